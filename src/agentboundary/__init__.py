@@ -1,0 +1,50 @@
+"""Check what an AI agent was allowed to do and what it did.
+
+from agentboundary import verify
+
+report = verify("evidence", keys=[verifier_key])
+assert report.verdict == "verified"
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from agentboundary.errors import AgentBoundaryError as AgentBoundaryError
+    from agentboundary.errors import InputError as InputError
+    from agentboundary.receipt.hashes import compute_arguments_hash as compute_arguments_hash
+    from agentboundary.receipt.hashes import compute_receipt_hash as compute_receipt_hash
+    from agentboundary.receipt.schema import validate_receipt as validate_receipt
+    from agentboundary.runtime import ActionBlocked as ActionBlocked
+    from agentboundary.runtime import Boundary as Boundary
+    from agentboundary.sandbox import Sandbox as Sandbox
+    from agentboundary.verifier.log import verify as verify
+    from agentboundary.verifier.single import check_conformance as check_conformance
+
+__version__ = "0.1.0"
+
+# Imported on first use, so that `import agentboundary` loads nothing heavy.
+_HOMES = {
+    "ActionBlocked": "runtime",
+    "AgentBoundaryError": "errors",
+    "Boundary": "runtime",
+    "InputError": "errors",
+    "Sandbox": "sandbox",
+    "check_conformance": "verifier.single",
+    "compute_arguments_hash": "receipt.hashes",
+    "compute_receipt_hash": "receipt.hashes",
+    "validate_receipt": "receipt.schema",
+    "verify": "verifier.log",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    value = globals()[name] = getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)
+    return value
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_HOMES})

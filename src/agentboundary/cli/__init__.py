@@ -1,0 +1,58 @@
+"""The `agentboundary` command."""
+
+import importlib
+import os
+import sys
+from typing import Any
+
+import click
+
+from agentboundary import __version__
+from agentboundary.errors import AgentBoundaryError
+from agentboundary.text import printable
+
+_COMMANDS = os.path.join(os.path.dirname(__file__), "commands")
+
+
+class _CannotRun(click.ClickException):
+    exit_code = 2
+
+    def __init__(self, message: str) -> None:
+        super().__init__("\n".join(map(printable, message.split("\n"))))
+
+
+class _Commands(click.Group):
+    """Each module in `commands/` is one command, imported only when it is asked for."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        modules = (name.removesuffix(".py") for name in os.listdir(_COMMANDS) if not name.startswith("_"))
+        return sorted(name.rstrip("_") for name in modules)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.list_commands(ctx):
+            return None
+        module = "import_" if cmd_name == "import" else cmd_name
+        command: click.Command = importlib.import_module(f"{__name__}.commands.{module}").command
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except AgentBoundaryError as error:
+            raise _CannotRun(str(error)) from error
+        except BrokenPipeError:
+            raise  # click ends quietly on this one
+        except OSError as error:
+            raise _CannotRun(f"{error.filename}: {error.strerror}" if error.filename else str(error)) from error
+        except KeyboardInterrupt:
+            # click would exit with 1, which here means that the evidence failed.
+            sys.exit(130)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(__version__, message="%(prog)s %(version)s")
+def main() -> None:
+    """Check what an AI agent was allowed to do and what it did.
+
+    Exit status: 0 fine, 1 the evidence or a scenario failed, 2 the command could not run, 3 incomplete.
+    """

@@ -1,0 +1,42 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def private_user_folders(tmp_path_factory, monkeypatch):
+    """No test reads or writes the keys and state of the person who runs it."""
+    base = tmp_path_factory.mktemp("user")
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(base / "config"))
+    monkeypatch.setenv("XDG_STATE_HOME", str(base / "state"))
+
+
+@pytest.fixture(scope="session")
+def external():
+    """The folder of public test data."""
+    folder = os.environ.get("AGENTBOUNDARY_EXTERNAL_DATA")
+    if not folder:
+        pytest.skip("AGENTBOUNDARY_EXTERNAL_DATA does not name the folder of public test data")
+    return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def cli():
+    """Runs the command in a process of its own; options go to `subprocess.run`."""
+
+    def run(*arguments, **options):
+        command = [sys.executable, "-m", "agentboundary", *map(str, arguments)]
+        done = subprocess.run(command, **{"capture_output": True, "text": True, "timeout": 300, **options})
+        assert "Traceback" not in str(done.stderr), done.stderr
+        return done
+
+    return run
