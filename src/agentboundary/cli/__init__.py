@@ -43,13 +43,17 @@ class _Commands(click.Group):
         except BrokenPipeError:
             raise  # click ends quietly on this one
         except OSError as error:
-            raise _CannotRun(f"{error.filename}: {error.strerror}" if error.filename else str(error)) from error
+            raise _CannotRun(
+                f"{error.filename}: {error.strerror}" if error.filename else str(error)
+            ) from error
         except KeyboardInterrupt:
             # click would exit with 1, which here means that the evidence failed.
             sys.exit(130)
 
 
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.group(
+    cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110}
+)
 @click.version_option(__version__, message="%(prog)s %(version)s")
 def main() -> None:
     """Check what an AI agent was allowed to do and what it did.

@@ -1,0 +1,1 @@
+"""Rules: which actions may run, and which paths a sandbox may touch."""

@@ -1,0 +1,170 @@
+"""Action policies. Emitters and the verifier both decide through `Policy.decide`."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from fnmatch import translate
+from functools import lru_cache, partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from agentboundary.documents import documents_in, load_document
+from agentboundary.errors import InputError
+from agentboundary.receipt.canonical import canonical_json
+from agentboundary.receipt.parsing import parse_arguments
+from agentboundary.receipt.schema import schema_problems
+
+ALLOW, DENY, ESCALATE, REQUIRE_APPROVAL = "allow", "deny", "escalate", "require-approval"
+
+
+class Policy:
+    """One version of one policy. Build it with `make_policy`."""
+
+    def __init__(self, entry: dict[str, Any]) -> None:
+        self.entry = entry
+        self.name: str = entry["name"]
+        self.version: str = entry["version"]
+        self.approvers = frozenset[str](approver["id"] for approver in entry.get("approvers", ()))
+        self.approval_max_age_seconds: float | None = entry.get("approval_max_age_seconds")
+        self._rule: str = entry.get("rule", DENY)
+        self._limit = entry.get("limit") if self._rule == ALLOW else None
+        self._when = self._by_path = None
+        if "when" in entry:
+            from agentboundary.policy.conditions import compile_condition
+
+            self._when = compile_condition(entry["when"])
+        if "paths" in entry:
+            from agentboundary.policy.paths import compile_path_policy, decide_path_action
+
+            self._by_path = partial(decide_path_action, compile_path_policy(entry["paths"]))
+        self.reads_arguments = bool(self._limit or self._when or self._by_path)
+        patterns = [translate(re.sub(r"[?\[]", r"[\g<0>]", pattern)) for pattern in entry["capabilities"]]
+        self._match = lru_cache(maxsize=1024)(re.compile("|".join(patterns) or "(?!)").match)
+
+    def __reduce__(self) -> tuple[type["Policy"], tuple[dict[str, Any]]]:
+        return Policy, (self.entry,)
+
+    def __repr__(self) -> str:
+        return f"Policy({self.name!r}, version {self.version!r})"
+
+    def covers(self, capability: str) -> bool:
+        return self._match(capability) is not None
+
+    def decide(self, capability: str, arguments: Any) -> str | None:
+        """The decision, or None if this policy does not match the action."""
+        return self.judge(capability, arguments)[0]
+
+    def judge(self, capability: str, arguments: Any) -> tuple[str | None, str]:
+        """`decide`, with the reason where it is not simply the policy's rule."""
+        if self._match(capability) is None:
+            return None, "it does not cover that capability"
+        if self._when and not (holds := self._when(capability, arguments)):
+            if holds is None:
+                return DENY, "its `when` condition could not be evaluated on these arguments"
+            return None, "its `when` condition is false"
+        if self._by_path:
+            return self._by_path(capability, arguments), ""
+        if self._limit:
+            amount = _argument(arguments, self._limit["field"])
+            if type(amount) not in (int, float):
+                return ESCALATE, f"{self._limit['field']} is missing or not a number"
+            if not amount <= self._limit["max"]:
+                return ESCALATE, f"{self._limit['field']} is over the limit of {self._limit['max']}"
+        return self._rule, ""
+
+    def possible_decisions(self, capability: str) -> set[str]:
+        """Every decision that some arguments could get."""
+        if not self.covers(capability):
+            return set()
+        decisions = {ALLOW, DENY} if self._by_path else {self._rule}
+        return decisions | ({ESCALATE} if self._limit else set()) | ({DENY} if self._when else set())
+
+
+IMPLICIT_DENY = Policy({"name": "implicit.deny", "version": "0", "rule": DENY, "capabilities": ["*"]})
+
+
+class Ruling(NamedTuple):
+    policy: Policy
+    decision: str
+    reason: str
+
+
+class PolicySet:
+    """Policies in the order in which they are tried."""
+
+    def __init__(self, policies: Iterable[Policy] = ()) -> None:
+        self._policies: dict[tuple[str, str], Policy] = {}
+        for policy in policies:
+            self.add(policy)
+
+    def __iter__(self) -> Iterator[Policy]:
+        return iter(self._policies.values())
+
+    def __len__(self) -> int:
+        return len(self._policies)
+
+    def add(self, policy: Policy) -> None:
+        known = self.get(policy.name, policy.version)
+        if known is None:
+            self._policies[policy.name, policy.version] = policy
+        elif known.entry != policy.entry:
+            raise InputError(
+                f"policy {policy.name} version {policy.version} is defined twice, with different text; "
+                "give one of them another name or version"
+            )
+
+    def get(self, name: str, version: str) -> Policy | None:
+        if (name, version) == (IMPLICIT_DENY.name, IMPLICIT_DENY.version):
+            return IMPLICIT_DENY
+        return self._policies.get((name, version))
+
+    def evaluate(self, capability: str, arguments: Any) -> Ruling:
+        """The first policy that matches decides."""
+        for policy in self._policies.values():
+            decision, detail = policy.judge(capability, arguments)
+            if decision is not None:
+                reason = f"policy {policy.name} version {policy.version} says {decision}"
+                return Ruling(policy, decision, f"{reason}: {detail}" if detail else reason)
+        return Ruling(IMPLICIT_DENY, DENY, f"no policy matches {capability}")
+
+
+PolicySource = str | os.PathLike[str] | Iterable[Mapping[str, Any] | Policy]
+
+
+def make_policy(entry: Mapping[str, Any]) -> Policy:
+    """Checks an entry and compiles a private copy of it."""
+    copy = parse_arguments(canonical_json(dict(entry) if isinstance(entry, Mapping) else entry))
+    if problems := schema_problems("policies", {"policies": [copy]}):
+        raise InputError("invalid policy: " + "; ".join(str(p._replace(path=p.path[2:])) for p in problems))
+    try:
+        return Policy(copy)
+    except InputError as error:
+        raise InputError(f"policy {copy['name']} version {copy['version']}: {error}") from None
+
+
+def load_policies(source: PolicySource) -> PolicySet:
+    """From a file, from a folder of files in order of name, or from entries."""
+    if not isinstance(source, str | os.PathLike):
+        entries = source.get("policies", [source]) if isinstance(source, Mapping) else source
+        return PolicySet(entry if isinstance(entry, Policy) else make_policy(entry) for entry in entries)
+    path = Path(source)
+    files = documents_in(path) if path.is_dir() else [path]
+    if not files:
+        raise InputError(f"{path}: no .yaml, .yml or .json policy file in this folder")
+    policies = PolicySet()
+    for file in files:
+        for entry in load_document(file, "policies")["policies"]:
+            try:
+                policies.add(make_policy(entry))
+            except InputError as error:
+                raise InputError(f"{file}: {error}") from None
+    return policies
+
+
+def _argument(arguments: Any, field: str) -> Any:
+    """The member of that name or, failing that, at that dotted path."""
+    if isinstance(arguments, dict) and field in arguments:
+        return arguments[field]
+    for step in field.split("."):
+        arguments = arguments.get(step) if isinstance(arguments, dict) else None
+    return arguments

@@ -1,0 +1,71 @@
+"""The one place where receipts are built: drafted by a producer, then sealed in chain order."""
+
+from collections.abc import Mapping
+from hashlib import sha256
+from typing import Any
+
+from agentboundary.errors import InputError
+from agentboundary.receipt.canonical import encode_plain
+from agentboundary.receipt.provenance import OBSERVED, completeness_score
+from agentboundary.receipt.schema import RECEIPT_SCHEMAS, V0_2, schema_validator, validate_receipt
+
+Receipt = dict[str, Any]
+
+_LINK_PROVENANCE = {"prior_receipt.receipt_id": OBSERVED, "prior_receipt.receipt_hash": OBSERVED}
+
+
+def draft_receipt(
+    *,
+    receipt_id: str,
+    issued_at: str,
+    actor: dict[str, str],
+    agent: dict[str, str],
+    tool: dict[str, str],
+    target: dict[str, str],
+    arguments_hash: str,
+    policy: dict[str, str],
+    execution: dict[str, str],
+    approval: dict[str, Any] | None = None,
+    provenance: dict[str, str] | None = None,
+    version: str = V0_2,
+) -> Receipt:
+    """A receipt that still lacks what depends on its place in a chain: link, score and hash."""
+    draft: Receipt = {
+        "version": version,
+        "receipt_id": receipt_id,
+        "issued_at": issued_at,
+        "actor": actor,
+        "agent": agent,
+        "tool": tool,
+        "target": target,
+        "arguments_hash": arguments_hash,
+        "policy": policy,
+        "execution": execution,
+    }
+    if approval is not None:
+        draft["approval"] = approval
+    if provenance is not None:
+        draft["provenance"] = provenance
+    return draft
+
+
+def seal_receipt(draft: Receipt, prior: Mapping[str, Any] | None) -> bytes:
+    """Completes the draft in place and returns its canonical form. Refuses one that the schema rejects."""
+    draft.pop("prior_receipt", None)
+    if prior is not None and draft["version"] == V0_2:
+        draft["prior_receipt"] = {"receipt_id": prior["receipt_id"], "receipt_hash": prior["receipt_hash"]}
+        if "provenance" in draft:
+            draft["provenance"] = draft["provenance"] | _LINK_PROVENANCE
+    draft["receipt_hash"] = "0" * 64
+    try:
+        if not schema_validator(RECEIPT_SCHEMAS[draft["version"]]).is_valid(draft):
+            raise ValueError
+        del draft["receipt_hash"]
+        if "provenance" in draft:
+            score = completeness_score(draft)
+            draft["completeness_score"] = int(score) if score.is_integer() else score
+        # A valid receipt is plain: its names are ASCII, and its one number has three decimals.
+        draft["receipt_hash"] = sha256(encode_plain(draft)).hexdigest()
+    except (ValueError, TypeError):
+        raise InputError(f"cannot make a valid receipt: {'; '.join(validate_receipt(draft))}") from None
+    return encode_plain(draft)

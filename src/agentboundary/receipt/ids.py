@@ -1,0 +1,22 @@
+"""Receipt ids (RFC 9562)."""
+
+import os
+import time
+from hashlib import sha256
+
+from agentboundary.receipt.canonical import encode_plain
+
+
+def new_receipt_id() -> str:
+    """A version 7 UUID: the time in milliseconds, then random bits."""
+    return _uuid(f"{time.time_ns() // 1_000_000:012x}{os.urandom(10).hex()}", "7")
+
+
+def derived_receipt_id(*parts: str) -> str:
+    """A version 8 UUID that depends on the parts alone, so that a record always gets the same id."""
+    return _uuid(sha256(encode_plain(parts)).hexdigest(), "8")
+
+
+def _uuid(digits: str, version: str) -> str:
+    variant = "89ab"[int(digits[16], 16) & 3]
+    return f"{digits[:8]}-{digits[8:12]}-{version}{digits[13:16]}-{variant}{digits[17:20]}-{digits[20:32]}"

@@ -1,0 +1,113 @@
+"""Reads I-JSON (RFC 7493): UTF-8, no repeated member names, no half surrogate pairs, no NaN."""
+
+import json
+import math
+from collections.abc import Callable
+from typing import Any
+
+import msgspec
+
+from agentboundary.errors import InputError
+from agentboundary.receipt.canonical import (
+    MAX_DEPTH,
+    MAX_SAFE_INTEGER,
+    canonical_json,
+    encode_plain,
+    is_plain,
+)
+
+MAX_RECORD_BYTES = 64 * 2**20
+
+decode_leniently = msgspec.json.Decoder().decode
+"""Keeps the last of two equal member names, so its result needs `lost_no_member`."""
+
+DECODE_ERRORS = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
+_TOO_DEEP = f"nested more than {MAX_DEPTH} levels deep"
+
+
+class InvalidJson(InputError):
+    """Not I-JSON. `line` counts from 1 within the text that was parsed."""
+
+    def __init__(self, reason: str, line: int = 1) -> None:
+        super().__init__(reason)
+        self.line = line
+
+
+def parse_json(data: bytes) -> Any:
+    """The value of one JSON text, with every integer exact."""
+    return _parse(data, int)
+
+
+def parse_arguments(data: bytes) -> Any:
+    """Like `parse_json`, for text that is or will be hashed.
+
+    RFC 8785 writes large doubles as integer literals. Such a literal is read back as that double.
+    Any other large integer becomes its decimal string, so that no edit hides in rounding.
+    """
+    return _parse(data, _hashable_integer)
+
+
+def lost_no_member(source: bytes, encoded: bytes, members_removed: int = 0) -> bool:
+    """Whether `encoded`, made from the parsed `source`, proves that no name in it was repeated.
+
+    A dropped member takes at least two quotation marks with it, and only the escape \\u0022 could
+    bring any back. `members_removed` counts string members taken out on purpose.
+    """
+    return source.count(b'"') == encoded.count(b'"') + 4 * members_removed and b"\\u0022" not in source
+
+
+def _parse(data: bytes, read_integer: Callable[[str], object]) -> Any:
+    try:
+        value = decode_leniently(data)
+        if is_plain(value) and lost_no_member(data, encode_plain(value)):
+            return value
+    except DECODE_ERRORS:
+        pass
+    return _parse_with_reasons(data, read_integer)
+
+
+def _parse_with_reasons(data: bytes, read_integer: Callable[[str], object]) -> Any:
+    try:
+        value = json.loads(
+            data.decode(),
+            object_pairs_hook=_object_without_repeats,
+            parse_int=read_integer,
+            parse_float=_finite,
+            parse_constant=_finite,
+        )
+        canonical_json(value)  # refuses half surrogate pairs and deep nesting
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise InvalidJson(
+            f"byte 0x{data[error.start]:02x} is not UTF-8; save the file as UTF-8", line
+        ) from None
+    except json.JSONDecodeError as error:
+        raise InvalidJson(f"{error.msg.removesuffix(' at')} at column {error.colno}", error.lineno) from None
+    except RecursionError:
+        raise InvalidJson(_TOO_DEEP) from None
+    except ValueError as error:
+        raise InvalidJson(str(error).removeprefix("not a JSON value: ")) from None
+    return value
+
+
+def _object_without_repeats(members: list[tuple[str, Any]]) -> dict[str, Any]:
+    result: dict[str, Any] = {}
+    for name, value in members:
+        if name in result:
+            raise ValueError(f"the member name {json.dumps(name[:80])} is repeated, so readers may disagree")
+        result[name] = value
+    return result
+
+
+def _finite(literal: str) -> float:
+    if not math.isfinite(number := float(literal)):
+        raise ValueError(f"{literal[:40]} is not a number that JSON can hold")
+    return number
+
+
+def _hashable_integer(literal: str) -> object:
+    if len(literal) < 18 and abs(number := int(literal)) <= MAX_SAFE_INTEGER:
+        return number
+    if len(literal) <= 22 and canonical_json(double := float(literal)) == literal.encode():
+        return double
+    return literal

@@ -1,0 +1,51 @@
+"""Provenance and the completeness score."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from agentboundary.receipt.canonical import encode_plain
+from agentboundary.receipt.schema import RECEIPT_SCHEMAS, V0_2, load_schema
+
+OBSERVED, INFERRED, SYNTHESIZED = "observed", "inferred", "synthesized"
+LEAF_PATHS: tuple[str, ...] = tuple(
+    load_schema(RECEIPT_SCHEMAS[V0_2])["properties"]["provenance"]["properties"]
+)
+
+_WEIGHTS = {OBSERVED: 2, INFERRED: 1, SYNTHESIZED: 0}
+_STEPS = {path: path.split(".") for path in LEAF_PATHS}
+_scores: dict[object, float] = {}
+
+
+def present_leaves(receipt: Mapping[str, Any]) -> list[str]:
+    """Those of the 30 paths that the receipt has."""
+    return [path for path, steps in _STEPS.items() if _has(receipt, steps)]
+
+
+def completeness_score(receipt: Mapping[str, Any]) -> float:
+    """The score that a schema-valid receipt's provenance earns; 0 without provenance."""
+    provenance, approval = receipt.get("provenance", {}), receipt.get("approval")
+    # An emitter repeats a few shapes, and the score depends on nothing else.
+    shape = (
+        encode_plain(provenance),
+        len(receipt["actor"]),
+        len(receipt["agent"]),
+        len(receipt["tool"]),
+        len(receipt["target"]),
+        tuple(receipt["execution"]),
+        approval and (*approval, *approval["approver"]),
+        "prior_receipt" in receipt,
+    )
+    if (score := _scores.get(shape)) is None:
+        if len(_scores) >= 4096:
+            _scores.clear()
+        weights = [_WEIGHTS[provenance.get(path, SYNTHESIZED)] for path in present_leaves(receipt)]
+        score = _scores[shape] = sum(weights) * 1000 // (2 * len(weights)) / 1000
+    return score
+
+
+def _has(value: Mapping[str, Any], steps: list[str]) -> bool:
+    for step in steps:
+        if step not in value:
+            return False
+        value = value[step]
+    return True

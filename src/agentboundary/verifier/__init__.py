@@ -1,0 +1,1 @@
+"""Checks on one receipt (`single`) and across a log (`log`)."""
