@@ -40,6 +40,7 @@ def schema_validator(name: str) -> jsonschema_rs.Validator:
     return jsonschema_rs.validator_for(
         load_schema(name),
         validate_formats=True,
+        base_uri=f"bundled:///{name}.json",
         retriever=lambda uri: load_schema(uri.rpartition("/")[2].removesuffix(".json")),
     )
 
