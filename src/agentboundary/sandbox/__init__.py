@@ -1,0 +1,1 @@
+"""Runs commands against a real codebase, under path rules that the kernel enforces."""

@@ -1,0 +1,159 @@
+"""The values that a sandbox takes and gives."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, fields
+from datetime import datetime, timedelta
+from enum import StrEnum
+from typing import Any, Literal, NamedTuple, Self
+
+from agentboundary.sandbox.errors import CommandExecutionError, InvalidConfigurationError
+
+
+class SandboxStatus(StrEnum):
+    PENDING = "pending"
+    RUNNING = "running"
+    STOPPED = "stopped"
+    ERROR = "error"
+
+
+class SessionStatus(StrEnum):
+    UNKNOWN = "unknown"
+    ACTIVE = "active"
+    CLOSED = "closed"
+
+
+class RuntimeType(StrEnum):
+    BWRAP = "bwrap"
+    DOCKER = "docker"
+
+
+@dataclass(frozen=True)
+class ResourceLimits:
+    """Limits for one sandbox. A limit that is given is enforced, or the sandbox does not start."""
+
+    memory_bytes: int | None = None
+    cpu_quota: int | None = None  # microseconds in each 100 ms, so 200_000 is two cores
+    cpu_shares: int | None = None
+    pids_limit: int | None = None
+    timeout_seconds: float | None = None  # for each command, whatever the command asks for
+    pending_bytes: int | None = None
+    output_bytes: int | None = None  # kept of each stream of each command
+
+    def __post_init__(self) -> None:
+        for name, value in self.to_dict().items():
+            kinds = (int, float) if name == "timeout_seconds" else (int,)
+            if type(value) not in kinds or not 0 < value < math.inf:
+                raise InvalidConfigurationError(f"The limit {name} must be a number above 0, not {value!r}")
+
+    def to_dict(self) -> dict[str, Any]:
+        return {name: value for name, value in asdict(self).items() if value is not None}
+
+    @classmethod
+    def from_dict(cls, data: Mapping[str, Any]) -> Self:
+        known = [limit.name for limit in fields(cls)]
+        if unknown := sorted(data.keys() - known):
+            raise InvalidConfigurationError(f"Unknown limit {unknown[0]!r}. Known: {', '.join(known)}")
+        return cls(**data)
+
+
+@dataclass(frozen=True)
+class ExecResult:
+    """What a command did. `stdout` and `stderr` are UTF-8 readings of the exact bytes."""
+
+    stdout: str
+    stderr: str
+    exit_code: int
+    duration: timedelta = timedelta(0)
+    command: str = ""
+    stdout_bytes: bytes = field(default=b"", repr=False)
+    stderr_bytes: bytes = field(default=b"", repr=False)
+    truncated: bool = False  # the middle of a stream was dropped, to stay within `output_bytes`
+
+    @property
+    def success(self) -> bool:
+        return self.exit_code == 0
+
+    @property
+    def output(self) -> str:
+        return "\n".join(text for text in (self.stdout, self.stderr) if text)
+
+    def raise_on_error(self) -> Self:
+        if not self.success:
+            raise CommandExecutionError(self.command, self.exit_code, self.stdout, self.stderr)
+        return self
+
+
+class Chunk(bytes):
+    """A piece of a command's output."""
+
+    stream: Literal["stdout", "stderr"]
+
+    def __new__(cls, data: bytes, stream: Literal["stdout", "stderr"] = "stdout") -> Self:
+        chunk = super().__new__(cls, data)
+        chunk.stream = stream
+        return chunk
+
+
+class Refusal(NamedTuple):
+    """An access that was refused, and how often."""
+
+    capability: str
+    resource: str
+    times: int
+
+
+@dataclass(frozen=True)
+class SandboxInfo:
+    id: str
+    codebase_id: str
+    status: SandboxStatus
+    permissions: list[Any] = field(default_factory=list)
+    labels: dict[str, str] = field(default_factory=dict)
+    runtime: RuntimeType = RuntimeType.BWRAP
+    image: str | None = None
+    resources: ResourceLimits | None = None
+    created_at: datetime | None = None
+    started_at: datetime | None = None
+    stopped_at: datetime | None = None
+    expires_at: datetime | None = None
+
+
+@dataclass(frozen=True)
+class Session:
+    id: str
+    sandbox_id: str
+    status: SessionStatus
+    shell: str
+    created_at: datetime | None = None
+    closed_at: datetime | None = None
+
+
+@dataclass(frozen=True)
+class Codebase:
+    id: str
+    name: str
+    owner_id: str
+    size: int = 0
+    file_count: int = 0
+    created_at: datetime | None = None
+    updated_at: datetime | None = None
+
+
+@dataclass(frozen=True)
+class FileInfo:
+    path: str
+    name: str
+    is_dir: bool
+    size: int = 0
+    modified_at: datetime | None = None
+
+
+@dataclass(frozen=True)
+class UploadResult:
+    codebase_id: str
+    file_path: str
+    size: int
+    checksum: str
