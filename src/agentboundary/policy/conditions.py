@@ -1,15 +1,19 @@
 """A policy's `when` condition, in CEL."""
 
-import importlib.machinery
 import importlib.util
+import sys
+import threading
 from collections.abc import Callable
-from functools import cache
+from importlib.machinery import PathFinder
 from typing import Any
 
 from agentboundary.errors import InputError
 
 Condition = Callable[[str, Any], bool | None]
 """Takes the capability and the arguments. None means that evaluation failed."""
+
+_ENGINE = "cel.cel"
+_loading = threading.Lock()
 
 
 def compile_condition(source: str) -> Condition:
@@ -29,13 +33,15 @@ def compile_condition(source: str) -> Condition:
     return holds
 
 
-@cache
 def _cel() -> Any:
     # `import cel` also loads that package's interactive shell, which takes longer than most of our commands.
-    package = importlib.util.find_spec("cel")
-    spec = package and importlib.machinery.PathFinder.find_spec("cel.cel", package.submodule_search_locations)
-    if spec is None or spec.loader is None:
-        raise ModuleNotFoundError("the package common-expression-language is not installed", name="cel")
-    module = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    return module
+    with _loading:
+        if _ENGINE not in sys.modules:
+            package = importlib.util.find_spec("cel")
+            spec = package and PathFinder.find_spec(_ENGINE, package.submodule_search_locations)
+            if spec is None or spec.loader is None:
+                raise ModuleNotFoundError("common-expression-language is not installed", name="cel")
+            module = importlib.util.module_from_spec(spec)
+            spec.loader.exec_module(module)
+            sys.modules[_ENGINE] = module  # it can be loaded only once, so `import cel` must find this one
+        return sys.modules[_ENGINE]

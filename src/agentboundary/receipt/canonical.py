@@ -17,13 +17,16 @@ encode_plain = msgspec.json.Encoder(order="sorted").encode
 """The canonical form of a value for which `is_plain` holds, and of no other."""
 
 
-def canonical_json(value: object) -> bytes:
-    """The RFC 8785 form. Integers that it cannot represent become decimal strings, never rounded."""
+def canonical_json(value: object, envelopes: int = 0) -> bytes:
+    """The RFC 8785 form. Integers that it cannot represent become decimal strings, never rounded.
+
+    `envelopes` outer levels do not count toward the limit on nesting.
+    """
     try:
-        if is_plain(value):
+        if is_plain(value, -envelopes):
             return encode_plain(value)
-        value = _with_json_types(value, 0)
-        if is_plain(value):
+        value = _with_json_types(value, -envelopes)
+        if is_plain(value, -envelopes):
             return encode_plain(value)
         import rfc8785
 

@@ -47,13 +47,13 @@ def parse_arguments(data: bytes) -> Any:
     return _parse(data, _hashable_integer)
 
 
-def lost_no_member(source: bytes, encoded: bytes, members_removed: int = 0) -> bool:
+def lost_no_member(source: bytes, encoded: bytes, strings_removed: int = 0) -> bool:
     """Whether `encoded`, made from the parsed `source`, proves that no name in it was repeated.
 
     A dropped member takes at least two quotation marks with it, and only the escape \\u0022 could
-    bring any back. `members_removed` counts string members taken out on purpose.
+    bring any back. `strings_removed` counts names and strings taken out on purpose.
     """
-    return source.count(b'"') == encoded.count(b'"') + 4 * members_removed and b"\\u0022" not in source
+    return source.count(b'"') == encoded.count(b'"') + 2 * strings_removed and b"\\u0022" not in source
 
 
 def _parse(data: bytes, read_integer: Callable[[str], object]) -> Any:
@@ -75,7 +75,8 @@ def _parse_with_reasons(data: bytes, read_integer: Callable[[str], object]) -> A
             parse_float=_finite,
             parse_constant=_finite,
         )
-        canonical_json(value)  # refuses half surrogate pairs and deep nesting
+        # Refuses half surrogate pairs and deep nesting, leaving room for a record around arguments.
+        canonical_json(value, envelopes=1)
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise InvalidJson(

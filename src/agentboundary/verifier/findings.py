@@ -1,0 +1,98 @@
+"""What a check found, and a tally that stays small however much is found."""
+
+from collections import Counter
+from typing import Any, Literal, NamedTuple
+
+FINDINGS_PER_CODE = 20
+
+Severity = Literal["fail", "info"]
+
+Place = int
+"""A record's position before its file and line are known: the piece's number, then the line within it."""
+LINE_BITS = 40
+
+TORN_LAST_LINE, CHAIN_FORK = "TORN_LAST_LINE", "CHAIN_FORK"
+
+
+class Finding(NamedTuple):
+    code: str
+    severity: Severity
+    message: str
+    file: str | None = None
+    line: int | None = None
+    receipt_id: str | None = None
+
+    @property
+    def level(self) -> int:
+        return level_of(self.code)
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            name: getattr(self, name)
+            for name in ("code", "severity", "file", "line", "receipt_id", "message")
+        }
+
+
+def level_of(code: str) -> int:
+    """The level that a failure with this code rules out."""
+    if code.startswith("LEVEL_"):
+        return int(code[6])
+    return 1 if code in ("INVALID_JSON", "SCHEMA_INVALID") else 4
+
+
+class Sighting(NamedTuple):
+    """A finding whose places are not yet files and lines. `other` is a second record that it concerns."""
+
+    place: Place
+    message: str
+    receipt_id: str | None
+    other: Place | None
+
+
+class Tally:
+    """Full counts, and the earliest few findings of each code. Tallies merge in any order."""
+
+    def __init__(self) -> None:
+        self.counts: Counter[str] = Counter()
+        self.sightings: dict[str, list[Sighting]] = {}
+        self.lowest_failed_level = 5
+        self.unchecked: Counter[tuple[int, str]] = Counter()
+        """Receipts on which a check could not run, by its level and description."""
+
+    def wants_message(self, code: str) -> bool:
+        """For callers that go in order of place: whether one more finding would still be shown."""
+        return self.counts[code] < FINDINGS_PER_CODE
+
+    def add(
+        self,
+        code: str,
+        place: Place,
+        message: str,
+        receipt_id: str | None = None,
+        other: Place | None = None,
+        level: int | None = None,
+    ) -> None:
+        self.counts[code] += 1
+        if severity_of(code) == "fail":
+            self.lowest_failed_level = min(self.lowest_failed_level, level or level_of(code))
+        self._keep(code, [Sighting(place, message, receipt_id, other)])
+
+    def merge(self, other: "Tally") -> None:
+        self.counts += other.counts
+        self.unchecked += other.unchecked
+        self.lowest_failed_level = min(self.lowest_failed_level, other.lowest_failed_level)
+        for code, sightings in other.sightings.items():
+            self._keep(code, sightings)
+
+    def earliest(self, code: str) -> list[Sighting]:
+        return sorted(self.sightings[code], key=lambda sighting: sighting[:2])[:FINDINGS_PER_CODE]
+
+    def _keep(self, code: str, sightings: list[Sighting]) -> None:
+        kept = self.sightings.setdefault(code, [])
+        kept += sightings
+        if len(kept) > 4 * FINDINGS_PER_CODE:
+            self.sightings[code] = self.earliest(code)
+
+
+def severity_of(code: str) -> Severity:
+    return "info" if code in (TORN_LAST_LINE, CHAIN_FORK) else "fail"
