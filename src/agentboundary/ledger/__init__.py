@@ -1,0 +1,1 @@
+"""The signed ledger: storage, the Merkle tree, checkpoints and keys."""

@@ -1,0 +1,19 @@
+"""Why a ledger could not be written."""
+
+from agentboundary.errors import AgentBoundaryError, InputError
+
+
+class LedgerError(AgentBoundaryError):
+    """The ledger cannot take a write now, as on a full disk. A later one may succeed."""
+
+
+class LedgerAltered(LedgerError):
+    """The ledger is not as the holders of its key left it, so nothing more is signed."""
+
+
+class AlreadyRecorded(LedgerError):
+    """The action has its receipt, and cannot have a second."""
+
+
+class PolicyChanged(InputError):
+    """The ledger holds other text under this policy's name and version."""
