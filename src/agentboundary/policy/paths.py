@@ -1,0 +1,260 @@
+"""Path rules: which level a path has, and why. The filesystem and the verifier both ask here."""
+
+import fnmatch
+import os
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any, NamedTuple, TypeVar
+
+from agentboundary.errors import InputError
+from agentboundary.policy.path_patterns import ANY_DEPTH, Pattern, parse_glob, parse_path
+from agentboundary.text import printable
+
+MAX_RULES = 2000
+POLICY_NAME = "sandbox.paths"
+
+
+class Permission(StrEnum):
+    NONE = "none"
+    VIEW = "view"
+    READ = "read"
+    WRITE = "write"
+
+
+class PatternType(StrEnum):
+    GLOB = "glob"
+    DIRECTORY = "directory"
+    FILE = "file"
+
+
+NONE, VIEW, READ, WRITE = range(4)
+_PERMISSIONS = tuple(Permission)
+_NEEDED = {"fs.stat": VIEW, "fs.list": VIEW, "fs.read": READ, "fs.write": WRITE, "fs.delete": WRITE}
+_Choice = TypeVar("_Choice", Permission, PatternType)
+
+
+@dataclass(frozen=True)
+class PermissionRule:
+    pattern: str
+    permission: Permission = Permission.READ
+    type: PatternType = PatternType.GLOB
+    priority: int = 0
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.pattern, str):
+            raise InputError(f"a rule's pattern must be text, not {self.pattern!r}")
+        permission = _choice(Permission, self.pattern, "permission", self.permission)
+        object.__setattr__(self, "permission", permission)
+        object.__setattr__(self, "type", _choice(PatternType, self.pattern, "type", self.type))
+        if type(self.priority) is not int or abs(self.priority) >= 2**31:
+            raise InputError(f"rule '{printable(self.pattern)}': priority must be a 32-bit whole number")
+        self.parse()
+
+    def __str__(self) -> str:
+        kind = "" if self.type is PatternType.GLOB else f" ({self.type})"
+        priority = f" (priority {self.priority})" if self.priority else ""
+        return f"{self.permission} {printable(self.pattern)}{kind}{priority}"
+
+    def parse(self) -> Pattern:
+        if self.type is PatternType.GLOB:
+            return parse_glob(self.pattern)
+        return parse_path(self.pattern, covers_contents=self.type is PatternType.DIRECTORY)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "pattern": self.pattern,
+            "permission": self.permission.value,
+            "type": self.type.value,
+            "priority": self.priority,
+        }
+
+    @classmethod
+    def from_dict(cls, rule: "RuleLike") -> "PermissionRule":
+        if isinstance(rule, PermissionRule):
+            return rule
+        if not isinstance(rule, Mapping) or "pattern" not in rule:
+            raise InputError(f"a rule needs a pattern and a permission, not {printable(repr(rule), 80)}")
+        # A misspelt "permission" would otherwise grant reading.
+        if unknown := rule.keys() - {"pattern", "permission", "type", "priority"}:
+            raise InputError(f"rule {rule['pattern']!r}: unknown key {min(map(repr, unknown))}")
+        return cls(**rule)
+
+
+def _choice(choices: type[_Choice], pattern: str, field: str, value: object) -> _Choice:
+    try:
+        return choices(value.lower() if isinstance(value, str) else "")
+    except ValueError:
+        raise InputError(
+            f"rule '{printable(pattern)}': {field} must be one of {', '.join(choices)}, not {value!r}"
+        ) from None
+
+
+RuleLike = PermissionRule | Mapping[str, Any]
+
+
+class Explanation(NamedTuple):
+    permission: Permission
+    rule: PermissionRule | None
+    reason: str
+    overruled: tuple[PermissionRule, ...]
+    listable: bool
+
+
+class PathRules:
+    """A set of rules, ready to judge paths one name at a time."""
+
+    def __init__(self, rules: Iterable[RuleLike]) -> None:
+        self.rules = tuple(map(PermissionRule.from_dict, rules))
+        if len(self.rules) > MAX_RULES:
+            raise InputError(f"{len(self.rules):,} path rules are more than the limit of {MAX_RULES:,}")
+        self.patterns = [rule.parse() for rule in self.rules]
+        self.levels = [_PERMISSIONS.index(rule.permission) for rule in self.rules]
+        self._positions: dict[tuple[frozenset[tuple[int, int]], frozenset[int]], Position] = {}
+        numbered = list(enumerate(self.patterns))
+        self.root = self.position(
+            frozenset((n, index) for n, p in numbered if p.segments for index in p.entered(0)),
+            frozenset(n for n, p in numbered if not p.segments),
+        )
+
+    def locate(self, path: str, is_directory: bool = False) -> "Position":
+        names = [name for name in path.split("/") if name not in ("", ".")]
+        if ".." in names:
+            raise InputError(f"{printable(path)}: a path in the workspace cannot hold '..'")
+        position = self.root
+        for depth, name in enumerate(names, 1):
+            position = position.step(name, is_directory or depth < len(names))
+        return position
+
+    def explain(self, path: str, is_directory: bool = False) -> Explanation:
+        is_directory = is_directory or path.endswith("/")
+        position = self.locate(path, is_directory)
+        listable = position is self.root or position.reach > NONE
+        if not position.matched:
+            return Explanation(Permission.NONE, None, "no rule matches", (), is_directory and listable)
+        winner, reason = self.rank(position.matched)
+        others = tuple(self.rules[n] for n in sorted(position.matched - {winner}))
+        rule = self.rules[winner]
+        return Explanation(rule.permission, rule, reason, others, is_directory and listable)
+
+    def rank(self, matched: frozenset[int]) -> tuple[int, str]:
+        """The rule that decides among those that match, and the step that settled it."""
+        top = max(self.rules[n].priority for n in matched)
+        highest = [n for n in matched if self.rules[n].priority == top]
+        narrowest = [
+            n
+            for n in highest
+            if not any(self.patterns[other].is_narrower_than(self.patterns[n]) for other in highest)
+        ]
+        winner = min(narrowest, key=lambda n: (self.levels[n], self.rules[n].pattern))
+        if len(narrowest) > 1:
+            return winner, "it is the strictest of the matching rules that no narrower one beats"
+        if len(highest) > 1:
+            return winner, "it is the narrowest matching rule"
+        return winner, "it has the highest priority" if len(matched) > 1 else "it is the only matching rule"
+
+    def position(self, waiting: frozenset[tuple[int, int]], matched: frozenset[int]) -> "Position":
+        found = self._positions.get((waiting, matched))
+        if found is None:
+            found = self._positions[waiting, matched] = Position(self, waiting, matched)
+        return found
+
+
+class Position:
+    """What the rules say of a path, and what they need to judge a name inside it.
+
+    `level` is the path's own. `reach` is the highest level that the path or something below it may have:
+    a folder is listable if its reach is above none.
+    """
+
+    __slots__ = ("_ordinary", "_rules", "_singles_out", "_waiting", "level", "matched", "reach")
+
+    def __init__(self, rules: PathRules, waiting: frozenset[tuple[int, int]], matched: frozenset[int]):
+        self._rules, self._waiting, self.matched = rules, waiting, matched
+        self.level = self.reach = rules.levels[rules.rank(matched)[0]] if matched else NONE
+        inherited = self._inherited()
+        for n in {n for n, _ in waiting}:
+            if rules.levels[n] > self.reach:
+                self.reach = max(self.reach, rules.levels[rules.rank(inherited | {n})[0]])
+        named = {rules.patterns[n].segments[index] for n, index in waiting} - {ANY_DEPTH}
+        self._singles_out = re.compile("|".join(map(fnmatch.translate, sorted(named))) or "(?!)").match
+        self._ordinary: dict[bool, Position] = {}
+
+    def step(self, name: str, is_directory: bool) -> "Position":
+        if self._singles_out(name):
+            return self._step(name, is_directory)
+        # Names that no pattern singles out, which is most of them, all lead to the same place.
+        found = self._ordinary.get(is_directory)
+        if found is None:
+            found = self._ordinary[is_directory] = self._step(name, is_directory)
+        return found
+
+    def _step(self, name: str, is_directory: bool) -> "Position":
+        waiting, matched = set(), set(self._inherited())
+        for n, index in self._waiting:
+            pattern = self._rules.patterns[n]
+            for after in pattern.advance(index, name):
+                if after == len(pattern.segments):
+                    if is_directory or not pattern.directory_only:
+                        matched.add(n)
+                elif is_directory:
+                    waiting.add((n, after))
+        return self._rules.position(frozenset(waiting), frozenset(matched))
+
+    def _inherited(self) -> frozenset[int]:
+        return frozenset(n for n in self.matched if self._rules.patterns[n].covers_contents)
+
+
+def path_arguments(path: str, is_directory: bool = False, guard: str | None = None) -> dict[str, Any]:
+    """How a receipt's arguments name a path. `guard` names a protection that refuses more than the rules."""
+    raw = os.fsencode(path)
+    arguments: dict[str, Any] = {"path": raw.decode(errors="backslashreplace") or "."}
+    if raw and arguments["path"].encode() != raw:
+        arguments["path_hex"] = raw.hex()
+    if is_directory:
+        arguments["directory"] = True
+    if guard:
+        arguments["guard"] = guard
+    return arguments
+
+
+def argument_path(arguments: Mapping[str, Any]) -> str:
+    """The path that `path_arguments` wrote. Raises ValueError if the arguments name none."""
+    path, exact = arguments.get("path"), arguments.get("path_hex")
+    if not isinstance(path, str) or not isinstance(exact, str | None):
+        raise InputError("the arguments name no path")
+    if exact is None:
+        return path
+    raw = bytes.fromhex(exact)
+    if raw.decode(errors="backslashreplace") != path:
+        raise InputError("the arguments' path and path_hex disagree")
+    return os.fsdecode(raw)
+
+
+def compile_path_policy(paths: Iterable[RuleLike]) -> PathRules:
+    return PathRules(paths)
+
+
+def decide_path_action(compiled: PathRules, capability: str, arguments: object) -> str:
+    """'allow' or 'deny'. Whatever cannot be understood is denied."""
+    if capability not in _NEEDED or not isinstance(arguments, Mapping) or "guard" in arguments:
+        return "deny"
+    is_directory = arguments.get("directory") is True
+    try:
+        position = compiled.locate(argument_path(arguments), is_directory)
+    except ValueError:
+        return "deny"
+    # A folder on the way to a grant can be listed, and made if the grant is to write.
+    level = position.reach if is_directory and capability != "fs.delete" else position.level
+    return "allow" if level >= _NEEDED[capability] else "deny"
+
+
+def path_policy_entry(rules: Iterable[RuleLike]) -> dict[str, Any]:
+    """The rules as a policy that a ledger can store. The same rules in any order give the same version."""
+    from agentboundary.receipt.hashes import compute_arguments_hash
+
+    ordered = sorted(set(map(PermissionRule.from_dict, rules)), key=repr)
+    paths = [rule.to_dict() for rule in ordered]
+    version = compute_arguments_hash({"paths": paths})[-16:]
+    return {"name": POLICY_NAME, "version": version, "capabilities": ["fs.*"], "paths": paths}

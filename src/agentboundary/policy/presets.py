@@ -1,0 +1,72 @@
+"""Named sets of path rules, and how a user's rules combine with one."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+from agentboundary.errors import InputError
+from agentboundary.policy.paths import Permission, PermissionRule, RuleLike
+from agentboundary.text import printable
+
+PRESET_VIEW_ONLY = "view-only"
+PRESET_READ_ONLY = "read-only"
+PRESET_FULL_ACCESS = "full-access"
+PRESET_DEVELOPMENT = "development"
+PRESET_AGENT_SAFE = "agent-safe"
+DEFAULT_PRESET = PRESET_AGENT_SAFE
+
+_SECRETS = ("**/.env*", "**/secrets/**", "**/*.key", "**/*.pem")
+
+
+def _rules(permission: Permission, *patterns: str) -> list[PermissionRule]:
+    return [PermissionRule(pattern, permission) for pattern in patterns]
+
+
+PRESETS: dict[str, list[PermissionRule]] = {
+    PRESET_VIEW_ONLY: _rules(Permission.VIEW, "**/*"),
+    PRESET_READ_ONLY: _rules(Permission.READ, "**/*"),
+    PRESET_FULL_ACCESS: _rules(Permission.WRITE, "**/*"),
+    PRESET_DEVELOPMENT: _rules(Permission.WRITE, "**/*") + _rules(Permission.NONE, *_SECRETS),
+    PRESET_AGENT_SAFE: _rules(Permission.READ, "**/*")
+    + _rules(Permission.WRITE, "/output/**", "/tmp/**")
+    + _rules(Permission.NONE, "**/.git/**", *_SECRETS, "**/credentials*"),
+}
+
+
+def list_presets() -> list[str]:
+    return sorted(PRESETS)
+
+
+def get_preset(name: str) -> list[PermissionRule]:
+    if name not in PRESETS:
+        raise InputError(f"there is no preset '{printable(name)}'; choose from {', '.join(list_presets())}")
+    return list(PRESETS[name])
+
+
+def get_preset_dicts(name: str) -> list[dict[str, Any]]:
+    return [rule.to_dict() for rule in get_preset(name)]
+
+
+def register_preset(name: str, rules: Iterable[RuleLike]) -> None:
+    if name in PRESETS:
+        raise InputError(f"there is already a preset '{printable(name)}'")
+    PRESETS[name] = [PermissionRule.from_dict(rule) for rule in rules]
+
+
+def resolve_rules(preset: str | None, permissions: Iterable[RuleLike] | None = None) -> list[PermissionRule]:
+    """A preset's rules, if any, and the user's. A user's rule replaces the preset's of the same pattern."""
+    own = [PermissionRule.from_dict(rule) for rule in permissions or ()]
+    replaced = {rule.parse() for rule in own}
+    return [
+        rule for rule in ([] if preset is None else get_preset(preset)) if rule.parse() not in replaced
+    ] + own
+
+
+def extend_preset(
+    base: str, additions: Iterable[RuleLike] | None = None, overrides: Iterable[RuleLike] | None = None
+) -> list[PermissionRule]:
+    """Additions are ranked like any rule. Overrides get a priority above all the others."""
+    rules = resolve_rules(base, additions)
+    top = max((rule.priority for rule in rules), default=0)
+    lifted = map(PermissionRule.from_dict, overrides or ())
+    return rules + [rule if rule.priority > top else replace(rule, priority=top + 100) for rule in lifted]
