@@ -12,6 +12,15 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    """A skipped check is never a pass: in CI it fails, unless it lacks only the optional public data."""
+    report = yield
+    if report.skipped and os.environ.get("CI") and "AGENTBOUNDARY_EXTERNAL_DATA" not in str(report.longrepr):
+        report.outcome, report.longrepr = "failed", f"skipped in CI: {report.longrepr}"
+    return report
+
+
 @pytest.fixture(autouse=True)
 def private_user_folders(tmp_path_factory, monkeypatch):
     """No test reads or writes the keys and state of the person who runs it."""

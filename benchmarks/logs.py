@@ -1,0 +1,95 @@
+"""Makes logs of varied receipts for the benchmarks."""
+
+import json
+import random
+import uuid
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from agentboundary import compute_arguments_hash
+from agentboundary.receipt.builder import draft_receipt, seal_receipt
+from agentboundary.receipt.provenance import present_leaves
+from agentboundary.receipt.times import format_time
+
+POLICIES = [
+    {"name": "merges", "version": "2", "rule": "allow", "capabilities": ["github.*"]},
+    {
+        "name": "refunds",
+        "version": "7",
+        "rule": "allow",
+        "capabilities": ["stripe.refund"],
+        "limit": {"field": "amount_cents", "max": 45_000},
+    },
+    {
+        "name": "deploys",
+        "version": "1",
+        "rule": "require-approval",
+        "capabilities": ["k8s.deploy"],
+        "approvers": [{"id": "user:release-manager"}],
+        "approval_max_age_seconds": 600,
+    },
+    {"name": "schema-changes", "version": "3", "rule": "deny", "capabilities": ["db.drop"]},
+]
+_MIX = [("github.merge", 0)] * 8 + [("github.comment", 0)] * 4 + [("stripe.refund", 1)] * 6
+_MIX += [("k8s.deploy", 2), ("db.drop", 3)]
+_NOTES = ["Rückerstattung für Bestellung", "注文の返金", "возврат платежа", "ready to ship 🚀"]
+
+
+def write_log(folder: Path, count: int, rich: bool = False) -> Path:
+    """A chain of `count` receipts, 5% of them approved. Returns the path of receipts.jsonl.
+
+    A rich log has provenance, non-ASCII text, unsorted keys and spaces, and comes with
+    arguments.jsonl and policies.json.
+    """
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "policies.json").write_text(json.dumps({"policies": POLICIES}))
+    chance, prior = random.Random(count), None
+    with open(folder / "receipts.jsonl", "wb") as log, open(folder / "arguments.jsonl", "wb") as stored:
+        for number in range(count):
+            receipt, arguments = _draft(chance, number, rich)
+            line = seal_receipt(receipt, prior)
+            if rich:
+                line = json.dumps(receipt, ensure_ascii=False).encode()
+                record = {"receipt_id": receipt["receipt_id"], "arguments": arguments}
+                stored.write(json.dumps(record, ensure_ascii=False).encode() + b"\n")
+            log.write(line + b"\n")
+            prior = receipt
+    return folder / "receipts.jsonl"
+
+
+def _draft(chance: random.Random, number: int, rich: bool) -> tuple[dict, dict]:
+    capability, policy_number = chance.choice(_MIX)
+    policy = POLICIES[policy_number]
+    arguments = {
+        "order": f"ord_{number}",
+        "amount_cents": chance.randrange(50_000),
+        "note": chance.choice(_NOTES),
+    }
+    decision = "escalate" if "limit" in policy and arguments["amount_cents"] > 45_000 else policy["rule"]
+    issued = datetime(2026, 6, 1, tzinfo=UTC) + timedelta(seconds=number * 1.37)
+    approval = None
+    if decision == "require-approval":
+        approved_at = format_time(issued - timedelta(seconds=40))
+        approval = {"approver": {"id": "user:release-manager"}, "approved_at": approved_at}
+    receipt = draft_receipt(
+        receipt_id=str(uuid.UUID(int=chance.getrandbits(128), version=4)),
+        issued_at=format_time(issued),
+        actor={"type": "agent", "id": f"agent:support/{number // 500}"},
+        agent={"framework": "langgraph", "framework_version": "1.2.0", "model": "example-model-4"},
+        tool={"name": capability.partition(".")[0], "capability": capability},
+        target={"system": "api.example.com", "environment": "prod", "resource_id": f"order/{number}"},
+        arguments_hash=compute_arguments_hash(arguments),
+        policy={"name": policy["name"], "version": policy["version"], "decision": decision},
+        execution={
+            "status": "blocked" if decision in ("deny", "escalate") else "success",
+            "completed_at": format_time(issued - timedelta(milliseconds=3)),
+        },
+        approval=approval,
+    )
+    if rich:
+        receipt["actor"]["display_name"] = "Assistent für Rückfragen 客服"
+        leaves = present_leaves(receipt)
+        receipt["provenance"] = {
+            path: "inferred" if path.startswith("agent.") else "observed" for path in leaves
+        }
+    return receipt, arguments
