@@ -5,7 +5,7 @@ from types import TracebackType
 from typing import Any, Protocol, Self
 
 from agentboundary.ledger.entries import Entry
-from agentboundary.ledger.errors import AlreadyRecorded
+from agentboundary.ledger.errors import AlreadyRecorded, LedgerError
 from agentboundary.policy.actions import ESCALATE, REQUIRE_APPROVAL, Ruling
 from agentboundary.receipt.builder import Receipt, draft_receipt, seal_receipt
 from agentboundary.receipt.hashes import sha256_hex
@@ -62,6 +62,7 @@ class Attempt:
         self.approval: dict[str, Any] | None = None
         self.receipt: Receipt | None = None
         self.intended = False
+        self._finished = False
         self._arguments = canonical_arguments
         self._recorder = recorder
         self._clock = clock
@@ -73,7 +74,7 @@ class Attempt:
     def __exit__(
         self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
     ) -> None:
-        if self.receipt is None:
+        if not self._finished:
             self.finish(FAILURE, error_code=kind.__name__) if kind else self.finish()
 
     def finish(
@@ -85,11 +86,15 @@ class Attempt:
         provenance: dict[str, str] | None = None,
     ) -> Receipt:
         """Writes the receipt. `provenance` overrides single entries."""
-        if self.receipt is not None:
+        if self._finished:
             raise AlreadyRecorded(f"action {self.id} already has its receipt")
         entry = self.entry(Outcome(status, result_ref, error_code), provenance)
-        self._recorder.record(entry, intended=self.intended)
-        self.receipt = entry.draft
+        try:
+            self._recorder.record(entry, intended=self.intended)
+        except LedgerError:
+            self._finished = self.intended  # the ledger holds on to the outcome and writes it later
+            raise
+        self._finished, self.receipt = True, entry.draft
         return entry.draft
 
     def intend(self) -> None:

@@ -181,6 +181,8 @@ class Lifecycle:
         return refusal
 
     def _spend(self, approval: Approval) -> Refusal | None:
+        if approval.action_id:
+            return None  # it fits one action only, so there is nothing to remember
         fingerprint = canonical_json(approval.block())
         with self._spending:
             if fingerprint in self._spent:

@@ -1,0 +1,174 @@
+"""The writers' private record of what they are about to do.
+
+A record is a 4-byte length, a MessagePack value and a 16-byte tag. Each tag is a keyed hash of the
+record and the tag before it, so only a holder of the signing key can add one. Reading stops at the
+first bad tag, which is how a torn record and a forged one are both ignored. The file is padded with
+zeros and written in place, which makes a sync cheaper than that of an append.
+"""
+
+import os
+from contextlib import suppress
+from hashlib import blake2b, sha256
+from hmac import compare_digest
+from typing import Any
+
+import msgspec
+
+from agentboundary.ledger.files import PRIVATE, Folder, size_of, sync, write_at
+from agentboundary.ledger.layout import JOURNAL
+
+_TAG_BYTES = 16
+_LEAST_SPARE, _MOST_SPARE = 16 * 1024, 512 * 1024
+
+
+class Head(msgspec.Struct, array_like=True, frozen=True):
+    """All that a writer needs to extend the ledger without reading it."""
+
+    peaks: list[bytes] = []
+    receipts_bytes: int = 0
+    arguments_bytes: int = 0
+    last_link: dict[str, str] | None = None
+    last_line_bytes: int = 0
+    last_line_hash: bytes = b""
+    policy_peaks: list[bytes] = []
+
+
+class Start(msgspec.Struct, array_like=True, tag="start"):
+    """The first record. The salt sets this file's tags apart from those of the one before."""
+
+    salt: bytes
+    head: Head
+    checkpoint: bytes
+
+
+class Intent(msgspec.Struct, array_like=True, tag="intent"):
+    """An action under way. It belongs to a living writer or, if it has a key, to whoever asks by that."""
+
+    receipt_id: str
+    owner: str
+    key: str | None
+    draft: msgspec.Raw
+    arguments: bytes | None
+
+    def unpack_draft(self) -> dict[str, Any]:
+        return msgspec.msgpack.decode(self.draft, type=dict[str, Any])
+
+
+class Prepare(msgspec.Struct, array_like=True, tag="prepare"):
+    """Announces a write. `arguments` holds the lines for arguments.jsonl when that file is not synced."""
+
+    head: Head
+    receipts_hash: bytes
+    closes: list[str]
+    arguments_from: int
+    arguments: bytes
+
+
+class Settle(msgspec.Struct, array_like=True, tag="settle"):
+    """Ends the announced write: with its checkpoint if it took place, or with None."""
+
+    checkpoint: bytes | None
+
+
+Record = Start | Intent | Prepare | Settle
+
+pack = msgspec.msgpack.Encoder().encode
+_unpack = msgspec.msgpack.Decoder(Record).decode
+
+
+class Journal:
+    """The state that the records add up to. Every method needs the ledger's lock."""
+
+    def __init__(self, secret: bytes) -> None:
+        self._keyed = blake2b(key=secret, digest_size=_TAG_BYTES)
+        self.forget()
+
+    def forget(self) -> None:
+        """Drops what is known, so that the next `catch_up` reads it from disk."""
+        self.head = Head()
+        self.checkpoint = b""
+        self.intents: dict[str, Intent] = {}
+        self.pending: Prepare | None = None
+        self.unsynced_arguments: list[tuple[int, bytes]] = []
+        self._end = self._capacity = 0
+        self._tag = b""
+
+    def catch_up(self, folder: Folder) -> bool:
+        """Reads what other writers have added. False if there is no authentic journal."""
+        try:
+            descriptor = folder.file(JOURNAL)
+        except FileNotFoundError:
+            self.forget()
+            return False
+        seam = os.pread(descriptor, _TAG_BYTES + 4, self._end - _TAG_BYTES) if self._end else b""
+        if seam[:_TAG_BYTES] != self._tag or not self._end:
+            self.forget()
+            self._capacity = size_of(descriptor)
+            seam = bytes(_TAG_BYTES) + os.pread(descriptor, 4, 0)
+        length = int.from_bytes(seam[_TAG_BYTES:])
+        while length and self._end + 4 + length + _TAG_BYTES <= self._capacity:
+            data = os.pread(descriptor, length + _TAG_BYTES + 4, self._end + 4)
+            body, tag = data[:length], data[length : length + _TAG_BYTES]
+            if not compare_digest(tag, self._tag_for(body, self._tag)):
+                break
+            self._apply(_unpack(body), length, tag)
+            length = int.from_bytes(data[length + _TAG_BYTES :])
+        return bool(self._end)
+
+    def has_room(self, needed: int) -> bool:
+        return self._end + needed <= self._capacity
+
+    def write(self, folder: Folder, record: Record, *, durable: bool) -> None:
+        """The caller has made room."""
+        descriptor, (frame, tag) = folder.file(JOURNAL), self._frame(record, self._tag)
+        assert self.has_room(len(frame) + 4)
+        try:
+            write_at(descriptor, frame + bytes(4), self._end)
+            if durable:
+                sync(descriptor)
+        except OSError:
+            with suppress(OSError):  # the caller is told that it failed, so nobody may act on it
+                write_at(descriptor, bytes(4), self._end)
+            raise
+        self._apply(record, len(frame) - 4 - _TAG_BYTES, tag)
+
+    def restart(self, folder: Folder, head: Head, checkpoint: bytes, room: int = 0) -> None:
+        """Replaces the file by one with only that head and the open intents."""
+        frames, tag = [], b""
+        records: list[Record] = [Start(os.urandom(16), head, checkpoint), *self.intents.values()]
+        for record in records:
+            frame, tag = self._frame(record, tag)
+            frames.append(frame)
+        live = b"".join(frames)
+        # A busy ledger earns a longer file, and so fewer restarts.
+        spare = max(min(2 * self._capacity, _MOST_SPARE) if room else 0, _LEAST_SPARE, len(live) // 2)
+        folder.replace(JOURNAL, live + bytes(room + spare), PRIVATE)
+        self.forget()
+        self.catch_up(folder)
+
+    def _frame(self, record: Record, previous_tag: bytes) -> tuple[bytes, bytes]:
+        body = pack(record)
+        tag = self._tag_for(body, previous_tag)
+        return len(body).to_bytes(4) + body + tag, tag
+
+    def _tag_for(self, body: bytes, previous_tag: bytes) -> bytes:
+        keyed = self._keyed.copy()
+        keyed.update(sha256(previous_tag.ljust(_TAG_BYTES, b"\0") + body).digest())
+        return keyed.digest()
+
+    def _apply(self, record: Record, length: int, tag: bytes) -> None:
+        if isinstance(record, Intent):
+            self.intents[record.receipt_id] = record
+        elif isinstance(record, Prepare):
+            self.pending = record
+        elif isinstance(record, Settle):
+            if self.pending and record.checkpoint:
+                self.head, self.checkpoint = self.pending.head, record.checkpoint
+                self.unsynced_arguments.append((self.pending.arguments_from, self.pending.arguments))
+                for receipt_id in self.pending.closes:
+                    self.intents.pop(receipt_id, None)
+            self.pending = None
+        else:
+            self.head, self.checkpoint = record.head, record.checkpoint
+        self._end += 4 + length + _TAG_BYTES
+        self._tag = tag

@@ -1,0 +1,293 @@
+"""The write protocol, and recovery from a stop at any step of it.
+
+1. Announce the write in the journal, and sync. This shows later that a holder of the key made it.
+2. Append the arguments. A few ride in the announcement; many are synced here.
+3. Append the receipts, and sync. From here on the write has taken place.
+4. Sign and write the checkpoint, which is thus never ahead of the receipts.
+5. Settle the announcement.
+"""
+
+import os
+import time
+from contextlib import suppress
+from hashlib import sha256
+from typing import NoReturn
+
+from msgspec.structs import replace
+
+from agentboundary.errors import InputError
+from agentboundary.ledger.errors import LedgerAltered, LedgerError
+from agentboundary.ledger.files import PRIVATE, Folder, size_of, sync, write_at
+from agentboundary.ledger.journal import Head, Intent, Journal, Prepare, Settle
+from agentboundary.ledger.keys import SigningKey
+from agentboundary.ledger.layout import (
+    ARGUMENTS,
+    CHECKPOINT,
+    MANIFEST,
+    POLICIES,
+    RECEIPTS,
+    SET_ASIDE,
+    Manifest,
+    parse_manifest,
+)
+from agentboundary.ledger.merkle import Tree
+from agentboundary.ledger.notes import MAX_NOTE_BYTES, Checkpoint, Note
+from agentboundary.ledger.policy_files import read_policy_files
+from agentboundary.receipt.hashes import compute_receipt_hash
+from agentboundary.receipt.parsing import MAX_RECORD_BYTES, parse_json
+from agentboundary.text import printable
+
+_MOST_RIDING_ARGUMENTS = 16 * 1024
+_RECORD_OVERHEAD = 4096  # more than a head and a checkpoint take
+
+
+class Store:
+    """One ledger's files. Every method needs the folder under its lock."""
+
+    def __init__(self, folder: Folder, key: SigningKey) -> None:
+        self._key = key
+        self._path = folder.path
+        manifest = parse_manifest(folder.read(MANIFEST, MAX_NOTE_BYTES), str(folder.path / MANIFEST))
+        self.origin = manifest.origin if manifest else f"{key.verifier.name}/{os.urandom(12).hex()}"
+        self.journal = Journal(key.secret_for(f"journal 1 {self.origin}"))
+        self._seen_bytes = 0
+        if not manifest:
+            self._create(folder)
+        elif manifest.key != str(key.verifier):
+            raise LedgerError(
+                f"{folder.path} is signed with key {printable(manifest.key, 140)}, and yours is "
+                f"{key.verifier}. Use that key, or another folder"
+            )
+
+    def make_current(self, folder: Folder) -> None:
+        """Catches up with other writers, finishes or undoes a broken write, and checks the ledger's end."""
+        journal = self.journal
+        published = folder.read(CHECKPOINT, MAX_NOTE_BYTES)
+        try:
+            receipts = folder.file(RECEIPTS)
+        except FileNotFoundError:
+            self.refuse(f"{RECEIPTS} is missing")
+        if not journal.catch_up(folder) or (published != journal.checkpoint and self._outruns(published)):
+            self._rebuild(folder, published)
+        head = journal.head
+        if size_of(receipts) < head.receipts_bytes or head.receipts_bytes < self._seen_bytes:
+            self.refuse(f"{RECEIPTS} has shrunk")
+        last_line = os.pread(receipts, head.last_line_bytes, head.receipts_bytes - head.last_line_bytes)
+        if last_line and sha256(last_line).digest() != head.last_line_hash:
+            self.refuse(f"{RECEIPTS} was edited")
+        if journal.pending:
+            self._resolve(folder, journal.pending)
+        elif size_of(receipts) > head.receipts_bytes:
+            self._drop_torn_line(folder, head.receipts_bytes)
+        if published != journal.checkpoint:
+            self._publish(folder, journal.checkpoint)
+        self._restore_arguments(folder)
+        self._seen_bytes = journal.head.receipts_bytes
+
+    def intend(self, folder: Folder, intent: Intent) -> None:
+        """Also makes sure, as far as one can beforehand, that the receipt will fit."""
+        receipt_bytes, arguments_bytes = len(intent.draft) + 1024, len(intent.arguments or b"")
+        folder.require_room(folder.file(RECEIPTS), receipt_bytes)
+        folder.require_room(folder.file(ARGUMENTS), receipt_bytes + arguments_bytes)
+        self._make_room(folder, receipt_bytes + 2 * arguments_bytes + _RECORD_OVERHEAD)
+        self.journal.write(folder, intent, durable=True)
+
+    def commit(
+        self, folder: Folder, head: Head, receipts: bytes, arguments: bytes, closes: list[str]
+    ) -> None:
+        """Takes the ledger to that head, whose length of arguments.jsonl is filled in here."""
+        before = self.journal.head
+        arguments_file, receipts_file = folder.file(ARGUMENTS), folder.file(RECEIPTS)
+        start = size_of(arguments_file)
+        if start != before.arguments_bytes and start and os.pread(arguments_file, 1, start - 1) != b"\n":
+            arguments = b"\n" + arguments
+        riding = arguments if len(arguments) <= _MOST_RIDING_ARGUMENTS else b""
+        head = replace(head, arguments_bytes=start + len(arguments))
+        self._make_room(folder, len(riding) + 40 * len(closes) + _RECORD_OVERHEAD)
+        self.journal.write(
+            folder, Prepare(head, sha256(receipts).digest(), closes, start, riding), durable=True
+        )
+        try:
+            write_at(arguments_file, arguments, start)
+            if arguments and not riding:
+                sync(arguments_file)
+            write_at(receipts_file, receipts, before.receipts_bytes)
+            sync(receipts_file)
+        except OSError:
+            with suppress(OSError):
+                os.ftruncate(receipts_file, before.receipts_bytes)
+                self._abandon(folder, start)
+            raise
+        self._conclude(folder, head)
+
+    def tidy(self, folder: Folder, room: int = 0) -> None:
+        """Starts the journal afresh, which also rids it of the arguments of finished actions."""
+        sync(folder.file(ARGUMENTS))
+        sync(folder.file(CHECKPOINT))
+        self.journal.restart(folder, self.journal.head, self.journal.checkpoint, room)
+
+    def signed_policy_files(self, folder: Folder) -> list[bytes]:
+        """Checks them against the head, and sets aside any that follow."""
+        signed, files = Tree(self.journal.head.policy_peaks), read_policy_files(folder.path / POLICIES)
+        count, contents = signed.size, list(files.values())
+        if Tree().add(contents[:count]).root != signed.root:
+            self.refuse(f"a file in {POLICIES}/ was edited or removed")
+        for name in list(files)[count:]:
+            self._set_aside(folder, "policy", files[name])
+            with folder.subfolder(POLICIES) as policies:
+                policies.remove(name)
+        return contents[:count]
+
+    def refuse(self, cause: str) -> NoReturn:
+        raise LedgerAltered(
+            f"{self._path} was altered, so nothing more is written to it: {cause}. "
+            "Examine it with `agentboundary verify`, then restore it or use a new folder"
+        )
+
+    def _create(self, folder: Folder) -> None:
+        """The manifest comes last, so a half-made ledger is simply made again."""
+        published = folder.read(CHECKPOINT, MAX_NOTE_BYTES)
+        used = folder.read(RECEIPTS, 1) or folder.read(ARGUMENTS, 1) or folder.read(MANIFEST, 1)
+        if used or (published and published.split(b"\n")[1:2] != [b"0"]):
+            raise LedgerAltered(
+                f"{folder.path} holds records, but no readable {MANIFEST}: it is not a ledger, or an altered "
+                "one. Restore that file or use a new folder"
+            )
+        with folder.subfolder(POLICIES) as policies:
+            if os.listdir(policies.descriptor):
+                raise LedgerError(f"{policies.path} holds other files; give the ledger a folder of its own")
+        note = self._sign(Head())
+        folder.replace(RECEIPTS, b"")
+        folder.replace(ARGUMENTS, b"", PRIVATE)
+        folder.replace(CHECKPOINT, note)
+        self.journal.restart(folder, Head(), note)
+        folder.replace(MANIFEST, Manifest(self.origin, str(self._key.verifier)).encode())
+
+    def _checkpoint(self, head: Head) -> Checkpoint:
+        tree, policies = Tree(head.peaks), Tree(head.policy_peaks)
+        return Checkpoint(self.origin, tree.size, tree.root, policies.size, policies.root)
+
+    def _sign(self, head: Head) -> bytes:
+        return self._key.sign_note(self._checkpoint(head).text())
+
+    def _conclude(self, folder: Folder, head: Head) -> None:
+        note = self._sign(head)
+        self._publish(folder, note)
+        self.journal.write(folder, Settle(note), durable=False)
+        self._seen_bytes = head.receipts_bytes
+
+    def _abandon(self, folder: Folder, arguments_from: int) -> None:
+        with suppress(FileNotFoundError):
+            arguments = folder.file(ARGUMENTS)
+            os.ftruncate(arguments, min(arguments_from, size_of(arguments)))
+        self.journal.write(folder, Settle(None), durable=False)
+
+    def _publish(self, folder: Folder, note: bytes) -> None:
+        descriptor = folder.file(CHECKPOINT)
+        if size_of(descriptor) == len(note) <= 512:
+            write_at(descriptor, note, 0)  # one sector, which a disk writes whole or not at all
+        else:
+            folder.replace(CHECKPOINT, note)
+
+    def _make_room(self, folder: Folder, needed: int) -> None:
+        if not self.journal.has_room(needed):
+            self.tidy(folder, needed)
+
+    def _own_checkpoint(self, published: bytes | None) -> Checkpoint:
+        if published is None:
+            self.refuse("its checkpoint is missing")
+        try:
+            note = Note.parse(published)
+            checkpoint = Checkpoint.parse(note)
+        except InputError as error:
+            self.refuse(f"its checkpoint is damaged ({error})")
+        if not note.is_signed_by(self._key.verifier) or checkpoint.origin != self.origin:
+            self.refuse("its checkpoint is not one that this key signed for this ledger")
+        return checkpoint
+
+    def _outruns(self, published: bytes | None) -> bool:
+        """Whether the checkpoint is newer than the journal. An older one is what a power cut leaves."""
+        found = self._own_checkpoint(published)
+        known = self._checkpoint((self.journal.pending or self.journal).head)
+        if found.size == known.size and found.root != known.root:
+            self.refuse("its checkpoint belongs to another history")
+        return found.size > known.size or found.policy_count > known.policy_count
+
+    def _resolve(self, folder: Folder, pending: Prepare) -> None:
+        """Finishes the announced write if its receipts are all there, and undoes it otherwise."""
+        receipts, start = folder.file(RECEIPTS), self.journal.head.receipts_bytes
+        tail = os.pread(receipts, pending.head.receipts_bytes - start, start)
+        if sha256(tail).digest() == pending.receipts_hash:
+            self._drop_torn_line(folder, pending.head.receipts_bytes)
+            sync(receipts)
+            self._conclude(folder, pending.head)
+            return
+        if self._own_checkpoint(folder.read(CHECKPOINT, MAX_NOTE_BYTES)) == self._checkpoint(pending.head):
+            self.refuse(f"the end of {RECEIPTS} was cut or edited")
+        self._drop_torn_line(folder, start + len(tail))
+        self._cut(folder, start, tail)
+        self._abandon(folder, pending.arguments_from)
+
+    def _drop_torn_line(self, folder: Folder, end: int) -> None:
+        receipts = folder.file(RECEIPTS)
+        tail = os.pread(receipts, min(size_of(receipts) - end, MAX_RECORD_BYTES), end)
+        if b"\n" in tail.lstrip() or len(tail) == MAX_RECORD_BYTES:
+            self.refuse(f"no holder of the key wrote what follows byte {end} of {RECEIPTS}")
+        self._cut(folder, end, tail)
+
+    def _cut(self, folder: Folder, end: int, tail: bytes) -> None:
+        if tail:
+            self._set_aside(folder, "receipts", tail)
+            os.ftruncate(folder.file(RECEIPTS), end)
+            sync(folder.file(RECEIPTS))
+
+    def _set_aside(self, folder: Folder, kind: str, data: bytes) -> None:
+        with folder.subfolder(SET_ASIDE) as aside:
+            aside.replace(f"{time.time_ns()}-{kind}.torn", data, PRIVATE)
+
+    def _restore_arguments(self, folder: Folder) -> None:
+        """Puts back the lines that a power cut took. A file that was withheld starts again, empty."""
+        try:
+            descriptor = folder.file(ARGUMENTS)
+        except FileNotFoundError:
+            folder.replace(ARGUMENTS, b"", PRIVATE)
+            self.journal.restart(
+                folder, replace(self.journal.head, arguments_bytes=0), self.journal.checkpoint
+            )
+            return
+        if size_of(descriptor) < self.journal.head.arguments_bytes:
+            for start, lines in self.journal.unsynced_arguments:
+                if start <= size_of(descriptor) < start + len(lines):
+                    if not lines.startswith(os.pread(descriptor, len(lines), start)):
+                        return  # shortened on purpose
+                    write_at(descriptor, lines, start)
+
+    def _rebuild(self, folder: Folder, published: bytes | None) -> None:
+        """Without a current journal, only the checkpoint shows what a key holder wrote: check it all."""
+        checkpoint, tree = self._own_checkpoint(published), Tree()
+        end, line, receipt = 0, b"", {}
+        with open(folder.file(RECEIPTS), "rb", closefd=False) as file:
+            file.seek(0)
+            for number in range(1, checkpoint.size + 1):
+                line = file.readline(MAX_RECORD_BYTES)
+                try:
+                    receipt = parse_json(line)
+                    if not line.endswith(b"\n") or receipt["receipt_hash"] != compute_receipt_hash(receipt):
+                        raise ValueError
+                    self.journal.intents.pop(receipt["receipt_id"], None)
+                except (ValueError, TypeError, KeyError):
+                    self.refuse(f"line {number} of {RECEIPTS} is missing or was edited")
+                tree.add([bytes.fromhex(receipt["receipt_hash"])])
+                end += len(line)
+        policy_files = list(read_policy_files(folder.path / POLICIES).values())[: checkpoint.policy_count]
+        head = Head(
+            peaks=tree.peaks,
+            receipts_bytes=end,
+            last_link={name: receipt[name] for name in ("receipt_id", "receipt_hash")} if end else None,
+            last_line_bytes=len(line),
+            last_line_hash=sha256(line).digest(),
+            policy_peaks=Tree().add(policy_files).peaks,
+        )
+        if self._checkpoint(head) != checkpoint:
+            self.refuse("its receipts or policies are not those that the checkpoint signs")
+        self.journal.restart(folder, head, self._sign(head))

@@ -1,0 +1,295 @@
+"""The one writer of ledgers."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from hashlib import sha256
+from pathlib import Path
+from typing import Any, Self
+
+import msgspec
+from msgspec.structs import replace
+
+from agentboundary.errors import InputError
+from agentboundary.ledger.entries import Entry
+from agentboundary.ledger.errors import AlreadyRecorded, LedgerError, PolicyChanged
+from agentboundary.ledger.files import Folder, make_folder
+from agentboundary.ledger.journal import Head, Intent, pack
+from agentboundary.ledger.keys import default_key_file, load_or_create_key
+from agentboundary.ledger.layout import POLICIES, RECEIPTS
+from agentboundary.ledger.merkle import Tree
+from agentboundary.ledger.policy_files import parse_policy_file, policy_file
+from agentboundary.ledger.presence import Presence, is_alive, is_here
+from agentboundary.ledger.store import Store
+from agentboundary.receipt.builder import seal_receipt
+from agentboundary.receipt.parsing import MAX_RECORD_BYTES
+from agentboundary.receipt.schema import V0_2
+
+MAX_ARGUMENTS_BYTES = MAX_RECORD_BYTES - 1024
+_BATCH_ENTRIES, _BATCH_BYTES = 2048, 8 * 2**20
+
+# In a canonical line, only the receipt's own id stands right before its target.
+_OWN_ID = re.compile(rb'"receipt_id":"([^"]{36})","target":\{')
+
+
+class Ledger:
+    """A ledger folder, made on first use. Any number of threads and processes may write to it at once.
+
+    When a write returns, its receipts are on disk and the checkpoint covers them.
+    """
+
+    def __init__(
+        self, path: str | os.PathLike[str], *, key_file: str | os.PathLike[str] | None = None
+    ) -> None:
+        self.path = Path(path).absolute()
+        key_path = Path(key_file or default_key_file())
+        if key_path.resolve().is_relative_to(self.path.resolve()):
+            raise InputError(
+                f"{path} would hold the private key {key_path}; give the ledger a folder of its own"
+            )
+        if self.path.exists() and not self.path.is_dir():
+            raise InputError(f"{path} is a file, and a ledger is a folder")
+        self._presence: Presence | None = None
+        self._unwritten: dict[str, Entry] = {}
+        self._known_ids: set[bytes] = set()
+        self._known_bytes = 0
+        self._closed = False
+        self._process = os.getpid()
+        try:
+            key = load_or_create_key(key_path)
+            make_folder(self.path)
+            with Folder(self.path) as folder:
+                self._store = Store(folder, key)
+        except OSError as error:
+            raise self._unwritable(error) from error
+        self.verifier_key = str(key.verifier)
+        self._journal = self._store.journal
+        with self._current() as folder:
+            self._store.signed_policy_files(folder)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    @property
+    def size(self) -> int:
+        """The number of receipts."""
+        with self._current():
+            return Tree(self._journal.head.peaks).size
+
+    def close(self) -> None:
+        """Actions that are under way can still be finished; nothing new is taken."""
+        if not self._closed:
+            self._closed = True
+            self._wind_down()
+
+    def policies(self) -> list[dict[str, Any]]:
+        with self._current() as folder:
+            return [parse_policy_file(data) or {} for data in self._store.signed_policy_files(folder)]
+
+    def add_policies(self, entries: Iterable[Mapping[str, Any]]) -> None:
+        """Stores those that are new. One whose text changed under the same version is refused."""
+        with self._current() as folder:
+            files = self._store.signed_policy_files(folder)
+            stored = {_identity(parse_policy_file(data) or {}): data for data in files}
+            new: dict[str, bytes] = {}
+            for entry in entries:
+                name, data = policy_file(len(files) + len(new) + 1, entry)
+                if _identity(entry) not in stored:
+                    stored[_identity(entry)] = new[name] = data
+                elif stored[_identity(entry)] != data:
+                    raise PolicyChanged(
+                        f"policy {entry['name']} version {entry['version']} differs from the one stored in "
+                        f"{self.path}, which receipts may rest on. Give the new text a new version"
+                    )
+            if new:
+                with folder.subfolder(POLICIES) as policies:
+                    for name, data in new.items():
+                        policies.replace(name, data)
+                peaks = Tree(self._journal.head.policy_peaks).add(new.values()).peaks
+                self._store.commit(folder, replace(self._journal.head, policy_peaks=peaks), b"", b"", [])
+
+    def append(self, entries: Iterable[Entry], *, skip_known: bool = False) -> int:
+        """Seals and writes the drafts, in durable batches. Returns how many were written."""
+        self._require_open()
+        written = 0
+        for batch in _batches(entries):
+            with self._current() as folder:
+                fresh = self._unknown(folder, batch) if skip_known else batch
+                self._write(folder, fresh)
+                if skip_known:
+                    self._known_ids.update(map(_id_key, fresh))
+                    self._known_bytes = self._journal.head.receipts_bytes
+                written += len(fresh)
+        return written
+
+    def intend(self, entry: Entry, key: str | None = None) -> None:
+        """Keeps the receipt that the next writer appends if this one dies first.
+
+        An intent with a key waits instead for any process to `record` it. One key has one intent.
+        """
+        receipt_id = entry.draft["receipt_id"]
+        _check_size(entry)
+        with self._current() as folder:
+            if receipt_id not in self._journal.intents:
+                self._require_open()
+            if key is not None and any(intent.key == key for intent in self._journal.intents.values()):
+                return
+            if key is None and not (self._presence and is_here(self._presence.token)):
+                self._presence = Presence(folder)
+            owner = self._presence.token if key is None and self._presence else ""
+            draft = msgspec.Raw(pack(entry.draft))
+            self._store.intend(folder, Intent(receipt_id, owner, key, draft, entry.arguments))
+
+    def record(self, entry: Entry, *, intended: bool) -> None:
+        """Writes one receipt. If it ends an intent and cannot be written now, it is with the next write."""
+        if not intended:
+            self.append([entry])
+            return
+        receipt_id = entry.draft["receipt_id"]
+        try:
+            with self._current() as folder:
+                if is_open := receipt_id in self._journal.intents:
+                    self._write(folder, [entry], closes=True)
+        except LedgerError:
+            self._unwritten[receipt_id] = entry
+            raise
+        if not is_open:
+            raise AlreadyRecorded(f"action {receipt_id} is no longer open: it already has its receipt")
+        if self._closed:
+            self._wind_down()
+
+    def detached(self) -> dict[str, Entry]:
+        """The open intents that have a key, oldest first."""
+        with self._current():
+            intents = self._journal.intents.values()
+            return {intent.key: _entry(intent) for intent in intents if intent.key is not None}
+
+    @contextmanager
+    def _current(self) -> Iterator[Folder]:
+        """The folder under its lock, recovered from whatever other writers left."""
+        try:
+            with Folder(self.path) as folder:
+                try:
+                    if self._process != os.getpid():
+                        self._process, self._unwritten = os.getpid(), {}
+                        self._journal.forget()
+                    self._store.make_current(folder)
+                    if self._journal.intents or self._unwritten:
+                        self._write_overdue(folder)
+                    yield folder
+                except BaseException:
+                    self._journal.forget()
+                    raise
+        except OSError as error:
+            raise self._unwritable(error) from error
+
+    def _write_overdue(self, folder: Folder) -> None:
+        """Gives a receipt to each action whose writer died, or whose own receipt met a write error."""
+        intents, retried = self._journal.intents, dict(self._unwritten)
+        owners = {intent.owner for intent in intents.values()}
+        dead = {owner for owner in owners if owner and not is_alive(self.path, owner)}
+        if dead or retried:
+            overdue = [
+                intent for intent in intents.values() if intent.owner in dead or intent.receipt_id in retried
+            ]
+            self._write(folder, [retried.get(i.receipt_id) or _entry(i) for i in overdue], closes=True)
+            for receipt_id in retried:
+                del self._unwritten[receipt_id]
+
+    def _write(self, folder: Folder, entries: list[Entry], closes: bool = False) -> None:
+        if not entries:
+            return
+        before = self._journal.head
+        prior: Mapping[str, Any] | None = before.last_link
+        lines, arguments = [], []
+        for draft, canonical in entries:
+            if draft["version"] != V0_2:
+                raise InputError(f"a ledger holds {V0_2} receipts, not {draft['version']}")
+            lines.append(seal_receipt(draft, prior))
+            if canonical is not None:
+                arguments.append(
+                    b'{"receipt_id":"%b","arguments":%b}\n' % (draft["receipt_id"].encode(), canonical)
+                )
+            prior = draft
+        if max(map(len, lines)) >= MAX_RECORD_BYTES:
+            raise InputError(f"a receipt may take at most {MAX_RECORD_BYTES // 2**20} MB")
+        receipts, last = b"\n".join(lines) + b"\n", entries[-1].draft
+        head = Head(
+            peaks=Tree(before.peaks).add([bytes.fromhex(e.draft["receipt_hash"]) for e in entries]).peaks,
+            receipts_bytes=before.receipts_bytes + len(receipts),
+            last_link={"receipt_id": last["receipt_id"], "receipt_hash": last["receipt_hash"]},
+            last_line_bytes=len(lines[-1]) + 1,
+            last_line_hash=sha256(lines[-1] + b"\n").digest(),
+            policy_peaks=before.policy_peaks,
+        )
+        closed = [entry.draft["receipt_id"] for entry in entries] if closes else []
+        self._store.commit(folder, head, receipts, b"".join(arguments), closed)
+
+    def _unknown(self, folder: Folder, entries: list[Entry]) -> list[Entry]:
+        with open(folder.file(RECEIPTS), "rb", closefd=False) as file:
+            file.seek(self._known_bytes)
+            while lines := file.read(2**20) + file.readline():
+                self._known_ids.update(map(bytes.lower, _OWN_ID.findall(lines)))
+        self._known_bytes = self._journal.head.receipts_bytes
+        fresh: dict[bytes, Entry] = {}
+        for entry in entries:
+            if (key := _id_key(entry)) not in self._known_ids:
+                fresh.setdefault(key, entry)
+        return list(fresh.values())
+
+    def _wind_down(self) -> None:
+        owed, busy = bool(self._unwritten), False
+        try:
+            with self._current() as folder:
+                owners = {intent.owner for intent in self._journal.intents.values()}
+                busy = self._presence is not None and self._presence.token in owners
+                if self._journal.unsynced_arguments:
+                    self._store.tidy(folder)
+        except LedgerError:
+            if owed and self._unwritten:  # otherwise nothing is lost, and the next writer meets the cause
+                raise
+        if self._presence and not busy:
+            self._presence.leave()
+
+    def _require_open(self) -> None:
+        if self._closed:
+            raise LedgerError(f"{self.path}: this ledger was closed")
+
+    def _unwritable(self, error: OSError) -> LedgerError:
+        where = f" ({error.filename})" if error.filename and str(error.filename) != str(self.path) else ""
+        return LedgerError(f"{self.path}: cannot write the ledger: {error.strerror or error}{where}")
+
+
+def _batches(entries: Iterable[Entry]) -> Iterator[list[Entry]]:
+    batch: list[Entry] = []
+    size = 0
+    for entry in entries:
+        batch.append(entry)
+        size += len(entry.arguments or b"")
+        if len(batch) == _BATCH_ENTRIES or size > _BATCH_BYTES:
+            _check_size(entry)
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+def _check_size(entry: Entry) -> None:
+    if len(entry.arguments or b"") > MAX_ARGUMENTS_BYTES:
+        raise InputError(f"the arguments of one action must be under {MAX_RECORD_BYTES // 2**20} MB as JSON")
+
+
+def _entry(intent: Intent) -> Entry:
+    return Entry(intent.unpack_draft(), intent.arguments)
+
+
+def _id_key(entry: Entry) -> bytes:
+    return str(entry.draft["receipt_id"]).lower().encode()
+
+
+def _identity(policy: Mapping[str, Any]) -> tuple[object, object]:
+    return policy.get("name"), policy.get("version")

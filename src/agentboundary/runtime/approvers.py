@@ -1,0 +1,97 @@
+"""The two sources of approvals behind `Boundary`: the terminal and a callback."""
+
+import asyncio
+import contextvars
+import inspect
+import sys
+import threading
+import time
+from collections.abc import Awaitable, Callable
+from concurrent.futures import Future, wait
+from contextlib import AbstractContextManager
+
+from agentboundary.runtime.model import Answer, Approval, ApprovalRequest, Refusal
+from agentboundary.runtime.waiting_room import Ticket, WaitingRoom
+from agentboundary.text import printable
+
+Callback = Callable[[ApprovalRequest], Answer | Awaitable[Answer]]
+
+
+class TerminalApprover:
+    """Lists the action for `agentboundary approvals`, and waits."""
+
+    def __init__(self, ledger: str, timeout: float) -> None:
+        self._ledger, self._timeout = ledger, timeout
+
+    def ask(self, request: ApprovalRequest) -> Answer:
+        with self._list(request) as ticket:
+            for pause in ticket.pauses():
+                time.sleep(pause)
+        return ticket.answer
+
+    async def ask_async(self, request: ApprovalRequest) -> Answer:
+        with self._list(request) as ticket:
+            for pause in ticket.pauses():
+                await asyncio.sleep(pause)
+        return ticket.answer
+
+    def _list(self, request: ApprovalRequest) -> AbstractContextManager[Ticket]:
+        notice = f"{request.capability} waits for approval ({request.id}); see `agentboundary approvals list`"
+        print(printable(notice), file=sys.stderr, flush=True)
+        return WaitingRoom().wait(request, self._ledger, self._timeout)
+
+
+class CallbackApprover:
+    """Asks a function, and stops waiting for it when the time is up."""
+
+    def __init__(self, callback: Callback, timeout: float) -> None:
+        self._callback, self._timeout = callback, min(timeout, threading.TIMEOUT_MAX)
+
+    def ask(self, request: ApprovalRequest) -> Answer:
+        def answer() -> object:
+            reply = self._callback(request)
+            return asyncio.run(_awaited(reply)) if inspect.isawaitable(reply) else reply
+
+        future = _in_thread(answer)
+        return _checked(future.result()) if wait([future], self._timeout).done else None
+
+    async def ask_async(self, request: ApprovalRequest) -> Answer:
+        try:
+            async with asyncio.timeout(self._timeout) as limit:
+                if inspect.iscoroutinefunction(self._callback):
+                    reply = await self._callback(request)
+                else:
+                    reply = await asyncio.wrap_future(_in_thread(lambda: self._callback(request)))
+                return _checked(await reply if inspect.isawaitable(reply) else reply)
+        except TimeoutError:
+            if limit.expired():
+                return None
+            raise
+
+
+async def _awaited(reply: Awaitable[Answer]) -> Answer:
+    return await reply
+
+
+def _in_thread(function: Callable[[], object]) -> Future[object]:
+    """A daemon thread, because a callback that never returns must not keep the program alive."""
+    future: Future[object] = Future()
+    future.set_running_or_notify_cancel()
+
+    def run() -> None:
+        try:
+            future.set_result(function())
+        except BaseException as error:
+            future.set_exception(error)
+
+    threading.Thread(target=contextvars.copy_context().run, args=(run,), daemon=True).start()
+    return future
+
+
+def _checked(reply: object) -> Answer:
+    if isinstance(reply, Approval) and reply.action_id is None:
+        return Refusal("the approval names no action; make it with request.approve()", "approval-mismatch")
+    if reply is None or isinstance(reply, Approval | Refusal):
+        return reply
+    advice = "return request.approve(approver) or request.refuse()"
+    return Refusal(f"the approver callback returned {reply!r:.60}; {advice}", "approval-error")

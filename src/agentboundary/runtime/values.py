@@ -1,0 +1,84 @@
+"""The JSON form of the Python values that an action is called with."""
+
+import copy
+import dataclasses
+import inspect
+from collections.abc import Callable, Collection, Mapping
+from datetime import date, time
+from decimal import Decimal
+from enum import Enum
+from pathlib import PurePath
+from typing import Any
+from uuid import UUID
+
+from agentboundary.errors import InputError
+from agentboundary.receipt.canonical import MAX_DEPTH
+
+_SCALARS = frozenset({str, int, float, bool, type(None)})
+
+
+def json_form(value: Any, place: str = "arguments", depth: int = 0) -> Any:
+    """Refuses a value with no such form, rather than record something else in its place."""
+    if type(value) in _SCALARS:
+        return value
+    if depth >= MAX_DEPTH - 1:  # the line in arguments.jsonl adds a level
+        raise InputError(f"{place:.80} holds itself, or is nested {MAX_DEPTH} levels deep")
+    if isinstance(value, Mapping):
+        for name in value:
+            if not isinstance(name, str):
+                raise InputError(f"{place} has the key {name!r:.80}, and keys must be strings")
+        return {name: json_form(member, f"{place}.{name}", depth + 1) for name, member in value.items()}
+    if isinstance(value, list | tuple):
+        return [json_form(item, f"{place}[{index}]", depth + 1) for index, item in enumerate(value)]
+    if isinstance(value, Enum):
+        return json_form(value.value, place, depth + 1)
+    if isinstance(value, str | int | float):
+        return value
+    if isinstance(value, date | time):
+        return value.isoformat()
+    if isinstance(value, Decimal | PurePath | UUID):
+        return str(value)
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        return json_form({f.name: getattr(value, f.name) for f in dataclasses.fields(value)}, place, depth)
+    raise InputError(
+        f"{place} is of type {type(value).__name__}, which has no JSON form; "
+        "pass a plain value, or name the parameter in ignore="
+    )
+
+
+def frozen(value: Any) -> Any:
+    """A copy that the caller cannot change after the decision."""
+    if type(value) in _SCALARS:
+        return value
+    try:
+        return copy.deepcopy(value)
+    except (TypeError, RecursionError) as error:
+        raise InputError(f"an argument of type {type(value).__name__} cannot be frozen: {error}") from None
+
+
+class Parameters:
+    """Turns calls of one function into named arguments."""
+
+    def __init__(self, function: Callable[..., Any], ignore: Collection[str]) -> None:
+        self._signature = inspect.signature(function)
+        parameters = self._signature.parameters
+        self._rest = next((name for name, p in parameters.items() if p.kind is p.VAR_KEYWORD), None)
+        self._ignored = {ignore} if isinstance(ignore, str) else set(ignore)
+        if unknown := self._ignored - parameters.keys():
+            raise InputError(f"ignore= names {', '.join(sorted(unknown))}, which the function does not take")
+        self._ignored |= {"self", "cls"} & set(list(parameters)[:1])
+
+    def freeze(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[inspect.BoundArguments, Any]:
+        """A private copy of the call, and its JSON form, in which defaults and **kwargs are members."""
+        call = self._signature.bind(*args, **kwargs)
+        call.apply_defaults()
+        named = {}
+        for name, value in call.arguments.items():
+            if name not in self._ignored:
+                if type(value) not in _SCALARS:
+                    json_form({name: value})  # before copying, which has worse words for a bad value
+                named[name] = call.arguments[name] = frozen(value)
+        rest = named.pop(self._rest, {}) if self._rest else {}
+        if clash := named.keys() & rest.keys():
+            raise InputError(f"two arguments are both named {', '.join(sorted(clash))}")
+        return call, json_form(named | rest)
