@@ -1,0 +1,33 @@
+"""Turns other products' tool names into capabilities: lower-case ASCII words joined by dots."""
+
+import re
+from functools import lru_cache
+
+_NOT_IN_A_WORD = re.compile(r"[^a-z0-9_-]+")
+
+
+@lru_cache(maxsize=4096)
+def tool_capability(namespace: str, tool: str) -> str:
+    """`Bash` in the namespace `claude-code` is `claude-code.bash`.
+
+    `mcp__billing__refund` is `mcp.billing.refund` in any namespace, so that one policy serves
+    wherever that tool is seen.
+    """
+    server, separator, name = tool.removeprefix("mcp__").partition("__")
+    if tool.startswith("mcp__") and separator:
+        return mcp_capability(server, name)
+    return f"{namespace}.{_words(tool)}"
+
+
+def mcp_capability(server: str, tool: str) -> str:
+    """The server takes one word, so that `mcp.billing.*` covers no other server's tools."""
+    return f"mcp.{_word(server)}.{_words(tool)}"
+
+
+def _words(name: str) -> str:
+    return ".".join(map(_word, name.split(".")))
+
+
+def _word(text: str) -> str:
+    # ASCII first: lower() would turn the Kelvin sign into a k.
+    return _NOT_IN_A_WORD.sub("_", text.encode("ascii", "replace").decode().lower()) or "_"
