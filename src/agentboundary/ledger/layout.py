@@ -18,6 +18,9 @@ JOURNAL = "journal"
 WRITERS = "writers"
 SET_ASIDE = "set-aside"
 
+PROOF_HEADER = "c2sp.org/tlog-proof@v1"
+MAX_NOTE_BYTES = 256 * 1024
+
 
 class Manifest(NamedTuple):
     """What a ledger says of itself. It is not signed, so its key proves nothing about who wrote it."""

@@ -9,10 +9,10 @@ from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
 from agentboundary.errors import InputError
+from agentboundary.ledger.layout import MAX_NOTE_BYTES
 from agentboundary.text import printable
 
 ED25519 = b"\1"
-MAX_NOTE_BYTES = 256 * 1024
 
 _HASH = r"[A-Za-z0-9+/]{43}="
 _COUNT = r"0|[1-9][0-9]{0,18}"

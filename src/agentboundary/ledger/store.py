@@ -24,6 +24,7 @@ from agentboundary.ledger.layout import (
     ARGUMENTS,
     CHECKPOINT,
     MANIFEST,
+    MAX_NOTE_BYTES,
     POLICIES,
     RECEIPTS,
     SET_ASIDE,
@@ -31,7 +32,7 @@ from agentboundary.ledger.layout import (
     parse_manifest,
 )
 from agentboundary.ledger.merkle import Tree
-from agentboundary.ledger.notes import MAX_NOTE_BYTES, Checkpoint, Note
+from agentboundary.ledger.notes import Checkpoint, Note
 from agentboundary.ledger.policy_files import read_policy_files
 from agentboundary.receipt.hashes import compute_receipt_hash
 from agentboundary.receipt.parsing import MAX_RECORD_BYTES, parse_json

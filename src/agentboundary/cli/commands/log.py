@@ -1,0 +1,47 @@
+import click
+
+
+@click.command("log")
+@click.argument("ledger", type=click.Path())
+@click.option(
+    "--since", metavar="TIME", help="From this time on: a date, a time (UTC by default) or an age, as 2h."
+)
+@click.option("--until", metavar="TIME", help="Before this time.")
+@click.option("--actor", multiple=True, help="The actor's id; * is a wildcard.")
+@click.option("--capability", multiple=True, help="A capability; * is a wildcard.")
+@click.option(
+    "--decision", multiple=True, type=click.Choice(["allow", "deny", "escalate", "require-approval"])
+)
+@click.option("--status", multiple=True, type=click.Choice(["success", "failure", "blocked"]))
+@click.option("--last", type=click.IntRange(0), metavar="N", help="Only the last N that match.")
+@click.option("--format", "layout", type=click.Choice(["table", "jsonl", "csv"]), default="table")
+@click.option("--json", "as_json", is_flag=True, help="The same as --format jsonl.")
+def command(
+    ledger: str,
+    since: str | None,
+    until: str | None,
+    last: int | None,
+    layout: str,
+    as_json: bool,
+    **wanted: tuple[str, ...],
+) -> None:
+    """List the receipts of LEDGER, oldest first, without verifying them.
+
+    A filter that is given twice matches either value.
+    """
+    import io
+    import sys
+    from collections import deque
+    from datetime import UTC, datetime
+
+    from agentboundary.ledger import listing
+    from agentboundary.ledger.reading import read_receipts
+
+    start, end = (
+        None if text is None else listing.parse_moment(text, datetime.now(UTC)) for text in (since, until)
+    )
+    receipts = listing.select((receipt for receipt, _ in read_receipts(ledger)), start, end, wanted)
+    writers = {"table": listing.write_table, "jsonl": listing.write_json_lines, "csv": listing.write_csv}
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
+    writers["jsonl" if as_json else layout](receipts if last is None else deque(receipts, last), sys.stdout)

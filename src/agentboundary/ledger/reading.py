@@ -1,0 +1,76 @@
+"""Reads a ledger's receipts in order, without verifying them."""
+
+import os
+from collections.abc import Iterator
+from typing import Any
+
+from agentboundary.errors import InputError
+from agentboundary.ledger.snapshot import Member, Snapshot, require_snapshot
+from agentboundary.receipt.parsing import MAX_RECORD_BYTES, InvalidJson, parse_arguments
+from agentboundary.receipt.schema import RECEIPT_SCHEMAS, V0_2, schema_validator, validate_receipt
+
+
+def numbered_lines(member: Member) -> Iterator[tuple[int, bytes]]:
+    """Each line that is not blank, with its number."""
+    with member.open() as file:
+        left, number = member.size, 0
+        while line := file.readline(min(left, MAX_RECORD_BYTES + 1)):
+            left, number = left - len(line), number + 1
+            if len(line) > MAX_RECORD_BYTES:
+                raise InputError(
+                    f"{member.name}:{number}: the line is over {MAX_RECORD_BYTES // 2**20} MB long"
+                )
+            if not line.isspace():
+                yield number, line
+
+
+def parse_receipt(member: Member, number: int, line: bytes) -> dict[str, Any] | None:
+    """None for a torn last line."""
+    try:
+        receipt: dict[str, Any] = parse_arguments(line.removeprefix(b"\xef\xbb\xbf"))
+    except InvalidJson as error:
+        if not line.endswith(b"\n"):
+            return None
+        raise InputError(f"{member.name}:{number}: not JSON: {error}") from None
+    if not schema_validator(RECEIPT_SCHEMAS[V0_2]).is_valid(receipt) and (
+        problems := validate_receipt(receipt)
+    ):
+        raise InputError(f"{member.name}:{number}: not a receipt: {problems[0]}")
+    return receipt
+
+
+def read_receipts(
+    path: str | os.PathLike[str], with_arguments: bool = False
+) -> Iterator[tuple[dict[str, Any], Any]]:
+    """Each receipt, with its arguments if they are asked for and stored, and otherwise None."""
+    return _read(require_snapshot(path), with_arguments)  # a bad path fails now, not at the first receipt
+
+
+def _read(snapshot: Snapshot, with_arguments: bool) -> Iterator[tuple[dict[str, Any], Any]]:
+    with snapshot:
+        arguments = _Arguments(snapshot.arguments) if with_arguments and snapshot.arguments else None
+        for number, line in numbered_lines(snapshot.receipts):
+            if receipt := parse_receipt(snapshot.receipts, number, line):
+                yield receipt, arguments.take(receipt["receipt_id"]) if arguments else None
+
+
+def parse_arguments_line(member: Member, number: int, line: bytes) -> tuple[str, Any]:
+    """A receipt's id and its arguments."""
+    try:
+        record = parse_arguments(line)
+        return str(record["receipt_id"]), record["arguments"]
+    except (InvalidJson, TypeError, KeyError):
+        raise InputError(f"{member.name}:{number}: not a JSON object with receipt_id and arguments") from None
+
+
+class _Arguments:
+    """Reads ahead only as far as it must, which is one line while every receipt has its arguments."""
+
+    def __init__(self, member: Member) -> None:
+        self._records = (parse_arguments_line(member, *numbered) for numbered in numbered_lines(member))
+        self._passed: dict[str, Any] = {}
+
+    def take(self, receipt_id: str) -> Any:
+        while receipt_id not in self._passed and (record := next(self._records, None)):
+            self._passed[record[0]] = record[1]
+        return self._passed.pop(receipt_id, None)
