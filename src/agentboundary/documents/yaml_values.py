@@ -35,6 +35,8 @@ def parse_yaml(data: bytes, name: str, schema_name: str) -> Any:
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         hint = " (indent with spaces, not tabs)" if re.search(rb"(?m)^ *\t", data) else ""
+        if "alias" in (error.context or ""):
+            hint = " (quote text that starts with *)"
         raise InputError(f"{name}:{line}: not valid YAML: {error.problem}{hint}") from None
     except yaml.YAMLError as error:
         raise InputError(f"{name}: {str(error).splitlines()[0]}; save the file as UTF-8 text") from None

@@ -1,0 +1,26 @@
+import click
+
+
+@click.command("hash")
+@click.argument("file", type=click.Path(dir_okay=False, allow_dash=True))
+@click.option("--receipt", is_flag=True, help="Leave out the receipt_hash member, to recompute it.")
+def command(file: str, receipt: bool) -> None:
+    """Print the SHA-256 of a JSON file's RFC 8785 form."""
+    import codecs
+
+    from agentboundary.errors import InputError
+    from agentboundary.receipt.canonical import canonical_json
+    from agentboundary.receipt.hashes import compute_receipt_hash, sha256_hex
+    from agentboundary.receipt.parsing import MAX_RECORD_BYTES, InvalidJson, parse_arguments
+
+    with click.open_file(file, "rb") as stream:
+        data = stream.read(MAX_RECORD_BYTES + 1)
+    if len(data) > MAX_RECORD_BYTES:
+        raise InputError(f"{file}: larger than the limit of {MAX_RECORD_BYTES >> 20} MiB")
+    try:
+        value = parse_arguments(data.removeprefix(codecs.BOM_UTF8))
+    except InvalidJson as error:
+        raise InputError(f"{file}:{error.line}: not valid JSON: {error}") from None
+    if receipt and not isinstance(value, dict):
+        raise InputError(f"{file}: a receipt must be a JSON object")
+    click.echo(compute_receipt_hash(value) if receipt else sha256_hex(canonical_json(value, envelopes=1)))

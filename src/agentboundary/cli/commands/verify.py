@@ -1,0 +1,49 @@
+import json
+import sys
+from typing import Any
+
+import click
+
+
+@click.command("verify")
+@click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=click.Path())
+@click.option(
+    "--key", "keys", metavar="VKEY", multiple=True, help="Trust this verifier key. Default: your own."
+)
+@click.option(
+    "--level", type=click.IntRange(1, 4), help="Call the result incomplete unless it shows this level."
+)
+@click.option("--policies", type=click.Path(), help="A policy file or folder, in place of a ledger's own.")
+@click.option("--arguments", type=click.Path(), help='JSON Lines of {"receipt_id", "arguments"}.')
+@click.option(
+    "--since", metavar="CHECKPOINT", type=click.Path(), help="An earlier checkpoint that must still hold."
+)
+@click.option("--min-completeness", type=click.FloatRange(0, 1), help="Fail receipts that score below this.")
+@click.option(
+    "--workspace", type=click.Path(), help="Compare this folder with the last committed file hashes."
+)
+@click.option("--jobs", type=click.IntRange(1), help="Processes to use. Default: one a core, up to 8.")
+@click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
+@click.option("--json", "as_json", is_flag=True, help="Print the report as JSON.")
+@click.option("--html", type=click.Path(dir_okay=False), help="Also write the report as one web page.")
+def command(paths: tuple[str, ...], as_json: bool, html: str | None, **options: Any) -> None:
+    """Check receipts, logs or ledgers, offline.
+
+    PATH is JSON Lines, JSON, gzip, a folder, a ledger, an exported archive, a proof, or - for standard input.
+    """
+    from agentboundary.report.terminal import print_report, progress_bar
+    from agentboundary.verifier.log import verify
+
+    with progress_bar("Verifying") as progress:
+        report = verify(paths, progress=progress, activity=html is not None, **options)
+    if as_json:
+        click.echo(json.dumps(report.to_json(), indent=2))
+    else:
+        print_report(report)
+    if html is not None:
+        from agentboundary.report.page import render_page
+
+        with open(html, "w", encoding="utf-8") as page:
+            page.write(render_page(report, paths, options["keys"]))
+        click.echo(f"Wrote {click.format_filename(html)}", err=True)
+    sys.exit(report.exit_status)

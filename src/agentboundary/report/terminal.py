@@ -1,0 +1,81 @@
+"""A verifier's report in the terminal."""
+
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+import click
+
+from agentboundary.text import counted, printable
+from agentboundary.verifier.findings import Finding
+from agentboundary.verifier.result import LEVEL_NAMES, Report
+
+_SHOWN_PER_CODE = 5
+_COLOURS = {"verified": "green", "consistent": "cyan", "incomplete": "yellow", "failed": "red"}
+_SIGNATURES = {
+    "none": "unsigned",
+    "unpinned": "signed by an untrusted key",
+    "pinned": "signed by a trusted key",
+}
+
+
+def print_report(report: Report) -> None:
+    print_findings(report.findings, report.counts)
+    for what in report.not_checked:
+        click.echo(f"not checked: {printable(what)}")
+    verdict = click.style(report.verdict, fg=_COLOURS[report.verdict], bold=True)
+    facts = [counted(report.receipts, "receipt")]
+    if report.level:
+        facts.append(f"Level {report.level} ({LEVEL_NAMES[report.level]})")
+    if report.verdict != "failed":
+        facts.append(_SIGNATURES[report.authenticity])
+    click.echo(f"{verdict}: {', '.join(facts)}\n{report.meaning}")
+    if report.verdict == "consistent" and report.authenticity == "unpinned":
+        click.echo("Get the verifier key from the ledger's owner, and pass it with --key.")
+    if report.verdict == "consistent" and report.authenticity == "none" and report.unlinked > 1:
+        click.echo(
+            f"{report.unlinked:,} receipts link to no earlier one, so a deletion before them would not show."
+        )
+
+
+def print_findings(findings: list[Finding], counts: dict[str, int]) -> None:
+    shown: Counter[str] = Counter()
+    for finding in findings:
+        if shown[finding.code] == _SHOWN_PER_CODE:
+            continue
+        shown[finding.code] += 1
+        place = ":".join(str(part) for part in (finding.file, finding.line) if part is not None)
+        code = click.style(finding.code, fg="red" if finding.severity == "fail" else "yellow")
+        receipt = f" (receipt {printable(finding.receipt_id)})" if finding.receipt_id else ""
+        click.echo(
+            f"{printable(place) + ': ' if place else ''}{code}{receipt}\n  {printable(finding.message)}"
+        )
+    for code, count in shown.items():
+        if counts[code] > count:
+            click.echo(f"... and {counts[code] - count:,} more {code}")
+
+
+@contextmanager
+def progress_bar(label: str) -> Iterator[Callable[[int, int | None], None] | None]:
+    """Draws on standard error if that is a terminal, and only for work that takes several steps."""
+    if not sys.stderr.isatty():
+        yield None
+        return
+    with ExitStack() as stack:
+        bar: Any = None
+
+        def update(done: int, total: int | None) -> None:
+            nonlocal bar
+            if bar is None and done != total and done > 2**20:
+                from rich.console import Console
+                from rich.progress import DownloadColumn, Progress
+
+                columns = (*Progress.get_default_columns(), DownloadColumn())
+                bar = stack.enter_context(Progress(*columns, console=Console(stderr=True), transient=True))
+                bar.add_task(label, total=total)
+            if bar is not None:
+                bar.update(bar.task_ids[0], completed=done)
+
+        yield update

@@ -1,0 +1,294 @@
+"""Step 1 of verifying a log: check a chunk alone, and summarize what other chunks must be compared with.
+
+Summaries are rows, spread over partitions by the key on which step 2 (`merge`) joins them.
+"""
+
+import codecs
+import gc
+import marshal
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from hashlib import sha256
+from typing import Any, NamedTuple
+from zlib import crc32
+
+from agentboundary.policy.actions import PolicySet
+from agentboundary.receipt.canonical import canonical_json, encode_plain, is_plain
+from agentboundary.receipt.parsing import (
+    DECODE_ERRORS,
+    InvalidJson,
+    decode_leniently,
+    lost_no_member,
+    parse_arguments,
+)
+from agentboundary.receipt.schema import RECEIPT_SCHEMAS, schema_problems, schema_validator
+from agentboundary.verifier import rules
+from agentboundary.verifier.activity import Activity
+from agentboundary.verifier.findings import LINE_BITS, TORN_LAST_LINE, Place, Tally
+from agentboundary.verifier.pieces import TORN, Piece, Record
+
+_HASH_MEMBER_BYTES = len('"receipt_hash":"",\n') + 64
+_NO_HASH = "0" * 64
+_SHA256 = re.compile("[0-9a-f]{64}")
+_UNREADABLE = object()
+_FILE_CHANGES = ("fs.write", "fs.delete")
+
+
+class Origin(NamedTuple):
+    """What is known about the receipts from one ledger, or from all bare files."""
+
+    policies: PolicySet | None
+    policies_are_stored: bool = False
+    is_sealed: bool = False
+    is_excerpt: bool = False
+
+
+class Settings(NamedTuple):
+    origins: list[Origin]
+    partitions: int
+    has_arguments: bool = False
+    minimum_completeness: float | None = None
+    wants_activity: bool = False
+    wants_file_changes: bool = False
+    schema_only: bool = False
+
+
+class Part(NamedTuple):
+    number: int
+    piece: Piece
+    origin: int | None
+    """None for a piece of an arguments file."""
+
+
+Chunk = list[Part]
+
+
+class Rows(NamedTuple):
+    """Each row starts with its key."""
+
+    receipts: list[Any]
+    """id, hash, place, start of the hash of the next line if that links here, then for arguments: hash, claim"""
+    links: list[Any]
+    """prior id, prior hash, place, id, start of hash: the links that do not lead to the line before"""
+    approvals: list[Any]
+    """hash of the approval block, place, id"""
+    arguments: list[Any]
+    """id, hash, place, canonical form if a policy may need it"""
+
+
+@dataclass
+class Summary:
+    tally: Tally = field(default_factory=Tally)
+    receipts: int = 0
+    unlinked: int = 0
+    line_counts: dict[int, int] = field(default_factory=dict)
+    leaves: list[tuple[int, bytes]] = field(default_factory=list)
+    """For each piece of a ledger: its origin, and the hashes that its lines state."""
+    activity: Activity | None = None
+    file_changes: list[dict[str, Any]] = field(default_factory=list)
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """Both steps make many containers and no cycles, so collecting during one only costs time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@collector_paused()
+def check_chunk(settings: Settings, chunk: Chunk) -> tuple[Summary, list[bytes]]:
+    """The chunk's summary, and one shard of rows for each partition."""
+    summary = Summary(activity=Activity() if settings.wants_activity else None)
+    rows = Rows([], [], [], [])
+    for number, piece, origin in chunk:
+        for lines, records in piece.read():
+            summary.line_counts[number] = len(lines) if isinstance(lines, range) else 0
+            placed = zip(map((number << LINE_BITS).__add__, lines), records, strict=True)
+            if origin is None:
+                _check_arguments(settings, placed, summary.tally, rows)
+            elif settings.schema_only:
+                summary.receipts += sum(1 for _ in _read_receipts(placed, summary.tally))
+            else:
+                _check_receipts(settings, origin, placed, summary, rows)
+    if summary.activity:
+        summary.activity.shrink()
+    tables = [_spread(table, settings.partitions) for table in rows]
+    return summary, [marshal.dumps(shard, 2) for shard in zip(*tables, strict=True)]
+
+
+def _check_receipts(
+    settings: Settings,
+    origin_number: int,
+    records: Iterable[tuple[Place, Record]],
+    summary: Summary,
+    rows: Rows,
+) -> None:
+    origin, tally, activity = settings.origins[origin_number], summary.tally, summary.activity
+    check = rules.ReceiptRules(
+        tally, origin.policies, settings.minimum_completeness, origin.policies_are_stored
+    ).check
+    has_arguments, wants_file_changes = settings.has_arguments, settings.wants_file_changes
+    table: list[Any] = []
+    row: list[Any] = [None, None]
+    hashes = []
+    valid = claims = 0
+    for place, receipt, stated_hash, body in _read_receipts(records, tally):
+        hashes.append(stated_hash)
+        if body is None:
+            # Still a receipt to its neighbours, so that damage does not also read as a deletion.
+            if isinstance(receipt, dict) and isinstance(receipt.get("receipt_id"), str):
+                table.append(row := [receipt["receipt_id"].lower(), stated_hash, place, None])
+            continue
+        valid += 1
+        receipt_id = receipt["receipt_id"]
+        if sha256(body).hexdigest() != stated_hash:
+            rules.report_edited_receipt(tally, place, receipt_id)
+        claim = check(receipt, place)
+
+        if (link := receipt.get("prior_receipt")) is None:
+            summary.unlinked += 1
+        elif link["receipt_hash"] == row[1] and link["receipt_id"] == row[0] and row[3] is None:
+            row[3] = stated_hash[:12]
+        elif not origin.is_excerpt:
+            rows.links.append(
+                (link["receipt_id"].lower(), link["receipt_hash"], place, receipt_id, stated_hash[:12])
+            )
+        row = [receipt_id.lower(), stated_hash, place, None]
+        table.append(row)
+        if has_arguments:
+            row += (receipt["arguments_hash"], claim and (origin_number, claim))
+        elif claim:
+            claims += 1
+
+        if "approval" in receipt and receipt["execution"]["status"] != "blocked":
+            rows.approvals.append((sha256(encode_plain(receipt["approval"])).hexdigest(), place, receipt_id))
+        if activity:
+            activity.add(receipt, place)
+        if wants_file_changes and receipt["tool"]["capability"] in _FILE_CHANGES:
+            summary.file_changes += [receipt] * (receipt["execution"]["status"] == "success")
+
+    rows.receipts.extend(table)
+    summary.receipts += len(hashes)
+    if not has_arguments:
+        tally.unchecked.update({rules.NO_ARGUMENTS: valid, rules.NO_ARGUMENTS_FOR_POLICY: claims})
+    if origin.is_sealed:
+        summary.leaves.append((origin_number, bytes.fromhex("".join(hashes))))
+
+
+def _read_receipts(
+    records: Iterable[tuple[Place, Any]], tally: Tally
+) -> Iterator[tuple[Place, Any, str, bytes | None]]:
+    """Each record's value, the hash it states and, if it is a valid receipt, the bytes to be hashed."""
+    is_valid = {version: schema_validator(name).is_valid for version, name in RECEIPT_SCHEMAS.items()}
+    for place, record in records:
+        try:
+            receipt = decode_leniently(record)
+            valid = is_valid[receipt["version"]](receipt)
+        except (*DECODE_ERRORS, LookupError, TypeError, ValueError):
+            valid = False
+        if valid:
+            stated_hash = receipt.pop("receipt_hash")
+            body = _canonical_body(receipt) if "completeness_score" in receipt else encode_plain(receipt)
+            # Text as short as its canonical form has no room for a repeated member.
+            if len(record) - len(body) == _HASH_MEMBER_BYTES or lost_no_member(record, body, 2):
+                yield place, receipt, stated_hash, body
+                continue
+        if record == TORN:
+            _report_torn(tally, place)
+        elif isinstance(record, str) or (record := record.removeprefix(codecs.BOM_UTF8)).strip():
+            receipt = _parse_strictly(tally, place, record)
+            stated = receipt.get("receipt_hash") if isinstance(receipt, dict) else None
+            stated_hash = stated if isinstance(stated, str) and _SHA256.fullmatch(stated) else _NO_HASH
+            if receipt is _UNREADABLE:
+                yield place, None, stated_hash, None
+            elif (
+                stated
+                and isinstance(v := receipt.get("version"), str)
+                and v in is_valid
+                and is_valid[v](receipt)
+            ):
+                del receipt["receipt_hash"]
+                yield place, receipt, stated_hash, _canonical_body(receipt)
+            else:
+                rules.report_invalid(tally, receipt, place)
+                yield place, receipt, stated_hash, None
+
+
+def _canonical_body(receipt: dict[str, Any]) -> bytes:
+    """A valid receipt is plain but for its score, its only number."""
+    score = receipt.get("completeness_score", 0)
+    if score == 1 and type(score) is float:
+        receipt["completeness_score"] = score = 1
+    return encode_plain(receipt) if is_plain(score) else canonical_json(receipt)
+
+
+def _check_arguments(
+    settings: Settings, records: Iterable[tuple[Place, Any]], tally: Tally, rows: Rows
+) -> None:
+    is_valid = schema_validator("arguments-record").is_valid
+    keeps_text = any(
+        policy.reads_arguments for origin in settings.origins for policy in origin.policies or ()
+    )
+    for place, record in records:
+        try:
+            entry = decode_leniently(record)
+            canonical = encode_plain(entry["arguments"])
+            sound = is_valid(entry) and is_plain(entry["arguments"]) and lost_no_member(record, canonical, 3)
+        except (*DECODE_ERRORS, LookupError, TypeError, ValueError):
+            sound = False
+        if not sound:
+            if (entry := _read_arguments_strictly(tally, place, record)) is None:
+                continue
+            canonical = canonical_json(entry["arguments"], envelopes=1)
+        rows.arguments.append(
+            (
+                entry["receipt_id"].lower(),
+                sha256(canonical).hexdigest(),
+                place,
+                canonical if keeps_text else None,
+            )
+        )
+
+
+def _read_arguments_strictly(tally: Tally, place: Place, record: Record) -> Any:
+    if record == TORN:
+        _report_torn(tally, place)
+    elif isinstance(record, str) or (record := record.removeprefix(codecs.BOM_UTF8)).strip():
+        if (entry := _parse_strictly(tally, place, record, level=3)) is _UNREADABLE:
+            return None
+        if not (problems := schema_problems("arguments-record", entry)):
+            return entry
+        tally.add("SCHEMA_INVALID", place, f"Not a record of arguments: {problems[0]}.", level=3)
+    return None
+
+
+def _parse_strictly(tally: Tally, place: Place, record: Record, level: int = 1) -> Any:
+    try:
+        if isinstance(record, str):
+            raise InvalidJson(record)
+        return parse_arguments(record.rstrip(b"\r\n"))
+    except InvalidJson as error:
+        message = f"Not readable as JSON: {error}. Whatever it recorded is unchecked."
+        tally.add("INVALID_JSON", place + error.line - 1, message, level=level)
+        return _UNREADABLE
+
+
+def _report_torn(tally: Tally, place: Place) -> None:
+    message = "The file ends in mid-record, as after a crash or a cut copy. What came before was checked."
+    tally.add(TORN_LAST_LINE, place, message)
+
+
+def _spread(table: list[Any], partitions: int) -> list[list[Any]]:
+    if partitions == 1:
+        return [table]
+    shards: list[list[Any]] = [[] for _ in range(partitions)]
+    for row in table:
+        shards[crc32(row[0].encode()) % partitions].append(row)
+    return shards

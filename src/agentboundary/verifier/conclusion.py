@@ -1,0 +1,120 @@
+"""From everything that was found to a level and a verdict."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from agentboundary.text import counted, printable
+from agentboundary.verifier.chunks import Summary
+from agentboundary.verifier.findings import (
+    FINDINGS_PER_CODE,
+    LINE_BITS,
+    TORN_LAST_LINE,
+    Finding,
+    Place,
+    severity_of,
+)
+from agentboundary.verifier.result import Report, Verdict
+
+if TYPE_CHECKING:
+    from agentboundary.verifier.authenticity import Seal
+
+_AUTHENTICITY = ("none", "unpinned", "pinned")
+
+
+class Locator:
+    """Turns places into files and lines, once every piece's lines have been counted."""
+
+    def __init__(self) -> None:
+        self._pieces: list[tuple[str, bool]] = []
+        self._lines_before: list[int] = []
+
+    def add_piece(self, file: str, is_first: bool) -> int:
+        self._pieces.append((file, is_first))
+        return len(self._pieces) - 1
+
+    def count_lines(self, line_counts: dict[int, int]) -> None:
+        for number, (_, is_first) in enumerate(self._pieces):
+            self._lines_before.append(0 if is_first else self._lines_before[-1] + line_counts[number - 1])
+
+    def locate(self, place: Place) -> tuple[str, int]:
+        number, line = divmod(place, 1 << LINE_BITS)
+        return self._pieces[number][0], self._lines_before[number] + line
+
+
+def conclude(
+    total: Summary,
+    locator: Locator,
+    seals: Sequence["Seal"],
+    other_findings: list[Finding],
+    has_unsigned: bool,
+    wanted_level: int | None,
+) -> Report:
+    tally = total.tally
+    findings, counts = _located_findings(total, locator), Counter(tally.counts)
+    others = [finding for seal in seals for finding in seal.findings] + other_findings
+    if not total.receipts:
+        others.append(Finding("NO_RECEIPTS", "info", "The input holds no receipts, so it shows nothing."))
+    for finding in others:
+        counts[finding.code] += 1
+        if counts[finding.code] <= FINDINGS_PER_CODE:
+            findings.append(finding)
+    findings.sort(key=lambda finding: finding.severity != "fail")
+
+    unchecked = sorted(+tally.unchecked)
+    failed_levels = [finding.level for finding in others if finding.severity == "fail"]
+    level = min([tally.lowest_failed_level, *failed_levels, *(needed for needed, _ in unchecked)]) - 1
+    level = level if total.receipts else 0
+    not_checked = [f"{key[1]} ({counted(tally.unchecked[key], 'receipt')})" for key in unchecked]
+    not_checked += dict.fromkeys(what for seal in seals for what in seal.not_checked)
+    authenticity = min([seal.authenticity for seal in seals] or ["none"], key=_AUTHENTICITY.index)
+    if has_unsigned:
+        authenticity = "none"
+
+    reasons = {
+        "there are no receipts": not total.receipts,
+        "a file's last line is torn": TORN_LAST_LINE in counts,
+        "receipts follow the checkpoint, and nobody has signed those": not all(s.complete for s in seals),
+        f"Level {wanted_level} was asked for and this input can show only Level {level}": (
+            total.receipts and level < (wanted_level or 0)
+        ),
+    }
+    incomplete_because = [reason for reason, holds in reasons.items() if holds]
+    verdict: Verdict
+    if any(finding.severity == "fail" for finding in findings):
+        verdict = "failed"
+    elif incomplete_because:
+        verdict = "incomplete"
+    else:
+        verdict = "verified" if authenticity == "pinned" else "consistent"
+    return Report(
+        verdict,
+        total.receipts,
+        level,
+        authenticity,
+        not_checked,
+        findings,
+        dict(sorted(counts.items())),
+        incomplete_because,
+        total.unlinked,
+        total.activity,
+    )
+
+
+def _located_findings(total: Summary, locator: Locator) -> list[Finding]:
+    locator.count_lines(total.line_counts)
+    sightings = [
+        (sighting, code) for code in total.tally.sightings for sighting in total.tally.earliest(code)
+    ]
+    findings = []
+    for (place, message, receipt_id, other), code in sorted(
+        sightings, key=lambda pair: (pair[0].place, pair[1])
+    ):
+        file, line = locator.locate(place)
+        if other is not None:
+            other_file, other_line = locator.locate(other)
+            message += (
+                f" See line {other_line}{'' if other_file == file else ' of ' + printable(other_file)}."
+            )
+        findings.append(Finding(code, severity_of(code), message, file, line, receipt_id))
+    return findings

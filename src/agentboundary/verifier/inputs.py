@@ -1,0 +1,137 @@
+"""Turns the paths that an auditor names into inputs: files, folders, ledgers and standard input."""
+
+import os
+import stat
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, ExitStack, nullcontext
+from functools import partial
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
+from urllib.parse import unquote
+
+from agentboundary.errors import InputError
+from agentboundary.ledger.layout import POLICIES
+from agentboundary.ledger.snapshot import Member, Snapshot, open_snapshot
+from agentboundary.verifier.pieces import ByteRange, Piece, WholeFile, read_pieces
+
+_LOG_SUFFIXES = {"json", "jsonl", "ndjson", "log", "gz"}
+
+
+class Input(NamedTuple):
+    """One stream of records."""
+
+    name: str
+    open: Callable[[], AbstractContextManager[BinaryIO]]
+    size: int | None = None
+    reopen: Callable[[], BinaryIO] | None = None
+    """For a plain file: how another process opens it."""
+    lines_only: bool = False
+
+    def pieces(self, keep_whole: bool) -> Iterator[tuple[Piece, int]]:
+        """Each piece, with the number of the input's own bytes that it accounts for."""
+        with self.open() as stream:
+            done = 0
+            for piece in read_pieces(self.name, stream, self.size, self.reopen, self.lines_only):
+                if keep_whole and self.reopen and self.size and not isinstance(piece.content, ByteRange):
+                    yield Piece(WholeFile(self.name, self.reopen), self.size), self.size
+                    return
+                position = min(stream.tell(), self.size) if self.size is not None else done + piece.size
+                yield piece, max(0, position - done)
+                done = max(done, position)
+
+
+class Evidence:
+    """Everything found under the paths, in the order given."""
+
+    def __init__(self, resources: ExitStack, paths: Iterable[str], others: Iterable[str]) -> None:
+        """`others` are the paths given for policies and arguments, which a folder may also hold."""
+        self.sources: list[Input | Snapshot] = []
+        self.arguments: list[Input] = []
+        self.skipped: list[str] = []
+        self._resources = resources
+        self._seen = {os.path.realpath(path) for path in others}
+        for path in paths:
+            if path == "-":
+                self.sources.append(file_input(path))
+            elif path.startswith("file://"):
+                self._add(Path(unquote(path.removeprefix("file://"))), is_named=True)
+            elif is_url(path):
+                self._add_remote(path)
+            else:
+                self._add(Path(path), is_named=True)
+
+    def _add(self, path: Path, is_named: bool) -> None:
+        if (real := os.path.realpath(path)) in self._seen:
+            return  # named twice, which is not a replay
+        self._seen.add(real)
+        if (path.is_dir() or path.is_file()) and (snapshot := open_snapshot(path)):
+            self.sources.append(self._resources.enter_context(snapshot))
+        elif path.is_dir() and (is_named or path.name != POLICIES):
+            for entry in sorted(path.iterdir()):
+                if not entry.name.startswith("."):
+                    self._add(entry, is_named=False)
+        elif is_named or path.is_file():
+            self._add_file(file_input(str(path)), is_named)
+        else:
+            self.skipped.append(str(path))
+
+    def _add_remote(self, url: str) -> None:
+        from agentboundary.verifier.remote import remote_sources
+
+        for source in remote_sources(url):
+            if isinstance(source, Snapshot):
+                self.sources.append(source)
+            else:
+                self._add_file(Input(source.url, source.open, source.size, source.open), source.is_named)
+
+    def _add_file(self, file: Input, is_named: bool) -> None:
+        """What a file in a folder holds is told from its name."""
+        stem, *suffixes = os.path.basename(file.name).lower().split(".")
+        if not is_named and (stem == POLICIES or _LOG_SUFFIXES.isdisjoint(suffixes)):
+            self.skipped.append(file.name)
+        else:
+            (self.arguments if not is_named and stem == "arguments" else self.sources).append(file)
+
+
+def is_url(path: str) -> bool:
+    return "://" in path and not os.path.exists(path)
+
+
+def file_input(path: str) -> Input:
+    if path == "-":
+        return Input("<stdin>", lambda: nullcontext(sys.stdin.buffer))
+    if is_url(path):
+        from agentboundary.verifier.remote import remote_files
+
+        remote, *more = remote_files(path)
+        if more:
+            raise InputError(f"{path}: this names several files, where one is needed")
+        return Input(remote.url, remote.open, remote.size, remote.open)
+    try:
+        status = os.stat(path)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from error
+    if stat.S_ISDIR(status.st_mode):
+        raise InputError(f"{path}: this is a folder, where a file is needed")
+    if not stat.S_ISREG(status.st_mode):
+        return Input(path, partial(_open, path))
+    # /dev/stdin and the like lead somewhere else in another process.
+    real = os.path.realpath(path)
+    return Input(
+        path, partial(_open, path), status.st_size, partial(_open, real) if os.path.isfile(real) else None
+    )
+
+
+def member_input(member: Member) -> Input:
+    reopen = member.open if is_url(member.name) else None
+    if member.path:
+        reopen = partial(_open, os.path.realpath(member.path))
+    return Input(member.name, member.open, member.size, reopen, lines_only=True)
+
+
+def _open(path: str) -> BinaryIO:
+    try:
+        return open(path, "rb")
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from error

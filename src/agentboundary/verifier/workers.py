@@ -1,0 +1,97 @@
+"""A pool of worker processes that is safe to start from any program.
+
+`multiprocessing` either forks, which is unsafe beside the caller's threads, or runs the caller's
+main module again, which breaks scripts without a `__main__` guard. These workers do neither, and
+they end when their parent does.
+"""
+
+import pickle
+import signal
+import subprocess
+import sys
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from queue import SimpleQueue
+from typing import Any, Self, TypeVar
+
+from agentboundary.errors import AgentBoundaryError
+
+T = TypeVar("T")
+
+_START = (
+    f"import pickle, sys; sys.path[:] = pickle.load(sys.stdin.buffer); from {__name__} import serve; serve()"
+)
+
+
+class Workers:
+    """Calls `function(context, item)` in other processes. The context is sent once."""
+
+    def __init__(self, count: int, context: object) -> None:
+        # -P: never import from the current folder, which may hold the evidence.
+        command = [sys.executable, "-P", "-c", _START]
+        self._processes = [
+            subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) for _ in range(count)
+        ]
+        self._threads = ThreadPoolExecutor(count)
+        self._idle: SimpleQueue[subprocess.Popen[bytes]] = SimpleQueue()
+        for process in self._processes:
+            _send(process.stdin, sys.path)
+            _send(process.stdin, context)
+            self._idle.put(process)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for process in self._processes:
+            process.kill()
+        self._threads.shutdown(cancel_futures=True)
+        for process in self._processes:
+            with suppress(OSError), process:
+                pass
+
+    def map(self, function: Callable[[Any, Any], T], items: Iterable[Any]) -> Iterator[T]:
+        """Results in order, with few items in flight."""
+        pending: deque[Future[T]] = deque()
+        for item in items:
+            pending.append(self._threads.submit(self._call, function, item))
+            if len(pending) > 2 * len(self._processes):
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+
+    def _call(self, function: Callable[[Any, Any], T], item: object) -> T:
+        process = self._idle.get()
+        assert process.stdout
+        try:
+            _send(process.stdin, (function, item))
+            result: T | Exception = pickle.load(process.stdout)
+        except (EOFError, OSError, pickle.UnpicklingError):
+            raise AgentBoundaryError(
+                "a worker process ended early, perhaps out of memory; try --jobs 1"
+            ) from None
+        finally:
+            self._idle.put(process)
+        if isinstance(result, Exception):
+            raise result
+        return result
+
+
+def serve() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    with suppress(EOFError, BrokenPipeError):
+        context = pickle.load(sys.stdin.buffer)
+        while True:
+            function, item = pickle.load(sys.stdin.buffer)
+            try:
+                result = function(context, item)
+            except Exception as error:
+                result = error
+            _send(sys.stdout.buffer, result)
+
+
+def _send(pipe: Any, value: object) -> None:
+    pickle.dump(value, pipe, pickle.HIGHEST_PROTOCOL)
+    pipe.flush()

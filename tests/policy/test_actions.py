@@ -1,0 +1,102 @@
+import json
+import pickle
+import subprocess
+import sys
+
+import pytest
+
+from agentboundary import InputError
+from agentboundary.policy.actions import load_policies, make_policy
+
+
+def entry(name="p", rule="allow", capabilities=("*",), **more):
+    return {"name": name, "version": "1", "rule": rule, "capabilities": list(capabilities), **more}
+
+
+def test_the_first_match_decides_and_no_match_denies():
+    policies = load_policies([entry("a", "deny", ["db.drop"]), entry("b", "allow", ["db.*", "x?[y]"])])
+    outcomes = [policies.evaluate(c, {}) for c in ("db.drop", "db.a.b", "x?[y]", "dbx", "xay", "db.drop\n.")]
+    assert [(o.policy.name, o.decision) for o in outcomes[:5]] == [
+        ("a", "deny"),
+        ("b", "allow"),
+        ("b", "allow"),
+        ("implicit.deny", "deny"),
+        ("implicit.deny", "deny"),
+    ]
+    assert outcomes[5].policy.name == "b"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "decision"),
+    [({"n": 10}, "allow"), ({"n": 9.5}, "allow")]
+    + [
+        (a, "escalate")
+        for a in ({"n": 11}, {}, {"n": "5"}, {"n": True}, {"n": None}, [], {"n": float("nan")})
+    ],
+)
+def test_a_limit_escalates_what_is_over_missing_or_not_a_number(arguments, decision):
+    assert make_policy(entry(limit={"field": "n", "max": 10})).decide("a.b", arguments) == decision
+
+
+def test_a_limit_reaches_nested_arguments_and_never_softens_a_denial():
+    limit = {"field": "order.total", "max": 10}
+    assert make_policy(entry(limit=limit)).decide("a.b", {"order": {"total": 3}}) == "allow"
+    assert make_policy(entry(rule="deny", limit=limit)).decide("a.b", {}) == "deny"
+
+
+@pytest.mark.parametrize(
+    ("when", "expected"),
+    [
+        ("arguments.branch == 'main' && capability.startsWith('git.')", ("first", "escalate")),
+        ("arguments.branch != 'main'", ("second", "allow")),
+        ("has(arguments.force) && arguments.force", ("second", "allow")),
+        ("arguments.missing == 1", ("first", "deny")),
+        ("arguments.branch > 1", ("first", "deny")),
+        ("arguments.branch", ("first", "deny")),
+        ("1 / 0 == 1", ("first", "deny")),
+        ("9223372036854775807 + 1 > 0", ("first", "deny")),
+    ],
+)
+def test_a_false_condition_falls_through_and_an_error_denies(when, expected):
+    policies = pickle.loads(
+        pickle.dumps(load_policies([entry("first", "escalate", when=when), entry("second")]))
+    )
+    ruling = policies.evaluate("git.push", {"branch": "main"})
+    assert (ruling.policy.name, ruling.decision) == expected
+
+
+def test_the_cel_package_can_still_be_imported_afterwards():
+    script = "from agentboundary.policy.conditions import *; compile_condition('true'); import cel; cel.compile('1')"
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("entries", "reason"),
+    [
+        ([entry(aprovers=[])], "aprovers: unknown key"),
+        ([entry(rule="permit")], "rule"),
+        ([entry(when="a b")], "not valid CEL"),
+        ([entry(approvers=[])], "approvers"),
+        ([entry(), entry(rule="deny")], "defined twice"),
+        ([entry("implicit.deny") | {"version": "0"}], "defined twice"),
+    ],
+)
+def test_a_mistake_in_a_policy_is_an_error(entries, reason, tmp_path):
+    (file := tmp_path / "policies.json").write_text(json.dumps({"policies": entries}))
+    with pytest.raises(InputError, match=reason):
+        load_policies(entries)
+    with pytest.raises(InputError, match=f"policies.json.*{reason}"):
+        load_policies(file)
+
+
+def test_a_folder_is_read_in_order_of_name(tmp_path):
+    with pytest.raises(InputError, match="policy file in this folder"):
+        load_policies(tmp_path)
+    for file, name in [
+        ("20.yml", "late"),
+        ("10.json", "early"),
+        ("_draft.yaml", "draft"),
+        ("notes.txt", "notes"),
+    ]:
+        (tmp_path / file).write_text(json.dumps({"policies": [entry(name)]}))
+    assert [policy.name for policy in load_policies(tmp_path)] == ["early", "late"]

@@ -1,0 +1,106 @@
+"""`verify --scheduler` on a real scheduler with two worker processes, on loopback."""
+
+import gzip
+import json
+import os
+import signal
+
+import pytest
+from distributed import LocalCluster
+
+from agentboundary import AgentBoundaryError, Boundary, verify
+from tests.receipt.samples import (
+    APPROVAL,
+    POLICY,
+    arguments_lines,
+    edited,
+    json_lines,
+    make_chain,
+    make_receipt,
+)
+
+PER_PIECE = 42  # receipts of this size in 4 MiB
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    options = {"host": "127.0.0.1", "scheduler_port": 0, "dashboard_address": "127.0.0.1:0"}
+    with LocalCluster(n_workers=2, threads_per_worker=1, **options) as running:
+        yield running
+
+
+@pytest.fixture(scope="module")
+def evidence(tmp_path_factory):
+    """Large enough for two rounds of shuffling, with faults at the borders of chunks, tasks and files."""
+    folder = tmp_path_factory.mktemp("evidence")
+    approved = {n: {"approval": APPROVAL} for n in (0, 1599)}
+    chain = make_chain(
+        1600, {n: {"actor.display_name": "x" * 100_000} | approved.get(n, {}) for n in range(1600)}
+    )
+    log = [*chain, chain[5], make_receipt(number=-1, prior=chain[PER_PIECE - 1])]
+    log[8 * PER_PIECE] = edited(log[8 * PER_PIECE], {"actor.id": "x"})
+    del log[1500], log[16 * PER_PIECE], log[PER_PIECE + 1]
+    (folder / "logs").mkdir()
+    (folder / "logs/1.jsonl").write_bytes(json_lines(log[:1498]) + b"oops\n")
+    (folder / "logs/2.jsonl.gz").write_bytes(gzip.compress(json_lines(log[1498:1590]) + b"oops\n", 1))
+    (folder / "logs/3.json").write_text(json.dumps(log[1590:], indent=1))
+    (folder / "arguments").write_bytes(arguments_lines(chain[:0:-1]) + arguments_lines(chain[:1], {}))
+    options = {"paths": folder / "logs", "arguments": folder / "arguments", "policies": [POLICY]}
+    return options, verify(**options)
+
+
+def test_the_report_is_that_of_a_local_run(cluster, evidence):
+    options, local = evidence
+    assert local.counts == {
+        "CHAIN_FORK": 1,
+        "INVALID_JSON": 2,
+        "LEVEL_3_ARGUMENTS_HASH_MISMATCH": 1,
+        "LEVEL_3_RECEIPT_HASH_MISMATCH": 1,
+        "LEVEL_4_APPROVAL_REPLAY": 1,
+        "LEVEL_4_BROKEN_CHAIN": 3,
+        "LEVEL_4_RECEIPT_ID_REPLAY": 1,
+    }
+    assert verify(**options, scheduler=cluster.scheduler_address) == local
+
+
+def test_a_worker_killed_mid_run_changes_nothing(cluster, evidence):
+    options, local = evidence
+    killed = []
+
+    def kill_a_worker_that_holds_shards(done, total):
+        if not killed and done > total / 2:
+            worker = max(
+                cluster.workers.values(), key=lambda w: cluster.scheduler.workers[w.worker_address].nbytes
+            )
+            killed.append(worker.pid)
+            os.kill(worker.pid, signal.SIGKILL)
+
+    assert (
+        verify(**options, scheduler=cluster.scheduler_address, progress=kill_a_worker_that_holds_shards)
+        == local
+    )
+    assert killed
+    cluster.wait_for_workers(2, timeout=120)
+
+
+def test_urls_are_read_through_fsspec(cluster, evidence):
+    options, local = evidence
+    urls = {"paths": options["paths"].as_uri(), "arguments": options["arguments"].as_uri()}
+    remote = verify(**options | urls, scheduler=cluster.scheduler_address)
+    assert (remote.counts, [f.line for f in remote.findings]) == (
+        local.counts,
+        [f.line for f in local.findings],
+    )
+
+
+def test_a_ledger_is_verified_from_the_command_line(cluster, cli, tmp_path):
+    with Boundary(tmp_path / "evidence", policies=[POLICY]) as boundary:
+        boundary.action("stripe.refund", system="payments")(lambda amount_cents: "ok")(5)
+    for ledger in ("evidence", (tmp_path / "evidence").as_uri()):
+        done = cli("verify", ledger, "--scheduler", cluster.scheduler_address, "--json", cwd=tmp_path)
+        assert (json.loads(done.stdout)["verdict"], json.loads(done.stdout)["level"]) == ("verified", 4)
+
+
+def test_a_bad_address_is_an_error_and_no_verdict(evidence):
+    with pytest.raises(AgentBoundaryError, match="the cluster at nonsense://"):
+        verify(**evidence[0], scheduler="nonsense://127.0.0.1:1")
