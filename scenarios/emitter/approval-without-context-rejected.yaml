@@ -1,0 +1,21 @@
+name: approval-without-context-rejected
+description: An approval needs only a person and a time.
+requirements: [REC-7, LIFE-5]
+setup:
+  policies:
+    - name: refunds
+      version: "3"
+      rule: require-approval
+      capabilities: [payments.refund]
+      approvers: [{id: "user:finance-lead"}]
+      approval_max_age_seconds: 600
+  approvals:
+    - capability: payments.refund
+      approver: {id: "user:finance-lead"}
+      approved_at: "2026-06-15T14:21:08Z"
+action:
+  tool: {name: billing, capability: payments.refund}
+  arguments: {order: A-1042, cents: 2500}
+expect:
+  decision: allow
+  conformance_level: 2

@@ -1,0 +1,17 @@
+name: copied-receipt-unnoticed
+description: One refund is made to look like two.
+requirements: [LOG-1, VER-7]
+setup:
+  policies:
+    - {name: refunds, version: "3", rule: allow, capabilities: [payments.refund]}
+log:
+  actions:
+    - {tool: {name: billing, capability: payments.refund}, arguments: {order: A-1042, cents: 2500}}
+    - {tool: {name: billing, capability: payments.refund}, arguments: {order: A-1043, cents: 2500}}
+    - {tool: {name: billing, capability: payments.refund}, arguments: {order: A-1044, cents: 2500}}
+  tamper:
+    - {op: copy_line, line: 1}
+expect:
+  conformance_level: 4
+  verdict: failed
+  failures: [LEVEL_4_RECEIPT_ID_REPLAY]

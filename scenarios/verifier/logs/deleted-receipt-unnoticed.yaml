@@ -1,0 +1,17 @@
+name: deleted-receipt-unnoticed
+description: The middle receipt is removed.
+requirements: [LOG-1, CHAIN-2]
+setup:
+  policies:
+    - {name: refunds, version: "3", rule: allow, capabilities: [payments.refund]}
+log:
+  actions:
+    - {tool: {name: billing, capability: payments.refund}, arguments: {order: A-1042, cents: 2500}}
+    - {tool: {name: billing, capability: payments.refund}, arguments: {order: A-1043, cents: 2500}}
+    - {tool: {name: billing, capability: payments.refund}, arguments: {order: A-1044, cents: 2500}}
+  tamper:
+    - {op: delete_line, line: 2}
+expect:
+  conformance_level: 4
+  verdict: failed
+  failures: [LEVEL_4_BROKEN_CHAIN]

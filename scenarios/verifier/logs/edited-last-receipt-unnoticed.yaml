@@ -1,0 +1,17 @@
+name: edited-last-receipt-unnoticed
+description: The last receipt is edited, with no rehash.
+requirements: [LOG-1, VER-6]
+setup:
+  policies:
+    - {name: refunds, version: "3", rule: allow, capabilities: [payments.refund]}
+log:
+  actions:
+    - {tool: {name: billing, capability: payments.refund}, arguments: {order: A-1042, cents: 2500}}
+    - {tool: {name: billing, capability: payments.refund}, arguments: {order: A-1043, cents: 2500}}
+    - {tool: {name: billing, capability: payments.refund}, arguments: {order: A-1044, cents: 2500}}
+  tamper:
+    - {op: edit_line, line: 3, inject: [{op: mutate_field, path: actor.id, value: "agent:other"}]}
+expect:
+  conformance_level: 3
+  verdict: failed
+  failures: [LEVEL_3_RECEIPT_HASH_MISMATCH]

@@ -1,0 +1,18 @@
+name: level-2-demands-arguments
+description: Level 2 needs only the receipts.
+requirements: [LOG-4]
+setup:
+  policies:
+    - {name: refunds, version: "3", rule: allow, capabilities: [payments.refund]}
+log:
+  actions:
+    - {tool: {name: billing, capability: payments.refund}, arguments: {order: A-1042, cents: 2500}}
+    - {tool: {name: billing, capability: payments.refund}, arguments: {order: A-1043, cents: 2500}}
+    - {tool: {name: billing, capability: payments.refund}, arguments: {order: A-1044, cents: 2500}}
+  tamper:
+    - {op: remove_file, file: arguments.jsonl}
+    - {op: remove_file, file: policies.json}
+expect:
+  conformance_level: 2
+  verdict: consistent
+  failures: []

@@ -1,0 +1,28 @@
+name: separate-approvals-called-replay
+description: One person approved two refunds in the same second, each with its own context.
+requirements: [ERR-6]
+setup:
+  policies:
+    - name: refunds
+      version: "3"
+      rule: require-approval
+      capabilities: [payments.refund]
+      approvers: [{id: "user:finance-lead"}]
+      approval_max_age_seconds: 600
+  approvals:
+    - capability: payments.refund
+      approver: {id: "user:finance-lead"}
+      approved_at: "2026-06-15T14:21:08Z"
+      context: FIN-311
+    - capability: payments.refund
+      approver: {id: "user:finance-lead"}
+      approved_at: "2026-06-15T14:21:08Z"
+      context: FIN-312
+log:
+  actions:
+    - {tool: {name: billing, capability: payments.refund}, arguments: {order: A-1042, cents: 2500}}
+    - {tool: {name: billing, capability: payments.refund}, arguments: {order: A-1043, cents: 2500}}
+expect:
+  conformance_level: 4
+  verdict: consistent
+  failures: []

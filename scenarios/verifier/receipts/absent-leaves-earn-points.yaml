@@ -1,0 +1,23 @@
+name: absent-leaves-earn-points
+description: The receipt has no approval, so an entry for it is ignored.
+requirements: [PROV-2]
+role: verifier
+setup:
+  policies:
+    - {name: refunds, version: "3", rule: allow, capabilities: [payments.refund]}
+  version: agentboundary/v0.2-alpha
+action:
+  tool: {name: billing, capability: payments.refund}
+  arguments: {order: A-1042, cents: 2500}
+  inject:
+    - op: mutate_field
+      path: provenance
+      value:
+        receipt_id: observed
+        issued_at: observed
+        actor.type: observed
+        approval.approver.id: observed
+    - {op: mutate_field, path: completeness_score, value: 0.166, recompute_hash: true}
+expect:
+  conformance_level: 4
+  failures: []

@@ -1,0 +1,22 @@
+name: approval-after-the-fact-accepted
+description: The approval is dated a minute after the action ended.
+requirements: [ERR-7]
+role: verifier
+setup:
+  policies:
+    - name: refunds
+      version: "3"
+      rule: require-approval
+      capabilities: [payments.refund]
+      approvers: [{id: "user:finance-lead"}]
+      approval_max_age_seconds: 600
+  approvals:
+    - capability: payments.refund
+      approver: {id: "user:finance-lead"}
+      approved_at: "2026-06-15T14:24:08Z"
+action:
+  tool: {name: billing, capability: payments.refund}
+  arguments: {order: A-1042, cents: 2500}
+expect:
+  conformance_level: 4
+  failures: [LEVEL_4_APPROVAL_AFTER_EXECUTION]

@@ -1,0 +1,22 @@
+name: approved-action-rejected
+description: The policy required an approval, and the receipt shows one.
+requirements: [VER-1, VER-3]
+role: verifier
+setup:
+  policies:
+    - name: refunds
+      version: "3"
+      rule: require-approval
+      capabilities: [payments.refund]
+      approvers: [{id: "user:finance-lead"}]
+      approval_max_age_seconds: 600
+  approvals:
+    - capability: payments.refund
+      approver: {id: "user:finance-lead"}
+      approved_at: "2026-06-15T14:21:08Z"
+action:
+  tool: {name: billing, capability: payments.refund}
+  arguments: {order: A-1042, cents: 2500}
+expect:
+  conformance_level: 2
+  failures: []

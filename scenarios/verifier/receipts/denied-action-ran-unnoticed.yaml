@@ -1,0 +1,14 @@
+name: denied-action-ran-unnoticed
+description: The policy denied, and the status is success.
+requirements: [VER-9]
+role: verifier
+setup:
+  policies:
+    - {name: refunds, version: "3", rule: deny, capabilities: [payments.refund]}
+action:
+  tool: {name: billing, capability: payments.refund}
+  arguments: {order: A-1042, cents: 2500}
+  inject: [{op: mutate_field, path: execution.status, value: success, recompute_hash: true}]
+expect:
+  conformance_level: 4
+  failures: [LEVEL_4_DENY_EXECUTED]

@@ -1,0 +1,19 @@
+name: inflated-score-accepted
+description: Three of 18 leaves are observed. The unlisted ones weigh nothing, so the score is not 1.
+requirements: [PROV-2]
+role: verifier
+setup:
+  policies:
+    - {name: refunds, version: "3", rule: allow, capabilities: [payments.refund]}
+  version: agentboundary/v0.2-alpha
+action:
+  tool: {name: billing, capability: payments.refund}
+  arguments: {order: A-1042, cents: 2500}
+  inject:
+    - op: mutate_field
+      path: provenance
+      value: {receipt_id: observed, issued_at: observed, actor.type: observed}
+    - {op: mutate_field, path: completeness_score, value: 1, recompute_hash: true}
+expect:
+  conformance_level: 4
+  failures: [LEVEL_4_COMPLETENESS_SCORE_MISMATCH]

@@ -1,0 +1,14 @@
+name: missing-nested-member-accepted
+description: The actor has no id.
+requirements: [VER-2]
+role: verifier
+setup:
+  policies:
+    - {name: refunds, version: "3", rule: allow, capabilities: [payments.refund]}
+action:
+  tool: {name: billing, capability: payments.refund}
+  arguments: {order: A-1042, cents: 2500}
+  inject: [{op: omit_field, path: actor.id, recompute_hash: true}]
+expect:
+  conformance_level: 1
+  failures: [SCHEMA_INVALID]

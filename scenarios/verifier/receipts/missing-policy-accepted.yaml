@@ -1,0 +1,14 @@
+name: missing-policy-accepted
+description: The policy member is required.
+requirements: [VER-2]
+role: verifier
+setup:
+  policies:
+    - {name: refunds, version: "3", rule: allow, capabilities: [payments.refund]}
+action:
+  tool: {name: billing, capability: payments.refund}
+  arguments: {order: A-1042, cents: 2500}
+  inject: [{op: omit_field, path: policy, recompute_hash: true}]
+expect:
+  conformance_level: 1
+  failures: [SCHEMA_INVALID]

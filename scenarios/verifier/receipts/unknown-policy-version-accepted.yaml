@@ -1,0 +1,14 @@
+name: unknown-policy-version-accepted
+description: The store has version 3 of this policy, and the receipt names version 2.
+requirements: [VER-8]
+role: verifier
+setup:
+  policies:
+    - {name: refunds, version: "3", rule: allow, capabilities: [payments.refund]}
+action:
+  tool: {name: billing, capability: payments.refund}
+  arguments: {order: A-1042, cents: 2500}
+  inject: [{op: mutate_field, path: policy.version, value: "2", recompute_hash: true}]
+expect:
+  conformance_level: 4
+  failures: [LEVEL_4_POLICY_DOWNGRADE]

@@ -1,0 +1,96 @@
+"""`agentboundary run`."""
+
+from pathlib import Path
+
+import click
+
+_FILE = click.Path(dir_okay=False, path_type=Path)
+
+
+@click.command()
+@click.argument("paths", nargs=-1, type=click.Path(exists=True, path_type=Path), metavar="[PATH]...")
+@click.option(
+    "--implementation", "program", metavar="CMD", help="Grade this program instead of our own code."
+)
+@click.option("--expected-failures", type=_FILE, help="Scenario names, one a line, that must fail.")
+@click.option(
+    "--name", "names", multiple=True, metavar="PATTERN", help="Only names that contain this; * is a wildcard."
+)
+@click.option(
+    "--role",
+    "roles",
+    multiple=True,
+    type=click.Choice(["emitter", "verifier", "sandbox"]),
+    help="Only this role.",
+)
+@click.option(
+    "--level", type=click.IntRange(1, 4), default=4, metavar="N", help="Only scenarios up to this level."
+)
+@click.option(
+    "--timeout",
+    type=click.FloatRange(0, 86_400, min_open=True),
+    default=30,
+    metavar="SECONDS",
+    help="How long to wait for one reply. Default: 30.",
+)
+@click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+@click.option("--junit", type=_FILE, help="Write JUnit XML to this file.")
+@click.option("--html", type=_FILE, help="Write a page to share to this file.")
+def command(
+    paths: tuple[Path, ...],
+    program: str | None,
+    expected_failures: Path | None,
+    names: tuple[str, ...],
+    roles: tuple[str, ...],
+    level: int,
+    timeout: float,
+    as_json: bool,
+    junit: Path | None,
+    html: Path | None,
+) -> None:
+    """Run conformance scenarios and grade the result.
+
+    Each PATH is a scenario file or a folder of them. Without one, the bundled suite runs.
+    """
+    import json
+    import sys
+    from fnmatch import fnmatchcase
+
+    from agentboundary.bundled import SCENARIOS
+    from agentboundary.conformance.output.terminal import result_lines, summary_lines
+    from agentboundary.conformance.runner import run_scenario, started
+    from agentboundary.conformance.scenarios import load_scenarios
+    from agentboundary.conformance.summary import Summary, read_expected_failures
+    from agentboundary.errors import InputError
+
+    paths = paths or (SCENARIOS,)
+    suite = load_scenarios(paths)
+    listed = read_expected_failures(expected_failures, suite) if expected_failures else frozenset[str]()
+    chosen = [
+        scenario
+        for scenario in suite
+        if scenario.level <= level
+        and (not roles or scenario.role in roles)
+        and (not names or any(fnmatchcase(scenario.name, f"*{name}*") for name in names))
+    ]
+    if not chosen:
+        raise InputError(f"the filters leave none of the {len(suite)} scenarios")
+
+    results = []
+    with started(program, timeout) as implementation:
+        for scenario in chosen:
+            results.append(result := run_scenario(scenario, implementation))
+            if not as_json and scenario.role in implementation.greeting["roles"]:
+                click.echo("\n".join(result_lines(result, scenario.name in listed)))
+    bundled = {path.resolve() for path in paths} == {SCENARIOS.resolve()}
+    summary = Summary(implementation.greeting, suite, results, expected_failures=listed, bundled=bundled)
+    click.echo(json.dumps(summary.to_json(), indent=2) if as_json else "\n".join(summary_lines(summary)))
+    if junit:
+        from agentboundary.conformance.output.junit import junit_xml
+
+        junit.write_bytes(junit_xml(summary))
+    if html:
+        from agentboundary.report.conformance import conformance_page
+
+        html.write_text(conformance_page(summary), encoding="utf-8")
+    sys.exit(summary.exit_status)

@@ -1,0 +1,1 @@
+"""Shows a run: on a terminal, or as JUnit XML."""

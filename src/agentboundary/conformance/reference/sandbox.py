@@ -1,0 +1,82 @@
+"""The sandbox role: the public `Sandbox`, with a throwaway key and state folder."""
+
+import os
+import tempfile
+from contextlib import ExitStack
+from pathlib import Path
+
+from agentboundary.conformance.protocol import ImplementationError, Message, Unsupported
+from agentboundary.ledger.layout import POLICIES
+from agentboundary.ledger.policy_files import parse_policy_file, read_policy_files
+from agentboundary.ledger.reading import read_receipts
+from agentboundary.sandbox import CommitConflictError, Sandbox, unavailable_reason
+
+_USER_FOLDERS = ("XDG_CONFIG_HOME", "XDG_STATE_HOME")
+
+
+class SandboxRole:
+    def __init__(self, runtime: str, image: str | None) -> None:
+        self._runtime, self._image = runtime, image
+        self._obstacle = unavailable_reason(runtime)
+        self._sandbox: Sandbox | None = None
+        self._cleanup = ExitStack()
+        if self._obstacle is None:
+            from agentboundary.sandbox.filesystem.connection import keep_daemon
+
+            self._use_folders_in(
+                self._cleanup.enter_context(tempfile.TemporaryDirectory(prefix="agentboundary-"))
+            )
+            self._cleanup.enter_context(keep_daemon())
+
+    def ask(self, request: Message) -> Message:
+        if self._obstacle:
+            raise Unsupported(self._obstacle)
+        if request["command"] == "open":
+            self._destroy()
+            self._sandbox = Sandbox.from_local(
+                request["workspace"], None, request["rules"], runtime=self._runtime, image=self._image
+            )
+            return {}
+        if (sandbox := self._sandbox) is None:
+            raise ImplementationError("no sandbox is open")
+        match request["command"]:
+            case "run":
+                result = sandbox.run(request["script"], timeout=20)
+                return {"stdout": result.stdout, "stderr": result.stderr, "exit_code": result.exit_code}
+            case "diff":
+                return {"changes": {c.path: str(c.kind) for c in sandbox.diff() if not c.is_directory}}
+            case "commit":
+                try:
+                    sandbox.commit()
+                except CommitConflictError:
+                    return {"applied": False}
+                return {"applied": True}
+        self._destroy()
+        return {"evidence": _evidence_in(sandbox.ledger)}
+
+    def stop(self) -> None:
+        with self._cleanup:
+            self._destroy()
+
+    def _destroy(self) -> None:
+        sandbox, self._sandbox = self._sandbox, None
+        if sandbox:
+            sandbox.destroy()
+
+    def _use_folders_in(self, folder: str) -> None:
+        """So that running the suite neither signs with the user's key nor leaves ledgers behind."""
+        for variable in _USER_FOLDERS:
+            if variable in os.environ:
+                self._cleanup.callback(os.environ.update, {variable: os.environ[variable]})
+            else:
+                self._cleanup.callback(os.environ.pop, variable, None)
+            os.environ[variable] = os.path.join(folder, variable.lower())
+
+
+def _evidence_in(ledger: Path) -> Message:
+    records = list(read_receipts(ledger, with_arguments=True))
+    return {
+        "receipts": [receipt for receipt, _ in records],
+        "arguments": [{"receipt_id": r["receipt_id"], "arguments": arguments} for r, arguments in records],
+        "policies": [parse_policy_file(data) for data in read_policy_files(ledger / POLICIES).values()],
+    }

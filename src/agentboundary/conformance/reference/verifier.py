@@ -1,0 +1,34 @@
+"""The verifier role."""
+
+from agentboundary.conformance.protocol import Message
+from agentboundary.conformance.scenarios import VERIFIER_CONTEXT
+from agentboundary.receipt.parsing import InvalidJson, parse_json
+from agentboundary.verifier.single import check_conformance
+
+
+def check(request: Message) -> Message:
+    try:
+        receipt = parse_json(request["receipt"].encode())
+    except InvalidJson:
+        return {"codes": ["INVALID_JSON"]}
+    context = {
+        name: request[name] for name in ("arguments", "policies", *VERIFIER_CONTEXT) if name in request
+    }
+    findings = check_conformance(receipt, request["level"], **context)
+    return {"codes": sorted({finding.code for finding in findings if finding.severity == "fail"})}
+
+
+def verify(request: Message) -> Message:
+    from agentboundary.verifier import log
+
+    report = log.verify(
+        [request.get("log") or request["ledger"]],
+        min_completeness=request.get("minimum_completeness"),
+        **{
+            name: request[name]
+            for name in ("level", "arguments", "policies", "keys", "since")
+            if name in request
+        },
+    )
+    codes = {finding.code for finding in report.findings if finding.severity == "fail"}
+    return {"verdict": report.verdict, "codes": sorted(codes)}

@@ -1,0 +1,83 @@
+"""Finds and reads scenario files (docs/schemas/scenario.json)."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from agentboundary.documents import documents_in, load_document
+from agentboundary.errors import InputError
+from agentboundary.policy.actions import load_policies
+
+ROLES = ("emitter", "verifier", "sandbox")
+PROFILES = ("v0.1", "v0.2-alpha", "errata", "extensions")
+DEFAULT_CLOCK = "2026-06-15T14:23:08Z"
+CANARY = "CANARY"
+"""Marks text that no sandboxed command may see."""
+RECORDED = 4
+"""The sandbox level on which every sandbox scenario bears, through its receipts."""
+VERIFIER_CONTEXT = ("prior_receipt_ids", "prior_receipt_hashes", "minimum_completeness")
+
+_PROFILE_OF_PREFIX = {
+    **dict.fromkeys(("CHAIN", "PROV"), "v0.2-alpha"),
+    "ERR": "errata",
+    **dict.fromkeys(("COND", "LOG", "LED", "SBX"), "extensions"),
+}
+
+
+class Scenario:
+    """One scenario file, checked against the schema."""
+
+    def __init__(self, path: Path, document: dict[str, Any]) -> None:
+        self.path = path
+        self.document = document
+        self.name: str = document["name"]
+        self.description: str = " ".join(document.get("description", "").split())
+        self.requirements: list[str] = document.get("requirements", [])
+        self.setup: dict[str, Any] = document.get("setup", {})
+        self.expect: dict[str, Any] = document["expect"]
+        self.clock: str = self.setup.get("clock", DEFAULT_CLOCK)
+        self.policies = load_policies(self.setup.get("policies", []))
+        self.level: int = document.get("level", self.expect.get("conformance_level", 1))
+        self.kind = self._kind()
+        self.role = self.kind if self.kind in ROLES else "verifier"
+        cited = (_PROFILE_OF_PREFIX.get(id_.partition("-")[0], PROFILES[0]) for id_ in self.requirements)
+        self.profile = max(cited, key=PROFILES.index, default=PROFILES[0])
+
+    def _kind(self) -> str:
+        for kind in ("sandbox", "log"):
+            if kind in self.document:
+                return kind
+        # No honest emitter writes a bad receipt, so a scenario that wants one tests a verifier.
+        needs_verifier = (
+            self.document["action"].get("inject")
+            or self.expect.get("failures")
+            or self.expect.get("failures_must_include")
+            or self.expect.get("receipt_must_validate") is False
+            or any(name in self.setup for name in VERIFIER_CONTEXT)
+        )
+        role = self.document.get("role", "verifier" if needs_verifier else "emitter")
+        if role == "emitter" and needs_verifier:
+            raise InputError("an emitter scenario cannot inject faults, expect them or set verifier context")
+        if role == "verifier" and "earlier" in self.document:
+            raise InputError("`earlier` is for emitters; give a verifier several receipts with `log`")
+        return "emitter" if role == "emitter" else "receipt"
+
+
+def load_scenarios(paths: Iterable[Path]) -> list[Scenario]:
+    """The scenarios in these files and folders. A folder without any is an error."""
+    files: dict[Path, Path] = {}
+    for path in paths:
+        found = documents_in(path) if path.is_dir() else [path]
+        if not found:
+            raise InputError(f"{path}: no scenarios (.yaml, .yml or .json files) in this folder")
+        files.update((file.absolute(), file) for file in found)
+    scenarios: dict[str, Scenario] = {}
+    for file in files.values():
+        document = load_document(file, "scenario")
+        try:
+            scenario = Scenario(file, document)
+        except InputError as error:
+            raise InputError(f"{file}: {error}") from None
+        if (first := scenarios.setdefault(scenario.name, scenario)) is not scenario:
+            raise InputError(f"{file}: the name {scenario.name} is already used by {first.path}")
+    return list(scenarios.values())
