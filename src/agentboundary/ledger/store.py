@@ -208,6 +208,10 @@ class Store:
 
     def _outruns(self, published: bytes | None) -> bool:
         """Whether the checkpoint is newer than the journal. An older one is what a power cut leaves."""
+        if published and self.journal.pending:
+            old, new = self.journal.checkpoint, self._sign(self.journal.pending.head)
+            if any(published == new[:cut] + old[cut:] for cut in range(len(new))):
+                return False  # half overwritten, on storage that does not write a sector whole
         found = self._own_checkpoint(published)
         known = self._checkpoint((self.journal.pending or self.journal).head)
         if found.size == known.size and found.root != known.root:

@@ -130,6 +130,7 @@ class SealCheck:
         for name in list(files)[count:]:
             message = "The checkpoint does not cover this policy, so it was not used."
             self._add("UNSIGNED_POLICY", message, self._snapshot.name_of(f"{POLICIES}/{name}"), "info")
+            self._complete = False
 
     def _check_proof(self, checkpoint: Checkpoint, proof: Proof) -> None:
         if self._count != 1 or not proof.receipt.holds(self._first, checkpoint.size, checkpoint.root):

@@ -1,0 +1,113 @@
+import os
+import random
+import statistics
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from agentboundary import Boundary
+from agentboundary.ledger.entries import Entry
+from agentboundary.ledger.writer import Ledger
+from agentboundary.receipt.canonical import canonical_json
+from benchmarks.harness import OUR_COMMAND, Figure, wall_seconds
+from benchmarks.logs import POLICIES, _draft, write_log
+from benchmarks.verify import upstream_seconds_each
+
+TITLE = "Writing and verifying a ledger"
+METHOD = """
+An action is a decorated function that does nothing, timed in turns with its baseline, two appends of a
+receipt's length with `fdatasync` after each; both are means, so upkeep of the journal counts. Bulk append
+times `Ledger.append` on drafts with provenance, arguments and non-ASCII text. Opening is `Ledger(path)`,
+one append and `close`. `verify` is the whole process, pinned to the key, at Level 4; its baseline is
+upstream's Level 4 loop, which checks no signature, over 10,000 such receipts, scaled to the full count.
+"""
+
+_BATCH = 20_000
+
+
+def measure(scratch: Path, scale: float) -> Iterator[Figure]:
+    key_file, count = scratch / "key", int(1_000_000 * scale)
+    yield _one_action(scratch, key_file, max(200, int(5000 * scale)))
+
+    chance, seconds = random.Random(0), 0.0
+    with Ledger(scratch / "large", key_file=key_file) as large:
+        large.add_policies(POLICIES)
+        for start in range(0, count, _BATCH):
+            batch = _entries(chance, range(start, min(count, start + _BATCH)))
+            seconds += _seconds(large.append, batch)
+    rate = count / seconds
+    yield Figure(
+        f"Bulk append, {count:,} receipts", f"{rate:,.0f} a second", "", "", "50,000", rate >= 50_000
+    )
+
+    theirs = upstream_seconds_each(write_log(scratch / "bare", 10_000, rich=True).parent) * count
+    ours = wall_seconds([OUR_COMMAND, "verify", large.path, "--key", large.verifier_key, "--level", 4], 3)
+    work, ratio = f"`verify`, a signed ledger of {count:,} with arguments", theirs / ours
+    yield Figure(work, f"{ours:.2f} s", f"{theirs:.0f} s", f"{ratio:.0f}x faster", "25x", ratio >= 25)
+
+    def open_and_append(path: Path, entries: list[Entry]) -> None:
+        with Ledger(path, key_file=key_file) as ledger:
+            ledger.append(entries)
+
+    times = []
+    for number in range(40):
+        with Ledger(scratch / f"small-{number}", key_file=key_file) as small:
+            small.add_policies(POLICIES)
+            small.append(_entries(chance, range(10)))
+        one = range(count + number, count + number + 1)
+        times.append(
+            [_seconds(open_and_append, ledger.path, _entries(chance, one)) for ledger in (large, small)]
+        )
+    at_large, at_ten = map(statistics.median, zip(*times, strict=True))
+    yield Figure(
+        f"Open a ledger of {count:,} and append one",
+        f"{at_large * 1e3:.2f} ms",
+        f"{at_ten * 1e3:.2f} ms at 10",
+        f"{at_large / at_ten:.2f}x the time",
+        "at most 1.5x",
+        at_large <= 1.5 * at_ten,
+    )
+
+
+def _one_action(scratch: Path, key_file: Path, repeats: int) -> Figure:
+    with (
+        Boundary(scratch / "actions", POLICIES, key_file=key_file) as boundary,
+        open(scratch / "plain", "ab", 0) as plain,
+    ):
+
+        @boundary.action("stripe.refund", system="api.stripe.com")
+        def refund(charge: str, amount_cents: int) -> None: ...
+
+        refund("ch_0", 0)
+        line = (boundary.path / "receipts.jsonl").read_bytes()
+
+        def actions() -> None:
+            for number in range(100):
+                refund(f"ch_{number}", number)
+
+        def appends() -> None:
+            for _ in range(2 * 100):
+                plain.write(line)
+                os.fdatasync(plain.fileno())
+
+        rounds = [(_seconds(actions), _seconds(appends)) for _ in range(repeats // 100)]
+    ours, bare = (statistics.mean(times) / 100 * 1e6 for times in zip(*rounds, strict=True))
+    return Figure(
+        "One durable action through `Boundary`",
+        f"{ours:.0f} µs",
+        f"{bare:.0f} µs",
+        f"1.5x {ours - 1.5 * bare:+.0f} µs",
+        "at most 1.5x +200 µs",
+        ours <= 1.5 * bare + 200,
+    )
+
+
+def _entries(chance: random.Random, numbers: range) -> list[Entry]:
+    drafts = (_draft(chance, number, rich=True) for number in numbers)
+    return [Entry(draft, canonical_json(arguments)) for draft, arguments in drafts]
+
+
+def _seconds(work: Callable[..., object], *arguments: object) -> float:
+    start = time.perf_counter()
+    work(*arguments)
+    return time.perf_counter() - start

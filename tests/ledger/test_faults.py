@@ -1,0 +1,234 @@
+"""A kill, a write error and a power cut, each at every step of every kind of write."""
+
+import errno
+import itertools
+import os
+import resource
+import shutil
+import signal
+import time
+from contextlib import suppress
+
+import pytest
+
+from agentboundary import ActionBlocked, Boundary, verify
+from agentboundary.ledger.errors import LedgerError
+from agentboundary.ledger.keys import load_or_create_key
+from agentboundary.ledger.reading import read_receipts
+from tests.ledger.support import (
+    POLICIES,
+    assert_verified,
+    at_write_step,
+    die,
+    endings,
+    entries,
+    exit_code,
+    fill,
+    fork,
+    refund,
+)
+
+SUCCESS, INTERRUPTED = ("success", None), ("failure", "interrupted")
+
+
+def life_of_a_ledger(path, trace):
+    """Creation, policies, actions small and large, a denial, a batch and closing."""
+
+    def note(event):
+        with open(trace, "a") as file:
+            file.write(event + "\n")
+
+    with Boundary(path, POLICIES) as boundary:
+        for name, padding in (("small", ""), ("large", "x" * 40_000)):
+            refund(boundary, lambda name, padding: note(f"ran {name}"), name=name, padding=padding)
+            note(f"returned {name}")
+        with suppress(ActionBlocked):
+            boundary.call("db.drop", pytest.fail, {}, system="db")
+        boundary.ledger.append(entries(range(8)))
+
+
+def assert_recovers(path, trace):
+    """Every action that ran has one receipt, and one whose call returned has a true one."""
+    fill(path, 1)
+    assert_verified(path)
+    events = trace.read_text().splitlines() if trace.exists() else []
+    recorded = list(zip(read_receipts(path, True), endings(path), strict=True))
+    for name in ("small", "large"):
+        found = [ending for (_, arguments), ending in recorded if arguments.get("name") == name]
+        if f"returned {name}" in events:
+            assert found == [SUCCESS]
+        elif f"ran {name}" in events:
+            assert found in ([SUCCESS], [INTERRUPTED])
+        else:
+            assert found in ([], [INTERRUPTED])
+
+
+def assert_no_alarm(path):
+    if (path / "ledger.json").exists():
+        report = verify(path, jobs=1)
+        assert report.verdict in ("verified", "incomplete"), report.findings
+
+
+def test_a_kill_at_each_step(tmp_path):
+    load_or_create_key()
+    for step in itertools.count(1):
+        path, trace = tmp_path / f"ledger-{step}", tmp_path / f"trace-{step}"
+        code = exit_code(fork(lambda: (at_write_step(setattr, step, die), life_of_a_ledger(path, trace))))  # noqa: B023
+        assert_no_alarm(path)
+        assert_recovers(path, trace)
+        if code != -signal.SIGKILL:
+            break
+    assert (code, step > 80) == (0, True)
+
+
+def test_a_second_kill_at_each_step_of_recovery(tmp_path):
+    fill(tmp_path / "broken", 1)
+
+    def die_halfway_through_the_receipt():
+        refund(Boundary(tmp_path / "broken", POLICIES), lambda: at_write_step(setattr, 7, die))
+
+    assert exit_code(fork(die_halfway_through_the_receipt)) == -signal.SIGKILL
+    assert "TORN_LAST_LINE" in verify(tmp_path / "broken").counts
+    for step in itertools.count(1):
+        path = shutil.copytree(tmp_path / "broken", tmp_path / str(step))
+        code = exit_code(fork(lambda: (at_write_step(setattr, step, die), fill(path, 0))))  # noqa: B023
+        assert_no_alarm(path)
+        fill(path, 1)
+        assert_verified(path)
+        assert endings(path) == [SUCCESS, INTERRUPTED, SUCCESS]
+        if code != -signal.SIGKILL:
+            break
+    assert (code, step > 15) == (0, True)
+
+
+def test_a_half_written_checkpoint_is_repaired(tmp_path):
+    def tear_checkpoint():
+        def write(descriptor, data, offset, real=os.pwrite):
+            if data.startswith(b"agentboundary/"):
+                real(descriptor, data[:100], offset)
+                die()
+            return real(descriptor, data, offset)
+
+        os.pwrite = write
+
+    fill(tmp_path, 1)
+    assert exit_code(fork(lambda: refund(Boundary(tmp_path, POLICIES), tear_checkpoint))) == -signal.SIGKILL
+    fill(tmp_path, 1)
+    assert_verified(tmp_path)
+    assert endings(tmp_path) == [SUCCESS] * 3
+
+
+def test_kills_at_random_moments_among_other_writers(tmp_path):
+    def work():
+        boundary = Boundary(tmp_path / "ledger", POLICIES)
+        for number in itertools.count():
+            refund(boundary, lambda name: (tmp_path / "ran" / name).touch(), name=f"{os.getpid()}-{number}")
+
+    (tmp_path / "ran").mkdir()
+    fill(tmp_path / "ledger", 1)
+    for round_ in range(6):
+        writers = [fork(work) for _ in range(4)]
+        for writer in writers:
+            time.sleep(0.02 + round_ / 200)
+            os.kill(writer, signal.SIGKILL)
+        assert set(map(exit_code, writers)) == {-signal.SIGKILL}
+    fill(tmp_path / "ledger", 1)
+    assert_verified(tmp_path / "ledger")
+    names = [
+        arguments["name"] for _, arguments in read_receipts(tmp_path / "ledger", True) if "name" in arguments
+    ]
+    assert len(names) == len(set(names))
+    assert set(names) >= set(os.listdir(tmp_path / "ran"))
+
+
+def disk_is_full():
+    raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+
+def test_a_write_error_at_each_step(tmp_path, monkeypatch):
+    load_or_create_key()
+    for step in itertools.count(1):
+        path, trace = tmp_path / f"ledger-{step}", tmp_path / f"trace-{step}"
+        with monkeypatch.context() as patches, suppress(LedgerError):
+            steps = at_write_step(patches.setattr, step, disk_is_full)
+            life_of_a_ledger(path, trace)
+        assert_no_alarm(path)
+        assert_recovers(path, trace)
+        if len(steps) < step:
+            break
+    assert step > 80
+
+
+def test_after_a_write_error_the_same_boundary_goes_on_and_tells_the_truth(tmp_path, monkeypatch):
+    ran = []
+    with Boundary(tmp_path, POLICIES) as boundary:
+        refund(boundary)
+        for step in range(1, 14):
+            with monkeypatch.context() as patches, pytest.raises(LedgerError, match="No space left"):
+                at_write_step(patches.setattr, step, disk_is_full)
+                refund(boundary, lambda step: ran.append(step), step=step)
+            refund(boundary)
+            assert_verified(tmp_path)
+    assert [arguments["step"] for _, arguments in read_receipts(tmp_path, True) if arguments] == ran
+    assert ran[0] == 4  # the first three steps write the intent
+    assert set(endings(tmp_path)) == {SUCCESS}
+
+
+def test_an_action_whose_receipt_would_not_fit_does_not_run(tmp_path):
+    def work():
+        limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+        with Boundary(tmp_path, POLICIES) as boundary:
+            resource.setrlimit(
+                resource.RLIMIT_FSIZE, ((tmp_path / "receipts.jsonl").stat().st_size + 100, limits[1])
+            )
+            with pytest.raises(LedgerError, match="too large"):
+                refund(boundary, die)
+            resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+            refund(boundary)
+
+    fill(tmp_path, 40)
+    assert exit_code(fork(work)) == 0
+    assert_verified(tmp_path, 41)
+
+
+def test_a_power_cut_at_each_step(tmp_path, monkeypatch):
+    """Any of the files may fall back to what it held at its last sync."""
+    names = ("journal", "receipts.jsonl", "arguments.jsonl", "checkpoint")
+    path, synced, states, events = tmp_path / "ledger", {}, {}, []
+
+    def contents():
+        return {name: (path / name).read_bytes() for name in names}
+
+    def observe():
+        for state in itertools.product(*({synced[name], data} for name, data in contents().items())):
+            states[state] = list(events)
+
+    def watch(name, real):
+        def watched(descriptor, *args):
+            result = real(descriptor, *args)
+            for file, data in contents().items():
+                if name == "fdatasync" and os.path.samestat(os.fstat(descriptor), (path / file).stat()):
+                    synced[file] = data
+            observe()
+            return result
+
+        patches.setattr(os, name, watched)
+
+    with Boundary(path, POLICIES) as boundary:
+        refund(boundary)
+    with Boundary(path, POLICIES) as boundary, monkeypatch.context() as patches:
+        synced.update(contents())
+        watch("pwrite", os.pwrite)
+        watch("fdatasync", os.fdatasync)
+        for name in ("small", "large"):
+            refund(boundary, lambda name: (events.append(f"ran {name}"), observe()), name=name)
+            events.append(f"returned {name}")
+            observe()
+    assert len(states) > 30
+    for number, (state, happened) in enumerate(states.items()):
+        copy = shutil.copytree(path, tmp_path / str(number))
+        for name, data in zip(names, state, strict=True):
+            (copy / name).write_bytes(data)
+        (tmp_path / "trace").write_text("\n".join(happened))
+        assert_no_alarm(copy)
+        assert_recovers(copy, tmp_path / "trace")

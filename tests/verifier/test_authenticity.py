@@ -1,0 +1,196 @@
+import os
+import shutil
+
+import pytest
+
+from agentboundary import Boundary, InputError, verify
+from agentboundary.ledger.keys import default_key_file, load_or_create_key
+from agentboundary.ledger.writer import Ledger
+from tests.ledger.support import POLICIES, entries, fill, receipts_in, replace_in, rewrite, sign_again
+
+FORGED_ID = "00000000-0000-4000-8000-000000000000"
+
+
+@pytest.fixture
+def ledger(tmp_path):
+    fill(tmp_path / "ledger")
+    return tmp_path / "ledger"
+
+
+@pytest.fixture
+def key(ledger):
+    return str(load_or_create_key().verifier)
+
+
+def edit_and_rehash(path):
+    receipts = receipts_in(path)
+    receipts[2]["actor"]["id"] = "someone else"
+    rewrite(path, receipts)
+
+
+def keep(*places):
+    return lambda path: rewrite(path, [receipts_in(path)[place] for place in places])
+
+
+def edit_and_sign(path):
+    edit_and_rehash(path)
+    sign_again(path)
+
+
+def cut_tail_and_checkpoint(path):
+    keep(0, 1, 2, 3)(path)
+    replace_in(path / "checkpoint", "\n5\n", "\n4\n")
+
+
+def strip_all_signs(path):
+    for name in ("checkpoint", "ledger.json", "journal"):
+        (path / name).unlink()
+
+
+def policy_file(path):
+    return path / "policies/000001-refunds-1.json"
+
+
+ALTERATIONS = {
+    "an edit with rehashing": (edit_and_rehash, "CHECKPOINT_ROOT_MISMATCH"),
+    "an edit that keeps the hash": (
+        lambda path: replace_in(path / "receipts.jsonl", "payments", "paymentz"),
+        "LEVEL_3_RECEIPT_HASH_MISMATCH",
+    ),
+    "a deletion": (keep(0, 1, 3, 4), "LEDGER_TRUNCATED"),
+    "a reordering": (keep(0, 2, 1, 3, 4), "CHECKPOINT_ROOT_MISMATCH"),
+    "a cut tail": (keep(0, 1, 2), "LEDGER_TRUNCATED"),
+    "an emptied log": (keep(), "LEDGER_TRUNCATED"),
+    "a removed log": (lambda path: (path / "receipts.jsonl").unlink(), "LEDGER_TRUNCATED"),
+    "an edited checkpoint": (cut_tail_and_checkpoint, "CHECKPOINT_INVALID"),
+    "an emptied checkpoint": (lambda path: (path / "checkpoint").write_text(""), "CHECKPOINT_INVALID"),
+    "a removed checkpoint": (lambda path: (path / "checkpoint").unlink(), "CHECKPOINT_MISSING"),
+    "every sign of a ledger removed": (strip_all_signs, "CHECKPOINT_MISSING"),
+    "a re-signed checkpoint": (edit_and_sign, "CHECKPOINT_FOREIGN_KEY"),
+    "an edited policy": (
+        lambda path: replace_in(policy_file(path), "stripe.refund", "*"),
+        "POLICY_STORE_MISMATCH",
+    ),
+    "a garbled policy": (lambda path: policy_file(path).write_text("{"), "POLICY_STORE_MISMATCH"),
+    "a removed policy": (
+        lambda path: (path / "policies/000002-drops-1.json").unlink(),
+        "POLICY_STORE_MISMATCH",
+    ),
+    "an edited argument": (
+        lambda path: replace_in(path / "arguments.jsonl", "ch_3", "ch_9"),
+        "LEVEL_3_ARGUMENTS_HASH_MISMATCH",
+    ),
+}
+
+
+@pytest.mark.parametrize("name", ALTERATIONS)
+def test_the_key_catches(ledger, key, name):
+    assert verify(ledger, keys=[key]).verdict == "verified"
+    alter, code = ALTERATIONS[name]
+    alter(ledger)
+    report = verify(ledger, keys=[key])
+    assert report.verdict == "failed"
+    assert code in report.counts
+
+
+def test_an_appended_forgery_is_never_verified(ledger, key):
+    receipts = receipts_in(ledger)
+    rewrite(ledger, [*receipts, receipts[-1] | {"receipt_id": FORGED_ID}])
+    report = verify(ledger, keys=[key])
+    assert (report.verdict, report.counts) == ("incomplete", {"UNSIGNED_RECEIPTS": 1})
+
+
+def test_a_policy_that_was_put_in_is_not_used(ledger, key):
+    (ledger / "policies/lenient.json").write_text(policy_file(ledger).read_text().replace("allow", "deny"))
+    report = verify(ledger, keys=[key])
+    assert (report.verdict, report.counts) == ("incomplete", {"UNSIGNED_POLICY": 1})
+
+
+def test_a_stranger_without_the_key_gets_no_more_than_consistent(ledger, key):
+    default_key_file().unlink()
+    report = verify(ledger)
+    assert (report.verdict, report.authenticity) == ("consistent", "unpinned")
+    assert verify(ledger, keys=[key + "\r\n"]).authenticity == "pinned"
+    assert not default_key_file().exists()
+    edit_and_rehash(ledger)
+    assert verify(ledger).verdict == "failed"
+    sign_again(ledger)
+    assert verify(ledger).verdict == "consistent"
+    (ledger / "checkpoint").unlink()
+    report = verify(ledger)
+    assert (report.verdict, report.authenticity) == ("consistent", "none")
+
+
+def test_given_keys_replace_the_users_own(ledger, key, tmp_path):
+    other = fill(tmp_path / "other", key_file=tmp_path / "other-key")
+    assert verify(ledger, keys=[other]).verdict == "failed"
+    assert verify([ledger, tmp_path / "other"], keys=[other, key]).verdict == "verified"
+
+
+def test_withheld_arguments_lower_the_level_and_raise_no_alarm(ledger, tmp_path):
+    (ledger / "arguments.jsonl").rename(tmp_path / "withheld.jsonl")
+    report = verify(ledger)
+    assert (report.verdict, report.level) == ("verified", 2)
+    assert verify(ledger, arguments=tmp_path / "withheld.jsonl").level == 4
+
+
+def test_a_later_format_is_refused(ledger):
+    replace_in(ledger / "ledger.json", '"format": 1', '"format": 2')
+    for read in (verify, Ledger):
+        with pytest.raises(InputError, match="format 1, not 2"):
+            read(ledger)
+
+
+def test_a_special_file_is_not_read(ledger):
+    (ledger / "checkpoint").unlink()
+    os.mkfifo(ledger / "checkpoint")
+    with pytest.raises(InputError, match="only plain files"):
+        verify(ledger)
+
+
+def test_the_seal_is_the_same_for_every_number_of_jobs(tmp_path):
+    with Ledger(tmp_path / "large") as large:
+        large.add_policies(POLICIES)
+        large.append(entries(range(7001)))
+        shutil.copy(large.path / "checkpoint", tmp_path / "earlier")
+        large.append(entries(range(7001, 15000)))
+    for jobs in (1, 2):
+        report = verify(large.path, since=tmp_path / "earlier", jobs=jobs)
+        assert (report.verdict, report.receipts, report.level) == ("verified", 15000, 4)
+
+
+class TestSince:
+    @pytest.fixture
+    def earlier(self, ledger, tmp_path):
+        return shutil.copy(ledger / "checkpoint", tmp_path / "earlier")
+
+    def test_growth_is_fine(self, ledger, earlier):
+        assert verify(ledger, since=earlier).verdict == "verified"
+        Boundary(ledger, [POLICIES[0] | {"version": "2"}]).close()
+        fill(ledger, 3)
+        assert verify(ledger, since=earlier).verdict == "verified"
+
+    @pytest.mark.parametrize(
+        ("alter", "code"),
+        [
+            (keep(0, 1, 2), "LEDGER_ROLLED_BACK"),
+            (edit_and_rehash, "LEDGER_REWRITTEN"),
+            (lambda path: replace_in(policy_file(path), "stripe.refund", "*"), "LEDGER_REWRITTEN"),
+            (lambda path: (shutil.rmtree(path), fill(path, 9)), "LEDGER_REPLACED"),
+        ],
+    )
+    def test_it_catches_the_keys_holder(self, ledger, earlier, alter, code):
+        alter(ledger)
+        sign_again(ledger, load_or_create_key())
+        assert verify(ledger).verdict == "verified"
+        report = verify(ledger, since=earlier)
+        assert (report.verdict, report.counts) == ("failed", {code: 1})
+
+    def test_a_checkpoint_that_went_through_an_editor(self, ledger, earlier):
+        earlier.write_bytes(b"\xef\xbb\xbf" + earlier.read_bytes().replace(b"\n", b"\r\n").strip())
+        assert verify(ledger, since=earlier).verdict == "verified"
+
+    def test_a_damaged_checkpoint_is_no_accusation(self, ledger, earlier):
+        replace_in(earlier, "\n5\n", "\n6\n")
+        with pytest.raises(InputError, match="earlier: not a checkpoint"):
+            verify(ledger, since=earlier)
