@@ -24,6 +24,7 @@ lock:  ## After changing the dependencies in pyproject.toml
 		--python-version 3.11 --no-header --no-annotate --output-file requirements.lock
 
 setup: .venv/installed
+	@$(BIN)/python -m compileall -q src
 
 test-tools: setup
 	@PYTHON=$(PYTHON) sh scripts/system-packages.sh test
@@ -32,6 +33,6 @@ test-tools: setup
 	@PYTHON=$(PYTHON) sh scripts/system-packages.sh run
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --disable-pip-version-check $$(grep '^uv==' requirements.lock)
-	$(BIN)/uv pip install --quiet --python $(BIN)/python --requirements requirements.lock
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode --requirements requirements.lock
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --no-deps --no-build-isolation --editable .
 	touch $@

@@ -64,4 +64,5 @@ def _write_section(topic: str, text: str) -> None:
     )
 
 
-main()
+if __name__ == "__main__":
+    main()

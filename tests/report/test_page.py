@@ -3,7 +3,7 @@ import re
 import pytest
 
 from agentboundary import Boundary
-from tests.receipt.samples import APPROVAL, POLICY, edited, json_lines, make_chain, make_receipt
+from tests.receipt.samples import APPROVAL, POLICY, json_lines, make_chain, make_receipt
 from tests.report.browser import opened
 
 MARKUP = "</td></script><img src=x onerror=\"document.title='run'\"><script>document.title='run'</script>"
@@ -24,7 +24,7 @@ def test_markup_stays_text_and_search_works_in_a_browser(render, tmp_path):
     fields = ("actor.id", "tool.capability", "target.system", "policy.name", "execution.error_code")
     hostile = {"approval": APPROVAL, "approval.approver.id": MARKUP} | dict.fromkeys(fields, MARKUP)
     chain = make_chain(4, {1: hostile, 2: {"policy.decision": "deny", "execution.status": "blocked"}})
-    page = render([*chain, edited(make_receipt(), {"receipt_id": MARKUP, MARKUP: 1})])
+    page = render([*chain, make_receipt() | {"receipt_id": MARKUP, MARKUP: 1}])
 
     with opened(page, tmp_path / "profile") as evaluate:
         assert evaluate("document.title").startswith("Failed")

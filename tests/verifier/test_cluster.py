@@ -5,6 +5,7 @@ import json
 import os
 import signal
 
+import fsspec
 import pytest
 from distributed import LocalCluster
 
@@ -99,6 +100,17 @@ def test_a_ledger_is_verified_from_the_command_line(cluster, cli, tmp_path):
     for ledger in ("evidence", (tmp_path / "evidence").as_uri()):
         done = cli("verify", ledger, "--scheduler", cluster.scheduler_address, "--json", cwd=tmp_path)
         assert (json.loads(done.stdout)["verdict"], json.loads(done.stdout)["level"]) == ("verified", 4)
+
+
+def test_a_ledger_behind_a_url_is_checked_against_its_checkpoint(tmp_path):
+    with Boundary(tmp_path / "evidence", policies=[POLICY]) as boundary:
+        boundary.action("stripe.refund", system="payments")(lambda amount_cents: "ok")(5)
+    store = fsspec.filesystem("memory")
+    store.put(str(tmp_path / "evidence"), "/audit/evidence", recursive=True)
+    report = verify("memory://audit")
+    assert (report.verdict, report.level, report.findings) == ("verified", 4, [])
+    store.pipe("/audit/evidence/receipts.jsonl", b"")
+    assert "LEDGER_TRUNCATED" in verify("memory://audit/evidence").counts
 
 
 def test_a_bad_address_is_an_error_and_no_verdict(evidence):

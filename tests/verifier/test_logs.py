@@ -2,6 +2,7 @@ import gzip
 import io
 import json
 import random
+import tarfile
 
 import pytest
 from hypothesis import given, settings
@@ -80,6 +81,8 @@ def test_a_folder_is_one_log_whatever_the_order_of_its_files(tmp_path):
     (tmp_path / "notes.txt").write_text("for the auditor")
     (tmp_path / "args.jsonl").write_bytes(arguments_lines(CHAIN))
     report = verify([tmp_path, tmp_path / "a.jsonl"], arguments=tmp_path / "args.jsonl", policies=[POLICY])
+    (tmp_path / "args.jsonl").rename(tmp_path / "arguments.jsonl")
+    assert verify(tmp_path, policies=[POLICY]) == report
     assert (report.verdict, report.receipts, report.level) == ("consistent", 5, 4)
     assert [(f.code, f.file) for f in report.findings] == [("FILE_SKIPPED", str(tmp_path / "notes.txt"))]
 
@@ -111,7 +114,7 @@ def test_a_folder_is_one_log_whatever_the_order_of_its_files(tmp_path):
         ),
         ([*CHAIN, make_receipt(number=9, prior=CHAIN[1])], "CHAIN_FORK", 2, "forks"),
         (
-            make_chain(4, dict.fromkeys((0, 3), {"approval": APPROVAL})),
+            make_chain(4, {n: {"approval": APPROVAL} for n in (0, 3)}),
             "LEVEL_4_APPROVAL_REPLAY",
             4,
             "See line 1",
@@ -235,8 +238,10 @@ def test_a_line_past_the_limit_is_skipped_and_the_rest_is_checked(check):
         (LINES.decode().encode("utf-16"), "UTF-16"),
         (gzip.compress(LINES)[:-8] + b"\0" * 8, "damaged"),
         (gzip.compress(b" " * 2**20) * 4000, "expands more than"),
+        (gzip.compress(b"\n" * 2**20) * 4000, "expands more than"),
+        (gzip.compress(tarfile.TarInfo("receipts.jsonl").tobuf() + LINES), "tar archive"),
     ],
-    ids=["utf-16", "checksum", "expansion"],
+    ids=["utf-16", "checksum", "expansion", "blank lines", "tar"],
 )
 def test_unreadable_input_is_an_error_and_no_verdict(log, reason, check):
     with pytest.raises(InputError, match=f"log: .*{reason}"):

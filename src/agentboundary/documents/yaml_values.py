@@ -88,7 +88,7 @@ class _Reader:
     def _value(self, position: int, path: _Path, hops: int = 0) -> tuple[Any, int]:
         """The value whose first event is at `position`, and the position after its last."""
         event = self._events[position]
-        self.lines.setdefault(path, event.start_mark.line + 1)
+        self.lines.setdefault(path, _line(event))
         self._budget -= 1
         if self._budget < 0 or len(path) + hops > MAX_DEPTH:
             self._refuse(event, f"aliases expand past {MAX_VALUES:,} values or {MAX_DEPTH} levels")
@@ -124,7 +124,7 @@ class _Reader:
                 continue
             if key.value in members:
                 self._refuse(key, f"the key {key.value!r} is repeated")
-            self.lines[*path, key.value] = key.start_mark.line + 1
+            self.lines[*path, key.value] = _line(key)
             members[key.value], position = self._value(position + 1, (*path, key.value), hops)
         return inherited | members, position + 1
 
@@ -158,4 +158,8 @@ class _Reader:
         return value
 
     def _refuse(self, event: Any, reason: str) -> NoReturn:
-        raise InputError(f"{self._name}:{event.start_mark.line + 1}: {reason}")
+        raise InputError(f"{self._name}:{_line(event)}: {reason}")
+
+
+def _line(event: Any) -> int:
+    return int(event.start_mark.line) + 1

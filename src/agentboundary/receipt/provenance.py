@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from agentboundary.receipt.canonical import encode_plain
+import msgspec
+
 from agentboundary.receipt.schema import RECEIPT_SCHEMAS, V0_2, load_schema
 
 OBSERVED, INFERRED, SYNTHESIZED = "observed", "inferred", "synthesized"
@@ -13,6 +14,7 @@ LEAF_PATHS: tuple[str, ...] = tuple(
 
 _WEIGHTS = {OBSERVED: 2, INFERRED: 1, SYNTHESIZED: 0}
 _STEPS = {path: path.split(".") for path in LEAF_PATHS}
+_encode_as_ordered = msgspec.json.Encoder().encode
 _scores: dict[object, float] = {}
 
 
@@ -26,7 +28,7 @@ def completeness_score(receipt: Mapping[str, Any]) -> float:
     provenance, approval = receipt.get("provenance", {}), receipt.get("approval")
     # An emitter repeats a few shapes, and the score depends on nothing else.
     shape = (
-        encode_plain(provenance),
+        _encode_as_ordered(provenance),
         len(receipt["actor"]),
         len(receipt["agent"]),
         len(receipt["tool"]),

@@ -73,6 +73,8 @@ def _explain(error: jsonschema_rs.ValidationError) -> list[Problem]:
     if isinstance(kind, kinds.AdditionalProperties):
         return [Problem((*path, name), "unknown key") for name in kind.unexpected]
     message = error.message
+    if isinstance(kind, kinds.Enum):
+        message = f"{message.partition(' is not one of ')[0]} is not one of {json.dumps(kind.options)[1:-1]}"
     if len(message) > 200:  # it quotes the value first and gives the reason last
         message = f"{message[:60]}…{message[-120:]}"
     return [Problem(path, printable(message), isinstance(kind, kinds.Type) and "string" in kind.types)]

@@ -1,5 +1,6 @@
 """The audit report: one page for a reader who is not a programmer."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 
@@ -127,7 +128,7 @@ def _receipts(activity: Activity, total: int) -> Html:
     sample = [row for _, row in sorted(activity.routine + activity.notable, key=lambda pair: pair[0])]
     rows = (
         (
-            row["time"],
+            re.sub(r"\.\d+", "", row["time"]).upper().replace("T", " ").replace("Z", " UTC"),
             row["capability"],
             _DECISIONS[row["decision"]],
             (
@@ -142,7 +143,7 @@ def _receipts(activity: Activity, total: int) -> Html:
     note = (
         f"This table holds {len(sample):,} of the {total:,} receipts: the last {len(activity.routine):,} that were "
         f"allowed and succeeded, and the last {len(activity.notable):,} other valid ones. The chart and the counts "
-        "cover every valid receipt. The command `agentboundary log` searches a whole ledger."
+        "cover every valid receipt. The log command of agentboundary searches a whole ledger."
     )
     headings = ("Time", "Action", "Decision", "Outcome", "Approver", "Actor", "Target", "Policy", "Receipt")
     return _section(

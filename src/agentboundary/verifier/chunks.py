@@ -69,7 +69,7 @@ class Rows(NamedTuple):
     """Each row starts with its key."""
 
     receipts: list[Any]
-    """id, hash, place, start of the hash of the next line if that links here, then for arguments: hash, claim"""
+    """id, hash, place, start of the next line's hash if it links here; with arguments also: hash, claim"""
     links: list[Any]
     """prior id, prior hash, place, id, start of hash: the links that do not lead to the line before"""
     approvals: list[Any]
@@ -131,9 +131,10 @@ def _check_receipts(
     rows: Rows,
 ) -> None:
     origin, tally, activity = settings.origins[origin_number], summary.tally, summary.activity
-    check = rules.ReceiptRules(
+    receipt_rules = rules.ReceiptRules(
         tally, origin.policies, settings.minimum_completeness, origin.policies_are_stored
-    ).check
+    )
+    check = receipt_rules.check
     has_arguments, wants_file_changes = settings.has_arguments, settings.wants_file_changes
     table: list[Any] = []
     row: list[Any] = [None, None]
@@ -176,6 +177,7 @@ def _check_receipts(
 
     rows.receipts.extend(table)
     summary.receipts += len(hashes)
+    tally.unchecked[rules.NO_POLICY] += receipt_rules.without_policy
     if not has_arguments:
         tally.unchecked.update({rules.NO_ARGUMENTS: valid, rules.NO_ARGUMENTS_FOR_POLICY: claims})
     if origin.is_sealed:

@@ -74,7 +74,7 @@ def conclude(
     reasons = {
         "there are no receipts": not total.receipts,
         "a file's last line is torn": TORN_LAST_LINE in counts,
-        "receipts follow the checkpoint, and nobody has signed those": not all(s.complete for s in seals),
+        "receipts or policies follow the checkpoint, unsigned": not all(s.complete for s in seals),
         f"Level {wanted_level} was asked for and this input can show only Level {level}": (
             total.receipts and level < (wanted_level or 0)
         ),

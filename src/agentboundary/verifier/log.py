@@ -53,7 +53,7 @@ def verify(
     check_options(level, min_completeness)
     if jobs is not None and jobs < 1:
         raise InputError(f"jobs must be 1 or more, not {jobs}")
-    names = [os.fspath(paths)] if isinstance(paths, str | os.PathLike) else list(map(os.fspath, paths))
+    names = [os.fspath(paths)] if isinstance(paths, str | os.PathLike) else [os.fspath(p) for p in paths]
     keys = [keys] if isinstance(keys, str) else list(keys)
     if [*names, arguments].count("-") > 1:
         raise InputError("standard input can be read only once")

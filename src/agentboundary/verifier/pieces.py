@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import BinaryIO, NamedTuple
 
 from agentboundary.errors import InputError
+from agentboundary.ledger.layout import PROOF_HEADER
 from agentboundary.receipt.parsing import DECODE_ERRORS, MAX_RECORD_BYTES, decode_leniently
 from agentboundary.verifier.streams import Gunzipped, Source
 
@@ -102,6 +103,10 @@ def read_pieces(
         rb"[{\[]\0.\0", head, re.DOTALL
     ):
         raise InputError(f"{name}: this is UTF-16 text, and JSON must be UTF-8. Save it as UTF-8.")
+    if head.startswith((b"PK\3\4", PROOF_HEADER.encode())) and not lines_only:
+        raise InputError(f"{name}: an archive or a proof must be given as a local file, and not in gzip")
+    if head[257:263] in (b"ustar\0", b"ustar ") and b"\0" in head[:257]:
+        raise InputError(f"{name}: this is a tar archive. Unpack it, and verify the folder.")
     if not lines_only and _holds_documents(head):
         yield from _document_pieces(source)
     elif opener and size is not None:

@@ -37,6 +37,8 @@ class ReceiptRules:
         stored: bool = False,
     ) -> None:
         """`stored` says that the policies are a ledger's own, not the auditor's."""
+        self.without_policy = 0
+        """The number of receipts whose policy was not at hand."""
         self._tally = tally
         self._has_policies = policies is not None
         self._policies = policies or PolicySet()
@@ -51,7 +53,10 @@ class ReceiptRules:
         claim = (named["name"], named["version"], receipt["tool"]["capability"], decision)
         policy, mismatch, open_claim = self._judged.get(claim) or self._judge(claim)
         if policy is None:
-            self._check_absent_policy(receipt, place)
+            if self._has_policies and not self._is_foreign_policy(receipt.get("provenance", {})):
+                self._report_downgrade(receipt, place)
+            else:
+                self.without_policy += 1
         elif mismatch:
             self._fail("LEVEL_4_POLICY_DECISION_MISMATCH", receipt, place, mismatch)
 
@@ -78,16 +83,10 @@ class ReceiptRules:
         judged = self._judged[claim] = (policy, mismatch, claim if is_open else None)
         return judged
 
-    def _check_absent_policy(self, receipt: dict[str, Any], place: Place) -> None:
-        if self._has_policies and not self._is_foreign_policy(receipt.get("provenance", {})):
-            named = receipt["policy"]
-            message = (
-                f"It names {_policy_label(named['name'], named['version'])}, which is not among the policies. "
-                "The action was judged by a withdrawn or unknown policy."
-            )
-            self._fail("LEVEL_4_POLICY_DOWNGRADE", receipt, place, message)
-        else:
-            self._tally.unchecked[NO_POLICY] += 1
+    def _report_downgrade(self, receipt: dict[str, Any], place: Place) -> None:
+        label = _policy_label(receipt["policy"]["name"], receipt["policy"]["version"])
+        message = f"It names {label}, which is not among the policies: a withdrawn or unknown one judged it."
+        self._fail("LEVEL_4_POLICY_DOWNGRADE", receipt, place, message)
 
     def _is_foreign_policy(self, provenance: dict[str, str]) -> bool:
         """A made-up version is in no store, and a ledger never saw the policy of a translated receipt."""

@@ -46,7 +46,7 @@ def check_conformance(
         if level_of(code) <= level
     ]
     return failures + [
-        Finding("NOT_CHECKED", "info", what) for needed, what in tally.unchecked if needed <= level
+        Finding("NOT_CHECKED", "info", what) for needed, what in +tally.unchecked if needed <= level
     ]
 
 
@@ -65,7 +65,9 @@ def _check_policy_and_arguments(
     minimum: float | None,
 ) -> None:
     store = None if policies is None else load_policies(policies)
-    claim = rules.ReceiptRules(tally, store, minimum).check(receipt, 0)
+    receipt_rules = rules.ReceiptRules(tally, store, minimum)
+    claim = receipt_rules.check(receipt, 0)
+    tally.unchecked[rules.NO_POLICY] += receipt_rules.without_policy
     if arguments is None:
         tally.unchecked[rules.NO_ARGUMENTS] += 1
     elif sha256_hex(canonical := canonical_json(arguments)) != receipt["arguments_hash"]:

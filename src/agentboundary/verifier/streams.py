@@ -9,7 +9,8 @@ from typing import BinaryIO
 from agentboundary.errors import InputError
 
 MAX_EXPANSION = 200
-_EXPANSION_GRACE_BYTES = 128 * 2**20
+_EXPANSION_GRACE_BYTES = 256 * 2**20
+_BYTES_A_LINE_COUNTS_FOR = 64  # a short line costs about as much to check as a long one
 _SNIFF_BYTES = 2**16
 
 
@@ -46,7 +47,7 @@ class Gunzipped(Source):
             self.is_cut = True
         except (gzip.BadGzipFile, zlib.error) as error:
             raise InputError(f"{self.label}: the gzip data is damaged ({error})") from None
-        self.consumed += len(data)
+        self.consumed += len(data) + _BYTES_A_LINE_COUNTS_FOR * data.count(b"\n")
         if self.consumed > max(_EXPANSION_GRACE_BYTES, MAX_EXPANSION * self._packed.consumed):
             raise InputError(f"{self.label}: it expands more than {MAX_EXPANSION} times, which no log does")
         return bytes(data)

@@ -1,4 +1,5 @@
 import json
+import os
 import sys
 from typing import Any
 
@@ -34,6 +35,9 @@ def command(paths: tuple[str, ...], as_json: bool, html: str | None, **options: 
     from agentboundary.report.terminal import print_report, progress_bar
     from agentboundary.verifier.log import verify
 
+    inputs = filter(None, [*paths, options["arguments"], options["policies"], options["since"]])
+    if html is not None and os.path.realpath(html) in map(os.path.realpath, inputs):
+        raise click.UsageError("--html names one of the inputs, which it would overwrite")
     with progress_bar("Verifying") as progress:
         report = verify(paths, progress=progress, activity=html is not None, **options)
     if as_json:
