@@ -1,0 +1,1 @@
+"""What a sandbox changed, kept apart from the source until it is committed or discarded."""

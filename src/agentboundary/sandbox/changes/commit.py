@@ -1,0 +1,242 @@
+"""Moves changes into the source so that a crash at any point can be undone or finished.
+
+1. The new files and a plan are staged beside the layer. A crash here leaves the source untouched.
+2. The caller records the changes.
+3. The plan becomes the journal. From here on, whoever finds the journal finishes the commit.
+4. Each staged file is renamed into place, and the layer lets go of it.
+"""
+
+import contextlib
+import ctypes
+import errno
+import json
+import os
+import shutil
+import stat
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from agentboundary.sandbox.changes.compare import Change
+from agentboundary.sandbox.changes.folder import (
+    MISSING,
+    FileState,
+    Folder,
+    ancestors,
+    copy_entry,
+    is_directory,
+    same,
+    set_mode,
+    write_durably,
+)
+from agentboundary.sandbox.changes.layer import Layer
+from agentboundary.sandbox.errors import SandboxError
+from agentboundary.text import printable
+
+STAGED = "staged"
+_PLAN, _JOURNAL = "plan.json", "journal.json"
+_FEW = 16  # past this many files, one sync of the filesystem is quicker than one for each
+
+
+class _Step(NamedTuple):
+    path: str
+    staged: str
+    theirs: FileState | None
+    ours: FileState | None
+
+
+def commit(
+    home: Folder, layer: Layer, source: Folder, changes: list[Change], record: Callable[[], object]
+) -> dict[str, str]:
+    """Returns the cause for each path that could not land. Those stay pending."""
+    _check_writable(source, changes)
+    prefix = f".agentboundary-{os.urandom(8).hex()}"
+    steps = [_Step(c.path, f"{prefix}-{n}", c.theirs, c.ours) for n, c in enumerate(changes)]
+    os.mkdir(STAGED, 0o700, dir_fd=home.fd)
+    try:
+        with Folder(home.open(STAGED, os.O_DIRECTORY)) as staged:
+            _stage(steps, layer, staged)
+            write_durably(staged, _PLAN, json.dumps(steps).encode())
+            os.fsync(home.fd)
+            record()
+    except BaseException:
+        shutil.rmtree(STAGED, dir_fd=home.fd)
+        raise
+    os.rename(f"{STAGED}/{_PLAN}", f"{STAGED}/{_JOURNAL}", src_dir_fd=home.fd, dst_dir_fd=home.fd)
+    return finish(home, layer, source)
+
+
+def finish(home: Folder, layer: Layer, source: Folder) -> dict[str, str]:
+    """Carries out the journal, or clears away a commit that never got one. Safe to repeat."""
+    failures: dict[str, str] = {}
+    with Folder(home.open(STAGED, os.O_DIRECTORY)) as staged:
+        if staged.state(_JOURNAL, digest=False):
+            os.fsync(staged.fd)
+            with staged.reader(_JOURNAL) as journal:
+                steps = [
+                    _Step(path, name, theirs and FileState(*theirs), ours and FileState(*ours))
+                    for path, name, theirs, ours in json.load(journal)
+                ]
+            failures = _land(steps, staged, source)
+            _let_go([step for step in steps if step.path not in failures], layer, source)
+            os.unlink(_JOURNAL, dir_fd=staged.fd)
+    shutil.rmtree(STAGED, dir_fd=home.fd)
+    return failures
+
+
+def _check_writable(source: Folder, changes: list[Change]) -> None:
+    for parent in {change.path.rpartition("/")[0] for change in changes}:
+        with contextlib.suppress(*MISSING), source.enter(parent) as folder:
+            locked = not os.access(".", os.W_OK, dir_fd=folder.fd) and folder.stat("").st_uid != os.geteuid()
+            if locked or os.statvfs(folder.fd).f_flag & os.ST_RDONLY:
+                raise SandboxError(f"Nothing was committed: you cannot write to {printable(parent or '.')}")
+
+
+def _stage(steps: list[_Step], layer: Layer, staged: Folder) -> None:
+    """Stages copies, since a command may still hold the layer's own files open."""
+    copies: dict[int, str] = {}
+    for step in steps:
+        if step.ours is None or is_directory(step.ours):
+            continue
+        twin = copies.setdefault(layer.entries[step.path].st_ino, step.staged)
+        if twin != step.staged:
+            os.link(twin, step.staged, src_dir_fd=staged.fd, dst_dir_fd=staged.fd, follow_symlinks=False)
+        else:
+            copy_entry(layer.files, step.path, staged, step.staged)
+    _sync(staged, list(copies.values()))
+
+
+def _land(steps: list[_Step], staged: Folder, source: Folder) -> dict[str, str]:
+    failures: dict[str, str] = {}
+    passes = ((_clear, steps[::-1]), (_place, steps), (_close_folder, steps[::-1]))
+    for action, ordered in passes:
+        for step in ordered:
+            if step.path in failures:
+                continue
+            try:
+                action(step, staged, source)
+            except OSError as error:
+                failures[step.path] = error.strerror or str(error)
+    _sync(source, list({step.path.rpartition("/")[0] for step in steps}))
+    return failures
+
+
+def _clear(step: _Step, _: Folder, source: Folder) -> None:
+    if step.theirs is None or (step.ours and is_directory(step.ours) == is_directory(step.theirs)):
+        return
+    current = source.state(step.path, digest=False)
+    if current is None or (step.ours and is_directory(current) == is_directory(step.ours)):
+        return
+    _require_unchanged(step, current, source)
+    with _parent_of(step.path, source) as (parent, name):
+        (os.rmdir if is_directory(current) else os.unlink)(name, dir_fd=parent.fd)
+
+
+def _place(step: _Step, staged: Folder, source: Folder) -> None:
+    if step.ours is None or not (is_directory(step.ours) or staged.state(step.staged, digest=False)):
+        return
+    with _parent_of(step.path, source) as (parent, name):
+        current = parent.state(name, digest=False)
+        if is_directory(step.ours):
+            if not is_directory(current):
+                os.mkdir(name, 0o700, dir_fd=parent.fd)
+                _give_owner(parent, name, parent.stat(""))
+            return
+        with contextlib.suppress(FileNotFoundError):
+            os.unlink(step.staged, dir_fd=parent.fd)
+        if current:
+            _require_unchanged(step, current, source)
+        model = parent.stat(name if current else "")
+        try:
+            _move_into_place(step, staged, parent, name, model)
+        except OSError as error:
+            if error.errno != errno.EXDEV:
+                raise
+            _place_across_filesystems(step, staged, parent, name, model)
+
+
+def _place_across_filesystems(
+    step: _Step, staged: Folder, parent: Folder, name: str, model: os.stat_result
+) -> None:
+    if not stat.S_ISLNK(staged.stat(step.staged).st_mode):
+        set_mode(staged, step.staged, 0o600)
+    try:
+        copy_entry(staged, step.staged, parent, step.staged)
+        _sync(parent, [step.staged])
+        _move_into_place(step, parent, parent, name, model)
+    finally:
+        with contextlib.suppress(FileNotFoundError):
+            os.unlink(step.staged, dir_fd=parent.fd)
+    os.unlink(step.staged, dir_fd=staged.fd)
+
+
+def _move_into_place(step: _Step, origin: Folder, parent: Folder, name: str, model: os.stat_result) -> None:
+    assert step.ours
+    _give_owner(origin, step.staged, model)
+    if not stat.S_ISLNK(step.ours.mode):
+        set_mode(origin, step.staged, step.ours.mode)
+    os.rename(step.staged, name, src_dir_fd=origin.fd, dst_dir_fd=parent.fd)
+
+
+def _close_folder(step: _Step, _: Folder, source: Folder) -> None:
+    if step.ours and is_directory(step.ours):
+        set_mode(source, step.path, step.ours.mode | source.stat(step.path).st_mode & 0o7000)
+
+
+def _require_unchanged(step: _Step, current: FileState, source: Folder) -> None:
+    if not (same(current, step.theirs) or same(source.state(step.path), step.theirs)):
+        raise OSError(errno.ESTALE, "it changed outside the sandbox during the commit")
+
+
+@contextlib.contextmanager
+def _parent_of(path: str, source: Folder) -> Iterator[tuple[Folder, str]]:
+    """The folder that holds `path`, made writable for a moment if its owner had locked it."""
+    above, _, name = path.rpartition("/")
+    with source.enter(above) as parent:
+        if os.access(".", os.W_OK, dir_fd=parent.fd):
+            yield parent, name
+            return
+        mode = parent.stat("").st_mode
+        set_mode(parent, "", mode | stat.S_IWUSR)
+        try:
+            yield parent, name
+        finally:
+            set_mode(parent, "", mode)
+
+
+def _give_owner(folder: Folder, name: str, model: os.stat_result) -> None:
+    """A file keeps its owner and a new one takes its folder's, as far as the caller may arrange that."""
+    with contextlib.suppress(OSError):
+        owner = model.st_uid if os.geteuid() == 0 else -1
+        os.chown(name, owner, model.st_gid, dir_fd=folder.fd, follow_symlinks=False)
+
+
+def _let_go(landed: list[_Step], layer: Layer, source: Folder) -> None:
+    settled = set()
+    for step in landed:
+        status = layer.entries.get(step.path)
+        if same(status and FileState.of(status), step.ours) or same(layer.state(step.path), step.ours):
+            settled.add(step.path)
+        elif status and step.ours:
+            # It was written again after an interrupted commit: that later work stays pending.
+            layer.marks.base[step.path] = step.ours
+    replaced = {step.path for step in landed if step.path in settled and not is_directory(step.ours)}
+    stale = {path for path in layer.marks.deleted if not replaced.isdisjoint(ancestors(path))}
+    layer.drop(settled | stale, source)
+
+
+def _sync(folder: Folder, paths: list[str]) -> None:
+    with Folder(folder.open("", os.O_DIRECTORY)) as readable:
+        if len(paths) > _FEW:
+            if ctypes.CDLL(None, use_errno=True).syncfs(readable.fd):
+                raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+            return
+    for path in paths:
+        try:
+            fd = folder.open(path)
+        except OSError:
+            continue  # a link, or a folder that this commit removed
+        try:
+            if not stat.S_ISFIFO(os.fstat(fd).st_mode):
+                os.fsync(fd)
+        finally:
+            os.close(fd)

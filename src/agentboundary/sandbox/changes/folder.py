@@ -1,0 +1,189 @@
+"""Reaches files beneath a folder without following any link on the way."""
+
+import hashlib
+import os
+import stat
+from collections.abc import Iterator
+from typing import BinaryIO, NamedTuple, Self
+
+_STEP = os.O_PATH | os.O_DIRECTORY | os.O_NOFOLLOW
+# Set-id bits are left out: a sandbox must not be able to leave a set-uid program on the host.
+KEPT_MODE = 0o170777
+MISSING = (FileNotFoundError, NotADirectoryError)
+
+
+class FileState(NamedTuple):
+    """Enough about a file to tell later whether it has changed."""
+
+    mode: int
+    size: int
+    mtime_ns: int
+    ctime_ns: int
+    digest: str | None = None
+
+    @classmethod
+    def of(cls, status: os.stat_result, digest: str | None = None) -> Self:
+        return cls(status.st_mode & KEPT_MODE, status.st_size, status.st_mtime_ns, status.st_ctime_ns, digest)
+
+
+def is_directory(state: FileState | None) -> bool:
+    return state is not None and stat.S_ISDIR(state.mode)
+
+
+def same(one: FileState | None, other: FileState | None) -> bool:
+    if one is None or other is None:
+        return one is other
+    if one.mode != other.mode:
+        return False
+    if one.digest and other.digest:
+        return one.digest == other.digest
+    return one[:4] == other[:4] or not (stat.S_ISREG(one.mode) or stat.S_ISLNK(one.mode))
+
+
+def join(parent: str, name: str) -> str:
+    return f"{parent}/{name}" if parent else name
+
+
+def ancestors(path: str) -> Iterator[str]:
+    """Nearest first, without the root."""
+    while path := path.rpartition("/")[0]:
+        yield path
+
+
+class Folder:
+    """An open folder. Paths are relative to it, and a link in place of a folder counts as missing."""
+
+    __slots__ = ("fd",)
+
+    def __init__(self, fd: int) -> None:
+        self.fd = fd
+
+    @classmethod
+    def at(cls, path: str | os.PathLike[str]) -> Self:
+        return cls(os.open(path, os.O_RDONLY | os.O_DIRECTORY))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        os.close(self.fd)
+
+    def enter(self, path: str) -> "Folder":
+        first, *rest = path.split("/")
+        fd = os.open(first or ".", _STEP, dir_fd=self.fd)
+        for name in rest:
+            outer = fd
+            try:
+                fd = os.open(name, _STEP, dir_fd=outer)
+            finally:
+                os.close(outer)
+        return Folder(fd)
+
+    def open(self, path: str, flags: int = os.O_RDONLY) -> int:
+        # Without O_NONBLOCK, a FIFO put in a file's place would block for ever.
+        flags |= os.O_NOFOLLOW | os.O_NONBLOCK
+        parent, _, name = path.rpartition("/")
+        if not parent:
+            return os.open(name or ".", flags, dir_fd=self.fd)
+        with self.enter(parent) as folder:
+            return os.open(name, flags, dir_fd=folder.fd)
+
+    def reader(self, path: str) -> BinaryIO:
+        return open(self.open(path), "rb")
+
+    def stat(self, path: str) -> os.stat_result:
+        parent, _, name = path.rpartition("/")
+        if not parent:
+            return os.lstat(name or ".", dir_fd=self.fd)
+        with self.enter(parent) as folder:
+            return os.lstat(name, dir_fd=folder.fd)
+
+    def readlink(self, path: str) -> bytes:
+        parent, _, name = path.rpartition("/")
+        with self.enter(parent) as folder:
+            return os.readlink(os.fsencode(name), dir_fd=folder.fd)
+
+    def names(self, path: str = "") -> list[str]:
+        with Folder(self.open(path, os.O_DIRECTORY)) as folder:
+            return os.listdir(folder.fd)
+
+    def walk(self, top: str = "") -> Iterator[tuple[str, os.stat_result]]:
+        """Every entry below `top`, each folder before it is opened. What vanishes meanwhile is left out."""
+        waiting = [top]
+        while waiting:
+            parent = waiting.pop()
+            try:
+                folder = Folder(self.open(parent, os.O_DIRECTORY))
+            except MISSING:
+                continue
+            with folder:
+                for name in os.listdir(folder.fd):
+                    try:
+                        status = folder.stat(name)
+                    except MISSING:
+                        continue
+                    yield join(parent, name), status
+                    if stat.S_ISDIR(status.st_mode):
+                        waiting.append(join(parent, name))
+
+    def state(self, path: str, *, digest: bool = True) -> FileState | None:
+        try:
+            status = self.stat(path)
+            return FileState.of(status, self.digest(path, status.st_mode) if digest else None)
+        except MISSING:
+            return None
+
+    def digest(self, path: str, mode: int) -> str | None:
+        """SHA-256 of a file's content or of a link's target text."""
+        if stat.S_ISLNK(mode):
+            return hashlib.sha256(self.readlink(path)).hexdigest()
+        if not stat.S_ISREG(mode):
+            return None
+        digest = hashlib.sha256()
+        fd = self.open(path)
+        try:
+            while chunk := os.read(fd, 1 << 16):
+                digest.update(chunk)
+        finally:
+            os.close(fd)
+        return digest.hexdigest()
+
+
+def copy_entry(source: Folder, path: str, target: Folder, name: str, *, content: bool = True) -> None:
+    """Copies a file, link or FIFO with its mode and times, to a new name directly in `target`."""
+    status = source.stat(path)
+    if stat.S_ISLNK(status.st_mode):
+        os.symlink(source.readlink(path), name, dir_fd=target.fd)
+    elif stat.S_ISREG(status.st_mode):
+        with open(
+            os.open(name, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600, dir_fd=target.fd), "wb", 0
+        ) as copy:
+            if content:
+                with source.reader(path) as original:
+                    while os.sendfile(copy.fileno(), original.fileno(), None, 1 << 30):
+                        pass
+    else:
+        os.mkfifo(name, dir_fd=target.fd)
+    if not stat.S_ISLNK(status.st_mode):
+        os.chmod(name, status.st_mode & 0o777, dir_fd=target.fd)
+    os.utime(name, ns=(status.st_atime_ns, status.st_mtime_ns), dir_fd=target.fd, follow_symlinks=False)
+
+
+def set_mode(folder: Folder, path: str, mode: int) -> None:
+    """chmod that never follows a link."""
+    fd = folder.open(path, os.O_PATH)
+    try:
+        os.chmod(f"/proc/self/fd/{fd}", mode & 0o7777)
+    finally:
+        os.close(fd)
+
+
+def write_durably(folder: Folder, name: str, data: bytes) -> None:
+    """Replaces a file directly in `folder`; after a crash it holds the old content or the new."""
+    fd = os.open(f"{name}.new", os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600, dir_fd=folder.fd)
+    with open(fd, "wb") as file:
+        file.write(data)
+        file.flush()
+        os.fsync(fd)
+    os.rename(f"{name}.new", name, src_dir_fd=folder.fd, dst_dir_fd=folder.fd)
+    os.fsync(folder.fd)

@@ -1,0 +1,256 @@
+"""A sandbox's state on disk, under its id. Nothing here needs a mount.
+
+pending.json   format, source, rules and protections
+files/         every file that the sandbox added or changed, under its own path
+marks.jsonl    what those paths held before, and which were deleted
+staged/        only during a commit
+"""
+
+import contextlib
+import fcntl
+import json
+import os
+import re
+import stat
+import time
+from collections.abc import Iterable, Iterator, Mapping
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, Self
+
+from agentboundary.errors import InputError
+from agentboundary.locations import config_directory, state_directory
+from agentboundary.policy.paths import PathRules, RuleLike
+from agentboundary.sandbox.changes.compare import Change
+from agentboundary.sandbox.changes.folder import Folder, set_mode
+from agentboundary.sandbox.changes.marks import LAYER, MARKS
+from agentboundary.sandbox.changes.review import AnyPath, Paths, Recorder, Review, explained, relative_path
+from agentboundary.sandbox.errors import (
+    InvalidConfigurationError,
+    SandboxError,
+    SandboxNotFoundError,
+)
+from agentboundary.text import printable
+
+FORMAT = 1
+DEFAULT_MAX_BYTES = 16 << 30
+_SETTINGS = "pending.json"
+_ID = re.compile(r"\w[\w-]{0,99}", re.ASCII)
+_LOCK_PATIENCE_SECONDS = 1.0
+
+
+class PendingInUseError(SandboxError):
+    def __init__(self, sandbox_id: str) -> None:
+        super().__init__(f"Sandbox {sandbox_id} is in use. Stop it, or wait until its command has ended.")
+        self.sandbox_id = sandbox_id
+
+
+class Pending:
+    def __init__(self, directory: Path) -> None:
+        self.directory = directory
+        self.id = directory.name
+        file = directory / _SETTINGS
+        try:
+            stored = json.loads(file.read_bytes())
+            if stored["format"] != FORMAT:
+                raise SandboxError(f"{file}: format {stored['format']!r} needs a newer agentboundary")
+            self.source = Path(stored["source"])
+            self.created_at = datetime.fromisoformat(stored["created_at"])
+            self.rules = list(PathRules(stored["rules"]).rules)
+            self.guard_git = stored["guard_git"] is not False
+            self.protected = [Path(path) for path in stored["protected"]]
+            self.read_only = [relative_path(path) for path in stored["read_only"]]
+            self.scratch = [relative_path(path) for path in stored["scratch"]]
+            self.max_bytes = int(stored["max_bytes"])
+            self.metadata: dict[str, Any] = dict(stored["metadata"])
+        except FileNotFoundError:
+            raise SandboxNotFoundError(self.id) from None
+        except (OSError, ValueError, KeyError, TypeError, RecursionError) as error:
+            raise SandboxError(f"{file} cannot be read: {printable(repr(error), 200)}") from None
+
+    @classmethod
+    def create(
+        cls,
+        source: AnyPath,
+        rules: Iterable[RuleLike],
+        *,
+        id: str | None = None,
+        guard_git: bool = True,
+        protected: Iterable[AnyPath] = (),
+        read_only: Iterable[AnyPath] = (),
+        scratch: Iterable[AnyPath] = (),
+        max_bytes: int | None = None,
+        metadata: Mapping[str, Any] | None = None,
+        home: AnyPath | None = None,
+    ) -> Self:
+        root, directory = Path(source).resolve(), _home(home) / (id or f"sb_{os.urandom(8).hex()}")
+        if not root.is_dir():
+            raise InvalidConfigurationError(f"{printable(str(source))} is not a folder")
+        if id and not _ID.fullmatch(id):
+            raise InvalidConfigurationError(f"'{printable(id)}' cannot be a sandbox's id")
+        folders = sorted({relative_path(path) for path in scratch})
+        if "" in folders:
+            raise InvalidConfigurationError("The whole workspace cannot be a scratch folder")
+        hidden = [Path(path).absolute() for path in protected]
+        _protected_inside(root, hidden, directory.parent)
+        settings = json.dumps(
+            {
+                "format": FORMAT,
+                "source": str(root),
+                "created_at": datetime.now(UTC).isoformat(),
+                "rules": [rule.to_dict() for rule in PathRules(rules).rules],
+                "guard_git": guard_git,
+                "protected": [str(path) for path in hidden],
+                "read_only": [relative_path(path) for path in read_only],
+                "scratch": folders,
+                "max_bytes": DEFAULT_MAX_BYTES if max_bytes is None else max_bytes,
+                "metadata": dict(metadata or {}),
+            },
+            indent=1,
+        )
+        with explained(f"Cannot keep a sandbox's changes in {directory}"):
+            directory.parent.mkdir(0o700, parents=True, exist_ok=True)
+            directory.mkdir(0o700)
+            (directory / LAYER).mkdir(0o700)
+            (directory / MARKS).touch(0o600)
+            with open(directory / f"{_SETTINGS}.new", "w") as file:
+                file.write(settings)
+                file.flush()
+                os.fsync(file.fileno())
+            os.rename(file.name, directory / _SETTINGS)
+        return cls(directory)
+
+    @classmethod
+    def open(cls, id: str, home: AnyPath | None = None) -> Self:
+        """By its id, or by a start of it that no other shares."""
+        if not _ID.fullmatch(id):
+            raise SandboxNotFoundError(id)
+        if (_home(home) / id).is_dir():
+            return cls(_home(home) / id)
+        found = list(_home(home).glob(f"{id}*/{_SETTINGS}"))
+        if len(found) > 1:
+            raise InputError(f"{len(found)} sandboxes have an id that starts with {id}; give more of it")
+        if not found:
+            raise SandboxNotFoundError(id)
+        return cls(found[0].parent)
+
+    @classmethod
+    def all(cls, home: AnyPath | None = None) -> list[Self]:
+        """Oldest first. One that cannot be read does not keep the others from being listed."""
+        found = []
+        for file in _home(home).glob(f"*/{_SETTINGS}"):
+            with contextlib.suppress(SandboxError):
+                found.append(cls(file.parent))
+        return sorted(found, key=lambda pending: pending.created_at)
+
+    @property
+    def in_use(self) -> bool:
+        try:
+            os.close(self.lock(patience=0))
+        except PendingInUseError:
+            return True
+        return False
+
+    def protected_paths(self) -> list[str]:
+        """Where keys, ledgers and sandbox state lie inside the workspace."""
+        return _protected_inside(self.source, self.protected, self.directory.parent)
+
+    def lock(self, patience: float = _LOCK_PATIENCE_SECONDS) -> int:
+        """A descriptor of the state folder. Until it is closed, nobody else may change the state."""
+        try:
+            fd = os.open(self.directory, os.O_RDONLY | os.O_DIRECTORY)
+        except FileNotFoundError:
+            raise SandboxNotFoundError(self.id) from None
+        deadline = time.monotonic() + patience
+        while True:
+            try:
+                fcntl.flock(fd, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                return fd
+            except BlockingIOError:
+                if time.monotonic() >= deadline:
+                    os.close(fd)
+                    raise PendingInUseError(self.id) from None
+                time.sleep(0.01)
+
+    def review(self, home: Folder, *, locked: bool = True) -> Review:
+        """For a caller that holds the lock, with the folder that `lock` opened."""
+        return Review(self.source, home, guard_git=self.guard_git, locked=locked)
+
+    def has_changes(self) -> bool:
+        return bool(self.diff())
+
+    def diff(self, paths: Paths = None) -> list[Change]:
+        with self._reading() as review:
+            return review.diff(paths)
+
+    def unified_diff(self, paths: Paths = None) -> Iterator[bytes]:
+        with self._reading() as review:
+            yield from review.unified_diff(paths)
+
+    def commit(
+        self, paths: Paths = None, *, force: bool = False, record: Recorder | None = None
+    ) -> list[Change]:
+        with Folder(self.lock()) as home:
+            return self.review(home).commit(paths, force=force, record=record)
+
+    def discard(self, paths: Paths = None) -> list[Change]:
+        with Folder(self.lock()) as home:
+            return self.review(home).discard(paths)
+
+    def remove(self) -> None:
+        """Deletes the state folder with whatever is pending. A commit that had begun to land is finished."""
+        with contextlib.suppress(SandboxNotFoundError), Folder(self.lock()) as home:
+            if self.source.is_dir():
+                self.review(home).recover()
+            with explained(f"Cannot remove {self.directory}"):
+                (self.directory / _SETTINGS).unlink(missing_ok=True)
+                _remove_tree(home)
+                self.directory.rmdir()
+
+    @contextlib.contextmanager
+    def _reading(self) -> Iterator[Review]:
+        try:
+            home, locked = Folder(self.lock(patience=0)), True
+        except PendingInUseError:
+            home, locked = Folder.at(self.directory), False
+        with home:
+            yield self.review(home, locked=locked)
+
+
+def _home(home: AnyPath | None) -> Path:
+    return Path(home).absolute() if home else state_directory() / "sandboxes"
+
+
+def _protected_inside(source: Path, protected: list[Path], home: Path) -> list[str]:
+    inside = set()
+    for path in (*protected, home, config_directory(), state_directory()):
+        real = path.resolve()
+        if real == source or (path in (home, config_directory()) and source.is_relative_to(real)):
+            raise InvalidConfigurationError(
+                f"{printable(str(source))} cannot be a workspace: {printable(str(path))} holds keys, "
+                "a ledger or sandbox state"
+            )
+        # A link that leads there is protected too, or the sandbox could point it somewhere else.
+        links = [step.parent.resolve() / step.name for step in (path, *path.parents) if step.is_symlink()]
+        inside |= {str(found.relative_to(source)) for found in (real, *links) if source in found.parents}
+    return sorted(inside)
+
+
+def _remove_tree(top: Folder) -> None:
+    """Empties a folder, however deep, and whatever modes a command left in it."""
+    waiting = top.names()
+    while waiting:
+        name = waiting.pop()
+        if not stat.S_ISDIR(top.stat(name).st_mode):
+            os.unlink(name, dir_fd=top.fd)
+            continue
+        set_mode(top, name, 0o700)
+        with Folder(top.open(name, os.O_DIRECTORY)) as folder:
+            for entry in list(os.scandir(folder.fd)):
+                if entry.is_dir(follow_symlinks=False):
+                    waiting.append(os.urandom(12).hex())
+                    set_mode(folder, entry.name, 0o700)
+                    os.rename(entry.name, waiting[-1], src_dir_fd=folder.fd, dst_dir_fd=top.fd)
+                else:
+                    os.unlink(entry.name, dir_fd=folder.fd)
+        os.rmdir(name, dir_fd=top.fd)

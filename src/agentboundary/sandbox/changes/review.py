@@ -1,0 +1,166 @@
+"""Diff, commit and discard: which changes are meant, and whether they may land."""
+
+import contextlib
+import fcntl
+import os
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+
+from agentboundary.errors import InputError
+from agentboundary.sandbox.changes import commit as committing
+from agentboundary.sandbox.changes.compare import Change, compare, within, worth_listing
+from agentboundary.sandbox.changes.folder import Folder, ancestors, is_directory
+from agentboundary.sandbox.changes.git_files import would_instruct_git
+from agentboundary.sandbox.changes.layer import Layer
+from agentboundary.sandbox.errors import CommitConflictError, InvalidConfigurationError, SandboxError
+from agentboundary.text import printable
+
+AnyPath = str | os.PathLike[str]
+Paths = AnyPath | Iterable[AnyPath] | None
+Recorder = Callable[[list[Change]], None]
+
+
+class Review:
+    def __init__(self, source: Path, home: Folder, *, guard_git: bool, locked: bool) -> None:
+        self._source, self._home, self._guard_git, self._locked = source, home, guard_git, locked
+
+    def recover(self) -> bool:
+        """Finishes or rolls back a commit that was cut short, if there is one."""
+        if not (self._locked and self._home.state(committing.STAGED, digest=False)):
+            return False
+        with self._opened("Cannot finish an interrupted commit", writing=True) as (layer, source):
+            committing.finish(self._home, layer, source)
+        return True
+
+    def diff(self, paths: Paths = None) -> list[Change]:
+        self.recover()
+        chosen = self._chosen(paths)
+        with self._opened("Cannot compare the changes") as (layer, source):
+            return worth_listing(c for c in compare(layer, source) if within(c.path, chosen))
+
+    def unified_diff(self, paths: Paths = None) -> Iterator[bytes]:
+        from agentboundary.sandbox.changes.unified import unified_diff
+
+        self.recover()
+        chosen = self._chosen(paths)
+        with self._opened("Cannot compare the changes") as (layer, source):
+            for change in compare(layer, source):
+                if within(change.path, chosen):
+                    yield from unified_diff(change, source, layer.files)
+
+    def commit(
+        self, paths: Paths = None, *, force: bool = False, record: Recorder | None = None
+    ) -> list[Change]:
+        self.recover()
+        chosen = self._chosen(paths)
+        with self._opened("Cannot commit", writing=True) as (layer, source):
+            everything = compare(layer, source)
+            changes = _select(
+                everything, chosen, needs=lambda above: above.ours is not None and _is_new(above)
+            )
+            _refuse_conflicts(changes, force)
+            self._refuse_git_instructions(changes, layer)
+            listed = worth_listing(changes)
+            if not changes:
+                return []
+            failures = committing.commit(
+                self._home, layer, source, changes, lambda: record and record(listed)
+            )
+        if failures:
+            causes = (f"{path} ({cause})" for path, cause in failures.items())
+            raise SandboxError(f"The rest was committed, but these stay pending: {_some(causes)}")
+        self._drop_unchanged(chosen, {change.path for change in everything} - {c.path for c in changes})
+        return listed
+
+    def discard(self, paths: Paths = None) -> list[Change]:
+        self.recover()
+        chosen = self._chosen(paths)
+        with self._opened("Cannot discard") as (layer, source):
+            changes = _select(
+                compare(layer, source), chosen, needs=lambda above: not is_directory(above.ours)
+            )
+            layer.drop({c.path for c in changes} | {p for p in layer.paths() if within(p, chosen)}, source)
+        return worth_listing(changes)
+
+    def _drop_unchanged(self, chosen: set[str], still_changed: set[str]) -> None:
+        """A copy that equals its original would only mask later edits on the host."""
+        with self._opened("Cannot tidy up after the commit") as (layer, source):
+            if unchanged := [path for path in layer.paths() - still_changed if within(path, chosen)]:
+                layer.drop(unchanged, source)
+
+    def _refuse_git_instructions(self, changes: list[Change], layer: Layer) -> None:
+        if self._guard_git and (found := [c.path for c in changes if would_instruct_git(c, layer)]):
+            raise SandboxError(
+                f"Nothing was committed, because git on the host would run or obey {_some(found)}. "
+                "Discard that, or commit other paths; only the full-access preset allows it."
+            )
+
+    def _chosen(self, paths: Paths) -> set[str]:
+        if paths is None:
+            return {""}
+        given = [Path(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
+        return {
+            relative_path(p.relative_to(self._source) if p.is_relative_to(self._source) else p) for p in given
+        }
+
+    @contextlib.contextmanager
+    def _opened(self, failure: str, *, writing: bool = False) -> Iterator[tuple[Layer, Folder]]:
+        with explained(failure), Folder.at(self._source) as source:
+            if writing:
+                # Sandboxes of one source commit in turn, so the later one sees the conflict.
+                fcntl.flock(source.fd, fcntl.LOCK_EX)
+            with Layer(self._home) as layer:
+                yield layer, source
+
+
+def _is_new(change: Change) -> bool:
+    return not is_directory(change.theirs)
+
+
+def _select(changes: list[Change], chosen: set[str], needs: Callable[[Change], bool]) -> list[Change]:
+    """The changes at or below the chosen paths, and those above that they cannot do without."""
+    above = {path for change in changes if within(change.path, chosen) for path in ancestors(change.path)}
+    if idle := chosen - above - {""} - {change.path for change in changes}:
+        raise InputError(f"Nothing is pending at {_some(sorted(idle))}")
+    return [c for c in changes if within(c.path, chosen) or (c.path in above and needs(c))]
+
+
+def _refuse_conflicts(changes: list[Change], force: bool) -> None:
+    conflicts = [change for change in changes if change.conflict]
+    if conflicts and not force:
+        raise CommitConflictError(change.path for change in conflicts)
+    if stuck := [change for change in conflicts if not change.forceable]:
+        error = CommitConflictError(change.path for change in stuck)
+        causes = _some(f"{change.path} ({change.conflict})" for change in stuck)
+        error.message = (
+            f"Nothing was committed. Even force cannot replace {causes}. Move it away, or discard it."
+        )
+        error.args = (error.message,)
+        raise error
+
+
+def _some(names: Iterable[str]) -> str:
+    listed = [printable(name) for name in names]
+    return ", ".join(listed[:10]) + (f" and {len(listed) - 10:,} more" if len(listed) > 10 else "")
+
+
+def relative_path(path: AnyPath) -> str:
+    """A workspace path in its one stored form. The root is ''."""
+    text = os.fspath(path)
+    names = [name for name in text.split("/") if name not in ("", ".")]
+    if ".." in names or "\0" in text:
+        raise InvalidConfigurationError(f"{printable(text)} is not a path inside the workspace")
+    return "/".join(names[1:] if text.startswith("/") and names[:1] == ["workspace"] else names)
+
+
+@contextlib.contextmanager
+def explained(failure: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if isinstance(error, SandboxError):
+            raise
+        place = (
+            f"{printable(os.fsdecode(error.filename))}: " if isinstance(error.filename, str | bytes) else ""
+        )
+        raise SandboxError(f"{failure}: {place}{error.strerror or error}") from error

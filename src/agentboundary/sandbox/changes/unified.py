@@ -1,0 +1,117 @@
+"""Changes as a unified diff, in the form that `git apply` and `patch -p1` read."""
+
+import difflib
+import io
+import os
+import re
+import stat
+from collections.abc import Iterator
+
+from agentboundary.sandbox.changes.compare import Change
+from agentboundary.sandbox.changes.folder import FileState, Folder
+
+MAX_TEXT_BYTES = 8 << 20
+_CONTEXT = 3
+_MAX_MATCHED_LINES = 20_000
+_NEEDS_QUOTING = re.compile(rb'[^ -~]|["\\]')
+
+
+def unified_diff(change: Change, source: Folder, layer: Folder) -> Iterator[bytes]:
+    old, new = (state if _has_content(state) else None for state in (change.theirs, change.ours))
+    if old and new and stat.S_IFMT(old.mode) != stat.S_IFMT(new.mode):
+        yield from _file_diff(change.path, old, None, source, layer)
+        old = None
+    if old or new:
+        yield from _file_diff(change.path, old, new, source, layer)
+
+
+def _file_diff(
+    path: str, old: FileState | None, new: FileState | None, source: Folder, layer: Folder
+) -> Iterator[bytes]:
+    a, b = _label("a", path), _label("b", path)
+    if old and new and old.digest == new.digest and _git_mode(old) == _git_mode(new):
+        return
+    yield b"diff --git %s %s\n" % (a, b)
+    if old and new:
+        if _git_mode(old) != _git_mode(new):
+            yield b"old mode %s\nnew mode %s\n" % (_git_mode(old), _git_mode(new))
+        if old.digest == new.digest:
+            return
+    elif state := old or new:
+        yield b"%s file mode %s\n" % (b"deleted" if old else b"new", _git_mode(state))
+    a, b = a if old else b"/dev/null", b if new else b"/dev/null"
+    before, after = _lines(source, path, old), _lines(layer, path, new)
+    if before is None or after is None:
+        yield b"Binary files %s and %s differ\n" % (a, b)
+    elif before or after:
+        yield b"--- %s%s\n+++ %s%s\n" % (a, b"\t" * (b" " in a), b, b"\t" * (b" " in b))
+        yield from _hunks(before, after)
+
+
+def _hunks(before: list[bytes], after: list[bytes]) -> Iterator[bytes]:
+    # Matching is slow on long files, so their common start and end are set aside first.
+    start = max(_common_length(before, after) - _CONTEXT, 0)
+    before, after = before[start:], after[start:]
+    unmatched = min(len(before), len(after)) - _common_length(before, after)
+    end = max(min(_common_length(before[::-1], after[::-1]), unmatched) - _CONTEXT, 0)
+    before, after = before[: len(before) - end], after[: len(after) - end]
+    for group in _groups(before, after):
+        old_range = _range(start + group[0][1], start + group[-1][2])
+        yield b"@@ -%s +%s @@\n" % (old_range, _range(start + group[0][3], start + group[-1][4]))
+        for tag, i, i_end, j, j_end in group:
+            if tag == "equal":
+                yield _marked(b" ", before[i:i_end])
+            else:
+                yield _marked(b"-", before[i:i_end]) + _marked(b"+", after[j:j_end])
+
+
+def _groups(before: list[bytes], after: list[bytes]) -> list[list[tuple[str, int, int, int, int]]]:
+    if min(len(before), len(after)) <= _MAX_MATCHED_LINES:
+        matcher = difflib.SequenceMatcher(None, before, after)
+        return [list(group) for group in matcher.get_grouped_opcodes(_CONTEXT)]
+    head = _common_length(before[:_CONTEXT], after[:_CONTEXT])
+    tail = _common_length(before[: -_CONTEXT - 1 : -1], after[: -_CONTEXT - 1 : -1])
+    i, j = len(before) - tail, len(after) - tail
+    return [[("equal", 0, head, 0, head), ("replace", head, i, head, j), ("equal", i, i + tail, j, j + tail)]]
+
+
+def _common_length(one: list[bytes], other: list[bytes]) -> int:
+    pairs = enumerate(zip(one, other, strict=False))
+    return next((n for n, (a, b) in pairs if a != b), min(len(one), len(other)))
+
+
+def _range(start: int, end: int) -> bytes:
+    return b"%d" % end if end - start == 1 else b"%d,%d" % (start + (end > start), end - start)
+
+
+def _marked(mark: bytes, lines: list[bytes]) -> bytes:
+    text = b"".join(mark + line for line in lines)
+    return text + b"\n\\ No newline at end of file\n" if text and not text.endswith(b"\n") else text
+
+
+def _lines(folder: Folder, path: str, state: FileState | None) -> list[bytes] | None:
+    if state is None:
+        return []
+    if stat.S_ISLNK(state.mode):
+        return io.BytesIO(folder.readlink(path)).readlines()
+    if state.size > MAX_TEXT_BYTES:
+        return None
+    with folder.reader(path) as file:
+        data = file.read(MAX_TEXT_BYTES)
+    return None if b"\0" in data else io.BytesIO(data).readlines()
+
+
+def _has_content(state: FileState | None) -> bool:
+    return state is not None and state.digest is not None
+
+
+def _git_mode(state: FileState) -> bytes:
+    if stat.S_ISLNK(state.mode):
+        return b"120000"
+    return b"100755" if state.mode & stat.S_IXUSR else b"100644"
+
+
+def _label(side: str, path: str) -> bytes:
+    name = os.fsencode(f"{side}/{path}")
+    quoted = _NEEDS_QUOTING.sub(lambda found: b"\\%03o" % found[0][0], name)
+    return name if quoted == name else b'"%s"' % quoted

@@ -1,0 +1,189 @@
+"""Starts the filesystem daemon, shares it between this process's sandboxes, and ends it after the last."""
+
+import atexit
+import contextlib
+import importlib.util
+import json
+import os
+import socket
+import subprocess
+import sys
+import threading
+from collections.abc import Iterator
+from typing import Any
+
+from agentboundary.errors import MissingExtraError
+from agentboundary.sandbox.errors import SandboxError, SandboxUnavailableError
+
+# Isolated and without site-packages' start-up hooks: quicker, and nothing loads from the workspace.
+_START = (
+    "import sys; sys.path += sys.argv[3:]; from agentboundary.sandbox.filesystem.daemon.main import main; "
+    "main(int(sys.argv[1]), sys.argv[2] == 'shared')"
+)
+_lock = threading.RLock()
+_daemons: dict[bool, "Daemon"] = {}
+_keepers = 0
+
+
+class Daemon:
+    def __init__(self, shared: bool) -> None:
+        if sys.platform != "linux":
+            raise SandboxUnavailableError(
+                "The sandbox needs Linux. On macOS or Windows, use a Linux VM or WSL 2."
+            )
+        folders = []
+        for package in ("agentboundary", "pyfuse3"):
+            found = importlib.util.find_spec(package)
+            if found is None or found.origin is None:
+                raise SandboxUnavailableError(str(MissingExtraError("The sandbox", "sandbox")))
+            folders.append(os.path.dirname(os.path.dirname(found.origin)))
+        self._socket, theirs = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
+        with theirs:
+            arguments = [str(theirs.fileno()), "shared" if shared else "private", *folders]
+            self.process = subprocess.Popen(
+                [sys.executable, "-I", "-S", "-X", "utf8", "-c", _START, *arguments],
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                pass_fds=[theirs.fileno()],
+                cwd="/",
+                start_new_session=True,
+            )
+        self.users = 0
+        self._mount: dict[str, Any] | None = None
+
+    def mount(self) -> dict[str, Any]:
+        """Waits for the mount, and says where it is."""
+        if self._mount is None:
+            greeting = self._socket.recv(1 << 16)
+            self._mount = json.loads(greeting or '{"error": "The filesystem daemon could not start."}')
+        if "error" in self._mount:
+            raise SandboxUnavailableError(self._mount["error"])
+        return self._mount
+
+    def connect(self, descriptors: list[int]) -> "Channel":
+        ours, theirs = socket.socketpair()
+        with theirs, contextlib.suppress(ConnectionError):  # the first request reports a daemon that is gone
+            socket.send_fds(self._socket, [b"a"], [theirs.fileno(), *descriptors])
+        return Channel(ours)
+
+    def release(self) -> None:
+        with _lock:
+            self.users -= 1
+            if not self.users and not (
+                _keepers and self in _daemons.values() and self.process.poll() is None
+            ):
+                self.stop()
+
+    def stop(self) -> None:
+        for shared in [shared for shared, daemon in _daemons.items() if daemon is self]:
+            del _daemons[shared]
+        with self._socket, contextlib.suppress(OSError):
+            self._socket.shutdown(socket.SHUT_RDWR)
+        try:
+            self.process.wait(10)
+        except subprocess.TimeoutExpired:
+            self.process.kill()
+
+
+class Channel:
+    """One sandbox's line to the daemon."""
+
+    def __init__(self, connection: socket.socket) -> None:
+        self._socket = connection
+        self._lock = threading.Lock()
+        self._unanswered = 0
+
+    def ask(self, request: str, **arguments: object) -> Any:
+        with self._lock:
+            try:
+                # After Ctrl-C, the answer to the interrupted request is still on its way.
+                while self._unanswered:
+                    self._answer()
+                self._socket.sendall(json.dumps([request, arguments]).encode() + b"\n")
+                self._unanswered += 1
+                reply = json.loads(self._answer())
+            except OSError:
+                raise SandboxError(
+                    "The sandbox's filesystem has stopped. Its pending changes are kept."
+                ) from None
+        if "error" in reply:
+            raise SandboxError(f"The sandbox's filesystem failed: {reply['error']}")
+        return reply["result"]
+
+    def close(self) -> None:
+        """Returns once the daemon has let go of the sandbox."""
+        with self._lock, self._socket, contextlib.suppress(OSError):
+            self._socket.shutdown(socket.SHUT_WR)
+            while self._socket.recv(1 << 16):
+                pass
+
+    def _answer(self) -> bytes:
+        received = b""
+        while not received.endswith(b"\n"):
+            if not (data := self._socket.recv(1 << 16)):
+                raise ConnectionResetError
+            received += data
+        self._unanswered -= 1
+        return received
+
+
+def start_daemon(shared: bool = False) -> None:
+    """Returns at once, so that the daemon's start overlaps the caller's. Faults show when it is used."""
+    with _lock, contextlib.suppress(SandboxUnavailableError):
+        _running(shared)
+
+
+def acquire_daemon(shared: bool) -> Daemon:
+    """A daemon that has mounted, to be released after use."""
+    with _lock:
+        daemon = _running(shared)
+        daemon.users += 1
+        try:
+            daemon.mount()
+        except BaseException:
+            daemon.release()
+            raise
+        return daemon
+
+
+@contextlib.contextmanager
+def keep_daemon() -> Iterator[None]:
+    """Spares a new start for each of many sandboxes in a row."""
+    global _keepers
+    with _lock:
+        _keepers += 1
+    try:
+        yield
+    finally:
+        with _lock:
+            _keepers -= 1
+            if not _keepers:
+                _stop_idle()
+
+
+def _running(shared: bool) -> Daemon:
+    daemon = _daemons.get(shared)
+    if daemon is None or daemon.process.poll() is not None:
+        if daemon and not daemon.users:
+            daemon.stop()
+        daemon = _daemons[shared] = Daemon(shared)
+    return daemon
+
+
+@atexit.register
+def _stop_idle() -> None:
+    for daemon in list(_daemons.values()):
+        if not daemon.users:
+            daemon.stop()
+
+
+def _forget_after_fork() -> None:
+    global _lock
+    _lock = threading.RLock()
+    for daemon in _daemons.values():
+        daemon._socket.close()
+    _daemons.clear()
+
+
+if sys.platform == "linux":
+    os.register_at_fork(after_in_child=_forget_after_fork)

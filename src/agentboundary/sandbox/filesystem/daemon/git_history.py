@@ -1,0 +1,94 @@
+"""Decides whether a repository may be opened: not if its objects hold a file that the rules conceal.
+
+The whole git folder is withheld then. Git can neither show the file nor take it for deleted.
+"""
+
+import hashlib
+import os
+import posixpath
+import re
+
+from agentboundary.sandbox.changes.folder import Folder, join
+from agentboundary.sandbox.filesystem.daemon.concealed import Concealed, Survey
+from agentboundary.text import printable
+
+
+class Repository(Survey):
+    def __init__(self, source: Folder, path: str, concealed: Concealed, outer: "Repository | None") -> None:
+        super().__init__()
+        self.path, self._source, self._concealed, self._outer = path, source, concealed, outer
+        self._judge = concealed.judge
+        self._name = (path if source is concealed.source else "") or ".git"
+        self._notice: str | None = None
+
+    def is_withheld(self, changed_at: int = 0) -> bool:
+        """`changed_at` is the time of the file that is about to be read."""
+        if not (self._judge.restricts or self._judge.guards):
+            return False
+        if self._outer and self._outer.is_withheld():
+            return True
+        self.require(changed_at)
+        if self._notice:
+            self._judge.events.notice(self._notice)
+        return self._notice is not None
+
+    def survey(self) -> None:
+        from agentboundary.sandbox.filesystem.daemon.git_objects import CannotInspect, inspect
+
+        try:
+            with self._source.enter(self.path) as folder:
+                contents = inspect(folder, self._concealed.cache)
+                tree = self._work_tree(folder)
+        except (OSError, CannotInspect) as error:
+            cause = printable(str(error), 200)
+            self._notice = (
+                f"Withheld {printable(self._name)}: it could not be checked for hidden files ({cause})."
+            )
+            return
+        found = {path for name in contents.history if self._judge.conceals(path := join(tree, name))}
+        found |= {
+            path for name in contents.index if self._judge.conceals(path := join(tree, name), masked=True)
+        }
+        self._notice = self._explain(sorted(found or self._among(contents.nameless)))
+
+    def _work_tree(self, folder: Folder) -> str:
+        """Where in the workspace the paths of this repository start."""
+        above, _, name = self._name.rpartition("/")
+        if name == ".git":
+            return above
+        setting = None
+        if folder.state("config", digest=False):
+            with folder.reader("config") as config:
+                setting = re.search(rb"^\s*worktree\s*=\s*(\.\./.*\S)", config.read(), re.MULTILINE)
+        tree = posixpath.normpath(join(self.path, os.fsdecode(setting[1]))) if setting else "."
+        return "" if tree.split("/")[0] in (".", "..") else tree
+
+    def _among(self, blobs: dict[str, int]) -> set[str]:
+        """The concealed files whose content is one of these blobs, as after `git add` and `git reset`."""
+        found: set[str] = set()
+        sizes = set(blobs.values()) - {0}
+        if not sizes or not self._judge.restricts:
+            return found
+        algorithm = "sha1" if len(next(iter(blobs))) == 40 else "sha256"
+        for path, status in self._concealed.files():
+            if status.st_size in sizes:
+                start = hashlib.new(algorithm, b"blob %d\0" % status.st_size)
+                with self._concealed.source.reader(path) as file:
+                    if hashlib.file_digest(file, start.copy).hexdigest() in blobs:  # type: ignore[arg-type]
+                        found.add(path)
+        return found
+
+    def _explain(self, paths: list[str]) -> str | None:
+        if not paths:
+            return None
+        import shlex
+
+        shown = [printable(path, 100) for path in paths[:3]]
+        more = f" and {len(paths) - 3:,} more" if len(paths) > 3 else ""
+        grants = " ".join(f"--read {shlex.quote('/' + path)}" for path in shown)
+        return (
+            f"Withheld {printable(self._name)}: its index or history holds {', '.join(shown)}{more}, which the "
+            f"sandbox may not read. To use git inside, grant {'them' if len(paths) > 1 else 'it'}: {grants}"
+            + " ..."
+            * bool(more)
+        )

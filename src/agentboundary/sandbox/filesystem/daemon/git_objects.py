@@ -1,0 +1,131 @@
+"""Asks git which paths a repository has ever held, in commits that nothing refers to as well."""
+
+import contextlib
+import hashlib
+import json
+import os
+import re
+import subprocess
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+from agentboundary.sandbox.changes.folder import MISSING, Folder
+
+_TIME_LIMIT_SECONDS = 120
+_WORTH_CACHING_SECONDS = 0.3
+_SUBMODULE = b"160000"
+# The repository's own settings must not make git run or fetch anything.
+_GIT = ("git", "--no-replace-objects", "-c", "core.fsmonitor=false", "-c", "protocol.allow=never")
+_CHANGED_FILE = re.compile(rb":+((?:[0-7]{6} )+)((?:[0-9a-f]{40,64} )+)[A-Z]+\0([^\0]*)\0")
+_INDEXED_FILE = re.compile(rb"([0-7]{6}) ([0-9a-f]+) \d\t([^\0]*)\0")
+
+
+class CannotInspect(Exception):
+    pass
+
+
+class Contents(NamedTuple):
+    history: set[str]
+    index: set[str]
+    nameless: dict[str, int]  # blobs that no commit or index names, with their sizes
+
+
+def inspect(folder: Folder, cache: str) -> Contents:
+    """Packs never change, so a slow answer is kept, and only loose objects are read the next time."""
+    started = time.monotonic()
+    packs = sorted(name for name in _names(folder, "objects/pack") if name.endswith(".pack"))
+    place = os.readlink(f"/proc/self/fd/{folder.fd}")
+    cached = Path(cache, hashlib.sha256(os.fsencode(place)).hexdigest()[:32])
+    known = _recall(cached, packs)
+    if known:
+        history, nameless = known
+        objects = _git(folder, "cat-file", "--batch-check", given=_loose_objects(folder))
+    else:
+        history, nameless = set(), {}
+        objects = _git(folder, "cat-file", "--batch-check", "--batch-all-objects", "--unordered")
+    nameless |= {name.decode(): int(size) for name, size in re.findall(rb"(\w+) blob (\d+)", objects)}
+    commits = b"\n".join([*re.findall(rb"(\w+) commit ", objects), b""])
+    options = (
+        "--stdin",
+        "-r",
+        "-c",
+        "--root",
+        "--raw",
+        "--no-abbrev",
+        "--no-renames",
+        "--no-commit-id",
+        "-z",
+    )
+    for modes, blobs, path in _CHANGED_FILE.findall(_git(folder, "diff-tree", *options, given=commits)):
+        if set(modes.split()) - {_SUBMODULE, b"000000"}:
+            history.add(os.fsdecode(path))
+        for blob in blobs.decode().split():
+            nameless.pop(blob, None)
+    if not known and packs and time.monotonic() - started > _WORTH_CACHING_SECONDS:
+        _remember(cached, {"packs": packs, "history": list(history), "nameless": nameless})
+    index = set()
+    for file in ("index", *(f"worktrees/{name}/index" for name in _names(folder, "worktrees"))):
+        for mode, blob, path in _INDEXED_FILE.findall(_git(folder, "ls-files", "-sz", index=file)):
+            if mode != _SUBMODULE:
+                index.add(os.fsdecode(path))
+                nameless.pop(blob.decode(), None)
+    if any({"", ".", ".."} & set(path.split("/")) for path in history | index):
+        raise CannotInspect("it holds a path that git itself would not write")
+    return Contents(history, index, nameless)
+
+
+def _git(folder: Folder, *arguments: str, given: bytes = b"", index: str = "index") -> bytes:
+    place = f"/proc/self/fd/{folder.fd}"
+    environment = {
+        "PATH": os.environ.get("PATH", os.defpath),
+        "GIT_DIR": place,
+        "GIT_WORK_TREE": "/",
+        "GIT_INDEX_FILE": f"{place}/{index}",
+        "GIT_CONFIG_NOSYSTEM": "1",
+        "GIT_NO_LAZY_FETCH": "1",
+    }
+    try:
+        done = subprocess.run(
+            [*_GIT, *arguments],
+            input=given,
+            capture_output=True,
+            env=environment,
+            pass_fds=[folder.fd],
+            timeout=_TIME_LIMIT_SECONDS,
+        )
+    except FileNotFoundError:
+        raise CannotInspect("git is not on the PATH") from None
+    except subprocess.TimeoutExpired:
+        raise CannotInspect(f"git took more than {_TIME_LIMIT_SECONDS} s") from None
+    if done.returncode:
+        raise CannotInspect(done.stderr.decode(errors="replace").strip())
+    return done.stdout
+
+
+def _names(folder: Folder, path: str) -> list[str]:
+    try:
+        return folder.names(path)
+    except MISSING:
+        return []
+
+
+def _loose_objects(folder: Folder) -> bytes:
+    starts = [name for name in _names(folder, "objects") if len(name) == 2]
+    names = (start + rest for start in starts for rest in _names(folder, f"objects/{start}"))
+    return "".join(f"{name}\n" for name in names if re.fullmatch("[0-9a-f]{40,64}", name)).encode()
+
+
+def _recall(file: Path, packs: list[str]) -> tuple[set[str], dict[str, int]] | None:
+    with contextlib.suppress(OSError, ValueError, KeyError, TypeError):
+        stored = json.loads(file.read_bytes())
+        if stored["packs"] == packs:
+            return set(stored["history"]), dict(stored["nameless"])
+    return None
+
+
+def _remember(file: Path, answer: dict[str, object]) -> None:
+    with contextlib.suppress(OSError):
+        file.parent.mkdir(0o700, exist_ok=True)
+        with open(file, "w", opener=lambda path, flags: os.open(path, flags, 0o600)) as opened:
+            json.dump(answer, opened)

@@ -1,0 +1,145 @@
+"""Drives pyfuse3 without an async library.
+
+pyfuse3 needs only a handful of names from trio, and its own asyncio mode swaps them in the same way. Blocking
+versions spare the import and a scheduler round for each request.
+
+One thread serves at a time, so the daemon's state needs no locks. A thread with slow work hands the serving
+to a new thread, and takes it back when it is done.
+"""
+
+import os
+import select
+import sys
+import threading
+import time
+import traceback
+from collections import deque
+from collections.abc import Awaitable, Callable
+from types import SimpleNamespace
+from typing import Any, Self
+
+# A command's next request usually follows within microseconds, sooner than a sleeping thread wakes.
+_SPIN_SECONDS = 0.0001 if len(os.sched_getaffinity(0)) > 1 else 0
+
+
+class Slow(Exception):
+    """Raised by a handler that has changed nothing yet: do this work aside, then run the handler again."""
+
+    def __init__(self, work: Callable[[], object]) -> None:
+        self.work = work
+
+
+class _Retired(Exception):
+    pass
+
+
+class _Scope:
+    """Stands in for trio's Lock and for its nursery of one task."""
+
+    task: Awaitable[None]
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, kind: object, error: object, trace: object) -> None:
+        pass
+
+
+class _Nursery(_Scope):
+    def start_soon(self, function: Callable[..., Awaitable[None]], *arguments: object, name: str) -> None:
+        self.task = function(*arguments)
+
+    async def __aexit__(self, kind: object, error: object, trace: object) -> None:
+        await self.task
+
+
+class Loop:
+    def __init__(self) -> None:
+        self._poller = select.epoll()
+        self._callbacks: dict[int, Callable[[], None]] = {}
+        self._returning: deque[threading.Event] = deque()
+        self._wake = os.eventfd(0, os.EFD_SEMAPHORE | os.EFD_CLOEXEC)
+        self._device = -1
+        self.on_exit: Callable[[], None] = lambda: None
+        self.watch(self._wake, self._hand_back)
+        trio: Any = SimpleNamespace(
+            Lock=_Scope,
+            open_nursery=_Nursery,
+            ClosedResourceError=_Retired,
+            lowlevel=SimpleNamespace(
+                wait_readable=self._wait_for_request,
+                current_task=threading.current_thread,
+                current_trio_token=lambda: None,
+            ),
+        )
+        sys.modules["trio"] = trio
+
+    def watch(self, fd: int, callback: Callable[[], None]) -> None:
+        self._callbacks[fd] = callback
+        self._poller.register(fd, select.EPOLLIN)
+
+    def unwatch(self, fd: int) -> None:
+        del self._callbacks[fd]
+        self._poller.unregister(fd)
+
+    def run(self) -> None:
+        self._serve()
+        threading.Event().wait()
+
+    def exit(self, status: int) -> None:
+        self.on_exit()
+        os._exit(status)
+
+    def aside(self, work: Callable[[], object]) -> None:
+        """Does slow work while other requests are served. Anything may have changed when it returns."""
+        threading.Thread(target=self._serve, daemon=True).start()
+        try:
+            work()
+        finally:
+            turn = threading.Event()
+            self._returning.append(turn)
+            os.eventfd_write(self._wake, 1)
+            turn.wait()
+
+    def _hand_back(self) -> None:
+        os.eventfd_read(self._wake)
+        threading.current_thread().name = "retired"
+        self._returning.popleft().set()
+        raise _Retired
+
+    def _serve(self) -> None:
+        import pyfuse3
+
+        while True:
+            try:
+                # These bounds keep pyfuse3 from starting or ending tasks of its own accord.
+                pyfuse3.main(min_tasks=2**30, max_tasks=-(2**30)).send(None)
+            except BlockingIOError:
+                continue  # the request was withdrawn before it could be read
+            except StopIteration:
+                if threading.current_thread().name == "retired":
+                    return
+            except BaseException:
+                traceback.print_exc()
+            self.exit(1)
+
+    async def _wait_for_request(self, device: int) -> None:
+        if device != self._device:
+            self._device = device
+            os.set_blocking(device, False)
+            self._poller.register(device, select.EPOLLIN)
+        poll = self._poller.poll
+        ready = poll(0, 8)
+        if not ready:
+            deadline = time.monotonic() + _SPIN_SECONDS
+            while not (ready := poll(0, 8)) and time.monotonic() < deadline:
+                pass
+        while True:
+            for fd, _ in ready:
+                if fd != device:
+                    self._callbacks[fd]()
+                    break  # the callback may have closed others in this batch
+            else:
+                if ready:
+                    return
+            ready = poll(-1, 8)

@@ -1,0 +1,41 @@
+"""Mounts, tells the caller where, and serves until the caller closes the control socket or dies."""
+
+import gc
+import json
+import os
+import resource
+import signal
+import socket
+import sys
+
+from agentboundary.sandbox.filesystem.daemon.loop import Loop
+from agentboundary.sandbox.filesystem.daemon.mounting import CannotMount, PrivateMount, SharedMount
+
+
+def main(control_fd: int, shared: bool) -> None:
+    control = socket.socket(fileno=control_fd)
+    control.set_inheritable(False)
+    os.umask(0)
+    most_descriptors = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most_descriptors, most_descriptors))
+    # A signal for the whole service must leave the caller time to finish with its files.
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, signal.SIG_IGN)
+    sys.setswitchinterval(0.0005)
+    gc.disable()
+    loop = Loop()
+    try:
+        mount = SharedMount() if shared else PrivateMount()
+        # pyfuse3 can be imported only now that the loop stands in for trio.
+        from agentboundary.sandbox.filesystem.daemon.control import Control
+
+        service = Control(control, loop, mount)
+        mount.attach(service.operations)
+    except (CannotMount, ImportError) as error:
+        control.send(json.dumps({"error": str(error)}).encode())
+        return
+    gc.freeze()
+    gc.set_threshold(50_000, 20, 100)
+    gc.enable()
+    control.send(json.dumps({"point": mount.point, "namespaces": mount.namespaces}).encode())
+    loop.run()

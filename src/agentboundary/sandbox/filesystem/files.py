@@ -1,0 +1,115 @@
+"""The file methods. They go through the mount, so the same rules judge them as judge a command."""
+
+import contextlib
+import errno
+import os
+import stat
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from agentboundary.sandbox.changes.folder import MISSING, Folder, join
+
+_MAX_LINKS = 40
+_INSIDE = "/workspace"
+
+
+class FileEntry(NamedTuple):
+    path: str
+    is_directory: bool
+    size: int
+    modified_ns: int
+
+
+def read_bytes(root: Folder, path: str) -> bytes:
+    with _opened(root, path, os.O_RDONLY) as fd, open(fd, "rb", closefd=False) as file:
+        return file.read()
+
+
+def write_bytes(root: Folder, path: str, data: bytes) -> None:
+    with (
+        _opened(root, path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC) as fd,
+        open(fd, "wb", closefd=False) as file,
+    ):
+        file.write(data)
+
+
+def list_files(root: Folder, path: str, recursive: bool) -> list[FileEntry]:
+    found, top = [], _resolve(root, path)
+    waiting = [top]
+    while waiting:
+        parent = waiting.pop()
+        try:
+            folder = Folder(root.open(parent, os.O_DIRECTORY))
+        except (*MISSING, PermissionError):
+            if parent == top:
+                raise
+            continue
+        with folder:
+            for name in os.listdir(folder.fd):
+                with contextlib.suppress(*MISSING):
+                    status = folder.stat(name)
+                    is_directory = stat.S_ISDIR(status.st_mode)
+                    found.append(
+                        FileEntry(join(parent, name), is_directory, status.st_size, status.st_mtime_ns)
+                    )
+                    if recursive and is_directory:
+                        waiting.append(join(parent, name))
+    return sorted(found)
+
+
+@contextlib.contextmanager
+def _opened(root: Folder, path: str, flags: int) -> Iterator[int]:
+    above, _, name = _resolve(root, path).rpartition("/")
+    if flags & os.O_CREAT:
+        _make_folders(root, above)
+    with root.enter(above) as folder:
+        fd = os.open(name or ".", flags | os.O_NOFOLLOW | os.O_NONBLOCK, 0o644, dir_fd=folder.fd)
+    try:
+        mode = os.fstat(fd).st_mode
+        if not stat.S_ISREG(mode):
+            raise OSError(errno.EISDIR if stat.S_ISDIR(mode) else errno.EINVAL, "Not a regular file", path)
+        yield fd
+    finally:
+        os.close(fd)
+
+
+def _make_folders(root: Folder, path: str) -> None:
+    above = ""
+    for name in filter(None, path.split("/")):
+        with root.enter(above) as folder, contextlib.suppress(FileExistsError):
+            os.mkdir(name, 0o755, dir_fd=folder.fd)
+        above = join(above, name)
+
+
+def _resolve(root: Folder, path: str) -> str:
+    """The path without links, as a command would follow them, except that nothing leads outside."""
+    if "\0" in path:
+        raise OSError(errno.EINVAL, "A path cannot hold a NUL", path)
+    waiting = (path.removeprefix(_INSIDE) if _is_inside(path) else path).split("/")[::-1]
+    reached: list[str] = []
+    links = 0
+    while waiting:
+        name = waiting.pop()
+        if name == "..":
+            if not reached:
+                raise PermissionError(errno.EACCES, "It leads out of the workspace", path)
+            reached.pop()
+        elif name not in ("", "."):
+            reached.append(name)
+            try:
+                target = os.fsdecode(root.readlink("/".join(reached)))
+            except OSError:
+                continue  # no link; opening it will say what else is wrong
+            if (links := links + 1) > _MAX_LINKS:
+                raise OSError(errno.ELOOP, os.strerror(errno.ELOOP), path)
+            reached.pop()
+            if _is_inside(target):
+                reached, target = [], target.removeprefix(_INSIDE)
+            elif target.startswith("/"):
+                raise PermissionError(errno.EACCES, "It leads out of the workspace", path)
+            waiting += target.split("/")[::-1]
+    return "/".join(reached)
+
+
+def _is_inside(path: str) -> bool:
+    return path == _INSIDE or path.startswith(f"{_INSIDE}/")

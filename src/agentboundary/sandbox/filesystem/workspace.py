@@ -1,0 +1,166 @@
+"""A sandbox's pending state while it is mounted."""
+
+import contextlib
+import os
+import shutil
+import threading
+from collections.abc import Iterator
+from typing import Any, NamedTuple, Self
+
+from agentboundary.locations import state_directory
+from agentboundary.policy.paths import READ, PathRules, path_arguments
+from agentboundary.sandbox.changes.compare import Change
+from agentboundary.sandbox.changes.folder import Folder
+from agentboundary.sandbox.changes.pending import Pending
+from agentboundary.sandbox.changes.review import Paths, Recorder, Review, explained
+from agentboundary.sandbox.errors import SandboxUnavailableError
+from agentboundary.sandbox.filesystem import files, guards
+from agentboundary.sandbox.filesystem.connection import acquire_daemon
+from agentboundary.sandbox.filesystem.git_layout import LinkedFolder, files_git_runs, linked_git_folder
+
+
+class Denial(NamedTuple):
+    """A refused access, and how often it was tried."""
+
+    capability: str
+    path: str
+    is_directory: bool
+    guard: str | None
+    count: int  # type: ignore[assignment]
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        return path_arguments(self.path, self.is_directory, self.guard)
+
+    @property
+    def reason(self) -> str:
+        return guards.REASONS[self.guard] if self.guard else "the path rules do not allow it"
+
+
+class Events(NamedTuple):
+    denials: list[Denial]
+    dropped: int
+    notices: list[str]
+
+
+class Workspace:
+    """`enter` is a command prefix after which `path` is the mounted tree, and `binds` are to go beside it."""
+
+    def __init__(self, pending: Pending, *, shared: bool = False) -> None:
+        self.pending = pending
+        self._reviewing = threading.RLock()
+        with contextlib.ExitStack() as stack, explained(f"Cannot open {pending.source}"):
+            self._home = stack.enter_context(Folder(pending.lock()))
+            pending.review(self._home).recover()
+            linked = _readable_git_folder(pending)
+            settings = _settings(pending)
+            daemon = acquire_daemon(shared)
+            stack.callback(daemon.release)
+            with contextlib.ExitStack() as sent:
+                places = [pending.directory, pending.source, *([linked.on_host] if linked else [])]
+                self._channel = daemon.connect([sent.enter_context(Folder.at(place)).fd for place in places])
+            stack.callback(self._channel.close)
+            mount, self.daemon_pid = daemon.mount(), daemon.process.pid
+            self.path, *more = (
+                f"{mount['point']}/{name}" for name in self._channel.ask("attach", **settings)
+            )
+            self.binds = [(more[0], linked.inside)] if linked else []
+            self.enter = _entry_command(self.daemon_pid, mount["namespaces"])
+            self._close = stack.pop_all().close
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @property
+    def host_path(self) -> str:
+        """The mounted tree as this process can reach it. Links in it lead to the host: follow none."""
+        return f"/proc/{self.daemon_pid}/root{self.path}"
+
+    def close(self) -> None:
+        """Unmounts. The changes stay pending."""
+        with self._reviewing:
+            self._close()
+
+    def refresh(self) -> None:
+        """Once this returns, commands see every edit made on the host so far."""
+        self._channel.ask("refresh")
+
+    def drain(self) -> Events:
+        events = self._channel.ask("drain")
+        return Events([Denial(*denial) for denial in events["denials"]], events["dropped"], events["notices"])
+
+    def read_bytes(self, path: str) -> bytes:
+        with self._root() as root:
+            return files.read_bytes(root, path)
+
+    def write_bytes(self, path: str, data: bytes) -> None:
+        with self._root() as root:
+            files.write_bytes(root, path, data)
+
+    def list_files(self, path: str = "", recursive: bool = False) -> list[files.FileEntry]:
+        with self._root() as root:
+            return files.list_files(root, path, recursive)
+
+    def diff(self, paths: Paths = None) -> list[Change]:
+        with self._paused(rewrites=False) as review:
+            return review.diff(paths)
+
+    def unified_diff(self, paths: Paths = None) -> Iterator[bytes]:
+        with self._paused(rewrites=False) as review:
+            return iter(list(review.unified_diff(paths)))
+
+    def commit(
+        self, paths: Paths = None, *, force: bool = False, record: Recorder | None = None
+    ) -> list[Change]:
+        with self._paused(rewrites=True) as review:
+            return review.commit(paths, force=force, record=record)
+
+    def discard(self, paths: Paths = None) -> list[Change]:
+        with self._paused(rewrites=True) as review:
+            return review.discard(paths)
+
+    def _root(self) -> Folder:
+        self.refresh()
+        return Folder(os.open(self.host_path, os.O_PATH))
+
+    @contextlib.contextmanager
+    def _paused(self, *, rewrites: bool) -> Iterator[Review]:
+        with self._reviewing:
+            review = self.pending.review(self._home)
+            try:
+                self._channel.ask("pause")
+                rewrites = review.recover() or rewrites
+                yield review
+            finally:
+                self._channel.ask("resume", reload=rewrites)
+
+
+def _settings(pending: Pending) -> dict[str, object]:
+    guarded = dict.fromkeys(files_git_runs(pending.source) if pending.guard_git else (), guards.GIT_CONTROL)
+    guarded |= dict.fromkeys(pending.read_only, guards.READ_ONLY)
+    guarded |= dict.fromkeys(pending.protected_paths(), guards.PROTECTED)
+    guarded |= dict.fromkeys(pending.scratch, guards.SCRATCH)
+    return {
+        "rules": [rule.to_dict() for rule in pending.rules],
+        "guards": guarded,
+        "guard_git": pending.guard_git,
+        "max_bytes": pending.max_bytes,
+        "cache": str(state_directory() / "git-paths"),
+    }
+
+
+def _readable_git_folder(pending: Pending) -> LinkedFolder | None:
+    linked = linked_git_folder(pending.source)
+    return linked if linked and PathRules(pending.rules).locate(".git", True).level >= READ else None
+
+
+def _entry_command(pid: int, namespaces: list[str]) -> list[str]:
+    if not namespaces:
+        return []
+    nsenter = shutil.which("nsenter", path=os.defpath) or shutil.which("nsenter")
+    if nsenter is None:
+        raise SandboxUnavailableError("The sandbox needs the nsenter program. Install util-linux.")
+    return [nsenter, f"--target={pid}", *(f"--{name}" for name in namespaces), "--preserve-credentials", "--"]
