@@ -10,6 +10,7 @@ from typing import Self
 
 if sys.platform != "win32":
     import fcntl
+    import resource
 
 PRIVATE, PUBLIC = 0o600, 0o644
 
@@ -39,7 +40,7 @@ def lock(descriptor: int, *, shared: bool = False) -> None:
 def unlock(descriptor: int) -> None:
     if descriptor in _locks:
         _locks.remove(descriptor)
-        fcntl.flock(descriptor, fcntl.LOCK_UN)
+        fcntl.flock(descriptor, fcntl.LOCK_UN)  # a child that is about to exec may hold a copy
         os.close(descriptor)
 
 
@@ -160,16 +161,14 @@ class Folder:
         with suppress(FileNotFoundError):
             os.unlink(name, dir_fd=self.descriptor)
 
-    def require_room(self, descriptor: int, needed: int) -> None:
-        """Raises the error that growing this file by so much would meet."""
-        import resource
-
-        disk = os.fstatvfs(descriptor)
+    def require_room(self, needed: int, longest_file: int) -> None:
+        """Raises the error that writing so many bytes more, to a file that long, would meet."""
+        disk = os.fstatvfs(self.descriptor)
         free = (disk.f_bavail if os.geteuid() else disk.f_bfree) * disk.f_frsize
         if disk.f_blocks and free < needed + 4 * disk.f_frsize:
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
         limit = resource.getrlimit(resource.RLIMIT_FSIZE)[0]
-        if limit != resource.RLIM_INFINITY and size_of(descriptor) + needed > limit:
+        if limit != resource.RLIM_INFINITY and longest_file > limit:
             raise OSError(errno.EFBIG, os.strerror(errno.EFBIG))
 
 

@@ -82,14 +82,14 @@ class Store:
             self._drop_torn_line(folder, head.receipts_bytes)
         if published != journal.checkpoint:
             self._publish(folder, journal.checkpoint)
-        self._restore_arguments(folder)
         self._seen_bytes = journal.head.receipts_bytes
 
     def intend(self, folder: Folder, intent: Intent) -> None:
         """Also makes sure, as far as one can beforehand, that the receipt will fit."""
         receipt_bytes, arguments_bytes = len(intent.draft) + 1024, len(intent.arguments or b"")
-        folder.require_room(folder.file(RECEIPTS), receipt_bytes)
-        folder.require_room(folder.file(ARGUMENTS), receipt_bytes + arguments_bytes)
+        head = self.journal.head
+        longest = max(head.receipts_bytes + receipt_bytes, head.arguments_bytes + arguments_bytes + 128)
+        folder.require_room(receipt_bytes + arguments_bytes, longest)
         self._make_room(folder, receipt_bytes + 2 * arguments_bytes + _RECORD_OVERHEAD)
         self.journal.write(folder, intent, durable=True)
 
@@ -97,8 +97,8 @@ class Store:
         self, folder: Folder, head: Head, receipts: bytes, arguments: bytes, closes: list[str]
     ) -> None:
         """Takes the ledger to that head, whose length of arguments.jsonl is filled in here."""
+        arguments_file, receipts_file = self.whole_arguments(folder), folder.file(RECEIPTS)
         before = self.journal.head
-        arguments_file, receipts_file = folder.file(ARGUMENTS), folder.file(RECEIPTS)
         start = size_of(arguments_file)
         if start != before.arguments_bytes and start and os.pread(arguments_file, 1, start - 1) != b"\n":
             arguments = b"\n" + arguments
@@ -123,9 +123,26 @@ class Store:
 
     def tidy(self, folder: Folder, room: int = 0) -> None:
         """Starts the journal afresh, which also rids it of the arguments of finished actions."""
-        sync(folder.file(ARGUMENTS))
+        sync(self.whole_arguments(folder))
         sync(folder.file(CHECKPOINT))
         self.journal.restart(folder, self.journal.head, self.journal.checkpoint, room)
+
+    def whole_arguments(self, folder: Folder) -> int:
+        """The file, with any lines put back that a power cut took. If it was withheld, it starts again."""
+        journal = self.journal
+        try:
+            descriptor = folder.file(ARGUMENTS)
+        except FileNotFoundError:
+            journal.restart(folder, replace(journal.head, arguments_bytes=0), journal.checkpoint)
+            folder.replace(ARGUMENTS, b"", PRIVATE)
+            return folder.file(ARGUMENTS)
+        if size_of(descriptor) < journal.head.arguments_bytes:
+            for start, lines in journal.unsynced_arguments:
+                if start <= size_of(descriptor) < start + len(lines):
+                    if not lines.startswith(os.pread(descriptor, len(lines), start)):
+                        break  # shortened on purpose
+                    write_at(descriptor, lines, start)
+        return descriptor
 
     def signed_policy_files(self, folder: Folder) -> list[bytes]:
         """Checks them against the head, and sets aside any that follow."""
@@ -249,23 +266,6 @@ class Store:
     def _set_aside(self, folder: Folder, kind: str, data: bytes) -> None:
         with folder.subfolder(SET_ASIDE) as aside:
             aside.replace(f"{time.time_ns()}-{kind}.torn", data, PRIVATE)
-
-    def _restore_arguments(self, folder: Folder) -> None:
-        """Puts back the lines that a power cut took. A file that was withheld starts again, empty."""
-        try:
-            descriptor = folder.file(ARGUMENTS)
-        except FileNotFoundError:
-            folder.replace(ARGUMENTS, b"", PRIVATE)
-            self.journal.restart(
-                folder, replace(self.journal.head, arguments_bytes=0), self.journal.checkpoint
-            )
-            return
-        if size_of(descriptor) < self.journal.head.arguments_bytes:
-            for start, lines in self.journal.unsynced_arguments:
-                if start <= size_of(descriptor) < start + len(lines):
-                    if not lines.startswith(os.pread(descriptor, len(lines), start)):
-                        return  # shortened on purpose
-                    write_at(descriptor, lines, start)
 
     def _rebuild(self, folder: Folder, published: bytes | None) -> None:
         """Without a current journal, only the checkpoint shows what a key holder wrote: check it all."""

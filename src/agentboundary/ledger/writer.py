@@ -1,7 +1,6 @@
 """The one writer of ledgers."""
 
 import os
-import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from hashlib import sha256
@@ -17,6 +16,7 @@ from agentboundary.ledger.errors import AlreadyRecorded, LedgerError, PolicyChan
 from agentboundary.ledger.files import Folder, make_folder
 from agentboundary.ledger.journal import Head, Intent, pack
 from agentboundary.ledger.keys import default_key_file, load_or_create_key
+from agentboundary.ledger.known_ids import KnownIds
 from agentboundary.ledger.layout import POLICIES, RECEIPTS
 from agentboundary.ledger.merkle import Tree
 from agentboundary.ledger.policy_files import parse_policy_file, policy_file
@@ -27,10 +27,7 @@ from agentboundary.receipt.parsing import MAX_RECORD_BYTES
 from agentboundary.receipt.schema import V0_2
 
 MAX_ARGUMENTS_BYTES = MAX_RECORD_BYTES - 1024
-_BATCH_ENTRIES, _BATCH_BYTES = 2048, 8 * 2**20
-
-# In a canonical line, only the receipt's own id stands right before its target.
-_OWN_ID = re.compile(rb'"receipt_id":"([^"]{36})","target":\{')
+_BATCH_ENTRIES, _BATCH_BYTES = 1024, 8 * 2**20
 
 
 class Ledger:
@@ -52,8 +49,7 @@ class Ledger:
             raise InputError(f"{path} is a file, and a ledger is a folder")
         self._presence: Presence | None = None
         self._unwritten: dict[str, Entry] = {}
-        self._known_ids: set[bytes] = set()
-        self._known_bytes = 0
+        self._known = KnownIds()
         self._closed = False
         self._process = os.getpid()
         try:
@@ -67,6 +63,7 @@ class Ledger:
         self._journal = self._store.journal
         with self._current() as folder:
             self._store.signed_policy_files(folder)
+            self._store.whole_arguments(folder)
 
     def __enter__(self) -> Self:
         return self
@@ -118,13 +115,18 @@ class Ledger:
         written = 0
         for batch in _batches(entries):
             with self._current() as folder:
-                fresh = self._unknown(folder, batch) if skip_known else batch
-                self._write(folder, fresh)
                 if skip_known:
-                    self._known_ids.update(map(_id_key, fresh))
-                    self._known_bytes = self._journal.head.receipts_bytes
-                written += len(fresh)
+                    written += self._write_unknown(folder, batch)
+                else:
+                    self._write(folder, batch)
+                    written += len(batch)
         return written
+
+    def holds(self, receipt_ids: Iterable[str]) -> set[str]:
+        """Those of the ids that are in the ledger. The first call reads it through."""
+        with self._current() as folder:
+            self._known.catch_up(folder.file(RECEIPTS))
+            return {receipt_id for receipt_id in receipt_ids if receipt_id in self._known}
 
     def intend(self, entry: Entry, key: str | None = None) -> None:
         """Keeps the receipt that the next writer appends if this one dies first.
@@ -217,7 +219,7 @@ class Ledger:
             prior = draft
         if max(map(len, lines)) >= MAX_RECORD_BYTES:
             raise InputError(f"a receipt may take at most {MAX_RECORD_BYTES // 2**20} MB")
-        receipts, last = b"\n".join(lines) + b"\n", entries[-1].draft
+        receipts, last = b"\n".join([*lines, b""]), entries[-1].draft
         head = Head(
             peaks=Tree(before.peaks).add([bytes.fromhex(e.draft["receipt_hash"]) for e in entries]).peaks,
             receipts_bytes=before.receipts_bytes + len(receipts),
@@ -229,17 +231,17 @@ class Ledger:
         closed = [entry.draft["receipt_id"] for entry in entries] if closes else []
         self._store.commit(folder, head, receipts, b"".join(arguments), closed)
 
-    def _unknown(self, folder: Folder, entries: list[Entry]) -> list[Entry]:
-        with open(folder.file(RECEIPTS), "rb", closefd=False) as file:
-            file.seek(self._known_bytes)
-            while lines := file.read(2**20) + file.readline():
-                self._known_ids.update(map(bytes.lower, _OWN_ID.findall(lines)))
-        self._known_bytes = self._journal.head.receipts_bytes
-        fresh: dict[bytes, Entry] = {}
+    def _write_unknown(self, folder: Folder, entries: list[Entry]) -> int:
+        known, fresh = self._known, dict[str, Entry]()
+        known.catch_up(folder.file(RECEIPTS))
         for entry in entries:
-            if (key := _id_key(entry)) not in self._known_ids:
-                fresh.setdefault(key, entry)
-        return list(fresh.values())
+            if (receipt_id := str(entry.draft["receipt_id"]).lower()) not in known:
+                fresh.setdefault(receipt_id, entry)
+        self._write(folder, list(fresh.values()))
+        for receipt_id in fresh:
+            known.add(receipt_id)
+        known.bytes_read = self._journal.head.receipts_bytes
+        return len(fresh)
 
     def _wind_down(self) -> None:
         owed, busy = bool(self._unwritten), False
@@ -285,10 +287,6 @@ def _check_size(entry: Entry) -> None:
 
 def _entry(intent: Intent) -> Entry:
     return Entry(intent.unpack_draft(), intent.arguments)
-
-
-def _id_key(entry: Entry) -> bytes:
-    return str(entry.draft["receipt_id"]).lower().encode()
 
 
 def _identity(policy: Mapping[str, Any]) -> tuple[object, object]:

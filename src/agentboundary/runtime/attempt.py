@@ -106,7 +106,8 @@ class Attempt:
         """The receipt that is true if nothing more is heard. Refuses an action that can have none."""
         waiting = self.needs_approval and self.approval is None
         entry = self.entry(Outcome(BLOCKED if waiting else FAILURE, None, INTERRUPTED), _ENDING_UNSEEN)
-        seal_receipt(dict(entry.draft), None)
+        if not self.action.is_checked or self.approval:
+            seal_receipt(dict(entry.draft), None)
         return entry
 
     def entry(self, outcome: Outcome, provenance: dict[str, str] | None = None) -> Entry:

@@ -3,6 +3,7 @@
 import functools
 import inspect
 import os
+import re
 from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ParamSpec, Self, TypeVar, cast
@@ -34,6 +35,7 @@ if TYPE_CHECKING:
 P = ParamSpec("P")
 R = TypeVar("R")
 
+_CAPABILITY = re.compile(r"[a-z0-9_-]+(\.[a-z0-9_-]+)*")
 _UNKNOWN_ACTOR = {"type": "agent", "id": "unknown"}
 _UNKNOWN_AGENT = {"framework": "agentboundary", "framework_version": __version__, "model": "unknown"}
 
@@ -104,15 +106,15 @@ class Boundary:
 
             @functools.wraps(function)
             def guarded(*args: P.args, **kwargs: P.kwargs) -> R:
-                call, arguments = parameters.freeze(args, kwargs)
-                with self.begin(Action(*members, arguments, described.provenance)):
-                    return _finished(function(*call.args, **call.kwargs))
+                positional, named, arguments = parameters.freeze(args, kwargs)
+                with self.begin(Action(*members, arguments, described.provenance, is_checked=True)):
+                    return _finished(function(*positional, **named))
 
             @functools.wraps(function)
             async def guarded_async(*args: P.args, **kwargs: P.kwargs) -> Any:
-                call, arguments = parameters.freeze(args, kwargs)
-                with await self.abegin(Action(*members, arguments, described.provenance)):
-                    return await cast(Awaitable[Any], function(*call.args, **call.kwargs))
+                positional, named, arguments = parameters.freeze(args, kwargs)
+                with await self.abegin(Action(*members, arguments, described.provenance, is_checked=True)):
+                    return await cast(Awaitable[Any], function(*positional, **named))
 
             return cast(Callable[P, R], guarded_async) if inspect.iscoroutinefunction(function) else guarded
 
@@ -154,6 +156,8 @@ class Boundary:
         provenance: Mapping[str, str] | None = None,
     ) -> Action:
         """An action with this boundary's defaults. What nobody stated is marked as synthesized."""
+        if not _CAPABILITY.fullmatch(capability):
+            raise InputError(f"a capability is lower-case words joined by dots, not {capability!r:.80}")
         who, who_provenance = _actor(actor) if actor else (self.actor, self._actor_provenance)
         what, what_provenance = (
             _member("agent", agent, _UNKNOWN_AGENT) if agent else (self.agent, self._agent_provenance)
@@ -231,8 +235,7 @@ class Boundary:
         where: dict[str, Any],
     ) -> tuple[Action, dict[str, Any]]:
         _require_plain_function(function)
-        json_form(arguments)  # before copying, which has worse words for a bad value
-        private = {name: frozen(value) for name, value in arguments.items()}
+        private = frozen(arguments)
         return self.describe(
             capability, private, **{"name": getattr(function, "__name__", None), **where}
         ), private

@@ -215,4 +215,4 @@ def _objection(attempt: Attempt, approval: Approval, now: str) -> Refusal | None
 
 def _copy(action: Action, canonical_arguments: bytes) -> Action:
     members = dict(action.actor), dict(action.agent), dict(action.tool), dict(action.target)
-    return Action(*members, parse_arguments(canonical_arguments), action.provenance)
+    return Action(*members, parse_arguments(canonical_arguments), action.provenance, action.is_checked)

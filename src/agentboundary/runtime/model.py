@@ -29,6 +29,8 @@ class Action:
     target: dict[str, str]
     arguments: Any
     provenance: dict[str, str] | None = None
+    is_checked: bool = field(default=False, repr=False, compare=False)
+    """Set by a caller that has already made a valid receipt from the same members."""
 
 
 @dataclass(frozen=True)

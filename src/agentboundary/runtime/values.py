@@ -3,7 +3,7 @@
 import copy
 import dataclasses
 import inspect
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from datetime import date, time
 from decimal import Decimal
 from enum import Enum
@@ -46,14 +46,15 @@ def json_form(value: Any, place: str = "arguments", depth: int = 0) -> Any:
     )
 
 
-def frozen(value: Any) -> Any:
+def frozen(arguments: Mapping[str, Any]) -> dict[str, Any]:
     """A copy that the caller cannot change after the decision."""
-    if type(value) in _SCALARS:
-        return value
+    if _SCALARS.issuperset(map(type, arguments.values())):
+        return dict(arguments)
+    json_form(arguments)  # before copying, which has worse words for a bad value
     try:
-        return copy.deepcopy(value)
+        return copy.deepcopy(dict(arguments))
     except (TypeError, RecursionError) as error:
-        raise InputError(f"an argument of type {type(value).__name__} cannot be frozen: {error}") from None
+        raise InputError(f"the arguments cannot be copied, to freeze them: {error}") from None
 
 
 class Parameters:
@@ -67,18 +68,27 @@ class Parameters:
         if unknown := self._ignored - parameters.keys():
             raise InputError(f"ignore= names {', '.join(sorted(unknown))}, which the function does not take")
         self._ignored |= {"self", "cls"} & set(list(parameters)[:1])
+        is_ordinary = not self._ignored and all(
+            p.kind is p.POSITIONAL_OR_KEYWORD for p in parameters.values()
+        )
+        self._ordinary = parameters if is_ordinary else {}
+        self._defaults = {name: p.default for name, p in parameters.items() if p.default is not p.empty}
 
-    def freeze(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[inspect.BoundArguments, Any]:
+    def freeze(
+        self, args: tuple[Any, ...], kwargs: dict[str, Any]
+    ) -> tuple[Sequence[Any], dict[str, Any], Any]:
         """A private copy of the call, and its JSON form, in which defaults and **kwargs are members."""
+        named = dict(zip(self._ordinary, args, strict=False), **kwargs)
+        if self._ordinary and len(named) == len(args) + len(kwargs):
+            named = self._defaults | named
+            if named.keys() == self._ordinary.keys() and _SCALARS.issuperset(map(type, named.values())):
+                return args, kwargs, named  # nothing here can change, and `bind` is slow
         call = self._signature.bind(*args, **kwargs)
         call.apply_defaults()
-        named = {}
-        for name, value in call.arguments.items():
-            if name not in self._ignored:
-                if type(value) not in _SCALARS:
-                    json_form({name: value})  # before copying, which has worse words for a bad value
-                named[name] = call.arguments[name] = frozen(value)
+        named = {name: value for name, value in call.arguments.items() if name not in self._ignored}
+        named = frozen(named)
+        call.arguments.update(named)
         rest = named.pop(self._rest, {}) if self._rest else {}
         if clash := named.keys() & rest.keys():
             raise InputError(f"two arguments are both named {', '.join(sorted(clash))}")
-        return call, json_form(named | rest)
+        return call.args, call.kwargs, json_form(named | rest)
