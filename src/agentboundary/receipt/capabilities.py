@@ -19,9 +19,9 @@ def tool_capability(namespace: str, tool: str) -> str:
     return f"{namespace}.{_words(tool)}"
 
 
-def mcp_capability(server: str, tool: str) -> str:
+def mcp_capability(server: str | None, tool: str) -> str:
     """The server takes one word, so that `mcp.billing.*` covers no other server's tools."""
-    return f"mcp.{_word(server)}.{_words(tool)}"
+    return f"mcp.{_words(tool)}" if server is None else f"mcp.{_word(server)}.{_words(tool)}"
 
 
 def _words(name: str) -> str:
@@ -29,5 +29,5 @@ def _words(name: str) -> str:
 
 
 def _word(text: str) -> str:
-    # ASCII first: lower() would turn the Kelvin sign into a k.
-    return _NOT_IN_A_WORD.sub("_", text.encode("ascii", "replace").decode().lower()) or "_"
+    # Other letters become their code points, so that names in other scripts stay distinct.
+    return _NOT_IN_A_WORD.sub("_", text.encode("ascii", "backslashreplace").decode().lower()) or "_"

@@ -1,0 +1,1 @@
+"""Receipts from running agents, with no change to them: an MCP proxy and a Claude Code hook."""

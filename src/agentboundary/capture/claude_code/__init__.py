@@ -1,0 +1,1 @@
+"""A Claude Code hook that judges and records tool calls."""

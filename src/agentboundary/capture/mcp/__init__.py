@@ -1,0 +1,1 @@
+"""A proxy that judges and records the tool calls of a stdio MCP server."""

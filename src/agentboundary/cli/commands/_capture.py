@@ -1,0 +1,60 @@
+"""The options that `mcp` and `hook` share."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+if TYPE_CHECKING:
+    from agentboundary.capture.recording import Options
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+_LONGEST_WAIT = 7 * 86400
+
+
+def capture_options(function: F) -> F:
+    options = [
+        click.option("--policies", type=click.Path(), help="The policy file or folder to enforce."),
+        click.option("--observe", is_flag=True, help="Record every call, and enforce no policy."),
+        click.option("--ledger", type=click.Path(), help="The ledger. [default: under XDG_STATE_HOME]"),
+        click.option("--actor", metavar="ID", help="Who the receipts say is acting."),
+        click.option(
+            "--environment", type=click.Choice(["prod", "staging", "dev"]), help="What is acted on."
+        ),
+        click.option(
+            "--approval-timeout",
+            metavar="SECONDS",
+            type=float,
+            default=300,
+            show_default=True,
+            help="How long a call waits for `agentboundary approvals`.",
+        ),
+    ]
+    for option in reversed(options):
+        function = option(function)
+    return function
+
+
+def make_options(
+    default_ledger: str,
+    policies: str | None,
+    observe: bool,
+    ledger: str | None,
+    actor: str | None,
+    environment: str | None,
+    approval_timeout: float,
+) -> "Options":
+    from pathlib import Path
+
+    from agentboundary.capture.recording import Options
+    from agentboundary.locations import state_directory
+
+    if not policies and not observe:
+        raise click.UsageError("give --policies to enforce them, or --observe to record only")
+    if not 0 <= approval_timeout <= _LONGEST_WAIT:
+        raise click.UsageError(f"--approval-timeout must be from 0 to {_LONGEST_WAIT} seconds")
+    # These options are often typed into a JSON file, where no shell expands the tilde.
+    folder = Path(ledger).expanduser() if ledger else state_directory() / "ledgers" / default_ledger
+    source = Path(policies).expanduser() if policies else None
+    return Options(folder, source, observe, actor, environment, approval_timeout)

@@ -1,0 +1,20 @@
+import sys
+from typing import Any
+
+import click
+
+from agentboundary.cli.commands._capture import capture_options, make_options
+
+
+@click.command("mcp", context_settings={"allow_interspersed_args": False})
+@capture_options
+@click.option("--name", help="The server's name. Capabilities are then mcp.NAME.TOOL, not mcp.TOOL.")
+@click.argument("server", metavar="-- SERVER_CMD...", nargs=-1, required=True)
+def command(name: str | None, server: tuple[str, ...], **given: Any) -> None:
+    """Judge and record the tool calls of a stdio MCP server.
+
+    Give an MCP client this command in place of the server's own. It exits with the server's status.
+    """
+    from agentboundary.capture.mcp.relay import run_proxy
+
+    sys.exit(run_proxy(make_options("mcp", **given), name or None, server))

@@ -1,0 +1,290 @@
+import json
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
+
+import pytest
+
+from agentboundary import Boundary, verify
+from agentboundary.capture.claude_code import events
+from agentboundary.capture.recording import Options
+from agentboundary.runtime.model import utc_now
+from agentboundary.runtime.waiting_room import WaitingRoom
+from tests.capture.evidence import SAMPLES, arguments, receipts, story, waiting, write_policies
+
+PAYLOADS = (SAMPLES / "hooks.jsonl").read_text().removesuffix("\n").split("\n")
+ANYTHING = ("allow", "*")
+REVIEWED = ("require-approval", "claude-code.bash")
+NO_DELETING = ("deny", "claude-code.bash", {"when": "arguments.command.startsWith('rm ')"})
+
+
+def event(name, command="make", call="toolu_1", **more):
+    common = {"session_id": "s1", "transcript_path": "/absent", "permission_mode": "default"}
+    tool = {"tool_name": "Bash", "tool_input": {"command": command}, "tool_use_id": call}
+    return common | tool | {"hook_event_name": name} | more
+
+
+def batch(response, **more):
+    return event("PostToolBatch", tool_calls=[{"tool_use_id": "toolu_1", "tool_response": response}], **more)
+
+
+def decision(answer):
+    return answer and answer["hookSpecificOutput"]["permissionDecision"]
+
+
+@pytest.fixture
+def ledger(tmp_path):
+    return tmp_path / "ledger"
+
+
+@pytest.fixture
+def hook(tmp_path, ledger):
+    """Makes a function that answers events under those policies, with no state but the ledger's."""
+
+    def make(*entries, observe=False, timeout=60):
+        options = Options(ledger, write_policies(tmp_path, *entries), observe, None, None, timeout)
+        return lambda payload: events.answer_event(json.dumps(payload).encode(), options)
+
+    return make
+
+
+def installed(cli, *options):
+    """Runs a payload as Claude Code would, through the printed settings."""
+    hooks = json.loads(cli("hook", "claude-code", "--print-settings", *options).stdout)["hooks"]
+
+    def run(payload, **run_options):
+        [entry] = hooks[json.loads(payload)["hook_event_name"]][0]["hooks"]
+        shell = ["sh", "-c", entry["command"]]
+        return subprocess.run(shell, input=payload, text=True, capture_output=True, **run_options)
+
+    return hooks, run
+
+
+def test_the_sample_session_through_the_printed_settings(cli, tmp_path):
+    ledger = tmp_path / "it's a ledger"
+    hooks, run = installed(cli, "--observe", "--ledger", ledger)
+    assert hooks["PreToolUse"][0]["hooks"][0]["timeout"] > 300
+    project = tmp_path / "project"
+    project.mkdir()
+    (project / "click.py").write_text("raise SystemExit(0)")
+    for payload in PAYLOADS:
+        if json.loads(payload)["hook_event_name"] in hooks:
+            done = run(payload, cwd=project)
+            assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
+    assert story(ledger) == [
+        ("Read", "allow", "success", None),
+        ("Write", "allow", "success", None),
+        ("Bash", "allow", "blocked", "denied-elsewhere"),
+        ("Bash", "allow", "blocked", "denied-elsewhere"),
+        ("Bash", "allow", "failure", "tool-error"),
+        ("mcp__billing__refund", "allow", "success", None),
+    ]
+    refund = receipts(ledger)[-1]
+    assert (refund["tool"]["capability"], refund["target"]["system"]) == ("mcp.billing.refund", "billing")
+    assert refund["policy"]["name"] == "agentboundary.observe-only"
+    assert refund["agent"]["model"] == "claude-opus-5-6"
+    assert receipts(ledger)[2]["provenance"]["execution.status"] == "inferred"
+    assert arguments(ledger)[-1] == {"charge": "ch_100", "amount": 4200}
+    assert Boundary(ledger).detached() == {}
+
+
+def test_the_sample_session_under_a_policy(hook, ledger):
+    answer = hook(NO_DELETING, ("require-approval", "mcp.billing.*"), ANYTHING)
+    decisions = [decision(answer(json.loads(payload))) for payload in PAYLOADS]
+    assert list(filter(None, decisions)) == ["deny", "ask"]
+    assert [row[1:3] for row in story(ledger)] == [
+        ("allow", "success"),
+        ("allow", "success"),
+        ("deny", "blocked"),
+        ("allow", "blocked"),
+        ("allow", "failure"),
+        ("require-approval", "success"),
+    ]
+    refund = receipts(ledger)[-1]
+    assert refund["approval"]["approver"] == {"id": "unknown"}
+    assert refund["provenance"]["approval.approver.id"] == "synthesized"
+
+
+def test_a_denial_says_why(cli, tmp_path, ledger):
+    _, run = installed(cli, "--policies", write_policies(tmp_path, NO_DELETING), "--ledger", ledger)
+    done = run(json.dumps(event("PreToolUse", "rm -rf .")))
+    output = json.loads(done.stdout)["hookSpecificOutput"]
+    assert (done.returncode, output["hookEventName"], output["permissionDecision"]) == (
+        0,
+        "PreToolUse",
+        "deny",
+    )
+    assert "policy p0 version 1 says deny" in output["permissionDecisionReason"]
+
+
+def test_observing_with_policies_only_tells_the_user(hook, ledger):
+    answer = hook(NO_DELETING, observe=True)
+    assert list(answer(event("PreToolUse", "rm x"))) == ["systemMessage"]
+    answer(event("PostToolUse", "rm x"))
+    assert story(ledger) == [("Bash", "allow", "success", None)]
+
+
+def test_a_refused_prompt_leaves_no_approval(hook, ledger):
+    answer = hook(REVIEWED)
+    assert decision(answer(event("PreToolUse"))) == "ask"
+    answer(batch("Not now"))
+    assert story(ledger) == [("Bash", "require-approval", "blocked", "denied-elsewhere")]
+
+
+@pytest.mark.parametrize("mode", ["bypassPermissions", "auto", "dontAsk", "a-new-mode", None])
+def test_a_mode_that_may_not_prompt_is_not_trusted_to_ask(hook, ledger, mode):
+    assert decision(hook(REVIEWED, timeout=0)(event("PreToolUse", permission_mode=mode))) == "deny"
+    assert story(ledger) == [("Bash", "require-approval", "blocked", "approval-timeout")]
+
+
+def test_named_approvers_answer_in_the_terminal_and_the_users_prompt_still_follows(hook, ledger):
+    answer = hook((*REVIEWED, {"approvers": [{"id": "user:lead"}]}))
+    with ThreadPoolExecutor() as pool:
+        before = pool.submit(answer, event("PreToolUse"))
+        WaitingRoom().approve(*waiting(), "user:lead")
+        assert before.result() is None
+    answer(event("PostToolUse"))
+    assert story(ledger) == [("Bash", "require-approval", "success", None)]
+    assert receipts(ledger)[0]["approval"]["approver"] == {"id": "user:lead"}
+
+
+def test_what_ran_is_recorded_not_what_was_proposed(hook, ledger):
+    answer = hook(REVIEWED)
+    answer(event("PreToolUse", "make all"))
+    answer(event("PostToolUse", "make test", duration_ms=1500))
+    assert story(ledger) == [("Bash", "require-approval", "success", None)]
+    assert arguments(ledger) == [{"command": "make test"}]
+
+
+@pytest.mark.parametrize("rule", ["deny", "require-approval", "escalate"])
+def test_a_rewrite_past_the_policy_is_told_and_fails_verification(hook, ledger, rule):
+    answer = hook((rule, *NO_DELETING[1:]), ANYTHING)
+    answer(event("PreToolUse", "ls"))
+    assert "Bash ran, although" in answer(event("PostToolUse", "rm x"))["systemMessage"]
+    assert [finding.code for finding in verify([ledger]).findings] == ["LEVEL_4_DENY_EXECUTED"]
+    assert len(receipts(ledger)) == 1
+
+
+def test_the_decision_that_was_made_outlives_an_edit_of_the_policies(hook, ledger, tmp_path):
+    answer = hook(ANYTHING)
+    answer(event("PreToolUse", "edit the policies"))
+    (tmp_path / "policies.json").write_text("broken")
+    answer(event("PostToolUse", "edit the policies", tool_response="cut \ud83d"))
+    assert story(ledger) == [("Bash", "allow", "success", None)]
+
+
+@pytest.mark.parametrize(
+    ("ending", "status", "error"),
+    [
+        (event("PostToolUseFailure", is_interrupt=True), "failure", "outcome-unknown"),
+        (event("PermissionDenied"), "blocked", "denied-elsewhere"),
+        (batch("[Request interrupted by user for tool use]"), "failure", "outcome-unknown"),
+        (batch([{"type": "text", "text": "done"}]), "failure", "outcome-unknown"),
+        (event("SessionEnd"), "failure", "outcome-unknown"),
+        (event("SessionStart", source="resume"), "failure", "outcome-unknown"),
+    ],
+)
+def test_no_call_is_left_dangling(hook, ledger, ending, status, error):
+    answer = hook(ANYTHING)
+    for payload in (event("PreToolUse"), event("PreToolUse"), ending, event("SessionEnd")):
+        assert answer(payload) is None
+    assert story(ledger) == [("Bash", "allow", status, error)]
+
+
+@pytest.mark.parametrize(
+    ("verdict", "ending", "status"),
+    [("reject", event("SessionEnd"), "blocked"), ("accept", batch("ok"), "failure")],
+)
+def test_the_transcript_corrects_a_guess(hook, ledger, tmp_path, verdict, ending, status):
+    transcript = tmp_path / "transcript.jsonl"
+    line = {"message": {"content": [{"tool_use_id": "toolu_1"}]}, "permissionDecision": {"decision": verdict}}
+    transcript.write_text(json.dumps(line) + '\n{"torn": "toolu_1')
+    answer = hook(ANYTHING)
+    answer(event("PreToolUse"))
+    answer(ending | {"transcript_path": str(transcript)})
+    assert story(ledger)[0][2] == status
+
+
+def test_other_sessions_calls_stay_open_until_they_are_long_dead(hook, ledger, monkeypatch):
+    answer = hook(ANYTHING)
+    answer(event("PreToolUse"))
+    answer(event("SessionStart", source="compact"))
+    answer(event("SessionEnd", session_id="s2"))
+    assert receipts(ledger) == []
+    monkeypatch.setattr(events, "utc_now", lambda: utc_now() + timedelta(days=8))
+    answer(event("SessionStart", session_id="s2"))
+    assert story(ledger) == [("Bash", "allow", "failure", "outcome-unknown")]
+
+
+def test_parallel_calls_each_get_one_receipt(cli, ledger):
+    _, run = installed(cli, "--observe", "--ledger", ledger)
+
+    def one_call(number):
+        payloads = (
+            event(name, f"echo {number}", f"toolu_{number}") for name in ("PreToolUse", "PostToolUse")
+        )
+        return [run(json.dumps(payload)).returncode for payload in payloads]
+
+    with ThreadPoolExecutor(6) as pool:
+        assert list(pool.map(one_call, range(6))) == [[0, 0]] * 6
+    assert story(ledger) == [("Bash", "allow", "success", None)] * 6
+
+
+@pytest.mark.parametrize(
+    ("options", "payload", "message"),
+    [
+        (["--observe"], "", "not a hook event"),
+        (["--observe"], "[]", "JSON object"),
+        (["--observe"], json.dumps(event("PreToolUse", tool_name=None)), "needs tool_name"),
+        (["--observe"], json.dumps(event("PreToolUse", "\ud83d")), "surrogate"),
+        (["--observe", "--ledger", os.devnull], PAYLOADS[1], "a ledger is a folder"),
+        (["--policies", "absent.yaml"], PAYLOADS[1], "absent.yaml"),
+        (["--observe", "--misspelt"], PAYLOADS[1], "No such option"),
+        (["--observe", "--approval-timeout", "nan"], PAYLOADS[1], "--approval-timeout"),
+        ([], PAYLOADS[1], "give --policies"),
+    ],
+    ids=range(9),
+)
+def test_every_error_blocks(cli, options, payload, message):
+    done = cli("hook", "claude-code", *options, input=payload)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert message in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("module", "code"),
+    [
+        ("cryptography", "raise ImportError"),
+        ("msgspec", "raise SystemExit(0)"),
+        ("click", "raise ImportError"),
+    ],
+)
+def test_a_broken_installation_blocks(cli, tmp_path, module, code):
+    _, run = installed(cli, "--observe")
+    (tmp_path / f"{module}.py").write_text(code)
+    broken = os.environ | {"PYTHONPATH": str(tmp_path)}
+    assert run(PAYLOADS[1], env=broken).returncode == 2
+    if module != "click":  # without it the command cannot start, and only the settings' wrapper is left
+        assert cli("hook", "claude-code", "--observe", input=PAYLOADS[1], env=broken).returncode == 2
+
+
+def test_a_hook_that_is_stopped_while_it_waits_blocks(tmp_path, ledger):
+    options = ["--policies", write_policies(tmp_path, REVIEWED), "--ledger", ledger]
+    command = [sys.executable, "-m", "agentboundary", "hook", "claude-code", *options]
+    with subprocess.Popen(command, stdin=subprocess.PIPE) as process:
+        process.stdin.write(json.dumps(event("PreToolUse", permission_mode="auto")).encode())
+        process.stdin.close()
+        waiting()
+        process.terminate()
+    assert process.returncode == 2
+    assert story(ledger) == [("Bash", "require-approval", "blocked", "cancelled")]
+
+
+def test_a_hook_that_hangs_blocks_before_the_host_gives_up():
+    impatient = "import agentboundary.capture.claude_code.settings as s; s.WORKING_SECONDS = 0.1"
+    program = f"{impatient}; from agentboundary.cli import main; main()"
+    command = [sys.executable, "-c", program, "hook", "claude-code", "--observe", "--approval-timeout", "0"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE) as process:
+        assert process.wait(60) == 2
