@@ -178,6 +178,12 @@ def test_an_old_journal_does_not_repeat_a_finished_action(tmp_path):
     assert_verified(boundary.path)
 
 
+def test_a_running_action_gets_its_receipt_even_if_the_journal_is_deleted(tmp_path):
+    with Boundary(tmp_path, POLICIES) as boundary:
+        refund(boundary, (tmp_path / "journal").unlink)
+    assert_verified(tmp_path, 1)
+
+
 def test_a_link_does_not_steer_a_write_elsewhere(tmp_path):
     fill(tmp_path / "ledger")
     (tmp_path / "victim").write_text("mine")
@@ -215,7 +221,9 @@ def test_a_closed_ledger_has_arguments_in_one_file_only(tmp_path):
     ]
 
 
-@pytest.mark.parametrize("name", ["receipts.jsonl", "checkpoint", "ledger.json", "policies/mine.json"])
+@pytest.mark.parametrize(
+    "name", ["receipts.jsonl", "checkpoint", "ledger.json", "journal", "writers/me", "policies/mine.json"]
+)
 def test_other_peoples_files_are_not_taken_over(tmp_path, name):
     (tmp_path / name).parent.mkdir(exist_ok=True)
     (tmp_path / name).write_text("mine\n")
@@ -246,6 +254,8 @@ def test_bulk_append_skips_what_is_there(tmp_path):
         assert first.append(entries([*range(3000), 7]), skip_known=True) == 3000
         assert second.append(entries(range(2990, 3010)), skip_known=True) == 10
         assert first.append(entries(range(3005, 3015)), skip_known=True) == 5
+        wanted = {entry.draft["receipt_id"].upper(): n for n, entry in enumerate(entries([0, 3014, 3015]))}
+        assert sorted(map(wanted.get, second.holds(wanted))) == [0, 1]
     assert_verified(tmp_path, 3015)
     assert all(arguments == ARGUMENTS for _, arguments in read_receipts(tmp_path, True))
 

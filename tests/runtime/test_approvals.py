@@ -181,7 +181,8 @@ def test_callbacks(tmp_path, callback, code, is_async):
             asyncio.run(boundary.acall(*call, system="k8s")) if is_async else boundary.call(
                 *call, system="k8s"
             )
-        except TimeoutError if callback is broken else ActionBlocked:
+        except (TimeoutError, ActionBlocked) as error:
+            assert isinstance(error, TimeoutError) == (callback is broken)
             ran.append(False)
     assert (ran, endings(tmp_path)) == ([not code], [("blocked" if code else "success", code)])
     assert_verified(tmp_path)

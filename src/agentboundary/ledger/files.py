@@ -95,6 +95,8 @@ class Folder:
     Links are not followed: whoever can write the folder must not steer a write elsewhere.
     """
 
+    descriptor: int
+
     def __init__(self, path: Path, parent: "Folder | None" = None) -> None:
         self.path = path
         self._parent = parent

@@ -2,11 +2,18 @@
 
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 from agentboundary.errors import InputError
 from agentboundary.ledger.snapshot import Member, Snapshot, require_snapshot
-from agentboundary.receipt.parsing import MAX_RECORD_BYTES, InvalidJson, parse_arguments
+from agentboundary.receipt.parsing import (
+    DECODE_ERRORS,
+    MAX_RECORD_BYTES,
+    InvalidJson,
+    decode_leniently,
+    parse_arguments,
+)
 from agentboundary.receipt.schema import RECEIPT_SCHEMAS, V0_2, schema_validator, validate_receipt
 
 
@@ -26,15 +33,17 @@ def numbered_lines(member: Member) -> Iterator[tuple[int, bytes]]:
 
 def parse_receipt(member: Member, number: int, line: bytes) -> dict[str, Any] | None:
     """None for a torn last line."""
+    with suppress(*DECODE_ERRORS):
+        receipt: dict[str, Any] = decode_leniently(line)
+        if schema_validator(RECEIPT_SCHEMAS[V0_2]).is_valid(receipt):
+            return receipt
     try:
-        receipt: dict[str, Any] = parse_arguments(line.removeprefix(b"\xef\xbb\xbf"))
+        receipt = parse_arguments(line.removeprefix(b"\xef\xbb\xbf"))
     except InvalidJson as error:
         if not line.endswith(b"\n"):
             return None
         raise InputError(f"{member.name}:{number}: not JSON: {error}") from None
-    if not schema_validator(RECEIPT_SCHEMAS[V0_2]).is_valid(receipt) and (
-        problems := validate_receipt(receipt)
-    ):
+    if problems := validate_receipt(receipt):
         raise InputError(f"{member.name}:{number}: not a receipt: {problems[0]}")
     return receipt
 

@@ -23,11 +23,13 @@ from agentboundary.ledger.keys import SigningKey
 from agentboundary.ledger.layout import (
     ARGUMENTS,
     CHECKPOINT,
+    JOURNAL,
     MANIFEST,
     MAX_NOTE_BYTES,
     POLICIES,
     RECEIPTS,
     SET_ASIDE,
+    WRITERS,
     Manifest,
     parse_manifest,
 )
@@ -171,6 +173,9 @@ class Store:
                 f"{folder.path} holds records, but no readable {MANIFEST}: it is not a ledger, or an altered "
                 "one. Restore that file or use a new folder"
             )
+        for name in (WRITERS, SET_ASIDE) if published else (WRITERS, SET_ASIDE, JOURNAL):
+            if os.path.lexists(folder.path / name):
+                raise LedgerError(f"{folder.path / name} is in the way; give the ledger a folder of its own")
         with folder.subfolder(POLICIES) as policies:
             if os.listdir(policies.descriptor):
                 raise LedgerError(f"{policies.path} holds other files; give the ledger a folder of its own")

@@ -154,13 +154,12 @@ class Ledger:
         receipt_id = entry.draft["receipt_id"]
         try:
             with self._current() as folder:
-                if is_open := receipt_id in self._journal.intents:
-                    self._write(folder, [entry], closes=True)
+                is_written = self._fulfil(folder, entry)
         except LedgerError:
             self._unwritten[receipt_id] = entry
             raise
-        if not is_open:
-            raise AlreadyRecorded(f"action {receipt_id} is no longer open: it already has its receipt")
+        if not is_written:
+            raise AlreadyRecorded(f"action {receipt_id} already has its receipt")
         if self._closed:
             self._wind_down()
 
@@ -191,16 +190,20 @@ class Ledger:
 
     def _write_overdue(self, folder: Folder) -> None:
         """Gives a receipt to each action whose writer died, or whose own receipt met a write error."""
-        intents, retried = self._journal.intents, dict(self._unwritten)
-        owners = {intent.owner for intent in intents.values()}
-        dead = {owner for owner in owners if owner and not is_alive(self.path, owner)}
-        if dead or retried:
-            overdue = [
-                intent for intent in intents.values() if intent.owner in dead or intent.receipt_id in retried
-            ]
-            self._write(folder, [retried.get(i.receipt_id) or _entry(i) for i in overdue], closes=True)
-            for receipt_id in retried:
-                del self._unwritten[receipt_id]
+        for receipt_id, entry in list(self._unwritten.items()):
+            self._fulfil(folder, entry)
+            del self._unwritten[receipt_id]
+        intents = self._journal.intents.values()
+        owners = {intent.owner for intent in intents}
+        if dead := {owner for owner in owners if owner and not is_alive(self.path, owner)}:
+            self._write(folder, [_entry(intent) for intent in intents if intent.owner in dead], closes=True)
+
+    def _fulfil(self, folder: Folder, entry: Entry) -> bool:
+        """False if the action has a receipt. Its intent may be gone without one, if the journal was lost."""
+        if entry.draft["receipt_id"] not in self._journal.intents:
+            return bool(self._write_unknown(folder, [entry]))
+        self._write(folder, [entry], closes=True)
+        return True
 
     def _write(self, folder: Folder, entries: list[Entry], closes: bool = False) -> None:
         if not entries:
