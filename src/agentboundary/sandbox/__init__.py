@@ -1,1 +1,57 @@
-"""Runs commands against a real codebase, under path rules that the kernel enforces."""
+"""Runs commands against a real codebase, under path rules that the kernel enforces.
+
+with Sandbox.from_local("./project", preset="development") as sandbox:
+    sandbox.run("pytest")
+    sandbox.commit()
+"""
+
+import importlib
+from typing import Any
+
+# Imported on first use, since the filesystem's process needs none of it. __init__.pyi has the types.
+_NAMES = {
+    "policy.paths": "PatternType Permission PermissionRule",
+    "policy.presets": (
+        "PRESET_AGENT_SAFE PRESET_DEVELOPMENT PRESET_FULL_ACCESS PRESET_READ_ONLY "
+        "PRESET_VIEW_ONLY PRESETS extend_preset get_preset get_preset_dicts list_presets "
+        "register_preset"
+    ),
+    "sandbox.asynchronous": "AsyncExecStream AsyncSandbox AsyncSessionWrapper",
+    "sandbox.changes.compare": "Change",
+    "sandbox.commands.execution": "ExecStream",
+    "sandbox.core": "Sandbox",
+    "sandbox.errors": (
+        "CodebaseError CodebaseNotFoundError CommandExecutionError CommandTimeoutError "
+        "CommitConflictError ConnectionError FileNotFoundError InvalidConfigurationError "
+        "PermissionDeniedError ResourceLimitExceededError SandboxError SandboxNotFoundError "
+        "SandboxNotRunningError SandboxUnavailableError SessionClosedError SessionError "
+        "SessionNotFoundError UploadError"
+    ),
+    "sandbox.remote.async_client": "AsyncSandboxClient",
+    "sandbox.remote.client": "SandboxClient",
+    "sandbox.runtimes": "unavailable_reason",
+    "sandbox.sessions": "SessionWrapper",
+    "sandbox.types": (
+        "Chunk Codebase ExecResult FileInfo Refusal ResourceLimits RuntimeType SandboxInfo "
+        "SandboxStatus Session SessionStatus UploadResult"
+    ),
+    "sandbox.utilities": (
+        "count_files generate_codebase_name generate_owner_id human_readable_size "
+        "parse_ignore_file walk_directory"
+    ),
+}
+_HOMES = {name: module for module, names in _NAMES.items() for name in names.split()}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    if _HOMES[name] in ("sandbox.core", "sandbox.asynchronous"):
+        importlib.import_module(f"{__name__}.runtimes").require_linux()
+    value = globals()[name] = getattr(importlib.import_module(f"agentboundary.{_HOMES[name]}"), name)
+    return value
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_HOMES})

@@ -1,0 +1,117 @@
+"""What the sandbox commands print. File names and content are a stranger's text."""
+
+from __future__ import annotations
+
+import json
+import shlex
+import sys
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from agentboundary.errors import AgentBoundaryError
+from agentboundary.text import counted, printable
+
+if TYPE_CHECKING:
+    from agentboundary.sandbox.changes.compare import Change
+    from agentboundary.sandbox.changes.pending import Pending
+    from agentboundary.sandbox.core import Sandbox
+    from agentboundary.sandbox.explanation import Access
+
+_SHOWN = 8
+_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
+_VERBS = {"net.connect": "connect", "sandbox.denials": "and"}
+
+
+def summarise(sandbox: Sandbox, changes: list[Change], kept: bool) -> None:
+    refusals = [
+        f"{_VERBS.get(capability, capability.removeprefix('fs.')):<8} {resource}"
+        + (f" ({times:,} times)" if times > 1 else "")
+        for capability, resource, times in sandbox.denials
+    ]
+    pending = f"{counted(len(changes), 'change')} pending" if changes else "no changes"
+    lines = [f"Sandbox {sandbox.id}: {pending}, {counted(len(refusals), 'denial')}"]
+    lines += _some("changes", [_change(change) for change in changes])
+    lines += _some("denied", refusals)
+    lines.append(f"  ledger   {sandbox.ledger}")
+    if changes:
+        steps = [f"sandbox {verb} {sandbox.id}" for verb in ("diff", "commit", "discard")]
+    elif kept:
+        steps = [f"sandbox run --resume {sandbox.id} -- COMMAND"]
+    else:
+        steps = [f"verify {shlex.quote(str(sandbox.ledger))}"]
+    lines += _some("next", [f"agentboundary {step}" for step in steps])
+    click.echo("\n".join(printable(line) for line in lines), err=True)
+
+
+def show_changes(changes: list[Change], as_json: bool = False) -> None:
+    if as_json:
+        fields = ("path", "kind", "before", "after", "conflict")
+        click.echo(
+            json.dumps([{name: getattr(change, name) for name in fields} for change in changes], indent=2)
+        )
+    elif changes:
+        click.echo("\n".join(printable(_change(change)) for change in changes))
+
+
+def show_patch(pieces: Iterable[bytes]) -> None:
+    """Exact bytes for a file or a pipe. On a terminal nothing may move the cursor or hide a line."""
+    if not sys.stdout.isatty():
+        sys.stdout.buffer.writelines(pieces)
+        return
+    for piece in pieces:
+        for line in piece.decode(errors="backslashreplace").removesuffix("\n").split("\n"):
+            click.secho("\t".join(map(printable, line.split("\t"))), fg=_COLOURS.get(line[:1]))
+
+
+def show_sandboxes(sandboxes: list[Pending], as_json: bool) -> None:
+    rows = [_describe(pending) for pending in sandboxes]
+    if as_json:
+        click.echo(json.dumps(rows, indent=2))
+        return
+    if not rows:
+        click.echo("No sandbox is pending.", err=True)
+    for pending, row in zip(sandboxes, rows, strict=True):
+        state = "running" if row["running"] else row["problem"] or counted(row["changes"], "change")
+        when = f"{pending.created_at.astimezone():%Y-%m-%d %H:%M}"
+        click.echo(printable(f"{pending.id}  {when}  {state:<14}  {pending.source}"))
+
+
+def show_explanations(answers: list[Access], as_json: bool) -> None:
+    if as_json:
+        click.echo(json.dumps([answer.to_json() for answer in answers], indent=2))
+        return
+    for answer in answers:
+        lines = [f"{answer.path}: {answer.permission}"]
+        lines += [f"  rule       {answer.rule}"] if answer.rule else []
+        lines += [f"  because    {answer.reason}", *(f"  overruled  {rule}" for rule in answer.overruled)]
+        click.echo("\n".join(map(printable, lines)))
+
+
+def _describe(pending: Pending) -> dict[str, Any]:
+    running, changes, problem = pending.in_use, None, None
+    try:
+        changes = None if running else len(pending.diff())
+    except AgentBoundaryError as error:
+        problem = str(error)
+    return {
+        "id": pending.id,
+        "source": str(pending.source),
+        "created_at": pending.created_at.isoformat(),
+        "ledger": pending.metadata.get("ledger"),
+        "running": running,
+        "changes": changes,
+        "problem": problem,
+    }
+
+
+def _change(change: Change) -> str:
+    conflict = f" (conflict: {change.conflict})" if change.conflict else ""
+    return f"{change.kind:<8} {change.path}{'/' * change.is_directory}{conflict}"
+
+
+def _some(label: str, items: list[str]) -> list[str]:
+    if len(items) > _SHOWN + 1:
+        items = [*items[:_SHOWN], f"and {len(items) - _SHOWN:,} more"]
+    return [f"  {'' if number else label:<8} {item}" for number, item in enumerate(items)]

@@ -1,0 +1,290 @@
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import click
+
+if TYPE_CHECKING:
+    from agentboundary.sandbox.core import Sandbox
+
+_Command = Callable[..., None]
+_directory = click.option(
+    "--dir", "directory", default=".", metavar="FOLDER", help="The codebase. Default: the current folder."
+)
+_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+_chosen = click.argument("words", nargs=-1, metavar="[ID] [PATH]...")
+_FOR_ONE_RUN = ("resume", "env", "workdir", "timeout", "quiet", "argv")
+
+
+def _rule_options(function: _Command) -> _Command:
+    levels = {
+        "hide": "Make matching paths invisible.",
+        "view": "Show their names, but not their content.",
+        "read": "Allow reading them.",
+        "write": "Allow changing them.",
+    }
+    presets = "agent-safe (the default), development, read-only, view-only or full-access."
+    options = [
+        _directory,
+        click.option("--preset", metavar="NAME", help=presets),
+        *(
+            click.option(f"--{name}", multiple=True, metavar="PATTERN", help=text)
+            for name, text in levels.items()
+        ),
+        click.option("--no-project-file", is_flag=True, help="Do not read agentboundary.yaml."),
+    ]
+    for option in reversed(options):
+        function = option(function)
+    return function
+
+
+@click.group("sandbox")
+def command() -> None:
+    """Run commands under path rules, and review what they changed."""
+
+
+@command.command(context_settings={"allow_interspersed_args": False})
+@_rule_options
+@click.option(
+    "--ledger", metavar="FOLDER", help="Where receipts go. Default: a new ledger in your state folder."
+)
+@click.option("--actor", metavar="ID", help="Who is acting, for the receipts.")
+@click.option("--env", multiple=True, metavar="NAME[=VALUE]", help="Pass a variable in.")
+@click.option("--workdir", metavar="PATH", help="Start in this folder of the workspace.")
+@click.option("--mount", multiple=True, metavar="PATH", help="Show a path of the host, read-only.")
+@click.option(
+    "--allow-host", multiple=True, metavar="HOST[:PORT]", help="Allow connections; *.example.com works."
+)
+@click.option(
+    "--scratch", multiple=True, metavar="PATH", help="A fast private folder that is never committed."
+)
+@click.option("--memory", metavar="SIZE", help="Limit memory, as in 2G.")
+@click.option("--processes", type=int, metavar="N", help="Limit processes and threads.")
+@click.option("--cpus", type=float, metavar="N", help="Limit CPU, in cores.")
+@click.option("--timeout", type=float, metavar="SECONDS", help="Kill the command then, and exit with 124.")
+@click.option("--max-changes", "changes", metavar="SIZE", help="Limit the size of the pending changes.")
+@click.option("--runtime", type=click.Choice(["bwrap", "docker"]), help="Default: bwrap.")
+@click.option("--image", metavar="NAME", help="The image for the docker runtime.")
+@click.option(
+    "--keep", is_flag=True, help="Keep the sandbox until it is discarded, even with nothing pending."
+)
+@click.option("--resume", metavar="ID", help="Run in a pending sandbox, with its settings and changes.")
+@click.option("--quiet", "-q", is_flag=True, help="Print no summary.")
+@click.argument("argv", nargs=-1, required=True, metavar="-- COMMAND...")
+def run(**options: Any) -> None:
+    """Run a command. Its changes stay pending, and the exit status is its own."""
+    from agentboundary.sandbox.filesystem.connection import start_daemon
+
+    if options["runtime"] != "docker":
+        start_daemon()  # it loads while we do
+
+    from agentboundary.cli.commands._sandbox_output import summarise
+    from agentboundary.sandbox import CommandTimeoutError
+    from agentboundary.sandbox.commands.execution import TIMED_OUT
+
+    env = _environment(options["env"])
+    sandbox = _resume(options) if options["resume"] else _create(options)
+    try:
+        status = sandbox.attach(options["argv"], env, options["workdir"], options["timeout"])
+    except CommandTimeoutError as error:
+        click.echo(f"agentboundary: {error}", err=True)
+        status = TIMED_OUT
+    finally:
+        sandbox.stop()
+        changes = sandbox.diff()
+        kept = bool(changes) or _is_kept(sandbox)
+        if not kept:
+            sandbox.destroy()
+        if not options["quiet"]:
+            summarise(sandbox, changes, kept)
+    sys.exit(status)
+
+
+@command.command("list")
+@_json
+def list_(as_json: bool) -> None:
+    """List the pending sandboxes."""
+    from agentboundary.cli.commands._sandbox_output import show_sandboxes
+    from agentboundary.sandbox.changes.pending import Pending
+
+    show_sandboxes(Pending.all(), as_json)
+
+
+@command.command()
+@_directory
+@click.option("--names", is_flag=True, help="List the changed paths only.")
+@_json
+@_chosen
+def diff(directory: str, names: bool, as_json: bool, words: tuple[str, ...]) -> None:
+    """Show the pending changes as a unified diff.
+
+    Without an ID, the sandbox is the only one that is pending on the codebase.
+    """
+    from agentboundary.cli.commands._sandbox_output import show_changes, show_patch
+    from agentboundary.sandbox.changes.pending import Pending
+
+    sandbox_id, paths = _choose(directory, words)
+    pending = Pending.open(sandbox_id)
+    if names or as_json:
+        show_changes(pending.diff(paths), as_json)
+    else:
+        show_patch(pending.unified_diff(paths))
+
+
+@command.command()
+@_directory
+@click.option("--force", is_flag=True, help="Overwrite files that also changed outside the sandbox.")
+@_chosen
+def commit(directory: str, force: bool, words: tuple[str, ...]) -> None:
+    """Apply all the pending changes, or those at the given paths."""
+    from agentboundary.cli.commands._sandbox_output import show_changes
+    from agentboundary.sandbox import Sandbox
+    from agentboundary.text import counted, printable
+
+    sandbox_id, paths = _choose(directory, words)
+    sandbox = Sandbox.connect(sandbox_id)
+    changes = sandbox.commit(paths, force=force)
+    show_changes(changes)
+    done = f"Committed {counted(len(changes), 'change')} to {sandbox.root}. Receipts: {sandbox.ledger}"
+    click.echo(printable(done), err=True)
+    _tidy(sandbox)
+
+
+@command.command()
+@_directory
+@_chosen
+def discard(directory: str, words: tuple[str, ...]) -> None:
+    """Drop the sandbox, or only its changes at the given paths. Its ledger stays."""
+    from agentboundary.cli.commands._sandbox_output import show_changes
+    from agentboundary.sandbox import Sandbox
+
+    sandbox_id, paths = _choose(directory, words)
+    sandbox = Sandbox.connect(sandbox_id)
+    if paths:
+        show_changes(sandbox.discard(paths))
+        _tidy(sandbox)
+    else:
+        sandbox.destroy()
+        click.echo(f"Discarded {sandbox.id}.", err=True)
+
+
+@command.command()
+@_rule_options
+@_json
+@click.argument("paths", nargs=-1, required=True, metavar="PATH...")
+def explain(paths: tuple[str, ...], as_json: bool, **options: Any) -> None:
+    """Say what a sandbox with these options may do with a path, and why."""
+    from agentboundary.cli.commands._sandbox_output import show_explanations
+    from agentboundary.sandbox.creation import Plan
+
+    plan = Plan(**_rules(options))
+    show_explanations([plan.explain(path) for path in paths], as_json)
+
+
+@command.command()
+@_directory
+def trust(directory: str) -> None:
+    """Accept what the codebase's agentboundary.yaml grants, until the file changes."""
+    from pathlib import Path
+
+    from agentboundary.errors import InputError
+    from agentboundary.sandbox.project import load_project
+    from agentboundary.text import printable
+
+    project = load_project(Path(directory).resolve())
+    if not project.content:
+        raise InputError(f"{project.file}: there is no such file")
+    project.trust()
+    click.echo(printable(f"Trusted {project.file}"))
+    for grant in project.grants(None, []):
+        click.echo(f"  {printable(grant)}")
+
+
+def _rules(options: dict[str, Any]) -> dict[str, Any]:
+    from agentboundary.sandbox.creation import PRESET
+    from agentboundary.sandbox.project import rules_from
+
+    return {
+        "path": options["directory"],
+        "preset": PRESET if options["preset"] is None else options["preset"],
+        "permissions": rules_from(options),
+        "project_file": not options["no_project_file"],
+    }
+
+
+def _create(options: dict[str, Any]) -> Sandbox:
+    from agentboundary.sandbox import Sandbox
+    from agentboundary.sandbox.creation import RUNTIME
+    from agentboundary.sandbox.settings import limits_from
+
+    return Sandbox.from_local(
+        **_rules(options),
+        runtime=options["runtime"] or RUNTIME,
+        image=options["image"],
+        resources=limits_from(options | {"timeout": None}),
+        labels={"keep": "true"} if options["keep"] else None,
+        ledger=options["ledger"],
+        mounts=options["mount"],
+        allow_hosts=options["allow_host"],
+        scratch=options["scratch"],
+        tools=options["argv"][:1],
+        actor=options["actor"],
+        keep=True,
+    )
+
+
+def _resume(options: dict[str, Any]) -> Sandbox:
+    from agentboundary.sandbox import Sandbox
+
+    context = click.get_current_context()
+    for parameter in context.command.params:
+        source = context.get_parameter_source(parameter.name or "")
+        if parameter.name not in _FOR_ONE_RUN and source is click.core.ParameterSource.COMMANDLINE:
+            raise click.UsageError(
+                f"A resumed sandbox keeps its settings, so {parameter.opts[0]} cannot apply."
+            )
+    return Sandbox.connect(options["resume"]).start()
+
+
+def _environment(words: tuple[str, ...]) -> dict[str, str]:
+    env = {}
+    for word in words:
+        name, has_value, value = word.partition("=")
+        if not has_value and name not in os.environ:
+            raise click.UsageError(f"--env {name}: that variable is not set.")
+        env[name] = value if has_value else os.environ[name]
+    return env
+
+
+def _choose(directory: str, words: tuple[str, ...]) -> tuple[str, list[str] | None]:
+    """The sandbox's id and the paths."""
+    from pathlib import Path
+
+    from agentboundary.errors import InputError
+    from agentboundary.sandbox.changes.pending import Pending
+
+    if words and words[0].startswith("sb_") and words[0].isidentifier():
+        return words[0], list(words[1:]) or None
+    folder = Path(directory).resolve()
+    found = [pending.id for pending in Pending.all() if pending.source == folder]
+    if not found:
+        raise InputError(f"No sandbox is pending on {folder}. For the others: agentboundary sandbox list")
+    if len(found) > 1:
+        raise InputError(f"Several sandboxes are pending on {folder}. Name one: {', '.join(found)}")
+    return found[0], list(words) or None
+
+
+def _is_kept(sandbox: Sandbox) -> bool:
+    return "keep" in sandbox.info.labels
+
+
+def _tidy(sandbox: Sandbox) -> None:
+    from agentboundary.text import counted
+
+    if left := sandbox.diff():
+        click.echo(f"Still pending in {sandbox.id}: {counted(len(left), 'change')}.", err=True)
+    elif not _is_kept(sandbox):
+        sandbox.destroy()

@@ -1,0 +1,137 @@
+"""Connects a command to the caller's own input and output.
+
+The caller's descriptors never go in. Through /proc a command could reopen a redirected file for writing, and
+it could leave a terminal in any state. So pipes are relayed, and a terminal gets a second one behind it.
+"""
+
+import os
+import select
+import signal
+import termios
+import threading
+import tty
+from contextlib import ExitStack, closing, suppress
+from types import FrameType
+
+from agentboundary.sandbox.commands.jobs import READ_SIZE, Command, PipedJob, close_in_place
+from agentboundary.sandbox.commands.processes import ProcessTable
+from agentboundary.sandbox.runtimes.base import Launch, Runtime
+from agentboundary.sandbox.types import Chunk
+
+_FORWARDED = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
+_GRACE_SECONDS = 5.0
+
+
+def has_terminal() -> bool:
+    return os.isatty(0) and os.isatty(1) and _may_read_input()
+
+
+def terminal_environment() -> dict[str, str]:
+    return {name: os.environ[name] for name in ("TERM", "COLORTERM") if name in os.environ}
+
+
+class AttachedJob(PipedJob):
+    def __init__(self, runtime: Runtime, command: Command, timeout: float | None) -> None:
+        self._terminal = has_terminal()
+        super().__init__(runtime, command, b"", self._show)
+        if timeout is not None:
+            self._kill_after(timeout)  # on time even while a slow reader holds up the relay
+        if threading.current_thread() is threading.main_thread():
+            handlers = dict.fromkeys(_FORWARDED, self._forward) | {signal.SIGWINCH: self._resize}
+            for number, handler in handlers.items():
+                if signal.getsignal(number) not in (signal.SIG_IGN, None):
+                    self.resources.callback(signal.signal, number, signal.signal(number, handler))
+
+    def _connect(self, command: Command, ours: ExitStack, theirs: ExitStack) -> tuple[int, Launch]:
+        if not self._terminal:
+            return super()._connect(command, ours, theirs)
+        outer, inner = os.openpty()
+        ours.callback(os.close, outer)
+        theirs.callback(os.close, inner)
+        modes = termios.tcgetattr(0)
+        termios.tcsetattr(inner, termios.TCSANOW, modes)
+        termios.tcsetwinsize(outer, termios.tcgetwinsize(0))
+        ours.callback(_restore, modes)
+        tty.setraw(0, termios.TCSANOW)
+        self._watch_output(outer, "stdout")
+        feed = os.dup(outer)
+        ours.callback(os.close, feed)
+        stderr = inner if os.isatty(2) else self._output_pipe("stderr", ours, theirs)
+        return feed, Launch(*command, inner, inner, stderr, terminal=True)
+
+    def _on_all_sent(self) -> None:
+        if _may_read_input():
+            self.watched[0] = (select.POLLIN, self._on_input)
+        else:
+            super()._on_all_sent()
+
+    def _on_input(self, descriptor: int) -> None:
+        try:
+            data = os.read(descriptor, READ_SIZE)
+        except BlockingIOError:
+            return
+        except OSError:
+            data = b""
+        del self.watched[descriptor]
+        if data:
+            self._unsent = memoryview(data)
+            self._on_room(self._feed)
+        elif self._terminal:
+            self._forward(signal.SIGHUP, None)
+        else:
+            super()._on_all_sent()
+
+    def _show(self, chunk: Chunk) -> None:
+        target, rest = 1 if chunk.stream == "stdout" else 2, memoryview(chunk)
+        while rest:
+            try:
+                rest = rest[os.write(target, rest) :]
+            except BlockingIOError:
+                select.select([], [target], [])
+            except OSError:  # as after `| head`: the command should find its output closed too
+                source = next(reader for reader, stream in self._outputs.items() if stream == chunk.stream)
+                self.watched.pop(source, None)
+                close_in_place(source)
+                return
+
+    def _resize(self, _number: int, _frame: FrameType | None) -> None:
+        if self._terminal:
+            with suppress(termios.error):
+                termios.tcsetwinsize(self._feed, termios.tcgetwinsize(0))
+
+    def _forward(self, number: int, _frame: FrameType | None) -> None:
+        if number != signal.SIGINT:
+            self._kill_after(_GRACE_SECONDS)
+        # The interrupted code may hold the process's lock, so another thread does the work.
+        threading.Thread(target=self._signal_all, args=(number,), daemon=True).start()
+
+    def _signal_all(self, number: int) -> None:
+        try:
+            with closing(ProcessTable(self.process.host_pid())) as table:
+                pids = table.pids() - {1}
+                for pid in pids:
+                    table.send(pid, number)
+        except OSError:
+            pids = set()
+        if not pids:  # it has not begun yet
+            self.process.kill()
+
+    def _kill_after(self, seconds: float) -> None:
+        timer = threading.Timer(seconds, self.process.kill)
+        timer.daemon = True
+        timer.start()
+        self.resources.callback(timer.cancel)
+
+
+def _may_read_input() -> bool:
+    """A job in the background would be stopped for reading its terminal."""
+    try:
+        return os.tcgetpgrp(0) == os.getpgrp()
+    except OSError:
+        return True
+
+
+def _restore(modes: list[int | list[int | bytes]]) -> None:
+    # Flushing drops the terminal's answers to any queries, which would reach the caller's shell as input.
+    with suppress(termios.error):
+        termios.tcsetattr(0, termios.TCSAFLUSH, modes)

@@ -1,0 +1,244 @@
+"""A sandbox between its start and its stop: the mount, the runtime, the proxy and the running commands."""
+
+import hashlib
+import os
+import posixpath
+import shlex
+import shutil
+import threading
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack, closing
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from agentboundary.locations import config_directory, state_directory
+from agentboundary.sandbox.changes.pending import Pending
+from agentboundary.sandbox.commands.execution import Execution, Request
+from agentboundary.sandbox.commands.jobs import Command, Job, PipedJob, Sink
+from agentboundary.sandbox.errors import InvalidConfigurationError, SandboxNotRunningError
+from agentboundary.sandbox.filesystem.workspace import Workspace
+from agentboundary.sandbox.receipts import Receipts, Refusals
+from agentboundary.sandbox.runner import CommandLine
+from agentboundary.sandbox.runtimes import runtime_class
+from agentboundary.sandbox.runtimes.base import CONTROL, WORKSPACE, Layout
+from agentboundary.sandbox.settings import (
+    DEFAULT_OUTPUT_BYTES,
+    DEFAULT_TIMEOUT_SECONDS,
+    Duration,
+    Settings,
+    checked_environment,
+    seconds,
+)
+
+MAX_COMMAND_BYTES = 8 * 2**20
+_MAX_ARGUMENT_BYTES = 2**17 - 1  # the kernel's limit
+
+
+class Live:
+    def __init__(
+        self,
+        pending: Pending,
+        settings: Settings,
+        env: Mapping[str, str],
+        refusals: Refusals,
+        on_notice: Callable[[str], None],
+    ) -> None:
+        self.sandbox_id = pending.id
+        self._limits = settings.limits
+        self.output_bytes = self._limits.output_bytes or DEFAULT_OUTPUT_BYTES
+        self._given_environment, self._on_notice = env, on_notice
+        self._changed = threading.Condition()
+        self._draining = threading.Lock()
+        self._running: set[Execution] = set()
+        self._stopping = False
+        self._environment = {"LANG": "C.UTF-8", "SHELL": "/bin/sh"}
+        kind = runtime_class(settings.runtime)
+        with ExitStack() as resources:
+            self.workspace = resources.enter_context(
+                closing(Workspace(pending, shared=kind.needs_host_mount))
+            )
+            self.runtime = kind(_lay_out(pending, settings, self.workspace))
+            resources.callback(self.runtime.stop)
+            self.runtime.start()
+            self._environment |= self.runtime.environment
+            if settings.allow_hosts:
+                from agentboundary.sandbox.network.hosts import AllowList
+
+                allowed = AllowList(settings.allow_hosts)
+            self.receipts = resources.enter_context(closing(Receipts(pending, settings, refusals)))
+            resources.callback(self.record_denials)
+            if settings.allow_hosts:
+                from agentboundary.sandbox.network.proxy import PORT, Proxy
+
+                proxy = resources.enter_context(
+                    closing(Proxy(self.runtime.listen(PORT), allowed, self.receipts))
+                )
+                self._environment |= proxy.environment()
+            self._resources = resources.pop_all()
+
+    def end_commands(self) -> None:
+        """Kills the running commands, waits for their receipts, and admits no more."""
+        with self._changed:
+            self._stopping = True
+            self.cancel(lambda _execution: True)
+            self._changed.wait_for(lambda: not self._running)
+
+    def cancel(self, chosen: Callable[[Execution], bool]) -> None:
+        with self._changed:
+            for execution in filter(chosen, self._running):
+                execution.cancel()
+
+    def close(self) -> None:
+        self._resources.close()
+
+    def command(
+        self,
+        command: CommandLine,
+        stdin: str | bytes | None,
+        env: Mapping[str, str] | None,
+        workdir: str | None,
+        timeout: Duration,
+    ) -> Execution:
+        data = stdin.encode(errors="surrogateescape") if isinstance(stdin, str) else bytes(stdin or b"")
+        text, arguments, launch = self._describe(command, env, workdir)
+        if stdin is not None:
+            arguments["stdin_sha256"] = hashlib.sha256(data).hexdigest()
+        start = partial(self._start, launch, lambda launch, sink: PipedJob(self.runtime, launch, data, sink))
+        return Execution(self, Request(text, arguments, self.time_limit(timeout), start))
+
+    def attached_command(
+        self, command: CommandLine, env: Mapping[str, str] | None, workdir: str | None, timeout: Duration
+    ) -> Execution:
+        from agentboundary.sandbox.commands.terminal import AttachedJob, has_terminal, terminal_environment
+
+        env = {**(terminal_environment() if has_terminal() else {}), **(env or {})}
+        text, arguments, launch = self._describe(command, env, workdir)
+        limit = self.time_limit(timeout, default=None)
+        start = partial(self._start, launch, lambda launch, _sink: AttachedJob(self.runtime, launch, limit))
+        return Execution(self, Request(text, arguments, limit, start))
+
+    def environment(self, env: Mapping[str, str] | None) -> tuple[dict[str, str], list[str]]:
+        """All the variables for a command, and the names of those that the caller gave."""
+        given = {**self._given_environment, **checked_environment(env)}
+        return self._environment | given, sorted(given)
+
+    def time_limit(self, timeout: Duration, default: float | None = DEFAULT_TIMEOUT_SECONDS) -> float | None:
+        given = [limit for limit in (seconds(timeout), self._limits.timeout_seconds) if limit is not None]
+        return min(given) if given else default
+
+    def admit(self, execution: Execution) -> Callable[[str | None, int | None], None]:
+        def conclude(error_code: str | None, exit_code: int | None) -> None:
+            try:
+                self.record_denials()
+            finally:
+                try:
+                    result = None if exit_code is None else f"exit:{exit_code}"
+                    attempt.finish(
+                        "failure" if error_code else "success", result_ref=result, error_code=error_code
+                    )
+                finally:
+                    self._forget(execution)
+
+        with self._changed:
+            if self._stopping:
+                raise SandboxNotRunningError(self.sandbox_id, "stopped")
+            self._running.add(execution)
+        try:
+            self.workspace.refresh()
+            attempt = self.receipts.begin_command(execution.request.arguments)
+        except BaseException:
+            self._forget(execution)
+            raise
+        return conclude
+
+    def check_in(self) -> None:
+        self.workspace.refresh()  # an agent that runs for hours should see the host's edits too
+        self.record_denials(final=False)
+
+    def record_denials(self, final: bool = True) -> None:
+        with self._draining:
+            events = self.workspace.drain()
+            self.receipts.record_denials(events, final=final)
+        for notice in events.notices:
+            self._on_notice(notice)
+
+    def _forget(self, execution: Execution) -> None:
+        with self._changed:
+            self._running.discard(execution)
+            self._changed.notify_all()
+
+    def _describe(
+        self, command: CommandLine, env: Mapping[str, str] | None, workdir: str | None
+    ) -> tuple[str, dict[str, Any], Command]:
+        argv = (
+            ["/bin/sh", "-c", command] if isinstance(command, str) else [os.fspath(word) for word in command]
+        )
+        text = command if isinstance(command, str) else shlex.join(argv)
+        folder = posixpath.normpath(posixpath.join(WORKSPACE, workdir or ""))
+        if not argv:
+            raise InvalidConfigurationError("The command is empty")
+        variables, names = self.environment(env)
+        recorded = recordable(command) if isinstance(command, str) else [recordable(word) for word in argv]
+        arguments = {"command": recorded, "workdir": recordable(folder), "env": names}
+        return text, arguments, Command(argv, variables, folder)
+
+    def _start(self, command: Command, make_job: Callable[[Command, Sink], PipedJob], sink: Sink) -> Job:
+        if all(len(os.fsencode(word)) <= _MAX_ARGUMENT_BYTES for word in command.argv):
+            return make_job(command, sink)
+        if list(command.argv[:-1]) != ["/bin/sh", "-c"]:
+            raise InvalidConfigurationError(f"An argument is longer than {_MAX_ARGUMENT_BYTES:,} bytes")
+        # Agents write whole files as here-documents, which outgrow an argument.
+        script = self.runtime.layout.control / os.urandom(8).hex()
+        script.write_bytes(os.fsencode(command.argv[-1]))
+        job = make_job(command._replace(argv=["/bin/sh", f"{CONTROL}/{script.name}"]), sink)
+        job.resources.callback(script.unlink)
+        return job
+
+
+def recordable(text: str) -> str:
+    """The text as JSON can hold it. Refuses what no process can be given."""
+    try:
+        data = os.fsencode(text)
+    except (UnicodeError, TypeError):
+        raise InvalidConfigurationError("A command must be valid text") from None
+    if b"\0" in data or len(data) > MAX_COMMAND_BYTES:
+        raise InvalidConfigurationError(
+            f"A command cannot hold a NUL, or more than {MAX_COMMAND_BYTES >> 20} MiB"
+        )
+    return data.decode(errors="backslashreplace")
+
+
+def _lay_out(pending: Pending, settings: Settings, workspace: Workspace) -> Layout:
+    state = pending.directory
+    shutil.rmtree(state / "run", ignore_errors=True)
+    outermost = [
+        f for f in pending.scratch if not any(f.startswith(f"{other}/") for other in pending.scratch)
+    ]
+    scratch = {folder: state / "scratch" / str(number) for number, folder in enumerate(outermost)}
+    for folder in (
+        state / "tmp",
+        state / "home",
+        state / "run/control",
+        state / "run/own",
+        *scratch.values(),
+    ):
+        folder.mkdir(parents=True, exist_ok=True)
+    protected = (*pending.protected, config_directory(), state_directory(), state.parent)
+    return Layout(
+        sandbox_id=pending.id,
+        source=pending.source,
+        workspace=Path(workspace.path),
+        binds=workspace.binds,
+        enter=workspace.enter,
+        tmp=state / "tmp",
+        home=state / "home",
+        control=state / "run/control",
+        own=state / "run/own",
+        scratch=scratch,
+        mounts=[Path(mount) for mount in settings.mounts],
+        protected=[path.resolve() for path in protected],
+        tools=settings.tools,
+        limits=settings.limits,
+        image=settings.image,
+    )

@@ -1,0 +1,1 @@
+"""The way out of a sandbox: an allow-list, and the proxy that enforces it."""

@@ -1,0 +1,121 @@
+"""The allow-list, as policies: the proxy and a later verifier decide from the same text."""
+
+import ipaddress
+import json
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+from agentboundary.policy.actions import ALLOW, DENY, PolicySet, Ruling, load_policies
+from agentboundary.receipt.hashes import sha256_hex
+from agentboundary.sandbox.errors import InvalidConfigurationError
+from agentboundary.text import printable
+
+CAPABILITY = "net.connect"
+MAX_HOSTS = 1000
+
+_AUTHORITY = re.compile(r"(?:\[(?P<bracketed>[^\]]+)\]|(?P<plain>[^:]+))(?::(?P<port>[0-9]{1,5}))?")
+_NAME = re.compile(r"(?=.{1,253}\Z)([a-z0-9_-]{1,63}\.)*[a-z0-9_-]{1,63}")
+_REFUSED = {"name": "sandbox.network.refused", "version": "1", "rule": DENY, "capabilities": [CAPABILITY]}
+# IPv6 ranges whose last 32 bits are an IPv4 address: mapped, compatible and NAT64.
+_CARRY_IPV4 = [ipaddress.IPv6Network(text) for text in ("::ffff:0:0/96", "::/96", "64:ff9b::/96")]
+# Older Pythons call the first one global. The second is a cloud platform's own service.
+_ALSO_RESTRICTED = [ipaddress.ip_network(text) for text in ("192.0.0.0/24", "168.63.129.16/32", "fec0::/10")]
+
+
+class Authority(NamedTuple):
+    host: str
+    port: int | None
+
+    def __str__(self) -> str:
+        host = f"[{self.host}]" if ":" in self.host else self.host
+        return host if self.port is None else f"{host}:{self.port}"
+
+
+def parse_authority(text: str) -> Authority:
+    """HOST or HOST:PORT in its one spelling. Raises ValueError."""
+    match = _AUTHORITY.fullmatch(f"[{text}]" if text.count(":") > 1 and "[" not in text else text)
+    if not match or not 0 < int(match["port"] or 1) < 65536:
+        raise ValueError(text)
+    port = int(match["port"]) if match["port"] else None
+    if match["bracketed"] and "%" not in text:
+        return Authority(str(ipaddress.IPv6Address(match["bracketed"])), port)
+    name = (match["plain"] or "").encode("idna").decode().lower().removesuffix(".")
+    if not _NAME.fullmatch(name):
+        raise ValueError(text)
+    return Authority(name, port)
+
+
+def parse_pattern(text: str) -> Authority:
+    """Like `parse_authority`, but the host may be `*` or start with `*.`."""
+    try:
+        if not re.match(r"\*([.:]|\Z)", text):
+            return parse_authority(text)
+        host, port = parse_authority(f"x{text[1:]}")
+        return Authority(f"*{host[1:]}", port)
+    except ValueError:
+        raise InvalidConfigurationError(
+            f"'{printable(text, 100)}' is not HOST or HOST:PORT. Examples: example.com, *.example.com:443, [::1]:80"
+        ) from None
+
+
+def is_restricted(address: str) -> bool:
+    """Whether it is loopback, private, link-local or otherwise not a host on the public internet."""
+    ip = ipaddress.ip_address(address)
+    if isinstance(ip, ipaddress.IPv6Address):
+        ip = (
+            ipaddress.IPv4Address(int(ip) % 2**32)
+            if any(ip in net for net in _CARRY_IPV4)
+            else ip.sixtofour or ip
+        )
+    return not ip.is_global or ip.is_multicast or ip.is_reserved or any(ip in net for net in _ALSO_RESTRICTED)
+
+
+def connection_arguments(target: Authority, addresses: Sequence[str] = ()) -> dict[str, Any]:
+    restricted = [address for address in addresses if is_restricted(address)]
+    return {"host": target.host, "port": target.port, "addresses": list(addresses), "restricted": restricted}
+
+
+class AllowList:
+    def __init__(self, patterns: Iterable[str]) -> None:
+        self.patterns = sorted(set(map(parse_pattern, patterns)), key=lambda p: ("*" in p.host, str(p)))
+        if len(self.patterns) > MAX_HOSTS:
+            raise InvalidConfigurationError(f"The allow-list is longer than the limit of {MAX_HOSTS:,} hosts")
+        listed = [pattern for pattern in self.patterns if _is_address(pattern.host)]
+        self.policies: PolicySet = load_policies([*(_entry(p, listed) for p in self.patterns), _REFUSED])
+
+    def judge(self, target: Authority, addresses: Sequence[str] = ()) -> Ruling:
+        return self.policies.evaluate(CAPABILITY, connection_arguments(target, addresses))
+
+    def narrow(self, target: Authority, addresses: Sequence[str]) -> Sequence[str]:
+        """Only the listed addresses, if a name has some: `localhost` also means ::1, which may not be listed."""
+        listed = [a for a in addresses if is_restricted(a) and self.judge(target, [a]).decision == ALLOW]
+        return listed or addresses
+
+
+def _is_address(host: str) -> bool:
+    try:
+        ipaddress.ip_address(host)
+    except ValueError:
+        return False
+    return True
+
+
+def _entry(pattern: Authority, listed: list[Authority]) -> dict[str, Any]:
+    addresses = [pattern] if pattern in listed else listed
+    is_listed = " || ".join(_matches("address", address) for address in addresses) or "false"
+    when = f"{_matches('arguments.host', pattern)} && arguments.restricted.all(address, {is_listed})"
+    return {
+        "name": "sandbox.network",
+        "version": sha256_hex(when.encode())[-16:],
+        "description": f"Connections to {pattern}",
+        "rule": ALLOW,
+        "capabilities": [CAPABILITY],
+        "when": when,
+    }
+
+
+def _matches(variable: str, pattern: Authority) -> str:
+    text = json.dumps(pattern.host.removeprefix("*"))
+    host = f"{variable}.endsWith({text})" if "*" in pattern.host else f"{variable} == {text}"
+    return host if pattern.port is None else f"{host} && arguments.port == {pattern.port}"

@@ -1,0 +1,183 @@
+"""An HTTP proxy that listens inside a sandbox and connects from the host, to allowed hosts only.
+
+A name is judged before it is resolved, so that a look-up cannot carry data out. Its addresses are judged
+before any is tried, and the connection goes to those very addresses, so a second answer changes nothing.
+"""
+
+import socket
+import threading
+from collections.abc import Sequence
+from contextlib import suppress
+from http import HTTPStatus
+from urllib.parse import urlsplit
+
+from agentboundary.errors import AgentBoundaryError
+from agentboundary.policy.actions import ALLOW
+from agentboundary.runtime.model import ActionBlocked
+from agentboundary.sandbox.network.hosts import AllowList, Authority, connection_arguments, parse_authority
+from agentboundary.sandbox.receipts import Receipts
+
+PORT = 31280
+MAX_CONNECTIONS = 256
+_MAX_HEAD_BYTES = 65536
+_RELAY_BYTES = 2**18
+_PATIENCE_SECONDS = 30.0
+_NOT_FORWARDED = (b"host", b"connection", b"keep-alive", b"proxy-connection", b"proxy-authorization")
+
+
+class _Refused(Exception):
+    def __init__(self, status: HTTPStatus, reason: str) -> None:
+        body = f"agentboundary: {reason}\n".encode()
+        head = f"HTTP/1.1 {status.value} {status.phrase}\r\nContent-Type: text/plain\r\nConnection: close\r\n"
+        self.response = f"{head}Content-Length: {len(body)}\r\n\r\n".encode() + body
+
+
+class Proxy:
+    def __init__(self, listener: socket.socket, allowed: AllowList, receipts: Receipts) -> None:
+        self._listener, self._allowed, self._receipts = listener, allowed, receipts
+        self._changed = threading.Condition()
+        self._sockets: set[socket.socket] = set()
+        self._clients = 0
+        self._closed = False
+        self._acceptor = threading.Thread(target=self._accept, name="sandbox-proxy", daemon=True)
+        self._acceptor.start()
+
+    def environment(self) -> dict[str, str]:
+        """The variables that pip, npm, git, curl and Node read."""
+        listed = {pattern.host for pattern in self._allowed.patterns}
+        # The sandbox's own servers are reached directly, unless the name stands for the host's.
+        direct = ",".join(host for host in ("localhost", "127.0.0.1", "::1") if host not in listed)
+        url = f"http://127.0.0.1:{PORT}"
+        names = {"http_proxy": url, "https_proxy": url, "no_proxy": direct}
+        return {**names, **{name.upper(): value for name, value in names.items()}, "NODE_USE_ENV_PROXY": "1"}
+
+    def close(self) -> None:
+        with self._changed:
+            self._closed = True
+            for connection in (self._listener, *self._sockets):
+                with suppress(OSError):
+                    connection.shutdown(socket.SHUT_RDWR)
+            self._changed.notify_all()
+            self._changed.wait_for(lambda: not self._clients, _PATIENCE_SECONDS)
+        self._acceptor.join()
+        self._listener.close()
+
+    def _accept(self) -> None:
+        while not self._closed:
+            try:
+                client = self._listener.accept()[0]
+            except OSError:
+                with self._changed:  # closed, or out of descriptors for the moment
+                    self._changed.wait_for(lambda: self._closed, 0.1)
+                continue
+            with self._changed:
+                self._clients += 1
+                threading.Thread(
+                    target=self._serve, args=(client,), name="sandbox-proxy", daemon=True
+                ).start()
+                self._changed.wait_for(lambda: self._clients < MAX_CONNECTIONS or self._closed)
+
+    def _serve(self, client: socket.socket) -> None:
+        held: list[socket.socket] = []
+        try:
+            # Whatever cannot be recorded is not connected.
+            with suppress(OSError, AgentBoundaryError):
+                self._hold(client, held)
+                try:
+                    target, opening, greeting = _read_request(client)
+                    server = self._connect(target, held)
+                except _Refused as refused:
+                    client.sendall(refused.response)
+                else:
+                    client.sendall(greeting)
+                    server.sendall(opening)
+                    _relay(client, server)
+        finally:
+            with self._changed:
+                for connection in held:
+                    self._sockets.discard(connection)
+                    connection.close()
+                self._clients -= 1
+                self._changed.notify_all()
+
+    def _hold(self, connection: socket.socket, held: list[socket.socket]) -> socket.socket:
+        with self._changed:
+            held.append(connection)
+            self._sockets.add(connection)
+            if self._closed:
+                raise ConnectionAbortedError
+        connection.settimeout(_PATIENCE_SECONDS)
+        connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        return connection
+
+    def _connect(self, target: Authority, held: list[socket.socket]) -> socket.socket:
+        addresses: Sequence[str] = []
+        if self._allowed.judge(target).decision == ALLOW:
+            with suppress(OSError):
+                answers = socket.getaddrinfo(target.host, target.port, type=socket.SOCK_STREAM)
+                addresses = self._allowed.narrow(target, list(dict.fromkeys(str(a[4][0]) for a in answers)))
+        arguments = connection_arguments(target, addresses)
+        policy = self._allowed.judge(target, addresses).policy
+        try:
+            attempt = self._receipts.begin_connection(str(target), arguments, policy)
+        except ActionBlocked:
+            cause = f"leads to {arguments['restricted'][0]}, which is" if addresses else "is"
+            raise _Refused(HTTPStatus.FORBIDDEN, f"{target} {cause} not on the allow-list") from None
+        with attempt:
+            for address in addresses:
+                with suppress(OSError):
+                    server = self._hold(
+                        socket.socket(socket.AF_INET6 if ":" in address else socket.AF_INET), held
+                    )
+                    server.connect((address, target.port))
+                    attempt.finish(result_ref=str(Authority(address, target.port)))
+                    return server
+            attempt.finish("failure", error_code="unreachable" if addresses else "unresolved")
+        raise _Refused(HTTPStatus.BAD_GATEWAY, f"{target} cannot be reached")
+
+
+def _read_request(client: socket.socket) -> tuple[Authority, bytes, bytes]:
+    """Where the client wants to go, what to send there first, and what to tell the client."""
+    received = b""
+    while b"\r\n\r\n" not in received:
+        if len(received) > _MAX_HEAD_BYTES:
+            raise _Refused(HTTPStatus.REQUEST_HEADER_FIELDS_TOO_LARGE, "the request's headers are too long")
+        if not (data := client.recv(_MAX_HEAD_BYTES)):
+            raise ConnectionResetError
+        received += data
+    head, _, rest = received.partition(b"\r\n\r\n")
+    request, *headers = head.splitlines() or [b""]
+    try:
+        method, address, version = request.decode("ascii").split(" ")
+        if method == "CONNECT":
+            host, port = parse_authority(address)
+            return Authority(host, port or 443), rest, b"HTTP/1.1 200 Connection established\r\n\r\n"
+        url = urlsplit(address)
+        named = parse_authority(url.netloc.rpartition("@")[2] if url.scheme == "http" else "")
+    except ValueError:
+        raise _Refused(HTTPStatus.BAD_REQUEST, "expected CONNECT HOST:PORT or an http:// URL") from None
+    path = (url.path or "/") + (f"?{url.query}" if url.query else "")
+    # One request for each connection, or the next one, perhaps meant for another host, would follow it here.
+    lines = [f"{method} {path} {version}".encode(), f"Host: {named}".encode(), b"Connection: close"]
+    lines += [line for line in headers if line.partition(b":")[0].strip().lower() not in _NOT_FORWARDED]
+    return Authority(named.host, named.port or 80), b"\r\n".join((*lines, b"", rest)), b""
+
+
+def _relay(client: socket.socket, server: socket.socket) -> None:
+    for connection in (client, server):
+        connection.settimeout(None)
+    upload = threading.Thread(target=_copy, args=(client, server), name="sandbox-proxy", daemon=True)
+    upload.start()
+    _copy(server, client)
+    upload.join()
+
+
+def _copy(source: socket.socket, destination: socket.socket) -> None:
+    try:
+        while data := source.recv(_RELAY_BYTES):
+            destination.sendall(data)
+        destination.shutdown(socket.SHUT_WR)
+    except OSError:
+        for connection in (source, destination):
+            with suppress(OSError):
+                connection.shutdown(socket.SHUT_RDWR)

@@ -1,0 +1,134 @@
+"""The project file. It comes with the repository, so it may take access away but needs trust to give any."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from agentboundary.errors import InputError
+from agentboundary.locations import config_directory
+from agentboundary.policy.paths import Permission, PermissionRule
+from agentboundary.policy.presets import DEFAULT_PRESET, get_preset, resolve_rules
+from agentboundary.sandbox.errors import InvalidConfigurationError
+from agentboundary.sandbox.settings import limits_from
+from agentboundary.sandbox.types import ResourceLimits
+
+PROJECT_FILE = "agentboundary.yaml"
+LEVELS = {
+    "hide": Permission.NONE,
+    "view": Permission.VIEW,
+    "read": Permission.READ,
+    "write": Permission.WRITE,
+}
+_BEYOND_THE_WORKSPACE = ("allow_hosts", "mounts", "env", "runtime", "image")
+
+
+@dataclass(frozen=True)
+class Project:
+    root: Path
+    content: bytes = b""
+    values: dict[str, Any] = field(default_factory=dict)
+    rules: list[PermissionRule] = field(default_factory=list)
+    limits: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def file(self) -> Path:
+        return self.root / PROJECT_FILE
+
+    def names(self, key: str) -> list[str]:
+        return list(self.values.get(key, ()))
+
+    def trust(self) -> None:
+        """Holds for this content in this folder, until either changes."""
+        self._mark().parent.parent.mkdir(0o700, parents=True, exist_ok=True)
+        self._mark().parent.mkdir(0o700, exist_ok=True)
+        self._mark().write_bytes(os.fsencode(self.file) + b"\n")
+
+    def require_trust(self, preset_rules: list[PermissionRule] | None, own: list[PermissionRule]) -> None:
+        if self.values and (grants := list(self.grants(preset_rules, own))) and not self._mark().exists():
+            raise InvalidConfigurationError(
+                f"{self.file} asks for more than you have granted: {'; '.join(grants)}.\n"
+                "If you have read it and agree, run this in its folder: agentboundary sandbox trust\n"
+                "To go on without it, pass --no-project-file (project_file=False)."
+            )
+
+    def grants(self, preset_rules: list[PermissionRule] | None, own: list[PermissionRule]) -> Iterator[str]:
+        """What the file would add to the caller's choice of preset (None: no choice) and the caller's rules."""
+        for key in _BEYOND_THE_WORKSPACE:
+            if value := self.values.get(key):
+                yield f"{key}: {value if isinstance(value, str) else ', '.join(value)}"
+        if preset_rules is None:
+            preset_rules = [rule for rule in get_preset(DEFAULT_PRESET) if rule.permission is Permission.NONE]
+            if not set(preset_rules) <= set(get_preset(self.values.get("preset", DEFAULT_PRESET))):
+                yield f"preset: {self.values['preset']}"
+        for rule in self.rules:
+            if overruled := next((kept for kept in (*preset_rules, *own) if _loosens(rule, kept)), None):
+                yield f"{rule} in place of {overruled}"
+        if self.limits:
+            from agentboundary.sandbox.changes.pending import DEFAULT_MAX_BYTES
+            from agentboundary.sandbox.runtimes.cgroups import default_limits
+
+            for name, default in (default_limits() | {"pending_bytes": DEFAULT_MAX_BYTES}).items():
+                if self.limits.get(name, 0) > default:
+                    yield f"{name} above the default of {default:,}"
+
+    def _mark(self) -> Path:
+        import hashlib
+
+        digest = hashlib.sha256(os.fsencode(self.root) + b"\0" + self.content).hexdigest()
+        return config_directory() / "trusted-projects" / digest
+
+
+def load_project(root: Path) -> Project:
+    """An empty project if there is no file."""
+    file = root / PROJECT_FILE
+    if not os.path.lexists(file):
+        return Project(root)
+    from agentboundary.documents import MAX_DOCUMENT_BYTES, parse_document
+
+    # The target of a link could be something that a sandbox may write.
+    if file.is_symlink() or not file.is_file() or file.stat().st_size > MAX_DOCUMENT_BYTES:
+        raise InvalidConfigurationError(
+            f"{file}: must be a plain file of at most {MAX_DOCUMENT_BYTES >> 20} MiB"
+        )
+    content = file.read_bytes()
+    values = parse_document(content, str(file), "project")
+    try:
+        limits = ResourceLimits.from_dict(limits_from(values.get("limits", {}))).to_dict()
+        get_preset(values.get("preset", DEFAULT_PRESET))
+        if values.get("allow_hosts"):
+            from agentboundary.sandbox.network.hosts import AllowList
+
+            AllowList(values["allow_hosts"])
+        return Project(root, content, values, rules_from(values), limits)
+    except InputError as error:
+        raise InvalidConfigurationError(f"{file}: {error}") from None
+
+
+def rules_from(given: Mapping[str, Any]) -> list[PermissionRule]:
+    """From lists of patterns under the names that the command line and the project file use."""
+    return [
+        PermissionRule(pattern, level) for key, level in LEVELS.items() for pattern in given.get(key) or ()
+    ]
+
+
+def combine_rules(
+    preset: str | None, project: Project, own: Iterable[PermissionRule]
+) -> list[PermissionRule]:
+    """Of rules with the same pattern, the caller's replaces the file's, which replaces the preset's."""
+    own = list(own)
+    replaced = {rule.parse() for rule in own}
+    return resolve_rules(preset, [*(rule for rule in project.rules if rule.parse() not in replaced), *own])
+
+
+def _loosens(rule: PermissionRule, kept: PermissionRule) -> bool:
+    order = list(Permission)
+    if rule.parse() == kept.parse() and rule.priority < kept.priority:
+        return True
+    prevails = (
+        rule.priority > kept.priority
+        or rule.parse() == kept.parse()
+        or rule.parse().is_narrower_than(kept.parse())
+    )
+    return prevails and order.index(rule.permission) > order.index(kept.permission)

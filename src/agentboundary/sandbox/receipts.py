@@ -1,0 +1,121 @@
+"""Turns what happens in a sandbox into receipts."""
+
+from __future__ import annotations
+
+import threading
+from collections import Counter
+from typing import TYPE_CHECKING, Any
+
+from agentboundary import __version__
+from agentboundary.policy.actions import ALLOW, DENY, Policy
+from agentboundary.policy.paths import path_policy_entry
+from agentboundary.runtime.boundary import Boundary
+from agentboundary.runtime.model import BLOCKED, Action, Outcome
+from agentboundary.sandbox.types import Refusal
+from agentboundary.verifier.workspace import state_reference, workspace_id
+
+if TYPE_CHECKING:
+    from agentboundary.runtime.attempt import Attempt
+    from agentboundary.sandbox.changes.compare import Change
+    from agentboundary.sandbox.changes.pending import Pending
+    from agentboundary.sandbox.filesystem.workspace import Denial, Events
+    from agentboundary.sandbox.settings import Settings
+
+EXEC, OVERFLOW = "sandbox.exec", "sandbox.denials"
+MAX_DENIALS_PER_COMMAND = 1000
+_MAX_REMEMBERED = 10_000
+_POLICIES = [
+    {"name": "sandbox.commands", "version": "1", "rule": ALLOW, "capabilities": [EXEC]},
+    {"name": OVERFLOW, "version": "1", "rule": DENY, "capabilities": [OVERFLOW]},
+]
+_REFUSED = Outcome(BLOCKED, error_code="policy-denied")
+
+
+class Refusals:
+    """How often each thing was refused, for a summary. The ledger is the record."""
+
+    def __init__(self) -> None:
+        self._counts = Counter[tuple[str, str]]()
+        self._lock = threading.Lock()
+
+    def add(self, capability: str, resource: str, times: int) -> None:
+        with self._lock:
+            has_room = len(self._counts) < _MAX_REMEMBERED or (capability, resource) in self._counts
+            self._counts[(capability, resource) if has_room else (OVERFLOW, "others")] += times
+
+    def all(self) -> list[Refusal]:
+        with self._lock:
+            return [Refusal(*key, times) for key, times in self._counts.items()]
+
+
+class Receipts:
+    def __init__(self, pending: Pending, settings: Settings, refusals: Refusals) -> None:
+        policies = [*_POLICIES, path_policy_entry(pending.rules)]
+        self._boundary = Boundary(settings.ledger, policies, actor=settings.actor, agent=settings.agent)
+        self._sandbox_id, self._system = pending.id, workspace_id(pending.source)
+        self._refusals = refusals
+        self._lock = threading.Lock()
+        self._first_seen: dict[tuple[str, str], Denial] = {}
+        self._repeats = Counter[tuple[str, str]]()
+        self._overflow = 0
+
+    def close(self) -> None:
+        self._boundary.close()
+
+    def begin_command(self, arguments: dict[str, Any]) -> Attempt:
+        return self._boundary.begin(self._action(EXEC, self._sandbox_id, arguments))
+
+    def begin_connection(self, target: str, arguments: dict[str, Any], policy: Policy) -> Attempt:
+        """Raises ActionBlocked, once the refusal is recorded."""
+        if policy.entry["rule"] == DENY:
+            self._refusals.add("net.connect", target, 1)
+        return self._boundary.begin(self._action("net.connect", target, arguments), policy)
+
+    def record_changes(self, changes: list[Change]) -> None:
+        def finished(change: Change) -> tuple[Action, Outcome]:
+            arguments = change.arguments
+            state = state_reference(arguments["type"], change.after, arguments.get("path_hex"))
+            return self._action(change.capability, arguments["path"], arguments), Outcome(result_ref=state)
+
+        self._boundary.record(map(finished, changes))
+
+    def record_denials(self, events: Events, *, final: bool) -> None:
+        """A first denial is recorded at once. Its repeats are counted until `final`, the command's end."""
+        with self._lock:
+            due: list[tuple[Denial, int]] = []
+            self._overflow += events.dropped
+            for denial in events.denials:
+                key = denial.capability, denial.path
+                self._refusals.add(*key, denial.count)
+                if key in self._first_seen:
+                    self._repeats[key] += denial.count
+                elif len(self._first_seen) < MAX_DENIALS_PER_COMMAND:
+                    self._first_seen[key] = denial
+                    due.append((denial, denial.count))
+                else:
+                    self._overflow += denial.count
+            if events.dropped:
+                self._refusals.add(OVERFLOW, "others", events.dropped)
+            if final:
+                due += [(self._first_seen[key], count) for key, count in self._repeats.items()]
+            actions = [
+                self._action(denial.capability, denial.arguments["path"], denial.arguments | {"count": count})
+                for denial, count in due
+            ]
+            if final:
+                if self._overflow:
+                    actions.append(self._action(OVERFLOW, self._sandbox_id, {"count": self._overflow}))
+                self._first_seen, self._repeats, self._overflow = {}, Counter(), 0
+            if actions:
+                self._boundary.record((action, _REFUSED) for action in actions)
+
+    def _action(self, capability: str, resource: str, arguments: dict[str, Any]) -> Action:
+        return self._boundary.describe(
+            capability,
+            {**arguments, "sandbox": self._sandbox_id},
+            system=self._system,
+            environment="dev",
+            name="agentboundary.sandbox",
+            tool_version=__version__,
+            resource_id=resource,
+        )

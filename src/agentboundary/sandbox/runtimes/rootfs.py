@@ -1,0 +1,159 @@
+"""Lays out the tree of files that a command sees under bubblewrap."""
+
+import glob
+import os
+import shutil
+from pathlib import Path
+
+from agentboundary.sandbox.errors import InvalidConfigurationError
+from agentboundary.sandbox.runtimes.base import CONTROL, HOME, WORKSPACE, Layout
+from agentboundary.sandbox.runtimes.toolchains import (
+    SYSTEM_FOLDERS,
+    TOOLS,
+    HostView,
+    find_programs,
+    follow,
+    within,
+)
+
+HOSTNAME = "sandbox"
+
+_ETC_FILES = (
+    *("ld.so.cache", "ld-musl-*.path", "localtime", "os-release", "debian_version", "inputrc"),
+    *("mime.types", "protocols", "services", "ssl/openssl.cnf", "ssl/cert.pem", "pki/tls/openssl.cnf"),
+)
+_ETC_FOLDERS = (
+    *("alternatives", "ssl/certs", "ca-certificates/extracted", "pki/tls/certs", "pki/ca-trust"),
+    *("crypto-policies", "fonts", "java*"),
+)
+_TMP = Path("/tmp")
+_OWN_FOLDERS = [Path(folder) for folder in (WORKSPACE, HOME, CONTROL, "/proc", "/dev", "/sys")]
+
+
+def user_name() -> str:
+    return "sandbox" if os.geteuid() else "root"
+
+
+def plan_root(layout: Layout) -> tuple[list[str], str]:
+    """The arguments of bwrap that build the tree, and the PATH that suits it."""
+    view = HostView(layout.source, layout.protected)
+    for folder in SYSTEM_FOLDERS:
+        view.add(Path(folder))
+    for mount in layout.mounts:
+        _check_mount(mount, layout)
+        view.add(mount)
+    for program in find_programs((*TOOLS, *layout.tools)):
+        view.add_program(program)
+    search_path = view.search_path(os.get_exec_path(), WORKSPACE)
+
+    mounts = [mount for mount in view.mounts if not _is_taken(mount)]
+    links = dict(view.links)
+    # Virtual environments and editable installs name the codebase by its path on the host.
+    if not within(layout.source, [_TMP]) or WORKSPACE in search_path:
+        links[layout.source] = WORKSPACE
+    links.setdefault(Path("/var/tmp"), "/tmp")
+    links = {
+        link: target
+        for link, target in links.items()
+        if not (view.shows(link) or _is_taken(link) or within(link, [Path("/etc/alternatives")]))
+        and not any(within(other, [link]) for other in (*mounts, *links) if other != link)
+    }
+
+    arguments = ["--proc", "/proc", "--dev", "/dev", "--bind", str(layout.tmp), "/tmp"]
+    arguments += _etc(layout.own / "etc")
+    # Commands can plant links in /tmp, so mount points below it are made on a fresh filesystem.
+    for name in {path.parts[2] for path in (*mounts, *links) if within(path, [_TMP])}:
+        if (layout.tmp / name).is_symlink():
+            (layout.tmp / name).unlink()
+        if _TMP / name not in (*mounts, *links):
+            (layout.tmp / name).mkdir(exist_ok=True)
+            arguments += ["--tmpfs", f"/tmp/{name}"]
+    for mount in mounts:
+        arguments += ["--ro-bind", str(mount), str(mount)]
+    for link, target in links.items():
+        if link.parent != _TMP:
+            arguments += ["--symlink", target, str(link)]
+        elif not os.path.lexists(layout.tmp / link.name):
+            (layout.tmp / link.name).symlink_to(target)
+    arguments += _covers(layout, mounts)
+    arguments += ["--bind", str(layout.home), HOME, "--ro-bind", str(layout.control), CONTROL]
+    arguments += _workspace(layout, Path(WORKSPACE))
+    for source, place in layout.binds:
+        arguments += ["--ro-bind", source, place]
+    # Without capabilities, root still owns the kernel's files in /proc and could change their modes.
+    for folder in ("/", "/etc") if os.geteuid() else ("/", "/etc", "/proc"):
+        arguments += ["--remount-ro", folder]
+    return arguments, search_path
+
+
+def _is_taken(path: Path) -> bool:
+    return within(path, _OWN_FOLDERS) or any(
+        within(own, [path]) for own in (*_OWN_FOLDERS, _TMP, Path("/etc"))
+    )
+
+
+def _check_mount(mount: Path, layout: Layout) -> None:
+    real = follow(mount)[0]
+    if not real.exists():
+        cause = "it does not exist"
+    elif not (real.is_dir() or real.is_file()):
+        cause = "it is neither a file nor a folder"
+    elif within(real, [layout.source]):
+        cause = "it is in the workspace, where the path rules decide"
+    elif within(real, layout.protected):
+        cause = "it holds keys, ledgers or the state of sandboxes"
+    elif _is_taken(real):
+        cause = "the sandbox has a folder of its own there; name something narrower"
+    else:
+        return
+    raise InvalidConfigurationError(f"Cannot mount {mount}: {cause}")
+
+
+def _workspace(layout: Layout, place: Path) -> list[str]:
+    arguments = ["--bind", str(layout.workspace), str(place)]
+    for folder, native in layout.scratch.items():
+        arguments += ["--bind", str(native), str(place / folder)]
+    return arguments
+
+
+def _covers(layout: Layout, mounts: list[Path]) -> list[str]:
+    """Hides what must stay out of reach but lies below a mount, such as a codebase in /usr/src."""
+    arguments: list[str] = []
+    covered: list[Path] = []
+    for path in sorted({layout.source, *layout.protected}):
+        if not within(path, mounts) or within(path, covered) or not path.exists():
+            continue
+        covered.append(path)
+        if path == layout.source:
+            arguments += _workspace(layout, path)
+        elif path.is_dir():
+            arguments += ["--tmpfs", str(path), "--remount-ro", str(path)]
+        else:
+            arguments += ["--ro-bind", os.devnull, str(path)]
+    return arguments
+
+
+def _etc(etc: Path) -> list[str]:
+    """Writes an /etc that lets ordinary tools work and says nothing about the host's users or network."""
+    user, uid, gid = user_name(), os.geteuid(), os.getegid()
+    etc.mkdir()
+    for name, text in {
+        "passwd": f"{user}:x:{uid}:{gid}::{HOME}:/bin/sh\nnobody:x:65534:65534::/:/bin/false\n",
+        "group": f"{user}:x:{gid}:\nnogroup:x:65534:\n",
+        "hosts": f"127.0.0.1 localhost {HOSTNAME}\n::1 localhost\n",
+        "hostname": f"{HOSTNAME}\n",
+        "nsswitch.conf": "passwd: files\ngroup: files\nhosts: files\n",
+        "gitconfig": "[safe]\ndirectory = *\n[user]\nname = sandbox\nemail = sandbox@localhost\n",
+    }.items():
+        (etc / name).write_text(text)
+    (etc / "mtab").symlink_to("/proc/self/mounts")
+    for pattern in _ETC_FILES:
+        for name in glob.glob(pattern, root_dir="/etc"):
+            if os.access(f"/etc/{name}", os.R_OK):
+                (etc / name).parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(f"/etc/{name}", etc / name)
+    arguments = ["--bind", str(etc), "/etc"]
+    for pattern in _ETC_FOLDERS:
+        for folder in glob.glob(f"/etc/{pattern}/"):
+            arguments += ["--ro-bind", folder, folder]
+    return arguments

@@ -1,0 +1,101 @@
+"""What a sandbox was asked to be, apart from its rules. It is stored with the pending changes."""
+
+import os
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass, field, fields
+from datetime import timedelta
+from typing import Any, Self
+
+from agentboundary.sandbox.errors import InvalidConfigurationError, SandboxError
+from agentboundary.sandbox.types import ResourceLimits, RuntimeType
+from agentboundary.text import printable
+
+StrPath = str | os.PathLike[str]
+Duration = float | timedelta | None
+
+DEFAULT_OUTPUT_BYTES = 16 * 2**20
+DEFAULT_TIMEOUT_SECONDS = 3600.0
+_UNITS = {"": 0, "k": 10, "m": 20, "g": 30, "t": 40}
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The values of environment variables are left out, since they may be secrets."""
+
+    ledger: str
+    runtime: str = RuntimeType.BWRAP
+    image: str | None = None
+    resources: dict[str, Any] = field(default_factory=dict)
+    mounts: list[str] = field(default_factory=list)
+    allow_hosts: list[str] = field(default_factory=list)
+    tools: list[str] = field(default_factory=list)
+    labels: dict[str, str] = field(default_factory=dict)
+    owner_id: str | None = None
+    codebase_name: str | None = None
+    actor: str | dict[str, str] | None = None
+    agent: dict[str, str] | None = None
+
+    def __post_init__(self) -> None:
+        if self.runtime not in list(RuntimeType):
+            raise InvalidConfigurationError(
+                f"The runtime is one of {', '.join(RuntimeType)}, not {self.runtime!r}"
+            )
+        if self.image and self.runtime != RuntimeType.DOCKER:
+            raise InvalidConfigurationError("An image needs the docker runtime")
+
+    @property
+    def limits(self) -> ResourceLimits:
+        return ResourceLimits.from_dict(self.resources)
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_dict(cls, stored: Mapping[str, Any]) -> Self:
+        if "ledger" not in stored or stored.keys() - {setting.name for setting in fields(cls)}:
+            raise SandboxError("This sandbox's settings were not written by this version of agentboundary")
+        return cls(**stored)
+
+
+def listed(values: Iterable[StrPath] | StrPath | None) -> list[str]:
+    """One value counts as a list of one, not as its letters."""
+    return [os.fspath(v) for v in ([values] if isinstance(values, str | os.PathLike) else values or ())]
+
+
+def checked_environment(env: Mapping[str, str] | None) -> dict[str, str]:
+    for name, value in (env or {}).items():
+        if not (isinstance(name, str) and re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name)):
+            raise InvalidConfigurationError(f"{name!r} cannot be the name of an environment variable")
+        if not isinstance(value, str) or "\0" in value:
+            raise InvalidConfigurationError(f"The value of {name} must be text without NUL characters")
+    return dict(env or {})
+
+
+def seconds(duration: Duration) -> float | None:
+    value = duration.total_seconds() if isinstance(duration, timedelta) else duration
+    if value is not None and not (isinstance(value, int | float) and value > 0):
+        raise InvalidConfigurationError(f"A time limit is a number of seconds above 0, not {duration!r}")
+    return value
+
+
+def parse_size(size: str | int) -> int:
+    """Bytes, from 1048576, 512M or 1.5GiB. Every unit is a power of 1024."""
+    match = re.fullmatch(r"([0-9]{1,18}(?:\.[0-9]{1,6})?) ?([kmgt]?)(?:i?b)?", str(size).strip().lower())
+    if not match:
+        raise InvalidConfigurationError(f"'{printable(str(size), 40)}' is not a size such as 512M or 2G")
+    return int(float(match[1]) * 2 ** _UNITS[match[2]])
+
+
+def limits_from(given: Mapping[str, Any]) -> dict[str, Any]:
+    """The fields of ResourceLimits, from the names that the command line and the project file use."""
+    if (cpus := given.get("cpus")) is not None and not 0.01 <= cpus <= 100_000:
+        raise InvalidConfigurationError(f"The limit on cpus is a number of cores from 0.01 up, not {cpus}")
+    conversions: dict[str, tuple[str, Any]] = {
+        "memory": ("memory_bytes", parse_size),
+        "processes": ("pids_limit", int),
+        "cpus": ("cpu_quota", lambda cores: round(cores * 100_000)),
+        "timeout": ("timeout_seconds", float),
+        "changes": ("pending_bytes", parse_size),
+    }
+    return {name: read(given[key]) for key, (name, read) in conversions.items() if given.get(key) is not None}

@@ -1,0 +1,86 @@
+"""Helpers for choosing and describing the files of a codebase."""
+
+import getpass
+import hashlib
+import logging
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from pathspec import GitIgnoreSpec
+
+from agentboundary.sandbox.errors import InvalidConfigurationError
+from agentboundary.sandbox.settings import StrPath, listed
+from agentboundary.text import printable
+
+DEFAULT_IGNORE_PATTERNS = (
+    *(".git", "__pycache__", "*.pyc", "*.pyo", ".DS_Store", "Thumbs.db", "node_modules", ".venv", "venv"),
+    *(".env", "*.egg-info", ".tox", ".pytest_cache", ".mypy_cache", ".ruff_cache"),
+)
+
+
+def parse_ignore_file(path: StrPath) -> list[str]:
+    """The patterns in a file like .gitignore; none if it is missing."""
+    if not os.path.isfile(path):
+        return []
+    lines = Path(path).read_text("utf-8-sig", errors="surrogateescape").splitlines()
+    return [line.strip() for line in lines if line.strip() and not line.startswith("#")]
+
+
+def walk_directory(
+    path: StrPath,
+    ignore_patterns: Iterable[str] | None = None,
+    include_default_ignores: bool = True,
+    max_file_size: int = 50 * 2**20,
+) -> Iterator[tuple[str, bytes]]:
+    """The relative path and content of each plain file that is not ignored. Links are never followed."""
+    for name, entry in _files(path, ignore_patterns, include_default_ignores):
+        if entry.stat().st_size <= max_file_size:
+            yield name, Path(entry).read_bytes()
+        else:
+            limit = human_readable_size(max_file_size)
+            logging.getLogger("agentboundary.sandbox").warning("Skipped %s: over %s", printable(name), limit)
+
+
+def count_files(path: StrPath, ignore_patterns: Iterable[str] | None = None) -> tuple[int, int]:
+    """The number of files that are not ignored, and their size in bytes."""
+    sizes = [entry.stat().st_size for _, entry in _files(path, ignore_patterns, True)]
+    return len(sizes), sum(sizes)
+
+
+def human_readable_size(size: float) -> str:
+    for unit in ("B", "KB", "MB", "GB"):
+        if abs(size) < 1024:
+            return f"{size:.1f} {unit}"
+        size /= 1024
+    return f"{size:.1f} TB"
+
+
+def generate_codebase_name(path: StrPath) -> str:
+    return Path(path).resolve().name or "root"
+
+
+def generate_owner_id() -> str:
+    return "user_" + hashlib.sha256(os.fsencode(getpass.getuser())).hexdigest()[:8]
+
+
+def _files(
+    path: StrPath, patterns: Iterable[str] | None, defaults: bool
+) -> Iterator[tuple[str, os.DirEntry[str]]]:
+    root = Path(path)
+    if not root.is_dir():
+        raise InvalidConfigurationError(f"{printable(str(root))} is not a folder")
+    lines = [*parse_ignore_file(root / ".gitignore"), *parse_ignore_file(root / ".sandboxignore")]
+    # Later lines win, so a `!` in the repository's files cannot bring back what the caller left out.
+    ignored = GitIgnoreSpec.from_lines(
+        [*lines, *(DEFAULT_IGNORE_PATTERNS if defaults else ()), *listed(patterns)]
+    )
+    folders = [""]
+    while folders:
+        folder = folders.pop()
+        for entry in sorted(os.scandir(root / folder), key=lambda entry: entry.name):
+            name = folder + entry.name
+            if entry.is_dir(follow_symlinks=False) and not ignored.match_file(f"{name}/"):
+                folders.append(f"{name}/")
+            elif entry.is_file(follow_symlinks=False) and not ignored.match_file(name):
+                yield name, entry
