@@ -85,6 +85,16 @@ def node_environment(*packages: str) -> Path:
     return _cached("node", packages, build)
 
 
+def conda_environment(*packages: str) -> Path:
+    """The bin folder of a cached conda-forge environment. Raises FileNotFoundError without micromamba."""
+
+    def build(folder: Path) -> None:
+        create = ["micromamba", "create", "--yes", "--quiet", "--prefix", folder]
+        subprocess.run([*create, "--channel", "conda-forge", "--override-channels", *packages], check=True)
+
+    return _cached("conda", packages, build) / "bin"
+
+
 def _cached(kind: str, names: Sequence[str], build: Callable[[Path], None]) -> Path:
     folder = _PEERS / f"{kind}-{hashlib.sha256(' '.join(names).encode()).hexdigest()[:12]}"
     os.makedirs(_PEERS, exist_ok=True)

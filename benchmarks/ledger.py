@@ -10,7 +10,7 @@ from agentboundary.ledger.entries import Entry
 from agentboundary.ledger.writer import Ledger
 from agentboundary.receipt.canonical import canonical_json
 from benchmarks.harness import OUR_COMMAND, Figure, wall_seconds
-from benchmarks.logs import POLICIES, _draft, write_log
+from benchmarks.logs import POLICIES, draft_action, write_log
 from benchmarks.verify import upstream_seconds_each
 
 TITLE = "Writing and verifying a ledger"
@@ -103,7 +103,7 @@ def _one_action(scratch: Path, key_file: Path, repeats: int) -> Figure:
 
 
 def _entries(chance: random.Random, numbers: range) -> list[Entry]:
-    drafts = (_draft(chance, number, rich=True) for number in numbers)
+    drafts = (draft_action(chance, number, rich=True) for number in numbers)
     return [Entry(draft, canonical_json(arguments)) for draft, arguments in drafts]
 
 

@@ -46,7 +46,7 @@ def write_log(folder: Path, count: int, rich: bool = False) -> Path:
     chance, prior = random.Random(count), None
     with open(folder / "receipts.jsonl", "wb") as log, open(folder / "arguments.jsonl", "wb") as stored:
         for number in range(count):
-            receipt, arguments = _draft(chance, number, rich)
+            receipt, arguments = draft_action(chance, number, rich)
             line = seal_receipt(receipt, prior)
             if rich:
                 line = json.dumps(receipt, ensure_ascii=False).encode()
@@ -57,7 +57,7 @@ def write_log(folder: Path, count: int, rich: bool = False) -> Path:
     return folder / "receipts.jsonl"
 
 
-def _draft(chance: random.Random, number: int, rich: bool) -> tuple[dict, dict]:
+def draft_action(chance: random.Random, number: int, rich: bool) -> tuple[dict, dict]:
     capability, policy_number = chance.choice(_MIX)
     policy = POLICIES[policy_number]
     arguments = {

@@ -5,16 +5,26 @@ from datetime import UTC, datetime, timedelta, timezone
 
 import jsonschema
 import pytest
+import rfc8785
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agentboundary import InputError, validate_receipt
+from agentboundary import InputError, check_conformance, validate_receipt
 from agentboundary.bundled import SCHEMAS
 from agentboundary.receipt.builder import seal_receipt
 from agentboundary.receipt.ids import derived_receipt_id, new_receipt_id
 from agentboundary.receipt.provenance import LEAF_PATHS, completeness_score, present_leaves
 from agentboundary.receipt.times import SECOND, format_time, instant
-from tests.receipt.samples import NOW, OMIT, edited, json_values, make_full_receipt, make_receipt, paths_in
+from tests.receipt.samples import (
+    ARGUMENTS,
+    NOW,
+    OMIT,
+    edited,
+    json_values,
+    make_full_receipt,
+    make_receipt,
+    paths_in,
+)
 
 FULL = make_full_receipt()
 V0_1 = edited(FULL, dict.fromkeys(("prior_receipt", "provenance", "completeness_score"), OMIT))
@@ -146,6 +156,14 @@ def test_the_score_follows_every_leaf_that_can_be_absent():
             if not validate_receipt(receipt):
                 leaves = present_leaves(receipt)
                 assert completeness_score(receipt) == (listed in leaves) * 1000 // len(leaves) / 1000
+
+
+@given(st.text(min_size=1) | st.just('x","receipt_id":"'))
+def test_a_sealed_receipt_is_canonical_and_hashes_to_its_hash(text):
+    draft = edited(FULL, {"tool.name": text, "target.system": text})
+    line = seal_receipt(draft, V0_1)
+    assert line == rfc8785.dumps(draft)
+    assert check_conformance(json.loads(line), 3, arguments=ARGUMENTS) == []
 
 
 @pytest.mark.parametrize("change", [{"target.environment": "production"}, {"actor.id": "\ud800"}])

@@ -65,7 +65,10 @@ def seal_receipt(draft: Receipt, prior: Mapping[str, Any] | None) -> bytes:
             score = completeness_score(draft)
             draft["completeness_score"] = int(score) if score.is_integer() else score
         # A valid receipt is plain: its names are ASCII, and its one number has three decimals.
-        draft["receipt_hash"] = sha256(encode_plain(draft)).hexdigest()
+        body = encode_plain(draft)
     except (ValueError, TypeError):
         raise InputError(f"cannot make a valid receipt: {'; '.join(validate_receipt(draft))}") from None
-    return encode_plain(draft)
+    draft["receipt_hash"] = digest = sha256(body).hexdigest()
+    # The hash sorts just before the receipt's own id, and no later member has a name like that.
+    cut = body.rindex(b',"receipt_id":"')
+    return b'%b,"receipt_hash":"%b"%b' % (body[:cut], digest.encode(), body[cut:])
