@@ -117,7 +117,7 @@ class TestProve:
     @pytest.mark.parametrize("index", range(6))
     def test_with_arguments_it_reaches_level_4_even_after_mailing(self, ledger, tmp_path, index):
         text = proof_of(ledger, index, with_arguments=True)
-        (tmp_path / "proof").write_text(text.replace("\n", "\r\n") + "\r\n", "utf-8-sig")
+        (tmp_path / "proof").write_text(text.replace("\n", " \r\n") + "\r\n", "utf-8-sig")
         assert (verify(tmp_path / "proof").verdict, verify(tmp_path / "proof").level) == ("verified", 4)
 
     @pytest.mark.parametrize(

@@ -72,6 +72,14 @@ def sync(descriptor: int) -> None:
         os.fdatasync(descriptor)
 
 
+def start_sync(descriptor: int, offset: int, length: int) -> None:
+    """A hint that sets the disk to work, so that a `sync` soon after has less to wait for."""
+    if sys.platform == "linux":
+        os.posix_fadvise(
+            descriptor, offset, min(length, 4095), os.POSIX_FADV_DONTNEED
+        )  # evicts no whole page
+
+
 def size_of(descriptor: int) -> int:
     return os.lseek(descriptor, 0, os.SEEK_END)
 
@@ -163,11 +171,15 @@ class Folder:
         with suppress(FileNotFoundError):
             os.unlink(name, dir_fd=self.descriptor)
 
+    def free_bytes(self) -> int:
+        """Less a few blocks, since each file grows by whole ones."""
+        disk = os.fstatvfs(self.descriptor)
+        blocks = disk.f_bavail if os.geteuid() else disk.f_bfree
+        return (blocks - 4) * disk.f_frsize if disk.f_blocks else sys.maxsize
+
     def require_room(self, needed: int, longest_file: int) -> None:
         """Raises the error that writing so many bytes more, to a file that long, would meet."""
-        disk = os.fstatvfs(self.descriptor)
-        free = (disk.f_bavail if os.geteuid() else disk.f_bfree) * disk.f_frsize
-        if disk.f_blocks and free < needed + 4 * disk.f_frsize:
+        if self.free_bytes() < needed:
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
         limit = resource.getrlimit(resource.RLIMIT_FSIZE)[0]
         if limit != resource.RLIM_INFINITY and longest_file > limit:

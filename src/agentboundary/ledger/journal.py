@@ -14,7 +14,7 @@ from typing import Any
 
 import msgspec
 
-from agentboundary.ledger.files import PRIVATE, Folder, size_of, sync, write_at
+from agentboundary.ledger.files import PRIVATE, Folder, size_of, start_sync, sync, write_at
 from agentboundary.ledger.layout import JOURNAL
 
 _TAG_BYTES = 16
@@ -132,6 +132,12 @@ class Journal:
             raise
         self._apply(record, len(frame) - 4 - _TAG_BYTES, tag)
 
+    def announce(self, folder: Folder, prepare: Prepare) -> None:
+        """Writes the record and starts it on its way to the disk. The caller syncs."""
+        start = self._end
+        self.write(folder, prepare, durable=False)
+        start_sync(folder.file(JOURNAL), start, self._end - start)
+
     def restart(self, folder: Folder, head: Head, checkpoint: bytes, room: int = 0) -> None:
         """Replaces the file by one with only that head and the open intents."""
         frames, tag = [], b""
@@ -141,7 +147,8 @@ class Journal:
             frames.append(frame)
         live = b"".join(frames)
         # A busy ledger earns a longer file, and so fewer restarts.
-        spare = max(min(2 * self._capacity, _MOST_SPARE) if room else 0, _LEAST_SPARE, len(live) // 2)
+        wanted = max(min(2 * self._capacity, _MOST_SPARE) if room else 0, len(live) // 2)
+        spare = max(min(wanted, folder.free_bytes() // 4), _LEAST_SPARE)
         folder.replace(JOURNAL, live + bytes(room + spare), PRIVATE)
         self.forget()
         self.catch_up(folder)

@@ -26,6 +26,12 @@ def base64(data: bytes) -> str:
     return b64encode(data).decode()
 
 
+def without_mail_damage(data: bytes) -> bytes:
+    """Undoes what mail and editors do to a pasted note or proof: a BOM, line ends, stray spaces."""
+    lines = data.removeprefix(b"\xef\xbb\xbf").strip().splitlines()
+    return b"".join(line.rstrip() + b"\n" for line in lines)
+
+
 class VerifierKey(NamedTuple):
     """A named Ed25519 public key. Its text is name+id+key."""
 

@@ -14,7 +14,7 @@ import msgspec
 from agentboundary.errors import InputError
 from agentboundary.ledger.layout import FORMAT, PROOF_HEADER
 from agentboundary.ledger.merkle import HASH_BYTES, Tree, is_included, leaf_hash, sibling_ranges
-from agentboundary.ledger.notes import Checkpoint, Note, base64
+from agentboundary.ledger.notes import Checkpoint, Note, base64, without_mail_damage
 from agentboundary.ledger.policy_files import parse_policy_file
 from agentboundary.ledger.reading import numbered_lines, parse_arguments_line, parse_receipt
 from agentboundary.ledger.snapshot import Member, Snapshot
@@ -95,7 +95,7 @@ def open_proof(path: Path) -> Snapshot:
     if path.stat().st_size > _MAX_PROOF_BYTES:
         raise InputError(f"{path}: a proof may take at most {_MAX_PROOF_BYTES // 2**20} MB")
     try:
-        if not (match := _PROOF.fullmatch(path.read_text("utf-8-sig").strip())):
+        if not (match := _PROOF.fullmatch(without_mail_damage(path.read_bytes()).decode())):
             raise ValueError("it needs an extra line, an index line, hashes, a blank line and a checkpoint")
         data = b64decode(match[1], validate=True)
         extra = msgspec.convert(parse_arguments(data), _Extra)
@@ -109,7 +109,7 @@ def open_proof(path: Path) -> Snapshot:
         Member.holding(name, canonical_json(extra.receipt) + b"\n"),
         None if extra.arguments is msgspec.UNSET else Member.holding(name, canonical_json(record) + b"\n"),
         {"policy": policy.file.encode()} if policy else {},
-        match[4].encode() + b"\n",
+        match[4].encode(),
         data,
         Proof(inclusion, Inclusion(policy.index, policy.proof) if policy else None),
     )

@@ -3,7 +3,7 @@
 1. Announce the write in the journal, and sync. This shows later that a holder of the key made it.
 2. Append the arguments. A few ride in the announcement; many are synced here.
 3. Append the receipts, and sync. From here on the write has taken place.
-4. Sign and write the checkpoint, which is thus never ahead of the receipts.
+4. Write the checkpoint, which is thus never ahead of the receipts.
 5. Settle the announcement.
 """
 
@@ -107,10 +107,10 @@ class Store:
         riding = arguments if len(arguments) <= _MOST_RIDING_ARGUMENTS else b""
         head = replace(head, arguments_bytes=start + len(arguments))
         self._make_room(folder, len(riding) + 40 * len(closes) + _RECORD_OVERHEAD)
-        self.journal.write(
-            folder, Prepare(head, sha256(receipts).digest(), closes, start, riding), durable=True
-        )
+        self.journal.announce(folder, Prepare(head, sha256(receipts).digest(), closes, start, riding))
+        note = self._sign(head)  # while the disk is busy; nobody sees it before step 4
         try:
+            sync(folder.file(JOURNAL))
             write_at(arguments_file, arguments, start)
             if arguments and not riding:
                 sync(arguments_file)
@@ -121,7 +121,7 @@ class Store:
                 os.ftruncate(receipts_file, before.receipts_bytes)
                 self._abandon(folder, start)
             raise
-        self._conclude(folder, head)
+        self._conclude(folder, head, note)
 
     def tidy(self, folder: Folder, room: int = 0) -> None:
         """Starts the journal afresh, which also rids it of the arguments of finished actions."""
@@ -193,8 +193,7 @@ class Store:
     def _sign(self, head: Head) -> bytes:
         return self._key.sign_note(self._checkpoint(head).text())
 
-    def _conclude(self, folder: Folder, head: Head) -> None:
-        note = self._sign(head)
+    def _conclude(self, folder: Folder, head: Head, note: bytes) -> None:
         self._publish(folder, note)
         self.journal.write(folder, Settle(note), durable=False)
         self._seen_bytes = head.receipts_bytes
@@ -247,7 +246,7 @@ class Store:
         if sha256(tail).digest() == pending.receipts_hash:
             self._drop_torn_line(folder, pending.head.receipts_bytes)
             sync(receipts)
-            self._conclude(folder, pending.head)
+            self._conclude(folder, pending.head, self._sign(pending.head))
             return
         if self._own_checkpoint(folder.read(CHECKPOINT, MAX_NOTE_BYTES)) == self._checkpoint(pending.head):
             self.refuse(f"the end of {RECEIPTS} was cut or edited")

@@ -9,7 +9,7 @@ from agentboundary.errors import InputError
 from agentboundary.ledger.keys import own_verifier_key
 from agentboundary.ledger.layout import CHECKPOINT, MAX_NOTE_BYTES, POLICIES
 from agentboundary.ledger.merkle import HASH_BYTES, Tree
-from agentboundary.ledger.notes import Checkpoint, Note, VerifierKey
+from agentboundary.ledger.notes import Checkpoint, Note, VerifierKey, without_mail_damage
 from agentboundary.ledger.proof import Proof
 from agentboundary.ledger.snapshot import Snapshot, open_snapshot
 from agentboundary.text import counted, printable
@@ -174,8 +174,7 @@ def _read_earlier(path: Path, trusted: list[VerifierKey]) -> Checkpoint:
         except OSError as error:
             raise InputError(f"{path}: {error.strerror}") from error
     try:
-        # It may have come by mail, or through an editor.
-        note = Note.parse(data.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n").strip() + b"\n")
+        note = Note.parse(without_mail_damage(data))
         if any(note.names(key) and not note.is_signed_by(key) for key in trusted):
             raise InputError("its signature is wrong")
         return Checkpoint.parse(note)
