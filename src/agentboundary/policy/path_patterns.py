@@ -61,7 +61,7 @@ class Pattern(NamedTuple):
 CATCH_ALL = Pattern(())
 
 
-def parse_glob(text: str) -> Pattern:
+def parse_glob(text: str, *, exact: bool = False) -> Pattern:
     if text.startswith(("!", "#")):
         raise _malformed(
             text, f"rules have no negation or comments; write \\{text[0]} for a name that starts so"
@@ -79,6 +79,8 @@ def parse_glob(text: str) -> Pattern:
     if segments[-1:] == [ANY_DEPTH]:
         segments.pop()
         directory_only = True
+    elif exact and segments:
+        return Pattern(tuple(segments), directory_only, literal, covers_contents=False)
     if not segments or (segments in (["*"], [ANY_DEPTH, "*"]) and not directory_only):
         return CATCH_ALL
     return Pattern(tuple(segments), directory_only, literal)

@@ -41,6 +41,7 @@ class PermissionRule:
     permission: Permission = Permission.READ
     type: PatternType = PatternType.GLOB
     priority: int = 0
+    exact: bool = False  # not what a matched folder holds, and no grant inside a hidden folder
 
     def __post_init__(self) -> None:
         if not isinstance(self.pattern, str):
@@ -50,6 +51,8 @@ class PermissionRule:
         object.__setattr__(self, "type", _choice(PatternType, self.pattern, "type", self.type))
         if type(self.priority) is not int or abs(self.priority) >= 2**31:
             raise InputError(f"rule '{printable(self.pattern)}': priority must be a 32-bit whole number")
+        if type(self.exact) is not bool:
+            raise InputError(f"rule '{printable(self.pattern)}': exact must be true or false")
         self.parse()
 
     def __str__(self) -> str:
@@ -59,7 +62,7 @@ class PermissionRule:
 
     def parse(self) -> Pattern:
         if self.type is PatternType.GLOB:
-            return parse_glob(self.pattern)
+            return parse_glob(self.pattern, exact=self.exact)
         return parse_path(self.pattern, covers_contents=self.type is PatternType.DIRECTORY)
 
     def to_dict(self) -> dict[str, Any]:
@@ -68,6 +71,7 @@ class PermissionRule:
             "permission": self.permission.value,
             "type": self.type.value,
             "priority": self.priority,
+            **({"exact": True} if self.exact else {}),
         }
 
     @classmethod
@@ -77,7 +81,7 @@ class PermissionRule:
         if not isinstance(rule, Mapping) or "pattern" not in rule:
             raise InputError(f"a rule needs a pattern and a permission, not {printable(repr(rule), 80)}")
         # A misspelt "permission" would otherwise grant reading.
-        if unknown := rule.keys() - {"pattern", "permission", "type", "priority"}:
+        if unknown := rule.keys() - {"pattern", "permission", "type", "priority", "exact"}:
             raise InputError(f"rule {rule['pattern']!r}: unknown key {min(map(repr, unknown))}")
         return cls(**rule)
 
@@ -111,6 +115,7 @@ class PathRules:
             raise InputError(f"{len(self.rules):,} path rules are more than the limit of {MAX_RULES:,}")
         self.patterns = [rule.parse() for rule in self.rules]
         self.levels = [_PERMISSIONS.index(rule.permission) for rule in self.rules]
+        self.exact_grants = {n for n, rule in enumerate(self.rules) if rule.exact and self.levels[n]}
         self._positions: dict[tuple[frozenset[tuple[int, int]], frozenset[int]], Position] = {}
         numbered = list(enumerate(self.patterns))
         self.root = self.position(
@@ -174,7 +179,7 @@ class Position:
         self._rules, self._waiting, self.matched = rules, waiting, matched
         self.level = self.reach = rules.levels[rules.rank(matched)[0]] if matched else NONE
         inherited = self._inherited()
-        for n in {n for n, _ in waiting}:
+        for n in {n for n, _ in waiting} - rules.exact_grants:
             if rules.levels[n] > self.reach:
                 self.reach = max(self.reach, rules.levels[rules.rank(inherited | {n})[0]])
         named = {rules.patterns[n].segments[index] for n, index in waiting} - {ANY_DEPTH}
@@ -200,7 +205,11 @@ class Position:
                         matched.add(n)
                 elif is_directory:
                     waiting.add((n, after))
-        return self._rules.position(frozenset(waiting), frozenset(matched))
+        position = self._rules.position(frozenset(waiting), frozenset(matched))
+        if position.level == NONE and (masked := self._rules.exact_grants):
+            waiting = {(n, index) for n, index in waiting if n not in masked}
+            return self._rules.position(frozenset(waiting), frozenset(matched - masked))
+        return position
 
     def _inherited(self) -> frozenset[int]:
         return frozenset(n for n in self.matched if self._rules.patterns[n].covers_contents)

@@ -6,7 +6,8 @@ import stat
 from collections.abc import Iterator
 from typing import BinaryIO, NamedTuple, Self
 
-_STEP = os.O_PATH | os.O_DIRECTORY | os.O_NOFOLLOW
+# A client of the server also uses this, perhaps on a system without O_PATH.
+_STEP = getattr(os, "O_PATH", os.O_RDONLY) | os.O_DIRECTORY | os.O_NOFOLLOW
 # Set-id bits are left out: a sandbox must not be able to leave a set-uid program on the host.
 KEPT_MODE = 0o170777
 MISSING = (FileNotFoundError, NotADirectoryError)

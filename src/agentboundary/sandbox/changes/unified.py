@@ -11,7 +11,6 @@ from agentboundary.sandbox.changes.compare import Change
 from agentboundary.sandbox.changes.folder import FileState, Folder
 
 MAX_TEXT_BYTES = 8 << 20
-_CONTEXT = 3
 _MAX_MATCHED_LINES = 20_000
 _NEEDS_QUOTING = re.compile(rb'[^ -~]|["\\]')
 
@@ -48,31 +47,32 @@ def _file_diff(
         yield from _hunks(before, after)
 
 
+class _Matcher(difflib.SequenceMatcher[bytes]):
+    """Matching is slow on long files, so it sees only what lies between their common start and end."""
+
+    def __init__(self, before: list[bytes], after: list[bytes]) -> None:
+        self._start = start = _common_length(before, after)
+        self._end = end = _common_length(before[start:][::-1], after[start:][::-1])
+        self._middles = before[start : len(before) - end], after[start : len(after) - end]
+        worth_matching = min(map(len, self._middles)) <= _MAX_MATCHED_LINES
+        super().__init__(None, *(self._middles if worth_matching else ([], [])))
+
+    def get_matching_blocks(self) -> list[difflib.Match]:
+        start, end = self._start, self._end
+        i, j = (start + len(middle) for middle in self._middles)
+        inner = [(start + a, start + b, size) for a, b, size in super().get_matching_blocks()]
+        blocks = [block for block in ((0, 0, start), *inner, (i, j, end)) if block[2]]
+        return [difflib.Match(*block) for block in (*blocks, (i + end, j + end, 0))]
+
+
 def _hunks(before: list[bytes], after: list[bytes]) -> Iterator[bytes]:
-    # Matching is slow on long files, so their common start and end are set aside first.
-    start = max(_common_length(before, after) - _CONTEXT, 0)
-    before, after = before[start:], after[start:]
-    unmatched = min(len(before), len(after)) - _common_length(before, after)
-    end = max(min(_common_length(before[::-1], after[::-1]), unmatched) - _CONTEXT, 0)
-    before, after = before[: len(before) - end], after[: len(after) - end]
-    for group in _groups(before, after):
-        old_range = _range(start + group[0][1], start + group[-1][2])
-        yield b"@@ -%s +%s @@\n" % (old_range, _range(start + group[0][3], start + group[-1][4]))
+    for group in _Matcher(before, after).get_grouped_opcodes():
+        yield b"@@ -%s +%s @@\n" % (_range(group[0][1], group[-1][2]), _range(group[0][3], group[-1][4]))
         for tag, i, i_end, j, j_end in group:
             if tag == "equal":
                 yield _marked(b" ", before[i:i_end])
             else:
                 yield _marked(b"-", before[i:i_end]) + _marked(b"+", after[j:j_end])
-
-
-def _groups(before: list[bytes], after: list[bytes]) -> list[list[tuple[str, int, int, int, int]]]:
-    if min(len(before), len(after)) <= _MAX_MATCHED_LINES:
-        matcher = difflib.SequenceMatcher(None, before, after)
-        return [list(group) for group in matcher.get_grouped_opcodes(_CONTEXT)]
-    head = _common_length(before[:_CONTEXT], after[:_CONTEXT])
-    tail = _common_length(before[: -_CONTEXT - 1 : -1], after[: -_CONTEXT - 1 : -1])
-    i, j = len(before) - tail, len(after) - tail
-    return [[("equal", 0, head, 0, head), ("replace", head, i, head, j), ("equal", i, i + tail, j, j + tail)]]
 
 
 def _common_length(one: list[bytes], other: list[bytes]) -> int:

@@ -64,7 +64,7 @@ class Daemon:
         ours, theirs = socket.socketpair()
         with theirs, contextlib.suppress(ConnectionError):  # the first request reports a daemon that is gone
             socket.send_fds(self._socket, [b"a"], [theirs.fileno(), *descriptors])
-        return Channel(ours)
+        return Channel(ours, self.process)
 
     def release(self) -> None:
         with _lock:
@@ -88,8 +88,8 @@ class Daemon:
 class Channel:
     """One sandbox's line to the daemon."""
 
-    def __init__(self, connection: socket.socket) -> None:
-        self._socket = connection
+    def __init__(self, connection: socket.socket, daemon: "subprocess.Popen[bytes]") -> None:
+        self._socket, self._daemon = connection, daemon
         self._lock = threading.Lock()
         self._unanswered = 0
 
@@ -103,6 +103,9 @@ class Channel:
                 self._unanswered += 1
                 reply = json.loads(self._answer())
             except OSError:
+                if self._socket.fileno() >= 0:
+                    with contextlib.suppress(subprocess.TimeoutExpired):
+                        self._daemon.wait(1)  # so that the next sandbox starts a new one
                 raise SandboxError(
                     "The sandbox's filesystem has stopped. Its pending changes are kept."
                 ) from None

@@ -86,7 +86,8 @@ class Workspace:
 
     def refresh(self) -> None:
         """Once this returns, commands see every edit made on the host so far."""
-        self._channel.ask("refresh")
+        with self._reviewing:
+            self._channel.ask("refresh")
 
     def drain(self) -> Events:
         events = self._channel.ask("drain")

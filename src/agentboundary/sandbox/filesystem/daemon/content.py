@@ -6,18 +6,12 @@ import stat
 
 from agentboundary.policy.paths import READ
 from agentboundary.sandbox.changes.folder import FileState
-from agentboundary.sandbox.filesystem.daemon.loop import Slow
 from agentboundary.sandbox.filesystem.daemon.nodes import Directory, Node
 from agentboundary.sandbox.filesystem.guards import GIT_HISTORY, HARD_LINK
 
 
 def failure(number: int) -> OSError:
     return OSError(number, os.strerror(number))
-
-
-def wait_if_paused(node: Node) -> None:
-    if node.tree.paused:
-        raise Slow(node.tree.paused.wait)
 
 
 def check_mode(node: Node, bits: int) -> None:
@@ -32,7 +26,7 @@ def check_repository(node: Node, capability: str, changed_at: int = 0) -> None:
 
 
 def check_changeable(node: Node, capability: str = "fs.write") -> None:
-    wait_if_paused(node)
+    node.tree.wait_if_paused()
     node.tree.judge.check_change(node, capability)
     check_repository(node, capability)
 
@@ -81,6 +75,7 @@ def release(node: Node) -> None:
 
 def descriptor(node: Node) -> int:
     if node.fd < 0:
+        node.tree.wait_if_paused()
         if node.parent is None:
             raise failure(errno.ESTALE)
         if node.own:
@@ -114,7 +109,7 @@ def resize(node: Node, size: int) -> None:
 
 def make_writable(node: Node, *, content: bool = True) -> None:
     """The file is copied into the layer at its first write, not when it is opened."""
-    wait_if_paused(node)
+    node.tree.wait_if_paused()
     if node.fd_writable:
         return
     storage = node.tree.storage
@@ -133,6 +128,7 @@ def make_writable(node: Node, *, content: bool = True) -> None:
 
 def _open_source(node: Node) -> None:
     """The checks are made on the very file that was opened, whatever the host has put at the path."""
+    node.tree.wait_if_paused()
     if node.fd < 0:
         node.fd = node.tree.source.open(node.path)
     try:

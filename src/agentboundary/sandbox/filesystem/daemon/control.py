@@ -6,7 +6,6 @@ import os
 import socket
 import threading
 import traceback
-from functools import partial
 from typing import Any
 
 import pyfuse3
@@ -29,7 +28,7 @@ from agentboundary.sandbox.filesystem.guards import READ_ONLY
 class Control:
     def __init__(self, connection: socket.socket, loop: Loop, mount: PrivateMount | SharedMount) -> None:
         self._connection, self.loop = connection, loop
-        self.requests, self.watcher = Requests(loop), Watcher()
+        self.requests, self.watcher = Requests(), Watcher()
         self.operations = self.requests.operations()
         self.attached: set[Attachment] = set()
         self.spent: list[int] = []  # descriptors that a slow request may still be using
@@ -40,14 +39,9 @@ class Control:
             loop.watch(self.watcher.fd, self.follow_host)
 
     def follow_host(self) -> None:
-        try:
-            self.watcher.catch_up()
-        except OSError:
-            traceback.print_exc()
-            for attachment in self.attached:
-                attachment.out_of_step = True
+        self.watcher.catch_up()
         for attachment in self.attached:
-            attachment.tell_kernel()
+            attachment.keep_up()
 
     def close_spent(self) -> None:
         while self.spent and not self.requests.slow_requests:
@@ -75,10 +69,20 @@ class Attachment:
         self._trees: dict[bytes, Tree] = {}
         self._telling = threading.Lock()
         self._untold: set[tuple[int, str | None]] = set()
-        self.out_of_step = False
         control.loop.watch(connection.fileno(), self._receive)
 
-    def tell_kernel(self) -> None:
+    def keep_up(self) -> None:
+        with contextlib.suppress(OSError):  # the next refresh tries again, and reports it
+            self._get_in_step()
+        self._tell_kernel()
+
+    def _get_in_step(self) -> None:
+        for tree in self._trees.values():
+            if tree.out_of_step and not tree.paused:
+                sync_folder(tree.root)
+                tree.out_of_step = False
+
+    def _tell_kernel(self) -> None:
         if self._collect_stale() and not self._telling.locked():
             threading.Thread(target=self._tell, daemon=True).start()
 
@@ -99,11 +103,17 @@ class Attachment:
             if not isinstance(error, OSError | AgentBoundaryError):
                 traceback.print_exc()
             reply = {"error": str(error)}
-        answer = partial(self._send, json.dumps(reply).encode() + b"\n")
-        if self._collect_stale() or self._telling.locked() or len(answer.args[0]) > 1 << 16:
-            threading.Thread(target=lambda: (self._tell(), answer()), daemon=True).start()
+        line = json.dumps(reply).encode() + b"\n"
+        if name in ("refresh", "resume") and (self._collect_stale() or self._telling.locked()):
+            threading.Thread(target=self._tell_and_send, args=(line,), daemon=True).start()
+        elif len(line) > 1 << 16:
+            threading.Thread(target=self._send, args=(line,), daemon=True).start()
         else:
-            answer()
+            self._send(line)
+
+    def _tell_and_send(self, reply: bytes) -> None:
+        self._tell()
+        self._send(reply)
 
     def _send(self, reply: bytes) -> None:
         with contextlib.suppress(OSError):
@@ -135,30 +145,30 @@ class Attachment:
 
     def _refresh(self) -> None:
         self._control.follow_host()
+        self._get_in_step()
         for tree in self._trees.values():
-            if self.out_of_step:
-                sync_folder(tree.root)
             for folder in sorted(tree.unwatched, key=lambda folder: folder.path):
-                if folder in tree.unwatched:
+                if folder in tree.unwatched and not tree.paused:
                     sync_folder(folder, deep=False)
-        self.out_of_step = False
 
     def _drain(self) -> dict[str, Any]:
         return self._events.collect()
 
     def _pause(self) -> None:
-        """Holds back every change, so that the caller can read or rewrite the layer."""
+        """Holds back whatever needs the layer, so that the caller can read or rewrite it."""
         for tree in self._trees.values():
             tree.paused = tree.paused or threading.Event()
 
     def _resume(self, reload: bool) -> None:
         for tree in self._trees.values():
-            if reload:
-                tree.storage.reload()
-                sync_folder(tree.root, layer_changed=True)
             if tree.paused:
                 tree.paused.set()
             tree.paused = None
+            if reload:
+                tree.storage.reload()
+                sync_folder(tree.root, layer_changed=True)
+                tree.out_of_step = False
+        self._get_in_step()
 
     def _detach(self) -> None:
         control = self._control
@@ -172,7 +182,7 @@ class Attachment:
         control.spent += self._descriptors
         control.close_spent()
         self._connection.close()
-        self.tell_kernel()
+        self._tell_kernel()
 
     def _collect_stale(self) -> bool:
         for tree in self._trees.values():
@@ -188,8 +198,8 @@ class Attachment:
                     inode, name = self._untold.pop()
                     with contextlib.suppress(OSError):  # it had nothing cached
                         if name is None:
-                            pyfuse3.invalidate_inode(inode)  # type: ignore[arg-type]
+                            pyfuse3.invalidate_inode(inode)
                         else:
-                            pyfuse3.invalidate_entry(inode, os.fsencode(name))  # type: ignore[arg-type]
+                            pyfuse3.invalidate_entry(inode, os.fsencode(name))
             if not self._untold:
                 return

@@ -214,7 +214,7 @@ def _relocate(moved: list[Node]) -> None:
 
 def _check_vacant(folder: Directory, name: str, is_directory: bool) -> None:
     tree = folder.tree
-    content.wait_if_paused(folder)
+    tree.wait_if_paused()
     existing = tree.child(folder, name)
     if existing and existing.visible:
         raise failure(errno.EEXIST)

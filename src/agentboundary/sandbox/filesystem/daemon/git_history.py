@@ -47,7 +47,7 @@ class Repository(Survey):
             return
         found = {path for name in contents.history if self._judge.conceals(path := join(tree, name))}
         found |= {
-            path for name in contents.index if self._judge.conceals(path := join(tree, name), masked=True)
+            path for name in contents.staged if self._judge.conceals(path := join(tree, name), masked=True)
         }
         self._notice = self._explain(sorted(found or self._among(contents.nameless)))
 
@@ -72,10 +72,12 @@ class Repository(Survey):
         algorithm = "sha1" if len(next(iter(blobs))) == 40 else "sha256"
         for path, status in self._concealed.files():
             if status.st_size in sizes:
-                start = hashlib.new(algorithm, b"blob %d\0" % status.st_size)
+                digest = hashlib.new(algorithm, b"blob %d\0" % status.st_size)
                 with self._concealed.source.reader(path) as file:
-                    if hashlib.file_digest(file, start.copy).hexdigest() in blobs:  # type: ignore[arg-type]
-                        found.add(path)
+                    while chunk := file.read(1 << 20):
+                        digest.update(chunk)
+                if digest.hexdigest() in blobs:
+                    found.add(path)
         return found
 
     def _explain(self, paths: list[str]) -> str | None:

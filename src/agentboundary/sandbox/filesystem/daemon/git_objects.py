@@ -16,7 +16,7 @@ _TIME_LIMIT_SECONDS = 120
 _WORTH_CACHING_SECONDS = 0.3
 _SUBMODULE = b"160000"
 # The repository's own settings must not make git run or fetch anything.
-_GIT = ("git", "--no-replace-objects", "-c", "core.fsmonitor=false", "-c", "protocol.allow=never")
+_GIT = ("git", "--no-replace-objects", "-c", "core.fsmonitor=false")
 _CHANGED_FILE = re.compile(rb":+((?:[0-7]{6} )+)((?:[0-9a-f]{40,64} )+)[A-Z]+\0([^\0]*)\0")
 _INDEXED_FILE = re.compile(rb"([0-7]{6}) ([0-9a-f]+) \d\t([^\0]*)\0")
 
@@ -27,12 +27,15 @@ class CannotInspect(Exception):
 
 class Contents(NamedTuple):
     history: set[str]
-    index: set[str]
+    staged: set[str]
     nameless: dict[str, int]  # blobs that no commit or index names, with their sizes
 
 
 def inspect(folder: Folder, cache: str) -> Contents:
     """Packs never change, so a slow answer is kept, and only loose objects are read the next time."""
+    for pointer in ("commondir", "objects/info/alternates"):
+        if (found := folder.state(pointer, digest=False)) and found.size:
+            raise CannotInspect(f"its {pointer} file leads to another repository")
     started = time.monotonic()
     packs = sorted(name for name in _names(folder, "objects/pack") if name.endswith(".pack"))
     place = os.readlink(f"/proc/self/fd/{folder.fd}")
@@ -83,6 +86,7 @@ def _git(folder: Folder, *arguments: str, given: bytes = b"", index: str = "inde
         "GIT_WORK_TREE": "/",
         "GIT_INDEX_FILE": f"{place}/{index}",
         "GIT_CONFIG_NOSYSTEM": "1",
+        "GIT_ALLOW_PROTOCOL": "",
         "GIT_NO_LAZY_FETCH": "1",
     }
     try:

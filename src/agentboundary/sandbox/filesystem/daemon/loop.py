@@ -14,7 +14,7 @@ import threading
 import time
 import traceback
 from collections import deque
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Coroutine, Generator
 from types import SimpleNamespace
 from typing import Any, Self
 
@@ -25,8 +25,12 @@ _SPIN_SECONDS = 0.0001 if len(os.sched_getaffinity(0)) > 1 else 0
 class Slow(Exception):
     """Raised by a handler that has changed nothing yet: do this work aside, then run the handler again."""
 
-    def __init__(self, work: Callable[[], object]) -> None:
-        self.work = work
+    def __init__(self, work: Callable[[], object], *, then_again: bool = True) -> None:
+        self.work, self.then_again = work, then_again
+
+    def __await__(self) -> Generator[Callable[[], object], None, None]:
+        """Other requests are served meanwhile, so anything may have changed afterwards."""
+        yield self.work
 
 
 class _Retired(Exception):
@@ -87,11 +91,12 @@ class Loop:
         threading.Event().wait()
 
     def exit(self, status: int) -> None:
+        # libfuse would complain of every message that the unmounting cuts off.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
         self.on_exit()
         os._exit(status)
 
-    def aside(self, work: Callable[[], object]) -> None:
-        """Does slow work while other requests are served. Anything may have changed when it returns."""
+    def _aside(self, work: Callable[[], object]) -> None:
         threading.Thread(target=self._serve, daemon=True).start()
         try:
             work()
@@ -113,7 +118,7 @@ class Loop:
         while True:
             try:
                 # These bounds keep pyfuse3 from starting or ending tasks of its own accord.
-                pyfuse3.main(min_tasks=2**30, max_tasks=-(2**30)).send(None)
+                self._drive(pyfuse3.main(min_tasks=2**30, max_tasks=-(2**30)))
             except BlockingIOError:
                 continue  # the request was withdrawn before it could be read
             except StopIteration:
@@ -122,6 +127,16 @@ class Loop:
             except BaseException:
                 traceback.print_exc()
             self.exit(1)
+
+    def _drive(self, session: Coroutine[Callable[[], object], None, None]) -> None:
+        work = session.send(None)
+        while True:
+            try:
+                self._aside(work)
+            except Exception as error:
+                work = session.throw(error)
+            else:
+                work = session.send(None)
 
     async def _wait_for_request(self, device: int) -> None:
         if device != self._device:

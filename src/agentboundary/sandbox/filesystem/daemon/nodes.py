@@ -63,10 +63,10 @@ class Node:
         if not self.own:
             self.stamp = FileState.of(status)
         self.attributes = found = pyfuse3.EntryAttributes()
-        found.st_ino = self.id  # type: ignore[assignment]
+        found.st_ino = self.id
         found.generation = self.generation
         found.entry_timeout = found.attr_timeout = CACHE_SECONDS
-        found.st_mode = status.st_mode  # type: ignore[assignment]
+        found.st_mode = status.st_mode
         found.st_nlink = status.st_nlink if self.own and self.kind != stat.S_IFDIR else 1
         found.st_uid, found.st_gid = USER, GROUP
         found.st_size, found.st_blocks = status.st_size, status.st_blocks

@@ -14,7 +14,7 @@ from pyfuse3 import EntryAttributes, FileInfo, FUSEError, readdir_reply
 from agentboundary.policy.paths import READ
 from agentboundary.sandbox.filesystem.daemon import content, edits
 from agentboundary.sandbox.filesystem.daemon.edits import MODE_BITS
-from agentboundary.sandbox.filesystem.daemon.loop import Loop, Slow
+from agentboundary.sandbox.filesystem.daemon.loop import Slow
 from agentboundary.sandbox.filesystem.daemon.nodes import (
     CACHE_SECONDS,
     GROUP,
@@ -35,8 +35,7 @@ _REQUESTS = (
 class Requests:
     """The mount's root holds one folder for each tree, under a name that cannot be listed or guessed."""
 
-    def __init__(self, loop: Loop) -> None:
-        self._loop = loop
+    def __init__(self) -> None:
         self.table = NodeTable()
         self.roots: dict[bytes, Directory] = {}
         self.slow_requests = 0
@@ -46,7 +45,7 @@ class Requests:
         self._absent = EntryAttributes()
         self._absent.entry_timeout = CACHE_SECONDS
         self._top = EntryAttributes()
-        self._top.st_ino, self._top.st_mode = pyfuse3.ROOT_INODE, stat.S_IFDIR | 0o111  # type: ignore[assignment]
+        self._top.st_ino, self._top.st_mode = pyfuse3.ROOT_INODE, stat.S_IFDIR | 0o111
         self._top.st_uid, self._top.st_gid = USER, GROUP
 
     def operations(self) -> pyfuse3.Operations:
@@ -64,7 +63,9 @@ class Requests:
                     try:
                         return handler(*arguments)
                     except Slow as slow:
-                        self._aside(slow.work)
+                        await self._aside(slow)
+                        if not slow.then_again:
+                            return None
                 except FUSEError:
                     raise
                 except OSError as error:
@@ -76,10 +77,10 @@ class Requests:
 
         return serve
 
-    def _aside(self, work: Callable[[], object]) -> None:
+    async def _aside(self, slow: Slow) -> None:
         self.slow_requests += 1
         try:
-            self._loop.aside(work)
+            await slow
         finally:
             self.slow_requests -= 1
             self.after_slow_request()
@@ -135,11 +136,12 @@ class Requests:
 
     def readlink(self, inode: int, _: object) -> bytes:
         node: Node = self.table[inode]
+        node.tree.wait_if_paused()
         return (node.tree.storage.files if node.own else node.tree.source).readlink(node.path)
 
     def open(self, inode: int, flags: int, _: object) -> FileInfo:
         content.open_file(self.table[inode], flags)
-        return FileInfo(inode)  # type: ignore[arg-type]
+        return FileInfo(inode)
 
     def read(self, inode: int, offset: int, size: int) -> bytes:
         return os.pread(content.descriptor(self.table[inode]), size, offset)
@@ -154,7 +156,7 @@ class Requests:
         node: Node = self.table[inode]
         if node.own and (node.parent or node is node.tree.root):
             storage, path = node.tree.storage, node.path
-            self._aside(lambda: storage.sync(path))
+            raise Slow(lambda: storage.sync(path), then_again=False)
 
     def opendir(self, inode: int, _: object) -> int:
         if inode == pyfuse3.ROOT_INODE:
@@ -170,6 +172,7 @@ class Requests:
 
     def readdir(self, handle: int, start: int, token: pyfuse3.ReaddirToken) -> None:
         folder, listing = self._listings[handle]
+        folder.tree.wait_if_paused()
         if listing is not folder.listing:
             if folder.id not in self.table:
                 return
@@ -186,7 +189,7 @@ class Requests:
                 attributes = node.attributes or node.tree.attributes(node)
             except FileNotFoundError:
                 continue
-            if not readdir_reply(token, encoded, attributes, index + 1):  # type: ignore[arg-type]
+            if not readdir_reply(token, encoded, attributes, index + 1):
                 return
 
     def releasedir(self, handle: int) -> None:
@@ -206,7 +209,7 @@ class Requests:
         except FileExistsError:
             # The host has just made it. After ESTALE the kernel looks again, and opens that file.
             raise FUSEError(errno.EEXIST if flags & os.O_EXCL else errno.ESTALE) from None
-        return FileInfo(node.id), node.tree.attributes(node)  # type: ignore[arg-type]
+        return FileInfo(node.id), node.tree.attributes(node)
 
     def mknod(self, parent: int, name: bytes, mode: int, _device: int, _: object) -> EntryAttributes:
         if stat.S_IFMT(mode) not in (stat.S_IFREG, stat.S_IFIFO, stat.S_IFSOCK):

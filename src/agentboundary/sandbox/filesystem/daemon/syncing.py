@@ -55,7 +55,7 @@ def _sync_node(folder: Directory, name: str, node: Node, *, changed: bool) -> bo
     tree, path = folder.tree, join(folder.path, name)
     own = name in folder.own_names
     is_directory = isinstance(node, Directory)
-    if own and not is_directory and not tree.paused and tree.storage.drop_if_masking(node):
+    if own and not is_directory and tree.storage.drop_if_masking(node):
         folder.own_names.remove(name)
         own, changed = False, True
     status = None

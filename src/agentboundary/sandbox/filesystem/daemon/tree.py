@@ -14,6 +14,7 @@ from agentboundary.sandbox.changes.folder import MISSING, Folder, ancestors, joi
 from agentboundary.sandbox.filesystem.daemon.concealed import Concealed
 from agentboundary.sandbox.filesystem.daemon.git_history import Repository
 from agentboundary.sandbox.filesystem.daemon.judge import Judge
+from agentboundary.sandbox.filesystem.daemon.loop import Slow
 from agentboundary.sandbox.filesystem.daemon.nodes import Directory, Node, NodeTable
 from agentboundary.sandbox.filesystem.daemon.storage import Storage
 from agentboundary.sandbox.filesystem.guards import SCRATCH
@@ -38,6 +39,7 @@ class Tree:
         self.table, self.watcher = table, watcher
         self.paused: threading.Event | None = None  # set when the caller has finished with the layer
         self.stale: set[tuple[int, str | None]] = set()  # inodes, and names in them, for the kernel to forget
+        self.out_of_step = False  # an edit on the host could not be applied when it was reported
         self.unwatched: set[Directory] = set()
         self.nameless: set[Node] = set()
         self.linked: dict[int, Node] = {}  # files in the layer that have several names, by their inode there
@@ -50,12 +52,17 @@ class Tree:
         judge.place(self.root)
         table.register(self.root, source.stat("").st_ino)
 
+    def wait_if_paused(self) -> None:
+        if self.paused:
+            raise Slow(self.paused.wait)
+
     def attributes(self, node: Node) -> pyfuse3.EntryAttributes:
         return node.attributes or node.describe(self.status(node))
 
     def status(self, node: Node) -> os.stat_result:
         if node.fd >= 0:
             return os.fstat(node.fd)
+        self.wait_if_paused()
         if node is self.root:
             return self._root_status()
         if node.parent is None:
@@ -71,6 +78,7 @@ class Tree:
 
     def load(self, folder: Directory) -> None:
         """Reads a folder's names. Only these exact names exist, even if the host ignores case."""
+        self.wait_if_paused()
         self.watcher.unwatch(folder)
         folder.loaded, folder.listing, folder.host_names = True, None, set()
         if folder.guard == SCRATCH:
@@ -112,6 +120,7 @@ class Tree:
             self.load(folder)
         if (known := folder.children.get(name)) or not self.has(folder, name):
             return known
+        self.wait_if_paused()
         path, own = join(folder.path, name), name in folder.own_names
         status = None
         with contextlib.suppress(*_UNLISTABLE):

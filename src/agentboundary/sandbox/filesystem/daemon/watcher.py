@@ -8,7 +8,7 @@ import termios
 
 from agentboundary.sandbox.filesystem.daemon import libc
 from agentboundary.sandbox.filesystem.daemon.nodes import Directory, Node
-from agentboundary.sandbox.filesystem.daemon.syncing import sync_folder, sync_name
+from agentboundary.sandbox.filesystem.daemon.syncing import sync_name
 
 _EDITED = 0x2 | 0x4 | 0x8  # written, attributes changed, closed after writing
 _REPLACED = 0x40 | 0x80 | 0x100 | 0x200  # moved away, moved here, created, deleted
@@ -50,21 +50,21 @@ class Watcher:
                 with contextlib.suppress(OSError):
                     libc.call("inotify_rm_watch", self.fd, watch)
 
-    def catch_up(self) -> bool:
-        """Applies the edits reported so far. Returns whether there were any."""
+    def catch_up(self) -> None:
+        """Applies the edits reported so far."""
         edits = self._read()
         if _OVERFLOW in edits:
-            for tree in {node.tree for node in self._watches}:
-                sync_folder(tree.root)
+            for node in self._watches:
+                node.tree.out_of_step = True
         for (watch, name), mask in edits.items():
             for node in list(self._nodes.get(watch, ())):
-                if node not in self._watches:
-                    continue
-                if name and isinstance(node, Directory):
-                    sync_name(node, name, replaced=bool(mask & _REPLACED))
-                elif node.parent:
-                    sync_name(node.parent, node.name, replaced=bool(mask & _WATCH_ENDED))
-        return bool(edits)
+                tree = node.tree
+                tree.out_of_step |= tree.paused is not None
+                if node in self._watches and not tree.out_of_step:
+                    try:
+                        _apply(node, name, mask)
+                    except OSError:
+                        tree.out_of_step = True
 
     def _read(self) -> dict[tuple[int, str], int]:
         edits: dict[tuple[int, str], int] = {}
@@ -79,3 +79,13 @@ class Watcher:
             key = watch, os.fsdecode(data[offset - length : offset].rstrip(b"\0"))
             edits[key] = edits.get(key, 0) | mask
         return edits
+
+
+def _apply(node: Node, name: str, mask: int) -> None:
+    if name and isinstance(node, Directory):
+        sync_name(node, name, replaced=bool(mask & _REPLACED))
+    elif node.parent:
+        sync_name(node.parent, node.name, replaced=bool(mask & _WATCH_ENDED))
+    elif node is node.tree.root:
+        node.attributes = None
+        node.tree.stale.add((node.id, None))

@@ -1,0 +1,97 @@
+"""Ordinary work inside the sandbox, as a ratio to the same work outside."""
+
+import os
+import random
+import shutil
+import statistics
+import subprocess
+import sys
+import tarfile
+from collections.abc import Iterator
+from pathlib import Path
+from unittest import mock
+
+from agentboundary import Sandbox
+from benchmarks.harness import Figure, python_environment
+
+TITLE = "The sandbox's filesystem"
+METHOD = (
+    "A generated git repository of 8,000 source files in 800 folders, under the `development` preset. Each "
+    "command is timed by its own shell, alternately outside and inside an open sandbox, and the median is given. "
+    "Warm means that the command has run once before. The pytest run is the test suite of toolz 1.0.0, with the package inside the workspace."
+)
+
+SUITE = "toolz==1.0.0"
+GIT = ["git", "-c", "user.name=benchmark", "-c", "user.email=benchmark@example.com", "-c", "gc.auto=0"]
+
+
+def measure(scratch: Path, scale: float) -> Iterator[Figure]:
+    files, read, unpacked = (max(round(count * scale), 10) for count in (8000, 1800, 3000))
+    outside = scratch / "outside"
+    paths = _generate(outside, files)
+    (outside / "list").write_text("\n".join(paths[:read]))
+    _generate(scratch / "archive", unpacked)
+    with tarfile.open(outside / "archive.tar", "w") as archive:
+        archive.add(scratch / "archive", ".")
+    _add_test_suite(outside)
+    inside = shutil.copytree(outside, scratch / "inside")
+    for folder in (outside, inside):
+        for arguments in (["init", "-q"], ["add", "."], ["commit", "-qm", "Start"], ["gc", "-q"]):
+            subprocess.run([*GIT, *arguments], cwd=folder, check=True)
+    os.sync()
+    rows = [
+        (f"`git status`, warm, {files:,} files", "git status --short", 15, 5),
+        (f"Read {read:,} files, warm", "xargs cat < list", 15, 3),
+        (f"Unpack {unpacked:,} small files", "d=$(mktemp -dp .); tar xf archive.tar -C $d", 5, 10),
+        ("A real pytest run", "cd suite; python -m pytest -q", 5, 1.3),
+    ]
+    path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
+    with (
+        mock.patch.dict(
+            os.environ,
+            PATH=path,
+            XDG_STATE_HOME=str(scratch / "state"),
+            XDG_CONFIG_HOME=str(scratch / "config"),
+        ),
+        Sandbox.from_local(inside, preset="development") as sandbox,
+    ):
+        for work, command, repeats, target in rows:
+            script = ["bash", "-c", f"set -e; TIMEFORMAT=%3R; time {{ {command}; }} > /dev/null"]
+            pairs = [(_native(script, outside), _confined(script, sandbox)) for _ in range(repeats + 1)]
+            native, confined = map(statistics.median, zip(*pairs[1:], strict=True))
+            ratio = confined / max(native, 0.001)
+            yield Figure(
+                work,
+                f"{confined * 1000:,.0f} ms",
+                f"{native * 1000:,.0f} ms outside",
+                f"{ratio:.2f}x",
+                f"{target}x",
+                ratio <= target,
+            )
+
+
+def _native(script: list[str], folder: Path) -> float:
+    environment = {"PATH": os.environ["PATH"], "LANG": "C.UTF-8"}
+    done = subprocess.run(script, cwd=folder, env=environment, capture_output=True, check=True)
+    return float(done.stderr.split()[-1])
+
+
+def _confined(script: list[str], sandbox: Sandbox) -> float:
+    return float(sandbox.run(script, timeout=300, raise_on_error=True).stderr.split()[-1])
+
+
+def _generate(folder: Path, count: int) -> list[str]:
+    seeded = random.Random(count)
+    paths = [f"package{n // 200}/module{n // 10 % 20}/file{n}.py" for n in range(count)]
+    for path in paths:
+        (folder / path).parent.mkdir(parents=True, exist_ok=True)
+        (folder / path).write_text(f"VALUE = '{seeded.randbytes(int(seeded.lognormvariate(7, 1))).hex()}'\n")
+        # Git rereads every file that is as new as its index.
+        os.utime(folder / path, (1e9, 1e9))
+    return paths
+
+
+def _add_test_suite(folder: Path) -> None:
+    """toolz ships its tests in its wheel."""
+    [package] = python_environment(SUITE).parent.glob("lib/*/site-packages/toolz")
+    shutil.copytree(package, folder / "suite/toolz", ignore=shutil.ignore_patterns("__pycache__"))

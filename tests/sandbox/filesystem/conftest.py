@@ -1,0 +1,3 @@
+from tests.sandbox.filesystem.fixtures import daemon, mount, source
+
+__all__ = ["daemon", "mount", "source"]
