@@ -1,0 +1,141 @@
+"""One import, from files to a ledger."""
+
+import gc
+import os
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
+
+import msgspec
+
+from agentboundary.adapters.model import Action
+from agentboundary.adapters.reading import read_actions
+from agentboundary.adapters.receipts import entry_for, receipt_id
+from agentboundary.adapters.registry import find_adapter
+from agentboundary.adapters.summary import Summary
+from agentboundary.errors import InputError
+from agentboundary.ledger.writer import Ledger
+from agentboundary.verifier.workers import Workers
+
+_BATCH_ACTIONS, _BATCH_BYTES = 4096, 8 * 2**20
+_UNHASHABLE = "calls have arguments with no canonical JSON form, which were left out"
+
+_unpack = msgspec.msgpack.Decoder(list[Action]).decode
+
+StrPath = str | os.PathLike[str]
+
+
+def import_logs(
+    vendor: str,
+    files: StrPath | Iterable[StrPath],
+    ledger: StrPath,
+    *,
+    environment: str | None = None,
+    final: bool = False,
+    source_key: bytes | None = None,
+    progress: Callable[[int, int | None], None] | None = None,
+) -> Summary:
+    """Appends a receipt for each finished call that the ledger lacks.
+
+    `final` says that the logs will not grow, so a call that began and has no result gets one too.
+    """
+    kind = find_adapter(vendor)
+    if source_key is not None and not kind.checks_signatures:
+        raise InputError(f"{vendor} logs carry no signatures that a source key could check")
+    if environment not in (None, "prod", "staging", "dev"):
+        raise InputError(f"the environment is prod, staging or dev, not {environment}")
+    names = [os.fspath(file) for file in ([files] if isinstance(files, str | os.PathLike) else files)]
+    summary = Summary(vendor)
+    actions = read_actions(kind(summary, source_key), names, _meter(names, progress))
+    pending: dict[str, int] = {}
+    batches = _batches(actions, summary, pending, final)
+    first = next(batches)  # by now each file has proved to be this vendor's, so the ledger may be made
+    second = next(batches, None)
+    scribe = _Scribe(vendor, os.path.abspath(ledger), environment)
+    if second is None:
+        _count(summary, [scribe.write(first)])
+        held = scribe.close(list(pending))
+    else:
+        # Sealing costs about as much as reading, so it gets a core of its own.
+        with Workers(1, scribe) as worker:
+            _count(summary, worker.map(_write_without_collecting, chain((first, second), batches)))
+            (held,) = worker.map(_Scribe.close, [list(pending)])
+    # An older snapshot of a call may lie beside the one in which it finished.
+    summary.imported += sum(pending.pop(key) for key in held)
+    summary.pending, summary.pending_calls = sum(pending.values()), len(pending)
+    return summary
+
+
+def _batches(
+    actions: Iterable[Action], summary: Summary, pending: dict[str, int], final: bool
+) -> Iterator[bytes]:
+    """The finished actions, packed; there is always a last batch. The others go to `pending`."""
+    batch: list[Action] = []
+    size = 0
+    for action in actions:
+        if action.status == "running" and final:
+            action.status = "unknown"
+        if action.status in ("running", "waiting"):
+            pending[action.key] = pending.get(action.key, 0) + action.records
+            continue
+        summary.imported += action.records
+        batch.append(action)
+        size += len(action.arguments or b"")
+        if len(batch) == _BATCH_ACTIONS or size > _BATCH_BYTES:
+            yield msgspec.msgpack.encode(batch)
+            batch, size = [], 0
+    yield msgspec.msgpack.encode(batch)
+
+
+def _count(summary: Summary, results: Iterable[tuple[int, int, int]]) -> None:
+    for calls, written, unhashable in results:
+        summary.new_receipts += written
+        summary.known_calls += calls - written
+        if unhashable:
+            summary.notices[_UNHASHABLE] += unhashable
+
+
+def _meter(names: list[str], progress: Callable[[int, int | None], None] | None) -> Callable[[int], None]:
+    total = sum(map(os.path.getsize, names)) if all(map(os.path.isfile, names)) else None
+    done = 0
+
+    def advance(count: int) -> None:
+        nonlocal done
+        done += count
+        if progress:
+            progress(done, total)
+
+    return advance
+
+
+class _Scribe:
+    """The half of an import that owns the ledger. It may be sent to another process before its first use."""
+
+    def __init__(self, vendor: str, path: str, environment: str | None) -> None:
+        self._vendor, self._path, self._environment = vendor, path, environment
+        self._ledger: Ledger | None = None
+
+    def write(self, packed: bytes) -> tuple[int, int, int]:
+        """How many calls there were, how many were new, and how many lost their arguments."""
+        try:
+            actions = _unpack(packed)
+        except msgspec.ValidationError as error:
+            raise InputError(
+                f"the adapter {self._vendor} gave an action that is not valid: {error}"
+            ) from None
+        self._ledger = self._ledger or Ledger(self._path)
+        entries = [entry_for(action, self._vendor, self._environment) for action in actions]
+        unhashable = sum(bool(a.arguments) and not e.arguments for a, e in zip(actions, entries, strict=True))
+        return len(actions), self._ledger.append(entries, skip_known=True), unhashable
+
+    def close(self, keys: list[str]) -> list[str]:
+        """Returns those of the keys that have a receipt."""
+        assert self._ledger
+        with self._ledger:
+            ids = {receipt_id(self._vendor, key): key for key in keys}
+            return [ids[found] for found in self._ledger.holds(ids)] if ids else []
+
+
+def _write_without_collecting(scribe: _Scribe, packed: bytes) -> tuple[int, int, int]:
+    """For a worker, whose collector would walk each batch many times and find no cycle."""
+    gc.disable()
+    return scribe.write(packed)

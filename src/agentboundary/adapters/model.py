@@ -1,0 +1,108 @@
+"""What an adapter is, and what it gives."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from datetime import datetime
+from typing import Any, ClassVar, Literal
+
+import msgspec
+
+from agentboundary.adapters.joins import Recent
+from agentboundary.adapters.summary import Place, Summary
+
+Decision = Literal["allow", "deny", "require-approval", "escalate"]
+Status = Literal["success", "failure", "blocked", "unknown", "running", "waiting"]
+"""`unknown` is over, with no logged result. `running` has none yet, and `waiting` has not begun."""
+
+
+class Approval(msgspec.Struct, array_like=True, gc=False):
+    """A yes that the source shows. `id` tells it from others; by default it is the action's key."""
+
+    approver: str | None = None
+    time: datetime | None = None
+    reason: str | None = None
+    id: str | None = None
+
+
+class Action(msgspec.Struct, array_like=True, gc=False):
+    """One call. Whatever the source does not say stays None, and is marked synthesized in the receipt."""
+
+    key: str
+    """Names the call among all of this vendor's, and is the same in every export of it."""
+    tool: str | None
+    status: Status
+    time: datetime | None = None
+    """When it ended."""
+    arguments: bytes | None = None
+    """JSON text."""
+    decision: Decision | None = None
+    approval: Approval | None = None
+    error_code: str | None = None
+    policy: str | None = None
+    policy_version: str | None = None
+    actor: str | None = None
+    actor_type: Literal["human", "system", "agent"] = "agent"
+    framework: str | None = None
+    framework_version: str | None = None
+    model: str | None = None
+    system: str | None = None
+    mcp_server: str | None = None
+    resource: str | None = None
+    environment: str | None = None
+    inferred: tuple[str, ...] = ()
+    """The receipt paths whose values the adapter derived. All others that it gives count as observed."""
+    records: int = 1
+    """How many input records it accounts for."""
+
+    def infer(self, *paths: str) -> None:
+        self.inferred += paths
+
+
+class Rejected(ValueError):
+    """This record cannot be used. The text says why."""
+
+
+class Adapter(ABC):
+    """Reads one import's records in order. A record that no action accounts for counts as not an action."""
+
+    record_type: ClassVar[Any] = dict[str, Any]
+    """What msgspec decodes each JSON object to."""
+    checks_signatures: ClassVar[bool] = False
+
+    def __init__(self, summary: Summary, source_key: bytes | None = None) -> None:
+        self.summary = summary
+        self.source_key = source_key
+        self.place = Place("", 0, 0)
+        """Of the record that is being read."""
+        self._seen: Recent[str, bool] = Recent()
+
+    @abstractmethod
+    def recognises(self, record: Any) -> bool:
+        """Whether this record or page can only be this vendor's. Every file needs one such."""
+
+    @abstractmethod
+    def read(self, record: Any) -> Iterable[Action]:
+        """The actions that this record completes. May raise `Rejected`."""
+
+    def finish(self) -> Iterable[Action]:
+        """Whatever is still held when the last file has ended, pending calls included."""
+        return ()
+
+    def unpack(self, record: Any) -> Iterable[bytes | msgspec.Raw] | None:
+        """The JSON texts of the records in a page, or None if this is not a page."""
+        return None
+
+    def position(self, record: Any) -> float:
+        """Files are read in the order of this number for their first records, and else as given."""
+        return 0
+
+    def missed(self) -> None:  # noqa: B027 (optional)
+        """Called in place of `read` for a record that could not be decoded."""
+
+    def is_repeat(self, record_id: str) -> bool:
+        """Whether this record was read a short while ago, as happens when pages overlap."""
+        if self._seen.get(record_id):
+            self.summary.notices["records that repeat an earlier one were passed over"] += 1
+            return True
+        self._seen[record_id] = True
+        return False

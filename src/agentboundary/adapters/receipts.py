@@ -1,0 +1,175 @@
+"""The one step that makes a receipt of an adapter's action."""
+
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from agentboundary.adapters.model import Action, Approval
+from agentboundary.errors import InputError
+from agentboundary.ledger.entries import Entry
+from agentboundary.ledger.writer import MAX_ARGUMENTS_BYTES
+from agentboundary.receipt.builder import draft_receipt
+from agentboundary.receipt.canonical import canonical_json
+from agentboundary.receipt.capabilities import mcp_capability, tool_capability
+from agentboundary.receipt.hashes import sha256_hex
+from agentboundary.receipt.ids import derived_receipt_id
+from agentboundary.receipt.parsing import parse_json
+from agentboundary.receipt.provenance import INFERRED, OBSERVED, SYNTHESIZED
+from agentboundary.receipt.times import format_time
+
+UNKNOWN = "unknown"
+NO_ARGUMENTS_HASH = "0" * 64
+
+_NO_TIME = datetime(1970, 1, 1, 0, 0, 1, tzinfo=UTC)
+_MOMENT = timedelta(microseconds=1)
+_MAX_TEXT = 2000
+_ENVIRONMENTS = {
+    **dict.fromkeys(("prod", "production", "prd", "live"), "prod"),
+    **dict.fromkeys(("staging", "stage", "stg", "preprod", "preview", "uat", "qa"), "staging"),
+    **dict.fromkeys(("dev", "development", "local", "test", "testing"), "dev"),
+}
+_WHY_BLOCKED = {
+    "deny": "policy-denied",
+    "require-approval": "approval-refused",
+    "escalate": "approval-refused",
+}
+
+Provenance = dict[str, str]
+
+
+def receipt_id(adapter: str, key: str) -> str:
+    return derived_receipt_id("import", adapter, key)
+
+
+def entry_for(action: Action, adapter: str, environment: str | None) -> Entry:
+    """For a finished action. `environment` is the user's word for sources that name none."""
+    origins = {
+        "receipt_id": INFERRED,
+        "actor.type": INFERRED,
+        "actor.id": OBSERVED if action.actor else SYNTHESIZED,
+        "agent.framework": OBSERVED if action.framework else INFERRED,
+        "agent.framework_version": OBSERVED if action.framework_version else SYNTHESIZED,
+        "agent.model": OBSERVED if action.model else SYNTHESIZED,
+        "tool.name": OBSERVED if action.tool else SYNTHESIZED,
+        "tool.capability": INFERRED if action.tool else SYNTHESIZED,
+        "policy.name": OBSERVED if action.policy else SYNTHESIZED,
+        "policy.version": OBSERVED if action.policy_version else SYNTHESIZED,
+        "execution.result_ref": INFERRED,
+    }
+    tool, server = _text(action.tool), action.mcp_server
+    capability = mcp_capability(_text(server), tool) if server else tool_capability(adapter, tool)
+    arguments = _arguments(action.arguments, origins)
+    completed, origins["execution.completed_at"] = _time(action.time)
+    approval = None
+    if action.approval:
+        approval, completed = _approval(action, action.approval, adapter, completed, origins)
+    origins["issued_at"] = SYNTHESIZED if origins["execution.completed_at"] == SYNTHESIZED else INFERRED
+    ended = format_time(completed)
+    decision = _decision(action, origins)
+    draft = draft_receipt(
+        receipt_id=receipt_id(adapter, action.key),
+        issued_at=ended,
+        actor={"type": action.actor_type, "id": _text(action.actor)},
+        agent={
+            "framework": _text(action.framework or adapter),
+            "framework_version": _text(action.framework_version),
+            "model": _text(action.model),
+        },
+        tool={"name": tool, "capability": capability},
+        target=_target(action, environment, origins),
+        arguments_hash=sha256_hex(arguments) if arguments else NO_ARGUMENTS_HASH,
+        policy={"name": _text(action.policy), "version": _text(action.policy_version), "decision": decision},
+        execution=_execution(action, ended, _text(f"imported:{adapter}:{action.key}"), origins),
+        approval=approval,
+        provenance=origins,
+    )
+    for path in action.inferred:
+        if origins.get(path) == OBSERVED:
+            origins[path] = INFERRED
+    return Entry(draft, arguments)
+
+
+def _text(value: str | None) -> str:
+    if not value:
+        return UNKNOWN
+    return value if len(value) <= _MAX_TEXT else value[: _MAX_TEXT - 1] + "…"
+
+
+def _arguments(text: bytes | None, origins: Provenance) -> bytes | None:
+    """None also for those that have no canonical form: the call still happened."""
+    origins["arguments_hash"] = SYNTHESIZED
+    if not text:
+        return None
+    try:
+        canonical = canonical_json(parse_json(text))
+    except InputError:
+        return None
+    if len(canonical) > MAX_ARGUMENTS_BYTES:
+        return None
+    # The reader writes this escape in place of half a surrogate pair.
+    origins["arguments_hash"] = INFERRED if rb"\ufffd" in text else OBSERVED
+    return canonical
+
+
+def _time(moment: datetime | None) -> tuple[datetime, str]:
+    if moment is None or not 1970 < moment.year < 9999:
+        return _NO_TIME, SYNTHESIZED
+    return (moment, OBSERVED) if moment.tzinfo else (moment.replace(tzinfo=UTC), INFERRED)
+
+
+def _decision(action: Action, origins: Provenance) -> str:
+    ran = action.status != "blocked"
+    if action.decision is None:
+        origins["policy.decision"] = INFERRED if action.approval else SYNTHESIZED
+        return "require-approval" if action.approval else "allow" if ran else "deny"
+    if action.decision == "require-approval" and ran and not action.approval:
+        # The schema has no room for this violation; as an escalation it is stored, and fails verification.
+        origins["policy.decision"] = INFERRED
+        return "escalate"
+    origins["policy.decision"] = OBSERVED
+    return action.decision
+
+
+def _approval(
+    action: Action, given: Approval, adapter: str, completed: datetime, origins: Provenance
+) -> tuple[dict[str, Any], datetime]:
+    """Only two times that the source states can show an approval after the fact."""
+    approved, origin = _time(given.time)
+    if origin == SYNTHESIZED:
+        approved = completed - _MOMENT
+    elif approved >= completed:
+        if origins["execution.completed_at"] == SYNTHESIZED or "execution.completed_at" in action.inferred:
+            completed, origins["execution.completed_at"] = approved + _MOMENT, INFERRED
+        elif approved == completed:  # the source's clock is too coarse to tell them apart
+            approved, origin = approved - _MOMENT, INFERRED
+    origins["approval.approved_at"] = origin
+    origins["approval.approver.id"] = OBSERVED if given.approver else SYNTHESIZED
+    origins["approval.context"] = INFERRED
+    context = f"{adapter} approval {given.id or action.key}" + (f": {given.reason}" if given.reason else "")
+    approver = {"id": _text(given.approver)}
+    return {"approver": approver, "approved_at": format_time(approved), "context": _text(context)}, completed
+
+
+def _target(action: Action, fallback: str | None, origins: Provenance) -> dict[str, str]:
+    system, named = action.system or action.mcp_server, action.environment
+    environment = (named and _ENVIRONMENTS.get(named.lower())) or fallback
+    origins["target.system"] = OBSERVED if system else SYNTHESIZED
+    origins["target.environment"] = (
+        SYNTHESIZED if not environment else OBSERVED if environment == named else INFERRED
+    )
+    target = {"system": _text(system), "environment": environment or "prod"}
+    if action.resource:
+        target["resource_id"], origins["target.resource_id"] = _text(action.resource), OBSERVED
+    return target
+
+
+def _execution(action: Action, ended: str, source: str, origins: Provenance) -> dict[str, str]:
+    execution = {"status": action.status, "completed_at": ended, "result_ref": source}
+    origins["execution.status"] = OBSERVED
+    if action.status == "unknown":
+        execution["status"], execution["error_code"] = "failure", "outcome-unknown"
+        origins["execution.status"] = origins["execution.error_code"] = SYNTHESIZED
+    elif action.error_code and action.status != "success":
+        execution["error_code"], origins["execution.error_code"] = _text(action.error_code), OBSERVED
+    elif action.status == "blocked" and action.decision in _WHY_BLOCKED:
+        execution["error_code"], origins["execution.error_code"] = _WHY_BLOCKED[action.decision], INFERRED
+    return execution

@@ -1,0 +1,38 @@
+"""Finds adapters by name."""
+
+from importlib import import_module
+
+from agentboundary.adapters.model import Adapter
+from agentboundary.errors import InputError
+
+ENTRY_POINT_GROUP = "agentboundary.adapters"
+
+BUILT_IN = {
+    "anthropic-managed-agents": "managed_agents:ManagedAgents",
+    "claude-code": "claude_code:ClaudeCode",
+    "cloudflare-agents": "cloudflare:CloudflareAgents",
+    "langsmith": "langsmith:LangSmith",
+    "microsoft-agt": "agt:MicrosoftAgt",
+    "opentelemetry": "opentelemetry:OpenTelemetry",
+}
+
+
+def find_adapter(name: str) -> type[Adapter]:
+    """An installed package cannot take over a built-in name."""
+    if name in BUILT_IN:
+        module, _, member = BUILT_IN[name].partition(":")
+        built_in: type[Adapter] = getattr(import_module(f"{__package__}.vendors.{module}"), member)
+        return built_in
+    from importlib.metadata import entry_points
+
+    installed = entry_points(group=ENTRY_POINT_GROUP)
+    if name not in installed.names:
+        names = ", ".join(sorted(BUILT_IN.keys() | installed.names))
+        raise InputError(f"there is no adapter named {name}. Choose one of: {names}")
+    try:
+        found = installed[name].load()
+    except Exception as error:
+        raise InputError(f"the adapter {name} ({installed[name].value}) does not load: {error}") from error
+    if not (isinstance(found, type) and issubclass(found, Adapter)):
+        raise InputError(f"the adapter {name} ({installed[name].value}) is not a subclass of Adapter")
+    return found

@@ -1,0 +1,82 @@
+"""The account of one import."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+MAX_PROBLEMS_PER_KIND = 100
+
+Kind = Literal["rejected", "broken-chain", "unconfirmed"]
+
+
+class Place(NamedTuple):
+    file: str
+    line: int
+    item: int
+    """Its number within the page or array that starts on that line, or 0."""
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}" + (f" (record {self.item})" if self.item else "")
+
+
+class Problem(NamedTuple):
+    kind: Kind
+    place: Place
+    reason: str
+
+
+@dataclass
+class Summary:
+    """`records` is the sum of `imported`, `pending`, `not_an_action` and `rejected`."""
+
+    adapter: str
+    records: int = 0
+    imported: int = 0
+    """Records of calls that have a receipt, from this import or an earlier one."""
+    pending: int = 0
+    rejected: int = 0
+    new_receipts: int = 0
+    known_calls: int = 0
+    pending_calls: int = 0
+    problems: list[Problem] = field(default_factory=list)
+    """The first of each kind; `problem_counts` counts all."""
+    problem_counts: Counter[Kind] = field(default_factory=Counter)
+    notices: Counter[str] = field(default_factory=Counter)
+
+    @property
+    def not_an_action(self) -> int:
+        return self.records - self.imported - self.pending - self.rejected
+
+    @property
+    def exit_status(self) -> int:
+        if self.problem_counts["broken-chain"]:
+            return 1
+        return 3 if self.problems or not self.records else 0
+
+    def reject(self, place: Place, reason: str, records: int = 1) -> None:
+        self.rejected += records
+        self.report("rejected", place, reason)
+
+    def report(self, kind: Kind, place: Place, reason: str) -> None:
+        self.problem_counts[kind] += 1
+        if self.problem_counts[kind] <= MAX_PROBLEMS_PER_KIND:
+            self.problems.append(Problem(kind, place, reason))
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "adapter": self.adapter,
+            "calls": {"new": self.new_receipts, "known": self.known_calls, "pending": self.pending_calls},
+            "records": {
+                "total": self.records,
+                "imported": self.imported,
+                "pending": self.pending,
+                "not_an_action": self.not_an_action,
+                "rejected": self.rejected,
+            },
+            "problems": [
+                {"kind": kind, "file": file, "line": line, "record": item or None, "reason": reason}
+                for kind, (file, line, item), reason in self.problems
+            ],
+            "problem_counts": dict(self.problem_counts),
+            "notices": dict(self.notices),
+        }

@@ -1,0 +1,1 @@
+"""The built-in adapters. adapters/<vendor>/mapping.md gives the rules of each."""

@@ -1,0 +1,337 @@
+"""Microsoft's Agent Governance Toolkit. Its entries have no call id, so they are joined by their order."""
+
+import re
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from hashlib import sha256
+from typing import NamedTuple
+
+import msgspec
+
+from agentboundary.adapters.joins import Delay
+from agentboundary.adapters.model import Action, Adapter, Approval, Decision, Rejected, Status
+from agentboundary.adapters.summary import Summary
+from agentboundary.adapters.vendors.agt_chain import Chain
+from agentboundary.adapters.vendors.agt_entries import Entry, parse_time, seconds, unwrap_cloud_event
+from agentboundary.adapters.vendors.values import json_text, text_of
+
+_GUARD = "capability-guard"
+_DECISION_EVENTS = {
+    "policy_evaluation",
+    "policy_decision",
+    "policy_violation",
+    "mcp_tool_call",
+    "tool_blocked",
+}
+_DECISIONS: dict[str | None, Decision] = {
+    **dict.fromkeys(("allow", "allowed"), "allow"),
+    **dict.fromkeys(("deny", "denied", "block", "blocked"), "deny"),
+    **dict.fromkeys(("require_approval", "requires_approval"), "require-approval"),
+    "escalate": "escalate",
+}
+_STATUSES: dict[str | None, Status] = {
+    "success": "success",
+    **dict.fromkeys(("failure", "failed", "error"), "failure"),
+    **dict.fromkeys(("deny", "denied", "blocked"), "blocked"),
+}
+_APPROVED_BY = re.compile(r"Approved by (.*?)(?:: | \(request )")
+_ENTRIES_TO_FOLLOW_UP = 1000
+
+Subject = tuple[str | None, str | None]
+"""An agent and its action."""
+
+
+class _Answer(NamedTuple):
+    entry: Entry
+    time: datetime
+
+
+class _Decided(NamedTuple):
+    action: Action
+    entry: Entry
+
+
+class MicrosoftAgt(Adapter):
+    record_type = Entry
+    checks_signatures = True
+
+    def __init__(self, summary: Summary, source_key: bytes | None = None) -> None:
+        super().__init__(summary, source_key)
+        self._chain = Chain(summary, source_key)
+        self._exported: list[tuple[str, str]] | None = None
+        self._finished: Delay[Action] = Delay(_ENTRIES_TO_FOLLOW_UP)
+        self._decided: dict[Subject, _Decided] = {}
+        self._answers: dict[tuple[Subject, str | None], list[_Answer]] = {}
+        self._started: dict[Subject, list[Action]] = {}
+        self._latest_starts: list[Action] = []
+        self._last_unchained = ("", 0)
+
+    def recognises(self, entry: Entry) -> bool:
+        if entry.entries is not None:
+            return entry.exported_at is not None
+        is_unchained = entry.agent_id is not None and (entry.decision or entry.tool_name or entry.decision_id)
+        return bool((entry.entry_id and entry.agent_did is not None) or entry.is_cloud_event or is_unchained)
+
+    def position(self, entry: Entry) -> float:
+        return seconds(parse_time(text_of(entry.time) or entry.timestamp))
+
+    def unpack(self, export: Entry) -> Iterator[msgspec.Raw] | None:
+        return None if export.entries is None else self._unpack(export, export.entries)
+
+    def _unpack(self, export: Entry, entries: list[msgspec.Raw]) -> Iterator[msgspec.Raw]:
+        place = self.place
+        hashes: list[tuple[str, str]] = []
+        self._exported = hashes
+        yield from entries
+        self._chain.check_export(export, hashes, place)
+        self._exported = None
+
+    def missed(self) -> None:
+        self._chain.missed()
+
+    def read(self, entry: Entry) -> Iterable[Action]:
+        if entry.type and entry.is_cloud_event:
+            entry = unwrap_cloud_event(entry)
+        if entry.entry_id is None and entry.agent_id is not None:
+            self._read_unchained(entry)
+        elif entry.entry_id and entry.event_type:
+            if self._exported is not None:
+                self._exported.append((entry.previous_hash, entry.entry_hash or ""))
+            time = parse_time(entry.timestamp)
+            self._chain.check(entry, time, self.place)
+            if not self.is_repeat(entry.entry_id):
+                self._read_entry(entry, parse_time(entry.completed_at) if entry.completed_at else time)
+        else:
+            raise Rejected("it is not an audit entry: it lacks an entry_id or an event_type")
+        due = self._finished.tick()
+        for action in due:
+            decided = self._decided.get(subject := (action.actor, action.tool))
+            if decided and decided.action is action:
+                del self._decided[subject]
+        return due
+
+    def finish(self) -> Iterator[Action]:
+        yield from self._finished.rest()
+        for action in self._latest_starts:
+            action.status = "running"
+        for actions in self._started.values():
+            for action in actions:
+                action.infer("execution.completed_at")
+                yield action
+        for answers in self._answers.values():
+            for entry, _ in answers:
+                yield Action(entry.entry_id or "", entry.action, "waiting")
+
+    def _read_entry(self, entry: Entry, time: datetime) -> None:
+        kind, subject = entry.event_type, (_actor(entry.agent_did), entry.action)
+        if kind == "tool_invocation" and entry.action == "start":
+            self._start(entry, time)
+            return
+        self._latest_starts.clear()
+        if kind == "approval_decision":
+            rule = text_of(entry.data.get("rule"))
+            self._answers.setdefault((subject, rule), []).append(_Answer(entry, time))
+        elif kind == "tool_invocation" and entry.action == "complete":
+            self._complete(entry, time)
+        elif kind in ("tool_invocation", "agent_action"):
+            self._read_deed(entry, time, subject)
+        elif kind == "advisory_check":
+            self._read_advice(entry, subject)
+        elif "message_preview" in entry.data:
+            pass  # a check of a chat message, not of a call
+        elif (
+            kind in _DECISION_EVENTS
+            or entry.policy_decision
+            or (kind, entry.action) == ("rogue_detection", "quarantine")
+        ):
+            action = _decision(entry, time)
+            if kind == "policy_evaluation":
+                self._attach_answer(action, entry, subject)
+            self._decided[action.actor, action.tool] = _Decided(action, entry)
+            self._finished.hold(action)
+
+    def _start(self, entry: Entry, time: datetime) -> None:
+        action = _action(entry, time, "unknown")
+        action.decision = _DECISIONS.get(entry.policy_decision)
+        if action.decision is None and entry.agent_did == _GUARD:
+            action.decision = "allow"
+            action.infer("policy.decision")
+        self._started.setdefault((entry.agent_did, action.tool), []).append(action)
+        self._latest_starts.append(action)
+
+    def _complete(self, entry: Entry, time: datetime) -> None:
+        subject = (entry.agent_did, _tool(entry))
+        if not (started := self._started.get(subject)):
+            raise Rejected("it completes a call whose start is not in these files; import them together")
+        # A tool that raised never completes, so the latest start is the likeliest.
+        action = started.pop()
+        if started:
+            action.infer("execution.status", "execution.completed_at")
+        else:
+            del self._started[subject]
+        action.status, action.time, action.records = _STATUSES.get(entry.outcome, "unknown"), time, 2
+        self._finished.hold(action)
+
+    def _read_deed(self, entry: Entry, time: datetime, subject: Subject) -> None:
+        deed = _action(entry, time, _STATUSES.get(entry.outcome, "unknown"))
+        deed.decision = _DECISIONS.get(entry.policy_decision)
+        decided = self._decided.pop(subject, None)
+        if decided and _is_one_call(decided, entry, deed):
+            action = decided.action
+            action.status, action.time, action.records = deed.status, time, action.records + 1
+            action.resource = deed.resource or action.resource
+            action.inferred = ("policy.decision", "policy.name")
+        else:
+            self._finished.hold(deed)
+
+    def _read_advice(self, entry: Entry, subject: Subject) -> None:
+        """A classifier runs after the policy allowed the call, and can still stop it."""
+        decided = self._decided.get(subject)
+        if not decided or decided.action.status == "blocked":
+            return
+        action = decided.action
+        action.records += 1
+        if entry.outcome == "block":
+            action.status, action.error_code = "blocked", "advisory-blocked"
+            action.infer("execution.status", "execution.error_code")
+
+    def _attach_answer(self, action: Action, entry: Entry, subject: Subject) -> None:
+        ran, reason = action.status != "blocked", text_of(entry.data.get("reason")) or ""
+        key = (subject, text_of(entry.data.get("rule")))
+        if answers := self._answers.get(key):
+
+            def fit(answer: _Answer) -> tuple[bool, bool]:
+                """Threads interleave their entries, so the latest answer may be another call's."""
+                agrees = (answer.entry.outcome == "approved") == ran
+                return agrees, str(answer.entry.data.get("approver")) in reason
+
+            answers.remove(answer := max(reversed(answers), key=fit))
+            if not answers:
+                del self._answers[key]
+            given, data = answer.entry, answer.entry.data
+            action.records += 1
+            action.policy_version = action.policy_version or given.policy_version
+            if given.outcome == "approved":
+                approver = text_of(data.get("approver")) or given.approver_did
+                name = text_of(data.get("approval_request_id")) or given.entry_id
+                action.approval = Approval(approver, answer.time, text_of(data.get("reason")), name)
+                if not ran:
+                    return
+        elif ran and (found := _APPROVED_BY.match(reason)):  # its approval entry fell outside the export
+            action.approval = Approval(found[1])
+            action.infer("approval.approver.id")
+        else:
+            return
+        action.decision = "require-approval"
+        action.infer("policy.decision")
+
+    def _read_unchained(self, entry: Entry) -> None:
+        if entry.decision_id:
+            self.summary.notices["decision BOMs were passed over, since they restate audit entries"] += 1
+            return
+        if self.source_key is not None:
+            raise Rejected("it is not signed, so the source key cannot vouch for it")
+        decision = {True: "allow", False: "deny", None: entry.decision}[entry.allowed]
+        if not decision:
+            return
+        time, tool, arguments = (
+            parse_time(entry.timestamp),
+            entry.tool_name or entry.action,
+            json_text(entry.parameters),
+        )
+        self.summary.notices["entries carry no hash, so no chain was checked for them"] += 1
+        content = [entry.agent_id, tool, decision, arguments and msgspec.json.decode(arguments)]
+        key = f"{time.isoformat()}/{sha256(msgspec.json.encode(content, order='sorted')).hexdigest()[:16]}"
+        # A coarse clock gives equal calls equal entries.
+        self._last_unchained = (key, self._last_unchained[1] + 1 if self._last_unchained[0] == key else 1)
+        action = Action(
+            f"{key}/{self._last_unchained[1]}", tool, "unknown", time, arguments, actor=entry.agent_id
+        )
+        _decide(action, _DECISIONS.get(decision.lower()))
+        if arguments and b"[REDACTED]" in arguments:
+            action.arguments = None
+        if entry.approval_status:
+            action.decision = "require-approval"
+            action.infer("policy.decision")
+            if entry.approval_status == "approved":
+                action.approval = Approval()
+            elif entry.approval_status == "pending" and not entry.allowed:
+                action.status = "waiting"
+        self._finished.hold(action)
+
+
+def _is_one_call(decided: _Decided, entry: Entry, deed: Action) -> bool:
+    """A denial is not pinned on a later success unless a trace id ties them: it may be another call."""
+    action, earlier = decided
+    if earlier.trace_id and entry.trace_id:
+        return earlier.trace_id == entry.trace_id
+    agrees = (action.status == "blocked") == (deed.status == "blocked")
+    return agrees and deed.decision in (None, action.decision) and action.resource in (None, deed.resource)
+
+
+def _actor(did: str | None) -> str | None:
+    return None if did in (_GUARD, "*") else did
+
+
+def _tool(entry: Entry) -> str | None:
+    """The middleware uses `action` for its own step."""
+    if entry.action in ("start", "complete", "deny", "quarantine") and entry.event_type != "agent_action":
+        return text_of(entry.data.get("tool")) or entry.resource or entry.action
+    return entry.action
+
+
+def _action(entry: Entry, time: datetime, status: Status) -> Action:
+    data, tool = entry.data, _tool(entry)
+    action = Action(
+        entry.entry_id or "",
+        tool,
+        status,
+        time,
+        policy=text_of(data.get("policy") or data.get("policy_name")),
+        policy_version=entry.policy_version,
+        actor=_actor(entry.agent_did),
+        system=entry.target_did,
+        resource=None if entry.resource == tool else entry.resource,
+        environment=entry.environment,
+    )
+    if not action.policy:
+        rule = text_of(data.get("rule") or data.get("matched_rule")) or entry.matched_rule
+        action.policy = rule or (
+            _GUARD if entry.agent_did == _GUARD else "default" if "rule" in data else None
+        )
+        action.inferred = ("policy.name",)
+    if isinstance(data.get("arguments"), dict):
+        action.arguments = msgspec.json.encode(data["arguments"])
+    elif isinstance(data.get("action"), dict):  # the client logs the context that it evaluated
+        action.arguments = msgspec.json.encode(data)
+        action.infer("arguments_hash")
+    return action
+
+
+def _decision(entry: Entry, time: datetime) -> Action:
+    """An entry written before the call. The hashed `outcome` counts for more than `policy_decision`."""
+    action = _action(entry, time, "unknown")
+    stated, hashed = _DECISIONS.get(entry.policy_decision), _DECISIONS.get(entry.outcome)
+    if hashed == "deny" and stated in ("require-approval", "escalate"):
+        _decide(action, stated)
+        action.status, action.error_code = "blocked", "approval-missing"
+        action.infer("execution.error_code")
+    elif hashed or stated:
+        _decide(action, hashed or stated)
+    elif entry.outcome in ("warn", "log") or entry.event_type in ("tool_blocked", "policy_violation"):
+        _decide(action, "deny")  # govern() runs a call only on allow
+        action.infer("policy.decision")
+    else:
+        _decide(action, "allow" if entry.outcome == "success" else None)
+        action.infer("policy.decision")
+    return action
+
+
+def _decide(action: Action, decision: Decision | None) -> None:
+    action.decision = decision
+    action.status = (
+        "unknown" if decision in ("allow", None) else "blocked" if decision == "deny" else "waiting"
+    )
+    action.infer("execution.status")
+    if action.status != "blocked":
+        action.infer("execution.completed_at")

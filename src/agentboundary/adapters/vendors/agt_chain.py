@@ -1,0 +1,168 @@
+"""Checks AGT's own integrity data: two kinds of hash chain, the file sink's HMAC, an export's Merkle root."""
+
+import hmac
+import json
+from datetime import datetime
+from hashlib import sha256
+from itertools import combinations
+from typing import Any
+
+from agentboundary.adapters.joins import Recent
+from agentboundary.adapters.model import Rejected
+from agentboundary.adapters.summary import Place, Summary
+from agentboundary.adapters.vendors.agt_entries import LIFTED, Entry
+
+_encode = json.JSONEncoder(sort_keys=True, check_circular=False).encode
+
+
+class Chain:
+    """Several logs may share one stream, so any recent entry can be the one that the next follows."""
+
+    def __init__(self, summary: Summary, key: bytes | None) -> None:
+        self._summary = summary
+        # An editor or `echo` adds a line end, but a key of raw bytes may also end in one.
+        self._keys = [] if key is None else [key.rstrip(b"\r\n"), key]
+        self._successors: Recent[str, str] = Recent()
+        self._file: str | None = None
+        self._follows_unreadable = False
+        self._kept: dict[str | None, tuple[str, ...]] = {}
+
+    def missed(self) -> None:
+        self._follows_unreadable = True
+
+    def check(self, entry: Entry, time: datetime, place: Place) -> None:
+        """Rejects an entry that is not as it was written. A break beside it is only reported."""
+        stated = entry.content_hash or entry.entry_hash
+        if stated:
+            self._check_link(entry, stated, place)
+        else:
+            self._summary.notices["entries carry no hash, so no chain was checked for them"] += 1
+        if entry.is_cloud_event:
+            if not self._restore_data(entry, time):
+                self._refuse(place, "it was edited, or its own data overwrote a field of the CloudEvent")
+        elif stated and not _gives(stated, entry, time):
+            self._refuse(place, "it was edited: its content no longer gives its hash")
+        if self._keys and not any(_is_signed(entry, key) for key in self._keys):
+            self._refuse(place, "the source key did not sign it")
+        if entry.signature and not self._keys:
+            self._summary.notices["signatures were not checked; --source-key does that"] += 1
+        if {entry.outcome, entry.policy_decision} == {"allow", "deny"}:
+            self._report(place, "its policy_decision, which entry_hash leaves out, contradicts its outcome")
+        approver = entry.data.get("approver") if entry.approver_did else None
+        if approver and approver != entry.approver_did and entry.event_type == "approval_decision":
+            self._report(place, "its approver_did, which entry_hash leaves out, contradicts its data")
+
+    def check_export(self, export: Entry, entries: list[tuple[str, str]], place: Place) -> None:
+        """`entries` are the previous and own hashes of those that could be read."""
+        held = len(export.entries or ())
+        if export.entry_count not in (None, held):
+            self._report(place, f"the export says that it has {export.entry_count} entries, and has {held}")
+        elif export.merkle_root and entries and len(entries) == held:
+            if entries[0][0]:
+                self._summary.notices["Merkle roots cover older entries too, and were not checked"] += 1
+            elif merkle_root([own for _, own in entries]) != export.merkle_root:
+                reason = (
+                    "these entries do not give the export's merkle_root: "
+                    "it was edited or cut short, or was made with an end_time"
+                )
+                self._summary.report("unconfirmed", place, reason)
+
+    def _check_link(self, entry: Entry, own: str, place: Place) -> None:
+        previous, is_first = entry.previous_hash, place.file != self._file
+        successor = self._successors.get(previous) if previous else ""
+        if successor is None:
+            if self._follows_unreadable and not is_first:
+                reason = "the entry before it is missing or could not be read"
+                self._summary.report("unconfirmed", place, reason)
+            elif is_first and not entry.content_hash:  # exports are capped, but each sink file starts afresh
+                self._summary.notices["files start in mid-chain, so what came before was not checked"] += 1
+            else:
+                self._report(place, "the entry before it is missing: it was deleted, moved or rewritten")
+        elif successor and successor != own:
+            self._report(place, "another entry claims the same place in the chain")
+        elif previous:
+            self._successors[previous] = own
+        if self._successors.get(own) is None:
+            self._successors[own] = ""
+        self._file, self._follows_unreadable = place.file, False
+
+    def _restore_data(self, entry: Entry, time: datetime) -> bool:
+        """Finds which lifted fields were also the entry's own data, by trying until the hash fits."""
+        merged = entry.data
+        own = entry.data = {name: value for name, value in merged.items() if name not in LIFTED}
+        if not entry.entry_hash:
+            return True
+        resource, usual = entry.resource, self._kept.get(entry.event_type)
+        if _gives(entry.entry_hash, entry, time):
+            return True
+        present = [name for name in LIFTED if name in merged]
+        subsets = (kept for size in range(1, 5) for kept in combinations(present, size))
+        for kept in [usual, *subsets] if usual else subsets:
+            entry.data = own | {name: merged.get(name) for name in kept}
+            for entry.resource in (resource, None) if "resource" in kept else (resource,):
+                if _gives(entry.entry_hash, entry, time):
+                    self._kept[entry.event_type] = kept
+                    return True
+        return False
+
+    def _report(self, place: Place, reason: str) -> None:
+        self._summary.report("broken-chain", place, reason)
+
+    def _refuse(self, place: Place, reason: str) -> None:
+        self._report(place, reason)
+        raise Rejected("an entry that fails its own integrity check gets no receipt")
+
+
+def entry_digest(entry: Entry, time: datetime, data: Any) -> str:
+    """AGT's `content_hash` for an entry of the file sink, and else its `entry_hash`."""
+    content = {
+        "action": entry.action,
+        "agent_did": entry.agent_did,
+        "data": data,
+        "entry_id": entry.entry_id,
+        "event_type": entry.event_type,
+        "outcome": entry.outcome,
+        "previous_hash": entry.previous_hash,
+        "resource": entry.resource,
+        "timestamp": entry.timestamp if entry.content_hash else time.isoformat(),
+    }
+    if entry.content_hash:
+        content |= {
+            "matched_rule": entry.matched_rule,
+            "policy_decision": entry.policy_decision,
+            "session_id": entry.session_id,
+            "target_did": entry.target_did,
+            "trace_id": entry.trace_id,
+        }
+    return sha256(_encode(content).encode()).hexdigest()
+
+
+def merkle_root(level: list[str]) -> str:
+    while len(level) > 1:
+        pairs = zip(level[::2], [*level[1::2], "0" * 64], strict=False)
+        level = [sha256((left + right).encode()).hexdigest() for left, right in pairs]
+    return level[0]
+
+
+def _gives(stated: str, entry: Entry, time: datetime) -> bool:
+    if entry_digest(entry, time, entry.data) == stated:
+        return True
+    numbered = _with_number_keys(entry.data)
+    return numbered != entry.data and entry_digest(entry, time, numbered) == stated
+
+
+def _with_number_keys(value: Any) -> Any:
+    """AGT sorts integer keys as numbers, and the file then holds them as text."""
+    if isinstance(value, list):
+        return [_with_number_keys(item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    numeric = all(name.removeprefix("-").isdecimal() and str(int(name)) == name for name in value)
+    return {int(name) if numeric else name: _with_number_keys(member) for name, member in value.items()}
+
+
+def _is_signed(entry: Entry, key: bytes) -> bool:
+    if not (entry.content_hash and entry.signature):
+        return False
+    expected = hmac.digest(key, entry.content_hash.encode(), "sha256").hex()
+    return hmac.compare_digest(expected.encode(), entry.signature.encode())

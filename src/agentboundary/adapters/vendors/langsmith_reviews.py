@@ -1,0 +1,195 @@
+"""LangChain's human-in-the-loop reviews.
+
+The question ends one trace. The answer opens another on the same thread, and names no call.
+"""
+
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Any, NamedTuple
+
+import msgspec
+
+from agentboundary.adapters.joins import Recent
+from agentboundary.adapters.model import Action, Approval
+from agentboundary.adapters.vendors.langsmith_runs import Run, moment
+from agentboundary.adapters.vendors.values import ABSENT, json_text
+
+MIDDLEWARE = "HumanInTheLoopMiddleware"
+_PER_CALL = "GraphInterrupt((Interrupt(value={'type': 'tool_approval'"
+
+
+class _ToolCall(msgspec.Struct, gc=False):
+    id: str | None = None
+    name: str | None = None
+    args: msgspec.Raw = ABSENT
+
+
+class _Marks(msgspec.Struct, gc=False):
+    lc_data: Any = None
+
+
+class _Message(msgspec.Struct, gc=False):
+    tool_calls: list[_ToolCall] | None = None
+    tool_call_id: str | None = None
+    additional_kwargs: _Marks | None = None
+
+
+class _Request(msgspec.Struct):
+    tool_call: _ToolCall
+
+
+class _Resume(msgspec.Struct):
+    resume: Any = None
+
+
+class _State(msgspec.Struct, gc=False):
+    """The inputs or outputs of one of the middleware's runs."""
+
+    messages: list[msgspec.Raw] | None = None
+    hitl_edited_tool_calls: dict[str, msgspec.Raw] | None = None
+    request: _Request | None = None
+
+
+class _RootInputs(msgspec.Struct):
+    input: _Resume | None = None
+
+
+class _Answer(NamedTuple):
+    time: datetime | None
+    calls: int
+    """How many calls the model proposed at once; not all of them need have been asked about."""
+    kind: str
+
+
+class Call(NamedTuple):
+    thread: str
+    trace: str
+    id: str | None
+
+
+_read_state = msgspec.json.Decoder(_State).decode
+_read_message = msgspec.json.Decoder(_Message).decode
+_read_root = msgspec.json.Decoder(_RootInputs).decode
+
+
+class Reviews:
+    def __init__(self) -> None:
+        self._waiting: dict[tuple[str, str | None], Action] = {}
+        self._ended: Recent[tuple[str, str | None], bool] = Recent()
+        self._answers: Recent[tuple[str, str | None], _Answer] = Recent()
+        self._resumes: Recent[str, tuple[datetime | None, int]] = Recent()
+        self._asked: Recent[tuple[str, str | None], bool] = Recent()
+
+    def read_root(self, run: Run) -> None:
+        if b'"resume"' not in bytes(run.inputs):
+            return
+        try:
+            given = _read_root(run.inputs).input
+        except msgspec.ValidationError:
+            return  # the program's own inputs
+        if given and given.resume is not None:
+            self._resumes[run.trace] = (moment(run.start_time), _count_decisions(given.resume))
+
+    def read_step(self, run: Run, thread: str) -> list[tuple[Action, Call]]:
+        """Returns the calls that were turned down, which have no run of their own."""
+        if run.is_paused:
+            records = 1
+            for asked in _asked_about(run):
+                self.wait(thread, asked.id, _refusal(run, asked, records))
+                records = 0
+            return []
+        outputs = json_text(run.outputs) or b"{}"
+        if (run.name or "").endswith("after_model"):
+            state = _read_state(outputs)
+            messages, edited = list(map(_read_message, state.messages or ())), state.hitl_edited_tool_calls
+            calls = [call for message in messages for call in message.tool_calls or ()]
+        elif b"hitl_interrupt_decision" in outputs:
+            request = _read_state(run.inputs or b"{}").request
+            messages, edited, calls = [_read_message(outputs)], None, [request.tool_call] if request else []
+        else:
+            return []
+        kinds = {message.tool_call_id: _decision(message) for message in messages}
+        refused: list[tuple[Action, Call]] = []
+        for call in calls:
+            kind = kinds.get(call.id) or ("edit" if edited and call.id in edited else "")
+            self._answers[run.trace, call.id] = _Answer(moment(run.start_time), len(calls), kind)
+            if kind in ("reject", "respond"):
+                action = _refusal(run, call, records=0 if refused else 1)
+                action.error_code = "answered-by-reviewer" if kind == "respond" else None
+                refused.append((action, Call(thread, run.trace, call.id)))
+        return refused
+
+    def wait(self, thread: str, call_id: str | None, action: Action) -> None:
+        key = (thread, call_id)
+        if action.decision:
+            self._asked[key] = True
+        if not self._ended.get(key):
+            action.status = "waiting"
+            if earlier := self._waiting.get(key):
+                action.records += earlier.records
+                action.decision = action.decision or earlier.decision
+            self._waiting[key] = action
+
+    def settle(self, action: Action, call: Call) -> None:
+        """Adds the review, if there was one, to a call that has ended."""
+        key = (call.thread, call.id)
+        self._ended[key] = True
+        waiting = self._waiting.pop(key, None)
+        if waiting:
+            action.records += waiting.records
+        answer, resume = self._answers.get((call.trace, call.id)), self._resumes.get(call.trace)
+        if action.status == "blocked" or not (answer or resume):
+            return
+        was_asked = bool(waiting and waiting.decision) or self._asked.get(key)
+        if answer and (answer.kind or answer.calls == 1 or (resume and resume[1] == answer.calls)):
+            was_asked = True
+        if was_asked:
+            action.decision, action.policy = "require-approval", MIDDLEWARE
+            action.infer("policy.decision", "policy.name", "approval.approved_at")
+            if not answer or answer.kind in ("", "edit"):
+                time = resume[0] if resume else answer and answer.time
+                action.approval = Approval(time=time, reason="edited" if answer and answer.kind else None)
+
+    def unanswered(self) -> Iterator[Action]:
+        return iter(self._waiting.values())
+
+
+def _asked_about(run: Run) -> list[_ToolCall]:
+    """The interrupt is stored as a Python repr, which names no call ids."""
+    error, state = run.error or "", _read_state(json_text(run.inputs) or b"{}")
+    if state.request:
+        return [state.request.tool_call] if error.startswith(_PER_CALL) else []
+    proposals = (_read_message(message).tool_calls for message in reversed(state.messages or ()))
+    calls = next(filter(None, proposals), [])
+    if len(calls) == 1:
+        return calls
+    named = [call for call in calls if f"'action_name': {call.name!r}" in error]
+    if len(named) == error.count("'action_name': "):
+        return named
+    # A condition let some calls of a tool through, so only their arguments tell them apart.
+    return [c for c in named if f"{c.name!r}, 'args': {msgspec.json.decode(c.args or b'{}')!r}" in error]
+
+
+def _refusal(run: Run, call: _ToolCall, records: int) -> Action:
+    return Action(
+        f"{run.trace}/{call.id}",
+        call.name,
+        "blocked",
+        moment(run.end_time),
+        json_text(call.args),
+        "require-approval",
+        policy=MIDDLEWARE,
+        inferred=("policy.decision", "policy.name", "execution.status", "execution.error_code"),
+        records=records,
+    )
+
+
+def _decision(message: _Message) -> str | None:
+    marks = message.additional_kwargs.lc_data if message.additional_kwargs else None
+    decision = marks.get("decision") if isinstance(marks, dict) else None
+    return decision if decision in ("reject", "respond") else None
+
+
+def _count_decisions(resume: Any) -> int:
+    decisions = resume.get("decisions") if isinstance(resume, dict) else None
+    return len(decisions) if isinstance(decisions, list) else 0

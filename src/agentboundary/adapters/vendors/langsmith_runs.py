@@ -1,0 +1,100 @@
+"""A LangSmith run, whichever form it was written in."""
+
+from datetime import datetime
+from typing import Any
+
+import msgspec
+
+from agentboundary.adapters.vendors.values import ABSENT, from_epoch
+
+
+class Runtime(msgspec.Struct, gc=False):
+    library: Any = None
+    library_version: Any = None
+
+
+class Extra(msgspec.Struct, gc=False):
+    tool_call_id: Any = None
+    metadata: msgspec.Raw = ABSENT
+    runtime: Runtime | None = None
+
+
+class Metadata(msgspec.Struct, gc=False):
+    """Users add members of their own, so no type can be counted on."""
+
+    thread_id: Any = None
+    lc_agent_name: Any = None
+    lc_tool_call_id: Any = None
+    ls_model_name: Any = None
+    environment: Any = None
+
+
+class Run(msgspec.Struct, gc=False):
+    """A run, or a page or upload of them."""
+
+    id: str | None = None
+    name: str | None = None
+    run_type: str | None = None
+    status: str | None = None
+    trace_id: str | None = None
+    parent_run_id: str | None = None
+    parent_run_ids: list[str] | None = None
+    start_time: datetime | float | None = None
+    end_time: datetime | float | None = None
+    inputs: msgspec.Raw = ABSENT
+    outputs: msgspec.Raw = ABSENT
+    error: str | None = None
+    extra: Extra | None = None
+    metadata: msgspec.Raw = ABSENT
+    runs: list[msgspec.Raw] | None = None
+    items: list[msgspec.Raw] | None = None
+    post: list[msgspec.Raw] | None = None
+    patch: list[msgspec.Raw] | None = None
+    cursors: msgspec.Raw = ABSENT
+    next_cursor: msgspec.Raw = ABSENT
+
+    @property
+    def trace(self) -> str:
+        return self.trace_id or (self.parent_run_ids or [self.id or ""])[0]
+
+    @property
+    def is_over(self) -> bool:
+        return self.status.lower() != "pending" if self.status else self.end_time is not None
+
+    @property
+    def is_paused(self) -> bool:
+        return (self.error or "").startswith("GraphInterrupt(") or (
+            self.status or ""
+        ).lower() == "interrupted"
+
+    def metadata_text(self) -> msgspec.Raw:
+        return (self.extra.metadata if self.extra else ABSENT) or self.metadata
+
+    def read_metadata(self) -> Metadata:
+        return _read_metadata(self.metadata_text() or b"null") or Metadata()
+
+    def update(self, later: "Run") -> None:
+        """The SDK uploads a run's start and its end apart."""
+        for name in self.__struct_fields__:
+            value = getattr(later, name)
+            if name == "status" or (value and value != _NULL):
+                setattr(self, name, value)
+
+    def detach(self) -> None:
+        """Lets go of the page in which it came."""
+        self.inputs, self.outputs, self.metadata = (
+            self.inputs.copy(),
+            self.outputs.copy(),
+            self.metadata.copy(),
+        )
+        if self.extra:
+            self.extra.metadata = self.extra.metadata.copy()
+
+
+_NULL = msgspec.Raw(b"null")
+_read_metadata = msgspec.json.Decoder(Metadata | None).decode
+
+
+def moment(value: datetime | float | None) -> datetime | None:
+    """The JavaScript SDK uploads milliseconds."""
+    return from_epoch(value * 1000) if isinstance(value, float) else value

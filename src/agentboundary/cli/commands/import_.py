@@ -1,0 +1,76 @@
+import json
+import sys
+from typing import TYPE_CHECKING, Any, BinaryIO
+
+import click
+
+if TYPE_CHECKING:
+    from agentboundary.adapters import Summary
+
+_SHOWN_PER_KIND = 10
+
+
+@click.command("import")
+@click.argument(
+    "files",
+    metavar="FILE...",
+    nargs=-1,
+    required=True,
+    type=click.Path(exists=True, dir_okay=False, allow_dash=True),
+)
+@click.option("--from", "vendor", metavar="VENDOR", required=True, help="The product that wrote the files.")
+@click.option("--ledger", required=True, type=click.Path(), help="The ledger folder; made on first use.")
+@click.option(
+    "--environment", type=click.Choice(["prod", "staging", "dev"]), help="For records that name none."
+)
+@click.option("--final", is_flag=True, help="The logs will not grow: record calls that never got a result.")
+@click.option("--source-key", type=click.File("rb"), help="A file with the HMAC key of an AGT file sink.")
+@click.option("--json", "as_json", is_flag=True, help="Print the summary as JSON.")
+def command(
+    files: tuple[str, ...],
+    vendor: str,
+    ledger: str,
+    source_key: BinaryIO | None,
+    as_json: bool,
+    **options: Any,
+) -> None:
+    """Turn another product's logs into receipts.
+
+    FILE is JSON or JSON Lines, plain or gzipped, or - for standard input. Importing again adds only what is
+    new. VENDOR is the name of an installed adapter, or one of:
+
+    \b
+      anthropic-managed-agents   claude-code     cloudflare-agents
+      langsmith                  microsoft-agt   opentelemetry
+    """
+    from agentboundary.adapters import import_logs
+    from agentboundary.report.terminal import progress_bar
+
+    key = source_key.read() if source_key else None
+    with progress_bar("Importing") as progress:
+        summary = import_logs(vendor, files, ledger, source_key=key, progress=progress, **options)
+    if as_json:
+        click.echo(json.dumps(summary.to_json(), indent=2))
+    else:
+        _print_summary(summary, ledger)
+    sys.exit(summary.exit_status)
+
+
+def _print_summary(summary: "Summary", ledger: str) -> None:
+    from agentboundary.text import counted, printable
+
+    for kind, count in summary.problem_counts.items():
+        label = click.style(kind.replace("-", " "), fg="red" if kind == "broken-chain" else "yellow")
+        for problem in [problem for problem in summary.problems if problem.kind == kind][:_SHOWN_PER_KIND]:
+            click.echo(f"{printable(str(problem.place))}: {label}: {printable(problem.reason)}")
+        if count > _SHOWN_PER_KIND:
+            click.echo(f"... and {count - _SHOWN_PER_KIND:,} more: {label}")
+    for notice, count in summary.notices.items():
+        click.echo(f"note: {printable(notice)} ({count:,})", err=True)
+    click.echo(
+        f"{counted(summary.records, 'record')}: {summary.imported:,} imported, {summary.pending:,} pending, "
+        f"{summary.not_an_action:,} not an action, {summary.rejected:,} rejected\n"
+        f"{counted(summary.new_receipts, 'new receipt')} in {printable(ledger)}, translated from "
+        f"{printable(summary.adapter)}; {counted(summary.known_calls, 'call')} already there, "
+        f"{summary.pending_calls:,} pending"
+    )
