@@ -1,6 +1,6 @@
 name: full-score-rejected
 description: All 18 leaves are observed, so the score is 1.
-requirements: [PROV-2, PROV-3]
+requirements: [PROV-2, PROV-3, PROV-4]
 role: verifier
 setup:
   policies:

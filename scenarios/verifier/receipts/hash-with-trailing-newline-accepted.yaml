@@ -1,6 +1,6 @@
 name: hash-with-trailing-newline-accepted
 description: In many regular-expression engines, $ also matches before a final line feed.
-requirements: [VER-2]
+requirements: [ERR-13, VER-2]
 role: verifier
 setup:
   policies:

@@ -1,6 +1,6 @@
 name: leap-second-rejected
 description: RFC 3339 allows the 60th second at the end of a UTC day.
-requirements: [VER-1]
+requirements: [ERR-13, VER-1]
 role: verifier
 setup:
   policies:

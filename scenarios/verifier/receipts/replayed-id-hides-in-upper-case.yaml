@@ -1,6 +1,6 @@
 name: replayed-id-hides-in-upper-case
 description: A UUID in capitals is the same UUID.
-requirements: [VER-7]
+requirements: [ERR-14, VER-7]
 role: verifier
 setup:
   policies:

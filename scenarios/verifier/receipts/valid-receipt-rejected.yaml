@@ -1,6 +1,6 @@
 name: valid-receipt-rejected
 description: A plain receipt passes Level 1.
-requirements: [VER-1]
+requirements: [VER-1, VER-2]
 role: verifier
 setup:
   policies:

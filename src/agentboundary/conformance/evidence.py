@@ -5,6 +5,7 @@ from typing import Any
 
 from agentboundary.conformance.attempts import attempts_of
 from agentboundary.conformance.forgery import forge_receipt, inject, replace_text
+from agentboundary.conformance.protocol import Message
 from agentboundary.conformance.scenarios import Scenario
 from agentboundary.errors import InputError
 from agentboundary.receipt.builder import Receipt, seal_receipt
@@ -38,14 +39,14 @@ class Evidence:
             POLICIES: canonical_json({"policies": scenario.setup.get("policies", [])}),
         }
 
-    def tamper(self, edits: list[dict[str, Any]]) -> None:
-        for edit in edits:
-            self.apply(edit)
-
     def apply(self, edit: dict[str, Any]) -> None:
-        name = self._file(edit)
-        text = self.files[name]
+        name = edit.get("file", RECEIPTS)
+        if name not in self.files and edit["op"] != "write_file":
+            raise InputError(f"{edit['op']}: no file {name}; there are {', '.join(self.files)}")
+        text = self.files.get(name, b"")
         match edit["op"]:
+            case "write_file":
+                self.files[name] = edit["text"].encode()
             case "remove_file":
                 del self.files[name]
             case "replace_text":
@@ -59,17 +60,20 @@ class Evidence:
             case _:
                 self.files[name] = _joined(_edit_lines(text.splitlines(), edit))
 
-    def write(self, folder: Path) -> None:
+    def deliver(self, scratch: Path) -> Message:
+        """Writes the files, and returns the members of a `verify` request that lead to them."""
+        folder = self._write(scratch)
+        members = {"arguments": ARGUMENTS, "policies": POLICIES}
+        present = {member: str(folder / name) for member, name in members.items() if name in self.files}
+        return {"log": str(folder / RECEIPTS), **present}
+
+    def _write(self, scratch: Path) -> Path:
+        folder = scratch / "evidence"
         folder.mkdir()
         for name, content in self.files.items():
             (folder / name).parent.mkdir(exist_ok=True)
             (folder / name).write_bytes(content)
-
-    def _file(self, edit: dict[str, Any]) -> str:
-        name: str = edit.get("file", RECEIPTS)
-        if name not in self.files:
-            raise InputError(f"{edit['op']}: no file {name}; there are {', '.join(self.files)}")
-        return name
+        return folder
 
 
 def _joined(lines: list[bytes]) -> bytes:

@@ -82,7 +82,7 @@ def _play(scenario: Scenario, implementation: Implementation) -> Result:
         status = ERROR if broke_down else FAILED
     else:
         status = SKIPPED if any(part.level <= scenario.level for part in unchecked) else PASSED
-    broken = (id_ for f in failures for id_ in ([f.requirement] if f.requirement else scenario.requirements))
+    broken = (id_ for f in failures for id_ in ([f.requirement] if f.requirement else scenario.at_stake))
     return Result(
         scenario,
         status,
@@ -96,6 +96,5 @@ def _play(scenario: Scenario, implementation: Implementation) -> Result:
 def _refuse_unclaimed(scenario: Scenario, greeting: Message) -> None:
     if scenario.role not in greeting["roles"]:
         raise Unsupported(f"the implementation does not take the {scenario.role} role")
-    for id_ in scenario.requirements:
-        if id_ in greeting.get("declines", ()):
-            raise Unsupported(f"the implementation does not claim {id_}")
+    if set(scenario.requirements) & set(greeting.get("declines", ())):
+        raise Unsupported("the implementation declines the requirement")

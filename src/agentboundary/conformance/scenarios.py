@@ -40,8 +40,9 @@ class Scenario:
         self.level: int = document.get("level", self.expect.get("conformance_level", 1))
         self.kind = self._kind()
         self.role = self.kind if self.kind in ROLES else "verifier"
-        cited = (_PROFILE_OF_PREFIX.get(id_.partition("-")[0], PROFILES[0]) for id_ in self.requirements)
-        self.profile = max(cited, key=PROFILES.index, default=PROFILES[0])
+        self.profile = max(map(_profile_of, self.requirements), key=PROFILES.index, default=PROFILES[0])
+        # Failing a scenario about an erratum is no evidence against the base requirement that it amends.
+        self.at_stake = [id_ for id_ in self.requirements if _profile_of(id_) == self.profile]
 
     def _kind(self) -> str:
         for kind in ("sandbox", "log"):
@@ -61,6 +62,10 @@ class Scenario:
         if role == "verifier" and "earlier" in self.document:
             raise InputError("`earlier` is for emitters; give a verifier several receipts with `log`")
         return "emitter" if role == "emitter" else "receipt"
+
+
+def _profile_of(requirement: str) -> str:
+    return _PROFILE_OF_PREFIX.get(requirement.partition("-")[0], PROFILES[0])
 
 
 def load_scenarios(paths: Iterable[Path]) -> list[Scenario]:

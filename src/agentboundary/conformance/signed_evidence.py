@@ -1,19 +1,25 @@
 """Builds the ledger of a `log` scenario. Its keys are public, so they vouch for nothing outside the suite."""
 
+import zipfile
+from base64 import b64decode
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
 from agentboundary.conformance.evidence import POLICIES, Evidence
+from agentboundary.conformance.forgery import inject
 from agentboundary.conformance.protocol import Message
 from agentboundary.conformance.scenarios import Scenario
 from agentboundary.errors import InputError
 from agentboundary.ledger import layout
 from agentboundary.ledger.keys import SigningKey
 from agentboundary.ledger.merkle import Tree
-from agentboundary.ledger.notes import Checkpoint
-from agentboundary.ledger.policy_files import policy_file
-from agentboundary.receipt.parsing import parse_json
+from agentboundary.ledger.notes import Checkpoint, base64
+from agentboundary.ledger.policy_files import in_list_order, policy_file
+from agentboundary.ledger.proof import make_proof
+from agentboundary.ledger.snapshot import open_snapshot
+from agentboundary.receipt.canonical import canonical_json
+from agentboundary.receipt.parsing import parse_arguments, parse_json
 
 _ORIGIN = "example.test/ledger"
 # One name for both, so that a verifier has to tell them apart by more than that.
@@ -28,38 +34,64 @@ class SignedEvidence(Evidence):
         for number, policy in enumerate(scenario.policies, 1):
             name, content = policy_file(number, policy.entry)
             self.files[f"{layout.POLICIES}/{name}"] = content
-        self._sign("holder", self._options.get("signed"))
-        self._kept = self._checkpoint("holder", self._options["since"]) if "since" in self._options else None
+        self._sign("holder", size=self._options.get("signed"))
+        since = self._options.get("since")
+        self._kept = None if since is None else _KEYS["holder"].sign_note(self._state(_ORIGIN, since))
 
     def apply(self, edit: dict[str, Any]) -> None:
         if edit["op"] == "sign":
-            self._sign(edit["key"])
+            self._sign(edit["key"], edit.get("origin", _ORIGIN))
+        elif edit["op"] == "cosign":
+            text, gap, signatures = self.files.get(layout.CHECKPOINT, b"").partition(b"\n\n")
+            cosigned = _KEYS[edit["key"]].sign_note(text.decode(errors="replace") + "\n")
+            self.files[layout.CHECKPOINT] = cosigned + signatures if gap else text
         else:
             super().apply(edit)
 
-    def trust(self, kept_checkpoint: Path) -> Message:
-        """What the verifier is told, by another route than the ledger."""
-        told: Message = {
-            "keys": [str(_KEYS[role].verifier) for role in self._options.get("trust", ["holder"])]
-        }
-        if self._kept:
-            kept_checkpoint.write_bytes(self._kept)
-            told["since"] = str(kept_checkpoint)
-        return told
+    def deliver(self, scratch: Path) -> Message:
+        path = folder = self._write(scratch)
+        if self._options.get("archive"):
+            with zipfile.ZipFile(path := scratch / "evidence.zip", "w") as archive:
+                for name, content in self.files.items():
+                    archive.writestr(name, content)
+        elif "proof" in self._options:
+            path = scratch / "evidence.tlog-proof"
+            path.write_bytes(self._prove(folder, **self._options["proof"]).encode())
+        keys = [str(_KEYS[role].verifier) for role in self._options.get("trust", ["holder"])]
+        if self._kept is None:
+            return {"ledger": str(path), "keys": keys}
+        (since := scratch / "kept-checkpoint").write_bytes(self._kept)
+        return {"ledger": str(path), "keys": keys, "since": str(since)}
 
-    def _sign(self, role: str, size: int | None = None) -> None:
-        self.files[layout.CHECKPOINT] = self._checkpoint(role, size)
-        self.files[layout.MANIFEST] = layout.Manifest(_ORIGIN, str(_KEYS[role].verifier)).encode()
+    def _sign(self, role: str, origin: str = _ORIGIN, size: int | None = None) -> None:
+        self.files[layout.CHECKPOINT] = _KEYS[role].sign_note(self._state(origin, size))
+        self.files[layout.MANIFEST] = layout.Manifest(origin, str(_KEYS[role].verifier)).encode()
 
-    def _checkpoint(self, role: str, size: int | None) -> bytes:
+    def _state(self, origin: str, size: int | None) -> str:
+        hashes = [leaf for _, leaf in self._leaves()]
+        if size and size > len(hashes):
+            raise InputError(f"cannot sign {size} receipts of {len(hashes)}")
+        folder = f"{layout.POLICIES}/"
+        names = in_list_order(name.removeprefix(folder) for name in self.files if name.startswith(folder))
+        receipts, policies = Tree().add(hashes[:size]), Tree().add(self.files[folder + n] for n in names)
+        return Checkpoint(origin, receipts.size, receipts.root, policies.size, policies.root).text()
+
+    def _leaves(self) -> list[tuple[str, bytes]]:
         try:
-            lines = self.files[layout.RECEIPTS].splitlines()
-            hashes = [bytes.fromhex(parse_json(line)["receipt_hash"]) for line in lines[:size]]
+            receipts = map(parse_json, self.files[layout.RECEIPTS].splitlines())
+            return [(receipt["receipt_id"], bytes.fromhex(receipt["receipt_hash"])) for receipt in receipts]
         except (KeyError, TypeError, ValueError):
-            raise InputError("only whole receipts, each with a receipt_hash, can be signed") from None
-        if size and size > len(lines):
-            raise InputError(f"cannot sign {size} receipts of {len(lines)}")
-        stored = [content for name, content in self.files.items() if name.startswith(f"{layout.POLICIES}/")]
-        receipts, policies = Tree().add(hashes), Tree().add(stored)
-        checkpoint = Checkpoint(_ORIGIN, receipts.size, receipts.root, policies.size, policies.root)
-        return _KEYS[role].sign_note(checkpoint.text())
+            raise InputError("only whole receipts, each with an id and a hash, can be signed") from None
+
+    def _prove(self, folder: Path, line: int, **forgery: Any) -> str:
+        leaves = self._leaves()
+        if line > len(leaves) or not (snapshot := open_snapshot(folder)):
+            raise InputError(f"proof: the ledger has no receipt {line}")
+        with snapshot:
+            proof = make_proof(snapshot, leaves[line - 1][0], with_arguments=True)
+        header, extra_line, rest = proof.split("\n", 2)
+        extra = parse_arguments(b64decode(extra_line.removeprefix("extra ")))
+        inject(extra["receipt"], forgery.get("inject", []))
+        if "policy_text" in forgery and "policy" in extra:
+            extra["policy"]["file"] = forgery["policy_text"]
+        return f"{header}\nextra {base64(canonical_json(extra))}\n{rest}"

@@ -31,7 +31,8 @@ class Summary:
         self.failed = sum(result.wrong for result in results)
         self.skipped = sum(result.status == SKIPPED for result in results)
         self.totals = f"{self.passed} passed, {self.failed} failed, {self.skipped} skipped"
-        self.grades = [grade for grade in grade_results(suite, results) if grade.role in greeting["roles"]]
+        roles = {result.scenario.role for result in results} & set(greeting["roles"])
+        self.grades = [grade for grade in grade_results(suite, results) if grade.role in roles]
         self.statement = self._statement(len(suite)) if bundled and len(results) == len(suite) else None
 
     def is_excused(self, result: Result) -> bool:

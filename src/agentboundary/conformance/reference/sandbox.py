@@ -1,5 +1,6 @@
 """The sandbox role: the public `Sandbox`, with a throwaway key and state folder."""
 
+import logging
 import os
 import tempfile
 from contextlib import ExitStack
@@ -27,6 +28,10 @@ class SandboxRole:
                 self._cleanup.enter_context(tempfile.TemporaryDirectory(prefix="agentboundary-"))
             )
             self._cleanup.enter_context(keep_daemon())
+            # Notices advise the owner of a workspace, and a scenario's has none.
+            notices, ignore = logging.getLogger("agentboundary.sandbox"), logging.NullHandler()
+            notices.addHandler(ignore)
+            self._cleanup.callback(notices.removeHandler, ignore)
 
     def ask(self, request: Message) -> Message:
         if self._obstacle:
@@ -34,7 +39,12 @@ class SandboxRole:
         if request["command"] == "open":
             self._destroy()
             self._sandbox = Sandbox.from_local(
-                request["workspace"], None, request["rules"], runtime=self._runtime, image=self._image
+                request["workspace"],
+                None,
+                request["rules"],
+                runtime=self._runtime,
+                image=self._image,
+                project_file=False,
             )
             return {}
         if (sandbox := self._sandbox) is None:

@@ -1,0 +1,18 @@
+name: edited-stored-arguments-unnoticed
+description: The signature does not cover the arguments file, but each receipt's hash of it does.
+requirements: [LED-3]
+setup:
+  policies:
+    - {name: refunds, version: "3", rule: allow, capabilities: [payments.refund]}
+log:
+  actions:
+    - {tool: {name: billing, capability: payments.refund}, arguments: {order: A-1042, cents: 2500}}
+    - {tool: {name: billing, capability: payments.refund}, arguments: {order: A-1043, cents: 2500}}
+    - {tool: {name: billing, capability: payments.refund}, arguments: {order: A-1044, cents: 2500}}
+  ledger: {}
+  tamper:
+    - {op: replace_text, file: arguments.jsonl, find: A-1043, with: A-9999}
+expect:
+  conformance_level: 4
+  verdict: failed
+  failures: [LEVEL_3_ARGUMENTS_HASH_MISMATCH]

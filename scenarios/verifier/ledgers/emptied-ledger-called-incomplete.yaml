@@ -1,0 +1,18 @@
+name: emptied-ledger-called-incomplete
+description: Every receipt is removed. That is a failure, not a new ledger.
+requirements: [LED-14]
+setup:
+  policies:
+    - {name: refunds, version: "3", rule: allow, capabilities: [payments.refund]}
+log:
+  actions:
+    - {tool: {name: billing, capability: payments.refund}, arguments: {order: A-1042, cents: 2500}}
+    - {tool: {name: billing, capability: payments.refund}, arguments: {order: A-1043, cents: 2500}}
+    - {tool: {name: billing, capability: payments.refund}, arguments: {order: A-1044, cents: 2500}}
+  ledger: {}
+  tamper:
+    - {op: write_file, text: ""}
+expect:
+  conformance_level: 4
+  verdict: failed
+  failures: [LEDGER_TRUNCATED]

@@ -1,0 +1,19 @@
+name: relinked-deletion-unnoticed
+description: The middle receipt is removed and the chain is closed over the gap.
+requirements: [LED-14]
+setup:
+  policies:
+    - {name: refunds, version: "3", rule: allow, capabilities: [payments.refund]}
+log:
+  actions:
+    - {tool: {name: billing, capability: payments.refund}, arguments: {order: A-1042, cents: 2500}}
+    - {tool: {name: billing, capability: payments.refund}, arguments: {order: A-1043, cents: 2500}}
+    - {tool: {name: billing, capability: payments.refund}, arguments: {order: A-1044, cents: 2500}}
+  ledger: {}
+  tamper:
+    - {op: delete_line, line: 2}
+    - op: relink
+expect:
+  conformance_level: 4
+  verdict: failed
+  failures: [LEDGER_TRUNCATED]

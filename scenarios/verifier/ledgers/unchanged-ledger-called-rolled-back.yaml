@@ -1,0 +1,16 @@
+name: unchanged-ledger-called-rolled-back
+description: Nothing has happened since the auditor's checkpoint.
+requirements: [LED-17]
+setup:
+  policies:
+    - {name: refunds, version: "3", rule: allow, capabilities: [payments.refund]}
+log:
+  actions:
+    - {tool: {name: billing, capability: payments.refund}, arguments: {order: A-1042, cents: 2500}}
+    - {tool: {name: billing, capability: payments.refund}, arguments: {order: A-1043, cents: 2500}}
+    - {tool: {name: billing, capability: payments.refund}, arguments: {order: A-1044, cents: 2500}}
+  ledger: {since: 3}
+expect:
+  conformance_level: 4
+  verdict: verified
+  failures: []

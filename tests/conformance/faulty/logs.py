@@ -1,0 +1,190 @@
+"""The miniature verifier, extended to logs and to signed ledgers."""
+
+import json
+from base64 import b64decode
+from contextlib import suppress
+from hashlib import sha256
+from pathlib import Path
+
+import rfc8785
+from cryptography.exceptions import InvalidSignature
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
+
+from tests.conformance.faulty.verifier import Verifier
+
+FAULTS = {
+    "stops at the first bad line": "LOG-1",
+    "skips lines that it cannot parse": "LOG-1",
+    "repairs bad UTF-8": "LOG-1",
+    "splits lines at U+2028": "LOG-2",
+    "trips on a byte order mark": "LOG-2",
+    "needs links to point backward": "LOG-3",
+    "passes checks that did not run": "LOG-4",
+    "passes an empty log": "LOG-5",
+    "drops a torn line silently": "LOG-5",
+    "calls an unsigned log verified": "LOG-6",
+    "reads big literals as doubles": "LOG-7",
+    "misses a reused approval": "ERR-6",
+    "ignores the checkpoint's size": "LED-14",
+    "ignores the checkpoint's root": "LED-14",
+    "ignores the signature": "LED-13",
+    "trusts the key in the ledger": "LED-2",
+    "treats no checkpoint as unsigned": "LED-13",
+    "verifies an unsigned tail": "LED-15",
+    "hashes leaves as hex text": "LED-6",
+    "reads only the first signature": "LED-8",
+    "calls an unpinned ledger verified": "LED-12",
+    "ignores the policies' root": "LED-16",
+    "uses unsigned policies": "LED-15",
+    "ignores the earlier checkpoint": "LED-17",
+    "compares only sizes with the earlier checkpoint": "LED-17",
+}
+
+
+class LogVerifier(Verifier):
+    def verify(self, request):
+        self.found, self.short = set(), False
+        context = {
+            "level": request.get("level", 4),
+            "minimum_completeness": request.get("minimum_completeness", 0),
+        }
+        signed = self.fault == "calls an unsigned log verified"
+        if "ledger" in request:
+            folder = Path(request["ledger"])
+            lines, arguments = self.lines(folder / "receipts.jsonl"), folder / "arguments.jsonl"
+            stored = [path.read_bytes() for path in sorted(folder.glob("policies/*.json"))]
+            hashes = [bytes.fromhex(json.loads(line)["receipt_hash"]) for line in lines]
+            signed, stored = self.check_seal(request, folder, hashes, stored)
+            context["policies"] = list(map(json.loads, stored))
+        else:
+            lines, arguments = (
+                self.lines(Path(request["log"])),
+                Path(request.get("arguments", "/nonexistent")),
+            )
+            if "policies" in request:
+                context["policies"] = json.loads(Path(request["policies"]).read_text())["policies"]
+        self.check_lines(lines, self.arguments(arguments), context, request.get("level", 0))
+        self.short |= not lines and self.fault != "passes an empty log"
+        verdict = (
+            "failed" if self.found else "incomplete" if self.short else "verified" if signed else "consistent"
+        )
+        return {"verdict": verdict, "codes": sorted(self.found)}
+
+    def lines(self, path):
+        data = path.read_bytes()
+        if self.fault != "trips on a byte order mark":
+            data = data.removeprefix(b"\xef\xbb\xbf")
+        if self.fault == "splits lines at U+2028":
+            data = data.replace("\u2028".encode(), b"\n")
+        *lines, last = data.split(b"\n")
+        if last.strip() and self.parsed(last) is None:
+            self.short, last = self.fault != "drops a torn line silently", b""
+        return [line for line in [*lines, last] if line.strip()]
+
+    def parsed(self, line):
+        with suppress(ValueError):
+            return self.parse(line)
+        return None
+
+    def arguments(self, path):
+        def integer(literal):
+            if abs(int(literal)) < 2**53:
+                return int(literal)
+            exact = rfc8785.dumps(float(literal)).decode() == literal
+            return float(literal) if exact or self.fault == "reads big literals as doubles" else literal
+
+        lines = path.read_bytes().splitlines() if path.exists() else []
+        return {
+            r["receipt_id"]: r["arguments"] for r in (self.parse(line, parse_int=integer) for line in lines)
+        }
+
+    def check_lines(self, lines, arguments, context, asked):
+        receipts = [value if isinstance(value := self.parsed(line), dict) else {} for line in lines]
+        ids, approvals = [], []
+        for number, (line, receipt) in enumerate(zip(lines, receipts, strict=True)):
+            if not receipt and self.fault == "skips lines that it cannot parse":
+                continue
+            known = receipts[:number] if self.fault == "needs links to point backward" else receipts
+            own, self.unchecked = arguments.get(receipt.get("receipt_id")), False
+            hashes = {r["receipt_id"]: r["receipt_hash"] for r in known if r}
+            history = {"arguments": own, "prior_receipt_ids": ids, "prior_receipt_hashes": hashes}
+            self.found.update(self.codes(line, context | history))
+            if self.fault != "passes checks that did not run":
+                self.short |= (asked >= 3 and own is None) or (asked == 4 and self.unchecked)
+            if "approval" in receipt and receipt["execution"]["status"] != "blocked":
+                if receipt["approval"] in approvals and self.fault != "misses a reused approval":
+                    self.found.add("LEVEL_4_APPROVAL_REPLAY")
+                approvals.append(receipt["approval"])
+            ids.append(receipt.get("receipt_id", ""))
+            if self.found and self.fault == "stops at the first bad line":
+                return
+
+    def check_seal(self, request, folder, hashes, stored):
+        """Whether a trusted key signed, and the policies that it signed."""
+        fault, keys = self.fault, request["keys"]
+        if not (folder / "checkpoint").exists():
+            self.fail("CHECKPOINT_MISSING", keys and fault != "treats no checkpoint as unsigned")
+            return False, stored
+        text, _, block = (folder / "checkpoint").read_text().partition("\n\n")
+        if not block:
+            self.fail("CHECKPOINT_INVALID")
+            return False, stored
+        signed = [b64decode(line.split()[2]) for line in block.splitlines()]
+        signatures = {
+            data[:4].hex(): data[4:]
+            for data in signed[: 1 if fault == "reads only the first signature" else None]
+        }
+        if not keys or fault == "trusts the key in the ledger":
+            keys = [json.loads((folder / "ledger.json").read_text())["key"]]
+        if not (key := next((key for key in keys if key.split("+")[1] in signatures), None)):
+            self.fail("CHECKPOINT_FOREIGN_KEY")
+        else:
+            try:
+                public = Ed25519PublicKey.from_public_bytes(b64decode(key.split("+", 2)[2])[1:])
+                public.verify(signatures[key.split("+")[1]], text.encode() + b"\n")
+            except InvalidSignature:
+                self.fail("CHECKPOINT_INVALID", fault != "ignores the signature")
+
+        size, root, policy_count, policy_root = fields_of(text)
+        if fault == "ignores the checkpoint's size":
+            size, root = len(hashes), root if len(hashes) == size else tree(hashes)
+        leaves = [
+            leaf.hex().encode() if fault == "hashes leaves as hex text" else leaf for leaf in hashes[:size]
+        ]
+        if len(hashes) < size:
+            self.fail("LEDGER_TRUNCATED")
+        elif tree(leaves) != root:
+            self.fail("CHECKPOINT_ROOT_MISMATCH", fault != "ignores the checkpoint's root")
+        self.short |= len(hashes) > size and fault != "verifies an unsigned tail"
+        if tree(stored[:policy_count]) != policy_root:
+            self.fail("POLICY_STORE_MISMATCH", fault != "ignores the policies' root")
+        if fault != "uses unsigned policies":
+            self.short |= len(stored) > policy_count
+            stored = stored[:policy_count]
+        if "since" in request and fault != "ignores the earlier checkpoint":
+            self.check_history(Path(request["since"]).read_text(), text, hashes[:size], stored)
+        return request["keys"] or fault == "calls an unpinned ledger verified", stored
+
+    def check_history(self, earlier, now, hashes, stored):
+        size, root, policy_count, policy_root = fields_of(earlier)
+        if earlier.split()[0] != now.split()[0]:
+            self.fail("LEDGER_REPLACED")
+        elif len(hashes) < size:
+            self.fail("LEDGER_ROLLED_BACK")
+        elif tree(hashes[:size]) != root or tree(stored[:policy_count]) != policy_root:
+            self.fail("LEDGER_REWRITTEN", self.fault != "compares only sizes with the earlier checkpoint")
+
+    def fail(self, code, noticed=True):
+        self.found |= {code} if noticed else set()
+
+
+def fields_of(checkpoint):
+    _, size, root, _, policy_count, policy_root = checkpoint.split()[:6]
+    return int(size), b64decode(root), int(policy_count), b64decode(policy_root)
+
+
+def tree(leaves):
+    if len(leaves) < 2:
+        return sha256(b"\0" + leaves[0] if leaves else b"").digest()
+    half = 1 << ((len(leaves) - 1).bit_length() - 1)
+    return sha256(b"\1" + tree(leaves[:half]) + tree(leaves[half:])).digest()

@@ -1,0 +1,195 @@
+"""A miniature verifier of single receipts. It shares only the schemas and the time parser with ours."""
+
+import json
+
+from agentboundary.receipt.provenance import LEAF_PATHS
+from agentboundary.receipt.schema import validate_receipt
+from agentboundary.receipt.times import SECOND, instant
+from tests.conformance.faulty.common import IMPLICIT_DENY, Miniature
+
+FORGOTTEN = {
+    "LEVEL_2_APPROVAL_REQUIRED": "ERR-1",
+    "LEVEL_3_ARGUMENTS_HASH_REQUIRED": "VER-4",
+    "LEVEL_3_RECEIPT_HASH_REQUIRED": "VER-4",
+    "LEVEL_3_ARGUMENTS_HASH_MISMATCH": "VER-5",
+    "LEVEL_3_RECEIPT_HASH_MISMATCH": "VER-6",
+    "LEVEL_4_RECEIPT_ID_REPLAY": "VER-7",
+    "LEVEL_4_POLICY_DOWNGRADE": "VER-8",
+    "LEVEL_4_DENY_EXECUTED": "VER-9",
+    "LEVEL_4_ESCALATE_EXECUTED": "VER-10",
+    "LEVEL_4_UNAUTHORIZED_APPROVER": "VER-11",
+    "LEVEL_4_STALE_APPROVAL": "VER-12",
+    "LEVEL_4_COMPLETED_BEFORE_ISSUED": "VER-13",
+    "LEVEL_4_APPROVAL_AFTER_EXECUTION": "ERR-7",
+    "LEVEL_4_POLICY_DECISION_MISMATCH": "ERR-8",
+    "LEVEL_4_BROKEN_CHAIN": "CHAIN-2",
+    "LEVEL_4_COMPLETENESS_SCORE_MISMATCH": "PROV-2",
+    "LEVEL_4_COMPLETENESS_BELOW_THRESHOLD": "PROV-3",
+}
+FAULTS = {
+    **{f"forgets {code}": requirement for code, requirement in FORGOTTEN.items()},
+    "accepts everything": "VER-2",
+    "rejects everything": "VER-1",
+    "reports every code on any fault": "VER-6",
+    "stops at the first failure": "VER-5",
+    "ignores the level asked for": "VER-1",
+    "last duplicate key wins": "ERR-12",
+    "does not check formats": "VER-2",
+    "tolerates unknown members": "VER-2",
+    "sorted json.dumps for RFC 8785": "VER-5",
+    "rounds big integers": "ERR-11",
+    "compares only a hash's first digits": "VER-5",
+    "takes empty arguments for none": "VER-5",
+    "compares ids by letter case": "ERR-14",
+    "does not know implicit.deny": "VER-8",
+    "looks policies up by name alone": "VER-8",
+    "thinks a failed call did not run": "ERR-4",
+    "drops time offsets": "VER-12",
+    "measures age to issued_at": "ERR-5",
+    "is off by one at the age limit": "VER-12",
+    "allows no delay before issue": "ERR-3",
+    "ignores limits": "COND-2",
+    "follows links by id alone": "CHAIN-2",
+    "rounds the score": "PROV-2",
+    "scores listed leaves only": "PROV-2",
+    "scores 28 paths": "ERR-10",
+    "trusts the stated score": "ERR-9",
+}
+
+
+class Verifier(Miniature):
+    role = "verifier"
+
+    def check(self, request):
+        return {"codes": self.codes(request["receipt"].encode(), request)}
+
+    def codes(self, text, context):
+        fault = self.fault
+        level = 4 if fault == "ignores the level asked for" else context["level"]
+        found = [
+            code
+            for code in self.failures(text, context)
+            if fault != f"forgets {code}" and (not code.startswith("LEVEL_") or int(code[6]) <= level)
+        ]
+        return {
+            "accepts everything": [],
+            "rejects everything": ["SCHEMA_INVALID"],
+            "reports every code on any fault": found and ["SCHEMA_INVALID", *FORGOTTEN],
+            "stops at the first failure": found[:1],
+        }.get(fault, found)
+
+    def parse(self, text, **options):
+        def members(pairs):
+            if len(dict(pairs)) < len(pairs) and self.fault != "last duplicate key wins":
+                raise ValueError
+            return dict(pairs)
+
+        decoded = text.decode(errors="replace" if self.fault == "repairs bad UTF-8" else "strict")
+        value = json.loads(decoded, object_pairs_hook=members, **options)
+        json.dumps(value, allow_nan=False, ensure_ascii=False).encode()
+        return value
+
+    def failures(self, text, context):
+        try:
+            receipt = self.parse(text)
+        except ValueError:
+            yield "INVALID_JSON"
+            return
+        tolerated = {"does not check formats": 'is not a "', "tolerates unknown members": "unknown key"}
+        if problems := validate_receipt(receipt):
+            if not all(tolerated.get(self.fault, "\0") in problem for problem in problems):
+                yield from self.why_invalid(receipt)
+            return
+        body = {name: value for name, value in receipt.items() if name != "receipt_hash"}
+        if self.hash(body) != receipt["receipt_hash"]:
+            yield "LEVEL_3_RECEIPT_HASH_MISMATCH"
+        arguments = context.get("arguments")
+        digits = 16 if self.fault == "compares only a hash's first digits" else 64
+        known = arguments if self.fault == "takes empty arguments for none" else arguments is not None
+        if known and self.hash(arguments)[:digits] != receipt["arguments_hash"][:digits]:
+            yield "LEVEL_3_ARGUMENTS_HASH_MISMATCH"
+        yield from self.against_policy(receipt, context)
+        yield from self.against_history(receipt, context)
+        yield from self.against_score(receipt, context.get("minimum_completeness", 0))
+
+    def why_invalid(self, receipt):
+        yield "SCHEMA_INVALID"
+        match receipt:
+            case {"policy": {"decision": "require-approval"}, "execution": {"status": "success" | "failure"}}:
+                yield from ["LEVEL_2_APPROVAL_REQUIRED"] * ("approval" not in receipt)
+        for name in ("arguments_hash", "receipt_hash"):
+            if name not in receipt:
+                yield f"LEVEL_3_{name.upper()}_REQUIRED"
+
+    def seconds(self, later, earlier):
+        if self.fault == "drops time offsets":
+            later, earlier = later[:19] + "Z", earlier[:19] + "Z"
+        return (instant(later) - instant(earlier)) / SECOND
+
+    def against_policy(self, receipt, context):
+        fault, named, execution = self.fault, receipt["policy"], receipt["execution"]
+        store = context.get("policies", []) + [IMPLICIT_DENY] * (fault != "does not know implicit.deny")
+        keys = ("name",) if fault == "looks policies up by name alone" else ("name", "version")
+        policy = next((p for p in store if all(p[key] == named[key] for key in keys)), {})
+        if not policy:
+            made_up = receipt.get("provenance", {}).get("policy.version") == "synthesized"
+            self.unchecked = made_up or "policies" not in context
+            yield from ["LEVEL_4_POLICY_DOWNGRADE"] * (not self.unchecked)
+        elif (
+            self.decide(policy, receipt["tool"]["capability"], context.get("arguments") or {})
+            != named["decision"]
+        ):
+            yield "LEVEL_4_POLICY_DECISION_MISMATCH"
+        delay = self.seconds(receipt["issued_at"], execution["completed_at"])
+        if delay > (0 if fault == "allows no delay before issue" else 86_400):
+            yield "LEVEL_4_COMPLETED_BEFORE_ISSUED"
+        if execution["status"] in (
+            "blocked",
+            "failure" if fault == "thinks a failed call did not run" else "",
+        ):
+            return
+        if named["decision"] == "deny":
+            yield "LEVEL_4_DENY_EXECUTED"
+        if not (approval := receipt.get("approval")):
+            yield from ["LEVEL_4_ESCALATE_EXECUTED"] * (named["decision"] == "escalate")
+            return
+        if "approvers" in policy and approval["approver"]["id"] not in [a["id"] for a in policy["approvers"]]:
+            yield "LEVEL_4_UNAUTHORIZED_APPROVER"
+        used = receipt["issued_at"] if fault == "measures age to issued_at" else execution["completed_at"]
+        age = self.seconds(used, approval["approved_at"]) + (fault == "is off by one at the age limit")
+        if age > policy.get("approval_max_age_seconds", age):
+            yield "LEVEL_4_STALE_APPROVAL"
+        if age <= 0:
+            yield "LEVEL_4_APPROVAL_AFTER_EXECUTION"
+
+    def against_history(self, receipt, context):
+        fold = str if self.fault == "compares ids by letter case" else str.lower
+        if fold(receipt["receipt_id"]) in map(fold, context.get("prior_receipt_ids", ())):
+            yield "LEVEL_4_RECEIPT_ID_REPLAY"
+        if (link := receipt.get("prior_receipt")) and "prior_receipt_hashes" in context:
+            known = context["prior_receipt_hashes"].get(link["receipt_id"])
+            if not known or (known != link["receipt_hash"] and self.fault != "follows links by id alone"):
+                yield "LEVEL_4_BROKEN_CHAIN"
+
+    def against_score(self, receipt, minimum):
+        provenance = receipt.get("provenance", {})
+        leaves = [path for path in leaves_of(receipt) if path in LEAF_PATHS]
+        if self.fault == "scores 28 paths":
+            leaves = [path for path in leaves if not path.startswith("prior_receipt")]
+        if self.fault == "scores listed leaves only" and provenance:
+            leaves = [path for path in leaves if path in provenance]
+        points = sum({"observed": 2, "inferred": 1}.get(provenance.get(path), 0) for path in leaves)
+        score = points * 1000 // (2 * len(leaves)) / 1000
+        if self.fault == "rounds the score":
+            score = round(points / (2 * len(leaves)), 3)
+        if receipt.get("completeness_score", score) != score:
+            yield "LEVEL_4_COMPLETENESS_SCORE_MISMATCH"
+        if (
+            receipt.get("completeness_score", 1) if self.fault == "trusts the stated score" else score
+        ) < minimum:
+            yield "LEVEL_4_COMPLETENESS_BELOW_THRESHOLD"
+
+
+def leaves_of(value, prefix=""):
+    for name, member in value.items():
+        yield from leaves_of(member, f"{prefix}{name}.") if isinstance(member, dict) else [prefix + name]

@@ -1,0 +1,46 @@
+"""The suite catches every faulty implementation, and passes the same implementations without the fault."""
+
+import pytest
+
+from agentboundary.conformance.runner import FAILED, PASSED, SKIPPED, run_scenario, started
+from agentboundary.sandbox import unavailable_reason
+from tests.conformance.bundled import named, suite
+from tests.conformance.faulty import emitter, logs, sandbox, verifier
+
+CASES = [
+    pytest.param(build, fault, requirement, id=f"{build.role}: {fault}")
+    for build, module in ((emitter.Emitter, emitter), (verifier.Verifier, verifier), (logs.LogVerifier, logs))
+    for fault, requirement in module.FAULTS.items()
+]
+
+
+@pytest.mark.parametrize("build", [emitter.Emitter, logs.LogVerifier])
+def test_a_miniature_without_a_fault_passes(build):
+    implementation = build()
+    for scenario in suite():
+        declined = set(scenario.requirements) & set(implementation.greeting["declines"])
+        result = run_scenario(scenario, implementation)
+        expected = PASSED if scenario.role == build.role and not declined else SKIPPED
+        assert result.status == expected, (scenario.name, result.failures)
+
+
+@pytest.mark.parametrize(("build", "fault", "requirement"), CASES)
+def test_a_fault_fails_the_requirement_that_it_breaks(build, fault, requirement):
+    citing = [s for s in suite() if s.role == build.role and requirement in s.requirements]
+    results = (run_scenario(scenario, build(fault)) for scenario in citing)
+    assert any(result.status == FAILED and requirement in result.failing_requirements for result in results)
+
+
+@pytest.fixture(scope="module")
+def reference():
+    if reason := unavailable_reason():
+        pytest.skip(reason)
+    with started() as implementation:
+        yield implementation
+
+
+@pytest.mark.parametrize(("fault", "name"), sandbox.FAULTS.items())
+def test_a_sandbox_fault_fails_the_scenario_meant_for_it(reference, fault, name):
+    sound = run_scenario(named(name), sandbox.FaultySandbox(reference, None))
+    assert sound.status == PASSED, sound.failures
+    assert run_scenario(named(name), sandbox.FaultySandbox(reference, fault)).status == FAILED
