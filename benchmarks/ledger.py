@@ -16,18 +16,18 @@ from benchmarks.verify import upstream_seconds_each
 TITLE = "Writing and verifying a ledger"
 METHOD = """
 An action is a decorated function that does nothing, timed in turns with its baseline, two appends of a
-receipt's length with `fdatasync` after each; both are means, so upkeep of the journal counts. Bulk append
+receipt with `fdatasync` after each: the median round of 200, so upkeep of the journal counts. Bulk append
 times `Ledger.append` on drafts with provenance, arguments and non-ASCII text. Opening is `Ledger(path)`,
 one append and `close`. `verify` is the whole process, pinned to the key, at Level 4; its baseline is
 upstream's Level 4 loop, which checks no signature, over 10,000 such receipts, scaled to the full count.
 """
 
-_BATCH = 20_000
+_BATCH, _ROUND = 20_000, 200
 
 
 def measure(scratch: Path, scale: float) -> Iterator[Figure]:
     key_file, count = scratch / "key", int(1_000_000 * scale)
-    yield _one_action(scratch, key_file, max(200, int(5000 * scale)))
+    yield _one_action(scratch, key_file, max(1000, int(10_000 * scale)))
 
     chance, seconds = random.Random(0), 0.0
     with Ledger(scratch / "large", key_file=key_file) as large:
@@ -82,16 +82,16 @@ def _one_action(scratch: Path, key_file: Path, repeats: int) -> Figure:
         line = (boundary.path / "receipts.jsonl").read_bytes()
 
         def actions() -> None:
-            for number in range(100):
+            for number in range(_ROUND):
                 refund(f"ch_{number}", number)
 
         def appends() -> None:
-            for _ in range(2 * 100):
+            for _ in range(2 * _ROUND):
                 plain.write(line)
                 os.fdatasync(plain.fileno())
 
-        rounds = [(_seconds(actions), _seconds(appends)) for _ in range(repeats // 100)]
-    ours, bare = (statistics.mean(times) / 100 * 1e6 for times in zip(*rounds, strict=True))
+        rounds = [(_seconds(actions), _seconds(appends)) for _ in range(repeats // _ROUND)]
+    ours, bare = (statistics.median(times) / _ROUND * 1e6 for times in zip(*rounds, strict=True))
     return Figure(
         "One durable action through `Boundary`",
         f"{ours:.0f} µs",
