@@ -38,14 +38,14 @@ def parse_receipt(member: Member, number: int, line: bytes) -> dict[str, Any] | 
         if schema_validator(RECEIPT_SCHEMAS[V0_2]).is_valid(receipt):
             return receipt
     try:
-        receipt = parse_arguments(line.removeprefix(b"\xef\xbb\xbf"))
+        strict: dict[str, Any] = parse_arguments(line.removeprefix(b"\xef\xbb\xbf"))
     except InvalidJson as error:
         if not line.endswith(b"\n"):
             return None
         raise InputError(f"{member.name}:{number}: not JSON: {error}") from None
-    if problems := validate_receipt(receipt):
+    if problems := validate_receipt(strict):
         raise InputError(f"{member.name}:{number}: not a receipt: {problems[0]}")
-    return receipt
+    return strict
 
 
 def read_receipts(
