@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.harness import OUR_COMMAND, UPSTREAM, Figure, python_environment, wall_seconds
-
 from agentboundary.bundled import SCENARIOS
 from agentboundary.conformance.scenarios import load_scenarios
 from agentboundary.sandbox import unavailable_reason
+from benchmarks.harness import OUR_COMMAND, UPSTREAM, Figure, python_environment, wall_seconds
 
 TITLE = "Scenario runner"
 METHOD = """

@@ -6,8 +6,9 @@ Run it with the Python of an environment that holds that package, which has the 
 import json
 from importlib.metadata import version
 
-from agentboundary import ReferenceImplementation, check_conformance, validate_receipt
 from serving import Unsupported, serve
+
+from agentboundary import ReferenceImplementation, check_conformance, validate_receipt
 
 
 class Upstream:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import subprocess
 import sys
 import time
 from pathlib import Path
@@ -21,6 +22,9 @@ for line in sys.stdin:
                 sys.exit("out of cheese")
             case "hangs":
                 time.sleep(120)
+            case "leaves a child behind":
+                marker.write_text(str(subprocess.Popen(["sleep", "120"], start_new_session=True).pid))
+                sys.exit()
             case "chatters":
                 print("checking...")
             case "repeats its last reply":

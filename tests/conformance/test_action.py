@@ -9,9 +9,9 @@ from pathlib import Path
 
 import pytest
 import yaml
-from benchmarks.harness import conda_environment
 
 from agentboundary import Boundary
+from benchmarks.harness import conda_environment
 from tests.conformance.bundled import ROOT
 
 ACTION = yaml.safe_load((ROOT / "action.yml").read_text())

@@ -5,10 +5,10 @@ import shlex
 import sys
 
 import pytest
-from benchmarks import scoreboard
 
 from agentboundary.conformance.runner import FAILED, run_scenario, started
 from agentboundary.sandbox import unavailable_reason
+from benchmarks import scoreboard
 from tests.conformance.bundled import named, suite
 
 
@@ -19,9 +19,9 @@ def can_sandbox():
 
 
 def assert_on_the_page(report):
-    assert "\n".join(scoreboard.rows(report)) in scoreboard.PAGE.read_text(), (
-        "run python -m benchmarks.scoreboard"
-    )
+    """But for the name and version, which may differ between machines."""
+    figures = "\n".join(scoreboard.rows(report)).split("|", 2)[2]
+    assert figures in scoreboard.PAGE.read_text(), "run python -m benchmarks.scoreboard"
 
 
 def test_ours_reaches_level_4_in_every_role_through_the_protocol(tmp_path, can_sandbox):

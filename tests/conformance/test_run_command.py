@@ -39,7 +39,7 @@ def scripted(cli, tmp_path):
             "crashes",
             "exited with status 1 before it replied to `check`; its standard error ends: out of cheese",
         ),
-        ("hangs", "no reply to `check` within 4 s"),
+        ("hangs", "no reply to `check` within 2 s"),
         ("chatters", "is not JSON"),
         ("repeats its last reply", "does not repeat `seq` 2"),
         ("garbles", "breaks the protocol: codes"),
@@ -48,13 +48,21 @@ def scripted(cli, tmp_path):
     ],
 )
 def test_a_breakdown_is_an_error_and_the_run_goes_on(scripted, tmp_path, manner, message):
-    done = scripted(manner, "--json", "--timeout", 4 if manner == "hangs" else 60)
+    done = scripted(manner, "--json", "--timeout", 2 if manner == "hangs" else 60)
     report = json.loads(done.stdout)
     assert (done.returncode, report["passed"], report["failed"]) == (1, 1, 1)
     assert [result["status"] for result in report["results"]] == ["error", "passed"]
     assert message in report["results"][0]["failures"][0]
     assert [(grade["level"], grade["failing_requirements"]) for grade in report["grades"]] == [(0, ["VER-2"])]
     assert not psutil.pid_exists(int((tmp_path / "pid").read_text()))
+
+
+def test_a_descendant_that_keeps_the_pipes_open_does_not_hold_up_the_run(scripted, tmp_path):
+    done = scripted("leaves a child behind", "--json", "--timeout", 2)
+    child = psutil.Process(int((tmp_path / "pid").read_text()))
+    assert child.status() != psutil.STATUS_ZOMBIE
+    child.kill()
+    assert [result["status"] for result in json.loads(done.stdout)["results"]] == ["error", "passed"]
 
 
 @pytest.mark.parametrize(("manner", "level", "skipped"), [("behaves", 1, 0), ("declines", 0, 1)])
@@ -133,17 +141,18 @@ def test_filters_select_and_what_they_leave_out_earns_no_level(cli):
     assert report["statement"] is None
     report = json.loads(cli("run", "--name", "runs*denial", "--json").stdout)
     assert [result["scenario"] for result in report["results"]] == ["runs-after-denial"]
-    assert [grade["level"] for grade in report["grades"]] == [0]
+    assert {grade["level"] for grade in report["grades"]} == {0}
     assert cli("run", "--name", "no such name").returncode == 2
 
 
 def test_sandbox_scenarios_are_skipped_with_the_reason_where_it_cannot_run(cli, monkeypatch, tmp_path):
-    monkeypatch.setenv("PATH", str(tmp_path))
+    (tmp_path / "sitecustomize.py").write_text("import sys; sys.modules['pyfuse3'] = None")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
     done = cli("run", "--json")
     report = json.loads(done.stdout)
     skipped = [result for result in report["results"] if result["status"] == "skipped"]
     assert skipped == [result for result in report["results"] if result["role"] == "sandbox"]
-    assert "bwrap" in skipped[0]["reason"]
+    assert "[sandbox]" in skipped[0]["reason"]
     assert (done.returncode, report["statement"].splitlines()[-1]) == (0, "- Sandbox: no level.")
 
 

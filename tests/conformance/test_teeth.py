@@ -39,7 +39,7 @@ def reference():
         yield implementation
 
 
-@pytest.mark.parametrize(("fault", "name"), sandbox.FAULTS.items())
+@pytest.mark.parametrize(("fault", "name"), list(sandbox.FAULTS.items()))
 def test_a_sandbox_fault_fails_the_scenario_meant_for_it(reference, fault, name):
     sound = run_scenario(named(name), sandbox.FaultySandbox(reference, None))
     assert sound.status == PASSED, sound.failures

@@ -7,7 +7,7 @@ import shlex
 import signal
 import subprocess
 import tempfile
-from concurrent.futures import ThreadPoolExecutor
+import threading
 
 from agentboundary.conformance.protocol import PROTOCOL_VERSION, ImplementationError, Message, Unsupported
 from agentboundary.errors import InputError
@@ -80,18 +80,20 @@ class _Child:
         self._process = subprocess.Popen(
             argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=self._errors, start_new_session=True
         )
-        # Writing blocks as surely as reading when the program hangs, so a thread does both.
-        self._worker = ThreadPoolExecutor(1)
+        self._line: bytes | None = b""
         self._sequence = 0
 
     def exchange(self, request: Message, timeout: float) -> Message:
         self._sequence += 1
         command = request["command"]
         sent = json.dumps({"seq": self._sequence, **request}).encode() + b"\n"
-        try:
-            line = self._worker.submit(self._send, sent).result(timeout)
-        except TimeoutError:
-            raise ImplementationError(f"no reply to `{command}` within {timeout:g} s") from None
+        self._line = None
+        # Writing blocks as surely as reading when the program hangs, so a thread does both. It is a daemon
+        # because a descendant that left the process group can hold the pipes open for ever.
+        (thread := threading.Thread(target=self._send, args=[sent], daemon=True)).start()
+        thread.join(timeout)
+        if (line := self._line) is None:
+            raise ImplementationError(f"no reply to `{command}` within {timeout:g} s")
         if not line:
             raise ImplementationError(f"it {self._fate()} before it replied to `{command}`")
         if len(line) > MAX_RECORD_BYTES:
@@ -121,19 +123,19 @@ class _Child:
                 os.killpg(self._process.pid, signal.SIGKILL)
             self._process.kill()
         self._process.wait()
-        for pipe in (self._process.stdin, self._process.stdout):
-            self._worker.submit(pipe.close)  # after any read that is still under way
-        self._worker.shutdown(wait=False)
+        if self._line is not None:  # closing would wait for a read that is still under way
+            with contextlib.suppress(OSError), self._process.stdout:
+                self._process.stdin.close()
         with self._errors as errors:
             errors.seek(max(0, errors.seek(0, os.SEEK_END) - 400))
             return " ".join(errors.read().decode(errors="replace").split())
 
-    def _send(self, line: bytes) -> bytes:
+    def _send(self, line: bytes) -> None:
         assert self._process.stdin and self._process.stdout
-        with contextlib.suppress(BrokenPipeError):
+        with contextlib.suppress(OSError):
             self._process.stdin.write(line)
             self._process.stdin.flush()
-        return self._process.stdout.readline(MAX_RECORD_BYTES + 1)
+        self._line = self._process.stdout.readline(MAX_RECORD_BYTES + 1)
 
     def _fate(self) -> str:
         try:

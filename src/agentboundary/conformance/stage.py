@@ -69,7 +69,7 @@ class Stage:
     def differences(self, folder: Path, files: dict[str, Any]) -> Iterator[tuple[str, Any, Any]]:
         """Each path that is not as described, with what is there and what should be."""
         for name, content in files.items():
-            found, wanted = _describe(folder / name), _entry(content)
+            found, wanted = _describe(self._within(folder, name)), _entry(content)
             if wanted and "link" in wanted:
                 wanted = {"link": self.expand(wanted["link"])}
             if found != wanted and not (found and wanted and wanted.items() <= found.items()):

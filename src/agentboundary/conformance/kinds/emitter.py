@@ -139,7 +139,10 @@ def _verify(scenario: Scenario, receipt: Receipt, arguments: Any, earlier: list[
         yield "receipt_id repeats that of an earlier attempt"
     if scenario.setup.get("version") == V0_2:
         link = {name: earlier[-1][name] for name in ("receipt_id", "receipt_hash")} if earlier else None
-        wanted = [{"field": "version", "equals": V0_2}, {"field": "prior_receipt", "equals": link}]
+        wanted: list[dict[str, Any]] = [
+            {"field": "version", "equals": V0_2},
+            {"field": "prior_receipt", "equals": link},
+        ]
         yield from compare_fields(wanted, receipt)
     level = scenario.expect.get("conformance_level", 1)
     if level >= 2:

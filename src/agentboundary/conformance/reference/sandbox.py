@@ -10,7 +10,7 @@ from agentboundary.conformance.protocol import ImplementationError, Message, Uns
 from agentboundary.ledger.layout import POLICIES
 from agentboundary.ledger.policy_files import parse_policy_file, read_policy_files
 from agentboundary.ledger.reading import read_receipts
-from agentboundary.sandbox import CommitConflictError, Sandbox, unavailable_reason
+from agentboundary.sandbox import CommitConflictError, Sandbox, SandboxUnavailableError, unavailable_reason
 
 _USER_FOLDERS = ("XDG_CONFIG_HOME", "XDG_STATE_HOME")
 
@@ -37,15 +37,7 @@ class SandboxRole:
         if self._obstacle:
             raise Unsupported(self._obstacle)
         if request["command"] == "open":
-            self._destroy()
-            self._sandbox = Sandbox.from_local(
-                request["workspace"],
-                None,
-                request["rules"],
-                runtime=self._runtime,
-                image=self._image,
-                project_file=False,
-            )
+            self._open(request["workspace"], request["rules"])
             return {}
         if (sandbox := self._sandbox) is None:
             raise ImplementationError("no sandbox is open")
@@ -67,6 +59,16 @@ class SandboxRole:
     def stop(self) -> None:
         with self._cleanup:
             self._destroy()
+
+    def _open(self, workspace: str, rules: list[Message]) -> None:
+        self._destroy()
+        try:
+            self._sandbox = Sandbox.from_local(
+                workspace, None, rules, runtime=self._runtime, image=self._image, project_file=False
+            )
+        except SandboxUnavailableError as error:  # some obstacles show only on trying
+            self._obstacle = str(error)
+            raise Unsupported(self._obstacle) from None
 
     def _destroy(self) -> None:
         sandbox, self._sandbox = self._sandbox, None
