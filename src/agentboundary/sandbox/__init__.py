@@ -41,7 +41,7 @@ _NAMES = {
     ),
 }
 _HOMES = {name: module for module, names in _NAMES.items() for name in names.split()}
-__all__ = list(_HOMES)
+__all__ = [name for name, home in _HOMES.items() if "remote" not in home]  # those need the [server] extra
 
 
 def __getattr__(name: str) -> Any:

@@ -16,11 +16,11 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, cast
 
-from agentboundary.policy.paths import Explanation, PathRules, RuleLike
+from agentboundary.policy.paths import RuleLike
 from agentboundary.sandbox import errors
 from agentboundary.sandbox.changes.compare import Change
 from agentboundary.sandbox.changes.pending import Pending
-from agentboundary.sandbox.changes.review import Paths, relative_path
+from agentboundary.sandbox.changes.review import Paths
 from agentboundary.sandbox.commands.execution import Execution
 from agentboundary.sandbox.creation import PRESET, RUNTIME, Plan
 from agentboundary.sandbox.filesystem.workspace import Workspace
@@ -40,6 +40,7 @@ from agentboundary.sandbox.types import (
 from agentboundary.verifier.workspace import workspace_id
 
 if TYPE_CHECKING:
+    from agentboundary.sandbox.explanation import Access
     from agentboundary.sandbox.sessions import SessionWrapper
 
 
@@ -289,10 +290,12 @@ class Sandbox(Runner):
         with self._files("list", path) as workspace:
             return [entry.path for entry in workspace.list_files(os.fspath(path), recursive)]
 
-    def explain(self, path: StrPath) -> Explanation:
-        """The level that the rules give a path, and the rule that decides."""
-        inside = relative_path(path)
-        return PathRules(self._pending.rules).explain(inside, (self.root / inside).is_dir())
+    def explain(self, path: StrPath) -> Access:
+        """The level that a path has, and why."""
+        from agentboundary.sandbox.explanation import explain
+
+        state = self._pending
+        return explain(self.root, path, state.rules, state.guard_git, state.scratch, state.protected)
 
     def diff(self, paths: Paths = None) -> list[Change]:
         with self._lifecycle:

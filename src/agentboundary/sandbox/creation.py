@@ -47,6 +47,7 @@ class Plan:
             self.rules = combine_rules(self.preset, self.project, own)
         except InputError as error:
             raise InvalidConfigurationError(str(error)) from None
+        self.guard_git = self.preset != "full-access"
 
     def passed_environment(self) -> dict[str, str]:
         return {name: os.environ[name] for name in self.project.names("env") if name in os.environ}
@@ -73,11 +74,11 @@ class Plan:
         folder = (
             Path(ledger).expanduser().absolute() if ledger else state_directory() / "ledgers" / sandbox_id
         )
+        runtime = project.values.get("runtime", runtime) if runtime is RUNTIME else runtime
         settings = Settings(
             ledger=str(folder),
-            runtime=str(project.values.get("runtime", runtime) if runtime is RUNTIME else runtime),
-            image=image
-            or (project.values.get("image") if runtime is RUNTIME or runtime == "docker" else None),
+            runtime=str(runtime),
+            image=image or (project.values.get("image") if runtime == RuntimeType.DOCKER else None),
             resources=project.limits | limits.to_dict(),
             mounts=[
                 *(str(self.root / os.path.expanduser(mount)) for mount in project.names("mounts")),
@@ -97,7 +98,7 @@ class Plan:
             self.rules,
             id=sandbox_id,
             home=home,
-            guard_git=self.preset != "full-access",
+            guard_git=self.guard_git,
             protected=[folder, *protect],
             read_only=[PROJECT_FILE],
             scratch=scratch,

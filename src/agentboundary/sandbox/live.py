@@ -6,8 +6,8 @@ import posixpath
 import shlex
 import shutil
 import threading
-from collections.abc import Callable, Mapping
-from contextlib import ExitStack, closing
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -16,12 +16,16 @@ from agentboundary.locations import config_directory, state_directory
 from agentboundary.sandbox.changes.pending import Pending
 from agentboundary.sandbox.commands.execution import Execution, Request
 from agentboundary.sandbox.commands.jobs import Command, Job, PipedJob, Sink
-from agentboundary.sandbox.errors import InvalidConfigurationError, SandboxNotRunningError
+from agentboundary.sandbox.errors import (
+    InvalidConfigurationError,
+    SandboxNotRunningError,
+    SandboxUnavailableError,
+)
 from agentboundary.sandbox.filesystem.workspace import Workspace
 from agentboundary.sandbox.receipts import Receipts, Refusals
 from agentboundary.sandbox.runner import CommandLine
 from agentboundary.sandbox.runtimes import runtime_class
-from agentboundary.sandbox.runtimes.base import CONTROL, WORKSPACE, Layout
+from agentboundary.sandbox.runtimes.base import CONTROL, WORKSPACE, Layout, Runtime
 from agentboundary.sandbox.settings import (
     DEFAULT_OUTPUT_BYTES,
     DEFAULT_TIMEOUT_SECONDS,
@@ -54,7 +58,7 @@ class Live:
         self._stopping = False
         self._environment = {"LANG": "C.UTF-8", "SHELL": "/bin/sh"}
         kind = runtime_class(settings.runtime)
-        with ExitStack() as resources:
+        with _diagnosing(kind), ExitStack() as resources:
             self.workspace = resources.enter_context(
                 closing(Workspace(pending, shared=kind.needs_host_mount))
             )
@@ -194,6 +198,17 @@ class Live:
         job = make_job(command._replace(argv=["/bin/sh", f"{CONTROL}/{script.name}"]), sink)
         job.resources.callback(script.unlink)
         return job
+
+
+@contextmanager
+def _diagnosing(kind: type[Runtime]) -> Iterator[None]:
+    """Only a start that fails pays for finding out what the machine lacks."""
+    try:
+        yield
+    except (SandboxUnavailableError, OSError) as error:
+        raise SandboxUnavailableError(
+            kind.unavailable_reason() or f"The sandbox cannot start: {error}"
+        ) from error
 
 
 def recordable(text: str) -> str:

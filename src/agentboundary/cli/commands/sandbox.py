@@ -179,9 +179,13 @@ def explain(paths: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Say what a sandbox with these options may do with a path, and why."""
     from agentboundary.cli.commands._sandbox_output import show_explanations
     from agentboundary.sandbox.creation import Plan
+    from agentboundary.sandbox.explanation import explain
 
     plan = Plan(**_rules(options))
-    show_explanations([plan.explain(path) for path in paths], as_json)
+    scratch = plan.project.names("scratch")
+    show_explanations(
+        [explain(plan.root, path, plan.rules, plan.guard_git, scratch) for path in paths], as_json
+    )
 
 
 @command.command()
@@ -216,10 +220,15 @@ def _rules(options: dict[str, Any]) -> dict[str, Any]:
 
 
 def _create(options: dict[str, Any]) -> Sandbox:
+    from pathlib import Path
+
     from agentboundary.sandbox import Sandbox
     from agentboundary.sandbox.creation import RUNTIME
+    from agentboundary.sandbox.project import load_project
     from agentboundary.sandbox.settings import limits_from
 
+    project = {} if options["no_project_file"] else load_project(Path(options["directory"]).resolve()).values
+    in_an_image = (options["runtime"] or project.get("runtime")) == "docker"
     return Sandbox.from_local(
         **_rules(options),
         runtime=options["runtime"] or RUNTIME,
@@ -230,7 +239,7 @@ def _create(options: dict[str, Any]) -> Sandbox:
         mounts=options["mount"],
         allow_hosts=options["allow_host"],
         scratch=options["scratch"],
-        tools=options["argv"][:1],
+        tools=() if in_an_image else options["argv"][:1],
         actor=options["actor"],
         keep=True,
     )

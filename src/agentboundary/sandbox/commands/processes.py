@@ -2,12 +2,16 @@
 
 import os
 import signal
+from collections import defaultdict
 from collections.abc import Set
 from contextlib import suppress
 
 
 class ProcessTable:
     def __init__(self, host_pid: int) -> None:
+        with open(f"/proc/{host_pid}/status") as status:
+            # The process that adopts the command's orphans. It is 1 unless commands share the namespace.
+            self.root = next(int(line.split()[-1]) for line in status if line.startswith("NSpid:"))
         self._proc = os.open(f"/proc/{host_pid}/root/proc", os.O_RDONLY | os.O_DIRECTORY)
         # Until a process has been confined, that path leads to the host's own table.
         if os.path.samestat(os.fstat(self._proc), os.stat("/proc")):
@@ -17,8 +21,17 @@ class ProcessTable:
     def close(self) -> None:
         os.close(self._proc)
 
-    def pids(self) -> set[int]:
+    def listed(self) -> set[int]:
+        """Every process in the namespace."""
         return {int(name) for name in os.listdir(self._proc) if name.isdigit()}
+
+    def parents(self) -> dict[int, int]:
+        """The parent of every living process in the namespace."""
+        return {pid: parent for pid in self.listed() if (parent := self._parent(pid)) is not None}
+
+    def pids(self) -> set[int]:
+        """The root and its living descendants."""
+        return {self.root, *self.started_by(self.root, set())}
 
     def send(self, pid: int, number: int) -> None:
         with suppress(FileNotFoundError, ProcessLookupError):
@@ -30,16 +43,13 @@ class ProcessTable:
 
     def started_by(self, shell: int, earlier: Set[int]) -> list[int]:
         """The living processes that are new since `earlier` and descend from the shell or are orphans."""
-        parents = {pid: parent for pid in self.pids() - earlier if (parent := self._parent(pid)) is not None}
-        found = []
-        for pid in parents:
-            ancestor = pid
-            for _ in parents:
-                ancestor = parents.get(ancestor, ancestor)
-                if ancestor not in parents:
-                    break
-            if ancestor in (shell, 1):
-                found.append(pid)
+        children = defaultdict(list)
+        for pid, parent in self.parents().items():
+            if pid not in earlier:
+                children[parent].append(pid)
+        found = [pid for ancestor in {shell, self.root} for pid in children.pop(ancestor, ())]
+        for pid in found:
+            found += children.pop(pid, ())
         return found
 
     def _parent(self, pid: int) -> int | None:

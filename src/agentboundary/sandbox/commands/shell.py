@@ -166,7 +166,7 @@ class _ShellJob(Job):
     def __init__(self, shell: Shell, command: str, sink: Sink) -> None:
         super().__init__(sink)
         self._shell = shell
-        self._earlier = shell.table.pids()
+        self._earlier = shell.table.listed()
         name = shell.next_name()
         with ExitStack() as until_the_end, ExitStack() as readers:
             (shell.folder / name).write_bytes(os.fsencode(command))

@@ -108,7 +108,7 @@ class AttachedJob(PipedJob):
     def _signal_all(self, number: int) -> None:
         try:
             with closing(ProcessTable(self.process.host_pid())) as table:
-                pids = table.pids() - {1}
+                pids = table.pids() - {table.root}
                 for pid in pids:
                     table.send(pid, number)
         except OSError:

@@ -72,7 +72,7 @@ def is_restricted(address: str) -> bool:
 
 
 def connection_arguments(target: Authority, addresses: Sequence[str] = ()) -> dict[str, Any]:
-    restricted = [address for address in addresses if is_restricted(address)]
+    restricted = [str(ipaddress.ip_address(address)) for address in addresses if is_restricted(address)]
     return {"host": target.host, "port": target.port, "addresses": list(addresses), "restricted": restricted}
 
 

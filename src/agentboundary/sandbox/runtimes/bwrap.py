@@ -116,7 +116,7 @@ class BwrapRuntime(Runtime):
             if pid := maker.stdout.readline():
                 return os.open(f"/proc/{int(pid)}/ns/net", os.O_RDONLY)
             said = maker.stderr.read().decode(errors="replace").strip()
-        raise SandboxUnavailableError(self.unavailable_reason() or f"The sandbox cannot start: {said}")
+        raise SandboxUnavailableError(said)
 
 
 class _BwrapProcess(Process):

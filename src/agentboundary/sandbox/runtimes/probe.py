@@ -12,6 +12,7 @@ from typing import NamedTuple
 from agentboundary.errors import MissingExtraError
 from agentboundary.sandbox.runtimes.seccomp import ARCHITECTURES
 
+SETTINGS = Path("/proc/sys")
 _PACKAGES = {"bwrap": "bubblewrap", "nsenter": "util-linux", "setsid": "util-linux"}
 _IN_A_CONTAINER = (
     "In a container, start it with --device /dev/fuse --cap-add SYS_ADMIN --security-opt seccomp=unconfined "
@@ -85,7 +86,7 @@ def _namespace_problem(bwrap: str) -> str | None:
         return "bubblewrap is too old. Install version 0.8 or newer."
     for setting, (off, on) in _SWITCHES.items():
         with suppress(OSError):
-            is_off = Path("/proc/sys", *setting.split(".")).read_text().strip() == off
+            is_off = SETTINGS.joinpath(*setting.split(".")).read_text().strip() == off
             # A profile may exempt bwrap from AppArmor's rule, but the filesystem needs a namespace too.
             if is_off and (done.returncode or (os.geteuid() and not _can_mount_privately())):
                 return (

@@ -26,6 +26,7 @@ _ETC_FOLDERS = (
     *("alternatives", "ssl/certs", "ca-certificates/extracted", "pki/tls/certs", "pki/ca-trust"),
     *("crypto-policies", "fonts", "java*"),
 )
+_HOST_SETTINGS = (Path("/usr/local/etc"), Path("/usr/etc/npmrc"))  # like /etc, they may hold tokens
 _TMP = Path("/tmp")
 _OWN_FOLDERS = [Path(folder) for folder in (WORKSPACE, HOME, CONTROL, "/proc", "/dev", "/sys")]
 
@@ -40,7 +41,7 @@ def plan_root(layout: Layout) -> tuple[list[str], str]:
     for folder in SYSTEM_FOLDERS:
         view.add(Path(folder))
     for mount in layout.mounts:
-        _check_mount(mount, layout)
+        check_mount(mount, layout)
         view.add(mount)
     for program in find_programs((*TOOLS, *layout.tools)):
         view.add_program(program)
@@ -92,7 +93,7 @@ def _is_taken(path: Path) -> bool:
     )
 
 
-def _check_mount(mount: Path, layout: Layout) -> None:
+def check_mount(mount: Path, layout: Layout) -> None:
     real = follow(mount)[0]
     if not real.exists():
         cause = "it does not exist"
@@ -118,33 +119,46 @@ def _workspace(layout: Layout, place: Path) -> list[str]:
 
 def _covers(layout: Layout, mounts: list[Path]) -> list[str]:
     """Hides what must stay out of reach but lies below a mount, such as a codebase in /usr/src."""
+    settings = [
+        path
+        for path in _HOST_SETTINGS
+        if path.exists()
+        and follow(path)[0] == path
+        and not any(within(path, [mount]) or within(mount, [path]) for mount in layout.mounts)
+    ]
     arguments: list[str] = []
     covered: list[Path] = []
-    for path in sorted({layout.source, *layout.protected}):
-        if not within(path, mounts) or within(path, covered) or not path.exists():
+    for path in sorted({layout.source, *layout.protected, *settings}):
+        if not within(path, mounts) or within(path, covered):
             continue
+        if not path.exists():  # a ledger or key that is made later would show through the mount
+            path.mkdir(0o700, parents=True)
         covered.append(path)
         if path == layout.source:
             arguments += _workspace(layout, path)
-        elif path.is_dir():
-            arguments += ["--tmpfs", str(path), "--remount-ro", str(path)]
         else:
-            arguments += ["--ro-bind", os.devnull, str(path)]
+            empty = layout.own / ("empty-folder" if path.is_dir() else "empty-file")
+            empty.mkdir(exist_ok=True) if path.is_dir() else empty.touch()
+            arguments += ["--ro-bind", str(empty), str(path)]
     return arguments
 
 
-def _etc(etc: Path) -> list[str]:
-    """Writes an /etc that lets ordinary tools work and says nothing about the host's users or network."""
+def etc_files() -> dict[str, str]:
     user, uid, gid = user_name(), os.geteuid(), os.getegid()
-    etc.mkdir()
-    for name, text in {
+    return {
         "passwd": f"{user}:x:{uid}:{gid}::{HOME}:/bin/sh\nnobody:x:65534:65534::/:/bin/false\n",
         "group": f"{user}:x:{gid}:\nnogroup:x:65534:\n",
         "hosts": f"127.0.0.1 localhost {HOSTNAME}\n::1 localhost\n",
         "hostname": f"{HOSTNAME}\n",
         "nsswitch.conf": "passwd: files\ngroup: files\nhosts: files\n",
         "gitconfig": "[safe]\ndirectory = *\n[user]\nname = sandbox\nemail = sandbox@localhost\n",
-    }.items():
+    }
+
+
+def _etc(etc: Path) -> list[str]:
+    """Writes an /etc that lets ordinary tools work and says nothing about the host's users or network."""
+    etc.mkdir()
+    for name, text in etc_files().items():
         (etc / name).write_text(text)
     (etc / "mtab").symlink_to("/proc/self/mounts")
     for pattern in _ETC_FILES:

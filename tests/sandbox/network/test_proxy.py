@@ -1,0 +1,183 @@
+"""Every name goes to a stub resolver, and every address is that of a loopback server started here."""
+
+import contextlib
+import functools
+import http.server
+import os
+import socket
+import ssl
+import subprocess
+import sys
+import tarfile
+import threading
+import zipfile
+
+import pytest
+
+from tests.sandbox.filesystem.mounted import GIT_ENVIRONMENT, write
+from tests.sandbox.support import receipts
+
+
+class Server(http.server.ThreadingHTTPServer):
+    connections = 0
+
+    def verify_request(self, request, address):
+        self.connections += 1
+        return True
+
+
+class Handler(http.server.SimpleHTTPRequestHandler):
+    def do_POST(self):
+        body = self.headers["Host"].encode() + b" " + self.rfile.read(int(self.headers["Content-Length"]))
+        self.send_response(200)
+        self.end_headers()
+        self.wfile.write(body)
+
+    def log_message(self, *_arguments):
+        pass
+
+
+@pytest.fixture
+def site(tmp_path):
+    write(tmp_path / "site", {"hello": "hello\n"})
+    return tmp_path / "site"
+
+
+@pytest.fixture
+def serve(site):
+    with contextlib.ExitStack() as stack:
+
+        def serve(address="127.0.0.1", context=None):
+            server = stack.enter_context(Server((address, 0), functools.partial(Handler, directory=site)))
+            if context:
+                server.socket = context.wrap_socket(server.socket, server_side=True)
+            threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+            stack.callback(server.shutdown)
+            return server
+
+        yield serve
+
+
+@pytest.fixture(autouse=True)
+def resolver(monkeypatch):
+    """The names that were looked up."""
+    asked = []
+    known = {"files.test": ["127.0.0.1"], "cdn.files.test": ["127.0.0.1"], "inner.files.test": ["127.0.0.2"]}
+    known |= {"both.files.test": ["127.0.0.2", "127.0.0.1"], "127.0.0.1": ["127.0.0.1"]}
+
+    def answer(host, port, **_options):
+        asked.append(host)
+        if host not in known:
+            raise socket.gaierror(socket.EAI_NONAME, "unknown")
+        return [(socket.AF_INET, socket.SOCK_STREAM, 6, "", (address, port)) for address in known[host]]
+
+    monkeypatch.setattr(socket, "getaddrinfo", answer)
+    return asked
+
+
+def connections(sandbox):
+    sandbox.stop()
+    return [
+        (r["target"]["resource_id"], r["policy"]["decision"], r["execution"]["status"])
+        for r, _ in receipts(sandbox.ledger, "net.connect")
+    ]
+
+
+@pytest.mark.parametrize("curl", ["curl -s", "curl -s --proxytunnel"])
+def test_only_listed_hosts_and_ports(open_sandbox, serve, resolver, curl):
+    server, other = serve(), serve()
+    port, other_port = server.server_port, other.server_port
+    sandbox = open_sandbox(allow_hosts=[f"*.files.test:{port}", f"127.0.0.1:{port}"])
+    targets = [
+        f"cdn.files.test:{port}",
+        f"127.0.0.1:{port}",
+        f"files.test:{port}",
+        f"cdn.files.test:{other_port}",
+    ]
+    assert [sandbox.run(f"{curl} -f http://{target}/hello").stdout for target in targets] == [
+        "hello\n"
+    ] * 2 + [""] * 2
+    assert (server.connections, other.connections) == (2, 0)
+    assert resolver == ["cdn.files.test", "127.0.0.1"]
+    assert connections(sandbox) == [
+        *((target, "allow", "success") for target in targets[:2]),
+        *((target, "deny", "blocked") for target in targets[2:]),
+    ]
+    assert [refusal.resource for refusal in sandbox.denials] == targets[2:]
+
+
+def test_a_name_that_leads_to_an_unlisted_loopback_address_is_never_tried(open_sandbox, serve):
+    inner = serve("127.0.0.2")
+    sandbox = open_sandbox(allow_hosts=["*.files.test", "*"])
+    target = f"inner.files.test:{inner.server_port}"
+    assert "leads to 127.0.0.2" in sandbox.run(f"curl -s http://{target}/hello").stdout
+    assert inner.connections == 0
+    assert connections(sandbox) == [(target, "deny", "blocked")]
+
+
+def test_of_several_addresses_only_the_listed_one_is_used(open_sandbox, serve):
+    port = serve().server_port
+    sandbox = open_sandbox(allow_hosts=["both.files.test", "127.0.0.1"])
+    assert sandbox.run(f"curl -s http://both.files.test:{port}/hello").stdout == "hello\n"
+    assert receipts(sandbox.ledger, "net.connect")[0][1]["addresses"] == ["127.0.0.1"]
+
+
+def test_there_is_no_way_around_the_proxy(open_sandbox, serve):
+    server = serve()
+    sandbox = open_sandbox(allow_hosts=["127.0.0.1"])
+    assert sandbox.run(f"curl -s --noproxy '*' http://127.0.0.1:{server.server_port}/hello").exit_code == 7
+    assert server.connections == 0
+
+
+def test_an_upload_goes_to_the_host_that_was_judged(open_sandbox, serve):
+    target = f"files.test:{serve().server_port}"
+    sandbox = open_sandbox(allow_hosts=["files.test", "127.0.0.1"])
+    body = b"x" * 900_000
+    result = sandbox.run(f"curl -s -H 'Host: other.test' --data-binary @- http://{target}/", stdin=body)
+    assert result.stdout_bytes == target.encode() + b" " + body
+
+
+def test_failures_are_answered_and_recorded(open_sandbox):
+    sandbox = open_sandbox(allow_hosts=["*.files.test"])
+    assert sandbox.run("curl -s -o /dev/null -w '%{http_code}' http://gone.files.test/").stdout == "502"
+    assert sandbox.run("curl -s --noproxy '*' -o /dev/null -w '%{http_code}' $http_proxy").stdout == "400"
+    assert connections(sandbox) == [("gone.files.test:80", "allow", "failure")]
+
+
+def test_pip_npm_git_and_curl_over_tls(open_sandbox, serve, site, project, tmp_path, monkeypatch):
+    def host(script):
+        subprocess.run(
+            ["sh", "-ec", script], cwd=tmp_path, env=GIT_ENVIRONMENT, check=True, capture_output=True
+        )
+
+    host(
+        "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=files.test "
+        f"-addext subjectAltName=DNS:files.test -keyout key -out {project}/ca.crt; "
+        "git init -q repo; git -C repo commit -qm cloned --allow-empty; "
+        "git clone -q --bare repo site/repo.git; git -C site/repo.git update-server-info"
+    )
+    write(tmp_path / "package", {"package.json": '{"name": "tiny", "version": "1.0.0"}'})
+    with tarfile.open(site / "tiny.tgz", "w:gz") as archive:
+        archive.add(tmp_path / "package", "package")
+    with zipfile.ZipFile(site / "tiny-1-py3-none-any.whl", "w") as wheel:
+        wheel.writestr("tiny-1.dist-info/METADATA", "Metadata-Version: 2.1\nName: tiny\nVersion: 1\n")
+        wheel.writestr(
+            "tiny-1.dist-info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
+        )
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(project / "ca.crt", tmp_path / "key")
+    target = f"files.test:{serve(context=context).server_port}"
+
+    monkeypatch.setenv("PATH", f"{os.path.dirname(sys.executable)}:{os.environ['PATH']}")
+    sandbox = open_sandbox(allow_hosts=[target, "127.0.0.1"], scratch=["node_modules"])
+    script = f"""
+        set -e; url=https://{target}; export GIT_SSL_CAINFO=$PWD/ca.crt NODE_EXTRA_CA_CERTS=$PWD/ca.crt
+        curl -sS --cacert ca.crt $url/hello
+        git clone -q $url/repo.git; git -C repo log --format=%s
+        npm install >&2 --fetch-retries=0 --no-audit --no-update-notifier $url/tiny.tgz; ls node_modules
+        python -m venv /tmp/env
+        /tmp/env/bin/pip download -q --cert ca.crt --no-index -f $url/ -d wheels tiny; ls wheels
+    """
+    result = sandbox.run(script, timeout=200)
+    assert result.stdout.split() == ["hello", "cloned", "tiny", "tiny-1-py3-none-any.whl"], result.stderr
+    assert set(connections(sandbox)) == {(target, "allow", "success")}
