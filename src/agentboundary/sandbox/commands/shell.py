@@ -22,8 +22,10 @@ from agentboundary.sandbox.errors import SessionClosedError, SessionError
 from agentboundary.sandbox.runtimes.base import CONTROL, WORKSPACE, Launch, Runtime
 
 _OPTIONS = {"bash": ("--norc", "--noprofile", "--noediting", "+H", "+o", "history"), "zsh": ("-f", "+Z")}
+# BusyBox's line editor takes SIGCHLD for the end of its input, so that shell reads its orders as a script.
 _SUPERVISOR = """
 trap : HUP INT TERM
+case $(readlink -f "$(command -v "$1")" 2>/dev/null) in *busybox*) set -- "$@" /dev/stdin ;; esac
 while :; do
     "$@"
     printf '\\nended %d 0\\n' $?
