@@ -1,7 +1,10 @@
 """The bundled scenarios and the specification hold each other to account."""
 
 import json
+import os
 import re
+import subprocess
+import sys
 from collections import Counter
 
 import jsonschema
@@ -48,6 +51,15 @@ def test_our_implementation_passes_in_messages_that_reveal_no_expectation(role):
                 assert schema_problems("protocol", {request["command"]: exchange}) == []
                 secrets = [scenario.name, scenario.description, *scenario.expect.get("failures", [])]
                 assert not [text for text in secrets + scenario.requirements if text in json.dumps(request)]
+
+
+def test_the_sandbox_scenarios_pass_for_an_ordinary_user():
+    if reason := unavailable_reason():
+        pytest.skip(reason)
+    user = ["unshare", "--map-user=1000", "--map-group=1000"] if os.geteuid() == 0 else []
+    run = [*user, sys.executable, "-m", "agentboundary", "run", "--role", "sandbox"]
+    done = subprocess.run(run, capture_output=True, text=True)
+    assert done.stdout.endswith(" passed, 0 failed, 0 skipped\n"), done.stdout + done.stderr
 
 
 def test_upstream_scenarios_pass(cli, external):
