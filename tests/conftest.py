@@ -23,10 +23,11 @@ def pytest_runtest_makereport(item):
 
 @pytest.fixture(autouse=True)
 def private_user_folders(tmp_path_factory, monkeypatch):
-    """No test reads or writes the keys and state of the person who runs it."""
+    """No test reaches the keys, state or Docker engine of the person who runs it."""
     base = tmp_path_factory.mktemp("user")
     monkeypatch.setenv("XDG_CONFIG_HOME", str(base / "config"))
     monkeypatch.setenv("XDG_STATE_HOME", str(base / "state"))
+    monkeypatch.setenv("DOCKER_HOST", f"unix://{base}/no-engine")
 
 
 @pytest.fixture(scope="session")
