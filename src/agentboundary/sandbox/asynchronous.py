@@ -140,7 +140,7 @@ def _executed(
 ) -> Callable[Concatenate[Any, P], Awaitable[ExecResult]]:
     async def exec(self: Any, /, *arguments: P.args, **options: P.kwargs) -> ExecResult:
         """Cancelling the task kills the command."""
-        execution = self.blocking.prepare(*arguments, **options)
+        execution: Execution = self.blocking.prepare(*arguments, **options)
         return await _in_thread(execution.result, execution.cancel)
 
     return exec

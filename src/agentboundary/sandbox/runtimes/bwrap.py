@@ -96,7 +96,7 @@ class BwrapRuntime(Runtime):
         with ours:
             with theirs:
                 helper = [*self._enter, sys.executable, "-I", "-S", "-c", _HAND_OVER_LISTENER, str(port)]
-                done = subprocess.run(helper, stdin=theirs, capture_output=True, text=True)
+                done = subprocess.run(helper, stdin=theirs.fileno(), capture_output=True, text=True)
             if done.returncode:
                 raise SandboxError(f"Cannot open the sandbox's proxy: {done.stderr.strip()}")
             return socket.socket(fileno=socket.recv_fds(ours, 1, 1, socket.MSG_CMSG_CLOEXEC)[1][0])

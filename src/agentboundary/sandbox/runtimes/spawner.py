@@ -18,14 +18,17 @@ _Requests = queue.SimpleQueue[tuple[Sequence[str], dict[str, Any], _Reply]]
 
 def spawn(argv: Sequence[str], **options: Any) -> "subprocess.Popen[bytes]":
     """Like `Popen`, with no environment and in a session of its own."""
-    options |= {"env": {}, "cwd": "/", "start_new_session": True}
     if threading.current_thread() is threading.main_thread():
-        return subprocess.Popen(argv, **options)
+        return _start(argv, options)
     reply = _Reply()
     _requests(os.getpid()).put((argv, options, reply))
     if isinstance(child := reply.get(), Exception):
         raise child
     return child
+
+
+def _start(argv: Sequence[str], options: dict[str, Any]) -> "subprocess.Popen[Any]":
+    return subprocess.Popen(argv, env={}, cwd="/", start_new_session=True, **options)
 
 
 @cache
@@ -40,6 +43,6 @@ def _serve(requests: _Requests) -> None:
     while True:
         argv, options, reply = requests.get()
         try:
-            reply.put(subprocess.Popen(argv, **options))
+            reply.put(_start(argv, options))
         except Exception as error:
             reply.put(error)
