@@ -18,7 +18,8 @@ TITLE = "The sandbox's filesystem"
 METHOD = (
     "A generated git repository of 8,000 source files in 800 folders, under the `development` preset. Each "
     "command is timed by its own shell, alternately outside and inside an open sandbox, and the median is given. "
-    "Warm means that the command has run once before. The pytest run is the test suite of toolz 1.0.0, with the package inside the workspace."
+    "Warm means that the command has run once before. The pytest run is the test suite of toolz 1.0.0, "
+    "with the package inside the workspace."
 )
 
 SUITE = "toolz==1.0.0"

@@ -42,6 +42,7 @@ class PermissionRule:
     type: PatternType = PatternType.GLOB
     priority: int = 0
     exact: bool = False  # not what a matched folder holds, and no grant inside a hidden folder
+    unless: str | None = None  # a glob for files that the pattern is not meant to match
 
     def __post_init__(self) -> None:
         if not isinstance(self.pattern, str):
@@ -53,6 +54,10 @@ class PermissionRule:
             raise InputError(f"rule '{printable(self.pattern)}': priority must be a 32-bit whole number")
         if type(self.exact) is not bool:
             raise InputError(f"rule '{printable(self.pattern)}': exact must be true or false")
+        if not isinstance(self.unless, str | None):
+            raise InputError(f"rule '{printable(self.pattern)}': unless must be a pattern")
+        if self.unless is not None and not (parse_glob(self.unless).segments and self.parse().segments):
+            raise InputError(f"rule '{printable(self.pattern)}': unless cannot be, or go with, a catch-all")
         self.parse()
 
     def __str__(self) -> str:
@@ -72,6 +77,7 @@ class PermissionRule:
             "type": self.type.value,
             "priority": self.priority,
             **({"exact": True} if self.exact else {}),
+            **({"unless": self.unless} if self.unless else {}),
         }
 
     @classmethod
@@ -81,7 +87,7 @@ class PermissionRule:
         if not isinstance(rule, Mapping) or "pattern" not in rule:
             raise InputError(f"a rule needs a pattern and a permission, not {printable(repr(rule), 80)}")
         # A misspelt "permission" would otherwise grant reading.
-        if unknown := rule.keys() - {"pattern", "permission", "type", "priority", "exact"}:
+        if unknown := rule.keys() - {"pattern", "permission", "type", "priority", "exact", "unless"}:
             raise InputError(f"rule {rule['pattern']!r}: unknown key {min(map(repr, unknown))}")
         return cls(**rule)
 
@@ -115,6 +121,12 @@ class PathRules:
             raise InputError(f"{len(self.rules):,} path rules are more than the limit of {MAX_RULES:,}")
         self.patterns = [rule.parse() for rule in self.rules]
         self.levels = [_PERMISSIONS.index(rule.permission) for rule in self.rules]
+        # An exception is walked like a rule's pattern, under a number of its own.
+        self.exceptions: dict[int, int] = {}
+        for n, rule in enumerate(self.rules):
+            if rule.unless:
+                self.exceptions[len(self.patterns)] = n
+                self.patterns.append(parse_glob(rule.unless))
         self.exact_grants = {n for n, rule in enumerate(self.rules) if rule.exact and self.levels[n]}
         self._positions: dict[tuple[frozenset[tuple[int, int]], frozenset[int]], Position] = {}
         numbered = list(enumerate(self.patterns))
@@ -179,7 +191,7 @@ class Position:
         self._rules, self._waiting, self.matched = rules, waiting, matched
         self.level = self.reach = rules.levels[rules.rank(matched)[0]] if matched else NONE
         inherited = self._inherited()
-        for n in {n for n, _ in waiting} - rules.exact_grants:
+        for n in {n for n, _ in waiting} - rules.exact_grants - rules.exceptions.keys():
             if rules.levels[n] > self.reach:
                 self.reach = max(self.reach, rules.levels[rules.rank(inherited | {n})[0]])
         named = {rules.patterns[n].segments[index] for n, index in waiting} - {ANY_DEPTH}
@@ -196,7 +208,7 @@ class Position:
         return found
 
     def _step(self, name: str, is_directory: bool) -> "Position":
-        waiting, matched = set(), set(self._inherited())
+        waiting, matched = set(), set()
         for n, index in self._waiting:
             pattern = self._rules.patterns[n]
             for after in pattern.advance(index, name):
@@ -205,6 +217,10 @@ class Position:
                         matched.add(n)
                 elif is_directory:
                     waiting.add((n, after))
+        for exception, n in self._rules.exceptions.items():
+            if exception in matched:
+                matched -= {exception} if is_directory else {exception, n}
+        matched |= self._inherited()
         position = self._rules.position(frozenset(waiting), frozenset(matched))
         if position.level == NONE and (masked := self._rules.exact_grants):
             waiting = {(n, index) for n, index in waiting if n not in masked}

@@ -15,21 +15,26 @@ PRESET_DEVELOPMENT = "development"
 PRESET_AGENT_SAFE = "agent-safe"
 DEFAULT_PRESET = PRESET_AGENT_SAFE
 
-_SECRETS = ("**/.env*", "**/secrets/**", "**/*.key", "**/*.pem")
-
 
 def _rules(permission: Permission, *patterns: str) -> list[PermissionRule]:
     return [PermissionRule(pattern, permission) for pattern in patterns]
 
 
+_SECRETS = [
+    *_rules(Permission.NONE, "**/.env*", "**/secrets/**", "**/*.key"),
+    # This is the public list of certificate authorities. Without it, pip cannot be installed or run.
+    PermissionRule("**/*.pem", Permission.NONE, unless="**/certifi/cacert.pem"),
+]
 PRESETS: dict[str, list[PermissionRule]] = {
     PRESET_VIEW_ONLY: _rules(Permission.VIEW, "**/*"),
     PRESET_READ_ONLY: _rules(Permission.READ, "**/*"),
     PRESET_FULL_ACCESS: _rules(Permission.WRITE, "**/*"),
-    PRESET_DEVELOPMENT: _rules(Permission.WRITE, "**/*") + _rules(Permission.NONE, *_SECRETS),
+    PRESET_DEVELOPMENT: _rules(Permission.WRITE, "**/*") + _SECRETS,
     PRESET_AGENT_SAFE: _rules(Permission.READ, "**/*")
     + _rules(Permission.WRITE, "/output/**", "/tmp/**")
-    + _rules(Permission.NONE, "**/.git/**", *_SECRETS, "**/credentials*"),
+    + _rules(Permission.NONE, "**/.git/**")
+    + _SECRETS
+    + _rules(Permission.NONE, "**/credentials*"),
 }
 
 

@@ -24,7 +24,9 @@ def test_the_source_is_untouched_until_commit(mount, source):
     workspace.run(EDITS + "; touch src/sub/deep.py; echo > brief; rm brief")
     assert snapshot(source) == before
     assert kinds(workspace.diff()) == {
-        **{"a.txt": "modified", "b.txt": "deleted", "src/main.py": "modified"},
+        "a.txt": "modified",
+        "b.txt": "deleted",
+        "src/main.py": "modified",
         **dict.fromkeys(["l", "new/a b", "new/empty"], "added"),
     }
     expected = snapshot(workspace.host_path)
@@ -169,13 +171,13 @@ def test_state_on_another_filesystem(mount, source):
         assert snapshot(source) == expected
 
 
-@pytest.mark.skipif(os.geteuid() != 0, reason="only root can write other people's files")
-def test_root_leaves_files_with_their_owner(mount, source):
-    on_host(source, "chown -R 1234:1234 .; chmod 600 a.txt")
+def test_files_keep_their_owner_even_when_root_commits(mount, source):
+    owner = (1234, 1234) if os.geteuid() == 0 else (os.geteuid(), os.getegid())
+    on_host(source, f"chown -R {owner[0]}:{owner[1]} .; chmod 600 a.txt")
     workspace = mount()
     workspace.run(EDITS)
     workspace.commit()
-    assert {(path.lstat().st_uid, path.lstat().st_gid) for path in source.rglob("*")} == {(1234, 1234)}
+    assert {(path.lstat().st_uid, path.lstat().st_gid) for path in source.rglob("*")} == {owner}
 
 
 def test_git_can_apply_the_unified_diff(mount, source, tmp_path):

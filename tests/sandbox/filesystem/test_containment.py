@@ -2,6 +2,7 @@ import os
 
 import pytest
 
+from agentboundary.ledger import layout
 from agentboundary.locations import state_directory
 from agentboundary.sandbox.errors import InvalidConfigurationError
 from tests.sandbox.filesystem.mounted import kinds, new_pending, on_host, snapshot, write
@@ -208,6 +209,7 @@ def test_scratch_folders_are_empty_fixed_and_never_changes(mount, source):
     ]
     for script in ("rmdir node_modules", "mv packages p", "rm -r packages"):
         workspace.refused(script)
+    workspace.run("echo > packages/web/brief; rm packages/web/brief")
     assert workspace.commit() == []
     assert snapshot(source) == before
     workspace.run("echo > packages/web/index.js")
@@ -255,3 +257,15 @@ def test_file_methods_obey_the_rules_and_stay_inside(mount, source, tmp_path):
         "src/sub",
         "src/sub/deep.py",
     ]
+
+
+def test_a_ledger_of_another_run_is_hidden_unless_named_and_never_writable(mount, source):
+    workspace = mount()
+    workspace.run("ls -R > /dev/null")
+    for ledger in ("new", "src"):
+        write(source, {f"{ledger}/{name}": "CANARY" for name in (layout.MANIFEST, layout.RECEIPTS)})
+        for script in ("cat {}/receipts.jsonl", ": > {}/receipts.jsonl", "mv {} moved", "rm -r {}"):
+            workspace.refused(script.format(ledger))
+    named = mount("full-access", "write /new")
+    assert named.run("cat new/receipts.jsonl") == "CANARY"
+    named.refused(": > new/receipts.jsonl")

@@ -1,6 +1,8 @@
 import pytest
 
+from agentboundary.sandbox.changes.folder import Folder
 from agentboundary.sandbox.errors import SandboxError
+from agentboundary.sandbox.filesystem.daemon import git_objects
 from tests.sandbox.filesystem.mounted import kinds, on_host, write
 
 EVERY_OBJECT = "git cat-file --batch-all-objects --batch"
@@ -10,7 +12,7 @@ WAYS_IN = {
     "deleted since": "git add -f .env; git commit -qm secret; git rm -q .env; git commit -qm gone; git gc -q",
     "renamed to": "git mv b.txt src/.env; git commit -qm moved",
     "stashed": "git stash -qu",
-    "amended away": "git add -f .env; git commit -qm x; git reset -q --hard HEAD~; git reflog expire --expire=all --all",
+    "amended away": "git add -f .env; git commit -qm x; git reset -q --hard HEAD~; rm -r .git/logs",
     "staged and reset": "git add -f .env; git reset -q",
     "added in a merge": "git checkout -qb o; git commit -qm o --allow-empty; git checkout -q -; "
     "git merge -q --no-ff --no-commit o; git add -f .env; git commit -qm merge; git rm -q .env",
@@ -110,6 +112,7 @@ def test_a_new_repository_can_be_made_and_committed(mount, source):
     [
         "git init -qb main; git config core.fsmonitor evil",
         "git init -qb main --bare x; git -C x config core.pager evil",
+        "git init -qb main --bare x; mkdir -p x/hooks; echo evil > x/hooks/update",
         "echo 'gitdir: ../x' > src/.git",
         "ln -s ../x src/.git",
         "mkdir -p .git; ln -s ../src .git/hooks",
@@ -137,3 +140,40 @@ def test_a_linked_worktree(mount, repository, tmp_path):
 def test_a_git_file_cannot_claim_someone_elses_repository(mount, repository, tmp_path):
     on_host(repository, "git worktree add -q ../linked; mkdir ../other; cp ../linked/.git ../other")
     assert mount("development", folder=tmp_path / "other").binds == []
+
+
+def test_a_bare_repository_in_the_workspace_is_guarded_too(mount, repository):
+    on_host(repository, "git clone -q --bare . remote; mkdir -p remote/hooks")
+    workspace = mount("development")
+    workspace.refused("git -C remote config core.pager evil || : > remote/hooks/update")
+    workspace.run("git push -q ./remote HEAD:refs/heads/topic")
+    workspace.commit()
+
+
+def test_settings_cannot_be_smuggled_in_over_two_commits(mount):
+    workspace = mount("development")
+    workspace.run("git init -qb main --bare x; git -C x config core.pager evil; mv x/HEAD head")
+    workspace.commit()
+    workspace.run("mv head x/HEAD")
+    with pytest.raises(SandboxError, match="x/HEAD"):
+        workspace.commit()
+
+
+def test_a_tracked_ledger_neither_shows_nor_looks_deleted(mount, repository):
+    write(repository, {"evidence/ledger.json": "{}", "evidence/receipts.jsonl": "CANARY"})
+    on_host(repository, "git add .; git commit -qm evidence")
+    workspace = mount("full-access")
+    workspace.refused("git show HEAD:evidence/receipts.jsonl || git commit -qam all")
+    assert workspace.drain().notices[0].endswith("--read /evidence")
+    assert mount("full-access", "read /evidence").run("git status -s") == ""
+
+
+def test_a_remembered_history_still_counts_and_new_commits_are_added(repository, tmp_path, monkeypatch):
+    monkeypatch.setattr(git_objects, "_WORTH_CACHING_SECONDS", 0)
+    on_host(repository, "git rm -q a.txt; git commit -qm gone; git gc -q")
+    with Folder.at(repository / ".git") as folder:
+        first = git_objects.inspect(folder, str(tmp_path / "cache"), history=True)
+        on_host(repository, WAYS_IN["amended away"])
+        second = git_objects.inspect(folder, str(tmp_path / "cache"), history=True)
+    assert len(list((tmp_path / "cache").iterdir())) == 1
+    assert "a.txt" in first.history and second.history == first.history | {".env"}

@@ -6,8 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from agentboundary.sandbox.errors import SandboxUnavailableError
-from tests.sandbox.filesystem.mounted import Mounted, new_pending, on_host, snapshot, write
+from tests.sandbox.filesystem.mounted import on_host, snapshot, write
 
 EDITS = {
     "same size and time": 't=$(stat -c %y a.txt); echo z > a.txt; touch -d "$t" a.txt',
@@ -36,21 +35,18 @@ def test_the_next_command_sees_an_edit(mount, source, edit):
 
 
 def test_edits_are_seen_on_a_filesystem_that_inotify_cannot_watch(mount, source):
-    """The source here is itself a FUSE mount, served by the other daemon."""
-    try:
-        outer = Mounted(new_pending(source), shared=True)
-    except SandboxUnavailableError as error:
-        pytest.skip(str(error))
+    """The source here is itself a FUSE mount, served by another daemon."""
+    outer = mount()
     script = f"""
 from tests.sandbox.filesystem.mounted import *
 with Mounted(new_pending({outer.path!r})) as inner:
     for edit in ("", "echo z > a.txt; echo new > src/sub/new", "rm -r src; mkdir src; echo 2 > src/x", "rm a.txt"):
-        on_host({str(source)!r}, edit + "\\nsleep 0.2")
+        on_host({outer.path!r}, edit)
         inner.refresh()
         assert snapshot(inner.host_path) == snapshot({outer.path!r}), edit
 """
-    with outer:
-        subprocess.run([sys.executable, "-c", script], check=True, cwd=Path(__file__).parents[3])
+    environment = {**os.environ, "PYTHONPATH": os.pathsep.join([str(Path(__file__).parents[3]), *sys.path])}
+    subprocess.run([*outer.enter, sys.executable, "-c", script], check=True, env=environment)
 
 
 def test_a_file_that_was_only_touched_does_not_mask_an_edit(mount, source):

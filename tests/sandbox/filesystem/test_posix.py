@@ -117,3 +117,24 @@ def test_nesting_has_a_limit(mount):
     workspace = mount()
     assert "too long" in workspace.refused("mkdir -p " + "d/" * 300)
     assert len(workspace.discard()) == 1
+
+
+def test_a_folder_s_time_moves_when_its_names_change(mount, source):
+    on_host(source, "touch -d @86400 . src src/sub")
+    workspace = mount()
+    workspace.run("rm a.txt src/sub/deep.py; touch -d @86400 src; chmod 700 .")
+    write(source, {"src/from-host": ""})
+    assert "86400" not in workspace.run("stat -c %Y . src src/sub").split()
+
+
+def test_many_open_files_take_few_of_the_daemon_s_descriptors(mount, source):
+    workspace = mount()
+    files = [os.open(f"{workspace.host_path}/{n}", os.O_RDWR | os.O_CREAT) for n in range(600)]
+    try:
+        assert len(os.listdir(f"/proc/{workspace.daemon_pid}/fd")) < 300
+        for fd in files:
+            os.write(fd, b"x")
+    finally:
+        for fd in files:
+            os.close(fd)
+    assert workspace.run("cat [0-9]*") == "x" * 600

@@ -188,3 +188,23 @@ def write_durably(folder: Folder, name: str, data: bytes) -> None:
         os.fsync(fd)
     os.rename(f"{name}.new", name, src_dir_fd=folder.fd, dst_dir_fd=folder.fd)
     os.fsync(folder.fd)
+
+
+def remove_tree(top: Folder) -> None:
+    """Empties a folder, however deep, and whatever modes a command left in it."""
+    waiting = top.names()
+    while waiting:
+        name = waiting.pop()
+        if not stat.S_ISDIR(top.stat(name).st_mode):
+            os.unlink(name, dir_fd=top.fd)
+            continue
+        set_mode(top, name, 0o700)
+        with Folder(top.open(name, os.O_DIRECTORY)) as folder:
+            for entry in list(os.scandir(folder.fd)):
+                if entry.is_dir(follow_symlinks=False):
+                    waiting.append(os.urandom(12).hex())
+                    set_mode(folder, entry.name, 0o700)
+                    os.rename(entry.name, waiting[-1], src_dir_fd=folder.fd, dst_dir_fd=top.fd)
+                else:
+                    os.unlink(entry.name, dir_fd=folder.fd)
+        os.rmdir(name, dir_fd=top.fd)

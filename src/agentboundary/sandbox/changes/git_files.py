@@ -4,6 +4,7 @@ import re
 import stat
 
 from agentboundary.sandbox.changes.compare import Change
+from agentboundary.sandbox.changes.folder import Folder, ancestors, join
 from agentboundary.sandbox.changes.git_paths import controls_git
 from agentboundary.sandbox.changes.layer import Layer
 
@@ -23,19 +24,37 @@ _INERT_SETTINGS = {
 }
 
 
-def would_instruct_git(change: Change, layer: Layer) -> bool:
+def would_instruct_git(change: Change, layer: Layer, source: Folder) -> bool:
     """A repository made in the sandbox may be committed, but only with settings that run nothing."""
     if change.ours is None or change.is_directory:
         return False
-    folder, slash, name = change.path.rpartition("/")
-    in_bare_repository = name in ("config", "commondir") and f"{folder}{slash}HEAD" in layer.entries
-    if not (in_bare_repository or controls_git(change.path)):
+    folder, _, name = change.path.rpartition("/")
+    if name == "HEAD" and change.kind == "added" and not controls_git(folder):
+        # This would make a repository of a folder whose settings an earlier commit put in place.
+        return _may_be_repository(folder) and any(
+            source.state(join(folder, entry), digest=False) for entry in ("config", "commondir", "hooks")
+        )
+    if not (controls_git(change.path) or _controls_bare_repository(change.path, layer, source)):
         return False
     if not stat.S_ISREG(change.ours.mode) or change.ours.size > 1 << 20:
         return True
     with layer.files.reader(change.path) as file:
         text = file.read().decode(errors="replace")
     return bool(text) and not (name == "config" and _is_inert(text))
+
+
+def _controls_bare_repository(path: str, layer: Layer, source: Folder) -> bool:
+    return any(
+        controls_git(".git/" + path.removeprefix(join(folder, "")))
+        and _may_be_repository(folder)
+        and (join(folder, "HEAD") in layer.entries or source.state(join(folder, "HEAD"), digest=False))
+        for folder in (*ancestors(path), "")
+    )
+
+
+def _may_be_repository(folder: str) -> bool:
+    """Git has other files named HEAD among its references and logs."""
+    return not re.search(r"\.git/(logs|refs)(/|$)", folder)
 
 
 def _is_inert(config: str) -> bool:

@@ -35,6 +35,8 @@ class Marks:
                 raise SandboxError(f"{place}/{MARKS}:{number}: this line is damaged") from None
 
     def add(self, path: str, base: FileState, *, deleted: bool = False) -> None:
+        if self.base.get(path) == base and (path in self.deleted or not deleted):
+            return
         line = _line(path, base, deleted)
         fd = self._home.open(MARKS, os.O_WRONLY)
         try:

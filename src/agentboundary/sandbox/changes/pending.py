@@ -11,7 +11,6 @@ import fcntl
 import json
 import os
 import re
-import stat
 import time
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import UTC, datetime
@@ -22,7 +21,7 @@ from agentboundary.errors import InputError
 from agentboundary.locations import config_directory, state_directory
 from agentboundary.policy.paths import PathRules, RuleLike
 from agentboundary.sandbox.changes.compare import Change
-from agentboundary.sandbox.changes.folder import Folder, set_mode
+from agentboundary.sandbox.changes.folder import Folder, remove_tree
 from agentboundary.sandbox.changes.marks import LAYER, MARKS
 from agentboundary.sandbox.changes.review import AnyPath, Paths, Recorder, Review, explained, relative_path
 from agentboundary.sandbox.errors import (
@@ -204,7 +203,7 @@ class Pending:
                 self.review(home).recover()
             with explained(f"Cannot remove {self.directory}"):
                 (self.directory / _SETTINGS).unlink(missing_ok=True)
-                _remove_tree(home)
+                remove_tree(home)
                 self.directory.rmdir()
 
     @contextlib.contextmanager
@@ -223,7 +222,7 @@ def _home(home: AnyPath | None) -> Path:
 
 def _protected_inside(source: Path, protected: list[Path], home: Path) -> list[str]:
     inside = set()
-    for path in (*protected, home, config_directory(), state_directory()):
+    for path in (*protected, home, config_directory(), state_directory(), Path("/proc"), Path("/sys")):
         real = path.resolve()
         if real == source or (path in (home, config_directory()) and source.is_relative_to(real)):
             raise InvalidConfigurationError(
@@ -234,23 +233,3 @@ def _protected_inside(source: Path, protected: list[Path], home: Path) -> list[s
         links = [step.parent.resolve() / step.name for step in (path, *path.parents) if step.is_symlink()]
         inside |= {str(found.relative_to(source)) for found in (real, *links) if source in found.parents}
     return sorted(inside)
-
-
-def _remove_tree(top: Folder) -> None:
-    """Empties a folder, however deep, and whatever modes a command left in it."""
-    waiting = top.names()
-    while waiting:
-        name = waiting.pop()
-        if not stat.S_ISDIR(top.stat(name).st_mode):
-            os.unlink(name, dir_fd=top.fd)
-            continue
-        set_mode(top, name, 0o700)
-        with Folder(top.open(name, os.O_DIRECTORY)) as folder:
-            for entry in list(os.scandir(folder.fd)):
-                if entry.is_dir(follow_symlinks=False):
-                    waiting.append(os.urandom(12).hex())
-                    set_mode(folder, entry.name, 0o700)
-                    os.rename(entry.name, waiting[-1], src_dir_fd=folder.fd, dst_dir_fd=top.fd)
-                else:
-                    os.unlink(entry.name, dir_fd=folder.fd)
-        os.rmdir(name, dir_fd=top.fd)

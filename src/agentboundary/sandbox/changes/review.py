@@ -59,7 +59,7 @@ class Review:
                 everything, chosen, needs=lambda above: above.ours is not None and _is_new(above)
             )
             _refuse_conflicts(changes, force)
-            self._refuse_git_instructions(changes, layer)
+            self._refuse_git_instructions(changes, layer, source)
             listed = worth_listing(changes)
             if not changes:
                 return []
@@ -88,8 +88,8 @@ class Review:
             if unchanged := [path for path in layer.paths() - still_changed if within(path, chosen)]:
                 layer.drop(unchanged, source)
 
-    def _refuse_git_instructions(self, changes: list[Change], layer: Layer) -> None:
-        if self._guard_git and (found := [c.path for c in changes if would_instruct_git(c, layer)]):
+    def _refuse_git_instructions(self, changes: list[Change], layer: Layer, source: Folder) -> None:
+        if self._guard_git and (found := [c.path for c in changes if would_instruct_git(c, layer, source)]):
             raise SandboxError(
                 f"Nothing was committed, because git on the host would run or obey {_some(found)}. "
                 "Discard that, or commit other paths; only the full-access preset allows it."
@@ -108,7 +108,8 @@ class Review:
         with explained(failure), Folder.at(self._source) as source:
             if writing:
                 # Sandboxes of one source commit in turn, so the later one sees the conflict.
-                fcntl.flock(source.fd, fcntl.LOCK_EX)
+                with contextlib.suppress(OSError):  # NFS cannot lock a folder
+                    fcntl.flock(source.fd, fcntl.LOCK_EX)
             with Layer(self._home) as layer:
                 yield layer, source
 

@@ -41,7 +41,7 @@ class Daemon:
         with theirs:
             arguments = [str(theirs.fileno()), "shared" if shared else "private", *folders]
             self.process = subprocess.Popen(
-                [sys.executable, "-I", "-S", "-X", "utf8", "-c", _START, *arguments],
+                [sys.executable, "-I", "-S", "-X", f"utf8={sys.flags.utf8_mode}", "-c", _START, *arguments],
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 pass_fds=[theirs.fileno()],

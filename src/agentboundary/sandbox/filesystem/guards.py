@@ -8,6 +8,9 @@ GIT_HISTORY = "git-history"
 HARD_LINK = "hard-link"
 FIXED_PATH = "fixed-path"
 
+LEDGER_NAMES = {"ledger.json", "receipts.jsonl"}
+"""A folder with these is a ledger, perhaps of an earlier run."""
+
 REASONS = {
     PROTECTED: "keys, ledgers and sandbox state are out of reach",
     READ_ONLY: "it is read-only whatever the rules say",

@@ -1,10 +1,12 @@
 """A sandbox's pending state while it is mounted."""
 
 import contextlib
+import fcntl
 import os
 import shutil
 import threading
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from agentboundary.locations import state_directory
@@ -51,11 +53,12 @@ class Workspace:
         self._reviewing = threading.RLock()
         with contextlib.ExitStack() as stack, explained(f"Cannot open {pending.source}"):
             self._home = stack.enter_context(Folder(pending.lock()))
+            stack.callback(fcntl.flock, self._home.fd, fcntl.LOCK_UN)  # a forked child may hold a copy
             pending.review(self._home).recover()
             linked = _readable_git_folder(pending)
-            settings = _settings(pending)
             daemon = acquire_daemon(shared)
             stack.callback(daemon.release)
+            settings = _settings(pending, Path(daemon.mount()["point"]).parent.resolve())
             with contextlib.ExitStack() as sent:
                 places = [pending.directory, pending.source, *([linked.on_host] if linked else [])]
                 self._channel = daemon.connect([sent.enter_context(Folder.at(place)).fd for place in places])
@@ -139,10 +142,12 @@ class Workspace:
                 self._channel.ask("resume", reload=rewrites)
 
 
-def _settings(pending: Pending) -> dict[str, object]:
+def _settings(pending: Pending, above_mount: Path) -> dict[str, object]:
     guarded = dict.fromkeys(files_git_runs(pending.source) if pending.guard_git else (), guards.GIT_CONTROL)
     guarded |= dict.fromkeys(pending.read_only, guards.READ_ONLY)
     guarded |= dict.fromkeys(pending.protected_paths(), guards.PROTECTED)
+    if pending.source in above_mount.parents:  # the daemon must never look into its own mount
+        guarded[str(above_mount.relative_to(pending.source))] = guards.PROTECTED
     guarded |= dict.fromkeys(pending.scratch, guards.SCRATCH)
     return {
         "rules": [rule.to_dict() for rule in pending.rules],

@@ -79,7 +79,7 @@ def descriptor(node: Node) -> int:
         if node.parent is None:
             raise failure(errno.ESTALE)
         if node.own:
-            node.fd = node.tree.storage.open(node.path, os.O_RDONLY)
+            node.hold_file(node.tree.storage.open(node.path, os.O_RDONLY))
         else:
             _open_source(node)
     return node.fd
@@ -122,15 +122,15 @@ def make_writable(node: Node, *, content: bool = True) -> None:
         fd = os.open(f"/proc/self/fd/{descriptor(node)}", os.O_RDWR)
     else:
         fd = storage.open_nameless_copy(descriptor(node))
-    node.close_file()
-    node.fd, node.fd_writable, node.own, node.size = fd, True, True, os.fstat(fd).st_size
+    node.hold_file(fd, writable=True)
+    node.own, node.size = True, os.fstat(fd).st_size
 
 
 def _open_source(node: Node) -> None:
     """The checks are made on the very file that was opened, whatever the host has put at the path."""
     node.tree.wait_if_paused()
     if node.fd < 0:
-        node.fd = node.tree.source.open(node.path)
+        node.hold_file(node.tree.source.open(node.path))
     try:
         status = os.fstat(node.fd)
         if not stat.S_ISREG(status.st_mode):

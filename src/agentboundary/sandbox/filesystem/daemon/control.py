@@ -39,9 +39,9 @@ class Control:
             loop.watch(self.watcher.fd, self.follow_host)
 
     def follow_host(self) -> None:
-        self.watcher.catch_up()
-        for attachment in self.attached:
-            attachment.keep_up()
+        if self.watcher.catch_up():
+            for attachment in self.attached:
+                attachment.keep_up()
 
     def close_spent(self) -> None:
         while self.spent and not self.requests.slow_requests:

@@ -11,7 +11,6 @@ from agentboundary.sandbox.changes.folder import join
 from agentboundary.sandbox.filesystem.daemon import content
 from agentboundary.sandbox.filesystem.daemon.content import check_changeable, check_mode, failure
 from agentboundary.sandbox.filesystem.daemon.nodes import GROUP, USER, Directory, Node
-from agentboundary.sandbox.filesystem.daemon.storage import ENTRY_BYTES
 
 MAX_DEPTH = 200
 MODE_BITS = 0o1777
@@ -26,16 +25,17 @@ def create(
     if is_directory and folder.path.count("/") >= MAX_DEPTH:
         raise failure(errno.ENAMETOOLONG)
     tree.storage.adopt(folder)
-    tree.storage.claim(ENTRY_BYTES)
+    tree.storage.claim(0, 1)
     path, layer = join(folder.path, name), tree.storage.files.fd
     try:
         fd = make(path, layer)
     except OSError:
-        tree.storage.claim(-ENTRY_BYTES)
+        tree.storage.claim(0, -1)
         raise
     node = tree.add(folder, name, os.lstat(path, dir_fd=layer) if fd is None else os.fstat(fd), own=True)
     if fd is not None:
-        node.fd, node.fd_writable, node.opens = fd, True, 1
+        node.hold_file(fd, writable=True)
+        node.opens = 1
     _entered(folder, name)
     return node
 
@@ -52,7 +52,7 @@ def link(node: Node, folder: Directory, name: str) -> None:
     content.check_content(node)
     tree.storage.adopt(node)
     tree.storage.adopt(folder)
-    tree.storage.claim(ENTRY_BYTES)
+    tree.storage.claim(0, 1)
     layer = tree.storage.files.fd
     os.link(node.path, join(folder.path, name), src_dir_fd=layer, dst_dir_fd=layer, follow_symlinks=False)
     node.other_links += ((folder, name),)
@@ -69,11 +69,13 @@ def remove(folder: Directory, name: str, *, is_directory: bool) -> None:
         raise failure(errno.ENOTDIR if is_directory else errno.EISDIR)
     check_mode(folder, stat.S_IWUSR)
     _check_removable(node)
-    tree.storage.note_base(node, deleted=True)
     freed = _before_losing_name(node)
+    tree.storage.note_base(node, deleted=True)
     if node.own:
         (os.rmdir if isinstance(node, Directory) else os.unlink)(node.path, dir_fd=tree.storage.files.fd)
-    tree.storage.claim(-freed)
+        tree.storage.claim(-freed, -1)
+    else:
+        tree.storage.touch(folder)
     tree.unlink(folder, name)
     _left(folder, name)
 
@@ -106,17 +108,17 @@ def rename(folder: Directory, name: str, new_folder: Directory, new_name: str, f
     storage.adopt(new_folder)
     for each in moved:
         storage.adopt(each)
+    freed = _before_losing_name(replaced) if replaced else 0
     # The layer's files still cover these marks, so the move is all or nothing.
     for each in moved:
         storage.note_base(each, deleted=True)
     if replaced:
         storage.note_base(replaced, deleted=False)
-    freed = _before_losing_name(replaced) if replaced else 0
     os.rename(
         node.path, join(new_folder.path, new_name), src_dir_fd=storage.files.fd, dst_dir_fd=storage.files.fd
     )
-    storage.claim(-freed)
     if replaced:
+        storage.claim(-freed, -replaced.own)
         tree.unlink(new_folder, new_name)
     _left(folder, name)
     _entered(new_folder, new_name)
@@ -136,8 +138,9 @@ def set_attributes(
         if not opened:
             check_mode(node, stat.S_IWUSR)
         content.resize(node, wanted.st_size)
-    if fields.update_mode and wanted.st_mode != tree.attributes(node).st_mode:
-        if node.kind == stat.S_IFLNK or node is tree.root:
+    # The root keeps its mode, without an error: `tar x` and `cp -a` set it in passing.
+    if fields.update_mode and node is not tree.root and wanted.st_mode != tree.attributes(node).st_mode:
+        if node.kind == stat.S_IFLNK:
             raise failure(errno.EPERM)
         target, layer = _in_layer(node)
         os.chmod(target, wanted.st_mode & MODE_BITS, dir_fd=layer)
@@ -187,6 +190,8 @@ def _with_all_below(top: Node) -> list[Node]:
                 raise failure(errno.EBUSY)
             for name, inner in node.tree.entries(node):
                 found.append(_stand_in(inner, node, name) if inner.other_links else inner)
+            if node.unreadable:
+                raise failure(errno.EACCES)
     return found
 
 
@@ -232,6 +237,8 @@ def _check_removable(node: Node) -> None:
             raise failure(errno.EBUSY)
         if node.tree.names(node):
             raise failure(errno.ENOTEMPTY)
+        if node.unreadable:
+            raise failure(errno.EACCES)
 
 
 def _check_replaceable(replaced: Node, by: Node, flags: int) -> None:
@@ -253,7 +260,7 @@ def _before_losing_name(node: Node) -> int:
     status = node.tree.status(node)
     node.attributes = None
     last = node.kind == stat.S_IFREG and status.st_nlink == 1 and not node.opens
-    return ENTRY_BYTES + (status.st_size if last else 0)
+    return status.st_size if last else 0
 
 
 def _entered(folder: Directory, name: str) -> None:

@@ -10,6 +10,7 @@ import re
 
 from agentboundary.sandbox.changes.folder import Folder, join
 from agentboundary.sandbox.filesystem.daemon.concealed import Concealed, Survey
+from agentboundary.sandbox.filesystem.guards import LEDGER_NAMES, PROTECTED
 from agentboundary.text import printable
 
 
@@ -23,8 +24,6 @@ class Repository(Survey):
 
     def is_withheld(self, changed_at: int = 0) -> bool:
         """`changed_at` is the time of the file that is about to be read."""
-        if not (self._judge.restricts or self._judge.guards):
-            return False
         if self._outer and self._outer.is_withheld():
             return True
         self.require(changed_at)
@@ -32,14 +31,21 @@ class Repository(Survey):
             self._judge.events.notice(self._notice)
         return self._notice is not None
 
+    def reconsider(self) -> None:
+        """After a change on the host. A repository that is open is checked as its new files are read."""
+        if self._notice:
+            self.expire()
+
     def survey(self) -> None:
         from agentboundary.sandbox.filesystem.daemon.git_objects import CannotInspect, inspect
 
         try:
             with self._source.enter(self.path) as folder:
-                contents = inspect(folder, self._concealed.cache)
+                contents = inspect(folder, self._concealed.cache, history=self._judge.restricts)
                 tree = self._work_tree(folder)
         except (OSError, CannotInspect) as error:
+            if not (self._judge.restricts or self._judge.guards):
+                return
             cause = printable(str(error), 200)
             self._notice = (
                 f"Withheld {printable(self._name)}: it could not be checked for hidden files ({cause})."
@@ -48,6 +54,16 @@ class Repository(Survey):
         found = {path for name in contents.history if self._judge.conceals(path := join(tree, name))}
         found |= {
             path for name in contents.staged if self._judge.conceals(path := join(tree, name), masked=True)
+        }
+        paths = {join(tree, name) for name in contents.history | contents.staged}
+        ledgers = {posixpath.dirname(path) for path in paths if posixpath.basename(path) in LEDGER_NAMES} - {
+            ""
+        }
+        found |= {
+            ledger
+            for ledger in ledgers
+            if all(join(ledger, name) in paths for name in LEDGER_NAMES)
+            and self._judge.ledger_guard(ledger) == PROTECTED
         }
         self._notice = self._explain(sorted(found or self._among(contents.nameless)))
 

@@ -31,11 +31,24 @@ class Contents(NamedTuple):
     nameless: dict[str, int]  # blobs that no commit or index names, with their sizes
 
 
-def inspect(folder: Folder, cache: str) -> Contents:
-    """Packs never change, so a slow answer is kept, and only loose objects are read the next time."""
+def inspect(folder: Folder, cache: str, *, history: bool) -> Contents:
     for pointer in ("commondir", "objects/info/alternates"):
         if (found := folder.state(pointer, digest=False)) and found.size:
             raise CannotInspect(f"its {pointer} file leads to another repository")
+    committed, nameless = _read_objects(folder, cache) if history else (set(), {})
+    index = set()
+    for file in ("index", *(f"worktrees/{name}/index" for name in _names(folder, "worktrees"))):
+        for mode, blob, path in _INDEXED_FILE.findall(_git(folder, "ls-files", "-sz", index=file)):
+            if mode != _SUBMODULE:
+                index.add(os.fsdecode(path))
+                nameless.pop(blob.decode(), None)
+    if any({"", ".", ".."} & set(path.split("/")) for path in committed | index):
+        raise CannotInspect("it holds a path that git itself would not write")
+    return Contents(committed, index, nameless)
+
+
+def _read_objects(folder: Folder, cache: str) -> tuple[set[str], dict[str, int]]:
+    """Packs never change, so a slow answer is kept, and only loose objects are read the next time."""
     started = time.monotonic()
     packs = sorted(name for name in _names(folder, "objects/pack") if name.endswith(".pack"))
     place = os.readlink(f"/proc/self/fd/{folder.fd}")
@@ -67,15 +80,7 @@ def inspect(folder: Folder, cache: str) -> Contents:
             nameless.pop(blob, None)
     if not known and packs and time.monotonic() - started > _WORTH_CACHING_SECONDS:
         _remember(cached, {"packs": packs, "history": list(history), "nameless": nameless})
-    index = set()
-    for file in ("index", *(f"worktrees/{name}/index" for name in _names(folder, "worktrees"))):
-        for mode, blob, path in _INDEXED_FILE.findall(_git(folder, "ls-files", "-sz", index=file)):
-            if mode != _SUBMODULE:
-                index.add(os.fsdecode(path))
-                nameless.pop(blob.decode(), None)
-    if any({"", ".", ".."} & set(path.split("/")) for path in history | index):
-        raise CannotInspect("it holds a path that git itself would not write")
-    return Contents(history, index, nameless)
+    return history, nameless
 
 
 def _git(folder: Folder, *arguments: str, given: bytes = b"", index: str = "index") -> bytes:

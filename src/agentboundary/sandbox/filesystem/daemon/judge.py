@@ -20,7 +20,7 @@ from agentboundary.policy.paths import (
 from agentboundary.sandbox.changes.folder import Folder, ancestors, join
 from agentboundary.sandbox.changes.git_paths import controls_git
 from agentboundary.sandbox.filesystem.daemon.nodes import Directory, Node
-from agentboundary.sandbox.filesystem.guards import FIXED_PATH, GIT_CONTROL, PROTECTED, SCRATCH
+from agentboundary.sandbox.filesystem.guards import FIXED_PATH, GIT_CONTROL, PROTECTED, READ_ONLY, SCRATCH
 
 MAX_DISTINCT_DENIALS = 200
 _GIT_FOLDER = re.compile(r"(?:^|/)\.git(?=/|$)", re.IGNORECASE)
@@ -68,6 +68,7 @@ class Judge:
         """`guards` protect paths and all below them. `prefix` is where `source` stands in the workspace."""
         self.rules, self.events, self.guards, self.prefix = rules, events, guards, prefix
         self._source, self._guard_git = source, guard_git
+        self.repositories: set[str] = set()  # git folders met so far, whatever their name
         self._above_guards = {above for path in guards for above in ancestors(path)}
         self.restricts = PROTECTED in guards.values() or rules.root.level < READ or min(rules.levels) < READ
 
@@ -124,6 +125,11 @@ class Judge:
         self.events.deny(capability, path, is_directory, None if by_rule else guard or FIXED_PATH)
         return OSError(number, os.strerror(number))
 
+    def ledger_guard(self, path: str) -> str:
+        """A ledger found in the workspace is hidden, unless a rule names its path. It is never writable."""
+        matched = self.rules.locate(path, True).matched
+        return READ_ONLY if any(self.rules.patterns[n].literal for n in matched) else PROTECTED
+
     def conceals(self, path: str, *, masked: bool = False) -> bool:
         """Whether a file at this path could not be read. `masked` counts scratch folders too."""
         guards = {self.guards.get(step) for step in (path, *ancestors(path))} if self.guards else set()
@@ -142,8 +148,10 @@ class Judge:
         return outer if outer == PROTECTED else self.guards.get(path, outer)
 
     def _controls_git(self, path: str) -> bool:
-        if not self._guard_git or not _GIT_FOLDER.search(path):
+        if not self._guard_git:
             return False
+        if not _GIT_FOLDER.search(path):
+            return any(_controls_repository(path, folder) for folder in self.repositories)
         git_folder = path[: list(_GIT_FOLDER.finditer(path))[-1].end()]
         inside = path[len(git_folder) :]
         if not (controls_git(path) or inside.startswith("/hooks/")):
@@ -152,3 +160,8 @@ class Judge:
             return True
         # `git init` has to write a new repository's settings. They are checked at commit instead.
         return self._source.state(git_folder, digest=False) is not None
+
+
+def _controls_repository(path: str, folder: str) -> bool:
+    start = join(folder, "")
+    return path.startswith(start) and controls_git(f".git/{path.removeprefix(start)}")

@@ -141,20 +141,19 @@ class Loop:
     async def _wait_for_request(self, device: int) -> None:
         if device != self._device:
             self._device = device
+            self._only_a_request = [(device, select.EPOLLIN)]
             os.set_blocking(device, False)
             self._poller.register(device, select.EPOLLIN)
         poll = self._poller.poll
-        ready = poll(0, 8)
+        ready = poll(0 if _SPIN_SECONDS else -1, 8)
         if not ready:
             deadline = time.monotonic() + _SPIN_SECONDS
             while not (ready := poll(0, 8)) and time.monotonic() < deadline:
                 pass
-        while True:
-            for fd, _ in ready:
-                if fd != device:
-                    self._callbacks[fd]()
-                    break  # the callback may have closed others in this batch
-            else:
-                if ready:
-                    return
+        while ready != self._only_a_request:
+            others = [fd for fd, _ in ready if fd != device]
+            for fd in others:
+                self._callbacks[fd]()
+            if len(others) < len(ready):
+                return
             ready = poll(-1, 8)

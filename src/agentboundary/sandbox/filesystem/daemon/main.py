@@ -1,5 +1,6 @@
 """Mounts, tells the caller where, and serves until the caller closes the control socket or dies."""
 
+import contextlib
 import gc
 import json
 import os
@@ -31,11 +32,19 @@ def main(control_fd: int, shared: bool) -> None:
 
         service = Control(control, loop, mount)
         mount.attach(service.operations)
-    except (CannotMount, ImportError) as error:
-        control.send(json.dumps({"error": str(error)}).encode())
-        return
+    except CannotMount as error:
+        return _greet(control, error=str(error))
+    except ImportError as error:
+        return _greet(
+            control, error=f"pyfuse3 cannot be loaded ({error}). Install fuse3 and the [sandbox] extra."
+        )
     gc.freeze()
     gc.set_threshold(50_000, 20, 100)
     gc.enable()
-    control.send(json.dumps({"point": mount.point, "namespaces": mount.namespaces}).encode())
-    loop.run()
+    _greet(control, point=mount.point, namespaces=mount.namespaces)
+    return loop.run()
+
+
+def _greet(control: socket.socket, **greeting: object) -> None:
+    with contextlib.suppress(ConnectionError):  # the caller did not need a sandbox after all
+        control.send(json.dumps(greeting).encode())

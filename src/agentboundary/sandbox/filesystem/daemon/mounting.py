@@ -76,6 +76,9 @@ class SharedMount:
     def attach(self, operations: "pyfuse3.Operations") -> None:
         import pyfuse3
 
+        # The helper that unmounts after a crash would grumble after an orderly stop, so it gets /dev/null.
+        errors = os.dup(2)
+        os.dup2(1, 2)
         try:
             pyfuse3.init(operations, self.point, {"fsname=agentboundary", "allow_other", "auto_unmount"})
         except RuntimeError:
@@ -84,6 +87,9 @@ class SharedMount:
                 "FUSE cannot be mounted where Docker sees it. Install fuse3 and, unless you are root, "
                 "add the line user_allow_other to /etc/fuse.conf."
             ) from None
+        finally:
+            os.dup2(errors, 2)
+            os.close(errors)
 
     def remove(self) -> None:
         import subprocess

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 # The kernel keeps what it learns; the watcher tells it what to forget.
 CACHE_SECONDS = 86_400
+MAX_HELD_FILES = 256
 USER, GROUP = os.geteuid(), os.getegid()
 
 
@@ -75,20 +76,32 @@ class Node:
         found.st_ctime_ns = status.st_ctime_ns
         return found
 
+    def hold_file(self, fd: int, *, writable: bool = False) -> None:
+        """All sandboxes share the daemon's descriptors, so each keeps only its latest files open."""
+        self.close_file()
+        held = self.tree.held
+        if len(held) >= MAX_HELD_FILES:
+            oldest = next(iter(held))
+            del held[oldest]
+            if oldest.parent:
+                oldest.close_file()
+        self.fd, self.fd_writable, held[self] = fd, writable, None
+
     def close_file(self) -> None:
         if self.fd >= 0:
             os.close(self.fd)
+            self.tree.held.pop(self, None)
             self.fd, self.fd_writable = -1, False
 
 
 class Directory(Node):
     """A folder. Its names are read when it is first entered, and its nodes made when they are asked for."""
 
-    __slots__ = ("children", "host_names", "listing", "loaded", "own_names", "pinned")
+    __slots__ = ("children", "host_names", "listing", "loaded", "own_names", "pinned", "unreadable")
 
     def __init__(self, tree: "Tree", parent: "Directory | None", name: str, path: str, kind: int, own: bool):
         super().__init__(tree, parent, name, path, kind, own)
-        self.loaded = False
+        self.loaded = self.unreadable = False
         self.pinned = False  # a scratch folder is mounted at or below it
         self.host_names: set[str] = set()
         self.own_names: set[str] = set()

@@ -4,6 +4,7 @@ import errno
 import itertools
 import os
 import stat
+import sys
 import traceback
 from collections.abc import Callable, Coroutine
 from typing import Any
@@ -24,6 +25,7 @@ from agentboundary.sandbox.filesystem.daemon.nodes import (
     NodeTable,
 )
 
+_ENCODING = sys.getfilesystemencoding()
 _MAX_NAME_BYTES = 255
 _STATVFS_FIELDS = "bsize frsize blocks bfree bavail files ffree favail namemax"
 _REQUESTS = (
@@ -94,6 +96,9 @@ class Requests:
             raise FUSEError(errno.ENAMETOOLONG)
         folder: Directory = self.table[parent]
         tree = folder.tree
+        if folder.repository and folder.repository.path != folder.path:
+            # Even the name of an object would confirm a guess at its content.
+            content.check_repository(folder, "fs.list")
         node = tree.child(folder, _decode(name))
         if node is None:
             return self._absent
@@ -164,6 +169,8 @@ class Requests:
         folder: Directory = self.table[inode]
         content.check_mode(folder, stat.S_IRUSR)
         listing = folder.listing or folder.tree.listing(folder)
+        if folder.unreadable:
+            raise FUSEError(errno.EACCES)
         if folder.repository:
             content.check_repository(folder, "fs.list")
         handle = next(self._handles)
@@ -257,4 +264,4 @@ class Requests:
 
 
 def _decode(name: bytes) -> str:
-    return name.decode("utf-8", "surrogateescape")
+    return name.decode(_ENCODING, "surrogateescape")

@@ -14,7 +14,8 @@ from agentboundary.sandbox.filesystem.daemon.judge import Events
 from agentboundary.sandbox.filesystem.daemon.loop import Slow
 from agentboundary.sandbox.filesystem.daemon.nodes import Directory, Node
 
-ENTRY_BYTES = 1024  # what a name counts towards the limit, so that empty files cannot fill a disk
+MAX_NAMES = 1_000_000  # each costs the daemon memory
+_NAME_BYTES = 1024  # what a name counts towards the limit, so that empty files cannot fill a disk
 QUICK_BYTES = 1 << 20
 _QUICK_FILES = 32
 _INCOMING, _EMPTY = "incoming", "empty"
@@ -57,15 +58,19 @@ class Storage:
 
     def reload(self) -> None:
         self.marks = Marks(self.home)
-        sizes = {status.st_ino: _content_size(status) for _, status in self.files.walk()}
-        self.used = sum(sizes.values()) + ENTRY_BYTES * len(sizes)
+        entries = [status for _, status in self.files.walk()]
+        self._names = len(entries)
+        self._bytes = sum({status.st_ino: _content_size(status) for status in entries}.values())
 
-    def claim(self, size: int) -> None:
-        """Counts bytes towards the limit, or gives them back if negative."""
-        if size > 0 and self.used + size > self._limit:
-            self._events.notice(f"The pending changes reached their limit of {self._limit:,} bytes.")
+    def claim(self, size: int, names: int = 0) -> None:
+        """Counts bytes and names towards the limits, or gives them back if negative."""
+        total_size, total_names = self._bytes + size, self._names + names
+        too_large = total_size + total_names * _NAME_BYTES > self._limit
+        if (too_large or total_names > MAX_NAMES) and (size > 0 or names > 0):
+            limit = f"{self._limit:,} bytes" if too_large else f"{MAX_NAMES:,} files"
+            self._events.notice(f"The pending changes reached their limit of {limit}.")
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
-        self.used += size
+        self._bytes, self._names = total_size, total_names
 
     def prepare(self, nodes: list[Node]) -> None:
         """Has large or many files copied aside before an operation that needs them all in the layer."""
@@ -73,8 +78,8 @@ class Storage:
         if any(node.kind not in (stat.S_IFREG, stat.S_IFLNK, stat.S_IFIFO) for node in wanted):
             raise OSError(errno.EPERM, "the host's sockets and devices cannot be copied")
         size = sum(node.size for node in wanted)
-        self.claim(size + ENTRY_BYTES * len(wanted))
-        self.claim(-size - ENTRY_BYTES * len(wanted))
+        self.claim(size, len(wanted))
+        self.claim(-size, -len(wanted))
         missing = [node.path for node in wanted if not self._is_ready(node)]
         if missing and (len(missing) > _QUICK_FILES or size > QUICK_BYTES):
             raise Slow(partial(self._copy_aside, missing))
@@ -99,6 +104,12 @@ class Storage:
             known = self._unread_base(node)
         if known is not None and (deleted or not node.own):
             self.marks.add(node.path, known, deleted=deleted)
+
+    def touch(self, folder: Directory) -> None:
+        """Tools notice a folder's lost or gained names by its time."""
+        with contextlib.suppress(OSError):  # deleting must work at the limit too
+            self.adopt(folder)
+            os.utime(folder.path or ".", dir_fd=self.files.fd)
 
     def open(self, path: str, flags: int) -> int:
         try:
@@ -137,15 +148,15 @@ class Storage:
         os.unlink(node.path, dir_fd=self.files.fd)
         self.marks.forget(node.path)
         self.marks.save()
-        self.claim(-base.size - ENTRY_BYTES)
+        self.claim(-base.size, -1)
         return True
 
     def _adopt_folder(self, node: Directory) -> None:
-        self.claim(ENTRY_BYTES)
+        self.claim(0, 1)
         base = self._source.state(node.path, digest=False)
         if base is None or not stat.S_ISDIR(base.mode):
-            os.mkdir(node.path, 0o755, dir_fd=self.files.fd)
-            return
+            # It only leads to a scratch folder. With a base, it is no change by itself.
+            base = FileState(stat.S_IFDIR | 0o755, 0, 0, 0)
         self.marks.add(node.path, base)
         os.mkdir(node.path, stat.S_IMODE(base.mode), dir_fd=self.files.fd)
 
@@ -159,7 +170,7 @@ class Storage:
         )
         incoming = f"{_INCOMING}/{copy.name}"
         try:
-            self.claim(ENTRY_BYTES + _content_size(self.home.stat(incoming)))
+            self.claim(_content_size(self.home.stat(incoming)), 1)
             self.marks.add(node.path, copy.base if content else self._unread_base(node) or copy.base)
             os.rename(incoming, node.path, src_dir_fd=self.home.fd, dst_dir_fd=self.files.fd)
         except OSError:

@@ -17,8 +17,12 @@ def sync_name(folder: Directory, name: str, *, replaced: bool) -> None:
             tree.source.stat(join(folder.path, name))
             folder.host_names.add(name)
         folder.listing = None
-        tree.detect_repository(folder)
+        tree.recognise(folder)
+        if folder.own:
+            tree.storage.touch(folder)
         _expire(folder)
+    if folder.repository:
+        folder.repository.reconsider()
     node = folder.children.get(name)
     if node is None:
         if replaced:
@@ -34,7 +38,8 @@ def sync_folder(top: Directory, *, deep: bool = True, layer_changed: bool = Fals
         folder = waiting.pop()
         if not folder.loaded:
             continue
-        before = folder.host_names | folder.own_names
+        on_host = folder.host_names
+        before = on_host | folder.own_names
         if folder.repository and deep:
             folder.repository.expire()
         tree.load(folder)
@@ -45,8 +50,13 @@ def sync_folder(top: Directory, *, deep: bool = True, layer_changed: bool = Fals
         if before != after or folder is tree.root:
             _expire(folder)
         for name, node in list(folder.children.items()):
+            identity = node.disk_inode, name in on_host
             kept = _sync_node(folder, name, node, changed=layer_changed and node.own)
-            if kept and isinstance(node, Directory) and (deep or node not in tree.unwatched):
+            if (
+                kept
+                and isinstance(node, Directory)
+                and (deep or identity != (node.disk_inode, name in folder.host_names))
+            ):
                 waiting.append(node)
 
 

@@ -5,23 +5,26 @@ import errno
 import os
 import stat
 import threading
+import time
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import pyfuse3
 
 from agentboundary.sandbox.changes.folder import MISSING, Folder, ancestors, join
+from agentboundary.sandbox.filesystem import guards
 from agentboundary.sandbox.filesystem.daemon.concealed import Concealed
 from agentboundary.sandbox.filesystem.daemon.git_history import Repository
 from agentboundary.sandbox.filesystem.daemon.judge import Judge
 from agentboundary.sandbox.filesystem.daemon.loop import Slow
 from agentboundary.sandbox.filesystem.daemon.nodes import Directory, Node, NodeTable
 from agentboundary.sandbox.filesystem.daemon.storage import Storage
-from agentboundary.sandbox.filesystem.guards import SCRATCH
 
 if TYPE_CHECKING:
     from agentboundary.sandbox.filesystem.daemon.watcher import Watcher
 
+_REPOSITORY_NAMES = {"HEAD", "objects"}
+_NODES_AT_A_TIME = 10_000
 _UNLISTABLE = (*MISSING, PermissionError)
 
 
@@ -41,10 +44,11 @@ class Tree:
         self.stale: set[tuple[int, str | None]] = set()  # inodes, and names in them, for the kernel to forget
         self.out_of_step = False  # an edit on the host could not be applied when it was reported
         self.unwatched: set[Directory] = set()
+        self.held: dict[Node, None] = {}  # the files that have a descriptor, oldest first
         self.nameless: set[Node] = set()
         self.linked: dict[int, Node] = {}  # files in the layer that have several names, by their inode there
         self._pinned: dict[str, set[str]] = {}
-        for scratch in (path for path, guard in judge.guards.items() if guard == SCRATCH):
+        for scratch in (path for path, guard in judge.guards.items() if guard == guards.SCRATCH):
             for path in (scratch, *ancestors(scratch)):
                 above, _, name = path.rpartition("/")
                 self._pinned.setdefault(above, set()).add(name)
@@ -81,26 +85,34 @@ class Tree:
         self.wait_if_paused()
         self.watcher.unwatch(folder)
         folder.loaded, folder.listing, folder.host_names = True, None, set()
-        if folder.guard == SCRATCH:
+        folder.unreadable = False
+        if folder.guard == guards.SCRATCH:
             return
         folder.own_names = set(self.storage.files.names(folder.path)) if folder.own else set()
-        assert folder.parent or folder is self.root
         if folder.parent is None or folder.name in folder.parent.host_names:
-            with (
-                contextlib.suppress(*_UNLISTABLE),
-                Folder(self.source.open(folder.path, os.O_DIRECTORY)) as host,
-            ):
-                self.watcher.watch(folder, host.fd)
-                folder.host_names = set(os.listdir(host.fd))
-        self.detect_repository(folder)
+            try:
+                with Folder(self.source.open(folder.path, os.O_DIRECTORY)) as host:
+                    self.watcher.watch(folder, host.fd)
+                    folder.host_names = set(os.listdir(host.fd))
+            except _UNLISTABLE as error:
+                folder.unreadable = isinstance(error, PermissionError)
+        self.recognise(folder)
 
-    def detect_repository(self, folder: Directory) -> None:
-        if folder.repository and folder.repository.path == folder.path:
-            return
-        if "objects" in folder.host_names and "HEAD" in folder.host_names:
+    def recognise(self, folder: Directory) -> None:
+        """Repositories and ledgers are known by the names in them."""
+        known = folder.repository and folder.repository.path == folder.path
+        if not known and folder.host_names >= _REPOSITORY_NAMES:
             repository = Repository(self.source, folder.path, self.concealed, folder.repository)
+            self.judge.repositories.add(folder.path)
             for node in self.known_below(folder):
                 node.repository, node.cleared = repository, False
+        if folder.host_names >= guards.LEDGER_NAMES and folder.parent and folder.guard != guards.PROTECTED:
+            guard = self.judge.ledger_guard(folder.path)
+            if guard != folder.guard:
+                folder.guard = guard
+                for name in list(folder.children):
+                    self.unlink(folder, name)
+                    self.stale.add((folder.id, name))
 
     def has(self, folder: Directory, name: str) -> bool:
         if name in folder.own_names or name in self._pinned.get(folder.path, ()):
@@ -162,13 +174,18 @@ class Tree:
 
     def entries(self, folder: Directory) -> list[tuple[str, Node]]:
         """Hidden ones included."""
-        names = sorted(self.names(folder))
+        names = self.names(folder)
+        known = len(folder.children)
         with contextlib.ExitStack() as stack:
             host = None
-            if folder.host_names and len(names) > len(folder.children):
+            if folder.host_names and len(names) > known:
                 with contextlib.suppress(*_UNLISTABLE):
                     host = stack.enter_context(self.source.enter(folder.path))
-            return [(name, node) for name in names if (node := self.child(folder, name, host))]
+            for name in names:
+                self.child(folder, name, host)
+                if len(folder.children) - known > _NODES_AT_A_TIME:
+                    raise Slow(lambda: time.sleep(0.002))  # lets other sandboxes have a turn
+        return sorted((name, folder.children[name]) for name in names if name in folder.children)
 
     def listing(self, folder: Directory) -> list[tuple[bytes, str, Node]]:
         if folder.listing is None:
@@ -221,10 +238,12 @@ class Tree:
                 node.children, node.listing = {}, None
         if self.paused:
             self.paused.set()
+        self.paused = None
 
     def _root_status(self) -> os.stat_result:
         """The source's own, but for the time of the last change to its names."""
         host, own = self.source.stat(""), self.storage.files.stat("")
-        newest = own if self.root.own_names and own.st_mtime_ns > host.st_mtime_ns else host
+        changed = self.root.own_names or self.storage.marks.deleted
+        newest = own if changed and own.st_mtime_ns > host.st_mtime_ns else host
         times = {name: getattr(newest, name) for name in ("st_atime_ns", "st_mtime_ns", "st_ctime_ns")}
         return os.stat_result(tuple(host), {**times, "st_blocks": host.st_blocks})

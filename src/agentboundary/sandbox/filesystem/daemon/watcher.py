@@ -50,8 +50,8 @@ class Watcher:
                 with contextlib.suppress(OSError):
                     libc.call("inotify_rm_watch", self.fd, watch)
 
-    def catch_up(self) -> None:
-        """Applies the edits reported so far."""
+    def catch_up(self) -> bool:
+        """Applies the edits reported so far, and says whether there were any."""
         edits = self._read()
         if _OVERFLOW in edits:
             for node in self._watches:
@@ -65,6 +65,7 @@ class Watcher:
                         _apply(node, name, mask)
                     except OSError:
                         tree.out_of_step = True
+        return bool(edits)
 
     def _read(self) -> dict[tuple[int, str], int]:
         edits: dict[tuple[int, str], int] = {}
