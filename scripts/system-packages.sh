@@ -36,6 +36,7 @@ if [ "$1" = test ]; then
     need busybox-static command -v busybox
     need iproute2 command -v ip
     need ripgrep command -v rg
+    need openssl command -v openssl
     need socat command -v socat
 fi
 

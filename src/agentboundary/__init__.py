@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from agentboundary.receipt.schema import validate_receipt as validate_receipt
     from agentboundary.runtime import ActionBlocked as ActionBlocked
     from agentboundary.runtime import Boundary as Boundary
+    from agentboundary.sandbox import AsyncSandbox as AsyncSandbox
     from agentboundary.sandbox import Sandbox as Sandbox
     from agentboundary.verifier.log import verify as verify
     from agentboundary.verifier.single import check_conformance as check_conformance
@@ -27,6 +28,7 @@ __version__ = "0.1.0"
 _HOMES = {
     "ActionBlocked": "runtime",
     "AgentBoundaryError": "errors",
+    "AsyncSandbox": "sandbox",
     "Boundary": "runtime",
     "InputError": "errors",
     "Sandbox": "sandbox",
