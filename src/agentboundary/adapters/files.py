@@ -5,12 +5,13 @@ import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import nullcontext
-from itertools import chain
+from itertools import chain, islice
 
 from agentboundary.errors import InputError
 from agentboundary.verifier.streams import Gunzipped, Source
 
 MAX_TEXT_BYTES = 2**31
+_BLOCK_BYTES = 2**24
 _PROGRESS_LINES = 512
 
 _NOT_JSON = {
@@ -19,7 +20,7 @@ _NOT_JSON = {
     ),
     (b"PAR1",): "this is a Parquet file. Export the records as JSON or JSON Lines",
 }
-_OPENING_LINE = re.compile(rb"\n[{\[]")
+_OPENING_LINE = re.compile(rb"\n(\xef\xbb\xbf)?[{\[]")
 
 
 def json_texts(name: str, advance: Callable[[int], None]) -> Iterator[tuple[int, bytes, bool]]:
@@ -36,7 +37,8 @@ def json_texts(name: str, advance: Callable[[int], None]) -> Iterator[tuple[int,
         if len(head) == 2 and _starts_document(head[0][1].strip(), head[1][1]):
             (number, first), (second_number, second) = head
             start = first + b"\n" * (second_number - number - 1) + second
-            yield from _documents(number, start + _within_limit(source.read(MAX_TEXT_BYTES), name))
+            blocks = islice(iter(lambda: source.read(_BLOCK_BYTES), b""), MAX_TEXT_BYTES // _BLOCK_BYTES)
+            yield from _documents(number, _within_limit(b"".join([start, *blocks]), name))
         else:
             for number, line in chain(head, lines):
                 yield number, line, False
@@ -75,7 +77,7 @@ def _documents(number: int, data: bytes) -> Iterator[tuple[int, bytes, bool]]:
         if data[max(start, end - 64) : end].rstrip().endswith((b"}", b"]")):
             yield number, data[start:end], True
             number += data.count(b"\n", start, end)
-            start = end
+            start = opening.end() - 1
     yield number, data[start:], True
 
 

@@ -77,6 +77,9 @@ def _batches(
         if action.status in ("running", "waiting"):
             pending[action.key] = pending.get(action.key, 0) + action.records
             continue
+        for event in (action, action.approval):
+            if event and event.time and not 1970 < event.time.year < 9999:  # some program's "no time"
+                event.time = None
         summary.imported += action.records
         batch.append(action)
         size += len(action.arguments or b"")

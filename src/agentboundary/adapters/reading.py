@@ -16,13 +16,18 @@ from agentboundary.errors import InputError
 
 _RECORDS_TO_RECOGNISE = 10_000
 _BAD_RECORD = (ValueError, msgspec.DecodeError, OverflowError, RecursionError)
+_OFFSET = re.compile(r" \(byte (\d+)\)")
 _ESCAPE = re.compile(rb"\\(?:ud[89ab]..\\ud[c-f]..|(ud[89a-f]..)|.)", re.IGNORECASE)
 
 _items = msgspec.json.Decoder(list[msgspec.Raw]).decode
 
 
-class ForeignFile(InputError):
+class _ForeignFile(InputError):
     """Nothing in the file is this vendor's."""
+
+    def __init__(self, file: str, cause: str) -> None:
+        super().__init__(f"{file}: {cause}")
+        self.file = file
 
 
 class _Unreadable(msgspec.Struct):
@@ -44,8 +49,10 @@ def read_actions(adapter: Adapter, files: Sequence[str], advance: Callable[[int]
                     yield from adapter.read(record)
                 except _BAD_RECORD as error:
                     summary.reject(adapter.place, _reason(error))
-    except ForeignFile as error:
-        raise ForeignFile(f"{error}{_hint(str(error.args[0]), files)}") from None
+                except KeyError as error:  # from an adapter that reads plain dicts
+                    summary.reject(adapter.place, f"it lacks the member {error}")
+    except _ForeignFile as error:
+        raise InputError(f"{error}{_hint(error.file)}") from None
     yield from adapter.finish()
 
 
@@ -70,13 +77,11 @@ def _can_reread(name: str) -> bool:
     return name != "-" and (os.path.isfile(name) or not os.path.exists(name))
 
 
-def _hint(message: str, files: Sequence[str]) -> str:
-    for name in files:
-        if message.startswith(f"{name}:") and _can_reread(name):
-            for vendor in BUILT_IN:
-                with suppress(InputError):
-                    _position(find_adapter(vendor), vendor, name)
-                    return f". Try --from {vendor}"
+def _hint(name: str) -> str:
+    for vendor in BUILT_IN if _can_reread(name) else ():
+        with suppress(InputError):
+            _position(find_adapter(vendor), vendor, name)
+            return f". Try --from {vendor}"
     return ""
 
 
@@ -93,7 +98,7 @@ def _records(adapter: Adapter, name: str, advance: Callable[[int], None]) -> Ite
                 break
         yield record
     if count and not walk.recognised:
-        raise ForeignFile(f"{name}: this is not a log of {adapter.summary.adapter}{first_fault}")
+        raise _ForeignFile(name, f"this is not a log of {adapter.summary.adapter}{first_fault}")
 
 
 class _Walk:
@@ -144,7 +149,7 @@ def _decoded(decode: Callable[[Any], Any], text: bytes | msgspec.Raw) -> Any:
     except _BAD_RECORD as error:
         # JavaScript programs cut long results in mid-emoji, which must not cost the call its receipt.
         mended = _ESCAPE.sub(lambda found: rb"\ufffd" if found[1] else found[0], whole := bytes(text))
-        return _Unreadable(_reason(error)) if mended == whole else _decoded(decode, mended)
+        return _Unreadable(_reason(error, whole)) if mended == whole else _decoded(decode, mended)
 
 
 def _require_json(text: bytes, place: Place) -> None:
@@ -152,14 +157,20 @@ def _require_json(text: bytes, place: Place) -> None:
     try:
         msgspec.json.decode(text, type=msgspec.Raw)
     except _BAD_RECORD as error:
-        line, reason = place.line, _reason(error)
-        if found := re.search(r" \(byte (\d+)\)", str(error)):
+        line, reason = place.line, _reason(error, text)
+        if found := _OFFSET.search(str(error)):
             line += text.count(b"\n", 0, int(found[1]))
             reason = reason.replace(found[0], "")
         raise InputError(f"{place.file}:{line}: {reason}") from None
 
 
-def _reason(error: BaseException) -> str:
+def _reason(error: BaseException, text: bytes = b"") -> str:
+    if found := _OFFSET.search(str(error)):
+        offset = int(found[1])
+        if text.startswith((b"NaN", b"Infinity"), offset):
+            return "it holds NaN or Infinity, which JSON has no place for"
+        if b"\r" in text[max(0, offset - 2) : offset] and b"\n" not in text:
+            return "its lines end in a bare carriage return; save it with line feeds"
     if isinstance(error, RecursionError):
         return "it is nested too deeply"
     if isinstance(error, UnicodeError):

@@ -111,7 +111,7 @@ def _arguments(text: bytes | None, origins: Provenance) -> bytes | None:
 
 
 def _time(moment: datetime | None) -> tuple[datetime, str]:
-    if moment is None or not 1970 < moment.year < 9999:
+    if moment is None:
         return _NO_TIME, SYNTHESIZED
     return (moment, OBSERVED) if moment.tzinfo else (moment.replace(tzinfo=UTC), INFERRED)
 

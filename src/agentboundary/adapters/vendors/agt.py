@@ -36,6 +36,7 @@ _STATUSES: dict[str | None, Status] = {
 }
 _APPROVED_BY = re.compile(r"Approved by (.*?)(?:: | \(request )")
 _ENTRIES_TO_FOLLOW_UP = 1000
+_MOST_THREADS = 256
 
 Subject = tuple[str | None, str | None]
 """An agent and its action."""
@@ -205,7 +206,9 @@ class MicrosoftAgt(Adapter):
                 agrees = (answer.entry.outcome == "approved") == ran
                 return agrees, str(answer.entry.data.get("approver")) in reason
 
-            answers.remove(answer := max(reversed(answers), key=fit))
+            latest = answers[-_MOST_THREADS:]
+            answer = max(reversed(latest), key=fit)
+            answers[-_MOST_THREADS:] = [other for other in latest if other is not answer]
             if not answers:
                 del self._answers[key]
             given, data = answer.entry, answer.entry.data
@@ -241,7 +244,7 @@ class MicrosoftAgt(Adapter):
         )
         self.summary.notices["entries carry no hash, so no chain was checked for them"] += 1
         content = [entry.agent_id, tool, decision, arguments and msgspec.json.decode(arguments)]
-        key = f"{time.isoformat()}/{sha256(msgspec.json.encode(content, order='sorted')).hexdigest()[:16]}"
+        key = f"{seconds(time):.6f}/{sha256(msgspec.json.encode(content, order='sorted')).hexdigest()[:16]}"
         # A coarse clock gives equal calls equal entries.
         self._last_unchained = (key, self._last_unchained[1] + 1 if self._last_unchained[0] == key else 1)
         action = Action(

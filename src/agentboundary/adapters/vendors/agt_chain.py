@@ -2,7 +2,7 @@
 
 import hmac
 import json
-from datetime import datetime
+from datetime import UTC, datetime
 from hashlib import sha256
 from itertools import combinations
 from typing import Any
@@ -113,7 +113,7 @@ class Chain:
         raise Rejected("an entry that fails its own integrity check gets no receipt")
 
 
-def entry_digest(entry: Entry, time: datetime, data: Any) -> str:
+def _digest(entry: Entry, time: datetime, data: Any) -> str:
     """AGT's `content_hash` for an entry of the file sink, and else its `entry_hash`."""
     content = {
         "action": entry.action,
@@ -145,10 +145,11 @@ def merkle_root(level: list[str]) -> str:
 
 
 def _gives(stated: str, entry: Entry, time: datetime) -> bool:
-    if entry_digest(entry, time, entry.data) == stated:
+    if _digest(entry, time, entry.data) == stated:
         return True
-    numbered = _with_number_keys(entry.data)
-    return numbered != entry.data and entry_digest(entry, time, numbered) == stated
+    # Neither the zone of a time nor the type of a key survives every way of saving it.
+    in_utc = time.astimezone(UTC) if time.tzinfo else time
+    return _digest(entry, in_utc, _with_number_keys(entry.data)) == stated
 
 
 def _with_number_keys(value: Any) -> Any:

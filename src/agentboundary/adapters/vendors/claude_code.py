@@ -101,8 +101,9 @@ class ClaudeCode(Adapter):
     def recognises(self, line: _Line) -> bool:
         if not isinstance(line.type, str):
             return False
-        in_stream = line.session_id and line.type in ("assistant", "user", "system", "result")
-        return bool(line.sessionId or in_stream or line.type in _BOOKKEEPING)
+        is_turn = line.message and line.type in ("assistant", "user")
+        in_stream = line.session_id and line.type in ("system", "result")
+        return bool(line.sessionId or is_turn or in_stream or line.type in _BOOKKEEPING)
 
     def read(self, line: _Line) -> list[Action]:
         if line.type == "assistant" or line.type == "user":

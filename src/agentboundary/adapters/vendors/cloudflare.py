@@ -13,6 +13,7 @@ from agentboundary.adapters.summary import Summary
 from agentboundary.adapters.vendors.values import ABSENT, from_epoch, json_text, text_of
 
 _GENERATED_ID = re.compile(r"assistant_([0-9]{13})_")
+_EARLIEST_MILLISECONDS = 1e11  # 1973 in milliseconds, and the year 5138 in seconds
 _OLD_ANSWERS = {b'"Yes, confirmed."': True, b'"No, denied."': False}
 _STATES: dict[str | None, Status] = {
     "input-streaming": "waiting",
@@ -52,7 +53,7 @@ class _Part(msgspec.Struct, gc=False):
 class _Record(msgspec.Struct, gc=False):
     """A message, an event, a row of one of three tables, or a list of rows."""
 
-    id: str | int | None = None
+    id: str | float | None = None
     role: str | None = None
     parts: list[_Part] | None = None
     type: str | None = None
@@ -88,9 +89,9 @@ class CloudflareAgents(Adapter):
     def __init__(self, summary: Summary, source_key: bytes | None = None) -> None:
         super().__init__(summary, source_key)
         self._gated: defaultdict[str, list[tuple[Action, _Gate, str | None]]] = defaultdict(list)
-        self._answers: defaultdict[str, list[_Answer]] = defaultdict(list)
-        self._audit_rows: defaultdict[str, list[_Answer]] = defaultdict(list)
-        self._workflow_events: defaultdict[str, list[_Answer]] = defaultdict(list)
+        self._answers: defaultdict[str, set[_Answer]] = defaultdict(set)
+        self._audit_rows: defaultdict[str, set[_Answer]] = defaultdict(set)
+        self._workflow_events: defaultdict[str, set[_Answer]] = defaultdict(set)
         self._workflows: dict[str, _Record] = {}
 
     def recognises(self, record: _Record) -> bool:
@@ -115,7 +116,7 @@ class CloudflareAgents(Adapter):
                 raise Rejected("its decision is neither approved nor rejected")
             approved = record.decision == "approved"
             answer = _Answer(_time(record.decided_at), approved, None, record.decided_by, record.reason)
-            _add(self._audit_rows[record.workflow_id], answer)
+            self._audit_rows[record.workflow_id].add(answer)
         elif record.workflow_id and record.workflow_name:
             known = self._workflows.get(record.workflow_id)
             if not (known and known.status in _WORKFLOW_STATES):
@@ -126,14 +127,14 @@ class CloudflareAgents(Adapter):
 
     def finish(self) -> Iterator[Action]:
         for call_id, parts in self._gated.items():
-            answers = self._answers.pop(call_id, [])
+            answers = list(self._answers.pop(call_id, ()))
             # Some providers use a call id again, and an event does not name its message.
             is_clear = len(answers) == 1 and len({action.key for action, _, _ in parts}) == 1
             parts[0][0].records += len(answers) if is_clear else 0
             for action, gate, state in parts:
                 yield _settle(action, gate, state, answers[0] if is_clear else None)
-        for call_id, answers in self._answers.items():
-            yield Action(f"answer/{call_id}", None, "waiting", records=len(answers))
+        for call_id, unmatched in self._answers.items():
+            yield Action(f"answer/{call_id}", None, "waiting", records=len(unmatched))
         for workflow_id in self._audit_rows | self._workflow_events:
             yield from self._workflow_actions(workflow_id)
 
@@ -174,20 +175,21 @@ class CloudflareAgents(Adapter):
             call_id, approved = text_of(payload.get("toolCallId")), payload.get("approved")
             if not call_id or not isinstance(approved, bool):
                 raise Rejected("this tool:approval event lacks a toolCallId or an answer")
-            _add(self._answers[call_id], _Answer(_time(event.timestamp), approved, actor))
+            self._answers[call_id].add(_Answer(_time(event.timestamp), approved, actor))
         elif event.type in ("workflow:approved", "workflow:rejected"):
             if not (workflow_id := text_of(payload.get("workflowId"))):
                 raise Rejected(f"this {event.type} event lacks a workflowId")
             approved, reason = event.type == "workflow:approved", text_of(payload.get("reason"))
-            _add(
-                self._workflow_events[workflow_id],
-                _Answer(_time(event.timestamp), approved, actor, None, reason),
+            self._workflow_events[workflow_id].add(
+                _Answer(_time(event.timestamp), approved, actor, None, reason)
             )
 
     def _workflow_actions(self, workflow_id: str) -> Iterator[Action]:
         """One for each decision. The table and the events tell of the same ones, in the same order."""
         rows, events = (
-            sorted(source.get(workflow_id, []), key=lambda answer: answer.time or from_epoch(0))
+            sorted(
+                source.get(workflow_id, ()), key=lambda answer: (answer.time or from_epoch(0), str(answer))
+            )
             for source in (self._audit_rows, self._workflow_events)
         )
         workflow, count = self._workflows.get(workflow_id), max(len(rows), len(events))
@@ -211,8 +213,8 @@ class CloudflareAgents(Adapter):
                     action.status = _WORKFLOW_STATES.get(workflow.status, "running")
                     action.error_code = workflow.error_name
                     # Whole seconds, which can fall just before the approval: hence still inferred.
-                    if workflow.completed_at and 0 < workflow.completed_at < 1e11:
-                        action.time = _time(workflow.completed_at * 1000)
+                    if workflow.completed_at and 0 < workflow.completed_at < _EARLIEST_MILLISECONDS:
+                        action.time = from_epoch(workflow.completed_at * 1e6)
             yield action
 
 
@@ -243,10 +245,7 @@ def _settle(action: Action, gate: _Gate, state: str | None, answer: _Answer | No
     return action
 
 
-def _add(answers: list[_Answer], answer: _Answer) -> None:
-    if answer not in answers:
-        answers.append(answer)
-
-
 def _time(milliseconds: float | None) -> datetime | None:
+    if milliseconds and 0 < milliseconds < _EARLIEST_MILLISECONDS:
+        raise Rejected(f"the time {milliseconds:.0f} looks like seconds, and must be in milliseconds")
     return None if milliseconds is None else from_epoch(milliseconds * 1000)

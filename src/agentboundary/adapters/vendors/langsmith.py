@@ -10,10 +10,11 @@ from agentboundary.adapters.joins import Delay, Recent, SoleValues
 from agentboundary.adapters.model import Action, Adapter, Rejected
 from agentboundary.adapters.summary import Summary
 from agentboundary.adapters.vendors.langsmith_gateway import POLICY_PREFIX, REQUEST, Gateway
-from agentboundary.adapters.vendors.langsmith_reviews import MIDDLEWARE, Call, Reviews
+from agentboundary.adapters.vendors.langsmith_reviews import MIDDLEWARE, Call, Reviews, is_review
 from agentboundary.adapters.vendors.langsmith_runs import Metadata, Run, moment
 from agentboundary.adapters.vendors.values import json_text, text_of
 
+_OTHER_KINDS = {"chain", "retriever", "embedding", "prompt", "parser"}
 _EXCEPTION = re.compile(r"[A-Z]\w*(?=[(:])")
 
 
@@ -83,6 +84,8 @@ class LangSmith(Adapter):
                 self._gateway.read_child(run)
         elif name.startswith((POLICY_PREFIX, "gateway.")):
             self._gateway.read_child(run)
+        elif kind not in _OTHER_KINDS:
+            self.summary.notices["runs have an unknown run_type, and were not taken for calls"] += 1
         if run.end_time is None:
             self._begun[key] = True  # its end may be uploaded with nothing but the id
         return [self._release(*held) for held in self._held.tick()]
@@ -98,14 +101,17 @@ class LangSmith(Adapter):
         yield from self._reviews.unanswered()
 
     def _read_call(self, run: Run, records: int) -> None:
-        if run.name == REQUEST and (run.run_type or "").lower() != "tool":
+        is_tool = run.run_type in ("tool", "TOOL")
+        if run.name == REQUEST and not is_tool:
             request = self._gateway.read_request(run)
             request.records = records
             self._held.hold((request, Call("", run.trace, None)))
             return
+        if not (is_tool or is_review(run)):
+            return
         metadata = run.read_metadata()
         thread = _thread(run, metadata)
-        if (run.run_type or "").lower() != "tool":
+        if not is_tool:
             for refusal, call in self._reviews.read_step(run, thread):
                 self._held.hold((_describe(refusal, run, metadata), call))
             return

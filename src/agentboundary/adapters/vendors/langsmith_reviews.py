@@ -103,11 +103,9 @@ class Reviews:
             state = _read_state(outputs)
             messages, edited = list(map(_read_message, state.messages or ())), state.hitl_edited_tool_calls
             calls = [call for message in messages for call in message.tool_calls or ()]
-        elif b"hitl_interrupt_decision" in outputs:
+        else:
             request = _read_state(run.inputs or b"{}").request
             messages, edited, calls = [_read_message(outputs)], None, [request.tool_call] if request else []
-        else:
-            return []
         kinds = {message.tool_call_id: _decision(message) for message in messages}
         refused: list[tuple[Action, Call]] = []
         for call in calls:
@@ -152,6 +150,12 @@ class Reviews:
 
     def unanswered(self) -> Iterator[Action]:
         return iter(self._waiting.values())
+
+
+def is_review(run: Run) -> bool:
+    """Whether this run of the middleware asks or answers. Most let a call pass."""
+    mark = b'"tool_calls"' if (run.name or "").endswith("after_model") else b"hitl_interrupt_decision"
+    return run.is_paused or mark in bytes(run.outputs)
 
 
 def _asked_about(run: Run) -> list[_ToolCall]:

@@ -1,0 +1,246 @@
+"""`agentboundary import` on long logs of every format."""
+
+import hmac
+import json
+import re
+import shutil
+import subprocess
+import time
+from collections.abc import Callable, Iterator
+from hashlib import sha256
+from itertools import count, islice
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+
+from agentboundary.adapters.vendors.agt_chain import merkle_root
+from benchmarks.harness import OUR_COMMAND, Figure, peak_megabytes
+
+TITLE = "Importing vendors' logs"
+METHOD = (
+    "Each log repeats a sample from `adapters/` with fresh ids and, for AGT, a fresh hash chain. The time is "
+    "that of the whole command, with its two processes, until a new ledger is signed and on disk. The two logs "
+    "of whole traces, where prompts and chain runs outweigh the calls, are a fifth as long. The baseline is "
+    "Python's `json` parsing the same text, timed on the log's first 50 MB: upstream's adapters fail on these "
+    "formats. Memory is the peak of both processes."
+)
+
+CALLS, TARGET = 500_000, 20_000
+_SAMPLES = Path(__file__).parent.parent / "adapters"
+_UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+_ENTRIES_PER_EXPORT = 9_999  # whole samples, under AGT's cap
+_HASHED = ["entry_id", "event_type", "agent_did", "action", "resource", "data", "outcome", "previous_hash"]
+_SIGNED = [*_HASHED, "target_did", "policy_decision", "matched_rule", "trace_id", "session_id"]
+
+Writer = Callable[[Path, int], None]
+"""Fills a folder with so many copies of a sample."""
+
+
+class Format(NamedTuple):
+    vendor: str
+    form: str
+    calls_per_copy: int
+    write: Writer
+    streams: bool = False
+    share: float = 1
+
+
+def _sample(name: str) -> str:
+    return (_SAMPLES / name.replace("/", "/samples/")).read_text(encoding="utf-8")
+
+
+def _copies(text: str, ids: str, number: int) -> Iterator[bytes]:
+    pieces = re.sub(ids, lambda found: found[0] + "\0", text).encode().split(b"\0")
+    return ((b"-%x" % copy).join(pieces) for copy in range(number))
+
+
+def _lines(name: str, ids: str, keep: str = "") -> Writer:
+    def write(folder: Path, number: int) -> None:
+        text = "".join(line + "\n" for line in _sample(name).split("\n") if line and keep in line)
+        with open(folder / f"{Path(name).stem}.jsonl", "wb") as file:
+            file.writelines(_copies(text, ids, number))
+
+    return write
+
+
+def _pages(name: str, ids: str, member: str | None, copies_per_page: int) -> Writer:
+    def write(folder: Path, number: int) -> None:
+        page = json.loads(_sample(name))
+        frame = json.dumps({**page, member: ["*"]} if member else ["*"]).encode()
+        copies = _copies(json.dumps(page[member] if member else page)[1:-1], ids, number)
+        for index in count():
+            if not (records := b",".join(islice(copies, copies_per_page))):
+                return
+            (folder / f"page-{index:06}.json").write_bytes(frame.replace(b'"*"', records))
+
+    return write
+
+
+def _cloudflare(folder: Path, number: int) -> None:
+    _pages("cloudflare-agents/messages.json", r"call_s\d", None, 250)(folder, number)
+    _lines("cloudflare-agents/observability.jsonl", r"call_s\d")(folder, number)
+
+
+def _agt_entries(form: list[dict], number: int, is_sink: bool) -> Iterator[dict]:
+    """The sample's entries in this form, chained as AGT does it."""
+    contents, previous = json.loads(_sample("microsoft-agt/export.json"))["entries"], ""
+    for copy in range(number):
+        for shape, content in zip(form, contents, strict=True):
+            name = f"{content['entry_id']}{copy:x}"
+            hashed = {key: content[key] for key in (_SIGNED if is_sink else _HASHED)}
+            hashed.update(
+                entry_id=name, previous_hash=previous, timestamp=content["timestamp"].replace(" ", "T")
+            )
+            digest = sha256(json.dumps(hashed, sort_keys=True).encode()).hexdigest()
+            if "specversion" in shape:
+                yield shape | {"id": name, "agentmeshprevioushash": previous, "agentmeshentryhash": digest}
+            elif is_sink:
+                seal = {
+                    "content_hash": digest,
+                    "signature": hmac.digest(b"key", digest.encode(), "sha256").hex(),
+                }
+                yield shape | {"entry_id": name, "previous_hash": previous, **seal}
+            else:
+                yield shape | {"entry_id": name, "previous_hash": previous, "entry_hash": digest}
+            previous = digest
+
+
+def _agt_sink(name: str) -> Writer:
+    def write(folder: Path, number: int) -> None:
+        form = list(map(json.loads, _sample(f"microsoft-agt/{name}").splitlines()))
+        with open(folder / name, "wb") as file:
+            entries = _agt_entries(form, number, is_sink="signature" in form[0])
+            file.writelines(msgspec.json.encode(entry) + b"\n" for entry in entries)
+
+    return write
+
+
+def _agt_exports(name: str) -> Writer:
+    def write(folder: Path, number: int) -> None:
+        sample = json.loads(_sample(f"microsoft-agt/{name}"))
+        entries = _agt_entries(sample if isinstance(sample, list) else sample["entries"], number, False)
+        for index in count():
+            if not (export := list(islice(entries, _ENTRIES_PER_EXPORT))):
+                return
+            if isinstance(sample, dict):
+                root = merkle_root([entry["entry_hash"] for entry in export])
+                export = sample | {"entries": export, "entry_count": len(export), "merkle_root": root}
+            (folder / f"export-{index:06}.json").write_bytes(msgspec.json.encode(export))
+
+    return write
+
+
+_RUN_IDS = rf"{_UUID}|call_s\d|thread-s"
+_SPAN_IDS = rf'(?<=traceId":")\w+|{_UUID}'
+FORMATS = [
+    Format("microsoft-agt", "file sink", 6, _agt_sink("file-sink.jsonl"), streams=True),
+    Format("microsoft-agt", "stdout sink", 6, _agt_sink("stdout-sink.jsonl")),
+    Format("microsoft-agt", "exports", 6, _agt_exports("export.json")),
+    Format("microsoft-agt", "CloudEvents", 6, _agt_exports("cloudevents.json")),
+    Format(
+        "anthropic-managed-agents",
+        "pages",
+        5,
+        _pages("anthropic-managed-agents/events.json", r"sevt_\w+", "data", 58),
+    ),
+    Format(
+        "claude-code", "transcript", 6, _lines("claude-code/transcript.jsonl", r"toolu_\w+"), streams=True
+    ),
+    Format(
+        "langsmith",
+        "uploaded tool runs",
+        3,
+        _lines("langsmith/runs.jsonl", _RUN_IDS, '"run_type": "tool"'),
+        streams=True,
+    ),
+    Format("langsmith", "v1 pages", 3, _pages("langsmith/query-v1.json", _RUN_IDS, "runs", 33)),
+    Format("langsmith", "v2 pages", 3, _pages("langsmith/query-v2.json", _RUN_IDS, "items", 333)),
+    Format("langsmith", "whole traces", 4, _lines("langsmith/runs.jsonl", _RUN_IDS), share=0.2),
+    Format("cloudflare-agents", "messages and events", 4, _cloudflare),
+    Format(
+        "opentelemetry",
+        "util-genai spans",
+        3,
+        _lines("opentelemetry/util-genai.otlp.jsonl", _SPAN_IDS),
+        streams=True,
+    ),
+    Format(
+        "opentelemetry",
+        "whole Pydantic AI traces",
+        2,
+        _lines("opentelemetry/pydantic-ai.otlp.jsonl", _SPAN_IDS),
+        share=0.2,
+    ),
+]
+
+
+def write_log(form: Format, folder: Path, calls: float) -> int:
+    """Returns the exact number of calls."""
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir()
+    copies = max(1, -(-int(calls) // form.calls_per_copy))
+    form.write(folder, copies)
+    return copies * form.calls_per_copy
+
+
+def _command(form: Format, folder: Path) -> list[object]:
+    ledger = folder.with_name("ledger")
+    shutil.rmtree(ledger, ignore_errors=True)
+    return [
+        OUR_COMMAND,
+        "import",
+        "--json",
+        "--from",
+        form.vendor,
+        "--ledger",
+        ledger,
+        *sorted(folder.iterdir()),
+    ]
+
+
+def _seconds_to_parse_a_byte(folder: Path) -> float:
+    texts, size = [], 0
+    for path in sorted(folder.iterdir(), key=lambda path: path.suffix):
+        if size < 50e6:
+            with open(path, "rb") as file:
+                texts += (lines := file.readlines(50_000_000))
+            size += sum(map(len, lines))
+    start = time.perf_counter()
+    for text in texts:
+        json.loads(text)
+    return (time.perf_counter() - start) / size
+
+
+def measure(scratch: Path, scale: float) -> Iterator[Figure]:
+    folder = scratch / "log"
+    for form in FORMATS:
+        calls = write_log(form, folder, CALLS * scale * form.share)
+        size = sum(path.stat().st_size for path in folder.iterdir())
+        command = _command(form, folder)
+        start = time.perf_counter()
+        summary = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+        seconds = time.perf_counter() - start
+        if summary["calls"] != {"new": calls, "known": 0, "pending": 0}:
+            raise RuntimeError(f"{form.vendor}, {form.form}: {summary} for {calls} calls")
+        parsing = size * _seconds_to_parse_a_byte(folder)
+        yield Figure(
+            f"{form.vendor}, {form.form}: {calls:,} calls, {size / 1e6:,.0f} MB",
+            f"{calls / seconds:,.0f} calls/s",
+            f"parsing alone: {calls / parsing:,.0f} calls/s",
+            f"{seconds / parsing:.1f}x the time of parsing",
+            f"{TARGET:,} calls/s",
+            calls / seconds >= TARGET,
+        )
+        if form.streams:
+            large = peak_megabytes(_command(form, folder))
+            fewer = write_log(form, folder, calls / 5)
+            small = peak_megabytes(_command(form, folder))
+            yield Figure(
+                f"{form.vendor}, {form.form}: memory at {calls:,} calls",
+                f"{large:.0f} MB",
+                f"{small:.0f} MB at {fewer:,} calls",
+                f"{large / small:.2f}x for 5x the log",
+                "under 1.5x",
+                large / small < 1.5,
+            )
