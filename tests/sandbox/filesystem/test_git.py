@@ -177,3 +177,10 @@ def test_a_remembered_history_still_counts_and_new_commits_are_added(repository,
         second = git_objects.inspect(folder, str(tmp_path / "cache"), history=True)
     assert len(list((tmp_path / "cache").iterdir())) == 1
     assert "a.txt" in first.history and second.history == first.history | {".env"}
+
+
+def test_a_branch_with_a_hidden_name_cannot_be_pruned(mount, repository):
+    on_host(repository, "git branch secrets/rotate")
+    workspace = mount("development")
+    workspace.refused("git gc --prune=now")
+    assert workspace.drain().notices[0].endswith("--read /.git/refs/heads/secrets/rotate")

@@ -6,6 +6,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
+from agentboundary.locations import config_directory
 from agentboundary.sandbox.changes.git_paths import controls_git
 
 _SETTING = re.compile(
@@ -38,6 +39,7 @@ def files_git_runs(source: Path) -> list[str]:
     linked = linked_git_folder(source)
     git_folder = linked.on_host if linked else source / ".git"
     configs, found = [git_folder / "config", git_folder / "config.worktree"], [git_folder / "hooks"]
+    configs += [Path.home() / ".gitconfig", config_directory().parent / "git/config"]
     for config in configs:
         for key, value in _SETTING.findall(_read(config)):
             is_include = key.lower() == "path"

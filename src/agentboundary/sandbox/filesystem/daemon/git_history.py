@@ -7,6 +7,7 @@ import hashlib
 import os
 import posixpath
 import re
+import stat
 
 from agentboundary.sandbox.changes.folder import Folder, join
 from agentboundary.sandbox.filesystem.daemon.concealed import Concealed, Survey
@@ -43,6 +44,11 @@ class Repository(Survey):
             with self._source.enter(self.path) as folder:
                 contents = inspect(folder, self._concealed.cache, history=self._judge.restricts)
                 tree = self._work_tree(folder)
+                references = [
+                    join(self._name, path)
+                    for path, status in folder.walk("refs")
+                    if not stat.S_ISDIR(status.st_mode)
+                ]
         except (OSError, CannotInspect) as error:
             if not (self._judge.restricts or self._judge.guards):
                 return
@@ -55,6 +61,8 @@ class Repository(Survey):
         found |= {
             path for name in contents.staged if self._judge.conceals(path := join(tree, name), masked=True)
         }
+        # Git would prune the commits of a branch that it cannot see.
+        found |= {path for path in references if self._judge.conceals(path)}
         paths = {join(tree, name) for name in contents.history | contents.staged}
         ledgers = {posixpath.dirname(path) for path in paths if posixpath.basename(path) in LEDGER_NAMES} - {
             ""
