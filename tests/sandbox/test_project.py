@@ -99,3 +99,13 @@ def test_a_link_is_not_a_project_file(project):
     (project / "agentboundary.yaml").symlink_to("a.txt")
     with pytest.raises(InputError, match="plain file"):
         Sandbox.from_local(project)
+
+
+def test_a_cloned_file_cannot_reveal_an_earlier_ledger(open_sandbox, project, configure):
+    open_sandbox(ledger=project / "evidence").run("true")
+    assert open_sandbox().explain("evidence/receipts.jsonl").permission == "none"
+    named = open_sandbox(permissions=[PermissionRule("/evidence", "write")])
+    assert named.explain("evidence/receipts.jsonl").permission == "read"
+    configure("read: [/evidence]")
+    with pytest.raises(InvalidConfigurationError, match="reveal a ledger"):
+        Sandbox.from_local(project)

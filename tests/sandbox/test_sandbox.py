@@ -10,6 +10,7 @@ import pytest
 
 import agentboundary.sandbox as api
 from agentboundary.sandbox import Sandbox
+from agentboundary.sandbox.changes.pending import Pending
 from agentboundary.sandbox.runtimes.cgroups import usable_parents
 from tests.sandbox.filesystem.mounted import snapshot
 from tests.sandbox.support import SECRET, eventually, is_running, receipts, unique_sleep
@@ -185,3 +186,36 @@ def test_a_session_outlives_the_thread_that_opened_it(sandbox):
 
 def test_every_public_name_can_be_imported():
     assert all(getattr(api, name) is not None for name in api.__all__)
+
+
+def test_the_soft_limit_on_descriptors_is_no_limit_on_sandboxes(project):
+    script = f"""
+import resource
+from agentboundary import Sandbox
+resource.setrlimit(resource.RLIMIT_NOFILE, (64, resource.getrlimit(resource.RLIMIT_NOFILE)[1]))
+sandboxes = [Sandbox.from_local({str(project)!r}) for _ in range(25)]
+assert all(sandbox.run("true").success for sandbox in sandboxes)
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_stored_settings_of_format_1_still_open(project, tmp_path):
+    stored = {
+        "ledger": str(tmp_path / "ledger"),
+        "runtime": "bwrap",
+        "image": None,
+        "resources": {"timeout_seconds": 30.0, "output_bytes": 4},
+        "mounts": [],
+        "allow_hosts": ["example.invalid:443"],
+        "passed_variables": ["XDG_STATE_HOME"],
+        "tools": ["sh"],
+        "labels": {"keep": "true"},
+        "owner_id": "user_1",
+        "codebase_name": "shop",
+        "actor": "agent:old",
+        "agent": {"framework": "example"},
+    }
+    pending = Pending.create(project, api.get_preset("read-only"), metadata=stored)
+    with Sandbox.connect(pending.id).start() as sandbox:
+        assert sandbox.run('test "$XDG_STATE_HOME" && test "$https_proxy" && echo 12345').stdout == "125\n"
+    assert receipts(sandbox.ledger)[0][0]["actor"]["id"] == "agent:old"

@@ -8,7 +8,6 @@ import errno
 import importlib
 import logging
 import os
-import sys
 import threading
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
@@ -59,7 +58,8 @@ class Sandbox(Runner):
         self._settings = Settings.from_dict(pending.metadata)
         self.ledger = Path(self._settings.ledger)
         self.runtime = RuntimeType(self._settings.runtime)
-        self._env = checked_environment(env)
+        passed = {name: os.environ[name] for name in self._settings.passed_variables if name in os.environ}
+        self._env = passed | checked_environment(env)
         self._refusals = Refusals()
         self._lifecycle = threading.RLock()
         self._live: Live | None = None
@@ -106,7 +106,6 @@ class Sandbox(Runner):
             options = {name: value for name, value in locals().items() if name != "cls"}
             return cast(Self, _remote().from_local(**options))
         plan = Plan(path, preset, permissions, ignore_patterns, project_file)
-        env = plan.passed_environment() | checked_environment(env)
         pending = plan.create(
             sandbox_id=sandbox_id or f"sb_{os.urandom(8).hex()}",
             home=home,
@@ -258,7 +257,6 @@ class Sandbox(Runner):
         timeout: Duration = None,
     ) -> int:
         """Runs the command on this process's own input, output and terminal. Returns its exit code."""
-        sys.stdout.flush()
         return self._running().attached_command(command, env, workdir, timeout).run(lambda _chunk: None)
 
     def session(self, shell: str = "/bin/sh", env: Mapping[str, str] | None = None) -> SessionWrapper:

@@ -49,9 +49,6 @@ class Plan:
             raise InvalidConfigurationError(str(error)) from None
         self.guard_git = self.preset != "full-access"
 
-    def passed_environment(self) -> dict[str, str]:
-        return {name: os.environ[name] for name in self.project.names("env") if name in os.environ}
-
     def create(
         self,
         *,
@@ -74,17 +71,19 @@ class Plan:
         folder = (
             Path(ledger).expanduser().absolute() if ledger else state_directory() / "ledgers" / sandbox_id
         )
+        overruled = runtime is not RUNTIME and runtime != RuntimeType.DOCKER
         runtime = project.values.get("runtime", runtime) if runtime is RUNTIME else runtime
         settings = Settings(
             ledger=str(folder),
             runtime=str(runtime),
-            image=image or (project.values.get("image") if runtime == RuntimeType.DOCKER else None),
+            image=image or (None if overruled else project.values.get("image")),
             resources=project.limits | limits.to_dict(),
             mounts=[
                 *(str(self.root / os.path.expanduser(mount)) for mount in project.names("mounts")),
                 *(str(Path(mount).expanduser().absolute()) for mount in mounts),
             ],
             allow_hosts=[*project.names("allow_hosts"), *allow_hosts],
+            passed_variables=project.names("env"),
             **descriptive,
         )
         scratch = [*project.names("scratch"), *scratch]

@@ -8,11 +8,12 @@ from typing import Any, NamedTuple
 from agentboundary.locations import config_directory, state_directory
 from agentboundary.policy.paths import PathRules, Permission, PermissionRule
 from agentboundary.sandbox.changes.compare import within
+from agentboundary.sandbox.changes.folder import ancestors
 from agentboundary.sandbox.changes.git_paths import controls_git
 from agentboundary.sandbox.changes.review import relative_path
 from agentboundary.sandbox.filesystem import guards
 from agentboundary.sandbox.filesystem.git_layout import files_git_runs
-from agentboundary.sandbox.project import PROJECT_FILE
+from agentboundary.sandbox.project import PROJECT_FILE, holds_ledger
 from agentboundary.sandbox.settings import StrPath
 
 
@@ -49,12 +50,16 @@ def explain(
         return Access(inside or ".", permission, None, reason, matched)
 
     folders = (folder.resolve() for folder in (*protected, config_directory(), state_directory()))
-    if within(inside, {str(folder.relative_to(root)) for folder in folders if root in folder.parents}):
+    ledgers = [folder for folder in (inside, *ancestors(inside)) if folder and holds_ledger(root / folder)]
+    unnamed = {folder for folder in ledgers if not _is_named(rules, folder)}
+    if within(inside, unnamed | {str(f.relative_to(root)) for f in folders if root in f.parents}):
         return instead(Permission.NONE, guards.REASONS[guards.PROTECTED])
     if within(inside, set(map(relative_path, scratch))):
         return instead(
             Permission.WRITE, "it is in a scratch folder, which starts empty and is never committed"
         )
+    if writable and ledgers:
+        return instead(Permission.READ, "a ledger is never writable")
     if writable and inside == PROJECT_FILE:
         return instead(Permission.READ, "a sandbox cannot edit its own settings")
     if writable and guard_git and (controls_git(inside) or within(inside, set(files_git_runs(root)))):
@@ -62,3 +67,8 @@ def explain(
     if found.permission is Permission.NONE and found.listable:
         return instead(Permission.VIEW, "the rules grant something below it, and only that is listed")
     return Access(inside or ".", found.permission, found.rule, found.reason, found.overruled)
+
+
+def _is_named(rules: Sequence[PermissionRule], folder: str) -> bool:
+    compiled = PathRules(rules)
+    return any(compiled.patterns[number].literal for number in compiled.locate(folder, True).matched)

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import posixpath
+import resource
 import shlex
 import shutil
 import threading
@@ -57,6 +58,7 @@ class Live:
         self._running: set[Execution] = set()
         self._stopping = False
         self._environment = {"LANG": "C.UTF-8", "SHELL": "/bin/sh"}
+        _make_room_for_descriptors()
         kind = runtime_class(settings.runtime)
         with _diagnosing(kind), ExitStack() as resources:
             self.workspace = resources.enter_context(
@@ -198,6 +200,15 @@ class Live:
         job = make_job(command._replace(argv=["/bin/sh", f"{CONTROL}/{script.name}"]), sink)
         job.resources.callback(script.unlink)
         return job
+
+
+def _make_room_for_descriptors() -> None:
+    """Each sandbox holds a few, and the usual soft limit of 1,024 is meant to be raised by those who need it."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    lowest_free = os.open(os.devnull, os.O_RDONLY)
+    os.close(lowest_free)
+    if lowest_free > soft // 4 > 0:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (min(4 * soft, hard), hard))
 
 
 @contextmanager

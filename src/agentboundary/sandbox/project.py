@@ -1,6 +1,7 @@
 """The project file. It comes with the repository, so it may take access away but needs trust to give any."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,6 +12,7 @@ from agentboundary.locations import config_directory
 from agentboundary.policy.paths import Permission, PermissionRule
 from agentboundary.policy.presets import DEFAULT_PRESET, get_preset, resolve_rules
 from agentboundary.sandbox.errors import InvalidConfigurationError
+from agentboundary.sandbox.filesystem.guards import LEDGER_NAMES
 from agentboundary.sandbox.settings import limits_from
 from agentboundary.sandbox.types import ResourceLimits
 
@@ -65,6 +67,8 @@ class Project:
         for rule in self.rules:
             if overruled := next((kept for kept in (*preset_rules, *own) if _loosens(rule, kept)), None):
                 yield f"{rule} in place of {overruled}"
+            elif rule.permission is not Permission.NONE and self._reveals_ledger(rule):
+                yield f"{rule}, which may reveal a ledger"
         if self.limits:
             from agentboundary.sandbox.changes.pending import DEFAULT_MAX_BYTES
             from agentboundary.sandbox.runtimes.cgroups import default_limits
@@ -72,6 +76,10 @@ class Project:
             for name, default in (default_limits() | {"pending_bytes": DEFAULT_MAX_BYTES}).items():
                 if self.limits.get(name, 0) > default:
                     yield f"{name} above the default of {default:,}"
+
+    def _reveals_ledger(self, rule: PermissionRule) -> bool:
+        names = (re.sub(r"\[(.)\]", r"\1", segment) for segment in rule.parse().segments)
+        return rule.parse().literal and holds_ledger(self.root.joinpath(*names))
 
     def _mark(self) -> Path:
         import hashlib
@@ -104,6 +112,10 @@ def load_project(root: Path) -> Project:
         return Project(root, content, values, rules_from(values), limits)
     except InputError as error:
         raise InvalidConfigurationError(f"{file}: {error}") from None
+
+
+def holds_ledger(folder: Path) -> bool:
+    return all(os.path.lexists(folder / name) for name in LEDGER_NAMES)
 
 
 def rules_from(given: Mapping[str, Any]) -> list[PermissionRule]:

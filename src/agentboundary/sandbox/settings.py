@@ -29,6 +29,7 @@ class Settings:
     resources: dict[str, Any] = field(default_factory=dict)
     mounts: list[str] = field(default_factory=list)
     allow_hosts: list[str] = field(default_factory=list)
+    passed_variables: list[str] = field(default_factory=list)
     tools: list[str] = field(default_factory=list)
     labels: dict[str, str] = field(default_factory=dict)
     owner_id: str | None = None

@@ -118,3 +118,11 @@ def test_a_signal_reaches_the_command_and_its_work_is_kept(project, number):
         run.send_signal(number)
         assert run.wait(30) == 3
         assert "added    work" in run.stderr.read()
+
+
+@pytest.mark.parametrize("closed", ["<&-", ">&-", "2>&-", "<&- >&- 2>&-"])
+def test_a_closed_standard_stream_leads_nowhere(project, tmp_path, closed):
+    command = [*RUN, "--ledger", tmp_path / "ledger", "sh", "-c", "echo out; echo err >&2; exit $(wc -c)"]
+    done = subprocess.run(["sh", "-c", f'exec "$@" {closed}', "sh", *command], cwd=project, input=b"")
+    assert done.returncode == 0
+    assert len(receipts(tmp_path / "ledger")) == 1

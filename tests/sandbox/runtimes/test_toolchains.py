@@ -133,3 +133,10 @@ def test_everyday_tools(open_sandbox, project, tmp_path, put_on_path):
     result = sandbox.run(script, timeout=200)
     assert result.stdout.split() == ["1", "2", "3", "4"], result.stderr
     assert "1 passed" in sandbox.run([sys.executable, "-m", "pytest", "-q", "test_it.py"], timeout=200).stdout
+
+
+def test_a_virtual_environment_that_is_not_activated(open_sandbox, project, monkeypatch):
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", project / ".venv"], check=True)
+    monkeypatch.setenv("PATH", os.defpath)
+    sandbox = open_sandbox(tools=[".venv/bin/python"])
+    assert sandbox.run(".venv/bin/python -c 'import sys; print(sys.version)'").output == f"{sys.version}\n"

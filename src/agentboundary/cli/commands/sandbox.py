@@ -78,6 +78,9 @@ def run(**options: Any) -> None:
     """Run a command. Its changes stay pending, and the exit status is its own."""
     from agentboundary.sandbox.filesystem.connection import start_daemon
 
+    while (spare := os.open(os.devnull, os.O_RDWR)) <= 2:  # a closed stdin, stdout or stderr
+        pass
+    os.close(spare)
     if options["runtime"] != "docker":
         start_daemon()  # it loads while we do
 

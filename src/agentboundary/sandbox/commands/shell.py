@@ -21,7 +21,10 @@ from agentboundary.sandbox.commands.processes import ProcessTable
 from agentboundary.sandbox.errors import SessionClosedError, SessionError
 from agentboundary.sandbox.runtimes.base import CONTROL, WORKSPACE, Launch, Runtime
 
-_OPTIONS = {"bash": ("--norc", "--noprofile", "--noediting", "+H", "+o", "history"), "zsh": ("-f", "+Z")}
+_OPTIONS = {
+    "bash": ("--norc", "--noprofile", "--noediting", "+H", "+o", "history"),
+    "zsh": ("-f", "+Z", "-o", "posixbuiltins"),
+}
 # BusyBox's line editor takes SIGCHLD for the end of its input, so that shell reads its orders as a script.
 _SUPERVISOR = """
 trap : HUP INT TERM
@@ -34,11 +37,11 @@ done
 """
 _SET_UP = """
 [ -r {state} ] && \\command . {state}
-__sandbox_save() {{ __sandbox_directory=$PWD; {{ \\set; \\export -p; }} >|{state}; }}
+__sandbox_save() {{ __sandbox_directory=$PWD; {{ \\export -p; \\set; }} >|{state}; }}
 __sandbox_report() {{ \\command printf '\\n%s %d %d\\n' "$1" $? $$; __sandbox_busy=; __sandbox_save || :; }}
 __sandbox_begin() {{ __sandbox_busy=1; \\trap '{on_abort}' USR2; return "$1"; }}
 \\trap __sandbox_save EXIT
-cd "${{__sandbox_directory:-.}}"
+cd "${{__sandbox_directory:-$PWD}}"
 """
 # A shell that is waiting for a child ignores SIGINT unless the child dies of it, but it always runs a trap.
 _ON_ABORT = r'[ -z "$__sandbox_busy" ] || { __sandbox_busy=; \trap - INT; \kill -INT $$; }'

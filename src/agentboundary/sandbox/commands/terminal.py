@@ -7,6 +7,7 @@ it could leave a terminal in any state. So pipes are relayed, and a terminal get
 import os
 import select
 import signal
+import sys
 import termios
 import threading
 import tty
@@ -32,6 +33,8 @@ def terminal_environment() -> dict[str, str]:
 
 class AttachedJob(PipedJob):
     def __init__(self, runtime: Runtime, command: Command, timeout: float | None) -> None:
+        if sys.stdout:
+            sys.stdout.flush()
         self._terminal = has_terminal()
         super().__init__(runtime, command, b"", self._show)
         if timeout is not None:
@@ -83,7 +86,8 @@ class AttachedJob(PipedJob):
 
     def _show(self, chunk: Chunk) -> None:
         target, rest = 1 if chunk.stream == "stdout" else 2, memoryview(chunk)
-        while rest:
+        # In a process that began without that descriptor, its number now belongs to something else.
+        while rest and (sys.__stdout__ if target == 1 else sys.__stderr__):
             try:
                 rest = rest[os.write(target, rest) :]
             except BlockingIOError:
@@ -128,7 +132,7 @@ def _may_read_input() -> bool:
     try:
         return os.tcgetpgrp(0) == os.getpgrp()
     except OSError:
-        return True
+        return sys.__stdin__ is not None
 
 
 def _restore(modes: list[int | list[int | bytes]]) -> None:

@@ -43,14 +43,15 @@ def plan_root(layout: Layout) -> tuple[list[str], str]:
     for mount in layout.mounts:
         check_mount(mount, layout)
         view.add(mount)
-    for program in find_programs((*TOOLS, *layout.tools)):
+    programs = find_programs((*TOOLS, *layout.tools), layout.source)
+    for program in programs:
         view.add_program(program)
     search_path = view.search_path(os.get_exec_path(), WORKSPACE)
 
     mounts = [mount for mount in view.mounts if not _is_taken(mount)]
     links = dict(view.links)
     # Virtual environments and editable installs name the codebase by its path on the host.
-    if not within(layout.source, [_TMP]) or WORKSPACE in search_path:
+    if not within(layout.source, [_TMP]) or any(within(path, [layout.source]) for path in programs):
         links[layout.source] = WORKSPACE
     links.setdefault(Path("/var/tmp"), "/tmp")
     links = {

@@ -87,14 +87,17 @@ class HostView:
         else:
             return False
         if not within(prefix, self._off_limits):
-            for part in parts:
-                for path in prefix.glob(part):
-                    self.add(path)
+            found = [path for part in parts for path in prefix.glob(part)]
+            # Each mount adds to the time that every command takes to start.
+            whole = parts is _INSTALLATION and set(found) == set(prefix.iterdir())
+            for path in [prefix, *found] if whole else found:
+                self.add(path)
         return parts is not _SHARED_PREFIX
 
 
-def find_programs(names: Iterable[str]) -> list[Path]:
-    found = (shutil.which(name) for name in dict.fromkeys(names) if "/" not in name)
+def find_programs(names: Iterable[str], source: Path) -> list[Path]:
+    """A name is looked up on the caller's PATH; a relative path starts at the codebase."""
+    found = (shutil.which(source / name if "/" in name else name) for name in dict.fromkeys(names))
     return [Path(program) for program in found if program and os.path.isabs(program)]
 
 
