@@ -243,9 +243,10 @@ def test_parallel_calls_each_get_one_receipt(cli, ledger):
         (["--policies", "absent.yaml"], PAYLOADS[1], "absent.yaml"),
         (["--observe", "--misspelt"], PAYLOADS[1], "No such option"),
         (["--observe", "--approval-timeout", "nan"], PAYLOADS[1], "--approval-timeout"),
+        (["--observe"], json.dumps(event("BeforeToolUse")), "not an event that this release knows"),
         ([], PAYLOADS[1], "give --policies"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_every_error_blocks(cli, options, payload, message):
     done = cli("hook", "claude-code", *options, input=payload)

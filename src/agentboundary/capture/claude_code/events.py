@@ -63,6 +63,10 @@ def answer_event(payload: bytes, options: Options) -> Answer:
             _close(Boundary(options.ledger), {_key(event, event): _DENIED_ELSEWHERE}, event)
         case "SessionStart" | "SessionEnd" if event.get("source") != "compact":
             _close_sessions(event, Boundary(options.ledger))
+        case name if "tool_use_id" in event:
+            raise InputError(
+                f"{name!r:.60} is about a tool call, but is not an event that this release knows"
+            )
     return None
 
 
