@@ -1,16 +1,23 @@
+import os
 from contextlib import ExitStack
 
+import docker
 import pytest
 
 from agentboundary import Sandbox
-from tests.sandbox.docker_runtime.engine import IMAGE, obstacle, private_engine
+from tests.sandbox.docker_runtime.engine import IMAGE, LENT_ENGINE, obstacle, private_engine
 
 
 @pytest.fixture(scope="session")
 def running_engine():
-    if reason := obstacle():
+    if lent := os.environ.get(LENT_ENGINE):
+        opening = docker.APIClient(lent, version="auto")
+        opening.host = lent
+    elif reason := obstacle():
         pytest.skip(reason)
-    with private_engine() as client:
+    else:
+        opening = private_engine()
+    with opening as client:
         yield client
 
 

@@ -9,12 +9,13 @@ import subprocess
 import tarfile
 import tempfile
 import time
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import docker
 
 IMAGE = "agentboundary-test:busybox"
+LENT_ENGINE = "AGENTBOUNDARY_TEST_ENGINE"  # set by root's tests for those that they run as another user
 SEARCH_PATH = f"{os.environ['PATH']}:/usr/sbin:/sbin"
 
 
@@ -28,38 +29,38 @@ def obstacle():
 
 
 @contextmanager
-def private_engine():
-    """Yields a client, whose `host` is the value for DOCKER_HOST."""
+def private_engine(enter=()):
+    """Yields a client, whose `host` is the value for DOCKER_HOST. `enter` is a prefix for the daemons."""
     with ExitStack() as stack:
         # Short, since a socket's path has a limit.
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="engine-", dir="/tmp")))
         stack.callback(_unmount_below, folder)
+        name = f"agentboundary-tests-{os.urandom(4).hex()}"
+        stack.callback(_remove_control_groups, name)
         (folder / "containerd.toml").write_text(
             'version = 2\ndisabled_plugins = ["io.containerd.grpc.v1.cri"]\n'
         )
-        places = [f"--{name}={folder}/containerd-{name}" for name in ("root", "state", "address")]
-        _start(stack, folder, "containerd", f"--config={folder}/containerd.toml", *places)
+        places = [f"--{part}={folder}/containerd-{part}" for part in ("root", "state", "address")]
+        _start(stack, folder, enter, "containerd", f"--config={folder}/containerd.toml", *places)
         _wait_for(folder / "containerd-address", folder)
         (folder / "run").mkdir()
         settings = {
             "hosts": [f"unix://{folder}/run/docker.sock"],
             "containerd": f"{folder}/containerd-address",
-            "containerd-namespace": folder.name.replace("_", "x"),
+            "containerd-namespace": name,
             "data-root": f"{folder}/data",
             "exec-root": f"{folder}/exec",
             "pidfile": f"{folder}/pid",
             "exec-opts": ["native.cgroupdriver=cgroupfs"],
-            "cgroup-parent": "agentboundary-tests",  # relative, so containers stay within this process's limits
+            "cgroup-parent": name,  # relative, so containers stay within this process's limits
         }
+        if "version 20." in subprocess.check_output(
+            ["dockerd", "--version"], text=True, env={"PATH": SEARCH_PATH}
+        ):
+            settings["deprecated-key-path"] = f"{folder}/key.json"  # or it writes one in /etc
         (folder / "daemon.json").write_text(json.dumps(settings))
-        _start(
-            stack,
-            folder,
-            "dockerd",
-            f"--config-file={folder}/daemon.json",
-            "--iptables=false",
-            "--bridge=none",
-        )
+        options = [f"--config-file={folder}/daemon.json", "--iptables=false", "--bridge=none"]
+        _start(stack, folder, enter, "dockerd", *options)
         _wait_for(folder / "run/docker.sock", folder)
         client = stack.enter_context(docker.APIClient(settings["hosts"][0], version="auto"))
         client.host = settings["hosts"][0]
@@ -89,9 +90,9 @@ def import_image(client, name, *changes, shell=True, programs=()):
     return name
 
 
-def _start(stack, folder, program, *options):
+def _start(stack, folder, enter, *daemon):
     log = stack.enter_context((folder / "log").open("a"))
-    command = ["setpriv", "--pdeathsig", "TERM", "unshare", "--net", program, *options]
+    command = ["setpriv", "--pdeathsig", "TERM", *enter, "unshare", "--net", *daemon]
     process = stack.enter_context(
         subprocess.Popen(command, stdout=log, stderr=log, env={"PATH": SEARCH_PATH})
     )
@@ -110,3 +111,9 @@ def _unmount_below(folder):
     for point in reversed(points):
         if Path(point).is_relative_to(folder):
             subprocess.run(["umount", "--lazy", point], check=True)
+
+
+def _remove_control_groups(name):
+    for group in list(Path("/sys/fs/cgroup").rglob(name)):
+        with suppress(OSError):
+            group.rmdir()

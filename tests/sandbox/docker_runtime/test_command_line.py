@@ -4,7 +4,8 @@ import sys
 import termios
 import time
 from contextlib import contextmanager
-from subprocess import Popen
+from pathlib import Path
+from subprocess import Popen, check_output
 
 from tests.sandbox.docker_runtime.engine import IMAGE
 
@@ -101,3 +102,10 @@ def test_every_key_arrives_and_ctrl_z_cannot_strand_a_lone_command(engine, proje
         screen.type("\x10\x11")  # the keys on which Docker's own terminal detaches
         screen.expect("10 11")
         assert process.wait(60) == 0
+
+
+def test_the_manuals_example(engine, project):
+    page = (Path(__file__).parents[3] / "docs/docker.md").read_text()
+    example = page.partition('title="in_docker.py"\n')[2].partition("```")[0]
+    printed = check_output([sys.executable, "-c", example, IMAGE], cwd=project, text=True)
+    assert printed == "done\n\n['output/report.txt']\n"

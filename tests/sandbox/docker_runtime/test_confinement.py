@@ -33,7 +33,8 @@ def test_a_command_has_no_privilege_and_sees_nothing_of_the_host(start, project)
     assert {int(status[name], 16) for name in ("CapPrm", "CapEff", "CapBnd")} == {0}
     assert (status["NoNewPrivs"], status["Seccomp"]) == ("1", "2")
     assert sandbox.run("ls /sys/class/net; cat /etc/resolv.conf; hostname").stdout == "lo\nsandbox\n"
-    for command in ("touch /bin/new", "echo >> /etc/hosts", "unshare -U true", f"ls {project}"):
+    same_mode = "chmod $(stat -c %a /proc/version) /proc/version"
+    for command in (same_mode, "touch /bin/new", "echo >> /etc/hosts", "unshare -U true", f"ls {project}"):
         assert sandbox.run(command).exit_code != 0, command
 
 

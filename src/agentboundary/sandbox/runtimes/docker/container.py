@@ -56,6 +56,7 @@ def sandbox_container(layout: Layout, image: str, engine: Engine) -> dict[str, A
         ["/bin/sh", "-c", "echo; read -r _"],
         Init=True,
         NetworkMode="none",
+        ReadonlyPaths=_kernel_files() if os.geteuid() == 0 else None,
         Mounts=_mounts(layout, engine),
         **engine.limit_settings(layout.limits),
     )
@@ -68,6 +69,12 @@ def bind(source: Path | str, target: Path | str, *, writable: bool = False) -> M
     options = {"Propagation": "rprivate", "NonRecursive": True}
     place = {"Source": str(source), "Target": str(target), "ReadOnly": not writable}
     return {"Type": "bind", **place, "BindOptions": options}
+
+
+def _kernel_files() -> list[str]:
+    """Without capabilities, root still owns these, and could change their modes for the whole machine."""
+    with os.scandir("/proc") as entries:
+        return [entry.path for entry in entries if not (entry.name.isdigit() or entry.is_symlink())]
 
 
 def _mounts(layout: Layout, engine: Engine) -> list[Mount]:

@@ -39,6 +39,7 @@ class Engine:
         self.socket = _socket_path()
         try:
             self.api: Any = APIClient(f"unix://{self.socket}", version="auto")
+            _share_connections(self.api)
             self.api.trust_env = False  # no proxy or .netrc has a say in a local socket
             self._facts = self.api.info()
         except (DockerException, OSError) as error:
@@ -123,6 +124,14 @@ def explained(failure: str, kind: type[SandboxError] = SandboxError) -> Iterator
         yield
     except (DockerException, OSError) as error:
         raise kind(f"{failure}: {_said(error)}") from None
+
+
+def _share_connections(api: Any) -> None:
+    """The library keeps a pool for each URL, so each command would open new ones and evict some in use."""
+    adapter = api.get_adapter(api.base_url)
+    adapter.close()
+    pool = adapter.get_connection(api.base_url)
+    adapter.get_connection = lambda *_: pool
 
 
 def _said(error: Exception) -> str:
