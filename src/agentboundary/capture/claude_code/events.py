@@ -61,8 +61,9 @@ def answer_event(payload: bytes, options: Options) -> Answer:
             _close_batch(event, Boundary(options.ledger))
         case "PermissionDenied":
             _close(Boundary(options.ledger), {_key(event, event): _DENIED_ELSEWHERE}, event)
-        case "SessionStart" | "SessionEnd" if event.get("source") != "compact":
-            _close_sessions(event, Boundary(options.ledger))
+        case "SessionStart" | "SessionEnd":
+            if event.get("source") != "compact":  # calls go on through a compaction
+                _close_sessions(event, Boundary(options.ledger))
         case name if "tool_use_id" in event:
             raise InputError(
                 f"{name!r:.60} is about a tool call, but is not an event that this release knows"
