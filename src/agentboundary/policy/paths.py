@@ -155,6 +155,11 @@ class PathRules:
         rule = self.rules[winner]
         return Explanation(rule.permission, rule, reason, others, is_directory and listable)
 
+    def names_folder(self, path: str) -> bool:
+        """Whether some rule spells out this very folder, without wildcards."""
+        matched = (self.patterns[n] for n in self.locate(path, True).matched)
+        return any(pattern.literal and len(pattern.segments) == path.count("/") + 1 for pattern in matched)
+
     def rank(self, matched: frozenset[int]) -> tuple[int, str]:
         """The rule that decides among those that match, and the step that settled it."""
         top = max(self.rules[n].priority for n in matched)

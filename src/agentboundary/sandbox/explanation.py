@@ -51,7 +51,7 @@ def explain(
 
     folders = (folder.resolve() for folder in (*protected, config_directory(), state_directory()))
     ledgers = [folder for folder in (inside, *ancestors(inside)) if folder and holds_ledger(root / folder)]
-    unnamed = {folder for folder in ledgers if not _is_named(rules, folder)}
+    unnamed = {folder for folder in ledgers if not PathRules(rules).names_folder(folder)}
     if within(inside, unnamed | {str(f.relative_to(root)) for f in folders if root in f.parents}):
         return instead(Permission.NONE, guards.REASONS[guards.PROTECTED])
     if within(inside, set(map(relative_path, scratch))):
@@ -67,8 +67,3 @@ def explain(
     if found.permission is Permission.NONE and found.listable:
         return instead(Permission.VIEW, "the rules grant something below it, and only that is listed")
     return Access(inside or ".", found.permission, found.rule, found.reason, found.overruled)
-
-
-def _is_named(rules: Sequence[PermissionRule], folder: str) -> bool:
-    compiled = PathRules(rules)
-    return any(compiled.patterns[number].literal for number in compiled.locate(folder, True).matched)

@@ -238,6 +238,8 @@ def test_file_methods_obey_the_rules_and_stay_inside(mount, source, tmp_path):
     )
     workspace.run("ln -s loop output/loop; mkfifo output/pipe")
     assert workspace.read_bytes("/output/x/new") + workspace.read_bytes("output/fine") == b"newa\n"
+    with pytest.raises(OSError, match="limit of 1 bytes"):
+        workspace.read_bytes("a.txt", limit=1)
     for path in ("b.txt", "output/abs", "output/rel", "../outside"):
         with pytest.raises(PermissionError):
             workspace.read_bytes(path)
@@ -260,9 +262,9 @@ def test_file_methods_obey_the_rules_and_stay_inside(mount, source, tmp_path):
 
 
 def test_a_ledger_of_another_run_is_hidden_unless_named_and_never_writable(mount, source):
-    workspace = mount()
+    workspace = mount("full-access", "write /src")
     workspace.run("ls -R > /dev/null")
-    for ledger in ("new", "src"):
+    for ledger in ("new", "src/sub"):
         write(source, {f"{ledger}/{name}": "CANARY" for name in (layout.MANIFEST, layout.RECEIPTS)})
         for script in ("cat {}/receipts.jsonl", ": > {}/receipts.jsonl", "mv {} moved", "rm -r {}"):
             workspace.refused(script.format(ledger))

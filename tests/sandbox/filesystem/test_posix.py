@@ -138,3 +138,18 @@ def test_many_open_files_take_few_of_the_daemon_s_descriptors(mount, source):
         for fd in files:
             os.close(fd)
     assert workspace.run("cat [0-9]*") == "x" * 600
+
+
+def test_a_listing_that_changes_while_it_is_read_is_not_cached(mount, source):
+    write(source, {f"many/{n:04}": "" for n in range(2000)})
+    workspace = mount()
+    folder = f"{workspace.host_path}/many"
+    with os.scandir(folder) as slow_reader:
+        next(slow_reader)
+        workspace.run("rm many/1999; : > many/0000a")
+        write(source, {"many/from-host": ""})
+        workspace.refresh()
+        os.scandir(folder).close()
+        assert "1999" not in [entry.name for entry in slow_reader]
+    for _ in range(2):
+        assert set(os.listdir(folder)) == {f"{n:04}" for n in range(1999)} | {"0000a", "from-host"}

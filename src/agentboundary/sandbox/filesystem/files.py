@@ -20,9 +20,12 @@ class FileEntry(NamedTuple):
     modified_ns: int
 
 
-def read_bytes(root: Folder, path: str) -> bytes:
+def read_bytes(root: Folder, path: str, limit: int | None) -> bytes:
     with _opened(root, path, os.O_RDONLY) as fd, open(fd, "rb", closefd=False) as file:
-        return file.read()
+        size = os.fstat(fd).st_size
+        if limit is not None and size > limit:
+            raise OSError(errno.EFBIG, f"It is larger than the limit of {limit:,} bytes", path)
+        return file.read(size)
 
 
 def write_bytes(root: Folder, path: str, data: bytes) -> None:

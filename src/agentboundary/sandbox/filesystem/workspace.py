@@ -96,9 +96,9 @@ class Workspace:
         events = self._channel.ask("drain")
         return Events([Denial(*denial) for denial in events["denials"]], events["dropped"], events["notices"])
 
-    def read_bytes(self, path: str) -> bytes:
+    def read_bytes(self, path: str, *, limit: int | None = None) -> bytes:
         with self._root() as root:
-            return files.read_bytes(root, path)
+            return files.read_bytes(root, path, limit)
 
     def write_bytes(self, path: str, data: bytes) -> None:
         with self._root() as root:

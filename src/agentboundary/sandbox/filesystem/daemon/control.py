@@ -28,7 +28,7 @@ from agentboundary.sandbox.filesystem.guards import READ_ONLY
 class Control:
     def __init__(self, connection: socket.socket, loop: Loop, mount: PrivateMount | SharedMount) -> None:
         self._connection, self.loop = connection, loop
-        self.requests, self.watcher = Requests(), Watcher()
+        self.requests, self.watcher = Requests(loop.listing_cache), Watcher()
         self.operations = self.requests.operations()
         self.attached: set[Attachment] = set()
         self.spent: list[int] = []  # descriptors that a slow request may still be using
@@ -84,7 +84,7 @@ class Attachment:
 
     def _tell_kernel(self) -> None:
         if self._collect_stale() and not self._telling.locked():
-            threading.Thread(target=self._tell, daemon=True).start()
+            self._start_telling()
 
     def _receive(self) -> None:
         data = b""
@@ -105,15 +105,24 @@ class Attachment:
             reply = {"error": str(error)}
         line = json.dumps(reply).encode() + b"\n"
         if name in ("refresh", "resume") and (self._collect_stale() or self._telling.locked()):
-            threading.Thread(target=self._tell_and_send, args=(line,), daemon=True).start()
+            self._start_telling(then_send=line)
         elif len(line) > 1 << 16:
             threading.Thread(target=self._send, args=(line,), daemon=True).start()
         else:
             self._send(line)
 
-    def _tell_and_send(self, reply: bytes) -> None:
-        self._tell()
-        self._send(reply)
+    def _start_telling(self, then_send: bytes = b"") -> None:
+        def tell() -> None:
+            try:
+                self._tell()
+            finally:
+                senders.remove(thread)
+            if then_send:
+                self._send(then_send)
+
+        senders, thread = self._control.loop.listing_cache.senders, threading.Thread(target=tell, daemon=True)
+        senders.add(thread)
+        thread.start()
 
     def _send(self, reply: bytes) -> None:
         with contextlib.suppress(OSError):

@@ -127,8 +127,7 @@ class Judge:
 
     def ledger_guard(self, path: str) -> str:
         """A ledger found in the workspace is hidden, unless a rule names its path. It is never writable."""
-        matched = self.rules.locate(path, True).matched
-        return READ_ONLY if any(self.rules.patterns[n].literal for n in matched) else PROTECTED
+        return READ_ONLY if self.rules.names_folder(path) else PROTECTED
 
     def conceals(self, path: str, *, masked: bool = False) -> bool:
         """Whether a file at this path could not be read. `masked` counts scratch folders too."""

@@ -18,6 +18,8 @@ from collections.abc import Awaitable, Callable, Coroutine, Generator
 from types import SimpleNamespace
 from typing import Any, Self
 
+from agentboundary.sandbox.filesystem.daemon.listing_cache import ListingCache
+
 # A command's next request usually follows within microseconds, sooner than a sleeping thread wakes.
 _SPIN_SECONDS = 0.0001 if len(os.sched_getaffinity(0)) > 1 else 0
 
@@ -64,6 +66,7 @@ class Loop:
         self._returning: deque[threading.Event] = deque()
         self._wake = os.eventfd(0, os.EFD_SEMAPHORE | os.EFD_CLOEXEC)
         self._device = -1
+        self.listing_cache = ListingCache()
         self.on_exit: Callable[[], None] = lambda: None
         self.watch(self._wake, self._hand_back)
         trio: Any = SimpleNamespace(
@@ -139,13 +142,16 @@ class Loop:
                 work = session.send(None)
 
     async def _wait_for_request(self, device: int) -> None:
-        if device != self._device:
+        if self.listing_cache.flags:
+            self.listing_cache.pass_on()
+        elif device != self._device:
             self._device = device
             self._only_a_request = [(device, select.EPOLLIN)]
+            self.listing_cache.attach(device)
             os.set_blocking(device, False)
             self._poller.register(device, select.EPOLLIN)
         poll = self._poller.poll
-        ready = poll(0 if _SPIN_SECONDS else -1, 8)
+        ready = poll(0, 8)
         if not ready:
             deadline = time.monotonic() + _SPIN_SECONDS
             while not (ready := poll(0, 8)) and time.monotonic() < deadline:

@@ -97,7 +97,16 @@ class Node:
 class Directory(Node):
     """A folder. Its names are read when it is first entered, and its nodes made when they are asked for."""
 
-    __slots__ = ("children", "host_names", "listing", "loaded", "own_names", "pinned", "unreadable")
+    __slots__ = (
+        "cached_listing",
+        "children",
+        "host_names",
+        "listing",
+        "loaded",
+        "own_names",
+        "pinned",
+        "unreadable",
+    )
 
     def __init__(self, tree: "Tree", parent: "Directory | None", name: str, path: str, kind: int, own: bool):
         super().__init__(tree, parent, name, path, kind, own)
@@ -106,6 +115,7 @@ class Directory(Node):
         self.host_names: set[str] = set()
         self.own_names: set[str] = set()
         self.children: dict[str, Node] = {}
+        self.cached_listing: object = None  # the listing that the kernel may hold
         self.listing: list[tuple[bytes, str, Node]] | None = None
 
 

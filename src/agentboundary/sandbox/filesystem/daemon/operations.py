@@ -15,6 +15,7 @@ from pyfuse3 import EntryAttributes, FileInfo, FUSEError, readdir_reply
 from agentboundary.policy.paths import READ
 from agentboundary.sandbox.filesystem.daemon import content, edits
 from agentboundary.sandbox.filesystem.daemon.edits import MODE_BITS
+from agentboundary.sandbox.filesystem.daemon.listing_cache import ListingCache
 from agentboundary.sandbox.filesystem.daemon.loop import Slow
 from agentboundary.sandbox.filesystem.daemon.nodes import (
     CACHE_SECONDS,
@@ -37,7 +38,8 @@ _REQUESTS = (
 class Requests:
     """The mount's root holds one folder for each tree, under a name that cannot be listed or guessed."""
 
-    def __init__(self) -> None:
+    def __init__(self, listing_cache: ListingCache) -> None:
+        self._listing_cache = listing_cache
         self.table = NodeTable()
         self.roots: dict[bytes, Directory] = {}
         self.slow_requests = 0
@@ -175,6 +177,8 @@ class Requests:
             content.check_repository(folder, "fs.list")
         handle = next(self._handles)
         self._listings[handle] = folder, listing
+        if self._listing_cache.allow(keep=listing is folder.cached_listing):
+            folder.cached_listing = listing
         return handle
 
     def readdir(self, handle: int, start: int, token: pyfuse3.ReaddirToken) -> None:

@@ -235,7 +235,7 @@ class Tree:
             self.discard(node)
             if isinstance(node, Directory):
                 # Without cycles, the memory comes back at once.
-                node.children, node.listing = {}, None
+                node.children, node.listing, node.cached_listing = {}, None, None
         if self.paused:
             self.paused.set()
         self.paused = None
