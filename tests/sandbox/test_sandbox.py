@@ -56,6 +56,8 @@ def test_file_methods_obey_the_rules(open_sandbox):
     assert sandbox.run("cat output/deep/x.bin").stdout_bytes == sandbox.read_file_bytes("/output/deep/x.bin")
     with pytest.raises(api.SandboxError, match="not UTF-8"):
         sandbox.read_file("output/deep/x.bin")
+    with pytest.raises(api.ResourceLimitExceededError):
+        sandbox.read_file_bytes("a.txt", limit=1)
     with pytest.raises(FileNotFoundError):
         sandbox.read_file(".env")
     with pytest.raises(api.PermissionDeniedError):

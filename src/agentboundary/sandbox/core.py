@@ -276,9 +276,15 @@ class Sandbox(Runner):
         except UnicodeDecodeError:
             raise errors.SandboxError(f"{os.fspath(path)!r} is not UTF-8 text; use read_file_bytes") from None
 
-    def read_file_bytes(self, path: StrPath) -> bytes:
+    def read_file_bytes(self, path: StrPath, *, limit: int | None = None) -> bytes:
+        """`limit` refuses a file of more bytes than that."""
         with self._files("read", path) as workspace:
-            return workspace.read_bytes(os.fspath(path))
+            try:
+                return workspace.read_bytes(os.fspath(path), limit=limit)
+            except OSError as error:
+                if error.errno == errno.EFBIG:
+                    raise errors.ResourceLimitExceededError("file_size", limit) from None
+                raise
 
     def write_file(self, path: StrPath, content: str | bytes) -> None:
         with self._files("write", path) as workspace:

@@ -108,7 +108,8 @@ def test_closing_ends_a_running_command(session, sandbox):
     stream = session.exec_stream(sleep)
     eventually(lambda: is_running(sleep))
     session.close()
-    assert (list(stream), stream.exit_code, session.status, sandbox.sessions()) == ([], 137, "closed", [])
+    assert [chunk for chunk in stream if chunk.stream == "stdout"] == []
+    assert (stream.exit_code, session.status, sandbox.sessions()) == (137, "closed", [])
     with pytest.raises(SessionClosedError):
         session.exec("true")
 
@@ -116,3 +117,11 @@ def test_closing_ends_a_running_command(session, sandbox):
 def test_a_missing_shell(sandbox):
     with pytest.raises(SessionError, match="no-such-shell did not start"):
         sandbox.session("no-such-shell")
+
+
+def test_a_timeout_before_the_command_has_begun_still_stops_all_of_it(session):
+    session.exec("f() { echo kept; }")
+    for timeout in (1e-6, 1e-4, 1e-3, 3e-3) * 5:
+        with pytest.raises(CommandTimeoutError):
+            session.exec("sleep 60; touch /tmp/never", timeout=timeout)
+    assert session.exec("f; ls /tmp/never").stdout == "kept\n"

@@ -40,6 +40,7 @@ _SET_UP = """
 __sandbox_save() {{ __sandbox_directory=$PWD; {{ \\export -p; \\set; }} >|{state}; }}
 __sandbox_report() {{ \\command printf '\\n%s %d %d\\n' "$1" $? $$; __sandbox_busy=; __sandbox_save || :; }}
 __sandbox_begin() {{ __sandbox_busy=1; \\trap '{on_abort}' USR2; return "$1"; }}
+\\trap : USR2
 \\trap __sandbox_save EXIT
 cd "${{__sandbox_directory:-$PWD}}"
 """
@@ -131,13 +132,15 @@ class Shell:
         """Kills what the current command started, and has the shell drop the rest of it."""
         if (shell := self._pid) is None:
             return
-        self.table.send(shell, signal.SIGUSR2)
         report = f"__sandbox_report done-{self.next_name()}"
         started = time.monotonic()
         done = False
         while not self.closed:
             waited = time.monotonic() - started
             victims = self.table.started_by(shell, earlier)
+            # Told before each kill, since it may only just have begun, and would go on to the next statement.
+            if not done:
+                self.table.send(shell, signal.SIGUSR2)
             for pid in victims:
                 self.table.send(pid, signal.SIGKILL)
             if waited > 5 * _ABANDON_SECONDS:
