@@ -1,0 +1,48 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+_NEEDED = ("grpc", "google.protobuf", "starlette", "uvicorn")
+
+
+@click.command("serve")
+@click.option("--socket", metavar="PATH", help="Speak gRPC on a Unix socket that only you can open.")
+@click.option("--grpc", metavar="[HOST:]PORT", help="Speak gRPC on a port.")
+@click.option("--http", metavar="[HOST:]PORT", help="Speak REST on a port.")
+@click.option("--data", metavar="DIR", help="Where codebases, pending changes and ledgers are kept.")
+@click.option("--tokens", metavar="FILE", help="Lines of OWNER TOKEN. Each owner sees only their own.")
+@click.option("--no-token", is_flag=True, help="Let every user of this machine in. For loopback only.")
+@click.option("--tls-cert", metavar="FILE", help="A certificate chain in PEM. Needed off loopback.")
+@click.option("--tls-key", metavar="FILE", help="Its private key.")
+@click.option("--auto-commit", is_flag=True, help="Commit after each command, as AgentFense does.")
+@click.option("--allow-mount", "allow_mounts", metavar="PATH", multiple=True, help="Clients may mount it.")
+@click.option("--allow-host", "allow_hosts", metavar="HOST", multiple=True, help="Clients may ask for it.")
+@click.option("--allow-image", "allow_images", metavar="IMAGE", multiple=True, help="Clients may run it.")
+@click.option("--config", type=click.Path(path_type=Path), help="A YAML file of these options, and limits.")
+def command(config: Path | None, **options: Any) -> None:
+    """Serve sandboxes over gRPC and REST, to our clients and AgentFense's.
+
+    With no listener named: gRPC on 127.0.0.1:9000 and REST on 127.0.0.1:8080, both behind a bearer token.
+    """
+    import importlib
+    import os
+
+    from agentboundary.errors import MissingExtraError
+    from agentboundary.sandbox.runtimes import require_linux
+    from agentboundary.text import printable
+
+    # Commands are started with vfork and exec, which gRPC's fork handlers would only slow down.
+    os.environ.setdefault("GRPC_ENABLE_FORK_SUPPORT", "0")
+    os.environ.setdefault("GRPC_VERBOSITY", "ERROR")
+    try:
+        for module in _NEEDED:
+            importlib.import_module(module)
+    except ImportError:
+        raise MissingExtraError("agentboundary serve", "server") from None
+    require_linux()
+
+    from agentboundary.server.config import load_config
+    from agentboundary.server.main import serve
+
+    serve(load_config(config, options), lambda line: click.echo(printable(line), err=True))

@@ -1,0 +1,117 @@
+"""A gRPC channel to a server, whose failures surface as the sandbox's own errors."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import grpc
+
+from agentboundary.sandbox.errors import ConnectionError, InvalidConfigurationError
+from agentboundary.sandbox.remote.addresses import is_local
+from agentboundary.sandbox.remote.failures import error_from
+from agentboundary.sandbox.remote.methods import METHODS
+from agentboundary.sandbox.settings import StrPath
+from agentboundary.text import printable
+
+DEFAULT_ENDPOINT = "localhost:9000"
+TOKEN_VARIABLE = "AGENTBOUNDARY_TOKEN"
+TOKEN = re.compile(r"[!-~]+")
+
+_OPTIONS = {
+    "grpc.max_receive_message_length": -1,
+    "grpc.max_metadata_size": 8 * 2**20,
+    "grpc.max_reconnect_backoff_ms": 1000,
+    # Otherwise a new client inherits the wait of an old one whose server was down.
+    "grpc.use_local_subchannel_pool": 1,
+}
+
+
+class Connection:
+    def __init__(self, endpoint: str, secure: bool, token: str | None, ca_file: StrPath | None) -> None:
+        self.endpoint = endpoint
+        self._closed = False
+        if not (secure or ca_file or is_local(endpoint)):
+            raise InvalidConfigurationError(
+                f"{printable(endpoint)} is not HOST:PORT on this machine or unix://PATH, so it needs "
+                "secure=True: without TLS the token and the code would travel in the clear"
+            )
+        token = (token or os.environ.get(TOKEN_VARIABLE, "")).strip()
+        if token and not TOKEN.fullmatch(token):
+            raise InvalidConfigurationError("A token holds only ASCII characters, and no spaces")
+        self._metadata = (("authorization", f"Bearer {token}"),) if token else None
+        options = [*_OPTIONS.items(), ("grpc.enable_http_proxy", int(not is_local(endpoint)))]
+        if secure or ca_file:
+            credentials = grpc.ssl_channel_credentials(Path(ca_file).read_bytes() if ca_file else None)
+            self._channel = grpc.secure_channel(endpoint, credentials, options)
+        else:
+            self._channel = grpc.insecure_channel(endpoint, options)
+        self._stubs = {
+            name: getattr(self._channel, method.shape)(
+                method.path, method.request.SerializeToString, method.reply.FromString
+            )
+            for name, method in METHODS.items()
+        }
+
+    def close(self) -> None:
+        self._closed = True
+        self._channel.close()
+
+    def call(self, method: str, /, **fields: Any) -> Any:
+        with self.explained():
+            return self._stubs[method](request(method, **fields), metadata=self._metadata)
+
+    def begin(self, method: str, message: Any) -> Any:
+        """A call that can be cancelled: a future, or a stream. Use it under `explained`."""
+        stub = self._stubs[method]
+        return (stub if METHODS[method].gives_stream else stub.future)(message, metadata=self._metadata)
+
+    def stream(self, method: str, /, **fields: Any) -> Iterator[Any]:
+        with self.explained():
+            yield from self.begin(method, request(method, **fields))
+
+    def download(self, method: str, /, **fields: Any) -> bytes:
+        return b"".join(chunk.data for chunk in self.stream(method, **fields))
+
+    def upload(self, method: str, messages: Iterable[Any]) -> Any:
+        failures: list[Exception] = []
+
+        def watched() -> Iterator[Any]:
+            # gRPC would log this error with a traceback, and report one that names no cause.
+            try:
+                yield from messages
+            except Exception as error:
+                failures.append(error)
+
+        try:
+            with self.explained():
+                return self._stubs[method](watched(), metadata=self._metadata)
+        finally:
+            if failures:
+                raise failures[0]
+
+    def pages(self, method: str, listed: str, /, **fields: Any) -> Iterator[Any]:
+        token = ""
+        while True:
+            page = self.call(method, page_size=1000, page_token=token, **fields)
+            yield from getattr(page, listed)
+            if not (token := page.next_page_token):
+                return
+
+    @contextmanager
+    def explained(self) -> Iterator[None]:
+        if self._closed:
+            raise ConnectionError(self.endpoint, "this client was closed")
+        try:
+            yield
+        except grpc.RpcError as failure:
+            raise error_from(failure, self.endpoint) from None
+
+
+def request(method: str, /, **fields: Any) -> Any:
+    try:
+        return METHODS[method].request(**fields)
+    except (TypeError, ValueError) as error:
+        raise InvalidConfigurationError(f"A value cannot be sent with {method}: {error}") from None

@@ -1,0 +1,124 @@
+"""Sends and receives files, links and folders. No link is followed at either end."""
+
+import contextlib
+import os
+import stat
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from agentboundary.sandbox.changes.folder import MISSING, Folder, join
+from agentboundary.sandbox.changes.review import relative_path
+from agentboundary.sandbox.errors import InvalidConfigurationError
+from agentboundary.sandbox.remote import sandbox_pb2 as pb
+from agentboundary.sandbox.remote.methods import PIECE_BYTES
+from agentboundary.text import printable
+
+MAX_PATH_BYTES = 4000
+MAX_DEPTH = 128
+
+
+class Incoming(NamedTuple):
+    """`content` must be used up before the next entry is asked for."""
+
+    path: str
+    mode: int
+    content: Iterable[bytes]
+
+
+def checked_path(path: str) -> str:
+    if len(os.fsencode(path)) > MAX_PATH_BYTES or path.count("/") > MAX_DEPTH:
+        limits = f"{MAX_PATH_BYTES:,} bytes and {MAX_DEPTH} folders"
+        raise InvalidConfigurationError(f"{printable(path, 80)} is over the limits of {limits} for a path")
+    return relative_path(path)
+
+
+def send(root: Folder, paths: Iterable[str]) -> Iterator[pb.TreeChunk]:
+    """Leaves out what is missing, and sockets, pipes and devices."""
+    chunk, size = pb.TreeChunk(), 0
+    for path in paths:
+        for entry in _entries(root, path):
+            chunk.entries.append(entry)
+            size += entry.ByteSize()
+            if size >= PIECE_BYTES:
+                yield chunk
+                chunk, size = pb.TreeChunk(), 0
+    yield chunk
+
+
+def _entries(root: Folder, path: str) -> Iterator[pb.TreeEntry]:
+    with contextlib.suppress(*MISSING):
+        name, mode = os.fsencode(path), root.stat(path).st_mode
+        if stat.S_ISDIR(mode):
+            yield pb.TreeEntry(path=name, mode=mode)
+        elif stat.S_ISLNK(mode):
+            yield pb.TreeEntry(path=name, mode=mode, data=root.readlink(path))
+        elif stat.S_ISREG(mode):
+            with root.reader(path) as file:
+                while len(data := file.read(PIECE_BYTES)) == PIECE_BYTES:
+                    yield pb.TreeEntry(path=name, mode=mode, data=data, more=True)
+                yield pb.TreeEntry(path=name, mode=mode, data=data)
+
+
+def receive(chunks: Iterable[pb.TreeChunk]) -> Iterator[Incoming]:
+    entries = (entry for chunk in chunks for entry in chunk.entries)
+
+    def content(entry: pb.TreeEntry) -> Iterator[bytes]:
+        yield entry.data
+        while entry.more:
+            if (following := next(entries, None)) is None or following.path != entry.path:
+                raise InvalidConfigurationError(f"{printable(os.fsdecode(entry.path))} was cut short")
+            entry = following
+            yield entry.data
+
+    for first in entries:
+        yield Incoming(checked_path(os.fsdecode(first.path)), first.mode, content(first))
+
+
+def stage(entry: Incoming, staging: Folder, *, durably: bool) -> str:
+    """Writes a file or link under a new name in `staging`, from where a rename puts it in place."""
+    name = os.urandom(12).hex()
+    if stat.S_ISLNK(entry.mode):
+        if not (target := b"".join(entry.content)) or b"\0" in target:
+            raise InvalidConfigurationError(f"The link {printable(entry.path)} has no valid target")
+        os.symlink(target, name, dir_fd=staging.fd)
+        return name
+    if not stat.S_ISREG(entry.mode):
+        raise InvalidConfigurationError(f"{printable(entry.path)} is not a file, a folder or a link")
+    descriptor = os.open(name, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600, dir_fd=staging.fd)
+    try:
+        with open(descriptor, "wb") as file:
+            file.writelines(entry.content)
+            file.flush()
+            os.fchmod(descriptor, entry.mode & 0o777)
+            if durably:
+                os.fsync(descriptor)
+    except BaseException:
+        os.unlink(name, dir_fd=staging.fd)
+        raise
+    return name
+
+
+def install(root: Folder, path: str, staging: Folder, name: str) -> None:
+    """Replaces a link at `path`, and never writes through it."""
+    above, _, last = path.rpartition("/")
+    with root.enter(above) as parent:
+        os.rename(name, last, src_dir_fd=staging.fd, dst_dir_fd=parent.fd)
+
+
+def make_folders(root: Folder, path: str) -> int:
+    """Returns how many were missing."""
+    with contextlib.suppress(FileNotFoundError), root.enter(path):
+        return 0
+    made, above = 0, ""
+    for name in path.split("/"):
+        with root.enter(above) as parent, contextlib.suppress(FileExistsError):
+            os.mkdir(name, 0o755, dir_fd=parent.fd)
+            made += 1
+        above = join(above, name)
+    return made
+
+
+def set_folder_mode(root: Folder, path: str, mode: int) -> None:
+    """Its owner keeps full access, or what it holds could not be written."""
+    with Folder(root.open(path, os.O_DIRECTORY)) as folder:
+        os.fchmod(folder.fd, mode & 0o777 | stat.S_IRWXU)

@@ -1,0 +1,1 @@
+"""`agentboundary serve`: one service over the embedded sandbox, with gRPC and REST as its transports."""

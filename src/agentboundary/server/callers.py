@@ -1,0 +1,110 @@
+"""Who is calling: tokens, and the owners that they stand for."""
+
+import hashlib
+import os
+import re
+import secrets
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from grpc import StatusCode
+
+from agentboundary.errors import InputError
+from agentboundary.sandbox.changes.folder import Folder, write_durably
+from agentboundary.sandbox.remote.connection import TOKEN, TOKEN_VARIABLE
+from agentboundary.sandbox.remote.failures import Refused
+from agentboundary.server.config import Config
+from agentboundary.text import counted
+
+TOKEN_FILE = "token"
+OPERATOR = "*"
+OWNER = re.compile(r"[^\x00-\x1f\x7f]{1,200}")
+_MIN_TOKEN_LENGTH = 16
+_MAX_FILE_BYTES = 8 * 2**20
+
+
+class Caller(NamedTuple):
+    """`on_hangup` takes a function to call if the caller goes away."""
+
+    owner: str
+    on_hangup: Callable[[Callable[[], None]], object]
+
+    def owns(self, owner: str) -> bool:
+        return self.owner in (OPERATOR, owner)
+
+    @property
+    def scope(self) -> str | None:
+        """The one owner whose things it sees, or None for all."""
+        return None if self.owner == OPERATOR else self.owner
+
+
+class Gate:
+    """Without tokens, everybody is the operator."""
+
+    def __init__(self, tokens: dict[str, str] | None, description: str = "no token") -> None:
+        self.is_open = tokens is None
+        self.description = description
+        # Looking up a digest takes no time that depends on how much of a token was right.
+        self._owners = {_digest(token): owner for token, owner in (tokens or {}).items()}
+
+    def owner(self, authorization: str) -> str:
+        if self.is_open:
+            return OPERATOR
+        scheme, _, token = authorization.partition(" ")
+        if scheme.lower() == "bearer" and (owner := self._owners.get(_digest(token.strip()))):
+            return owner
+        cause = "The token is not one of this server's" if token else "This server needs a bearer token"
+        raise Refused(StatusCode.UNAUTHENTICATED, cause)
+
+
+def gate_for_tcp(config: Config) -> Gate:
+    if config.no_token or not (config.grpc or config.http):
+        return Gate(None)
+    if config.tokens:
+        tokens = read_tokens(config.tokens)
+        return Gate(tokens, f"{counted(len(tokens), 'token')} in {config.tokens}")
+    if token := os.environ.get(TOKEN_VARIABLE, "").strip():
+        return Gate({_checked(token, TOKEN_VARIABLE): OPERATOR}, f"token in ${TOKEN_VARIABLE}")
+    file = config.data / TOKEN_FILE
+    if not file.exists():
+        with Folder.at(config.data) as folder:
+            write_durably(folder, TOKEN_FILE, f"{secrets.token_urlsafe(32)}\n".encode())
+    return Gate({_checked(_text(file).strip(), str(file)): OPERATOR}, f"token in {file}")
+
+
+def read_tokens(file: Path) -> dict[str, str]:
+    """The owner of each token, from lines of `OWNER TOKEN`."""
+    owners: dict[str, str] = {}
+    for number, line in enumerate(_text(file).splitlines(), 1):
+        words, place = re.sub(r"(^|\s)#.*", "", line).split(), f"{file}:{number}"
+        if not words:
+            continue
+        if len(words) != 2 or not OWNER.fullmatch(words[0]):
+            raise InputError(f"{place}: a line is an owner, a space and a token")
+        if owners.setdefault(_checked(words[1], place), words[0]) != words[0]:
+            raise InputError(f"{place}: another owner has the same token")
+    if not owners:
+        raise InputError(f"{file}: it holds no token")
+    return owners
+
+
+def _text(file: Path) -> str:
+    with file.open("rb") as opened:
+        data = opened.read(_MAX_FILE_BYTES + 1)
+    if len(data) > _MAX_FILE_BYTES:
+        raise InputError(f"{file}: larger than the limit of {_MAX_FILE_BYTES >> 20} MiB")
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise InputError(f"{file}: not UTF-8 text, at byte {error.start}") from None
+
+
+def _checked(token: str, place: str) -> str:
+    if len(token) < _MIN_TOKEN_LENGTH or not TOKEN.fullmatch(token):
+        raise InputError(f"{place}: a token has {_MIN_TOKEN_LENGTH} or more ASCII characters, and no spaces")
+    return token
+
+
+def _digest(token: str) -> bytes:
+    return hashlib.sha256(token.encode(errors="replace")).digest()

@@ -1,0 +1,193 @@
+"""The calls that run commands, alone or in a session."""
+
+import threading
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+
+from grpc import StatusCode
+
+from agentboundary.sandbox import errors
+from agentboundary.sandbox.commands.execution import TIMED_OUT, Execution
+from agentboundary.sandbox.remote import sandbox_pb2 as pb
+from agentboundary.sandbox.remote import wire
+from agentboundary.sandbox.remote.failures import Refused
+from agentboundary.sandbox.sessions import SessionWrapper
+from agentboundary.sandbox.types import ExecResult, SessionStatus
+from agentboundary.server.admission import seconds_in
+from agentboundary.server.callers import Caller
+from agentboundary.server.codebases import required
+from agentboundary.server.config import Limits
+from agentboundary.server.sandboxes import Hosted, Sandboxes
+from agentboundary.server.work import Work
+
+_STDOUT, _STDERR = pb.ExecOutput.OUTPUT_TYPE_STDOUT, pb.ExecOutput.OUTPUT_TYPE_STDERR
+_MAX_TEXT_BYTES = 4 * 2**20 - 2**16  # stock gRPC clients refuse a reply over 4 MiB
+_CUT = "\n[agentboundary: output left out here; a stream carries all of it]\n"
+_REMEMBERED_SESSIONS = 1000
+
+
+class Commands:
+    def __init__(self, sandboxes: Sandboxes, work: Work, limits: Limits) -> None:
+        self._sandboxes, self._work, self._limits = sandboxes, work, limits
+        self._sessions: dict[str, SessionWrapper] = {}
+        self._forget_at = _REMEMBERED_SESSIONS
+        self._running: dict[Execution, str] = {}
+        self._per_owner = Counter[str]()
+        self._changed = threading.Condition()
+        self._draining = False
+
+    def exec(self, caller: Caller, request: pb.ExecRequest) -> pb.ExecResult:
+        return self._result(caller, *self._command(caller, request), request.exact)
+
+    def exec_stream(self, caller: Caller, request: pb.ExecRequest) -> Iterator[pb.ExecOutput]:
+        return self._stream(caller, *self._command(caller, request), request.exact)
+
+    def session_exec(self, caller: Caller, request: pb.SessionExecRequest) -> pb.ExecResult:
+        return self._result(caller, *self._session_command(caller, request), request.exact)
+
+    def session_exec_stream(self, caller: Caller, request: pb.SessionExecRequest) -> Iterator[pb.ExecOutput]:
+        return self._stream(caller, *self._session_command(caller, request), request.exact)
+
+    def create_session(self, caller: Caller, request: pb.CreateSessionRequest) -> pb.Session:
+        hosted, limit = self._sandboxes.find(caller, request.sandbox_id), self._limits.sessions_per_sandbox
+        with hosted.lock:
+            sandbox = self._sandboxes.running(hosted)
+            if len(sandbox.sessions()) >= limit:
+                raise errors.ResourceLimitExceededError("sessions_per_sandbox", limit)
+            session = sandbox.session(request.shell or "/bin/sh", dict(request.env))
+        with self._changed:
+            if len(self._sessions) >= self._forget_at:
+                self._sessions = {
+                    s.id: s for s in self._sessions.values() if s.status is SessionStatus.ACTIVE
+                }
+                self._forget_at = len(self._sessions) + _REMEMBERED_SESSIONS
+            self._sessions[session.id] = session
+        return wire.session_message(session.info)
+
+    def get_session(self, caller: Caller, request: pb.SessionRequest) -> pb.Session:
+        return wire.session_message(self._session(caller, request.session_id)[1].info)
+
+    def list_sessions(self, caller: Caller, request: pb.SandboxRequest) -> pb.ListSessionsResponse:
+        sessions = self._sandboxes.find(caller, request.sandbox_id).embedded.sessions()
+        return pb.ListSessionsResponse(sessions=[wire.session_message(session.info) for session in sessions])
+
+    def destroy_session(self, caller: Caller, request: pb.SessionRequest) -> pb.Empty:
+        self._session(caller, request.session_id)[1].close()
+        with self._changed:
+            self._sessions.pop(request.session_id, None)
+        return pb.Empty()
+
+    def drain(self, seconds: float) -> None:
+        """Admits no more commands, and kills those that have not ended in time."""
+        with self._changed:
+            self._draining = True
+            self._changed.wait_for(lambda: not self._running, seconds)
+            for execution in self._running:
+                execution.cancel()
+
+    def _session(self, caller: Caller, session_id: str) -> tuple[Hosted, SessionWrapper]:
+        required(session_id=session_id)
+        try:
+            session = self._sessions[session_id]
+            return self._sandboxes.find(caller, session.sandbox_id), session
+        except (KeyError, errors.SandboxNotFoundError):
+            raise errors.SessionNotFoundError(session_id[:100]) from None
+
+    def _command(self, caller: Caller, request: pb.ExecRequest) -> tuple[Hosted, Execution]:
+        hosted = self._sandboxes.find(caller, request.sandbox_id)
+        if bool(request.command) == bool(request.argv):
+            raise errors.InvalidConfigurationError("command is required, or else argv")
+        return hosted, self._sandboxes.running(hosted).prepare(
+            request.command or list(request.argv),
+            request.stdin_bytes or request.stdin or None,
+            dict(request.env),
+            request.workdir or None,
+            seconds_in(request, "timeout"),
+        )
+
+    def _session_command(self, caller: Caller, request: pb.SessionExecRequest) -> tuple[Hosted, Execution]:
+        hosted, session = self._session(caller, request.session_id)
+        required(command=request.command)
+        execution = session.prepare(request.command, seconds_in(request, "timeout"))
+        self._sandboxes.running(hosted)
+        return hosted, execution
+
+    def _result(self, caller: Caller, hosted: Hosted, execution: Execution, exact: bool) -> pb.ExecResult:
+        with self._admitted(caller, hosted, execution):
+            try:
+                result = execution.result()
+            except errors.CommandTimeoutError as error:
+                if not (exact and error.result):
+                    raise
+                reply = _reply(hosted, error.result, "", exact)
+                reply.timed_out_after_seconds = error.timeout_seconds
+                return reply
+            return _reply(hosted, result, self._settle(hosted, execution), exact)
+
+    def _stream(
+        self, caller: Caller, hosted: Hosted, execution: Execution, exact: bool
+    ) -> Iterator[pb.ExecOutput]:
+        with self._admitted(caller, hosted, execution), closing(execution.stream()) as stream:
+            result = pb.ExecResult()
+            if exact:
+                yield pb.ExecOutput()
+            try:
+                for chunk in stream:
+                    yield pb.ExecOutput(
+                        type=_STDERR if chunk.stream == "stderr" else _STDOUT, data=bytes(chunk)
+                    )
+            except errors.CommandTimeoutError as error:
+                if not exact:
+                    raise
+                result.exit_code, result.timed_out_after_seconds = TIMED_OUT, error.timeout_seconds
+            else:
+                result.exit_code = stream.exit_code or 0
+                if trouble := self._settle(hosted, execution):
+                    yield pb.ExecOutput(type=_STDERR, data=trouble.encode())
+            if exact:
+                result.duration.FromTimedelta(stream.duration)
+                result.notices.extend(map(wire.text, hosted.embedded.notices))
+                yield pb.ExecOutput(result=result)
+
+    def _settle(self, hosted: Hosted, execution: Execution) -> str:
+        """A line for stderr, the one place where every client sees that its work did not land."""
+        trouble = None if execution.cancelled else self._work.commit_automatically(hosted)
+        return f"agentboundary: {trouble}\n" if trouble else ""
+
+    @contextmanager
+    def _admitted(self, caller: Caller, hosted: Hosted, execution: Execution) -> Iterator[None]:
+        with self._changed:
+            if self._draining:
+                raise Refused(StatusCode.UNAVAILABLE, "The server is shutting down")
+            if self._per_owner[hosted.owner] >= self._limits.commands_per_owner:
+                raise errors.ResourceLimitExceededError("commands_per_owner", self._limits.commands_per_owner)
+            self._running[execution] = hosted.owner
+            self._per_owner[hosted.owner] += 1
+        try:
+            caller.on_hangup(execution.cancel)
+            yield
+        finally:
+            with self._changed:
+                self._per_owner[self._running.pop(execution)] -= 1
+                self._changed.notify_all()
+
+
+def _reply(hosted: Hosted, result: ExecResult, trouble: str, exact: bool) -> pb.ExecResult:
+    reply = pb.ExecResult(exit_code=result.exit_code, duration=result.duration, truncated=result.truncated)
+    reply.notices.extend(map(wire.text, hosted.embedded.notices))
+    if exact:
+        reply.stdout_bytes, reply.stderr_bytes = result.stdout_bytes, result.stderr_bytes + trouble.encode()
+        return reply
+    out, err = result.stdout.encode(), (result.stderr + trouble).encode()
+    reply.truncated |= len(out) + len(err) > _MAX_TEXT_BYTES
+    half = _MAX_TEXT_BYTES // 2
+    reply.stdout = _shortened(out, max(half, _MAX_TEXT_BYTES - len(err)))
+    reply.stderr = _shortened(err, max(half, _MAX_TEXT_BYTES - len(out)))
+    return reply
+
+
+def _shortened(text: bytes, room: int) -> str:
+    if len(text) <= room:
+        return text.decode()
+    return text[: room // 2].decode(errors="ignore") + _CUT + text[-room // 2 :].decode(errors="ignore")

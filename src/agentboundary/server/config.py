@@ -1,0 +1,133 @@
+"""What the operator chose, from the command line and the configuration file, checked before anything listens."""
+
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+from agentboundary.documents import load_document
+from agentboundary.errors import InputError
+from agentboundary.locations import state_directory
+from agentboundary.sandbox.network.hosts import Authority, parse_pattern
+from agentboundary.sandbox.remote.addresses import is_loopback
+from agentboundary.sandbox.settings import (
+    DEFAULT_OUTPUT_BYTES,
+    DEFAULT_TIMEOUT_SECONDS,
+    limits_from,
+    parse_size,
+)
+from agentboundary.sandbox.types import ResourceLimits
+from agentboundary.text import printable
+
+_PATHS = ("data", "socket", "tokens", "tls_cert", "tls_key")
+_MAX_SOCKET_PATH = 107
+_SANDBOX_LIMITS = {
+    "timeout_seconds": DEFAULT_TIMEOUT_SECONDS,
+    "output_bytes": DEFAULT_OUTPUT_BYTES,
+    "pending_bytes": 4 * 2**30,
+}
+
+
+class Address(NamedTuple):
+    host: str
+    port: int
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        match = re.fullmatch(r"(?:(\[[0-9a-fA-F:.]+\]|[\w.-]*):)?([0-9]{1,5})", text)
+        if not match or int(match[2]) > 65535:
+            raise InputError(f"'{printable(text, 80)}' is not PORT or HOST:PORT")
+        host = (match[1] or "localhost").strip("[]")
+        return cls("127.0.0.1" if host.lower() == "localhost" else host, int(match[2]))
+
+    def __str__(self) -> str:
+        return str(Authority(self.host, self.port))
+
+
+@dataclass(frozen=True)
+class Limits:
+    codebases_per_owner: int = 1000
+    sandboxes_per_owner: int = 500
+    sessions_per_sandbox: int = 32
+    commands_per_owner: int = 128
+    files_per_codebase: int = 500_000
+    file_size: int = 256 * 2**20
+    codebase_size: int = 8 * 2**30
+    lifetime_seconds: float | None = None
+    drain_seconds: float = 30
+
+
+@dataclass(frozen=True)
+class Config:
+    data: Path
+    socket: Path | None = None
+    grpc: Address | None = None
+    http: Address | None = None
+    tokens: Path | None = None
+    no_token: bool = False
+    tls_cert: Path | None = None
+    tls_key: Path | None = None
+    auto_commit: bool = False
+    allow_mounts: tuple[Path, ...] = ()
+    allow_hosts: tuple[Authority, ...] = ()
+    allow_images: tuple[str, ...] = ()
+    limits: Limits = field(default_factory=Limits)
+    sandbox_limits: Mapping[str, Any] = field(default_factory=lambda: _SANDBOX_LIMITS)
+
+    def __post_init__(self) -> None:
+        if bool(self.tls_cert) != bool(self.tls_key):
+            raise InputError("TLS needs both --tls-cert and --tls-key")
+        if self.no_token and self.tokens:
+            raise InputError("--no-token and --tokens contradict each other")
+        if self.socket and len(os.fsencode(self.socket)) > _MAX_SOCKET_PATH:
+            raise InputError(f"{self.socket}: a socket's path has at most {_MAX_SOCKET_PATH} bytes")
+        for address in filter(None, (self.grpc, self.http)):
+            if self.no_token and not is_loopback(address.host):
+                raise InputError(f"--no-token is for loopback only, and {address} is not loopback")
+            if not self.tls_cert and not is_loopback(address.host):
+                raise InputError(f"{address} is not loopback, so it needs TLS: give --tls-cert and --tls-key")
+        ResourceLimits.from_dict(self.sandbox_limits)
+
+    @property
+    def private_paths(self) -> list[Path]:
+        """What no sandbox may reach, whatever is mounted."""
+        return list(filter(None, (self.data, self.socket, self.tokens, self.tls_key)))
+
+
+def load_config(file: Path | None, options: Mapping[str, Any]) -> Config:
+    """Options that were given replace the file's."""
+    values = _anchored(load_document(file, "server"), file.parent) if file else {}
+    values |= _anchored({name: value for name, value in options.items() if value}, Path())
+    values.pop("version", None)
+    if not values.keys() & {"socket", "grpc", "http"}:
+        values |= {"grpc": 9000, "http": 8080}
+    try:
+        limits = {
+            name: parse_size(value) if name.endswith("_size") else value
+            for name, value in values.get("limits", {}).items()
+        }
+        sandbox_limits = _SANDBOX_LIMITS | limits_from(values.get("sandbox_limits", {}))
+    except InputError as error:
+        raise InputError(f"{file}: {error}") from None
+    values |= {name: Address.parse(str(values[name])) for name in ("grpc", "http") if name in values}
+    values |= {
+        "data": values.get("data", state_directory() / "server").resolve(),
+        "allow_mounts": tuple(Path(os.path.normpath(path)) for path in values.get("allow_mounts", ())),
+        "allow_hosts": tuple(map(parse_pattern, values.get("allow_hosts", ()))),
+        "allow_images": tuple(values.get("allow_images", ())),
+        "limits": Limits(**limits),
+        "sandbox_limits": sandbox_limits,
+    }
+    return Config(**values)
+
+
+def _anchored(values: dict[str, Any], folder: Path) -> dict[str, Any]:
+    def absolute(path: str) -> Path:
+        return (folder / os.path.expanduser(path)).absolute()
+
+    paths: dict[str, Any] = {name: absolute(values[name]) for name in _PATHS if name in values}
+    if "allow_mounts" in values:
+        paths["allow_mounts"] = list(map(absolute, values["allow_mounts"]))
+    return values | paths

@@ -1,0 +1,191 @@
+"""The service over HTTP and JSON."""
+
+import asyncio
+import json
+import re
+import threading
+from collections.abc import AsyncIterator, Callable, Generator, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from functools import partial
+from typing import Any
+
+from grpc import StatusCode
+from starlette import routing
+from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import JSONResponse, Response
+from starlette.types import Receive, Scope, Send
+
+from agentboundary.sandbox.errors import ResourceLimitExceededError
+from agentboundary.sandbox.remote import sandbox_pb2 as pb
+from agentboundary.sandbox.remote.addresses import is_loopback
+from agentboundary.sandbox.remote.failures import Refused
+from agentboundary.sandbox.remote.methods import MAX_REQUEST_BYTES
+from agentboundary.server.callers import Caller, Gate
+from agentboundary.server.json_form import read_message, write_message
+from agentboundary.server.openapi import openapi_document
+from agentboundary.server.routes import JSON, LINES, ROUTES, Route
+from agentboundary.server.service import MAX_CALLS, Failure, Service
+
+_HTTP_STATUS = {
+    StatusCode.INVALID_ARGUMENT: 400,
+    StatusCode.FAILED_PRECONDITION: 400,
+    StatusCode.UNAUTHENTICATED: 401,
+    StatusCode.PERMISSION_DENIED: 403,
+    StatusCode.NOT_FOUND: 404,
+    StatusCode.UNIMPLEMENTED: 405,
+    StatusCode.ABORTED: 409,
+    StatusCode.RESOURCE_EXHAUSTED: 429,
+    StatusCode.CANCELLED: 499,
+    StatusCode.UNAVAILABLE: 503,
+    StatusCode.DEADLINE_EXCEEDED: 504,
+}
+_HEADERS = {"x-content-type-options": "nosniff", "cache-control": "no-store"}
+_SILENCE_SECONDS = 120
+
+
+def make_app(service: Service, gate: Gate) -> Starlette:
+    threads = ThreadPoolExecutor(MAX_CALLS, thread_name_prefix="rest")
+    document = openapi_document()
+
+    async def health(_request: Request) -> Response:
+        is_up = not service.is_draining
+        return JSONResponse({"status": "SERVING" if is_up else "NOT_SERVING"}, 200 if is_up else 503)
+
+    async def openapi(_request: Request) -> Response:
+        return JSONResponse(document)
+
+    async def no_route(request: Request, error: Any) -> Response:
+        code = StatusCode.NOT_FOUND if error.status_code == 404 else StatusCode.UNIMPLEMENTED
+        return _error(Failure(code, f"No such {request.method} route; /openapi.json lists them", {}))
+
+    routes = [routing.Route(r.path, _Endpoint(service, gate, threads, r), methods=[r.verb]) for r in ROUTES]
+    routes += [routing.Route("/healthz", health), routing.Route("/openapi.json", openapi)]
+    app = Starlette(routes=routes, exception_handlers={HTTPException: no_route})
+    app.router.redirect_slashes = False
+    return app
+
+
+class _Hangup:
+    """Tells a handler's thread that its client has gone."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._callbacks: list[Callable[[], None]] | None = []
+
+    def add(self, callback: Callable[[], None]) -> None:
+        with self._lock:
+            callback() if self._callbacks is None else self._callbacks.append(callback)
+
+    def fire(self) -> None:
+        with self._lock:
+            callbacks, self._callbacks = self._callbacks or [], None
+        for callback in callbacks:
+            callback()
+
+    async def watch(self, receive: Receive) -> None:
+        while (await receive())["type"] != "http.disconnect":
+            pass
+        self.fire()
+
+
+class _Endpoint:
+    def __init__(self, service: Service, gate: Gate, threads: ThreadPoolExecutor, route: Route) -> None:
+        self._service, self._gate, self._threads, self._route = service, gate, threads, route
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        request, hangup, route = Request(scope, receive), _Hangup(), self._route
+        in_thread = partial(asyncio.get_running_loop().run_in_executor, self._threads)
+        watcher, pieces, began = None, None, False
+        try:
+            caller = Caller(self._owner(request), hangup.add)
+            if route.method.takes_stream:
+                message: Any = _upload(route, request, asyncio.get_running_loop())
+            else:
+                body, query = await _body(request), request.query_params.multi_items()
+                message = read_message(route.method.request, body, query, request.path_params)
+                watcher = asyncio.create_task(hangup.watch(receive))
+            pieces = self._answer(caller, message)
+            # The status line waits for the first piece, so that an early error gets its own status.
+            piece = await in_thread(next, pieces, None)
+            if route.gives == JSON:
+                return await Response(piece, 200, _HEADERS, JSON)(scope, receive, send)
+            headers = [
+                (k.encode(), v.encode()) for k, v in (_HEADERS | {"content-type": route.gives}).items()
+            ]
+            await send({"type": "http.response.start", "status": 200, "headers": headers})
+            began = True
+            while piece is not None and not (watcher and watcher.done()):
+                await send({"type": "http.response.body", "body": piece, "more_body": True})
+                piece = await in_thread(next, pieces, None)
+            await send({"type": "http.response.body"})
+        except (ClientDisconnect, TimeoutError):
+            await _error(Failure(StatusCode.CANCELLED, "The request was cut short", {}))(scope, receive, send)
+        except Exception as error:
+            failure = self._service.failure(error)
+            if not began:
+                await _error(failure)(scope, receive, send)
+            elif route.gives == LINES:
+                line = json.dumps({"error": _status(failure)}).encode() + b"\n"
+                await send({"type": "http.response.body", "body": line})
+            # Any other reply stays unfinished, which is how HTTP says that a download broke off.
+        finally:
+            hangup.fire()
+            if watcher:
+                watcher.cancel()
+            if pieces and route.gives != JSON:
+                self._threads.submit(pieces.close)
+
+    def _owner(self, request: Request) -> str:
+        # With no token to ask for, any web page could call loopback, directly or under a name of its own.
+        host = re.sub(r":\d+\Z", "", request.headers.get("host", ""))
+        if self._gate.is_open and ("origin" in request.headers or not is_loopback(host)):
+            raise Refused(
+                StatusCode.PERMISSION_DENIED, "Without a token, web pages and other hosts are refused"
+            )
+        return self._gate.owner(request.headers.get("authorization", ""))
+
+    def _answer(self, caller: Caller, message: Any) -> Generator[bytes, None, None]:
+        gives, handler = self._route.gives, self._service.handlers[self._route.call]
+        if gives == JSON:
+            yield write_message(handler(caller, message))
+            return
+        if gives == LINES:
+            message.exact = True
+        with closing(handler(caller, message)) as replies:
+            yield from map(write_message, replies) if gives == LINES else (reply.data for reply in replies)
+
+
+async def _body(request: Request) -> bytes:
+    body = bytearray()
+    async for piece in request.stream():
+        body += piece
+        if len(body) > MAX_REQUEST_BYTES:
+            raise ResourceLimitExceededError("bytes of a request", MAX_REQUEST_BYTES)
+    return bytes(body)
+
+
+def _upload(route: Route, request: Request, loop: asyncio.AbstractEventLoop) -> Iterator[Any]:
+    """The body as the stream of messages that a gRPC client would send. Runs in the handler's thread."""
+
+    async def following(pieces: AsyncIterator[bytes]) -> bytes:
+        return await asyncio.wait_for(anext(pieces, b""), _SILENCE_SECONDS)
+
+    head = request.path_params | {"total_size": min(int(request.headers.get("content-length", 0)), 2**62)}
+    kind, pieces = route.method.request, request.stream()
+    yield kind(metadata=head) if kind is pb.UploadChunk else kind(**head)
+    while data := asyncio.run_coroutine_threadsafe(following(pieces), loop).result():
+        yield kind(data=data)
+
+
+def _status(failure: Failure) -> dict[str, Any]:
+    details = [failure.details] if failure.details else []
+    return {"code": failure.code.value[0], "message": failure.message, "details": details}
+
+
+def _error(failure: Failure) -> Response:
+    challenge = {"www-authenticate": "Bearer"} if failure.code is StatusCode.UNAUTHENTICATED else {}
+    body = json.dumps(_status(failure)) + "\n"
+    return Response(body, _HTTP_STATUS.get(failure.code, 500), _HEADERS | challenge, JSON)

@@ -1,0 +1,142 @@
+"""One codebase's folder: what goes in and out of it, within its limits."""
+
+import fcntl
+import os
+import stat
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import NamedTuple, Self
+
+from agentboundary.sandbox import errors
+from agentboundary.sandbox.changes.compare import Change
+from agentboundary.sandbox.changes.folder import MISSING, FileState, Folder, is_directory
+from agentboundary.sandbox.remote import trees
+from agentboundary.server.config import Limits
+from agentboundary.text import printable
+
+
+class Usage(NamedTuple):
+    size: int = 0
+    files: int = 0
+    folders: int = 0
+
+    def replacing(self, old: FileState | None, new: FileState | None) -> Self:
+        size, files, folders = self
+        for sign, state in ((-1, old), (1, new)):
+            if is_directory(state):
+                folders += sign
+            elif state:
+                size, files = size + sign * state.size, files + sign
+        return type(self)(size, files, folders)
+
+
+class Shelf:
+    def __init__(self, path: Path, incoming: Path, limits: Limits) -> None:
+        self.path = path
+        self._incoming, self._limits = incoming, limits
+        self._lock = threading.RLock()
+        self._usage: Usage | None = None
+
+    @property
+    def usage(self) -> Usage:
+        with self._lock:
+            if self._usage is None:
+                usage = Usage()
+                # A commit may have left a folder that even its owner cannot list.
+                with self.opened() as root, suppress(PermissionError):
+                    for _, status in root.walk():
+                        usage = usage.replacing(None, FileState.of(status))
+                self._usage = usage
+            return self._usage
+
+    def opened(self) -> Folder:
+        try:
+            return Folder.at(self.path)
+        except FileNotFoundError:
+            raise errors.CodebaseNotFoundError(self.path.name) from None
+
+    def put(self, entries: Iterable[trees.Incoming], *, durably: bool) -> None:
+        """Each entry lands whole or not at all."""
+        with self.opened() as root, Folder.at(self._incoming) as staging:
+            for entry in entries:
+                if not entry.path:
+                    raise errors.InvalidConfigurationError("file_path is required")
+                try:
+                    self._put(root, staging, entry, durably)
+                except (NotADirectoryError, IsADirectoryError):
+                    raise errors.InvalidConfigurationError(
+                        f"{printable(entry.path)} is a folder, or lies below a file or a link"
+                    ) from None
+
+    @contextmanager
+    def committing(self, changes: list[Change]) -> Iterator[None]:
+        with self._lock:
+            usage = self.usage
+            for change in changes:
+                usage = usage.replacing(change.theirs, change.ours)
+            self._require_room(usage)
+            self._usage = None
+            yield
+            # Folders that come and go with their files are not among the changes, so those are recounted.
+            if not any(change.kind != "modified" and "/" in change.path for change in changes):
+                self._usage = usage
+
+    def _put(self, root: Folder, staging: Folder, entry: trees.Incoming, durably: bool) -> None:
+        if stat.S_ISDIR(entry.mode):
+            with self._exclusive(root):
+                self._make_folders(root, entry.path)
+                trees.set_folder_mode(root, entry.path, entry.mode)
+            return
+        limited = entry._replace(content=within_size(entry.content, self._limits.file_size))
+        name = trees.stage(limited, staging, durably=durably or bool(root.state(entry.path, digest=False)))
+        try:
+            with self._exclusive(root):
+                old, new = root.state(entry.path, digest=False), staging.state(name, digest=False)
+                self._require_room(self.usage.replacing(old, new))
+                self._make_folders(root, entry.path.rpartition("/")[0])
+                usage = self.usage.replacing(old, new)
+                trees.install(root, entry.path, staging, name)
+                self._usage = usage
+        except BaseException:
+            with suppress(*MISSING):
+                os.unlink(name, dir_fd=staging.fd)
+            raise
+
+    def _make_folders(self, root: Folder, path: str) -> None:
+        if not is_directory(root.state(path, digest=False)):
+            usage = self.usage
+            self._require_room(usage._replace(folders=usage.folders + 1))
+            self._usage = usage._replace(folders=usage.folders + trees.make_folders(root, path))
+
+    def _require_room(self, wanted: Usage) -> None:
+        """What makes a codebase smaller is allowed even above a limit."""
+        now, limits = self.usage, self._limits
+        if wanted.size > max(limits.codebase_size, now.size):
+            raise errors.ResourceLimitExceededError("codebase_size", limits.codebase_size)
+        if wanted.files + wanted.folders > max(limits.files_per_codebase, now.files + now.folders):
+            raise errors.ResourceLimitExceededError("files_per_codebase", limits.files_per_codebase)
+
+    @contextmanager
+    def _exclusive(self, root: Folder) -> Iterator[None]:
+        """Also takes the lock that a commit holds between its check for conflicts and its end."""
+        with self._lock:
+            fcntl.flock(root.fd, fcntl.LOCK_EX)
+            try:
+                yield
+            finally:
+                fcntl.flock(root.fd, fcntl.LOCK_UN)
+
+
+def within_size(pieces: Iterable[bytes], limit: int, announced: int = 0) -> Iterator[bytes]:
+    """Passes the pieces on. Fails if they outgrow the limit, or do not come to the announced size."""
+    size = 0
+    if announced > limit:
+        raise errors.ResourceLimitExceededError("file_size", limit)
+    for piece in pieces:
+        if (size := size + len(piece)) > limit:
+            raise errors.ResourceLimitExceededError("file_size", limit)
+        yield piece
+    if announced and size != announced:
+        raise errors.InvalidConfigurationError(f"{announced:,} bytes were announced, but {size:,} came")
