@@ -18,6 +18,7 @@ from agentboundary.server.config import Config
 from agentboundary.text import printable
 
 MAX_DESCRIPTION_BYTES = 256 * 2**10
+_AGENT_KEYS = ("framework", "framework_version", "model", "model_version")
 _MAX_SCRATCH_FOLDERS = 64
 _LONGEST_SECONDS = 10**9
 
@@ -33,7 +34,7 @@ def sandbox_options(request: pb.CreateSandboxRequest, config: Config) -> dict[st
         "resources": _limits(request, config),
         "scratch": list(request.scratch),
         "labels": dict(request.labels),
-        "agent": dict(request.agent),
+        "agent": _agent(request),
     }
 
 
@@ -82,6 +83,13 @@ def _rules(request: pb.CreateSandboxRequest) -> dict[str, Any]:
         raise errors.InvalidConfigurationError("exact and unless are for rules, not for permissions")
     rules = grants.translate(map(wire.rule_from, request.permissions))
     return {"preset": PRESET_FULL_ACCESS if grants.grants_everything(rules) else None, "permissions": rules}
+
+
+def _agent(request: pb.CreateSandboxRequest) -> dict[str, str]:
+    for key, value in request.agent.items():
+        if key not in _AGENT_KEYS or not 0 < len(value) <= 200:
+            raise errors.InvalidConfigurationError(f"agent takes short texts for {', '.join(_AGENT_KEYS)}")
+    return dict(request.agent)
 
 
 def _limits(request: pb.CreateSandboxRequest, config: Config) -> ResourceLimits:

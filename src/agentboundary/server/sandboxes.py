@@ -5,7 +5,7 @@ import os
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
@@ -177,8 +177,9 @@ class Sandboxes:
         for folder in list(self._store.sandboxes.iterdir()):
             with _logged(folder.name):
                 hosted = self.find(_SERVER, folder.name)
+                sandbox = hosted.embedded
                 if (folder / STAGED).exists():
-                    hosted.embedded.diff()
+                    sandbox.diff()
                 if hosted.description.status == _RUNNING:
                     Ledger(self._store.ledgers / hosted.id).close()
 
@@ -218,7 +219,7 @@ class Sandboxes:
 
     def _destroy(self, hosted: Hosted) -> None:
         with hosted.lock:
-            with suppress(errors.SandboxNotFoundError):  # a crash came between this step and the next
+            with _logged(hosted.id):  # one whose state is damaged or half removed must go as well
                 hosted.embedded.destroy()
             hosted.destroyed = True
             with self._finding:

@@ -119,7 +119,10 @@ class Store:
             return
         for (old,) in locations:
             for file in self.sandboxes.glob("*/pending.json"):
-                settings = _moved(json.loads(file.read_bytes()), Path(old), self.root)
+                try:
+                    settings = _moved(json.loads(file.read_bytes()), Path(old), self.root)
+                except (ValueError, KeyError, TypeError):
+                    continue  # it is reported when it is opened
                 with Folder.at(file.parent) as folder:
                     write_durably(folder, file.name, json.dumps(settings, indent=1).encode())
         self.run("REPLACE INTO location (rowid, path) VALUES (1, ?)", str(self.root))
