@@ -65,6 +65,36 @@ def test_a_false_condition_falls_through_and_an_error_denies(when, expected):
     assert (ruling.policy.name, ruling.decision) == expected
 
 
+@pytest.mark.parametrize(
+    ("when", "expected"),
+    [
+        ("arguments.exists(k, arguments[k].contains('rm'))", "escalate"),
+        ("arguments . // it's a map\n map (k, k) == ['a', 'b', 'c', 'd']", "escalate"),
+        ("arguments.d.all(n, arguments.filter(k, k > 'b')[0] == 'c')", "escalate"),
+        (r"size('.all(\'.map(') + size(r'\') + size('''x'.all(''') == 19", "escalate"),
+        ("arguments.b.all(k, true)", "deny"),
+    ],
+)
+def test_a_loop_over_a_map_always_gives_the_same_decision(when, expected):
+    policies = load_policies([entry("first", "escalate", when=when)])
+    arguments = {"c": None, "b": 5, "a": "rm", "d": [1]}
+    assert {policies.evaluate("git.push", arguments).decision for _ in range(40)} == {expected}
+
+
+@pytest.mark.parametrize(
+    ("when", "count", "expected"),
+    [
+        ("arguments.all(a, a >= 0)", 100_000, "allow"),
+        ("arguments.filter(a, a < 0) == []", 5_000, "allow"),
+        ("arguments.map(a, a) != []", 100_000, "deny"),
+        ("arguments.all(a, arguments.all(b, arguments.all(c, arguments.all(d, true))))", 1000, "deny"),
+    ],
+)
+def test_a_condition_that_would_run_for_minutes_denies(when, count, expected):
+    policies = load_policies([entry("first", "allow", when=when)])
+    assert policies.evaluate("git.push", list(range(count))).decision == expected
+
+
 def test_the_cel_package_can_still_be_imported_afterwards():
     script = "from agentboundary.policy.conditions import *; compile_condition('true'); import cel; cel.compile('1')"
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0

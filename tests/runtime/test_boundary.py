@@ -294,3 +294,10 @@ def test_receipts_pass_upstreams_checker(boundary):
     command = [python_environment(UPSTREAM) / "python", "-P", "-c", UPSTREAM_CHECK]
     evidence = json.dumps([list(read_receipts(boundary.path, True)), POLICIES])
     assert subprocess.check_output(command, input=evidence, text=True).split() == ["[]"] * 5
+
+
+@pytest.mark.parametrize("pattern", ["shell.Bash", "db.drop db.truncate", "db.", "db.drop?"])
+def test_a_denial_that_could_never_match_is_refused(tmp_path, pattern):
+    policies = [{"name": "never", "version": "1", "rule": "deny", "capabilities": ["*.drop", pattern]}]
+    with pytest.raises(InputError, match=r"policy never version 1: .* can never match"):
+        Boundary(tmp_path / "ledger", policies)

@@ -1,6 +1,7 @@
 """A policy's `when` condition, in CEL."""
 
 import importlib.util
+import re
 import sys
 import threading
 from collections.abc import Callable
@@ -12,7 +13,17 @@ from agentboundary.errors import InputError
 Condition = Callable[[str, Any], bool | None]
 """Takes the capability and the arguments. None means that evaluation failed."""
 
+MAX_LOOP_ELEMENTS = 1_000_000
+
 _ENGINE = "cel.cel"
+_GAP = r"(?:\s|//[^\n]*+)*+"
+_QUOTE = r"'{3}|\"{3}|'|\""
+# Comments and strings are matched only so that nothing inside them is taken for a loop.
+_LOOP = re.compile(
+    rf"//[^\n]*|(?i:\b(?:b?r|rb))({_QUOTE}).*?\1|({_QUOTE})(?:\\.|[^\\])*?\2"
+    rf"|\.{_GAP}(?P<macro>all|exists|exists_one|existsOne|map|filter){_GAP}\(",
+    re.DOTALL,
+)
 _loading = threading.Lock()
 
 
@@ -22,15 +33,42 @@ def compile_condition(source: str) -> Condition:
     except ValueError as error:
         reason = str(error).partition("ERROR: <input>:")[2].partition("\n")[0] or str(error)
         raise InputError(f"`when` is not valid CEL: {reason}") from None
+    if has_loops := (guarded := _LOOP.sub(_guard_loop, source)) != source:
+        program = _cel().compile(guarded)
 
     def holds(capability: str, arguments: Any) -> bool | None:
+        names = {"capability": capability, "arguments": arguments}
         try:
-            result = program.execute({"capability": capability, "arguments": arguments})
+            result = program.execute(names | {"_range": _Loops().range} if has_loops else names)
         except Exception:  # the library raises a different built-in error for each cause
             return None
         return result if isinstance(result, bool) else None
 
     return holds
+
+
+def _guard_loop(found: re.Match[str]) -> str:
+    if not found["macro"]:
+        return found[0]
+    return f"._range({'true' if found['macro'] in ('map', 'filter') else 'false'}){found[0]}"
+
+
+class _Loops:
+    """Sees what each loop of one evaluation is about to run over.
+
+    The library visits a map's keys in random order, so a verifier could reach another decision than
+    the emitter did, and it puts no bound on the work that a stranger's policy asks for.
+    """
+
+    def __init__(self) -> None:
+        self._left = MAX_LOOP_ELEMENTS
+
+    def range(self, elements: Any, builds_list: bool) -> Any:
+        count = len(elements)
+        self._left -= count + (count**2 // 100 if builds_list else 0)  # it copies the list at each step
+        if self._left < 0:
+            raise ValueError("too many elements")
+        return sorted(elements) if isinstance(elements, dict) else elements
 
 
 def _cel() -> Any:

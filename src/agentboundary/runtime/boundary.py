@@ -60,6 +60,8 @@ class Boundary:
         if not approval_timeout >= 0:
             raise InputError(f"approval_timeout is a number of seconds, and cannot be {approval_timeout}")
         self.policies = policies if isinstance(policies, PolicySet) else load_policies(policies or ())
+        for policy in self.policies:
+            _require_matchable(policy)
         self.actor, self._actor_provenance = _actor(actor)
         self.agent, self._agent_provenance = _member("agent", agent, _UNKNOWN_AGENT)
         self.ledger = Ledger(ledger, key_file=key_file)
@@ -278,6 +280,16 @@ def _member(
 
 def _describes_action(path: str) -> bool:
     return not path.startswith(("execution.", "approval."))
+
+
+def _require_matchable(policy: Policy) -> None:
+    """A denial of `shell.Bash` would never match, and leave the action to a laxer entry."""
+    for pattern in policy.entry["capabilities"]:
+        if not _CAPABILITY.fullmatch(pattern.replace("*", "a")):
+            raise InputError(
+                f"policy {policy.name} version {policy.version}: {pattern!r:.80} can never match, "
+                "since a capability is lower-case words joined by dots"
+            )
 
 
 def _require_plain_function(function: Callable[..., Any]) -> None:
