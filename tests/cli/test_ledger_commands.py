@@ -14,7 +14,8 @@ from agentboundary import ActionBlocked, Boundary, InputError, compute_receipt_h
 from agentboundary.ledger.keys import default_key_file, load_or_create_key
 from agentboundary.ledger.proof import make_proof
 from agentboundary.ledger.snapshot import require_snapshot
-from tests.ledger.support import POLICIES, fill, receipts_in, replace_in, rewrite
+from agentboundary.ledger.writer import Ledger
+from tests.ledger.support import POLICIES, entries, fill, receipts_in, replace_in, rewrite
 
 HOSTILE = '=cmd|"/c calc"\x1b[2J\n'
 
@@ -49,6 +50,23 @@ class TestLog:
         )
         assert listed("--actor", "agent:*", "--capability", "stripe.refund", "--last", 2) == receipts[3:5]
         assert listed("--decision", "deny", "--decision", "escalate", "--status", "blocked") == receipts[5:]
+
+    @pytest.mark.parametrize("count", [0, 1, 299, 300, 301])
+    def test_the_last_ones(self, tmp_path, cli, count):
+        with Ledger(tmp_path / "long") as long:
+            long.append(entries(range(300)))
+        receipts = receipts_in(long.path)
+        with open(long.path / "receipts.jsonl", "ab") as file:
+            file.write(b'\n{"torn')
+        cli("export", long.path, tmp_path / "long.zip")
+        for source in (long.path, tmp_path / "long.zip"):
+            listed = cli("log", source, "--json", "--last", count).stdout.splitlines()
+            assert list(map(json.loads, listed)) == receipts[max(0, 300 - count) :]
+
+    def test_the_last_ones_are_found_without_reading_the_first(self, ledger, cli):
+        replace_in(ledger / "receipts.jsonl", '"allow"', "7")
+        assert len(cli("log", ledger, "--json", "--last", 5).stdout.splitlines()) == 5
+        assert "receipts.jsonl:1: not a receipt" in cli("log", ledger, "--last", 6).stderr
 
     def test_text_stays_text(self, ledger, cli):
         table = cli("log", ledger).stdout
@@ -90,6 +108,13 @@ class TestExport:
     def test_a_folder_zipped_by_hand(self, ledger, tmp_path):
         archive = shutil.make_archive(tmp_path / "by-hand", "zip", tmp_path, "ledger")
         assert (verify(archive).verdict, verify(archive).level) == ("verified", 4)
+
+    @pytest.mark.parametrize("top", ["", "ledger\\"])
+    def test_a_folder_zipped_by_powershell(self, ledger, tmp_path, top):
+        with zipfile.ZipFile(tmp_path / "out.zip", "w") as archive:
+            for file in filter(os.path.isfile, ledger.rglob("*")):
+                archive.writestr(top + "\\".join(file.relative_to(ledger).parts), file.read_bytes())
+        assert (verify(archive.filename).verdict, verify(archive.filename).level) == ("verified", 4)
 
     @pytest.mark.filterwarnings("ignore:Duplicate name")
     def test_two_files_of_one_name_are_refused(self, ledger, cli, tmp_path):
@@ -135,6 +160,12 @@ class TestProve:
         extra["receipt"]["receipt_hash"] = compute_receipt_hash(extra["receipt"])
         (tmp_path / "proof").write_text(text.replace(encoded, b64encode(json.dumps(extra).encode()).decode()))
         assert code in verify(tmp_path / "proof").counts
+
+    def test_arguments_are_found_in_any_letter_case(self, ledger, tmp_path):
+        wanted = receipts_in(ledger)[2]["receipt_id"]
+        replace_in(ledger / "arguments.jsonl", wanted, wanted.upper())
+        (tmp_path / "proof").write_text(proof_of(ledger, 2, with_arguments=True))
+        assert verify(tmp_path / "proof").level == 4
 
     def test_there_is_no_proof_of_what_was_not_signed(self, ledger, cli):
         assert "no signed receipt" in cli("prove", ledger, "nothing").stderr

@@ -121,6 +121,31 @@ def test_a_stranger_without_the_key_gets_no_more_than_consistent(ledger, key):
     assert (report.verdict, report.authenticity) == ("consistent", "none")
 
 
+def test_a_key_as_people_paste_it(ledger, key, tmp_path):
+    for pasted in (f"\ufeff{key}\r", f" {key[:60]}\n  {key[60:]}\u00a0"):
+        assert verify(ledger, keys=[pasted]).verdict == "verified"
+    (file := tmp_path / "trusted.key").write_text(key)
+    for evidence in (ledger, ledger / "receipts.jsonl"):
+        with pytest.raises(InputError, match="is a file; pass the key that is in it"):
+            verify(evidence, keys=[str(file)])
+
+
+@pytest.mark.parametrize("start", [b"", b"\xef\xbb\xbf"])
+def test_a_ledger_that_went_through_windows_and_finder(ledger, key, cli, tmp_path, start):
+    wanted = receipts_in(ledger)[0]["receipt_id"]
+    (ledger / "journal").unlink()
+    for file in [path for path in ledger.rglob("*") if path.is_file()]:
+        file.write_bytes(start + file.read_bytes().replace(b"\n", b"\r\n"))
+        file.with_name(f"._{file.name}").write_bytes(b"\0\5\x16\7")
+        file.with_name(".DS_Store").write_bytes(b"\0")
+    cli("prove", ledger, wanted, "--arguments", "-o", tmp_path / "proof")
+    for evidence in (ledger, tmp_path / "proof"):
+        report = verify(evidence, keys=[key])
+        assert (report.verdict, report.level, report.findings) == ("verified", 4, [])
+    replace_in(policy_file(ledger), "stripe.refund", "*")
+    assert "POLICY_STORE_MISMATCH" in verify(ledger, keys=[key]).counts
+
+
 def test_given_keys_replace_the_users_own(ledger, key, tmp_path):
     other = fill(tmp_path / "other", key_file=tmp_path / "other-key")
     assert verify(ledger, keys=[other]).verdict == "failed"

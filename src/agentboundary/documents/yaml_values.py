@@ -11,11 +11,10 @@ from typing import Any, NoReturn
 
 import yaml
 
+from agentboundary.documents import MAX_VALUES
 from agentboundary.errors import InputError
 from agentboundary.receipt.canonical import MAX_DEPTH
 from agentboundary.receipt.schema import schema_problems
-
-MAX_VALUES = 1_000_000
 
 _Path = tuple[str | int, ...]
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
@@ -91,7 +90,8 @@ class _Reader:
         self.lines.setdefault(path, _line(event))
         self._budget -= 1
         if self._budget < 0 or len(path) + hops > MAX_DEPTH:
-            self._refuse(event, f"aliases expand past {MAX_VALUES:,} values or {MAX_DEPTH} levels")
+            cause = "aliases expand" if hops else "it runs"
+            self._refuse(event, f"{cause} past {MAX_VALUES:,} values or {MAX_DEPTH} levels")
         if isinstance(event, yaml.AliasEvent):
             if event.anchor not in self._anchors:
                 self._refuse(event, f"*{event.anchor} names no anchor; quote text that starts with *")
@@ -101,7 +101,7 @@ class _Reader:
         if event.tag not in (None, "tag:yaml.org,2002:str"):
             self._refuse(event, f"the tag {event.tag} is not supported; quote text that starts with !")
         if isinstance(event, yaml.ScalarEvent):
-            self._budget -= len(event.value) >> 6  # so that aliases cannot multiply a long text either
+            self._charge_for_text(event)
             return self._scalar(event, path), position + 1
         if isinstance(event, yaml.MappingStartEvent):
             return self._mapping(position + 1, path, hops)
@@ -124,6 +124,7 @@ class _Reader:
                 continue
             if key.value in members:
                 self._refuse(key, f"the key {key.value!r} is repeated")
+            self._charge_for_text(key)
             self.lines[*path, key.value] = _line(key)
             members[key.value], position = self._value(position + 1, (*path, key.value), hops)
         return inherited | members, position + 1
@@ -156,6 +157,9 @@ class _Reader:
         if value is not None:
             self.as_typed[path] = text
         return value
+
+    def _charge_for_text(self, event: Any) -> None:
+        self._budget -= len(event.value) >> 7  # so that aliases cannot multiply a long text either
 
     def _refuse(self, event: Any, reason: str) -> NoReturn:
         raise InputError(f"{self._name}:{_line(event)}: {reason}")

@@ -10,10 +10,12 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, Any, BinaryIO
 
+from agentboundary.documents.expansion import check_expansion, unpacked_weight
 from agentboundary.errors import InputError
 from agentboundary.ledger.layout import ARGUMENTS, CHECKPOINT, MANIFEST, MAX_NOTE_BYTES, POLICIES, RECEIPTS
 from agentboundary.ledger.policy_files import in_list_order
 from agentboundary.ledger.snapshot import Member, Snapshot
+from agentboundary.receipt.parsing import MAX_RECORD_BYTES
 
 _BLOCK = 2**20
 MAX_POLICIES_BYTES = 256 * 2**20
@@ -42,21 +44,24 @@ def open_archive(path: Path) -> Snapshot | None:
     """Also reads a ledger folder that was zipped by hand. Nothing is unpacked to disk."""
     with ExitStack() as resources, _reading(str(path)):
         archive = resources.enter_context(zipfile.ZipFile(path))
-        names = archive.namelist()
+        # Windows PowerShell writes backslashes.
+        names = [name.replace("\\", "/") for name in archive.namelist()]
         roots = [name.removesuffix(RECEIPTS) for name in names if posixpath.basename(name) == RECEIPTS]
         if not roots:
             return None
         if len(roots) > 1 or len({posixpath.normpath(name).casefold() for name in names}) < len(names):
             raise InputError(f"{path}: the archive holds several ledgers, or two files of one name")
         files = {
-            i.filename.removeprefix(roots[0]): i
-            for i in archive.infolist()
-            if i.filename.startswith(roots[0])
+            name.removeprefix(roots[0]): info
+            for name, info in zip(names, archive.infolist(), strict=True)
+            if name.startswith(roots[0])
         }
+        size = path.stat().st_size
 
         def member(name: str) -> Member:
-            label = os.path.join(path, name)
-            return Member(label, files[name].file_size, lambda: _Unpacked.open(archive, files[name], label))
+            label, info = os.path.join(path, name), files[name]
+            packed_bytes = min(info.compress_size, size)
+            return Member(label, info.file_size, lambda: _Unpacked.open(archive, info, label, packed_bytes))
 
         def read(name: str, limit: int) -> bytes | None:
             if name not in files:
@@ -71,7 +76,7 @@ def open_archive(path: Path) -> Snapshot | None:
             str(path),
             member(RECEIPTS),
             member(ARGUMENTS) if ARGUMENTS in files else None,
-            {name: read(f"{POLICIES}/{name}", MAX_POLICIES_BYTES) or b"" for name in policies},
+            {name: read(f"{POLICIES}/{name}", MAX_RECORD_BYTES) or b"" for name in policies},
             read(CHECKPOINT, MAX_NOTE_BYTES + 1),
             read(MANIFEST, MAX_NOTE_BYTES),
         )
@@ -92,15 +97,16 @@ def _reading(name: str) -> Iterator[None]:
 class _Unpacked(io.RawIOBase):
     """A member whose damage shows as an InputError, whoever is reading it."""
 
-    def __init__(self, source: IO[bytes], name: str) -> None:
-        self._source, self._name, self._position = source, name, 0
+    def __init__(self, source: IO[bytes], name: str, packed_bytes: int) -> None:
+        self._source, self._name, self._packed_bytes = source, name, packed_bytes
+        self._position = self._weight = 0
 
     @classmethod
-    def open(cls, archive: zipfile.ZipFile, info: zipfile.ZipInfo, name: str) -> BinaryIO:
+    def open(cls, archive: zipfile.ZipFile, info: zipfile.ZipInfo, name: str, packed_bytes: int) -> BinaryIO:
         with _reading(name):
             if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
                 raise InputError(f"{name}: only stored and deflated members can be read")
-            return io.BufferedReader(cls(archive.open(info), name), _BLOCK)
+            return io.BufferedReader(cls(archive.open(info), name, packed_bytes), _BLOCK)
 
     def readable(self) -> bool:
         return True
@@ -108,6 +114,8 @@ class _Unpacked(io.RawIOBase):
     def readinto(self, buffer: Any) -> int:
         with _reading(self._name):
             data = self._source.read(len(buffer))
+        self._weight += unpacked_weight(data)
+        check_expansion(self._name, self._weight, self._packed_bytes)
         buffer[: len(data)] = data
         self._position += len(data)
         return len(data)

@@ -1,5 +1,6 @@
 """Signed notes and verifier keys (C2SP signed-note), and the checkpoints in them (tlog-checkpoint)."""
 
+import os
 import re
 from base64 import b64decode, b64encode
 from hashlib import sha256
@@ -28,6 +29,8 @@ def base64(data: bytes) -> str:
 
 def without_mail_damage(data: bytes) -> bytes:
     """Undoes what mail and editors do to a pasted note or proof: a BOM, line ends, stray spaces."""
+    if data.count(b"\n") + data.count(b"\r") > MAX_NOTE_BYTES:
+        raise InputError("it has too many lines")
     lines = data.removeprefix(b"\xef\xbb\xbf").strip().splitlines()
     return b"".join(line.rstrip() + b"\n" for line in lines)
 
@@ -47,9 +50,12 @@ class VerifierKey(NamedTuple):
 
     @classmethod
     def parse(cls, text: str) -> "VerifierKey":
-        if text.lstrip().startswith("PRIVATE+KEY"):
+        bare = "".join(text.removeprefix("\ufeff").split())  # mail wraps a line this long
+        if "PRIVATE+KEY" in bare:
             raise InputError("that is a private key; pass the output of `agentboundary key show`")
-        match = _KEY.fullmatch(text.strip()) if text.strip().isprintable() else None
+        match = _KEY.fullmatch(bare) if bare.isprintable() else None
+        if not match and os.path.isfile(text):
+            raise InputError(f"{printable(text, 140)} is a file; pass the key that is in it, not its name")
         if not match or (data := b64decode(match[3]))[:1] != ED25519:
             raise InputError(
                 f"'{printable(text, 140)}' is not an Ed25519 verifier key. "

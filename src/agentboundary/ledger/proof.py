@@ -19,7 +19,7 @@ from agentboundary.ledger.policy_files import parse_policy_file
 from agentboundary.ledger.reading import numbered_lines, parse_arguments_line, parse_receipt
 from agentboundary.ledger.snapshot import Member, Snapshot
 from agentboundary.receipt.canonical import canonical_json
-from agentboundary.receipt.parsing import MAX_RECORD_BYTES, parse_arguments
+from agentboundary.receipt.parsing import DECODE_ERRORS, MAX_RECORD_BYTES, parse_arguments
 from agentboundary.text import printable
 
 _MAX_PROOF_BYTES = 4 * MAX_RECORD_BYTES
@@ -73,7 +73,7 @@ def make_proof(snapshot: Snapshot, receipt_id: str, *, with_arguments: bool = Fa
     try:
         checkpoint = Checkpoint.parse(Note.parse(snapshot.checkpoint))
         leaves, index, receipt = _scan(snapshot.receipts, checkpoint.size, receipt_id.lower())
-    except ValueError:
+    except (ValueError, *DECODE_ERRORS):
         raise altered from None
     if receipt is None:
         raise InputError(f"{snapshot.name}: no signed receipt has the id {printable(receipt_id, 60)}")
@@ -139,12 +139,12 @@ def _policy_part(files: list[bytes], named: dict[str, str]) -> dict[str, Any]:
 
 
 def _arguments_part(member: Member | None, receipt_id: str) -> dict[str, Any]:
-    wanted = receipt_id.encode()
+    wanted = receipt_id.lower()
     for number, line in numbered_lines(member) if member else ():
         if (
             member
-            and wanted in line
-            and (record := parse_arguments_line(member, number, line))[0] == receipt_id
+            and wanted.encode() in line.lower()
+            and (record := parse_arguments_line(member, number, line))[0] == wanted
         ):
             return {"arguments": record[1]}
     raise InputError(f"the arguments of {receipt_id} are not in the ledger; leave out --arguments")

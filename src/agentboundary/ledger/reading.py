@@ -1,8 +1,11 @@
 """Reads a ledger's receipts in order, without verifying them."""
 
+import codecs
 import os
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from itertools import islice
 from typing import Any
 
 from agentboundary.errors import InputError
@@ -16,6 +19,8 @@ from agentboundary.receipt.parsing import (
 )
 from agentboundary.receipt.schema import RECEIPT_SCHEMAS, V0_2, schema_validator, validate_receipt
 
+Selection = Callable[[Iterable[dict[str, Any]]], Iterator[dict[str, Any]]]
+
 
 def numbered_lines(member: Member) -> Iterator[tuple[int, bytes]]:
     """Each line that is not blank, with its number."""
@@ -28,7 +33,7 @@ def numbered_lines(member: Member) -> Iterator[tuple[int, bytes]]:
                     f"{member.name}:{number}: the line is over {MAX_RECORD_BYTES // 2**20} MB long"
                 )
             if not line.isspace():
-                yield number, line
+                yield number, line.removeprefix(codecs.BOM_UTF8)
 
 
 def parse_receipt(member: Member, number: int, line: bytes) -> dict[str, Any] | None:
@@ -38,14 +43,26 @@ def parse_receipt(member: Member, number: int, line: bytes) -> dict[str, Any] | 
         if schema_validator(RECEIPT_SCHEMAS[V0_2]).is_valid(receipt):
             return receipt
     try:
-        strict: dict[str, Any] = parse_arguments(line.removeprefix(b"\xef\xbb\xbf"))
+        strict: dict[str, Any] = parse_arguments(line)
     except InvalidJson as error:
-        if not line.endswith(b"\n"):
+        if not line.endswith(b"\n") and len(line) <= MAX_RECORD_BYTES:
             return None
         raise InputError(f"{member.name}:{number}: not JSON: {error}") from None
     if problems := validate_receipt(strict):
         raise InputError(f"{member.name}:{number}: not a receipt: {problems[0]}")
     return strict
+
+
+def last_receipts(path: str | os.PathLike[str], count: int, select: Selection) -> list[dict[str, Any]]:
+    """The last so many that `select` lets through, oldest first. A folder is read from its end."""
+    with require_snapshot(path) as snapshot:
+        member = snapshot.receipts
+        if member.path:
+            with suppress(InputError):  # reading forward meets the same line, and knows its number
+                lines = (line for _, line in member.lines_backward() if not line.isspace())
+                receipts = filter(None, (parse_receipt(member, 0, line) for line in lines))
+                return list(islice(select(receipts), count))[::-1]
+        return list(deque(select(receipt for receipt, _ in _read(snapshot, False)), count))
 
 
 def read_receipts(
@@ -60,14 +77,14 @@ def _read(snapshot: Snapshot, with_arguments: bool) -> Iterator[tuple[dict[str, 
         arguments = _Arguments(snapshot.arguments) if with_arguments and snapshot.arguments else None
         for number, line in numbered_lines(snapshot.receipts):
             if receipt := parse_receipt(snapshot.receipts, number, line):
-                yield receipt, arguments.take(receipt["receipt_id"]) if arguments else None
+                yield receipt, arguments.take(receipt["receipt_id"].lower()) if arguments else None
 
 
 def parse_arguments_line(member: Member, number: int, line: bytes) -> tuple[str, Any]:
     """A receipt's id and its arguments."""
     try:
         record = parse_arguments(line)
-        return str(record["receipt_id"]), record["arguments"]
+        return str(record["receipt_id"]).lower(), record["arguments"]
     except (InvalidJson, TypeError, KeyError):
         raise InputError(f"{member.name}:{number}: not a JSON object with receipt_id and arguments") from None
 

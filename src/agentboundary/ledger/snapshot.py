@@ -1,10 +1,10 @@
 """A fixed view of a ledger folder, an exported archive or a proof. Nothing in it has been checked."""
 
+import codecs
 import io
-import mmap
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
@@ -29,6 +29,8 @@ from agentboundary.receipt.parsing import MAX_RECORD_BYTES, InvalidJson, parse_j
 if TYPE_CHECKING:
     from agentboundary.ledger.proof import Proof
 
+_BLOCK = 2**16
+
 
 class Member(NamedTuple):
     """A file of the ledger. Writers may have added to it since, so read no more than `size` bytes."""
@@ -41,6 +43,22 @@ class Member(NamedTuple):
     @classmethod
     def holding(cls, name: str, data: bytes) -> "Member":
         return cls(name, len(data), partial(io.BytesIO, data))
+
+    def lines_backward(self) -> Iterator[tuple[int, bytes]]:
+        """For a plain file: each line with its offset. One over the limit comes in part, and is the last."""
+        with self.open() as file:
+            start, data = self.size, b""
+            while start and len(data) <= MAX_RECORD_BYTES:
+                step = min(start, max(len(data), _BLOCK), MAX_RECORD_BYTES + 1 - len(data))
+                start = file.seek(start - step)
+                data = file.read(step) + data
+                end = len(data)
+                while cut := data.rfind(b"\n", 0, end - 1) + 1:
+                    yield start + cut, data[cut:end]
+                    end = cut
+                data = data[:end]
+            if data:
+                yield start, data
 
 
 class Snapshot:
@@ -57,8 +75,8 @@ class Snapshot:
         self.name = name
         self.receipts = receipts
         self.arguments = arguments
-        self.policy_files = policy_files
-        self.checkpoint = checkpoint
+        self.policy_files = {name: _as_written(data) for name, data in policy_files.items()}
+        self.checkpoint = checkpoint and _as_written(checkpoint)
         self.manifest = parse_manifest(manifest, name)
         self.proof = proof
         self.is_excerpt = proof is not None
@@ -95,7 +113,7 @@ def open_snapshot(path: Path) -> Snapshot | None:
             from agentboundary.ledger.archive import open_archive
 
             return open_archive(path)
-        if start.removeprefix(b"\xef\xbb\xbf").lstrip().startswith(PROOF_HEADER.encode()):
+        if start.removeprefix(codecs.BOM_UTF8).lstrip().startswith(PROOF_HEADER.encode()):
             from agentboundary.ledger.proof import open_proof
 
             return open_proof(path)
@@ -108,6 +126,11 @@ def require_snapshot(path: str | os.PathLike[str]) -> Snapshot:
     if snapshot := open_snapshot(Path(path)):
         return snapshot
     raise InputError(f"{path}: this is not a ledger, an exported ledger or a proof")
+
+
+def _as_written(data: bytes) -> bytes:
+    """Undoes what git and editors on Windows do to a signed file, which changes nothing that it says."""
+    return data.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")
 
 
 def _of_folder(path: Path) -> Snapshot:
@@ -143,12 +166,10 @@ def _small(path: Path) -> bytes | None:
 
 def _without_torn_line(member: Member | None) -> Member | None:
     """Arguments are written before their receipt, so no receipt rests on a line that a crash cut short."""
-    if member is None or not member.size:
-        return member
-    with member.open() as file, mmap.mmap(file.fileno(), member.size, access=mmap.ACCESS_READ) as data:
-        end = data.rfind(b"\n") + 1
+    start, line = next(member.lines_backward(), (0, b"")) if member else (0, b"")
+    if member and not line.endswith(b"\n") and len(line) <= MAX_RECORD_BYTES:
         try:
-            parse_json(data[end : end + MAX_RECORD_BYTES] or b"0")
+            parse_json(line.removeprefix(codecs.BOM_UTF8))
         except InvalidJson:
-            return member._replace(size=end)
+            return member._replace(size=start)
     return member

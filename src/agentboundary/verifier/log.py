@@ -55,6 +55,10 @@ def verify(
         raise InputError(f"jobs must be 1 or more, not {jobs}")
     names = [os.fspath(paths)] if isinstance(paths, str | os.PathLike) else [os.fspath(p) for p in paths]
     keys = [keys] if isinstance(keys, str) else list(keys)
+    if keys:
+        from agentboundary.ledger.notes import VerifierKey
+
+        keys = [str(VerifierKey.parse(key)) for key in keys]  # a miscopied key must not fail the evidence
     if [*names, arguments].count("-") > 1:
         raise InputError("standard input can be read only once")
     store = None if policies is None else load_policies(policies)

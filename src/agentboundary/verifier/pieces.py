@@ -12,6 +12,7 @@ from agentboundary.receipt.parsing import DECODE_ERRORS, MAX_RECORD_BYTES, decod
 from agentboundary.verifier.streams import Gunzipped, Source
 
 PIECE_BYTES = 4 * 2**20
+_BYTES_A_DOCUMENT_COUNTS_FOR = 1024
 
 TOO_LONG = f"it is longer than the limit of {MAX_RECORD_BYTES >> 20} MiB"
 TORN = "torn"
@@ -103,8 +104,10 @@ def read_pieces(
         rb"[{\[]\0.\0", head, re.DOTALL
     ):
         raise InputError(f"{name}: this is UTF-16 text, and JSON must be UTF-8. Save it as UTF-8.")
-    if head.startswith((b"PK\3\4", PROOF_HEADER.encode())) and not lines_only:
-        raise InputError(f"{name}: an archive or a proof must be given as a local file, and not in gzip")
+    if head.startswith(b"PK\3\4") and not lines_only:
+        raise InputError(f"{name}: a ZIP file is read only as a local file that holds a ledger. Unpack it.")
+    if head.startswith(PROOF_HEADER.encode()) and not lines_only:
+        raise InputError(f"{name}: a proof must be given as a local file, and not in gzip")
     if head[257:263] in (b"ustar\0", b"ustar ") and b"\0" in head[:257]:
         raise InputError(f"{name}: this is a tar archive. Unpack it, and verify the folder.")
     if not lines_only and _holds_documents(head):
@@ -168,7 +171,8 @@ def _document_pieces(source: Source) -> Iterator[Piece]:
     size = 0
     for line, record in _Documents(source):
         records.append((line, record))
-        if (size := size + len(record) + 8) >= PIECE_BYTES:
+        source.add_weight(_BYTES_A_DOCUMENT_COUNTS_FOR)
+        if (size := size + len(record) + 128) >= PIECE_BYTES:
             yield Piece(records, size)
             records, size = [], 0
     yield Piece(records, size)

@@ -6,11 +6,9 @@ import zlib
 from collections.abc import Callable
 from typing import BinaryIO
 
+from agentboundary.documents.expansion import check_expansion, unpacked_weight
 from agentboundary.errors import InputError
 
-MAX_EXPANSION = 200
-_EXPANSION_GRACE_BYTES = 256 * 2**20
-_BYTES_A_LINE_COUNTS_FOR = 64  # a short line costs about as much to check as a long one
 _SNIFF_BYTES = 2**16
 
 
@@ -25,6 +23,9 @@ class Source(io.BufferedReader):
         self.consumed = 0
         self._stream, self._size = stream, size
         super().__init__(_Raw(self._read_block), _SNIFF_BYTES)
+
+    def add_weight(self, weight: int) -> None:
+        """Counts toward the limit on expansion, which only compressed data has."""
 
     def _read_block(self, count: int) -> bytes:
         data = self._stream.read(count if self._size is None else min(count, self._size - self.consumed))
@@ -47,10 +48,12 @@ class Gunzipped(Source):
             self.is_cut = True
         except (gzip.BadGzipFile, zlib.error) as error:
             raise InputError(f"{self.label}: the gzip data is damaged ({error})") from None
-        self.consumed += len(data) + _BYTES_A_LINE_COUNTS_FOR * data.count(b"\n")
-        if self.consumed > max(_EXPANSION_GRACE_BYTES, MAX_EXPANSION * self._packed.consumed):
-            raise InputError(f"{self.label}: it expands more than {MAX_EXPANSION} times, which no log does")
-        return bytes(data)
+        self.add_weight(unpacked_weight(unpacked := bytes(data)))
+        return unpacked
+
+    def add_weight(self, weight: int) -> None:
+        self.consumed += weight
+        check_expansion(self.label, self.consumed, self._packed.consumed)
 
 
 class _Raw(io.RawIOBase):

@@ -31,17 +31,22 @@ def command(
     """
     import io
     import sys
-    from collections import deque
     from datetime import UTC, datetime
+    from functools import partial
 
     from agentboundary.ledger import listing
-    from agentboundary.ledger.reading import read_receipts
+    from agentboundary.ledger.reading import last_receipts, read_receipts
 
     start, end = (
         None if text is None else listing.parse_moment(text, datetime.now(UTC)) for text in (since, until)
     )
-    receipts = listing.select((receipt for receipt, _ in read_receipts(ledger)), start, end, wanted)
+    select = partial(listing.select, since=start, until=end, wanted=wanted)
+    receipts = (
+        select(receipt for receipt, _ in read_receipts(ledger))
+        if last is None
+        else last_receipts(ledger, last, select)
+    )
     writers = {"table": listing.write_table, "jsonl": listing.write_json_lines, "csv": listing.write_csv}
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
-    writers["jsonl" if as_json else layout](receipts if last is None else deque(receipts, last), sys.stdout)
+    writers["jsonl" if as_json else layout](receipts, sys.stdout)
