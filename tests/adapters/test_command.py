@@ -155,3 +155,10 @@ def test_an_adapter_from_another_package(cli, tmp_path):
     assert "not valid" in run("acme", record | {"tool": 7}).stderr
     assert "does not load" in run("broken", record).stderr
     assert "acme, anthropic-managed-agents, broken" in run("other", record).stderr
+
+
+def test_progress_reaches_the_size_of_the_files(load):
+    for content in (LINES * 40, gzip.compress(LINES)):
+        steps = []
+        load(CODE, content, progress=lambda *step, steps=steps: steps.append(step))
+        assert steps[-1] == (len(content), len(content))

@@ -2,16 +2,17 @@
 
 import codecs
 import re
-import sys
 from collections.abc import Callable, Iterator
-from contextlib import nullcontext
+from io import BufferedReader, FileIO
 from itertools import chain, islice
+from typing import Any
 
 from agentboundary.errors import InputError
 from agentboundary.verifier.streams import Gunzipped, Source
 
 MAX_TEXT_BYTES = 2**31
-_BLOCK_BYTES = 2**24
+_BUFFER_BYTES, _BLOCK_BYTES = 2**18, 2**24
+_BRACE = ord("{")
 _PROGRESS_LINES = 512
 
 _NOT_JSON = {
@@ -24,42 +25,47 @@ _OPENING_LINE = re.compile(rb"\n(\xef\xbb\xbf)?[{\[]")
 
 
 def json_texts(name: str, advance: Callable[[int], None]) -> Iterator[tuple[int, bytes, bool]]:
-    """Each text after its line number, and whether it spans lines. `advance` is told of bytes read."""
-    with nullcontext(sys.stdin.buffer) if name == "-" else open(name, "rb") as file:
-        source = packed = Source(name, file, None)
+    """Each text after its line number, and whether it spans lines. `advance` is told of bytes read.
+
+    Ends in EOFError if gzip data was cut short.
+    """
+    with BufferedReader(FileIO(0 if name == "-" else name, closefd=name != "-"), _BUFFER_BYTES) as file:
+        # A pipe may hand over too few bytes to tell its kind, unless a Source waits for more.
+        source: BufferedReader[Any] = file if file.seekable() else Source(name, file, None)
         if source.peek().startswith(b"\x1f\x8b"):
-            source = Gunzipped(source)
+            source = Gunzipped(Source(name, source, None))
         for marks, cause in _NOT_JSON.items():
             if source.peek().startswith(marks):
                 raise InputError(f"{name}: {cause}")
-        lines, told = _lines(source), 0
-        head = [line for line in (next(lines, None), next(lines, None)) if line]
+        lines, told = _lines(source, name), 0
+        head = list(islice(lines, 2))
         if len(head) == 2 and _starts_document(head[0][1].strip(), head[1][1]):
-            (number, first), (second_number, second) = head
+            (number, first, _), (second_number, second, _) = head
             start = first + b"\n" * (second_number - number - 1) + second
             blocks = islice(iter(lambda: source.read(_BLOCK_BYTES), b""), MAX_TEXT_BYTES // _BLOCK_BYTES)
-            yield from _documents(number, _within_limit(b"".join([start, *blocks]), name))
+            texts = _documents(number, _within_limit(b"".join([start, *blocks]), name))
         else:
-            for number, line in chain(head, lines):
-                yield number, line, False
-                if number % _PROGRESS_LINES == 0:
-                    advance(packed.consumed - told)
-                    told = packed.consumed
-        advance(packed.consumed - told)
-        if source.is_cut:
+            texts = chain(head, lines)
+        for text in texts:
+            yield text
+            yield from islice(texts, _PROGRESS_LINES)
+            if file.seekable():
+                advance(file.tell() - told)
+                told = file.tell()
+        if isinstance(source, Gunzipped) and source.is_cut:
             raise EOFError
 
 
-def _lines(source: Source) -> Iterator[tuple[int, bytes]]:
+def _lines(source: "BufferedReader[Any]", name: str) -> Iterator[tuple[int, bytes, bool]]:
     number = 0
     while line := source.readline(MAX_TEXT_BYTES):
         number += 1
-        if line[0] != ord("{") or len(line) == MAX_TEXT_BYTES:
+        if line[0] != _BRACE or len(line) == MAX_TEXT_BYTES:
             # Files that were joined end to end have a mark at each seam.
-            line = _within_limit(line, source.label).removeprefix(codecs.BOM_UTF8)
+            line = _within_limit(line, name).removeprefix(codecs.BOM_UTF8)
             if not line.strip():
                 continue
-        yield number, line
+        yield number, line, False
 
 
 def _starts_document(first: bytes, second: bytes) -> bool:

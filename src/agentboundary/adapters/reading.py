@@ -113,7 +113,7 @@ class _Walk:
         try:
             for line, text, is_document in json_texts(name, advance):
                 adapter.place, self._item = Place(name, line, 0), 0
-                is_array = text[0] != ord("{") and text.lstrip().startswith(b"[")
+                is_array = text[:1] != b"{" and text.lstrip().startswith(b"[")
                 record = _decoded(_items if is_array else self._decode, text)
                 if type(record) is _Unreadable:
                     if is_document:

@@ -4,12 +4,14 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
+import msgspec
+
 MAX_PROBLEMS_PER_KIND = 100
 
 Kind = Literal["rejected", "broken-chain", "unconfirmed"]
 
 
-class Place(NamedTuple):
+class Place(msgspec.Struct, frozen=True, gc=False):
     file: str
     line: int
     item: int
@@ -74,8 +76,14 @@ class Summary:
                 "rejected": self.rejected,
             },
             "problems": [
-                {"kind": kind, "file": file, "line": line, "record": item or None, "reason": reason}
-                for kind, (file, line, item), reason in self.problems
+                {
+                    "kind": kind,
+                    "file": place.file,
+                    "line": place.line,
+                    "record": place.item or None,
+                    "reason": reason,
+                }
+                for kind, place, reason in self.problems
             ],
             "problem_counts": dict(self.problem_counts),
             "notices": dict(self.notices),

@@ -88,7 +88,8 @@ class LangSmith(Adapter):
             self.summary.notices["runs have an unknown run_type, and were not taken for calls"] += 1
         if run.end_time is None:
             self._begun[key] = True  # its end may be uploaded with nothing but the id
-        return [self._release(*held) for held in self._held.tick()]
+        due = self._held.tick()
+        return [self._release(*held) for held in due] if due else ()
 
     def finish(self) -> Iterator[Action]:
         for run, records in self._unfinished.values():

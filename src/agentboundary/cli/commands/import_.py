@@ -1,3 +1,4 @@
+import gc
 import json
 import sys
 from typing import TYPE_CHECKING, Any, BinaryIO
@@ -46,6 +47,7 @@ def command(
     from agentboundary.adapters import import_logs
     from agentboundary.report.terminal import progress_bar
 
+    gc.set_threshold(100_000)  # records make no cycles, and looking for them costs a tenth of the time
     key = source_key.read() if source_key else None
     with progress_bar("Importing") as progress:
         summary = import_logs(vendor, files, ledger, source_key=key, progress=progress, **options)
