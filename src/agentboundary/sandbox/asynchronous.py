@@ -68,7 +68,7 @@ class _Twin(Generic[Blocking]):
 Twin = TypeVar("Twin", bound=_Twin[Any])
 
 
-class _Opening(Coroutine[Any, Any, Twin]):
+class Opening(Coroutine[Any, Any, Twin]):
     """Serves `await`, `async with` and `asyncio.create_task` alike."""
 
     def __init__(self, make: Callable[[], Twin]) -> None:
@@ -126,7 +126,7 @@ class AsyncExecStream:
         return next(self._stream, None)
 
 
-def _delegated(method: Callable[Concatenate[Any, P], R]) -> Callable[Concatenate[Any, P], Awaitable[R]]:
+def delegated(method: Callable[Concatenate[Any, P], R]) -> Callable[Concatenate[Any, P], Awaitable[R]]:
     @wraps(method)
     async def call(self: Any, /, *arguments: P.args, **options: P.kwargs) -> R:
         result = await _in_thread(partial(getattr(self.blocking, method.__name__), *arguments, **options))
@@ -135,7 +135,7 @@ def _delegated(method: Callable[Concatenate[Any, P], R]) -> Callable[Concatenate
     return call
 
 
-def _executed(
+def executed(
     prepare: Callable[Concatenate[Any, P], Execution],
 ) -> Callable[Concatenate[Any, P], Awaitable[ExecResult]]:
     async def exec(self: Any, /, *arguments: P.args, **options: P.kwargs) -> ExecResult:
@@ -146,7 +146,7 @@ def _executed(
     return exec
 
 
-def _streamed(
+def streamed(
     prepare: Callable[Concatenate[Any, P], Execution],
 ) -> Callable[Concatenate[Any, P], AsyncExecStream]:
     def exec_stream(self: Any, /, *arguments: P.args, **options: P.kwargs) -> AsyncExecStream:
@@ -155,17 +155,17 @@ def _streamed(
     return exec_stream
 
 
-def _opened(make: Callable[P, Sandbox]) -> Callable[P, "_Opening[AsyncSandbox]"]:
+def _opened(make: Callable[P, Sandbox]) -> Callable[P, "Opening[AsyncSandbox]"]:
     @wraps(make)
-    def open_sandbox(*arguments: P.args, **options: P.kwargs) -> "_Opening[AsyncSandbox]":
-        return _Opening(lambda: AsyncSandbox(make(*arguments, **options)))
+    def open_sandbox(*arguments: P.args, **options: P.kwargs) -> "Opening[AsyncSandbox]":
+        return Opening(lambda: AsyncSandbox(make(*arguments, **options)))
 
     return open_sandbox
 
 
 class AsyncSessionWrapper(_Twin[SessionWrapper]):
-    exec = _executed(SessionWrapper.prepare)
-    exec_stream = _streamed(SessionWrapper.prepare)
+    exec = executed(SessionWrapper.prepare)
+    exec_stream = streamed(SessionWrapper.prepare)
 
     async def run(self, command: str, timeout: Duration = 60, raise_on_error: bool = False) -> ExecResult:
         result = await self.exec(command, timeout)
@@ -178,22 +178,22 @@ class AsyncSandbox(_Twin[Sandbox]):
     from_local = staticmethod(_opened(Sandbox.from_local))
     from_codebase = staticmethod(_opened(Sandbox.from_codebase))
     connect = staticmethod(_opened(Sandbox.connect))
-    exec = _executed(Sandbox.prepare)
-    exec_stream = _streamed(Sandbox.prepare)
-    start = _delegated(Sandbox.start)
-    stop = _delegated(Sandbox.stop)
-    refresh = _delegated(Sandbox.refresh)
-    destroy = _delegated(Sandbox.destroy)
-    attach = _delegated(Sandbox.attach)
-    read_file = _delegated(Sandbox.read_file)
-    read_file_bytes = _delegated(Sandbox.read_file_bytes)
-    write_file = _delegated(Sandbox.write_file)
-    list_files = _delegated(Sandbox.list_files)
-    explain = _delegated(Sandbox.explain)
-    diff = _delegated(Sandbox.diff)
-    patch = _delegated(Sandbox.patch)
-    commit = _delegated(Sandbox.commit)
-    discard = _delegated(Sandbox.discard)
+    exec = executed(Sandbox.prepare)
+    exec_stream = streamed(Sandbox.prepare)
+    start = delegated(Sandbox.start)
+    stop = delegated(Sandbox.stop)
+    refresh = delegated(Sandbox.refresh)
+    destroy = delegated(Sandbox.destroy)
+    attach = delegated(Sandbox.attach)
+    read_file = delegated(Sandbox.read_file)
+    read_file_bytes = delegated(Sandbox.read_file_bytes)
+    write_file = delegated(Sandbox.write_file)
+    list_files = delegated(Sandbox.list_files)
+    explain = delegated(Sandbox.explain)
+    diff = delegated(Sandbox.diff)
+    patch = delegated(Sandbox.patch)
+    commit = delegated(Sandbox.commit)
+    discard = delegated(Sandbox.discard)
 
     async def run(
         self,
@@ -209,8 +209,8 @@ class AsyncSandbox(_Twin[Sandbox]):
 
     def session(
         self, shell: str = "/bin/sh", env: Mapping[str, str] | None = None
-    ) -> _Opening[AsyncSessionWrapper]:
-        return _Opening(lambda: AsyncSessionWrapper(self.blocking.session(shell, env)))
+    ) -> Opening[AsyncSessionWrapper]:
+        return Opening(lambda: AsyncSessionWrapper(self.blocking.session(shell, env)))
 
     async def sessions(self) -> list[AsyncSessionWrapper]:
-        return [AsyncSessionWrapper(session) for session in self.blocking.sessions()]
+        return [AsyncSessionWrapper(session) for session in await _in_thread(self.blocking.sessions)]

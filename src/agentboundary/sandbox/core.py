@@ -145,7 +145,9 @@ class Sandbox(Runner):
     ) -> Self:
         """A sandbox that was kept, or whose process died. It is stopped; `start` runs it again."""
         if endpoint:
-            return cast(Self, _remote().connect(sandbox_id, endpoint, secure, token=token, ca_file=ca_file))
+            return cast(
+                Self, _remote().connect(sandbox_id, endpoint, secure, env=env, token=token, ca_file=ca_file)
+            )
         sandbox = cls(Pending.open(sandbox_id, home), env=env, keep=True)
         sandbox.status = SandboxStatus.STOPPED
         return sandbox
@@ -269,12 +271,6 @@ class Sandbox(Runner):
 
     def sessions(self) -> list[SessionWrapper]:
         return [session for session in self._sessions if session.status is SessionStatus.ACTIVE]
-
-    def read_file(self, path: StrPath) -> str:
-        try:
-            return self.read_file_bytes(path).decode()
-        except UnicodeDecodeError:
-            raise errors.SandboxError(f"{os.fspath(path)!r} is not UTF-8 text; use read_file_bytes") from None
 
     def read_file_bytes(self, path: StrPath, *, limit: int | None = None) -> bytes:
         """`limit` refuses a file of more bytes than that."""

@@ -1,10 +1,12 @@
-"""The ways of running a command that rest on `prepare` alone, for embedded and remote sandboxes alike."""
+"""The methods that rest on `prepare` and `read_file_bytes` alone, for embedded and remote sandboxes alike."""
 
+import os
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 
 from agentboundary.sandbox.commands.execution import ExecStream, Execution
-from agentboundary.sandbox.settings import Duration
+from agentboundary.sandbox.errors import SandboxError
+from agentboundary.sandbox.settings import Duration, StrPath
 from agentboundary.sandbox.types import ExecResult
 
 CommandLine = str | Sequence[str]
@@ -21,6 +23,16 @@ class Runner(ABC):
         timeout: Duration = None,
     ) -> Execution:
         """The command, not yet started, for a caller that may want to cancel it from another thread."""
+
+    @abstractmethod
+    def read_file_bytes(self, path: StrPath) -> bytes:
+        """The file's content, if the rules allow reading it."""
+
+    def read_file(self, path: StrPath) -> str:
+        try:
+            return self.read_file_bytes(path).decode()
+        except UnicodeDecodeError:
+            raise SandboxError(f"{os.fspath(path)!r} is not UTF-8 text; use read_file_bytes") from None
 
     def run(
         self,

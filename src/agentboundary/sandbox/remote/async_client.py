@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Self
 
-from agentboundary.sandbox.asynchronous import AsyncSessionWrapper, _delegated, _executed, _Opening, _streamed
+from agentboundary.sandbox.asynchronous import AsyncSessionWrapper, delegated, executed, Opening, streamed
 from agentboundary.sandbox.remote.client import SandboxClient
 from agentboundary.sandbox.remote.connection import DEFAULT_ENDPOINT
 from agentboundary.sandbox.settings import Duration, StrPath
@@ -29,37 +29,37 @@ class AsyncSandboxClient:
     async def __aexit__(self, *_exception: object) -> None:
         await self.close()
 
-    close = _delegated(SandboxClient.close)
-    create_codebase = _delegated(SandboxClient.create_codebase)
-    get_codebase = _delegated(SandboxClient.get_codebase)
-    list_codebases = _delegated(SandboxClient.list_codebases)
-    delete_codebase = _delegated(SandboxClient.delete_codebase)
-    upload_file = _delegated(SandboxClient.upload_file)
-    download_file = _delegated(SandboxClient.download_file)
-    list_files = _delegated(SandboxClient.list_files)
-    create_sandbox = _delegated(SandboxClient.create_sandbox)
-    get_sandbox = _delegated(SandboxClient.get_sandbox)
-    list_sandboxes = _delegated(SandboxClient.list_sandboxes)
-    start_sandbox = _delegated(SandboxClient.start_sandbox)
-    stop_sandbox = _delegated(SandboxClient.stop_sandbox)
-    destroy_sandbox = _delegated(SandboxClient.destroy_sandbox)
-    exec = _executed(SandboxClient.prepare)
-    exec_stream = _streamed(SandboxClient.prepare)
-    get_session = _delegated(SandboxClient.get_session)
-    list_sessions = _delegated(SandboxClient.list_sessions)
-    destroy_session = _delegated(SandboxClient.destroy_session)
-    diff = _delegated(SandboxClient.diff)
-    patch = _delegated(SandboxClient.patch)
-    commit = _delegated(SandboxClient.commit)
-    discard = _delegated(SandboxClient.discard)
-    receipts = _delegated(SandboxClient.receipts)
-    checkpoint = _delegated(SandboxClient.checkpoint)
-    export_ledger = _delegated(SandboxClient.export_ledger)
+    close = delegated(SandboxClient.close)
+    create_codebase = delegated(SandboxClient.create_codebase)
+    get_codebase = delegated(SandboxClient.get_codebase)
+    list_codebases = delegated(SandboxClient.list_codebases)
+    delete_codebase = delegated(SandboxClient.delete_codebase)
+    upload_file = delegated(SandboxClient.upload_file)
+    download_file = delegated(SandboxClient.download_file)
+    list_files = delegated(SandboxClient.list_files)
+    create_sandbox = delegated(SandboxClient.create_sandbox)
+    get_sandbox = delegated(SandboxClient.get_sandbox)
+    list_sandboxes = delegated(SandboxClient.list_sandboxes)
+    start_sandbox = delegated(SandboxClient.start_sandbox)
+    stop_sandbox = delegated(SandboxClient.stop_sandbox)
+    destroy_sandbox = delegated(SandboxClient.destroy_sandbox)
+    exec = executed(SandboxClient.prepare)
+    exec_stream = streamed(SandboxClient.prepare)
+    get_session = delegated(SandboxClient.get_session)
+    list_sessions = delegated(SandboxClient.list_sessions)
+    destroy_session = delegated(SandboxClient.destroy_session)
+    diff = delegated(SandboxClient.diff)
+    patch = delegated(SandboxClient.patch)
+    commit = delegated(SandboxClient.commit)
+    discard = delegated(SandboxClient.discard)
+    receipts = delegated(SandboxClient.receipts)
+    checkpoint = delegated(SandboxClient.checkpoint)
+    export_ledger = delegated(SandboxClient.export_ledger)
 
     def create_session(
         self, sandbox_id: str, shell: str = "/bin/sh", env: Mapping[str, str] | None = None
-    ) -> _Opening[AsyncSessionWrapper]:
-        return _Opening(lambda: AsyncSessionWrapper(self.blocking.create_session(sandbox_id, shell, env)))
+    ) -> Opening[AsyncSessionWrapper]:
+        return Opening(lambda: AsyncSessionWrapper(self.blocking.create_session(sandbox_id, shell, env)))
 
     session = create_session
 

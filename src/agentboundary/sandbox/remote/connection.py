@@ -11,7 +11,7 @@ import grpc
 
 from agentboundary.sandbox.errors import ConnectionError, InvalidConfigurationError
 from agentboundary.sandbox.remote.addresses import is_local
-from agentboundary.sandbox.remote.failures import error_from
+from agentboundary.sandbox.remote.failures import USER_AGENT, error_from
 from agentboundary.sandbox.remote.methods import METHODS
 from agentboundary.sandbox.settings import StrPath
 from agentboundary.text import printable
@@ -21,6 +21,7 @@ TOKEN_VARIABLE = "AGENTBOUNDARY_TOKEN"
 TOKEN = re.compile(r"[!-~]+")
 
 _OPTIONS = {
+    "grpc.primary_user_agent": USER_AGENT,
     "grpc.max_receive_message_length": -1,
     "grpc.max_metadata_size": 8 * 2**20,
     "grpc.max_reconnect_backoff_ms": 1000,

@@ -12,6 +12,7 @@ from agentboundary.sandbox import errors
 from agentboundary.text import printable
 
 DETAILS_KEY = "agentboundary-error-bin"
+USER_AGENT = "agentboundary"  # only our client is sent the details, which can outgrow what others accept
 _MAX_LISTED = 1000
 
 

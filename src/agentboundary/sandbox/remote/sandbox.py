@@ -17,6 +17,7 @@ from agentboundary.sandbox import errors
 from agentboundary.sandbox.changes.compare import Change
 from agentboundary.sandbox.changes.review import Paths
 from agentboundary.sandbox.commands.execution import Execution
+from agentboundary.sandbox.core import Sandbox
 from agentboundary.sandbox.creation import PRESET, RUNTIME, Plan
 from agentboundary.sandbox.explanation import Access
 from agentboundary.sandbox.remote import sandbox_pb2 as pb
@@ -35,6 +36,7 @@ from agentboundary.text import printable
 _EMBEDDED_ONLY = ("tools", "actor", "home", "sandbox_id")
 
 
+@Sandbox.register
 class RemoteSandbox(Runner):
     """`Sandbox.from_local(endpoint=...)`, `from_codebase` and `connect` give one of these."""
 
@@ -232,12 +234,6 @@ class RemoteSandbox(Runner):
 
     def sessions(self) -> list[SessionWrapper]:
         return [] if self._destroyed else list(map(self._wrapped, self.client.list_sessions(self.id)))
-
-    def read_file(self, path: StrPath) -> str:
-        try:
-            return self.read_file_bytes(path).decode()
-        except UnicodeDecodeError:
-            raise errors.SandboxError(f"{os.fspath(path)!r} is not UTF-8 text; use read_file_bytes") from None
 
     def read_file_bytes(self, path: StrPath) -> bytes:
         return self._connection.download("ReadSandboxFile", sandbox_id=self.id, path=os.fspath(path))
