@@ -80,6 +80,7 @@ def test_it_behaves_as_the_embedded_one(server, project, tmp_path):
         for expected, found in zip(story(embedded), story(remote), strict=True):
             assert found == expected
         assert {name for name in dir(embedded) if name[0] != "_"} <= set(dir(remote))
+        assert isinstance(remote, Sandbox)
     assert (project / "src/app.py").read_text() == "one\ntwo\n"
 
 
@@ -145,8 +146,11 @@ def test_from_codebase_and_connect(server, client):
     codebase_id = codebase_with(client, {"a": "one", ".env": "canary"})
     with Sandbox.from_codebase(codebase_id, endpoint=server.endpoint, keep=True) as first:
         assert first.run("ls -A; mkdir output; echo x > output/b").stdout == "a\n"
-    with Sandbox.connect(first.id, server.endpoint) as again:
+    with Sandbox.connect(first.id, server.endpoint, env={"A": "1"}) as again:
         assert (again.status, again.codebase.file_count) == ("stopped", 2)
+        assert again.start().run("echo $A").stdout == "1\n"
+        with pytest.raises(FileNotFoundError, match=r"^No such file: \.env$"):
+            again.read_file(".env")
         assert [change.path for change in again.commit()] == ["output/b"]
         again.destroy()
     assert client.download_file(codebase_id, "output/b") == b"x\n"

@@ -204,3 +204,14 @@ def test_destroying_a_sandbox_ends_its_commands_and_sessions(client):
     with pytest.raises(errors.SessionNotFoundError):
         client.get_session(session.id)
     assert session.status == "closed"
+
+
+def test_a_codebase_s_size_follows_its_commits(client):
+    codebase_id = codebase_with(client, {"a/b/c": "12", "d": "345"})
+    sandbox_id = started(client, codebase_id)
+    for command in ("mkdir -p e/f; seq 9 > e/f/g", "rm -r a; echo > a", "rm d; mkdir d; mv e d", "rm -r *"):
+        client.exec(sandbox_id, command).raise_on_error()
+        client.commit(sandbox_id)
+        sizes = [file.size for file in client.list_files(codebase_id, recursive=True) if not file.is_dir]
+        codebase = client.get_codebase(codebase_id)
+        assert (codebase.size, codebase.file_count) == (sum(sizes), len(sizes))

@@ -9,14 +9,14 @@ from typing import Any
 
 import grpc
 
-from agentboundary.sandbox.remote.failures import DETAILS_KEY, Refused
+from agentboundary.sandbox.remote.failures import DETAILS_KEY, USER_AGENT, Refused
 from agentboundary.sandbox.remote.methods import MAX_REQUEST_BYTES, METHODS, Method
 from agentboundary.server.callers import Caller, Gate
 from agentboundary.server.service import MAX_CALLS, Service
 
 HEALTH = "/grpc.health.v1.Health/Check"
 _SERVING, _NOT_SERVING = b"\x08\x01", b"\x08\x02"  # HealthCheckResponse, whose one field is the status
-_MAX_DETAIL_TEXT = 1000  # stock clients drop a reply whose metadata is over 8 KiB
+_MAX_MESSAGE_BYTES = 1000  # stock clients drop a reply whose metadata is over 8 KiB
 _OPTIONS = {
     "grpc.so_reuseport": 0,
     "grpc.max_receive_message_length": MAX_REQUEST_BYTES,
@@ -74,9 +74,9 @@ class _Router(grpc.GenericRpcHandler):
             context.abort(grpc.StatusCode.CANCELLED, "The client hung up")
         except Exception as error:
             code, message, details = self._service.failure(error)
-            short = {k: v[-_MAX_DETAIL_TEXT // 4 :] if isinstance(v, str) else v for k, v in details.items()}
-            context.set_trailing_metadata([(DETAILS_KEY, json.dumps(short).encode())])  # type: ignore[arg-type]
-            context.abort(code, message.encode()[:_MAX_DETAIL_TEXT].decode(errors="ignore"))
+            if str(dict(context.invocation_metadata()).get("user-agent")).startswith(USER_AGENT):
+                context.set_trailing_metadata(((DETAILS_KEY, json.dumps(details).encode()),))
+            context.abort(code, message.encode()[:_MAX_MESSAGE_BYTES].decode(errors="ignore"))
 
 
 def _caller(owner: str, context: grpc.ServicerContext) -> Caller:

@@ -4,14 +4,14 @@ import fcntl
 import os
 import stat
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple, Self
 
 from agentboundary.sandbox import errors
 from agentboundary.sandbox.changes.compare import Change
-from agentboundary.sandbox.changes.folder import MISSING, FileState, Folder, is_directory
+from agentboundary.sandbox.changes.folder import MISSING, FileState, Folder, ancestors, is_directory
 from agentboundary.sandbox.remote import trees
 from agentboundary.server.config import Limits
 from agentboundary.text import printable
@@ -70,18 +70,24 @@ class Shelf:
                         f"{printable(entry.path)} is a folder, or lies below a file or a link"
                     ) from None
 
-    @contextmanager
-    def committing(self, changes: list[Change]) -> Iterator[None]:
-        with self._lock:
-            usage = self.usage
-            for change in changes:
-                usage = usage.replacing(change.theirs, change.ours)
-            self._require_room(usage)
+    def commit(self, expected: list[Change], land: Callable[[], list[Change]]) -> list[Change]:
+        """Lets a commit through if it fits, and keeps count without walking the codebase again."""
+        # Folders that come and go with their files are not among the changes.
+        paths = {path for change in expected for path in (change.path, *ancestors(change.path))}
+        with self._lock, self.opened() as root:
+            usage = wanted = self.usage
+            for change in expected:
+                wanted = wanted.replacing(change.theirs, change.ours)
+            self._require_room(wanted)
+            before = {path: root.state(path, digest=False) for path in paths}
             self._usage = None
-            yield
-            # Folders that come and go with their files are not among the changes, so those are recounted.
-            if not any(change.kind != "modified" and "/" in change.path for change in changes):
-                self._usage = usage
+            changes = land()
+            with suppress(PermissionError):
+                if paths.issuperset(change.path for change in changes):
+                    for path, old in before.items():
+                        usage = usage.replacing(old, root.state(path, digest=False))
+                    self._usage = usage
+            return changes
 
     def _put(self, root: Folder, staging: Folder, entry: trees.Incoming, durably: bool) -> None:
         if stat.S_ISDIR(entry.mode):

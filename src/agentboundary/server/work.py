@@ -1,7 +1,5 @@
 """The calls on what a sandbox sees and has changed."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator
 
@@ -115,8 +113,9 @@ class Work:
         self, hosted: Hosted, sandbox: Sandbox, expected: list[Change], paths: list[str] | None, force: bool
     ) -> list[Change]:
         codebase_id = hosted.description.codebase_id
-        with self._codebases.shelf(codebase_id).committing(expected):
-            changes = sandbox.commit(paths, force=force)
+        changes = self._codebases.shelf(codebase_id).commit(
+            expected, lambda: sandbox.commit(paths, force=force)
+        )
         if changes:
             self._codebases.mark_changed(codebase_id)
         return changes

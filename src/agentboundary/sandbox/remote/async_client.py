@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Self
 
-from agentboundary.sandbox.asynchronous import AsyncSessionWrapper, delegated, executed, Opening, streamed
+from agentboundary.sandbox.asynchronous import AsyncSessionWrapper, Opening, delegated, executed, streamed
 from agentboundary.sandbox.remote.client import SandboxClient
 from agentboundary.sandbox.remote.connection import DEFAULT_ENDPOINT
 from agentboundary.sandbox.settings import Duration, StrPath
