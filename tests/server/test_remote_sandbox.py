@@ -2,6 +2,8 @@
 
 import asyncio
 import os
+import shutil
+import subprocess
 import time
 
 import pytest
@@ -71,7 +73,7 @@ def test_it_behaves_as_the_embedded_one(server, project, tmp_path):
     (project / "tool.sh").chmod(0o755)
     (project / "link").symlink_to(".env")
     (project / "empty").mkdir()
-    os.system(f"cp -a {project} {tmp_path}/twin")
+    shutil.copytree(project, tmp_path / "twin", symlinks=True)
     options = {"preset": "development", "env": {"KEPT": "kept"}}
     with (
         Sandbox.from_local(tmp_path / "twin", **options) as embedded,
@@ -121,6 +123,27 @@ def test_a_commit_follows_no_local_link_and_keeps_the_work(remote, client, proje
     remote.destroy()
     assert os.listdir(tmp_path / "outside") == ["app.py"]
     assert client.download_file(remote.codebase_id, "src/new.py") == b"work\n"
+
+
+def test_a_commit_plants_no_hook_that_the_server_could_not_know_of(server, project):
+    (project / ".git").mkdir()
+    (project / ".git/config").write_text("[core]\nhooksPath = src\n")
+    rules = [{"pattern": "/src/**", "permission": "write"}]
+    with Sandbox.from_local(project, permissions=rules, endpoint=server.endpoint) as sandbox:
+        sandbox.run("echo > src/pre-commit", raise_on_error=True)
+        with pytest.raises(errors.SandboxError, match="src/pre-commit: a sandbox may not change it"):
+            sandbox.commit(force=True)
+    assert os.listdir(project / "src") == ["app.py"]
+
+
+def test_history_that_holds_a_hidden_file_is_withheld_with_a_notice(server, project):
+    git = "git -c user.name=test -c user.email=test@example.invalid"
+    subprocess.run(
+        f"{git} init -q && {git} add -Af && {git} commit -qm one", shell=True, cwd=project, check=True
+    )
+    with Sandbox.from_local(project, "development", endpoint=server.endpoint) as sandbox:
+        assert "canary" not in sandbox.run("git show HEAD:.env").output
+        assert "Withheld .git" in sandbox.notices[0]
 
 
 def test_from_local_waits_for_commit_on_a_committing_server(committing_server, project):

@@ -74,7 +74,8 @@ def test_automatic_commit_lands_the_rest_and_tells_of_a_conflict(committing_serv
 
 
 @pytest.mark.parametrize(
-    "path", ["", "/", "..", "../x", "a/../../x", "a\0b", "a/" * 200 + "x", "file/x", "link/x", "dir"]
+    "path",
+    ["", "/", "..", "../x", "a/../../x", "a\0b", "a/" * 200 + "x", "x" * 256, "file/x", "link/x", "dir"],
 )
 def test_an_upload_cannot_leave_the_codebase(server, client, tmp_path, path):
     codebase_id = codebase_with(client, {"file": "", "dir/a": ""})

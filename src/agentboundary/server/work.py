@@ -9,7 +9,7 @@ from agentboundary.sandbox.changes.compare import Change
 from agentboundary.sandbox.changes.review import relative_path
 from agentboundary.sandbox.core import Sandbox
 from agentboundary.sandbox.remote import sandbox_pb2 as pb
-from agentboundary.sandbox.remote import wire
+from agentboundary.sandbox.remote import trees, wire
 from agentboundary.server import admission
 from agentboundary.server.callers import Caller
 from agentboundary.server.codebases import Codebases, required
@@ -47,7 +47,7 @@ class Work:
 
     def explain(self, caller: Caller, request: pb.SandboxFileRequest) -> pb.Explanation:
         with self._sandboxes.held(self._sandboxes.find(caller, request.sandbox_id)) as sandbox:
-            access = sandbox.explain(request.path)
+            access = sandbox.explain(trees.checked_path(request.path) + "/" * request.path.endswith("/"))
         return pb.Explanation(
             path=access.path,
             permission=wire.number(access.permission),

@@ -10,42 +10,50 @@ from itertools import chain
 from pathlib import Path
 
 from agentboundary.locations import config_directory, state_directory
-from agentboundary.policy.paths import NONE, PathRules, Position
-from agentboundary.sandbox.changes.compare import Change
+from agentboundary.policy.paths import NONE, PathRules, Position, decide_path_action
+from agentboundary.sandbox.changes.compare import Change, within
 from agentboundary.sandbox.changes.folder import Folder, ancestors, is_directory, join, same
 from agentboundary.sandbox.changes.review import explained, relative_path
+from agentboundary.sandbox.creation import Plan
 from agentboundary.sandbox.errors import CommitConflictError, SandboxError
+from agentboundary.sandbox.filesystem.git_layout import files_git_runs
+from agentboundary.sandbox.project import PROJECT_FILE
 from agentboundary.sandbox.remote import sandbox_pb2 as pb
 from agentboundary.sandbox.remote import trees
 from agentboundary.sandbox.remote.connection import Connection
 from agentboundary.sandbox.settings import StrPath
+from agentboundary.text import printable
 
 
 class LocalCopy:
     def __init__(
-        self, connection: Connection, codebase_id: str, root: Path, protect: Iterable[StrPath]
+        self, connection: Connection, codebase_id: str, plan: Plan, protect: Iterable[StrPath]
     ) -> None:
-        self.root = root
+        root = self.root = plan.root
+        self._rules, self._guard_git = PathRules(plan.rules), plan.guard_git
         self._connection, self._codebase_id = connection, codebase_id
         private = (Path(path).resolve() for path in (*protect, config_directory(), state_directory()))
         self._private = {str(path.relative_to(root)) for path in private if root in path.parents}
 
-    def upload(self, rules: PathRules, scratch: Iterable[str]) -> None:
+    def upload(self, scratch: Iterable[str]) -> None:
         """What the rules hide never leaves this machine."""
         with explained(f"Cannot upload {self.root}"), Folder.at(self.root) as root:
-            paths = _visible(root, rules.root, self._private | set(map(relative_path, scratch)))
+            paths = _visible(root, self._rules.root, self._private | set(map(relative_path, scratch)))
             head = pb.TreeChunk(codebase_id=self._codebase_id)
             self._connection.upload("UploadTree", chain([head], trees.send(root, paths)))
 
     def judged(self, changes: list[Change]) -> list[Change]:
         """The changes, with a conflict on each whose path has changed here since it was uploaded."""
         with explained(f"Cannot compare {self.root}"), Folder.at(self.root) as root:
-            return [self._judge(change, root) for change in changes]
+            guarded = {*self._private, PROJECT_FILE, *(files_git_runs(self.root) if self._guard_git else ())}
+            return [self._judge(change, root, guarded) for change in changes]
 
     def refuse_conflicts(self, changes: list[Change], force: bool) -> None:
-        conflicts = [c.path for c in self.judged(changes) if c.conflict and not (force and c.forceable)]
-        if conflicts:
-            raise CommitConflictError(conflicts)
+        conflicts = [change for change in self.judged(changes) if change.conflict]
+        if stuck := [change for change in conflicts if not change.forceable]:
+            raise SandboxError(f"Cannot commit {printable(stuck[0].path)}: {stuck[0].conflict}. Discard it.")
+        if conflicts and not force:
+            raise CommitConflictError(change.path for change in conflicts)
 
     def apply(self, changes: list[Change]) -> None:
         """Makes the changed paths here what they are in the codebase. All is fetched before anything moves."""
@@ -84,10 +92,14 @@ class LocalCopy:
                 raise SandboxError(f"The server sent {entry.path!r}, which is not among the changes")
         return folders, files
 
-    def _judge(self, change: Change, root: Folder) -> Change:
+    def _judge(self, change: Change, root: Folder, guarded: set[str]) -> Change:
         path = relative_path(change.path)
-        if not self._private.isdisjoint((path, *ancestors(path))):
-            return replace(change, conflict="it is among your keys or ledgers", forceable=False)
+        # The server has not seen what was hidden, such as where git looks for hooks, and may not be honest.
+        if (
+            within(path, guarded)
+            or decide_path_action(self._rules, change.capability, change.arguments) != "allow"
+        ):
+            return replace(change, conflict="a sandbox may not change it in this folder", forceable=False)
         here = root.state(path)
         if is_directory(here) and change.ours and not is_directory(change.ours) and not change.theirs:
             return replace(change, conflict="it is now a folder outside the sandbox", forceable=False)

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, NoReturn, Self
 
 from agentboundary.ledger.layout import ARGUMENTS
-from agentboundary.policy.paths import PathRules, Permission, RuleLike
+from agentboundary.policy.paths import Permission, RuleLike
 from agentboundary.sandbox import errors
 from agentboundary.sandbox.changes.compare import Change
 from agentboundary.sandbox.changes.review import Paths
@@ -102,8 +102,8 @@ class RemoteSandbox(Runner):
             passed = {name: os.environ[name] for name in plan.project.names("env") if name in os.environ}
             sandbox = cls(client, info, passed | checked_environment(env), keep)
             protected = [*listed(protect), *listed(evidence)]
-            sandbox._copy = LocalCopy(client.connection, codebase.id, plan.root, protected)
-            sandbox._copy.upload(PathRules(plan.rules), options["scratch"])
+            sandbox._copy = LocalCopy(client.connection, codebase.id, plan, protected)
+            sandbox._copy.upload(options["scratch"])
             sandbox.root, sandbox.ledger, sandbox._owns_codebase = plan.root, evidence, True
             if auto_start:
                 sandbox.start()

@@ -13,7 +13,8 @@ from agentboundary.sandbox.remote import sandbox_pb2 as pb
 from agentboundary.sandbox.remote.methods import PIECE_BYTES
 from agentboundary.text import printable
 
-MAX_PATH_BYTES = 4000
+MAX_PATH_BYTES = 3900
+MAX_NAME_BYTES = 255
 MAX_DEPTH = 128
 
 
@@ -26,9 +27,16 @@ class Incoming(NamedTuple):
 
 
 def checked_path(path: str) -> str:
-    if len(os.fsencode(path)) > MAX_PATH_BYTES or path.count("/") > MAX_DEPTH:
-        limits = f"{MAX_PATH_BYTES:,} bytes and {MAX_DEPTH} folders"
-        raise InvalidConfigurationError(f"{printable(path, 80)} is over the limits of {limits} for a path")
+    names = os.fsencode(path).split(b"/")
+    if (
+        len(names) > MAX_DEPTH
+        or max(map(len, names)) > MAX_NAME_BYTES
+        or sum(map(len, names)) > MAX_PATH_BYTES
+    ):
+        raise InvalidConfigurationError(
+            f"{printable(path, 80)}: a path has at most {MAX_PATH_BYTES:,} bytes and {MAX_DEPTH} names, "
+            f"and a name {MAX_NAME_BYTES} bytes"
+        )
     return relative_path(path)
 
 
