@@ -6,6 +6,7 @@ import os
 import resource
 import shutil
 import signal
+import sys
 import time
 from contextlib import suppress
 
@@ -13,6 +14,7 @@ import pytest
 
 from agentboundary import ActionBlocked, Boundary, verify
 from agentboundary.ledger.errors import LedgerError
+from agentboundary.ledger.files import is_locked
 from agentboundary.ledger.keys import load_or_create_key
 from agentboundary.ledger.reading import read_receipts
 from tests.ledger.support import (
@@ -232,3 +234,39 @@ def test_a_power_cut_at_each_step(tmp_path, monkeypatch):
         (tmp_path / "trace").write_text("\n".join(happened))
         assert_no_alarm(copy)
         assert_recovers(copy, tmp_path / "trace")
+
+
+def test_ctrl_c_at_any_call_leaves_the_ledger_unlocked_and_the_action_recorded(tmp_path):
+    def interrupted_at(step, boundary):
+        calls = itertools.count()
+
+        def interrupt(frame, event, argument):  # where Python looks for signals
+            if event in ("call", "c_return") and next(calls) == step:
+                raise KeyboardInterrupt
+
+        try:
+            sys.setprofile(interrupt)
+            refund(boundary, lambda step: ran.append(step), step=step)
+        except KeyboardInterrupt:
+            return True
+        finally:
+            sys.setprofile(None)
+        return False
+
+    def work():
+        with Boundary(tmp_path / "ledger", POLICIES) as boundary:
+            for step in itertools.count():
+                refund(boundary)  # so that no step is spent on recovery
+                if not interrupted_at(step, boundary):
+                    break
+                assert not is_locked(boundary.path), step
+        (tmp_path / "ran").write_text(" ".join(map(str, ran)))
+
+    ran = []
+    assert exit_code(fork(work)) == 0
+    fill(tmp_path / "ledger", 0)
+    assert_verified(tmp_path / "ledger")
+    recorded = {arguments.get("step") for _, arguments in read_receipts(tmp_path / "ledger", True)}
+    ran = set(map(int, (tmp_path / "ran").read_text().split()))
+    assert len(ran) > 50
+    assert ran <= recorded

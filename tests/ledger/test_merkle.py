@@ -51,13 +51,39 @@ def test_published_inclusion_vectors(external):
         assert is_included(leaf, case["leafIdx"], case["treeSize"], proof, root) != case["wantErr"], file
 
 
-def test_we_make_the_published_proofs_and_roots(external):
+def test_we_make_the_published_proofs(external):
     leaves = list(map(bytes.fromhex, VECTOR_LEAVES))
     for number in range(5):
         case = json.loads((external / f"rfc6962/inclusion/{number}/happy-path.json").read_text())
         assert proof_of(leaves[: case["treeSize"]], case["leafIdx"]) == list(
             map(b64decode, case["proof"] or [])
         )
-        case = json.loads((external / f"rfc6962/consistency/{number}/happy-path.json").read_text())
-        for side in "12":
-            assert Tree().add(leaves[: case[f"size{side}"]]).root == b64decode(case[f"root{side}"])
+
+
+def consistency_proof(leaves, old_size, is_whole=True):
+    """RFC 6962, section 2.1.2."""
+    if old_size == len(leaves):
+        return [] if is_whole else [Tree().add(leaves).root]
+    split = 2 ** ((len(leaves) - 1).bit_length() - 1)
+    left, right = leaves[:split], leaves[split:]
+    if old_size <= split:
+        return [*consistency_proof(left, old_size, is_whole), Tree().add(right).root]
+    return [*consistency_proof(right, old_size - split, False), Tree().add(left).root]
+
+
+def test_published_consistency_vectors(external):
+    """`--since` has every leaf, so it needs no proof: it grows one tree and compares both roots."""
+    leaves = list(map(bytes.fromhex, VECTOR_LEAVES))
+    files = sorted((external / "rfc6962/consistency").glob("[0-9]/*.json"))
+    assert len(files) > 80
+    for file in files:
+        case = json.loads(file.read_text())
+        old, new = case["size1"], case["size2"]
+        tree = Tree().add(leaves[:old])
+        ours = 0 < old <= new <= len(leaves) and [
+            tree.root,
+            tree.add(leaves[old:new]).root,
+            *consistency_proof(leaves[:new], old),
+        ]
+        stated = [b64decode(node or "") for node in (case["root1"], case["root2"], *(case["proof"] or []))]
+        assert (ours == stated) != case["wantErr"], file

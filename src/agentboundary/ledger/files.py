@@ -109,6 +109,7 @@ class Folder:
         self.path = path
         self._parent = parent
         self._files: dict[str, int] = {}
+        self._is_locked = False
 
     def __enter__(self) -> Self:
         flags = os.O_RDONLY | os.O_DIRECTORY
@@ -117,12 +118,18 @@ class Folder:
         else:
             self.descriptor = os.open(self.path, flags)
         lock(self.descriptor)
+        self._is_locked = True
         return self
 
     def __exit__(self, *exception: object) -> None:
-        for descriptor in self._files.values():
-            os.close(descriptor)
-        unlock(self.descriptor)
+        """Can be repeated, if Ctrl-C cut it short."""
+        if self._is_locked and self.descriptor in _locks:
+            fcntl.flock(self.descriptor, fcntl.LOCK_UN)  # a child that is about to exec may hold a copy
+            self._is_locked = False
+            _locks.remove(self.descriptor)
+            os.close(self.descriptor)
+        while self._files:
+            os.close(self._files.popitem()[1])
 
     def subfolder(self, name: str, mode: int = 0o777) -> "Folder":
         with suppress(FileExistsError):

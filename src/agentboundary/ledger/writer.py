@@ -1,11 +1,10 @@
 """The one writer of ledgers."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from hashlib import sha256
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import msgspec
 from msgspec.structs import replace
@@ -25,6 +24,8 @@ from agentboundary.ledger.store import Store
 from agentboundary.receipt.builder import seal_receipt
 from agentboundary.receipt.parsing import MAX_RECORD_BYTES
 from agentboundary.receipt.schema import V0_2
+
+T = TypeVar("T")
 
 MAX_ARGUMENTS_BYTES = MAX_RECORD_BYTES - 1024
 _BATCH_ENTRIES, _BATCH_BYTES = 1024, 8 * 2**20
@@ -61,9 +62,9 @@ class Ledger:
             raise self._unwritable(error) from error
         self.verifier_key = str(key.verifier)
         self._journal = self._store.journal
-        with self._current() as folder:
-            self._store.signed_policy_files(folder)
-            self._store.whole_arguments(folder)
+        self._locked(
+            lambda folder: (self._store.signed_policy_files(folder), self._store.whole_arguments(folder))
+        )
 
     def __enter__(self) -> Self:
         return self
@@ -74,8 +75,7 @@ class Ledger:
     @property
     def size(self) -> int:
         """The number of receipts."""
-        with self._current():
-            return Tree(self._journal.head.peaks).size
+        return self._locked(lambda _: Tree(self._journal.head.peaks).size)
 
     def close(self) -> None:
         """Actions that are under way can still be finished; nothing new is taken."""
@@ -84,12 +84,12 @@ class Ledger:
             self._wind_down()
 
     def policies(self) -> list[dict[str, Any]]:
-        with self._current() as folder:
-            return [parse_policy_file(data) or {} for data in self._store.signed_policy_files(folder)]
+        return [parse_policy_file(data) or {} for data in self._locked(self._store.signed_policy_files)]
 
     def add_policies(self, entries: Iterable[Mapping[str, Any]]) -> None:
         """Stores those that are new. One whose text changed under the same version is refused."""
-        with self._current() as folder:
+
+        def add(folder: Folder) -> None:
             files = self._store.signed_policy_files(folder)
             stored = {_identity(parse_policy_file(data) or {}): data for data in files}
             new: dict[str, bytes] = {}
@@ -109,42 +109,30 @@ class Ledger:
                 peaks = Tree(self._journal.head.policy_peaks).add(new.values()).peaks
                 self._store.commit(folder, replace(self._journal.head, policy_peaks=peaks), b"", b"", [])
 
+        self._locked(add)
+
     def append(self, entries: Iterable[Entry], *, skip_known: bool = False) -> int:
         """Seals and writes the drafts, in durable batches. Returns how many were written."""
         self._require_open()
-        written = 0
-        for batch in _batches(entries):
-            with self._current() as folder:
-                if skip_known:
-                    written += self._write_unknown(folder, batch)
-                else:
-                    self._write(folder, batch)
-                    written += len(batch)
-        return written
+        write = self._write_unknown if skip_known else self._write
+        return sum(self._locked(write, batch) for batch in _batches(entries))
 
     def holds(self, receipt_ids: Iterable[str]) -> set[str]:
         """Those of the ids that are in the ledger. The first call reads it through."""
-        with self._current() as folder:
+
+        def find(folder: Folder) -> set[str]:
             self._known.catch_up(folder.file(RECEIPTS))
             return {receipt_id for receipt_id in receipt_ids if receipt_id in self._known}
+
+        return self._locked(find)
 
     def intend(self, entry: Entry, key: str | None = None) -> None:
         """Keeps the receipt that the next writer appends if this one dies first.
 
         An intent with a key waits instead for any process to `record` it. One key has one intent.
         """
-        receipt_id = entry.draft["receipt_id"]
         _check_size(entry)
-        with self._current() as folder:
-            if receipt_id not in self._journal.intents:
-                self._require_open()
-            if key is not None and any(intent.key == key for intent in self._journal.intents.values()):
-                return
-            if key is None and not (self._presence and is_here(self._presence.token)):
-                self._presence = Presence(folder)
-            owner = self._presence.token if key is None and self._presence else ""
-            draft = msgspec.Raw(pack(entry.draft))
-            self._store.intend(folder, Intent(receipt_id, owner, key, draft, entry.arguments))
+        self._locked(self._intend, entry, key)
 
     def record(self, entry: Entry, *, intended: bool) -> None:
         """Writes one receipt. If it ends an intent and cannot be written now, it is with the next write."""
@@ -153,8 +141,7 @@ class Ledger:
             return
         receipt_id = entry.draft["receipt_id"]
         try:
-            with self._current() as folder:
-                is_written = self._fulfil(folder, entry)
+            is_written = self._locked(self._fulfil, entry)
         except LedgerError:
             self._unwritten[receipt_id] = entry
             raise
@@ -165,15 +152,14 @@ class Ledger:
 
     def detached(self) -> dict[str, Entry]:
         """The open intents that have a key, oldest first."""
-        with self._current():
-            intents = self._journal.intents.values()
-            return {intent.key: _entry(intent) for intent in intents if intent.key is not None}
+        intents = self._locked(lambda _: list(self._journal.intents.values()))
+        return {intent.key: _entry(intent) for intent in intents if intent.key is not None}
 
-    @contextmanager
-    def _current(self) -> Iterator[Folder]:
-        """The folder under its lock, recovered from whatever other writers left."""
+    def _locked(self, work: Callable[..., T], *arguments: object) -> T:
+        """Calls `work` with the folder under its lock, recovered from whatever other writers left."""
+        folder = Folder(self.path)
         try:
-            with Folder(self.path) as folder:
+            with folder:
                 try:
                     if self._process != os.getpid():
                         self._process, self._unwritten = os.getpid(), {}
@@ -181,12 +167,27 @@ class Ledger:
                     self._store.make_current(folder)
                     if self._journal.intents or self._unwritten:
                         self._write_overdue(folder)
-                    yield folder
+                    return work(folder, *arguments)
                 except BaseException:
                     self._journal.forget()
                     raise
         except OSError as error:
             raise self._unwritable(error) from error
+        except BaseException:
+            folder.__exit__()  # Ctrl-C can strike as the block ends, and `close` would then wait for ever
+            raise
+
+    def _intend(self, folder: Folder, entry: Entry, key: str | None) -> None:
+        receipt_id = entry.draft["receipt_id"]
+        if receipt_id not in self._journal.intents:
+            self._require_open()
+        if key is not None and any(intent.key == key for intent in self._journal.intents.values()):
+            return
+        if key is None and not (self._presence and is_here(self._presence.token)):
+            self._presence = Presence(folder)
+        owner = self._presence.token if key is None and self._presence else ""
+        draft = msgspec.Raw(pack(entry.draft))
+        self._store.intend(folder, Intent(receipt_id, owner, key, draft, entry.arguments))
 
     def _write_overdue(self, folder: Folder) -> None:
         """Gives a receipt to each action whose writer died, or whose own receipt met a write error."""
@@ -202,12 +203,11 @@ class Ledger:
         """False if the action has a receipt. Its intent may be gone without one, if the journal was lost."""
         if entry.draft["receipt_id"] not in self._journal.intents:
             return bool(self._write_unknown(folder, [entry]))
-        self._write(folder, [entry], closes=True)
-        return True
+        return bool(self._write(folder, [entry], closes=True))
 
-    def _write(self, folder: Folder, entries: list[Entry], closes: bool = False) -> None:
+    def _write(self, folder: Folder, entries: list[Entry], closes: bool = False) -> int:
         if not entries:
-            return
+            return 0
         before = self._journal.head
         prior: Mapping[str, Any] | None = before.last_link
         lines, arguments = [], []
@@ -233,6 +233,7 @@ class Ledger:
         )
         closed = [entry.draft["receipt_id"] for entry in entries] if closes else []
         self._store.commit(folder, head, receipts, b"".join(arguments), closed)
+        return len(entries)
 
     def _write_unknown(self, folder: Folder, entries: list[Entry]) -> int:
         known, fresh = self._known, dict[str, Entry]()
@@ -248,12 +249,16 @@ class Ledger:
 
     def _wind_down(self) -> None:
         owed, busy = bool(self._unwritten), False
+
+        def tidy(folder: Folder) -> None:
+            nonlocal busy
+            owners = {intent.owner for intent in self._journal.intents.values()}
+            busy = self._presence is not None and self._presence.token in owners
+            if self._journal.unsynced_arguments:
+                self._store.tidy(folder)
+
         try:
-            with self._current() as folder:
-                owners = {intent.owner for intent in self._journal.intents.values()}
-                busy = self._presence is not None and self._presence.token in owners
-                if self._journal.unsynced_arguments:
-                    self._store.tidy(folder)
+            self._locked(tidy)
         except LedgerError:
             if owed and self._unwritten:  # otherwise nothing is lost, and the next writer meets the cause
                 raise
