@@ -51,7 +51,7 @@ class TestLog:
         assert listed("--actor", "agent:*", "--capability", "stripe.refund", "--last", 2) == receipts[3:5]
         assert listed("--decision", "deny", "--decision", "escalate", "--status", "blocked") == receipts[5:]
 
-    @pytest.mark.parametrize("count", [0, 1, 299, 300, 301])
+    @pytest.mark.parametrize("count", [0, 1, 299, 300, 10**30])
     def test_the_last_ones(self, tmp_path, cli, count):
         with Ledger(tmp_path / "long") as long:
             long.append(entries(range(300)))

@@ -166,6 +166,14 @@ def test_a_later_format_is_refused(ledger):
             read(ledger)
 
 
+def test_an_empty_path_is_not_the_current_folder(ledger, monkeypatch):
+    monkeypatch.chdir(ledger)
+    with pytest.raises(InputError, match="a path is empty"):
+        verify("")
+    with pytest.raises(InputError, match="a path is empty"):
+        verify(".", since="")
+
+
 def test_a_special_file_is_not_read(ledger):
     (ledger / "checkpoint").unlink()
     os.mkfifo(ledger / "checkpoint")

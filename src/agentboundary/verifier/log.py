@@ -59,6 +59,8 @@ def verify(
         from agentboundary.ledger.notes import VerifierKey
 
         keys = [str(VerifierKey.parse(key)) for key in keys]  # a miscopied key must not fail the evidence
+    if "" in (*names, policies, arguments, since):  # an unset variable, which would mean the current folder
+        raise InputError("a path is empty")
     if [*names, arguments].count("-") > 1:
         raise InputError("standard input can be read only once")
     store = None if policies is None else load_policies(policies)

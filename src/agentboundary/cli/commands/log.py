@@ -44,7 +44,7 @@ def command(
     receipts = (
         select(receipt for receipt, _ in read_receipts(ledger))
         if last is None
-        else last_receipts(ledger, last, select)
+        else last_receipts(ledger, min(last, sys.maxsize), select)
     )
     writers = {"table": listing.write_table, "jsonl": listing.write_json_lines, "csv": listing.write_csv}
     if isinstance(sys.stdout, io.TextIOWrapper):
