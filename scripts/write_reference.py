@@ -17,11 +17,13 @@ API = {
 }
 INTRODUCTION = """# Reference
 
-`python scripts/write_reference.py` makes this page from the code. The [other pages](../README.md#documentation) explain.
+`python scripts/write_reference.py` makes this page from the code.
+The [other pages](../README.md#documentation) explain.
 
-Results go to standard output, progress and notices to standard error. The exit status is 0 if all is fine, 1 if the evidence
-or a scenario failed, 2 if the command could not run, and 3 for an incomplete result. `sandbox run` exits with its command's.
-The signing key lives under `XDG_CONFIG_HOME`; default ledgers and pending sandboxes live under `XDG_STATE_HOME`.
+Results go to standard output, progress and notices to standard error. The exit status is 0 if all is fine, 1 if
+the evidence or a scenario failed, 2 if the command could not run, and 3 for an incomplete result. `sandbox run`
+exits with its command's. The signing key lives under `XDG_CONFIG_HOME`; default ledgers and pending sandboxes
+live under `XDG_STATE_HOME`.
 
 ## Shell completion
 
@@ -36,7 +38,8 @@ _AGENTBOUNDARY_COMPLETE=fish_source agentboundary | source     # in ~/.config/fi
 API_NOTE = """## Python
 
 Every error raised on purpose is an `agentboundary.AgentBoundaryError`; bad input is an `InputError`, which is also a
-`ValueError`. `AsyncSandbox`, `AsyncSessionWrapper` and `AsyncSandboxClient` have their namesakes' members as coroutines.
+`ValueError`. `AsyncSandbox`, `AsyncSessionWrapper` and `AsyncSandboxClient` have their namesakes' members
+as coroutines.
 """
 
 
