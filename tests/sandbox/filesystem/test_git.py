@@ -184,3 +184,12 @@ def test_a_branch_with_a_hidden_name_cannot_be_pruned(mount, repository):
     workspace = mount("development")
     workspace.refused("git gc --prune=now")
     assert workspace.drain().notices[0].endswith("--read /.git/refs/heads/secrets/rotate")
+
+
+@pytest.mark.parametrize("part", ["objects", "index", "config"])
+def test_a_repository_that_links_elsewhere_is_withheld_unread(mount, repository, part):
+    on_host(repository, f"{WAYS_IN['tracked']}; mv .git/{part} ../away; ln -s ../../away .git/{part}")
+    workspace = mount("development")
+    workspace.refused("cat .git/HEAD")
+    [notice] = workspace.drain().notices
+    assert f"its {part} is a link" in notice and ".env" not in notice

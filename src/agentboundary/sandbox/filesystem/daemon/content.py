@@ -9,6 +9,8 @@ from agentboundary.sandbox.changes.folder import FileState
 from agentboundary.sandbox.filesystem.daemon.nodes import Directory, Node
 from agentboundary.sandbox.filesystem.guards import GIT_HISTORY, HARD_LINK
 
+_WRITING = os.O_ACCMODE | os.O_TRUNC
+
 
 def failure(number: int) -> OSError:
     return OSError(number, os.strerror(number))
@@ -42,6 +44,11 @@ def check_content(node: Node) -> None:
 
 
 def open_file(node: Node, flags: int) -> None:
+    if node.cleared and not (flags & _WRITING or node.repository or node.own):
+        # The usual case: it was read before, and nothing about it has changed since.
+        node.last_read = node.stamp
+        node.opens += 1
+        return
     access = flags & os.O_ACCMODE
     if access != os.O_RDONLY or flags & os.O_TRUNC:
         check_changeable(node)
@@ -146,4 +153,4 @@ def _open_source(node: Node) -> None:
     if status.st_nlink > 1 and not node.cleared:
         # Its folder's watch would miss an edit made through another name.
         node.tree.watcher.watch(node, node.fd)
-    node.cleared = True
+    node.cleared = bool(status.st_mode & stat.S_IRUSR)

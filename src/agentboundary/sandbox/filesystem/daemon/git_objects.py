@@ -5,12 +5,14 @@ import hashlib
 import json
 import os
 import re
+import stat
 import subprocess
 import time
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from agentboundary.sandbox.changes.folder import MISSING, Folder
+from agentboundary.sandbox.changes.folder import MISSING, Folder, join
 
 _TIME_LIMIT_SECONDS = 120
 _WORTH_CACHING_SECONDS = 0.3
@@ -35,6 +37,8 @@ def inspect(folder: Folder, cache: str, *, history: bool) -> Contents:
     for pointer in ("commondir", "objects/info/alternates"):
         if (found := folder.state(pointer, digest=False)) and found.size:
             raise CannotInspect(f"its {pointer} file leads to another repository")
+    if link := next((path for path in _files_git_reads(folder) if _is_link(folder, path)), None):
+        raise CannotInspect(f"its {link} is a link, which could lead out of the workspace")
     committed, nameless = _read_objects(folder, cache) if history else (set(), {})
     index = set()
     for file in ("index", *(f"worktrees/{name}/index" for name in _names(folder, "worktrees"))):
@@ -110,6 +114,22 @@ def _git(folder: Folder, *arguments: str, given: bytes = b"", index: str = "inde
     if done.returncode:
         raise CannotInspect(done.stderr.decode(errors="replace").strip())
     return done.stdout
+
+
+def _is_link(folder: Folder, path: str) -> bool:
+    found = folder.state(path, digest=False)
+    return found is not None and stat.S_ISLNK(found.mode)
+
+
+def _files_git_reads(folder: Folder) -> Iterator[str]:
+    for parent in ("", "objects", "objects/info", "objects/pack", "worktrees"):
+        yield from (
+            join(parent, name)
+            for name in _names(folder, parent)
+            if name not in ("hooks", "info", "lfs") or parent
+        )
+    for name in _names(folder, "worktrees"):
+        yield from (f"worktrees/{name}/{file}" for file in _names(folder, f"worktrees/{name}"))
 
 
 def _names(folder: Folder, path: str) -> list[str]:

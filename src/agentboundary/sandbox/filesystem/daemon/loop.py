@@ -21,7 +21,7 @@ from typing import Any, Self
 from agentboundary.sandbox.filesystem.daemon.listing_cache import ListingCache
 
 # A command's next request usually follows within microseconds, sooner than a sleeping thread wakes.
-_SPIN_SECONDS = 0.0001 if len(os.sched_getaffinity(0)) > 1 else 0
+_SPIN_SECONDS = 0.00004 if len(os.sched_getaffinity(0)) > 1 else 0
 
 
 class Slow(Exception):
