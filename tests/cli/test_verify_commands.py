@@ -105,6 +105,13 @@ def test_a_terminal_gets_a_progress_bar(tmp_path):
     assert json.loads(done.stdout)["receipts"] == 100
 
 
+def test_odd_standard_streams_do_not_read_as_a_failure(cli, tmp_path):
+    (log := tmp_path / "中.jsonl").write_text(LINES[:-9])
+    done = cli("verify", log, env=os.environ | {"PYTHONIOENCODING": "cp1252"})
+    assert (done.returncode, "\\u4e2d.jsonl" in done.stdout) == (3, True)
+    assert cli("verify", "-", preexec_fn=lambda: os.close(0)).returncode == 3
+
+
 def test_version(cli):
     assert cli("version").stdout == f"agentboundary {agentboundary.__version__}\n"
 

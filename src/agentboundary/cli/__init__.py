@@ -1,6 +1,7 @@
 """The `agentboundary` command."""
 
 import importlib
+import io
 import os
 import sys
 from typing import Any
@@ -36,8 +37,14 @@ class _Commands(click.Group):
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")  # its encoding may lack a character
+        if sys.stdin is None:
+            sys.stdin = open(os.devnull)  # noqa: SIM115 (it stands in for a closed one until the end)
         try:
             return super().invoke(ctx)
+        except MemoryError as error:
+            raise _CannotRun("out of memory") from error
         except AgentBoundaryError as error:
             raise _CannotRun(str(error)) from error
         except BrokenPipeError:
