@@ -42,7 +42,7 @@ def story(sandbox):
     yield ran("ls -A; ./tool.sh; readlink link; cat secrets/db.txt")
     yield ran(["printf", "%s|", "a b", "$HOME"])
     yield ran(r"cat; printf '\377'; echo $KEPT $A; pwd", stdin=b"\xfe", env={"A": "1"}, workdir="src")
-    yield attempt(sandbox.run, "echo early; sleep 60", timeout=1)
+    yield attempt(sandbox.run, "echo early; sleep 60", timeout=2)
     yield attempt(sandbox.run, "exit 2", raise_on_error=True)
     yield attempt(sandbox.run, "true", env={"1": ""})
     with sandbox.exec_stream("echo out; sleep 0.2; echo err >&2; exit 3") as stream:

@@ -152,7 +152,7 @@ def test_a_body_as_an_editor_saves_it(http, sandbox):
 
 
 def test_errors_have_their_statuses(http, codebase, sandbox):
-    late = http.post(f"{sandbox}/exec", json={"command": "echo early; sleep 60", "timeout": "1s"})
+    late = http.post(f"{sandbox}/exec", json={"command": "echo early; sleep 60", "timeout": "2s"})
     assert (late.status_code, late.json()["details"][0]["stdout"]) == (504, "early\n")
     http.put(f"{sandbox}/files/a", content=b"one")
     http.put(f"{codebase}/files/a", content=b"two")

@@ -216,3 +216,14 @@ def test_a_codebase_s_size_follows_its_commits(client):
         sizes = [file.size for file in client.list_files(codebase_id, recursive=True) if not file.is_dir]
         codebase = client.get_codebase(codebase_id)
         assert (codebase.size, codebase.file_count) == (sum(sizes), len(sizes))
+
+
+def test_a_codebase_with_locked_folders_can_be_counted_and_deleted(server, client):
+    codebase_id = codebase_with(client, {})
+    sandbox_id = started(client, codebase_id)
+    client.exec(sandbox_id, "mkdir -p a/b; echo > a/b/c; chmod 0 a/b; chmod 500 a").raise_on_error()
+    client.commit(sandbox_id)
+    assert client.get_codebase(codebase_id).id == codebase_id
+    client.destroy_sandbox(sandbox_id)
+    client.delete_codebase(codebase_id)
+    assert not (server.data / "codebases" / codebase_id).exists() and not os.listdir(server.data / "incoming")
