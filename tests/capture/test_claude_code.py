@@ -8,8 +8,8 @@ from datetime import timedelta
 import pytest
 
 from agentboundary import Boundary, verify
-from agentboundary.capture.claude_code import events
-from agentboundary.capture.recording import Options
+from agentboundary.capture.claude_code import calls, events
+from agentboundary.capture.options import Options
 from agentboundary.runtime.model import utc_now
 from agentboundary.runtime.waiting_room import WaitingRoom
 from tests.capture.evidence import SAMPLES, arguments, receipts, story, waiting, write_policies
@@ -213,9 +213,44 @@ def test_other_sessions_calls_stay_open_until_they_are_long_dead(hook, ledger, m
     answer(event("SessionStart", source="compact"))
     answer(event("SessionEnd", session_id="s2"))
     assert receipts(ledger) == []
-    monkeypatch.setattr(events, "utc_now", lambda: utc_now() + timedelta(days=8))
+    monkeypatch.setattr(calls, "utc_now", lambda: utc_now() + timedelta(days=8))
     answer(event("SessionStart", session_id="s2"))
     assert story(ledger) == [("Bash", "allow", "failure", "outcome-unknown")]
+
+
+def test_an_event_that_comes_twice_is_recorded_once(hook, ledger):
+    answer = hook(ANYTHING)
+    for name in ("PreToolUse", "PreToolUse", "PostToolUse", "PostToolUse"):
+        answer(event(name))
+    assert story(ledger) == [("Bash", "allow", "success", None)]
+    answer(event("PostToolUse", session_id="s2"))
+    answer(event("PreToolUse"))  # some gateways number their calls afresh
+    answer(event("PostToolUse"))
+    assert story(ledger) == [("Bash", "allow", "success", None)] * 3
+
+
+def test_a_prompted_call_whose_session_dies_may_have_run_and_has_no_approval(cli, hook, ledger):
+    answer = hook(REVIEWED)
+    answer(event("PreToolUse"))
+    answer(event("SessionStart", source="resume"))
+    assert story(ledger) == [("Bash", "allow", "failure", "outcome-unknown")]
+    [receipt] = receipts(ledger)
+    assert "approval" not in receipt
+    assert receipt["policy"]["name"] == "agentboundary.unanswered.p0"
+    assert receipt["provenance"]["policy.decision"] == "synthesized"
+    assert "rule: require-approval" in cli("policy", "draft", ledger).stdout
+
+
+def test_a_batch_whose_calls_have_receipts_loads_nothing_heavy(cli, hook, ledger, tmp_path):
+    answer = hook(ANYTHING)
+    answer(event("PreToolUse"))
+    answer(event("PostToolUse"))
+    (tmp_path / "msgspec.py").write_text("raise ImportError")
+    broken = os.environ | {"PYTHONPATH": str(tmp_path)}
+    done = cli(
+        "hook", "claude-code", "--observe", "--ledger", ledger, input=json.dumps(batch("")), env=broken
+    )
+    assert (done.returncode, done.stderr) == (0, "")
 
 
 def test_parallel_calls_each_get_one_receipt(cli, ledger):

@@ -7,6 +7,7 @@ from hashlib import sha256
 from typing import Any
 
 from agentboundary.policy.actions import ALLOW, DENY, REQUIRE_APPROVAL
+from agentboundary.receipt.provenance import SYNTHESIZED
 from agentboundary.text import counted, printable
 
 _HEADER = """\
@@ -50,6 +51,9 @@ def _fate(receipt: Mapping[str, Any]) -> str:
     execution = receipt["execution"]
     if execution["status"] == "blocked":
         return "abandoned" if execution.get("error_code") in _NO_VERDICT else "stopped"
+    is_undecided = receipt.get("provenance", {}).get("policy.decision") == SYNTHESIZED
+    if is_undecided and execution.get("error_code") == "outcome-unknown":
+        return "abandoned"
     if receipt["policy"]["decision"] == DENY:
         return "ran against policy"
     return "approved" if "approval" in receipt else "ran"

@@ -1,219 +1,33 @@
-"""Answers one hook event. A call is opened before it runs and closed by a later process."""
+"""Answers one hook event. The agent waits, so one with nothing to do leaves before the slow imports."""
 
-import json
-from contextlib import suppress
-from datetime import timedelta
-from typing import Any
-
-from agentboundary.capture.recording import OUTCOME_UNKNOWN, UNAPPROVED, Capture, Options, finish_unseen
+from agentboundary.capture.claude_code.payload import Answer, batch_calls, has_receipt, read_event, text
+from agentboundary.capture.options import Options
 from agentboundary.errors import InputError
-from agentboundary.ledger.errors import AlreadyRecorded
-from agentboundary.policy.actions import ALLOW, DENY
-from agentboundary.receipt.capabilities import tool_capability
-from agentboundary.receipt.hashes import compute_arguments_hash
-from agentboundary.receipt.provenance import INFERRED, SYNTHESIZED
-from agentboundary.receipt.times import format_time
-from agentboundary.runtime.attempt import Attempt
-from agentboundary.runtime.boundary import Boundary
-from agentboundary.runtime.model import (
-    BLOCKED,
-    FAILURE,
-    SUCCESS,
-    Action,
-    ActionBlocked,
-    ApprovalRequest,
-    Outcome,
-    utc_now,
-)
-
-Event = dict[str, Any]
-Answer = dict[str, Any] | None
-
-HOST = "claude-code"
-
-# In the other modes the host answers its own prompts, so "ask" would be taken for a yes.
-_MODES_THAT_PROMPT = ("default", "acceptEdits", "plan")
-_LONGEST_CALL = timedelta(days=7)
-_DENIED_ELSEWHERE = Outcome(BLOCKED, error_code="denied-elsewhere")
-_UNKNOWN_STATUS = {"execution.status": SYNTHESIZED, "execution.error_code": SYNTHESIZED}
-_PROMPT_PROVENANCE = {
-    "approval.approver.id": SYNTHESIZED,
-    "approval.approved_at": INFERRED,
-    "approval.context": INFERRED,
-}
 
 
 def answer_event(payload: bytes, options: Options) -> Answer:
     """What to print for the host. It is never "allow", which would skip the user's own prompt."""
-    try:
-        # Not the strict parser: a tool's output may hold half a surrogate pair, and is not recorded.
-        event = json.loads(payload)
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"standard input is not a hook event in JSON: {error}") from None
-    if not isinstance(event, dict):
-        raise InputError("standard input is not a hook event: it must be a JSON object")
-    match _text(event, "hook_event_name"):
+    event = read_event(payload)
+    name = text(event, "hook_event_name")
+    if name == "PostToolBatch" and all(has_receipt(options.ledger, event, c) for c in batch_calls(event)):
+        return None
+
+    from agentboundary.capture.claude_code import calls
+
+    match name:
         case "PreToolUse":
-            return _before(event, options)
+            return calls.before(event, options)
         case "PostToolUse" | "PostToolUseFailure":
-            return _after(event, options)
+            return calls.after(event, options)
         case "PostToolBatch":
-            _close_batch(event, Boundary(options.ledger))
+            calls.close_batch(event, options)
         case "PermissionDenied":
-            _close(Boundary(options.ledger), {_key(event, event): _DENIED_ELSEWHERE}, event)
+            calls.close_denied(event, options)
         case "SessionStart" | "SessionEnd":
             if event.get("source") != "compact":  # calls go on through a compaction
-                _close_sessions(event, Boundary(options.ledger))
-        case name if "tool_use_id" in event:
+                calls.close_sessions(event, options)
+        case _ if "tool_use_id" in event:
             raise InputError(
                 f"{name!r:.60} is about a tool call, but is not an event that this release knows"
             )
     return None
-
-
-def _before(event: Event, options: Options) -> Answer:
-    key, capture = _key(event, event), Capture(options, "dev")
-    boundary, action = capture.boundary, _describe(event, capture)
-    attempt = boundary.judge(action)
-    can_prompt = not attempt.policy.approvers and event.get("permission_mode") in _MODES_THAT_PROMPT
-    asks = attempt.needs_approval and can_prompt
-    if earlier := boundary.resume(key):  # a deferred call comes again
-        if (asks or attempt.decision == ALLOW) and _ruling(earlier) == _ruling(attempt):
-            return _decision("ask", attempt.reason) if asks else None
-        earlier.finish(BLOCKED, error_code="superseded", provenance={"execution.status": INFERRED})
-    with boundary:
-        if attempt.decision != ALLOW and not asks:
-            try:
-                attempt = boundary.begin(action)  # waits for `agentboundary approvals`, if that can help
-            except ActionBlocked as blocked:
-                return _decision("deny", str(blocked))
-        boundary.detach(attempt, key)
-    if asks:
-        return _decision("ask", attempt.reason)
-    objection = capture.rehearsal(attempt)
-    return {"systemMessage": f"agentboundary: {objection}"} if objection else None
-
-
-def _after(event: Event, options: Options) -> Answer:
-    # The policies are not read unless the input changed: the decision that was made is the one to record.
-    attempt = Boundary(options.ledger).resume(_key(event, event))
-    was_asked = attempt is not None and attempt.needs_approval and attempt.approval is None
-    if attempt is None or attempt.arguments_hash != compute_arguments_hash(_input(event)):
-        attempt = _judge_what_ran(event, options, was_asked)
-    provenance = {}
-    if attempt.needs_approval and attempt.approval is None:
-        attempt.approval, provenance = _prompt_approval(attempt, event), _PROMPT_PROVENANCE
-    status, error_code = SUCCESS, None
-    if event.get("is_interrupt"):
-        status, error_code, provenance = FAILURE, OUTCOME_UNKNOWN.error_code, provenance | _UNKNOWN_STATUS
-    elif event["hook_event_name"] == "PostToolUseFailure":
-        status, error_code = FAILURE, "tool-error"
-    with suppress(AlreadyRecorded):
-        attempt.finish(status, result_ref=event["tool_use_id"], error_code=error_code, provenance=provenance)
-    if attempt.decision == DENY:
-        return {"systemMessage": f"agentboundary: {event['tool_name']} ran, although {attempt.reason}"}
-    return None
-
-
-def _judge_what_ran(event: Event, options: Options, was_asked: bool) -> Attempt:
-    """For a call that was rewritten after the decision, or that was never put to this hook."""
-    capture = Capture(options, "dev")
-    boundary, action = capture.boundary, _describe(event, capture)
-    attempt = boundary.resume(_key(event, event), action) or boundary.judge(action)
-    if attempt.needs_approval and not (was_asked and not attempt.policy.approvers):
-        # The format has no receipt for "needed approval, ran without". As a denial, it fails verification.
-        boundary.ledger.add_policies([UNAPPROVED.entry])
-        attempt.policy, attempt.decision, attempt.needs_approval = UNAPPROVED, DENY, False
-    return attempt
-
-
-def _prompt_approval(attempt: Attempt, event: Event) -> dict[str, Any]:
-    """The host was told to ask and then ran the call. It does not say who answered, or when."""
-    duration = event.get("duration_ms")
-    is_known = isinstance(duration, int | float) and 0 <= duration < _LONGEST_CALL.total_seconds() * 1000
-    started = utc_now() - timedelta(milliseconds=event["duration_ms"] if is_known else 0)
-    details = attempt.arguments_hash, attempt.policy, attempt.decision, format_time(started)
-    request = ApprovalRequest(attempt.id, attempt.action, *details, clock=lambda: started)
-    return request.approve("unknown", None, via=f"{HOST} permission prompt").block()
-
-
-def _close_batch(event: Event, boundary: Boundary) -> None:
-    """A call that ran was closed by its own event, and a denial fires none."""
-    calls = event.get("tool_calls")
-    if not isinstance(calls, list) or not all(isinstance(call, dict) for call in calls):
-        raise InputError("the hook event needs tool_calls, a list of objects")
-    endings = {}
-    for call in calls:
-        response = call.get("tool_response")
-        # A denial is a plain message. So is an interruption, which may have come after the start.
-        is_denial = isinstance(response, str) and not response.startswith("[Request interrupted")
-        endings[_key(event, call)] = _DENIED_ELSEWHERE if is_denial else OUTCOME_UNKNOWN
-    _close(boundary, endings, event)
-
-
-def _close_sessions(event: Event, boundary: Boundary) -> None:
-    """Closes what this session left open, and what killed sessions left long ago."""
-    own, long_ago = _session_prefix(event), format_time(utc_now() - _LONGEST_CALL)
-    open_calls = boundary.detached(f"{HOST}/").items()
-    over = [key for key, started in open_calls if key.startswith(own) or started < long_ago]
-    _close(boundary, dict.fromkeys(over, OUTCOME_UNKNOWN), event)
-
-
-def _close(boundary: Boundary, endings: dict[str, Outcome], event: Event) -> None:
-    """The transcript, where it already has the call, knows better than these guesses."""
-    for key, started in boundary.detached(f"{HOST}/").items():
-        if key in endings and (attempt := boundary.resume(key)):
-            from agentboundary.capture.claude_code.transcript import was_rejected
-
-            tool_use_id = key.rpartition("/")[2]
-            rejected = was_rejected(event.get("transcript_path"), tool_use_id)
-            ending = endings[key] if rejected is None else _DENIED_ELSEWHERE if rejected else OUTCOME_UNKNOWN
-            with suppress(AlreadyRecorded):
-                finish_unseen(
-                    boundary, attempt, Outcome(ending.status, tool_use_id, ending.error_code), started
-                )
-
-
-def _describe(event: Event, capture: Capture) -> Action:
-    tool, model, server = _text(event, "tool_name"), event.get("model"), event.get("mcp_server")
-    system = server.get("name") if isinstance(server, dict) else None
-    return capture.describe(
-        tool_capability(HOST, tool),
-        _input(event),
-        {} if system else {"target.system": INFERRED},
-        system=system or HOST,
-        name=tool,
-        resource_id=f"session:{_text(event, 'session_id')}",
-        agent={"framework": HOST} | ({"model": model} if model and isinstance(model, str) else {}),
-    )
-
-
-def _decision(decision: str, reason: str) -> Answer:
-    members = {"permissionDecision": decision, "permissionDecisionReason": f"agentboundary: {reason}"}
-    return {"hookSpecificOutput": {"hookEventName": "PreToolUse", **members}}
-
-
-def _ruling(attempt: Attempt) -> tuple[object, ...]:
-    policy = attempt.policy.name, attempt.policy.version
-    return attempt.action.tool, attempt.arguments_hash, policy, attempt.decision, attempt.approval
-
-
-def _key(event: Event, call: Event) -> str:
-    return _session_prefix(event) + _text(call, "tool_use_id")
-
-
-def _session_prefix(event: Event) -> str:
-    return f"{HOST}/{_text(event, 'session_id')}/"
-
-
-def _input(event: Event) -> Any:
-    if "tool_input" not in event:
-        raise InputError("the hook event has no tool_input")
-    return event["tool_input"]
-
-
-def _text(event: Event, name: str) -> str:
-    value = event.get(name)
-    if not isinstance(value, str) or not value:
-        raise InputError(f"the hook event needs {name}, a string")
-    return value

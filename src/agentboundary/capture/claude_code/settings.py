@@ -5,7 +5,7 @@ import shlex
 import sys
 from typing import Any
 
-from agentboundary.capture.recording import Options
+from agentboundary.capture.options import Options
 
 EVENTS = (
     "SessionStart",

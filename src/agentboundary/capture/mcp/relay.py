@@ -10,7 +10,8 @@ from queue import SimpleQueue
 from typing import IO
 
 from agentboundary.capture.mcp.gate import Gate
-from agentboundary.capture.recording import Capture, Options
+from agentboundary.capture.options import Options
+from agentboundary.capture.recording import Capture
 from agentboundary.errors import AgentBoundaryError, InputError
 from agentboundary.receipt.parsing import MAX_RECORD_BYTES
 

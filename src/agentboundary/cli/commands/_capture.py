@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 if TYPE_CHECKING:
-    from agentboundary.capture.recording import Options
+    from agentboundary.capture.options import Options
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -47,7 +47,7 @@ def make_options(
 ) -> "Options":
     from pathlib import Path
 
-    from agentboundary.capture.recording import Options
+    from agentboundary.capture.options import Options
     from agentboundary.locations import state_directory
 
     if not policies and not observe:
