@@ -22,8 +22,8 @@ METHOD = (
     "Each log repeats a sample from `adapters/` with fresh ids and, for AGT, a fresh hash chain. The time is "
     "that of the whole command, with its two processes, until a new ledger is signed and on disk. The two logs "
     "of whole traces, where prompts and chain runs outweigh the calls, are a fifth as long. The baseline is "
-    "Python's `json` parsing the same text, timed on the log's first 50 MB: upstream's adapters fail on these "
-    "formats. Memory is the peak of both processes."
+    "Python's `json` parsing the same text, timed on the log's first 50 MB: upstream's adapters refuse or misread "
+    "these formats. Memory is the peak of both processes."
 )
 
 CALLS, TARGET = 500_000, 20_000
