@@ -36,6 +36,8 @@ def test_rules_scratch_and_limits_need_no_trust(project, configure):
         ("write: [/src/**]", {"preset": "read-only"}),
         ("read: [/src/main.py]", {"permissions": [PermissionRule("/src/**", "none")]}),
         ("read: ['**']", {"permissions": [PermissionRule("*.py", "none", priority=-1)]}),
+        ("read: ['**']", {"preset": None, "permissions": [PermissionRule("/src/**")]}),
+        ("view: ['*.txt']", {"preset": None}),
     ],
 )
 def test_a_cloned_file_cannot_grant_by_itself(project, configure, text, options):

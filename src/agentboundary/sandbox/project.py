@@ -9,6 +9,7 @@ from typing import Any
 
 from agentboundary.errors import InputError
 from agentboundary.locations import config_directory
+from agentboundary.policy.path_patterns import CATCH_ALL
 from agentboundary.policy.paths import Permission, PermissionRule
 from agentboundary.policy.presets import DEFAULT_PRESET, get_preset, resolve_rules
 from agentboundary.sandbox.errors import InvalidConfigurationError
@@ -24,6 +25,7 @@ LEVELS = {
     "write": Permission.WRITE,
 }
 _BEYOND_THE_WORKSPACE = ("allow_hosts", "mounts", "env", "runtime", "image")
+_UNMATCHED = PermissionRule("**/*", Permission.NONE)  # what a path is when no rule matches
 
 
 @dataclass(frozen=True)
@@ -64,6 +66,8 @@ class Project:
             preset_rules = [rule for rule in get_preset(DEFAULT_PRESET) if rule.permission is Permission.NONE]
             if not set(preset_rules) <= set(get_preset(self.values.get("preset", DEFAULT_PRESET))):
                 yield f"preset: {self.values['preset']}"
+        elif CATCH_ALL not in {rule.parse() for rule in (*preset_rules, *own)}:
+            preset_rules = [*preset_rules, _UNMATCHED]
         for rule in self.rules:
             if overruled := next((kept for kept in (*preset_rules, *own) if _loosens(rule, kept)), None):
                 yield f"{rule} in place of {overruled}"
