@@ -8,6 +8,7 @@ from agentboundary import InputError, verify
 from agentboundary.ledger.errors import LedgerError
 from agentboundary.ledger.writer import Ledger
 from agentboundary.sandbox import CommandTimeoutError
+from tests.sandbox.filesystem.mounted import on_host
 from tests.sandbox.support import SECRET, eventually, receipts
 
 
@@ -155,3 +156,15 @@ def test_sandboxes_with_different_rules_share_a_ledger(open_sandbox, tmp_path):
         sandbox.commit()
     decisions = [receipt["policy"]["decision"] for receipt, _ in receipts(tmp_path / "ledger", "fs.write")]
     assert decisions == ["deny", "allow", "deny"]
+
+
+def test_git_status_on_the_host_raises_no_alarm(sandbox, project):
+    sandbox.run("git init -q; git add .; git commit -qm first", raise_on_error=True)
+    sandbox.commit()
+    before = (project / ".git/index").read_bytes()
+    on_host(project, "touch -d 2001-01-01 a.txt; git status")
+    assert (project / ".git/index").read_bytes() != before
+    report = verify([sandbox.ledger], workspace=project)
+    assert (report.verdict, [f.code for f in report.findings]) == ("verified", ["WORKSPACE_NOT_CHECKED"])
+    (project / ".git/HEAD").write_text("ref: refs/heads/other\n")
+    assert verify([sandbox.ledger], workspace=project).verdict == "failed"

@@ -15,6 +15,7 @@ _ABSENT = "absent"
 _STATE = re.compile(
     r"(?P<state>(?:link:)?sha256:[0-9a-f]{64}|directory|fifo|absent)(?: path:(?P<hex>(?:[0-9a-f]{2})+))?"
 )
+_GIT_INDEX = re.compile(r"(^|/)\.git/((modules|worktrees)/.+/)?index\Z")
 
 _Receipt = dict[str, Any]
 
@@ -56,8 +57,15 @@ def check_workspace(directory: Path, changes: Iterable[tuple[_Receipt, Any]]) ->
     latest = codebases.get(workspace_id(directory)) or next(iter(codebases.values()), {})
     findings = []
     for path, (state, receipt) in sorted(latest.items()):
-        if (found := _state_of(directory, path)) != state:
-            shown = os.fsencode(path).decode(errors="backslashreplace")
+        if (found := _state_of(directory, path)) == state:
+            continue
+        shown = os.fsencode(path).decode(errors="backslashreplace")
+        if _GIT_INDEX.search(path) and found.startswith("sha256:"):
+            message = (
+                f"{shown} differs from what was committed, which shows nothing: `git status` rewrites it."
+            )
+            findings.append(_finding("WORKSPACE_NOT_CHECKED", "info", message, directory))
+        else:
             message = f"{shown} was committed as {state}, but is now {found}."
             findings.append(_finding("WORKSPACE_MISMATCH", "fail", message, directory, receipt["receipt_id"]))
     if unreadable:
