@@ -13,6 +13,7 @@ SYSTEM_PATH = ("/usr/local/sbin", "/usr/local/bin", "/usr/sbin", "/usr/bin", "/s
 # An installation is mounted by its parts, because its top and its etc/ may hold tokens (.condarc, npmrc).
 _INSTALLATION_SIGNS = ("pyvenv.cfg", "lib/python3*/os.py", "include/node", "libexec/git-core")
 _INSTALLATION = ("bin", "lib", "lib64", "libexec", "include", "share", "ssl", "pyvenv.cfg")
+_MARKERS = (".gitignore", ".lock", "CACHEDIR.TAG")  # what venv and uv put beside those
 _SHARED_PREFIX = ("lib/python3*", "lib/libpython3*", "libexec/git-core", "share/git-core")
 _VERSION_MANAGER = ("shims", "bin", "lib", "libexec", "versions", "version", "installs", "plugins", "*env.d")
 _HOMEBREW = ("Cellar", "opt", "lib")
@@ -89,7 +90,7 @@ class HostView:
         if not within(prefix, self._off_limits):
             found = [path for part in parts for path in prefix.glob(part)]
             # Each mount adds to the time that every command takes to start.
-            whole = parts is _INSTALLATION and set(found) == set(prefix.iterdir())
+            whole = parts is _INSTALLATION and set(os.listdir(prefix)) <= {*parts, *_MARKERS}
             for path in [prefix, *found] if whole else found:
                 self.add(path)
         return parts is not _SHARED_PREFIX
