@@ -1,13 +1,14 @@
 import json
 import re
+import shlex
 import subprocess
 import sys
 
 import pytest
 
-from tests.sandbox.filesystem.mounted import snapshot
+from tests.sandbox.filesystem.mounted import on_host, snapshot, write
 from tests.sandbox.fixtures import project, sandboxes_work
-from tests.sandbox.support import SECRET, receipts
+from tests.sandbox.support import SECRET, eventually, receipts
 
 __all__ = ["project", "sandboxes_work"]
 
@@ -111,15 +112,17 @@ def test_resume(sandbox, change):
     assert "--hide cannot apply" in sandbox("run", "--resume", sandbox_id, "--hide", "x", "true").stderr
 
 
-def test_work_survives_a_crash(sandbox, project, tmp_path):
+@pytest.mark.parametrize(("verb", "content"), [("commit", "work\n"), ("discard", "a\n")])
+def test_work_and_its_receipt_survive_a_crash(sandbox, project, tmp_path, verb, content):
     command = [sys.executable, "-m", "agentboundary", "sandbox", "run", "--preset=development"]
     command += ["--ledger", tmp_path / "ledger", "sh", "-c", "echo work > a.txt; echo ready; cat"]
     with subprocess.Popen(command, cwd=project, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as run:
         assert run.stdout.readline() == b"ready\n"
         assert "in use" in sandbox("discard").stderr
         run.kill()
-    assert sandbox("commit").returncode == 0
-    assert (project / "a.txt").read_text() == "work\n"
+    eventually(lambda: not pending(sandbox)[0]["running"])
+    assert sandbox(verb).returncode == 0
+    assert (project / "a.txt").read_text() == content
     assert receipts(tmp_path / "ledger", "sandbox.exec")[0][0]["execution"]["error_code"] == "interrupted"
 
 
@@ -144,3 +147,44 @@ def test_doctor(cli, sandboxes_work):
     report = json.loads(done.stdout)
     assert (done.returncode, report["sandbox"]) == (0, True)
     assert "trial run" in [check["subject"] for check in report["checks"] if check["status"] == "ok"]
+
+
+def test_the_grants_that_a_notice_names_bring_git_back(sandbox, project):
+    write(project, {f"certs/{name}.pem": "test" for name in ("a", "b c", "[d]", "{e,f}", "g\\")})
+    write(project, {".env.example": "A=", ".gitignore": ".env\nsecrets\n"})
+    on_host(project, "git init -q; git add .; git commit -qm first")
+    script = "--", "sh", "-c", "git log --format=%s; git status -s; cat .env"
+    notice = re.search(r"Withheld.*: (--read .*)", sandbox("run", "--preset=development", *script).stderr)
+    assert sandbox("run", "--preset=development", *shlex.split(notice[1]), *script).stdout == "first\n"
+    masked = sandbox("run", "--preset=full-access", "--scratch=src", *script).stderr
+    assert "scratch folder" in masked and "--read" not in masked
+
+
+def test_the_summary_puts_work_before_gits_bookkeeping(sandbox):
+    script = "echo b > a.txt; git init -q; git add .; git commit -qm first"
+    assert "changes  modified a.txt" in sandbox("run", "--preset=development", "sh", "-c", script).stderr
+
+
+def test_the_home_folder_is_not_a_codebase_by_accident(sandbox, project, monkeypatch):
+    monkeypatch.setenv("HOME", str(project))
+    refused = sandbox("run", "cat", "a.txt")
+    assert (refused.returncode, refused.stdout) == (2, "") and "home folder" in refused.stderr
+    assert sandbox("run", "--dir", ".", "cat", "a.txt").stdout == "a\n"
+
+
+def test_the_timeout_option_replaces_the_project_files(sandbox, project):
+    (project / "agentboundary.yaml").write_text("limits: {timeout: 0.1}")
+    assert sandbox("run", "sleep", "60").returncode == 124
+    assert sandbox("run", "--timeout", "60", "sleep", "0.3").returncode == 0
+
+
+def test_a_time_limit_beyond_any_clock(sandbox):
+    done = sandbox("run", "-q", "--timeout", "1e30", "true")
+    assert (done.returncode, done.stderr) == (0, "")
+
+
+def test_a_resumed_sandbox_finds_the_new_command(sandbox, change, tmp_path, monkeypatch):
+    write(tmp_path, {"bin/my-agent": "#!/bin/sh\ncat a.txt\n"})
+    (tmp_path / "bin/my-agent").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path / "bin"), prepend=":")
+    assert sandbox("run", "--resume", change("echo b > a.txt"), "my-agent").stdout == "b\n"

@@ -7,10 +7,12 @@ import pytest
 from agentboundary.sandbox import (
     AsyncSandbox,
     AsyncSessionWrapper,
+    CommandExecutionError,
     CommandTimeoutError,
     Sandbox,
     SessionWrapper,
 )
+from agentboundary.sandbox.changes.pending import Pending
 from tests.sandbox.support import is_running, receipts, unique_sleep
 
 
@@ -80,3 +82,13 @@ def test_cancelling_the_opening_leaves_no_sandbox(project, tmp_path):
 
     asyncio.run(main())
     assert list(Path(tmp_path / "state").iterdir()) == []
+
+
+def test_an_exception_keeps_the_work(project):
+    async def main():
+        async with AsyncSandbox.from_local(project, "development") as sandbox:
+            await sandbox.run("touch new; false", raise_on_error=True)
+
+    with pytest.raises(CommandExecutionError):
+        asyncio.run(main())
+    assert [change.path for pending in Pending.all() for change in pending.diff()] == ["new"]

@@ -127,6 +127,11 @@ def test_a_kept_sandbox_is_found_by_its_id(project):
         ({"env": {"A=B": "c"}}, "name of an environment variable"),
         ({"mounts": ["/no/such/folder"]}, "does not exist"),
         ({"mounts": ["/"]}, "narrower"),
+        ({"mounts": ["a\0b"]}, "cannot be a path"),
+        ({"mounts": ["~no-such-user/x"]}, "does not exist"),
+        ({"path": "~no-such-user"}, "not a folder"),
+        ({"ledger": "a\0b"}, "cannot be a path"),
+        ({"env": {"A": "\ud800"}}, "must be text"),
         ({"allow_hosts": ["https://example.com/"]}, "not HOST or HOST:PORT"),
         ({"scratch": ["../up"]}, "not a path inside"),
         ({"scratch": ["**/node_modules"]}, "not a pattern"),
@@ -221,3 +226,37 @@ def test_stored_settings_of_format_1_still_open(project, tmp_path):
     with Sandbox.connect(pending.id).start() as sandbox:
         assert sandbox.run('test "$XDG_STATE_HOME" && test "$https_proxy" && echo 12345').stdout == "125\n"
     assert receipts(sandbox.ledger)[0][0]["actor"]["id"] == "agent:old"
+
+
+def test_a_refused_commit_does_not_drop_the_work(project):
+    with (
+        pytest.raises(api.CommitConflictError) as refused,
+        Sandbox.from_local(project, "development") as sandbox,
+    ):
+        sandbox.run("echo ours > a.txt")
+        (project / "a.txt").write_text("theirs")
+        sandbox.commit()
+    assert sandbox.status == "stopped"
+    assert f"sandbox diff {sandbox.id}" in refused.value.__notes__[0]
+    Sandbox.connect(sandbox.id).commit(force=True)
+    assert (project / "a.txt").read_text() == "ours\n"
+
+
+@pytest.mark.parametrize(
+    ("command", "error", "kept"),
+    [
+        ("touch new", KeyboardInterrupt(), True),
+        ("true", KeyError(), False),
+        ("touch new", SystemExit(0), False),
+    ],
+)
+def test_only_unfinished_work_outlives_its_block(project, command, error, kept):
+    with pytest.raises(type(error)), Sandbox.from_local(project, "development") as sandbox:
+        sandbox.run(command)
+        raise error
+    assert [pending.id for pending in Pending.all()] == [sandbox.id] * kept
+
+
+def test_a_path_with_nothing_pending_is_a_sandbox_error(sandbox):
+    with pytest.raises(api.SandboxError, match="Nothing is pending at src"):
+        sandbox.commit("src")

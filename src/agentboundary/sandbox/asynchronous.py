@@ -58,8 +58,8 @@ class _Twin(Generic[Blocking]):
     async def __aenter__(self) -> Self:
         return self
 
-    async def __aexit__(self, *_exception: object) -> None:
-        await self.close()
+    async def __aexit__(self, *exception: Any) -> None:
+        await _in_thread(partial(self.blocking.__exit__, *exception))
 
     async def close(self) -> None:
         await _in_thread(self.blocking.close)
@@ -90,8 +90,8 @@ class Opening(Coroutine[Any, Any, Twin]):
         self._opened = await self
         return self._opened
 
-    async def __aexit__(self, *_exception: object) -> None:
-        await self._opened.close()
+    async def __aexit__(self, *exception: Any) -> None:
+        await self._opened.__aexit__(*exception)
 
 
 class AsyncExecStream:

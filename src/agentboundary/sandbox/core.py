@@ -11,6 +11,7 @@ import os
 import threading
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, cast
@@ -24,7 +25,7 @@ from agentboundary.sandbox.commands.execution import Execution
 from agentboundary.sandbox.creation import PRESET, RUNTIME, Plan
 from agentboundary.sandbox.filesystem.workspace import Workspace
 from agentboundary.sandbox.live import Live
-from agentboundary.sandbox.receipts import Receipts, Refusals
+from agentboundary.sandbox.receipts import Receipts, Refusals, record_interrupted
 from agentboundary.sandbox.runner import CommandLine, Runner
 from agentboundary.sandbox.settings import Duration, Settings, StrPath, checked_environment, listed
 from agentboundary.sandbox.types import (
@@ -46,7 +47,14 @@ if TYPE_CHECKING:
 class Sandbox(Runner):
     """Runs commands against a folder, which stays untouched until `commit`. Safe to share between threads."""
 
-    def __init__(self, pending: Pending, *, env: Mapping[str, str] | None = None, keep: bool = False) -> None:
+    def __init__(
+        self,
+        pending: Pending,
+        *,
+        env: Mapping[str, str] | None = None,
+        keep: bool = False,
+        tools: Iterable[str] = (),
+    ) -> None:
         """Use `from_local` or `connect`."""
         self.id = pending.id
         self.root = pending.source
@@ -55,7 +63,8 @@ class Sandbox(Runner):
         self.keep = keep
         self.notices: list[str] = []
         self._pending = pending
-        self._settings = Settings.from_dict(pending.metadata)
+        stored = Settings.from_dict(pending.metadata)
+        self._settings = replace(stored, tools=[*stored.tools, *tools])
         self.ledger = Path(self._settings.ledger)
         self.runtime = RuntimeType(self._settings.runtime)
         passed = {name: os.environ[name] for name in self._settings.passed_variables if name in os.environ}
@@ -150,6 +159,7 @@ class Sandbox(Runner):
             )
         sandbox = cls(Pending.open(sandbox_id, home), env=env, keep=True)
         sandbox.status = SandboxStatus.STOPPED
+        record_interrupted(sandbox.ledger)
         return sandbox
 
     @classmethod
@@ -160,7 +170,11 @@ class Sandbox(Runner):
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_exception: object) -> None:
+    def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
+        if error and not (self.keep or self._destroyed or _is_clean_exit(error)) and self.stop().diff():
+            # A refused commit or a Ctrl-C is no decision to drop the work.
+            self.keep = True
+            error.add_note(f"The changes stay pending. See them with: agentboundary sandbox diff {self.id}")
         self.close()
 
     def __repr__(self) -> str:
@@ -226,7 +240,7 @@ class Sandbox(Runner):
         return self
 
     def close(self) -> None:
-        """What leaving a `with` block does: `stop` if `keep` is set, otherwise `destroy`."""
+        """What the end of a `with` block does: `stop` if `keep` is set, otherwise `destroy`."""
         self.stop() if self.keep else self.destroy()
 
     def destroy(self, delete_codebase: bool | None = None) -> None:
@@ -355,6 +369,10 @@ class Sandbox(Runner):
                 ) from None
             finally:
                 live.record_denials() if live is self._live else live.close()
+
+
+def _is_clean_exit(error: BaseException) -> bool:
+    return isinstance(error, GeneratorExit) or (isinstance(error, SystemExit) and not error.code)
 
 
 def _remote() -> Any:

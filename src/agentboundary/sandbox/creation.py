@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable, Mapping
-from pathlib import Path
 from typing import Any
 
 from agentboundary.errors import InputError
@@ -12,7 +11,7 @@ from agentboundary.policy.presets import DEFAULT_PRESET, resolve_rules
 from agentboundary.sandbox.changes.pending import Pending
 from agentboundary.sandbox.errors import InvalidConfigurationError
 from agentboundary.sandbox.project import PROJECT_FILE, Project, combine_rules, load_project
-from agentboundary.sandbox.settings import Settings, StrPath, listed
+from agentboundary.sandbox.settings import Settings, StrPath, host_path, listed
 from agentboundary.sandbox.types import ResourceLimits, RuntimeType
 from agentboundary.text import printable
 
@@ -35,7 +34,7 @@ class Plan:
         ignore_patterns: Iterable[str] | None = None,
         project_file: bool = True,
     ) -> None:
-        self.root = Path(path).expanduser().resolve()
+        self.root = host_path(path).resolve()
         if not self.root.is_dir():
             raise InvalidConfigurationError(f"{printable(os.fspath(path))} is not a folder")
         try:
@@ -68,9 +67,7 @@ class Plan:
         limits = (
             resources if isinstance(resources, ResourceLimits) else ResourceLimits.from_dict(resources or {})
         )
-        folder = (
-            Path(ledger).expanduser().absolute() if ledger else state_directory() / "ledgers" / sandbox_id
-        )
+        folder = host_path(ledger) if ledger else state_directory() / "ledgers" / sandbox_id
         overruled = runtime is not RUNTIME and runtime != RuntimeType.DOCKER
         runtime = project.values.get("runtime", runtime) if runtime is RUNTIME else runtime
         settings = Settings(
@@ -79,8 +76,8 @@ class Plan:
             image=image or (None if overruled else project.values.get("image")),
             resources=project.limits | limits.to_dict(),
             mounts=[
-                *(str(self.root / os.path.expanduser(mount)) for mount in project.names("mounts")),
-                *(str(Path(mount).expanduser().absolute()) for mount in mounts),
+                *(str(host_path(mount, self.root)) for mount in project.names("mounts")),
+                *(str(host_path(mount)) for mount in mounts),
             ],
             allow_hosts=[*project.names("allow_hosts"), *allow_hosts],
             passed_variables=project.names("env"),
@@ -98,7 +95,7 @@ class Plan:
             id=sandbox_id,
             home=home,
             guard_git=self.guard_git,
-            protected=[folder, *protect],
+            protected=[folder, *map(host_path, protect)],
             read_only=[PROJECT_FILE],
             scratch=scratch,
             max_bytes=settings.limits.pending_bytes,

@@ -4,9 +4,14 @@ from __future__ import annotations
 
 import threading
 from collections import Counter
+from contextlib import suppress
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from agentboundary import __version__
+from agentboundary.errors import AgentBoundaryError
+from agentboundary.ledger.layout import is_ledger
+from agentboundary.ledger.writer import Ledger
 from agentboundary.policy.actions import ALLOW, DENY, Policy
 from agentboundary.policy.paths import path_policy_entry
 from agentboundary.runtime.boundary import Boundary
@@ -119,3 +124,10 @@ class Receipts:
             tool_version=__version__,
             resource_id=resource,
         )
+
+
+def record_interrupted(ledger: Path) -> None:
+    """Opening a ledger writes the receipts that a dead process owed. If it cannot now, they stay owed."""
+    if is_ledger(ledger):
+        with suppress(AgentBoundaryError):
+            Ledger(ledger).close()

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field, fields
 from datetime import timedelta
+from pathlib import Path
 from typing import Any, Self
 
 from agentboundary.sandbox.errors import InvalidConfigurationError, SandboxError
@@ -64,11 +65,25 @@ def listed(values: Iterable[StrPath] | StrPath | None) -> list[str]:
     return [os.fspath(v) for v in ([values] if isinstance(values, str | os.PathLike) else values or ())]
 
 
+def host_path(path: StrPath, start: Path | None = None) -> Path:
+    """Absolute, with `~` expanded. A relative path begins at `start`, or at the current folder."""
+    if not _suits_the_system(os.fspath(path)):
+        raise InvalidConfigurationError(f"'{printable(os.fspath(path), 200)}' cannot be a path")
+    return Path(start or "", os.path.expanduser(path)).absolute()
+
+
+def _suits_the_system(text: str) -> bool:
+    try:
+        return b"\0" not in os.fsencode(text)
+    except UnicodeError:
+        return False
+
+
 def checked_environment(env: Mapping[str, str] | None) -> dict[str, str]:
     for name, value in (env or {}).items():
         if not (isinstance(name, str) and re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name)):
             raise InvalidConfigurationError(f"{name!r} cannot be the name of an environment variable")
-        if not isinstance(value, str) or "\0" in value:
+        if not (isinstance(value, str) and _suits_the_system(value)):
             raise InvalidConfigurationError(f"The value of {name} must be text without NUL characters")
     return dict(env or {})
 

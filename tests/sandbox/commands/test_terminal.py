@@ -9,6 +9,7 @@ import time
 
 import pytest
 
+from tests.sandbox.filesystem.mounted import on_host
 from tests.sandbox.support import eventually, is_running, receipts, unique_sleep
 
 RUN = [sys.executable, "-m", "agentboundary", "sandbox", "run"]
@@ -126,3 +127,16 @@ def test_a_closed_standard_stream_leads_nowhere(project, tmp_path, closed):
     done = subprocess.run(["sh", "-c", f'exec "$@" {closed}', "sh", *command], cwd=project, input=b"")
     assert done.returncode == 0
     assert len(receipts(tmp_path / "ledger")) == 1
+
+
+def test_a_notice_that_a_full_screen_program_may_cover_comes_again(project):
+    on_host(project, "git init -q; git add .; git commit -qm first")
+    terminal = Terminal(project, "--preset=development", "--", "sh", "-c", "git status; read -r _")
+    with terminal.process:
+        try:
+            terminal.expect(r"\r\nWithheld .git.*\r\n")
+        finally:
+            terminal.type("\n")
+        terminal.expect(r"Withheld .git.*\r\nSandbox sb_")
+    os.close(terminal.outer)
+    os.close(terminal.inner)

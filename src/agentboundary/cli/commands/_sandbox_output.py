@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import json
+import logging
+import os
 import shlex
 import sys
 from collections.abc import Iterable
@@ -24,15 +26,34 @@ _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 _VERBS = {"net.connect": "connect", "sandbox.denials": "and"}
 
 
-def summarise(sandbox: Sandbox, changes: list[Change], kept: bool) -> None:
+class Notices(logging.Handler):
+    """Shows each notice at once. A full-screen program draws over it, so it may be needed again."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.drawn_over: list[str] = []
+        logging.getLogger("agentboundary.sandbox").addHandler(self)
+
+    def emit(self, record: logging.LogRecord) -> None:
+        import termios
+
+        if os.isatty(2) and not termios.tcgetattr(2)[1] & termios.OPOST:  # the command has the terminal
+            self.drawn_over.append(record.getMessage())
+            click.echo(f"\r\n{record.getMessage()}\r", err=True)
+        else:
+            click.echo(record.getMessage(), err=True)
+
+
+def summarise(sandbox: Sandbox, changes: list[Change], kept: bool, notices: list[str]) -> None:
     refusals = [
         f"{_VERBS.get(capability, capability.removeprefix('fs.')):<8} {resource}"
         + (f" ({times:,} times)" if times > 1 else "")
         for capability, resource, times in sandbox.denials
     ]
     pending = f"{counted(len(changes), 'change')} pending" if changes else "no changes"
-    lines = [f"Sandbox {sandbox.id}: {pending}, {counted(len(refusals), 'denial')}"]
-    lines += _some("changes", [_change(change) for change in changes])
+    lines = [*notices, f"Sandbox {sandbox.id}: {pending}, {counted(len(refusals), 'denial')}"]
+    work_first = sorted(changes, key=lambda change: ".git" in change.path.split("/"))
+    lines += _some("changes", [_change(change) for change in work_first])
     lines += _some("denied", refusals)
     lines.append(f"  ledger   {sandbox.ledger}")
     if changes:

@@ -84,11 +84,11 @@ def run(**options: Any) -> None:
     if options["runtime"] != "docker":
         start_daemon()  # it loads while we do
 
-    from agentboundary.cli.commands._sandbox_output import summarise
+    from agentboundary.cli.commands._sandbox_output import Notices, summarise
     from agentboundary.sandbox import CommandTimeoutError
     from agentboundary.sandbox.commands.execution import TIMED_OUT
 
-    env = _environment(options["env"])
+    env, notices = _environment(options["env"]), Notices()
     sandbox = _resume(options) if options["resume"] else _create(options)
     try:
         status = sandbox.attach(options["argv"], env, options["workdir"], options["timeout"])
@@ -102,7 +102,7 @@ def run(**options: Any) -> None:
         if not kept:
             sandbox.destroy()
         if not options["quiet"]:
-            summarise(sandbox, changes, kept)
+            summarise(sandbox, changes, kept, notices.drawn_over)
     sys.exit(status)
 
 
@@ -223,26 +223,31 @@ def _rules(options: dict[str, Any]) -> dict[str, Any]:
 
 
 def _create(options: dict[str, Any]) -> Sandbox:
-    from pathlib import Path
-
     from agentboundary.sandbox import Sandbox
     from agentboundary.sandbox.creation import RUNTIME
-    from agentboundary.sandbox.project import load_project
-    from agentboundary.sandbox.settings import limits_from
+    from agentboundary.sandbox.project import Project, load_project
+    from agentboundary.sandbox.settings import host_path, limits_from
 
-    project = {} if options["no_project_file"] else load_project(Path(options["directory"]).resolve()).values
-    in_an_image = (options["runtime"] or project.get("runtime")) == "docker"
+    root = host_path(options["directory"]).resolve()
+    if root == host_path("~").resolve() and not _is_given("directory"):
+        raise click.UsageError(
+            "This is your home folder, and the command could read nearly all of it. "
+            "Go to a project's folder, or name one with --dir."
+        )
+    project = Project(root) if options["no_project_file"] else load_project(root)
+    # The time limit is for this run alone, unless it has to replace the project file's.
+    limits = options if "timeout_seconds" in project.limits else options | {"timeout": None}
     return Sandbox.from_local(
         **_rules(options),
         runtime=options["runtime"] or RUNTIME,
         image=options["image"],
-        resources=limits_from(options | {"timeout": None}),
+        resources=limits_from(limits),
         labels={"keep": "true"} if options["keep"] else None,
         ledger=options["ledger"],
         mounts=options["mount"],
         allow_hosts=options["allow_host"],
         scratch=options["scratch"],
-        tools=() if in_an_image else options["argv"][:1],
+        tools=_tools(options, options["runtime"] or project.values.get("runtime")),
         actor=options["actor"],
         keep=True,
     )
@@ -250,15 +255,24 @@ def _create(options: dict[str, Any]) -> Sandbox:
 
 def _resume(options: dict[str, Any]) -> Sandbox:
     from agentboundary.sandbox import Sandbox
+    from agentboundary.sandbox.changes.pending import Pending
 
-    context = click.get_current_context()
-    for parameter in context.command.params:
-        source = context.get_parameter_source(parameter.name or "")
-        if parameter.name not in _FOR_ONE_RUN and source is click.core.ParameterSource.COMMANDLINE:
+    for parameter in click.get_current_context().command.params:
+        if parameter.name not in _FOR_ONE_RUN and _is_given(parameter.name or ""):
             raise click.UsageError(
                 f"A resumed sandbox keeps its settings, so {parameter.opts[0]} cannot apply."
             )
-    return Sandbox.connect(options["resume"]).start()
+    pending = Pending.open(options["resume"])
+    return Sandbox(pending, keep=True, tools=_tools(options, pending.metadata.get("runtime"))).start()
+
+
+def _is_given(option: str) -> bool:
+    return click.get_current_context().get_parameter_source(option) is click.core.ParameterSource.COMMANDLINE
+
+
+def _tools(options: dict[str, Any], runtime: str | None) -> list[str]:
+    """The command itself comes from the host, unless an image has the programs."""
+    return [] if runtime == "docker" else [options["argv"][0]]
 
 
 def _environment(words: tuple[str, ...]) -> dict[str, str]:

@@ -6,7 +6,6 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
-from agentboundary.errors import InputError
 from agentboundary.sandbox.changes import commit as committing
 from agentboundary.sandbox.changes.compare import Change, compare, within, worth_listing
 from agentboundary.sandbox.changes.folder import Folder, ancestors, is_directory
@@ -122,7 +121,7 @@ def _select(changes: list[Change], chosen: set[str], needs: Callable[[Change], b
     """The changes at or below the chosen paths, and those above that they cannot do without."""
     above = {path for change in changes if within(change.path, chosen) for path in ancestors(change.path)}
     if idle := chosen - above - {""} - {change.path for change in changes}:
-        raise InputError(f"Nothing is pending at {_some(sorted(idle))}")
+        raise InvalidConfigurationError(f"Nothing is pending at {_some(sorted(idle))}")
     return [c for c in changes if within(c.path, chosen) or (c.path in above and needs(c))]
 
 

@@ -121,7 +121,7 @@ class AttachedJob(PipedJob):
             self.process.kill()
 
     def _kill_after(self, seconds: float) -> None:
-        timer = threading.Timer(seconds, self.process.kill)
+        timer = threading.Timer(min(seconds, threading.TIMEOUT_MAX), self.process.kill)
         timer.daemon = True
         timer.start()
         self.resources.callback(timer.cancel)

@@ -14,6 +14,9 @@ from agentboundary.sandbox.filesystem.daemon.concealed import Concealed, Survey
 from agentboundary.sandbox.filesystem.guards import LEDGER_NAMES, PROTECTED
 from agentboundary.text import printable
 
+_MAX_GRANTS = 100
+_PATTERN_SYNTAX = re.compile(r"[*?[{\\]| \Z")
+
 
 class Repository(Survey):
     def __init__(self, source: Folder, path: str, concealed: Concealed, outer: "Repository | None") -> None:
@@ -109,12 +112,17 @@ class Repository(Survey):
             return None
         import shlex
 
-        shown = [printable(path, 100) for path in paths[:3]]
-        more = f" and {len(paths) - 3:,} more" if len(paths) > 3 else ""
-        grants = " ".join(f"--read {shlex.quote('/' + path)}" for path in shown)
+        held = ", ".join(printable(path, 100) for path in paths[:3])
+        held += f" and {len(paths) - 3:,} more" if len(paths) > 3 else ""
+        start = f"Withheld {printable(self._name)}: its index or history holds {held}"
+        if not all(self._judge.is_grantable(path) for path in paths):
+            return (
+                f"{start}, some of it in a scratch folder or among this sandbox's own keys, ledger or state. "
+                "To use git inside, put those where git tracks nothing."
+            )
+        patterns = ("/" + _PATTERN_SYNTAX.sub(r"\\\g<0>", path) for path in paths[:_MAX_GRANTS])
+        grants = printable(" ".join(f"--read {shlex.quote(pattern)}" for pattern in patterns))
         return (
-            f"Withheld {printable(self._name)}: its index or history holds {', '.join(shown)}{more}, which the "
-            f"sandbox may not read. To use git inside, grant {'them' if len(paths) > 1 else 'it'}: {grants}"
-            + " ..."
-            * bool(more)
+            f"{start}, which the sandbox may not read. To use git inside, grant "
+            f"{'them' if len(paths) > 1 else 'it'}: {grants}{' ...' if len(paths) > _MAX_GRANTS else ''}"
         )

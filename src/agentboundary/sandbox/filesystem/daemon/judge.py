@@ -131,8 +131,15 @@ class Judge:
 
     def conceals(self, path: str, *, masked: bool = False) -> bool:
         """Whether a file at this path could not be read. `masked` counts scratch folders too."""
-        guards = {self.guards.get(step) for step in (path, *ancestors(path))} if self.guards else set()
+        guards = self._guards_over(path)
         return PROTECTED in guards or (masked and SCRATCH in guards) or self.rules.locate(path).level < READ
+
+    def is_grantable(self, path: str) -> bool:
+        """Whether a rule could make it readable."""
+        return self._guards_over(path).isdisjoint((PROTECTED, SCRATCH))
+
+    def _guards_over(self, path: str) -> set[str | None]:
+        return {self.guards.get(step) for step in (path, *ancestors(path))} if self.guards else set()
 
     def _check_destination(self, path: str, level: int, outer_guard: str | None, is_directory: bool) -> None:
         guard = self._guard(outer_guard, path)
