@@ -57,7 +57,7 @@ class Review:
             changes = _select(
                 everything, chosen, needs=lambda above: above.ours is not None and _is_new(above)
             )
-            _refuse_conflicts(changes, force)
+            refuse_conflicts(changes, force)
             self._refuse_git_instructions(changes, layer, source)
             listed = worth_listing(changes)
             if not changes:
@@ -125,7 +125,7 @@ def _select(changes: list[Change], chosen: set[str], needs: Callable[[Change], b
     return [c for c in changes if within(c.path, chosen) or (c.path in above and needs(c))]
 
 
-def _refuse_conflicts(changes: list[Change], force: bool) -> None:
+def refuse_conflicts(changes: list[Change], force: bool) -> None:
     conflicts = [change for change in changes if change.conflict]
     if conflicts and not force:
         raise CommitConflictError(change.path for change in conflicts)
