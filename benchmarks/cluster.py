@@ -6,7 +6,7 @@ from pathlib import Path
 import psutil
 
 from benchmarks.harness import OUR_COMMAND, Figure, wall_seconds
-from benchmarks.logs import write_log
+from benchmarks.logs import plain_log
 
 TITLE = "Verifying on a Dask cluster"
 METHOD = """
@@ -23,7 +23,7 @@ def measure(scratch: Path, scale: float) -> Iterator[Figure]:
         workers = [psutil.Process(nanny.pid) for nanny in cluster.workers.values()]
         idle = max(worker.memory_info().rss for worker in workers) / 1e6
         for count, repeats in ((int(1e6 * scale), 3), (int(1e7 * scale), 1)):
-            command = [OUR_COMMAND, "verify", write_log(scratch, count)]
+            command = [OUR_COMMAND, "verify", plain_log(count)]
             local = wall_seconds([*command, "--jobs", 2], repeats)
             remote, peak = _watched([*command, "--scheduler", cluster.scheduler_address], repeats, workers)
             ratio = remote / local

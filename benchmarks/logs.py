@@ -1,9 +1,13 @@
 """Makes logs of varied receipts for the benchmarks."""
 
+import atexit
 import json
 import random
+import shutil
+import tempfile
 import uuid
 from datetime import UTC, datetime, timedelta
+from functools import cache
 from pathlib import Path
 
 from agentboundary import compute_arguments_hash
@@ -33,6 +37,14 @@ POLICIES = [
 _MIX = [("github.merge", 0)] * 8 + [("github.comment", 0)] * 4 + [("stripe.refund", 1)] * 6
 _MIX += [("k8s.deploy", 2), ("db.drop", 3)]
 _NOTES = ["Rückerstattung für Bestellung", "注文の返金", "возврат платежа", "ready to ship 🚀"]
+
+
+@cache
+def plain_log(count: int) -> Path:
+    """Made once for all the topics of a run, since a long one takes minutes."""
+    folder = tempfile.mkdtemp(prefix="agentboundary-log-")
+    atexit.register(shutil.rmtree, folder)
+    return write_log(Path(folder), count)
 
 
 def write_log(folder: Path, count: int, rich: bool = False) -> Path:

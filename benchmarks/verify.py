@@ -1,12 +1,11 @@
 import json
-import shutil
 import statistics
 import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.harness import OUR_COMMAND, UPSTREAM, Figure, peak_megabytes, python_environment, wall_seconds
-from benchmarks.logs import write_log
+from benchmarks.logs import plain_log, write_log
 
 TITLE = "Verifying a log"
 METHOD = """
@@ -38,7 +37,7 @@ def measure(scratch: Path, scale: float) -> Iterator[Figure]:
         work = f"Peak memory, {receipts:,} receipts{detail}"
         return Figure(work, f"{peak:.0f} MB", "", "", f"{target:,} MB", peak <= target)
 
-    log = write_log(scratch / "plain", count)
+    log = plain_log(count)
     yield speed(f"{count:,} chained receipts", 40, log)
     yield speed("The same with `--jobs 1`", 25, log, "--jobs", 1)
     yield memory(count, 300, log)
@@ -50,8 +49,7 @@ def measure(scratch: Path, scale: float) -> Iterator[Figure]:
     yield speed(work, 20, log, *context, "--level", 4)
     yield memory(count, 300, log, *context, detail=" with arguments")
 
-    shutil.rmtree(scratch / "rich")
-    yield memory(10 * count, 1500, write_log(scratch / "plain", 10 * count))
+    yield memory(10 * count, 1500, plain_log(10 * count))
 
 
 def _validate_one(scratch: Path, log: Path) -> Figure:

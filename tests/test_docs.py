@@ -25,7 +25,7 @@ def has_examples(page):
     return any(kind in ("python", "sh", "console") for kind, _, _ in BLOCK.findall(page.read_text()))
 
 
-@pytest.mark.parametrize("page", filter(has_examples, PAGES), ids=name)
+@pytest.mark.parametrize("page", list(filter(has_examples, PAGES)), ids=name)
 def test_examples_run(page, tmp_path):
     for folder in ("adapters", "docs", "examples", "scenarios"):  # readers work in a checkout
         (tmp_path / folder).symlink_to(ROOT / folder)

@@ -52,6 +52,8 @@ def command(
 
     Each PATH is a scenario file or a folder of them. Without one, the bundled suite runs.
     """
+    if timeout != timeout:  # NaN lies within any range, as far as click can tell
+        raise click.BadParameter("nan is not a number", param_hint="--timeout")
     import json
     import sys
     from fnmatch import fnmatchcase
