@@ -193,6 +193,12 @@ def test_chat_checks_and_decision_boms_are_not_calls(load):
 def test_equal_unchained_entries_are_two_calls(load):
     entry = entries("agent-os.jsonl")[2]
     assert len(load(AGT, [entry, entry]).calls) == 2
+    assert len(load(AGT, [entry, entry | {"action": "other", "tool_name": "other"}, entry]).calls) == 3
+
+
+def test_unchained_files_that_overlap_by_one_entry_repeat_no_call(load):
+    log = entries("agent-os.jsonl")
+    assert load(AGT, log[:1], log).by_id == load(AGT, log).by_id
 
 
 def test_a_time_in_another_zone_is_no_edit(load):

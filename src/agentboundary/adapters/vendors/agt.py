@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from agentboundary.adapters.joins import Delay
+from agentboundary.adapters.joins import Delay, Recent
 from agentboundary.adapters.model import Action, Adapter, Approval, Decision, Rejected, Status
 from agentboundary.adapters.summary import Summary
 from agentboundary.adapters.vendors.agt_chain import Chain
@@ -65,7 +65,7 @@ class MicrosoftAgt(Adapter):
         self._answers: dict[tuple[Subject, str | None], list[_Answer]] = {}
         self._started: dict[Subject, list[Action]] = {}
         self._latest_starts: list[Action] = []
-        self._last_unchained = ("", 0)
+        self._unchained: Recent[tuple[str, str], int] = Recent()
 
     def recognises(self, entry: Entry) -> bool:
         if entry.entries is not None:
@@ -245,11 +245,11 @@ class MicrosoftAgt(Adapter):
         self.summary.notices["entries carry no hash, so no chain was checked for them"] += 1
         content = [entry.agent_id, tool, decision, arguments and msgspec.json.decode(arguments)]
         key = f"{seconds(time):.6f}/{sha256(msgspec.json.encode(content, order='sorted')).hexdigest()[:16]}"
-        # A coarse clock gives equal calls equal entries.
-        self._last_unchained = (key, self._last_unchained[1] + 1 if self._last_unchained[0] == key else 1)
-        action = Action(
-            f"{key}/{self._last_unchained[1]}", tool, "unknown", time, arguments, actor=entry.agent_id
-        )
+        # A coarse clock gives equal calls equal entries. In another file, one is a copy.
+        number = self._unchained[self.place.file, key] = (
+            self._unchained.get((self.place.file, key)) or 0
+        ) + 1
+        action = Action(f"{key}/{number}", tool, "unknown", time, arguments, actor=entry.agent_id)
         _decide(action, _DECISIONS.get(decision.lower()))
         if arguments and b"[REDACTED]" in arguments:
             action.arguments = None
