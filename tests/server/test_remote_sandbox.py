@@ -3,6 +3,7 @@
 import asyncio
 import os
 import shutil
+import shutil
 import subprocess
 import time
 
@@ -114,15 +115,57 @@ def test_a_commit_spares_what_was_never_uploaded(server, project):
     assert os.listdir(project / "docs") == ["id.key"]
 
 
-def test_a_commit_follows_no_local_link_and_keeps_the_work(remote, client, project, tmp_path):
+@pytest.mark.parametrize(
+    ("inside", "outside", "stuck"),
+    [
+        ("rm -r src; echo > src", "echo mine > src/new.py", "src"),
+        ("mkdir notes", "echo mine > notes", "notes"),
+        ("mkdir notes; echo > notes/a", "echo mine > notes", "notes/a"),
+        ("echo > main.py", "rm main.py; mkdir main.py; echo mine > main.py/a", "main.py"),
+    ],
+)
+def test_a_commit_that_the_local_folder_cannot_take_changes_nothing(remote, project, inside, outside, stuck):
+    remote.run(f"rm docs/guide.md; {inside}", raise_on_error=True)
+    subprocess.run(outside, shell=True, cwd=project, check=True)
+    before, pending = sorted(project.rglob("*")), remote.diff()
+    for force in (False, True):
+        with pytest.raises(errors.CommitConflictError) as raised:
+            remote.commit(force=force)
+        assert [path.rstrip("/") for path in raised.value.paths] == [stuck]
+    assert (sorted(project.rglob("*")), remote.diff()) == (before, pending)
+
+
+def test_a_commit_brings_back_no_folder_that_was_deleted_here(remote, project):
+    remote.run("rm src/app.py", raise_on_error=True)
+    shutil.rmtree(project / "src")
+    remote.commit()
+    assert not (project / "src").exists()
+
+
+def test_work_that_reached_only_the_codebase_is_kept_there(remote, client, project, monkeypatch):
     remote.run("echo work > src/new.py")
-    (project / "src").rename(tmp_path / "outside")
-    (project / "src").symlink_to(tmp_path / "outside")
+    commit = remote.client.commit
+
+    def commit_while_the_user_types(*arguments, **options):
+        (project / "src/new.py").write_text("mine")
+        return commit(*arguments, **options)
+
+    monkeypatch.setattr(remote.client, "commit", commit_while_the_user_types)
     with pytest.raises(errors.CodebaseError, match="which is kept"):
         remote.commit()
     remote.destroy()
-    assert os.listdir(tmp_path / "outside") == ["app.py"]
+    assert (project / "src/new.py").read_text() == "mine"
     assert client.download_file(remote.codebase_id, "src/new.py") == b"work\n"
+
+
+def test_a_commit_follows_no_local_link(remote, project, tmp_path):
+    remote.run("echo work > src/new.py")
+    (project / "src").rename(tmp_path / "outside")
+    (project / "src").symlink_to(tmp_path / "outside")
+    with pytest.raises(errors.CommitConflictError):
+        remote.commit(force=True)
+    assert os.listdir(tmp_path / "outside") == ["app.py"]
+    assert [change.path for change in remote.diff()] == ["src/new.py"]
 
 
 def test_a_commit_plants_no_hook_that_the_server_could_not_know_of(server, project):

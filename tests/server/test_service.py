@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import grpc
 import pytest
 
-from agentboundary import verify
+from agentboundary import Sandbox, verify
 from agentboundary.sandbox import errors
 from agentboundary.sandbox.remote import sandbox_pb2 as pb
 from tests.server.support import codebase_with, outcomes, started, wait_until
@@ -169,6 +169,8 @@ def test_expiry_ends_a_sandbox_but_loses_no_work(client):
     ]
     with pytest.raises(errors.SandboxNotRunningError, match="expired"):
         client.start_sandbox(busy)
+    with pytest.raises(errors.SandboxNotRunningError, match="expired"):
+        Sandbox.connect(busy, client.connection.endpoint).write_file("late", "x")
     assert [change.path for change in client.commit(busy)] == ["a"]
 
 

@@ -32,6 +32,8 @@ class Work:
         head = next(requests, pb.SandboxFileRequest())
         hosted = self._usable(caller, head.sandbox_id)
         required(path=head.path)
+        if hosted.has_expired:
+            raise errors.SandboxNotRunningError(hosted.id, "expired")
         pieces = (request.data for part in ([head], requests) for request in part)
         data = b"".join(within_size(pieces, self._config.limits.file_size, head.total_size))
         with self._sandboxes.held(hosted) as sandbox:

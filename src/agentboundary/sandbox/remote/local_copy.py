@@ -13,9 +13,9 @@ from agentboundary.locations import config_directory, state_directory
 from agentboundary.policy.paths import NONE, PathRules, Position, decide_path_action
 from agentboundary.sandbox.changes.compare import Change, within
 from agentboundary.sandbox.changes.folder import Folder, ancestors, is_directory, join, same
-from agentboundary.sandbox.changes.review import explained, relative_path
+from agentboundary.sandbox.changes.review import explained, refuse_conflicts, relative_path
 from agentboundary.sandbox.creation import Plan
-from agentboundary.sandbox.errors import CommitConflictError, SandboxError
+from agentboundary.sandbox.errors import SandboxError
 from agentboundary.sandbox.filesystem.git_layout import files_git_runs
 from agentboundary.sandbox.project import PROJECT_FILE
 from agentboundary.sandbox.remote import sandbox_pb2 as pb
@@ -23,6 +23,8 @@ from agentboundary.sandbox.remote import trees
 from agentboundary.sandbox.remote.connection import Connection
 from agentboundary.sandbox.settings import StrPath
 from agentboundary.text import printable
+
+_FORBIDDEN = "a sandbox may not change it in this folder"
 
 
 class LocalCopy:
@@ -46,14 +48,21 @@ class LocalCopy:
         """The changes, with a conflict on each whose path has changed here since it was uploaded."""
         with explained(f"Cannot compare {self.root}"), Folder.at(self.root) as root:
             guarded = {*self._private, PROJECT_FILE, *(files_git_runs(self.root) if self._guard_git else ())}
-            return [self._judge(change, root, guarded) for change in changes]
+            changed = {relative_path(change.path) for change in changes}
+            touched = changed.union(*map(ancestors, changed))
+            in_the_way = {
+                path
+                for path in touched - changed
+                if (here := root.state(path, digest=False)) and not is_directory(here)
+            }
+            return [self._judge(change, root, guarded, touched, in_the_way) for change in changes]
 
     def refuse_conflicts(self, changes: list[Change], force: bool) -> None:
-        conflicts = [change for change in self.judged(changes) if change.conflict]
-        if stuck := [change for change in conflicts if not change.forceable]:
-            raise SandboxError(f"Cannot commit {printable(stuck[0].path)}: {stuck[0].conflict}. Discard it.")
-        if conflicts and not force:
-            raise CommitConflictError(change.path for change in conflicts)
+        changes = self.judged(changes)
+        for change in changes:
+            if change.conflict == _FORBIDDEN:
+                raise SandboxError(f"Cannot commit {printable(change.path)}: {_FORBIDDEN}. Discard it.")
+        refuse_conflicts(changes, force)
 
     def apply(self, changes: list[Change]) -> None:
         """Makes the changed paths here what they are in the codebase. All is fetched before anything moves."""
@@ -68,8 +77,10 @@ class LocalCopy:
             folders, files = self._fetch(wanted, changed, staging)
             for path in reversed(wanted):
                 _clear(root, path, path in changed, path in folders, path in files)
+            arriving = changed & (folders.keys() | files.keys())
+            needed = arriving.union(*map(ancestors, arriving))  # the others may have been deleted here
             for path, mode in folders.items():
-                if trees.make_folders(root, path) or path in changed:
+                if path in needed and (trees.make_folders(root, path) or path in changed):
                     trees.set_folder_mode(root, path, mode)
             for path, name in files.items():
                 trees.install(root, path, staging, name)
@@ -92,17 +103,34 @@ class LocalCopy:
                 raise SandboxError(f"The server sent {entry.path!r}, which is not among the changes")
         return folders, files
 
-    def _judge(self, change: Change, root: Folder, guarded: set[str]) -> Change:
+    def _judge(
+        self, change: Change, root: Folder, guarded: set[str], touched: set[str], in_the_way: set[str]
+    ) -> Change:
         path = relative_path(change.path)
         # The server has not seen what was hidden, such as where git looks for hooks, and may not be honest.
         if (
             within(path, guarded)
             or decide_path_action(self._rules, change.capability, change.arguments) != "allow"
         ):
-            return replace(change, conflict="a sandbox may not change it in this folder", forceable=False)
+            return replace(change, conflict=_FORBIDDEN, forceable=False)
         here = root.state(path)
-        if is_directory(here) and change.ours and not is_directory(change.ours) and not change.theirs:
-            return replace(change, conflict="it is now a folder outside the sandbox", forceable=False)
+        if within(path, in_the_way):
+            return replace(
+                change, conflict="its folder is now no folder outside the sandbox", forceable=False
+            )
+        if (
+            here
+            and not same(here, change.ours)
+            and is_directory(here) != is_directory(change.theirs or change.ours)
+        ):
+            found = "a folder" if is_directory(here) else "no folder"
+            return replace(change, conflict=f"it is now {found} outside the sandbox", forceable=False)
+        if is_directory(here) and change.ours and not is_directory(change.ours):
+            with root.enter(path) as folder:
+                if any(join(path, inside) not in touched for inside, _ in folder.walk()):
+                    return replace(
+                        change, conflict="it holds files that the sandbox never saw", forceable=False
+                    )
         if change.conflict or same(here, change.theirs) or same(here, change.ours):
             return change
         return replace(change, conflict="it was also changed outside the sandbox")
