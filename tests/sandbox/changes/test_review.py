@@ -33,7 +33,7 @@ def test_the_source_is_untouched_until_commit(mount, source):
     workspace.close()
     workspace.pending.commit()
     assert snapshot(source) == expected
-    assert not workspace.pending.has_changes()
+    assert workspace.pending.diff() == []
 
 
 def test_changes_are_recorded_with_their_hashes_before_they_land(mount, source):

@@ -140,3 +140,11 @@ def test_a_virtual_environment_that_is_not_activated(open_sandbox, project, monk
     monkeypatch.setenv("PATH", os.defpath)
     sandbox = open_sandbox(tools=[".venv/bin/python"])
     assert sandbox.run(".venv/bin/python -c 'import sys; print(sys.version)'").output == f"{sys.version}\n"
+
+
+@pytest.mark.parametrize("settings", [{}, {"pip.conf": SECRET}])
+def test_a_virtual_environment_shows_no_settings_beside_its_parts(open_sandbox, home, put_on_path, settings):
+    write(home / "venv", {"pyvenv.cfg": "", ".gitignore": "*", "lib/answer": "mine\n", **settings})
+    program(home / "venv/bin/python", f"cat {home}/venv/lib/answer")
+    put_on_path(home / "venv/bin")
+    assert_runs_without_secrets(open_sandbox(), "python", home)

@@ -175,9 +175,6 @@ class Pending:
         """For a caller that holds the lock, with the folder that `lock` opened."""
         return Review(self.source, home, guard_git=self.guard_git, locked=locked)
 
-    def has_changes(self) -> bool:
-        return bool(self.diff())
-
     def diff(self, paths: Paths = None) -> list[Change]:
         with self._reading() as review:
             return review.diff(paths)
