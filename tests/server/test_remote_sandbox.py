@@ -106,6 +106,20 @@ def test_an_edit_in_the_local_folder_is_a_conflict(remote, project):
     assert (project / "main.py").read_text() == "theirs\n"
 
 
+def test_a_block_that_ends_in_an_error_keeps_its_pending_work(server, client, project):
+    with pytest.raises(errors.CommitConflictError) as raised:
+        with Sandbox.from_local(project, "development", endpoint=server.endpoint) as sandbox:
+            sandbox.run("echo work > main.py")
+            (project / "main.py").write_text("mine")
+            sandbox.commit()
+    assert sandbox.id in raised.value.__notes__[0]
+    assert Sandbox.connect(sandbox.id, server.endpoint).read_file("main.py") == "work\n"
+    with pytest.raises(KeyError), Sandbox.from_local(project, endpoint=server.endpoint) as idle:
+        raise KeyError
+    with pytest.raises(errors.SandboxNotFoundError):
+        client.get_sandbox(idle.id)
+
+
 def test_a_commit_spares_what_was_never_uploaded(server, project):
     (project / "docs/id.key").write_text("kept")
     with Sandbox.from_local(project, "development", endpoint=server.endpoint) as sandbox:

@@ -26,7 +26,7 @@ from agentboundary.sandbox.creation import PRESET, RUNTIME, Plan
 from agentboundary.sandbox.filesystem.workspace import Workspace
 from agentboundary.sandbox.live import Live
 from agentboundary.sandbox.receipts import Receipts, Refusals, record_interrupted
-from agentboundary.sandbox.runner import CommandLine, Runner
+from agentboundary.sandbox.runner import CommandLine, Runner, is_clean_exit
 from agentboundary.sandbox.settings import Duration, Settings, StrPath, checked_environment, listed
 from agentboundary.sandbox.types import (
     Codebase,
@@ -171,7 +171,7 @@ class Sandbox(Runner):
         return self
 
     def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
-        if error and not (self.keep or self._destroyed or _is_clean_exit(error)) and self.stop().diff():
+        if error and not (self.keep or self._destroyed or is_clean_exit(error)) and self.stop().diff():
             # A refused commit or a Ctrl-C is no decision to drop the work.
             self.keep = True
             error.add_note(f"The changes stay pending. See them with: agentboundary sandbox diff {self.id}")
@@ -369,10 +369,6 @@ class Sandbox(Runner):
                 ) from None
             finally:
                 live.record_denials() if live is self._live else live.close()
-
-
-def _is_clean_exit(error: BaseException) -> bool:
-    return isinstance(error, GeneratorExit) or (isinstance(error, SystemExit) and not error.code)
 
 
 def _remote() -> Any:

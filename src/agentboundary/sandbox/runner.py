@@ -12,6 +12,10 @@ from agentboundary.sandbox.types import ExecResult
 CommandLine = str | Sequence[str]
 
 
+def is_clean_exit(error: BaseException) -> bool:
+    return isinstance(error, GeneratorExit) or (isinstance(error, SystemExit) and not error.code)
+
+
 class Runner(ABC):
     @abstractmethod
     def prepare(

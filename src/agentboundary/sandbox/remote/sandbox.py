@@ -26,7 +26,7 @@ from agentboundary.sandbox.remote.client import Checkpoint, SandboxClient
 from agentboundary.sandbox.remote.connection import DEFAULT_ENDPOINT
 from agentboundary.sandbox.remote.execution import RemoteSession, prepare_command
 from agentboundary.sandbox.remote.local_copy import LocalCopy
-from agentboundary.sandbox.runner import CommandLine, Runner
+from agentboundary.sandbox.runner import CommandLine, Runner, is_clean_exit
 from agentboundary.sandbox.sessions import SessionWrapper
 from agentboundary.sandbox.settings import Duration, StrPath, checked_environment, listed
 from agentboundary.sandbox.types import Codebase, Refusal, ResourceLimits, SandboxInfo, SandboxStatus, Session
@@ -162,7 +162,14 @@ class RemoteSandbox(Runner):
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_exception: object) -> None:
+    def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
+        if error and not (self.keep or self._destroyed or is_clean_exit(error)):
+            with suppress(errors.SandboxNotFoundError):
+                self.client.stop_sandbox(self.id)
+                self.keep = bool(self.client.diff(self.id))
+            if self.keep:
+                where = f"{self.id!r}, {self._connection.endpoint!r}"
+                error.add_note(f"The changes stay pending on the server, for Sandbox.connect({where})")
         self.close()
 
     def __repr__(self) -> str:
