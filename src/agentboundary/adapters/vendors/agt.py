@@ -65,7 +65,8 @@ class MicrosoftAgt(Adapter):
         self._answers: dict[tuple[Subject, str | None], list[_Answer]] = {}
         self._started: dict[Subject, list[Action]] = {}
         self._latest_starts: list[Action] = []
-        self._unchained: Recent[tuple[str, str], int] = Recent()
+        self._unchained: Recent[str, int] = Recent()
+        self._last_unchained = self.place
 
     def recognises(self, entry: Entry) -> bool:
         if entry.entries is not None:
@@ -245,10 +246,12 @@ class MicrosoftAgt(Adapter):
         self.summary.notices["entries carry no hash, so no chain was checked for them"] += 1
         content = [entry.agent_id, tool, decision, arguments and msgspec.json.decode(arguments)]
         key = f"{seconds(time):.6f}/{sha256(msgspec.json.encode(content, order='sorted')).hexdigest()[:16]}"
-        # A coarse clock gives equal calls equal entries. In another file, one is a copy.
-        number = self._unchained[self.place.file, key] = (
-            self._unchained.get((self.place.file, key)) or 0
-        ) + 1
+        last, now = self._last_unchained, self.place
+        if now.file != last.file or (now.line, now.item) <= (last.line, last.item):
+            self._unchained = Recent()
+        # A coarse clock gives equal calls equal entries. In the next file, one is a copy.
+        number = self._unchained[key] = (self._unchained.get(key) or 0) + 1
+        self._last_unchained = now
         action = Action(f"{key}/{number}", tool, "unknown", time, arguments, actor=entry.agent_id)
         _decide(action, _DECISIONS.get(decision.lower()))
         if arguments and b"[REDACTED]" in arguments:
