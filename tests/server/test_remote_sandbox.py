@@ -107,11 +107,11 @@ def test_an_edit_in_the_local_folder_is_a_conflict(remote, project):
 
 
 def test_a_block_that_ends_in_an_error_keeps_its_pending_work(server, client, project):
-    with pytest.raises(errors.CommitConflictError) as raised:
-        with Sandbox.from_local(project, "development", endpoint=server.endpoint) as sandbox:
-            sandbox.run("echo work > main.py")
-            (project / "main.py").write_text("mine")
-            sandbox.commit()
+    sandbox = Sandbox.from_local(project, "development", endpoint=server.endpoint)
+    sandbox.run("echo work > main.py")
+    (project / "main.py").write_text("mine")
+    with pytest.raises(errors.CommitConflictError) as raised, sandbox:
+        sandbox.commit()
     assert sandbox.id in raised.value.__notes__[0]
     assert Sandbox.connect(sandbox.id, server.endpoint).read_file("main.py") == "work\n"
     with pytest.raises(KeyError), Sandbox.from_local(project, endpoint=server.endpoint) as idle:
