@@ -95,6 +95,26 @@ def test_a_condition_that_would_run_for_minutes_denies(when, count, expected):
     assert policies.evaluate("git.push", list(range(count))).decision == expected
 
 
+@pytest.mark.parametrize(
+    ("seed", "doubled"), [("'x'", "a + a"), ("[0]", "a + a"), ("b'x'", "a + a"), ("0", "[a, a]")]
+)
+def test_a_condition_that_would_fill_the_memory_denies(seed, doubled):
+    when = f"[{seed}]{f'.map(a, {doubled})' * 24} != []"
+    policies = load_policies([entry("first", "allow", when=when)])
+    assert policies.evaluate("git.push", {}).decision == "deny"
+
+
+def test_a_loop_may_run_over_large_arguments():
+    policies = load_policies([entry("first", "allow", when="arguments.files.all(f, !f.contains('TOKEN'))")])
+    assert policies.evaluate("git.push", {"files": ["é" * 2_000_000] * 3}).decision == "allow"
+
+
+def test_a_failed_condition_prints_nothing():
+    script = "from agentboundary.policy.conditions import *; compile_condition('arguments.all(a, a)')('x', 1)"
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True)
+    assert (done.returncode, done.stdout, done.stderr) == (0, b"", b"")
+
+
 def test_the_cel_package_can_still_be_imported_afterwards():
     script = "from agentboundary.policy.conditions import *; compile_condition('true'); import cel; cel.compile('1')"
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
