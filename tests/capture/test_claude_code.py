@@ -8,6 +8,7 @@ from datetime import timedelta
 import pytest
 
 from agentboundary import Boundary, verify
+from agentboundary.adapters import import_logs
 from agentboundary.capture.claude_code import calls, events
 from agentboundary.capture.options import Options
 from agentboundary.runtime.model import utc_now
@@ -105,6 +106,44 @@ def test_the_sample_session_under_a_policy(hook, ledger):
     refund = receipts(ledger)[-1]
     assert refund["approval"]["approver"] == {"id": "unknown"}
     assert refund["provenance"]["approval.approver.id"] == "synthesized"
+
+
+def transcript(path, session, *calls):
+    lines = []
+    for number, (call, command) in enumerate(calls):
+        common = {"sessionId": session, "uuid": str(number), "timestamp": f"2026-12-01T09:00:0{number}Z"}
+        use = {"type": "tool_use", "id": call, "name": "Bash", "input": {"command": command}}
+        result = {"type": "tool_result", "tool_use_id": call, "is_error": False}
+        lines.append(
+            common | {"type": "assistant", "message": {"id": session + str(number), "content": [use]}}
+        )
+        lines.append(common | {"type": "user", "message": {"content": [result]}})
+    path.write_text("\n".join(map(json.dumps, lines)))
+    return path
+
+
+@pytest.mark.parametrize("session", ["s1", "forked"])
+def test_an_import_adds_only_the_calls_that_the_hook_did_not_see(hook, ledger, tmp_path, session):
+    answer = hook(NO_DELETING, ANYTHING)
+    ran, denied, still_open, unseen = [(f"toolu_{n}", c) for n, c in enumerate(["make", "rm x", "ls", "pwd"])]
+    for call, command in (ran, denied, still_open):
+        answer(event("PreToolUse", command, call))
+    answer(event("PostToolUse", "make", "toolu_0"))
+    log = transcript(tmp_path / "log.jsonl", session, ran, denied, still_open, unseen)
+    summary = import_logs("claude-code", log, ledger)
+    answer(event("SessionEnd"))
+    assert (summary.new_receipts, summary.known_calls) == (1, 3)
+    assert sorted(each["command"] for each in arguments(ledger)) == ["ls", "make", "pwd", "rm x"]
+
+
+def test_an_import_keeps_other_calls_to_which_a_gateway_gave_the_same_id(hook, ledger, tmp_path):
+    answer = hook(ANYTHING)
+    answer(event("PreToolUse", "make", "call_0"))
+    answer(event("PostToolUse", "make", "call_0"))
+    same_session = transcript(tmp_path / "a.jsonl", "s1", ("call_0", "make"), ("call_0", "ls"))
+    other_session = transcript(tmp_path / "b.jsonl", "s2", ("call_0", "make"))
+    import_logs("claude-code", [same_session, other_session], ledger)
+    assert sorted(each["command"] for each in arguments(ledger)) == ["ls", "make", "make"]
 
 
 def test_a_denial_says_why(cli, tmp_path, ledger):

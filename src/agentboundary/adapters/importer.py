@@ -7,6 +7,7 @@ from itertools import chain
 
 import msgspec
 
+from agentboundary.adapters import hooked
 from agentboundary.adapters.model import Action
 from agentboundary.adapters.reading import read_actions
 from agentboundary.adapters.receipts import entry_for, receipt_id
@@ -116,6 +117,7 @@ class _Scribe:
     def __init__(self, vendor: str, path: str, environment: str | None) -> None:
         self._vendor, self._path, self._environment = vendor, path, environment
         self._ledger: Ledger | None = None
+        self._hooked: hooked.HookedCalls | None = None
 
     def write(self, packed: bytes) -> tuple[int, int, int]:
         """How many calls there were, how many were new, and how many lost their arguments."""
@@ -125,9 +127,13 @@ class _Scribe:
             raise InputError(
                 f"the adapter {self._vendor} gave an action that is not valid: {error}"
             ) from None
-        self._ledger = self._ledger or Ledger(self._path)
+        if self._ledger is None:
+            self._ledger = Ledger(self._path)
+            self._hooked = hooked.HookedCalls(self._ledger) if self._vendor == hooked.VENDOR else None
         entries = [entry_for(action, self._vendor, self._environment) for action in actions]
         unhashable = sum(bool(a.arguments) and not e.arguments for a, e in zip(actions, entries, strict=True))
+        if self._hooked:
+            entries = [entry for entry in entries if entry.draft not in self._hooked]
         return len(actions), self._ledger.append(entries, skip_known=True), unhashable
 
     def close(self, keys: list[str]) -> list[str]:

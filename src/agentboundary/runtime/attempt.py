@@ -114,8 +114,8 @@ class Attempt:
         """The draft receipt for that outcome, as of now."""
         action, now = self.action, self._now()
         execution = {"status": outcome.status, "completed_at": now}
-        if outcome.result_ref:
-            execution["result_ref"] = outcome.result_ref
+        if result_ref := outcome.result_ref or action.result_ref:
+            execution["result_ref"] = result_ref
         if outcome.error_code:
             execution["error_code"] = outcome.error_code
         draft = draft_receipt(

@@ -221,7 +221,8 @@ class Boundary:
                 path: how for path, how in draft.get("provenance", {}).items() if _describes_action(path)
             }
             members = draft["actor"], draft["agent"], draft["tool"], draft["target"]
-            action = Action(*members, parse_arguments(canonical), sources or None)
+            result_ref = draft["execution"].get("result_ref")
+            action = Action(*members, parse_arguments(canonical), sources or None, result_ref=result_ref)
             ruling = Ruling(self._policy_of(draft), draft["policy"]["decision"], "")
             attempt = Attempt(draft["receipt_id"], action, canonical, ruling, self.ledger, utc_now, V0_2)
         if attempt.arguments_hash == draft["arguments_hash"] and attempt.action.tool == draft["tool"]:

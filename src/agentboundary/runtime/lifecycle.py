@@ -215,4 +215,5 @@ def _objection(attempt: Attempt, approval: Approval, now: str) -> Refusal | None
 
 def _copy(action: Action, canonical_arguments: bytes) -> Action:
     members = dict(action.actor), dict(action.agent), dict(action.tool), dict(action.target)
-    return Action(*members, parse_arguments(canonical_arguments), action.provenance, action.is_checked)
+    arguments = parse_arguments(canonical_arguments)
+    return Action(*members, arguments, action.provenance, action.is_checked, action.result_ref)

@@ -31,6 +31,8 @@ class Action:
     provenance: dict[str, str] | None = None
     is_checked: bool = field(default=False, repr=False, compare=False)
     """Set by a caller that has already made a valid receipt from the same members."""
+    result_ref: str | None = None
+    """For every receipt of this action whose outcome gives none, such as that of a denial."""
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """A call is opened before it runs, and closed by a later process."""
 
 from contextlib import suppress
+from dataclasses import replace
 from datetime import timedelta
 from typing import Any
 
@@ -95,7 +96,7 @@ def after(event: Event, options: Options) -> Answer:
     elif event["hook_event_name"] == "PostToolUseFailure":
         status, error_code = FAILURE, "tool-error"
     with suppress(AlreadyRecorded):
-        attempt.finish(status, result_ref=event["tool_use_id"], error_code=error_code, provenance=provenance)
+        attempt.finish(status, error_code=error_code, provenance=provenance)
     if attempt.decision == DENY:
         return {"systemMessage": f"agentboundary: {event['tool_name']} ran, although {attempt.reason}"}
     return None
@@ -150,14 +151,13 @@ def _close(boundary: Boundary, endings: dict[str, Outcome], event: Event) -> Non
     """The transcript, where it already has the call, knows better than these guesses."""
     for key, started in boundary.detached(f"{HOST}/").items():
         if key in endings and (attempt := boundary.resume(key)):
-            tool_use_id = key.rpartition("/")[2]
-            rejected = was_rejected(event.get("transcript_path"), tool_use_id)
+            rejected = was_rejected(event.get("transcript_path"), key.rpartition("/")[2])
             ending = endings[key] if rejected is None else _DENIED_ELSEWHERE if rejected else OUTCOME_UNKNOWN
-            outcome, provenance = Outcome(ending.status, tool_use_id, ending.error_code), None
+            provenance = None
             if ending.status != BLOCKED and attempt.needs_approval and attempt.approval is None:
                 provenance = _mark_unanswered(boundary, attempt)
             with suppress(AlreadyRecorded):
-                finish_unseen(boundary, attempt, outcome, started, provenance)
+                finish_unseen(boundary, attempt, ending, started, provenance)
 
 
 def _mark_unanswered(boundary: Boundary, attempt: Attempt) -> dict[str, str]:
@@ -178,7 +178,7 @@ def _put_under(policy: Policy, boundary: Boundary, attempt: Attempt) -> None:
 def _describe(event: Event, capture: Capture) -> Action:
     tool, model, server = text(event, "tool_name"), event.get("model"), event.get("mcp_server")
     system = server.get("name") if isinstance(server, dict) else None
-    return capture.describe(
+    action = capture.describe(
         tool_capability(HOST, tool),
         _input(event),
         {} if system else {"target.system": INFERRED},
@@ -187,6 +187,7 @@ def _describe(event: Event, capture: Capture) -> Action:
         resource_id=session_resource(event),
         agent={"framework": HOST} | ({"model": model} if model and isinstance(model, str) else {}),
     )
+    return replace(action, result_ref=text(event, "tool_use_id"))
 
 
 def _decision(decision: str, reason: str) -> Answer:

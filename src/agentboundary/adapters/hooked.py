@@ -1,0 +1,44 @@
+"""The calls that the Claude Code hook has recorded, which an import of their transcript must not add again."""
+
+from agentboundary.ledger.reading import numbered_lines, parse_receipt
+from agentboundary.ledger.snapshot import require_snapshot
+from agentboundary.ledger.writer import Ledger
+from agentboundary.receipt.builder import Receipt
+
+VENDOR = "claude-code"
+
+_SESSION = "session:"
+_UNIQUE_ID = "toolu_"
+
+
+class HookedCalls:
+    def __init__(self, ledger: Ledger) -> None:
+        # Open calls come first, so that one which closes meanwhile is seen at least once.
+        self._calls = {_hooked_identity(entry.draft) for entry in ledger.detached().values()}
+        mark = f'"resource_id":"{_SESSION}'.encode()
+        with require_snapshot(ledger.path) as snapshot:
+            for number, line in numbered_lines(snapshot.receipts):
+                if mark in line and (receipt := parse_receipt(snapshot.receipts, number, line)):
+                    self._calls.add(_hooked_identity(receipt))
+        self._calls.discard(None)
+
+    def __bool__(self) -> bool:
+        return bool(self._calls)
+
+    def __contains__(self, imported: Receipt) -> bool:
+        call = imported["execution"]["result_ref"].rpartition("/")[2]
+        return _identity(imported, imported["actor"]["id"].partition("/")[0], call) in self._calls
+
+
+def _hooked_identity(receipt: Receipt) -> tuple[str, ...] | None:
+    resource, call = receipt["target"].get("resource_id", ""), receipt["execution"].get("result_ref")
+    if call and receipt["agent"]["framework"] == VENDOR and resource.startswith(_SESSION):
+        return _identity(receipt, resource.removeprefix(_SESSION), call)
+    return None
+
+
+def _identity(receipt: Receipt, session: str, call: str) -> tuple[str, ...]:
+    """Anthropic's ids are unique, and outlast a forked session. Some gateways number their calls afresh."""
+    if call.startswith(_UNIQUE_ID):
+        return call, receipt["tool"]["name"]
+    return call, receipt["tool"]["name"], session, receipt["arguments_hash"]
