@@ -15,7 +15,18 @@ from agentboundary.ledger.keys import default_key_file, load_or_create_key
 from agentboundary.ledger.proof import make_proof
 from agentboundary.ledger.snapshot import require_snapshot
 from agentboundary.ledger.writer import Ledger
-from tests.ledger.support import POLICIES, entries, fill, receipts_in, replace_in, rewrite
+from tests.ledger.support import (
+    POLICIES,
+    die,
+    entries,
+    exit_code,
+    fill,
+    fork,
+    receipts_in,
+    refund,
+    replace_in,
+    rewrite,
+)
 
 HOSTILE = '=cmd|"/c calc"\x1b[2J\n'
 
@@ -31,6 +42,33 @@ def ledger(tmp_path):
 def proof_of(ledger, index, **options):
     with require_snapshot(ledger) as snapshot:
         return make_proof(snapshot, receipts_in(ledger)[index]["receipt_id"].upper(), **options)
+
+
+class TestAfterACrash:
+    @pytest.fixture
+    def crashed(self, ledger):
+        assert exit_code(fork(lambda: refund(Boundary(ledger, POLICIES), die))) == -9
+        return ledger
+
+    def test_verify_tells_the_owner_of_the_missing_receipt(self, crashed):
+        assert "1 action whose process died" in verify(crashed).not_checked[0]
+        fill(crashed, 0)
+        assert verify(crashed).not_checked == []
+
+    def test_an_export_does_not_silently_leave_the_action_out(self, crashed, cli, tmp_path):
+        refused = cli("export", crashed, tmp_path / "out.zip")
+        assert (refused.returncode, "--recover" in refused.stderr) == (2, True)
+        assert not (tmp_path / "out.zip").exists()
+
+    @pytest.mark.parametrize(("option", "count"), [("--recover", 7), ("--no-recover", 6)])
+    def test_the_ledger_is_written_only_on_request(self, crashed, cli, tmp_path, option, count):
+        assert cli("export", crashed, tmp_path / "out.zip", option).returncode == 0
+        report = verify(tmp_path / "out.zip")
+        assert (report.verdict, report.receipts, len(receipts_in(crashed))) == ("verified", count, count)
+
+    def test_a_running_action_does_not_hold_up_an_export(self, ledger, cli, tmp_path):
+        with Boundary(ledger, POLICIES) as boundary:
+            assert refund(boundary, lambda: cli("export", ledger, tmp_path / "out.zip")).returncode == 0
 
 
 class TestLog:

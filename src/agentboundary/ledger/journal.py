@@ -15,6 +15,7 @@ from typing import Any
 import msgspec
 
 from agentboundary.ledger.files import PRIVATE, Folder, size_of, start_sync, sync, write_at
+from agentboundary.ledger.keys import SigningKey
 from agentboundary.ledger.layout import JOURNAL
 
 _TAG_BYTES = 16
@@ -79,8 +80,8 @@ _unpack = msgspec.msgpack.Decoder(Record).decode
 class Journal:
     """The state that the records add up to. Every method needs the ledger's lock."""
 
-    def __init__(self, secret: bytes) -> None:
-        self._keyed = blake2b(key=secret, digest_size=_TAG_BYTES)
+    def __init__(self, key: SigningKey, origin: str) -> None:
+        self._keyed = blake2b(key=key.secret_for(f"journal 1 {origin}"), digest_size=_TAG_BYTES)
         self.forget()
 
     def forget(self) -> None:

@@ -52,7 +52,7 @@ class Store:
         self._path = folder.path
         manifest = parse_manifest(folder.read(MANIFEST, MAX_NOTE_BYTES), str(folder.path / MANIFEST))
         self.origin = manifest.origin if manifest else f"{key.verifier.name}/{os.urandom(12).hex()}"
-        self.journal = Journal(key.secret_for(f"journal 1 {self.origin}"))
+        self.journal = Journal(key, self.origin)
         self._seen_bytes = 0
         if not manifest:
             self._create(folder)

@@ -10,6 +10,7 @@ from agentboundary.ledger.keys import own_verifier_key
 from agentboundary.ledger.layout import CHECKPOINT, MAX_NOTE_BYTES, POLICIES
 from agentboundary.ledger.merkle import HASH_BYTES, Tree
 from agentboundary.ledger.notes import Checkpoint, Note, VerifierKey, without_mail_damage
+from agentboundary.ledger.overdue import count_overdue
 from agentboundary.ledger.proof import Proof
 from agentboundary.ledger.snapshot import Snapshot, open_snapshot
 from agentboundary.text import counted, printable
@@ -64,6 +65,10 @@ class SealCheck:
             self._check_policies(self._checkpoint)
         if self._earlier:
             self._check_history(self._earlier)
+        if overdue := count_overdue(self._snapshot):
+            self._not_checked.append(
+                f"{counted(overdue, 'action')} whose process died, with no receipt until the ledger's next writer"
+            )
         is_broken = any(finding.severity == "fail" for finding in self._findings)
         authenticity: Authenticity = "none" if is_broken else self._authenticity
         return Seal(authenticity, self._findings, self._complete, self._not_checked)

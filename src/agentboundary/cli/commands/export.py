@@ -8,7 +8,12 @@ import click
 @click.argument("out", type=click.Path(dir_okay=False, path_type=Path))
 @click.option("--arguments", "--with-arguments", is_flag=True, help="Include the actions' arguments.")
 @click.option("--force", is_flag=True, help="Replace OUT if it exists.")
-def command(ledger: Path, out: Path, arguments: bool, force: bool) -> None:
+@click.option(
+    "--recover/--no-recover",
+    default=None,
+    help="If a process died in mid-action: write that action's receipt first, or export without it.",
+)
+def command(ledger: Path, out: Path, arguments: bool, force: bool, recover: bool | None) -> None:
     """Write LEDGER to one ZIP archive, OUT, that `verify` reads."""
     import os
 
@@ -23,6 +28,8 @@ def command(ledger: Path, out: Path, arguments: bool, force: bool) -> None:
         raise InputError(f"{out} exists; choose another name, or replace it with --force")
     if not out.parent.is_dir():
         raise InputError(f"{out.parent}: no such folder")
+    if recover is not False:
+        _settle_overdue(ledger, may_write=bool(recover))
     draft = out.with_name(f".{out.name}.{os.getpid()}")
     with require_snapshot(ledger) as snapshot:
         if snapshot.proof:
@@ -42,3 +49,22 @@ def command(ledger: Path, out: Path, arguments: bool, force: bool) -> None:
         else "without the arguments, which Levels 3 and 4 need (--arguments)"
     )
     click.echo(printable(f"Wrote {out}, a ZIP archive {held}."), err=True)
+
+
+def _settle_overdue(ledger: Path, may_write: bool) -> None:
+    """Never writes unasked: in a copy of a live ledger, that would sign a second history."""
+    from agentboundary.errors import InputError
+    from agentboundary.ledger.overdue import count_overdue
+    from agentboundary.ledger.snapshot import require_snapshot
+    from agentboundary.ledger.writer import Ledger
+    from agentboundary.text import counted
+
+    with require_snapshot(ledger) as snapshot:
+        overdue = count_overdue(snapshot)
+    if overdue and not may_write:
+        raise InputError(
+            f"{ledger}: the archive would lack {counted(overdue, 'action')} whose process died. Add --recover "
+            "to write the receipts first or, if this folder is a copy of the ledger, --no-recover"
+        )
+    if overdue:
+        Ledger(ledger).close()

@@ -1,0 +1,26 @@
+"""Finds the actions whose process died before their receipt, without writing to the ledger."""
+
+import sys
+from contextlib import suppress
+
+from agentboundary.errors import InputError
+from agentboundary.ledger.files import Folder
+from agentboundary.ledger.journal import Journal
+from agentboundary.ledger.keys import default_key_file, load_key
+from agentboundary.ledger.presence import is_alive
+from agentboundary.ledger.snapshot import Snapshot
+
+
+def count_overdue(snapshot: Snapshot) -> int:
+    """Zero for all but the owner of a ledger folder, since nobody else can tell a true journal."""
+    if not (snapshot.receipts.path and snapshot.manifest) or sys.platform == "win32":
+        return 0
+    with suppress(OSError, InputError):
+        key = load_key(default_key_file())
+        if snapshot.manifest.key == str(key.verifier):
+            with Folder(snapshot.receipts.path.parent) as folder:
+                journal = Journal(key, snapshot.manifest.origin)
+                journal.catch_up(folder)
+                owners = (intent.owner for intent in journal.intents.values())
+                return sum(1 for owner in owners if owner and not is_alive(folder.path, owner))
+    return 0
