@@ -59,7 +59,7 @@ def is_locked(path: Path) -> bool:
     return False
 
 
-def write_at(descriptor: int, data: bytes, offset: int) -> None:
+def write_at(descriptor: int, data: bytes | bytearray, offset: int) -> None:
     done = os.pwrite(descriptor, data, offset)
     while done < len(data):
         done += os.pwrite(descriptor, data[done:], offset + done)
@@ -157,7 +157,7 @@ class Folder:
         self.remove(name)
         return os.open(name, os.O_RDWR | os.O_CREAT | os.O_EXCL, mode, dir_fd=self.descriptor)
 
-    def replace(self, name: str, data: bytes, mode: int = PUBLIC) -> None:
+    def replace(self, name: str, data: bytes | bytearray, mode: int = PUBLIC) -> None:
         """Durably, and all or nothing."""
         draft = f".{name}.new"
         descriptor = self.create(draft, mode)

@@ -141,16 +141,17 @@ class Journal:
 
     def restart(self, folder: Folder, head: Head, checkpoint: bytes, room: int = 0) -> None:
         """Replaces the file by one with only that head and the open intents."""
-        frames, tag = [], b""
+        content, tag = bytearray(), b""
         records: list[Record] = [Start(os.urandom(16), head, checkpoint), *self.intents.values()]
         for record in records:
             frame, tag = self._frame(record, tag)
-            frames.append(frame)
-        live = b"".join(frames)
+            content += frame
         # A busy ledger earns a longer file, and so fewer restarts.
-        wanted = max(min(2 * self._capacity, _MOST_SPARE) if room else 0, len(live) // 2)
+        wanted = max(min(2 * self._capacity, _MOST_SPARE) if room else 0, len(content) // 2)
         spare = max(min(wanted, folder.free_bytes() // 4), _LEAST_SPARE)
-        folder.replace(JOURNAL, live + bytes(room + spare), PRIVATE)
+        content += bytes(room + spare)
+        folder.replace(JOURNAL, content, PRIVATE)
+        del content, records  # a large commit's intents are about to be read again
         self.forget()
         self.catch_up(folder)
 

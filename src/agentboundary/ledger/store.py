@@ -86,14 +86,18 @@ class Store:
             self._publish(folder, journal.checkpoint)
         self._seen_bytes = journal.head.receipts_bytes
 
-    def intend(self, folder: Folder, intent: Intent) -> None:
-        """Also makes sure, as far as one can beforehand, that the receipt will fit."""
-        receipt_bytes, arguments_bytes = len(intent.draft) + 1024, len(intent.arguments or b"")
+    def intend(self, folder: Folder, intents: list[Intent]) -> None:
+        """Also makes sure, as far as one can beforehand, that the receipts will fit."""
+        receipt_bytes = arguments_bytes = 0
+        for intent in intents:
+            receipt_bytes += len(intent.draft) + 1024
+            arguments_bytes += len(intent.arguments or b"") + 128
         head = self.journal.head
-        longest = max(head.receipts_bytes + receipt_bytes, head.arguments_bytes + arguments_bytes + 128)
+        longest = max(head.receipts_bytes + receipt_bytes, head.arguments_bytes + arguments_bytes)
         folder.require_room(receipt_bytes + arguments_bytes, longest)
         self._make_room(folder, receipt_bytes + 2 * arguments_bytes + _RECORD_OVERHEAD)
-        self.journal.write(folder, intent, durable=True)
+        for intent in intents:
+            self.journal.write(folder, intent, durable=intent is intents[-1])
 
     def commit(
         self, folder: Folder, head: Head, receipts: bytes, arguments: bytes, closes: list[str]

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from hashlib import sha256
+from itertools import chain
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
@@ -132,23 +133,33 @@ class Ledger:
         An intent with a key waits instead for any process to `record` it. One key has one intent.
         """
         _check_size(entry)
-        self._locked(self._intend, entry, key)
+        self._locked(self._intend, [entry], key)
+
+    def intend_all(self, entries: Iterable[Entry]) -> None:
+        """`intend`, with one sync for each batch."""
+        for batch in _batches(entries):
+            self._locked(self._intend, batch, None)
 
     def record(self, entry: Entry, *, intended: bool) -> None:
         """Writes one receipt. If it ends an intent and cannot be written now, it is with the next write."""
         if not intended:
             self.append([entry])
             return
-        receipt_id = entry.draft["receipt_id"]
-        try:
-            is_written = self._locked(self._fulfil, entry)
-        except LedgerError:
-            self._unwritten[receipt_id] = entry
-            raise
-        if not is_written:
-            raise AlreadyRecorded(f"action {receipt_id} already has its receipt")
+        if not self.fulfil_all([entry]):
+            raise AlreadyRecorded(f"action {entry.draft['receipt_id']} already has its receipt")
+
+    def fulfil_all(self, entries: Iterable[Entry]) -> int:
+        """Writes the receipts that end intents, and returns how many were not there yet."""
+        written, batches = 0, _batches(entries)
+        for batch in batches:
+            try:
+                written += self._locked(self._fulfil, batch)
+            except LedgerError:
+                self._unwritten |= {entry.draft["receipt_id"]: entry for entry in chain(batch, *batches)}
+                raise
         if self._closed:
             self._wind_down()
+        return written
 
     def detached(self) -> dict[str, Entry]:
         """The open intents that have a key, oldest first."""
@@ -177,33 +188,40 @@ class Ledger:
             folder.__exit__()  # Ctrl-C can strike as the block ends, and `close` would then wait for ever
             raise
 
-    def _intend(self, folder: Folder, entry: Entry, key: str | None) -> None:
-        receipt_id = entry.draft["receipt_id"]
-        if receipt_id not in self._journal.intents:
+    def _intend(self, folder: Folder, entries: list[Entry], key: str | None) -> None:
+        if entries[0].draft["receipt_id"] not in self._journal.intents:
             self._require_open()
         if key is not None and any(intent.key == key for intent in self._journal.intents.values()):
             return
         if key is None and not (self._presence and is_here(self._presence.token)):
             self._presence = Presence(folder)
         owner = self._presence.token if key is None and self._presence else ""
-        draft = msgspec.Raw(pack(entry.draft))
-        self._store.intend(folder, Intent(receipt_id, owner, key, draft, entry.arguments))
+        intents = [
+            Intent(draft["receipt_id"], owner, key, msgspec.Raw(pack(draft)), arguments)
+            for draft, arguments in entries
+        ]
+        self._store.intend(folder, intents)
 
     def _write_overdue(self, folder: Folder) -> None:
         """Gives a receipt to each action whose writer died, or whose own receipt met a write error."""
-        for receipt_id, entry in list(self._unwritten.items()):
-            self._fulfil(folder, entry)
-            del self._unwritten[receipt_id]
+        for batch in _batches(list(self._unwritten.values())):
+            self._fulfil(folder, batch)
+            for entry in batch:
+                del self._unwritten[entry.draft["receipt_id"]]
         intents = self._journal.intents.values()
         owners = {intent.owner for intent in intents}
         if dead := {owner for owner in owners if owner and not is_alive(self.path, owner)}:
-            self._write(folder, [_entry(intent) for intent in intents if intent.owner in dead], closes=True)
+            for batch in _batches(map(_entry, [intent for intent in intents if intent.owner in dead])):
+                self._write(folder, batch, closes=True)
 
-    def _fulfil(self, folder: Folder, entry: Entry) -> bool:
-        """False if the action has a receipt. Its intent may be gone without one, if the journal was lost."""
-        if entry.draft["receipt_id"] not in self._journal.intents:
-            return bool(self._write_unknown(folder, [entry]))
-        return bool(self._write(folder, [entry], closes=True))
+    def _fulfil(self, folder: Folder, entries: list[Entry]) -> int:
+        """Skips an action that has a receipt. Its intent may be gone without one, if the journal was lost."""
+        intended: list[Entry] = []
+        others: list[Entry] = []
+        for entry in entries:
+            (intended if entry.draft["receipt_id"] in self._journal.intents else others).append(entry)
+        written = self._write(folder, intended, closes=True)
+        return written + self._write_unknown(folder, others) if others else written
 
     def _write(self, folder: Folder, entries: list[Entry], closes: bool = False) -> int:
         if not entries:

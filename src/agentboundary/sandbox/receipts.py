@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import threading
 from collections import Counter
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,12 +17,13 @@ from agentboundary.ledger.writer import Ledger
 from agentboundary.policy.actions import ALLOW, DENY, Policy
 from agentboundary.policy.paths import path_policy_entry
 from agentboundary.runtime.boundary import Boundary
-from agentboundary.runtime.model import BLOCKED, Action, Outcome
+from agentboundary.runtime.model import BLOCKED, FAILURE, Action, Outcome
 from agentboundary.sandbox.types import Refusal
 from agentboundary.verifier.workspace import state_reference, workspace_id
 
 if TYPE_CHECKING:
     from agentboundary.runtime.attempt import Attempt
+    from agentboundary.sandbox.changes.commit import Failures
     from agentboundary.sandbox.changes.compare import Change
     from agentboundary.sandbox.changes.pending import Pending
     from agentboundary.sandbox.filesystem.workspace import Denial, Events
@@ -34,6 +37,7 @@ _POLICIES = [
     {"name": OVERFLOW, "version": "1", "rule": DENY, "capabilities": [OVERFLOW]},
 ]
 _REFUSED = Outcome(BLOCKED, error_code="policy-denied")
+_APPLIED, _NOT_APPLIED = Outcome(), Outcome(FAILURE, error_code="not-applied")
 
 
 class Refusals:
@@ -76,13 +80,27 @@ class Receipts:
             self._refusals.add("net.connect", target, 1)
         return self._boundary.begin(self._action("net.connect", target, arguments), policy)
 
-    def record_changes(self, changes: list[Change]) -> None:
-        def finished(change: Change) -> tuple[Action, Outcome]:
-            arguments = change.arguments
-            state = state_reference(arguments["type"], change.after, arguments.get("path_hex"))
-            return self._action(change.capability, arguments["path"], arguments), Outcome(result_ref=state)
+    @contextmanager
+    def record_changes(self, changes: list[Change]) -> Iterator[Failures]:
+        """Within the block, each change is sure of a receipt. The block names those that did not land."""
+        ledger, attempts = self._boundary.ledger, {c.path: self._judge_change(c) for c in changes}
+        ledger.intend_all(attempt.intent() for attempt in attempts.values())
+        failures: Failures = {}
+        try:
+            yield failures
+        except BaseException:
+            ledger.fulfil_all(attempt.intent() for attempt in attempts.values())
+            raise
+        ledger.fulfil_all(
+            attempt.entry(_NOT_APPLIED if path in failures else _APPLIED)
+            for path, attempt in attempts.items()
+        )
 
-        self._boundary.record(map(finished, changes))
+    def _judge_change(self, change: Change) -> Attempt:
+        arguments = change.arguments
+        state = state_reference(arguments["type"], change.after, arguments.get("path_hex"))
+        action = self._action(change.capability, arguments["path"], arguments)
+        return self._boundary.judge(replace(action, result_ref=state))
 
     def record_denials(self, events: Events, *, final: bool) -> None:
         """A first denial is recorded at once. Its repeats are counted until `final`, the command's end."""

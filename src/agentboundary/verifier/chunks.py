@@ -28,12 +28,12 @@ from agentboundary.verifier import rules
 from agentboundary.verifier.activity import Activity
 from agentboundary.verifier.findings import LINE_BITS, TORN_LAST_LINE, Place, Tally
 from agentboundary.verifier.pieces import TORN, Piece, Record
+from agentboundary.verifier.workspace import may_have_changed_a_file
 
 _HASH_MEMBER_BYTES = len('"receipt_hash":"",\n') + 64
 _NO_HASH = "0" * 64
 _SHA256 = re.compile("[0-9a-f]{64}")
 _UNREADABLE = object()
-_FILE_CHANGES = ("fs.write", "fs.delete")
 
 
 class Origin(NamedTuple):
@@ -172,8 +172,8 @@ def _check_receipts(
             rows.approvals.append((sha256(encode_plain(receipt["approval"])).hexdigest(), place, receipt_id))
         if activity:
             activity.add(receipt, place)
-        if wants_file_changes and receipt["tool"]["capability"] in _FILE_CHANGES:
-            summary.file_changes += [receipt] * (receipt["execution"]["status"] == "success")
+        if wants_file_changes and may_have_changed_a_file(receipt):
+            summary.file_changes.append(receipt)
 
     rows.receipts.extend(table)
     summary.receipts += len(hashes)

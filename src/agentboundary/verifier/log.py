@@ -18,6 +18,7 @@ from agentboundary.verifier.inputs import Evidence, Input, file_input, member_in
 from agentboundary.verifier.pieces import PIECE_BYTES
 from agentboundary.verifier.result import Report
 from agentboundary.verifier.single import check_options
+from agentboundary.verifier.workspace import check_workspace
 
 if TYPE_CHECKING:
     from agentboundary.verifier.authenticity import SealCheck
@@ -90,9 +91,7 @@ def verify(
         message = "There is no checkpoint here, so no key vouches for these receipts."
         findings += [Finding("CHECKPOINT_MISSING", "fail", message, name) for name in unsigned]
     if workspace:
-        from agentboundary.verifier.workspace import check_workspace
-
-        findings += check_workspace(Path(workspace), [(receipt, None) for receipt in total.file_changes])
+        findings += check_workspace(Path(workspace), total.file_changes)
     return conclude(total, plan.locator, seals, findings, has_unsigned=bool(unsigned), wanted_level=level)
 
 

@@ -31,13 +31,21 @@ def state_reference(kind: str, digest: str | None, path_hex: str | None = None) 
     return f"{state} path:{path_hex}" if path_hex else state
 
 
-def check_workspace(directory: Path, changes: Iterable[tuple[_Receipt, Any]]) -> list[Finding]:
-    """`changes` are the successful fs.write and fs.delete receipts in the log's order, with any arguments."""
+def may_have_changed_a_file(receipt: _Receipt) -> bool:
+    execution = receipt["execution"]
+    return receipt["tool"]["capability"] in ("fs.write", "fs.delete") and (
+        execution["status"] == "success"
+        or (execution["status"], execution.get("error_code")) == ("failure", "interrupted")
+    )
+
+
+def check_workspace(directory: Path, changes: Iterable[_Receipt]) -> list[Finding]:
+    """`changes` are the receipts that may have changed a file, in the log's order."""
     if not directory.is_dir():
         raise InputError(f"{directory}: not a folder")
-    codebases: dict[str, dict[str, tuple[str, _Receipt]]] = {}
+    codebases: dict[str, dict[str, tuple[list[str], _Receipt]]] = {}
     unreadable = 0
-    for receipt, _arguments in changes:
+    for receipt in changes:
         stated = _STATE.fullmatch(receipt["execution"].get("result_ref", ""))
         path = receipt["target"].get("resource_id", "")
         if stated and stated["hex"]:
@@ -46,7 +54,10 @@ def check_workspace(directory: Path, changes: Iterable[tuple[_Receipt, Any]]) ->
             unreadable += 1
             continue
         latest = codebases.setdefault(receipt["target"]["system"], {})
-        latest[path] = stated["state"], receipt
+        if receipt["execution"]["status"] == "success":
+            latest[path] = [stated["state"]], receipt
+        elif path in latest:  # an interrupted commit is finished or rolled back, so either state is right
+            latest[path][0].append(stated["state"])
         while path := path.rpartition("/")[0]:  # folders come and go with their contents, unrecorded
             latest.pop(path, None)
 
@@ -56,8 +67,8 @@ def check_workspace(directory: Path, changes: Iterable[tuple[_Receipt, Any]]) ->
         )
     latest = codebases.get(workspace_id(directory)) or next(iter(codebases.values()), {})
     findings = []
-    for path, (state, receipt) in sorted(latest.items()):
-        if (found := _state_of(directory, path)) == state:
+    for path, (states, receipt) in sorted(latest.items()):
+        if (found := _state_of(directory, path)) in states:
             continue
         shown = os.fsencode(path).decode(errors="backslashreplace")
         if _GIT_INDEX.search(path) and found.startswith("sha256:"):
@@ -66,7 +77,7 @@ def check_workspace(directory: Path, changes: Iterable[tuple[_Receipt, Any]]) ->
             )
             findings.append(_finding("WORKSPACE_NOT_CHECKED", "info", message, directory))
         else:
-            message = f"{shown} was committed as {state}, but is now {found}."
+            message = f"{shown} was committed as {' or '.join(states)}, but is now {found}."
             findings.append(_finding("WORKSPACE_MISMATCH", "fail", message, directory, receipt["receipt_id"]))
     if unreadable:
         message = f"File changes whose receipts give no path in the workspace or no hash: {unreadable:,}."

@@ -21,7 +21,7 @@ FROZEN = Path(__file__).parent / "format-1"
 
 # Dies, with no clean-up, just before its nth call that changes a file.
 DYING_COMMIT = """
-import os, sys
+import contextlib, os, sys
 from agentboundary.sandbox.changes.pending import Pending
 
 def die_at(event, _, left=[int(sys.argv[2])]):
@@ -32,7 +32,7 @@ def die_at(event, _, left=[int(sys.argv[2])]):
 
 pending = Pending.open(sys.argv[1], sys.argv[3])
 sys.addaudithook(die_at)
-pending.commit(record=lambda changes: print("recorded", flush=True))
+pending.commit(record=lambda changes: print("recorded", flush=True) or contextlib.nullcontext({}))
 """
 
 

@@ -1,3 +1,4 @@
+import contextlib
 import hashlib
 import os
 import shutil
@@ -40,9 +41,12 @@ def test_changes_are_recorded_with_their_hashes_before_they_land(mount, source):
     workspace, recorded = mount("agent-safe", "write /a.txt", "write /deep/er/**"), []
     workspace.run("echo 2 > a.txt; mkdir deep")
 
+    @contextlib.contextmanager
     def record(changes):
         recorded.extend(changes)
         assert (source / "a.txt").read_text() == "a\n"
+        yield {}
+        assert (source / "a.txt").read_text() == "2\n"
 
     assert workspace.commit(record=record) == recorded
     assert [recorded[0].before, recorded[0].after] == [

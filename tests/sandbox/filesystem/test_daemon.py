@@ -1,5 +1,6 @@
 """What the daemon leaves behind, and how it shares its time. Each case has a process and a daemon of its own."""
 
+import contextlib
 import os
 import select
 import subprocess
@@ -53,11 +54,13 @@ def test_a_waiting_sandbox_does_not_hold_up_another(mount):
     waiting.run("echo 1 > a.txt")
     writer = threading.Thread(target=Path(waiting.host_path, "late").write_text, args=["late"])
 
+    @contextlib.contextmanager
     def while_committing(changes):
         writer.start()
         writer.join(0.2)
         assert writer.is_alive()
         assert other.run("echo 2 > b.txt; cat b.txt") == "2\n"
+        yield {}
 
     waiting.commit(record=while_committing)
     writer.join()

@@ -1,9 +1,10 @@
 """Moves changes into the source so that a crash at any point can be undone or finished.
 
 1. The new files and a plan are staged beside the layer. A crash here leaves the source untouched.
-2. The caller records the changes.
+2. The caller makes sure that each change will get a receipt, whatever happens next.
 3. The plan becomes the journal. From here on, whoever finds the journal finishes the commit.
 4. Each staged file is renamed into place, and the layer lets go of it.
+5. The caller records what landed and what did not.
 """
 
 import contextlib
@@ -13,7 +14,7 @@ import json
 import os
 import shutil
 import stat
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from agentboundary.sandbox.changes.compare import Change
@@ -37,6 +38,11 @@ _PLAN, _JOURNAL = "plan.json", "journal.json"
 _FEW = 16  # past this many files, one sync of the filesystem is quicker than one for each
 
 
+Failures = dict[str, str]
+"""The cause for each path that could not land."""
+Recording = contextlib.AbstractContextManager[Failures]
+
+
 class _Step(NamedTuple):
     path: str
     staged: str
@@ -45,29 +51,31 @@ class _Step(NamedTuple):
 
 
 def commit(
-    home: Folder, layer: Layer, source: Folder, changes: list[Change], record: Callable[[], object]
-) -> dict[str, str]:
-    """Returns the cause for each path that could not land. Those stay pending."""
+    home: Folder, layer: Layer, source: Folder, changes: list[Change], recording: Recording
+) -> Failures:
+    """The paths that could not land stay pending."""
     _check_writable(source, changes)
     prefix = f".agentboundary-{os.urandom(8).hex()}"
     steps = [_Step(c.path, f"{prefix}-{n}", c.theirs, c.ours) for n, c in enumerate(changes)]
     os.mkdir(STAGED, 0o700, dir_fd=home.fd)
-    try:
-        with Folder(home.open(STAGED, os.O_DIRECTORY)) as staged:
-            _stage(steps, layer, staged)
-            write_durably(staged, _PLAN, json.dumps(steps).encode())
-            os.fsync(home.fd)
-            record()
-    except BaseException:
-        shutil.rmtree(STAGED, dir_fd=home.fd)
-        raise
-    os.rename(f"{STAGED}/{_PLAN}", f"{STAGED}/{_JOURNAL}", src_dir_fd=home.fd, dst_dir_fd=home.fd)
-    return finish(home, layer, source)
+    with contextlib.ExitStack() as until_landed:
+        try:
+            with Folder(home.open(STAGED, os.O_DIRECTORY)) as staged:
+                _stage(steps, layer, staged)
+                write_durably(staged, _PLAN, json.dumps(steps).encode())
+                os.fsync(home.fd)
+                failures = until_landed.enter_context(recording)
+        except BaseException:
+            shutil.rmtree(STAGED, dir_fd=home.fd)
+            raise
+        os.rename(f"{STAGED}/{_PLAN}", f"{STAGED}/{_JOURNAL}", src_dir_fd=home.fd, dst_dir_fd=home.fd)
+        failures |= finish(home, layer, source)
+    return failures
 
 
-def finish(home: Folder, layer: Layer, source: Folder) -> dict[str, str]:
+def finish(home: Folder, layer: Layer, source: Folder) -> Failures:
     """Carries out the journal, or clears away a commit that never got one. Safe to repeat."""
-    failures: dict[str, str] = {}
+    failures: Failures = {}
     with Folder(home.open(STAGED, os.O_DIRECTORY)) as staged:
         if staged.state(_JOURNAL, digest=False):
             os.fsync(staged.fd)
@@ -105,8 +113,8 @@ def _stage(steps: list[_Step], layer: Layer, staged: Folder) -> None:
     _sync(staged, list(copies.values()))
 
 
-def _land(steps: list[_Step], staged: Folder, source: Folder) -> dict[str, str]:
-    failures: dict[str, str] = {}
+def _land(steps: list[_Step], staged: Folder, source: Folder) -> Failures:
+    failures: Failures = {}
     passes = ((_clear, steps[::-1]), (_place, steps), (_close_folder, steps[::-1]))
     for action, ordered in passes:
         for step in ordered:

@@ -16,7 +16,7 @@ from agentboundary.text import printable
 
 AnyPath = str | os.PathLike[str]
 Paths = AnyPath | Iterable[AnyPath] | None
-Recorder = Callable[[list[Change]], None]
+Recorder = Callable[[list[Change]], committing.Recording]
 
 
 class Review:
@@ -62,9 +62,8 @@ class Review:
             listed = worth_listing(changes)
             if not changes:
                 return []
-            failures = committing.commit(
-                self._home, layer, source, changes, lambda: record and record(listed)
-            )
+            recording: committing.Recording = record(listed) if record else contextlib.nullcontext({})
+            failures = committing.commit(self._home, layer, source, changes, recording)
         if failures:
             causes = (f"{path} ({cause})" for path, cause in failures.items())
             raise SandboxError(f"The rest was committed, but these stay pending: {_some(causes)}")
