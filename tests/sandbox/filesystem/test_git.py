@@ -14,6 +14,8 @@ WAYS_IN = {
     "stashed": "git stash -qu",
     "amended away": "git add -f .env; git commit -qm x; git reset -q --hard HEAD~; rm -r .git/logs",
     "staged and reset": "git add -f .env; git reset -q",
+    "staged, reset and added to": "git add -f .env; git reset -q; echo OTHER=value >> .env",
+    "staged, reset and edited": "echo LEVEL=info >> .env; git add -f .env; git reset -q; sed -i s/info/warn/ .env",
     "added in a merge": "git checkout -qb o; git commit -qm o --allow-empty; git checkout -q -; "
     "git merge -q --no-ff --no-commit o; git add -f .env; git commit -qm merge; git rm -q .env",
 }
@@ -49,6 +51,19 @@ def test_a_hidden_file_cannot_be_read_through_git(mount, repository, way, early)
     workspace.refused("ls .git/objects || mv .git/objects o || cp -r .git copy")
     [notice] = workspace.drain().notices
     assert notice.startswith("Withheld .git: ") and ".env" in notice.partition("--read /")[2]
+
+
+def test_stray_objects_of_other_files_do_not_withhold_git(mount, repository):
+    write(repository, {"notes.md": "CANARY\nis the name\nof a bird\n", "tiny": "}\n", ".env": "CANARY\n}\n"})
+    on_host(repository, "git add notes.md tiny; git reset -q")
+    assert mount("development").run("git log --format=%s") == "first\n"
+
+
+def test_pruning_a_stray_object_brings_git_back(mount, repository):
+    on_host(repository, WAYS_IN["staged, reset and edited"])
+    mount("development").refused("git log")
+    on_host(repository, "git gc -q --prune=now")
+    assert mount("development").run("git log --format=%s") == "first\n"
 
 
 def test_a_list_only_file_counts_and_granting_it_brings_git_back(mount, repository):

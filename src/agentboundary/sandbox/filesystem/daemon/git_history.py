@@ -3,16 +3,19 @@
 The whole git folder is withheld then. Git can neither show the file nor take it for deleted.
 """
 
-import hashlib
 import os
 import posixpath
 import re
 import stat
+from typing import TYPE_CHECKING
 
 from agentboundary.sandbox.changes.folder import Folder, join
 from agentboundary.sandbox.filesystem.daemon.concealed import Concealed, Survey
 from agentboundary.sandbox.filesystem.guards import LEDGER_NAMES, PROTECTED
 from agentboundary.text import printable
+
+if TYPE_CHECKING:
+    from agentboundary.sandbox.filesystem.daemon.git_objects import Contents
 
 _MAX_GRANTS = 100
 _PATTERN_SYNTAX = re.compile(r"[*?[{\\]| \Z")
@@ -42,16 +45,17 @@ class Repository(Survey):
 
     def survey(self) -> None:
         from agentboundary.sandbox.filesystem.daemon.git_objects import CannotInspect, inspect
+        from agentboundary.sandbox.filesystem.daemon.git_strays import files_among
 
         try:
             with self._source.enter(self.path) as folder:
                 contents = inspect(folder, self._concealed.cache, history=self._judge.restricts)
-                tree = self._work_tree(folder)
-                references = [
-                    join(self._name, path)
-                    for path, status in folder.walk("refs")
-                    if not stat.S_ISDIR(status.st_mode)
-                ]
+                if named := self._concealed_names(folder, contents):
+                    self._notice = self._explain("its index or history holds", sorted(named))
+                elif strays := files_among(contents.nameless, folder, self._concealed):
+                    self._notice = self._explain("a stray object holds content of", sorted(strays))
+                else:
+                    self._notice = None
         except (OSError, CannotInspect) as error:
             if not (self._judge.restricts or self._judge.guards):
                 return
@@ -59,7 +63,12 @@ class Repository(Survey):
             self._notice = (
                 f"Withheld {printable(self._name)}: it could not be checked for hidden files ({cause})."
             )
-            return
+
+    def _concealed_names(self, folder: Folder, contents: "Contents") -> set[str]:
+        tree = self._work_tree(folder)
+        references = (
+            join(self._name, path) for path, status in folder.walk("refs") if not stat.S_ISDIR(status.st_mode)
+        )
         found = {path for name in contents.history if self._judge.conceals(path := join(tree, name))}
         found |= {
             path for name in contents.staged if self._judge.conceals(path := join(tree, name), masked=True)
@@ -76,7 +85,7 @@ class Repository(Survey):
             if all(join(ledger, name) in paths for name in LEDGER_NAMES)
             and self._judge.ledger_guard(ledger) == PROTECTED
         }
-        self._notice = self._explain(sorted(found or self._among(contents.nameless)))
+        return found
 
     def _work_tree(self, folder: Folder) -> str:
         """Where in the workspace the paths of this repository start."""
@@ -90,31 +99,12 @@ class Repository(Survey):
         tree = posixpath.normpath(join(self.path, os.fsdecode(setting[1]))) if setting else "."
         return "" if tree.split("/")[0] in (".", "..") else tree
 
-    def _among(self, blobs: dict[str, int]) -> set[str]:
-        """The concealed files whose content is one of these blobs, as after `git add` and `git reset`."""
-        found: set[str] = set()
-        sizes = set(blobs.values()) - {0}
-        if not sizes or not self._judge.restricts:
-            return found
-        algorithm = "sha1" if len(next(iter(blobs))) == 40 else "sha256"
-        for path, status in self._concealed.files():
-            if status.st_size in sizes:
-                digest = hashlib.new(algorithm, b"blob %d\0" % status.st_size)
-                with self._concealed.source.reader(path) as file:
-                    while chunk := file.read(1 << 20):
-                        digest.update(chunk)
-                if digest.hexdigest() in blobs:
-                    found.add(path)
-        return found
-
-    def _explain(self, paths: list[str]) -> str | None:
-        if not paths:
-            return None
+    def _explain(self, cause: str, paths: list[str]) -> str:
         import shlex
 
         held = ", ".join(printable(path, 100) for path in paths[:3])
         held += f" and {len(paths) - 3:,} more" if len(paths) > 3 else ""
-        start = f"Withheld {printable(self._name)}: its index or history holds {held}"
+        start = f"Withheld {printable(self._name)}: {cause} {held}"
         if not all(self._judge.is_grantable(path) for path in paths):
             return (
                 f"{start}, some of it in a scratch folder or among this sandbox's own keys, ledger or state. "

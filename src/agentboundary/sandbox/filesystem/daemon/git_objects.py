@@ -2,6 +2,7 @@
 
 import contextlib
 import hashlib
+import io
 import json
 import os
 import re
@@ -16,6 +17,7 @@ from agentboundary.sandbox.changes.folder import MISSING, Folder, join
 
 _TIME_LIMIT_SECONDS = 120
 _WORTH_CACHING_SECONDS = 0.3
+_BLOBS_AT_ONCE = 1000
 _SUBMODULE = b"160000"
 # The repository's own settings must not make git run or fetch anything.
 _GIT = ("git", "--no-replace-objects", "-c", "core.fsmonitor=false")
@@ -49,6 +51,15 @@ def inspect(folder: Folder, cache: str, *, history: bool) -> Contents:
     if any({"", ".", ".."} & set(path.split("/")) for path in committed | index):
         raise CannotInspect("it holds a path that git itself would not write")
     return Contents(committed, index, nameless)
+
+
+def read_blobs(folder: Folder, names: list[str]) -> Iterator[bytes]:
+    for start in range(0, len(names), _BLOBS_AT_ONCE):
+        wanted = "".join(f"{name}\n" for name in names[start : start + _BLOBS_AT_ONCE])
+        output = io.BytesIO(_git(folder, "cat-file", "--batch", given=wanted.encode()))
+        while header := output.readline().split():
+            if header[1] == b"blob":  # otherwise it was pruned since
+                yield output.read(int(header[2]) + 1)[:-1]
 
 
 def _read_objects(folder: Folder, cache: str) -> tuple[set[str], dict[str, int]]:
