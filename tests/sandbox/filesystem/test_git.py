@@ -140,6 +140,33 @@ def test_a_new_repository_that_instructs_git_is_not_committed(mount, script):
         workspace.commit(force=True)
 
 
+@pytest.mark.parametrize(
+    "script",
+    [
+        "git rebase -q --root -x false -x 'touch ran' 2>&1 || :",
+        "mkdir .git/rebase-merge; echo ' x touch ran' > .git/rebase-merge/git-rebase-todo",
+        "mkdir .git/rebase-merge; ln -s ../../a.txt .git/rebase-merge/git-rebase-todo",
+        "ln -s ../src .git/rebase-merge",
+    ],
+)
+def test_an_unfinished_rebase_that_runs_commands_is_not_committed(mount, repository, script):
+    workspace = mount("development")
+    workspace.run(script)
+    with pytest.raises(SandboxError, match=r"git on the host would run or obey \.git/rebase-merge"):
+        workspace.commit()
+
+
+def test_a_plain_unfinished_rebase_can_be_continued_on_the_host(mount, repository):
+    workspace = mount("development")
+    workspace.run("echo 2 >> a.txt; git commit -qam second")
+    workspace.run("GIT_SEQUENCE_EDITOR='sed -i 1s/pick/edit/' git rebase -qi --root 2>&1")
+    workspace.commit()
+    assert (
+        on_host(repository, "git rebase --continue > /dev/null 2>&1; git log --format=%s")
+        == "second\nfirst\n"
+    )
+
+
 def test_a_linked_worktree(mount, repository, tmp_path):
     on_host(repository, "git worktree add -q ../linked")
     workspace = mount("development", folder=tmp_path / "linked")

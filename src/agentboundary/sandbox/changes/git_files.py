@@ -10,6 +10,9 @@ from agentboundary.sandbox.changes.layer import Layer
 
 _SECTION = re.compile(r'\[([a-z]+)(?: "[^"\\]*")?\]')
 _SETTING = re.compile(r"([a-z]+) *=[^\\]*")
+# `git rebase --continue` runs the commands in an unfinished rebase's plan.
+_REBASE_PLAN = re.compile(r"(^|/)\.git/(.+/)?rebase-merge/git-rebase-todo\Z", re.IGNORECASE | re.DOTALL)
+_REBASE_COMMAND = re.compile(r"^[^\S\n]*(x|exec)", re.MULTILINE)
 _INERT_SETTINGS = {
     "core": "repositoryformatversion filemode bare logallrefupdates symlinks ignorecase precomposeunicode "
     "autocrlf eol quotepath",
@@ -29,17 +32,24 @@ def would_instruct_git(change: Change, layer: Layer, source: Folder) -> bool:
     if change.ours is None or change.is_directory:
         return False
     folder, _, name = change.path.rpartition("/")
+    if name == "rebase-merge" and stat.S_ISLNK(change.ours.mode):
+        return True  # it could lead to a plan among the project's own files
     if name == "HEAD" and change.kind == "added" and not controls_git(folder):
         # This would make a repository of a folder whose settings an earlier commit put in place.
         return _may_be_repository(folder) and any(
             source.state(join(folder, entry), digest=False) for entry in ("config", "commondir", "hooks")
         )
-    if not (controls_git(change.path) or _controls_bare_repository(change.path, layer, source)):
+    is_rebase_plan = bool(_REBASE_PLAN.search(change.path))
+    if not (
+        is_rebase_plan or controls_git(change.path) or _controls_bare_repository(change.path, layer, source)
+    ):
         return False
     if not stat.S_ISREG(change.ours.mode) or change.ours.size > 1 << 20:
         return True
     with layer.files.reader(change.path) as file:
         text = file.read().decode(errors="replace")
+    if is_rebase_plan:
+        return bool(_REBASE_COMMAND.search(text))
     return bool(text) and not (name == "config" and _is_inert(text))
 
 
