@@ -8,11 +8,10 @@ from agentboundary.errors import InputError
 from agentboundary.ledger.entries import Entry
 from agentboundary.ledger.writer import MAX_ARGUMENTS_BYTES
 from agentboundary.receipt.builder import draft_receipt
-from agentboundary.receipt.canonical import canonical_json
 from agentboundary.receipt.capabilities import mcp_capability, tool_capability
 from agentboundary.receipt.hashes import sha256_hex
 from agentboundary.receipt.ids import derived_receipt_id
-from agentboundary.receipt.parsing import parse_json
+from agentboundary.receipt.parsing import canonical_text
 from agentboundary.receipt.provenance import INFERRED, OBSERVED, SYNTHESIZED
 from agentboundary.receipt.times import format_time
 
@@ -100,7 +99,7 @@ def _arguments(text: bytes | None, origins: Provenance) -> bytes | None:
     if not text:
         return None
     try:
-        canonical = canonical_json(parse_json(text))
+        canonical = canonical_text(text)
     except InputError:
         return None
     if len(canonical) > MAX_ARGUMENTS_BYTES:

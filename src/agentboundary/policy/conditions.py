@@ -19,12 +19,12 @@ MAX_BUILT_CHARACTERS = 100_000
 
 _ENGINE = "cel.cel"
 _GAP = r"(?:\s|//[^\n]*+)*+"
+_MACROS = ("all", "exists", "exists_one", "existsOne", "map", "filter")
 _QUOTE = r"'{3}|\"{3}|'|\""
 # Comments and strings are matched only so that nothing inside them is taken for a loop.
-_LOOP = re.compile(
-    rf"//[^\n]*|(?i:\b(?:b?r|rb))({_QUOTE}).*?\1|({_QUOTE})(?:\\.|[^\\])*?\2"
-    rf"|\.{_GAP}(?P<macro>all|exists|exists_one|existsOne|map|filter){_GAP}\(",
-    re.DOTALL,
+_LOOP = (
+    rf"(?s)//[^\n]*|(?i:\b(?:b?r|rb))({_QUOTE}).*?\1|({_QUOTE})(?:\\.|[^\\])*?\2"
+    rf"|\.{_GAP}(?P<macro>{'|'.join(_MACROS)}){_GAP}\("
 )
 _loading = threading.Lock()
 
@@ -35,7 +35,9 @@ def compile_condition(source: str) -> Condition:
     except ValueError as error:
         reason = str(error).partition("ERROR: <input>:")[2].partition("\n")[0] or str(error)
         raise InputError(f"`when` is not valid CEL: {reason}") from None
-    if has_loops := (guarded := _LOOP.sub(_guard_loop, source)) != source:
+    # Compiling the pattern takes as long as compiling a condition, and a hook does it for every call.
+    guarded = re.sub(_LOOP, _guard_loop, source) if any(name in source for name in _MACROS) else source
+    if has_loops := guarded != source:
         program = _cel().compile(guarded)
 
     def holds(capability: str, arguments: Any) -> bool | None:

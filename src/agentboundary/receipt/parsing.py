@@ -47,6 +47,12 @@ def parse_arguments(data: bytes) -> Any:
     return _parse(data, _hashable_integer)
 
 
+def canonical_text(data: bytes) -> bytes:
+    """The RFC 8785 form of one JSON text."""
+    plain = _parse_plain(data)
+    return plain[1] if plain else canonical_json(_parse_with_reasons(data, int))
+
+
 def lost_no_member(source: bytes, encoded: bytes, strings_removed: int = 0) -> bool:
     """Whether `encoded`, made from the parsed `source`, proves that no name in it was repeated.
 
@@ -57,13 +63,19 @@ def lost_no_member(source: bytes, encoded: bytes, strings_removed: int = 0) -> b
 
 
 def _parse(data: bytes, read_integer: Callable[[str], object]) -> Any:
+    plain = _parse_plain(data)
+    return plain[0] if plain else _parse_with_reasons(data, read_integer)
+
+
+def _parse_plain(data: bytes) -> tuple[Any, bytes] | None:
+    """The value and its canonical form, if the fast reader and encoder can be trusted with it."""
     try:
         value = decode_leniently(data)
-        if is_plain(value) and lost_no_member(data, encode_plain(value)):
-            return value
+        if is_plain(value) and lost_no_member(data, encoded := encode_plain(value)):
+            return value, encoded
     except DECODE_ERRORS:
         pass
-    return _parse_with_reasons(data, read_integer)
+    return None
 
 
 def _parse_with_reasons(data: bytes, read_integer: Callable[[str], object]) -> Any:
