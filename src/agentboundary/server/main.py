@@ -1,5 +1,6 @@
 """The server's life: recover, listen, expire, drain."""
 
+import ctypes
 import logging
 import resource
 import signal
@@ -19,6 +20,7 @@ from agentboundary.server.store import Store
 
 _EXPIRY_CHECK_SECONDS = 0.25
 _DESCRIPTORS = 65536
+_M_ARENA_MAX = -8
 
 
 def serve(config: Config, announce: Callable[[str], None]) -> None:
@@ -26,6 +28,7 @@ def serve(config: Config, announce: Callable[[str], None]) -> None:
     logging.basicConfig(format="%(asctime)s %(message)s", level=logging.WARNING)
     listeners.check_tls(config)
     _allow_many_descriptors()
+    _share_one_heap()
     ending = threading.Event()
     with ExitStack() as resources:
         store = resources.enter_context(closing(Store(config.data)))
@@ -67,3 +70,9 @@ def _allow_many_descriptors() -> None:
     """Each running sandbox holds several, and the usual soft limit is 1024."""
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, _DESCRIPTORS)), hard))
+
+
+def _share_one_heap() -> None:
+    """glibc gives threads heaps of their own, whose unused parts grow for as long as the load lasts."""
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+        mallopt(_M_ARENA_MAX, 1)
