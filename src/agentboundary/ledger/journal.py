@@ -17,6 +17,7 @@ import msgspec
 from agentboundary.ledger.files import PRIVATE, Folder, size_of, start_sync, sync, write_at
 from agentboundary.ledger.keys import SigningKey
 from agentboundary.ledger.layout import JOURNAL
+from agentboundary.ledger.presence import is_alive
 
 _TAG_BYTES = 16
 _LEAST_SPARE, _MOST_SPARE = 16 * 1024, 512 * 1024
@@ -115,6 +116,12 @@ class Journal:
             self._apply(_unpack(body), length, tag)
             length = int.from_bytes(data[length + _TAG_BYTES :])
         return bool(self._end)
+
+    def orphans(self, folder: Folder) -> list[Intent]:
+        """The intents whose writer has died."""
+        owners = {intent.owner for intent in self.intents.values()}
+        dead = {owner for owner in owners if owner and not is_alive(folder.path, owner)}
+        return [intent for intent in self.intents.values() if intent.owner in dead] if dead else []
 
     def has_room(self, needed: int) -> bool:
         return self._end + needed <= self._capacity

@@ -7,7 +7,6 @@ from agentboundary.errors import InputError
 from agentboundary.ledger.files import Folder
 from agentboundary.ledger.journal import Journal
 from agentboundary.ledger.keys import default_key_file, load_key
-from agentboundary.ledger.presence import is_alive
 from agentboundary.ledger.snapshot import Snapshot
 
 
@@ -21,6 +20,5 @@ def count_overdue(snapshot: Snapshot) -> int:
             with Folder(snapshot.receipts.path.parent) as folder:
                 journal = Journal(key, snapshot.manifest.origin)
                 journal.catch_up(folder)
-                owners = (intent.owner for intent in journal.intents.values())
-                return sum(1 for owner in owners if owner and not is_alive(folder.path, owner))
+                return len(journal.orphans(folder))
     return 0

@@ -20,7 +20,7 @@ from agentboundary.ledger.known_ids import KnownIds
 from agentboundary.ledger.layout import POLICIES, RECEIPTS
 from agentboundary.ledger.merkle import Tree
 from agentboundary.ledger.policy_files import parse_policy_file, policy_file
-from agentboundary.ledger.presence import Presence, is_alive, is_here
+from agentboundary.ledger.presence import Presence, is_here
 from agentboundary.ledger.store import Store
 from agentboundary.receipt.builder import seal_receipt
 from agentboundary.receipt.parsing import MAX_RECORD_BYTES
@@ -208,11 +208,8 @@ class Ledger:
             self._fulfil(folder, batch)
             for entry in batch:
                 del self._unwritten[entry.draft["receipt_id"]]
-        intents = self._journal.intents.values()
-        owners = {intent.owner for intent in intents}
-        if dead := {owner for owner in owners if owner and not is_alive(self.path, owner)}:
-            for batch in _batches(map(_entry, [intent for intent in intents if intent.owner in dead])):
-                self._write(folder, batch, closes=True)
+        for batch in _batches(map(_entry, self._journal.orphans(folder))):
+            self._write(folder, batch, closes=True)
 
     def _fulfil(self, folder: Folder, entries: list[Entry]) -> int:
         """Skips an action that has a receipt. Its intent may be gone without one, if the journal was lost."""

@@ -156,6 +156,7 @@ class Boundary:
         actor: str | Mapping[str, str] | None = None,
         agent: Mapping[str, str] | None = None,
         provenance: Mapping[str, str] | None = None,
+        result_ref: str | None = None,
     ) -> Action:
         """An action with this boundary's defaults. What nobody stated is marked as synthesized."""
         if not _CAPABILITY.fullmatch(capability):
@@ -174,7 +175,7 @@ class Boundary:
         if not name:
             stated["tool.name"] = INFERRED
         sources = {**who_provenance, **what_provenance, **stated, **(provenance or {})}
-        return Action(who, what, tool, target, json_form(arguments), sources)
+        return Action(who, what, tool, target, json_form(arguments), sources, result_ref=result_ref)
 
     def begin(self, action: Action, policy: Policy | None = None) -> Attempt:
         """Returns once the action may run; finish the attempt when it has. Raises ActionBlocked."""

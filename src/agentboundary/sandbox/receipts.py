@@ -6,7 +6,6 @@ import threading
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -99,8 +98,7 @@ class Receipts:
     def _judge_change(self, change: Change) -> Attempt:
         arguments = change.arguments
         state = state_reference(arguments["type"], change.after, arguments.get("path_hex"))
-        action = self._action(change.capability, arguments["path"], arguments)
-        return self._boundary.judge(replace(action, result_ref=state))
+        return self._boundary.judge(self._action(change.capability, arguments["path"], arguments, state))
 
     def record_denials(self, events: Events, *, final: bool) -> None:
         """A first denial is recorded at once. Its repeats are counted until `final`, the command's end."""
@@ -132,7 +130,9 @@ class Receipts:
             if actions:
                 self._boundary.record((action, _REFUSED) for action in actions)
 
-    def _action(self, capability: str, resource: str, arguments: dict[str, Any]) -> Action:
+    def _action(
+        self, capability: str, resource: str, arguments: dict[str, Any], result_ref: str | None = None
+    ) -> Action:
         return self._boundary.describe(
             capability,
             {**arguments, "sandbox": self._sandbox_id},
@@ -141,6 +141,7 @@ class Receipts:
             name="agentboundary.sandbox",
             tool_version=__version__,
             resource_id=resource,
+            result_ref=result_ref,
         )
 
 

@@ -1,7 +1,6 @@
 """A call is opened before it runs, and closed by a later process."""
 
 from contextlib import suppress
-from dataclasses import replace
 from datetime import timedelta
 from typing import Any
 
@@ -178,7 +177,7 @@ def _put_under(policy: Policy, boundary: Boundary, attempt: Attempt) -> None:
 def _describe(event: Event, capture: Capture) -> Action:
     tool, model, server = text(event, "tool_name"), event.get("model"), event.get("mcp_server")
     system = server.get("name") if isinstance(server, dict) else None
-    action = capture.describe(
+    return capture.describe(
         tool_capability(HOST, tool),
         _input(event),
         {} if system else {"target.system": INFERRED},
@@ -186,8 +185,8 @@ def _describe(event: Event, capture: Capture) -> Action:
         name=tool,
         resource_id=session_resource(event),
         agent={"framework": HOST} | ({"model": model} if model and isinstance(model, str) else {}),
+        result_ref=text(event, "tool_use_id"),
     )
-    return replace(action, result_ref=text(event, "tool_use_id"))
 
 
 def _decision(decision: str, reason: str) -> Answer:
