@@ -13,8 +13,8 @@ from contextlib import suppress
 import pytest
 
 from agentboundary import ActionBlocked, Boundary, verify
+from agentboundary._io.locks import is_locked
 from agentboundary.ledger.errors import LedgerError
-from agentboundary.ledger.files import is_locked
 from agentboundary.ledger.keys import load_or_create_key
 from agentboundary.ledger.reading import read_receipts
 from tests.ledger.support import (

@@ -9,8 +9,8 @@ import sys
 import pytest
 
 from agentboundary import verify
+from agentboundary._io.locks import LockedFolder
 from agentboundary.ledger.errors import LedgerError
-from agentboundary.ledger.files import Folder
 from agentboundary.sandbox import Sandbox, SandboxError
 from tests.sandbox.support import receipts
 
@@ -68,7 +68,7 @@ def test_ctrl_c_leaves_each_change_interrupted(sandbox, monkeypatch):
 def test_nothing_lands_if_the_ledger_has_no_room(sandbox, project, monkeypatch):
     sandbox.run("echo 2 > a.txt")
     with monkeypatch.context() as patch, pytest.raises(LedgerError, match="No space left"):
-        patch.setattr(Folder, "free_bytes", lambda _: 0)
+        patch.setattr(LockedFolder, "free_bytes", lambda _: 0)
         sandbox.commit()
     assert ((project / "a.txt").read_text(), endings(sandbox.ledger)) == ("a\n", [])
 

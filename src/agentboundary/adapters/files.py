@@ -7,6 +7,7 @@ from io import BufferedReader, FileIO
 from itertools import chain, islice
 from typing import Any
 
+from agentboundary._io.text import strip_bom
 from agentboundary.errors import InputError
 from agentboundary.verifier.streams import Gunzipped, Source
 
@@ -62,7 +63,7 @@ def _lines(source: "BufferedReader[Any]", name: str) -> Iterator[tuple[int, byte
         number += 1
         if line[0] != _BRACE or len(line) == MAX_TEXT_BYTES:
             # Files that were joined end to end have a mark at each seam.
-            line = _within_limit(line, name).removeprefix(codecs.BOM_UTF8)
+            line = strip_bom(_within_limit(line, name))
             if not line.strip():
                 continue
         yield number, line, False

@@ -1,10 +1,10 @@
 """Reads the YAML and JSON files that people write: policies, scenarios and settings."""
 
-import codecs
 import os
 from pathlib import Path
 from typing import Any
 
+from agentboundary._io.text import strip_bom
 from agentboundary.errors import InputError
 from agentboundary.receipt.parsing import InvalidJson, parse_json
 from agentboundary.receipt.schema import schema_problems
@@ -37,7 +37,7 @@ def parse_document(data: bytes, name: str, schema_name: str) -> Any:
 
         return parse_yaml(data, name, schema_name)
     try:
-        value = parse_json(data.removeprefix(codecs.BOM_UTF8))
+        value = parse_json(strip_bom(data))
     except InvalidJson as error:
         raise InputError(f"{name}:{error.line}: not valid JSON: {error}") from None
     if _count_values(value) > MAX_VALUES:

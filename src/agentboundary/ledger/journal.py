@@ -14,7 +14,8 @@ from typing import Any
 
 import msgspec
 
-from agentboundary.ledger.files import PRIVATE, Folder, size_of, start_sync, sync, write_at
+from agentboundary._io.files import PRIVATE, fsync, size_of, start_writeback, write_at
+from agentboundary._io.locks import LockedFolder
 from agentboundary.ledger.keys import SigningKey
 from agentboundary.ledger.layout import JOURNAL
 from agentboundary.ledger.presence import is_alive
@@ -95,7 +96,7 @@ class Journal:
         self._end = self._capacity = 0
         self._tag = b""
 
-    def catch_up(self, folder: Folder) -> bool:
+    def catch_up(self, folder: LockedFolder) -> bool:
         """Reads what other writers have added. False if there is no authentic journal."""
         try:
             descriptor = folder.file(JOURNAL)
@@ -117,7 +118,7 @@ class Journal:
             length = int.from_bytes(data[length + _TAG_BYTES :])
         return bool(self._end)
 
-    def orphans(self, folder: Folder) -> list[Intent]:
+    def orphans(self, folder: LockedFolder) -> list[Intent]:
         """The intents whose writer has died."""
         owners = {intent.owner for intent in self.intents.values()}
         dead = {owner for owner in owners if owner and not is_alive(folder.path, owner)}
@@ -126,27 +127,27 @@ class Journal:
     def has_room(self, needed: int) -> bool:
         return self._end + needed <= self._capacity
 
-    def write(self, folder: Folder, record: Record, *, durable: bool) -> None:
+    def write(self, folder: LockedFolder, record: Record, *, durable: bool) -> None:
         """The caller has made room."""
         descriptor, (frame, tag) = folder.file(JOURNAL), self._frame(record, self._tag)
         assert self.has_room(len(frame) + 4)
         try:
             write_at(descriptor, frame + bytes(4), self._end)
             if durable:
-                sync(descriptor)
+                fsync(descriptor)
         except OSError:
             with suppress(OSError):  # the caller is told that it failed, so nobody may act on it
                 write_at(descriptor, bytes(4), self._end)
             raise
         self._apply(record, len(frame) - 4 - _TAG_BYTES, tag)
 
-    def announce(self, folder: Folder, prepare: Prepare) -> None:
+    def announce(self, folder: LockedFolder, prepare: Prepare) -> None:
         """Writes the record and starts it on its way to the disk. The caller syncs."""
         start = self._end
         self.write(folder, prepare, durable=False)
-        start_sync(folder.file(JOURNAL), start, self._end - start)
+        start_writeback(folder.file(JOURNAL), start, self._end - start)
 
-    def restart(self, folder: Folder, head: Head, checkpoint: bytes, room: int = 0) -> None:
+    def restart(self, folder: LockedFolder, head: Head, checkpoint: bytes, room: int = 0) -> None:
         """Replaces the file by one with only that head and the open intents."""
         content, tag = bytearray(), b""
         records: list[Record] = [Start(os.urandom(16), head, checkpoint), *self.intents.values()]

@@ -8,8 +8,9 @@ from pathlib import Path
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
+from agentboundary._io.files import PRIVATE, make_folder
+from agentboundary._io.locks import LockedFolder
 from agentboundary.errors import InputError
-from agentboundary.ledger.files import PRIVATE, Folder, make_folder
 from agentboundary.ledger.notes import ED25519, VerifierKey, base64
 from agentboundary.locations import config_directory
 
@@ -59,7 +60,7 @@ def load_or_create_key(path: Path | None = None) -> SigningKey:
     path = path or default_key_file()
     if not path.exists():
         make_folder(path.parent, 0o700)
-        with Folder(path.parent) as folder:
+        with LockedFolder(path.parent) as folder:
             if not os.path.lexists(path):
                 folder.replace(path.name, SigningKey(os.urandom(32)).encode(), PRIVATE)
     return load_key(path)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
+from agentboundary._io.text import strip_bom
 from agentboundary.errors import InputError
 from agentboundary.ledger.layout import MAX_NOTE_BYTES
 from agentboundary.text import printable
@@ -31,7 +32,7 @@ def without_mail_damage(data: bytes) -> bytes:
     """Undoes what mail and editors do to a pasted note or proof: a BOM, line ends, stray spaces."""
     if data.count(b"\n") + data.count(b"\r") > MAX_NOTE_BYTES:
         raise InputError("it has too many lines")
-    lines = data.removeprefix(b"\xef\xbb\xbf").strip().splitlines()
+    lines = strip_bom(data).strip().splitlines()
     return b"".join(line.rstrip() + b"\n" for line in lines)
 
 

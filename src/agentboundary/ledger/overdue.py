@@ -3,8 +3,8 @@
 import sys
 from contextlib import suppress
 
+from agentboundary._io.locks import LockedFolder
 from agentboundary.errors import InputError
-from agentboundary.ledger.files import Folder
 from agentboundary.ledger.journal import Journal
 from agentboundary.ledger.keys import default_key_file, load_key
 from agentboundary.ledger.snapshot import Snapshot
@@ -17,7 +17,7 @@ def count_overdue(snapshot: Snapshot) -> int:
     with suppress(OSError, InputError):
         key = load_key(default_key_file())
         if snapshot.manifest.key == str(key.verifier):
-            with Folder(snapshot.receipts.path.parent) as folder:
+            with LockedFolder(snapshot.receipts.path.parent) as folder:
                 journal = Journal(key, snapshot.manifest.origin)
                 journal.catch_up(folder)
                 return len(journal.orphans(folder))

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from agentboundary.ledger.files import is_regular
+from agentboundary._io.files import is_regular
 from agentboundary.receipt.canonical import canonical_json
 from agentboundary.receipt.parsing import MAX_RECORD_BYTES, InvalidJson, parse_arguments
 

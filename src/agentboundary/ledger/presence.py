@@ -5,7 +5,8 @@ import weakref
 from contextlib import suppress
 from pathlib import Path
 
-from agentboundary.ledger.files import PRIVATE, Folder, is_locked, lock, unlock
+from agentboundary._io.files import PRIVATE
+from agentboundary._io.locks import LockedFolder, is_locked, lock, unlock
 from agentboundary.ledger.layout import WRITERS
 
 _here: dict[str, int] = {}  # token: process id
@@ -14,10 +15,10 @@ _here: dict[str, int] = {}  # token: process id
 class Presence:
     """A locked file under writers/, until `leave` is called or this object is collected."""
 
-    def __init__(self, folder: Folder) -> None:
+    def __init__(self, folder: LockedFolder) -> None:
         self.token = os.urandom(12).hex()
         with folder.subfolder(WRITERS) as writers:
-            for token in os.listdir(writers.descriptor):
+            for token in os.listdir(writers.fd):
                 if not is_alive(folder.path, token):
                     writers.remove(token)
             descriptor = writers.create(self.token, PRIVATE)

@@ -1,6 +1,5 @@
 """Reads a ledger's receipts in order, without verifying them."""
 
-import codecs
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -8,6 +7,7 @@ from contextlib import suppress
 from itertools import islice
 from typing import Any
 
+from agentboundary._io.text import strip_bom
 from agentboundary.errors import InputError
 from agentboundary.ledger.snapshot import Member, Snapshot, require_snapshot
 from agentboundary.receipt.parsing import (
@@ -33,7 +33,7 @@ def numbered_lines(member: Member) -> Iterator[tuple[int, bytes]]:
                     f"{member.name}:{number}: the line is over {MAX_RECORD_BYTES // 2**20} MB long"
                 )
             if not line.isspace():
-                yield number, line.removeprefix(codecs.BOM_UTF8)
+                yield number, strip_bom(line)
 
 
 def parse_receipt(member: Member, number: int, line: bytes) -> dict[str, Any] | None:

@@ -1,6 +1,5 @@
 """A fixed view of a ledger folder, an exported archive or a proof. Nothing in it has been checked."""
 
-import codecs
 import io
 import os
 import sys
@@ -10,8 +9,10 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple, Self
 
+from agentboundary._io.files import is_regular
+from agentboundary._io.locks import lock, unlock
+from agentboundary._io.text import strip_bom
 from agentboundary.errors import InputError
-from agentboundary.ledger.files import is_regular, lock, unlock
 from agentboundary.ledger.layout import (
     ARGUMENTS,
     CHECKPOINT,
@@ -113,7 +114,7 @@ def open_snapshot(path: Path) -> Snapshot | None:
             from agentboundary.ledger.archive import open_archive
 
             return open_archive(path)
-        if start.removeprefix(codecs.BOM_UTF8).lstrip().startswith(PROOF_HEADER.encode()):
+        if strip_bom(start).lstrip().startswith(PROOF_HEADER.encode()):
             from agentboundary.ledger.proof import open_proof
 
             return open_proof(path)
@@ -130,7 +131,7 @@ def require_snapshot(path: str | os.PathLike[str]) -> Snapshot:
 
 def _as_written(data: bytes) -> bytes:
     """Undoes what git and editors on Windows do to a signed file, which changes nothing that it says."""
-    return data.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")
+    return strip_bom(data).replace(b"\r\n", b"\n")
 
 
 def _of_folder(path: Path) -> Snapshot:
@@ -169,7 +170,7 @@ def _without_torn_line(member: Member | None) -> Member | None:
     start, line = next(member.lines_backward(), (0, b"")) if member else (0, b"")
     if member and not line.endswith(b"\n") and len(line) <= MAX_RECORD_BYTES:
         try:
-            parse_json(line.removeprefix(codecs.BOM_UTF8))
+            parse_json(strip_bom(line))
         except InvalidJson:
             return member._replace(size=start)
     return member

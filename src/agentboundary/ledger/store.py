@@ -15,9 +15,10 @@ from typing import NoReturn
 
 from msgspec.structs import replace
 
+from agentboundary._io.files import PRIVATE, PUBLIC, fsync, size_of, write_at
+from agentboundary._io.locks import LockedFolder
 from agentboundary.errors import InputError
 from agentboundary.ledger.errors import LedgerAltered, LedgerError
-from agentboundary.ledger.files import PRIVATE, Folder, size_of, sync, write_at
 from agentboundary.ledger.journal import Head, Intent, Journal, Prepare, Settle
 from agentboundary.ledger.keys import SigningKey
 from agentboundary.ledger.layout import (
@@ -47,7 +48,7 @@ _RECORD_OVERHEAD = 4096  # more than a head and a checkpoint take
 class Store:
     """One ledger's files. Every method needs the folder under its lock."""
 
-    def __init__(self, folder: Folder, key: SigningKey) -> None:
+    def __init__(self, folder: LockedFolder, key: SigningKey) -> None:
         self._key = key
         self._path = folder.path
         manifest = parse_manifest(folder.read(MANIFEST, MAX_NOTE_BYTES), str(folder.path / MANIFEST))
@@ -62,7 +63,7 @@ class Store:
                 f"{key.verifier}. Use that key, or another folder"
             )
 
-    def make_current(self, folder: Folder) -> None:
+    def make_current(self, folder: LockedFolder) -> None:
         """Catches up with other writers, finishes or undoes a broken write, and checks the ledger's end."""
         journal = self.journal
         published = folder.read(CHECKPOINT, MAX_NOTE_BYTES)
@@ -86,7 +87,7 @@ class Store:
             self._publish(folder, journal.checkpoint)
         self._seen_bytes = journal.head.receipts_bytes
 
-    def intend(self, folder: Folder, intents: list[Intent]) -> None:
+    def intend(self, folder: LockedFolder, intents: list[Intent]) -> None:
         """Also makes sure, as far as one can beforehand, that the receipts will fit."""
         receipt_bytes = arguments_bytes = 0
         for intent in intents:
@@ -100,7 +101,7 @@ class Store:
             self.journal.write(folder, intent, durable=intent is intents[-1])
 
     def commit(
-        self, folder: Folder, head: Head, receipts: bytes, arguments: bytes, closes: list[str]
+        self, folder: LockedFolder, head: Head, receipts: bytes, arguments: bytes, closes: list[str]
     ) -> None:
         """Takes the ledger to that head, whose length of arguments.jsonl is filled in here."""
         arguments_file, receipts_file = self.whole_arguments(folder), folder.file(RECEIPTS)
@@ -114,12 +115,12 @@ class Store:
         self.journal.announce(folder, Prepare(head, sha256(receipts).digest(), closes, start, riding))
         note = self._sign(head)  # while the disk is busy; nobody sees it before step 4
         try:
-            sync(folder.file(JOURNAL))
+            fsync(folder.file(JOURNAL))
             write_at(arguments_file, arguments, start)
             if arguments and not riding:
-                sync(arguments_file)
+                fsync(arguments_file)
             write_at(receipts_file, receipts, before.receipts_bytes)
-            sync(receipts_file)
+            fsync(receipts_file)
         except OSError:
             with suppress(OSError):
                 os.ftruncate(receipts_file, before.receipts_bytes)
@@ -127,13 +128,13 @@ class Store:
             raise
         self._conclude(folder, head, note)
 
-    def tidy(self, folder: Folder, room: int = 0) -> None:
+    def tidy(self, folder: LockedFolder, room: int = 0) -> None:
         """Starts the journal afresh, which also rids it of the arguments of finished actions."""
-        sync(self.whole_arguments(folder))
-        sync(folder.file(CHECKPOINT))
+        fsync(self.whole_arguments(folder))
+        fsync(folder.file(CHECKPOINT))
         self.journal.restart(folder, self.journal.head, self.journal.checkpoint, room)
 
-    def whole_arguments(self, folder: Folder) -> int:
+    def whole_arguments(self, folder: LockedFolder) -> int:
         """The file, with any lines put back that a power cut took. If it was withheld, it starts again."""
         journal = self.journal
         try:
@@ -150,7 +151,7 @@ class Store:
                     write_at(descriptor, lines, start)
         return descriptor
 
-    def signed_policy_files(self, folder: Folder) -> list[bytes]:
+    def signed_policy_files(self, folder: LockedFolder) -> list[bytes]:
         """Checks them against the head, and sets aside any that follow."""
         signed, files = Tree(self.journal.head.policy_peaks), read_policy_files(folder.path / POLICIES)
         count, contents = signed.size, list(files.values())
@@ -168,7 +169,7 @@ class Store:
             "Examine it with `agentboundary verify`, then restore it or use a new folder"
         )
 
-    def _create(self, folder: Folder) -> None:
+    def _create(self, folder: LockedFolder) -> None:
         """The manifest comes last, so a half-made ledger is simply made again."""
         published = folder.read(CHECKPOINT, MAX_NOTE_BYTES)
         used = folder.read(RECEIPTS, 1) or folder.read(ARGUMENTS, 1) or folder.read(MANIFEST, 1)
@@ -181,14 +182,14 @@ class Store:
             if os.path.lexists(folder.path / name):
                 raise LedgerError(f"{folder.path / name} is in the way; give the ledger a folder of its own")
         with folder.subfolder(POLICIES) as policies:
-            if os.listdir(policies.descriptor):
+            if os.listdir(policies.fd):
                 raise LedgerError(f"{policies.path} holds other files; give the ledger a folder of its own")
         note = self._sign(Head())
-        folder.replace(RECEIPTS, b"")
+        folder.replace(RECEIPTS, b"", PUBLIC)
         folder.replace(ARGUMENTS, b"", PRIVATE)
-        folder.replace(CHECKPOINT, note)
+        folder.replace(CHECKPOINT, note, PUBLIC)
         self.journal.restart(folder, Head(), note)
-        folder.replace(MANIFEST, Manifest(self.origin, str(self._key.verifier)).encode())
+        folder.replace(MANIFEST, Manifest(self.origin, str(self._key.verifier)).encode(), PUBLIC)
 
     def _checkpoint(self, head: Head) -> Checkpoint:
         tree, policies = Tree(head.peaks), Tree(head.policy_peaks)
@@ -197,25 +198,25 @@ class Store:
     def _sign(self, head: Head) -> bytes:
         return self._key.sign_note(self._checkpoint(head).text())
 
-    def _conclude(self, folder: Folder, head: Head, note: bytes) -> None:
+    def _conclude(self, folder: LockedFolder, head: Head, note: bytes) -> None:
         self._publish(folder, note)
         self.journal.write(folder, Settle(note), durable=False)
         self._seen_bytes = head.receipts_bytes
 
-    def _abandon(self, folder: Folder, arguments_from: int) -> None:
+    def _abandon(self, folder: LockedFolder, arguments_from: int) -> None:
         with suppress(FileNotFoundError):
             arguments = folder.file(ARGUMENTS)
             os.ftruncate(arguments, min(arguments_from, size_of(arguments)))
         self.journal.write(folder, Settle(None), durable=False)
 
-    def _publish(self, folder: Folder, note: bytes) -> None:
+    def _publish(self, folder: LockedFolder, note: bytes) -> None:
         descriptor = folder.file(CHECKPOINT)
         if size_of(descriptor) == len(note) <= 512:
             write_at(descriptor, note, 0)  # one sector, which a disk writes whole or not at all
         else:
-            folder.replace(CHECKPOINT, note)
+            folder.replace(CHECKPOINT, note, PUBLIC)
 
-    def _make_room(self, folder: Folder, needed: int) -> None:
+    def _make_room(self, folder: LockedFolder, needed: int) -> None:
         if not self.journal.has_room(needed):
             self.tidy(folder, needed)
 
@@ -243,13 +244,13 @@ class Store:
             self.refuse("its checkpoint belongs to another history")
         return found.size > known.size or found.policy_count > known.policy_count
 
-    def _resolve(self, folder: Folder, pending: Prepare) -> None:
+    def _resolve(self, folder: LockedFolder, pending: Prepare) -> None:
         """Finishes the announced write if its receipts are all there, and undoes it otherwise."""
         receipts, start = folder.file(RECEIPTS), self.journal.head.receipts_bytes
         tail = os.pread(receipts, pending.head.receipts_bytes - start, start)
         if sha256(tail).digest() == pending.receipts_hash:
             self._drop_torn_line(folder, pending.head.receipts_bytes)
-            sync(receipts)
+            fsync(receipts)
             self._conclude(folder, pending.head, self._sign(pending.head))
             return
         if self._own_checkpoint(folder.read(CHECKPOINT, MAX_NOTE_BYTES)) == self._checkpoint(pending.head):
@@ -258,24 +259,24 @@ class Store:
         self._cut(folder, start, tail)
         self._abandon(folder, pending.arguments_from)
 
-    def _drop_torn_line(self, folder: Folder, end: int) -> None:
+    def _drop_torn_line(self, folder: LockedFolder, end: int) -> None:
         receipts = folder.file(RECEIPTS)
         tail = os.pread(receipts, min(size_of(receipts) - end, MAX_RECORD_BYTES), end)
         if b"\n" in tail.lstrip() or len(tail) == MAX_RECORD_BYTES:
             self.refuse(f"no holder of the key wrote what follows byte {end} of {RECEIPTS}")
         self._cut(folder, end, tail)
 
-    def _cut(self, folder: Folder, end: int, tail: bytes) -> None:
+    def _cut(self, folder: LockedFolder, end: int, tail: bytes) -> None:
         if tail:
             self._set_aside(folder, "receipts", tail)
             os.ftruncate(folder.file(RECEIPTS), end)
-            sync(folder.file(RECEIPTS))
+            fsync(folder.file(RECEIPTS))
 
-    def _set_aside(self, folder: Folder, kind: str, data: bytes) -> None:
+    def _set_aside(self, folder: LockedFolder, kind: str, data: bytes) -> None:
         with folder.subfolder(SET_ASIDE) as aside:
             aside.replace(f"{time.time_ns()}-{kind}.torn", data, PRIVATE)
 
-    def _rebuild(self, folder: Folder, published: bytes | None) -> None:
+    def _rebuild(self, folder: LockedFolder, published: bytes | None) -> None:
         """Without a current journal, only the checkpoint shows what a key holder wrote: check it all."""
         checkpoint, tree = self._own_checkpoint(published), Tree()
         end, line, receipt = 0, b"", {}

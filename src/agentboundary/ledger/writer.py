@@ -10,10 +10,11 @@ from typing import Any, Self, TypeVar
 import msgspec
 from msgspec.structs import replace
 
+from agentboundary._io.files import PUBLIC, make_folder
+from agentboundary._io.locks import LockedFolder
 from agentboundary.errors import InputError
 from agentboundary.ledger.entries import Entry
 from agentboundary.ledger.errors import AlreadyRecorded, LedgerError, PolicyChanged
-from agentboundary.ledger.files import Folder, make_folder
 from agentboundary.ledger.journal import Head, Intent, pack
 from agentboundary.ledger.keys import default_key_file, load_or_create_key
 from agentboundary.ledger.known_ids import KnownIds
@@ -57,7 +58,7 @@ class Ledger:
         try:
             key = load_or_create_key(key_path)
             make_folder(self.path)
-            with Folder(self.path) as folder:
+            with LockedFolder(self.path) as folder:
                 self._store = Store(folder, key)
         except OSError as error:
             raise self._unwritable(error) from error
@@ -90,7 +91,7 @@ class Ledger:
     def add_policies(self, entries: Iterable[Mapping[str, Any]]) -> None:
         """Stores those that are new. One whose text changed under the same version is refused."""
 
-        def add(folder: Folder) -> None:
+        def add(folder: LockedFolder) -> None:
             files = self._store.signed_policy_files(folder)
             stored = {_identity(parse_policy_file(data) or {}): data for data in files}
             new: dict[str, bytes] = {}
@@ -106,7 +107,7 @@ class Ledger:
             if new:
                 with folder.subfolder(POLICIES) as policies:
                     for name, data in new.items():
-                        policies.replace(name, data)
+                        policies.replace(name, data, PUBLIC)
                 peaks = Tree(self._journal.head.policy_peaks).add(new.values()).peaks
                 self._store.commit(folder, replace(self._journal.head, policy_peaks=peaks), b"", b"", [])
 
@@ -121,7 +122,7 @@ class Ledger:
     def holds(self, receipt_ids: Iterable[str]) -> set[str]:
         """Those of the ids that are in the ledger. The first call reads it through."""
 
-        def find(folder: Folder) -> set[str]:
+        def find(folder: LockedFolder) -> set[str]:
             self._known.catch_up(folder.file(RECEIPTS))
             return {receipt_id for receipt_id in receipt_ids if receipt_id in self._known}
 
@@ -168,7 +169,7 @@ class Ledger:
 
     def _locked(self, work: Callable[..., T], *arguments: object) -> T:
         """Calls `work` with the folder under its lock, recovered from whatever other writers left."""
-        folder = Folder(self.path)
+        folder = LockedFolder(self.path)
         try:
             with folder:
                 try:
@@ -188,7 +189,7 @@ class Ledger:
             folder.__exit__()  # Ctrl-C can strike as the block ends, and `close` would then wait for ever
             raise
 
-    def _intend(self, folder: Folder, entries: list[Entry], key: str | None) -> None:
+    def _intend(self, folder: LockedFolder, entries: list[Entry], key: str | None) -> None:
         if entries[0].draft["receipt_id"] not in self._journal.intents:
             self._require_open()
         if key is not None and any(intent.key == key for intent in self._journal.intents.values()):
@@ -202,7 +203,7 @@ class Ledger:
         ]
         self._store.intend(folder, intents)
 
-    def _write_overdue(self, folder: Folder) -> None:
+    def _write_overdue(self, folder: LockedFolder) -> None:
         """Gives a receipt to each action whose writer died, or whose own receipt met a write error."""
         for batch in _batches(list(self._unwritten.values())):
             self._fulfil(folder, batch)
@@ -211,7 +212,7 @@ class Ledger:
         for batch in _batches(map(_entry, self._journal.orphans(folder))):
             self._write(folder, batch, closes=True)
 
-    def _fulfil(self, folder: Folder, entries: list[Entry]) -> int:
+    def _fulfil(self, folder: LockedFolder, entries: list[Entry]) -> int:
         """Skips an action that has a receipt. Its intent may be gone without one, if the journal was lost."""
         intended: list[Entry] = []
         others: list[Entry] = []
@@ -220,7 +221,7 @@ class Ledger:
         written = self._write(folder, intended, closes=True)
         return written + self._write_unknown(folder, others) if others else written
 
-    def _write(self, folder: Folder, entries: list[Entry], closes: bool = False) -> int:
+    def _write(self, folder: LockedFolder, entries: list[Entry], closes: bool = False) -> int:
         if not entries:
             return 0
         before = self._journal.head
@@ -250,7 +251,7 @@ class Ledger:
         self._store.commit(folder, head, receipts, b"".join(arguments), closed)
         return len(entries)
 
-    def _write_unknown(self, folder: Folder, entries: list[Entry]) -> int:
+    def _write_unknown(self, folder: LockedFolder, entries: list[Entry]) -> int:
         known, fresh = self._known, dict[str, Entry]()
         known.catch_up(folder.file(RECEIPTS))
         for entry in entries:
@@ -265,7 +266,7 @@ class Ledger:
     def _wind_down(self) -> None:
         owed, busy = bool(self._unwritten), False
 
-        def tidy(folder: Folder) -> None:
+        def tidy(folder: LockedFolder) -> None:
             nonlocal busy
             owners = {intent.owner for intent in self._journal.intents.values()}
             busy = self._presence is not None and self._presence.token in owners

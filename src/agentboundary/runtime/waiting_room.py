@@ -13,9 +13,10 @@ from dataclasses import asdict
 from datetime import timedelta
 from typing import Any
 
+from agentboundary._io.files import PRIVATE, make_folder, write_at
+from agentboundary._io.locks import LockedFolder, is_locked, lock, unlock
 from agentboundary.errors import InputError
 from agentboundary.ledger.errors import LedgerError
-from agentboundary.ledger.files import PRIVATE, Folder, is_locked, lock, make_folder, unlock, write_at
 from agentboundary.ledger.keys import load_or_create_key
 from agentboundary.locations import state_directory
 from agentboundary.policy.actions import make_policy
@@ -70,7 +71,7 @@ class WaitingRoom:
             "expires_at": format_time(request.clock() + timedelta(seconds=min(timeout, 100 * _YEAR))),
         }
         ticket = Ticket(self, request.id, timeout)
-        with Folder(self._path) as folder:
+        with LockedFolder(self._path) as folder:
             descriptor = folder.create(name, PRIVATE)
             lock(descriptor)  # shows that somebody is still waiting
             try:
@@ -82,7 +83,7 @@ class WaitingRoom:
             yield ticket
         finally:
             # The last look is under the lock, so an answer that was accepted is never missed.
-            with suppress(OSError), Folder(self._path) as folder:
+            with suppress(OSError), LockedFolder(self._path) as folder:
                 ticket.answer = self.answer_to(request.id)
                 folder.remove(name)
                 folder.remove(request.id + _ANSWER)
@@ -90,7 +91,7 @@ class WaitingRoom:
 
     def waiting(self) -> list[dict[str, Any]]:
         """The unanswered requests of living processes, oldest first."""
-        with Folder(self._path):
+        with LockedFolder(self._path):
             ids = [name.removesuffix(_REQUEST) for name in os.listdir(self._path) if name.endswith(_REQUEST)]
             listings = filter(None, map(self._listing, ids))
             return sorted(listings, key=lambda listing: listing["id"])
@@ -116,8 +117,8 @@ class WaitingRoom:
     @contextmanager
     def _answering(
         self, request_id: str, approver: str | None
-    ) -> Iterator[tuple[Folder, dict[str, Any], ApprovalRequest]]:
-        with Folder(self._path) as folder:
+    ) -> Iterator[tuple[LockedFolder, dict[str, Any], ApprovalRequest]]:
+        with LockedFolder(self._path) as folder:
             listing = self._listing(request_id) if request_id + _REQUEST in os.listdir(self._path) else None
             if listing is None:
                 raise InputError(

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from agentboundary._io.folder import ancestors
 from agentboundary.locations import config_directory, state_directory
 from agentboundary.policy.paths import PathRules, Permission, PermissionRule
 from agentboundary.sandbox.changes.compare import within
-from agentboundary.sandbox.changes.folder import ancestors
 from agentboundary.sandbox.changes.git_paths import controls_git
 from agentboundary.sandbox.changes.review import relative_path
 from agentboundary.sandbox.filesystem import guards

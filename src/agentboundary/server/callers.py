@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from grpc import StatusCode
 
+from agentboundary._io.folder import Folder
 from agentboundary.errors import InputError
-from agentboundary.sandbox.changes.folder import Folder, write_durably
 from agentboundary.sandbox.remote.connection import TOKEN, TOKEN_VARIABLE
 from agentboundary.sandbox.remote.failures import Refused
 from agentboundary.server.config import Config
@@ -69,7 +69,7 @@ def gate_for_tcp(config: Config) -> Gate:
     file = config.data / TOKEN_FILE
     if not file.exists():
         with Folder.at(config.data) as folder:
-            write_durably(folder, TOKEN_FILE, f"{secrets.token_urlsafe(32)}\n".encode())
+            folder.replace(TOKEN_FILE, f"{secrets.token_urlsafe(32)}\n".encode())
     return Gate({_checked(_text(file).strip(), str(file)): OPERATOR}, f"token in {file}")
 
 

@@ -10,8 +10,8 @@ from datetime import UTC, datetime
 
 from grpc import StatusCode
 
+from agentboundary._io.folder import MISSING, Folder, join
 from agentboundary.sandbox import errors
-from agentboundary.sandbox.changes.folder import MISSING, Folder, join
 from agentboundary.sandbox.remote import sandbox_pb2 as pb
 from agentboundary.sandbox.remote import trees, wire
 from agentboundary.sandbox.remote.failures import Refused

@@ -1,12 +1,12 @@
 """Messages as JSON, in the form that AgentFense's REST gateway reads and writes."""
 
-import codecs
 import json
 from collections.abc import Iterable
 from typing import Any
 
 from google.protobuf import json_format
 
+from agentboundary._io.text import strip_bom
 from agentboundary.errors import InputError
 from agentboundary.receipt.parsing import InvalidJson, parse_json
 from agentboundary.sandbox.remote import sandbox_pb2 as pb
@@ -16,7 +16,7 @@ from agentboundary.text import printable
 def read_message(kind: Any, body: bytes, query: Iterable[tuple[str, str]], path: dict[str, str]) -> Any:
     """An unknown field is an error, since a misspelt one could widen a grant."""
     try:
-        given = parse_json(body.removeprefix(codecs.BOM_UTF8).strip() or b"{}")
+        given = parse_json(strip_bom(body).strip() or b"{}")
     except InvalidJson as error:
         raise InputError(f"The body is not JSON, at line {error.line}: {error}") from None
     if not isinstance(given, dict):

@@ -16,8 +16,8 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
+from agentboundary._io.folder import Folder, remove_tree
 from agentboundary.errors import InputError
-from agentboundary.sandbox.changes.folder import Folder, remove_tree, write_durably
 from agentboundary.sandbox.errors import InvalidConfigurationError
 
 FORMAT = 1
@@ -124,7 +124,7 @@ class Store:
                 except (ValueError, KeyError, TypeError):
                     continue  # it is reported when it is opened
                 with Folder.at(file.parent) as folder:
-                    write_durably(folder, file.name, json.dumps(settings, indent=1).encode())
+                    folder.replace(file.name, json.dumps(settings, indent=1).encode())
         self.run("REPLACE INTO location (rowid, path) VALUES (1, ?)", str(self.root))
 
 

@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import BinaryIO, NamedTuple
 
+from agentboundary._io.text import strip_bom
 from agentboundary.errors import InputError
 from agentboundary.ledger.layout import PROOF_HEADER
 from agentboundary.receipt.parsing import DECODE_ERRORS, MAX_RECORD_BYTES, decode_leniently
@@ -127,7 +128,7 @@ def read_pieces(
 
 
 def _holds_documents(head: bytes) -> bool:
-    head = head.removeprefix(codecs.BOM_UTF8).lstrip()
+    head = strip_bom(head).lstrip()
     if _ARRAY_START.match(head) or re.match(rb"\{[ \t]*+[\r\n]\s*+\"", head):
         return True
     first = _OBJECT.match(head)
@@ -156,7 +157,7 @@ def _rest_of_line(readline: Callable[[int], bytes]) -> bytes | None:
 
 def _is_torn(text: bytes) -> bool:
     """Whether this is the start of an object and no more. A crash can also leave zero bytes."""
-    start = text.removeprefix(codecs.BOM_UTF8).rstrip(b"\0").lstrip()
+    start = strip_bom(text).rstrip(b"\0").lstrip()
     if not start.startswith(b"{") or _OBJECT.match(start):
         return not start and text.endswith(b"\0")
     try:
@@ -183,7 +184,7 @@ class _Documents:
 
     def __init__(self, source: Source) -> None:
         self._source = source
-        self._buffer = bytearray(source.read(PIECE_BYTES).removeprefix(codecs.BOM_UTF8))
+        self._buffer = bytearray(strip_bom(source.read(PIECE_BYTES)))
         self._line = 1
         self._indent = b""
 

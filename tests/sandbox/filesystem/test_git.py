@@ -1,6 +1,6 @@
 import pytest
 
-from agentboundary.sandbox.changes.folder import Folder
+from agentboundary._io.folder import Folder
 from agentboundary.sandbox.errors import SandboxError
 from agentboundary.sandbox.filesystem.daemon import git_objects
 from tests.sandbox.filesystem.mounted import kinds, on_host, write

@@ -6,8 +6,8 @@ import click
 @click.option("--receipt", is_flag=True, help="Leave out the receipt_hash member, to recompute it.")
 def command(file: str, receipt: bool) -> None:
     """Print the SHA-256 of a JSON file's RFC 8785 form."""
-    import codecs
 
+    from agentboundary._io.text import strip_bom
     from agentboundary.errors import InputError
     from agentboundary.receipt.canonical import canonical_json
     from agentboundary.receipt.hashes import compute_receipt_hash, sha256_hex
@@ -18,7 +18,7 @@ def command(file: str, receipt: bool) -> None:
     if len(data) > MAX_RECORD_BYTES:
         raise InputError(f"{file}: larger than the limit of {MAX_RECORD_BYTES >> 20} MiB")
     try:
-        value = parse_arguments(data.removeprefix(codecs.BOM_UTF8))
+        value = parse_arguments(strip_bom(data))
     except InvalidJson as error:
         raise InputError(f"{file}:{error.line}: not valid JSON: {error}") from None
     if receipt and not isinstance(value, dict):

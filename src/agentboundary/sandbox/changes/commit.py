@@ -17,8 +17,7 @@ import stat
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from agentboundary.sandbox.changes.compare import Change
-from agentboundary.sandbox.changes.folder import (
+from agentboundary._io.folder import (
     MISSING,
     FileState,
     Folder,
@@ -27,8 +26,8 @@ from agentboundary.sandbox.changes.folder import (
     is_directory,
     same,
     set_mode,
-    write_durably,
 )
+from agentboundary.sandbox.changes.compare import Change
 from agentboundary.sandbox.changes.layer import Layer
 from agentboundary.sandbox.errors import SandboxError
 from agentboundary.text import printable
@@ -62,7 +61,7 @@ def commit(
         try:
             with Folder(home.open(STAGED, os.O_DIRECTORY)) as staged:
                 _stage(steps, layer, staged)
-                write_durably(staged, _PLAN, json.dumps(steps).encode())
+                staged.replace(_PLAN, json.dumps(steps).encode())
                 os.fsync(home.fd)
                 failures = until_landed.enter_context(recording)
         except BaseException:

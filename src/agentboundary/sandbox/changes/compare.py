@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
+from agentboundary._io.folder import FileState, Folder, ancestors, is_directory, join, same
 from agentboundary.policy.paths import path_arguments
-from agentboundary.sandbox.changes.folder import FileState, Folder, ancestors, is_directory, join, same
 from agentboundary.sandbox.changes.layer import Layer
 
 _TYPES = {stat.S_IFREG: "file", stat.S_IFLNK: "link", stat.S_IFDIR: "directory", stat.S_IFIFO: "fifo"}

@@ -3,8 +3,8 @@
 import re
 import stat
 
+from agentboundary._io.folder import Folder, ancestors, join
 from agentboundary.sandbox.changes.compare import Change
-from agentboundary.sandbox.changes.folder import Folder, ancestors, join
 from agentboundary.sandbox.changes.git_paths import controls_git
 from agentboundary.sandbox.changes.layer import Layer
 

@@ -6,7 +6,7 @@ import stat
 from collections.abc import Iterable
 from typing import Self
 
-from agentboundary.sandbox.changes.folder import (
+from agentboundary._io.folder import (
     MISSING,
     FileState,
     Folder,

@@ -8,7 +8,7 @@ between the two loses nothing.
 import json
 import os
 
-from agentboundary.sandbox.changes.folder import FileState, Folder, write_durably
+from agentboundary._io.folder import FileState, Folder
 from agentboundary.sandbox.errors import SandboxError
 
 MARKS = "marks.jsonl"
@@ -55,7 +55,7 @@ class Marks:
 
     def save(self) -> None:
         data = b"".join(_line(path, base, path in self.deleted) for path, base in self.base.items())
-        write_durably(self._home, MARKS, data)
+        self._home.replace(MARKS, data)
         self._length = len(data)
 
     def sync(self) -> None:

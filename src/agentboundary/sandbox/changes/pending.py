@@ -17,11 +17,11 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Self
 
+from agentboundary._io.folder import Folder, remove_tree
 from agentboundary.errors import InputError
 from agentboundary.locations import config_directory, state_directory
 from agentboundary.policy.paths import PathRules, RuleLike
 from agentboundary.sandbox.changes.compare import Change
-from agentboundary.sandbox.changes.folder import Folder, remove_tree
 from agentboundary.sandbox.changes.marks import LAYER, MARKS
 from agentboundary.sandbox.changes.review import AnyPath, Paths, Recorder, Review, explained, relative_path
 from agentboundary.sandbox.errors import (
@@ -112,11 +112,8 @@ class Pending:
             directory.mkdir(0o700)
             (directory / LAYER).mkdir(0o700)
             (directory / MARKS).touch(0o600)
-            with open(directory / f"{_SETTINGS}.new", "w") as file:
-                file.write(settings)
-                file.flush()
-                os.fsync(file.fileno())
-            os.rename(file.name, directory / _SETTINGS)
+            with Folder.at(directory) as folder:
+                folder.replace(_SETTINGS, settings.encode())
         return cls(directory)
 
     @classmethod

@@ -6,9 +6,9 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
+from agentboundary._io.folder import Folder, ancestors, is_directory
 from agentboundary.sandbox.changes import commit as committing
 from agentboundary.sandbox.changes.compare import Change, compare, within, worth_listing
-from agentboundary.sandbox.changes.folder import Folder, ancestors, is_directory
 from agentboundary.sandbox.changes.git_files import would_instruct_git
 from agentboundary.sandbox.changes.layer import Layer
 from agentboundary.sandbox.errors import CommitConflictError, InvalidConfigurationError, SandboxError

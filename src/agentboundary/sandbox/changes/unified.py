@@ -7,8 +7,8 @@ import re
 import stat
 from collections.abc import Iterator
 
+from agentboundary._io.folder import FileState, Folder
 from agentboundary.sandbox.changes.compare import Change
-from agentboundary.sandbox.changes.folder import FileState, Folder
 
 MAX_TEXT_BYTES = 8 << 20
 _MAX_MATCHED_LINES = 20_000

@@ -7,7 +7,7 @@ import stat
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from agentboundary.sandbox.changes.folder import MISSING, Folder, join
+from agentboundary._io.folder import MISSING, Folder, join
 
 _MAX_LINKS = 40
 _INSIDE = "/workspace"

@@ -9,10 +9,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
+from agentboundary._io.folder import Folder
 from agentboundary.locations import state_directory
 from agentboundary.policy.paths import READ, PathRules, path_arguments
 from agentboundary.sandbox.changes.compare import Change
-from agentboundary.sandbox.changes.folder import Folder
 from agentboundary.sandbox.changes.pending import Pending
 from agentboundary.sandbox.changes.review import Paths, Recorder, Review, explained
 from agentboundary.sandbox.errors import SandboxUnavailableError

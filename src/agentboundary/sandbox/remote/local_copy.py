@@ -9,10 +9,10 @@ from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
+from agentboundary._io.folder import Folder, ancestors, is_directory, join, same
 from agentboundary.locations import config_directory, state_directory
 from agentboundary.policy.paths import NONE, PathRules, Position, decide_path_action
 from agentboundary.sandbox.changes.compare import Change, within
-from agentboundary.sandbox.changes.folder import Folder, ancestors, is_directory, join, same
 from agentboundary.sandbox.changes.review import explained, refuse_conflicts, relative_path
 from agentboundary.sandbox.creation import Plan
 from agentboundary.sandbox.errors import SandboxError

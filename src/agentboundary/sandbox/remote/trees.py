@@ -6,7 +6,7 @@ import stat
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from agentboundary.sandbox.changes.folder import MISSING, Folder, join
+from agentboundary._io.folder import MISSING, Folder, join
 from agentboundary.sandbox.changes.review import relative_path
 from agentboundary.sandbox.errors import InvalidConfigurationError
 from agentboundary.sandbox.remote import sandbox_pb2 as pb

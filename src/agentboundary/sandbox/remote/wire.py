@@ -7,9 +7,9 @@ from datetime import UTC, datetime
 from enum import StrEnum
 from typing import Any, TypeVar
 
+from agentboundary._io.folder import FileState
 from agentboundary.policy.paths import PatternType, Permission, PermissionRule
 from agentboundary.sandbox.changes.compare import Change
-from agentboundary.sandbox.changes.folder import FileState
 from agentboundary.sandbox.errors import InvalidConfigurationError
 from agentboundary.sandbox.remote import sandbox_pb2 as pb
 from agentboundary.sandbox.remote.methods import PIECE_BYTES

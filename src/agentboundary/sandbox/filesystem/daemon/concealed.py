@@ -5,8 +5,8 @@ import os
 import threading
 import time
 
+from agentboundary._io.folder import Folder, join
 from agentboundary.policy.paths import READ
-from agentboundary.sandbox.changes.folder import Folder, join
 from agentboundary.sandbox.filesystem.daemon.judge import Judge
 from agentboundary.sandbox.filesystem.daemon.loop import Slow
 from agentboundary.sandbox.filesystem.guards import PROTECTED

@@ -4,8 +4,8 @@ import errno
 import os
 import stat
 
+from agentboundary._io.folder import FileState
 from agentboundary.policy.paths import READ
-from agentboundary.sandbox.changes.folder import FileState
 from agentboundary.sandbox.filesystem.daemon.nodes import Directory, Node
 from agentboundary.sandbox.filesystem.guards import GIT_HISTORY, HARD_LINK
 

@@ -10,9 +10,9 @@ from typing import Any
 
 import pyfuse3
 
+from agentboundary._io.folder import Folder
 from agentboundary.errors import AgentBoundaryError
 from agentboundary.policy.paths import PathRules
-from agentboundary.sandbox.changes.folder import Folder
 from agentboundary.sandbox.filesystem.daemon.concealed import Concealed
 from agentboundary.sandbox.filesystem.daemon.judge import Events, Judge
 from agentboundary.sandbox.filesystem.daemon.loop import Loop

@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 import pyfuse3
 
-from agentboundary.sandbox.changes.folder import join
+from agentboundary._io.folder import join
 from agentboundary.sandbox.filesystem.daemon import content
 from agentboundary.sandbox.filesystem.daemon.content import check_changeable, check_mode, failure
 from agentboundary.sandbox.filesystem.daemon.nodes import GROUP, USER, Directory, Node

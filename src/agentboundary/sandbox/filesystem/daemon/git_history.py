@@ -9,7 +9,7 @@ import re
 import stat
 from typing import TYPE_CHECKING
 
-from agentboundary.sandbox.changes.folder import Folder, join
+from agentboundary._io.folder import Folder, join
 from agentboundary.sandbox.filesystem.daemon.concealed import Concealed, Survey
 from agentboundary.sandbox.filesystem.guards import LEDGER_NAMES, PROTECTED
 from agentboundary.text import printable

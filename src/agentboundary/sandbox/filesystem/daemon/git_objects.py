@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from agentboundary.sandbox.changes.folder import MISSING, Folder, join
+from agentboundary._io.folder import MISSING, Folder, join
 
 _TIME_LIMIT_SECONDS = 120
 _WORTH_CACHING_SECONDS = 0.3

@@ -5,7 +5,7 @@ import hashlib
 import os
 from collections import Counter, defaultdict
 
-from agentboundary.sandbox.changes.folder import Folder
+from agentboundary._io.folder import Folder
 from agentboundary.sandbox.filesystem.daemon.concealed import Concealed
 from agentboundary.sandbox.filesystem.daemon.git_objects import read_blobs
 

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
+from agentboundary._io.folder import Folder, ancestors, join
 from agentboundary.policy.paths import (
     NONE,
     READ,
@@ -17,7 +18,6 @@ from agentboundary.policy.paths import (
     decide_path_action,
     path_arguments,
 )
-from agentboundary.sandbox.changes.folder import Folder, ancestors, join
 from agentboundary.sandbox.changes.git_paths import controls_git
 from agentboundary.sandbox.filesystem.daemon.nodes import Directory, Node
 from agentboundary.sandbox.filesystem.guards import FIXED_PATH, GIT_CONTROL, PROTECTED, READ_ONLY, SCRATCH

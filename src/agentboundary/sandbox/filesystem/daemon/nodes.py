@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import pyfuse3
 
+from agentboundary._io.folder import FileState
 from agentboundary.policy.paths import NONE, Position
-from agentboundary.sandbox.changes.folder import FileState
 
 if TYPE_CHECKING:
     from agentboundary.sandbox.filesystem.daemon.git_history import Repository

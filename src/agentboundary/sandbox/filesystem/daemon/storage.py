@@ -8,7 +8,7 @@ import time
 from functools import partial
 from typing import NamedTuple
 
-from agentboundary.sandbox.changes.folder import MISSING, FileState, Folder, copy_entry, same, set_mode
+from agentboundary._io.folder import MISSING, FileState, Folder, copy_entry, same, set_mode
 from agentboundary.sandbox.changes.marks import LAYER, MARKS, Marks
 from agentboundary.sandbox.filesystem.daemon.judge import Events
 from agentboundary.sandbox.filesystem.daemon.loop import Slow

@@ -3,7 +3,7 @@
 import contextlib
 import stat
 
-from agentboundary.sandbox.changes.folder import MISSING, FileState, join
+from agentboundary._io.folder import MISSING, FileState, join
 from agentboundary.sandbox.filesystem.daemon.nodes import Directory, Node
 from agentboundary.sandbox.filesystem.guards import SCRATCH
 

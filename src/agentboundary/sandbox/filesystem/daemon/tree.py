@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 import pyfuse3
 
-from agentboundary.sandbox.changes.folder import MISSING, Folder, ancestors, join
+from agentboundary._io.folder import MISSING, Folder, ancestors, join
 from agentboundary.sandbox.filesystem import guards
 from agentboundary.sandbox.filesystem.daemon.concealed import Concealed
 from agentboundary.sandbox.filesystem.daemon.git_history import Repository

@@ -4,10 +4,13 @@ import hashlib
 import os
 import stat
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import BinaryIO, NamedTuple, Self
 
-# A client of the server also uses this, perhaps on a system without O_PATH.
-_STEP = getattr(os, "O_PATH", os.O_RDONLY) | os.O_DIRECTORY | os.O_NOFOLLOW
+from agentboundary._io.files import PRIVATE, fsync, write_at
+
+# Only Linux has O_PATH, and on Windows, where this module is imported but not used, there is none of these.
+_STEP = sum(getattr(os, flag, 0) for flag in ("O_PATH", "O_DIRECTORY", "O_NOFOLLOW"))
 # Set-id bits are left out: a sandbox must not be able to leave a set-uid program on the host.
 KEPT_MODE = 0o170777
 MISSING = (FileNotFoundError, NotADirectoryError)
@@ -127,6 +130,31 @@ class Folder:
                     if stat.S_ISDIR(status.st_mode):
                         waiting.append(join(parent, name))
 
+    def create(self, name: str, mode: int) -> int:
+        """Opens a new, empty file in place of any of that name. The caller closes it."""
+        self.remove(name)
+        return os.open(name, os.O_RDWR | os.O_CREAT | os.O_EXCL, mode, dir_fd=self.fd)
+
+    def replace(self, name: str, data: bytes | bytearray, mode: int = PRIVATE) -> None:
+        """Writes a file in this folder atomically: after a crash it holds the old content or the new."""
+        temporary = f".{name}.new"
+        descriptor = self.create(temporary, mode)
+        try:
+            write_at(descriptor, data, 0)
+            fsync(descriptor)
+            os.rename(temporary, name, src_dir_fd=self.fd, dst_dir_fd=self.fd)
+        except OSError:
+            self.remove(temporary)
+            raise
+        finally:
+            os.close(descriptor)
+        os.fsync(self.fd)
+
+    def remove(self, name: str) -> None:
+        """Deletes a file in this folder, if it exists."""
+        with suppress(FileNotFoundError):
+            os.unlink(name, dir_fd=self.fd)
+
     def state(self, path: str, *, digest: bool = True) -> FileState | None:
         try:
             status = self.stat(path)
@@ -177,17 +205,6 @@ def set_mode(folder: Folder, path: str, mode: int) -> None:
         os.chmod(f"/proc/self/fd/{fd}", mode & 0o7777)
     finally:
         os.close(fd)
-
-
-def write_durably(folder: Folder, name: str, data: bytes) -> None:
-    """Replaces a file directly in `folder`; after a crash it holds the old content or the new."""
-    fd = os.open(f"{name}.new", os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600, dir_fd=folder.fd)
-    with open(fd, "wb") as file:
-        file.write(data)
-        file.flush()
-        os.fsync(fd)
-    os.rename(f"{name}.new", name, src_dir_fd=folder.fd, dst_dir_fd=folder.fd)
-    os.fsync(folder.fd)
 
 
 def remove_tree(top: Folder) -> None:

@@ -1,0 +1,13 @@
+"""Turns the bytes of a saved file into text, or into JSON that a parser accepts."""
+
+import codecs
+
+
+def decode_text(data: bytes, errors: str = "strict") -> str:
+    """Decodes UTF-8, with or without a byte order mark."""
+    return data.decode("utf-8-sig", errors)
+
+
+def strip_bom(data: bytes) -> bytes:
+    """Drops a leading byte order mark, for parsers that take bytes."""
+    return data.removeprefix(codecs.BOM_UTF8)
