@@ -13,7 +13,7 @@ from pathlib import Path
 from google.protobuf.descriptor_pb2 import FileDescriptorSet
 from grpc_tools import protoc
 
-FOLDER = Path(__file__).parents[1] / "src/agentboundary/sandbox/remote"
+FOLDER = Path(__file__).parents[1] / "src/agentboundary/remote"
 
 _MODULE = '''\
 """Generated from sandbox.proto by scripts/generate_messages.py. Do not edit."""

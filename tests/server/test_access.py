@@ -7,9 +7,9 @@ import subprocess
 import grpc
 import pytest
 
+from agentboundary.remote import sandbox_pb2 as pb
+from agentboundary.remote.methods import METHODS
 from agentboundary.sandbox import SandboxClient, errors
-from agentboundary.sandbox.remote import sandbox_pb2 as pb
-from agentboundary.sandbox.remote.methods import METHODS
 from agentboundary.server.routes import ROUTES
 from tests.server.support import PORTS, TOKENS, Server, codebase_with, started
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from google.protobuf.descriptor_pb2 import FileDescriptorProto
 
-from agentboundary.sandbox.remote import sandbox_pb2
+from agentboundary.remote import sandbox_pb2
 from benchmarks.harness import python_environment
 from scripts.generate_messages import FOLDER, generate
 from tests.server.support import TOKENS, Server
@@ -123,7 +123,7 @@ def test_our_messages_share_a_process_with_another_sandbox_v1():
         "other = descriptor_pb2.FileDescriptorProto(name='sandbox.proto', package='sandbox.v1')\n"
         "other.message_type.add(name='Sandbox')\n"
         "descriptor_pool.Default().Add(other)\n"
-        "from agentboundary.sandbox.remote.sandbox_pb2 import Sandbox\n"
+        "from agentboundary.remote.sandbox_pb2 import Sandbox\n"
         "print(Sandbox(id='ours').id)"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "ours\n"

@@ -10,7 +10,7 @@ import jsonschema
 import pytest
 
 from agentboundary import verify
-from agentboundary.sandbox.remote.methods import METHODS
+from agentboundary.remote.methods import METHODS
 from agentboundary.server.routes import ROUTES
 from tests.server.support import TOKENS, outcomes, wait_until
 

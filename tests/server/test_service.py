@@ -8,8 +8,8 @@ import grpc
 import pytest
 
 from agentboundary import Sandbox, verify
+from agentboundary.remote import sandbox_pb2 as pb
 from agentboundary.sandbox import errors
-from agentboundary.sandbox.remote import sandbox_pb2 as pb
 from tests.server.support import codebase_with, outcomes, started, wait_until
 
 

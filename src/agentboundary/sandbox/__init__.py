@@ -27,8 +27,8 @@ _NAMES = {
         "SandboxNotRunningError SandboxUnavailableError SessionClosedError SessionError "
         "SessionNotFoundError UploadError"
     ),
-    "sandbox.remote.async_client": "AsyncSandboxClient",
-    "sandbox.remote.client": "SandboxClient",
+    "remote.async_client": "AsyncSandboxClient",
+    "remote.client": "SandboxClient",
     "sandbox.runtimes": "unavailable_reason",
     "sandbox.sessions": "SessionWrapper",
     "sandbox.types": (

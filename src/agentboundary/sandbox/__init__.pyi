@@ -12,6 +12,8 @@ from agentboundary.policy.presets import get_preset as get_preset
 from agentboundary.policy.presets import get_preset_dicts as get_preset_dicts
 from agentboundary.policy.presets import list_presets as list_presets
 from agentboundary.policy.presets import register_preset as register_preset
+from agentboundary.remote.async_client import AsyncSandboxClient as AsyncSandboxClient
+from agentboundary.remote.client import SandboxClient as SandboxClient
 from agentboundary.sandbox.asynchronous import AsyncExecStream as AsyncExecStream
 from agentboundary.sandbox.asynchronous import AsyncSandbox as AsyncSandbox
 from agentboundary.sandbox.asynchronous import AsyncSessionWrapper as AsyncSessionWrapper
@@ -36,8 +38,6 @@ from agentboundary.sandbox.errors import SessionClosedError as SessionClosedErro
 from agentboundary.sandbox.errors import SessionError as SessionError
 from agentboundary.sandbox.errors import SessionNotFoundError as SessionNotFoundError
 from agentboundary.sandbox.errors import UploadError as UploadError
-from agentboundary.sandbox.remote.async_client import AsyncSandboxClient as AsyncSandboxClient
-from agentboundary.sandbox.remote.client import SandboxClient as SandboxClient
 from agentboundary.sandbox.runtimes import unavailable_reason as unavailable_reason
 from agentboundary.sandbox.sessions import SessionWrapper as SessionWrapper
 from agentboundary.sandbox.types import Chunk as Chunk

@@ -372,7 +372,7 @@ class Sandbox(Runner):
 
 
 def _remote() -> Any:
-    return importlib.import_module("agentboundary.sandbox.remote.sandbox").RemoteSandbox
+    return importlib.import_module("agentboundary.remote.sandbox").RemoteSandbox
 
 
 _running: dict[Sandbox, int] = {}

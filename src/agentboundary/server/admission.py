@@ -7,11 +7,11 @@ from typing import Any
 from grpc import StatusCode
 
 from agentboundary.policy.presets import PRESET_FULL_ACCESS
+from agentboundary.remote import sandbox_pb2 as pb
+from agentboundary.remote import wire
+from agentboundary.remote.failures import Refused
 from agentboundary.sandbox import errors
 from agentboundary.sandbox.network.hosts import Authority, parse_pattern
-from agentboundary.sandbox.remote import sandbox_pb2 as pb
-from agentboundary.sandbox.remote import wire
-from agentboundary.sandbox.remote.failures import Refused
 from agentboundary.sandbox.types import ResourceLimits, RuntimeType
 from agentboundary.server import grants
 from agentboundary.server.config import Config

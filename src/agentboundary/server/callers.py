@@ -12,8 +12,8 @@ from grpc import StatusCode
 
 from agentboundary._io.folder import Folder
 from agentboundary.errors import InputError
-from agentboundary.sandbox.remote.connection import TOKEN, TOKEN_VARIABLE
-from agentboundary.sandbox.remote.failures import Refused
+from agentboundary.remote.connection import TOKEN, TOKEN_VARIABLE
+from agentboundary.remote.failures import Refused
 from agentboundary.server.config import Config
 from agentboundary.text import counted
 

@@ -11,11 +11,11 @@ from datetime import UTC, datetime
 from grpc import StatusCode
 
 from agentboundary._io.folder import MISSING, Folder, join
+from agentboundary.remote import sandbox_pb2 as pb
+from agentboundary.remote import trees, wire
+from agentboundary.remote.failures import Refused
+from agentboundary.remote.methods import PIECE_BYTES
 from agentboundary.sandbox import errors
-from agentboundary.sandbox.remote import sandbox_pb2 as pb
-from agentboundary.sandbox.remote import trees, wire
-from agentboundary.sandbox.remote.failures import Refused
-from agentboundary.sandbox.remote.methods import PIECE_BYTES
 from agentboundary.server.callers import OPERATOR, OWNER, Caller
 from agentboundary.server.config import Limits
 from agentboundary.server.shelf import Shelf, within_size

@@ -7,11 +7,11 @@ from contextlib import closing, contextmanager
 
 from grpc import StatusCode
 
+from agentboundary.remote import sandbox_pb2 as pb
+from agentboundary.remote import wire
+from agentboundary.remote.failures import Refused
 from agentboundary.sandbox import errors
 from agentboundary.sandbox.commands.execution import TIMED_OUT, Execution
-from agentboundary.sandbox.remote import sandbox_pb2 as pb
-from agentboundary.sandbox.remote import wire
-from agentboundary.sandbox.remote.failures import Refused
 from agentboundary.sandbox.sessions import SessionWrapper
 from agentboundary.sandbox.types import ExecResult, SessionStatus
 from agentboundary.server.admission import seconds_in

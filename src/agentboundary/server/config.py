@@ -10,8 +10,8 @@ from typing import Any, NamedTuple, Self
 from agentboundary.documents import load_document
 from agentboundary.errors import InputError
 from agentboundary.locations import state_directory
+from agentboundary.remote.addresses import is_loopback
 from agentboundary.sandbox.network.hosts import Authority, parse_pattern
-from agentboundary.sandbox.remote.addresses import is_loopback
 from agentboundary.sandbox.settings import (
     DEFAULT_OUTPUT_BYTES,
     DEFAULT_TIMEOUT_SECONDS,

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from agentboundary.ledger.archive import write_archive
 from agentboundary.ledger.snapshot import Snapshot, require_snapshot
 from agentboundary.ledger.writer import Ledger
+from agentboundary.remote import sandbox_pb2 as pb
+from agentboundary.remote.methods import PIECE_BYTES
 from agentboundary.sandbox import errors
-from agentboundary.sandbox.remote import sandbox_pb2 as pb
-from agentboundary.sandbox.remote.methods import PIECE_BYTES
 from agentboundary.server.callers import Caller
 from agentboundary.server.codebases import required
 from agentboundary.server.store import Store, page_size, position

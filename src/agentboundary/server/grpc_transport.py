@@ -9,8 +9,8 @@ from typing import Any
 
 import grpc
 
-from agentboundary.sandbox.remote.failures import DETAILS_KEY, USER_AGENT, Refused
-from agentboundary.sandbox.remote.methods import MAX_REQUEST_BYTES, METHODS, Method
+from agentboundary.remote.failures import DETAILS_KEY, USER_AGENT, Refused
+from agentboundary.remote.methods import MAX_REQUEST_BYTES, METHODS, Method
 from agentboundary.server.callers import Caller, Gate
 from agentboundary.server.service import MAX_CALLS, Service
 

@@ -9,7 +9,7 @@ from google.protobuf import json_format
 from agentboundary._io.text import strip_bom
 from agentboundary.errors import InputError
 from agentboundary.receipt.parsing import InvalidJson, parse_json
-from agentboundary.sandbox.remote import sandbox_pb2 as pb
+from agentboundary.remote import sandbox_pb2 as pb
 from agentboundary.text import printable
 
 

@@ -6,7 +6,7 @@ from google.protobuf.descriptor import FieldDescriptor
 from google.protobuf.descriptor_pb2 import FileDescriptorProto
 
 from agentboundary import __version__
-from agentboundary.sandbox.remote import sandbox_pb2 as pb
+from agentboundary.remote import sandbox_pb2 as pb
 from agentboundary.server.routes import BYTES, JSON, LINES, ROUTES, Route
 
 Schema = dict[str, Any]

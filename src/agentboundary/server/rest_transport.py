@@ -18,11 +18,11 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 from starlette.types import Receive, Scope, Send
 
+from agentboundary.remote import sandbox_pb2 as pb
+from agentboundary.remote.addresses import is_loopback
+from agentboundary.remote.failures import Refused
+from agentboundary.remote.methods import MAX_REQUEST_BYTES
 from agentboundary.sandbox.errors import ResourceLimitExceededError
-from agentboundary.sandbox.remote import sandbox_pb2 as pb
-from agentboundary.sandbox.remote.addresses import is_loopback
-from agentboundary.sandbox.remote.failures import Refused
-from agentboundary.sandbox.remote.methods import MAX_REQUEST_BYTES
 from agentboundary.server.callers import Caller, Gate
 from agentboundary.server.json_form import read_message, write_message
 from agentboundary.server.openapi import openapi_document

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from agentboundary.sandbox.remote.methods import METHODS, Method
+from agentboundary.remote.methods import METHODS, Method
 
 JSON, LINES, BYTES = "application/json", "application/x-ndjson", "application/octet-stream"
 

@@ -12,11 +12,11 @@ from pathlib import Path
 
 from agentboundary.errors import AgentBoundaryError
 from agentboundary.ledger.writer import Ledger
+from agentboundary.remote import sandbox_pb2 as pb
+from agentboundary.remote import wire
 from agentboundary.sandbox import errors
 from agentboundary.sandbox.changes.commit import STAGED
 from agentboundary.sandbox.core import Sandbox
-from agentboundary.sandbox.remote import sandbox_pb2 as pb
-from agentboundary.sandbox.remote import wire
 from agentboundary.sandbox.types import SandboxStatus
 from agentboundary.server import admission
 from agentboundary.server.callers import OPERATOR, Caller

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 from grpc import StatusCode
 
 from agentboundary.errors import AgentBoundaryError
-from agentboundary.sandbox.remote.failures import details_of, status_of
-from agentboundary.sandbox.remote.methods import METHODS
+from agentboundary.remote.failures import details_of, status_of
+from agentboundary.remote.methods import METHODS
 from agentboundary.server.callers import Caller
 from agentboundary.server.codebases import Codebases
 from agentboundary.server.commands import Commands

@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 from agentboundary._io.folder import MISSING, FileState, Folder, ancestors, is_directory
+from agentboundary.remote import trees
 from agentboundary.sandbox import errors
 from agentboundary.sandbox.changes.compare import Change
-from agentboundary.sandbox.remote import trees
 from agentboundary.server.config import Limits
 from agentboundary.text import printable
 

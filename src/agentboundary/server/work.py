@@ -4,12 +4,12 @@ import os
 from collections.abc import Iterator
 
 from agentboundary.errors import AgentBoundaryError
+from agentboundary.remote import sandbox_pb2 as pb
+from agentboundary.remote import trees, wire
 from agentboundary.sandbox import errors
 from agentboundary.sandbox.changes.compare import Change
 from agentboundary.sandbox.changes.review import relative_path
 from agentboundary.sandbox.core import Sandbox
-from agentboundary.sandbox.remote import sandbox_pb2 as pb
-from agentboundary.sandbox.remote import trees, wire
 from agentboundary.server import admission
 from agentboundary.server.callers import Caller
 from agentboundary.server.codebases import Codebases, required

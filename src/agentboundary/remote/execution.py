@@ -11,12 +11,12 @@ from typing import Any
 
 import grpc
 
+from agentboundary.remote import sandbox_pb2 as pb
+from agentboundary.remote.connection import Connection, request
+from agentboundary.remote.wire import session_from
 from agentboundary.sandbox.commands.execution import KILLED, Execution
 from agentboundary.sandbox.commands.jobs import Sink
 from agentboundary.sandbox.errors import CommandTimeoutError, SessionClosedError, SessionNotFoundError
-from agentboundary.sandbox.remote import sandbox_pb2 as pb
-from agentboundary.sandbox.remote.connection import Connection, request
-from agentboundary.sandbox.remote.wire import session_from
 from agentboundary.sandbox.runner import CommandLine
 from agentboundary.sandbox.sessions import SessionWrapper
 from agentboundary.sandbox.settings import Duration, checked_environment, seconds

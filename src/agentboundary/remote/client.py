@@ -10,18 +10,18 @@ from typing import Any, NamedTuple, Self
 from agentboundary.errors import InputError
 from agentboundary.policy.paths import PermissionRule, RuleLike
 from agentboundary.policy.presets import PRESET_FULL_ACCESS, resolve_rules
-from agentboundary.sandbox.changes.compare import Change
-from agentboundary.sandbox.changes.review import Paths
-from agentboundary.sandbox.commands.execution import ExecStream, Execution
-from agentboundary.sandbox.errors import InvalidConfigurationError
-from agentboundary.sandbox.remote import sandbox_pb2 as pb
-from agentboundary.sandbox.remote import wire
-from agentboundary.sandbox.remote.connection import DEFAULT_ENDPOINT, Connection
-from agentboundary.sandbox.remote.execution import (
+from agentboundary.remote import sandbox_pb2 as pb
+from agentboundary.remote import wire
+from agentboundary.remote.connection import DEFAULT_ENDPOINT, Connection
+from agentboundary.remote.execution import (
     RemoteSession,
     duration,
     prepare_command,
 )
+from agentboundary.sandbox.changes.compare import Change
+from agentboundary.sandbox.changes.review import Paths
+from agentboundary.sandbox.commands.execution import ExecStream, Execution
+from agentboundary.sandbox.errors import InvalidConfigurationError
 from agentboundary.sandbox.runner import CommandLine
 from agentboundary.sandbox.sessions import SessionWrapper
 from agentboundary.sandbox.settings import Duration, StrPath, checked_environment, listed

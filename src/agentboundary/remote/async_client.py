@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import Self
 
+from agentboundary.remote.client import SandboxClient
+from agentboundary.remote.connection import DEFAULT_ENDPOINT
 from agentboundary.sandbox.asynchronous import AsyncSessionWrapper, Opening, delegated, executed, streamed
-from agentboundary.sandbox.remote.client import SandboxClient
-from agentboundary.sandbox.remote.connection import DEFAULT_ENDPOINT
 from agentboundary.sandbox.settings import Duration, StrPath
 from agentboundary.sandbox.types import ExecResult
 

@@ -13,6 +13,12 @@ from typing import Any, NoReturn, Self
 
 from agentboundary.ledger.layout import ARGUMENTS
 from agentboundary.policy.paths import Permission, RuleLike
+from agentboundary.remote import sandbox_pb2 as pb
+from agentboundary.remote import wire
+from agentboundary.remote.client import Checkpoint, SandboxClient
+from agentboundary.remote.connection import DEFAULT_ENDPOINT
+from agentboundary.remote.execution import RemoteSession, prepare_command
+from agentboundary.remote.local_copy import LocalCopy
 from agentboundary.sandbox import errors
 from agentboundary.sandbox.changes.compare import Change
 from agentboundary.sandbox.changes.review import Paths
@@ -20,12 +26,6 @@ from agentboundary.sandbox.commands.execution import Execution
 from agentboundary.sandbox.core import Sandbox
 from agentboundary.sandbox.creation import PRESET, RUNTIME, Plan
 from agentboundary.sandbox.explanation import Access
-from agentboundary.sandbox.remote import sandbox_pb2 as pb
-from agentboundary.sandbox.remote import wire
-from agentboundary.sandbox.remote.client import Checkpoint, SandboxClient
-from agentboundary.sandbox.remote.connection import DEFAULT_ENDPOINT
-from agentboundary.sandbox.remote.execution import RemoteSession, prepare_command
-from agentboundary.sandbox.remote.local_copy import LocalCopy
 from agentboundary.sandbox.runner import CommandLine, Runner, is_clean_exit
 from agentboundary.sandbox.sessions import SessionWrapper
 from agentboundary.sandbox.settings import Duration, StrPath, checked_environment, listed

@@ -9,10 +9,10 @@ from typing import Any
 
 import grpc
 
+from agentboundary.remote.addresses import is_local
+from agentboundary.remote.failures import USER_AGENT, error_from
+from agentboundary.remote.methods import METHODS
 from agentboundary.sandbox.errors import ConnectionError, InvalidConfigurationError
-from agentboundary.sandbox.remote.addresses import is_local
-from agentboundary.sandbox.remote.failures import USER_AGENT, error_from
-from agentboundary.sandbox.remote.methods import METHODS
 from agentboundary.sandbox.settings import StrPath
 from agentboundary.text import printable
 

@@ -7,10 +7,10 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from agentboundary._io.folder import MISSING, Folder, join
+from agentboundary.remote import sandbox_pb2 as pb
+from agentboundary.remote.methods import PIECE_BYTES
 from agentboundary.sandbox.changes.review import relative_path
 from agentboundary.sandbox.errors import InvalidConfigurationError
-from agentboundary.sandbox.remote import sandbox_pb2 as pb
-from agentboundary.sandbox.remote.methods import PIECE_BYTES
 from agentboundary.text import printable
 
 MAX_PATH_BYTES = 3900

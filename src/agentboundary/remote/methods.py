@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from agentboundary.sandbox.remote import sandbox_pb2 as pb
+from agentboundary.remote import sandbox_pb2 as pb
 
 PIECE_BYTES = 2**20
 MAX_REQUEST_BYTES = 32 * 2**20

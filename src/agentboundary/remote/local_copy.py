@@ -12,15 +12,15 @@ from pathlib import Path
 from agentboundary._io.folder import Folder, ancestors, is_directory, join, same
 from agentboundary.locations import config_directory, state_directory
 from agentboundary.policy.paths import NONE, PathRules, Position, decide_path_action
+from agentboundary.remote import sandbox_pb2 as pb
+from agentboundary.remote import trees
+from agentboundary.remote.connection import Connection
 from agentboundary.sandbox.changes.compare import Change, within
 from agentboundary.sandbox.changes.review import explained, refuse_conflicts, relative_path
 from agentboundary.sandbox.creation import Plan
 from agentboundary.sandbox.errors import SandboxError
 from agentboundary.sandbox.filesystem.git_layout import files_git_runs
 from agentboundary.sandbox.project import PROJECT_FILE
-from agentboundary.sandbox.remote import sandbox_pb2 as pb
-from agentboundary.sandbox.remote import trees
-from agentboundary.sandbox.remote.connection import Connection
 from agentboundary.sandbox.settings import StrPath
 from agentboundary.text import printable
 

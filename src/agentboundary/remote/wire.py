@@ -9,10 +9,10 @@ from typing import Any, TypeVar
 
 from agentboundary._io.folder import FileState
 from agentboundary.policy.paths import PatternType, Permission, PermissionRule
+from agentboundary.remote import sandbox_pb2 as pb
+from agentboundary.remote.methods import PIECE_BYTES
 from agentboundary.sandbox.changes.compare import Change
 from agentboundary.sandbox.errors import InvalidConfigurationError
-from agentboundary.sandbox.remote import sandbox_pb2 as pb
-from agentboundary.sandbox.remote.methods import PIECE_BYTES
 from agentboundary.sandbox.types import (
     Codebase,
     FileInfo,
