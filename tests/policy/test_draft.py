@@ -2,9 +2,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agentboundary import Boundary
-from agentboundary.documents import parse_document
 from agentboundary.policy.actions import load_policies
 from agentboundary.policy.draft import draft_policies
+from agentboundary.receipt.documents import parse_document
 from agentboundary.runtime import Outcome
 
 RAN, STOPPED = Outcome(), Outcome("blocked", error_code="denied-elsewhere")

@@ -7,9 +7,9 @@ from io import BufferedReader, FileIO
 from itertools import chain, islice
 from typing import Any
 
+from agentboundary._io.streams import Gunzipped, Source
 from agentboundary._io.text import strip_bom
 from agentboundary.errors import InputError
-from agentboundary.verifier.streams import Gunzipped, Source
 
 MAX_TEXT_BYTES = 2**31
 _BUFFER_BYTES, _BLOCK_BYTES = 2**18, 2**24

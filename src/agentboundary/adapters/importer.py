@@ -7,6 +7,7 @@ from itertools import chain
 
 import msgspec
 
+from agentboundary._io.workers import Workers
 from agentboundary.adapters import hooked
 from agentboundary.adapters.model import Action
 from agentboundary.adapters.reading import read_actions
@@ -15,7 +16,6 @@ from agentboundary.adapters.registry import find_adapter
 from agentboundary.adapters.summary import Summary
 from agentboundary.errors import InputError
 from agentboundary.ledger.writer import Ledger
-from agentboundary.verifier.workers import Workers
 
 _BATCH_ACTIONS, _BATCH_BYTES = 4096, 8 * 2**20
 _UNHASHABLE = "calls have arguments with no canonical JSON form, which were left out"

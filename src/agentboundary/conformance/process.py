@@ -9,9 +9,10 @@ import subprocess
 import tempfile
 import threading
 
+from agentboundary._io.limits import MAX_RECORD_BYTES
 from agentboundary.conformance.protocol import PROTOCOL_VERSION, ImplementationError, Message, Unsupported
 from agentboundary.errors import InputError
-from agentboundary.receipt.parsing import MAX_RECORD_BYTES, InvalidJson, parse_arguments
+from agentboundary.receipt.parsing import InvalidJson, parse_arguments
 from agentboundary.receipt.schema import schema_problems
 
 _SECONDS_TO_START = 10.0

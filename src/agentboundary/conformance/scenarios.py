@@ -4,9 +4,10 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from agentboundary.documents import documents_in, load_document
+from agentboundary._io.documents import documents_in
 from agentboundary.errors import InputError
 from agentboundary.policy.actions import load_policies
+from agentboundary.receipt.documents import load_document
 
 ROLES = ("emitter", "verifier", "sandbox")
 PROFILES = ("v0.1", "v0.2-alpha", "errata", "extensions")

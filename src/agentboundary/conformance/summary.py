@@ -4,12 +4,11 @@ from pathlib import Path
 from typing import Any
 
 from agentboundary import __version__
-from agentboundary._io.text import strip_bom
+from agentboundary._io.documents import read_document
 from agentboundary.conformance.grades import grade_results
 from agentboundary.conformance.protocol import Message
 from agentboundary.conformance.runner import PASSED, SKIPPED, Result
 from agentboundary.conformance.scenarios import Scenario
-from agentboundary.documents import read_document
 from agentboundary.errors import InputError
 from agentboundary.text import printable
 
@@ -100,7 +99,7 @@ def read_expected_failures(path: Path, suite: list[Scenario]) -> frozenset[str]:
     """One scenario name a line; `#` starts a comment. A name that no scenario has is an error."""
     known = {scenario.name for scenario in suite}
     names = set()
-    for number, line in enumerate(strip_bom(read_document(path)).splitlines(), 1):
+    for number, line in enumerate(read_document(path).splitlines(), 1):
         if b"\0" in line:
             raise InputError(f"{path}:{number}: not UTF-8 text; save the file as UTF-8")
         if name := line.partition(b"#")[0].decode(errors="replace").strip():

@@ -10,12 +10,11 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, Any, BinaryIO
 
-from agentboundary.documents.expansion import check_expansion, unpacked_weight
+from agentboundary._io.limits import MAX_RECORD_BYTES, check_expansion, unpacked_weight
 from agentboundary.errors import InputError
 from agentboundary.ledger.layout import ARGUMENTS, CHECKPOINT, MANIFEST, MAX_NOTE_BYTES, POLICIES, RECEIPTS
 from agentboundary.ledger.policy_files import in_list_order
 from agentboundary.ledger.snapshot import Member, Snapshot
-from agentboundary.receipt.parsing import MAX_RECORD_BYTES
 
 _BLOCK = 2**20
 MAX_POLICIES_BYTES = 256 * 2**20

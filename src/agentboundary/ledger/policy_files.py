@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from agentboundary._io.files import is_regular
+from agentboundary._io.limits import MAX_RECORD_BYTES
 from agentboundary.receipt.canonical import canonical_json
-from agentboundary.receipt.parsing import MAX_RECORD_BYTES, InvalidJson, parse_arguments
+from agentboundary.receipt.parsing import InvalidJson, parse_arguments
 
 
 def policy_file(number: int, entry: Mapping[str, Any]) -> tuple[str, bytes]:

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from agentboundary._io.limits import MAX_RECORD_BYTES
 from agentboundary.errors import InputError
 from agentboundary.ledger.layout import FORMAT, PROOF_HEADER
 from agentboundary.ledger.merkle import HASH_BYTES, Tree, is_included, leaf_hash, sibling_ranges
@@ -19,7 +20,7 @@ from agentboundary.ledger.policy_files import parse_policy_file
 from agentboundary.ledger.reading import numbered_lines, parse_arguments_line, parse_receipt
 from agentboundary.ledger.snapshot import Member, Snapshot
 from agentboundary.receipt.canonical import canonical_json
-from agentboundary.receipt.parsing import DECODE_ERRORS, MAX_RECORD_BYTES, parse_arguments
+from agentboundary.receipt.parsing import DECODE_ERRORS, parse_arguments
 from agentboundary.text import printable
 
 _MAX_PROOF_BYTES = 4 * MAX_RECORD_BYTES

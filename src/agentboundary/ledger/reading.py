@@ -7,16 +7,11 @@ from contextlib import suppress
 from itertools import islice
 from typing import Any
 
+from agentboundary._io.limits import MAX_RECORD_BYTES
 from agentboundary._io.text import strip_bom
 from agentboundary.errors import InputError
 from agentboundary.ledger.snapshot import Member, Snapshot, require_snapshot
-from agentboundary.receipt.parsing import (
-    DECODE_ERRORS,
-    MAX_RECORD_BYTES,
-    InvalidJson,
-    decode_leniently,
-    parse_arguments,
-)
+from agentboundary.receipt.parsing import DECODE_ERRORS, InvalidJson, decode_leniently, parse_arguments
 from agentboundary.receipt.schema import RECEIPT_SCHEMAS, V0_2, schema_validator, validate_receipt
 
 Selection = Callable[[Iterable[dict[str, Any]]], Iterator[dict[str, Any]]]

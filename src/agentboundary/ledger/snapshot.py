@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple, Self
 
 from agentboundary._io.files import is_regular
+from agentboundary._io.limits import MAX_RECORD_BYTES
 from agentboundary._io.locks import lock, unlock
 from agentboundary._io.text import strip_bom
 from agentboundary.errors import InputError
@@ -25,7 +26,7 @@ from agentboundary.ledger.layout import (
     parse_manifest,
 )
 from agentboundary.ledger.policy_files import parse_policy_file, read_policy_files
-from agentboundary.receipt.parsing import MAX_RECORD_BYTES, InvalidJson, parse_json
+from agentboundary.receipt.parsing import InvalidJson, parse_json
 
 if TYPE_CHECKING:
     from agentboundary.ledger.proof import Proof

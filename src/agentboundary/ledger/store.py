@@ -16,6 +16,7 @@ from typing import NoReturn
 from msgspec.structs import replace
 
 from agentboundary._io.files import PRIVATE, PUBLIC, fsync, size_of, write_at
+from agentboundary._io.limits import MAX_RECORD_BYTES
 from agentboundary._io.locks import LockedFolder
 from agentboundary.errors import InputError
 from agentboundary.ledger.errors import LedgerAltered, LedgerError
@@ -38,7 +39,7 @@ from agentboundary.ledger.merkle import Tree
 from agentboundary.ledger.notes import Checkpoint, Note
 from agentboundary.ledger.policy_files import read_policy_files
 from agentboundary.receipt.hashes import compute_receipt_hash
-from agentboundary.receipt.parsing import MAX_RECORD_BYTES, parse_json
+from agentboundary.receipt.parsing import parse_json
 from agentboundary.text import printable
 
 _MOST_RIDING_ARGUMENTS = 16 * 1024

@@ -11,6 +11,7 @@ import msgspec
 from msgspec.structs import replace
 
 from agentboundary._io.files import PUBLIC, make_folder
+from agentboundary._io.limits import MAX_RECORD_BYTES
 from agentboundary._io.locks import LockedFolder
 from agentboundary.errors import InputError
 from agentboundary.ledger.entries import Entry
@@ -24,7 +25,6 @@ from agentboundary.ledger.policy_files import parse_policy_file, policy_file
 from agentboundary.ledger.presence import Presence, is_here
 from agentboundary.ledger.store import Store
 from agentboundary.receipt.builder import seal_receipt
-from agentboundary.receipt.parsing import MAX_RECORD_BYTES
 from agentboundary.receipt.schema import V0_2
 
 T = TypeVar("T")

@@ -8,9 +8,10 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from agentboundary.documents import documents_in, load_document
+from agentboundary._io.documents import documents_in
 from agentboundary.errors import InputError
 from agentboundary.receipt.canonical import canonical_json
+from agentboundary.receipt.documents import load_document
 from agentboundary.receipt.parsing import parse_arguments
 from agentboundary.receipt.schema import schema_problems
 

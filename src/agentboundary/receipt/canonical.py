@@ -8,9 +8,9 @@ from typing import Any
 
 import msgspec
 
+from agentboundary._io.limits import MAX_DEPTH
 from agentboundary.errors import InputError
 
-MAX_DEPTH = 128
 MAX_SAFE_INTEGER = 2**53 - 1
 
 encode_plain = msgspec.json.Encoder(order="sorted").encode

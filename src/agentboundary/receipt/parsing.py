@@ -7,16 +7,9 @@ from typing import Any
 
 import msgspec
 
+from agentboundary._io.limits import MAX_DEPTH
 from agentboundary.errors import InputError
-from agentboundary.receipt.canonical import (
-    MAX_DEPTH,
-    MAX_SAFE_INTEGER,
-    canonical_json,
-    encode_plain,
-    is_plain,
-)
-
-MAX_RECORD_BYTES = 64 * 2**20
+from agentboundary.receipt.canonical import MAX_SAFE_INTEGER, canonical_json, encode_plain, is_plain
 
 decode_leniently = msgspec.json.Decoder().decode
 """Keeps the last of two equal member names, so its result needs `lost_no_member`."""
@@ -31,6 +24,10 @@ class InvalidJson(InputError):
     def __init__(self, reason: str, line: int = 1) -> None:
         super().__init__(reason)
         self.line = line
+
+    def in_file(self, name: str) -> InputError:
+        """Returns the error to show when the text was the whole of that file."""
+        return InputError(f"{name}:{self.line}: not valid JSON: {self}")
 
 
 def parse_json(data: bytes) -> Any:

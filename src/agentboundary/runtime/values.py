@@ -11,8 +11,8 @@ from pathlib import PurePath
 from typing import Any
 from uuid import UUID
 
+from agentboundary._io.limits import MAX_DEPTH
 from agentboundary.errors import InputError
-from agentboundary.receipt.canonical import MAX_DEPTH
 
 _SCALARS = frozenset({str, int, float, bool, type(None)})
 

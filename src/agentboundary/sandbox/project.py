@@ -97,7 +97,8 @@ def load_project(root: Path) -> Project:
     file = root / PROJECT_FILE
     if not os.path.lexists(file):
         return Project(root)
-    from agentboundary.documents import MAX_DOCUMENT_BYTES, parse_document
+    from agentboundary._io.limits import MAX_DOCUMENT_BYTES
+    from agentboundary.receipt.documents import parse_document
 
     # The target of a link could be something that a sandbox may write.
     if file.is_symlink() or not file.is_file() or file.stat().st_size > MAX_DOCUMENT_BYTES:

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
-from agentboundary.documents import load_document
 from agentboundary.errors import InputError
 from agentboundary.locations import state_directory
+from agentboundary.receipt.documents import load_document
 from agentboundary.remote.addresses import is_loopback
 from agentboundary.sandbox.network.hosts import Authority, parse_pattern
 from agentboundary.sandbox.settings import (

@@ -13,6 +13,7 @@ from hashlib import sha256
 from typing import Any, NamedTuple
 from zlib import crc32
 
+from agentboundary._io.pieces import TORN, Piece, Record
 from agentboundary._io.text import strip_bom
 from agentboundary.policy.actions import PolicySet
 from agentboundary.receipt.canonical import canonical_json, encode_plain, is_plain
@@ -27,7 +28,6 @@ from agentboundary.receipt.schema import RECEIPT_SCHEMAS, schema_problems, schem
 from agentboundary.verifier import rules
 from agentboundary.verifier.activity import Activity
 from agentboundary.verifier.findings import LINE_BITS, TORN_LAST_LINE, Place, Tally
-from agentboundary.verifier.pieces import TORN, Piece, Record
 from agentboundary.verifier.workspace import may_have_changed_a_file
 
 _HASH_MEMBER_BYTES = len('"receipt_hash":"",\n') + 64

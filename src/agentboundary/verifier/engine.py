@@ -48,7 +48,7 @@ class LocalEngine:
         chunks = iter(chunks)
         first = list(islice(chunks, _CHUNKS_WORTH_WORKERS))
         if self._jobs > 1 and len(first) == _CHUNKS_WORTH_WORKERS:
-            from agentboundary.verifier.workers import Workers
+            from agentboundary._io.workers import Workers
 
             self._map = self._resources.enter_context(Workers(self._jobs, settings)).map
         else:

@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple
 from urllib.parse import unquote
 
+from agentboundary._io.pieces import ByteRange, Piece, WholeFile, read_pieces
 from agentboundary.errors import InputError
 from agentboundary.ledger.layout import POLICIES
 from agentboundary.ledger.snapshot import Member, Snapshot, open_snapshot
-from agentboundary.verifier.pieces import ByteRange, Piece, WholeFile, read_pieces
 
 _LOG_SUFFIXES = {"json", "jsonl", "ndjson", "log", "gz"}
 

@@ -6,6 +6,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from agentboundary._io.pieces import PIECE_BYTES
 from agentboundary.errors import InputError
 from agentboundary.ledger.snapshot import Snapshot
 from agentboundary.policy.actions import PolicySet, PolicySource, load_policies, make_policy
@@ -15,7 +16,6 @@ from agentboundary.verifier.conclusion import Locator, conclude
 from agentboundary.verifier.engine import Engine, LocalEngine
 from agentboundary.verifier.findings import Finding
 from agentboundary.verifier.inputs import Evidence, Input, file_input, member_input
-from agentboundary.verifier.pieces import PIECE_BYTES
 from agentboundary.verifier.result import Report
 from agentboundary.verifier.single import check_options
 from agentboundary.verifier.workspace import check_workspace

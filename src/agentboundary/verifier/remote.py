@@ -4,11 +4,11 @@ from collections.abc import Callable
 from functools import partial
 from typing import BinaryIO, NamedTuple
 
+from agentboundary._io.limits import MAX_RECORD_BYTES
 from agentboundary.errors import InputError, MissingExtraError
 from agentboundary.ledger.layout import ARGUMENTS, CHECKPOINT, MANIFEST, MAX_NOTE_BYTES, POLICIES, RECEIPTS
 from agentboundary.ledger.policy_files import in_list_order
 from agentboundary.ledger.snapshot import Member, Snapshot
-from agentboundary.receipt.parsing import MAX_RECORD_BYTES
 
 try:
     import fsspec

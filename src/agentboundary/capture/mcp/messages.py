@@ -9,9 +9,10 @@ from typing import Any
 
 import msgspec
 
+from agentboundary._io.limits import MAX_RECORD_BYTES
 from agentboundary.errors import InputError
 from agentboundary.receipt.canonical import MAX_SAFE_INTEGER
-from agentboundary.receipt.parsing import DECODE_ERRORS, MAX_RECORD_BYTES, decode_leniently, parse_json
+from agentboundary.receipt.parsing import DECODE_ERRORS, decode_leniently, parse_json
 
 Message = dict[str, Any]
 RequestId = str | float

@@ -9,11 +9,11 @@ from contextlib import suppress
 from queue import SimpleQueue
 from typing import IO
 
+from agentboundary._io.limits import MAX_RECORD_BYTES
 from agentboundary.capture.mcp.gate import Gate
 from agentboundary.capture.options import Options
 from agentboundary.capture.recording import Capture
 from agentboundary.errors import AgentBoundaryError, InputError
-from agentboundary.receipt.parsing import MAX_RECORD_BYTES
 
 _STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
 _GRACE_SECONDS = 1.0

@@ -7,11 +7,12 @@ import click
 def command(file: str, receipt: bool) -> None:
     """Print the SHA-256 of a JSON file's RFC 8785 form."""
 
+    from agentboundary._io.limits import MAX_RECORD_BYTES
     from agentboundary._io.text import strip_bom
     from agentboundary.errors import InputError
     from agentboundary.receipt.canonical import canonical_json
     from agentboundary.receipt.hashes import compute_receipt_hash, sha256_hex
-    from agentboundary.receipt.parsing import MAX_RECORD_BYTES, InvalidJson, parse_arguments
+    from agentboundary.receipt.parsing import InvalidJson, parse_arguments
 
     with click.open_file(file, "rb") as stream:
         data = stream.read(MAX_RECORD_BYTES + 1)

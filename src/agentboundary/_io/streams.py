@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Callable
 from typing import BinaryIO
 
-from agentboundary.documents.expansion import check_expansion, unpacked_weight
+from agentboundary._io.limits import check_expansion, unpacked_weight
 from agentboundary.errors import InputError
 
 _SNIFF_BYTES = 2**16

@@ -1,20 +1,19 @@
 """Turns YAML into JSON values without YAML 1.1's surprises.
 
-`no` and `2026-06-15` stay text, and where the schema wants a string, `1.10` is the text as typed.
-Values are built from the parser's events, so no tag ever constructs an object.
+`no` and `2026-06-15` stay text. Values are built from the parser's events, so no tag constructs an object.
 """
 
 import math
 import re
 from collections.abc import Iterator
+from functools import reduce
+from operator import getitem
 from typing import Any, NoReturn
 
 import yaml
 
-from agentboundary.documents import MAX_VALUES
+from agentboundary._io.limits import MAX_DEPTH, MAX_DOCUMENT_VALUES
 from agentboundary.errors import InputError
-from agentboundary.receipt.canonical import MAX_DEPTH
-from agentboundary.receipt.schema import schema_problems
 
 _Path = tuple[str | int, ...]
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
@@ -27,52 +26,43 @@ _CONSTANTS = {
 }
 
 
-def parse_yaml(data: bytes, name: str, schema_name: str) -> Any:
-    try:
-        reader = _Reader(name, yaml.parse(data, _LOADER))
-        value = reader.document()
-    except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line + 1 if error.problem_mark else 1
-        hint = " (indent with spaces, not tabs)" if re.search(rb"(?m)^ *\t", data) else ""
-        if "alias" in (error.context or ""):
-            hint = " (quote text that starts with *)"
-        raise InputError(f"{name}:{line}: not valid YAML: {error.problem}{hint}") from None
-    except yaml.YAMLError as error:
-        raise InputError(f"{name}: {str(error).splitlines()[0]}; save the file as UTF-8 text") from None
+class YamlDocument:
+    """The `value` of one YAML document, and the `lines` on which its parts stand."""
 
-    problems = schema_problems(schema_name, value)
-    if retyped := [p.path for p in problems if p.wants_string and p.path and p.path in reader.as_typed]:
-        for path in retyped:
-            container = value
-            for step in path[:-1]:
-                container = container[step]
-            container[path[-1]] = reader.as_typed[path]
-        problems = schema_problems(schema_name, value)
-    if problems:
-        raise InputError("\n".join(f"{name}:{reader.lines.get(p.path, 1)}: {p}" for p in problems[:10]))
-    return value
-
-
-class _Reader:
-    def __init__(self, name: str, events: Iterator[Any]) -> None:
+    def __init__(self, data: bytes, name: str) -> None:
         self.lines: dict[_Path, int] = {}
-        self.as_typed: dict[_Path, str] = {}
+        self._as_typed: dict[_Path, str] = {}
         self._name = name
-        self._events = list(self._bounded(events))
         self._anchors: dict[str, int] = {}
-        self._budget = MAX_VALUES
+        self._budget = MAX_DOCUMENT_VALUES
+        try:
+            self._events = list(self._bounded(yaml.parse(data, _LOADER)))
+        except yaml.MarkedYAMLError as error:
+            line = error.problem_mark.line + 1 if error.problem_mark else 1
+            hint = " (indent with spaces, not tabs)" if re.search(rb"(?m)^ *\t", data) else ""
+            if "alias" in (error.context or ""):
+                hint = " (quote text that starts with *)"
+            raise InputError(f"{name}:{line}: not valid YAML: {error.problem}{hint}") from None
+        except yaml.YAMLError as error:
+            raise InputError(f"{name}: {str(error).splitlines()[0]}; save the file as UTF-8 text") from None
+        self.value = self._only_document()
 
-    def document(self) -> Any:
+    def restore_text(self, path: _Path) -> bool:
+        """Replaces the number or boolean at this path with the text as typed. Returns whether it did."""
+        if not path or path not in self._as_typed:
+            return False
+        reduce(getitem, path[:-1], self.value)[path[-1]] = self._as_typed[path]
+        return True
+
+    def _only_document(self) -> Any:
         starts = [i for i, event in enumerate(self._events) if isinstance(event, yaml.DocumentStartEvent)]
-        values = [(start, self._value(start + 1, ())[0]) for start in reversed(starts)]
-        values = [(start, value) for start, value in reversed(values) if value is not None]
-        if not values:
+        values = {start: self._value(start + 1, ())[0] for start in reversed(starts)}
+        filled = [start for start in starts if values[start] is not None]
+        if not filled:
             raise InputError(f"{self._name}: the file is empty")
-        if len(values) > 1:
-            self._refuse(
-                self._events[values[1][0]], "a second YAML document starts here; use one for each file"
-            )
-        return values[0][1]
+        if len(filled) > 1:
+            self._refuse(self._events[filled[1]], "a second YAML document starts here; use one for each file")
+        return values[filled[0]]
 
     def _bounded(self, events: Iterator[Any]) -> Iterator[Any]:
         depth = 0
@@ -80,18 +70,18 @@ class _Reader:
             depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
             if depth > MAX_DEPTH:
                 self._refuse(event, f"nested more than {MAX_DEPTH} levels deep")
-            if count > 3 * MAX_VALUES:
-                self._refuse(event, f"more than {MAX_VALUES:,} values")
+            if count > 3 * MAX_DOCUMENT_VALUES:
+                self._refuse(event, f"more than {MAX_DOCUMENT_VALUES:,} values")
             yield event
 
     def _value(self, position: int, path: _Path, hops: int = 0) -> tuple[Any, int]:
-        """The value whose first event is at `position`, and the position after its last."""
+        """Returns the value whose first event is at `position`, and the position after its last."""
         event = self._events[position]
         self.lines.setdefault(path, _line(event))
         self._budget -= 1
         if self._budget < 0 or len(path) + hops > MAX_DEPTH:
             cause = "aliases expand" if hops else "it runs"
-            self._refuse(event, f"{cause} past {MAX_VALUES:,} values or {MAX_DEPTH} levels")
+            self._refuse(event, f"{cause} past {MAX_DOCUMENT_VALUES:,} values or {MAX_DEPTH} levels")
         if isinstance(event, yaml.AliasEvent):
             if event.anchor not in self._anchors:
                 self._refuse(event, f"*{event.anchor} names no anchor; quote text that starts with *")
@@ -130,15 +120,15 @@ class _Reader:
         return inherited | members, position + 1
 
     def _merged(self, position: int, path: _Path, hops: int) -> tuple[dict[str, Any], int]:
-        # Read apart, so that an inherited number never lends its spelling to a member that overrides it.
-        own, self.as_typed = self.as_typed, {}
+        # Spellings are collected apart, so that an inherited one cannot replace that of an overriding member.
+        own, self._as_typed = self._as_typed, {}
         value, after = self._value(position, path, hops)
         sources = value if isinstance(value, list) else [value]
         if not all(isinstance(source, dict) for source in sources):
             self._refuse(self._events[position], "<< merges mappings only")
-        for inherited_path, text in self.as_typed.items():
+        for inherited_path, text in self._as_typed.items():
             own.setdefault(path + inherited_path[len(path) + isinstance(value, list) :], text)
-        self.as_typed = own
+        self._as_typed = own
         return {name: member for source in reversed(sources) for name, member in source.items()}, after
 
     def _scalar(self, event: Any, path: _Path) -> Any:
@@ -155,7 +145,7 @@ class _Reader:
         else:
             return text
         if value is not None:
-            self.as_typed[path] = text
+            self._as_typed[path] = text
         return value
 
     def _charge_for_text(self, event: Any) -> None:

@@ -6,11 +6,12 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import BinaryIO, NamedTuple
 
+import msgspec
+
+from agentboundary._io.limits import MAX_RECORD_BYTES
+from agentboundary._io.streams import Gunzipped, Source
 from agentboundary._io.text import strip_bom
 from agentboundary.errors import InputError
-from agentboundary.ledger.layout import PROOF_HEADER
-from agentboundary.receipt.parsing import DECODE_ERRORS, MAX_RECORD_BYTES, decode_leniently
-from agentboundary.verifier.streams import Gunzipped, Source
 
 PIECE_BYTES = 4 * 2**20
 _BYTES_A_DOCUMENT_COUNTS_FOR = 1024
@@ -107,7 +108,7 @@ def read_pieces(
         raise InputError(f"{name}: this is UTF-16 text, and JSON must be UTF-8. Save it as UTF-8.")
     if head.startswith(b"PK\3\4") and not lines_only:
         raise InputError(f"{name}: a ZIP file is read only as a local file that holds a ledger. Unpack it.")
-    if head.startswith(PROOF_HEADER.encode()) and not lines_only:
+    if head.startswith(b"c2sp.org/tlog-proof@v1") and not lines_only:
         raise InputError(f"{name}: a proof must be given as a local file, and not in gzip")
     if head[257:263] in (b"ustar\0", b"ustar ") and b"\0" in head[:257]:
         raise InputError(f"{name}: this is a tar archive. Unpack it, and verify the folder.")
@@ -161,8 +162,8 @@ def _is_torn(text: bytes) -> bool:
     if not start.startswith(b"{") or _OBJECT.match(start):
         return not start and text.endswith(b"\0")
     try:
-        decode_leniently(start)
-    except DECODE_ERRORS as error:
+        msgspec.json.decode(start)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         return "truncated" in str(error) or start.endswith((b".", b"-"))
     return False
 

@@ -3,7 +3,7 @@ import yaml
 from hypothesis import given
 
 from agentboundary import InputError
-from agentboundary.documents import load_document, parse_document
+from agentboundary.receipt.documents import load_document, parse_document
 from tests.receipt.samples import json_values
 
 POLICY = "policies:\n  - name: p\n    version: {}\n    rule: allow\n    capabilities: [a.b]\n"
