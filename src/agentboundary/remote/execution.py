@@ -14,10 +14,11 @@ import grpc
 from agentboundary.remote import sandbox_pb2 as pb
 from agentboundary.remote.connection import Connection, request
 from agentboundary.remote.wire import session_from
-from agentboundary.sandbox.commands.execution import KILLED, Execution
+from agentboundary.sandbox.commands.execution import Execution
 from agentboundary.sandbox.commands.jobs import Sink
 from agentboundary.sandbox.errors import CommandTimeoutError, SessionClosedError, SessionNotFoundError
 from agentboundary.sandbox.runner import CommandLine
+from agentboundary.sandbox.runtimes.base import KILLED
 from agentboundary.sandbox.sessions import SessionWrapper
 from agentboundary.sandbox.settings import Duration, checked_environment, seconds
 from agentboundary.sandbox.types import Chunk, ExecResult, Session, SessionStatus

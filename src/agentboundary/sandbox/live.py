@@ -121,7 +121,7 @@ class Live:
         env = {**(terminal_environment() if has_terminal() else {}), **(env or {})}
         text, arguments, launch = self._describe(command, env, workdir)
         limit = self.time_limit(timeout, default=None)
-        start = partial(self._start, launch, lambda launch, _sink: AttachedJob(self.runtime, launch, limit))
+        start = partial(self._start, launch, lambda launch, _sink: AttachedJob(self.runtime, launch))
         return Execution(self, Request(text, arguments, limit, start))
 
     def environment(self, env: Mapping[str, str] | None) -> tuple[dict[str, str], list[str]]:

@@ -67,7 +67,8 @@ class SessionWrapper:
     def close(self) -> None:
         """Ends the shell, its background jobs and any command that is running."""
         self._closed_at = self._closed_at or datetime.now(UTC)
-        self._shell.process.kill()
+        self._shell.closing = True
         self._live.cancel(lambda execution: execution.request.turn is self._turn)
+        self._shell.process.kill()  # after the cancel, so that the receipt names the cause
         with self._turn:
             self._shell.close()

@@ -10,11 +10,12 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any, Protocol, Self
 
-from agentboundary.sandbox.commands.jobs import Job, Sink
+from agentboundary.sandbox.commands.jobs import Job, Sink, start_timer
 from agentboundary.sandbox.errors import CommandTimeoutError, SandboxError
+from agentboundary.sandbox.runtimes.base import KILLED
 from agentboundary.sandbox.types import Chunk, ExecResult
 
-TIMED_OUT, KILLED = 124, 137
+TIMED_OUT = 124
 _CHECK_IN_SECONDS = 2.0
 _STREAM_BUFFER_BYTES = 2**20
 
@@ -49,15 +50,15 @@ class Execution:
         self.deadline = float("inf")
         self.cancelled = False
         self._supervisor = supervisor
-        self._alarm: int | None = None
+        self._wakeup: int | None = None
         self._lock = threading.Lock()
         self._timed_out = False
 
     def cancel(self) -> None:
         with self._lock:
             self.cancelled = True
-            if self._alarm is not None:
-                os.eventfd_write(self._alarm, 1)
+            if self._wakeup is not None:
+                os.eventfd_write(self._wakeup, 1)
 
     def result(self) -> ExecResult:
         kept = {stream: _Kept(self._supervisor.output_bytes) for stream in ("stdout", "stderr")}
@@ -72,7 +73,7 @@ class Execution:
             return outcome(self.run(lambda chunk: kept[chunk.stream].add(chunk)))
         except CommandTimeoutError as error:
             raise CommandTimeoutError(error.command, error.timeout_seconds, outcome(TIMED_OUT)) from None
-        except _NeverBegan as error:
+        except _NotStartedError as error:
             raise SandboxError(f"{error}: {outcome(0).stderr.strip()}") from None
 
     def stream(self) -> "ExecStream":
@@ -81,17 +82,22 @@ class Execution:
     def run(self, sink: Sink, on_start: Callable[[], None] = lambda: None) -> int:
         with self.request.turn or threading.Lock():
             conclude = self._supervisor.admit(self)
-            error_code, exit_code = None, None
+            exit_code = None
             try:
                 exit_code = self._run_job(sink, on_start)
-                error_code = f"exit-{exit_code}" if exit_code else None
                 return exit_code
             except BaseException as error:
-                error_code = "timeout" if self._timed_out else "error"
                 self.cancelled |= not isinstance(error, Exception)
                 raise
             finally:
-                conclude("cancelled" if self.cancelled and error_code else error_code, exit_code)
+                conclude(self._error_code(exit_code), exit_code)
+
+    def _error_code(self, exit_code: int | None) -> str | None:
+        if self._timed_out:
+            return "timeout"
+        if self.cancelled and exit_code in (None, KILLED):
+            return "cancelled"
+        return {0: None, None: "error"}.get(exit_code, f"exit-{exit_code}")
 
     def _run_job(self, sink: Sink, on_start: Callable[[], None]) -> int:
         if self.cancelled:
@@ -104,9 +110,8 @@ class Execution:
             on_start()
             self._watch(job)
         finally:
-            aborted = not job.ended
             try:
-                if aborted:
+                if aborted := job.is_running():
                     job.abort()
             finally:
                 exit_code = job.finish()
@@ -116,32 +121,47 @@ class Execution:
         if aborted:
             return KILLED
         if exit_code is None:
-            raise _NeverBegan("The command could not be confined, so it was not run")
+            raise _NotStartedError("The command could not be confined, so it was not run")
         return exit_code
 
     def _watch(self, job: Job) -> None:
+        """Relays input and output until the job ends, is cancelled or reaches its deadline."""
         with self._lock:
-            alarm = self._alarm = os.eventfd(0)
-        check_in = time.monotonic() + _CHECK_IN_SECONDS
+            wakeup = self._wakeup = os.eventfd(0)
+        check_in, timer = time.monotonic() + _CHECK_IN_SECONDS, None
         try:
-            while not (job.ended or self.cancelled or self._timed_out):
+            if job.output_may_block and (left := self.deadline - time.monotonic()) < threading.TIMEOUT_MAX:
+                timer = start_timer(left, lambda: self._expire(job))
+            while not (job.ended or self.cancelled):
+                if (now := time.monotonic()) >= self.deadline:
+                    if job.is_running():
+                        self._timed_out = True
+                    break
+                if now >= check_in:
+                    self._supervisor.check_in()
+                    check_in = now + _CHECK_IN_SECONDS
                 poll = select.poll()
-                poll.register(alarm, select.POLLIN)
+                poll.register(wakeup, select.POLLIN)
                 for descriptor, (events, _) in job.watched.items():
                     poll.register(descriptor, events)
                 wait = max(0, min(self.deadline, check_in) - time.monotonic())
                 for descriptor, _ in poll.poll(wait * 1000):
                     if descriptor in job.watched:
                         job.watched[descriptor][1](descriptor)
-                now = time.monotonic()
-                self._timed_out = now >= self.deadline and not job.ended
-                if now >= check_in:
-                    self._supervisor.check_in()
-                    check_in = now + _CHECK_IN_SECONDS
         finally:
             with self._lock:
-                self._alarm = None
-                os.close(alarm)
+                self._wakeup = None
+                os.close(wakeup)
+            if timer:
+                timer.cancel()
+                timer.join()
+
+    def _expire(self, job: Job) -> None:
+        """Kills the job at its deadline, from a timer, in case the watching thread is blocked."""
+        if job.is_running():
+            if not self.cancelled:
+                self._timed_out = True  # before the kill, which the watching thread may see at once
+            job.abort()
 
 
 class ExecStream:
@@ -219,7 +239,7 @@ class ExecStream:
                 self._changed.wait(0.1)
 
 
-class _NeverBegan(SandboxError):
+class _NotStartedError(SandboxError):
     pass
 
 

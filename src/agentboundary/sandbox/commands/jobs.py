@@ -2,29 +2,34 @@
 
 import os
 import select
+import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from typing import Literal, NamedTuple
 
 from agentboundary.sandbox.runtimes.base import Launch, Runtime
+from agentboundary.sandbox.runtimes.descriptors import MAX_PIPE_SIZE, READ_SIZE, pipe
 from agentboundary.sandbox.types import Chunk
 
 Stream = Literal["stdout", "stderr"]
 Sink = Callable[[Chunk], None]
 
-READ_SIZE = 65536
-_MAX_PIPE_SIZE = 2**20
-
 
 class Job(ABC):
     """Subclasses put descriptors in `watched`, each with its poll events and what to do about them."""
+
+    output_may_block = False  # if so, a timer thread calls `is_running` and `abort` at the deadline
 
     def __init__(self, sink: Sink) -> None:
         self.watched: dict[int, tuple[int, Callable[[int], object]]] = {}
         self.ended = False
         self._sink = sink
         self._outputs: dict[int, Stream] = {}
+
+    @abstractmethod
+    def is_running(self) -> bool:
+        """Checks the command itself, since `ended` lags while the watching thread is busy."""
 
     @abstractmethod
     def abort(self) -> None:
@@ -55,7 +60,7 @@ class Job(ABC):
     def _pass_on_the_rest(self) -> None:
         """Takes what the pipes hold now. It does not wait for their end, which a background job may put off."""
         for descriptor in self._outputs:
-            room = _MAX_PIPE_SIZE
+            room = MAX_PIPE_SIZE
             while room > 0 and descriptor in self.watched and (size := self._on_output(descriptor)):
                 room -= size
 
@@ -79,6 +84,9 @@ class PipedJob(Job):
         os.set_blocking(self._feed, False)
         self.watched[self.process.fileno()] = (select.POLLIN, self._on_end)
         self._on_room(self._feed)
+
+    def is_running(self) -> bool:
+        return not self.ended and self.process.is_running()
 
     def abort(self) -> None:
         self.process.kill()
@@ -120,11 +128,11 @@ class PipedJob(Job):
         close_in_place(self._feed)
 
 
-def pipe(reader_owner: ExitStack, writer_owner: ExitStack) -> tuple[int, int]:
-    reader, writer = os.pipe()
-    reader_owner.callback(os.close, reader)
-    writer_owner.callback(os.close, writer)
-    return reader, writer
+def start_timer(seconds: float, action: Callable[[], object]) -> threading.Timer:
+    timer = threading.Timer(seconds, action)
+    timer.daemon = True
+    timer.start()
+    return timer
 
 
 def close_in_place(descriptor: int) -> None:

@@ -16,10 +16,11 @@ import time
 from collections.abc import Mapping
 from contextlib import ExitStack, suppress
 
-from agentboundary.sandbox.commands.jobs import READ_SIZE, Job, Sink, Stream, pipe
-from agentboundary.sandbox.commands.processes import ProcessTable
+from agentboundary.sandbox.commands.jobs import Job, Sink, Stream
 from agentboundary.sandbox.errors import SessionClosedError, SessionError
-from agentboundary.sandbox.runtimes.base import CONTROL, WORKSPACE, Launch, Runtime
+from agentboundary.sandbox.runtimes.base import CONTROL, KILLED, WORKSPACE, Launch, Runtime
+from agentboundary.sandbox.runtimes.descriptors import READ_SIZE, is_readable, owned, pipe
+from agentboundary.sandbox.runtimes.processes import ProcessTable
 
 _OPTIONS = {
     "bash": ("--norc", "--noprofile", "--noediting", "+H", "+o", "history"),
@@ -56,7 +57,7 @@ class Shell:
 
     def __init__(self, runtime: Runtime, session_id: str, program: str, env: Mapping[str, str]) -> None:
         self.session_id = session_id
-        self.closed = False
+        self.closing = self.closed = False  # any thread may set `closing`, to refuse further commands
         self.last_status = 0
         self.folder = runtime.layout.control / session_id
         self._program = program
@@ -86,12 +87,8 @@ class Shell:
         self._resources.close()
 
     def start(self, command: str, sink: Sink) -> Job:
-        if self.closed:
-            raise SessionClosedError(self.session_id)
-        # The shell may have been killed while it was idle.
-        if _is_readable(self.statuses, 0):
-            self.read_status()
-        if self.closed:
+        self.poll_status()  # the shell may have been killed while it was idle
+        if self.closing or self.closed:
             raise SessionClosedError(self.session_id)
         if self._pid is None:
             self._order("\nrestart")
@@ -113,7 +110,7 @@ class Shell:
         """Whether the latest order has been carried out, which sets `last_status`."""
         data = os.read(self.statuses, READ_SIZE)
         if not data:
-            self.last_status = self.process.wait() or 128 + signal.SIGKILL
+            self.last_status = self.process.wait() or KILLED
             self.close()
             return True
         heard, self._heard = self._heard + data, (self._heard + data).rpartition(b"\n")[2][-64:]
@@ -127,6 +124,10 @@ class Shell:
                 continue
             self.last_status, done = int(status), True
         return done
+
+    def poll_status(self, seconds: float = 0) -> bool:
+        """Like `read_status`, but waits no longer than that for a report."""
+        return not self.closed and is_readable(self.statuses, seconds) and self.read_status()
 
     def abandon(self, earlier: set[int]) -> None:
         """Kills what the current command started, and has the shell drop the rest of it."""
@@ -151,14 +152,14 @@ class Shell:
                 if waited > _ABANDON_SECONDS:
                     self.table.send(shell, signal.SIGKILL)
                 self._order(report)  # again and again, since an interrupt empties the shell's input
-                done = _is_readable(self.statuses, 0.05) and self.read_status()
+                done = self.poll_status(0.05)
 
     def _set_up(self) -> None:
         last_status = self.last_status
         script = _SET_UP.format(state=f"/dev/shm/.{self.session_id}", on_abort=_ON_ABORT)
         self._order(f"{script}__sandbox_report done-{self.next_name()}")
         deadline = time.monotonic() + _START_SECONDS
-        while self._pid is None and _is_readable(self.statuses, deadline - time.monotonic()):
+        while self._pid is None and is_readable(self.statuses, deadline - time.monotonic()):
             if self.read_status():
                 break
         if self._pid is None:
@@ -184,15 +185,18 @@ class _ShellJob(Job):
                 fifo = shell.folder / f"{name}.{stream}"
                 os.mkfifo(fifo, 0o600)
                 until_the_end.callback(fifo.unlink, missing_ok=True)
-                reader = os.open(fifo, os.O_RDONLY | os.O_NONBLOCK)
-                readers.callback(os.close, reader)
+                reader = owned(readers, os.open(fifo, os.O_RDONLY | os.O_NONBLOCK))
                 # A writer of our own keeps the pipe from seeming finished before the shell has opened it.
-                until_the_end.callback(os.close, os.open(fifo, os.O_WRONLY))
+                owned(until_the_end, os.open(fifo, os.O_WRONLY))
                 self._watch_output(reader, stream)
             self._files = until_the_end.pop_all()
             readers.pop_all()
         self.watched[shell.statuses] = (select.POLLIN, self._on_status)
         shell.source(name)
+
+    def is_running(self) -> bool:
+        self.ended = self.ended or self._shell.poll_status()
+        return not self.ended
 
     def abort(self) -> None:
         self._shell.abandon(self._earlier)
@@ -213,12 +217,6 @@ class _ShellJob(Job):
         self.ended = self._shell.read_status()
 
 
-def _is_readable(descriptor: int, seconds: float | None) -> bool:
-    poll = select.poll()
-    poll.register(descriptor, select.POLLIN)
-    return bool(poll.poll(None if seconds is None else max(0, seconds * 1000)))
-
-
 def _discard(reader: int) -> bool:
     """Whether the pipe has no writer left."""
     try:
@@ -229,6 +227,6 @@ def _discard(reader: int) -> bool:
 
 def _drain(reader: int) -> None:
     """Lets a background job write on after its command has ended, without blocking or SIGPIPE."""
-    while _is_readable(reader, None) and not _discard(reader):
+    while is_readable(reader, None) and not _discard(reader):
         pass
     os.close(reader)

@@ -14,9 +14,10 @@ import tty
 from contextlib import ExitStack, closing, suppress
 from types import FrameType
 
-from agentboundary.sandbox.commands.jobs import READ_SIZE, Command, PipedJob, close_in_place
-from agentboundary.sandbox.commands.processes import ProcessTable
+from agentboundary.sandbox.commands.jobs import Command, PipedJob, close_in_place, start_timer
 from agentboundary.sandbox.runtimes.base import Launch, Runtime
+from agentboundary.sandbox.runtimes.descriptors import READ_SIZE, owned
+from agentboundary.sandbox.runtimes.processes import ProcessTable
 from agentboundary.sandbox.types import Chunk
 
 _FORWARDED = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
@@ -32,13 +33,15 @@ def terminal_environment() -> dict[str, str]:
 
 
 class AttachedJob(PipedJob):
-    def __init__(self, runtime: Runtime, command: Command, timeout: float | None) -> None:
+    """A job that relays this process's input, output and signals."""
+
+    output_may_block = True
+
+    def __init__(self, runtime: Runtime, command: Command) -> None:
         if sys.stdout:
             sys.stdout.flush()
         self._terminal = has_terminal()
         super().__init__(runtime, command, b"", self._show)
-        if timeout is not None:
-            self._kill_after(timeout)  # on time even while a slow reader holds up the relay
         if threading.current_thread() is threading.main_thread():
             handlers = dict.fromkeys(_FORWARDED, self._forward) | {signal.SIGWINCH: self._resize}
             for number, handler in handlers.items():
@@ -49,16 +52,15 @@ class AttachedJob(PipedJob):
         if not self._terminal:
             return super()._connect(command, ours, theirs)
         outer, inner = os.openpty()
-        ours.callback(os.close, outer)
-        theirs.callback(os.close, inner)
+        owned(ours, outer)
+        owned(theirs, inner)
         modes = termios.tcgetattr(0)
         termios.tcsetattr(inner, termios.TCSANOW, modes)
         termios.tcsetwinsize(outer, termios.tcgetwinsize(0))
         ours.callback(_restore, modes)
         tty.setraw(0, termios.TCSANOW)
         self._watch_output(outer, "stdout")
-        feed = os.dup(outer)
-        ours.callback(os.close, feed)
+        feed = owned(ours, os.dup(outer))
         stderr = inner if os.isatty(2) else self._output_pipe("stderr", ours, theirs)
         return feed, Launch(*command, inner, inner, stderr, terminal=True)
 
@@ -105,7 +107,7 @@ class AttachedJob(PipedJob):
 
     def _forward(self, number: int, _frame: FrameType | None) -> None:
         if number != signal.SIGINT:
-            self._kill_after(_GRACE_SECONDS)
+            self.resources.callback(start_timer(_GRACE_SECONDS, self.abort).cancel)
         # The interrupted code may hold the process's lock, so another thread does the work.
         threading.Thread(target=self._signal_all, args=(number,), daemon=True).start()
 
@@ -119,12 +121,6 @@ class AttachedJob(PipedJob):
             pids = set()
         if not pids:  # it has not begun yet
             self.process.kill()
-
-    def _kill_after(self, seconds: float) -> None:
-        timer = threading.Timer(min(seconds, threading.TIMEOUT_MAX), self.process.kill)
-        timer.daemon = True
-        timer.start()
-        self.resources.callback(timer.cancel)
 
 
 def _may_read_input() -> bool:

@@ -12,6 +12,7 @@ from agentboundary.sandbox.types import ResourceLimits
 WORKSPACE = "/workspace"
 HOME = "/home/sandbox"
 CONTROL = "/run/agentboundary"
+KILLED = 137  # the exit code after SIGKILL
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,10 @@ class Process(ABC):
     @abstractmethod
     def fileno(self) -> int:
         """A descriptor that becomes readable when the command has ended."""
+
+    @abstractmethod
+    def is_running(self) -> bool:
+        """Whether the command is still alive. Safe from any thread, until `wait`."""
 
     @abstractmethod
     def host_pid(self) -> int:

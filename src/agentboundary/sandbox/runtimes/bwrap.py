@@ -18,6 +18,7 @@ from agentboundary.sandbox.errors import SandboxError, SandboxUnavailableError
 from agentboundary.sandbox.runtimes import probe
 from agentboundary.sandbox.runtimes.base import HOME, Launch, Layout, Process, Runtime
 from agentboundary.sandbox.runtimes.cgroups import ControlGroups
+from agentboundary.sandbox.runtimes.descriptors import is_readable
 from agentboundary.sandbox.runtimes.rootfs import HOSTNAME, plan_root, user_name
 from agentboundary.sandbox.runtimes.seccomp import compiled_filter
 from agentboundary.sandbox.runtimes.spawner import spawn
@@ -131,6 +132,9 @@ class _BwrapProcess(Process):
 
     def fileno(self) -> int:
         return self._ended
+
+    def is_running(self) -> bool:
+        return not is_readable(self._ended)
 
     def host_pid(self) -> int:
         with self._lock:

@@ -15,16 +15,16 @@ from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from agentboundary.sandbox.commands.processes import ProcessTable
 from agentboundary.sandbox.errors import SandboxError, SandboxUnavailableError
-from agentboundary.sandbox.runtimes.base import CONTROL, Launch, Process
+from agentboundary.sandbox.runtimes.base import CONTROL, KILLED, Launch, Process
+from agentboundary.sandbox.runtimes.descriptors import is_readable, owned
 from agentboundary.sandbox.runtimes.docker.container import caller
 from agentboundary.sandbox.runtimes.docker.engine import Engine, explained
 from agentboundary.sandbox.runtimes.docker.relay import Copy
 from agentboundary.sandbox.runtimes.docker.terminal import TICK_MILLISECONDS, Terminal
+from agentboundary.sandbox.runtimes.processes import ProcessTable
 
 _PATIENCE_SECONDS = 30.0
-_KILLED = 128 + signal.SIGKILL
 # It says when it has its streams, then waits, so that its pid is known while it is sure to be alive.
 _WRAPPER = """
 exec {streams}
@@ -101,13 +101,13 @@ class DockerProcess(Process):
                 folder.mkdir()
                 meanwhile.callback(shutil.rmtree, folder, ignore_errors=True)
                 streams = self._connect(launch, folder, resources, meanwhile)
-                ready, go = (_owned(meanwhile, _fifo(folder / name)) for name in ("ready", "go"))
+                ready, go = (owned(meanwhile, _fifo(folder / name)) for name in ("ready", "go"))
                 self._start(
                     launch, _WRAPPER.format(streams=streams, folder=f"{CONTROL}/{folder.name}"), ready
                 )
                 before_start(self._pid)
-                self._root = _owned(resources, os.pidfd_open(self._pid))
-                self._hurry, self._ended = (_owned(resources, os.eventfd(0)) for _ in range(2))
+                self._root = owned(resources, os.pidfd_open(self._pid))
+                self._hurry, self._ended = (owned(resources, os.eventfd(0)) for _ in range(2))
                 self._release(go)
             self._relaying = threading.Thread(target=self._relay, name="sandbox-docker", daemon=True)
             self._relaying.start()
@@ -115,6 +115,9 @@ class DockerProcess(Process):
 
     def fileno(self) -> int:
         return self._ended
+
+    def is_running(self) -> bool:
+        return not is_readable(self._root)
 
     def host_pid(self) -> int:
         return self._pid
@@ -152,7 +155,7 @@ class DockerProcess(Process):
                 ours = os.dup(self._terminal.master)
             else:
                 redirections.append(f"{number}{'>' if number else '<'}{CONTROL}/{folder.name}/{number}")
-                _owned(meanwhile, _fifo(folder / str(number)))
+                owned(meanwhile, _fifo(folder / str(number)))
                 ours = os.open(folder / str(number), os.O_NONBLOCK | (os.O_RDONLY if number else os.O_WRONLY))
             self._copies.append(Copy(ours, os.dup(theirs)) if number else Copy(os.dup(theirs), ours))
             resources.callback(self._copies[-1].close)
@@ -168,7 +171,7 @@ class DockerProcess(Process):
         api.exec_start(self._id, detach=True)
         deadline, is_ready = time.monotonic() + _PATIENCE_SECONDS, False
         while time.monotonic() < deadline:
-            is_ready = is_ready or _is_readable(ready, 50)
+            is_ready = is_ready or is_readable(ready, 0.05)
             state = api.exec_inspect(self._id)
             if state["ExitCode"] is not None and not state["Running"]:
                 break
@@ -181,7 +184,7 @@ class DockerProcess(Process):
         """Returns once the wrapper has taken the word, after which its pipes need no names."""
         os.write(go, b"\n")
         deadline = time.monotonic() + _PATIENCE_SECONDS
-        while _is_readable(go, 0) and not _is_readable(self._root, 0.2):
+        while is_readable(go) and not is_readable(self._root, 0.0002):
             if time.monotonic() > deadline:
                 signal.pidfd_send_signal(self._root, signal.SIGKILL)
 
@@ -224,24 +227,13 @@ class DockerProcess(Process):
                 if not state["Running"] and state["ExitCode"] is not None:
                     return int(state["ExitCode"])
                 time.sleep(0.002)
-        return _KILLED  # the container has gone, and took the command with it
+        return KILLED  # the container has gone, and took the command with it
 
 
 def _fifo(path: Path) -> int:
     """Open at both ends, so that nobody else waits to open it."""
     os.mkfifo(path, 0o600)
     return os.open(path, os.O_RDWR)
-
-
-def _owned(stack: ExitStack, descriptor: int) -> int:
-    stack.callback(os.close, descriptor)
-    return descriptor
-
-
-def _is_readable(descriptor: int, milliseconds: float) -> bool:
-    poll = select.poll()
-    poll.register(descriptor, select.POLLIN)
-    return bool(poll.poll(milliseconds))
 
 
 def _portable(text: str) -> str:

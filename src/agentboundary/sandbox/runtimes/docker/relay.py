@@ -5,8 +5,7 @@ import os
 import select
 from contextlib import suppress
 
-_READ_SIZE = 65536
-_MAX_PIPE_SIZE = 2**20
+from agentboundary.sandbox.runtimes.descriptors import MAX_PIPE_SIZE, READ_SIZE
 
 
 class Copy:
@@ -41,13 +40,13 @@ class Copy:
 
     def wind_down(self) -> None:
         """From now on it takes only what the source already holds: another command may have it open too."""
-        self._room = _MAX_PIPE_SIZE
+        self._room = MAX_PIPE_SIZE
 
     def flush(self) -> None:
         """For a caller who waits before reading on: makes room for the rest, and hands that over."""
         with suppress(OSError):
             if self.is_open:
-                fcntl.fcntl(self._target, fcntl.F_SETPIPE_SZ, 4 * _READ_SIZE)
+                fcntl.fcntl(self._target, fcntl.F_SETPIPE_SZ, 4 * READ_SIZE)
         while self.is_open and self.step():
             pass
 
@@ -59,9 +58,9 @@ class Copy:
 
     def _read(self) -> bytes:
         if self._room is None:
-            self._unsent = os.read(self._source, _READ_SIZE)
+            self._unsent = os.read(self._source, READ_SIZE)
             return self._unsent
         with suppress(BlockingIOError):
-            self._unsent = os.read(self._source, min(_READ_SIZE, self._room))
+            self._unsent = os.read(self._source, min(READ_SIZE, self._room))
         self._room -= len(self._unsent)
         return self._unsent
