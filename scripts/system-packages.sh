@@ -24,6 +24,7 @@ need pkg-config command -v pkg-config
 need libfuse3-dev pkg-config --exists fuse3
 need fuse3 command -v fusermount3
 need bubblewrap command -v bwrap
+need libseccomp2 "$python" -c 'import ctypes; ctypes.CDLL("libseccomp.so.2")'
 
 if [ "$1" = test ]; then
     PATH=$PATH:/usr/sbin

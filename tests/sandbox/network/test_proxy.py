@@ -144,7 +144,8 @@ def test_failures_are_answered_and_recorded(open_sandbox):
     assert connections(sandbox) == [("gone.files.test:80", "allow", "failure")]
 
 
-def test_pip_npm_git_and_curl_over_tls(open_sandbox, serve, site, project, tmp_path, monkeypatch):
+@pytest.mark.parametrize("scheme", ["https", "http"])
+def test_pip_npm_git_and_curl(open_sandbox, serve, site, project, tmp_path, monkeypatch, scheme):
     def host(script):
         subprocess.run(
             ["sh", "-ec", script], cwd=tmp_path, env=GIT_ENVIRONMENT, check=True, capture_output=True
@@ -166,17 +167,18 @@ def test_pip_npm_git_and_curl_over_tls(open_sandbox, serve, site, project, tmp_p
         )
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.load_cert_chain(project / "ca.crt", tmp_path / "key")
-    target = f"files.test:{serve(context=context).server_port}"
+    target = f"files.test:{serve(context=context if scheme == 'https' else None).server_port}"
 
     monkeypatch.setenv("PATH", f"{os.path.dirname(sys.executable)}:{os.environ['PATH']}")
     sandbox = open_sandbox(allow_hosts=[target, "127.0.0.1"], scratch=["node_modules"])
+    trust = "--trusted-host files.test" if scheme == "http" else ""
     script = f"""
-        set -e; url=https://{target}; export GIT_SSL_CAINFO=$PWD/ca.crt NODE_EXTRA_CA_CERTS=$PWD/ca.crt
+        set -e; url={scheme}://{target}; export GIT_SSL_CAINFO=$PWD/ca.crt NODE_EXTRA_CA_CERTS=$PWD/ca.crt
         curl -sS --cacert ca.crt $url/hello
         git clone -q $url/repo.git; git -C repo log --format=%s
         npm install >&2 --fetch-retries=0 --no-audit --no-update-notifier $url/tiny.tgz; ls node_modules
         python -m venv /tmp/env
-        /tmp/env/bin/pip download -q --cert ca.crt --no-index -f $url/ -d wheels tiny; ls wheels
+        /tmp/env/bin/pip download -q --cert ca.crt {trust} --no-index -f $url/ -d wheels tiny; ls wheels
     """
     result = sandbox.run(script, timeout=200)
     assert result.stdout.split() == ["hello", "cloned", "tiny", "tiny-1-py3-none-any.whl"], result.stderr

@@ -12,6 +12,10 @@ from agentboundary.sandbox.runtimes import probe
 
 LACKS = {
     "bwrap": (f"mount --bind /dev/null {shutil.which('bwrap')}", "apt install bubblewrap"),
+    "libseccomp": (
+        "for f in $(/sbin/ldconfig -p | sed -n 's/.*libseccomp.so.2 .* => //p'); do mount --bind /dev/null $f; done",
+        "apt install libseccomp2",
+    ),
     "fuse": ("mount -t tmpfs none /dev; touch /dev/null", "modprobe fuse"),
     "user namespaces": ("echo 0 > /proc/sys/user/max_user_namespaces", "sysctl -w user.max_user_namespaces"),
 }

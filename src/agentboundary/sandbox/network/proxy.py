@@ -1,7 +1,7 @@
 """An HTTP proxy that listens inside a sandbox and connects from the host, to allowed hosts only.
 
-A name is judged before it is resolved, so that a look-up cannot carry data out. Its addresses are judged
-before any is tried, and the connection goes to those very addresses, so a second answer changes nothing.
+A name is checked before it is resolved, so DNS cannot carry data out. Its addresses are then checked, and
+only those are tried, which defeats DNS rebinding.
 """
 
 import socket
@@ -11,21 +11,26 @@ from contextlib import suppress
 from http import HTTPStatus
 from urllib.parse import urlsplit
 
-from agentboundary.errors import AgentBoundaryError
+from agentboundary.errors import AgentBoundaryError, MissingExtraError
 from agentboundary.policy.actions import ALLOW
 from agentboundary.runtime.model import ActionBlocked
 from agentboundary.sandbox.network.hosts import AllowList, Authority, connection_arguments, parse_authority
 from agentboundary.sandbox.receipts import Receipts
 
+try:
+    import h11
+except ImportError:
+    raise MissingExtraError("Allowing hosts", "sandbox") from None
+
 PORT = 31280
-MAX_CONNECTIONS = 256
+_MAX_CONNECTIONS = 256
 _MAX_HEAD_BYTES = 65536
 _RELAY_BYTES = 2**18
-_PATIENCE_SECONDS = 30.0
+_TIMEOUT_SECONDS = 30.0
 _NOT_FORWARDED = (b"host", b"connection", b"keep-alive", b"proxy-connection", b"proxy-authorization")
 
 
-class _Refused(Exception):
+class _HttpError(Exception):
     def __init__(self, status: HTTPStatus, reason: str) -> None:
         body = f"agentboundary: {reason}\n".encode()
         head = f"HTTP/1.1 {status.value} {status.phrase}\r\nContent-Type: text/plain\r\nConnection: close\r\n"
@@ -43,7 +48,7 @@ class Proxy:
         self._acceptor.start()
 
     def environment(self) -> dict[str, str]:
-        """The variables that pip, npm, git, curl and Node read."""
+        """Returns the proxy variables that pip, npm, git, curl and Node read."""
         listed = {pattern.host for pattern in self._allowed.patterns}
         # The sandbox's own servers are reached directly, unless the name stands for the host's.
         direct = ",".join(host for host in ("localhost", "127.0.0.1", "::1") if host not in listed)
@@ -58,7 +63,7 @@ class Proxy:
                 with suppress(OSError):
                     connection.shutdown(socket.SHUT_RDWR)
             self._changed.notify_all()
-            self._changed.wait_for(lambda: not self._clients, _PATIENCE_SECONDS)
+            self._changed.wait_for(lambda: not self._clients, _TIMEOUT_SECONDS)
         self._acceptor.join()
         self._listener.close()
 
@@ -75,22 +80,24 @@ class Proxy:
                 threading.Thread(
                     target=self._serve, args=(client,), name="sandbox-proxy", daemon=True
                 ).start()
-                self._changed.wait_for(lambda: self._clients < MAX_CONNECTIONS or self._closed)
+                self._changed.wait_for(lambda: self._clients < _MAX_CONNECTIONS or self._closed)
 
     def _serve(self, client: socket.socket) -> None:
         held: list[socket.socket] = []
         try:
-            # Whatever cannot be recorded is not connected.
+            # If its receipt cannot be written, the connection is dropped.
             with suppress(OSError, AgentBoundaryError):
-                self._hold(client, held)
+                self._track(client, held)
                 try:
-                    target, opening, greeting = _read_request(client)
+                    request, early_data = _read_request(client)
+                    target, head = _route(request)
                     server = self._connect(target, held)
-                except _Refused as refused:
-                    client.sendall(refused.response)
+                except _HttpError as error:
+                    client.sendall(error.response)
                 else:
-                    client.sendall(greeting)
-                    server.sendall(opening)
+                    if not head:
+                        client.sendall(b"HTTP/1.1 200 Connection established\r\n\r\n")
+                    server.sendall(head + early_data)
                     _relay(client, server)
         finally:
             with self._changed:
@@ -100,13 +107,13 @@ class Proxy:
                 self._clients -= 1
                 self._changed.notify_all()
 
-    def _hold(self, connection: socket.socket, held: list[socket.socket]) -> socket.socket:
+    def _track(self, connection: socket.socket, held: list[socket.socket]) -> socket.socket:
         with self._changed:
             held.append(connection)
             self._sockets.add(connection)
             if self._closed:
                 raise ConnectionAbortedError
-        connection.settimeout(_PATIENCE_SECONDS)
+        connection.settimeout(_TIMEOUT_SECONDS)
         connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         return connection
 
@@ -122,45 +129,52 @@ class Proxy:
             attempt = self._receipts.begin_connection(str(target), arguments, policy)
         except ActionBlocked:
             cause = f"leads to {arguments['restricted'][0]}, which is" if addresses else "is"
-            raise _Refused(HTTPStatus.FORBIDDEN, f"{target} {cause} not on the allow-list") from None
+            raise _HttpError(HTTPStatus.FORBIDDEN, f"{target} {cause} not on the allow-list") from None
         with attempt:
             for address in addresses:
                 with suppress(OSError):
-                    server = self._hold(
+                    server = self._track(
                         socket.socket(socket.AF_INET6 if ":" in address else socket.AF_INET), held
                     )
                     server.connect((address, target.port))
                     attempt.finish(result_ref=str(Authority(address, target.port)))
                     return server
             attempt.finish("failure", error_code="unreachable" if addresses else "unresolved")
-        raise _Refused(HTTPStatus.BAD_GATEWAY, f"{target} cannot be reached")
+        raise _HttpError(HTTPStatus.BAD_GATEWAY, f"{target} cannot be reached")
 
 
-def _read_request(client: socket.socket) -> tuple[Authority, bytes, bytes]:
-    """Where the client wants to go, what to send there first, and what to tell the client."""
-    received = b""
-    while b"\r\n\r\n" not in received:
-        if len(received) > _MAX_HEAD_BYTES:
-            raise _Refused(HTTPStatus.REQUEST_HEADER_FIELDS_TOO_LARGE, "the request's headers are too long")
-        if not (data := client.recv(_MAX_HEAD_BYTES)):
-            raise ConnectionResetError
-        received += data
-    head, _, rest = received.partition(b"\r\n\r\n")
-    request, *headers = head.splitlines() or [b""]
+def _read_request(client: socket.socket) -> tuple[h11.Request, bytes]:
+    """Reads a request's head. Returns it with the bytes that arrived after it."""
+    parser = h11.Connection(h11.SERVER, _MAX_HEAD_BYTES)
     try:
-        method, address, version = request.decode("ascii").split(" ")
-        if method == "CONNECT":
-            host, port = parse_authority(address)
-            return Authority(host, port or 443), rest, b"HTTP/1.1 200 Connection established\r\n\r\n"
-        url = urlsplit(address)
+        while not isinstance(request := parser.next_event(), h11.Request):
+            if not (data := client.recv(_MAX_HEAD_BYTES)):
+                raise ConnectionResetError
+            parser.receive_data(data)
+    except h11.RemoteProtocolError as error:
+        raise _HttpError(HTTPStatus(error.error_status_hint), f"bad request: {str(error)[:200]}") from None
+    return request, parser.trailing_data[0]
+
+
+def _route(request: h11.Request) -> tuple[Authority, bytes]:
+    """Returns the request's destination and the head to send there, which is empty for a tunnel."""
+    try:
+        if request.method == b"CONNECT":
+            host, port = parse_authority(request.target.decode())
+            return Authority(host, port or 443), b""
+        url = urlsplit(request.target.decode())
         named = parse_authority(url.netloc.rpartition("@")[2] if url.scheme == "http" else "")
     except ValueError:
-        raise _Refused(HTTPStatus.BAD_REQUEST, "expected CONNECT HOST:PORT or an http:// URL") from None
+        raise _HttpError(HTTPStatus.BAD_REQUEST, "expected CONNECT HOST:PORT or an http:// URL") from None
     path = (url.path or "/") + (f"?{url.query}" if url.query else "")
+    # The reply is relayed unparsed, so the client's HTTP version must stay; h11 would write only 1.1.
+    lines = [b"%s %s HTTP/%s" % (request.method, path.encode(), request.http_version)]
     # One request for each connection, or the next one, perhaps meant for another host, would follow it here.
-    lines = [f"{method} {path} {version}".encode(), f"Host: {named}".encode(), b"Connection: close"]
-    lines += [line for line in headers if line.partition(b":")[0].strip().lower() not in _NOT_FORWARDED]
-    return Authority(named.host, named.port or 80), b"\r\n".join((*lines, b"", rest)), b""
+    lines += [f"Host: {named}".encode(), b"Connection: close"]
+    lines += [
+        b": ".join(pair) for pair in request.headers.raw_items() if pair[0].lower() not in _NOT_FORWARDED
+    ]
+    return Authority(named.host, named.port or 80), b"\r\n".join((*lines, b"", b""))
 
 
 def _relay(client: socket.socket, server: socket.socket) -> None:

@@ -49,6 +49,7 @@ class BwrapRuntime(Runtime):
         return probe.first_problem(probe.all_checks())
 
     def start(self) -> None:
+        self._filter = compiled_filter()
         self._bwrap = probe.program("bwrap") or "bwrap"
         self._setsid = probe.program("setsid") or "setsid"
         self._enter = list(self.layout.enter)
@@ -71,7 +72,7 @@ class BwrapRuntime(Runtime):
             # The options go by descriptor, so that `ps` on the host shows no variable's value.
             with (
                 _in_memory(b"".join(os.fsencode(option) + b"\0" for option in options)) as options_file,
-                _in_memory(compiled_filter()) as filter_file,
+                _in_memory(self._filter) as filter_file,
             ):
                 argv = [*self._enter, self._bwrap, "--args", str(options_file), "--seccomp", str(filter_file)]
                 argv += ["--json-status-fd", str(status_writer)]

@@ -10,10 +10,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from agentboundary.errors import MissingExtraError
-from agentboundary.sandbox.runtimes.seccomp import ARCHITECTURES
+from agentboundary.sandbox.errors import SandboxUnavailableError
+from agentboundary.sandbox.runtimes.seccomp import compiled_filter
 
 SETTINGS = Path("/proc/sys")
-_PACKAGES = {"bwrap": "bubblewrap", "nsenter": "util-linux", "setsid": "util-linux"}
+_PACKAGES = {"bwrap": "bubblewrap", "nsenter": "util-linux", "setsid": "util-linux", "fusermount3": "fuse3"}
 _IN_A_CONTAINER = (
     "In a container, start it with --device /dev/fuse --cap-add SYS_ADMIN --security-opt seccomp=unconfined "
     "--security-opt apparmor=unconfined --security-opt systempaths=unconfined."
@@ -32,7 +33,7 @@ class Check(NamedTuple):
 
 
 def program(name: str) -> str | None:
-    """Looks only in the system's folders: the caller's PATH may lead into the codebase."""
+    """Finds a program in the system's folders only, since the caller's PATH may lead into the codebase."""
     return shutil.which(name, path="/usr/local/bin:/usr/bin:/bin:/run/current-system/sw/bin")
 
 
@@ -43,19 +44,20 @@ def filesystem_checks() -> Iterator[Check]:
     yield Check("/dev/fuse", _fuse_device_problem())
 
 
-def quick_checks() -> Iterator[Check]:
-    """Those that start no process."""
-    machine = os.uname().machine
-    unknown = f"The sandbox has no system-call filter for {machine}, only for {', '.join(ARCHITECTURES)}."
-    yield Check("processor", None if machine in ARCHITECTURES else unknown)
-    yield from filesystem_checks()
-    for name, package in _PACKAGES.items():
-        fix = f"The {name} program is missing. Install it, for example with: sudo apt install {package}"
-        yield Check(name, None if program(name) else fix)
+def program_check(name: str) -> Check:
+    fix = f"The {name} program is missing. Install it, for example with: sudo apt install {_PACKAGES[name]}"
+    return Check(name, None if program(name) else fix)
 
 
 def all_checks() -> Iterator[Check]:
-    yield from quick_checks()
+    """Checks everything that the bwrap runtime needs."""
+    try:
+        compiled_filter()
+        yield Check("libseccomp", None)
+    except SandboxUnavailableError as error:
+        yield Check("libseccomp", str(error))
+    yield from filesystem_checks()
+    yield from map(program_check, ("bwrap", "nsenter", "setsid"))
     if bwrap := program("bwrap"):
         yield Check("namespaces", _namespace_problem(bwrap))
 

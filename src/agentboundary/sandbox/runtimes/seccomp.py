@@ -1,61 +1,76 @@
-"""A system-call filter for what namespaces do not separate."""
+"""Compiles the system-call filter with libseccomp. It refuses what namespaces do not separate."""
 
+import ctypes
 import errno
 import os
-import struct
+from ctypes import c_int, c_uint32, c_uint64, c_void_p
 from functools import cache
-from typing import NamedTuple
 
+from agentboundary.sandbox.errors import SandboxUnavailableError
 
-class _Calls(NamedTuple):
-    audit_architecture: int
-    ioctl: int
-    socket: int
-    refused: tuple[int, ...]  # add_key, request_key, keyctl, syslog, bpf, perf_event_open, userfaultfd
-
-
-_GENERIC = (29, 198, (217, 218, 219, 116, 280, 241, 282))
-ARCHITECTURES = {
-    "x86_64": _Calls(0xC000003E, 16, 41, (248, 249, 250, 103, 321, 298, 323)),
-    "aarch64": _Calls(0xC00000B7, *_GENERIC),
-    "riscv64": _Calls(0xC00000F3, *_GENERIC),
-}
-_IO_URING_SETUP = 425  # its operations would pass this filter unseen
-_X32_CALLS = 0x40000000
+# Elsewhere the ioctl numbers differ, or socketcall(2) hides the arguments of socket(2) from the filter.
+_MACHINES = ("x86_64", "aarch64", "riscv64")
 _TIOCSTI, _TIOCLINUX = 0x5412, 0x541C  # both type into a terminal
 _AF_VSOCK = 40  # reaches the hypervisor from any network namespace
+_DISABLED = ("add_key", "request_key", "keyctl", "syslog", "bpf", "perf_event_open", "userfaultfd")
+# Each rule is a call, its error, and the values of arguments (by index) for which it applies.
+_RULES: list[tuple[str, int, dict[int, int]]] = [
+    *((call, errno.ENOSYS, {}) for call in _DISABLED),
+    ("io_uring_setup", errno.ENOSYS, {}),  # its operations would bypass this filter
+    ("ioctl", errno.EPERM, {1: _TIOCSTI}),
+    ("ioctl", errno.EPERM, {1: _TIOCLINUX}),
+    ("socket", errno.EAFNOSUPPORT, {0: _AF_VSOCK}),
+]
+_ACT_ALLOW, _ACT_ERRNO, _ATTR_BAD_ARCH, _ARCH_NATIVE, _CMP_MASKED_EQ = (
+    0x7FFF0000,
+    0x50000,
+    2,
+    0,
+    7,
+)  # seccomp.h
 
-_LOAD, _IF_EQUAL, _IF_AT_LEAST, _RETURN = 0x20, 0x15, 0x35, 0x06
-_NUMBER, _ARCHITECTURE, _FIRST_ARGUMENT, _SECOND_ARGUMENT = 0, 4, 16, 24  # offsets in seccomp_data
-_ALLOW, _ERRNO = 0x7FFF0000, 0x00050000
 
-_Instruction = tuple[int, int, int, int]
+class _Comparison(ctypes.Structure):  # struct scmp_arg_cmp
+    _fields_ = (("arg", c_uint32), ("op", c_int), ("mask", c_uint64), ("value", c_uint64))
 
 
 @cache
-def compiled_filter() -> bytes:
-    """The classic BPF program that `bwrap --seccomp` reads."""
-    calls = ARCHITECTURES[os.uname().machine]
-    program = [
-        (_LOAD, 0, 0, _ARCHITECTURE),
-        (_IF_EQUAL, 1, 0, calls.audit_architecture),
-        (_RETURN, 0, 0, _ERRNO | errno.ENOSYS),
-        (_LOAD, 0, 0, _NUMBER),
-        (_IF_AT_LEAST, 0, 1, _X32_CALLS),
-        (_RETURN, 0, 0, _ERRNO | errno.ENOSYS),
-        *_refuse((*calls.refused, _IO_URING_SETUP), errno.ENOSYS),
-        *_refuse_argument(calls.ioctl, _SECOND_ARGUMENT, (_TIOCSTI, _TIOCLINUX), errno.EPERM),
-        *_refuse_argument(calls.socket, _FIRST_ARGUMENT, (_AF_VSOCK,), errno.EAFNOSUPPORT),
-        (_RETURN, 0, 0, _ALLOW),
-    ]
-    return b"".join(struct.pack("HBBI", *instruction) for instruction in program)
+def compiled_filter(machine: str = os.uname().machine) -> bytes:
+    """Returns the BPF program that `bwrap --seccomp` reads, or raises SandboxUnavailableError."""
+    if machine not in _MACHINES:
+        raise SandboxUnavailableError(
+            f"The sandbox has no system-call filter for {machine}, only for {', '.join(_MACHINES)}."
+        )
+    try:
+        library = ctypes.CDLL("libseccomp.so.2")
+        library.seccomp_init.restype = c_void_p
+        context = c_void_p(library.seccomp_init(_ACT_ALLOW))
+        try:
+            return _compile(library, context, machine)
+        finally:
+            library.seccomp_release(context)
+    except OSError as error:
+        raise SandboxUnavailableError(
+            f"libseccomp 2.5 or newer is needed ({error}). Install it, for example with: sudo apt install libseccomp2"
+        ) from None
 
 
-def _refuse(values: tuple[int, ...], error: int) -> list[_Instruction]:
-    return [step for value in values for step in ((_IF_EQUAL, 0, 1, value), (_RETURN, 0, 0, _ERRNO | error))]
+def _compile(library: ctypes.CDLL, context: c_void_p, machine: str) -> bytes:
+    def call(function: str, *arguments: object) -> None:
+        if (status := library[function](context, *arguments)) < 0:
+            raise OSError(f"{function}: {os.strerror(-status)}")
 
-
-def _refuse_argument(call: int, argument: int, values: tuple[int, ...], error: int) -> list[_Instruction]:
-    # Only the low 32 bits are compared, because the kernel ignores the rest.
-    body = [(_LOAD, 0, 0, argument), *_refuse(values, error), (_RETURN, 0, 0, _ALLOW)]
-    return [(_IF_EQUAL, 0, len(body), call), *body]
+    # Calls by any other convention, such as 32-bit or x32, have other numbers and are all refused.
+    call("seccomp_attr_set", _ATTR_BAD_ARCH, _ACT_ERRNO | errno.ENOSYS)
+    call("seccomp_arch_remove", _ARCH_NATIVE)
+    call("seccomp_arch_add", library.seccomp_arch_resolve_name(machine.encode()))
+    for name, error, values in _RULES:
+        # Only the low 32 bits are compared, because the kernel ignores the rest.
+        tests = [_Comparison(index, _CMP_MASKED_EQ, 0xFFFFFFFF, value) for index, value in values.items()]
+        array = (_Comparison * len(tests))(*tests)
+        number = library.seccomp_syscall_resolve_name(name.encode())
+        call("seccomp_rule_add_array", _ACT_ERRNO | error, number, len(array), array)
+    with open(os.memfd_create("seccomp"), "rb") as program:
+        call("seccomp_export_bpf", program.fileno())
+        program.seek(0)
+        return program.read()

@@ -98,8 +98,8 @@ def _hang_up(stream: socket.SocketIO) -> None:
 
 
 def _mount_problem() -> str | None:
-    if probe.program("fusermount3") is None:
-        return "The fusermount3 program is missing. Install it, for example with: sudo apt install fuse3"
+    if problem := probe.program_check("fusermount3").problem:
+        return problem
     with suppress(OSError), open("/etc/fuse.conf") as settings:
         if os.geteuid() and "user_allow_other" not in (line.partition("#")[0].strip() for line in settings):
             return "Docker may not see your FUSE mounts. Add the line user_allow_other to /etc/fuse.conf."
