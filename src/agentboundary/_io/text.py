@@ -11,3 +11,10 @@ def decode_text(data: bytes, errors: str = "strict") -> str:
 def strip_bom(data: bytes) -> bytes:
     """Drops a leading byte order mark, for parsers that take bytes."""
     return data.removeprefix(codecs.BOM_UTF8)
+
+
+def strip_line_boms(data: bytes) -> bytes:
+    """Drops the byte order mark from the start of each line, where joining files leaves one."""
+    if codecs.BOM_UTF8[0] not in data:  # a search for one byte is many times faster
+        return data
+    return strip_bom(data).replace(b"\n" + codecs.BOM_UTF8, b"\n")

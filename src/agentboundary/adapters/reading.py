@@ -8,13 +8,15 @@ from typing import Any
 
 import msgspec
 
-from agentboundary.adapters.files import json_texts
+from agentboundary._io.splitter import split_texts
+from agentboundary._io.streams import open_json
 from agentboundary.adapters.model import Action, Adapter
 from agentboundary.adapters.registry import BUILT_IN, find_adapter
 from agentboundary.adapters.summary import Place, Summary
 from agentboundary.errors import InputError
 
 _RECORDS_TO_RECOGNISE = 10_000
+_TEXTS_PER_PROGRESS_STEP = 512
 _BAD_RECORD = (ValueError, msgspec.DecodeError, OverflowError, RecursionError)
 _OFFSET = re.compile(r" \(byte (\d+)\)")
 _ESCAPE = re.compile(rb"\\(?:ud[89ab]..\\ud[c-f]..|(ud[89a-f]..)|.)", re.IGNORECASE)
@@ -109,21 +111,27 @@ class _Walk:
         self._item = 0
 
     def file(self, name: str, advance: Callable[[int], None]) -> Iterator[Any]:
-        adapter, line = self._adapter, 0
-        try:
-            for line, text, is_document in json_texts(name, advance):
+        adapter, line, reported = self._adapter, 0, 0
+        with open(0 if name == "-" else name, "rb", closefd=name != "-") as file:
+            source = open_json(name, file)
+            are_documents, texts = split_texts(source)
+            for count, (line, text) in enumerate(texts):
                 adapter.place, self._item = Place(name, line, 0), 0
                 is_array = text[:1] != b"{" and text.lstrip().startswith(b"[")
                 record = _decoded(_items if is_array else self._decode, text)
                 if type(record) is _Unreadable:
-                    if is_document:
+                    if are_documents:
                         _require_json(text, adapter.place)
                     yield record
-                elif (texts := record if is_array else self._unpack(record)) is None:
+                elif (members := record if is_array else self._unpack(record)) is None:
                     yield record
                 else:
-                    yield from self._page(texts, name, line)
-        except EOFError:
+                    yield from self._page(members, name, line)
+                if are_documents or not count % _TEXTS_PER_PROGRESS_STEP:
+                    advance(source.bytes_read - reported)
+                    reported = source.bytes_read
+        advance(source.bytes_read - reported)
+        if source.is_cut:
             adapter.place = Place(name, line + 1, 0)
             yield _Unreadable("the gzip data ends early, so records may be missing from here on")
 

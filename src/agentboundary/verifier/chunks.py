@@ -13,8 +13,8 @@ from hashlib import sha256
 from typing import Any, NamedTuple
 from zlib import crc32
 
-from agentboundary._io.pieces import TORN, Piece, Record
-from agentboundary._io.text import strip_bom
+from agentboundary._io.pieces import Piece
+from agentboundary._io.splitter import TORN, Record
 from agentboundary.policy.actions import PolicySet
 from agentboundary.receipt.canonical import canonical_json, encode_plain, is_plain
 from agentboundary.receipt.parsing import (
@@ -204,7 +204,7 @@ def _read_receipts(
                 continue
         if record == TORN:
             _report_torn(tally, place)
-        elif isinstance(record, str) or (record := strip_bom(record)).strip():
+        elif isinstance(record, str) or record.strip():
             receipt = _parse_strictly(tally, place, record)
             stated = receipt.get("receipt_hash") if isinstance(receipt, dict) else None
             stated_hash = stated if isinstance(stated, str) and _SHA256.fullmatch(stated) else _NO_HASH
@@ -262,7 +262,7 @@ def _check_arguments(
 def _read_arguments_strictly(tally: Tally, place: Place, record: Record) -> Any:
     if record == TORN:
         _report_torn(tally, place)
-    elif isinstance(record, str) or (record := strip_bom(record)).strip():
+    elif isinstance(record, str) or record.strip():
         if (entry := _parse_strictly(tally, place, record, level=3)) is _UNREADABLE:
             return None
         if not (problems := schema_problems("arguments-record", entry)):

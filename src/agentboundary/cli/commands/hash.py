@@ -6,22 +6,18 @@ import click
 @click.option("--receipt", is_flag=True, help="Leave out the receipt_hash member, to recompute it.")
 def command(file: str, receipt: bool) -> None:
     """Print the SHA-256 of a JSON file's RFC 8785 form."""
-
+    from agentboundary._io.documents import read_whole
     from agentboundary._io.limits import MAX_RECORD_BYTES
-    from agentboundary._io.text import strip_bom
     from agentboundary.errors import InputError
     from agentboundary.receipt.canonical import canonical_json
     from agentboundary.receipt.hashes import compute_receipt_hash, sha256_hex
     from agentboundary.receipt.parsing import InvalidJson, parse_arguments
 
-    with click.open_file(file, "rb") as stream:
-        data = stream.read(MAX_RECORD_BYTES + 1)
-    if len(data) > MAX_RECORD_BYTES:
-        raise InputError(f"{file}: larger than the limit of {MAX_RECORD_BYTES >> 20} MiB")
     try:
-        value = parse_arguments(strip_bom(data))
+        with click.open_file(file, "rb") as stream:
+            value = parse_arguments(read_whole(stream, file, MAX_RECORD_BYTES))
     except InvalidJson as error:
-        raise InputError(f"{file}:{error.line}: not valid JSON: {error}") from None
+        raise error.in_file(file) from None
     if receipt and not isinstance(value, dict):
         raise InputError(f"{file}: a receipt must be a JSON object")
     click.echo(compute_receipt_hash(value) if receipt else sha256_hex(canonical_json(value, envelopes=1)))

@@ -1,0 +1,213 @@
+"""Splits a stream into the texts of its JSON values, and goes on past a damaged one.
+
+A stream holds either JSON Lines or documents, which are objects and arrays that may span lines.
+"""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from itertools import chain, islice
+
+import msgspec
+
+from agentboundary._io.limits import MAX_IMPORTED_BYTES, MAX_RECORD_BYTES
+from agentboundary._io.streams import Source
+from agentboundary._io.text import strip_bom
+from agentboundary.errors import InputError
+
+Record = bytes | str
+"""The text of one JSON value, or the reason why there is none: `TORN`, or words for a person."""
+
+TORN = "torn"
+TOO_LONG = f"it is longer than the limit of {MAX_RECORD_BYTES >> 20} MiB"
+
+_DECODE_ERRORS = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
+_BLOCK_BYTES = 2**20
+_ELEMENT_WEIGHT = 1024
+_BRACE = ord("{")
+_STRING = rb'"(?:[^"\\\n]++|\\.)*+"'
+_SCALAR = re.compile(_STRING + rb"|[-+.\w]++")
+_SPACE = re.compile(rb"[ \t\r\n]*+")
+_ARRAY_START = re.compile(rb"\[\s*+(?:[{\]]|\Z)|\[[ \t]*+\r?\n")
+_TRAILING = "JSON is malformed: trailing characters (byte "
+
+_skip_value = msgspec.json.Decoder(msgspec.Raw).decode
+
+
+def split_texts(source: Source) -> tuple[bool, Iterator[tuple[int, bytes]]]:
+    """Returns whether the stream holds documents, and each line or whole document after its line number."""
+    lines = _lines(source)
+    head = dict(islice(lines, 2))
+    if len(head) < 2 or not _spans_lines(*head.values()):
+        return False, chain(head.items(), lines)
+    (number, first), (later, second) = head.items()
+    start = b"\n" * (number - 1) + first + b"\n" * (later - number - 1) + second
+    return True, _documents(_Scanner(source, MAX_IMPORTED_BYTES, start), source.label)
+
+
+def holds_documents(head: bytes) -> bool:
+    """Whether a stream that starts with these bytes needs `split_records`, since its lines are not records."""
+    first, newline, rest = strip_bom(head).lstrip().partition(b"\n")
+    if _ARRAY_START.match(first + newline + rest) or (first[:1] == b"{" and b"\r" in first and not newline):
+        return True
+    second = next(filter(bytes.strip, rest.splitlines()), b"")
+    return bool(second) and _spans_lines(first, strip_bom(second))
+
+
+def split_records(source: Source) -> Iterator[tuple[int, Record]]:
+    """Yields each object of a stream of documents after its line number. Arrays give their elements."""
+    scanner = _Scanner(source, MAX_RECORD_BYTES)
+    in_array = needs_comma = after_comma = False
+    while mark := scanner.next_mark():
+        line = scanner.line
+        if mark == (b"]" if in_array else b"[") or (mark == b"," and needs_comma):
+            if mark == b"]" and after_comma:
+                yield line, "a comma stands before the closing ]"
+            scanner.take(1)
+            in_array, needs_comma, after_comma = mark != b"]", False, mark == b","
+            continue
+        source.add_weight(_ELEMENT_WEIGHT)
+        if needs_comma:
+            yield line, "a comma is missing before this value"
+        text, is_delimited = scanner.value()
+        if scanner.is_drained and is_torn(text):
+            yield line, TORN
+            return
+        if not is_delimited and scanner.is_drained and text.rstrip().endswith(b"]"):
+            in_array = False  # the damaged value took the closing bracket with it
+        yield line, text if len(text) <= MAX_RECORD_BYTES else TOO_LONG
+        needs_comma, after_comma = in_array and is_delimited, False
+    if in_array or source.is_cut:
+        yield scanner.line, TORN
+
+
+def is_torn(text: bytes) -> bool:
+    """Whether the text is the start of an object and no more. A crash can also leave zero bytes."""
+    start = text.rstrip(b"\0").lstrip()
+    if not start.startswith(b"{") or starts_with_object(start):
+        return not start and text.endswith(b"\0")
+    try:
+        msgspec.json.decode(start)
+    except _DECODE_ERRORS as error:
+        return "truncated" in str(error) or start.endswith((b".", b"-"))
+    return False
+
+
+def starts_with_object(text: bytes) -> bool:
+    """Whether the text starts with a brace that is closed again, with valid JSON between them or not."""
+    return text.startswith(b"{") and bool(_parsed_length(text) or _balanced(b"{").match(text))
+
+
+def _lines(source: Source) -> Iterator[tuple[int, bytes]]:
+    number = 0
+    while line := source.readline(MAX_IMPORTED_BYTES):
+        number += 1
+        if line[0] != _BRACE or len(line) == MAX_IMPORTED_BYTES:
+            line = strip_bom(_within_limit(line, source.label))  # joined files have a mark at each seam
+            if not line.strip():
+                continue
+        yield number, line
+
+
+def _documents(scanner: "_Scanner", name: str) -> Iterator[tuple[int, bytes]]:
+    while scanner.next_mark():
+        line, (text, is_delimited) = scanner.line, scanner.value()
+        if not is_delimited and not text.rstrip().endswith((b"}", b"]")):
+            text += scanner.take(MAX_IMPORTED_BYTES)  # so that the parser can name the real fault
+        yield line, _within_limit(text, name)
+
+
+def _within_limit(text: bytes, name: str) -> bytes:
+    if len(text) >= MAX_IMPORTED_BYTES:
+        limit = f"{MAX_IMPORTED_BYTES >> 30} GiB"
+        raise InputError(f"{name}: one JSON text may take {limit}. Split it, or write one record a line")
+    return text
+
+
+def _spans_lines(first: bytes, second: bytes) -> bool:
+    """Whether the first two lines that are not blank belong to one document."""
+    first = first.strip()
+    if first.startswith(b"["):
+        return not first.endswith(b"]") and first[1:].lstrip()[:1] in (b"", b"{")
+    if second.startswith(b"{") and not first.endswith(b"["):
+        return False  # JSON Lines, even if the first line was cut short
+    return first.startswith(b"{") and (not first.endswith(b"}") or is_torn(first))
+
+
+class _Scanner:
+    """Takes one value after another from a stream, holding little more than `limit` bytes."""
+
+    def __init__(self, source: Source, limit: int, start: bytes = b"") -> None:
+        self.line = 1
+        self._source, self._limit = source, limit
+        self._buffer = bytearray(start)
+        self._indent = b""
+        self._has_ended = False
+
+    @property
+    def is_drained(self) -> bool:
+        return not self._buffer
+
+    def next_mark(self) -> bytes:
+        """Skips white space, and returns the next byte without taking it. At the end it returns no byte."""
+        while True:
+            self._fill(_BLOCK_BYTES // 4)  # so that the next value is seldom cut off
+            start = bytes(self._buffer[:3])
+            if length := _SPACE.match(self._buffer).end():  # type: ignore[union-attr]
+                self._indent = self.take(length).rpartition(b"\n")[2]
+            elif start and not strip_bom(start):  # joined files have a byte order mark at each seam
+                self.take(len(start))
+            else:
+                return start[:1]
+
+    def value(self) -> tuple[bytes, bool]:
+        """Takes the next value. Returns its text, and whether its own end was found."""
+        opening = bytes(self._buffer[:1])
+        is_container = opening in b"{["
+        for size in (0, 4 * _BLOCK_BYTES, self._limit + _BLOCK_BYTES) if is_container else ():
+            if (not size or self._fill(size)) and (length := _parsed_length(self._buffer)):
+                return self.take(length), True
+        pattern = _balanced(opening) if is_container else _SCALAR
+        if found := pattern.match(self._buffer, 0, MAX_RECORD_BYTES):
+            return self.take(found.end()), True
+        # Resume at the next object that starts a line at the same indentation.
+        self._fill(self._limit + _BLOCK_BYTES)
+        resume = self._buffer.find(b"\n" + self._indent + b"{")
+        return self.take(resume if resume >= 0 else len(self._buffer)), False
+
+    def take(self, count: int) -> bytes:
+        text = bytes(memoryview(self._buffer)[:count])
+        del self._buffer[:count]
+        self.line += text.count(b"\n")
+        return text
+
+    def _fill(self, size: int) -> bool:
+        """Reads until the buffer holds `size` bytes. Returns whether it grew."""
+        before = len(self._buffer)
+        while len(self._buffer) < size and not self._has_ended:
+            self._buffer += (data := self._source.read(_BLOCK_BYTES))
+            self._has_ended = not data
+        return len(self._buffer) > before
+
+
+def _parsed_length(data: bytes | bytearray) -> int:
+    """Returns the length of the valid object or array with which the data starts, or 0."""
+    try:
+        _skip_value(data)
+        end = len(data)
+    except _DECODE_ERRORS as error:
+        # msgspec finds the end far faster than a pattern can, but tells it only in this message.
+        if not (message := str(error)).startswith(_TRAILING):
+            return 0
+        end = int(message[len(_TRAILING) : -1]) - 1
+    return data.rfind(b"}" if data[0] == _BRACE else b"]", 0, end) + 1
+
+
+@cache
+def _balanced(opening: bytes) -> re.Pattern[bytes]:
+    """Returns a pattern that finds the end of a damaged object or array by counting its brackets."""
+    left, right = (rb"\{", rb"\}") if opening == b"{" else (rb"\[", rb"\]")
+    pattern = b"(?!)"
+    for _ in range(16):
+        pattern = rb'%b(?:[^"%b%b]++|%b|%b)*+%b' % (left, left, right, _STRING, pattern, right)
+    return re.compile(pattern)
