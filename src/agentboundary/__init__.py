@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from agentboundary.runtime import Boundary as Boundary
     from agentboundary.sandbox import AsyncSandbox as AsyncSandbox
     from agentboundary.sandbox import Sandbox as Sandbox
-    from agentboundary.verifier.log import verify as verify
+    from agentboundary.verification import verify as verify
     from agentboundary.verifier.single import check_conformance as check_conformance
 
 __version__ = "0.1.0"
@@ -36,7 +36,7 @@ _HOMES = {
     "compute_arguments_hash": "receipt.hashes",
     "compute_receipt_hash": "receipt.hashes",
     "validate_receipt": "receipt.schema",
-    "verify": "verifier.log",
+    "verify": "verification",
 }
 __all__ = list(_HOMES)
 

@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 
 from agentboundary import ActionBlocked, Boundary, InputError, compute_receipt_hash, verify
 from agentboundary.ledger.keys import default_key_file, load_or_create_key
+from agentboundary.ledger.opening import open_ledger
 from agentboundary.ledger.proof import make_proof
-from agentboundary.ledger.snapshot import require_snapshot
 from agentboundary.ledger.writer import Ledger
 from tests.ledger.support import (
     POLICIES,
@@ -40,7 +40,7 @@ def ledger(tmp_path):
 
 
 def proof_of(ledger, index, **options):
-    with require_snapshot(ledger) as snapshot:
+    with open_ledger(ledger) as snapshot:
         return make_proof(snapshot, receipts_in(ledger)[index]["receipt_id"].upper(), **options)
 
 

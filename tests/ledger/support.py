@@ -7,10 +7,11 @@ import traceback
 
 from agentboundary import Boundary, compute_receipt_hash, verify
 from agentboundary.ledger.entries import Entry
-from agentboundary.ledger.keys import SigningKey
-from agentboundary.ledger.merkle import Tree
-from agentboundary.ledger.notes import Checkpoint, Note
 from agentboundary.receipt.canonical import canonical_json
+from agentboundary.tlog.checkpoint import Checkpoint
+from agentboundary.tlog.merkle import MerkleTree
+from agentboundary.tlog.notes import Note
+from agentboundary.tlog.signing import SigningKey
 from tests.receipt.samples import ARGUMENTS, make_receipt
 
 POLICIES = [
@@ -65,8 +66,8 @@ def rewrite(path, receipts):
 def sign_again(path, key=None):
     """Signs whatever is there now, by default with a stranger's key."""
     key = key or SigningKey(bytes(32))
-    tree = Tree().add(bytes.fromhex(receipt["receipt_hash"]) for receipt in receipts_in(path))
-    policies = Tree().add(file.read_bytes() for file in sorted((path / "policies").iterdir()))
+    tree = MerkleTree().add(bytes.fromhex(receipt["receipt_hash"]) for receipt in receipts_in(path))
+    policies = MerkleTree().add(file.read_bytes() for file in sorted((path / "policies").iterdir()))
     origin = Checkpoint.parse(Note.parse((path / "checkpoint").read_bytes())).origin
     text = Checkpoint(origin, tree.size, tree.root, policies.size, policies.root).text()
     (path / "checkpoint").write_bytes(key.sign_note(text))

@@ -16,7 +16,9 @@ from agentboundary import ActionBlocked, Boundary, verify
 from agentboundary._io.locks import is_locked
 from agentboundary.ledger.errors import LedgerError
 from agentboundary.ledger.keys import load_or_create_key
-from agentboundary.ledger.reading import read_receipts
+from agentboundary.ledger.opening import read_receipts
+from agentboundary.ledger.writer import Ledger
+from agentboundary.tlog.signing import SigningKey
 from tests.ledger.support import (
     POLICIES,
     assert_verified,
@@ -174,6 +176,25 @@ def test_after_a_write_error_the_same_boundary_goes_on_and_tells_the_truth(tmp_p
     assert [arguments["step"] for _, arguments in read_receipts(tmp_path, True) if arguments] == ran
     assert ran[0] == 4  # the first three steps write the intent
     assert set(endings(tmp_path)) == {SUCCESS}
+
+
+def test_no_write_error_leads_to_two_signed_roots_at_one_size(tmp_path, monkeypatch):
+    class WatchedKey(SigningKey):
+        def sign_note(self, text):
+            _, size, root = text.split("\n")[:3]
+            roots.setdefault(size, set()).add(root)
+            return super().sign_note(text)
+
+    roots, numbers = {}, itertools.count()
+    with Ledger(tmp_path, signer=WatchedKey(bytes(32))) as ledger:
+        for step in range(1, 13):
+            with monkeypatch.context() as patches, suppress(LedgerError):
+                at_write_step(patches.setattr, step, disk_is_full)
+                ledger.append(entries([next(numbers)]))
+            ledger.append(entries([next(numbers)]))
+        assert 12 < ledger.size < 24
+        assert len(roots) == ledger.size + 1
+    assert {len(signed) for signed in roots.values()} == {1}
 
 
 def test_an_action_whose_receipt_would_not_fit_does_not_run(tmp_path):

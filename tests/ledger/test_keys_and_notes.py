@@ -7,11 +7,12 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
 from agentboundary import InputError, verify
 from agentboundary.ledger.errors import LedgerError
-from agentboundary.ledger.keys import SigningKey, default_key_file, load_or_create_key
-from agentboundary.ledger.notes import Note, VerifierKey
+from agentboundary.ledger.keys import default_key_file, load_or_create_key
 from agentboundary.ledger.writer import Ledger
+from agentboundary.tlog.notes import Note, VerifierKey
+from agentboundary.tlog.signing import SigningKey
 from tests.ledger.support import assert_verified, exit_code, fill, fork, receipts_in
-from tests.ledger.test_merkle import root_by_definition
+from tests.tlog.test_merkle import root_by_definition
 
 # The example in the documentation of golang.org/x/mod/sumdb/note.
 GO_KEY = "PeterNeumann+c74f20a3+ARpc2QcUPDhMQegwxbzhKqiBfsVkmqq/LDE4izWy10TW"

@@ -9,8 +9,7 @@ import pytest
 from agentboundary import Boundary, InputError, verify
 from agentboundary.ledger.errors import LedgerAltered, LedgerError, PolicyChanged
 from agentboundary.ledger.journal import Journal
-from agentboundary.ledger.keys import SigningKey
-from agentboundary.ledger.reading import read_receipts
+from agentboundary.ledger.opening import read_receipts
 from agentboundary.ledger.writer import Ledger
 from tests.ledger.support import (
     POLICIES,
@@ -163,9 +162,7 @@ def test_an_edit_in_the_middle_is_never_signed(tmp_path):
 def test_a_journal_written_without_the_key_is_not_believed(tmp_path, monkeypatch):
     fill(tmp_path)
     with monkeypatch.context() as forger:
-        forger.setattr(
-            "agentboundary.ledger.store.Journal", lambda _, origin: Journal(SigningKey(bytes(32)), origin)
-        )
+        forger.setattr("agentboundary.ledger.store.Journal", lambda _: Journal(bytes(32)))
         assert exit_code(fork(lambda: refund(Boundary(tmp_path, POLICIES), die))) == -9
     fill(tmp_path, 1)
     assert endings(tmp_path) == [("success", None)] * 6

@@ -14,7 +14,7 @@ from hypothesis import given
 
 from agentboundary import ActionBlocked, Boundary, InputError
 from agentboundary.ledger.errors import AlreadyRecorded
-from agentboundary.ledger.reading import read_receipts
+from agentboundary.ledger.opening import read_receipts
 from agentboundary.policy.actions import make_policy
 from agentboundary.runtime import Outcome
 from benchmarks.harness import UPSTREAM, python_environment

@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 from agentboundary import verify
-from agentboundary.ledger.reading import read_receipts
+from agentboundary.ledger.opening import read_receipts
 from agentboundary.sandbox import unavailable_reason
 
 SECRET = "canary-7f3a"

@@ -11,8 +11,8 @@ import psutil
 import pytest
 
 from agentboundary import verify
-from agentboundary.ledger.keys import SigningKey
 from agentboundary.sandbox import errors
+from agentboundary.tlog.signing import SigningKey
 from tests.server.support import PORTS, Server, codebase_with, outcomes, started, wait_until
 
 pytestmark = pytest.mark.usefixtures("sandboxes_can_run")

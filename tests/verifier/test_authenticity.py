@@ -6,6 +6,7 @@ import pytest
 from agentboundary import Boundary, InputError, verify
 from agentboundary.ledger.keys import default_key_file, load_or_create_key
 from agentboundary.ledger.writer import Ledger
+from agentboundary.tlog.signing import SigningKey
 from tests.ledger.support import POLICIES, entries, fill, receipts_in, replace_in, rewrite, sign_again
 
 FORGED_ID = "00000000-0000-4000-8000-000000000000"
@@ -119,6 +120,21 @@ def test_a_stranger_without_the_key_gets_no_more_than_consistent(ledger, key):
     (ledger / "checkpoint").unlink()
     report = verify(ledger)
     assert (report.verdict, report.authenticity) == ("consistent", "none")
+
+
+def test_verifying_opens_no_private_key(ledger, key, monkeypatch):
+    monkeypatch.setattr(SigningKey, "parse", pytest.fail)
+    assert verify(ledger).verdict == verify(ledger, keys=[key]).verdict == "verified"
+
+
+def test_a_key_restored_from_a_backup_is_the_users_own(tmp_path):
+    fill(tmp_path / "old")
+    backup = default_key_file().read_bytes()
+    shutil.rmtree(default_key_file().parent)
+    fill(tmp_path / "new")
+    os.utime(default_key_file().with_suffix(".pub"), (0, 0))
+    default_key_file().write_bytes(backup)
+    assert [verify(tmp_path / name).verdict for name in ("old", "new")] == ["verified", "consistent"]
 
 
 def test_a_key_as_people_paste_it(ledger, key, tmp_path):

@@ -3,7 +3,8 @@
 import errno
 import os
 import sys
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Self
 
@@ -42,6 +43,20 @@ def unlock(descriptor: int) -> None:
         _locks.remove(descriptor)
         fcntl.flock(descriptor, fcntl.LOCK_UN)  # a child that is about to exec may hold a copy
         os.close(descriptor)
+
+
+@contextmanager
+def shared_lock(path: Path) -> Iterator[None]:
+    """Keeps writers out of a folder while it is read. On Windows there are no writers to keep out."""
+    if sys.platform == "win32":
+        yield
+        return
+    descriptor = os.open(path, os.O_RDONLY)
+    lock(descriptor, shared=True)
+    try:
+        yield
+    finally:
+        unlock(descriptor)
 
 
 def is_locked(path: Path) -> bool:

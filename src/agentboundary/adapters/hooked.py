@@ -1,7 +1,6 @@
 """The calls that the Claude Code hook has recorded, which an import of their transcript must not add again."""
 
-from agentboundary.ledger.reading import numbered_lines, parse_receipt
-from agentboundary.ledger.snapshot import require_snapshot
+from agentboundary.ledger.opening import open_ledger
 from agentboundary.ledger.writer import Ledger
 from agentboundary.receipt.builder import Receipt
 
@@ -16,10 +15,8 @@ class HookedCalls:
         # Open calls come first, so that one which closes meanwhile is seen at least once.
         self._calls = {_hooked_identity(entry.draft) for entry in ledger.detached().values()}
         mark = f'"resource_id":"{_SESSION}'.encode()
-        with require_snapshot(ledger.path) as snapshot:
-            for number, line in numbered_lines(snapshot.receipts):
-                if mark in line and (receipt := parse_receipt(snapshot.receipts, number, line)):
-                    self._calls.add(_hooked_identity(receipt))
+        with open_ledger(ledger.path) as reader:
+            self._calls.update(map(_hooked_identity, reader.receipts(containing=mark)))
         self._calls.discard(None)
 
     def __bool__(self) -> bool:

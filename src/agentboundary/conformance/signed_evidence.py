@@ -12,14 +12,15 @@ from agentboundary.conformance.protocol import Message
 from agentboundary.conformance.scenarios import Scenario
 from agentboundary.errors import InputError
 from agentboundary.ledger import layout
-from agentboundary.ledger.keys import SigningKey
-from agentboundary.ledger.merkle import Tree
-from agentboundary.ledger.notes import Checkpoint, base64
-from agentboundary.ledger.policy_files import in_list_order, policy_file
+from agentboundary.ledger.opening import try_open_ledger
+from agentboundary.ledger.policy_files import policy_file, policy_paths
 from agentboundary.ledger.proof import make_proof
-from agentboundary.ledger.snapshot import open_snapshot
 from agentboundary.receipt.canonical import canonical_json
 from agentboundary.receipt.parsing import parse_arguments, parse_json
+from agentboundary.tlog.checkpoint import Checkpoint
+from agentboundary.tlog.merkle import MerkleTree
+from agentboundary.tlog.notes import base64
+from agentboundary.tlog.signing import SigningKey
 
 _ORIGIN = "example.test/ledger"
 # One name for both, so that a verifier has to tell them apart by more than that.
@@ -71,10 +72,8 @@ class SignedEvidence(Evidence):
         hashes = [leaf for _, leaf in self._leaves()]
         if size and size > len(hashes):
             raise InputError(f"cannot sign {size} receipts of {len(hashes)}")
-        folder = f"{layout.POLICIES}/"
-        names = in_list_order(name.removeprefix(folder) for name in self.files if name.startswith(folder))
-        receipts, policies = Tree().add(hashes[:size]), Tree().add(self.files[folder + n] for n in names)
-        return Checkpoint(origin, receipts.size, receipts.root, policies.size, policies.root).text()
+        policies = MerkleTree().add(self.files[path] for path in policy_paths(self.files))
+        return Checkpoint.of(origin, MerkleTree().add(hashes[:size]), policies).text()
 
     def _leaves(self) -> list[tuple[str, bytes]]:
         try:
@@ -85,10 +84,10 @@ class SignedEvidence(Evidence):
 
     def _prove(self, folder: Path, line: int, **forgery: Any) -> str:
         leaves = self._leaves()
-        if line > len(leaves) or not (snapshot := open_snapshot(folder)):
+        if line > len(leaves) or not (ledger := try_open_ledger(folder)):
             raise InputError(f"proof: the ledger has no receipt {line}")
-        with snapshot:
-            proof = make_proof(snapshot, leaves[line - 1][0], with_arguments=True)
+        with ledger:
+            proof = make_proof(ledger, leaves[line - 1][0], with_arguments=True)
         header, extra_line, rest = proof.split("\n", 2)
         extra = parse_arguments(b64decode(extra_line.removeprefix("extra ")))
         inject(extra["receipt"], forgery.get("inject", []))

@@ -1,1 +1,3 @@
-"""The signed ledger: storage, the Merkle tree, checkpoints and keys."""
+"""The ledger's writer, its recovery and its one reader. Only `errors` is public."""
+
+__all__: list[str] = []

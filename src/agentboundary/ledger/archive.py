@@ -10,27 +10,26 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, Any, BinaryIO
 
-from agentboundary._io.limits import MAX_RECORD_BYTES, check_expansion, unpacked_weight
+from agentboundary._io.limits import check_expansion, unpacked_weight
 from agentboundary.errors import InputError
-from agentboundary.ledger.layout import ARGUMENTS, CHECKPOINT, MANIFEST, MAX_NOTE_BYTES, POLICIES, RECEIPTS
-from agentboundary.ledger.policy_files import in_list_order
-from agentboundary.ledger.snapshot import Member, Snapshot
+from agentboundary.ledger.layout import ARGUMENTS, CHECKPOINT, MANIFEST, RECEIPTS, ledgers_among
+from agentboundary.ledger.reader import LedgerReader
+from agentboundary.ledger.record_file import RecordFile
 
 _BLOCK = 2**20
-MAX_POLICIES_BYTES = 256 * 2**20
 
 
-def write_archive(snapshot: Snapshot, output: IO[bytes], *, with_arguments: bool) -> None:
-    """Copies the bytes as they are, so the archive gets the verdict that the ledger would."""
-    small = {f"{POLICIES}/{name}": data for name, data in snapshot.policy_files.items()}
-    if snapshot.checkpoint is not None:
-        small[CHECKPOINT] = snapshot.checkpoint
-    if snapshot.manifest:
-        small[MANIFEST] = snapshot.manifest.encode()
-    members = {name: Member.holding(name, data) for name, data in small.items()}
-    members[RECEIPTS] = snapshot.receipts
-    if with_arguments and snapshot.arguments:
-        members[ARGUMENTS] = snapshot.arguments
+def write_archive(ledger: LedgerReader, output: IO[bytes], *, with_arguments: bool) -> None:
+    """Writes the ledger's files as they are, so that the archive gets the verdict that the ledger would."""
+    small = dict(ledger.policy_files)
+    if ledger.signed_note is not None:
+        small[CHECKPOINT] = ledger.signed_note
+    if ledger.manifest:
+        small[MANIFEST] = ledger.manifest.encode()
+    members = {name: RecordFile.holding(name, data) for name, data in small.items()}
+    members[RECEIPTS] = ledger.receipt_file
+    if with_arguments and ledger.arguments_file:
+        members[ARGUMENTS] = ledger.arguments_file
     with zipfile.ZipFile(output, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         for name, member in members.items():
             with member.open() as source, archive.open(name, "w", force_zip64=member.size > 2**30) as target:
@@ -39,48 +38,25 @@ def write_archive(snapshot: Snapshot, output: IO[bytes], *, with_arguments: bool
             archive.getinfo(name).external_attr = (0o600 if name == ARGUMENTS else 0o644) << 16
 
 
-def open_archive(path: Path) -> Snapshot | None:
-    """Also reads a ledger folder that was zipped by hand. Nothing is unpacked to disk."""
+def open_archive(path: Path) -> LedgerReader | None:
+    """Reads an export, or a ledger folder that was zipped by hand, without unpacking it to disk."""
     with ExitStack() as resources, _reading(str(path)):
         archive = resources.enter_context(zipfile.ZipFile(path))
         # Windows PowerShell writes backslashes.
-        names = [name.replace("\\", "/") for name in archive.namelist()]
-        roots = [name.removesuffix(RECEIPTS) for name in names if posixpath.basename(name) == RECEIPTS]
-        if not roots:
+        infos = [(info.filename.replace("\\", "/"), info) for info in archive.infolist()]
+        files = {name: _member(path, archive, name, info) for name, info in infos}
+        if not (found := ledgers_among(files)):
             return None
-        if len(roots) > 1 or len({posixpath.normpath(name).casefold() for name in names}) < len(names):
+        if len(found) > 1 or len({posixpath.normpath(name).casefold() for name in files}) < len(infos):
             raise InputError(f"{path}: the archive holds several ledgers, or two files of one name")
-        files = {
-            name.removeprefix(roots[0]): info
-            for name, info in zip(names, archive.infolist(), strict=True)
-            if name.startswith(roots[0])
-        }
-        size = path.stat().st_size
+        ledger = LedgerReader(str(path), found.popitem()[1])
+        ledger.resources = resources.pop_all()
+        return ledger
 
-        def member(name: str) -> Member:
-            label, info = os.path.join(path, name), files[name]
-            packed_bytes = min(info.compress_size, size)
-            return Member(label, info.file_size, lambda: _Unpacked.open(archive, info, label, packed_bytes))
 
-        def read(name: str, limit: int) -> bytes | None:
-            if name not in files:
-                return None
-            with member(name).open() as file:
-                return file.read(min(limit, files[name].file_size))
-
-        policies = in_list_order(posixpath.basename(n) for n in files if posixpath.dirname(n) == POLICIES)
-        if sum(files[f"{POLICIES}/{name}"].file_size for name in policies) > MAX_POLICIES_BYTES:
-            raise InputError(f"{path}: its policies take more than {MAX_POLICIES_BYTES // 2**20} MB")
-        snapshot = Snapshot(
-            str(path),
-            member(RECEIPTS),
-            member(ARGUMENTS) if ARGUMENTS in files else None,
-            {name: read(f"{POLICIES}/{name}", MAX_RECORD_BYTES) or b"" for name in policies},
-            read(CHECKPOINT, MAX_NOTE_BYTES + 1),
-            read(MANIFEST, MAX_NOTE_BYTES),
-        )
-        snapshot.resources = resources.pop_all()
-        return snapshot
+def _member(path: Path, archive: zipfile.ZipFile, name: str, info: zipfile.ZipInfo) -> RecordFile:
+    label, packed_bytes = os.path.join(path, name), min(info.compress_size, path.stat().st_size)
+    return RecordFile(label, info.file_size, lambda: _Unpacked.open(archive, info, label, packed_bytes))
 
 
 @contextmanager

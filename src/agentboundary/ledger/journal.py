@@ -1,24 +1,24 @@
-"""The writers' private record of what they are about to do.
+"""The write-ahead log: intents of actions under way, and each write before it happens.
 
-A record is a 4-byte length, a MessagePack value and a 16-byte tag. Each tag is a keyed hash of the
+A record is a 4-byte length, a MessagePack value and a 16-byte tag. Each tag is a MAC over the
 record and the tag before it, so only a holder of the signing key can add one. Reading stops at the
 first bad tag, which is how a torn record and a forged one are both ignored. The file is padded with
-zeros and written in place, which makes a sync cheaper than that of an append.
+zeros and written in place, which makes an fsync cheaper than that of an append.
 """
 
 import os
 from contextlib import suppress
 from hashlib import blake2b, sha256
 from hmac import compare_digest
+from pathlib import Path
 from typing import Any
 
 import msgspec
 
-from agentboundary._io.files import PRIVATE, fsync, size_of, start_writeback, write_at
+from agentboundary._io.files import fsync, size_of, start_writeback, write_at
 from agentboundary._io.locks import LockedFolder
-from agentboundary.ledger.keys import SigningKey
 from agentboundary.ledger.layout import JOURNAL
-from agentboundary.ledger.presence import is_alive
+from agentboundary.ledger.writer_lock import is_writer_alive
 
 _TAG_BYTES = 16
 _LEAST_SPARE, _MOST_SPARE = 16 * 1024, 512 * 1024
@@ -37,7 +37,7 @@ class Head(msgspec.Struct, array_like=True, frozen=True):
 
 
 class Start(msgspec.Struct, array_like=True, tag="start"):
-    """The first record. The salt sets this file's tags apart from those of the one before."""
+    """The first record. Its salt keeps the records of an earlier journal from being replayed in this one."""
 
     salt: bytes
     head: Head
@@ -45,7 +45,7 @@ class Start(msgspec.Struct, array_like=True, tag="start"):
 
 
 class Intent(msgspec.Struct, array_like=True, tag="intent"):
-    """An action under way. It belongs to a living writer or, if it has a key, to whoever asks by that."""
+    """An action under way. It belongs to one writer or, if it has a key, to any process that knows the key."""
 
     receipt_id: str
     owner: str
@@ -58,7 +58,7 @@ class Intent(msgspec.Struct, array_like=True, tag="intent"):
 
 
 class Prepare(msgspec.Struct, array_like=True, tag="prepare"):
-    """Announces a write. `arguments` holds the lines for arguments.jsonl when that file is not synced."""
+    """A write about to happen. `arguments` holds its lines for arguments.jsonl, unless that file is fsynced."""
 
     head: Head
     receipts_hash: bytes
@@ -68,7 +68,7 @@ class Prepare(msgspec.Struct, array_like=True, tag="prepare"):
 
 
 class Settle(msgspec.Struct, array_like=True, tag="settle"):
-    """Ends the announced write: with its checkpoint if it took place, or with None."""
+    """Ends the prepared write: with its checkpoint if it took place, or with None."""
 
     checkpoint: bytes | None
 
@@ -80,10 +80,12 @@ _unpack = msgspec.msgpack.Decoder(Record).decode
 
 
 class Journal:
-    """The state that the records add up to. Every method needs the ledger's lock."""
+    """The state that the journal's records add up to. Every method needs the ledger's lock."""
 
-    def __init__(self, key: SigningKey, origin: str) -> None:
-        self._keyed = blake2b(key=key.secret_for(f"journal 1 {origin}"), digest_size=_TAG_BYTES)
+    def __init__(self, secret: bytes | None) -> None:
+        """Without the MAC key, records are read unauthenticated and none can be written."""
+        self._keyed = blake2b(key=secret or b"", digest_size=_TAG_BYTES)
+        self._checks_tags = secret is not None
         self.forget()
 
     def forget(self) -> None:
@@ -96,13 +98,8 @@ class Journal:
         self._end = self._capacity = 0
         self._tag = b""
 
-    def catch_up(self, folder: LockedFolder) -> bool:
-        """Reads what other writers have added. False if there is no authentic journal."""
-        try:
-            descriptor = folder.file(JOURNAL)
-        except FileNotFoundError:
-            self.forget()
-            return False
+    def catch_up(self, descriptor: int) -> bool:
+        """Reads what other writers have added. Returns whether the file is an authentic journal."""
         seam = os.pread(descriptor, _TAG_BYTES + 4, self._end - _TAG_BYTES) if self._end else b""
         if seam[:_TAG_BYTES] != self._tag or not self._end:
             self.forget()
@@ -112,23 +109,26 @@ class Journal:
         while length and self._end + 4 + length + _TAG_BYTES <= self._capacity:
             data = os.pread(descriptor, length + _TAG_BYTES + 4, self._end + 4)
             body, tag = data[:length], data[length : length + _TAG_BYTES]
-            if not compare_digest(tag, self._tag_for(body, self._tag)):
+            if self._checks_tags and not compare_digest(tag, self._tag_for(body, self._tag)):
                 break
-            self._apply(_unpack(body), length, tag)
+            try:
+                self._apply(_unpack(body), length, tag)
+            except (ValueError, msgspec.DecodeError, RecursionError):
+                break
             length = int.from_bytes(data[length + _TAG_BYTES :])
         return bool(self._end)
 
-    def orphans(self, folder: LockedFolder) -> list[Intent]:
+    def orphans(self, ledger: Path) -> list[Intent]:
         """The intents whose writer has died."""
         owners = {intent.owner for intent in self.intents.values()}
-        dead = {owner for owner in owners if owner and not is_alive(folder.path, owner)}
+        dead = {owner for owner in owners if owner and not is_writer_alive(ledger, owner)}
         return [intent for intent in self.intents.values() if intent.owner in dead] if dead else []
 
     def has_room(self, needed: int) -> bool:
         return self._end + needed <= self._capacity
 
     def write(self, folder: LockedFolder, record: Record, *, durable: bool) -> None:
-        """The caller has made room."""
+        """Appends a record, for which the caller has made room."""
         descriptor, (frame, tag) = folder.file(JOURNAL), self._frame(record, self._tag)
         assert self.has_room(len(frame) + 4)
         try:
@@ -141,8 +141,8 @@ class Journal:
             raise
         self._apply(record, len(frame) - 4 - _TAG_BYTES, tag)
 
-    def announce(self, folder: LockedFolder, prepare: Prepare) -> None:
-        """Writes the record and starts it on its way to the disk. The caller syncs."""
+    def prepare(self, folder: LockedFolder, prepare: Prepare) -> None:
+        """Appends the record and starts its writeback. The caller fsyncs."""
         start = self._end
         self.write(folder, prepare, durable=False)
         start_writeback(folder.file(JOURNAL), start, self._end - start)
@@ -154,14 +154,14 @@ class Journal:
         for record in records:
             frame, tag = self._frame(record, tag)
             content += frame
-        # A busy ledger earns a longer file, and so fewer restarts.
+        # A busy ledger gets a longer file, and so fewer restarts.
         wanted = max(min(2 * self._capacity, _MOST_SPARE) if room else 0, len(content) // 2)
         spare = max(min(wanted, folder.free_bytes() // 4), _LEAST_SPARE)
         content += bytes(room + spare)
-        folder.replace(JOURNAL, content, PRIVATE)
+        folder.replace(JOURNAL, content)
         del content, records  # a large commit's intents are about to be read again
         self.forget()
-        self.catch_up(folder)
+        self.catch_up(folder.file(JOURNAL))
 
     def _frame(self, record: Record, previous_tag: bytes) -> tuple[bytes, bytes]:
         body = pack(record)

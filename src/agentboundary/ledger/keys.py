@@ -1,42 +1,19 @@
-"""The signing key: made on first use, and kept outside every ledger."""
+"""The signing key's file: made on first use, and kept outside every ledger.
+
+The user's own key has its public half beside it, so that verifying need not open the private one.
+"""
 
 import os
-from base64 import b64decode
 from contextlib import suppress
-from hashlib import blake2b, sha256
 from pathlib import Path
 
-from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
-
-from agentboundary._io.files import PRIVATE, make_folder
+from agentboundary._io.files import PUBLIC, make_folder
 from agentboundary._io.locks import LockedFolder
+from agentboundary._io.text import decode_text
 from agentboundary.errors import InputError
-from agentboundary.ledger.notes import ED25519, VerifierKey, base64
 from agentboundary.locations import config_directory
-
-_PREFIX = "PRIVATE+KEY+"
-
-
-class SigningKey:
-    """An Ed25519 key, stored in the text form that Go's note package reads."""
-
-    def __init__(self, seed: bytes, name: str | None = None) -> None:
-        self._seed = seed
-        self._private = Ed25519PrivateKey.from_private_bytes(seed)
-        public = self._private.public_key().public_bytes_raw()
-        self.verifier = VerifierKey(name or f"agentboundary/{sha256(public).hexdigest()[:12]}", public)
-        self._id = self.verifier.id
-
-    def sign_note(self, text: str) -> bytes:
-        signature = base64(self._id + self._private.sign(text.encode()))
-        return f"{text}\n— {self.verifier.name} {signature}\n".encode()
-
-    def secret_for(self, purpose: str) -> bytes:
-        """A key for authenticating private records, which reveals nothing about this one."""
-        return blake2b(purpose.encode(), key=self._seed, digest_size=32).digest()
-
-    def encode(self) -> bytes:
-        return f"{_PREFIX}{self.verifier.name}+{self._id.hex()}+{base64(ED25519 + self._seed)}\n".encode()
+from agentboundary.tlog.notes import VerifierKey
+from agentboundary.tlog.signing import SigningKey
 
 
 def default_key_file() -> Path:
@@ -45,29 +22,37 @@ def default_key_file() -> Path:
 
 def load_key(path: Path) -> SigningKey:
     try:
-        name, key_id, encoded = path.read_text("utf-8-sig").strip().removeprefix(_PREFIX).split("+", 2)
-        data = b64decode(encoded, validate=True)
-        key = SigningKey(data[1:], name)
-        if data[:1] != ED25519 or key.verifier.id.hex() != key_id:
-            raise ValueError
+        key = SigningKey.parse(decode_text(path.read_bytes()))
     except ValueError:
         raise InputError(f"{path}: not a signing key, or a damaged one; restore it from a backup") from None
+    if path == default_key_file() and _saved_verifier_key(path) != key.verifier:
+        with suppress(OSError), LockedFolder(path.parent) as folder:  # the folder may be read-only
+            folder.replace(f"{path.name}.pub", f"{key.verifier}\n".encode(), PUBLIC)
     return key
 
 
 def load_or_create_key(path: Path | None = None) -> SigningKey:
-    """Of several processes that find no key, one makes it and all use that one."""
+    """Loads the key, making it if there is none. Processes that start together all get the same one."""
     path = path or default_key_file()
     if not path.exists():
         make_folder(path.parent, 0o700)
         with LockedFolder(path.parent) as folder:
             if not os.path.lexists(path):
-                folder.replace(path.name, SigningKey(os.urandom(32)).encode(), PRIVATE)
+                folder.replace(path.name, SigningKey(os.urandom(32)).encode())
     return load_key(path)
 
 
 def own_verifier_key() -> VerifierKey | None:
-    """This user's key, if they have one."""
+    """The public half of this user's key, if they have one."""
     with suppress(FileNotFoundError, NotADirectoryError, PermissionError):
-        return load_key(default_key_file()).verifier
+        return _saved_verifier_key(default_key_file()) or load_key(default_key_file()).verifier
+    return None
+
+
+def _saved_verifier_key(private: Path) -> VerifierKey | None:
+    """The key in the .pub file, unless that is missing or the private key was replaced after it."""
+    public = private.with_suffix(".pub")
+    with suppress(OSError, ValueError):
+        if public.stat().st_mtime_ns >= private.stat().st_ctime_ns:
+            return VerifierKey.parse(decode_text(public.read_bytes()))
     return None

@@ -3,15 +3,17 @@
 import re
 from collections import defaultdict
 
+from agentboundary.ledger.record_file import Position, RecordFile
+
 # In a canonical line, only the receipt's own id stands right before its target.
 _OWN_ID = re.compile(rb'"receipt_id":"([^"]{36})","target":\{')
 
 
 class KnownIds:
-    """Takes about 20 bytes an id, where a set of strings would take over 100."""
+    """A set of receipt ids that takes about 20 bytes an id, where a set of strings would take over 100."""
 
     def __init__(self) -> None:
-        self.bytes_read = 0
+        self.position = Position()
         self._buckets: defaultdict[int, bytearray] = defaultdict(bytearray)
 
     def __contains__(self, receipt_id: str) -> bool:
@@ -22,13 +24,13 @@ class KnownIds:
         packed = _packed(receipt_id)
         self._buckets[hash(packed) & 0x3FFF] += packed
 
-    def catch_up(self, descriptor: int) -> None:
-        with open(descriptor, "rb", closefd=False) as file:
-            file.seek(self.bytes_read)
-            while lines := file.read(2**20) + file.readline():
-                for receipt_id in _OWN_ID.findall(lines):
-                    self.add(receipt_id.decode("latin-1"))
-                self.bytes_read += len(lines)
+    def catch_up(self, receipts: RecordFile) -> None:
+        """Adds the ids that follow `position`."""
+        line = None
+        for line in receipts.lines(self.position):
+            if found := _OWN_ID.search(line.data):
+                self.add(found[1].decode("latin-1"))
+        self.position = line.following if line else self.position
 
 
 def _packed(receipt_id: str) -> bytes:

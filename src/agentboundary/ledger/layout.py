@@ -2,10 +2,13 @@
 
 import json
 import os
+from collections.abc import Collection, Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from agentboundary.errors import InputError
+
+T = TypeVar("T")
 
 FORMAT = 1
 
@@ -17,9 +20,9 @@ CHECKPOINT = "checkpoint"
 JOURNAL = "journal"
 WRITERS = "writers"
 SET_ASIDE = "set-aside"
+_FIRST_POLICY = f"{POLICIES}/000001-"
 
 PROOF_HEADER = "c2sp.org/tlog-proof@v1"
-MAX_NOTE_BYTES = 256 * 1024
 
 
 class Manifest(NamedTuple):
@@ -33,7 +36,7 @@ class Manifest(NamedTuple):
 
 
 def parse_manifest(data: bytes | None, name: str) -> Manifest | None:
-    """None if it is missing or damaged. A format that this release does not know is an error."""
+    """The manifest, or None if it is missing or damaged. A format that this release does not know is an error."""
     try:
         members = json.loads(data or b"")
         version, manifest = members["format"], Manifest(members.get("origin"), members.get("key"))
@@ -46,8 +49,32 @@ def parse_manifest(data: bytes | None, name: str) -> Manifest | None:
     return manifest if all(isinstance(member, str) for member in manifest) else None
 
 
-def is_ledger(path: str | os.PathLike[str]) -> bool:
-    """Any two of a ledger's own files make one, so that removing a file does not hide what it is."""
-    folder = Path(path)
-    marks = sum(os.path.isfile(folder / name) for name in (RECEIPTS, CHECKPOINT, MANIFEST, JOURNAL))
-    return marks >= 2 or (marks == 1 and any((folder / POLICIES).glob("000001-*.json")))
+def is_ledger(names: Collection[str]) -> bool:
+    """Whether files at these relative paths make a ledger, in a folder, an archive or a bucket.
+
+    Any two of a ledger's own files do, so that removing one does not hide what the rest is.
+    """
+    marks = (RECEIPTS in names) + (CHECKPOINT in names) + (MANIFEST in names)
+    if marks != 1:
+        return marks > 1
+    return (RECEIPTS in names and JOURNAL in names) or any(name.startswith(_FIRST_POLICY) for name in names)
+
+
+def holds_ledger(folder: str | os.PathLike[str]) -> bool:
+    """`is_ledger` for a local folder."""
+    path = Path(folder)
+    names = [name for name in (RECEIPTS, CHECKPOINT, MANIFEST, JOURNAL) if os.path.lexists(path / name)]
+    if is_ledger(names) or not names:
+        return bool(names)
+    return is_ledger(names + [f"{POLICIES}/{file.name}" for file in path.glob(f"{_FIRST_POLICY}*.json")])
+
+
+def ledgers_among(files: Mapping[str, T]) -> dict[str, dict[str, T]]:
+    """Groups a flat listing by ledger: for each one's prefix, its own files by relative path."""
+    folders: dict[str, dict[str, T]] = {}
+    for path, file in files.items():
+        *above, name = path.split("/")
+        if above[-1:] == [POLICIES]:
+            name = f"{above.pop()}/{name}"
+        folders.setdefault("/".join([*above, ""]), {})[name] = file
+    return {prefix: own for prefix, own in folders.items() if is_ledger(own)}

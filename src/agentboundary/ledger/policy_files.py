@@ -8,8 +8,15 @@ from typing import Any
 
 from agentboundary._io.files import is_regular
 from agentboundary._io.limits import MAX_RECORD_BYTES
+from agentboundary._io.text import strip_bom
+from agentboundary.errors import InputError
+from agentboundary.ledger.layout import POLICIES
+from agentboundary.ledger.record_file import RecordFile
 from agentboundary.receipt.canonical import canonical_json
 from agentboundary.receipt.parsing import InvalidJson, parse_arguments
+
+_POLICY_PATH = re.compile(rf"{POLICIES}/(?!\.)(?:([0-9]{{1,18}})-)?[^/]*\.json")
+_MAX_POLICIES_BYTES = 256 * 2**20
 
 
 def policy_file(number: int, entry: Mapping[str, Any]) -> tuple[str, bytes]:
@@ -18,23 +25,32 @@ def policy_file(number: int, entry: Mapping[str, Any]) -> tuple[str, bytes]:
     return f"{number:06}-{label}.json", canonical_json(dict(entry)) + b"\n"
 
 
-def in_list_order(names: Iterable[str]) -> list[str]:
-    """By number. A file without one comes last, and one that is no policy file is left out."""
-
-    def place(name: str) -> tuple[float, str]:
-        number = re.match(r"[0-9]{1,18}(?=-)", name)
-        return int(number[0]) if number else float("inf"), name
-
-    return sorted((name for name in names if name.endswith(".json") and name[0] != "."), key=place)
+def policy_paths(paths: Iterable[str]) -> list[str]:
+    """Those of a ledger's relative paths that are policy files, by number. One without a number comes last."""
+    found = filter(None, (_POLICY_PATH.fullmatch(path) for path in paths))
+    return [match[0] for match in sorted(found, key=lambda m: (int(m[1]) if m[1] else float("inf"), m[0]))]
 
 
-def read_policy_files(folder: Path) -> dict[str, bytes]:
-    files = {}
-    for name in in_list_order(os.listdir(folder) if folder.is_dir() else ()):
-        if is_regular(folder / name):
-            with (folder / name).open("rb") as file:
-                files[name] = file.read(min(os.fstat(file.fileno()).st_size, MAX_RECORD_BYTES))
-    return files
+def policy_files_in(ledger: Path) -> dict[str, RecordFile]:
+    """The regular files under a local ledger's policies/, by relative path."""
+    folder = ledger / POLICIES
+    names = os.listdir(folder) if folder.is_dir() else ()
+    return {f"{POLICIES}/{name}": RecordFile.at(folder / name) for name in names if is_regular(folder / name)}
+
+
+def read_policy_files(files: Mapping[str, RecordFile]) -> dict[str, bytes]:
+    """The content of each policy file among a ledger's files, in list order."""
+    paths = policy_paths(files)
+    if sum(files[path].size for path in paths) > _MAX_POLICIES_BYTES:
+        raise InputError(
+            f"{files[paths[0]].name}: the policies take more than {_MAX_POLICIES_BYTES >> 20} MB"
+        )
+    return {path: with_unix_line_ends(files[path].read(MAX_RECORD_BYTES)) for path in paths}
+
+
+def with_unix_line_ends(data: bytes) -> bytes:
+    """Undoes the byte order mark and CRLF that git and editors on Windows give a signed file."""
+    return strip_bom(data).replace(b"\r\n", b"\n")
 
 
 def parse_policy_file(data: bytes) -> dict[str, Any] | None:

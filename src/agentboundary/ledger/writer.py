@@ -20,12 +20,15 @@ from agentboundary.ledger.journal import Head, Intent, pack
 from agentboundary.ledger.keys import default_key_file, load_or_create_key
 from agentboundary.ledger.known_ids import KnownIds
 from agentboundary.ledger.layout import POLICIES, RECEIPTS
-from agentboundary.ledger.merkle import Tree
 from agentboundary.ledger.policy_files import parse_policy_file, policy_file
-from agentboundary.ledger.presence import Presence, is_here
-from agentboundary.ledger.store import Store
+from agentboundary.ledger.record_file import Position, RecordFile
+from agentboundary.ledger.recovery import recover
+from agentboundary.ledger.store import LedgerStore
+from agentboundary.ledger.writer_lock import WriterLock, is_this_process
 from agentboundary.receipt.builder import seal_receipt
 from agentboundary.receipt.schema import V0_2
+from agentboundary.tlog.merkle import MerkleTree
+from agentboundary.tlog.signing import Signer
 
 T = TypeVar("T")
 
@@ -40,8 +43,13 @@ class Ledger:
     """
 
     def __init__(
-        self, path: str | os.PathLike[str], *, key_file: str | os.PathLike[str] | None = None
+        self,
+        path: str | os.PathLike[str],
+        *,
+        key_file: str | os.PathLike[str] | None = None,
+        signer: Signer | None = None,
     ) -> None:
+        """Signs with `signer`, or else the key in `key_file`, or else this user's own key."""
         self.path = Path(path).absolute()
         key_path = Path(key_file or default_key_file())
         if key_path.resolve().is_relative_to(self.path.resolve()):
@@ -50,22 +58,22 @@ class Ledger:
             )
         if self.path.exists() and not self.path.is_dir():
             raise InputError(f"{path} is a file, and a ledger is a folder")
-        self._presence: Presence | None = None
+        self._writer_lock: WriterLock | None = None
         self._unwritten: dict[str, Entry] = {}
         self._known = KnownIds()
         self._closed = False
         self._process = os.getpid()
         try:
-            key = load_or_create_key(key_path)
+            signer = signer or load_or_create_key(key_path)
             make_folder(self.path)
             with LockedFolder(self.path) as folder:
-                self._store = Store(folder, key)
+                self._store = LedgerStore(folder, signer)
         except OSError as error:
             raise self._unwritable(error) from error
-        self.verifier_key = str(key.verifier)
+        self.verifier_key = str(signer.verifier)
         self._journal = self._store.journal
         self._locked(
-            lambda folder: (self._store.signed_policy_files(folder), self._store.whole_arguments(folder))
+            lambda folder: (self._store.signed_policy_files(folder), self._store.restore_arguments(folder))
         )
 
     def __enter__(self) -> Self:
@@ -77,19 +85,19 @@ class Ledger:
     @property
     def size(self) -> int:
         """The number of receipts."""
-        return self._locked(lambda _: Tree(self._journal.head.peaks).size)
+        return self._locked(lambda _: MerkleTree(self._journal.head.peaks).size)
 
     def close(self) -> None:
-        """Actions that are under way can still be finished; nothing new is taken."""
+        """Takes no new actions. Those under way can still be finished."""
         if not self._closed:
             self._closed = True
-            self._wind_down()
+            self._finish_closing()
 
     def policies(self) -> list[dict[str, Any]]:
         return [parse_policy_file(data) or {} for data in self._locked(self._store.signed_policy_files)]
 
     def add_policies(self, entries: Iterable[Mapping[str, Any]]) -> None:
-        """Stores those that are new. One whose text changed under the same version is refused."""
+        """Stores the policies that are new. One whose text changed under the same version is refused."""
 
         def add(folder: LockedFolder) -> None:
             files = self._store.signed_policy_files(folder)
@@ -108,7 +116,7 @@ class Ledger:
                 with folder.subfolder(POLICIES) as policies:
                     for name, data in new.items():
                         policies.replace(name, data, PUBLIC)
-                peaks = Tree(self._journal.head.policy_peaks).add(new.values()).peaks
+                peaks = MerkleTree(self._journal.head.policy_peaks).add(new.values()).peaks
                 self._store.commit(folder, replace(self._journal.head, policy_peaks=peaks), b"", b"", [])
 
         self._locked(add)
@@ -123,43 +131,43 @@ class Ledger:
         """Those of the ids that are in the ledger. The first call reads it through."""
 
         def find(folder: LockedFolder) -> set[str]:
-            self._known.catch_up(folder.file(RECEIPTS))
+            self._known.catch_up(RecordFile.of_descriptor(RECEIPTS, folder.file(RECEIPTS)))
             return {receipt_id for receipt_id in receipt_ids if receipt_id in self._known}
 
         return self._locked(find)
 
-    def intend(self, entry: Entry, key: str | None = None) -> None:
-        """Keeps the receipt that the next writer appends if this one dies first.
+    def write_intent(self, entry: Entry, key: str | None = None) -> None:
+        """Stores the receipt that the next writer appends if this one dies before the action ends.
 
         An intent with a key waits instead for any process to `record` it. One key has one intent.
         """
         _check_size(entry)
-        self._locked(self._intend, [entry], key)
+        self._locked(self._write_intents, [entry], key)
 
-    def intend_all(self, entries: Iterable[Entry]) -> None:
-        """`intend`, with one sync for each batch."""
+    def write_intents(self, entries: Iterable[Entry]) -> None:
+        """Like `write_intent`, with one fsync for each batch."""
         for batch in _batches(entries):
-            self._locked(self._intend, batch, None)
+            self._locked(self._write_intents, batch, None)
 
     def record(self, entry: Entry, *, intended: bool) -> None:
         """Writes one receipt. If it ends an intent and cannot be written now, it is with the next write."""
         if not intended:
             self.append([entry])
             return
-        if not self.fulfil_all([entry]):
+        if not self.complete_intents([entry]):
             raise AlreadyRecorded(f"action {entry.draft['receipt_id']} already has its receipt")
 
-    def fulfil_all(self, entries: Iterable[Entry]) -> int:
+    def complete_intents(self, entries: Iterable[Entry]) -> int:
         """Writes the receipts that end intents, and returns how many were not there yet."""
         written, batches = 0, _batches(entries)
         for batch in batches:
             try:
-                written += self._locked(self._fulfil, batch)
+                written += self._locked(self._complete, batch)
             except LedgerError:
                 self._unwritten |= {entry.draft["receipt_id"]: entry for entry in chain(batch, *batches)}
                 raise
         if self._closed:
-            self._wind_down()
+            self._finish_closing()
         return written
 
     def detached(self) -> dict[str, Entry]:
@@ -176,9 +184,9 @@ class Ledger:
                     if self._process != os.getpid():
                         self._process, self._unwritten = os.getpid(), {}
                         self._journal.forget()
-                    self._store.make_current(folder)
+                    recover(self._store, folder)
                     if self._journal.intents or self._unwritten:
-                        self._write_overdue(folder)
+                        self._write_missing_receipts(folder)
                     return work(folder, *arguments)
                 except BaseException:
                     self._journal.forget()
@@ -189,31 +197,31 @@ class Ledger:
             folder.__exit__()  # Ctrl-C can strike as the block ends, and `close` would then wait for ever
             raise
 
-    def _intend(self, folder: LockedFolder, entries: list[Entry], key: str | None) -> None:
+    def _write_intents(self, folder: LockedFolder, entries: list[Entry], key: str | None) -> None:
         if entries[0].draft["receipt_id"] not in self._journal.intents:
             self._require_open()
         if key is not None and any(intent.key == key for intent in self._journal.intents.values()):
             return
-        if key is None and not (self._presence and is_here(self._presence.token)):
-            self._presence = Presence(folder)
-        owner = self._presence.token if key is None and self._presence else ""
+        if key is None and not (self._writer_lock and is_this_process(self._writer_lock.token)):
+            self._writer_lock = WriterLock(folder)
+        owner = self._writer_lock.token if key is None and self._writer_lock else ""
         intents = [
             Intent(draft["receipt_id"], owner, key, msgspec.Raw(pack(draft)), arguments)
             for draft, arguments in entries
         ]
-        self._store.intend(folder, intents)
+        self._store.write_intents(folder, intents)
 
-    def _write_overdue(self, folder: LockedFolder) -> None:
+    def _write_missing_receipts(self, folder: LockedFolder) -> None:
         """Gives a receipt to each action whose writer died, or whose own receipt met a write error."""
         for batch in _batches(list(self._unwritten.values())):
-            self._fulfil(folder, batch)
+            self._complete(folder, batch)
             for entry in batch:
                 del self._unwritten[entry.draft["receipt_id"]]
-        for batch in _batches(map(_entry, self._journal.orphans(folder))):
+        for batch in _batches(map(_entry, self._journal.orphans(self.path))):
             self._write(folder, batch, closes=True)
 
-    def _fulfil(self, folder: LockedFolder, entries: list[Entry]) -> int:
-        """Skips an action that has a receipt. Its intent may be gone without one, if the journal was lost."""
+    def _complete(self, folder: LockedFolder, entries: list[Entry]) -> int:
+        """Writes the receipts that are not there yet. If the journal was lost, the ledger is searched for them."""
         intended: list[Entry] = []
         others: list[Entry] = []
         for entry in entries:
@@ -240,7 +248,9 @@ class Ledger:
             raise InputError(f"a receipt may take at most {MAX_RECORD_BYTES // 2**20} MB")
         receipts, last = b"\n".join([*lines, b""]), entries[-1].draft
         head = Head(
-            peaks=Tree(before.peaks).add([bytes.fromhex(e.draft["receipt_hash"]) for e in entries]).peaks,
+            peaks=MerkleTree(before.peaks)
+            .add([bytes.fromhex(e.draft["receipt_hash"]) for e in entries])
+            .peaks,
             receipts_bytes=before.receipts_bytes + len(receipts),
             last_link={"receipt_id": last["receipt_id"], "receipt_hash": last["receipt_hash"]},
             last_line_bytes=len(lines[-1]) + 1,
@@ -253,33 +263,35 @@ class Ledger:
 
     def _write_unknown(self, folder: LockedFolder, entries: list[Entry]) -> int:
         known, fresh = self._known, dict[str, Entry]()
-        known.catch_up(folder.file(RECEIPTS))
+        known.catch_up(RecordFile.of_descriptor(RECEIPTS, folder.file(RECEIPTS)))
         for entry in entries:
             if (receipt_id := str(entry.draft["receipt_id"]).lower()) not in known:
                 fresh.setdefault(receipt_id, entry)
         self._write(folder, list(fresh.values()))
         for receipt_id in fresh:
             known.add(receipt_id)
-        known.bytes_read = self._journal.head.receipts_bytes
+        known.position = Position(
+            known.position.records_before + len(fresh), self._journal.head.receipts_bytes
+        )
         return len(fresh)
 
-    def _wind_down(self) -> None:
+    def _finish_closing(self) -> None:
         owed, busy = bool(self._unwritten), False
 
-        def tidy(folder: LockedFolder) -> None:
+        def compact(folder: LockedFolder) -> None:
             nonlocal busy
             owners = {intent.owner for intent in self._journal.intents.values()}
-            busy = self._presence is not None and self._presence.token in owners
+            busy = self._writer_lock is not None and self._writer_lock.token in owners
             if self._journal.unsynced_arguments:
-                self._store.tidy(folder)
+                self._store.compact_journal(folder)
 
         try:
-            self._locked(tidy)
+            self._locked(compact)
         except LedgerError:
             if owed and self._unwritten:  # otherwise nothing is lost, and the next writer meets the cause
                 raise
-        if self._presence and not busy:
-            self._presence.leave()
+        if self._writer_lock and not busy:
+            self._writer_lock.release()
 
     def _require_open(self) -> None:
         if self._closed:

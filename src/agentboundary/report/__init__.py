@@ -1,1 +1,3 @@
-"""Shows results to people."""
+"""Private. Reports for people, in the terminal and as web pages."""
+
+__all__: list[str] = []

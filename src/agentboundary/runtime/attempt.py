@@ -34,7 +34,7 @@ _ENDING_UNSEEN = {"execution.status": INFERRED, "execution.completed_at": INFERR
 class Recorder(Protocol):
     """Where receipts go."""
 
-    def intend(self, entry: Entry) -> None:
+    def write_intent(self, entry: Entry) -> None:
         """Keeps the receipt to write if the action is never finished, in place of an earlier one."""
 
     def record(self, entry: Entry, *, intended: bool) -> None:
@@ -99,7 +99,7 @@ class Attempt:
 
     def intend(self) -> None:
         """Makes sure that the action gets a receipt even if this process dies."""
-        self._recorder.intend(self.intent())
+        self._recorder.write_intent(self.intent())
         self.intended = True
 
     def intent(self) -> Entry:

@@ -202,7 +202,7 @@ class Boundary:
 
     def detach(self, attempt: Attempt, key: str) -> None:
         """Keeps the attempt open beyond this process, for `resume` to find by its key."""
-        self.ledger.intend(attempt.intent(), key)
+        self.ledger.write_intent(attempt.intent(), key)
         attempt.intended = True
 
     def detached(self, prefix: str = "") -> dict[str, str]:

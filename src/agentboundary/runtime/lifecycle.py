@@ -58,7 +58,7 @@ class MemoryRecorder:
         self.arguments: dict[str, Any] = {}
         self._chain = chain
 
-    def intend(self, entry: Entry) -> None:
+    def write_intent(self, entry: Entry) -> None:
         """Nothing here outlives the process."""
 
     def record(self, entry: Entry, *, intended: bool) -> None:

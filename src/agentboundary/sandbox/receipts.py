@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from agentboundary import __version__
 from agentboundary.errors import AgentBoundaryError
-from agentboundary.ledger.layout import is_ledger
+from agentboundary.ledger.layout import holds_ledger
 from agentboundary.ledger.writer import Ledger
 from agentboundary.policy.actions import ALLOW, DENY, Policy
 from agentboundary.policy.paths import path_policy_entry
@@ -83,14 +83,14 @@ class Receipts:
     def record_changes(self, changes: list[Change]) -> Iterator[Failures]:
         """Within the block, each change is sure of a receipt. The block names those that did not land."""
         ledger, attempts = self._boundary.ledger, {c.path: self._judge_change(c) for c in changes}
-        ledger.intend_all(attempt.intent() for attempt in attempts.values())
+        ledger.write_intents(attempt.intent() for attempt in attempts.values())
         failures: Failures = {}
         try:
             yield failures
         except BaseException:
-            ledger.fulfil_all(attempt.intent() for attempt in attempts.values())
+            ledger.complete_intents(attempt.intent() for attempt in attempts.values())
             raise
-        ledger.fulfil_all(
+        ledger.complete_intents(
             attempt.entry(_NOT_APPLIED if path in failures else _APPLIED)
             for path, attempt in attempts.items()
         )
@@ -147,6 +147,6 @@ class Receipts:
 
 def record_interrupted(ledger: Path) -> None:
     """Opening a ledger writes the receipts that a dead process owed. If it cannot now, they stay owed."""
-    if is_ledger(ledger):
+    if holds_ledger(ledger):
         with suppress(AgentBoundaryError):
             Ledger(ledger).close()

@@ -3,8 +3,11 @@
 import tempfile
 from collections.abc import Iterator
 
+from agentboundary.errors import InputError
 from agentboundary.ledger.archive import write_archive
-from agentboundary.ledger.snapshot import Snapshot, require_snapshot
+from agentboundary.ledger.opening import open_ledger
+from agentboundary.ledger.reader import LedgerReader
+from agentboundary.ledger.record_file import Position
 from agentboundary.ledger.writer import Ledger
 from agentboundary.remote import sandbox_pb2 as pb
 from agentboundary.remote.methods import PIECE_BYTES
@@ -19,34 +22,39 @@ class Evidence:
         self._store = store
 
     def list_receipts(self, caller: Caller, request: pb.ListReceiptsRequest) -> pb.ListReceiptsResponse:
-        """A page's token is its offset in the file, so a late page costs no more than the first."""
-        size, start = page_size(request.page_size), position(request.page_token)
-        reply = pb.ListReceiptsResponse()
-        with self._snapshot(caller, request.sandbox_id) as snapshot, snapshot.receipts.open() as file:
-            end = snapshot.receipts.size
-            file.seek(min(max(start - 1, 0), end))
-            if start and file.read(1) != b"\n":
-                raise errors.InvalidConfigurationError("page_token is not one that this server gave")
-            while file.tell() < end and len(reply.receipts) < size and file.tell() - start < 3 * PIECE_BYTES:
-                if (line := file.readline()).endswith(b"\n"):
-                    reply.receipts.append(line[:-1].decode())
-            reply.next_page_token = str(file.tell()) if file.tell() < end else ""
+        """Returns a page of receipts. Its token is a position, so a late page costs no more than the first."""
+        size, reply = page_size(request.page_size), pb.ListReceiptsResponse()
+        index, _, offset = request.page_token.rpartition(".")
+        start = Position(position(index), position(offset))
+        with self._open(caller, request.sandbox_id) as ledger:
+            try:
+                for line in ledger.lines(start):
+                    if line.data.endswith(b"\n"):
+                        reply.receipts.append(line.data[:-1].decode())
+                    if len(reply.receipts) == size or line.end - start.offset >= 3 * PIECE_BYTES:
+                        if line.end < ledger.receipt_file.size:
+                            reply.next_page_token = "{}.{}".format(*line.following)
+                        break
+            except InputError:
+                raise errors.InvalidConfigurationError(
+                    "page_token is not one that this server gave"
+                ) from None
         return reply
 
     def get_checkpoint(self, caller: Caller, request: pb.SandboxRequest) -> pb.Checkpoint:
-        with self._snapshot(caller, request.sandbox_id) as snapshot:
-            key = snapshot.manifest.key if snapshot.manifest else ""
-            return pb.Checkpoint(note=(snapshot.checkpoint or b"").decode(), verifier_key=key)
+        with self._open(caller, request.sandbox_id) as ledger:
+            key = ledger.manifest.key if ledger.manifest else ""
+            return pb.Checkpoint(note=(ledger.signed_note or b"").decode(), verifier_key=key)
 
     def export_ledger(self, caller: Caller, request: pb.ExportLedgerRequest) -> Iterator[pb.FileChunk]:
         with tempfile.TemporaryFile(dir=self._store.incoming) as archive:
-            with self._snapshot(caller, request.sandbox_id) as snapshot:
-                write_archive(snapshot, archive, with_arguments=request.with_arguments)
+            with self._open(caller, request.sandbox_id) as ledger:
+                write_archive(ledger, archive, with_arguments=request.with_arguments)
             archive.seek(0)
             while data := archive.read(PIECE_BYTES):
                 yield pb.FileChunk(data=data)
 
-    def _snapshot(self, caller: Caller, sandbox_id: str) -> Snapshot:
+    def _open(self, caller: Caller, sandbox_id: str) -> LedgerReader:
         required(sandbox_id=sandbox_id)
         rows = self._store.run("SELECT owner FROM sandboxes WHERE id = ?", sandbox_id)
         if not rows or not caller.owns(rows[0][0]):
@@ -54,4 +62,4 @@ class Evidence:
         path = self._store.ledgers / sandbox_id
         if not path.exists():  # it was never started
             Ledger(path).close()
-        return require_snapshot(path)
+        return open_ledger(path)

@@ -1,1 +1,3 @@
-"""Checks on one receipt (`single`) and across a log (`log`)."""
+"""Private. The checks on one receipt and across a log, behind `agentboundary.verify`."""
+
+__all__: list[str] = []

@@ -1,47 +1,44 @@
-"""Checks a ledger's seal: who signed the checkpoint, and whether it signs exactly what is there."""
+"""Checks a ledger's checkpoint: who signed it, and whether it signs exactly what is there."""
 
-from collections.abc import Sequence
 from contextlib import suppress
-from pathlib import Path
 from typing import Literal, NamedTuple
 
 from agentboundary.errors import InputError
-from agentboundary.ledger.keys import own_verifier_key
-from agentboundary.ledger.layout import CHECKPOINT, MAX_NOTE_BYTES, POLICIES
-from agentboundary.ledger.merkle import HASH_BYTES, Tree
-from agentboundary.ledger.notes import Checkpoint, Note, VerifierKey, without_mail_damage
-from agentboundary.ledger.overdue import count_overdue
-from agentboundary.ledger.proof import Proof
-from agentboundary.ledger.snapshot import Snapshot, open_snapshot
+from agentboundary.ledger.layout import CHECKPOINT, POLICIES
+from agentboundary.ledger.reader import Excerpt, LedgerReader
 from agentboundary.text import counted, printable
+from agentboundary.tlog.checkpoint import Checkpoint
+from agentboundary.tlog.merkle import HASH_BYTES, MerkleTree
+from agentboundary.tlog.notes import Note, VerifierKey
 from agentboundary.verifier.findings import Finding, Severity
+from agentboundary.verifier.trust import Trust
 
 Authenticity = Literal["none", "unpinned", "pinned"]
 
 
-class Seal(NamedTuple):
+class CheckpointResult(NamedTuple):
     authenticity: Authenticity
     findings: list[Finding]
     complete: bool
     not_checked: list[str]
 
 
-class SealCheck:
+class CheckpointCheck:
     """Takes the stated hash of each receipt in turn. That each hash fits its receipt is checked elsewhere."""
 
-    def __init__(self, snapshot: Snapshot, keys: Sequence[str], since: str | Path | None) -> None:
-        self._snapshot = snapshot
-        self._is_demanded = bool(keys)
-        self._trusted = [VerifierKey.parse(key) for key in keys] or list(filter(None, [own_verifier_key()]))
+    def __init__(self, ledger: LedgerReader, trust: Trust) -> None:
+        self._ledger = ledger
+        self._is_demanded = trust.demands_signature
+        self._trusted = trust.keys
         self._findings: list[Finding] = []
         self._not_checked: list[str] = []
         self._complete = True
-        self._earlier = None if since is None else _read_earlier(Path(since), self._trusted)
-        if self._earlier and snapshot.proof:
-            raise InputError(f"{snapshot.name} proves one receipt, and --since needs the whole ledger")
+        self._earlier = trust.earlier
+        if self._earlier and ledger.excerpt:
+            raise InputError(f"{ledger.name} proves one receipt, and --since needs the whole ledger")
         self._checkpoint: Checkpoint | None = None
         self._authenticity = self._check_signature()
-        self._tree, self._count, self._first = Tree(), 0, b""
+        self._tree, self._count, self._first = MerkleTree(), 0, b""
         self._stops = sorted({known.size for known in (self._checkpoint, self._earlier) if known})
         self._roots: dict[int, bytes] = {}
         self.feed(b"")
@@ -57,31 +54,31 @@ class SealCheck:
             self._tree.add_packed(rest)
         self._count += len(rest) // HASH_BYTES
 
-    def finish(self) -> Seal:
-        if self._checkpoint and self._snapshot.proof:
-            self._check_proof(self._checkpoint, self._snapshot.proof)
+    def finish(self) -> CheckpointResult:
+        if self._checkpoint and self._ledger.excerpt:
+            self._check_proof(self._checkpoint, self._ledger.excerpt)
         elif self._checkpoint:
             self._check_receipts(self._checkpoint)
             self._check_policies(self._checkpoint)
         if self._earlier:
             self._check_history(self._earlier)
-        if overdue := count_overdue(self._snapshot):
+        if orphaned := sum(action.is_orphaned for action in self._ledger.open_actions):
             self._not_checked.append(
-                f"{counted(overdue, 'action')} whose process died, with no receipt until the ledger's next writer"
+                f"{counted(orphaned, 'action')} whose process died, with no receipt until the ledger's next writer"
             )
         is_broken = any(finding.severity == "fail" for finding in self._findings)
         authenticity: Authenticity = "none" if is_broken else self._authenticity
-        return Seal(authenticity, self._findings, self._complete, self._not_checked)
+        return CheckpointResult(authenticity, self._findings, self._complete, self._not_checked)
 
     def _check_signature(self) -> Authenticity:
-        if self._snapshot.checkpoint is None:
+        if self._ledger.signed_note is None:
             severity: Severity = "fail" if self._is_demanded or self._earlier else "info"
             message = "The checkpoint was removed, so no key vouches for these receipts."
             self._add("CHECKPOINT_MISSING", message, severity=severity)
             self._not_checked.append("the signature (there is no checkpoint)")
             return "none"
         try:
-            note = Note.parse(self._snapshot.checkpoint)
+            note = Note.parse(self._ledger.signed_note)
             self._checkpoint = Checkpoint.parse(note)
         except InputError as error:
             self._add("CHECKPOINT_INVALID", f"The checkpoint cannot be read: {error}.")
@@ -105,11 +102,11 @@ class SealCheck:
 
     def _claimed_keys(self) -> list[VerifierKey]:
         with suppress(InputError):
-            return [VerifierKey.parse(self._snapshot.manifest.key)] if self._snapshot.manifest else []
+            return [VerifierKey.parse(self._ledger.manifest.key)] if self._ledger.manifest else []
         return []
 
     def _check_receipts(self, checkpoint: Checkpoint) -> None:
-        name, signed = self._snapshot.receipts.name, counted(checkpoint.size, "receipt")
+        name, signed = self._ledger.receipt_file.name, counted(checkpoint.size, "receipt")
         if self._count < checkpoint.size:
             message = (
                 f"The checkpoint signs {signed} and the ledger has {self._count:,}: the rest was removed."
@@ -127,20 +124,20 @@ class SealCheck:
             self._complete = False
 
     def _check_policies(self, checkpoint: Checkpoint) -> None:
-        files, count = self._snapshot.policy_files, checkpoint.policy_count
-        if Tree().add(list(files.values())[:count]).root != checkpoint.policy_root:
+        files, count = self._ledger.policy_files, checkpoint.policy_count
+        if MerkleTree().add(list(files.values())[:count]).root != checkpoint.policy_root:
             message = "These are not the policies that were signed: one was edited, removed or put in."
-            self._add("POLICY_STORE_MISMATCH", message, self._snapshot.name_of(POLICIES))
+            self._add("POLICY_STORE_MISMATCH", message, self._ledger.name_of(POLICIES))
             return
         for name in list(files)[count:]:
             message = "The checkpoint does not cover this policy, so it was not used."
-            self._add("UNSIGNED_POLICY", message, self._snapshot.name_of(f"{POLICIES}/{name}"), "info")
+            self._add("UNSIGNED_POLICY", message, self._ledger.name_of(name), "info")
             self._complete = False
 
-    def _check_proof(self, checkpoint: Checkpoint, proof: Proof) -> None:
+    def _check_proof(self, checkpoint: Checkpoint, proof: Excerpt) -> None:
         if self._count != 1 or not proof.receipt.holds(self._first, checkpoint.size, checkpoint.root):
             self._add("PROOF_INVALID", "The proof does not lead from this receipt to the signed root.")
-        for data in self._snapshot.policy_files.values():
+        for data in self._ledger.policy_files.values():
             if not (
                 proof.policy and proof.policy.holds(data, checkpoint.policy_count, checkpoint.policy_root)
             ):
@@ -148,7 +145,7 @@ class SealCheck:
 
     def _check_history(self, earlier: Checkpoint) -> None:
         now, before = self._checkpoint, counted(earlier.size, "receipt")
-        policies = list(self._snapshot.policy_files.values())[: earlier.policy_count]
+        policies = list(self._ledger.policy_files.values())[: earlier.policy_count]
         if now and now.origin != earlier.origin:
             message = (
                 f"The earlier checkpoint is of {printable(earlier.origin, 120)}, which is another ledger."
@@ -160,28 +157,10 @@ class SealCheck:
             )
         elif self._roots[earlier.size] != earlier.root:
             self._add("LEDGER_REWRITTEN", f"The first {before} changed since the earlier checkpoint.")
-        elif Tree().add(policies).root != earlier.policy_root or (now and now.policy_count < len(policies)):
+        elif MerkleTree().add(policies).root != earlier.policy_root or (
+            now and now.policy_count < len(policies)
+        ):
             self._add("LEDGER_REWRITTEN", "A stored policy changed since the earlier checkpoint.")
 
     def _add(self, code: str, message: str, file: str | None = None, severity: Severity = "fail") -> None:
-        self._findings.append(Finding(code, severity, message, file or self._snapshot.name_of(CHECKPOINT)))
-
-
-def _read_earlier(path: Path, trusted: list[VerifierKey]) -> Checkpoint:
-    """The auditor kept this one, so it is believed unless its signature shows that it was damaged."""
-    if (path.is_dir() or path.is_file()) and (snapshot := open_snapshot(path)):
-        with snapshot:
-            data = snapshot.checkpoint or b""
-    else:
-        try:
-            with path.open("rb") as file:
-                data = file.read(MAX_NOTE_BYTES + 1)
-        except OSError as error:
-            raise InputError(f"{path}: {error.strerror}") from error
-    try:
-        note = Note.parse(without_mail_damage(data))
-        if any(note.names(key) and not note.is_signed_by(key) for key in trusted):
-            raise InputError("its signature is wrong")
-        return Checkpoint.parse(note)
-    except InputError as error:
-        raise InputError(f"{path}: not a checkpoint that --since can use: {error}") from None
+        self._findings.append(Finding(code, severity, message, file or self._ledger.name_of(CHECKPOINT)))

@@ -4,14 +4,12 @@ Summaries are rows, spread over partitions by the key on which step 2 (`merge`) 
 """
 
 import gc
-import marshal
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from hashlib import sha256
 from typing import Any, NamedTuple
-from zlib import crc32
 
 from agentboundary._io.pieces import Piece
 from agentboundary._io.splitter import TORN, Record
@@ -28,6 +26,7 @@ from agentboundary.receipt.schema import RECEIPT_SCHEMAS, schema_problems, schem
 from agentboundary.verifier import rules
 from agentboundary.verifier.activity import Activity
 from agentboundary.verifier.findings import LINE_BITS, TORN_LAST_LINE, Place, Tally
+from agentboundary.verifier.rows import ApprovalRow, ArgumentsRow, LinkRow, ReceiptRow, Rows
 from agentboundary.verifier.workspace import may_have_changed_a_file
 
 _HASH_MEMBER_BYTES = len('"receipt_hash":"",\n') + 64
@@ -41,11 +40,11 @@ class Origin(NamedTuple):
 
     policies: PolicySet | None
     policies_are_stored: bool = False
-    is_sealed: bool = False
+    is_ledger: bool = False
     is_excerpt: bool = False
 
 
-class Settings(NamedTuple):
+class CheckSettings(NamedTuple):
     origins: list[Origin]
     partitions: int
     has_arguments: bool = False
@@ -65,21 +64,8 @@ class Part(NamedTuple):
 Chunk = list[Part]
 
 
-class Rows(NamedTuple):
-    """Each row starts with its key."""
-
-    receipts: list[Any]
-    """id, hash, place, start of the next line's hash if it links here; with arguments also: hash, claim"""
-    links: list[Any]
-    """prior id, prior hash, place, id, start of hash: the links that do not lead to the line before"""
-    approvals: list[Any]
-    """hash of the approval block, place, id"""
-    arguments: list[Any]
-    """id, hash, place, canonical form if a policy may need it"""
-
-
 @dataclass
-class Summary:
+class ChunkSummary:
     tally: Tally = field(default_factory=Tally)
     receipts: int = 0
     unlinked: int = 0
@@ -92,7 +78,7 @@ class Summary:
 
 @contextmanager
 def collector_paused() -> Iterator[None]:
-    """Both steps make many containers and no cycles, so collecting during one only costs time."""
+    """Turns off the garbage collector, which only costs time: both steps make many containers and no cycles."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:
@@ -103,10 +89,10 @@ def collector_paused() -> Iterator[None]:
 
 
 @collector_paused()
-def check_chunk(settings: Settings, chunk: Chunk) -> tuple[Summary, list[bytes]]:
+def check_chunk(settings: CheckSettings, chunk: Chunk) -> tuple[ChunkSummary, list[bytes]]:
     """The chunk's summary, and one shard of rows for each partition."""
-    summary = Summary(activity=Activity() if settings.wants_activity else None)
-    rows = Rows([], [], [], [])
+    summary = ChunkSummary(activity=Activity() if settings.wants_activity else None)
+    rows = Rows()
     for number, piece, origin in chunk:
         for lines, records in piece.read():
             summary.line_counts[number] = len(lines) if isinstance(lines, range) else 0
@@ -119,15 +105,14 @@ def check_chunk(settings: Settings, chunk: Chunk) -> tuple[Summary, list[bytes]]
                 _check_receipts(settings, origin, placed, summary, rows)
     if summary.activity:
         summary.activity.shrink()
-    tables = [_spread(table, settings.partitions) for table in rows]
-    return summary, [marshal.dumps(shard, 2) for shard in zip(*tables, strict=True)]
+    return summary, rows.to_shards(settings.partitions)
 
 
 def _check_receipts(
-    settings: Settings,
+    settings: CheckSettings,
     origin_number: int,
     records: Iterable[tuple[Place, Record]],
-    summary: Summary,
+    summary: ChunkSummary,
     rows: Rows,
 ) -> None:
     origin, tally, activity = settings.origins[origin_number], summary.tally, summary.activity
@@ -136,8 +121,7 @@ def _check_receipts(
     )
     check = receipt_rules.check
     has_arguments, wants_file_changes = settings.has_arguments, settings.wants_file_changes
-    table: list[Any] = []
-    row: list[Any] = [None, None]
+    table, row = rows.receipts, ReceiptRow("", "", 0)
     hashes = []
     valid = claims = 0
     for place, receipt, stated_hash, body in _read_receipts(records, tally):
@@ -145,7 +129,7 @@ def _check_receipts(
         if body is None:
             # Still a receipt to its neighbours, so that damage does not also read as a deletion.
             if isinstance(receipt, dict) and isinstance(receipt.get("receipt_id"), str):
-                table.append(row := [receipt["receipt_id"].lower(), stated_hash, place, None])
+                table.append(row := ReceiptRow(receipt["receipt_id"].lower(), stated_hash, place))
             continue
         valid += 1
         receipt_id = receipt["receipt_id"]
@@ -155,32 +139,35 @@ def _check_receipts(
 
         if (link := receipt.get("prior_receipt")) is None:
             summary.unlinked += 1
-        elif link["receipt_hash"] == row[1] and link["receipt_id"] == row[0] and row[3] is None:
-            row[3] = stated_hash[:12]
+        elif link["receipt_hash"] == row.receipt_hash and link["receipt_id"] == row.key:
+            row.successor = stated_hash[:12]
         elif not origin.is_excerpt:
             rows.links.append(
-                (link["receipt_id"].lower(), link["receipt_hash"], place, receipt_id, stated_hash[:12])
+                LinkRow(link["receipt_id"].lower(), link["receipt_hash"], place, receipt_id, stated_hash[:12])
             )
-        row = [receipt_id.lower(), stated_hash, place, None]
-        table.append(row)
         if has_arguments:
-            row += (receipt["arguments_hash"], claim and (origin_number, claim))
-        elif claim:
-            claims += 1
+            row = ReceiptRow(
+                receipt_id.lower(), stated_hash, place, None, receipt["arguments_hash"], claim, origin_number
+            )
+        else:
+            row = ReceiptRow(receipt_id.lower(), stated_hash, place)
+            claims += claim is not None
+        table.append(row)
 
         if "approval" in receipt and receipt["execution"]["status"] != "blocked":
-            rows.approvals.append((sha256(encode_plain(receipt["approval"])).hexdigest(), place, receipt_id))
+            rows.approvals.append(
+                ApprovalRow(sha256(encode_plain(receipt["approval"])).hexdigest(), place, receipt_id)
+            )
         if activity:
             activity.add(receipt, place)
         if wants_file_changes and may_have_changed_a_file(receipt):
             summary.file_changes.append(receipt)
 
-    rows.receipts.extend(table)
     summary.receipts += len(hashes)
     tally.unchecked[rules.NO_POLICY] += receipt_rules.without_policy
     if not has_arguments:
         tally.unchecked.update({rules.NO_ARGUMENTS: valid, rules.NO_ARGUMENTS_FOR_POLICY: claims})
-    if origin.is_sealed:
+    if origin.is_ledger:
         summary.leaves.append((origin_number, bytes.fromhex("".join(hashes))))
 
 
@@ -224,7 +211,7 @@ def _read_receipts(
 
 
 def _canonical_body(receipt: dict[str, Any]) -> bytes:
-    """A valid receipt is plain but for its score, its only number."""
+    """The RFC 8785 form of a valid receipt. Only its score, its one number, can need the slow encoder."""
     score = receipt.get("completeness_score", 0)
     if score == 1 and type(score) is float:
         receipt["completeness_score"] = score = 1
@@ -232,7 +219,7 @@ def _canonical_body(receipt: dict[str, Any]) -> bytes:
 
 
 def _check_arguments(
-    settings: Settings, records: Iterable[tuple[Place, Any]], tally: Tally, rows: Rows
+    settings: CheckSettings, records: Iterable[tuple[Place, Any]], tally: Tally, rows: Rows
 ) -> None:
     is_valid = schema_validator("arguments-record").is_valid
     keeps_text = any(
@@ -250,7 +237,7 @@ def _check_arguments(
                 continue
             canonical = canonical_json(entry["arguments"], envelopes=1)
         rows.arguments.append(
-            (
+            ArgumentsRow(
                 entry["receipt_id"].lower(),
                 sha256(canonical).hexdigest(),
                 place,
@@ -285,12 +272,3 @@ def _parse_strictly(tally: Tally, place: Place, record: Record, level: int = 1) 
 def _report_torn(tally: Tally, place: Place) -> None:
     message = "The file ends in mid-record, as after a crash or a cut copy. What came before was checked."
     tally.add(TORN_LAST_LINE, place, message)
-
-
-def _spread(table: list[Any], partitions: int) -> list[list[Any]]:
-    if partitions == 1:
-        return [table]
-    shards: list[list[Any]] = [[] for _ in range(partitions)]
-    for row in table:
-        shards[crc32(row[0].encode()) % partitions].append(row)
-    return shards

@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 
 import agentboundary
 from agentboundary.errors import AgentBoundaryError, MissingExtraError
-from agentboundary.verifier.chunks import Chunk, Settings, Summary, check_chunk
+from agentboundary.verifier.chunks import CheckSettings, Chunk, ChunkSummary, check_chunk
 from agentboundary.verifier.findings import Tally
 from agentboundary.verifier.merge import merge_partition
 
@@ -33,7 +33,7 @@ Bundle = bytes
 """Marshalled: for each partition of some range, its shards in the order of their chunks."""
 
 
-class ClusterEngine:
+class ClusterExecutor:
     most_partitions = 4096
     reads_whole_files = True
 
@@ -51,7 +51,7 @@ class ClusterEngine:
                 needed = f"agentboundary {agentboundary.__version__}"
                 raise AgentBoundaryError(f"the worker at {worker} needs {needed}, but answers: {version}")
 
-    def check(self, settings: Settings, chunks: Iterable[Chunk]) -> Iterator[Summary]:
+    def check(self, settings: CheckSettings, chunks: Iterable[Chunk]) -> Iterator[ChunkSummary]:
         pending: deque[Any] = deque()
         most_pending = 4 * sum(self._client.nthreads().values())
         for batch in _batches(chunks, _CHUNKS_PER_TASK):
@@ -63,12 +63,12 @@ class ClusterEngine:
         while pending:
             yield from self._result(pending.popleft()).value
 
-    def merge(self, settings: Settings) -> Iterator[Tally]:
+    def merge(self, settings: CheckSettings) -> Iterator[Tally]:
         tallies = self._shuffle(settings, self._bundles, settings.partitions)
         self._bundles = []
         return map(self._result, tallies)
 
-    def _shuffle(self, settings: Settings, bundles: list[Any], partitions: int) -> list[Any]:
+    def _shuffle(self, settings: CheckSettings, bundles: list[Any], partitions: int) -> list[Any]:
         if partitions <= _FAN_OUT:
             return [self._submit(_merge, _Opaque(settings), *bundles)]
         width = max(_FAN_OUT, -(-partitions // _FAN_OUT))

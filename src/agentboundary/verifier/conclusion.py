@@ -1,11 +1,11 @@
-"""From everything that was found to a level and a verdict."""
+"""Turns everything that was found into a level and a verdict."""
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from agentboundary.text import counted, printable
-from agentboundary.verifier.chunks import Summary
+from agentboundary.verifier.authenticity import CheckpointResult
+from agentboundary.verifier.chunks import ChunkSummary
 from agentboundary.verifier.findings import (
     FINDINGS_PER_CODE,
     LINE_BITS,
@@ -15,9 +15,6 @@ from agentboundary.verifier.findings import (
     severity_of,
 )
 from agentboundary.verifier.result import Report, Verdict
-
-if TYPE_CHECKING:
-    from agentboundary.verifier.authenticity import Seal
 
 _AUTHENTICITY = ("none", "unpinned", "pinned")
 
@@ -43,16 +40,16 @@ class Locator:
 
 
 def conclude(
-    total: Summary,
+    total: ChunkSummary,
     locator: Locator,
-    seals: Sequence["Seal"],
+    checkpoints: Sequence[CheckpointResult],
     other_findings: list[Finding],
     has_unsigned: bool,
     wanted_level: int | None,
 ) -> Report:
     tally = total.tally
     findings, counts = _located_findings(total, locator), Counter(tally.counts)
-    others = [finding for seal in seals for finding in seal.findings] + other_findings
+    others = [finding for checked in checkpoints for finding in checked.findings] + other_findings
     if not total.receipts:
         others.append(Finding("NO_RECEIPTS", "info", "The input holds no receipts, so it shows nothing."))
     for finding in others:
@@ -66,15 +63,15 @@ def conclude(
     level = min([tally.lowest_failed_level, *failed_levels, *(needed for needed, _ in unchecked)]) - 1
     level = level if total.receipts else 0
     not_checked = [f"{key[1]} ({counted(tally.unchecked[key], 'receipt')})" for key in unchecked]
-    not_checked += dict.fromkeys(what for seal in seals for what in seal.not_checked)
-    authenticity = min([seal.authenticity for seal in seals] or ["none"], key=_AUTHENTICITY.index)
+    not_checked += dict.fromkeys(what for checked in checkpoints for what in checked.not_checked)
+    authenticity = min([checked.authenticity for checked in checkpoints] or ["none"], key=_AUTHENTICITY.index)
     if has_unsigned:
         authenticity = "none"
 
     reasons = {
         "there are no receipts": not total.receipts,
         "a file's last line is torn": TORN_LAST_LINE in counts,
-        "receipts or policies follow the checkpoint, unsigned": not all(s.complete for s in seals),
+        "receipts or policies follow the checkpoint, unsigned": not all(s.complete for s in checkpoints),
         f"Level {wanted_level} was asked for and this input can show only Level {level}": (
             total.receipts and level < (wanted_level or 0)
         ),
@@ -101,7 +98,7 @@ def conclude(
     )
 
 
-def _located_findings(total: Summary, locator: Locator) -> list[Finding]:
+def _located_findings(total: ChunkSummary, locator: Locator) -> list[Finding]:
     locator.count_lines(total.line_counts)
     sightings = [
         (sighting, code) for code in total.tally.sightings for sighting in total.tally.earliest(code)

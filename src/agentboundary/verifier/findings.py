@@ -40,7 +40,7 @@ def level_of(code: str) -> int:
     return 1 if code in ("INVALID_JSON", "SCHEMA_INVALID") else 4
 
 
-class Sighting(NamedTuple):
+class RawFinding(NamedTuple):
     """A finding whose places are not yet files and lines. `other` is a second record that it concerns."""
 
     place: Place
@@ -54,7 +54,7 @@ class Tally:
 
     def __init__(self) -> None:
         self.counts: Counter[str] = Counter()
-        self.sightings: dict[str, list[Sighting]] = {}
+        self.sightings: dict[str, list[RawFinding]] = {}
         self.lowest_failed_level = 5
         self.unchecked: Counter[tuple[int, str]] = Counter()
         """Receipts on which a check could not run, by its level and description."""
@@ -75,7 +75,7 @@ class Tally:
         self.counts[code] += 1
         if severity_of(code) == "fail":
             self.lowest_failed_level = min(self.lowest_failed_level, level or level_of(code))
-        self._keep(code, [Sighting(place, message, receipt_id, other)])
+        self._keep(code, [RawFinding(place, message, receipt_id, other)])
 
     def merge(self, other: "Tally") -> None:
         self.counts += other.counts
@@ -84,10 +84,10 @@ class Tally:
         for code, sightings in other.sightings.items():
             self._keep(code, sightings)
 
-    def earliest(self, code: str) -> list[Sighting]:
+    def earliest(self, code: str) -> list[RawFinding]:
         return sorted(self.sightings[code], key=lambda sighting: sighting[:2])[:FINDINGS_PER_CODE]
 
-    def _keep(self, code: str, sightings: list[Sighting]) -> None:
+    def _keep(self, code: str, sightings: list[RawFinding]) -> None:
         kept = self.sightings.setdefault(code, [])
         kept += sightings
         if len(kept) > 4 * FINDINGS_PER_CODE:

@@ -13,7 +13,9 @@ from urllib.parse import unquote
 from agentboundary._io.pieces import ByteRange, Piece, WholeFile, read_pieces
 from agentboundary.errors import InputError
 from agentboundary.ledger.layout import POLICIES
-from agentboundary.ledger.snapshot import Member, Snapshot, open_snapshot
+from agentboundary.ledger.opening import try_open_ledger
+from agentboundary.ledger.reader import LedgerReader
+from agentboundary.ledger.record_file import RecordFile
 
 _LOG_SUFFIXES = {"json", "jsonl", "ndjson", "log", "gz"}
 
@@ -46,7 +48,7 @@ class Evidence:
 
     def __init__(self, resources: ExitStack, paths: Iterable[str], others: Iterable[str]) -> None:
         """`others` are the paths given for policies and arguments, which a folder may also hold."""
-        self.sources: list[Input | Snapshot] = []
+        self.sources: list[Input | LedgerReader] = []
         self.arguments: list[Input] = []
         self.skipped: list[str] = []
         self._resources = resources
@@ -65,8 +67,8 @@ class Evidence:
         if (real := os.path.realpath(path)) in self._seen:
             return  # named twice, which is not a replay
         self._seen.add(real)
-        if (path.is_dir() or path.is_file()) and (snapshot := open_snapshot(path)):
-            self.sources.append(self._resources.enter_context(snapshot))
+        if (path.is_dir() or path.is_file()) and (ledger := try_open_ledger(path, with_open_actions=True)):
+            self.sources.append(self._resources.enter_context(ledger))
         elif path.is_dir() and (is_named or path.name != POLICIES):
             for entry in sorted(path.iterdir()):
                 if not entry.name.startswith("."):
@@ -77,16 +79,16 @@ class Evidence:
             self.skipped.append(str(path))
 
     def _add_remote(self, url: str) -> None:
-        from agentboundary.verifier.remote import remote_sources
+        from agentboundary.verifier.remote import remote_sources  # needs an extra
 
         for source in remote_sources(url):
-            if isinstance(source, Snapshot):
+            if isinstance(source, LedgerReader):
                 self.sources.append(source)
             else:
                 self._add_file(Input(source.url, source.open, source.size, source.open), source.is_named)
 
     def _add_file(self, file: Input, is_named: bool) -> None:
-        """What a file in a folder holds is told from its name."""
+        """Adds a file. One found in a folder counts as a log, as arguments or as neither by its name."""
         stem, *suffixes = os.path.basename(file.name).lower().split(".")
         if not is_named and (stem == POLICIES or _LOG_SUFFIXES.isdisjoint(suffixes)):
             self.skipped.append(file.name)
@@ -102,7 +104,7 @@ def file_input(path: str) -> Input:
     if path == "-":
         return Input("<stdin>", lambda: nullcontext(sys.stdin.buffer))
     if is_url(path):
-        from agentboundary.verifier.remote import remote_files
+        from agentboundary.verifier.remote import remote_files  # needs an extra
 
         remote, *more = remote_files(path)
         if more:
@@ -123,7 +125,7 @@ def file_input(path: str) -> Input:
     )
 
 
-def member_input(member: Member) -> Input:
+def member_input(member: RecordFile) -> Input:
     reopen = member.open if is_url(member.name) else None
     if member.path:
         reopen = partial(_open, os.path.realpath(member.path))

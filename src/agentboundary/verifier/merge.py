@@ -1,31 +1,27 @@
 """Step 2 of verifying a log: the checks across receipts, on the rows of one partition."""
 
-import marshal
 from collections import defaultdict
 from collections.abc import Iterable
-from operator import itemgetter
-from typing import Any
+from typing import TypeVar
 
 from agentboundary.receipt.parsing import parse_arguments
 from agentboundary.verifier import rules
-from agentboundary.verifier.chunks import Rows, Settings, collector_paused
+from agentboundary.verifier.chunks import CheckSettings, collector_paused
 from agentboundary.verifier.findings import CHAIN_FORK, Tally
+from agentboundary.verifier.rows import ApprovalRow, ArgumentsRow, LinkRow, ReceiptRow, Rows
 
-_key = itemgetter(0)
+_Row = TypeVar("_Row", ReceiptRow, ApprovalRow, ArgumentsRow)
 
 
 @collector_paused()
-def merge_partition(settings: Settings, shards: Iterable[bytes]) -> Tally:
-    """`shards` holds this partition's shard from every chunk, in the order of the chunks."""
-    rows = Rows([], [], [], [])
-    for shard in shards:
-        for table, more in zip(rows, marshal.loads(shard), strict=True):
-            table += more
-    tally = Tally()
+def merge_partition(settings: CheckSettings, shards: Iterable[bytes]) -> Tally:
+    """Checks one partition, given its shard from every chunk in the order of the chunks."""
+    rows, tally = Rows.from_shards(shards), Tally()
     receipts, replays = _by_key(rows.receipts)
     for row in replays:
-        first = receipts[row[0]]
-        rules.report_replayed_id(tally, row[2], row[0][:60], first[2], is_copy=row[1] == first[1])
+        first = receipts[row.key]
+        is_copy = row.receipt_hash == first.receipt_hash
+        rules.report_replayed_id(tally, row.place, row.key[:60], first.place, is_copy=is_copy)
     _check_links(tally, rows.links, receipts, replays)
     _check_approvals(tally, rows.approvals)
     if settings.has_arguments:
@@ -33,61 +29,64 @@ def merge_partition(settings: Settings, shards: Iterable[bytes]) -> Tally:
     return tally
 
 
-def _by_key(table: list[Any]) -> tuple[dict[str, Any], list[Any]]:
+def _by_key(table: list[_Row]) -> tuple[dict[str, _Row], list[_Row]]:
     """The first row with each key, and the rows that came later."""
-    backward = table[::-1]
-    firsts = dict(zip(map(_key, backward), backward, strict=True))
-    return firsts, [] if len(firsts) == len(table) else [row for row in table if firsts[row[0]] is not row]
+    firsts = {row.key: row for row in reversed(table)}
+    return firsts, [] if len(firsts) == len(table) else [row for row in table if firsts[row.key] is not row]
 
 
-def _check_links(tally: Tally, links: list[Any], receipts: dict[str, Any], replays: list[Any]) -> None:
+def _check_links(
+    tally: Tally, links: list[LinkRow], receipts: dict[str, ReceiptRow], replays: list[ReceiptRow]
+) -> None:
     successors: dict[tuple[str, str], set[str]] = defaultdict(set)
-    for receipt_id, receipt_hash, _, successor, *_ in replays:
-        successors[receipt_id, receipt_hash].update([successor] if successor else [])
-    for prior_id, prior_hash, place, receipt_id, successor in links:
-        prior = receipts.get(prior_id)
-        if prior and (prior[1] == prior_hash or (prior_id, prior_hash) in successors):
-            successors[prior_id, prior_hash].add(successor)
+    for row in replays:
+        successors[row.key, row.receipt_hash].update([row.successor] if row.successor else [])
+    for link in links:
+        prior = receipts.get(link.key)
+        if prior and (prior.receipt_hash == link.prior_hash or (link.key, link.prior_hash) in successors):
+            successors[link.key, link.prior_hash].add(link.successor)
         else:
-            rules.report_broken_link(tally, place, receipt_id, prior_id, bool(prior), prior and prior[2])
+            place = prior.place if prior else None
+            rules.report_broken_link(tally, link.place, link.receipt_id, link.key, bool(prior), place)
     for (prior_id, prior_hash), following in successors.items():
-        _, first_hash, place, successor, *_ = receipts[prior_id]
-        if successor and first_hash == prior_hash:
-            following.add(successor)
+        first = receipts[prior_id]
+        if first.successor and first.receipt_hash == prior_hash:
+            following.add(first.successor)
         if len(following) > 1:
             message = (
                 f"The chain forks here: {len(following)} receipts follow this one. Parallel emitters may do "
                 "that, but the loss of a whole branch would not show."
             )
-            tally.add(CHAIN_FORK, place, message, prior_id)
+            tally.add(CHAIN_FORK, first.place, message, prior_id)
 
 
-def _check_approvals(tally: Tally, approvals: list[Any]) -> None:
+def _check_approvals(tally: Tally, approvals: list[ApprovalRow]) -> None:
     firsts, reuses = _by_key(approvals)
-    for key, place, receipt_id in reuses:
+    for row in reuses:
         message = "Another action already ran on this very approval, which covers only one."
-        tally.add("LEVEL_4_APPROVAL_REPLAY", place, message, receipt_id, firsts[key][1])
+        tally.add("LEVEL_4_APPROVAL_REPLAY", row.place, message, row.receipt_id, firsts[row.key].place)
 
 
-def _check_arguments(tally: Tally, settings: Settings, rows: Rows) -> None:
+def _check_arguments(tally: Tally, settings: CheckSettings, rows: Rows) -> None:
     records, repeats = _by_key(rows.arguments)
     # Where records for one id disagree, a reader could be shown either, so each must match.
-    rivals = {row[0]: row for row in repeats if row[1] != records[row[0]][1]}
+    rivals = {row.key: row for row in repeats if row.arguments_hash != records[row.key].arguments_hash}
     for row in rows.receipts:
-        if len(row) == 4:
-            continue  # not a valid receipt
-        receipt_id, _, place, _, arguments_hash, open_claim = row
-        record = records.get(receipt_id)
-        if rivals and record and record[1] == arguments_hash:
-            record = rivals.get(receipt_id, record)
+        if row.arguments_hash is None:
+            continue
+        record = records.get(row.key)
+        if rivals and record and record.arguments_hash == row.arguments_hash:
+            record = rivals.get(row.key, record)
         if record is None:
             tally.unchecked[rules.NO_ARGUMENTS] += 1
-        elif record[1] != arguments_hash:
-            rules.report_other_arguments(tally, place, receipt_id, record[2])
-        elif open_claim:
-            policies = settings.origins[open_claim[0]].policies
-            assert policies is not None
-            rules.check_claim(tally, place, receipt_id, policies, open_claim[1], parse_arguments(record[3]))
+        elif record.arguments_hash != row.arguments_hash:
+            rules.report_other_arguments(tally, row.place, row.key, record.place)
+        elif row.claim:
+            policies = settings.origins[row.origin].policies
+            assert policies is not None and record.canonical is not None
+            rules.check_claim(
+                tally, row.place, row.key, policies, row.claim, parse_arguments(record.canonical)
+            )
             continue
-        if open_claim:
+        if row.claim:
             tally.unchecked[rules.NO_ARGUMENTS_FOR_POLICY] += 1

@@ -4,11 +4,10 @@ from collections.abc import Callable
 from functools import partial
 from typing import BinaryIO, NamedTuple
 
-from agentboundary._io.limits import MAX_RECORD_BYTES
 from agentboundary.errors import InputError, MissingExtraError
-from agentboundary.ledger.layout import ARGUMENTS, CHECKPOINT, MANIFEST, MAX_NOTE_BYTES, POLICIES, RECEIPTS
-from agentboundary.ledger.policy_files import in_list_order
-from agentboundary.ledger.snapshot import Member, Snapshot
+from agentboundary.ledger.layout import ledgers_among
+from agentboundary.ledger.reader import LedgerReader
+from agentboundary.ledger.record_file import RecordFile
 
 try:
     import fsspec
@@ -43,29 +42,16 @@ def remote_files(url: str) -> list[RemoteFile]:
     return files
 
 
-def remote_sources(url: str) -> list[Snapshot | RemoteFile]:
+def remote_sources(url: str) -> list[LedgerReader | RemoteFile]:
     """Like `remote_files`, with the files of each ledger put together. No writer may be at work on one."""
     files = {file.url: file for file in remote_files(url)}
-    sources: list[Snapshot | RemoteFile] = []
-    for folder in [name.removesuffix(RECEIPTS) for name in files if name.endswith(f"/{RECEIPTS}")]:
-        if folder + CHECKPOINT in files or folder + MANIFEST in files:
-            own = {
-                name.removeprefix(folder): files.pop(name) for name in list(files) if name.startswith(folder)
-            }
-            sources.append(_snapshot(folder.rstrip("/"), own))
-    return [*sources, *files.values()]
-
-
-def _snapshot(name: str, files: dict[str, RemoteFile]) -> Snapshot:
-    def read(member: str, limit: int) -> bytes:
-        with files[member].open() as file:
-            return file.read(limit + 1)
-
-    members = {member: Member(file.url, file.size, file.open) for member, file in files.items()}
-    checkpoint, manifest = (read(m, MAX_NOTE_BYTES) if m in files else None for m in (CHECKPOINT, MANIFEST))
-    stored = [member.removeprefix(f"{POLICIES}/") for member in files if member.startswith(f"{POLICIES}/")]
-    policies = {name: read(f"{POLICIES}/{name}", MAX_RECORD_BYTES) for name in in_list_order(stored)}
-    return Snapshot(name, members[RECEIPTS], members.get(ARGUMENTS), policies, checkpoint, manifest)
+    ledgers = []
+    for prefix, own in ledgers_among(files).items():
+        members = {
+            name: RecordFile(file.url, file.size, files.pop(file.url).open) for name, file in own.items()
+        }
+        ledgers.append(LedgerReader(prefix.rstrip("/"), members))
+    return [*ledgers, *files.values()]
 
 
 def _open(url: str) -> BinaryIO:

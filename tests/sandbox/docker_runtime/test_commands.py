@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from agentboundary import verify
-from agentboundary.ledger.reading import read_receipts
+from agentboundary.ledger.opening import read_receipts
 from agentboundary.sandbox import AsyncSandbox, CommandTimeoutError, SandboxError
 from tests.sandbox.docker_runtime.engine import IMAGE
 

@@ -15,7 +15,7 @@ import pytest
 
 from agentboundary import Sandbox
 from agentboundary.bundled import SCENARIOS
-from agentboundary.ledger.reading import read_receipts
+from agentboundary.ledger.opening import read_receipts
 from agentboundary.sandbox import (
     CommandTimeoutError,
     InvalidConfigurationError,

@@ -19,7 +19,7 @@ def command(ledger: Path, out: Path, arguments: bool, force: bool, recover: bool
 
     from agentboundary.errors import InputError
     from agentboundary.ledger.archive import write_archive
-    from agentboundary.ledger.snapshot import require_snapshot
+    from agentboundary.ledger.opening import open_ledger
     from agentboundary.text import printable
 
     if out.resolve().is_relative_to(ledger.resolve()):
@@ -29,17 +29,17 @@ def command(ledger: Path, out: Path, arguments: bool, force: bool, recover: bool
     if not out.parent.is_dir():
         raise InputError(f"{out.parent}: no such folder")
     if recover is not False:
-        _settle_overdue(ledger, may_write=bool(recover))
+        _record_orphaned_intents(ledger, may_write=bool(recover))
     draft = out.with_name(f".{out.name}.{os.getpid()}")
-    with require_snapshot(ledger) as snapshot:
-        if snapshot.proof:
+    with open_ledger(ledger) as reader:
+        if reader.excerpt:
             raise InputError(f"{ledger} is a proof, which is already one file")
-        if arguments and not snapshot.arguments:
+        if arguments and not reader.arguments_file:
             raise InputError(f"{ledger}: its arguments are missing or not yours to read")
         try:
             mode = 0o600 if arguments else 0o666
             with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
-                write_archive(snapshot, file, with_arguments=arguments)
+                write_archive(reader, file, with_arguments=arguments)
             draft.replace(out)
         finally:
             draft.unlink(missing_ok=True)
@@ -51,20 +51,19 @@ def command(ledger: Path, out: Path, arguments: bool, force: bool, recover: bool
     click.echo(printable(f"Wrote {out}, a ZIP archive {held}."), err=True)
 
 
-def _settle_overdue(ledger: Path, may_write: bool) -> None:
-    """Never writes unasked: in a copy of a live ledger, that would sign a second history."""
+def _record_orphaned_intents(ledger: Path, may_write: bool) -> None:
+    """Writes the receipts of dead writers' actions, but only on request: in a copy, that forks the ledger."""
     from agentboundary.errors import InputError
-    from agentboundary.ledger.overdue import count_overdue
-    from agentboundary.ledger.snapshot import require_snapshot
+    from agentboundary.ledger.opening import open_ledger
     from agentboundary.ledger.writer import Ledger
     from agentboundary.text import counted
 
-    with require_snapshot(ledger) as snapshot:
-        overdue = count_overdue(snapshot)
-    if overdue and not may_write:
+    with open_ledger(ledger, with_open_actions=True) as reader:
+        orphaned = sum(action.is_orphaned for action in reader.open_actions)
+    if orphaned and not may_write:
         raise InputError(
-            f"{ledger}: the archive would lack {counted(overdue, 'action')} whose process died. Add --recover "
+            f"{ledger}: the archive would lack {counted(orphaned, 'action')} whose process died. Add --recover "
             "to write the receipts first or, if this folder is a copy of the ledger, --no-recover"
         )
-    if overdue:
+    if orphaned:
         Ledger(ledger).close()

@@ -35,18 +35,15 @@ def command(
     from functools import partial
 
     from agentboundary.ledger import listing
-    from agentboundary.ledger.reading import last_receipts, read_receipts
+    from agentboundary.ledger.opening import open_ledger
 
     start, end = (
         None if text is None else listing.parse_moment(text, datetime.now(UTC)) for text in (since, until)
     )
     select = partial(listing.select, since=start, until=end, wanted=wanted)
-    receipts = (
-        select(receipt for receipt, _ in read_receipts(ledger))
-        if last is None
-        else last_receipts(ledger, min(last, sys.maxsize), select)
-    )
     writers = {"table": listing.write_table, "jsonl": listing.write_json_lines, "csv": listing.write_csv}
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
-    writers["jsonl" if as_json else layout](receipts, sys.stdout)
+    with open_ledger(ledger) as reader:
+        receipts = select(reader.receipts()) if last is None else reader.last(min(last, sys.maxsize), select)
+        writers["jsonl" if as_json else layout](receipts, sys.stdout)

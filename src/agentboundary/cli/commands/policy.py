@@ -14,7 +14,7 @@ def command() -> None:
 def draft(ledger: str, output: str | None) -> None:
     """Write a starting policy from the actions in LEDGER."""
     from agentboundary.errors import InputError
-    from agentboundary.ledger.reading import read_receipts
+    from agentboundary.ledger.opening import read_receipts
     from agentboundary.policy.draft import draft_policies
 
     text = draft_policies(receipt for receipt, _ in read_receipts(ledger))

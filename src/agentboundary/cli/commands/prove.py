@@ -10,9 +10,9 @@ import click
 @click.option("-o", "--output", type=click.File("wb", atomic=True), default="-", help="Write to this file.")
 def command(ledger: str, receipt_id: str, arguments: bool, output: BinaryIO) -> None:
     """Print one receipt with proof that LEDGER holds it. `verify` reads the proof alone."""
+    from agentboundary.ledger.opening import open_ledger
     from agentboundary.ledger.proof import make_proof
-    from agentboundary.ledger.snapshot import require_snapshot
 
-    with require_snapshot(ledger) as snapshot:
-        proof = make_proof(snapshot, receipt_id, with_arguments=arguments)
+    with open_ledger(ledger) as reader:
+        proof = make_proof(reader, receipt_id, with_arguments=arguments)
     output.write(proof.encode())

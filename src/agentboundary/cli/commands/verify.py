@@ -33,7 +33,7 @@ def command(paths: tuple[str, ...], as_json: bool, html: str | None, **options: 
     PATH is JSON Lines, JSON, gzip, a folder, a ledger, an exported archive, a proof, or - for standard input.
     """
     from agentboundary.report.terminal import print_report, progress_bar
-    from agentboundary.verifier.log import verify
+    from agentboundary.verification import verify
 
     inputs = filter(None, [*paths, options["arguments"], options["policies"], options["since"]])
     if html is not None and os.path.realpath(html) in map(os.path.realpath, inputs):

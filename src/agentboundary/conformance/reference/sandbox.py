@@ -7,9 +7,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from agentboundary.conformance.protocol import ImplementationError, Message, Unsupported
-from agentboundary.ledger.layout import POLICIES
-from agentboundary.ledger.policy_files import parse_policy_file, read_policy_files
-from agentboundary.ledger.reading import read_receipts
+from agentboundary.ledger.opening import open_ledger, read_receipts
 from agentboundary.sandbox import CommitConflictError, Sandbox, SandboxUnavailableError, unavailable_reason
 
 _USER_FOLDERS = ("XDG_CONFIG_HOME", "XDG_STATE_HOME")
@@ -90,5 +88,5 @@ def _evidence_in(ledger: Path) -> Message:
     return {
         "receipts": [receipt for receipt, _ in records],
         "arguments": [{"receipt_id": r["receipt_id"], "arguments": arguments} for r, arguments in records],
-        "policies": [parse_policy_file(data) for data in read_policy_files(ledger / POLICIES).values()],
+        "policies": open_ledger(ledger).policies,
     }

@@ -19,9 +19,9 @@ def check(request: Message) -> Message:
 
 
 def verify(request: Message) -> Message:
-    from agentboundary.verifier import log
+    from agentboundary import verification
 
-    report = log.verify(
+    report = verification.verify(
         [request.get("log") or request["ledger"]],
         min_completeness=request.get("minimum_completeness"),
         **{

@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from itertools import accumulate, chain, islice
 from typing import IO, Any, Protocol
 
-from agentboundary.verifier.chunks import Chunk, Settings, Summary, check_chunk
+from agentboundary.verifier.chunks import CheckSettings, Chunk, ChunkSummary, check_chunk
 from agentboundary.verifier.findings import Tally
 from agentboundary.verifier.merge import merge_partition
 
@@ -16,19 +16,19 @@ _MOST_DEFAULT_JOBS = 8
 _SHARD_BYTES_IN_MEMORY = 16 * 2**20
 
 
-class Engine(Protocol):
+class Executor(Protocol):
     most_partitions: int
     reads_whole_files: bool
     """Whether a file that cannot be read by range is left to one worker, in place of being sent in pieces."""
 
-    def check(self, settings: Settings, chunks: Iterable[Chunk]) -> Iterator[Summary]:
-        """Summaries in the order of the chunks. The engine keeps the shards."""
+    def check(self, settings: CheckSettings, chunks: Iterable[Chunk]) -> Iterator[ChunkSummary]:
+        """Summaries in the order of the chunks. The executor keeps the shards."""
 
-    def merge(self, settings: Settings) -> Iterator[Tally]:
+    def merge(self, settings: CheckSettings) -> Iterator[Tally]:
         """One tally for each partition."""
 
 
-class LocalEngine:
+class LocalExecutor:
     """Shards wait in a nameless temporary file, so memory does not grow with the log."""
 
     most_partitions = 512
@@ -37,11 +37,11 @@ class LocalEngine:
     def __init__(self, resources: ExitStack, jobs: int | None) -> None:
         self._resources = resources
         self._jobs = jobs or min(_usable_cores(), _MOST_DEFAULT_JOBS)
-        self._map: Callable[[Callable[[Settings, Any], Any], Iterable[Any]], Iterator[Any]]
+        self._map: Callable[[Callable[[CheckSettings, Any], Any], Iterable[Any]], Iterator[Any]]
         self._shards: IO[bytes]
         self._offsets: list[array[int]] = []
 
-    def check(self, settings: Settings, chunks: Iterable[Chunk]) -> Iterator[Summary]:
+    def check(self, settings: CheckSettings, chunks: Iterable[Chunk]) -> Iterator[ChunkSummary]:
         from tempfile import SpooledTemporaryFile
 
         self._shards = self._resources.enter_context(SpooledTemporaryFile(_SHARD_BYTES_IN_MEMORY))  # noqa: SIM115
@@ -58,7 +58,7 @@ class LocalEngine:
             self._shards.write(b"".join(shards))
             yield summary
 
-    def merge(self, settings: Settings) -> Iterator[Tally]:
+    def merge(self, settings: CheckSettings) -> Iterator[Tally]:
         return self._map(merge_partition, map(self._read_partition, range(settings.partitions)))
 
     def _read_partition(self, partition: int) -> list[bytes]:

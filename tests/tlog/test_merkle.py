@@ -5,7 +5,7 @@ from hashlib import sha256
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agentboundary.ledger.merkle import Tree, is_included, leaf_hash, sibling_ranges
+from agentboundary.tlog.merkle import MerkleTree, is_included, leaf_hash, sibling_ranges
 
 # The leaves behind the published RFC 6962 test vectors.
 VECTOR_LEAVES = ["", "00", "10", "2021", "3031", "40414243", "5051525354555657", bytes(range(96, 112)).hex()]
@@ -19,14 +19,14 @@ def root_by_definition(leaves):
 
 
 def proof_of(leaves, index):
-    return [Tree().add(leaves[start:end]).root for start, end in sibling_ranges(index, len(leaves))]
+    return [MerkleTree().add(leaves[start:end]).root for start, end in sibling_ranges(index, len(leaves))]
 
 
 @given(st.lists(st.lists(st.binary(min_size=32, max_size=32), max_size=9), max_size=8))
 def test_the_root_is_that_of_the_definition_however_the_leaves_arrive(batches):
-    tree, leaves = Tree(), []
+    tree, leaves = MerkleTree(), []
     for batch in batches:
-        tree = Tree(tree.peaks).add_packed(b"".join(batch))
+        tree = MerkleTree(tree.peaks).add_packed(b"".join(batch))
         leaves += batch
         assert (tree.size, tree.root) == (len(leaves), root_by_definition(leaves))
 
@@ -63,12 +63,12 @@ def test_we_make_the_published_proofs(external):
 def consistency_proof(leaves, old_size, is_whole=True):
     """RFC 6962, section 2.1.2."""
     if old_size == len(leaves):
-        return [] if is_whole else [Tree().add(leaves).root]
+        return [] if is_whole else [MerkleTree().add(leaves).root]
     split = 2 ** ((len(leaves) - 1).bit_length() - 1)
     left, right = leaves[:split], leaves[split:]
     if old_size <= split:
-        return [*consistency_proof(left, old_size, is_whole), Tree().add(right).root]
-    return [*consistency_proof(right, old_size - split, False), Tree().add(left).root]
+        return [*consistency_proof(left, old_size, is_whole), MerkleTree().add(right).root]
+    return [*consistency_proof(right, old_size - split, False), MerkleTree().add(left).root]
 
 
 def test_published_consistency_vectors(external):
@@ -79,7 +79,7 @@ def test_published_consistency_vectors(external):
     for file in files:
         case = json.loads(file.read_text())
         old, new = case["size1"], case["size2"]
-        tree = Tree().add(leaves[:old])
+        tree = MerkleTree().add(leaves[:old])
         ours = 0 < old <= new <= len(leaves) and [
             tree.root,
             tree.add(leaves[old:new]).root,

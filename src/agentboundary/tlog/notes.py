@@ -1,6 +1,5 @@
-"""Signed notes and verifier keys (C2SP signed-note), and the checkpoints in them (tlog-checkpoint)."""
+"""Signed notes and verifier keys (C2SP signed-note)."""
 
-import os
 import re
 from base64 import b64decode, b64encode
 from hashlib import sha256
@@ -11,24 +10,20 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
 from agentboundary._io.text import strip_bom
 from agentboundary.errors import InputError
-from agentboundary.ledger.layout import MAX_NOTE_BYTES
 from agentboundary.text import printable
 
 ED25519 = b"\1"
+MAX_NOTE_BYTES = 256 * 1024
 
-_HASH = r"[A-Za-z0-9+/]{43}="
-_COUNT = r"0|[1-9][0-9]{0,18}"
 _KEY = re.compile(r"([^\s+]+)\+([0-9a-fA-F]{8})\+([A-Za-z0-9+/]{44})")
 _SIGNATURE = re.compile(r"— ([^\s+]+) ((?:[A-Za-z0-9+/]{4})+(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?)")
-_CHECKPOINT = re.compile(rf"(.+)\n({_COUNT})\n({_HASH})\n((?:.+\n)*)")
-_POLICIES = re.compile(rf"^policies ({_COUNT}) ({_HASH})$", re.MULTILINE)
 
 
 def base64(data: bytes) -> str:
     return b64encode(data).decode()
 
 
-def without_mail_damage(data: bytes) -> bytes:
+def normalize_pasted(data: bytes) -> bytes:
     """Undoes what mail and editors do to a pasted note or proof: a BOM, line ends, stray spaces."""
     if data.count(b"\n") + data.count(b"\r") > MAX_NOTE_BYTES:
         raise InputError("it has too many lines")
@@ -51,12 +46,10 @@ class VerifierKey(NamedTuple):
 
     @classmethod
     def parse(cls, text: str) -> "VerifierKey":
-        bare = "".join(text.removeprefix("\ufeff").split())  # mail wraps a line this long
+        bare = "".join(text.replace("\ufeff", "").split())  # mail wraps a line this long
         if "PRIVATE+KEY" in bare:
             raise InputError("that is a private key; pass the output of `agentboundary key show`")
         match = _KEY.fullmatch(bare) if bare.isprintable() else None
-        if not match and os.path.isfile(text):
-            raise InputError(f"{printable(text, 140)} is a file; pass the key that is in it, not its name")
         if not match or (data := b64decode(match[3]))[:1] != ED25519:
             raise InputError(
                 f"'{printable(text, 140)}' is not an Ed25519 verifier key. "
@@ -71,7 +64,7 @@ class VerifierKey(NamedTuple):
 
 
 class Note(NamedTuple):
-    """Text with signatures that nobody has checked yet."""
+    """A text and its signatures, which have not been checked yet."""
 
     text: str
     signatures: list[tuple[str, bytes]]
@@ -108,25 +101,3 @@ class Note(NamedTuple):
 
     def _signatures_of(self, key: VerifierKey) -> set[bytes]:
         return {data[4:] for name, data in self.signatures if name == key.name and data[:4] == key.id}
-
-
-class Checkpoint(NamedTuple):
-    """A ledger's state: how many receipts and policies it has, and the Merkle root of each list."""
-
-    origin: str
-    size: int
-    root: bytes
-    policy_count: int = 0
-    policy_root: bytes = sha256().digest()
-
-    def text(self) -> str:
-        policies = f"policies {self.policy_count} {base64(self.policy_root)}"
-        return f"{self.origin}\n{self.size}\n{base64(self.root)}\n{policies}\n"
-
-    @classmethod
-    def parse(cls, note: Note) -> "Checkpoint":
-        if not (match := _CHECKPOINT.fullmatch(note.text)):
-            raise InputError("it does not start with an origin, a size and a root hash, each on a line")
-        head = match[1], int(match[2]), b64decode(match[3])
-        policies = _POLICIES.search(match[4])
-        return cls(*head, int(policies[1]), b64decode(policies[2])) if policies else cls(*head)

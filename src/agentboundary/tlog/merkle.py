@@ -1,8 +1,9 @@
-"""The Merkle tree of RFC 6962, section 2.1."""
+"""The Merkle tree and inclusion proofs of RFC 6962, section 2.1."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from hashlib import sha256
 from struct import iter_unpack
+from typing import NamedTuple, Self
 
 HASH_BYTES = 32
 _SLICE = 8192 * HASH_BYTES
@@ -12,8 +13,8 @@ def leaf_hash(data: bytes) -> bytes:
     return sha256(b"\0" + data).digest()
 
 
-class Tree:
-    """A growing tree that keeps one hash for each 1 bit of its size: the roots of its full subtrees."""
+class MerkleTree:
+    """A growing tree that keeps only the roots of its full subtrees, one for each 1 bit of its size."""
 
     def __init__(self, peaks: Iterable[bytes] = ()) -> None:
         self.peaks = list(peaks)  # by height; empty where the size has a 0 bit
@@ -29,17 +30,17 @@ class Tree:
             root = sha256(b"\1" + peak + root).digest() if root else peak
         return root or sha256().digest()
 
-    def add(self, leaves: Iterable[bytes]) -> "Tree":
+    def add(self, leaves: Iterable[bytes]) -> Self:
         return self._add_nodes([sha256(b"\0" + leaf).digest() for leaf in leaves])
 
-    def add_packed(self, leaves: bytes | memoryview) -> "Tree":
-        """Adds leaves of 32 bytes each."""
+    def add_packed(self, leaves: bytes | memoryview) -> Self:
+        """Adds leaves of 32 bytes each, given as one run of bytes."""
         for start in range(0, len(leaves), _SLICE):
             part = leaves[start : start + _SLICE]
             self._add_nodes([sha256(b"\0" + leaf).digest() for (leaf,) in iter_unpack("32s", part)])
         return self
 
-    def _add_nodes(self, nodes: list[bytes]) -> "Tree":
+    def _add_nodes(self, nodes: list[bytes]) -> Self:
         height = 0
         while nodes:
             if height == len(self.peaks):
@@ -50,6 +51,21 @@ class Tree:
             nodes = [sha256(b"\1" + pair).digest() for (pair,) in iter_unpack("64s", b"".join(nodes))]
             height += 1
         return self
+
+
+class InclusionProof(NamedTuple):
+    """A leaf's index in a tree, and the hashes that lead from it to the root."""
+
+    leaf_index: int
+    hashes: list[bytes]
+
+    @classmethod
+    def build(cls, index: int, size: int, subtree: Callable[[int, int], MerkleTree]) -> Self:
+        """Proves that leaf, given a function that returns the tree over a range of the leaves."""
+        return cls(index, [subtree(start, end).root for start, end in sibling_ranges(index, size)])
+
+    def holds(self, leaf_data: bytes, size: int, root: bytes) -> bool:
+        return is_included(leaf_hash(leaf_data), self.leaf_index, size, self.hashes, root)
 
 
 def sibling_ranges(index: int, size: int) -> list[tuple[int, int]]:

@@ -1,0 +1,113 @@
+"""Opens the ledger at a local path: a folder, an exported archive or a proof."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from agentboundary._io.files import is_regular
+from agentboundary._io.limits import MAX_RECORD_BYTES
+from agentboundary._io.locks import shared_lock
+from agentboundary._io.text import strip_bom
+from agentboundary.errors import InputError
+from agentboundary.ledger.journal import Journal
+from agentboundary.ledger.layout import (
+    ARGUMENTS,
+    CHECKPOINT,
+    JOURNAL,
+    MANIFEST,
+    PROOF_HEADER,
+    RECEIPTS,
+    holds_ledger,
+)
+from agentboundary.ledger.policy_files import policy_files_in
+from agentboundary.ledger.proof import open_proof
+from agentboundary.ledger.reader import LedgerReader, OpenAction
+from agentboundary.ledger.record_file import RecordFile
+from agentboundary.receipt.builder import Receipt
+from agentboundary.receipt.parsing import InvalidJson, parse_json
+
+
+def open_ledger(path: str | os.PathLike[str], *, with_open_actions: bool = False) -> LedgerReader:
+    """Opens the ledger, or raises `InputError` if the path holds none."""
+    if reader := try_open_ledger(Path(path), with_open_actions=with_open_actions):
+        return reader
+    raise InputError(f"{path}: this is not a ledger, an exported ledger or a proof")
+
+
+def try_open_ledger(path: Path, *, with_open_actions: bool = False) -> LedgerReader | None:
+    """Opens the ledger, or returns None if the path holds something else, such as a bare log."""
+    try:
+        if path.is_dir():
+            return _open_folder(path, with_open_actions) if holds_ledger(path) else None
+        with path.open("rb") as file:
+            start = file.read(64)
+        if start.startswith(b"PK\3\4"):
+            from agentboundary.ledger.archive import open_archive  # zipfile takes 4 ms to import
+
+            return open_archive(path)
+        return open_proof(path) if strip_bom(start).lstrip().startswith(PROOF_HEADER.encode()) else None
+    except OSError as error:
+        raise InputError(f"{error.filename or path}: {error.strerror}") from error
+
+
+def read_receipts(
+    path: str | os.PathLike[str], with_arguments: bool = False
+) -> Iterator[tuple[Receipt, Any]]:
+    """Each receipt, with its arguments if they are asked for and stored, and otherwise None."""
+
+    def read(reader: LedgerReader) -> Iterator[tuple[Receipt, Any]]:
+        with reader:
+            yield from reader.with_arguments() if with_arguments else ((r, None) for r in reader.receipts())
+
+    return read(open_ledger(path))  # a bad path fails now, not at the first receipt
+
+
+def _open_folder(path: Path, with_open_actions: bool) -> LedgerReader:
+    with shared_lock(path):
+        files = policy_files_in(path)
+        for name in (RECEIPTS, ARGUMENTS, CHECKPOINT, MANIFEST):
+            if is_regular(path / name):
+                files[name] = RecordFile.at(path / name)
+            elif os.path.lexists(path / name):
+                raise InputError(
+                    f"{path / name}: this is a link or a special file, and a ledger holds only plain files"
+                )
+        # Its mode withholds this file from other users, who can still check the rest.
+        if (arguments := files.pop(ARGUMENTS, None)) and os.access(path / ARGUMENTS, os.R_OK):
+            files[ARGUMENTS] = _without_torn_line(arguments)
+        reader = LedgerReader(str(path), files)
+        if with_open_actions and sys.platform != "win32" and is_regular(path / JOURNAL):
+            with suppress(PermissionError), open(path / JOURNAL, "rb") as file:
+                reader.open_actions = _open_actions(path, file.fileno(), reader.receipt_file.size)
+        return reader
+
+
+def _open_actions(path: Path, descriptor: int, receipts_bytes: int) -> list[OpenAction]:
+    """Reads the journal without its key, so the result is a hint that must never improve a verdict."""
+    journal = Journal(secret=None)
+    journal.catch_up(descriptor)
+    orphans = {intent.receipt_id for intent in journal.orphans(path)}
+    is_written = journal.pending and journal.pending.head.receipts_bytes <= receipts_bytes
+    closed = set(journal.pending.closes) if journal.pending and is_written else set()
+    actions = []
+    for receipt_id, intent in journal.intents.items():
+        with suppress(ValueError, KeyError, TypeError):
+            draft = intent.unpack_draft()
+            if receipt_id not in closed:
+                what = str(draft["tool"]["capability"]), str(draft["issued_at"])
+                actions.append(OpenAction(receipt_id, *what, receipt_id in orphans))
+    return actions
+
+
+def _without_torn_line(arguments: RecordFile) -> RecordFile:
+    """Leaves out a last line that a crash cut short. No receipt rests on it, since arguments go first."""
+    start, line = next(arguments.lines_backward(), (0, b"\n"))
+    if not line.endswith(b"\n") and len(line) <= MAX_RECORD_BYTES:
+        try:
+            parse_json(line)
+        except InvalidJson:
+            return arguments._replace(size=start)
+    return arguments

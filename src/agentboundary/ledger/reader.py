@@ -1,0 +1,143 @@
+"""The one reader of ledgers. It checks no hash and no signature; that is the verifier's work."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack, suppress
+from functools import cached_property
+from itertools import islice
+from typing import Any, NamedTuple, Self
+
+from agentboundary._io.text import strip_bom
+from agentboundary.errors import InputError
+from agentboundary.ledger.layout import ARGUMENTS, CHECKPOINT, MANIFEST, RECEIPTS, parse_manifest
+from agentboundary.ledger.policy_files import parse_policy_file, read_policy_files, with_unix_line_ends
+from agentboundary.ledger.record_file import Line, Position, RecordFile
+from agentboundary.receipt.builder import Receipt
+from agentboundary.receipt.parsing import DECODE_ERRORS, InvalidJson, decode_leniently, parse_arguments
+from agentboundary.receipt.schema import RECEIPT_SCHEMAS, V0_2, schema_validator, validate_receipt
+from agentboundary.tlog.checkpoint import Checkpoint
+from agentboundary.tlog.merkle import InclusionProof
+from agentboundary.tlog.notes import MAX_NOTE_BYTES, Note
+
+
+class Excerpt(NamedTuple):
+    """The proofs that tie one receipt, and its policy, to a checkpoint."""
+
+    receipt: InclusionProof
+    policy: InclusionProof | None
+
+
+class OpenAction(NamedTuple):
+    """An action that has an intent in the journal and no receipt yet."""
+
+    receipt_id: str
+    capability: str
+    since: str
+    is_orphaned: bool
+    """Whether its writer has died."""
+
+
+class LedgerReader:
+    """A fixed view of a ledger folder, an exported archive or a proof."""
+
+    def __init__(self, name: str, files: Mapping[str, RecordFile], excerpt: Excerpt | None = None) -> None:
+        """`files` holds the ledger's files by their paths within it."""
+        checkpoint, manifest = (
+            files[small].read(MAX_NOTE_BYTES + 1) if small in files else None
+            for small in (CHECKPOINT, MANIFEST)
+        )
+        self.name = name
+        self.excerpt = excerpt
+        self.receipt_file = files.get(RECEIPTS) or RecordFile.holding(self.name_of(RECEIPTS), b"")
+        self.arguments_file = files.get(ARGUMENTS)
+        self.policy_files = read_policy_files(files)
+        self.signed_note = checkpoint and with_unix_line_ends(checkpoint)
+        self.manifest = parse_manifest(manifest, name)
+        self.open_actions: list[OpenAction] = []
+        self.resources = ExitStack()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.resources.close()
+
+    def name_of(self, member: str) -> str:
+        """How messages name one of the ledger's files."""
+        return self.name if self.excerpt else os.path.join(self.name, member)
+
+    @cached_property
+    def checkpoint(self) -> Checkpoint | None:
+        """What the checkpoint states, whoever signed it. None if it is missing or unreadable."""
+        with suppress(InputError):
+            return Checkpoint.parse(Note.parse(self.signed_note or b""))
+        return None
+
+    @property
+    def policies(self) -> list[dict[str, Any]]:
+        """The stored policies, without any beyond those that the checkpoint counts."""
+        files = list(self.policy_files.values())[: self.checkpoint.policy_count if self.checkpoint else None]
+        return list(filter(None, map(parse_policy_file, files)))
+
+    def lines(self, start: Position = Position()) -> Iterator[Line]:  # noqa: B008 (it is immutable)
+        """The receipts' text, each with its index, which is its leaf's index in the Merkle tree."""
+        return self.receipt_file.lines(start)
+
+    def receipts(self, containing: bytes = b"") -> Iterator[Receipt]:
+        """The receipts in order. Lines that lack those bytes are passed over without being parsed."""
+        lines = (line for line in self.lines() if containing in line.data)
+        return filter(None, (self.parse(line.data, line.number) for line in lines))
+
+    def receipts_backward(
+        self, containing: bytes = b"", within_bytes: int | None = None
+    ) -> Iterator[Receipt]:
+        """The receipts of a ledger folder, last first, reading at most so far from the end."""
+        for offset, data in self.receipt_file.lines_backward():
+            if within_bytes and self.receipt_file.size - offset > within_bytes:
+                return
+            if containing in data and data.strip() and (receipt := self.parse(data, 0)):
+                yield receipt
+
+    def last(self, count: int, select: Callable[[Iterable[Receipt]], Iterator[Receipt]]) -> list[Receipt]:
+        """The last so many receipts that `select` lets through, oldest first."""
+        if self.receipt_file.path:
+            with suppress(InputError):  # reading forward meets the same line, and knows its number
+                return list(islice(select(self.receipts_backward()), count))[::-1]
+        return list(deque(select(self.receipts()), count))
+
+    def with_arguments(self) -> Iterator[tuple[Receipt, Any]]:
+        """Each receipt with its arguments, or with None where they are not stored."""
+        stored, passed = self.arguments(), dict[str, Any]()
+        for receipt in self.receipts():
+            wanted = receipt["receipt_id"].lower()
+            while wanted not in passed and (record := next(stored, None)):
+                passed.update([record])
+            yield receipt, passed.pop(wanted, None)
+
+    def arguments(self, containing: bytes = b"") -> Iterator[tuple[str, Any]]:
+        """The stored arguments with their receipts' ids, from lines that hold those bytes in any case."""
+        for line in self.arguments_file.lines() if self.arguments_file else ():
+            if not containing or containing in line.data.lower():
+                try:
+                    record = parse_arguments(line.data)
+                    yield str(record["receipt_id"]).lower(), record["arguments"]
+                except (InvalidJson, TypeError, KeyError):
+                    place = f"{self.name_of(ARGUMENTS)}:{line.number}"
+                    raise InputError(f"{place}: not a JSON object with receipt_id and arguments") from None
+
+    def parse(self, data: bytes, number: int) -> Receipt | None:
+        """The receipt on that line, or None if it is a torn last line."""
+        with suppress(*DECODE_ERRORS):
+            receipt: Receipt = decode_leniently(data)
+            if schema_validator(RECEIPT_SCHEMAS[V0_2]).is_valid(receipt):
+                return receipt
+        try:
+            strict: Receipt = parse_arguments(strip_bom(data))
+        except InvalidJson as error:
+            if not data.endswith(b"\n"):
+                return None
+            raise InputError(f"{self.receipt_file.name}:{number}: not JSON: {error}") from None
+        if problems := validate_receipt(strict):
+            raise InputError(f"{self.receipt_file.name}:{number}: not a receipt: {problems[0]}")
+        return strict

@@ -1,0 +1,153 @@
+"""Brings a ledger to a known state before a write: after other writers, a crash or a power cut."""
+
+import os
+from hashlib import sha256
+from itertools import islice
+
+from agentboundary._io.files import fsync, size_of
+from agentboundary._io.limits import MAX_RECORD_BYTES
+from agentboundary._io.locks import LockedFolder
+from agentboundary.errors import InputError
+from agentboundary.ledger.journal import Head, Prepare
+from agentboundary.ledger.layout import CHECKPOINT, JOURNAL, RECEIPTS
+from agentboundary.ledger.policy_files import policy_files_in, read_policy_files
+from agentboundary.ledger.record_file import RecordFile
+from agentboundary.ledger.store import LedgerStore
+from agentboundary.receipt.hashes import compute_receipt_hash
+from agentboundary.receipt.parsing import parse_json
+from agentboundary.tlog.checkpoint import Checkpoint
+from agentboundary.tlog.merkle import MerkleTree
+from agentboundary.tlog.notes import MAX_NOTE_BYTES, Note
+
+
+def recover(store: LedgerStore, folder: LockedFolder) -> None:
+    """Reads what other writers added, finishes or undoes a broken write, and checks the ledger's end."""
+    journal = store.journal
+    published = folder.read(CHECKPOINT, MAX_NOTE_BYTES)
+    try:
+        receipts = folder.file(RECEIPTS)
+    except FileNotFoundError:
+        store.refuse(f"{RECEIPTS} is missing")
+    try:
+        has_journal = journal.catch_up(folder.file(JOURNAL))
+    except FileNotFoundError:
+        journal.forget()
+        has_journal = False
+    if not has_journal or (
+        published != journal.checkpoint and _is_ahead_of_journal(store, folder, published)
+    ):
+        _rebuild_journal(store, folder, published)
+    head, size = journal.head, size_of(receipts)
+    if size < head.receipts_bytes or head.receipts_bytes < store.seen_bytes:
+        store.refuse(f"{RECEIPTS} has shrunk")
+    last_line = os.pread(receipts, head.last_line_bytes, head.receipts_bytes - head.last_line_bytes)
+    if last_line and sha256(last_line).digest() != head.last_line_hash:
+        store.refuse(f"{RECEIPTS} was edited")
+    if journal.pending:
+        _resolve(store, folder, journal.pending)
+    elif size > head.receipts_bytes:
+        _drop_torn_line(store, folder, head.receipts_bytes)
+    if published != journal.checkpoint:
+        store.publish(folder, journal.checkpoint)
+    store.seen_bytes = journal.head.receipts_bytes
+
+
+def _own_checkpoint(store: LedgerStore, published: bytes | None) -> Checkpoint:
+    """The published checkpoint, which must be one that this key signed for this ledger."""
+    if published is None:
+        store.refuse("its checkpoint is missing")
+    try:
+        note = Note.parse(published)
+        checkpoint = Checkpoint.parse(note)
+    except InputError as error:
+        store.refuse(f"its checkpoint is damaged ({error})")
+    if not note.is_signed_by(store.signer.verifier) or checkpoint.origin != store.origin:
+        store.refuse("its checkpoint is not one that this key signed for this ledger")
+    return checkpoint
+
+
+def _is_ahead_of_journal(store: LedgerStore, folder: LockedFolder, published: bytes | None) -> bool:
+    """Whether the checkpoint is newer than the journal. An older one is what a power cut leaves."""
+    journal = store.journal
+    if published and journal.pending and (new := _sign_if_written(store, folder, journal.pending)):
+        old = journal.checkpoint
+        if any(published == new[:cut] + old[cut:] for cut in range(len(new))):
+            return False  # half overwritten, on storage that does not write a sector whole
+    found = _own_checkpoint(store, published)
+    known = store.checkpoint_of((journal.pending or journal).head)
+    if found.size == known.size and found.root != known.root:
+        store.refuse("its checkpoint belongs to another history")
+    return found.size > known.size or found.policy_count > known.policy_count
+
+
+def _prepared_bytes(store: LedgerStore, folder: LockedFolder, pending: Prepare) -> bytes:
+    """What stands in receipts.jsonl where the prepared write goes."""
+    start = store.journal.head.receipts_bytes
+    return os.pread(folder.file(RECEIPTS), pending.head.receipts_bytes - start, start)
+
+
+def _sign_if_written(store: LedgerStore, folder: LockedFolder, pending: Prepare) -> bytes | None:
+    """If all the receipts of a prepared write are there, makes them durable and signs them."""
+    if sha256(_prepared_bytes(store, folder, pending)).digest() != pending.receipts_hash:
+        return None
+    fsync(folder.file(JOURNAL))
+    fsync(folder.file(RECEIPTS))
+    return store.sign(pending.head)
+
+
+def _resolve(store: LedgerStore, folder: LockedFolder, pending: Prepare) -> None:
+    """Commits a prepared write if its receipts are all there, and rolls it back otherwise."""
+    if note := _sign_if_written(store, folder, pending):
+        _drop_torn_line(store, folder, pending.head.receipts_bytes)
+        store.settle(folder, note)
+        return
+    if _own_checkpoint(store, folder.read(CHECKPOINT, MAX_NOTE_BYTES)) == store.checkpoint_of(pending.head):
+        store.refuse(f"the end of {RECEIPTS} was cut or edited")
+    start, tail = store.journal.head.receipts_bytes, _prepared_bytes(store, folder, pending)
+    _drop_torn_line(store, folder, start + len(tail))
+    _truncate(store, folder, start, tail)
+    store.roll_back(folder, pending.arguments_from)
+
+
+def _drop_torn_line(store: LedgerStore, folder: LockedFolder, end: int) -> None:
+    receipts = folder.file(RECEIPTS)
+    tail = os.pread(receipts, min(size_of(receipts) - end, MAX_RECORD_BYTES), end)
+    if b"\n" in tail.lstrip() or len(tail) == MAX_RECORD_BYTES:
+        store.refuse(f"no holder of the key wrote what follows byte {end} of {RECEIPTS}")
+    _truncate(store, folder, end, tail)
+
+
+def _truncate(store: LedgerStore, folder: LockedFolder, end: int, tail: bytes) -> None:
+    if tail:
+        store.set_aside(folder, "receipts", tail)
+        os.ftruncate(folder.file(RECEIPTS), end)
+        fsync(folder.file(RECEIPTS))
+
+
+def _rebuild_journal(store: LedgerStore, folder: LockedFolder, published: bytes | None) -> None:
+    """Checks the whole ledger against its checkpoint, and starts a journal from that."""
+    checkpoint, tree = _own_checkpoint(store, published), MerkleTree()
+    end, data, link = 0, b"", None
+    lines = RecordFile.of_descriptor(RECEIPTS, folder.file(RECEIPTS)).lines()
+    try:
+        for line in islice(lines, checkpoint.size):
+            end, data, receipt = line.end, line.data, parse_json(line.data)
+            if not data.endswith(b"\n") or receipt["receipt_hash"] != compute_receipt_hash(receipt):
+                raise ValueError
+            link = {name: receipt[name] for name in ("receipt_id", "receipt_hash")}
+            store.journal.intents.pop(receipt["receipt_id"], None)
+            tree.add([bytes.fromhex(receipt["receipt_hash"])])
+    except (ValueError, TypeError, KeyError):
+        store.refuse(f"receipt {tree.size + 1} in {RECEIPTS} was edited")
+    policy_files = list(read_policy_files(policy_files_in(folder.path)).values())[: checkpoint.policy_count]
+    head = Head(
+        peaks=tree.peaks,
+        receipts_bytes=end,
+        last_link=link,
+        last_line_bytes=len(data),
+        last_line_hash=sha256(data).digest(),
+        policy_peaks=MerkleTree().add(policy_files).peaks,
+    )
+    if store.checkpoint_of(head) != checkpoint:
+        store.refuse("its receipts or policies are not those that the checkpoint signs")
+    store.journal.restart(folder, head, store.sign(head))

@@ -1,0 +1,50 @@
+"""What the user relies on, as opposed to what the evidence claims. It holds public keys only."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from agentboundary.errors import InputError
+from agentboundary.ledger.opening import try_open_ledger
+from agentboundary.policy.actions import PolicySet
+from agentboundary.text import printable
+from agentboundary.tlog.checkpoint import Checkpoint
+from agentboundary.tlog.notes import MAX_NOTE_BYTES, Note, VerifierKey, normalize_pasted
+
+
+class Trust(NamedTuple):
+    keys: Sequence[VerifierKey] = ()
+    demands_signature: bool = False
+    """Whether evidence that none of the keys signed is a failure."""
+    earlier: Checkpoint | None = None
+    """A checkpoint that the user kept, and that must still hold."""
+    policies: PolicySet | None = None
+    """Approved policies, which replace a ledger's own."""
+
+
+def parse_key(text: str) -> VerifierKey:
+    """Parses a key that the user gave, with a hint for the usual mistake."""
+    if os.path.isfile(text):
+        raise InputError(f"{printable(text, 140)} is a file; pass the key that is in it, not its name")
+    return VerifierKey.parse(text)
+
+
+def read_checkpoint(path: Path, keys: Sequence[VerifierKey]) -> Checkpoint:
+    """Reads a kept checkpoint, alone or in a ledger. It is believed unless its signature shows damage."""
+    if (path.is_dir() or path.is_file()) and (ledger := try_open_ledger(path)):
+        with ledger:
+            data = ledger.signed_note or b""
+    else:
+        try:
+            with path.open("rb") as file:
+                data = file.read(MAX_NOTE_BYTES + 1)
+        except OSError as error:
+            raise InputError(f"{path}: {error.strerror}") from error
+    try:
+        note = Note.parse(normalize_pasted(data))
+        if any(note.names(key) and not note.is_signed_by(key) for key in keys):
+            raise InputError("its signature is wrong")
+        return Checkpoint.parse(note)
+    except InputError as error:
+        raise InputError(f"{path}: not a checkpoint that --since can use: {error}") from None
