@@ -45,7 +45,7 @@ def open_archive(path: Path) -> LedgerReader | None:
         # Windows PowerShell writes backslashes.
         infos = [(info.filename.replace("\\", "/"), info) for info in archive.infolist()]
         files = {name: _member(path, archive, name, info) for name, info in infos}
-        if not (found := ledgers_among(files)):
+        if not (found := ledgers_among(files, is_export=True)):
             return None
         if len(found) > 1 or len({posixpath.normpath(name).casefold() for name in files}) < len(infos):
             raise InputError(f"{path}: the archive holds several ledgers, or two files of one name")

@@ -69,12 +69,17 @@ def holds_ledger(folder: str | os.PathLike[str]) -> bool:
     return is_ledger(names + [f"{POLICIES}/{file.name}" for file in path.glob(f"{_FIRST_POLICY}*.json")])
 
 
-def ledgers_among(files: Mapping[str, T]) -> dict[str, dict[str, T]]:
-    """Groups a flat listing by ledger: for each one's prefix, its own files by relative path."""
+def ledgers_among(files: Mapping[str, T], *, is_export: bool = False) -> dict[str, dict[str, T]]:
+    """Groups a flat listing by ledger: for each one's prefix, its own files by relative path.
+
+    An export holds nothing but a ledger, so there receipts.jsonl is enough.
+    """
     folders: dict[str, dict[str, T]] = {}
     for path, file in files.items():
         *above, name = path.split("/")
         if above[-1:] == [POLICIES]:
             name = f"{above.pop()}/{name}"
         folders.setdefault("/".join([*above, ""]), {})[name] = file
-    return {prefix: own for prefix, own in folders.items() if is_ledger(own)}
+    return {
+        prefix: own for prefix, own in folders.items() if is_ledger(own) or (is_export and RECEIPTS in own)
+    }

@@ -41,7 +41,7 @@ def policy_files_in(ledger: Path) -> dict[str, RecordFile]:
 def read_policy_files(files: Mapping[str, RecordFile]) -> dict[str, bytes]:
     """The content of each policy file among a ledger's files, in list order."""
     paths = policy_paths(files)
-    if sum(files[path].size for path in paths) > _MAX_POLICIES_BYTES:
+    if sum(min(files[path].size, MAX_RECORD_BYTES) for path in paths) > _MAX_POLICIES_BYTES:
         raise InputError(
             f"{files[paths[0]].name}: the policies take more than {_MAX_POLICIES_BYTES >> 20} MB"
         )

@@ -8,6 +8,7 @@ from functools import cached_property
 from itertools import islice
 from typing import Any, NamedTuple, Self
 
+from agentboundary._io.limits import MAX_RECORD_BYTES
 from agentboundary._io.text import strip_bom
 from agentboundary.errors import InputError
 from agentboundary.ledger.layout import ARGUMENTS, CHECKPOINT, MANIFEST, RECEIPTS, parse_manifest
@@ -135,7 +136,7 @@ class LedgerReader:
         try:
             strict: Receipt = parse_arguments(strip_bom(data))
         except InvalidJson as error:
-            if not data.endswith(b"\n"):
+            if not data.endswith(b"\n") and len(data) <= MAX_RECORD_BYTES:
                 return None
             raise InputError(f"{self.receipt_file.name}:{number}: not JSON: {error}") from None
         if problems := validate_receipt(strict):
