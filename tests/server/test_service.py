@@ -9,7 +9,7 @@ import pytest
 
 from agentboundary import Sandbox, verify
 from agentboundary.remote import sandbox_pb2 as pb
-from agentboundary.sandbox import errors
+from agentboundary.sandbox import CommandTimeoutError, errors
 from tests.server.support import codebase_with, outcomes, started, wait_until
 
 
@@ -54,7 +54,7 @@ def test_automatic_commit_lands_the_rest_and_tells_of_a_conflict(committing_serv
     with committing_server.client() as client:
         codebase_id = codebase_with(client, {"a": "base"})
         sandbox_id = started(client, codebase_id)
-        with pytest.raises(errors.CommandTimeoutError):
+        with pytest.raises(CommandTimeoutError):
             client.exec(sandbox_id, "echo half > a; sleep 60", timeout=2)
         assert client.download_file(codebase_id, "a") == b"base"
         client.upload_file(codebase_id, "a", "uploaded")

@@ -1,6 +1,8 @@
-"""Sandboxes on a server: the wire format, and the clients that speak it."""
+"""Private. The sandbox server's wire format and client. `agentboundary.sandbox` exports the client."""
 
 from agentboundary.errors import MissingExtraError
+
+__all__: list[str] = []
 
 try:
     import google.protobuf  # noqa: F401

@@ -1,5 +1,6 @@
-"""A gRPC channel to a server, whose failures surface as the sandbox's own errors."""
+"""A gRPC channel to a server. Failed calls raise the sandbox's own errors."""
 
+import ipaddress
 import os
 import re
 from collections.abc import Iterable, Iterator
@@ -9,14 +10,12 @@ from typing import Any
 
 import grpc
 
-from agentboundary.remote.addresses import is_local
 from agentboundary.remote.failures import USER_AGENT, error_from
 from agentboundary.remote.methods import METHODS
 from agentboundary.sandbox.errors import ConnectionError, InvalidConfigurationError
 from agentboundary.sandbox.settings import StrPath
 from agentboundary.text import printable
 
-DEFAULT_ENDPOINT = "localhost:9000"
 TOKEN_VARIABLE = "AGENTBOUNDARY_TOKEN"
 TOKEN = re.compile(r"[!-~]+")
 
@@ -34,7 +33,8 @@ class Connection:
     def __init__(self, endpoint: str, secure: bool, token: str | None, ca_file: StrPath | None) -> None:
         self.endpoint = endpoint
         self._closed = False
-        if not (secure or ca_file or is_local(endpoint)):
+        is_local = endpoint.startswith("unix:") or is_loopback(endpoint.rpartition(":")[0])
+        if not (secure or ca_file or is_local):
             raise InvalidConfigurationError(
                 f"{printable(endpoint)} is not HOST:PORT on this machine or unix://PATH, so it needs "
                 "secure=True: without TLS the token and the code would travel in the clear"
@@ -43,7 +43,7 @@ class Connection:
         if token and not TOKEN.fullmatch(token):
             raise InvalidConfigurationError("A token holds only ASCII characters, and no spaces")
         self._metadata = (("authorization", f"Bearer {token}"),) if token else None
-        options = [*_OPTIONS.items(), ("grpc.enable_http_proxy", int(not is_local(endpoint)))]
+        options = [*_OPTIONS.items(), ("grpc.enable_http_proxy", int(not is_local))]
         if secure or ca_file:
             credentials = grpc.ssl_channel_credentials(Path(ca_file).read_bytes() if ca_file else None)
             self._channel = grpc.secure_channel(endpoint, credentials, options)
@@ -61,17 +61,17 @@ class Connection:
         self._channel.close()
 
     def call(self, method: str, /, **fields: Any) -> Any:
-        with self.explained():
-            return self._stubs[method](request(method, **fields), metadata=self._metadata)
+        with self.translating_errors():
+            return self._stubs[method](request_message(method, **fields), metadata=self._metadata)
 
     def begin(self, method: str, message: Any) -> Any:
-        """A call that can be cancelled: a future, or a stream. Use it under `explained`."""
+        """Starts a call that can be cancelled, as a future or a stream. Use it under `translating_errors`."""
         stub = self._stubs[method]
         return (stub if METHODS[method].gives_stream else stub.future)(message, metadata=self._metadata)
 
     def stream(self, method: str, /, **fields: Any) -> Iterator[Any]:
-        with self.explained():
-            yield from self.begin(method, request(method, **fields))
+        with self.translating_errors():
+            yield from self.begin(method, request_message(method, **fields))
 
     def download(self, method: str, /, **fields: Any) -> bytes:
         return b"".join(chunk.data for chunk in self.stream(method, **fields))
@@ -87,22 +87,22 @@ class Connection:
                 failures.append(error)
 
         try:
-            with self.explained():
+            with self.translating_errors():
                 return self._stubs[method](watched(), metadata=self._metadata)
         finally:
             if failures:
                 raise failures[0]
 
-    def pages(self, method: str, listed: str, /, **fields: Any) -> Iterator[Any]:
+    def pages(self, method: str, field: str, /, **fields: Any) -> Iterator[Any]:
         token = ""
         while True:
             page = self.call(method, page_size=1000, page_token=token, **fields)
-            yield from getattr(page, listed)
+            yield from getattr(page, field)
             if not (token := page.next_page_token):
                 return
 
     @contextmanager
-    def explained(self) -> Iterator[None]:
+    def translating_errors(self) -> Iterator[None]:
         if self._closed:
             raise ConnectionError(self.endpoint, "this client was closed")
         try:
@@ -111,7 +111,15 @@ class Connection:
             raise error_from(failure, self.endpoint) from None
 
 
-def request(method: str, /, **fields: Any) -> Any:
+def is_loopback(host: str) -> bool:
+    """Whether the host is this machine. No name is looked up, since what it resolves to can change."""
+    try:
+        return host.lower() == "localhost" or ipaddress.ip_address(host.strip("[]")).is_loopback
+    except ValueError:
+        return False
+
+
+def request_message(method: str, /, **fields: Any) -> Any:
     try:
         return METHODS[method].request(**fields)
     except (TypeError, ValueError) as error:

@@ -1,29 +1,30 @@
-"""Commands and sessions that run on a server, behind the embedded sandbox's own interfaces."""
+"""Commands and sessions that run on a server, behind the same interfaces as local ones."""
 
-import os
-import shlex
 import threading
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import replace
-from datetime import UTC, datetime, timedelta
-from typing import Any
+from datetime import timedelta
+from typing import Any, Self
 
 import grpc
 
 from agentboundary.remote import sandbox_pb2 as pb
-from agentboundary.remote.connection import Connection, request
-from agentboundary.remote.wire import session_from
-from agentboundary.sandbox.commands.execution import Execution
-from agentboundary.sandbox.commands.jobs import Sink
-from agentboundary.sandbox.errors import CommandTimeoutError, SessionClosedError, SessionNotFoundError
-from agentboundary.sandbox.runner import CommandLine
+from agentboundary.remote import wire
+from agentboundary.remote.connection import Connection, request_message
+from agentboundary.sandbox.errors import SessionClosedError, SessionNotFoundError
 from agentboundary.sandbox.runtimes.base import KILLED
-from agentboundary.sandbox.sessions import SessionWrapper
 from agentboundary.sandbox.settings import Duration, checked_environment, seconds
-from agentboundary.sandbox.types import Chunk, ExecResult, Session, SessionStatus
+from agentboundary.sandbox.types import (
+    Chunk,
+    CommandRequest,
+    CommandTimeoutError,
+    ExecResult,
+    Session,
+    SessionStatus,
+)
+from agentboundary.sandbox.workspace import SessionWrapper
 
-Listener = Callable[[str], None]
+_OnNotice = Callable[[str], None] | None
 _LONGEST_SECONDS = 10 * 365 * 86400
 
 
@@ -32,17 +33,32 @@ def duration(given: Duration) -> timedelta | None:
     return None if value is None else timedelta(seconds=min(max(value, 1e-6), _LONGEST_SECONDS))
 
 
-class RemoteExecution(Execution):
-    """Cancelling hangs up, which has the server kill the command."""
+class RemoteCommand:
+    """A `PreparedCommand` on a server. Cancelling ends the call, which makes the server kill the command."""
 
     def __init__(
-        self, connection: Connection, method: str, command: str, fields: dict[str, Any], tell: Listener | None
+        self, connection: Connection, method: str, command: str, fields: dict[str, Any], on_notice: _OnNotice
     ) -> None:
         self.duration, self.deadline, self.cancelled = timedelta(0), float("inf"), False
-        self._connection, self._method, self._command, self._tell = connection, method, command, tell
-        self._message = request(method, exact=True, **fields)
+        self._connection, self._method, self._command = connection, method, command
+        self._on_notice = on_notice
+        self._message = request_message(method, exact=True, **fields)
         self._lock = threading.Lock()
         self._call: Any = None
+
+    @classmethod
+    def in_sandbox(
+        cls, connection: Connection, sandbox_id: str, request: CommandRequest, on_notice: _OnNotice = None
+    ) -> Self:
+        fields = {
+            "sandbox_id": sandbox_id,
+            **({"command": request.text} if isinstance(request.command, str) else {"argv": request.argv}),
+            "stdin_bytes": request.stdin_bytes,
+            "env": checked_environment(request.env),
+            "workdir": request.workdir,
+            "timeout": duration(request.timeout),
+        }
+        return cls(connection, "Exec", request.text, fields, on_notice)
 
     def cancel(self) -> None:
         with self._lock:
@@ -55,7 +71,7 @@ class RemoteExecution(Execution):
             return self._outcome(call.result())
         return ExecResult("", "", KILLED, command=self._command)
 
-    def run(self, sink: Sink, on_start: Callable[[], None] = lambda: None) -> int:
+    def run(self, sink: Callable[[Chunk], None], on_start: Callable[[], None] = lambda: None) -> int:
         with self._calling(f"{self._method}Stream") as call:
             for output in call:
                 on_start()
@@ -68,7 +84,7 @@ class RemoteExecution(Execution):
 
     @contextmanager
     def _calling(self, method: str) -> Iterator[Any]:
-        with self._connection.explained():
+        with self._connection.translating_errors():
             with self._lock:
                 call = self._call = self._connection.begin(method, self._message)
                 if self.cancelled:
@@ -87,67 +103,32 @@ class RemoteExecution(Execution):
         texts = out.decode(errors="replace"), err.decode(errors="replace")
         result = ExecResult(*texts, reply.exit_code, self.duration, self._command, out, err, reply.truncated)
         for notice in reply.notices:
-            if self._tell:
-                self._tell(notice)
+            if self._on_notice:
+                self._on_notice(notice)
         if reply.timed_out_after_seconds:
             raise CommandTimeoutError(self._command, reply.timed_out_after_seconds, result)
         return result
 
 
-def prepare_command(
-    connection: Connection,
-    sandbox_id: str,
-    command: CommandLine,
-    stdin: str | bytes | None,
-    env: Mapping[str, str] | None,
-    workdir: str | None,
-    timeout: Duration,
-    tell: Listener | None = None,
-) -> Execution:
-    argv = None if isinstance(command, str) else [os.fspath(word) for word in command]
-    text = str(command) if argv is None else shlex.join(argv)
-    fields = {
-        "sandbox_id": sandbox_id,
-        "command": text if argv is None else None,
-        "argv": argv,
-        "stdin_bytes": stdin.encode(errors="surrogateescape") if isinstance(stdin, str) else stdin,
-        "env": checked_environment(env),
-        "workdir": workdir,
-        "timeout": duration(timeout),
-    }
-    return RemoteExecution(connection, "Exec", text, fields, tell)
-
-
 class RemoteSession(SessionWrapper):
-    def __init__(self, connection: Connection, session: Session, tell: Listener | None = None) -> None:
-        self.id, self.sandbox_id, self.shell = session.id, session.sandbox_id, session.shell
-        self._connection, self._known, self._tell = connection, session, tell
+    def __init__(self, connection: Connection, session: Session, on_notice: _OnNotice = None) -> None:
+        super().__init__(session)
+        self._connection, self._on_notice = connection, on_notice
 
-    @property
-    def status(self) -> SessionStatus:
-        return self.info.status
-
-    @property
-    def info(self) -> Session:
-        if self._known.status is SessionStatus.ACTIVE:
-            try:
-                self._known = session_from(self._connection.call("GetSession", session_id=self.id))
-            except SessionNotFoundError:
-                self.mark_closed()
-        return self._known
-
-    def prepare(self, command: str, timeout: Duration = None) -> Execution:
-        if self._known.status is SessionStatus.CLOSED:
+    def prepare(self, command: str, timeout: Duration = None) -> RemoteCommand:
+        if self._info.status is SessionStatus.CLOSED:
             raise SessionClosedError(self.id)
         fields = {"session_id": self.id, "command": command, "timeout": duration(timeout)}
-        return RemoteExecution(self._connection, "SessionExec", command, fields, self._tell)
+        return RemoteCommand(self._connection, "SessionExec", command, fields, self._on_notice)
 
     def close(self) -> None:
-        if self._known.status is SessionStatus.ACTIVE:
+        if self._info.status is SessionStatus.ACTIVE:
             with suppress(SessionNotFoundError):
                 self._connection.call("DestroySession", session_id=self.id)
-            self.mark_closed()
+            self._mark_closed()
 
-    def mark_closed(self) -> None:
-        closed_at = self._known.closed_at or datetime.now(UTC)
-        self._known = replace(self._known, status=SessionStatus.CLOSED, closed_at=closed_at)
+    def _refresh(self) -> None:
+        try:
+            self._info = wire.record_from(Session, self._connection.call("GetSession", session_id=self.id))
+        except SessionNotFoundError:
+            self._mark_closed()

@@ -1,4 +1,4 @@
-"""Carries an error across the wire: a status for any client, and its class and fields for ours."""
+"""Converts errors to and from the wire: a gRPC status for any client, plus class and fields for ours."""
 
 import json
 from contextlib import suppress
@@ -9,15 +9,21 @@ from grpc import StatusCode
 
 from agentboundary.errors import InputError
 from agentboundary.sandbox import errors
+from agentboundary.sandbox.types import CommandTimeoutError
 from agentboundary.text import printable
 
 DETAILS_KEY = "agentboundary-error-bin"
 USER_AGENT = "agentboundary"  # only our client is sent the details, which can outgrow what others accept
 _MAX_LISTED = 1000
+_CLASSES = {
+    kind.__name__: kind
+    for kind in (*vars(errors).values(), CommandTimeoutError)
+    if isinstance(kind, type) and issubclass(kind, errors.SandboxError)
+}
 
 
-class Refused(errors.SandboxError):
-    """An error that has no class of its own, only a status."""
+class StatusError(errors.SandboxError):
+    """An error that is told apart only by its gRPC status."""
 
     def __init__(self, code: StatusCode, message: str) -> None:
         super().__init__(message, grpc_code=code)
@@ -29,7 +35,7 @@ _CODES: dict[type[Exception], StatusCode] = {
     errors.CodebaseNotFoundError: StatusCode.NOT_FOUND,
     errors.SessionNotFoundError: StatusCode.NOT_FOUND,
     errors.FileNotFoundError: StatusCode.NOT_FOUND,
-    errors.CommandTimeoutError: StatusCode.DEADLINE_EXCEEDED,
+    CommandTimeoutError: StatusCode.DEADLINE_EXCEEDED,
     errors.PermissionDeniedError: StatusCode.PERMISSION_DENIED,
     errors.ResourceLimitExceededError: StatusCode.RESOURCE_EXHAUSTED,
     errors.CommitConflictError: StatusCode.ABORTED,
@@ -38,13 +44,13 @@ _CODES: dict[type[Exception], StatusCode] = {
 
 
 def status_of(error: Exception) -> StatusCode:
-    if isinstance(error, Refused) and isinstance(error.grpc_code, StatusCode):
+    if isinstance(error, StatusError) and isinstance(error.grpc_code, StatusCode):
         return error.grpc_code
     return next((code for kind, code in _CODES.items() if isinstance(error, kind)), StatusCode.INTERNAL)
 
 
 def details_of(error: Exception) -> dict[str, Any]:
-    if type(error).__module__ != errors.__name__:
+    if type(error) not in _CLASSES.values():
         return {}
     fields = {
         name: value[:_MAX_LISTED] if isinstance(value, list) else value
@@ -55,14 +61,13 @@ def details_of(error: Exception) -> dict[str, Any]:
 
 
 def error_from(failure: grpc.RpcError, endpoint: str) -> errors.SandboxError:
-    """The error that the server's sandbox raised, as far as the reply tells."""
+    """Rebuilds the error that the server raised, as far as the reply describes it."""
     code, message = failure.code(), printable(failure.details() or "")
     details: dict[str, Any] = {}
     with suppress(KeyError, ValueError, TypeError):
         details = dict(json.loads(dict[str, Any](failure.trailing_metadata() or ())[DETAILS_KEY]))  # type: ignore[arg-type]
-    kind = getattr(errors, str(details.pop("error", "")), None)
     error: errors.SandboxError
-    if isinstance(kind, type) and issubclass(kind, errors.SandboxError):
+    if kind := _CLASSES.get(str(details.pop("error", ""))):
         error = kind.__new__(kind)
         errors.SandboxError.__init__(error, message)
         vars(error).update(details)

@@ -17,9 +17,9 @@ from agentboundary.remote import trees
 from agentboundary.remote.connection import Connection
 from agentboundary.sandbox.changes.compare import Change, within
 from agentboundary.sandbox.changes.review import explained, refuse_conflicts, relative_path
-from agentboundary.sandbox.creation import Plan
 from agentboundary.sandbox.errors import SandboxError
 from agentboundary.sandbox.filesystem.git_layout import files_git_runs
+from agentboundary.sandbox.options import SandboxOptions
 from agentboundary.sandbox.project import PROJECT_FILE
 from agentboundary.sandbox.settings import StrPath
 from agentboundary.text import printable
@@ -29,7 +29,7 @@ _FORBIDDEN = "a sandbox may not change it in this folder"
 
 class LocalCopy:
     def __init__(
-        self, connection: Connection, codebase_id: str, plan: Plan, protect: Iterable[StrPath]
+        self, connection: Connection, codebase_id: str, plan: SandboxOptions, protect: Iterable[StrPath]
     ) -> None:
         root = self.root = plan.root
         self._rules, self._guard_git = PathRules(plan.rules), plan.guard_git

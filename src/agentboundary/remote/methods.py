@@ -18,7 +18,7 @@ class Method(NamedTuple):
 
     @property
     def shape(self) -> str:
-        """gRPC's word for it, such as unary_stream."""
+        """gRPC's name for this kind of call, such as unary_stream."""
         return "_".join(
             "stream" if streams else "unary" for streams in (self.takes_stream, self.gives_stream)
         )

@@ -13,13 +13,13 @@ from agentboundary.sandbox.changes.review import relative_path
 from agentboundary.sandbox.errors import InvalidConfigurationError
 from agentboundary.text import printable
 
-MAX_PATH_BYTES = 3900
-MAX_NAME_BYTES = 255
-MAX_DEPTH = 128
+_MAX_PATH_BYTES = 3900
+_MAX_NAME_BYTES = 255
+_MAX_DEPTH = 128
 
 
 class Incoming(NamedTuple):
-    """`content` must be used up before the next entry is asked for."""
+    """A received file, link or folder. Use up `content` before asking for the next."""
 
     path: str
     mode: int
@@ -29,19 +29,24 @@ class Incoming(NamedTuple):
 def checked_path(path: str) -> str:
     names = os.fsencode(path).split(b"/")
     if (
-        len(names) > MAX_DEPTH
-        or max(map(len, names)) > MAX_NAME_BYTES
-        or sum(map(len, names)) > MAX_PATH_BYTES
+        len(names) > _MAX_DEPTH
+        or max(map(len, names)) > _MAX_NAME_BYTES
+        or sum(map(len, names)) > _MAX_PATH_BYTES
     ):
         raise InvalidConfigurationError(
-            f"{printable(path, 80)}: a path has at most {MAX_PATH_BYTES:,} bytes and {MAX_DEPTH} names, "
-            f"and a name {MAX_NAME_BYTES} bytes"
+            f"{printable(path, 80)}: a path has at most {_MAX_PATH_BYTES:,} bytes and {_MAX_DEPTH} names, "
+            f"and a name {_MAX_NAME_BYTES} bytes"
         )
     return relative_path(path)
 
 
+def chosen_paths(request: pb.ChangesRequest) -> list[str] | None:
+    """Returns the workspace paths that a request names, or None for all."""
+    return [relative_path(path) for path in (*request.paths, *map(os.fsdecode, request.paths_bytes))] or None
+
+
 def send(root: Folder, paths: Iterable[str]) -> Iterator[pb.TreeChunk]:
-    """Leaves out what is missing, and sockets, pipes and devices."""
+    """Packs the paths into chunks. Leaves out what is missing, and sockets, pipes and devices."""
     chunk, size = pb.TreeChunk(), 0
     for path in paths:
         for entry in _entries(root, path):
@@ -107,14 +112,14 @@ def stage(entry: Incoming, staging: Folder, *, durably: bool) -> str:
 
 
 def install(root: Folder, path: str, staging: Folder, name: str) -> None:
-    """Replaces a link at `path`, and never writes through it."""
+    """Renames a staged file to `path`. A link there is replaced, never written through."""
     above, _, last = path.rpartition("/")
     with root.enter(above) as parent:
         os.rename(name, last, src_dir_fd=staging.fd, dst_dir_fd=parent.fd)
 
 
 def make_folders(root: Folder, path: str) -> int:
-    """Returns how many were missing."""
+    """Creates the folder and its parents. Returns how many were missing."""
     with contextlib.suppress(FileNotFoundError), root.enter(path):
         return 0
     made, above = 0, ""
@@ -127,6 +132,6 @@ def make_folders(root: Folder, path: str) -> int:
 
 
 def set_folder_mode(root: Folder, path: str, mode: int) -> None:
-    """Its owner keeps full access, or what it holds could not be written."""
+    """Sets the mode, but keeps the owner's full access so that its files can still be written."""
     with Folder(root.open(path, os.O_DIRECTORY)) as folder:
         os.fchmod(folder.fd, mode & 0o777 | stat.S_IRWXU)

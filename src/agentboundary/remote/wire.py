@@ -1,30 +1,22 @@
 """Converts between the sandbox's own values and the messages of sandbox.proto."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import fields
 from datetime import UTC, datetime
 from enum import StrEnum
-from typing import Any, TypeVar
+from typing import IO, Any, TypeVar
 
 from agentboundary._io.folder import FileState
 from agentboundary.policy.paths import PatternType, Permission, PermissionRule
 from agentboundary.remote import sandbox_pb2 as pb
 from agentboundary.remote.methods import PIECE_BYTES
-from agentboundary.sandbox.changes.compare import Change
+from agentboundary.sandbox import Change
 from agentboundary.sandbox.errors import InvalidConfigurationError
-from agentboundary.sandbox.types import (
-    Codebase,
-    FileInfo,
-    ResourceLimits,
-    RuntimeType,
-    SandboxInfo,
-    SandboxStatus,
-    Session,
-    SessionStatus,
-)
+from agentboundary.sandbox.types import ResourceLimits, RuntimeType, SandboxStatus, Session, SessionStatus
 
-Choice = TypeVar("Choice", bound=StrEnum)
+_Enum = TypeVar("_Enum", bound=StrEnum)
+_Record = TypeVar("_Record")
 
 # Each enum's members in the order of their numbers. The first stands for "unspecified".
 _NUMBERED: dict[type[StrEnum], list[Any]] = {
@@ -36,18 +28,18 @@ _NUMBERED: dict[type[StrEnum], list[Any]] = {
 }
 
 
-def number(choice: StrEnum) -> Any:
-    return _NUMBERED[type(choice)].index(choice, 1)
+def number(member: StrEnum) -> Any:
+    return _NUMBERED[type(member)].index(member, 1)
 
 
-def choice(kind: type[Choice], value: int) -> Choice:
+def enum_from(kind: type[_Enum], value: int) -> _Enum:
     if not 0 <= value < len(_NUMBERED[kind]):
         raise InvalidConfigurationError(f"{value} is not a {kind.__name__}")
     return kind(_NUMBERED[kind][value])
 
 
 def text(path: str) -> str:
-    """A file name as a message can hold it: bytes that are not UTF-8 are spelt out."""
+    """Escapes the bytes of a file name that are not UTF-8, which a message cannot hold."""
     return os.fsencode(path).decode(errors="backslashreplace")
 
 
@@ -55,7 +47,12 @@ def pieces(data: bytes, size: int = PIECE_BYTES) -> Iterator[bytes]:
     return (data[start : start + size] for start in range(0, len(data), size))
 
 
-def moment(message: Any, field: str) -> datetime | None:
+def file_chunks(file: IO[bytes]) -> Iterator[pb.FileChunk]:
+    while data := file.read(PIECE_BYTES):
+        yield pb.FileChunk(data=data)
+
+
+def time_from(message: Any, field: str) -> datetime | None:
     found: datetime | None = getattr(message, field).ToDatetime(UTC) if message.HasField(field) else None
     return found
 
@@ -72,7 +69,7 @@ def rule_message(rule: PermissionRule) -> pb.PermissionRule:
 
 
 def rule_from(message: pb.PermissionRule) -> PermissionRule:
-    permission, kind = choice(Permission, message.permission), choice(PatternType, message.type)
+    permission, kind = enum_from(Permission, message.permission), enum_from(PatternType, message.type)
     return PermissionRule(
         message.pattern, permission, kind, message.priority, message.exact, message.unless or None
     )
@@ -82,38 +79,30 @@ def limits_from(message: pb.ResourceLimits) -> ResourceLimits:
     return ResourceLimits(**{f.name: getattr(message, f.name) or None for f in fields(ResourceLimits)})
 
 
-def sandbox_from(message: pb.Sandbox) -> SandboxInfo:
-    return SandboxInfo(
-        message.id,
-        message.codebase_id,
-        choice(SandboxStatus, message.status),
-        [rule_from(rule) for rule in message.permissions],
-        dict(message.labels),
-        choice(RuntimeType, message.runtime),
-        message.image or None,
-        limits_from(message.resources),
-        *(moment(message, field) for field in ("created_at", "started_at", "stopped_at", "expires_at")),
-    )
+def record_from(kind: type[_Record], message: Any) -> _Record:
+    """Fills a dataclass of types.py from the message's fields of the same names."""
+
+    def value(name: str, annotation: Any) -> Any:
+        found = getattr(message, name)
+        if annotation in _NUMBERED:
+            return enum_from(annotation, found)
+        if name.endswith("_at"):
+            return time_from(message, name)
+        return _CONVERTERS[name](found) if name in _CONVERTERS else found
+
+    return kind(*(value(field.name, field.type) for field in fields(kind)))  # type: ignore[arg-type]
 
 
-def codebase_from(message: pb.Codebase) -> Codebase:
-    times = moment(message, "created_at"), moment(message, "updated_at")
-    return Codebase(message.id, message.name, message.owner_id, message.size, message.file_count, *times)
-
-
-def file_from(message: pb.FileInfo) -> FileInfo:
-    return FileInfo(message.path, message.name, message.is_dir, message.size, moment(message, "modified_at"))
+_CONVERTERS: dict[str, Callable[[Any], Any]] = {
+    "permissions": lambda rules: list(map(rule_from, rules)),
+    "labels": dict,
+    "image": lambda image: image or None,
+    "resources": limits_from,
+}
 
 
 def session_message(session: Session) -> pb.Session:
     return pb.Session(**vars(session) | {"status": number(session.status)})
-
-
-def session_from(message: pb.Session) -> Session:
-    times = moment(message, "created_at"), moment(message, "closed_at")
-    return Session(
-        message.id, message.sandbox_id, choice(SessionStatus, message.status), message.shell, *times
-    )
 
 
 def changes_message(changes: list[Change]) -> pb.Changes:

@@ -8,7 +8,8 @@ with Sandbox.from_local("./project", preset="development") as sandbox:
 import importlib
 from typing import Any
 
-# Imported on first use, since the filesystem's process needs none of it. __init__.pyi has the types.
+# Each name is imported on first use, since the filesystem daemon needs none of them. That also lets this
+# table export from sdk/ and remote/, which no module of this package imports. __init__.pyi has the types.
 _NAMES = {
     "policy.paths": "PatternType Permission PermissionRule",
     "policy.presets": (
@@ -16,24 +17,25 @@ _NAMES = {
         "PRESET_VIEW_ONLY PRESETS extend_preset get_preset get_preset_dicts list_presets "
         "register_preset"
     ),
-    "sandbox.asynchronous": "AsyncExecStream AsyncSandbox AsyncSessionWrapper",
+    "sdk.asynchronous": "AsyncExecStream AsyncSandbox AsyncSessionWrapper",
     "sandbox.changes.compare": "Change",
     "sandbox.commands.execution": "ExecStream",
-    "sandbox.core": "Sandbox",
+    "sdk.sandbox": "Sandbox",
     "sandbox.errors": (
-        "CodebaseError CodebaseNotFoundError CommandExecutionError CommandTimeoutError "
+        "CodebaseError CodebaseNotFoundError CommandExecutionError "
         "CommitConflictError ConnectionError FileNotFoundError InvalidConfigurationError "
         "PermissionDeniedError ResourceLimitExceededError SandboxError SandboxNotFoundError "
         "SandboxNotRunningError SandboxUnavailableError SessionClosedError SessionError "
         "SessionNotFoundError UploadError"
     ),
-    "remote.async_client": "AsyncSandboxClient",
+    "sdk.async_client": "AsyncSandboxClient",
     "remote.client": "SandboxClient",
+    "sandbox.explanation": "Access",
     "sandbox.runtimes": "unavailable_reason",
-    "sandbox.sessions": "SessionWrapper",
+    "sandbox.workspace": "SessionWrapper",
     "sandbox.types": (
-        "Chunk Codebase ExecResult FileInfo Refusal ResourceLimits RuntimeType SandboxInfo "
-        "SandboxStatus Session SessionStatus UploadResult"
+        "Chunk Codebase CommandTimeoutError ExecResult FileInfo Refusal ResourceLimits RuntimeType "
+        "SandboxInfo SandboxStatus Session SessionStatus UploadResult"
     ),
     "sandbox.utilities": (
         "count_files generate_codebase_name generate_owner_id human_readable_size "
@@ -41,13 +43,13 @@ _NAMES = {
     ),
 }
 _HOMES = {name: module for module, names in _NAMES.items() for name in names.split()}
-__all__ = [name for name, home in _HOMES.items() if "remote" not in home]  # those need the [server] extra
+__all__ = [name for name, home in _HOMES.items() if "client" not in home]  # those need the [server] extra
 
 
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    if _HOMES[name] in ("sandbox.core", "sandbox.asynchronous"):
+    if _HOMES[name] in ("sdk.sandbox", "sdk.asynchronous"):
         importlib.import_module(f"{__name__}.runtimes").require_linux()
     value = globals()[name] = getattr(importlib.import_module(f"agentboundary.{_HOMES[name]}"), name)
     return value

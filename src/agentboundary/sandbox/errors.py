@@ -1,16 +1,10 @@
-"""What can go wrong in a sandbox, by cause."""
-
-from __future__ import annotations
+"""The sandbox's errors. `CommandTimeoutError` is in types.py, beside the result that it holds."""
 
 import builtins
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 from agentboundary.errors import AgentBoundaryError, InputError
 from agentboundary.text import printable
-
-if TYPE_CHECKING:
-    from agentboundary.sandbox.types import ExecResult
 
 
 class SandboxError(AgentBoundaryError):
@@ -50,18 +44,6 @@ class SandboxNotRunningError(SandboxError):
         super().__init__(f"Sandbox {sandbox_id} is {current_status}, not running")
         self.sandbox_id = sandbox_id
         self.current_status = current_status
-
-
-class CommandTimeoutError(SandboxError):
-    """The command was killed at its time limit. What it had printed is kept."""
-
-    def __init__(self, command: str, timeout_seconds: float, result: ExecResult | None = None) -> None:
-        super().__init__(f"Stopped after {timeout_seconds:g} s: {printable(command, 200)}")
-        self.command = command
-        self.timeout_seconds = timeout_seconds
-        self.result = result
-        self.stdout = result.stdout if result else ""
-        self.stderr = result.stderr if result else ""
 
 
 class CommandExecutionError(SandboxError):

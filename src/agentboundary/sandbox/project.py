@@ -1,24 +1,28 @@
-"""The project file. It comes with the repository, so it may take access away but needs trust to give any."""
+"""Reads agentboundary.yaml. It comes with the repository, so whatever it grants needs the user's trust."""
 
+import hashlib
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from agentboundary._io.limits import MAX_DOCUMENT_BYTES
 from agentboundary.errors import InputError
 from agentboundary.locations import config_directory
 from agentboundary.policy.path_patterns import CATCH_ALL
 from agentboundary.policy.paths import Permission, PermissionRule
-from agentboundary.policy.presets import DEFAULT_PRESET, get_preset, resolve_rules
+from agentboundary.policy.presets import DEFAULT_PRESET, get_preset
+from agentboundary.sandbox.changes.pending import DEFAULT_MAX_BYTES
 from agentboundary.sandbox.errors import InvalidConfigurationError
 from agentboundary.sandbox.filesystem.guards import LEDGER_NAMES
+from agentboundary.sandbox.runtimes.cgroups import default_limits
 from agentboundary.sandbox.settings import limits_from
 from agentboundary.sandbox.types import ResourceLimits
 
 PROJECT_FILE = "agentboundary.yaml"
-LEVELS = {
+_LEVELS = {
     "hide": Permission.NONE,
     "view": Permission.VIEW,
     "read": Permission.READ,
@@ -40,17 +44,26 @@ class Project:
     def file(self) -> Path:
         return self.root / PROJECT_FILE
 
-    def names(self, key: str) -> list[str]:
-        return list(self.values.get(key, ()))
+    def names(self, key: str) -> tuple[str, ...]:
+        return tuple(self.values.get(key, ()))
+
+    def rules_with(self, own: list[PermissionRule]) -> list[PermissionRule]:
+        """Adds the caller's rules to the file's. Of two with the same pattern, the caller's stays."""
+        replaced = {rule.parse() for rule in own}
+        return [*(rule for rule in self.rules if rule.parse() not in replaced), *own]
 
     def trust(self) -> None:
-        """Holds for this content in this folder, until either changes."""
-        self._mark().parent.parent.mkdir(0o700, parents=True, exist_ok=True)
-        self._mark().parent.mkdir(0o700, exist_ok=True)
-        self._mark().write_bytes(os.fsencode(self.file) + b"\n")
+        """Records that the user accepts this content in this folder."""
+        self._trust_marker().parent.parent.mkdir(0o700, parents=True, exist_ok=True)
+        self._trust_marker().parent.mkdir(0o700, exist_ok=True)
+        self._trust_marker().write_bytes(os.fsencode(self.file) + b"\n")
 
     def require_trust(self, preset_rules: list[PermissionRule] | None, own: list[PermissionRule]) -> None:
-        if self.values and (grants := list(self.grants(preset_rules, own))) and not self._mark().exists():
+        if (
+            self.values
+            and (grants := list(self.grants(preset_rules, own)))
+            and not self._trust_marker().exists()
+        ):
             raise InvalidConfigurationError(
                 f"{self.file} asks for more than you have granted: {'; '.join(grants)}.\n"
                 "If you have read it and agree, run this in its folder: agentboundary sandbox trust\n"
@@ -58,7 +71,7 @@ class Project:
             )
 
     def grants(self, preset_rules: list[PermissionRule] | None, own: list[PermissionRule]) -> Iterator[str]:
-        """What the file would add to the caller's choice of preset (None: no choice) and the caller's rules."""
+        """Describes what the file grants beyond the caller's preset (None if not chosen) and rules."""
         for key in _BEYOND_THE_WORKSPACE:
             if value := self.values.get(key):
                 yield f"{key}: {value if isinstance(value, str) else ', '.join(value)}"
@@ -74,9 +87,6 @@ class Project:
             elif rule.permission is not Permission.NONE and self._reveals_ledger(rule):
                 yield f"{rule}, which may reveal a ledger"
         if self.limits:
-            from agentboundary.sandbox.changes.pending import DEFAULT_MAX_BYTES
-            from agentboundary.sandbox.runtimes.cgroups import default_limits
-
             for name, default in (default_limits() | {"pending_bytes": DEFAULT_MAX_BYTES}).items():
                 if self.limits.get(name, 0) > default:
                     yield f"{name} above the default of {default:,}"
@@ -85,20 +95,17 @@ class Project:
         names = (re.sub(r"\[(.)\]", r"\1", segment) for segment in rule.parse().segments)
         return rule.parse().literal and holds_ledger(self.root.joinpath(*names))
 
-    def _mark(self) -> Path:
-        import hashlib
-
+    def _trust_marker(self) -> Path:
         digest = hashlib.sha256(os.fsencode(self.root) + b"\0" + self.content).hexdigest()
         return config_directory() / "trusted-projects" / digest
 
 
 def load_project(root: Path) -> Project:
-    """An empty project if there is no file."""
+    """Reads and checks the folder's project file. Without one, the project is empty."""
     file = root / PROJECT_FILE
     if not os.path.lexists(file):
         return Project(root)
-    from agentboundary._io.limits import MAX_DOCUMENT_BYTES
-    from agentboundary.receipt.documents import parse_document
+    from agentboundary.receipt.documents import parse_document  # the parser is slow to import
 
     # The target of a link could be something that a sandbox may write.
     if file.is_symlink() or not file.is_file() or file.stat().st_size > MAX_DOCUMENT_BYTES:
@@ -111,7 +118,7 @@ def load_project(root: Path) -> Project:
         limits = ResourceLimits.from_dict(limits_from(values.get("limits", {}))).to_dict()
         get_preset(values.get("preset", DEFAULT_PRESET))
         if values.get("allow_hosts"):
-            from agentboundary.sandbox.network.hosts import AllowList
+            from agentboundary.sandbox.network.hosts import AllowList  # takes 2 ms to import
 
             AllowList(values["allow_hosts"])
         return Project(root, content, values, rules_from(values), limits)
@@ -124,19 +131,10 @@ def holds_ledger(folder: Path) -> bool:
 
 
 def rules_from(given: Mapping[str, Any]) -> list[PermissionRule]:
-    """From lists of patterns under the names that the command line and the project file use."""
+    """Makes rules from the `hide`, `view`, `read` and `write` lists of the command line or project file."""
     return [
-        PermissionRule(pattern, level) for key, level in LEVELS.items() for pattern in given.get(key) or ()
+        PermissionRule(pattern, level) for key, level in _LEVELS.items() for pattern in given.get(key) or ()
     ]
-
-
-def combine_rules(
-    preset: str | None, project: Project, own: Iterable[PermissionRule]
-) -> list[PermissionRule]:
-    """Of rules with the same pattern, the caller's replaces the file's, which replaces the preset's."""
-    own = list(own)
-    replaced = {rule.parse() for rule in own}
-    return resolve_rules(preset, [*(rule for rule in project.rules if rule.parse() not in replaced), *own])
 
 
 def _loosens(rule: PermissionRule, kept: PermissionRule) -> bool:

@@ -1,9 +1,9 @@
-"""What a sandbox was asked to be, apart from its rules. It is stored with the pending changes."""
+"""The settings that are stored with a sandbox, and the checks and parsers for their values."""
 
 import os
 import re
-from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass, field, fields
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, fields
 from datetime import timedelta
 from pathlib import Path
 from typing import Any, Self
@@ -22,36 +22,38 @@ _UNITS = {"": 0, "k": 10, "m": 20, "g": 30, "t": 40}
 
 @dataclass(frozen=True)
 class Settings:
-    """The values of environment variables are left out, since they may be secrets."""
+    """The `metadata` of pending.json. It holds no values of variables, since they may be secrets."""
 
     ledger: str
     runtime: str = RuntimeType.BWRAP
     image: str | None = None
-    resources: dict[str, Any] = field(default_factory=dict)
-    mounts: list[str] = field(default_factory=list)
-    allow_hosts: list[str] = field(default_factory=list)
-    passed_variables: list[str] = field(default_factory=list)
-    tools: list[str] = field(default_factory=list)
-    labels: dict[str, str] = field(default_factory=dict)
+    resources: Mapping[str, Any] = field(default_factory=dict)
+    mounts: Sequence[str] = ()
+    allow_hosts: Sequence[str] = ()
+    passed_variables: Sequence[str] = ()
+    tools: Sequence[str] = ()
+    labels: Mapping[str, str] = field(default_factory=dict)
     owner_id: str | None = None
     codebase_name: str | None = None
     actor: str | dict[str, str] | None = None
     agent: dict[str, str] | None = None
 
     def __post_init__(self) -> None:
-        if self.runtime not in list(RuntimeType):
-            raise InvalidConfigurationError(
-                f"The runtime is one of {', '.join(RuntimeType)}, not {self.runtime!r}"
-            )
-        if self.image and self.runtime != RuntimeType.DOCKER:
+        if runtime_type(self.runtime) is not RuntimeType.DOCKER and self.image:
             raise InvalidConfigurationError("An image needs the docker runtime")
 
     @property
     def limits(self) -> ResourceLimits:
         return ResourceLimits.from_dict(self.resources)
 
+    def environment(self, env: Mapping[str, str] | None) -> dict[str, str]:
+        """Adds `env` to the variables that are passed in from this process."""
+        return {name: os.environ[name] for name in self.passed_variables if name in os.environ} | {
+            **(env or {})
+        }
+
     def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
+        return {setting.name: getattr(self, setting.name) for setting in fields(Settings)}
 
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any]) -> Self:
@@ -60,19 +62,25 @@ class Settings:
         return cls(**stored)
 
 
-def listed(values: Iterable[StrPath] | StrPath | None) -> list[str]:
-    """One value counts as a list of one, not as its letters."""
+def runtime_type(name: str) -> RuntimeType:
+    if name not in list(RuntimeType):
+        raise InvalidConfigurationError(f"The runtime is one of {', '.join(RuntimeType)}, not {name!r}")
+    return RuntimeType(name)
+
+
+def as_list(values: Iterable[StrPath] | StrPath | None) -> list[str]:
+    """Lists the values as text. A single string or path gives a list of one."""
     return [os.fspath(v) for v in ([values] if isinstance(values, str | os.PathLike) else values or ())]
 
 
 def host_path(path: StrPath, start: Path | None = None) -> Path:
-    """Absolute, with `~` expanded. A relative path begins at `start`, or at the current folder."""
-    if not _suits_the_system(os.fspath(path)):
+    """Expands `~` and makes the path absolute, from `start` or else the current folder."""
+    if not _is_valid_os_text(os.fspath(path)):
         raise InvalidConfigurationError(f"'{printable(os.fspath(path), 200)}' cannot be a path")
     return Path(start or "", os.path.expanduser(path)).absolute()
 
 
-def _suits_the_system(text: str) -> bool:
+def _is_valid_os_text(text: str) -> bool:
     try:
         return b"\0" not in os.fsencode(text)
     except UnicodeError:
@@ -83,7 +91,7 @@ def checked_environment(env: Mapping[str, str] | None) -> dict[str, str]:
     for name, value in (env or {}).items():
         if not (isinstance(name, str) and re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name)):
             raise InvalidConfigurationError(f"{name!r} cannot be the name of an environment variable")
-        if not (isinstance(value, str) and _suits_the_system(value)):
+        if not (isinstance(value, str) and _is_valid_os_text(value)):
             raise InvalidConfigurationError(f"The value of {name} must be text without NUL characters")
     return dict(env or {})
 
@@ -96,7 +104,7 @@ def seconds(duration: Duration) -> float | None:
 
 
 def parse_size(size: str | int) -> int:
-    """Bytes, from 1048576, 512M or 1.5GiB. Every unit is a power of 1024."""
+    """Reads 1048576, 512M or 1.5GiB as bytes. Every unit is a power of 1024."""
     match = re.fullmatch(r"([0-9]{1,18}(?:\.[0-9]{1,6})?) ?([kmgt]?)(?:i?b)?", str(size).strip().lower())
     if not match:
         raise InvalidConfigurationError(f"'{printable(str(size), 40)}' is not a size such as 512M or 2G")
@@ -104,7 +112,7 @@ def parse_size(size: str | int) -> int:
 
 
 def limits_from(given: Mapping[str, Any]) -> dict[str, Any]:
-    """The fields of ResourceLimits, from the names that the command line and the project file use."""
+    """Turns the limits of the command line or a YAML file into the fields of ResourceLimits."""
     if (cpus := given.get("cpus")) is not None and not 0.01 <= cpus <= 100_000:
         raise InvalidConfigurationError(f"The limit on cpus is a number of cores from 0.01 up, not {cpus}")
     conversions: dict[str, tuple[str, Any]] = {

@@ -1,15 +1,22 @@
 """The values that a sandbox takes and gives."""
 
-from __future__ import annotations
-
 import math
-from collections.abc import Mapping
+import os
+import shlex
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, fields
 from datetime import datetime, timedelta
 from enum import StrEnum
-from typing import Any, Literal, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, Protocol, Self
 
-from agentboundary.sandbox.errors import CommandExecutionError, InvalidConfigurationError
+from agentboundary.sandbox.errors import CommandExecutionError, InvalidConfigurationError, SandboxError
+from agentboundary.text import printable
+
+CommandLine = str | Sequence[str]
+
+
+def new_id(prefix: str) -> str:
+    return f"{prefix}_{os.urandom(8).hex()}"
 
 
 class SandboxStatus(StrEnum):
@@ -58,10 +65,14 @@ class ResourceLimits:
             raise InvalidConfigurationError(f"Unknown limit {unknown[0]!r}. Known: {', '.join(known)}")
         return cls(**data)
 
+    @classmethod
+    def of(cls, given: Self | Mapping[str, Any] | None) -> Self:
+        return cls.from_dict(given or {}) if given is None or isinstance(given, Mapping) else given
+
 
 @dataclass(frozen=True)
 class ExecResult:
-    """What a command did. `stdout` and `stderr` are UTF-8 readings of the exact bytes."""
+    """The outcome of a command. `stdout` and `stderr` are the exact bytes, decoded as UTF-8."""
 
     stdout: str
     stderr: str
@@ -86,6 +97,18 @@ class ExecResult:
         return self
 
 
+class CommandTimeoutError(SandboxError):
+    """The command was killed at its time limit. What it had printed is kept."""
+
+    def __init__(self, command: str, timeout_seconds: float, result: ExecResult | None = None) -> None:
+        super().__init__(f"Stopped after {timeout_seconds:g} s: {printable(command, 200)}")
+        self.command = command
+        self.timeout_seconds = timeout_seconds
+        self.result = result
+        self.stdout = result.stdout if result else ""
+        self.stderr = result.stderr if result else ""
+
+
 class Chunk(bytes):
     """A piece of a command's output."""
 
@@ -95,6 +118,43 @@ class Chunk(bytes):
         chunk = super().__new__(cls, data)
         chunk.stream = stream
         return chunk
+
+
+class CommandRequest(NamedTuple):
+    """A command as the caller gave it. An `attached` one gets this process's input, output and terminal."""
+
+    command: CommandLine
+    stdin: str | bytes | None
+    env: Mapping[str, str] | None
+    workdir: str | None
+    timeout: float | timedelta | None
+    attached: bool = False
+
+    @property
+    def argv(self) -> list[str]:
+        command = self.command
+        return ["/bin/sh", "-c", command] if isinstance(command, str) else list(map(os.fspath, command))
+
+    @property
+    def text(self) -> str:
+        return self.command if isinstance(self.command, str) else shlex.join(self.argv)
+
+    @property
+    def stdin_bytes(self) -> bytes:
+        stdin = self.stdin
+        return stdin.encode(errors="surrogateescape") if isinstance(stdin, str) else bytes(stdin or b"")
+
+
+class PreparedCommand(Protocol):
+    """A command that can be run once, through `result` or `run`. Any thread may cancel it."""
+
+    duration: timedelta
+    deadline: float
+    cancelled: bool
+
+    def cancel(self) -> None: ...
+    def result(self) -> ExecResult: ...
+    def run(self, sink: Callable[[Chunk], None], on_start: Callable[[], None] = ...) -> int: ...
 
 
 class Refusal(NamedTuple):

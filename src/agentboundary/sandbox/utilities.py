@@ -9,21 +9,22 @@ from pathlib import Path
 
 from pathspec import GitIgnoreSpec
 
+from agentboundary._io.text import decode_text
 from agentboundary.sandbox.errors import InvalidConfigurationError
-from agentboundary.sandbox.settings import StrPath, listed
+from agentboundary.sandbox.settings import StrPath, as_list
 from agentboundary.text import printable
 
-DEFAULT_IGNORE_PATTERNS = (
+_DEFAULT_IGNORES = (
     *(".git", "__pycache__", "*.pyc", "*.pyo", ".DS_Store", "Thumbs.db", "node_modules", ".venv", "venv"),
     *(".env", "*.egg-info", ".tox", ".pytest_cache", ".mypy_cache", ".ruff_cache"),
 )
 
 
 def parse_ignore_file(path: StrPath) -> list[str]:
-    """The patterns in a file like .gitignore; none if it is missing."""
+    """Returns the patterns in a file like .gitignore, or none if it is missing."""
     if not os.path.isfile(path):
         return []
-    lines = Path(path).read_text("utf-8-sig", errors="surrogateescape").splitlines()
+    lines = decode_text(Path(path).read_bytes(), "surrogateescape").splitlines()
     return [line.strip() for line in lines if line.strip() and not line.startswith("#")]
 
 
@@ -33,7 +34,7 @@ def walk_directory(
     include_default_ignores: bool = True,
     max_file_size: int = 50 * 2**20,
 ) -> Iterator[tuple[str, bytes]]:
-    """The relative path and content of each plain file that is not ignored. Links are never followed."""
+    """Yields the relative path and content of each plain file that is not ignored. Follows no link."""
     for name, entry in _files(path, ignore_patterns, include_default_ignores):
         if entry.stat().st_size <= max_file_size:
             yield name, Path(entry).read_bytes()
@@ -43,7 +44,7 @@ def walk_directory(
 
 
 def count_files(path: StrPath, ignore_patterns: Iterable[str] | None = None) -> tuple[int, int]:
-    """The number of files that are not ignored, and their size in bytes."""
+    """Returns the number of files that are not ignored, and their size in bytes."""
     sizes = [entry.stat().st_size for _, entry in _files(path, ignore_patterns, True)]
     return len(sizes), sum(sizes)
 
@@ -72,9 +73,7 @@ def _files(
         raise InvalidConfigurationError(f"{printable(str(root))} is not a folder")
     lines = [*parse_ignore_file(root / ".gitignore"), *parse_ignore_file(root / ".sandboxignore")]
     # Later lines win, so a `!` in the repository's files cannot bring back what the caller left out.
-    ignored = GitIgnoreSpec.from_lines(
-        [*lines, *(DEFAULT_IGNORE_PATTERNS if defaults else ()), *listed(patterns)]
-    )
+    ignored = GitIgnoreSpec.from_lines([*lines, *(_DEFAULT_IGNORES if defaults else ()), *as_list(patterns)])
     folders = [""]
     while folders:
         folder = folders.pop()

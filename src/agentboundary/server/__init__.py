@@ -1,1 +1,3 @@
-"""`agentboundary serve`: one service over the embedded sandbox, with gRPC and REST as its transports."""
+"""Private. `agentboundary serve`: one service over local sandboxes, with gRPC and REST as its transports."""
+
+__all__: list[str] = []

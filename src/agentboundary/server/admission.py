@@ -1,4 +1,4 @@
-"""Turns a client's wish for a sandbox into the embedded sandbox's options, as far as the operator allows."""
+"""Checks a client's request for a sandbox against what the operator allows, and builds its options."""
 
 from datetime import timedelta
 from pathlib import Path
@@ -6,55 +6,71 @@ from typing import Any
 
 from grpc import StatusCode
 
+from agentboundary.policy.paths import PermissionRule
 from agentboundary.policy.presets import PRESET_FULL_ACCESS
 from agentboundary.remote import sandbox_pb2 as pb
 from agentboundary.remote import wire
-from agentboundary.remote.failures import Refused
+from agentboundary.remote.failures import StatusError
 from agentboundary.sandbox import errors
 from agentboundary.sandbox.network.hosts import Authority, parse_pattern
-from agentboundary.sandbox.types import ResourceLimits, RuntimeType
-from agentboundary.server import grants
+from agentboundary.sandbox.options import SandboxOptions, build_options
+from agentboundary.sandbox.types import ResourceLimits, RuntimeType, new_id
+from agentboundary.server import agentfense_rules
 from agentboundary.server.config import Config
+from agentboundary.server.data_folder import DataFolder
 from agentboundary.text import printable
 
-MAX_DESCRIPTION_BYTES = 256 * 2**10
+_MAX_DESCRIPTION_BYTES = 256 * 2**10
 _AGENT_KEYS = ("framework", "framework_version", "model", "model_version")
 _MAX_SCRATCH_FOLDERS = 64
 _LONGEST_SECONDS = 10**9
 
 
-def sandbox_options(request: pb.CreateSandboxRequest, config: Config) -> dict[str, Any]:
-    if request.ByteSize() > MAX_DESCRIPTION_BYTES:
-        raise errors.ResourceLimitExceededError("bytes of rules and labels", MAX_DESCRIPTION_BYTES)
+def sandbox_options(
+    request: pb.CreateSandboxRequest, owner: str, config: Config, data: DataFolder
+) -> SandboxOptions:
+    if request.ByteSize() > _MAX_DESCRIPTION_BYTES:
+        raise errors.ResourceLimitExceededError("bytes of rules and labels", _MAX_DESCRIPTION_BYTES)
     if len(request.scratch) > _MAX_SCRATCH_FOLDERS:
         raise errors.ResourceLimitExceededError("scratch folders", _MAX_SCRATCH_FOLDERS)
-    return {
-        **_rules(request),
-        **host_access(request, config),
-        "resources": _limits(request, config),
-        "scratch": list(request.scratch),
-        "labels": dict(request.labels),
-        "agent": _agent(request),
-    }
+    (preset, rules), sandbox_id = _rules(request), new_id("sb")
+    runtime = wire.enum_from(RuntimeType, request.runtime)
+    if runtime is RuntimeType.DOCKER:  # stored with the request, so that each start checks the same image
+        request.image = request.image or next(iter(config.allow_images), "")
+    check_host_access(request, config)
+    return build_options(
+        data.codebases / request.codebase_id,
+        preset,
+        rules,
+        runtime,
+        request.image or None,
+        _limits(request, config),
+        labels=request.labels,
+        auto_start=False,
+        ledger=data.ledgers / sandbox_id,
+        mounts=request.mounts,
+        allow_hosts=request.allow_hosts,
+        scratch=request.scratch,
+        protect=config.private_paths,
+        actor=owner,
+        agent=_agent(request),
+        project_file=False,
+        home=data.sandboxes,
+        sandbox_id=sandbox_id,
+    )
 
 
-def host_access(request: pb.CreateSandboxRequest, config: Config) -> dict[str, Any]:
-    """Checked again at each start, since the operator may have withdrawn something."""
-    runtime, image = wire.choice(RuntimeType, request.runtime), request.image
-    if runtime is RuntimeType.DOCKER:
-        image = image or next(iter(config.allow_images), "")
-        if image not in config.allow_images:
-            raise _not_allowed("--allow-image", image or "Docker")
+def check_host_access(request: pb.CreateSandboxRequest, config: Config) -> None:
+    """Refuses an image, host or mount that is not allowed. Runs at each start, since that may change."""
+    if request.runtime == wire.number(RuntimeType.DOCKER) and request.image not in config.allow_images:
+        raise _not_allowed("--allow-image", request.image or "Docker")
     for host in request.allow_hosts:
         if not any(_covers(allowed, parse_pattern(host)) for allowed in config.allow_hosts):
             raise _not_allowed("--allow-host", host)
-    mounts = [_mount(text, config) for text in request.mounts]
-    return {
-        "runtime": runtime,
-        "image": image or None,
-        "mounts": mounts,
-        "allow_hosts": list(request.allow_hosts),
-    }
+    for mount in request.mounts:
+        # A path below a listed one could be swapped for a link between this check and the mount.
+        if Path(mount) not in config.allow_mounts:
+            raise _not_allowed("--allow-mount", mount)
 
 
 def lifetime(request: pb.CreateSandboxRequest, config: Config) -> timedelta | None:
@@ -72,17 +88,17 @@ def seconds_in(message: Any, field: str) -> float | None:
     return min(seconds, _LONGEST_SECONDS) or None
 
 
-def _rules(request: pb.CreateSandboxRequest) -> dict[str, Any]:
+def _rules(request: pb.CreateSandboxRequest) -> tuple[str | None, list[PermissionRule]]:
     if not request.permissions:
-        return {"preset": request.preset or None, "permissions": list(map(wire.rule_from, request.rules))}
+        return request.preset or None, list(map(wire.rule_from, request.rules))
     if request.preset or request.rules:
         raise errors.InvalidConfigurationError(
             "Give permissions, or else preset and rules: they rank differently"
         )
     if any(rule.exact or rule.unless for rule in request.permissions):
         raise errors.InvalidConfigurationError("exact and unless are for rules, not for permissions")
-    rules = grants.translate(map(wire.rule_from, request.permissions))
-    return {"preset": PRESET_FULL_ACCESS if grants.grants_everything(rules) else None, "permissions": rules}
+    rules = agentfense_rules.translate(map(wire.rule_from, request.permissions))
+    return PRESET_FULL_ACCESS if agentfense_rules.grants_everything(rules) else None, rules
 
 
 def _agent(request: pb.CreateSandboxRequest) -> dict[str, str]:
@@ -100,21 +116,14 @@ def _limits(request: pb.CreateSandboxRequest, config: Config) -> ResourceLimits:
     return ResourceLimits(**asked)
 
 
-def _mount(text: str, config: Config) -> Path:
-    """Only a listed path itself. One below it could be swapped for a link between the check and the mount."""
-    if Path(text) not in config.allow_mounts:
-        raise _not_allowed("--allow-mount", text)
-    return Path(text)
-
-
 def _covers(allowed: Authority, asked: Authority) -> bool:
     is_wildcard = allowed.host.startswith("*")
     same_host = asked.host.endswith(allowed.host[1:]) if is_wildcard else asked.host == allowed.host
-    # A listed address opens a private network, which no wildcard does.
+    # Asking for an address can open a private network, so no wildcard covers one.
     is_address = ":" in asked.host or asked.host.replace(".", "").isdigit()
     return same_host and allowed.port in (None, asked.port) and not (is_wildcard and is_address)
 
 
-def _not_allowed(option: str, wish: str) -> Refused:
-    message = f"This server does not allow {printable(wish, 200)}; its operator can, with {option}"
-    return Refused(StatusCode.PERMISSION_DENIED, message)
+def _not_allowed(option: str, asked: str) -> StatusError:
+    message = f"This server does not allow {printable(asked, 200)}; its operator can, with {option}"
+    return StatusError(StatusCode.PERMISSION_DENIED, message)

@@ -1,4 +1,4 @@
-"""Who is calling: tokens, and the owners that they stand for."""
+"""Authenticates callers: reads tokens and finds the owner of each."""
 
 import hashlib
 import os
@@ -11,13 +11,14 @@ from typing import NamedTuple
 from grpc import StatusCode
 
 from agentboundary._io.folder import Folder
+from agentboundary._io.text import decode_text
 from agentboundary.errors import InputError
 from agentboundary.remote.connection import TOKEN, TOKEN_VARIABLE
-from agentboundary.remote.failures import Refused
+from agentboundary.remote.failures import StatusError
 from agentboundary.server.config import Config
 from agentboundary.text import counted
 
-TOKEN_FILE = "token"
+_TOKEN_FILE = "token"
 OPERATOR = "*"
 OWNER = re.compile(r"[^\x00-\x1f\x7f]{1,200}")
 _MIN_TOKEN_LENGTH = 16
@@ -25,7 +26,7 @@ _MAX_FILE_BYTES = 8 * 2**20
 
 
 class Caller(NamedTuple):
-    """`on_hangup` takes a function to call if the caller goes away."""
+    """The client of one call. `on_hangup` registers a function to run if it disconnects."""
 
     owner: str
     on_hangup: Callable[[Callable[[], None]], object]
@@ -35,17 +36,17 @@ class Caller(NamedTuple):
 
     @property
     def scope(self) -> str | None:
-        """The one owner whose things it sees, or None for all."""
+        """The owner whose codebases and sandboxes it sees, or None for all."""
         return None if self.owner == OPERATOR else self.owner
 
 
-class Gate:
-    """Without tokens, everybody is the operator."""
+class Authenticator:
+    """Finds the owner of a bearer token. Without tokens, everybody is the operator."""
 
     def __init__(self, tokens: dict[str, str] | None, description: str = "no token") -> None:
         self.is_open = tokens is None
         self.description = description
-        # Looking up a digest takes no time that depends on how much of a token was right.
+        # Digests, so that the time of a lookup does not reveal how much of a token was right.
         self._owners = {_digest(token): owner for token, owner in (tokens or {}).items()}
 
     def owner(self, authorization: str) -> str:
@@ -55,26 +56,26 @@ class Gate:
         if scheme.lower() == "bearer" and (owner := self._owners.get(_digest(token.strip()))):
             return owner
         cause = "The token is not one of this server's" if token else "This server needs a bearer token"
-        raise Refused(StatusCode.UNAUTHENTICATED, cause)
+        raise StatusError(StatusCode.UNAUTHENTICATED, cause)
 
 
-def gate_for_tcp(config: Config) -> Gate:
+def tcp_authenticator(config: Config) -> Authenticator:
     if config.no_token or not (config.grpc or config.http):
-        return Gate(None)
+        return Authenticator(None)
     if config.tokens:
         tokens = read_tokens(config.tokens)
-        return Gate(tokens, f"{counted(len(tokens), 'token')} in {config.tokens}")
+        return Authenticator(tokens, f"{counted(len(tokens), 'token')} in {config.tokens}")
     if token := os.environ.get(TOKEN_VARIABLE, "").strip():
-        return Gate({_checked(token, TOKEN_VARIABLE): OPERATOR}, f"token in ${TOKEN_VARIABLE}")
-    file = config.data / TOKEN_FILE
+        return Authenticator({_checked(token, TOKEN_VARIABLE): OPERATOR}, f"token in ${TOKEN_VARIABLE}")
+    file = config.data / _TOKEN_FILE
     if not file.exists():
         with Folder.at(config.data) as folder:
-            folder.replace(TOKEN_FILE, f"{secrets.token_urlsafe(32)}\n".encode())
-    return Gate({_checked(_text(file).strip(), str(file)): OPERATOR}, f"token in {file}")
+            folder.replace(_TOKEN_FILE, f"{secrets.token_urlsafe(32)}\n".encode())
+    return Authenticator({_checked(_text(file).strip(), str(file)): OPERATOR}, f"token in {file}")
 
 
 def read_tokens(file: Path) -> dict[str, str]:
-    """The owner of each token, from lines of `OWNER TOKEN`."""
+    """Returns the owner of each token, from lines of `OWNER TOKEN`."""
     owners: dict[str, str] = {}
     for number, line in enumerate(_text(file).splitlines(), 1):
         words, place = re.sub(r"(^|\s)#.*", "", line).split(), f"{file}:{number}"
@@ -95,7 +96,7 @@ def _text(file: Path) -> str:
     if len(data) > _MAX_FILE_BYTES:
         raise InputError(f"{file}: larger than the limit of {_MAX_FILE_BYTES >> 20} MiB")
     try:
-        return data.decode("utf-8-sig")
+        return decode_text(data)
     except UnicodeDecodeError as error:
         raise InputError(f"{file}: not UTF-8 text, at byte {error.start}") from None
 

@@ -1,4 +1,4 @@
-"""The calls that run commands, alone or in a session."""
+"""Handles the calls that run commands, alone or in a session."""
 
 import threading
 from collections import Counter
@@ -9,17 +9,23 @@ from grpc import StatusCode
 
 from agentboundary.remote import sandbox_pb2 as pb
 from agentboundary.remote import wire
-from agentboundary.remote.failures import Refused
+from agentboundary.remote.failures import StatusError
 from agentboundary.sandbox import errors
-from agentboundary.sandbox.commands.execution import TIMED_OUT, Execution
-from agentboundary.sandbox.sessions import SessionWrapper
-from agentboundary.sandbox.types import ExecResult, SessionStatus
+from agentboundary.sandbox.commands.execution import TIMED_OUT, ExecStream
+from agentboundary.sandbox.types import (
+    CommandRequest,
+    CommandTimeoutError,
+    ExecResult,
+    PreparedCommand,
+    SessionStatus,
+)
+from agentboundary.sandbox.workspace import SessionWrapper
 from agentboundary.server.admission import seconds_in
 from agentboundary.server.callers import Caller
-from agentboundary.server.codebases import required
+from agentboundary.server.codebases import require_fields
 from agentboundary.server.config import Limits
-from agentboundary.server.sandboxes import Hosted, Sandboxes
-from agentboundary.server.work import Work
+from agentboundary.server.sandboxes import HostedSandbox, SandboxService
+from agentboundary.server.workspaces import WorkspaceService
 
 _STDOUT, _STDERR = pb.ExecOutput.OUTPUT_TYPE_STDOUT, pb.ExecOutput.OUTPUT_TYPE_STDERR
 _MAX_TEXT_BYTES = 4 * 2**20 - 2**16  # stock gRPC clients refuse a reply over 4 MiB
@@ -27,12 +33,12 @@ _CUT = "\n[agentboundary: output left out here; a stream carries all of it]\n"
 _REMEMBERED_SESSIONS = 1000
 
 
-class Commands:
-    def __init__(self, sandboxes: Sandboxes, work: Work, limits: Limits) -> None:
-        self._sandboxes, self._work, self._limits = sandboxes, work, limits
+class CommandService:
+    def __init__(self, sandboxes: SandboxService, workspaces: WorkspaceService, limits: Limits) -> None:
+        self._sandboxes, self._workspaces, self._limits = sandboxes, workspaces, limits
         self._sessions: dict[str, SessionWrapper] = {}
         self._forget_at = _REMEMBERED_SESSIONS
-        self._running: dict[Execution, str] = {}
+        self._running: dict[PreparedCommand, str] = {}
         self._per_owner = Counter[str]()
         self._changed = threading.Condition()
         self._draining = False
@@ -55,7 +61,7 @@ class Commands:
             sandbox = self._sandboxes.running(hosted)
             if len(sandbox.sessions()) >= limit:
                 raise errors.ResourceLimitExceededError("sessions_per_sandbox", limit)
-            session = sandbox.session(request.shell or "/bin/sh", dict(request.env))
+            session = sandbox.open_session(request.shell or "/bin/sh", dict(request.env))
         with self._changed:
             if len(self._sessions) >= self._forget_at:
                 self._sessions = {
@@ -69,7 +75,7 @@ class Commands:
         return wire.session_message(self._session(caller, request.session_id)[1].info)
 
     def list_sessions(self, caller: Caller, request: pb.SandboxRequest) -> pb.ListSessionsResponse:
-        sessions = self._sandboxes.find(caller, request.sandbox_id).embedded.sessions()
+        sessions = self._sandboxes.find(caller, request.sandbox_id).workspace.sessions()
         return pb.ListSessionsResponse(sessions=[wire.session_message(session.info) for session in sessions])
 
     def destroy_session(self, caller: Caller, request: pb.SessionRequest) -> pb.Empty:
@@ -86,49 +92,54 @@ class Commands:
             for execution in self._running:
                 execution.cancel()
 
-    def _session(self, caller: Caller, session_id: str) -> tuple[Hosted, SessionWrapper]:
-        required(session_id=session_id)
+    def _session(self, caller: Caller, session_id: str) -> tuple[HostedSandbox, SessionWrapper]:
+        require_fields(session_id=session_id)
         try:
             session = self._sessions[session_id]
             return self._sandboxes.find(caller, session.sandbox_id), session
         except (KeyError, errors.SandboxNotFoundError):
             raise errors.SessionNotFoundError(session_id[:100]) from None
 
-    def _command(self, caller: Caller, request: pb.ExecRequest) -> tuple[Hosted, Execution]:
+    def _command(self, caller: Caller, request: pb.ExecRequest) -> tuple[HostedSandbox, PreparedCommand]:
         hosted = self._sandboxes.find(caller, request.sandbox_id)
         if bool(request.command) == bool(request.argv):
-            raise errors.InvalidConfigurationError("command is required, or else argv")
-        return hosted, self._sandboxes.running(hosted).prepare(
+            raise errors.InvalidConfigurationError("command is require_fields, or else argv")
+        command = CommandRequest(
             request.command or list(request.argv),
             request.stdin_bytes or request.stdin or None,
             dict(request.env),
             request.workdir or None,
             seconds_in(request, "timeout"),
         )
+        return hosted, self._sandboxes.running(hosted).prepare(command)
 
-    def _session_command(self, caller: Caller, request: pb.SessionExecRequest) -> tuple[Hosted, Execution]:
+    def _session_command(
+        self, caller: Caller, request: pb.SessionExecRequest
+    ) -> tuple[HostedSandbox, PreparedCommand]:
         hosted, session = self._session(caller, request.session_id)
-        required(command=request.command)
+        require_fields(command=request.command)
         execution = session.prepare(request.command, seconds_in(request, "timeout"))
         self._sandboxes.running(hosted)
         return hosted, execution
 
-    def _result(self, caller: Caller, hosted: Hosted, execution: Execution, exact: bool) -> pb.ExecResult:
+    def _result(
+        self, caller: Caller, hosted: HostedSandbox, execution: PreparedCommand, exact: bool
+    ) -> pb.ExecResult:
         with self._admitted(caller, hosted, execution):
             try:
                 result = execution.result()
-            except errors.CommandTimeoutError as error:
+            except CommandTimeoutError as error:
                 if not (exact and error.result):
                     raise
                 reply = _reply(hosted, error.result, "", exact)
                 reply.timed_out_after_seconds = error.timeout_seconds
                 return reply
-            return _reply(hosted, result, self._settle(hosted, execution), exact)
+            return _reply(hosted, result, self._auto_commit(hosted, execution), exact)
 
     def _stream(
-        self, caller: Caller, hosted: Hosted, execution: Execution, exact: bool
+        self, caller: Caller, hosted: HostedSandbox, execution: PreparedCommand, exact: bool
     ) -> Iterator[pb.ExecOutput]:
-        with self._admitted(caller, hosted, execution), closing(execution.stream()) as stream:
+        with self._admitted(caller, hosted, execution), closing(ExecStream(execution)) as stream:
             result = pb.ExecResult()
             if exact:
                 yield pb.ExecOutput()
@@ -137,29 +148,29 @@ class Commands:
                     yield pb.ExecOutput(
                         type=_STDERR if chunk.stream == "stderr" else _STDOUT, data=bytes(chunk)
                     )
-            except errors.CommandTimeoutError as error:
+            except CommandTimeoutError as error:
                 if not exact:
                     raise
                 result.exit_code, result.timed_out_after_seconds = TIMED_OUT, error.timeout_seconds
             else:
                 result.exit_code = stream.exit_code or 0
-                if trouble := self._settle(hosted, execution):
+                if trouble := self._auto_commit(hosted, execution):
                     yield pb.ExecOutput(type=_STDERR, data=trouble.encode())
             if exact:
                 result.duration.FromTimedelta(stream.duration)
-                result.notices.extend(map(wire.text, hosted.embedded.notices))
+                result.notices.extend(map(wire.text, hosted.workspace.notices))
                 yield pb.ExecOutput(result=result)
 
-    def _settle(self, hosted: Hosted, execution: Execution) -> str:
-        """A line for stderr, the one place where every client sees that its work did not land."""
-        trouble = None if execution.cancelled else self._work.commit_automatically(hosted)
+    def _auto_commit(self, hosted: HostedSandbox, execution: PreparedCommand) -> str:
+        """Commits if configured to. Returns any trouble as a line for stderr, which every client shows."""
+        trouble = None if execution.cancelled else self._workspaces.commit_automatically(hosted)
         return f"agentboundary: {trouble}\n" if trouble else ""
 
     @contextmanager
-    def _admitted(self, caller: Caller, hosted: Hosted, execution: Execution) -> Iterator[None]:
+    def _admitted(self, caller: Caller, hosted: HostedSandbox, execution: PreparedCommand) -> Iterator[None]:
         with self._changed:
             if self._draining:
-                raise Refused(StatusCode.UNAVAILABLE, "The server is shutting down")
+                raise StatusError(StatusCode.UNAVAILABLE, "The server is shutting down")
             if self._per_owner[hosted.owner] >= self._limits.commands_per_owner:
                 raise errors.ResourceLimitExceededError("commands_per_owner", self._limits.commands_per_owner)
             self._running[execution] = hosted.owner
@@ -173,9 +184,9 @@ class Commands:
                 self._changed.notify_all()
 
 
-def _reply(hosted: Hosted, result: ExecResult, trouble: str, exact: bool) -> pb.ExecResult:
+def _reply(hosted: HostedSandbox, result: ExecResult, trouble: str, exact: bool) -> pb.ExecResult:
     reply = pb.ExecResult(exit_code=result.exit_code, duration=result.duration, truncated=result.truncated)
-    reply.notices.extend(map(wire.text, hosted.embedded.notices))
+    reply.notices.extend(map(wire.text, hosted.workspace.notices))
     if exact:
         reply.stdout_bytes, reply.stderr_bytes = result.stdout_bytes, result.stderr_bytes + trouble.encode()
         return reply

@@ -1,4 +1,4 @@
-"""What the operator chose, from the command line and the configuration file, checked before anything listens."""
+"""Reads and checks the server's configuration, from the command line and a file."""
 
 import os
 import re
@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Self
 from agentboundary.errors import InputError
 from agentboundary.locations import state_directory
 from agentboundary.receipt.documents import load_document
-from agentboundary.remote.addresses import is_loopback
+from agentboundary.remote.connection import is_loopback
 from agentboundary.sandbox.network.hosts import Authority, parse_pattern
 from agentboundary.sandbox.settings import (
     DEFAULT_OUTPUT_BYTES,
@@ -92,14 +92,14 @@ class Config:
 
     @property
     def private_paths(self) -> list[Path]:
-        """What no sandbox may reach, whatever is mounted."""
+        """The paths that no sandbox may reach, whatever is mounted."""
         return list(filter(None, (self.data, self.socket, self.tokens, self.tls_key)))
 
 
 def load_config(file: Path | None, options: Mapping[str, Any]) -> Config:
-    """Options that were given replace the file's."""
-    values = _anchored(load_document(file, "server"), file.parent) if file else {}
-    values |= _anchored({name: value for name, value in options.items() if value}, Path())
+    """Merges the command line's options over the file's."""
+    values = _with_absolute_paths(load_document(file, "server"), file.parent) if file else {}
+    values |= _with_absolute_paths({name: value for name, value in options.items() if value}, Path())
     values.pop("version", None)
     if not values.keys() & {"socket", "grpc", "http"}:
         values |= {"grpc": 9000, "http": 8080}
@@ -123,7 +123,7 @@ def load_config(file: Path | None, options: Mapping[str, Any]) -> Config:
     return Config(**values)
 
 
-def _anchored(values: dict[str, Any], folder: Path) -> dict[str, Any]:
+def _with_absolute_paths(values: dict[str, Any], folder: Path) -> dict[str, Any]:
     def absolute(path: str) -> Path:
         return (folder / os.path.expanduser(path)).absolute()
 

@@ -9,12 +9,12 @@ from typing import Any
 
 import grpc
 
-from agentboundary.remote.failures import DETAILS_KEY, USER_AGENT, Refused
+from agentboundary.remote.failures import DETAILS_KEY, USER_AGENT, StatusError
 from agentboundary.remote.methods import MAX_REQUEST_BYTES, METHODS, Method
-from agentboundary.server.callers import Caller, Gate
+from agentboundary.server.callers import Authenticator, Caller
 from agentboundary.server.service import MAX_CALLS, Service
 
-HEALTH = "/grpc.health.v1.Health/Check"
+_HEALTH = "/grpc.health.v1.Health/Check"
 _SERVING, _NOT_SERVING = b"\x08\x01", b"\x08\x02"  # HealthCheckResponse, whose one field is the status
 _MAX_MESSAGE_BYTES = 1000  # stock clients drop a reply whose metadata is over 8 KiB
 _OPTIONS = {
@@ -24,26 +24,26 @@ _OPTIONS = {
 }
 
 
-def make_server(service: Service, gate: Gate) -> grpc.Server:
+def make_server(service: Service, auth: Authenticator) -> grpc.Server:
     threads = ThreadPoolExecutor(MAX_CALLS, thread_name_prefix="grpc")
-    router, options = _Router(service, gate), list(_OPTIONS.items())
+    router, options = _Router(service, auth), list(_OPTIONS.items())
     return grpc.server(threads, [router], options=options, maximum_concurrent_rpcs=MAX_CALLS)
 
 
 class _Router(grpc.GenericRpcHandler):
-    def __init__(self, service: Service, gate: Gate) -> None:
-        self._service, self._gate = service, gate
+    def __init__(self, service: Service, auth: Authenticator) -> None:
+        self._service, self._auth = service, auth
         self._methods = {method.path: method for method in METHODS.values()}
 
     def service(self, handler_call_details: Any) -> Any:
-        if handler_call_details.method == HEALTH:
+        if handler_call_details.method == _HEALTH:
             return grpc.stream_unary_rpc_method_handler(self._health)
         if (method := self._methods.get(handler_call_details.method)) is None:
             return None
         try:
-            owner = self._gate.owner(dict(handler_call_details.invocation_metadata).get("authorization", ""))
-        except Refused as refusal:
-            # As a stream, so that a stranger's request is never read.
+            owner = self._auth.owner(dict(handler_call_details.invocation_metadata).get("authorization", ""))
+        except StatusError as refusal:
+            # Refused as a stream, so that an unauthenticated request is never read.
             return grpc.stream_unary_rpc_method_handler(partial(self._refuse, refusal))
         behaviour = partial(self._stream if method.gives_stream else self._reply, method, owner)
         make = getattr(grpc, f"{method.shape}_rpc_method_handler")
@@ -52,7 +52,7 @@ class _Router(grpc.GenericRpcHandler):
     def _health(self, _requests: object, _context: object) -> bytes:
         return _NOT_SERVING if self._service.is_draining else _SERVING
 
-    def _refuse(self, refusal: Refused, _requests: object, context: grpc.ServicerContext) -> None:
+    def _refuse(self, refusal: StatusError, _requests: object, context: grpc.ServicerContext) -> None:
         with self._reported(context):
             raise refusal
 
@@ -73,7 +73,7 @@ class _Router(grpc.GenericRpcHandler):
         except grpc.RpcError:
             context.abort(grpc.StatusCode.CANCELLED, "The client hung up")
         except Exception as error:
-            code, message, details = self._service.failure(error)
+            code, message, details = self._service.error_reply(error)
             if str(dict(context.invocation_metadata()).get("user-agent")).startswith(USER_AGENT):
                 context.set_trailing_metadata(((DETAILS_KEY, json.dumps(details).encode()),))
             context.abort(code, message.encode()[:_MAX_MESSAGE_BYTES].decode(errors="ignore"))

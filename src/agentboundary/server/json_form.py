@@ -1,4 +1,4 @@
-"""Messages as JSON, in the form that AgentFense's REST gateway reads and writes."""
+"""Converts messages to and from JSON, in the form that AgentFense's REST gateway reads and writes."""
 
 import json
 from collections.abc import Iterable
@@ -14,7 +14,7 @@ from agentboundary.text import printable
 
 
 def read_message(kind: Any, body: bytes, query: Iterable[tuple[str, str]], path: dict[str, str]) -> Any:
-    """An unknown field is an error, since a misspelt one could widen a grant."""
+    """Builds a request from its body, query and path. An unknown field is an error: a typo could widen a grant."""
     try:
         given = parse_json(strip_bom(body).strip() or b"{}")
     except InvalidJson as error:

@@ -14,7 +14,7 @@ import grpc
 import uvicorn
 
 from agentboundary.errors import InputError
-from agentboundary.server.callers import Gate
+from agentboundary.server.callers import Authenticator
 from agentboundary.server.config import Address, Config
 from agentboundary.server.grpc_transport import make_server
 from agentboundary.server.rest_transport import make_app
@@ -24,7 +24,7 @@ _LAST_REPLIES_SECONDS = 3
 
 
 class Listener(NamedTuple):
-    """`stop` lets replies that are on their way arrive, then hangs up."""
+    """An open socket or port. `stop` waits briefly for unfinished replies, then closes it."""
 
     description: str
     stop: Callable[[], object]
@@ -45,9 +45,9 @@ def check_tls(config: Config) -> None:
 
 
 def on_socket(service: Service, path: Path) -> Listener:
-    """Call it before any other thread makes files, since it changes the umask for a moment."""
+    """Serves gRPC on a Unix socket. It changes the umask briefly, so call it before other threads make files."""
     _require_free(path)
-    server = make_server(service, Gate(None))
+    server = make_server(service, Authenticator(None))
     umask = os.umask(0o177)
     try:
         server.add_insecure_port(f"unix:{path}")
@@ -59,9 +59,9 @@ def on_socket(service: Service, path: Path) -> Listener:
     return Listener(f"gRPC on unix://{path}", lambda: server.stop(_LAST_REPLIES_SECONDS).wait())
 
 
-def on_grpc_port(service: Service, gate: Gate, address: Address, config: Config) -> Listener:
+def on_grpc_port(service: Service, auth: Authenticator, address: Address, config: Config) -> Listener:
     _bound(address).close()  # gRPC would not say why it cannot bind
-    server = make_server(service, gate)
+    server = make_server(service, auth)
     try:
         if config.tls_cert and config.tls_key:
             pair = config.tls_key.read_bytes(), config.tls_cert.read_bytes()
@@ -72,15 +72,15 @@ def on_grpc_port(service: Service, gate: Gate, address: Address, config: Config)
         raise InputError(f"Cannot listen on {address}") from None
     server.start()
     description = (
-        f"gRPC on {address._replace(port=port)}{' with TLS' * bool(config.tls_cert)} ({gate.description})"
+        f"gRPC on {address._replace(port=port)}{' with TLS' * bool(config.tls_cert)} ({auth.description})"
     )
     return Listener(description, lambda: server.stop(_LAST_REPLIES_SECONDS).wait())
 
 
-def on_http_port(service: Service, gate: Gate, address: Address, config: Config) -> Listener:
+def on_http_port(service: Service, auth: Authenticator, address: Address, config: Config) -> Listener:
     listening = _bound(address)
     settings = uvicorn.Config(
-        make_app(service, gate),
+        make_app(service, auth),
         lifespan="off",
         ws="none",
         log_config=None,
@@ -103,7 +103,7 @@ def on_http_port(service: Service, gate: Gate, address: Address, config: Config)
         thread.join()
 
     scheme = "https" if config.tls_cert else "http"
-    return Listener(f"REST on {scheme}://{address._replace(port=port)} ({gate.description})", stop)
+    return Listener(f"REST on {scheme}://{address._replace(port=port)} ({auth.description})", stop)
 
 
 def _bound(address: Address) -> socket.socket:
@@ -120,7 +120,7 @@ def _bound(address: Address) -> socket.socket:
 
 
 def _require_free(path: Path) -> None:
-    """gRPC would unlink a socket that another server is using."""
+    """Refuses a path that is in use, since gRPC would unlink another server's socket."""
     if not path.parent.is_dir():
         raise InputError(f"{path.parent}: no such folder")
     if not os.path.lexists(path):

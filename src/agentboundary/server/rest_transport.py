@@ -19,15 +19,15 @@ from starlette.responses import JSONResponse, Response
 from starlette.types import Receive, Scope, Send
 
 from agentboundary.remote import sandbox_pb2 as pb
-from agentboundary.remote.addresses import is_loopback
-from agentboundary.remote.failures import Refused
+from agentboundary.remote.connection import is_loopback
+from agentboundary.remote.failures import StatusError
 from agentboundary.remote.methods import MAX_REQUEST_BYTES
 from agentboundary.sandbox.errors import ResourceLimitExceededError
-from agentboundary.server.callers import Caller, Gate
+from agentboundary.server.callers import Authenticator, Caller
 from agentboundary.server.json_form import read_message, write_message
 from agentboundary.server.openapi import openapi_document
 from agentboundary.server.routes import JSON, LINES, ROUTES, Route
-from agentboundary.server.service import MAX_CALLS, Failure, Service
+from agentboundary.server.service import MAX_CALLS, ErrorReply, Service
 
 _HTTP_STATUS = {
     StatusCode.INVALID_ARGUMENT: 400,
@@ -42,11 +42,11 @@ _HTTP_STATUS = {
     StatusCode.UNAVAILABLE: 503,
     StatusCode.DEADLINE_EXCEEDED: 504,
 }
-_HEADERS = {"x-content-type-options": "nosniff", "cache-control": "no-store"}
+_HEADERS = {"x-content-type-options": "nosniff", "cache-control": "no-data"}
 _SILENCE_SECONDS = 120
 
 
-def make_app(service: Service, gate: Gate) -> Starlette:
+def make_app(service: Service, auth: Authenticator) -> Starlette:
     threads = ThreadPoolExecutor(MAX_CALLS, thread_name_prefix="rest")
     document = openapi_document()
 
@@ -59,9 +59,9 @@ def make_app(service: Service, gate: Gate) -> Starlette:
 
     async def no_route(request: Request, error: Any) -> Response:
         code = StatusCode.NOT_FOUND if error.status_code == 404 else StatusCode.UNIMPLEMENTED
-        return _error(Failure(code, f"No such {request.method} route; /openapi.json lists them", {}))
+        return _error(ErrorReply(code, f"No such {request.method} route; /openapi.json lists them", {}))
 
-    routes = [routing.Route(r.path, _Endpoint(service, gate, threads, r), methods=[r.verb]) for r in ROUTES]
+    routes = [routing.Route(r.path, _Endpoint(service, auth, threads, r), methods=[r.verb]) for r in ROUTES]
     routes += [routing.Route("/healthz", health), routing.Route("/openapi.json", openapi)]
     app = Starlette(routes=routes, exception_handlers={HTTPException: no_route})
     app.router.redirect_slashes = False
@@ -92,8 +92,10 @@ class _Hangup:
 
 
 class _Endpoint:
-    def __init__(self, service: Service, gate: Gate, threads: ThreadPoolExecutor, route: Route) -> None:
-        self._service, self._gate, self._threads, self._route = service, gate, threads, route
+    def __init__(
+        self, service: Service, auth: Authenticator, threads: ThreadPoolExecutor, route: Route
+    ) -> None:
+        self._service, self._auth, self._threads, self._route = service, auth, threads, route
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request, hangup, route = Request(scope, receive), _Hangup(), self._route
@@ -122,9 +124,11 @@ class _Endpoint:
                 piece = await in_thread(next, pieces, None)
             await send({"type": "http.response.body"})
         except (ClientDisconnect, TimeoutError):
-            await _error(Failure(StatusCode.CANCELLED, "The request was cut short", {}))(scope, receive, send)
+            await _error(ErrorReply(StatusCode.CANCELLED, "The request was cut short", {}))(
+                scope, receive, send
+            )
         except Exception as error:
-            failure = self._service.failure(error)
+            failure = self._service.error_reply(error)
             if not began:
                 await _error(failure)(scope, receive, send)
             elif route.gives == LINES:
@@ -139,13 +143,13 @@ class _Endpoint:
                 self._threads.submit(pieces.close)
 
     def _owner(self, request: Request) -> str:
-        # With no token to ask for, any web page could call loopback, directly or under a name of its own.
+        # Without a token, any web page could call loopback, directly or through DNS rebinding.
         host = re.sub(r":\d+\Z", "", request.headers.get("host", ""))
-        if self._gate.is_open and ("origin" in request.headers or not is_loopback(host)):
-            raise Refused(
+        if self._auth.is_open and ("origin" in request.headers or not is_loopback(host)):
+            raise StatusError(
                 StatusCode.PERMISSION_DENIED, "Without a token, web pages and other hosts are refused"
             )
-        return self._gate.owner(request.headers.get("authorization", ""))
+        return self._auth.owner(request.headers.get("authorization", ""))
 
     def _answer(self, caller: Caller, message: Any) -> Generator[bytes, None, None]:
         gives, handler = self._route.gives, self._service.handlers[self._route.call]
@@ -168,7 +172,7 @@ async def _body(request: Request) -> bytes:
 
 
 def _upload(route: Route, request: Request, loop: asyncio.AbstractEventLoop) -> Iterator[Any]:
-    """The body as the stream of messages that a gRPC client would send. Runs in the handler's thread."""
+    """Turns the body into the messages that a gRPC client would send. Runs in the handler's thread."""
 
     async def following(pieces: AsyncIterator[bytes]) -> bytes:
         return await asyncio.wait_for(anext(pieces, b""), _SILENCE_SECONDS)
@@ -180,12 +184,12 @@ def _upload(route: Route, request: Request, loop: asyncio.AbstractEventLoop) -> 
         yield kind(data=data)
 
 
-def _status(failure: Failure) -> dict[str, Any]:
+def _status(failure: ErrorReply) -> dict[str, Any]:
     details = [failure.details] if failure.details else []
     return {"code": failure.code.value[0], "message": failure.message, "details": details}
 
 
-def _error(failure: Failure) -> Response:
+def _error(failure: ErrorReply) -> Response:
     challenge = {"www-authenticate": "Bearer"} if failure.code is StatusCode.UNAUTHENTICATED else {}
     body = json.dumps(_status(failure)) + "\n"
     return Response(body, _HTTP_STATUS.get(failure.code, 500), _HEADERS | challenge, JSON)

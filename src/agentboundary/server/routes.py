@@ -1,4 +1,4 @@
-"""Which REST route stands for which call."""
+"""The REST routes, and the call that each one makes."""
 
 import re
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""Every call of sandbox.proto, as a function from a caller and a message to a reply. Transports add nothing."""
+"""Maps each call of sandbox.proto to its handler, a function from a caller and a request to a reply."""
 
 import re
 from collections.abc import Callable
@@ -10,52 +10,50 @@ from agentboundary.errors import AgentBoundaryError
 from agentboundary.remote.failures import details_of, status_of
 from agentboundary.remote.methods import METHODS
 from agentboundary.server.callers import Caller
-from agentboundary.server.codebases import Codebases
-from agentboundary.server.commands import Commands
+from agentboundary.server.codebases import CodebaseService
+from agentboundary.server.commands import CommandService
 from agentboundary.server.config import Config
-from agentboundary.server.evidence import Evidence
-from agentboundary.server.sandboxes import Sandboxes, log
-from agentboundary.server.store import Store
-from agentboundary.server.work import Work
+from agentboundary.server.data_folder import DataFolder
+from agentboundary.server.ledgers import LedgerService
+from agentboundary.server.sandboxes import SandboxService, log
+from agentboundary.server.workspaces import WorkspaceService
 from agentboundary.text import printable
 
-MAX_CALLS = 512
-"""How many calls one listener serves at a time."""
-
-Handler = Callable[[Caller, Any], Any]
+MAX_CALLS = 512  # that one listener serves at a time
+_Handler = Callable[[Caller, Any], Any]
 
 
-class Failure(NamedTuple):
+class ErrorReply(NamedTuple):
     code: StatusCode
     message: str
     details: dict[str, Any]
 
 
 class Service:
-    def __init__(self, store: Store, config: Config) -> None:
-        self._data = str(store.root)
+    def __init__(self, data: DataFolder, config: Config) -> None:
+        self._data_path = str(data.root)
         self.is_draining = False
-        codebases = Codebases(store, config.limits)
-        self.sandboxes = Sandboxes(store, codebases, config)
-        work = Work(self.sandboxes, codebases, config)
-        self.commands = Commands(self.sandboxes, work, config.limits)
-        parts = (codebases, self.sandboxes, work, self.commands, Evidence(store))
-        self.handlers: dict[str, Handler] = {name: _handler(name, parts) for name in METHODS}
+        codebases = CodebaseService(data, config.limits)
+        self.sandboxes = SandboxService(data, codebases, config)
+        workspaces = WorkspaceService(self.sandboxes, codebases, config)
+        self.commands = CommandService(self.sandboxes, workspaces, config.limits)
+        parts = (codebases, self.sandboxes, workspaces, self.commands, LedgerService(data))
+        self.handlers: dict[str, _Handler] = {name: _handler(name, parts) for name in METHODS}
 
-    def failure(self, error: Exception) -> Failure:
-        """What a client may know of an error."""
+    def error_reply(self, error: Exception) -> ErrorReply:
+        """Describes an error for the client, without the server's paths or tracebacks."""
         if isinstance(error, AgentBoundaryError):
-            message = printable(str(error).replace(self._data, "<data>"), 2000)
-            return Failure(status_of(error), message, details_of(error))
+            message = printable(str(error).replace(self._data_path, "<data>"), 2000)
+            return ErrorReply(status_of(error), message, details_of(error))
         if isinstance(error, OSError) and error.strerror:
             log.error("%s", printable(str(error)))
-            return Failure(StatusCode.INTERNAL, f"The server could not do that: {error.strerror}", {})
+            return ErrorReply(StatusCode.INTERNAL, f"The server could not do that: {error.strerror}", {})
         log.error("A call failed", exc_info=error)
-        return Failure(StatusCode.INTERNAL, "The server failed; its log says why", {})
+        return ErrorReply(StatusCode.INTERNAL, "The server failed; its log says why", {})
 
 
-def _handler(method: str, parts: tuple[object, ...]) -> Handler:
+def _handler(method: str, parts: tuple[object, ...]) -> _Handler:
     name = re.sub(r"(?<=.)(?=[A-Z])", "_", method).lower()
-    found: list[Handler] = [getattr(part, name) for part in parts if hasattr(part, name)]
+    found: list[_Handler] = [getattr(part, name) for part in parts if hasattr(part, name)]
     (handler,) = found
     return handler

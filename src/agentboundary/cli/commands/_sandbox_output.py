@@ -1,4 +1,4 @@
-"""What the sandbox commands print. File names and content are a stranger's text."""
+"""Prints the output of the `sandbox` commands. File names and content are untrusted, so they are escaped."""
 
 from __future__ import annotations
 
@@ -18,16 +18,16 @@ from agentboundary.text import counted, printable
 if TYPE_CHECKING:
     from agentboundary.sandbox.changes.compare import Change
     from agentboundary.sandbox.changes.pending import Pending
-    from agentboundary.sandbox.core import Sandbox
     from agentboundary.sandbox.explanation import Access
+    from agentboundary.sdk.sandbox import Sandbox
 
 _SHOWN = 8
 _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 _VERBS = {"net.connect": "connect", "sandbox.denials": "and"}
 
 
-class Notices(logging.Handler):
-    """Shows each notice at once. A full-screen program draws over it, so it may be needed again."""
+class NoticePrinter(logging.Handler):
+    """Prints each notice at once, and keeps for the summary those that a full-screen program may hide."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -35,7 +35,7 @@ class Notices(logging.Handler):
         logging.getLogger("agentboundary.sandbox").addHandler(self)
 
     def emit(self, record: logging.LogRecord) -> None:
-        import termios
+        import termios  # Windows has none, and `--help` loads this module
 
         if os.isatty(2) and not termios.tcgetattr(2)[1] & termios.OPOST:  # the command has the terminal
             self.drawn_over.append(record.getMessage())
@@ -44,7 +44,7 @@ class Notices(logging.Handler):
             click.echo(record.getMessage(), err=True)
 
 
-def summarise(sandbox: Sandbox, changes: list[Change], kept: bool, notices: list[str]) -> None:
+def show_summary(sandbox: Sandbox, changes: list[Change], kept: bool, notices: list[str]) -> None:
     refusals = [
         f"{_VERBS.get(capability, capability.removeprefix('fs.')):<8} {resource}"
         + (f" ({times:,} times)" if times > 1 else "")
@@ -77,7 +77,7 @@ def show_changes(changes: list[Change], as_json: bool = False) -> None:
 
 
 def show_patch(pieces: Iterable[bytes]) -> None:
-    """Exact bytes for a file or a pipe. On a terminal nothing may move the cursor or hide a line."""
+    """Writes exact bytes to a file or pipe. On a terminal, escapes what could move the cursor or hide a line."""
     if not sys.stdout.isatty():
         sys.stdout.buffer.writelines(pieces)
         return

@@ -1,14 +1,24 @@
+"""The `sandbox` commands. Each imports what it needs, so that `--help`, `list` and `diff` start quickly."""
+
 from __future__ import annotations
 
 import os
 import sys
 from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from agentboundary.cli.commands import _sandbox_output as output
+from agentboundary.errors import InputError
+from agentboundary.text import counted, printable
+
 if TYPE_CHECKING:
-    from agentboundary.sandbox.core import Sandbox
+    from agentboundary.sandbox.local import LocalWorkspace
+    from agentboundary.sandbox.options import SandboxOptions
+    from agentboundary.sdk.sandbox import Sandbox
 
 _Command = Callable[..., None]
 _directory = click.option(
@@ -82,14 +92,13 @@ def run(**options: Any) -> None:
         pass
     os.close(spare)
     if options["runtime"] != "docker":
-        start_daemon()  # it loads while we do
+        start_daemon()  # it starts up during the imports below
 
-    from agentboundary.cli.commands._sandbox_output import Notices, summarise
-    from agentboundary.sandbox import CommandTimeoutError
+    from agentboundary.sandbox import CommandTimeoutError, Sandbox
     from agentboundary.sandbox.commands.execution import TIMED_OUT
 
-    env, notices = _environment(options["env"]), Notices()
-    sandbox = _resume(options) if options["resume"] else _create(options)
+    env, notices = _environment(options["env"]), output.NoticePrinter()
+    sandbox = Sandbox(_resume(options) if options["resume"] else _create(options))
     try:
         status = sandbox.attach(options["argv"], env, options["workdir"], options["timeout"])
     except CommandTimeoutError as error:
@@ -102,7 +111,7 @@ def run(**options: Any) -> None:
         if not kept:
             sandbox.destroy()
         if not options["quiet"]:
-            summarise(sandbox, changes, kept, notices.drawn_over)
+            output.show_summary(sandbox, changes, kept, notices.drawn_over)
     sys.exit(status)
 
 
@@ -110,10 +119,9 @@ def run(**options: Any) -> None:
 @_json
 def list_(as_json: bool) -> None:
     """List the pending sandboxes."""
-    from agentboundary.cli.commands._sandbox_output import show_sandboxes
     from agentboundary.sandbox.changes.pending import Pending
 
-    show_sandboxes(Pending.all(), as_json)
+    output.show_sandboxes(Pending.all(), as_json)
 
 
 @command.command()
@@ -126,15 +134,14 @@ def diff(directory: str, names: bool, as_json: bool, words: tuple[str, ...]) -> 
 
     Without an ID, the sandbox is the only one that is pending on the codebase.
     """
-    from agentboundary.cli.commands._sandbox_output import show_changes, show_patch
     from agentboundary.sandbox.changes.pending import Pending
 
     sandbox_id, paths = _choose(directory, words)
     pending = Pending.open(sandbox_id)
     if names or as_json:
-        show_changes(pending.diff(paths), as_json)
+        output.show_changes(pending.diff(paths), as_json)
     else:
-        show_patch(pending.unified_diff(paths))
+        output.show_patch(pending.unified_diff(paths))
 
 
 @command.command()
@@ -143,17 +150,15 @@ def diff(directory: str, names: bool, as_json: bool, words: tuple[str, ...]) -> 
 @_chosen
 def commit(directory: str, force: bool, words: tuple[str, ...]) -> None:
     """Apply all the pending changes, or those at the given paths."""
-    from agentboundary.cli.commands._sandbox_output import show_changes
     from agentboundary.sandbox import Sandbox
-    from agentboundary.text import counted, printable
 
     sandbox_id, paths = _choose(directory, words)
     sandbox = Sandbox.connect(sandbox_id)
     changes = sandbox.commit(paths, force=force)
-    show_changes(changes)
+    output.show_changes(changes)
     done = f"Committed {counted(len(changes), 'change')} to {sandbox.root}. Receipts: {sandbox.ledger}"
     click.echo(printable(done), err=True)
-    _tidy(sandbox)
+    _destroy_if_finished(sandbox)
 
 
 @command.command()
@@ -161,14 +166,13 @@ def commit(directory: str, force: bool, words: tuple[str, ...]) -> None:
 @_chosen
 def discard(directory: str, words: tuple[str, ...]) -> None:
     """Drop the sandbox, or only its changes at the given paths. Its ledger stays."""
-    from agentboundary.cli.commands._sandbox_output import show_changes
     from agentboundary.sandbox import Sandbox
 
     sandbox_id, paths = _choose(directory, words)
     sandbox = Sandbox.connect(sandbox_id)
     if paths:
-        show_changes(sandbox.discard(paths))
-        _tidy(sandbox)
+        output.show_changes(sandbox.discard(paths))
+        _destroy_if_finished(sandbox)
     else:
         sandbox.destroy()
         click.echo(f"Discarded {sandbox.id}.", err=True)
@@ -180,26 +184,18 @@ def discard(directory: str, words: tuple[str, ...]) -> None:
 @click.argument("paths", nargs=-1, required=True, metavar="PATH...")
 def explain(paths: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Say what a sandbox with these options may do with a path, and why."""
-    from agentboundary.cli.commands._sandbox_output import show_explanations
-    from agentboundary.sandbox.creation import Plan
     from agentboundary.sandbox.explanation import explain
 
-    plan = Plan(**_rules(options))
-    scratch = plan.project.names("scratch")
-    show_explanations(
-        [explain(plan.root, path, plan.rules, plan.guard_git, scratch) for path in paths], as_json
-    )
+    built = _sandbox_options(options)
+    answers = [explain(built.root, path, built.rules, built.guard_git, built.scratch) for path in paths]
+    output.show_explanations(answers, as_json)
 
 
 @command.command()
 @_directory
 def trust(directory: str) -> None:
     """Accept what the codebase's agentboundary.yaml grants, until the file changes."""
-    from pathlib import Path
-
-    from agentboundary.errors import InputError
     from agentboundary.sandbox.project import load_project
-    from agentboundary.text import printable
 
     project = load_project(Path(directory).resolve())
     if not project.content:
@@ -210,52 +206,46 @@ def trust(directory: str) -> None:
         click.echo(f"  {printable(grant)}")
 
 
-def _rules(options: dict[str, Any]) -> dict[str, Any]:
-    from agentboundary.sandbox.creation import PRESET
+def _sandbox_options(options: dict[str, Any], **more: Any) -> SandboxOptions:
+    from agentboundary.sandbox.options import PROJECT_PRESET, build_options
     from agentboundary.sandbox.project import rules_from
 
-    return {
-        "path": options["directory"],
-        "preset": PRESET if options["preset"] is None else options["preset"],
-        "permissions": rules_from(options),
-        "project_file": not options["no_project_file"],
-    }
+    preset = PROJECT_PRESET if options["preset"] is None else options["preset"]
+    use_file = not options["no_project_file"]
+    return build_options(options["directory"], preset, rules_from(options), project_file=use_file, **more)
 
 
-def _create(options: dict[str, Any]) -> Sandbox:
-    from agentboundary.sandbox import Sandbox
-    from agentboundary.sandbox.creation import RUNTIME
-    from agentboundary.sandbox.project import Project, load_project
+def _create(options: dict[str, Any]) -> LocalWorkspace:
+    from agentboundary.sandbox.local import LocalWorkspace
+    from agentboundary.sandbox.options import PROJECT_RUNTIME
     from agentboundary.sandbox.settings import host_path, limits_from
 
-    root = host_path(options["directory"]).resolve()
-    if root == host_path("~").resolve() and not _is_given("directory"):
+    if not _is_given("directory") and Path.cwd() == host_path("~").resolve():
         raise click.UsageError(
             "This is your home folder, and the command could read nearly all of it. "
             "Go to a project's folder, or name one with --dir."
         )
-    project = Project(root) if options["no_project_file"] else load_project(root)
-    # The time limit is for this run alone, unless it has to replace the project file's.
-    limits = options if "timeout_seconds" in project.limits else options | {"timeout": None}
-    return Sandbox.from_local(
-        **_rules(options),
-        runtime=options["runtime"] or RUNTIME,
+    built = _sandbox_options(
+        options,
+        runtime=options["runtime"] or PROJECT_RUNTIME,
         image=options["image"],
-        resources=limits_from(limits),
+        resources=limits_from(options | {"timeout": None}),
         labels={"keep": "true"} if options["keep"] else None,
         ledger=options["ledger"],
         mounts=options["mount"],
         allow_hosts=options["allow_host"],
         scratch=options["scratch"],
-        tools=_tools(options, options["runtime"] or project.values.get("runtime")),
         actor=options["actor"],
-        keep=True,
     )
+    # The time limit is for this run alone, unless it has to replace the project file's.
+    if "timeout_seconds" in built.resources:
+        built = replace(built, resources={**built.resources, **limits_from(options)})
+    return LocalWorkspace.create(replace(built, tools=_tools(options, built.runtime)))
 
 
-def _resume(options: dict[str, Any]) -> Sandbox:
-    from agentboundary.sandbox import Sandbox
+def _resume(options: dict[str, Any]) -> LocalWorkspace:
     from agentboundary.sandbox.changes.pending import Pending
+    from agentboundary.sandbox.local import LocalWorkspace
 
     for parameter in click.get_current_context().command.params:
         if parameter.name not in _FOR_ONE_RUN and _is_given(parameter.name or ""):
@@ -263,7 +253,9 @@ def _resume(options: dict[str, Any]) -> Sandbox:
                 f"A resumed sandbox keeps its settings, so {parameter.opts[0]} cannot apply."
             )
     pending = Pending.open(options["resume"])
-    return Sandbox(pending, keep=True, tools=_tools(options, pending.metadata.get("runtime"))).start()
+    workspace = LocalWorkspace(pending, tools=_tools(options, pending.metadata.get("runtime")))
+    workspace.start()
+    return workspace
 
 
 def _is_given(option: str) -> bool:
@@ -271,7 +263,7 @@ def _is_given(option: str) -> bool:
 
 
 def _tools(options: dict[str, Any], runtime: str | None) -> list[str]:
-    """The command itself comes from the host, unless an image has the programs."""
+    """Names the command as a tool to take from the host, unless a Docker image has the programs."""
     return [] if runtime == "docker" else [options["argv"][0]]
 
 
@@ -286,10 +278,7 @@ def _environment(words: tuple[str, ...]) -> dict[str, str]:
 
 
 def _choose(directory: str, words: tuple[str, ...]) -> tuple[str, list[str] | None]:
-    """The sandbox's id and the paths."""
-    from pathlib import Path
-
-    from agentboundary.errors import InputError
+    """Splits the words into a sandbox's id and paths. Without an id, finds the folder's only sandbox."""
     from agentboundary.sandbox.changes.pending import Pending
 
     if words and words[0].startswith("sb_") and words[0].isidentifier():
@@ -307,8 +296,7 @@ def _is_kept(sandbox: Sandbox) -> bool:
     return "keep" in sandbox.info.labels
 
 
-def _tidy(sandbox: Sandbox) -> None:
-    from agentboundary.text import counted
+def _destroy_if_finished(sandbox: Sandbox) -> None:
 
     if left := sandbox.diff():
         click.echo(f"Still pending in {sandbox.id}: {counted(len(left), 'change')}.", err=True)

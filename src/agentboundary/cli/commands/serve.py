@@ -1,9 +1,11 @@
+import os
 from pathlib import Path
 from typing import Any
 
 import click
 
-_NEEDED = ("grpc", "google.protobuf", "starlette", "uvicorn")
+from agentboundary.errors import MissingExtraError
+from agentboundary.text import printable
 
 
 @click.command("serve")
@@ -25,24 +27,15 @@ def command(config: Path | None, **options: Any) -> None:
 
     With no listener named: gRPC on 127.0.0.1:9000 and REST on 127.0.0.1:8080, both behind a bearer token.
     """
-    import importlib
-    import os
-
-    from agentboundary.errors import MissingExtraError
-    from agentboundary.sandbox.runtimes import require_linux
-    from agentboundary.text import printable
-
     # Commands are started with vfork and exec, which gRPC's fork handlers would only slow down.
     os.environ.setdefault("GRPC_ENABLE_FORK_SUPPORT", "0")
     os.environ.setdefault("GRPC_VERBOSITY", "ERROR")
-    try:
-        for module in _NEEDED:
-            importlib.import_module(module)
-    except ImportError:
-        raise MissingExtraError("agentboundary serve", "server") from None
+    from agentboundary.sandbox.runtimes import require_linux  # not at the top, to keep `--help` quick
+
     require_linux()
-
-    from agentboundary.server.config import load_config
-    from agentboundary.server.main import serve
-
+    try:
+        from agentboundary.server.config import load_config
+        from agentboundary.server.main import serve
+    except (ModuleNotFoundError, MissingExtraError):
+        raise MissingExtraError("agentboundary serve", "server") from None
     serve(load_config(config, options), lambda line: click.echo(printable(line), err=True))

@@ -11,9 +11,9 @@ from datetime import timedelta
 from typing import Any, Protocol, Self
 
 from agentboundary.sandbox.commands.jobs import Job, Sink, start_timer
-from agentboundary.sandbox.errors import CommandTimeoutError, SandboxError
+from agentboundary.sandbox.errors import SandboxError
 from agentboundary.sandbox.runtimes.base import KILLED
-from agentboundary.sandbox.types import Chunk, ExecResult
+from agentboundary.sandbox.types import Chunk, CommandTimeoutError, ExecResult, PreparedCommand
 
 TIMED_OUT = 124
 _CHECK_IN_SECONDS = 2.0
@@ -42,7 +42,7 @@ class Request:
 
 
 class Execution:
-    """Run it once, through `result`, `stream` or `run`. Any thread may cancel it."""
+    """Run it once, through `result` or `run`. Any thread may cancel it."""
 
     def __init__(self, supervisor: Supervisor, request: Request) -> None:
         self.request = request
@@ -75,9 +75,6 @@ class Execution:
             raise CommandTimeoutError(error.command, error.timeout_seconds, outcome(TIMED_OUT)) from None
         except _NotStartedError as error:
             raise SandboxError(f"{error}: {outcome(0).stderr.strip()}") from None
-
-    def stream(self) -> "ExecStream":
-        return ExecStream(self)
 
     def run(self, sink: Sink, on_start: Callable[[], None] = lambda: None) -> int:
         with self.request.turn or threading.Lock():
@@ -167,7 +164,7 @@ class Execution:
 class ExecStream:
     """A command's output as it comes. A slow reader slows the command; closing the stream kills it."""
 
-    def __init__(self, execution: Execution) -> None:
+    def __init__(self, execution: PreparedCommand) -> None:
         self.exit_code: int | None = None
         self._execution = execution
         self._chunks: deque[Chunk] = deque()

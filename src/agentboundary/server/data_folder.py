@@ -2,7 +2,7 @@
 
 metadata.db      SQLite: who owns what, and each thing's description as a sandbox.v1 message
 codebases/ID/    committed files
-sandboxes/ID/    pending changes, as the embedded sandbox keeps them
+sandboxes/ID/    pending changes, as a local sandbox keeps them
 ledgers/ID/      a sandbox's ledger, which outlives it
 incoming/        uploads under way; emptied at each start
 """
@@ -20,9 +20,9 @@ from agentboundary._io.folder import Folder, remove_tree
 from agentboundary.errors import InputError
 from agentboundary.sandbox.errors import InvalidConfigurationError
 
-FORMAT = 1
-DATABASE = "metadata.db"
-MAX_PAGE = 1000
+_FORMAT = 1
+_DATABASE = "metadata.db"
+_MAX_PAGE = 1000
 _MAX_PAGE_BYTES = 3 * 2**20  # stock gRPC clients refuse a reply over 4 MiB
 
 _SCHEMA = f"""
@@ -41,19 +41,19 @@ CREATE INDEX codebases_by_owner ON codebases (owner);
 CREATE INDEX sandboxes_by_owner ON sandboxes (destroyed, owner);
 CREATE INDEX sandboxes_by_codebase ON sandboxes (codebase_id);
 CREATE INDEX sandboxes_by_due ON sandboxes (due);
-PRAGMA user_version = {FORMAT};
+PRAGMA user_version = {_FORMAT};
 COMMIT;
 """
 
 
-class Store:
-    """One server at a time holds it. Safe to share between threads."""
+class DataFolder:
+    """The open data folder, locked against other servers. Safe to share between threads."""
 
     def __init__(self, root: Path) -> None:
         self.root = root
         self.codebases, self.sandboxes = root / "codebases", root / "sandboxes"
         self.ledgers, self.incoming = root / "ledgers", root / "incoming"
-        self.admission = threading.Lock()  # held from counting things to adding or removing one
+        self.admission = threading.Lock()  # held from counting rows until one is added or removed
         self._lock = threading.Lock()
         root.mkdir(0o700, parents=True, exist_ok=True)
         with ExitStack() as resources:
@@ -64,7 +64,7 @@ class Store:
             try:
                 self._open_database(resources)
             except sqlite3.Error as error:
-                raise InputError(f"{root / DATABASE}: {error}") from None
+                raise InputError(f"{root / _DATABASE}: {error}") from None
             for folder in (self.codebases, self.sandboxes, self.ledgers, self.incoming):
                 folder.mkdir(0o700, exist_ok=True)
             with Folder.at(self.incoming) as incoming:
@@ -80,10 +80,10 @@ class Store:
         return int(self.run(f"SELECT count(*) FROM {table} WHERE {_all_equal(equal)}", *equal.values())[0][0])
 
     def page(self, table: str, size: int, token: str, **equal: object) -> tuple[list[bytes], str]:
-        """Descriptions, and the next page's token. A condition whose value is None is left out."""
+        """Returns a page of descriptions and the next page's token. A condition of None is ignored."""
         equal = {column: value for column, value in equal.items() if value is not None}
         query = f"SELECT number, description FROM {table} WHERE number > ? AND {_all_equal(equal)}"
-        rows = self.run(f"{query} ORDER BY number LIMIT ?", position(token), *equal.values(), size + 1)
+        rows = self.run(f"{query} ORDER BY number LIMIT ?", page_position(token), *equal.values(), size + 1)
         kept, total = [], 0
         for _, description in rows[:size]:
             kept.append(description)
@@ -92,28 +92,28 @@ class Store:
         return kept, str(rows[len(kept) - 1][0]) if len(kept) < len(rows) else ""
 
     def delete_folder(self, path: Path) -> None:
-        """It goes at once, and whatever a crash leaves of it goes at the next start."""
+        """Moves the folder into incoming/ and deletes it. After a crash, the next start deletes the rest."""
         doomed = path.rename(self.incoming / os.urandom(12).hex())
         with Folder.at(doomed) as folder:
             remove_tree(folder)
         doomed.rmdir()
 
     def _open_database(self, resources: ExitStack) -> None:
-        file = self.root / DATABASE
+        file = self.root / _DATABASE
         if not file.exists() and any(path.exists() for path in (self.codebases, self.incoming)):
             raise InputError(f"{file} is missing: restore it, or give --data a new folder")
         file.touch(0o600)
         self._database = sqlite3.connect(file, isolation_level=None, check_same_thread=False)
         resources.callback(self._database.close)
         [(version,)] = self.run("PRAGMA user_version")
-        if version > FORMAT:
-            raise InputError(f"{file}: this release reads format {FORMAT}, not {version}; upgrade it")
+        if version > _FORMAT:
+            raise InputError(f"{file}: this release reads format {_FORMAT}, not {version}; upgrade it")
         self.run("PRAGMA journal_mode = WAL")
         if not version:
             self._database.executescript(_SCHEMA)
 
     def _follow_move(self) -> None:
-        """Pending sandboxes name their codebase and ledger by path. A copy must not write to its original."""
+        """Rewrites the sandboxes' stored paths after a move, so that a copy never writes to its original."""
         locations = self.run("SELECT path FROM location")
         if locations == [(str(self.root),)]:
             return
@@ -128,13 +128,13 @@ class Store:
         self.run("REPLACE INTO location (rowid, path) VALUES (1, ?)", str(self.root))
 
 
-def page_size(asked: int, default: int = MAX_PAGE) -> int:
+def page_size(asked: int, default: int = _MAX_PAGE) -> int:
     if asked < 0:
         raise InvalidConfigurationError("page_size cannot be negative")
-    return min(asked or default, MAX_PAGE)
+    return min(asked or default, _MAX_PAGE)
 
 
-def position(token: str) -> int:
+def page_position(token: str) -> int:
     if token and not (token.isascii() and token.isdigit() and len(token) < 18):
         raise InvalidConfigurationError("page_token is not one that this server gave")
     return int(token or 0)

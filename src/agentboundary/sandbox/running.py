@@ -4,14 +4,12 @@ import hashlib
 import os
 import posixpath
 import resource
-import shlex
 import shutil
 import threading
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from agentboundary.locations import config_directory, state_directory
 from agentboundary.sandbox.changes.pending import Pending
@@ -24,7 +22,6 @@ from agentboundary.sandbox.errors import (
 )
 from agentboundary.sandbox.filesystem.workspace import Workspace
 from agentboundary.sandbox.receipts import Receipts, Refusals
-from agentboundary.sandbox.runner import CommandLine
 from agentboundary.sandbox.runtimes import runtime_class
 from agentboundary.sandbox.runtimes.base import CONTROL, WORKSPACE, Layout, Runtime
 from agentboundary.sandbox.settings import (
@@ -32,55 +29,47 @@ from agentboundary.sandbox.settings import (
     DEFAULT_TIMEOUT_SECONDS,
     Duration,
     Settings,
-    checked_environment,
     seconds,
 )
+from agentboundary.sandbox.types import CommandRequest
 
-MAX_COMMAND_BYTES = 8 * 2**20
+_MAX_COMMAND_BYTES = 8 * 2**20
 _MAX_ARGUMENT_BYTES = 2**17 - 1  # the kernel's limit
 
 
-class Live:
+class RunningSandbox:
     def __init__(
-        self,
-        pending: Pending,
-        settings: Settings,
-        env: Mapping[str, str],
-        refusals: Refusals,
-        on_notice: Callable[[str], None],
+        self, pending: Pending, settings: Settings, refusals: Refusals, on_notice: Callable[[str], None]
     ) -> None:
-        self.sandbox_id = pending.id
+        self.id = pending.id
         self._limits = settings.limits
         self.output_bytes = self._limits.output_bytes or DEFAULT_OUTPUT_BYTES
-        self._given_environment, self._on_notice = env, on_notice
+        self._on_notice = on_notice
         self._changed = threading.Condition()
         self._draining = threading.Lock()
         self._running: set[Execution] = set()
         self._stopping = False
-        self._environment = {"LANG": "C.UTF-8", "SHELL": "/bin/sh"}
+        self.environment = {"LANG": "C.UTF-8", "SHELL": "/bin/sh"}
         _make_room_for_descriptors()
         kind = runtime_class(settings.runtime)
         with _diagnosing(kind), ExitStack() as resources:
-            self.workspace = resources.enter_context(
-                closing(Workspace(pending, shared=kind.needs_host_mount))
-            )
-            self.runtime = kind(_lay_out(pending, settings, self.workspace))
+            self.mount = resources.enter_context(closing(Workspace(pending, shared=kind.needs_host_mount)))
+            self.runtime = kind(_make_layout(pending, settings, self.mount))
             resources.callback(self.runtime.stop)
             self.runtime.start()
-            self._environment |= self.runtime.environment
-            if settings.allow_hosts:
+            self.environment |= self.runtime.environment
+            if settings.allow_hosts:  # these two take 4 ms to import
                 from agentboundary.sandbox.network.hosts import AllowList
+                from agentboundary.sandbox.network.proxy import PORT, Proxy
 
                 allowed = AllowList(settings.allow_hosts)
             self.receipts = resources.enter_context(closing(Receipts(pending, settings, refusals)))
             resources.callback(self.record_denials)
             if settings.allow_hosts:
-                from agentboundary.sandbox.network.proxy import PORT, Proxy
-
                 proxy = resources.enter_context(
                     closing(Proxy(self.runtime.listen(PORT), allowed, self.receipts))
                 )
-                self._environment |= proxy.environment()
+                self.environment |= proxy.environment()
             self._resources = resources.pop_all()
 
     def end_commands(self) -> None:
@@ -98,42 +87,37 @@ class Live:
     def close(self) -> None:
         self._resources.close()
 
-    def command(
-        self,
-        command: CommandLine,
-        stdin: str | bytes | None,
-        env: Mapping[str, str] | None,
-        workdir: str | None,
-        timeout: Duration,
-    ) -> Execution:
-        data = stdin.encode(errors="surrogateescape") if isinstance(stdin, str) else bytes(stdin or b"")
-        text, arguments, launch = self._describe(command, env, workdir)
-        if stdin is not None:
-            arguments["stdin_sha256"] = hashlib.sha256(data).hexdigest()
-        start = partial(self._start, launch, lambda launch, sink: PipedJob(self.runtime, launch, data, sink))
-        return Execution(self, Request(text, arguments, self.time_limit(timeout), start))
+    def prepare(self, request: CommandRequest) -> Execution:
+        env, stdin = dict(request.env or {}), request.stdin_bytes
+        limit = self.time_limit(request.timeout, None if request.attached else DEFAULT_TIMEOUT_SECONDS)
+        if request.attached:
+            from agentboundary.sandbox.commands import terminal  # takes 2 ms to import
 
-    def attached_command(
-        self, command: CommandLine, env: Mapping[str, str] | None, workdir: str | None, timeout: Duration
-    ) -> Execution:
-        from agentboundary.sandbox.commands.terminal import AttachedJob, has_terminal, terminal_environment
+            env = {**(terminal.terminal_environment() if terminal.has_terminal() else {}), **env}
 
-        env = {**(terminal_environment() if has_terminal() else {}), **(env or {})}
-        text, arguments, launch = self._describe(command, env, workdir)
-        limit = self.time_limit(timeout, default=None)
-        start = partial(self._start, launch, lambda launch, _sink: AttachedJob(self.runtime, launch))
-        return Execution(self, Request(text, arguments, limit, start))
+        def make_job(command: Command, sink: Sink) -> PipedJob:
+            if request.attached:
+                return terminal.AttachedJob(self.runtime, command)
+            return PipedJob(self.runtime, command, stdin, sink)
 
-    def environment(self, env: Mapping[str, str] | None) -> tuple[dict[str, str], list[str]]:
-        """All the variables for a command, and the names of those that the caller gave."""
-        given = {**self._given_environment, **checked_environment(env)}
-        return self._environment | given, sorted(given)
+        if not (argv := request.argv):
+            raise InvalidConfigurationError("The command is empty")
+        folder = posixpath.normpath(posixpath.join(WORKSPACE, request.workdir or ""))
+        words = list(map(receipt_text, argv))
+        recorded = words[-1] if isinstance(request.command, str) else words
+        arguments = {"command": recorded, "workdir": receipt_text(folder), "env": sorted(env)}
+        if request.stdin is not None:
+            arguments["stdin_sha256"] = hashlib.sha256(stdin).hexdigest()
+        start = partial(self._start, Command(argv, self.environment | env, folder), make_job)
+        return Execution(self, Request(request.text, arguments, limit, start))
 
     def time_limit(self, timeout: Duration, default: float | None = DEFAULT_TIMEOUT_SECONDS) -> float | None:
         given = [limit for limit in (seconds(timeout), self._limits.timeout_seconds) if limit is not None]
         return min(given) if given else default
 
     def admit(self, execution: Execution) -> Callable[[str | None, int | None], None]:
+        """Records the command's intent, and returns the function that writes its receipt."""
+
         def conclude(error_code: str | None, exit_code: int | None) -> None:
             try:
                 self.record_denials()
@@ -148,10 +132,10 @@ class Live:
 
         with self._changed:
             if self._stopping:
-                raise SandboxNotRunningError(self.sandbox_id, "stopped")
+                raise SandboxNotRunningError(self.id, "stopped")
             self._running.add(execution)
         try:
-            self.workspace.refresh()
+            self.mount.refresh()
             attempt = self.receipts.begin_command(execution.request.arguments)
         except BaseException:
             self._forget(execution)
@@ -159,12 +143,12 @@ class Live:
         return conclude
 
     def check_in(self) -> None:
-        self.workspace.refresh()  # an agent that runs for hours should see the host's edits too
+        self.mount.refresh()  # an agent that runs for hours should see the host's edits too
         self.record_denials(final=False)
 
     def record_denials(self, final: bool = True) -> None:
         with self._draining:
-            events = self.workspace.drain()
+            events = self.mount.drain()
             self.receipts.record_denials(events, final=final)
         for notice in events.notices:
             self._on_notice(notice)
@@ -173,21 +157,6 @@ class Live:
         with self._changed:
             self._running.discard(execution)
             self._changed.notify_all()
-
-    def _describe(
-        self, command: CommandLine, env: Mapping[str, str] | None, workdir: str | None
-    ) -> tuple[str, dict[str, Any], Command]:
-        argv = (
-            ["/bin/sh", "-c", command] if isinstance(command, str) else [os.fspath(word) for word in command]
-        )
-        text = command if isinstance(command, str) else shlex.join(argv)
-        folder = posixpath.normpath(posixpath.join(WORKSPACE, workdir or ""))
-        if not argv:
-            raise InvalidConfigurationError("The command is empty")
-        variables, names = self.environment(env)
-        recorded = recordable(command) if isinstance(command, str) else [recordable(word) for word in argv]
-        arguments = {"command": recorded, "workdir": recordable(folder), "env": names}
-        return text, arguments, Command(argv, variables, folder)
 
     def _start(self, command: Command, make_job: Callable[[Command, Sink], PipedJob], sink: Sink) -> Job:
         if all(len(os.fsencode(word)) <= _MAX_ARGUMENT_BYTES for word in command.argv):
@@ -203,7 +172,7 @@ class Live:
 
 
 def _make_room_for_descriptors() -> None:
-    """Each sandbox holds a few, and the usual soft limit of 1,024 is meant to be raised by those who need it."""
+    """Raises the soft limit on open files once a quarter of it is in use, since each sandbox holds a few."""
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     lowest_free = os.open(os.devnull, os.O_RDONLY)
     os.close(lowest_free)
@@ -213,7 +182,7 @@ def _make_room_for_descriptors() -> None:
 
 @contextmanager
 def _diagnosing(kind: type[Runtime]) -> Iterator[None]:
-    """Only a start that fails pays for finding out what the machine lacks."""
+    """Explains a failed start by what the machine lacks. Probing that is too slow to do beforehand."""
     try:
         yield
     except (SandboxUnavailableError, OSError) as error:
@@ -222,20 +191,20 @@ def _diagnosing(kind: type[Runtime]) -> Iterator[None]:
         ) from error
 
 
-def recordable(text: str) -> str:
-    """The text as JSON can hold it. Refuses what no process can be given."""
+def receipt_text(text: str) -> str:
+    """Escapes bytes that are not UTF-8, for a receipt. Refuses text that no process can be given."""
     try:
         data = os.fsencode(text)
     except (UnicodeError, TypeError):
         raise InvalidConfigurationError("A command must be valid text") from None
-    if b"\0" in data or len(data) > MAX_COMMAND_BYTES:
+    if b"\0" in data or len(data) > _MAX_COMMAND_BYTES:
         raise InvalidConfigurationError(
-            f"A command cannot hold a NUL, or more than {MAX_COMMAND_BYTES >> 20} MiB"
+            f"A command cannot hold a NUL, or more than {_MAX_COMMAND_BYTES >> 20} MiB"
         )
     return data.decode(errors="backslashreplace")
 
 
-def _lay_out(pending: Pending, settings: Settings, workspace: Workspace) -> Layout:
+def _make_layout(pending: Pending, settings: Settings, mount: Workspace) -> Layout:
     state = pending.directory
     shutil.rmtree(state / "run", ignore_errors=True)
     outermost = [
@@ -254,9 +223,9 @@ def _lay_out(pending: Pending, settings: Settings, workspace: Workspace) -> Layo
     return Layout(
         sandbox_id=pending.id,
         source=pending.source,
-        workspace=Path(workspace.path),
-        binds=workspace.binds,
-        enter=workspace.enter,
+        workspace=Path(mount.path),
+        binds=mount.binds,
+        enter=mount.enter,
         tmp=state / "tmp",
         home=state / "home",
         control=state / "run/control",

@@ -14,7 +14,7 @@ from agentboundary.policy.paths import PatternType, Permission, PermissionRule
 from agentboundary.sandbox.errors import InvalidConfigurationError
 from agentboundary.text import printable
 
-MAX_GRANTS = 400
+_MAX_GRANTS = 400
 _ANY_DEPTH = "**"
 _LEVELS = list(Permission)
 _TYPES = [PatternType.GLOB, PatternType.DIRECTORY, PatternType.FILE]
@@ -30,9 +30,9 @@ class _Entry(NamedTuple):
 
 def translate(grants: Iterable[PermissionRule]) -> list[PermissionRule]:
     ranked = sorted(grants, key=_rank, reverse=True)
-    if len(ranked) > MAX_GRANTS:
+    if len(ranked) > _MAX_GRANTS:
         raise InvalidConfigurationError(
-            f"{len(ranked):,} permissions are more than the limit of {MAX_GRANTS}"
+            f"{len(ranked):,} permissions are more than the limit of {_MAX_GRANTS}"
         )
     entries: list[_Entry] = []  # the weakest first
     for grant in reversed(ranked):
@@ -40,7 +40,7 @@ def translate(grants: Iterable[PermissionRule]) -> list[PermissionRule]:
         matched = _as_matched(grant.type, names)
         if grant.type is PatternType.GLOB and (place := _place_to_restrict(entries, level)) is not None:
             anchored = "/" in grant.pattern.rstrip("/")
-            meant = _spelt_out(names if anchored else [_ANY_DEPTH, *names])
+            meant = _expand_final_stars(names if anchored else [_ANY_DEPTH, *names])
             entries.insert(place, _Entry(level, [glob for glob in meant if glob not in matched]))
         entries.append(_Entry(level, matched))
     return [
@@ -56,7 +56,7 @@ def grants_everything(rules: list[PermissionRule]) -> bool:
 
 
 def _rank(grant: PermissionRule) -> tuple[int, int, int, int]:
-    """A tie is undefined in AgentFense, so the stricter rule takes it."""
+    """Orders rules as AgentFense does. It leaves a tie undefined, so here the stricter rule wins."""
     text = grant.pattern
     score = 100 * text.startswith("/") + 50 * (not text.startswith(_ANY_DEPTH)) + 200 * ("*" not in text)
     score += max(text.find(_ANY_DEPTH), 0)
@@ -76,18 +76,18 @@ def _names(grant: PermissionRule) -> list[str]:
 
 
 def _as_matched(kind: PatternType, names: list[str]) -> list[str]:
-    """Globs for just the paths that AgentFense matches."""
+    """Returns globs for just the paths that AgentFense matches."""
     if kind is PatternType.DIRECTORY:
-        return _spelt_out([*names, _ANY_DEPTH])
+        return _expand_final_stars([*names, _ANY_DEPTH])
     if names.count(_ANY_DEPTH) == 1:
         above, below = names[: names.index(_ANY_DEPTH)], names[names.index(_ANY_DEPTH) + 1 :]
         if len(below) <= 1 and not any(map(_WILDCARD.search, above)):
-            return _spelt_out(names) + ([_glob(above)] if above and below else [])
+            return _expand_final_stars(names) + ([_glob(above)] if above and below else [])
     return [_glob("*" if name == _ANY_DEPTH else name for name in names)]
 
 
-def _spelt_out(names: list[str]) -> list[str]:
-    """A final ** stands for the path before it and for all below that."""
+def _expand_final_stars(names: list[str]) -> list[str]:
+    """Makes globs of the names. A final ** becomes two: the path before it, and all below that."""
     if names[-1] != _ANY_DEPTH:
         return [_glob(names)]
     while names[-1:] == [_ANY_DEPTH]:
@@ -96,7 +96,7 @@ def _spelt_out(names: list[str]) -> list[str]:
 
 
 def _place_to_restrict(entries: list[_Entry], level: int) -> int | None:
-    """The highest place where a further rule of this level can only take access away."""
+    """Finds the highest place where a further rule of this level can only take access away."""
     if level == 0:
         return len(entries)
     floor = max((n for n, entry in enumerate(entries) if "/**/*" in entry.globs), default=None)

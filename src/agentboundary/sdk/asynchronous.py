@@ -7,25 +7,24 @@ from concurrent.futures import Future
 from functools import partial, wraps
 from typing import Any, Concatenate, Generic, ParamSpec, Self, TypeVar
 
-from agentboundary.sandbox.commands.execution import ExecStream, Execution
-from agentboundary.sandbox.core import Sandbox
-from agentboundary.sandbox.runner import CommandLine
-from agentboundary.sandbox.sessions import SessionWrapper
+from agentboundary.sandbox.commands.execution import ExecStream
 from agentboundary.sandbox.settings import Duration
-from agentboundary.sandbox.types import Chunk, ExecResult
+from agentboundary.sandbox.types import Chunk, CommandLine, ExecResult, PreparedCommand
+from agentboundary.sandbox.workspace import SessionWrapper
+from agentboundary.sdk.sandbox import Sandbox
 
-P = ParamSpec("P")
-R = TypeVar("R")
-Blocking = TypeVar("Blocking", Sandbox, SessionWrapper)
+_P = ParamSpec("_P")
+_R = TypeVar("_R")
+_Blocking = TypeVar("_Blocking", Sandbox, SessionWrapper)
 
 
 async def _in_thread(
-    work: Callable[[], R],
+    work: Callable[[], _R],
     cancel: Callable[[], object] = lambda: None,
-    undo: Callable[[R], object] | None = None,
-) -> R:
-    """A cancelled call returns only when its work has stopped, so nothing runs on unobserved."""
-    outcome: Future[R] = Future()
+    undo: Callable[[_R], object] | None = None,
+) -> _R:
+    """Runs `work` in a thread. If the task is cancelled, calls `cancel`, waits, and undoes any result."""
+    outcome: Future[_R] = Future()
 
     def run() -> None:
         try:
@@ -46,11 +45,11 @@ async def _in_thread(
         raise
 
 
-class _Twin(Generic[Blocking]):
-    """Properties are read from the blocking object."""
+class _AsyncWrapper(Generic[_Blocking]):
+    """Wraps a blocking object, and passes its properties through."""
 
-    def __init__(self, blocking: Blocking) -> None:
-        self.blocking: Blocking = blocking
+    def __init__(self, blocking: _Blocking) -> None:
+        self.blocking: _Blocking = blocking
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self.blocking, name)
@@ -65,16 +64,16 @@ class _Twin(Generic[Blocking]):
         await _in_thread(self.blocking.close)
 
 
-Twin = TypeVar("Twin", bound=_Twin[Any])
+_Wrapper = TypeVar("_Wrapper", bound=_AsyncWrapper[Any])
 
 
-class Opening(Coroutine[Any, Any, Twin]):
-    """Serves `await`, `async with` and `asyncio.create_task` alike."""
+class AsyncOpener(Coroutine[Any, Any, _Wrapper]):
+    """Opens a sandbox or session under `await`, `async with` or `asyncio.create_task`."""
 
-    def __init__(self, make: Callable[[], Twin]) -> None:
-        self._opening = _in_thread(make, undo=lambda twin: twin.blocking.close())
+    def __init__(self, make: Callable[[], _Wrapper]) -> None:
+        self._opening = _in_thread(make, undo=lambda wrapper: wrapper.blocking.close())
 
-    def __await__(self) -> Generator[Any, None, Twin]:
+    def __await__(self) -> Generator[Any, None, _Wrapper]:
         return self._opening.__await__()
 
     def send(self, value: Any) -> Any:
@@ -86,7 +85,7 @@ class Opening(Coroutine[Any, Any, Twin]):
     def close(self) -> None:
         self._opening.close()
 
-    async def __aenter__(self) -> Twin:
+    async def __aenter__(self) -> _Wrapper:
         self._opened = await self
         return self._opened
 
@@ -95,7 +94,7 @@ class Opening(Coroutine[Any, Any, Twin]):
 
 
 class AsyncExecStream:
-    def __init__(self, execution: Execution) -> None:
+    def __init__(self, execution: PreparedCommand) -> None:
         self._execution = execution
         self._stream: ExecStream | None = None
 
@@ -122,78 +121,80 @@ class AsyncExecStream:
             await _in_thread(self._stream.close)
 
     def _next(self) -> Chunk | None:
-        self._stream = self._stream or self._execution.stream()
+        self._stream = self._stream or ExecStream(self._execution)
         return next(self._stream, None)
 
 
-def delegated(method: Callable[Concatenate[Any, P], R]) -> Callable[Concatenate[Any, P], Awaitable[R]]:
+def async_method(method: Callable[Concatenate[Any, _P], _R]) -> Callable[Concatenate[Any, _P], Awaitable[_R]]:
     @wraps(method)
-    async def call(self: Any, /, *arguments: P.args, **options: P.kwargs) -> R:
+    async def call(self: Any, /, *arguments: _P.args, **options: _P.kwargs) -> _R:
         result = await _in_thread(partial(getattr(self.blocking, method.__name__), *arguments, **options))
         return self if result is self.blocking else result  # type: ignore[no-any-return]
 
     return call
 
 
-def executed(
-    prepare: Callable[Concatenate[Any, P], Execution],
-) -> Callable[Concatenate[Any, P], Awaitable[ExecResult]]:
-    async def exec(self: Any, /, *arguments: P.args, **options: P.kwargs) -> ExecResult:
-        """Cancelling the task kills the command."""
-        execution: Execution = self.blocking.prepare(*arguments, **options)
+def async_exec(
+    prepare: Callable[Concatenate[Any, _P], PreparedCommand],
+) -> Callable[Concatenate[Any, _P], Awaitable[ExecResult]]:
+    async def exec(self: Any, /, *arguments: _P.args, **options: _P.kwargs) -> ExecResult:
+        """Runs the command to its end. Cancelling the task kills it."""
+        execution: PreparedCommand = self.blocking.prepare(*arguments, **options)
         return await _in_thread(execution.result, execution.cancel)
 
     return exec
 
 
-def streamed(
-    prepare: Callable[Concatenate[Any, P], Execution],
-) -> Callable[Concatenate[Any, P], AsyncExecStream]:
-    def exec_stream(self: Any, /, *arguments: P.args, **options: P.kwargs) -> AsyncExecStream:
+def async_stream(
+    prepare: Callable[Concatenate[Any, _P], PreparedCommand],
+) -> Callable[Concatenate[Any, _P], AsyncExecStream]:
+    def exec_stream(self: Any, /, *arguments: _P.args, **options: _P.kwargs) -> AsyncExecStream:
         return AsyncExecStream(self.blocking.prepare(*arguments, **options))
 
     return exec_stream
 
 
-def _opened(make: Callable[P, Sandbox]) -> Callable[P, "Opening[AsyncSandbox]"]:
+def _opened(make: Callable[_P, Sandbox]) -> Callable[_P, "AsyncOpener[AsyncSandbox]"]:
     @wraps(make)
-    def open_sandbox(*arguments: P.args, **options: P.kwargs) -> "Opening[AsyncSandbox]":
-        return Opening(lambda: AsyncSandbox(make(*arguments, **options)))
+    def open_sandbox(*arguments: _P.args, **options: _P.kwargs) -> "AsyncOpener[AsyncSandbox]":
+        return AsyncOpener(lambda: AsyncSandbox(make(*arguments, **options)))
 
     return open_sandbox
 
 
-class AsyncSessionWrapper(_Twin[SessionWrapper]):
-    exec = executed(SessionWrapper.prepare)
-    exec_stream = streamed(SessionWrapper.prepare)
+class AsyncSessionWrapper(_AsyncWrapper[SessionWrapper]):
+    exec = async_exec(SessionWrapper.prepare)
+    exec_stream = async_stream(SessionWrapper.prepare)
 
     async def run(self, command: str, timeout: Duration = 60, raise_on_error: bool = False) -> ExecResult:
         result = await self.exec(command, timeout)
         return result.raise_on_error() if raise_on_error else result
 
 
-class AsyncSandbox(_Twin[Sandbox]):
+class AsyncSandbox(_AsyncWrapper[Sandbox]):
     """`Sandbox`, with coroutines for its methods."""
 
     from_local = staticmethod(_opened(Sandbox.from_local))
     from_codebase = staticmethod(_opened(Sandbox.from_codebase))
     connect = staticmethod(_opened(Sandbox.connect))
-    exec = executed(Sandbox.prepare)
-    exec_stream = streamed(Sandbox.prepare)
-    start = delegated(Sandbox.start)
-    stop = delegated(Sandbox.stop)
-    refresh = delegated(Sandbox.refresh)
-    destroy = delegated(Sandbox.destroy)
-    attach = delegated(Sandbox.attach)
-    read_file = delegated(Sandbox.read_file)
-    read_file_bytes = delegated(Sandbox.read_file_bytes)
-    write_file = delegated(Sandbox.write_file)
-    list_files = delegated(Sandbox.list_files)
-    explain = delegated(Sandbox.explain)
-    diff = delegated(Sandbox.diff)
-    patch = delegated(Sandbox.patch)
-    commit = delegated(Sandbox.commit)
-    discard = delegated(Sandbox.discard)
+    exec = async_exec(Sandbox.prepare)
+    exec_stream = async_stream(Sandbox.prepare)
+    start = async_method(Sandbox.start)
+    stop = async_method(Sandbox.stop)
+    refresh = async_method(Sandbox.refresh)
+    destroy = async_method(Sandbox.destroy)
+    attach = async_method(Sandbox.attach)
+    read_file = async_method(Sandbox.read_file)
+    read_file_bytes = async_method(Sandbox.read_file_bytes)
+    write_file = async_method(Sandbox.write_file)
+    list_files = async_method(Sandbox.list_files)
+    explain = async_method(Sandbox.explain)
+    diff = async_method(Sandbox.diff)
+    patch = async_method(Sandbox.patch)
+    commit = async_method(Sandbox.commit)
+    discard = async_method(Sandbox.discard)
+    receipts = async_method(Sandbox.receipts)
+    checkpoint = async_method(Sandbox.checkpoint)
 
     async def run(
         self,
@@ -209,8 +210,8 @@ class AsyncSandbox(_Twin[Sandbox]):
 
     def session(
         self, shell: str = "/bin/sh", env: Mapping[str, str] | None = None
-    ) -> Opening[AsyncSessionWrapper]:
-        return Opening(lambda: AsyncSessionWrapper(self.blocking.session(shell, env)))
+    ) -> AsyncOpener[AsyncSessionWrapper]:
+        return AsyncOpener(lambda: AsyncSessionWrapper(self.blocking.session(shell, env)))
 
     async def sessions(self) -> list[AsyncSessionWrapper]:
         return [AsyncSessionWrapper(session) for session in await _in_thread(self.blocking.sessions)]

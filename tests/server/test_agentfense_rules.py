@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from agentboundary.errors import InputError
 from agentboundary.policy.paths import PathRules, PermissionRule, decide_path_action
-from agentboundary.server.grants import translate
+from agentboundary.server.agentfense_rules import translate
 
 LEVELS = ["none", "view", "read", "write"]
 NAMES = ["a", "b", "c.py", ".env"]

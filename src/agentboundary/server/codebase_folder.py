@@ -1,4 +1,4 @@
-"""One codebase's folder: what goes in and out of it, within its limits."""
+"""Writes to one codebase's folder, and keeps it within the limits on size and number of files."""
 
 import fcntl
 import os
@@ -11,8 +11,7 @@ from typing import NamedTuple, Self
 
 from agentboundary._io.folder import MISSING, FileState, Folder, ancestors, is_directory
 from agentboundary.remote import trees
-from agentboundary.sandbox import errors
-from agentboundary.sandbox.changes.compare import Change
+from agentboundary.sandbox import Change, errors
 from agentboundary.server.config import Limits
 from agentboundary.text import printable
 
@@ -32,7 +31,7 @@ class Usage(NamedTuple):
         return type(self)(size, files, folders)
 
 
-class Shelf:
+class CodebaseFolder:
     def __init__(self, path: Path, incoming: Path, limits: Limits) -> None:
         self.path = path
         self._incoming, self._limits = incoming, limits
@@ -58,11 +57,11 @@ class Shelf:
             raise errors.CodebaseNotFoundError(self.path.name) from None
 
     def put(self, entries: Iterable[trees.Incoming], *, durably: bool) -> None:
-        """Each entry lands whole or not at all."""
+        """Writes the entries, each atomically."""
         with self.opened() as root, Folder.at(self._incoming) as staging:
             for entry in entries:
                 if not entry.path:
-                    raise errors.InvalidConfigurationError("file_path is required")
+                    raise errors.InvalidConfigurationError("file_path is require_fields")
                 try:
                     self._put(root, staging, entry, durably)
                 except (NotADirectoryError, IsADirectoryError):
@@ -71,7 +70,7 @@ class Shelf:
                     ) from None
 
     def commit(self, expected: list[Change], land: Callable[[], list[Change]]) -> list[Change]:
-        """Lets a commit through if it fits, and keeps count without walking the codebase again."""
+        """Calls `land` if the changes fit the limits, and updates the usage without a new walk."""
         # Folders that come and go with their files are not among the changes.
         paths = {path for change in expected for path in (change.path, *ancestors(change.path))}
         with self._lock, self.opened() as root:
@@ -117,7 +116,7 @@ class Shelf:
             self._usage = usage._replace(folders=usage.folders + trees.make_folders(root, path))
 
     def _require_room(self, wanted: Usage) -> None:
-        """What makes a codebase smaller is allowed even above a limit."""
+        """Refuses growth past a limit. Shrinking is allowed even above one."""
         now, limits = self.usage, self._limits
         if wanted.size > max(limits.codebase_size, now.size):
             raise errors.ResourceLimitExceededError("codebase_size", limits.codebase_size)
@@ -126,7 +125,7 @@ class Shelf:
 
     @contextmanager
     def _exclusive(self, root: Folder) -> Iterator[None]:
-        """Also takes the lock that a commit holds between its check for conflicts and its end."""
+        """Locks out other uploads, and any commit from its check for conflicts to its end."""
         with self._lock:
             fcntl.flock(root.fd, fcntl.LOCK_EX)
             try:

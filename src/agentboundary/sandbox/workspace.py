@@ -1,0 +1,148 @@
+"""The interfaces that a local sandbox and one on a server both implement."""
+
+import logging
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import replace
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Self
+
+from agentboundary.sandbox.changes.compare import Change
+from agentboundary.sandbox.commands.execution import ExecStream
+from agentboundary.sandbox.explanation import Access
+from agentboundary.sandbox.settings import Duration, StrPath, checked_environment
+from agentboundary.sandbox.types import (
+    Codebase,
+    CommandRequest,
+    ExecResult,
+    PreparedCommand,
+    Refusal,
+    SandboxInfo,
+    SandboxStatus,
+    Session,
+    SessionStatus,
+)
+from agentboundary.text import printable
+
+LOGGER = "agentboundary.sandbox"
+
+
+class SessionWrapper(ABC):
+    """A shell that keeps its directory, variables and background jobs. It runs one command at a time."""
+
+    def __init__(self, info: Session) -> None:
+        self.id, self.sandbox_id, self.shell = info.id, info.sandbox_id, info.shell
+        self._info = info
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_exception: object) -> None:
+        self.close()
+
+    @property
+    def info(self) -> Session:
+        if self._info.status is SessionStatus.ACTIVE:
+            self._refresh()
+        return self._info
+
+    @property
+    def status(self) -> SessionStatus:
+        return self.info.status
+
+    def run(self, command: str, timeout: Duration = 60, raise_on_error: bool = False) -> ExecResult:
+        result = self.exec(command, timeout)
+        return result.raise_on_error() if raise_on_error else result
+
+    def exec(self, command: str, timeout: Duration = None) -> ExecResult:
+        return self.prepare(command, timeout).result()
+
+    def exec_stream(self, command: str, timeout: Duration = None) -> ExecStream:
+        return ExecStream(self.prepare(command, timeout))
+
+    @abstractmethod
+    def prepare(self, command: str, timeout: Duration = None) -> PreparedCommand: ...
+
+    @abstractmethod
+    def close(self) -> None:
+        """Ends the shell, its background jobs and any command that is running."""
+
+    @abstractmethod
+    def _refresh(self) -> None:
+        """Updates `_info` from the shell's real state."""
+
+    def _mark_closed(self) -> None:
+        closed_at = self._info.closed_at or datetime.now(UTC)
+        self._info = replace(self._info, status=SessionStatus.CLOSED, closed_at=closed_at)
+
+
+class BaseWorkspace(ABC):
+    """One sandbox's files, commands and pending changes. `Sandbox` documents what each member does.
+
+    Where `paths` is None, it stands for all paths.
+    """
+
+    root: Path | None = None
+    ledger: Path | None = None
+
+    def __init__(self, sandbox_id: str, status: SandboxStatus, env: Mapping[str, str] | None) -> None:
+        self.id, self.status = sandbox_id, status
+        self.destroyed = False
+        self.notices: list[str] = []
+        self._env = checked_environment(env)
+
+    @property
+    @abstractmethod
+    def how_to_resume(self) -> str:
+        """A sentence that tells the user how to reach the pending changes later."""
+
+    @abstractmethod
+    def info(self) -> SandboxInfo: ...
+    @abstractmethod
+    def codebase(self) -> Codebase: ...
+    @abstractmethod
+    def denials(self) -> list[Refusal]: ...
+
+    @abstractmethod
+    def start(self) -> None: ...
+    @abstractmethod
+    def stop(self) -> None: ...
+    @abstractmethod
+    def refresh(self) -> None: ...
+    @abstractmethod
+    def destroy(self, delete_codebase: bool | None = None) -> None: ...
+
+    @abstractmethod
+    def prepare(self, request: CommandRequest) -> PreparedCommand: ...
+    @abstractmethod
+    def open_session(self, shell: str, env: Mapping[str, str] | None) -> SessionWrapper: ...
+    @abstractmethod
+    def sessions(self) -> list[SessionWrapper]: ...
+
+    @abstractmethod
+    def read_file(self, path: str, limit: int | None) -> bytes: ...
+    @abstractmethod
+    def write_file(self, path: str, data: bytes) -> None: ...
+    @abstractmethod
+    def list_files(self, path: str, recursive: bool) -> list[str]: ...
+    @abstractmethod
+    def explain(self, path: StrPath) -> Access: ...
+
+    @abstractmethod
+    def diff(self, paths: list[str] | None) -> list[Change]: ...
+    @abstractmethod
+    def patch(self, paths: list[str] | None) -> bytes: ...
+    @abstractmethod
+    def commit(self, paths: list[str] | None, force: bool) -> list[Change]: ...
+    @abstractmethod
+    def discard(self, paths: list[str] | None) -> list[Change]: ...
+
+    def _environment(self, env: Mapping[str, str] | None) -> dict[str, str]:
+        """Adds one command's variables to the sandbox's."""
+        return self._env | checked_environment(env)
+
+    def _add_notice(self, text: str) -> None:
+        if text not in self.notices:
+            self.notices.append(text)
+            logging.getLogger(LOGGER).warning("%s", printable(text))

@@ -1,0 +1,328 @@
+"""`Sandbox`, written once over a local or a remote workspace."""
+
+import inspect
+import os
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from functools import wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Self, TypedDict, TypeVar, Unpack
+
+from agentboundary.policy.paths import RuleLike
+from agentboundary.sandbox.changes.compare import Change
+from agentboundary.sandbox.changes.review import Paths
+from agentboundary.sandbox.commands.execution import ExecStream
+from agentboundary.sandbox.errors import InvalidConfigurationError, SandboxError, SandboxNotFoundError
+from agentboundary.sandbox.explanation import Access
+from agentboundary.sandbox.local import LocalWorkspace
+from agentboundary.sandbox.options import (
+    DEFAULT_ENDPOINT,
+    PROJECT_PRESET,
+    PROJECT_RUNTIME,
+    SandboxOptions,
+    ServerAccess,
+    build_options,
+)
+from agentboundary.sandbox.settings import Duration, StrPath, as_list
+from agentboundary.sandbox.types import (
+    Codebase,
+    CommandLine,
+    CommandRequest,
+    ExecResult,
+    PreparedCommand,
+    Refusal,
+    ResourceLimits,
+    SandboxInfo,
+    SandboxStatus,
+)
+from agentboundary.sandbox.workspace import BaseWorkspace, SessionWrapper
+
+if TYPE_CHECKING:
+    from agentboundary.remote.client import SandboxClient, ServerCheckpoint
+    from agentboundary.remote.workspace import RemoteWorkspace
+
+_P = ParamSpec("_P")
+_S = TypeVar("_S", bound="Sandbox")
+
+
+class _CodebaseOptions(TypedDict, total=False):
+    """The further arguments of `SandboxClient.create_sandbox`."""
+
+    expires_in: Duration
+    mounts: Iterable[StrPath]
+    allow_hosts: Iterable[str]
+    scratch: Iterable[StrPath]
+    agent: Mapping[str, str] | None
+    manual_commit: bool
+
+
+def _with_arguments_of(
+    build: Callable[_P, SandboxOptions],
+) -> Callable[[Callable[[type[_S], SandboxOptions], _S]], Callable[Concatenate[type[_S], _P], _S]]:
+    """Gives a constructor the parameters of `build`, for callers, type checkers and `help` alike."""
+
+    def decorate(method: Callable[[type[_S], SandboxOptions], _S]) -> Any:
+        @wraps(method)
+        def construct(cls: type[_S], /, *arguments: _P.args, **keywords: _P.kwargs) -> _S:
+            return method(cls, build(*arguments, **keywords))
+
+        own = inspect.signature(method)
+        parameters = [own.parameters["cls"], *inspect.signature(build).parameters.values()]
+        vars(construct)["__signature__"] = own.replace(parameters=parameters)
+        return construct
+
+    return decorate
+
+
+def _remote() -> "type[RemoteWorkspace]":
+    from agentboundary.remote.workspace import RemoteWorkspace  # needs the [server] extra
+
+    return RemoteWorkspace
+
+
+class Sandbox:
+    """Runs commands against a folder, which stays untouched until `commit`. Safe to share between threads."""
+
+    def __init__(self, workspace: BaseWorkspace, keep: bool = False) -> None:
+        """Use `from_local`, `from_codebase` or `connect`."""
+        info = workspace.info()
+        self.id, self.codebase_id, self.runtime = info.id, info.codebase_id, info.runtime
+        # Only a sandbox on a server can lack these two, so other callers need not check for None.
+        self.root: Path | Any = workspace.root
+        self.ledger: Path | Any = workspace.ledger
+        self.client: SandboxClient | None = getattr(workspace, "client", None)
+        self.notices, self.keep = workspace.notices, keep
+        self._workspace = workspace
+
+    @classmethod
+    @_with_arguments_of(build_options)
+    def from_local(cls: type[_S], options: SandboxOptions) -> _S:
+        """Makes a sandbox over the folder at `path`. docs/sandbox-python.md has the options."""
+        server = options.server
+        return cls(
+            _remote().upload(server, options) if server else LocalWorkspace.create(options), options.keep
+        )
+
+    @classmethod
+    def from_codebase(
+        cls,
+        codebase_id: str,
+        preset: str | None = PROJECT_PRESET,
+        permissions: Iterable[RuleLike] | None = None,
+        runtime: str = PROJECT_RUNTIME,
+        image: str | None = None,
+        resources: ResourceLimits | Mapping[str, Any] | None = None,
+        endpoint: str = DEFAULT_ENDPOINT,
+        secure: bool = False,
+        labels: Mapping[str, str] | None = None,
+        auto_start: bool = True,
+        *,
+        env: Mapping[str, str] | None = None,
+        keep: bool = False,
+        token: str | None = None,
+        ca_file: StrPath | None = None,
+        **more: Unpack[_CodebaseOptions],
+    ) -> Self:
+        """Makes a sandbox over a codebase that a server holds."""
+
+        def create(client: "SandboxClient") -> SandboxInfo:
+            return client.create_sandbox(
+                codebase_id,
+                permissions,
+                labels,
+                runtime=runtime,
+                image=image,
+                resources=resources,
+                preset=preset,
+                **more,
+            )
+
+        return cls(
+            _remote().create(ServerAccess(endpoint, secure, token, ca_file), create, env, auto_start), keep
+        )
+
+    @classmethod
+    def connect(
+        cls,
+        sandbox_id: str,
+        endpoint: str | None = None,
+        secure: bool = False,
+        *,
+        env: Mapping[str, str] | None = None,
+        home: StrPath | None = None,
+        token: str | None = None,
+        ca_file: StrPath | None = None,
+    ) -> Self:
+        """Opens a sandbox that was kept, or whose process died. If it is stopped, `start` runs it again."""
+        if endpoint:
+            return cls(
+                _remote().open(ServerAccess(endpoint, secure, token, ca_file), sandbox_id, env), keep=True
+            )
+        return cls(LocalWorkspace.open(sandbox_id, home, env), keep=True)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
+        is_clean = isinstance(error, GeneratorExit) or (isinstance(error, SystemExit) and not error.code)
+        # A refused commit or a Ctrl-C is no decision to drop the work.
+        if error and not (is_clean or self.keep or self._workspace.destroyed):
+            with suppress(SandboxNotFoundError):
+                self.keep = bool(self.stop().diff())
+            if self.keep:
+                error.add_note(self._workspace.how_to_resume)
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"<Sandbox {self.id} on {self.root or self.codebase_id}, {self.status}>"
+
+    @property
+    def status(self) -> SandboxStatus:
+        """The last known status. `refresh` asks a server again."""
+        return self._workspace.status
+
+    @property
+    def info(self) -> SandboxInfo:
+        return self._workspace.info()
+
+    @property
+    def codebase(self) -> Codebase:
+        """Describes the codebase. It counts the files, so it takes time in proportion to them."""
+        return self._workspace.codebase()
+
+    @property
+    def denials(self) -> list[Refusal]:
+        return self._workspace.denials()
+
+    def start(self) -> Self:
+        self._workspace.start()
+        return self
+
+    def stop(self) -> Self:
+        """Ends commands and sessions. Pending changes, /tmp and scratch folders stay."""
+        self._workspace.stop()
+        return self
+
+    def refresh(self) -> Self:
+        self._workspace.refresh()
+        return self
+
+    def close(self) -> None:
+        """Calls `stop` if `keep` is set, otherwise `destroy`, as the end of a `with` block does."""
+        self.stop() if self.keep else self.destroy()
+
+    def destroy(self, delete_codebase: bool | None = None) -> None:
+        """Drops the pending changes, and an upload that nobody shares. Your folder and the ledger stay."""
+        self._workspace.destroy(delete_codebase)
+
+    def run(
+        self,
+        command: CommandLine,
+        timeout: Duration = 60,
+        env: Mapping[str, str] | None = None,
+        workdir: str | None = None,
+        raise_on_error: bool = False,
+        stdin: str | bytes | None = None,
+    ) -> ExecResult:
+        """Runs a command to its end. Text goes to `/bin/sh -c`; a list is a program and its arguments."""
+        result = self.exec(command, stdin, env, workdir, timeout)
+        return result.raise_on_error() if raise_on_error else result
+
+    def prepare(
+        self,
+        command: CommandLine,
+        stdin: str | bytes | None = None,
+        env: Mapping[str, str] | None = None,
+        workdir: str | None = None,
+        timeout: Duration = None,
+    ) -> PreparedCommand:
+        """Returns the command unstarted, for a caller that may cancel it from another thread."""
+        return self._workspace.prepare(CommandRequest(command, stdin, env, workdir, timeout))
+
+    def exec(
+        self,
+        command: CommandLine,
+        stdin: str | bytes | None = None,
+        env: Mapping[str, str] | None = None,
+        workdir: str | None = None,
+        timeout: Duration = None,
+    ) -> ExecResult:
+        return self.prepare(command, stdin, env, workdir, timeout).result()
+
+    def exec_stream(
+        self,
+        command: CommandLine,
+        stdin: str | bytes | None = None,
+        env: Mapping[str, str] | None = None,
+        workdir: str | None = None,
+        timeout: Duration = None,
+    ) -> ExecStream:
+        return ExecStream(self.prepare(command, stdin, env, workdir, timeout))
+
+    def attach(
+        self,
+        command: CommandLine,
+        env: Mapping[str, str] | None = None,
+        workdir: str | None = None,
+        timeout: Duration = None,
+    ) -> int:
+        """Runs the command on this process's own input, output and terminal. Returns its exit code."""
+        request = CommandRequest(command, None, env, workdir, timeout, attached=True)
+        return self._workspace.prepare(request).run(lambda _chunk: None)
+
+    def session(self, shell: str = "/bin/sh", env: Mapping[str, str] | None = None) -> SessionWrapper:
+        return self._workspace.open_session(shell, env)
+
+    def sessions(self) -> list[SessionWrapper]:
+        return self._workspace.sessions()
+
+    def read_file(self, path: StrPath) -> str:
+        try:
+            return self.read_file_bytes(path).decode()
+        except UnicodeDecodeError:
+            raise SandboxError(f"{os.fspath(path)!r} is not UTF-8 text; use read_file_bytes") from None
+
+    def read_file_bytes(self, path: StrPath, *, limit: int | None = None) -> bytes:
+        """Returns the file's content, if the rules allow it and it has at most `limit` bytes."""
+        return self._workspace.read_file(os.fspath(path), limit)
+
+    def write_file(self, path: StrPath, content: str | bytes) -> None:
+        self._workspace.write_file(os.fspath(path), content.encode() if isinstance(content, str) else content)
+
+    def list_files(self, path: StrPath = "", recursive: bool = False) -> list[str]:
+        return self._workspace.list_files(os.fspath(path), recursive)
+
+    def explain(self, path: StrPath) -> Access:
+        """Returns the level that a path has, and why."""
+        return self._workspace.explain(path)
+
+    def diff(self, paths: Paths = None) -> list[Change]:
+        return self._workspace.diff(_chosen(paths))
+
+    def patch(self, paths: Paths = None) -> bytes:
+        """Returns the pending changes as a unified diff."""
+        return self._workspace.patch(_chosen(paths))
+
+    def commit(self, paths: Paths = None, *, force: bool = False) -> list[Change]:
+        """Applies changes to the codebase, each with a receipt. `force` overwrites what changed there too."""
+        return self._workspace.commit(_chosen(paths), force)
+
+    def discard(self, paths: Paths = None) -> list[Change]:
+        return self._workspace.discard(_chosen(paths))
+
+    def receipts(self) -> list[dict[str, Any]]:
+        """Fetches the receipts of a sandbox on a server."""
+        return self._require_client().receipts(self.id)
+
+    def checkpoint(self) -> "ServerCheckpoint":
+        """Fetches the signed checkpoint of a sandbox on a server."""
+        return self._require_client().checkpoint(self.id)
+
+    def _require_client(self) -> "SandboxClient":
+        if self.client is None:
+            raise InvalidConfigurationError(f"This sandbox has no server. Its ledger is {self.ledger}")
+        return self.client
+
+
+def _chosen(paths: Paths) -> list[str] | None:
+    return None if paths is None else as_list(paths)
