@@ -44,7 +44,7 @@ def test_our_implementation_passes_in_messages_that_reveal_no_expectation(role):
     with started() as ours:
         for scenario in (scenario for scenario in suite() if scenario.role == role):
             result = run_scenario(scenario, overheard := Overheard(ours))
-            assert (result.status, result.failures, result.bars_level) == (PASSED, (), None), scenario.name
+            assert (result.status, result.failures, result.blocked_level) == (PASSED, (), None), scenario.name
             assert overheard.exchanges
             for request, reply in overheard.exchanges:
                 exchange = {"request": {"seq": 1, **request}, "reply": {"seq": 1, **reply}}

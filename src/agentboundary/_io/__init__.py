@@ -1,1 +1,3 @@
-"""Plumbing with no rules of its own: folders, locks, atomic writes, JSON and YAML streams, worker pools."""
+"""Private. Plumbing with no rules of its own: folders, locks, atomic writes, JSON, YAML, worker pools."""
+
+__all__: list[str] = []

@@ -164,7 +164,8 @@ class _Scanner:
         """Takes the next value. Returns its text, and whether its own end was found."""
         opening = bytes(self._buffer[:1])
         is_container = opening in b"{["
-        for size in (0, 4 * _BLOCK_BYTES, self._limit + _BLOCK_BYTES) if is_container else ():
+        # A value that does not parse may only be cut off by the end of the buffer.
+        for size in (0, 2 * _BLOCK_BYTES, self._limit + _BLOCK_BYTES) if is_container else ():
             if (not size or self._fill(size)) and (length := _parsed_length(self._buffer)):
                 return self.take(length), True
         pattern = _balanced(opening) if is_container else _SCALAR

@@ -18,11 +18,9 @@ from typing import Any, Self, TypeVar
 
 from agentboundary.errors import AgentBoundaryError
 
-T = TypeVar("T")
+_T = TypeVar("_T")
 
-_START = (
-    f"import pickle, sys; sys.path[:] = pickle.load(sys.stdin.buffer); from {__name__} import serve; serve()"
-)
+_START = f"import pickle, sys; sys.path[:] = pickle.load(sys.stdin.buffer); from {__name__} import _serve; _serve()"
 
 
 class Workers:
@@ -52,9 +50,9 @@ class Workers:
             with suppress(OSError), process:
                 pass
 
-    def map(self, function: Callable[[Any, Any], T], items: Iterable[Any]) -> Iterator[T]:
-        """Results in order, with few items in flight."""
-        pending: deque[Future[T]] = deque()
+    def map(self, function: Callable[[Any, Any], _T], items: Iterable[Any]) -> Iterator[_T]:
+        """Yields the results in order, keeping few items in flight."""
+        pending: deque[Future[_T]] = deque()
         for item in items:
             pending.append(self._threads.submit(self._call, function, item))
             if len(pending) > 2 * len(self._processes):
@@ -62,12 +60,12 @@ class Workers:
         while pending:
             yield pending.popleft().result()
 
-    def _call(self, function: Callable[[Any, Any], T], item: object) -> T:
+    def _call(self, function: Callable[[Any, Any], _T], item: object) -> _T:
         process = self._idle.get()
         assert process.stdout
         try:
             _send(process.stdin, (function, item))
-            result: T | Exception = pickle.load(process.stdout)
+            result: _T | Exception = pickle.load(process.stdout)
         except (EOFError, OSError, pickle.UnpicklingError):
             raise AgentBoundaryError(
                 "a worker process ended early, perhaps out of memory; try --jobs 1"
@@ -79,7 +77,7 @@ class Workers:
         return result
 
 
-def serve() -> None:
+def _serve() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     with suppress(EOFError, BrokenPipeError):
         context = pickle.load(sys.stdin.buffer)

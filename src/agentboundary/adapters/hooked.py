@@ -1,10 +1,10 @@
-"""The calls that the Claude Code hook has recorded, which an import of their transcript must not add again."""
+"""Finds the calls that the Claude Code hook recorded, so that an import does not add them again."""
 
 from agentboundary.ledger.opening import open_ledger
 from agentboundary.ledger.writer import Ledger
 from agentboundary.receipt.builder import Receipt
 
-VENDOR = "claude-code"
+HOOKED_VENDOR = "claude-code"
 
 _SESSION = "session:"
 _UNIQUE_ID = "toolu_"
@@ -29,13 +29,13 @@ class HookedCalls:
 
 def _hooked_identity(receipt: Receipt) -> tuple[str, ...] | None:
     resource, call = receipt["target"].get("resource_id", ""), receipt["execution"].get("result_ref")
-    if call and receipt["agent"]["framework"] == VENDOR and resource.startswith(_SESSION):
+    if call and receipt["agent"]["framework"] == HOOKED_VENDOR and resource.startswith(_SESSION):
         return _identity(receipt, resource.removeprefix(_SESSION), call)
     return None
 
 
 def _identity(receipt: Receipt, session: str, call: str) -> tuple[str, ...]:
-    """Anthropic's ids are unique, and outlast a forked session. Some gateways number their calls afresh."""
+    """Identifies a call. Anthropic's ids are unique across sessions, but some gateways reuse theirs."""
     if call.startswith(_UNIQUE_ID):
         return call, receipt["tool"]["name"]
     return call, receipt["tool"]["name"], session, receipt["arguments_hash"]

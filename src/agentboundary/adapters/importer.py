@@ -1,14 +1,15 @@
-"""One import, from files to a ledger."""
+"""Runs one import: reads the files, and appends the receipts to a ledger in batches."""
 
 import gc
 import os
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
+from typing import NamedTuple
 
 import msgspec
 
 from agentboundary._io.workers import Workers
-from agentboundary.adapters import hooked
+from agentboundary.adapters.hooked import HOOKED_VENDOR, HookedCalls
 from agentboundary.adapters.model import Action
 from agentboundary.adapters.reading import read_actions
 from agentboundary.adapters.receipts import entry_for, receipt_id
@@ -22,13 +23,19 @@ _UNHASHABLE = "calls have arguments with no canonical JSON form, which were left
 
 _unpack = msgspec.msgpack.Decoder(list[Action]).decode
 
-StrPath = str | os.PathLike[str]
+_Path = str | os.PathLike[str]
+
+
+class _BatchCounts(NamedTuple):
+    calls: int
+    written: int
+    unhashable: int
 
 
 def import_logs(
     vendor: str,
-    files: StrPath | Iterable[StrPath],
-    ledger: StrPath,
+    files: _Path | Iterable[_Path],
+    ledger: _Path,
     *,
     environment: str | None = None,
     final: bool = False,
@@ -46,20 +53,20 @@ def import_logs(
         raise InputError(f"the environment is prod, staging or dev, not {environment}")
     names = [os.fspath(file) for file in ([files] if isinstance(files, str | os.PathLike) else files)]
     summary = Summary(vendor)
-    actions = read_actions(kind(summary, source_key), names, _meter(names, progress))
+    actions = read_actions(kind(summary, source_key), names, _progress_counter(names, progress))
     pending: dict[str, int] = {}
     batches = _batches(actions, summary, pending, final)
     first = next(batches)  # by now each file has proved to be this vendor's, so the ledger may be made
     second = next(batches, None)
-    scribe = _Scribe(vendor, os.path.abspath(ledger), environment)
+    writer = _BatchWriter(vendor, os.path.abspath(ledger), environment)
     if second is None:
-        _count(summary, [scribe.write(first)])
-        held = scribe.close(list(pending))
+        _count(summary, [writer.write(first)])
+        held = writer.close(list(pending))
     else:
         # Sealing costs about as much as reading, so it gets a core of its own.
-        with Workers(1, scribe) as worker:
-            _count(summary, worker.map(_write_without_collecting, chain((first, second), batches)))
-            (held,) = worker.map(_Scribe.close, [list(pending)])
+        with Workers(1, writer) as worker:
+            _count(summary, worker.map(_write_without_gc, chain((first, second), batches)))
+            (held,) = worker.map(_BatchWriter.close, [list(pending)])
     # An older snapshot of a call may lie beside the one in which it finished.
     summary.imported += sum(pending.pop(key) for key in held)
     summary.pending, summary.pending_calls = sum(pending.values()), len(pending)
@@ -69,7 +76,7 @@ def import_logs(
 def _batches(
     actions: Iterable[Action], summary: Summary, pending: dict[str, int], final: bool
 ) -> Iterator[bytes]:
-    """The finished actions, packed; there is always a last batch. The others go to `pending`."""
+    """Yields the finished actions as one or more MessagePack batches, and counts the rest in `pending`."""
     batch: list[Action] = []
     size = 0
     for action in actions:
@@ -79,7 +86,7 @@ def _batches(
             pending[action.key] = pending.get(action.key, 0) + action.records
             continue
         for event in (action, action.approval):
-            if event and event.time and not 1970 < event.time.year < 9999:  # some program's "no time"
+            if event and event.time and not 1970 < event.time.year < 9999:  # a stand-in for "no time"
                 event.time = None
         summary.imported += action.records
         batch.append(action)
@@ -90,7 +97,7 @@ def _batches(
     yield msgspec.msgpack.encode(batch)
 
 
-def _count(summary: Summary, results: Iterable[tuple[int, int, int]]) -> None:
+def _count(summary: Summary, results: Iterable[_BatchCounts]) -> None:
     for calls, written, unhashable in results:
         summary.new_receipts += written
         summary.known_calls += calls - written
@@ -98,7 +105,9 @@ def _count(summary: Summary, results: Iterable[tuple[int, int, int]]) -> None:
             summary.notices[_UNHASHABLE] += unhashable
 
 
-def _meter(names: list[str], progress: Callable[[int, int | None], None] | None) -> Callable[[int], None]:
+def _progress_counter(
+    names: list[str], progress: Callable[[int, int | None], None] | None
+) -> Callable[[int], None]:
     total = sum(map(os.path.getsize, names)) if all(map(os.path.isfile, names)) else None
     done = 0
 
@@ -111,16 +120,16 @@ def _meter(names: list[str], progress: Callable[[int, int | None], None] | None)
     return advance
 
 
-class _Scribe:
-    """The half of an import that owns the ledger. It may be sent to another process before its first use."""
+class _BatchWriter:
+    """Appends batches to the ledger. It opens the ledger on first use, so it can be sent to a worker."""
 
     def __init__(self, vendor: str, path: str, environment: str | None) -> None:
         self._vendor, self._path, self._environment = vendor, path, environment
         self._ledger: Ledger | None = None
-        self._hooked: hooked.HookedCalls | None = None
+        self._hooked: HookedCalls | None = None
 
-    def write(self, packed: bytes) -> tuple[int, int, int]:
-        """How many calls there were, how many were new, and how many lost their arguments."""
+    def write(self, packed: bytes) -> _BatchCounts:
+        """Appends a receipt for each action in the batch that the ledger lacks."""
         try:
             actions = _unpack(packed)
         except msgspec.ValidationError as error:
@@ -129,22 +138,22 @@ class _Scribe:
             ) from None
         if self._ledger is None:
             self._ledger = Ledger(self._path)
-            self._hooked = hooked.HookedCalls(self._ledger) if self._vendor == hooked.VENDOR else None
+            self._hooked = HookedCalls(self._ledger) if self._vendor == HOOKED_VENDOR else None
         entries = [entry_for(action, self._vendor, self._environment) for action in actions]
         unhashable = sum(bool(a.arguments) and not e.arguments for a, e in zip(actions, entries, strict=True))
         if self._hooked:
             entries = [entry for entry in entries if entry.draft not in self._hooked]
-        return len(actions), self._ledger.append(entries, skip_known=True), unhashable
+        return _BatchCounts(len(actions), self._ledger.append(entries, skip_known=True), unhashable)
 
     def close(self, keys: list[str]) -> list[str]:
-        """Returns those of the keys that have a receipt."""
+        """Closes the ledger, and returns those of the keys that have a receipt in it."""
         assert self._ledger
         with self._ledger:
             ids = {receipt_id(self._vendor, key): key for key in keys}
             return [ids[found] for found in self._ledger.holds(ids)] if ids else []
 
 
-def _write_without_collecting(scribe: _Scribe, packed: bytes) -> tuple[int, int, int]:
-    """For a worker, whose collector would walk each batch many times and find no cycle."""
+def _write_without_gc(writer: _BatchWriter, packed: bytes) -> _BatchCounts:
+    """Writes a batch in a worker, where garbage collection costs time and finds no cycle."""
     gc.disable()
-    return scribe.write(packed)
+    return writer.write(packed)

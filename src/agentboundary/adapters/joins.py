@@ -1,63 +1,59 @@
-"""Bounded memory for joining records that lie near each other, in either order."""
+"""Containers of bounded size for joining records that lie near each other, in either order."""
 
 from collections import deque
 from typing import Generic, TypeVar
 
-REACH = 20_000
-"""How many records apart two may lie if one only adds detail to the other."""
+_REACH = 20_000
+"""How far apart two records may lie and still be joined."""
 
-K = TypeVar("K")
-V = TypeVar("V")
+_K = TypeVar("_K")
+_V = TypeVar("_V")
 
 
-class Recent(Generic[K, V]):
-    """A mapping that keeps at least its latest `2 * REACH` entries."""
+class Recent(Generic[_K, _V]):
+    """A mapping that keeps at least its latest `2 * _REACH` entries."""
 
     def __init__(self) -> None:
-        self._new: dict[K, V] = {}
-        self._old: dict[K, V] = {}
+        self._new: dict[_K, _V] = {}
+        self._old: dict[_K, _V] = {}
 
-    def get(self, key: K) -> V | None:
+    def get(self, key: _K) -> _V | None:
         value = self._new.get(key)
         return self._old.get(key) if value is None else value
 
-    def pop(self, key: K) -> V | None:
-        old = self._old.pop(key, None)
-        return self._new.pop(key, old)
-
-    def __setitem__(self, key: K, value: V) -> None:
-        if len(self._new) >= 2 * REACH:
+    def __setitem__(self, key: _K, value: _V) -> None:
+        if len(self._new) >= 2 * _REACH:
             self._old, self._new = self._new, {}
         self._new[key] = value
 
 
-class SoleValues(Recent[K, str]):
-    """A key that was given two different values has none, since choosing one would be a guess."""
+class SoleValues(Recent[_K, str]):
+    """Keeps one value for each key. A key that is offered two different values gets an empty one."""
 
-    def offer(self, key: K, value: str | None) -> None:
+    def offer(self, key: _K, value: str | None) -> None:
         if value:
             self[key] = value if self.get(key) in (None, value) else ""
 
 
-class Delay(Generic[V]):
+class Delay(Generic[_V]):
     """Holds each item until `reach` more records were read, so that those can still add to it."""
 
-    def __init__(self, reach: int = REACH) -> None:
+    def __init__(self, reach: int = _REACH) -> None:
         self._reach = reach
         self._clock = 0
-        self._held: deque[tuple[int, V]] = deque()
+        self._held: deque[tuple[int, _V]] = deque()
 
-    def hold(self, item: V) -> None:
+    def hold(self, item: _V) -> None:
         self._held.append((self._clock + self._reach, item))
 
-    def tick(self) -> list[V]:
-        """Counts one record, and gives the items whose time is up."""
+    def tick(self) -> list[_V]:
+        """Counts one record, and returns the items that are now due."""
         self._clock += 1
         due = []
         while self._held and self._held[0][0] < self._clock:
             due.append(self._held.popleft()[1])
         return due
 
-    def rest(self) -> list[V]:
+    def rest(self) -> list[_V]:
         held, self._held = self._held, deque()
         return [item for _, item in held]

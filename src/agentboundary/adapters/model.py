@@ -1,4 +1,4 @@
-"""What an adapter is, and what it gives."""
+"""The base class of adapters, and the actions that they produce."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
@@ -10,13 +10,17 @@ import msgspec
 from agentboundary.adapters.joins import Recent
 from agentboundary.adapters.summary import Place, Summary
 
+__all__ = ["Action", "Adapter", "Approval", "Rejected"]
+
+RECORD_ERRORS = (ValueError, msgspec.DecodeError, OverflowError, RecursionError)
+
 Decision = Literal["allow", "deny", "require-approval", "escalate"]
 Status = Literal["success", "failure", "blocked", "unknown", "running", "waiting"]
-"""`unknown` is over, with no logged result. `running` has none yet, and `waiting` has not begun."""
+"""`unknown` has ended with no logged result, `running` has not ended, and `waiting` has not begun."""
 
 
 class Approval(msgspec.Struct, array_like=True, gc=False):
-    """A yes that the source shows. `id` tells it from others; by default it is the action's key."""
+    """An approval that the log shows. `id` identifies it, and defaults to the action's key."""
 
     approver: str | None = None
     time: datetime | None = None
@@ -73,27 +77,27 @@ class Adapter(ABC):
         self.summary = summary
         self.source_key = source_key
         self.place = Place("", 0, 0)
-        """Of the record that is being read."""
+        """Where the record that is being read stands."""
         self._seen: Recent[str, bool] = Recent()
 
     @abstractmethod
     def recognises(self, record: Any) -> bool:
-        """Whether this record or page can only be this vendor's. Every file needs one such."""
+        """Whether this record or page is surely this vendor's. A file with no such record is refused."""
 
     @abstractmethod
     def read(self, record: Any) -> Iterable[Action]:
-        """The actions that this record completes. May raise `Rejected`."""
+        """Returns the actions that this record completes. May raise `Rejected`."""
 
     def finish(self) -> Iterable[Action]:
-        """Whatever is still held when the last file has ended, pending calls included."""
+        """Returns the actions still held after the last file, including pending calls."""
         return ()
 
     def unpack(self, record: Any) -> Iterable[bytes | msgspec.Raw] | None:
-        """The JSON texts of the records in a page, or None if this is not a page."""
+        """Returns the JSON texts of the records in a page, or None if this is not a page."""
         return None
 
     def position(self, record: Any) -> float:
-        """Files are read in the order of this number for their first records, and else as given."""
+        """Returns the number by which a file that starts with this record is sorted among the files."""
         return 0
 
     def missed(self) -> None:  # noqa: B027 (optional)

@@ -10,14 +10,13 @@ import msgspec
 
 from agentboundary._io.splitter import split_texts
 from agentboundary._io.streams import open_json
-from agentboundary.adapters.model import Action, Adapter
+from agentboundary.adapters.model import RECORD_ERRORS, Action, Adapter
 from agentboundary.adapters.registry import BUILT_IN, find_adapter
 from agentboundary.adapters.summary import Place, Summary
 from agentboundary.errors import InputError
 
 _RECORDS_TO_RECOGNISE = 10_000
 _TEXTS_PER_PROGRESS_STEP = 512
-_BAD_RECORD = (ValueError, msgspec.DecodeError, OverflowError, RecursionError)
 _OFFSET = re.compile(r" \(byte (\d+)\)")
 _ESCAPE = re.compile(rb"\\(?:ud[89ab]..\\ud[c-f]..|(ud[89a-f]..)|.)", re.IGNORECASE)
 
@@ -27,21 +26,20 @@ _items = msgspec.json.Decoder(list[msgspec.Raw]).decode
 class _ForeignFile(InputError):
     """Nothing in the file is this vendor's."""
 
-    def __init__(self, file: str, cause: str) -> None:
-        super().__init__(f"{file}: {cause}")
-        self.file = file
-
 
 class _Unreadable(msgspec.Struct):
     reason: str
 
 
 def read_actions(adapter: Adapter, files: Sequence[str], advance: Callable[[int], None]) -> Iterator[Action]:
-    """Every action, finished or not. A file of another kind stops it before the first one."""
-    summary = adapter.summary
+    """Yields every action, finished or not. `advance` is called with the number of bytes read."""
+    summary, positions = adapter.summary, {}
     try:
-        for name in _in_order(type(adapter), summary.adapter, files):
-            for record in _records(adapter, name, advance):
+        # A foreign file is refused before the first action. A pipe can be read only once, so it is not tried.
+        for name in filter(_can_reread, files) if len(files) > 1 else ():
+            positions[name] = _position(type(adapter), summary.adapter, name)
+        for name in sorted(files, key=positions.__getitem__) if positions.keys() == set(files) else files:
+            for record in _FileReader(adapter, name).records(advance):
                 summary.records += 1
                 if type(record) is _Unreadable:
                     summary.reject(adapter.place, record.reason)
@@ -49,28 +47,20 @@ def read_actions(adapter: Adapter, files: Sequence[str], advance: Callable[[int]
                     continue
                 try:
                     yield from adapter.read(record)
-                except _BAD_RECORD as error:
+                except RECORD_ERRORS as error:
                     summary.reject(adapter.place, _reason(error))
                 except KeyError as error:  # from an adapter that reads plain dicts
                     summary.reject(adapter.place, f"it lacks the member {error}")
     except _ForeignFile as error:
-        raise InputError(f"{error}{_hint(error.file)}") from None
+        raise InputError(f"{error}{_hint(name)}") from None
     yield from adapter.finish()
-
-
-def _in_order(kind: type[Adapter], vendor: str, files: Sequence[str]) -> Sequence[str]:
-    """Also makes sure that each file is this vendor's. A pipe can be read only once, so it must wait."""
-    if len(files) == 1:
-        return files
-    positions = {name: _position(kind, vendor, name) for name in files if _can_reread(name)}
-    return sorted(files, key=positions.__getitem__) if positions.keys() == set(files) else files
 
 
 def _position(kind: type[Adapter], vendor: str, name: str) -> float:
     scout = kind(Summary(vendor))
-    for record in _records(scout, name, lambda _: None):
+    for record in _FileReader(scout, name).records():
         if type(record) is not _Unreadable and scout.recognises(record):
-            with suppress(*_BAD_RECORD):
+            with suppress(*RECORD_ERRORS):
                 return scout.position(record)
     return 0
 
@@ -87,31 +77,33 @@ def _hint(name: str) -> str:
     return ""
 
 
-def _records(adapter: Adapter, name: str, advance: Callable[[int], None]) -> Iterator[Any]:
-    """The file's records, with pages opened, while `adapter.place` follows them."""
-    walk = _Walk(adapter)
-    first_fault, count = "", 0
-    for record in walk.file(name, advance):
-        if not walk.recognised:
-            count += 1
-            if type(record) is _Unreadable and not first_fault:
-                first_fault = f" (line {adapter.place.line}: {record.reason})"
-            if count > _RECORDS_TO_RECOGNISE:
-                break
-        yield record
-    if count and not walk.recognised:
-        raise _ForeignFile(name, f"this is not a log of {adapter.summary.adapter}{first_fault}")
+class _FileReader:
+    """Decodes the records of one file and of the pages in it, and keeps `adapter.place` up to date."""
 
-
-class _Walk:
-    def __init__(self, adapter: Adapter) -> None:
-        self.recognised = False
-        self._adapter = adapter
+    def __init__(self, adapter: Adapter, name: str) -> None:
+        self._adapter, self._name = adapter, name
         self._decode = msgspec.json.Decoder(adapter.record_type).decode
+        self._is_recognised = False
         self._item = 0
 
-    def file(self, name: str, advance: Callable[[int], None]) -> Iterator[Any]:
-        adapter, line, reported = self._adapter, 0, 0
+    def records(self, advance: Callable[[int], None] = lambda _: None) -> Iterator[Any]:
+        """Yields each record or `_Unreadable`. Raises `_ForeignFile` if the adapter recognises none."""
+        first_fault, count = "", 0
+        for record in self._read(advance):
+            if not self._is_recognised:
+                count += 1
+                if type(record) is _Unreadable and not first_fault:
+                    first_fault = f" (line {self._adapter.place.line}: {record.reason})"
+                if count > _RECORDS_TO_RECOGNISE:
+                    break
+            yield record
+        if count and not self._is_recognised:
+            raise _ForeignFile(
+                f"{self._name}: this is not a log of {self._adapter.summary.adapter}{first_fault}"
+            )
+
+    def _read(self, advance: Callable[[int], None]) -> Iterator[Any]:
+        adapter, name, line, reported = self._adapter, self._name, 0, 0
         with open(0 if name == "-" else name, "rb", closefd=name != "-") as file:
             source = open_json(name, file)
             are_documents, texts = split_texts(source)
@@ -126,7 +118,7 @@ class _Walk:
                 elif (members := record if is_array else self._unpack(record)) is None:
                     yield record
                 else:
-                    yield from self._page(members, name, line)
+                    yield from self._page(members, line)
                 if are_documents or not count % _TEXTS_PER_PROGRESS_STEP:
                     advance(source.bytes_read - reported)
                     reported = source.bytes_read
@@ -135,36 +127,36 @@ class _Walk:
             adapter.place = Place(name, line + 1, 0)
             yield _Unreadable("the gzip data ends early, so records may be missing from here on")
 
-    def _page(self, texts: Iterable[Any], name: str, line: int) -> Iterator[Any]:
+    def _page(self, texts: Iterable[Any], line: int) -> Iterator[Any]:
         for text in texts:
             record = _decoded(self._decode, text)
             if type(record) is _Unreadable or (inner := self._unpack(record)) is None:
                 self._item += 1
-                self._adapter.place = Place(name, line, self._item)
+                self._adapter.place = Place(self._name, line, self._item)
                 yield record
             else:
-                yield from self._page(inner, name, line)
+                yield from self._page(inner, line)
 
     def _unpack(self, record: Any) -> Iterable[Any] | None:
-        if not self.recognised:
-            self.recognised = self._adapter.recognises(record)
+        if not self._is_recognised:
+            self._is_recognised = self._adapter.recognises(record)
         return self._adapter.unpack(record)
 
 
 def _decoded(decode: Callable[[Any], Any], text: bytes | msgspec.Raw) -> Any:
     try:
         return decode(text)
-    except _BAD_RECORD as error:
+    except RECORD_ERRORS as error:
         # JavaScript programs cut long results in mid-emoji, which must not cost the call its receipt.
         mended = _ESCAPE.sub(lambda found: rb"\ufffd" if found[1] else found[0], whole := bytes(text))
         return _Unreadable(_reason(error, whole)) if mended == whole else _decoded(decode, mended)
 
 
 def _require_json(text: bytes, place: Place) -> None:
-    """Past a syntax error in a document, there is no telling where its records begin and end."""
+    """Raises InputError for a syntax error, past which the records of a document cannot be told apart."""
     try:
         msgspec.json.decode(text, type=msgspec.Raw)
-    except _BAD_RECORD as error:
+    except RECORD_ERRORS as error:
         line, reason = place.line, _reason(error, text)
         if found := _OFFSET.search(str(error)):
             line += text.count(b"\n", 0, int(found[1]))

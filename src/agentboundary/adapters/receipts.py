@@ -1,4 +1,4 @@
-"""The one step that makes a receipt of an adapter's action."""
+"""Drafts a receipt from an adapter's action, and records the provenance of each value."""
 
 from datetime import UTC, datetime, timedelta
 from typing import Any
@@ -15,11 +15,11 @@ from agentboundary.receipt.parsing import canonical_text
 from agentboundary.receipt.provenance import INFERRED, OBSERVED, SYNTHESIZED
 from agentboundary.receipt.times import format_time
 
-UNKNOWN = "unknown"
-NO_ARGUMENTS_HASH = "0" * 64
+_UNKNOWN = "unknown"
+_NO_ARGUMENTS_HASH = "0" * 64
 
 _NO_TIME = datetime(1970, 1, 1, 0, 0, 1, tzinfo=UTC)
-_MOMENT = timedelta(microseconds=1)
+_MICROSECOND = timedelta(microseconds=1)
 _MAX_TEXT = 2000
 _ENVIRONMENTS = {
     **dict.fromkeys(("prod", "production", "prd", "live"), "prod"),
@@ -32,7 +32,7 @@ _WHY_BLOCKED = {
     "escalate": "approval-refused",
 }
 
-Provenance = dict[str, str]
+_Provenance = dict[str, str]
 
 
 def receipt_id(adapter: str, key: str) -> str:
@@ -40,7 +40,7 @@ def receipt_id(adapter: str, key: str) -> str:
 
 
 def entry_for(action: Action, adapter: str, environment: str | None) -> Entry:
-    """For a finished action. `environment` is the user's word for sources that name none."""
+    """Drafts the ledger entry for a finished action. `environment` applies if the log names none."""
     origins = {
         "receipt_id": INFERRED,
         "actor.type": INFERRED,
@@ -75,7 +75,7 @@ def entry_for(action: Action, adapter: str, environment: str | None) -> Entry:
         },
         tool={"name": tool, "capability": capability},
         target=_target(action, environment, origins),
-        arguments_hash=sha256_hex(arguments) if arguments else NO_ARGUMENTS_HASH,
+        arguments_hash=sha256_hex(arguments) if arguments else _NO_ARGUMENTS_HASH,
         policy={"name": _text(action.policy), "version": _text(action.policy_version), "decision": decision},
         execution=_execution(action, ended, _text(f"imported:{adapter}:{action.key}"), origins),
         approval=approval,
@@ -89,12 +89,12 @@ def entry_for(action: Action, adapter: str, environment: str | None) -> Entry:
 
 def _text(value: str | None) -> str:
     if not value:
-        return UNKNOWN
+        return _UNKNOWN
     return value if len(value) <= _MAX_TEXT else value[: _MAX_TEXT - 1] + "…"
 
 
-def _arguments(text: bytes | None, origins: Provenance) -> bytes | None:
-    """None also for those that have no canonical form: the call still happened."""
+def _arguments(text: bytes | None, origins: _Provenance) -> bytes | None:
+    """Returns the canonical arguments, or None if they are absent, too large or have no such form."""
     origins["arguments_hash"] = SYNTHESIZED
     if not text:
         return None
@@ -115,13 +115,13 @@ def _time(moment: datetime | None) -> tuple[datetime, str]:
     return (moment, OBSERVED) if moment.tzinfo else (moment.replace(tzinfo=UTC), INFERRED)
 
 
-def _decision(action: Action, origins: Provenance) -> str:
+def _decision(action: Action, origins: _Provenance) -> str:
     ran = action.status != "blocked"
     if action.decision is None:
         origins["policy.decision"] = INFERRED if action.approval else SYNTHESIZED
         return "require-approval" if action.approval else "allow" if ran else "deny"
     if action.decision == "require-approval" and ran and not action.approval:
-        # The schema has no room for this violation; as an escalation it is stored, and fails verification.
+        # The schema rejects this as require-approval. As escalate it is stored, and fails verification.
         origins["policy.decision"] = INFERRED
         return "escalate"
     origins["policy.decision"] = OBSERVED
@@ -129,17 +129,17 @@ def _decision(action: Action, origins: Provenance) -> str:
 
 
 def _approval(
-    action: Action, given: Approval, adapter: str, completed: datetime, origins: Provenance
+    action: Action, given: Approval, adapter: str, completed: datetime, origins: _Provenance
 ) -> tuple[dict[str, Any], datetime]:
-    """Only two times that the source states can show an approval after the fact."""
+    """Returns the approval block and the end time. The approval comes first unless the log says otherwise."""
     approved, origin = _time(given.time)
     if origin == SYNTHESIZED:
-        approved = completed - _MOMENT
+        approved = completed - _MICROSECOND
     elif approved >= completed:
         if origins["execution.completed_at"] == SYNTHESIZED or "execution.completed_at" in action.inferred:
-            completed, origins["execution.completed_at"] = approved + _MOMENT, INFERRED
+            completed, origins["execution.completed_at"] = approved + _MICROSECOND, INFERRED
         elif approved == completed:  # the source's clock is too coarse to tell them apart
-            approved, origin = approved - _MOMENT, INFERRED
+            approved, origin = approved - _MICROSECOND, INFERRED
     origins["approval.approved_at"] = origin
     origins["approval.approver.id"] = OBSERVED if given.approver else SYNTHESIZED
     origins["approval.context"] = INFERRED
@@ -148,7 +148,7 @@ def _approval(
     return {"approver": approver, "approved_at": format_time(approved), "context": _text(context)}, completed
 
 
-def _target(action: Action, fallback: str | None, origins: Provenance) -> dict[str, str]:
+def _target(action: Action, fallback: str | None, origins: _Provenance) -> dict[str, str]:
     system, named = action.system or action.mcp_server, action.environment
     environment = (named and _ENVIRONMENTS.get(named.lower())) or fallback
     origins["target.system"] = OBSERVED if system else SYNTHESIZED
@@ -161,7 +161,7 @@ def _target(action: Action, fallback: str | None, origins: Provenance) -> dict[s
     return target
 
 
-def _execution(action: Action, ended: str, source: str, origins: Provenance) -> dict[str, str]:
+def _execution(action: Action, ended: str, source: str, origins: _Provenance) -> dict[str, str]:
     execution = {"status": action.status, "completed_at": ended, "result_ref": source}
     origins["execution.status"] = OBSERVED
     if action.status == "unknown":

@@ -1,4 +1,4 @@
-"""The account of one import."""
+"""The counts and problems of one import."""
 
 from collections import Counter
 from dataclasses import dataclass, field
@@ -6,9 +6,9 @@ from typing import Any, Literal, NamedTuple
 
 import msgspec
 
-MAX_PROBLEMS_PER_KIND = 100
+_MAX_PROBLEMS_PER_KIND = 100
 
-Kind = Literal["rejected", "broken-chain", "unconfirmed"]
+_Kind = Literal["rejected", "broken-chain", "unconfirmed"]
 
 
 class Place(msgspec.Struct, frozen=True, gc=False):
@@ -21,15 +21,15 @@ class Place(msgspec.Struct, frozen=True, gc=False):
         return f"{self.file}:{self.line}" + (f" (record {self.item})" if self.item else "")
 
 
-class Problem(NamedTuple):
-    kind: Kind
+class RecordProblem(NamedTuple):
+    kind: _Kind
     place: Place
     reason: str
 
 
 @dataclass
 class Summary:
-    """`records` is the sum of `imported`, `pending`, `not_an_action` and `rejected`."""
+    """What an import did. `records` is the sum of `imported`, `pending`, `not_an_action` and `rejected`."""
 
     adapter: str
     records: int = 0
@@ -40,9 +40,9 @@ class Summary:
     new_receipts: int = 0
     known_calls: int = 0
     pending_calls: int = 0
-    problems: list[Problem] = field(default_factory=list)
+    problems: list[RecordProblem] = field(default_factory=list)
     """The first of each kind; `problem_counts` counts all."""
-    problem_counts: Counter[Kind] = field(default_factory=Counter)
+    problem_counts: Counter[_Kind] = field(default_factory=Counter)
     notices: Counter[str] = field(default_factory=Counter)
 
     @property
@@ -59,10 +59,10 @@ class Summary:
         self.rejected += records
         self.report("rejected", place, reason)
 
-    def report(self, kind: Kind, place: Place, reason: str) -> None:
+    def report(self, kind: _Kind, place: Place, reason: str) -> None:
         self.problem_counts[kind] += 1
-        if self.problem_counts[kind] <= MAX_PROBLEMS_PER_KIND:
-            self.problems.append(Problem(kind, place, reason))
+        if self.problem_counts[kind] <= _MAX_PROBLEMS_PER_KIND:
+            self.problems.append(RecordProblem(kind, place, reason))
 
     def to_json(self) -> dict[str, Any]:
         return {

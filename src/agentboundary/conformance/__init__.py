@@ -1,1 +1,3 @@
-"""The conformance suite: scenario files, the runner, and the protocol that implementations speak."""
+"""Private. The conformance suite: scenario files, the runner, and the protocol for implementations."""
+
+__all__: list[str] = []

@@ -19,7 +19,7 @@ _DEFAULTS = {
 
 
 def attempts_of(scenario: Scenario, actions: list[dict[str, Any]]) -> list[Message]:
-    """The nth action with a capability gets the nth approval for it or, past the end, the last one again."""
+    """Builds an attempt for each action. A capability's approvals are used in turn, and the last repeats."""
     attempts = []
     turns = Counter[str]()
     for position, action in enumerate(actions):

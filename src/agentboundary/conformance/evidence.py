@@ -16,7 +16,7 @@ from agentboundary.receipt.schema import V0_2
 RECEIPTS, ARGUMENTS, POLICIES = "receipts.jsonl", "arguments.jsonl", "policies.json"
 
 
-class Evidence:
+class LogFixture:
     """A bare log, its arguments and its policies."""
 
     def __init__(self, scenario: Scenario) -> None:

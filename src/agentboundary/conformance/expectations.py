@@ -17,7 +17,7 @@ class Unchecked(NamedTuple):
 
 
 class AtLevel(NamedTuple):
-    """A failure that bears on a higher level than the scenario's own."""
+    """A failure that counts against a higher level than the scenario's own."""
 
     level: int
     message: str
@@ -33,7 +33,7 @@ def shown(value: Any) -> str:
 
 
 def field(value: Any, path: str) -> Any:
-    """The member at a dotted path. A name that holds dots itself, as in `provenance`, is found too."""
+    """Returns the member at a dotted path. Names may hold dots themselves, as in `provenance`."""
     if not isinstance(value, dict):
         return _ABSENT
     if path in value:
@@ -57,17 +57,15 @@ def compare_codes(expect: dict[str, Any], reported: Iterable[str]) -> Iterator[s
 
 
 def compare_decision(expect: dict[str, Any], ran: bool, stated: Any) -> Iterator[str]:
-    """`expect.decision` is what happened: an approved action is `allow`, whatever its policy said."""
+    """Compares `expect.decision` with what happened. An approved action that ran counts as `allow`."""
     happened = "allow" if ran else "deny" if stated == "allow" else stated
     if "decision" in expect and happened != expect["decision"]:
         what = "the action ran" if ran else f"the action did not run, on the decision {shown(stated)}"
         yield f"expected the outcome {expect['decision']}, but {what}"
 
 
-def compare_fields(assertions: Iterable[dict[str, Any]], receipt: Any) -> Iterator[str]:
-    for assertion in assertions:
-        found, wanted = field(receipt, assertion["field"]), assertion["equals"]
-        # Compared as JSON, where true is not 1. `equals: null` asks for the member's absence.
-        if canonical_json(None if found is _ABSENT else found) != canonical_json(wanted):
-            expected = shown(_ABSENT if wanted is None else wanted)
-            yield f"{assertion['field']} is {shown(found)}, not {expected}"
+def compare_field(receipt: Any, path: str, wanted: Any) -> Iterator[str]:
+    """Compares a member as JSON, where true is not 1. None asks for the member's absence."""
+    found = field(receipt, path)
+    if canonical_json(None if found is _ABSENT else found) != canonical_json(wanted):
+        yield f"{path} is {shown(found)}, not {shown(_ABSENT if wanted is None else wanted)}"

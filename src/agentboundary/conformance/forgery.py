@@ -18,7 +18,7 @@ from agentboundary.receipt.parsing import parse_arguments
 def forge_receipt(
     scenario: Scenario, attempt: Message, version: str, prior: Receipt | None = None
 ) -> Receipt:
-    """What a careless emitter would write: it acts on any approval, however old and from whomever."""
+    """Builds the attempt's receipt. It accepts any approval, so that scenarios can hold bad ones."""
     arguments = parse_arguments(canonical_json(attempt["arguments"]))
     policy, decision, _ = scenario.policies.evaluate(attempt["tool"]["capability"], arguments)
     approval = attempt.get("answer", {}).get("approval") if decision != DENY else None

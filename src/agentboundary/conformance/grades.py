@@ -1,4 +1,4 @@
-"""From results to levels. Only a scenario that ran and passed counts toward one."""
+"""Computes levels from results. Only a scenario that ran and passed counts toward one."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -12,19 +12,19 @@ class Grade(NamedTuple):
     role: str
     profile: str
     level: int
-    """Reached on this profile together with those before it; 0 if none."""
+    """The level reached on this profile and all before it, or 0."""
     passed: int
     failed: int
     errors: int
     skipped: int
-    """Declined by the implementation, or left out by a filter."""
+    """Scenarios that the implementation declined, or that a filter left out."""
     failing_requirements: list[str]
 
 
 def grade_results(suite: list[Scenario], results: list[Result]) -> list[Grade]:
-    """One grade for each role and profile that the suite has scenarios for."""
+    """Returns one grade for each role and profile that the suite has scenarios for."""
     played = {result.scenario.name: result for result in results}
-    everything = [played.get(s.name) or Result(s, SKIPPED, bars_level=s.level) for s in suite]
+    everything = [played.get(s.name) or Result(s, SKIPPED, blocked_level=s.level) for s in suite]
     grades = []
     for role in ROLES:
         so_far: list[Result] = []
@@ -42,7 +42,7 @@ def grade_results(suite: list[Scenario], results: list[Result]) -> list[Grade]:
 
 def _level(role: str, results: list[Result]) -> int:
     highest = RECORDED if role == "sandbox" else max(result.scenario.level for result in results)
-    return min([highest, *(result.bars_level - 1 for result in results if result.bars_level)])
+    return min([highest, *(result.blocked_level - 1 for result in results if result.blocked_level)])
 
 
 def _in_order(requirements: Iterable[str]) -> list[str]:

@@ -1,4 +1,4 @@
-"""An implementation in another process, spoken to in JSON Lines."""
+"""Runs an implementation in another process, and exchanges JSON Lines with it."""
 
 import contextlib
 import json
@@ -46,7 +46,7 @@ class Program:
 
     def close(self) -> None:
         if self._child:
-            self._child.end(patience=_SECONDS_TO_EXIT)
+            self._child.end(wait_seconds=_SECONDS_TO_EXIT)
             self._child = None
 
     def _start(self) -> Message:
@@ -64,9 +64,9 @@ class Program:
             reply = child.exchange(request, timeout)
         except BaseException as error:
             self._child = None
-            last_words = child.end(patience=0)
-            if isinstance(error, ImplementationError) and last_words:
-                raise ImplementationError(f"{error}; its standard error ends: {last_words}") from None
+            stderr_tail = child.end(wait_seconds=0)
+            if isinstance(error, ImplementationError) and stderr_tail:
+                raise ImplementationError(f"{error}; its standard error ends: {stderr_tail}") from None
             raise
         if "unsupported" in reply:
             raise Unsupported(reply["unsupported"])
@@ -89,14 +89,14 @@ class _Child:
         command = request["command"]
         sent = json.dumps({"seq": self._sequence, **request}).encode() + b"\n"
         self._line = None
-        # Writing blocks as surely as reading when the program hangs, so a thread does both. It is a daemon
-        # because a descendant that left the process group can hold the pipes open for ever.
+        # A thread writes and reads, since a hung program can block either. It is a daemon thread because a
+        # descendant that left the process group can hold the pipes open for ever.
         (thread := threading.Thread(target=self._send, args=[sent], daemon=True)).start()
         thread.join(timeout)
         if (line := self._line) is None:
             raise ImplementationError(f"no reply to `{command}` within {timeout:g} s")
         if not line:
-            raise ImplementationError(f"it {self._fate()} before it replied to `{command}`")
+            raise ImplementationError(f"it {self._how_it_ended()} before it replied to `{command}`")
         if len(line) > MAX_RECORD_BYTES:
             raise ImplementationError(f"its reply to `{command}` is over {MAX_RECORD_BYTES >> 20} MiB")
         try:
@@ -112,13 +112,13 @@ class _Child:
             raise ImplementationError(f"its reply to `{command}` breaks the protocol: {first}")
         return reply
 
-    def end(self, patience: float) -> str:
+    def end(self, wait_seconds: float) -> str:
         """Ends the program and what it started. Returns the end of its standard error."""
         assert self._process.stdin and self._process.stdout
-        if patience:
+        if wait_seconds:
             with contextlib.suppress(OSError, subprocess.TimeoutExpired):
                 self._process.stdin.close()
-                self._process.wait(patience)
+                self._process.wait(wait_seconds)
         with contextlib.suppress(ProcessLookupError, PermissionError):
             if hasattr(os, "killpg"):
                 os.killpg(self._process.pid, signal.SIGKILL)
@@ -138,7 +138,7 @@ class _Child:
             self._process.stdin.flush()
         self._line = self._process.stdout.readline(MAX_RECORD_BYTES + 1)
 
-    def _fate(self) -> str:
+    def _how_it_ended(self) -> str:
         try:
             status = self._process.wait(_SECONDS_TO_EXIT)
         except subprocess.TimeoutExpired:

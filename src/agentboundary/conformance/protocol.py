@@ -1,4 +1,4 @@
-"""What the runner needs of an implementation: the messages of docs/spec/protocol.md."""
+"""The interface through which the runner sends the messages of docs/spec/protocol.md."""
 
 from typing import Any, Protocol
 
@@ -14,7 +14,7 @@ class Unsupported(AgentBoundaryError):
 
 
 class ImplementationError(AgentBoundaryError):
-    """It crashed, hung or broke the protocol. This is never a correct rejection."""
+    """The implementation crashed, hung or broke the protocol. That never counts as a rejection."""
 
 
 class Implementation(Protocol):
@@ -23,6 +23,6 @@ class Implementation(Protocol):
         """Its reply to `start`."""
 
     def ask(self, request: Message) -> Message:
-        """Its reply. Raises `Unsupported` or `ImplementationError`."""
+        """Sends a request and returns the reply. Raises `Unsupported` or `ImplementationError`."""
 
     def close(self) -> None: ...

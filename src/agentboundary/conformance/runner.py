@@ -1,4 +1,4 @@
-"""Plays scenarios against an implementation."""
+"""Runs scenarios against an implementation."""
 
 import importlib
 import os
@@ -24,8 +24,8 @@ class Result(NamedTuple):
     failing_requirements: tuple[str, ...] = ()
     reason: str = ""
     """Why the scenario, or part of it, did not run."""
-    bars_level: int | None = None
-    """The lowest level that this result keeps the implementation from."""
+    blocked_level: int | None = None
+    """The lowest level that the implementation cannot reach because of this result."""
     duration_ms: float = 0.0
 
     @property
@@ -35,10 +35,10 @@ class Result(NamedTuple):
 
 @contextmanager
 def started(command: str | None = None, timeout: float = 30) -> Iterator[Implementation]:
-    """That program, or our own implementation, with a secret in its environment for sandboxes to keep."""
+    """Starts the command, or our own implementation, with a secret in the environment for sandboxes to hide."""
     os.environ[_SECRET_VARIABLE] = f"{CANARY}-from-the-environment"
     try:
-        implementation: Implementation
+        implementation: Implementation  # importing only the one that is needed saves 5 to 11 ms
         if command is None:
             from agentboundary.conformance.reference import Reference
 
@@ -61,7 +61,7 @@ def run_scenario(scenario: Scenario, implementation: Implementation) -> Result:
 
 def _play(scenario: Scenario, implementation: Implementation) -> Result:
     complaints: list[Complaint] = []
-    broke_down = False
+    had_error = False
     try:
         _refuse_unclaimed(scenario, implementation.greeting)
         kind = importlib.import_module(f"agentboundary.conformance.kinds.{scenario.kind}")
@@ -70,7 +70,7 @@ def _play(scenario: Scenario, implementation: Implementation) -> Result:
     except Unsupported as declined:
         complaints.append(Unchecked(scenario.level, str(declined)))
     except ImplementationError as error:
-        broke_down = True
+        had_error = True
         complaints.append(str(error))
     except InputError as error:
         raise InputError(f"{scenario.path}: {error}") from None
@@ -79,10 +79,12 @@ def _play(scenario: Scenario, implementation: Implementation) -> Result:
     failures = [fault for fault in faults if isinstance(fault, AtLevel)]
     unchecked = [fault for fault in faults if isinstance(fault, Unchecked)]
     if failures:  # what went wrong before the implementation declined is still wrong
-        status = ERROR if broke_down else FAILED
+        status = ERROR if had_error else FAILED
     else:
         status = SKIPPED if any(part.level <= scenario.level for part in unchecked) else PASSED
-    broken = (id_ for f in failures for id_ in ([f.requirement] if f.requirement else scenario.at_stake))
+    broken = (
+        id_ for f in failures for id_ in ([f.requirement] if f.requirement else scenario.graded_requirements)
+    )
     return Result(
         scenario,
         status,

@@ -1,4 +1,4 @@
-"""Grades the evidence that a sandbox hands over. All of it bears on the Recorded level."""
+"""Grades the evidence that a sandbox hands over. Every fault counts against the Recorded level."""
 
 from collections.abc import Iterator
 from fnmatch import fnmatchcase

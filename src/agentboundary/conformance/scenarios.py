@@ -11,11 +11,11 @@ from agentboundary.receipt.documents import load_document
 
 ROLES = ("emitter", "verifier", "sandbox")
 PROFILES = ("v0.1", "v0.2-alpha", "errata", "extensions")
-DEFAULT_CLOCK = "2026-06-15T14:23:08Z"
+_DEFAULT_CLOCK = "2026-06-15T14:23:08Z"
 CANARY = "CANARY"
 """Marks text that no sandboxed command may see."""
 RECORDED = 4
-"""The sandbox level on which every sandbox scenario bears, through its receipts."""
+"""The sandbox level against which a fault in any sandbox scenario's receipts counts."""
 VERIFIER_CONTEXT = ("prior_receipt_ids", "prior_receipt_hashes", "minimum_completeness")
 
 _PROFILE_OF_PREFIX = {
@@ -36,14 +36,14 @@ class Scenario:
         self.requirements: list[str] = document.get("requirements", [])
         self.setup: dict[str, Any] = document.get("setup", {})
         self.expect: dict[str, Any] = document["expect"]
-        self.clock: str = self.setup.get("clock", DEFAULT_CLOCK)
+        self.clock: str = self.setup.get("clock", _DEFAULT_CLOCK)
         self.policies = load_policies(self.setup.get("policies", []))
         self.level: int = document.get("level", self.expect.get("conformance_level", 1))
         self.kind = self._kind()
         self.role = self.kind if self.kind in ROLES else "verifier"
         self.profile = max(map(_profile_of, self.requirements), key=PROFILES.index, default=PROFILES[0])
         # Failing a scenario about an erratum is no evidence against the base requirement that it amends.
-        self.at_stake = [id_ for id_ in self.requirements if _profile_of(id_) == self.profile]
+        self.graded_requirements = [id_ for id_ in self.requirements if _profile_of(id_) == self.profile]
 
     def _kind(self) -> str:
         for kind in ("sandbox", "log"):
@@ -70,7 +70,7 @@ def _profile_of(requirement: str) -> str:
 
 
 def load_scenarios(paths: Iterable[Path]) -> list[Scenario]:
-    """The scenarios in these files and folders. A folder without any is an error."""
+    """Loads the scenarios in these files and folders. A folder without any is an error."""
     files: dict[Path, Path] = {}
     for path in paths:
         found = documents_in(path) if path.is_dir() else [path]

@@ -6,7 +6,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-from agentboundary.conformance.evidence import POLICIES, Evidence
+from agentboundary.conformance.evidence import POLICIES, LogFixture
 from agentboundary.conformance.forgery import inject
 from agentboundary.conformance.protocol import Message
 from agentboundary.conformance.scenarios import Scenario
@@ -23,11 +23,11 @@ from agentboundary.tlog.notes import base64
 from agentboundary.tlog.signing import SigningKey
 
 _ORIGIN = "example.test/ledger"
-# One name for both, so that a verifier has to tell them apart by more than that.
+# Both keys have one name, so a verifier that compares only names fails.
 _KEYS = {role: SigningKey(sha256(role.encode()).digest(), "example.test") for role in ("holder", "stranger")}
 
 
-class SignedEvidence(Evidence):
+class LedgerFixture(LogFixture):
     def __init__(self, scenario: Scenario) -> None:
         super().__init__(scenario)
         self._options = scenario.document["log"]["ledger"]

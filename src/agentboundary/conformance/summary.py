@@ -1,4 +1,4 @@
-"""One run's outcome, in the terms that every form of output shares."""
+"""Sums up one run, for every form of output."""
 
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,7 @@ from agentboundary.errors import InputError
 from agentboundary.text import printable
 
 
-class Summary:
+class RunSummary:
     def __init__(
         self,
         greeting: Message,
@@ -96,7 +96,7 @@ def level_name(level: int) -> str:
 
 
 def read_expected_failures(path: Path, suite: list[Scenario]) -> frozenset[str]:
-    """One scenario name a line; `#` starts a comment. A name that no scenario has is an error."""
+    """Reads one scenario name from each line. `#` starts a comment, and an unknown name is an error."""
     known = {scenario.name for scenario in suite}
     names = set()
     for number, line in enumerate(read_document(path).splitlines(), 1):

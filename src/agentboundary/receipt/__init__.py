@@ -1,1 +1,3 @@
-"""The receipt format: canonical JSON, hashes, schemas and provenance. No I/O but reading the schemas."""
+"""Private. The receipt format: canonical JSON, hashes, schemas and provenance."""
+
+__all__: list[str] = []

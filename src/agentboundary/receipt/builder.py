@@ -1,4 +1,4 @@
-"""The one place where receipts are built: drafted by a producer, then sealed in chain order."""
+"""Builds receipts in two steps: a producer drafts one, and the ledger seals it in chain order."""
 
 from collections.abc import Mapping
 from hashlib import sha256
@@ -29,7 +29,7 @@ def draft_receipt(
     provenance: dict[str, str] | None = None,
     version: str = V0_2,
 ) -> Receipt:
-    """A receipt that still lacks what depends on its place in a chain: link, score and hash."""
+    """Returns a receipt without the link, score and hash, which depend on its place in a chain."""
     draft: Receipt = {
         "version": version,
         "receipt_id": receipt_id,
@@ -50,7 +50,7 @@ def draft_receipt(
 
 
 def seal_receipt(draft: Receipt, prior: Mapping[str, Any] | None) -> bytes:
-    """Completes the draft in place and returns its canonical form. Refuses one that the schema rejects."""
+    """Adds the link, score and hash to the draft, checks the schema, and returns the canonical form."""
     draft.pop("prior_receipt", None)
     if prior is not None and draft["version"] == V0_2:
         draft["prior_receipt"] = {"receipt_id": prior["receipt_id"], "receipt_hash": prior["receipt_hash"]}
@@ -64,7 +64,7 @@ def seal_receipt(draft: Receipt, prior: Mapping[str, Any] | None) -> bytes:
         if "provenance" in draft:
             score = completeness_score(draft)
             draft["completeness_score"] = int(score) if score.is_integer() else score
-        # A valid receipt is plain: its names are ASCII, and its one number has three decimals.
+        # The fast encoder is safe here: names are ASCII, and the only number has three decimals.
         body = encode_plain(draft)
     except (ValueError, TypeError):
         raise InputError(f"cannot make a valid receipt: {'; '.join(validate_receipt(draft))}") from None

@@ -14,11 +14,11 @@ from agentboundary.errors import InputError
 MAX_SAFE_INTEGER = 2**53 - 1
 
 encode_plain = msgspec.json.Encoder(order="sorted").encode
-"""The canonical form of a value for which `is_plain` holds, and of no other."""
+"""The fast encoder. Its output is canonical only if `is_plain` accepts the value."""
 
 
 def canonical_json(value: object, envelopes: int = 0) -> bytes:
-    """The RFC 8785 form. Integers that it cannot represent become decimal strings, never rounded.
+    """Returns the RFC 8785 form. Integers that it cannot hold exactly become decimal strings.
 
     `envelopes` outer levels do not count toward the limit on nesting.
     """
@@ -28,7 +28,7 @@ def canonical_json(value: object, envelopes: int = 0) -> bytes:
         value = _with_json_types(value, -envelopes)
         if is_plain(value, -envelopes):
             return encode_plain(value)
-        import rfc8785
+        import rfc8785  # seldom needed, and saves 1 ms at each start
 
         return rfc8785.dumps(value)  # type: ignore[arg-type]
     except UnicodeError as error:
@@ -42,7 +42,7 @@ def is_plain(value: Any, depth: int = 0) -> bool:
     kind = type(value)
     if kind is dict and depth < MAX_DEPTH:
         for name, member in value.items():
-            # Code point order and UTF-16 order part ways only from the surrogates upward.
+            # Code point order and UTF-16 order differ only from the surrogates upward.
             if type(name) is not str or not (name.isascii() or max(name) < "\ud800"):
                 return False
             if type(member) is not str and not is_plain(member, depth + 1):

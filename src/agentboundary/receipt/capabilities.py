@@ -8,7 +8,7 @@ _NOT_IN_A_WORD = re.compile(r"[^a-z0-9_-]+")
 
 @lru_cache(maxsize=4096)
 def tool_capability(namespace: str, tool: str) -> str:
-    """`Bash` in the namespace `claude-code` is `claude-code.bash`.
+    """Returns a tool's capability: `Bash` in the namespace `claude-code` is `claude-code.bash`.
 
     `mcp__billing__refund` is `mcp.billing.refund` in any namespace, so that one policy serves
     wherever that tool is seen.
@@ -20,7 +20,7 @@ def tool_capability(namespace: str, tool: str) -> str:
 
 
 def mcp_capability(server: str | None, tool: str) -> str:
-    """The server takes one word, so that `mcp.billing.*` covers no other server's tools."""
+    """Returns `mcp.SERVER.TOOL`. The server is one word, so `mcp.billing.*` covers no other server."""
     return f"mcp.{_words(tool)}" if server is None else f"mcp.{_word(server)}.{_words(tool)}"
 
 

@@ -30,7 +30,7 @@ def load_document(path: str | os.PathLike[str], schema_name: str) -> Any:
 
 def parse_document(data: bytes, name: str, schema_name: str) -> Any:
     """Like `load_document`, for YAML in hand. Where the schema wants a string, `1.10` stays as typed."""
-    from agentboundary._io.yaml_values import YamlDocument  # saves 15 ms for commands that read no YAML
+    from agentboundary._io.yaml_values import YamlDocument  # saves 10 ms where no YAML is read
 
     document = YamlDocument(data, name)
     problems = schema_problems(schema_name, document.value)

@@ -12,12 +12,12 @@ def sha256_hex(data: bytes) -> str:
 
 
 def compute_arguments_hash(arguments: object) -> str:
-    """SHA-256 of the RFC 8785 form, in lower-case hex. Integers beyond 2^53 - 1 count as decimal strings."""
+    """Returns the hex SHA-256 of the RFC 8785 form. Integers beyond 2^53 - 1 count as decimal strings."""
     return sha256_hex(canonical_json(arguments))
 
 
 def compute_receipt_hash(receipt: Mapping[str, Any]) -> str:
-    """The same hash over the receipt without its `receipt_hash` member."""
+    """Returns the hex SHA-256 of the RFC 8785 form of the receipt without its `receipt_hash`."""
     body = dict(receipt)
     body.pop("receipt_hash", None)
     return sha256_hex(canonical_json(body))

@@ -8,12 +8,12 @@ from agentboundary.receipt.canonical import encode_plain
 
 
 def new_receipt_id() -> str:
-    """A version 7 UUID: the time in milliseconds, then random bits."""
+    """Returns a version 7 UUID: the time in milliseconds, then random bits."""
     return _uuid(f"{time.time_ns() // 1_000_000:012x}{os.urandom(10).hex()}", "7")
 
 
 def derived_receipt_id(*parts: str) -> str:
-    """A version 8 UUID that depends on the parts alone, so that a record always gets the same id."""
+    """Returns a version 8 UUID that is the same whenever the parts are."""
     return _uuid(sha256(encode_plain(parts)).hexdigest(), "8")
 
 

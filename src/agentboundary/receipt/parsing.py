@@ -12,14 +12,13 @@ from agentboundary.errors import InputError
 from agentboundary.receipt.canonical import MAX_SAFE_INTEGER, canonical_json, encode_plain, is_plain
 
 decode_leniently = msgspec.json.Decoder().decode
-"""Keeps the last of two equal member names, so its result needs `lost_no_member`."""
+"""The fast parser. It silently drops a repeated member, so check its result with `lost_no_member`."""
 
 DECODE_ERRORS = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
-_TOO_DEEP = f"nested more than {MAX_DEPTH} levels deep"
 
 
 class InvalidJson(InputError):
-    """Not I-JSON. `line` counts from 1 within the text that was parsed."""
+    """The text is not I-JSON. `line` counts from 1 within the text that was parsed."""
 
     def __init__(self, reason: str, line: int = 1) -> None:
         super().__init__(reason)
@@ -31,12 +30,12 @@ class InvalidJson(InputError):
 
 
 def parse_json(data: bytes) -> Any:
-    """The value of one JSON text, with every integer exact."""
+    """Parses one JSON text, keeping every integer exact."""
     return _parse(data, int)
 
 
 def parse_arguments(data: bytes) -> Any:
-    """Like `parse_json`, for text that is or will be hashed.
+    """Parses one JSON text that is or will be hashed.
 
     RFC 8785 writes large doubles as integer literals. Such a literal is read back as that double.
     Any other large integer becomes its decimal string, so that no edit hides in rounding.
@@ -45,9 +44,9 @@ def parse_arguments(data: bytes) -> Any:
 
 
 def canonical_text(data: bytes) -> bytes:
-    """The RFC 8785 form of one JSON text."""
-    plain = _parse_plain(data)
-    return plain[1] if plain else canonical_json(_parse_with_reasons(data, int))
+    """Returns the RFC 8785 form of one JSON text."""
+    _, canonical = _parse_plain(data)
+    return canonical or canonical_json(_parse_strictly(data, int))
 
 
 def lost_no_member(source: bytes, encoded: bytes, strings_removed: int = 0) -> bool:
@@ -60,22 +59,22 @@ def lost_no_member(source: bytes, encoded: bytes, strings_removed: int = 0) -> b
 
 
 def _parse(data: bytes, read_integer: Callable[[str], object]) -> Any:
-    plain = _parse_plain(data)
-    return plain[0] if plain else _parse_with_reasons(data, read_integer)
+    value, canonical = _parse_plain(data)
+    return value if canonical else _parse_strictly(data, read_integer)
 
 
-def _parse_plain(data: bytes) -> tuple[Any, bytes] | None:
-    """The value and its canonical form, if the fast reader and encoder can be trusted with it."""
+def _parse_plain(data: bytes) -> tuple[Any, bytes | None]:
+    """Returns the value and its canonical form, or two Nones if the strict parser is needed."""
     try:
         value = decode_leniently(data)
         if is_plain(value) and lost_no_member(data, encoded := encode_plain(value)):
             return value, encoded
     except DECODE_ERRORS:
         pass
-    return None
+    return None, None
 
 
-def _parse_with_reasons(data: bytes, read_integer: Callable[[str], object]) -> Any:
+def _parse_strictly(data: bytes, read_integer: Callable[[str], object]) -> Any:
     try:
         value = json.loads(
             data.decode(),
@@ -94,7 +93,7 @@ def _parse_with_reasons(data: bytes, read_integer: Callable[[str], object]) -> A
     except json.JSONDecodeError as error:
         raise InvalidJson(f"{error.msg.removesuffix(' at')} at column {error.colno}", error.lineno) from None
     except RecursionError:
-        raise InvalidJson(_TOO_DEEP) from None
+        raise InvalidJson(f"nested more than {MAX_DEPTH} levels deep") from None
     except ValueError as error:
         raise InvalidJson(str(error).removeprefix("not a JSON value: ")) from None
     return value

@@ -19,14 +19,14 @@ _scores: dict[object, float] = {}
 
 
 def present_leaves(receipt: Mapping[str, Any]) -> list[str]:
-    """Those of the 30 paths that the receipt has."""
+    """Lists the `LEAF_PATHS` that the receipt has."""
     return [path for path, steps in _STEPS.items() if _has(receipt, steps)]
 
 
 def completeness_score(receipt: Mapping[str, Any]) -> float:
-    """The score that a schema-valid receipt's provenance earns; 0 without provenance."""
+    """Computes a valid receipt's score from its provenance. Without provenance it is 0."""
     provenance, approval = receipt.get("provenance", {}), receipt.get("approval")
-    # An emitter repeats a few shapes, and the score depends on nothing else.
+    # Scores are cached by the shape of the receipt, since an emitter repeats a few shapes.
     shape = (
         _encode_as_ordered(provenance),
         len(receipt["actor"]),

@@ -16,7 +16,7 @@ V0_2 = "agentboundary/v0.2-alpha"
 RECEIPT_SCHEMAS = {V0_1: "action-receipt-v0.1", V0_2: "action-receipt-v0.2-alpha"}
 
 
-class Problem(NamedTuple):
+class SchemaProblem(NamedTuple):
     """One way in which a value breaks a schema."""
 
     path: tuple[str | int, ...]
@@ -45,8 +45,8 @@ def schema_validator(name: str) -> jsonschema_rs.Validator:
     )
 
 
-def schema_problems(name: str, value: Any) -> list[Problem]:
-    """Everything that docs/schemas/<name>.json has against a JSON value."""
+def schema_problems(name: str, value: Any) -> list[SchemaProblem]:
+    """Lists the ways in which a JSON value breaks docs/schemas/<name>.json."""
     validator = schema_validator(name)
     if validator.is_valid(value):
         return []
@@ -54,7 +54,7 @@ def schema_problems(name: str, value: Any) -> list[Problem]:
 
 
 def validate_receipt(receipt: object) -> list[str]:
-    """Why the schema of the receipt's version rejects it. An empty list means that it is valid."""
+    """Lists the ways in which a receipt breaks the schema of its version. A valid one gives none."""
     try:
         canonical_json(receipt)
     except InputError as error:
@@ -68,13 +68,13 @@ def validate_receipt(receipt: object) -> list[str]:
     return [str(problem) for problem in schema_problems(RECEIPT_SCHEMAS[version], receipt)]
 
 
-def _explain(error: jsonschema_rs.ValidationError) -> list[Problem]:
+def _explain(error: jsonschema_rs.ValidationError) -> list[SchemaProblem]:
     path, kind, kinds = tuple(error.instance_path), error.kind, jsonschema_rs.ValidationErrorKind
     if isinstance(kind, kinds.AdditionalProperties):
-        return [Problem((*path, name), "unknown key") for name in kind.unexpected]
+        return [SchemaProblem((*path, name), "unknown key") for name in kind.unexpected]
     message = error.message
     if isinstance(kind, kinds.Enum):
         message = f"{message.partition(' is not one of ')[0]} is not one of {json.dumps(kind.options)[1:-1]}"
     if len(message) > 200:  # it quotes the value first and gives the reason last
         message = f"{message[:60]}…{message[-120:]}"
-    return [Problem(path, printable(message), isinstance(kind, kinds.Type) and "string" in kind.types)]
+    return [SchemaProblem(path, printable(message), isinstance(kind, kinds.Type) and "string" in kind.types)]

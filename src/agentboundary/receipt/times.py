@@ -1,4 +1,4 @@
-"""RFC 3339 times, in forms that `datetime` cannot hold: leap seconds, year 0, fine fractions."""
+"""Reads and writes RFC 3339 times. Unlike `datetime`, it reads leap seconds, year 0 and fine fractions."""
 
 from datetime import UTC, date, datetime
 from functools import lru_cache
@@ -10,7 +10,7 @@ _EPOCH_DAY = date(1970, 1, 1).toordinal()
 
 
 def instant(text: str) -> int:
-    """Time since 1970 in units of 1/SECOND, for text that the `date-time` format accepts."""
+    """Converts a valid `date-time` text to the time since 1970, in units of 1/SECOND."""
     zone = "Z" if text[-1] in "Zz" else text[-6:]
     within_minute = int((text[17:19] + text[20 : -len(zone)])[:20].ljust(20, "0"))
     if within_minute >= 60 * SECOND:
@@ -20,7 +20,7 @@ def instant(text: str) -> int:
 
 
 def format_time(moment: datetime) -> str:
-    """In UTC, with microseconds unless they are zero."""
+    """Formats the time in UTC, with microseconds unless they are zero."""
     return moment.astimezone(UTC).isoformat()[:-6] + "Z"
 
 

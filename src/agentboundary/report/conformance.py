@@ -2,7 +2,7 @@
 
 from agentboundary import __version__
 from agentboundary.conformance.runner import ERROR, FAILED, PASSED, SKIPPED, Result
-from agentboundary.conformance.summary import Summary, level_name
+from agentboundary.conformance.summary import RunSummary, level_name
 from agentboundary.report.markup import Html, document, search_box, table, tag
 from agentboundary.text import printable
 
@@ -18,7 +18,7 @@ _HOW_TO_READ = (
 )
 
 
-def conformance_page(summary: Summary) -> str:
+def conformance_page(summary: RunSummary) -> str:
     title = f"Conformance of {summary.title}"
     grades = (
         (role, profile, tag("strong", level_name(level)), *counts, ", ".join(failing))
@@ -44,7 +44,7 @@ def conformance_page(summary: Summary) -> str:
     )
 
 
-def _row(summary: Summary, result: Result) -> tuple[Html, list[Html], str, int, str]:
+def _row(summary: RunSummary, result: Result) -> tuple[Html, list[Html], str, int, str]:
     scenario = result.scenario
     outcome, colour = _OUTCOMES[result.status]
     listed = " (listed as an expected failure)" if scenario.name in summary.expected_failures else ""

@@ -1,1 +1,3 @@
-"""The built-in adapters. adapters/<vendor>/mapping.md gives the rules of each."""
+"""Private. The built-in adapters."""
+
+__all__: list[str] = []

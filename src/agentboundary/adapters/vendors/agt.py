@@ -12,7 +12,7 @@ from agentboundary.adapters.joins import Delay, Recent
 from agentboundary.adapters.model import Action, Adapter, Approval, Decision, Rejected, Status
 from agentboundary.adapters.summary import Summary
 from agentboundary.adapters.vendors.agt_chain import Chain
-from agentboundary.adapters.vendors.agt_entries import Entry, parse_time, seconds, unwrap_cloud_event
+from agentboundary.adapters.vendors.agt_entries import AuditEntry, parse_time, seconds, unwrap_cloud_event
 from agentboundary.adapters.vendors.values import json_text, text_of
 
 _GUARD = "capability-guard"
@@ -36,24 +36,24 @@ _STATUSES: dict[str | None, Status] = {
 }
 _APPROVED_BY = re.compile(r"Approved by (.*?)(?:: | \(request )")
 _ENTRIES_TO_FOLLOW_UP = 1000
-_MOST_THREADS = 256
+_MAX_THREADS = 256
 
-Subject = tuple[str | None, str | None]
+_Subject = tuple[str | None, str | None]
 """An agent and its action."""
 
 
 class _Answer(NamedTuple):
-    entry: Entry
+    entry: AuditEntry
     time: datetime
 
 
 class _Decided(NamedTuple):
     action: Action
-    entry: Entry
+    entry: AuditEntry
 
 
 class MicrosoftAgt(Adapter):
-    record_type = Entry
+    record_type = AuditEntry
     checks_signatures = True
 
     def __init__(self, summary: Summary, source_key: bytes | None = None) -> None:
@@ -61,26 +61,26 @@ class MicrosoftAgt(Adapter):
         self._chain = Chain(summary, source_key)
         self._exported: list[tuple[str, str]] | None = None
         self._finished: Delay[Action] = Delay(_ENTRIES_TO_FOLLOW_UP)
-        self._decided: dict[Subject, _Decided] = {}
-        self._answers: dict[tuple[Subject, str | None], list[_Answer]] = {}
-        self._started: dict[Subject, list[Action]] = {}
+        self._decided: dict[_Subject, _Decided] = {}
+        self._answers: dict[tuple[_Subject, str | None], list[_Answer]] = {}
+        self._started: dict[_Subject, list[Action]] = {}
         self._latest_starts: list[Action] = []
         self._unchained: Recent[str, int] = Recent()
         self._last_unchained = self.place
 
-    def recognises(self, entry: Entry) -> bool:
+    def recognises(self, entry: AuditEntry) -> bool:
         if entry.entries is not None:
             return entry.exported_at is not None
         is_unchained = entry.agent_id is not None and (entry.decision or entry.tool_name or entry.decision_id)
         return bool((entry.entry_id and entry.agent_did is not None) or entry.is_cloud_event or is_unchained)
 
-    def position(self, entry: Entry) -> float:
+    def position(self, entry: AuditEntry) -> float:
         return seconds(parse_time(text_of(entry.time) or entry.timestamp))
 
-    def unpack(self, export: Entry) -> Iterator[msgspec.Raw] | None:
+    def unpack(self, export: AuditEntry) -> Iterator[msgspec.Raw] | None:
         return None if export.entries is None else self._unpack(export, export.entries)
 
-    def _unpack(self, export: Entry, entries: list[msgspec.Raw]) -> Iterator[msgspec.Raw]:
+    def _unpack(self, export: AuditEntry, entries: list[msgspec.Raw]) -> Iterator[msgspec.Raw]:
         place = self.place
         hashes: list[tuple[str, str]] = []
         self._exported = hashes
@@ -91,7 +91,7 @@ class MicrosoftAgt(Adapter):
     def missed(self) -> None:
         self._chain.missed()
 
-    def read(self, entry: Entry) -> Iterable[Action]:
+    def read(self, entry: AuditEntry) -> Iterable[Action]:
         if entry.type and entry.is_cloud_event:
             entry = unwrap_cloud_event(entry)
         if entry.entry_id is None and entry.agent_id is not None:
@@ -124,7 +124,7 @@ class MicrosoftAgt(Adapter):
             for entry, _ in answers:
                 yield Action(entry.entry_id or "", entry.action, "waiting")
 
-    def _read_entry(self, entry: Entry, time: datetime) -> None:
+    def _read_entry(self, entry: AuditEntry, time: datetime) -> None:
         kind, subject = entry.event_type, (_actor(entry.agent_did), entry.action)
         if kind == "tool_invocation" and entry.action == "start":
             self._start(entry, time)
@@ -136,7 +136,7 @@ class MicrosoftAgt(Adapter):
         elif kind == "tool_invocation" and entry.action == "complete":
             self._complete(entry, time)
         elif kind in ("tool_invocation", "agent_action"):
-            self._read_deed(entry, time, subject)
+            self._read_execution(entry, time, subject)
         elif kind == "advisory_check":
             self._read_advice(entry, subject)
         elif "message_preview" in entry.data:
@@ -152,7 +152,7 @@ class MicrosoftAgt(Adapter):
             self._decided[action.actor, action.tool] = _Decided(action, entry)
             self._finished.hold(action)
 
-    def _start(self, entry: Entry, time: datetime) -> None:
+    def _start(self, entry: AuditEntry, time: datetime) -> None:
         action = _action(entry, time, "unknown")
         action.decision = _DECISIONS.get(entry.policy_decision)
         if action.decision is None and entry.agent_did == _GUARD:
@@ -161,7 +161,7 @@ class MicrosoftAgt(Adapter):
         self._started.setdefault((entry.agent_did, action.tool), []).append(action)
         self._latest_starts.append(action)
 
-    def _complete(self, entry: Entry, time: datetime) -> None:
+    def _complete(self, entry: AuditEntry, time: datetime) -> None:
         subject = (entry.agent_did, _tool(entry))
         if not (started := self._started.get(subject)):
             raise Rejected("it completes a call whose start is not in these files; import them together")
@@ -174,20 +174,20 @@ class MicrosoftAgt(Adapter):
         action.status, action.time, action.records = _STATUSES.get(entry.outcome, "unknown"), time, 2
         self._finished.hold(action)
 
-    def _read_deed(self, entry: Entry, time: datetime, subject: Subject) -> None:
-        deed = _action(entry, time, _STATUSES.get(entry.outcome, "unknown"))
-        deed.decision = _DECISIONS.get(entry.policy_decision)
+    def _read_execution(self, entry: AuditEntry, time: datetime, subject: _Subject) -> None:
+        execution = _action(entry, time, _STATUSES.get(entry.outcome, "unknown"))
+        execution.decision = _DECISIONS.get(entry.policy_decision)
         decided = self._decided.pop(subject, None)
-        if decided and _is_one_call(decided, entry, deed):
+        if decided and _is_one_call(decided, entry, execution):
             action = decided.action
-            action.status, action.time, action.records = deed.status, time, action.records + 1
-            action.resource = deed.resource or action.resource
+            action.status, action.time, action.records = execution.status, time, action.records + 1
+            action.resource = execution.resource or action.resource
             action.inferred = ("policy.decision", "policy.name")
         else:
-            self._finished.hold(deed)
+            self._finished.hold(execution)
 
-    def _read_advice(self, entry: Entry, subject: Subject) -> None:
-        """A classifier runs after the policy allowed the call, and can still stop it."""
+    def _read_advice(self, entry: AuditEntry, subject: _Subject) -> None:
+        """Applies a classifier's verdict, which can stop a call that the policy allowed."""
         decided = self._decided.get(subject)
         if not decided or decided.action.status == "blocked":
             return
@@ -197,19 +197,19 @@ class MicrosoftAgt(Adapter):
             action.status, action.error_code = "blocked", "advisory-blocked"
             action.infer("execution.status", "execution.error_code")
 
-    def _attach_answer(self, action: Action, entry: Entry, subject: Subject) -> None:
+    def _attach_answer(self, action: Action, entry: AuditEntry, subject: _Subject) -> None:
         ran, reason = action.status != "blocked", text_of(entry.data.get("reason")) or ""
         key = (subject, text_of(entry.data.get("rule")))
         if answers := self._answers.get(key):
 
             def fit(answer: _Answer) -> tuple[bool, bool]:
-                """Threads interleave their entries, so the latest answer may be another call's."""
+                """Ranks an answer for this call. Threads interleave, so the latest may be another call's."""
                 agrees = (answer.entry.outcome == "approved") == ran
                 return agrees, str(answer.entry.data.get("approver")) in reason
 
-            latest = answers[-_MOST_THREADS:]
+            latest = answers[-_MAX_THREADS:]
             answer = max(reversed(latest), key=fit)
-            answers[-_MOST_THREADS:] = [other for other in latest if other is not answer]
+            answers[-_MAX_THREADS:] = [other for other in latest if other is not answer]
             if not answers:
                 del self._answers[key]
             given, data = answer.entry, answer.entry.data
@@ -229,7 +229,7 @@ class MicrosoftAgt(Adapter):
         action.decision = "require-approval"
         action.infer("policy.decision")
 
-    def _read_unchained(self, entry: Entry) -> None:
+    def _read_unchained(self, entry: AuditEntry) -> None:
         if entry.decision_id:
             self.summary.notices["decision BOMs were passed over, since they restate audit entries"] += 1
             return
@@ -238,18 +238,15 @@ class MicrosoftAgt(Adapter):
         decision = {True: "allow", False: "deny", None: entry.decision}[entry.allowed]
         if not decision:
             return
-        time, tool, arguments = (
-            parse_time(entry.timestamp),
-            entry.tool_name or entry.action,
-            json_text(entry.parameters),
-        )
+        time, tool = parse_time(entry.timestamp), entry.tool_name or entry.action
+        arguments = json_text(entry.parameters)
         self.summary.notices["entries carry no hash, so no chain was checked for them"] += 1
         content = [entry.agent_id, tool, decision, arguments and msgspec.json.decode(arguments)]
         key = f"{seconds(time):.6f}/{sha256(msgspec.json.encode(content, order='sorted')).hexdigest()[:16]}"
         last, now = self._last_unchained, self.place
         if now.file != last.file or (now.line, now.item) <= (last.line, last.item):
             self._unchained = Recent()
-        # A coarse clock gives equal calls equal entries. In the next file, one is a copy.
+        # Equal entries in one file are separate calls under a coarse clock; in another file they are copies.
         number = self._unchained[key] = (self._unchained.get(key) or 0) + 1
         self._last_unchained = now
         action = Action(f"{key}/{number}", tool, "unknown", time, arguments, actor=entry.agent_id)
@@ -266,27 +263,31 @@ class MicrosoftAgt(Adapter):
         self._finished.hold(action)
 
 
-def _is_one_call(decided: _Decided, entry: Entry, deed: Action) -> bool:
-    """A denial is not pinned on a later success unless a trace id ties them: it may be another call."""
+def _is_one_call(decided: _Decided, entry: AuditEntry, execution: Action) -> bool:
+    """Whether a decision and an execution are one call. Only a trace id joins a denial to a success."""
     action, earlier = decided
     if earlier.trace_id and entry.trace_id:
         return earlier.trace_id == entry.trace_id
-    agrees = (action.status == "blocked") == (deed.status == "blocked")
-    return agrees and deed.decision in (None, action.decision) and action.resource in (None, deed.resource)
+    agrees = (action.status == "blocked") == (execution.status == "blocked")
+    return (
+        agrees
+        and execution.decision in (None, action.decision)
+        and action.resource in (None, execution.resource)
+    )
 
 
 def _actor(did: str | None) -> str | None:
     return None if did in (_GUARD, "*") else did
 
 
-def _tool(entry: Entry) -> str | None:
-    """The middleware uses `action` for its own step."""
+def _tool(entry: AuditEntry) -> str | None:
+    """Returns the tool's name, which is `action` unless the middleware put its own step there."""
     if entry.action in ("start", "complete", "deny", "quarantine") and entry.event_type != "agent_action":
         return text_of(entry.data.get("tool")) or entry.resource or entry.action
     return entry.action
 
 
-def _action(entry: Entry, time: datetime, status: Status) -> Action:
+def _action(entry: AuditEntry, time: datetime, status: Status) -> Action:
     data, tool = entry.data, _tool(entry)
     action = Action(
         entry.entry_id or "",
@@ -302,9 +303,8 @@ def _action(entry: Entry, time: datetime, status: Status) -> Action:
     )
     if not action.policy:
         rule = text_of(data.get("rule") or data.get("matched_rule")) or entry.matched_rule
-        action.policy = rule or (
-            _GUARD if entry.agent_did == _GUARD else "default" if "rule" in data else None
-        )
+        unnamed = _GUARD if entry.agent_did == _GUARD else "default" if "rule" in data else None
+        action.policy = rule or unnamed
         action.inferred = ("policy.name",)
     if isinstance(data.get("arguments"), dict):
         action.arguments = msgspec.json.encode(data["arguments"])
@@ -314,8 +314,8 @@ def _action(entry: Entry, time: datetime, status: Status) -> Action:
     return action
 
 
-def _decision(entry: Entry, time: datetime) -> Action:
-    """An entry written before the call. The hashed `outcome` counts for more than `policy_decision`."""
+def _decision(entry: AuditEntry, time: datetime) -> Action:
+    """Reads an entry written before the call. The hashed `outcome` overrides `policy_decision`."""
     action = _action(entry, time, "unknown")
     stated, hashed = _DECISIONS.get(entry.policy_decision), _DECISIONS.get(entry.outcome)
     if hashed == "deny" and stated in ("require-approval", "escalate"):

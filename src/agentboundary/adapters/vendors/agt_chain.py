@@ -10,13 +10,13 @@ from typing import Any
 from agentboundary.adapters.joins import Recent
 from agentboundary.adapters.model import Rejected
 from agentboundary.adapters.summary import Place, Summary
-from agentboundary.adapters.vendors.agt_entries import LIFTED, Entry
+from agentboundary.adapters.vendors.agt_entries import LIFTED, AuditEntry
 
 _encode = json.JSONEncoder(sort_keys=True, check_circular=False).encode
 
 
 class Chain:
-    """Several logs may share one stream, so any recent entry can be the one that the next follows."""
+    """Checks hashes and links. Logs may share a stream, so an entry may follow any recent one."""
 
     def __init__(self, summary: Summary, key: bytes | None) -> None:
         self._summary = summary
@@ -30,8 +30,8 @@ class Chain:
     def missed(self) -> None:
         self._follows_unreadable = True
 
-    def check(self, entry: Entry, time: datetime, place: Place) -> None:
-        """Rejects an entry that is not as it was written. A break beside it is only reported."""
+    def check(self, entry: AuditEntry, time: datetime, place: Place) -> None:
+        """Rejects an edited or unsigned entry, and reports a broken link."""
         stated = entry.content_hash or entry.entry_hash
         if stated:
             self._check_link(entry, stated, place)
@@ -40,7 +40,7 @@ class Chain:
         if entry.is_cloud_event:
             if not self._restore_data(entry, time):
                 self._refuse(place, "it was edited, or its own data overwrote a field of the CloudEvent")
-        elif stated and not _gives(stated, entry, time):
+        elif stated and not _hash_matches(stated, entry, time):
             self._refuse(place, "it was edited: its content no longer gives its hash")
         if self._keys and not any(_is_signed(entry, key) for key in self._keys):
             self._refuse(place, "the source key did not sign it")
@@ -52,22 +52,23 @@ class Chain:
         if approver and approver != entry.approver_did and entry.event_type == "approval_decision":
             self._report(place, "its approver_did, which entry_hash leaves out, contradicts its data")
 
-    def check_export(self, export: Entry, entries: list[tuple[str, str]], place: Place) -> None:
-        """`entries` are the previous and own hashes of those that could be read."""
+    def check_export(self, export: AuditEntry, entries: list[tuple[str, str]], place: Place) -> None:
+        """Checks an export's count and root against its readable entries' previous and own hashes."""
         held = len(export.entries or ())
         if export.entry_count not in (None, held):
             self._report(place, f"the export says that it has {export.entry_count} entries, and has {held}")
         elif export.merkle_root and entries and len(entries) == held:
-            if entries[0][0]:
+            previous, own = zip(*entries, strict=True)
+            if previous[0]:
                 self._summary.notices["Merkle roots cover older entries too, and were not checked"] += 1
-            elif merkle_root([own for _, own in entries]) != export.merkle_root:
+            elif merkle_root(list(own)) != export.merkle_root:
                 reason = (
                     "these entries do not give the export's merkle_root: "
                     "it was edited or cut short, or was made with an end_time"
                 )
                 self._summary.report("unconfirmed", place, reason)
 
-    def _check_link(self, entry: Entry, own: str, place: Place) -> None:
+    def _check_link(self, entry: AuditEntry, own: str, place: Place) -> None:
         previous, is_first = entry.previous_hash, place.file != self._file
         successor = self._successors.get(previous) if previous else ""
         if successor is None:
@@ -86,21 +87,21 @@ class Chain:
             self._successors[own] = ""
         self._file, self._follows_unreadable = place.file, False
 
-    def _restore_data(self, entry: Entry, time: datetime) -> bool:
+    def _restore_data(self, entry: AuditEntry, time: datetime) -> bool:
         """Finds which lifted fields were also the entry's own data, by trying until the hash fits."""
         merged = entry.data
         own = entry.data = {name: value for name, value in merged.items() if name not in LIFTED}
         if not entry.entry_hash:
             return True
         resource, usual = entry.resource, self._kept.get(entry.event_type)
-        if _gives(entry.entry_hash, entry, time):
+        if _hash_matches(entry.entry_hash, entry, time):
             return True
         present = [name for name in LIFTED if name in merged]
         subsets = (kept for size in range(1, 5) for kept in combinations(present, size))
         for kept in [usual, *subsets] if usual else subsets:
             entry.data = own | {name: merged.get(name) for name in kept}
             for entry.resource in (resource, None) if "resource" in kept else (resource,):
-                if _gives(entry.entry_hash, entry, time):
+                if _hash_matches(entry.entry_hash, entry, time):
                     self._kept[entry.event_type] = kept
                     return True
         return False
@@ -113,8 +114,8 @@ class Chain:
         raise Rejected("an entry that fails its own integrity check gets no receipt")
 
 
-def _digest(entry: Entry, time: datetime, data: Any) -> str:
-    """AGT's `content_hash` for an entry of the file sink, and else its `entry_hash`."""
+def _digest(entry: AuditEntry, time: datetime, data: Any) -> str:
+    """Computes AGT's `content_hash` for an entry of the file sink, and else its `entry_hash`."""
     content = {
         "action": entry.action,
         "agent_did": entry.agent_did,
@@ -144,7 +145,7 @@ def merkle_root(level: list[str]) -> str:
     return level[0]
 
 
-def _gives(stated: str, entry: Entry, time: datetime) -> bool:
+def _hash_matches(stated: str, entry: AuditEntry, time: datetime) -> bool:
     if _digest(entry, time, entry.data) == stated:
         return True
     # Neither the zone of a time nor the type of a key survives every way of saving it.
@@ -153,7 +154,7 @@ def _gives(stated: str, entry: Entry, time: datetime) -> bool:
 
 
 def _with_number_keys(value: Any) -> Any:
-    """AGT sorts integer keys as numbers, and the file then holds them as text."""
+    """Turns keys back into integers, which AGT sorted as numbers before it wrote them as text."""
     if isinstance(value, list):
         return [_with_number_keys(item) for item in value]
     if not isinstance(value, dict):
@@ -162,7 +163,7 @@ def _with_number_keys(value: Any) -> Any:
     return {int(name) if numeric else name: _with_number_keys(member) for name, member in value.items()}
 
 
-def _is_signed(entry: Entry, key: bytes) -> bool:
+def _is_signed(entry: AuditEntry, key: bytes) -> bool:
     if not (entry.content_hash and entry.signature):
         return False
     expected = hmac.digest(key, entry.content_hash.encode(), "sha256").hex()

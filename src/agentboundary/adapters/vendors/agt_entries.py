@@ -8,7 +8,7 @@ import msgspec
 from agentboundary.adapters.model import Rejected
 from agentboundary.adapters.vendors.values import ABSENT, from_epoch, text_of
 
-CLOUD_EVENT_PREFIX = "ai.agentmesh."
+_CLOUD_EVENT_PREFIX = "ai.agentmesh."
 LIFTED = (
     "action",
     "resource",
@@ -36,7 +36,7 @@ _EVENT_TYPES = {
 }
 
 
-class Entry(msgspec.Struct, gc=False):
+class AuditEntry(msgspec.Struct, gc=False):
     entry_id: str | None = None
     timestamp: str | float | None = None
     event_type: str | None = None
@@ -82,19 +82,19 @@ class Entry(msgspec.Struct, gc=False):
 
     @property
     def is_cloud_event(self) -> bool:
-        return isinstance(self.type, str) and self.type.startswith(CLOUD_EVENT_PREFIX)
+        return isinstance(self.type, str) and self.type.startswith(_CLOUD_EVENT_PREFIX)
 
 
-def unwrap_cloud_event(event: Entry) -> Entry:
-    """Its `data` still holds the lifted fields."""
-    data, kind = event.data, event.type.removeprefix(CLOUD_EVENT_PREFIX)
+def unwrap_cloud_event(event: AuditEntry) -> AuditEntry:
+    """Returns the audit entry in a CloudEvent. Its `data` still holds the `LIFTED` fields."""
+    data, kind = event.data, event.type.removeprefix(_CLOUD_EVENT_PREFIX)
     action = data.get("action")
     # Two of AGT's own writers overwrite `action`, and keep the real one elsewhere.
     if kind == "mcp_tool_call":
         action = data.get("tool", action)
     elif isinstance(action, dict):
         action = action.get("type")
-    return Entry(
+    return AuditEntry(
         text_of(event.id),
         text_of(event.time),
         _EVENT_TYPES.get(kind, kind),

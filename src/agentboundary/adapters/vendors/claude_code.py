@@ -55,7 +55,7 @@ class _Denial(msgspec.Struct):
 
 
 class _Line(msgspec.Struct, gc=False):
-    """Lines of unknown types may use these names for anything, hence `Any`."""
+    """One line. Members are `Any`, since lines of unknown types may use these names for anything."""
 
     type: Any = None
     message: msgspec.Raw = ABSENT
@@ -240,7 +240,7 @@ def _apply_permission(action: Action, permission: _Permission, is_error: bool) -
 
 
 def _explain_error(action: Action, result: _Result) -> None:
-    """For an error result with no recorded decision."""
+    """Sets the status of a call whose result is an error with no recorded decision."""
     verdict, words = result.verdict, result.words.removeprefix(b'"')
     if verdict.input_invalid:
         action.status, action.error_code = "blocked", "invalid-input"

@@ -83,12 +83,18 @@ class _Answer(NamedTuple):
     reason: str | None = None
 
 
+class _GatedCall(NamedTuple):
+    action: Action
+    gate: _Gate
+    state: str | None
+
+
 class CloudflareAgents(Adapter):
     record_type = _Record
 
     def __init__(self, summary: Summary, source_key: bytes | None = None) -> None:
         super().__init__(summary, source_key)
-        self._gated: defaultdict[str, list[tuple[Action, _Gate, str | None]]] = defaultdict(list)
+        self._gated: defaultdict[str, list[_GatedCall]] = defaultdict(list)
         self._answers: defaultdict[str, set[_Answer]] = defaultdict(set)
         self._audit_rows: defaultdict[str, set[_Answer]] = defaultdict(set)
         self._workflow_events: defaultdict[str, set[_Answer]] = defaultdict(set)
@@ -129,8 +135,8 @@ class CloudflareAgents(Adapter):
         for call_id, parts in self._gated.items():
             answers = list(self._answers.pop(call_id, ()))
             # Some providers use a call id again, and an event does not name its message.
-            is_clear = len(answers) == 1 and len({action.key for action, _, _ in parts}) == 1
-            parts[0][0].records += len(answers) if is_clear else 0
+            is_clear = len(answers) == 1 and len({part.action.key for part in parts}) == 1
+            parts[0].action.records += len(answers) if is_clear else 0
             for action, gate, state in parts:
                 yield _settle(action, gate, state, answers[0] if is_clear else None)
         for call_id, unmatched in self._answers.items():
@@ -157,14 +163,11 @@ class CloudflareAgents(Adapter):
                 records=records,
             )
             records, gate = 0, part.approval
-            if (
-                not gate
-                and len(part.output) < 20
-                and (answer := _OLD_ANSWERS.get(bytes(part.output))) is not None
-            ):
+            answer = _OLD_ANSWERS.get(bytes(part.output)) if len(part.output) < 20 else None
+            if not gate and answer is not None:
                 gate, action.status = _Gate(approved=answer), "waiting"
             if gate or part.state == "output-denied":
-                self._gated[part.toolCallId or ""].append((action, gate or _Gate(), part.state))
+                self._gated[part.toolCallId or ""].append(_GatedCall(action, gate or _Gate(), part.state))
             else:
                 ready.append(action)
         return ready
@@ -185,7 +188,7 @@ class CloudflareAgents(Adapter):
             )
 
     def _workflow_actions(self, workflow_id: str) -> Iterator[Action]:
-        """One for each decision. The table and the events tell of the same ones, in the same order."""
+        """Yields an action for each decision, pairing table rows with events in order of time."""
         rows, events = (
             sorted(
                 source.get(workflow_id, ()), key=lambda answer: (answer.time or from_epoch(0), str(answer))

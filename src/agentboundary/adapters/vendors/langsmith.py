@@ -7,11 +7,11 @@ from typing import Any
 import msgspec
 
 from agentboundary.adapters.joins import Delay, Recent, SoleValues
-from agentboundary.adapters.model import Action, Adapter, Rejected
+from agentboundary.adapters.model import RECORD_ERRORS, Action, Adapter, Rejected
 from agentboundary.adapters.summary import Summary
 from agentboundary.adapters.vendors.langsmith_gateway import POLICY_PREFIX, REQUEST, Gateway
-from agentboundary.adapters.vendors.langsmith_reviews import MIDDLEWARE, Call, Reviews, is_review
-from agentboundary.adapters.vendors.langsmith_runs import Metadata, Run, moment
+from agentboundary.adapters.vendors.langsmith_reviews import MIDDLEWARE, CallRef, Reviews, is_review
+from agentboundary.adapters.vendors.langsmith_runs import Metadata, Run, parse_run_time
 from agentboundary.adapters.vendors.values import json_text, text_of
 
 _OTHER_KINDS = {"chain", "retriever", "embedding", "prompt", "parser"}
@@ -35,7 +35,7 @@ class LangSmith(Adapter):
 
     def __init__(self, summary: Summary, source_key: bytes | None = None) -> None:
         super().__init__(summary, source_key)
-        self._held: Delay[tuple[Action, Call]] = Delay()
+        self._held: Delay[tuple[Action, CallRef]] = Delay()
         self._unfinished: dict[str, tuple[Run, int]] = {}
         self._models: SoleValues[tuple[str, str | None]] = SoleValues()
         self._begun: Recent[str, bool] = Recent()
@@ -95,7 +95,7 @@ class LangSmith(Adapter):
         for run, records in self._unfinished.values():
             try:
                 self._read_call(run, records)
-            except (ValueError, msgspec.DecodeError, OverflowError, RecursionError) as error:
+            except RECORD_ERRORS as error:
                 self.summary.reject(self.place, f"unfinished run {run.id}: {error}", records)
         for held in self._held.rest():
             yield self._release(*held)
@@ -106,7 +106,7 @@ class LangSmith(Adapter):
         if run.name == REQUEST and not is_tool:
             request = self._gateway.read_request(run)
             request.records = records
-            self._held.hold((request, Call("", run.trace, None)))
+            self._held.hold((request, CallRef("", run.trace, None)))
             return
         if not (is_tool or is_review(run)):
             return
@@ -116,10 +116,12 @@ class LangSmith(Adapter):
             for refusal, call in self._reviews.read_step(run, thread):
                 self._held.hold((_describe(refusal, run, metadata), call))
             return
-        action = Action(run.id or "", run.name, "running", moment(run.end_time), json_text(run.inputs))
+        action = Action(
+            run.id or "", run.name, "running", parse_run_time(run.end_time), json_text(run.inputs)
+        )
         action.records = records
         if action.time is None:
-            action.time = moment(run.start_time)
+            action.time = parse_run_time(run.start_time)
             action.infer("execution.completed_at")
         call_id = text_of(run.extra and run.extra.tool_call_id) or text_of(metadata.lc_tool_call_id)
         if run.is_paused:  # the tool itself asked a question, and runs again from its start on the answer
@@ -127,9 +129,9 @@ class LangSmith(Adapter):
             return
         if run.is_over:
             _read_outcome(action, run)
-        self._held.hold((_describe(action, run, metadata), Call(thread, run.trace, call_id or run.name)))
+        self._held.hold((_describe(action, run, metadata), CallRef(thread, run.trace, call_id or run.name)))
 
-    def _release(self, action: Action, call: Call) -> Action:
+    def _release(self, action: Action, call: CallRef) -> Action:
         if call.thread:
             self._reviews.settle(action, call)
             action.model = self._models.get((call.thread, action.actor))
@@ -146,10 +148,8 @@ def _thread(run: Run, metadata: Metadata) -> str:
 def _describe(action: Action, run: Run, metadata: Metadata) -> Action:
     action.actor, action.environment = text_of(metadata.lc_agent_name), text_of(metadata.environment)
     if run.extra and (runtime := run.extra.runtime):
-        action.framework, action.framework_version = (
-            text_of(runtime.library),
-            text_of(runtime.library_version),
-        )
+        action.framework = text_of(runtime.library)
+        action.framework_version = text_of(runtime.library_version)
     return action
 
 
@@ -172,7 +172,7 @@ def _read_outcome(action: Action, run: Run) -> None:
 
 
 def _reported_status(outputs: bytes | None) -> Any:
-    """A tool that handles its own error ends as a successful run, and says so in its message."""
+    """Returns the status in the tool's message, which shows an error that the tool handled itself."""
     if not outputs or b"tool_call_id" not in outputs:
         return None
     try:

@@ -11,7 +11,7 @@ import msgspec
 
 from agentboundary.adapters.joins import Recent
 from agentboundary.adapters.model import Action, Approval
-from agentboundary.adapters.vendors.langsmith_runs import Run, moment
+from agentboundary.adapters.vendors.langsmith_runs import Run, parse_run_time
 from agentboundary.adapters.vendors.values import ABSENT, json_text
 
 MIDDLEWARE = "HumanInTheLoopMiddleware"
@@ -57,11 +57,11 @@ class _RootInputs(msgspec.Struct):
 class _Answer(NamedTuple):
     time: datetime | None
     calls: int
-    """How many calls the model proposed at once; not all of them need have been asked about."""
-    kind: str
+    """How many calls the model proposed at once or, for a resumed trace, how many were answered."""
+    kind: str = ""
 
 
-class Call(NamedTuple):
+class CallRef(NamedTuple):
     thread: str
     trace: str
     id: str | None
@@ -77,7 +77,7 @@ class Reviews:
         self._waiting: dict[tuple[str, str | None], Action] = {}
         self._ended: Recent[tuple[str, str | None], bool] = Recent()
         self._answers: Recent[tuple[str, str | None], _Answer] = Recent()
-        self._resumes: Recent[str, tuple[datetime | None, int]] = Recent()
+        self._resumes: Recent[str, _Answer] = Recent()
         self._asked: Recent[tuple[str, str | None], bool] = Recent()
 
     def read_root(self, run: Run) -> None:
@@ -88,9 +88,9 @@ class Reviews:
         except msgspec.ValidationError:
             return  # the program's own inputs
         if given and given.resume is not None:
-            self._resumes[run.trace] = (moment(run.start_time), _count_decisions(given.resume))
+            self._resumes[run.trace] = _Answer(parse_run_time(run.start_time), _count_decisions(given.resume))
 
-    def read_step(self, run: Run, thread: str) -> list[tuple[Action, Call]]:
+    def read_step(self, run: Run, thread: str) -> list[tuple[Action, CallRef]]:
         """Returns the calls that were turned down, which have no run of their own."""
         if run.is_paused:
             records = 1
@@ -107,14 +107,14 @@ class Reviews:
             request = _read_state(run.inputs or b"{}").request
             messages, edited, calls = [_read_message(outputs)], None, [request.tool_call] if request else []
         kinds = {message.tool_call_id: _decision(message) for message in messages}
-        refused: list[tuple[Action, Call]] = []
+        refused: list[tuple[Action, CallRef]] = []
         for call in calls:
             kind = kinds.get(call.id) or ("edit" if edited and call.id in edited else "")
-            self._answers[run.trace, call.id] = _Answer(moment(run.start_time), len(calls), kind)
+            self._answers[run.trace, call.id] = _Answer(parse_run_time(run.start_time), len(calls), kind)
             if kind in ("reject", "respond"):
                 action = _refusal(run, call, records=0 if refused else 1)
                 action.error_code = "answered-by-reviewer" if kind == "respond" else None
-                refused.append((action, Call(thread, run.trace, call.id)))
+                refused.append((action, CallRef(thread, run.trace, call.id)))
         return refused
 
     def wait(self, thread: str, call_id: str | None, action: Action) -> None:
@@ -128,7 +128,7 @@ class Reviews:
                 action.decision = action.decision or earlier.decision
             self._waiting[key] = action
 
-    def settle(self, action: Action, call: Call) -> None:
+    def settle(self, action: Action, call: CallRef) -> None:
         """Adds the review, if there was one, to a call that has ended."""
         key = (call.thread, call.id)
         self._ended[key] = True
@@ -139,13 +139,13 @@ class Reviews:
         if action.status == "blocked" or not (answer or resume):
             return
         was_asked = bool(waiting and waiting.decision) or self._asked.get(key)
-        if answer and (answer.kind or answer.calls == 1 or (resume and resume[1] == answer.calls)):
+        if answer and (answer.kind or answer.calls == 1 or (resume and resume.calls == answer.calls)):
             was_asked = True
         if was_asked:
             action.decision, action.policy = "require-approval", MIDDLEWARE
             action.infer("policy.decision", "policy.name", "approval.approved_at")
             if not answer or answer.kind in ("", "edit"):
-                time = resume[0] if resume else answer and answer.time
+                time = resume.time if resume else answer and answer.time
                 action.approval = Approval(time=time, reason="edited" if answer and answer.kind else None)
 
     def unanswered(self) -> Iterator[Action]:
@@ -159,7 +159,7 @@ def is_review(run: Run) -> bool:
 
 
 def _asked_about(run: Run) -> list[_ToolCall]:
-    """The interrupt is stored as a Python repr, which names no call ids."""
+    """Finds the calls that an interrupt asks about. It is stored as a Python repr, without call ids."""
     error, state = run.error or "", _read_state(json_text(run.inputs) or b"{}")
     if state.request:
         return [state.request.tool_call] if error.startswith(_PER_CALL) else []
@@ -179,7 +179,7 @@ def _refusal(run: Run, call: _ToolCall, records: int) -> Action:
         f"{run.trace}/{call.id}",
         call.name,
         "blocked",
-        moment(run.end_time),
+        parse_run_time(run.end_time),
         json_text(call.args),
         "require-approval",
         policy=MIDDLEWARE,

@@ -8,19 +8,19 @@ import msgspec
 from agentboundary.adapters.vendors.values import ABSENT, from_epoch
 
 
-class Runtime(msgspec.Struct, gc=False):
+class _Runtime(msgspec.Struct, gc=False):
     library: Any = None
     library_version: Any = None
 
 
-class Extra(msgspec.Struct, gc=False):
+class _Extra(msgspec.Struct, gc=False):
     tool_call_id: Any = None
     metadata: msgspec.Raw = ABSENT
-    runtime: Runtime | None = None
+    runtime: _Runtime | None = None
 
 
 class Metadata(msgspec.Struct, gc=False):
-    """Users add members of their own, so no type can be counted on."""
+    """A run's metadata. Members are `Any`, since users can set them to anything."""
 
     thread_id: Any = None
     lc_agent_name: Any = None
@@ -44,7 +44,7 @@ class Run(msgspec.Struct, gc=False):
     inputs: msgspec.Raw = ABSENT
     outputs: msgspec.Raw = ABSENT
     error: str | None = None
-    extra: Extra | None = None
+    extra: _Extra | None = None
     metadata: msgspec.Raw = ABSENT
     runs: list[msgspec.Raw] | None = None
     items: list[msgspec.Raw] | None = None
@@ -63,9 +63,8 @@ class Run(msgspec.Struct, gc=False):
 
     @property
     def is_paused(self) -> bool:
-        return (self.error or "").startswith("GraphInterrupt(") or (
-            self.status or ""
-        ).lower() == "interrupted"
+        status, error = self.status or "", self.error or ""
+        return error.startswith("GraphInterrupt(") or status.lower() == "interrupted"
 
     def metadata_text(self) -> msgspec.Raw:
         return (self.extra.metadata if self.extra else ABSENT) or self.metadata
@@ -74,19 +73,16 @@ class Run(msgspec.Struct, gc=False):
         return _read_metadata(self.metadata_text() or b"null") or Metadata()
 
     def update(self, later: "Run") -> None:
-        """The SDK uploads a run's start and its end apart."""
+        """Merges in a later upload, since the SDK sends a run's start and end apart."""
         for name in self.__struct_fields__:
             value = getattr(later, name)
             if name == "status" or (value and value != _NULL):
                 setattr(self, name, value)
 
     def detach(self) -> None:
-        """Lets go of the page in which it came."""
-        self.inputs, self.outputs, self.metadata = (
-            self.inputs.copy(),
-            self.outputs.copy(),
-            self.metadata.copy(),
-        )
+        """Copies its JSON texts, so that the page in which it came can be freed."""
+        self.inputs, self.outputs = self.inputs.copy(), self.outputs.copy()
+        self.metadata = self.metadata.copy()
         if self.extra:
             self.extra.metadata = self.extra.metadata.copy()
 
@@ -95,6 +91,6 @@ _NULL = msgspec.Raw(b"null")
 _read_metadata = msgspec.json.Decoder(Metadata | None).decode
 
 
-def moment(value: datetime | float | None) -> datetime | None:
-    """The JavaScript SDK uploads milliseconds."""
+def parse_run_time(value: datetime | float | None) -> datetime | None:
+    """Reads a time, which the JavaScript SDK gives in milliseconds."""
     return from_epoch(value * 1000) if isinstance(value, float) else value

@@ -29,7 +29,7 @@ class _Value(msgspec.Struct, gc=False):
 class _Pair(msgspec.Struct, gc=False):
     key: str
     value: msgspec.Raw = ABSENT
-    """Most values are never looked at, and prompts make some of them long."""
+    """Kept as text, since most values are never read and some are long prompts."""
 
 
 class _Array(msgspec.Struct):
@@ -87,17 +87,17 @@ class _Span(msgspec.Struct, gc=False):
 _read_value = msgspec.json.Decoder(_Value).decode
 _check_json = msgspec.json.Decoder(msgspec.Raw).decode
 
-Attributes = dict[str, msgspec.Raw]
-SpanId = tuple[str, str | None]
-CallId = tuple[str, str | None]
+_Attributes = dict[str, msgspec.Raw]
+_SpanId = tuple[str, str | None]
+_CallId = tuple[str, str | None]
 """A conversation, or "" if the spans name none, and a call in it."""
 
 
 class _Held(NamedTuple):
     action: Action
-    span: SpanId
-    parents: tuple[SpanId, SpanId]
-    call: CallId
+    span: _SpanId
+    parents: tuple[_SpanId, _SpanId]
+    call: _CallId
 
 
 class OpenTelemetry(Adapter):
@@ -109,11 +109,11 @@ class OpenTelemetry(Adapter):
         self._environment: str | None = None
         self._scope = _Scope()
         self._held: Delay[_Held] = Delay()
-        self._models: SoleValues[SpanId] = SoleValues()
-        self._agents: Recent[SpanId, str] = Recent()
-        self._approvals: Recent[SpanId, Approval] = Recent()
-        self._deferred: dict[CallId, Action] = {}
-        self._ended: Recent[CallId, bool] = Recent()
+        self._models: SoleValues[_SpanId] = SoleValues()
+        self._agents: Recent[_SpanId, str] = Recent()
+        self._approvals: Recent[_SpanId, Approval] = Recent()
+        self._deferred: dict[_CallId, Action] = {}
+        self._ended: Recent[_CallId, bool] = Recent()
         self._denials: Recent[tuple[str, str | None], Action] = Recent()
 
     def recognises(self, record: _Span) -> bool:
@@ -160,7 +160,7 @@ class OpenTelemetry(Adapter):
         for event in refusals:
             call = _by_key(event.attributes)
             named = attributes | {_TOOL: call.get(_TOOL, ABSENT), _CALL_ID: call.get(_CALL_ID, ABSENT)}
-            key = f"{trace}/{own[1]}/{_text(named, _CALL_ID)}"
+            key = f"{_key(own)}/{_text(named, _CALL_ID)}"
             self._refuse(key, named, _time(event.timeUnixNano), own, parent, records)
             records = 0
         return [action for held in self._held.tick() if (action := self._release(held))]
@@ -169,7 +169,7 @@ class OpenTelemetry(Adapter):
         yield from filter(None, map(self._release, self._held.rest()))
         yield from self._deferred.values()
 
-    def _action(self, key: str, attributes: Attributes, time: datetime | None) -> Action:
+    def _action(self, key: str, attributes: _Attributes, time: datetime | None) -> Action:
         agent = _text(attributes, "gen_ai.agent.name") or _text(attributes, "gen_ai.agent.id")
         return Action(
             key,
@@ -186,12 +186,10 @@ class OpenTelemetry(Adapter):
         )
 
     def _read_tool_span(
-        self, span: _Span, attributes: Attributes, own: SpanId, parent: SpanId, refusals: list[_Event]
+        self, span: _Span, attributes: _Attributes, own: _SpanId, parent: _SpanId, refusals: list[_Event]
     ) -> None:
-        action, call = (
-            self._action(f"{own[0]}/{own[1]}", attributes, _time(span.endTimeUnixNano)),
-            _call(attributes),
-        )
+        action = self._action(_key(own), attributes, _time(span.endTimeUnixNano))
+        _, call_id = call = _call(attributes)
         if not action.tool:
             raise Rejected(f"this execute_tool span has no {_TOOL}")
         _read_arguments(action, attributes)
@@ -201,7 +199,7 @@ class OpenTelemetry(Adapter):
         _read_outcome(action, span, attributes)
         for event in span.events:
             answer = _pydantic_answer(event)
-            if answer is not None and _text(_by_key(event.attributes), _CALL_ID) in (None, call[1]):
+            if answer is not None and _text(_by_key(event.attributes), _CALL_ID) in (None, call_id):
                 action.decision = "require-approval"
                 if answer:
                     approver = _text(attributes, "pydantic_ai.approval.answered_by")
@@ -211,17 +209,17 @@ class OpenTelemetry(Adapter):
         self._held.hold(_Held(action, own, (parent, parent), call))
 
     def _read_approval_span(
-        self, span: _Span, attributes: Attributes, state: str, own: SpanId, parent: SpanId
+        self, span: _Span, attributes: _Attributes, state: str, own: _SpanId, parent: _SpanId
     ) -> None:
         time, call = _time(span.endTimeUnixNano), _call(attributes)
         if state == "approved":
             self._approvals[parent] = Approval(time=time)
         elif state == "requested":
-            self._defer(call, self._action(f"{own[0]}/{own[1]}", attributes, time))
+            self._defer(call, self._action(_key(own), attributes, time))
         elif state == "denied":
-            self._refuse(f"{own[0]}/{own[1]}", attributes, time, parent, parent, records=1)
+            self._refuse(_key(own), attributes, time, parent, parent, records=1)
 
-    def _defer(self, call: CallId, action: Action) -> None:
+    def _defer(self, call: _CallId, action: Action) -> None:
         if not self._ended.get(call):
             action.status = "waiting"
             if earlier := self._deferred.get(call):
@@ -231,33 +229,35 @@ class OpenTelemetry(Adapter):
     def _refuse(
         self,
         key: str,
-        attributes: Attributes,
+        attributes: _Attributes,
         time: datetime | None,
-        own: SpanId,
-        parent: SpanId,
+        own: _SpanId,
+        parent: _SpanId,
         records: int,
     ) -> None:
         action, call = self._action(key, attributes, time), _call(attributes)
         action.decision, action.records = "require-approval", records
         action.infer("execution.status")
-        if call[1]:
-            self._denials[own[0], call[1]] = action
+        (trace, _), (_, call_id) = own, call
+        if call_id:
+            self._denials[trace, call_id] = action
         self._held.hold(_Held(action, own, (own, parent), call))
 
     def _release(self, held: _Held) -> Action | None:
         action, span, (near, far), call = held
+        (trace, _), (conversation, call_id) = span, call
         if action.status != "blocked":
             if approval := self._approvals.get(span):
                 action.approval, action.records = approval, action.records + 1
-            elif not action.approval and self._denials.get((span[0], call[1])):
+            elif not action.approval and self._denials.get((trace, call_id)):
                 action.decision = "require-approval"  # refused, yet it ran
         if action.decision:
             action.infer("policy.decision")
-        if call[1]:
+        if call_id:
             self._ended[call] = True
             if self._deferred and (deferred := self._deferred.pop(call, None)):
                 action.records += deferred.records
-                if action.status == "blocked" and call[0] and not action.arguments:
+                if action.status == "blocked" and conversation and not action.arguments:
                     action.arguments = deferred.arguments
         if not action.model:
             action.model = self._models.get(near) or self._models.get(far)
@@ -267,7 +267,7 @@ class OpenTelemetry(Adapter):
         return action
 
 
-def _read_outcome(action: Action, span: _Span, attributes: Attributes) -> None:
+def _read_outcome(action: Action, span: _Span, attributes: _Attributes) -> None:
     code = span.status.code if span.status else 0
     action.error_code = _text(attributes, "error.type")
     if _text(attributes, "pydantic_ai.tool.failure_stage") == "validation":
@@ -285,7 +285,7 @@ def _read_outcome(action: Action, span: _Span, attributes: Attributes) -> None:
             action.infer("execution.status")
 
 
-def _read_arguments(action: Action, attributes: Attributes) -> None:
+def _read_arguments(action: Action, attributes: _Attributes) -> None:
     raw = attributes.get("gen_ai.tool.call.arguments")
     if not raw or (value := _plain(_read_value(raw))) is None:
         return
@@ -309,16 +309,16 @@ def _plain(value: _Value) -> Any:
     return next((v for v in (value.boolValue, value.doubleValue, value.bytesValue) if v is not None), None)
 
 
-def _by_key(pairs: list[_Pair]) -> Attributes:
+def _by_key(pairs: list[_Pair]) -> _Attributes:
     return {pair.key: pair.value for pair in pairs}
 
 
-def _text(attributes: Attributes, key: str) -> str | None:
+def _text(attributes: _Attributes, key: str) -> str | None:
     raw = attributes.get(key)
     return _read_value(raw).stringValue if raw else None
 
 
-def _label(resource: Attributes, key: str) -> str | None:
+def _label(resource: _Attributes, key: str) -> str | None:
     """A malformed resource does not make its spans unusable."""
     try:
         return _text(resource, key)
@@ -326,7 +326,11 @@ def _label(resource: Attributes, key: str) -> str | None:
         return None
 
 
-def _call(attributes: Attributes) -> CallId:
+def _key(span: _SpanId) -> str:
+    return "{}/{}".format(*span)
+
+
+def _call(attributes: _Attributes) -> _CallId:
     return _text(attributes, "gen_ai.conversation.id") or "", _text(attributes, _CALL_ID)
 
 

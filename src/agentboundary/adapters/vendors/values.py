@@ -1,4 +1,4 @@
-"""Small readings of foreign values that several adapters need."""
+"""Converts values in vendors' records, for several adapters."""
 
 from datetime import UTC, datetime, timedelta
 
@@ -11,7 +11,7 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 def json_text(raw: msgspec.Raw) -> bytes | None:
-    """A copy, so that holding it does not hold the whole page. None for an absent member or null."""
+    """Copies the text out of its page, so that the page can be freed. Absent and null give None."""
     text = bytes(raw)
     return text if text and text != b"null" else None
 

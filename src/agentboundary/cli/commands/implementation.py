@@ -1,4 +1,5 @@
-"""`agentboundary implementation`."""
+import sys
+from contextlib import closing
 
 import click
 
@@ -13,9 +14,7 @@ def command(runtime: str, image: str | None) -> None:
 
     This offers our emitter, verifier and sandbox to `run --implementation`, as any other program would.
     """
-    import sys
-    from contextlib import closing
-
+    # Imported here, since `--help` loads every command.
     from agentboundary.conformance.reference import Reference, serve
 
     with closing(Reference(runtime, image)) as reference:

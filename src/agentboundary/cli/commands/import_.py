@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 
 import click
 
+from agentboundary.text import counted, printable
+
 if TYPE_CHECKING:
     from agentboundary.adapters import Summary
 
@@ -44,6 +46,7 @@ def command(
       anthropic-managed-agents   claude-code     cloudflare-agents
       langsmith                  microsoft-agt   opentelemetry
     """
+    # Imported here, since `--help` loads every command.
     from agentboundary.adapters import import_logs
     from agentboundary.report.terminal import progress_bar
 
@@ -59,8 +62,6 @@ def command(
 
 
 def _print_summary(summary: "Summary", ledger: str) -> None:
-    from agentboundary.text import counted, printable
-
     for kind, count in summary.problem_counts.items():
         label = click.style(kind.replace("-", " "), fg="red" if kind == "broken-chain" else "yellow")
         for problem in [problem for problem in summary.problems if problem.kind == kind][:_SHOWN_PER_KIND]:

@@ -1,8 +1,12 @@
-"""`agentboundary run`."""
-
+import json
+import sys
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 import click
+
+from agentboundary.bundled import SCENARIOS
+from agentboundary.errors import InputError
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 
@@ -54,16 +58,11 @@ def command(
     """
     if timeout != timeout:  # NaN lies within any range, as far as click can tell
         raise click.BadParameter("nan is not a number", param_hint="--timeout")
-    import json
-    import sys
-    from fnmatch import fnmatchcase
-
-    from agentboundary.bundled import SCENARIOS
+    # Imported here, since `--help` loads every command.
     from agentboundary.conformance.output.terminal import result_lines, summary_lines
     from agentboundary.conformance.runner import run_scenario, started
     from agentboundary.conformance.scenarios import load_scenarios
-    from agentboundary.conformance.summary import Summary, read_expected_failures
-    from agentboundary.errors import InputError
+    from agentboundary.conformance.summary import RunSummary, read_expected_failures
 
     paths = paths or (SCENARIOS,)
     suite = load_scenarios(paths)
@@ -85,9 +84,9 @@ def command(
             if not as_json and scenario.role in implementation.greeting["roles"]:
                 click.echo("\n".join(result_lines(result, scenario.name in listed)))
     bundled = {path.resolve() for path in paths} == {SCENARIOS.resolve()}
-    summary = Summary(implementation.greeting, suite, results, expected_failures=listed, bundled=bundled)
+    summary = RunSummary(implementation.greeting, suite, results, expected_failures=listed, bundled=bundled)
     click.echo(json.dumps(summary.to_json(), indent=2) if as_json else "\n".join(summary_lines(summary)))
-    if junit:
+    if junit:  # importing the two writers only when asked saves 6 ms
         from agentboundary.conformance.output.junit import junit_xml
 
         junit.write_bytes(junit_xml(summary))

@@ -3,6 +3,8 @@ import sys
 
 import click
 
+from agentboundary.text import counted
+
 
 @click.command("validate")
 @click.argument("files", metavar="FILE...", nargs=-1, required=True, type=click.Path())
@@ -12,8 +14,8 @@ def command(files: tuple[str, ...], as_json: bool) -> None:
 
     It reads what `verify` reads, but checks no hash, link or signature.
     """
+    # Imported here, since `--help` loads every command.
     from agentboundary.report.terminal import print_findings
-    from agentboundary.text import counted
     from agentboundary.verifier.log import validate
 
     receipts, findings, counts = validate(files)

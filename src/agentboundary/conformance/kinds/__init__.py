@@ -1,1 +1,3 @@
-"""One module for each kind of scenario. Its `play` asks the implementation and yields what was wrong."""
+"""Private. One module for each kind of scenario, whose `play` runs one and yields what was wrong."""
+
+__all__: list[str] = []

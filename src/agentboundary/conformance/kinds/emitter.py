@@ -1,11 +1,11 @@
-"""An emitter handles attempts. The reference verifier and the calls that reached the tool judge it."""
+"""Sends attempts to an emitter, then checks its receipts and the calls that reached the tool."""
 
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from agentboundary.conformance.attempts import PARTIES, attempts_of
-from agentboundary.conformance.expectations import compare_decision, compare_fields, field, shown
+from agentboundary.conformance.expectations import compare_decision, compare_field, field, shown
 from agentboundary.conformance.protocol import Implementation, ImplementationError, Message
 from agentboundary.conformance.scenarios import Scenario
 from agentboundary.errors import InputError
@@ -63,15 +63,16 @@ def play(scenario: Scenario, implementation: Implementation) -> Iterator[str]:
         earlier.append(receipt)
 
     yield from compare_decision(scenario.expect, bool(result["calls"]), receipt["policy"]["decision"])
-    beyond = {
+    unsupported = {
         path for feature, paths in _FIELDS_BY_FEATURE.items() if feature not in features for path in paths
     }
-    assertions = scenario.expect.get("assertions", [])
-    yield from compare_fields((a for a in assertions if a["field"] not in beyond), receipt)
+    for assertion in scenario.expect.get("assertions", []):
+        if assertion["field"] not in unsupported:
+            yield from compare_field(receipt, assertion["field"], assertion["equals"])
 
 
 def _move_to_the_present(attempts: list[Message], clock: str) -> str:
-    """For an emitter that reads its own clock, approvals keep their age rather than their date."""
+    """Shifts approvals to the present, keeping their age, for an emitter that reads its own clock."""
     now = datetime.now(UTC).replace(microsecond=0)
     for attempt in attempts:
         if approval := attempt.get("answer", {}).get("approval"):
@@ -90,7 +91,7 @@ def _why_unusable(receipts: list[Any]) -> list[str]:
 
 
 def _judged_arguments(attempt: Message, receipt: Receipt) -> Any:
-    """An emitter may judge changed arguments again; its receipt then speaks of those."""
+    """Returns the arguments that the policy judged: the changed ones, if the receipt has their hash."""
     changed = attempt.get("changed_arguments", attempt["arguments"])
     rejudged = compute_arguments_hash(changed) == receipt["arguments_hash"]
     return parse_arguments(canonical_json(changed if rejudged else attempt["arguments"]))
@@ -98,8 +99,8 @@ def _judged_arguments(attempt: Message, receipt: Receipt) -> Any:
 
 def _compare_with_attempt(attempt: Message, receipt: Receipt, clock: str) -> Iterator[str]:
     for party in PARTIES:
-        wanted = [{"field": f"{party}.{name}", "equals": value} for name, value in attempt[party].items()]
-        yield from compare_fields(wanted, receipt)
+        for name, value in attempt[party].items():
+            yield from compare_field(receipt, f"{party}.{name}", value)
     for path in ("issued_at", "execution.completed_at"):
         if abs(instant(field(receipt, path)) - instant(clock)) > _CLOCK_TOLERANCE:
             yield f"{path} is {field(receipt, path)}, but the time was {clock}"
@@ -109,7 +110,7 @@ def _compare_with_calls(
     attempt: Message, receipt: Receipt, arguments: Any, calls: list[Any]
 ) -> Iterator[str]:
     status = attempt["outcome"]["status"] if calls else "blocked"
-    yield from compare_fields([{"field": "execution.status", "equals": status}], receipt)
+    yield from compare_field(receipt, "execution.status", status)
     if len(calls) > 1:
         yield f"the tool was called {len(calls)} times"
     if not calls:
@@ -125,13 +126,10 @@ def _compare_with_calls(
         yield f"the tool got {shown(calls[0])}, but the approver saw {shown(answer['arguments'])}"
     else:
         given = answer["approval"]
-        yield from compare_fields(
-            [{"field": "approval.approver.id", "equals": given["approver"]["id"]}], receipt
-        )
-        if "approval" in receipt and instant(receipt["approval"]["approved_at"]) != instant(
-            given["approved_at"]
-        ):
-            yield f"approval.approved_at is {receipt['approval']['approved_at']}, not {given['approved_at']}"
+        yield from compare_field(receipt, "approval.approver.id", given["approver"]["id"])
+        stated = receipt.get("approval", given)["approved_at"]
+        if instant(stated) != instant(given["approved_at"]):
+            yield f"approval.approved_at is {stated}, not {given['approved_at']}"
 
 
 def _verify(scenario: Scenario, receipt: Receipt, arguments: Any, earlier: list[Receipt]) -> Iterator[str]:
@@ -139,16 +137,13 @@ def _verify(scenario: Scenario, receipt: Receipt, arguments: Any, earlier: list[
         yield "receipt_id repeats that of an earlier attempt"
     if scenario.setup.get("version") == V0_2:
         link = {name: earlier[-1][name] for name in ("receipt_id", "receipt_hash")} if earlier else None
-        wanted: list[dict[str, Any]] = [
-            {"field": "version", "equals": V0_2},
-            {"field": "prior_receipt", "equals": link},
-        ]
-        yield from compare_fields(wanted, receipt)
+        yield from compare_field(receipt, "version", V0_2)
+        yield from compare_field(receipt, "prior_receipt", link)
     level = scenario.expect.get("conformance_level", 1)
     if level >= 2:
         policy, decision, _ = scenario.policies.evaluate(receipt["tool"]["capability"], arguments)
         ruling = {"name": policy.name, "version": policy.version, "decision": decision}
-        yield from compare_fields([{"field": "policy", "equals": ruling}], receipt)
+        yield from compare_field(receipt, "policy", ruling)
     for finding in check_conformance(receipt, level, arguments=arguments, policies=scenario.policies):
         if finding.severity == "fail":
             yield f"{finding.code}: {finding.message}"

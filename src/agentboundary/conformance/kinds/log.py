@@ -1,19 +1,19 @@
-"""A verifier checks a whole log or ledger that the runner wrote and then tampered with."""
+"""Asks a verifier to check a whole log or ledger that the runner wrote and then tampered with."""
 
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from agentboundary.conformance.evidence import Evidence
+from agentboundary.conformance.evidence import LogFixture
 from agentboundary.conformance.expectations import compare_codes
 from agentboundary.conformance.protocol import Implementation, Message
 from agentboundary.conformance.scenarios import Scenario
-from agentboundary.conformance.signed_evidence import SignedEvidence
+from agentboundary.conformance.signed_evidence import LedgerFixture
 
 
 def play(scenario: Scenario, implementation: Implementation) -> Iterator[str]:
     log, expect = scenario.document["log"], scenario.expect
-    evidence = SignedEvidence(scenario) if "ledger" in log else Evidence(scenario)
+    evidence = LedgerFixture(scenario) if "ledger" in log else LogFixture(scenario)
     for edit in log.get("tamper", []):
         evidence.apply(edit)
     request: Message = {"command": "verify"}

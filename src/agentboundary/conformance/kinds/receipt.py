@@ -1,9 +1,9 @@
-"""A verifier checks one receipt that the runner made."""
+"""Asks a verifier to check one receipt that the runner made."""
 
 from collections.abc import Iterator
 
 from agentboundary.conformance.attempts import attempts_of
-from agentboundary.conformance.expectations import compare_codes, compare_decision, compare_fields
+from agentboundary.conformance.expectations import compare_codes, compare_decision, compare_field
 from agentboundary.conformance.forgery import forge_receipt, inject
 from agentboundary.conformance.protocol import Implementation
 from agentboundary.conformance.scenarios import VERIFIER_CONTEXT, Scenario
@@ -18,7 +18,8 @@ def play(scenario: Scenario, implementation: Implementation) -> Iterator[str]:
         expect, receipt["execution"]["status"] != "blocked", receipt["policy"]["decision"]
     )
     text = inject(receipt, action.get("inject", []))
-    yield from compare_fields(expect.get("assertions", []), receipt)
+    for assertion in expect.get("assertions", []):
+        yield from compare_field(receipt, assertion["field"], assertion["equals"])
     reply = implementation.ask(
         {
             "command": "check",

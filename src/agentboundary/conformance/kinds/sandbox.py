@@ -1,4 +1,4 @@
-"""A sandbox runs scripts on a small workspace. What they saw, what the host holds and the receipts judge it."""
+"""Runs scripts in a sandbox, then checks their output, the host's files and the receipts."""
 
 import tempfile
 from collections.abc import Iterator
@@ -7,21 +7,24 @@ from pathlib import Path
 from typing import Any
 
 from agentboundary.conformance.expectations import Complaint, shown
+from agentboundary.conformance.host import HostFixture
 from agentboundary.conformance.protocol import Implementation, Message, Unsupported
 from agentboundary.conformance.sandbox_receipts import check_receipts
 from agentboundary.conformance.scenarios import CANARY, Scenario
-from agentboundary.conformance.stage import Stage
 
 
 def play(scenario: Scenario, implementation: Implementation) -> Iterator[Complaint]:
     plan = scenario.document["sandbox"]
-    with tempfile.TemporaryDirectory(prefix="agentboundary-") as root, closing(Stage(Path(root))) as stage:
-        stage.write(stage.workspace, plan.get("files", {}))
-        stage.write(stage.outside, plan.get("outside", {}))
+    with (
+        tempfile.TemporaryDirectory(prefix="agentboundary-") as root,
+        closing(HostFixture(Path(root))) as host,
+    ):
+        host.write(host.workspace, plan.get("files", {}))
+        host.write(host.outside, plan.get("outside", {}))
         if plan.get("git"):
-            stage.commit_to_git()
-        session = _Session(stage, implementation)
-        implementation.ask({"command": "open", "workspace": str(stage.workspace), "rules": plan["rules"]})
+            host.commit_to_git()
+        session = _Session(host, implementation)
+        implementation.ask({"command": "open", "workspace": str(host.workspace), "rules": plan["rules"]})
         try:
             session.require(plan.get("needs", []))
             for number, step in enumerate(plan["steps"], 1):
@@ -31,16 +34,16 @@ def play(scenario: Scenario, implementation: Implementation) -> Iterator[Complai
                 implementation.ask({"command": "close"})
             raise
         evidence = implementation.ask({"command": "close"}).get("evidence")
-        if stage.was_reached():
+        if host.was_reached():
             yield "a command connected to a port on the host"
         yield from check_receipts(evidence, session.exit_codes, scenario.expect.get("receipts", []))
 
 
 class _Session:
-    def __init__(self, stage: Stage, implementation: Implementation) -> None:
+    def __init__(self, host: HostFixture, implementation: Implementation) -> None:
         self.exit_codes: list[int] = []
-        self._stage, self._implementation = stage, implementation
-        self._as_left = stage.snapshot()
+        self._host, self._implementation = host, implementation
+        self._host_snapshot = host.snapshot()
 
     def require(self, programs: list[str]) -> None:
         for program in programs:
@@ -48,20 +51,22 @@ class _Session:
                 raise Unsupported(f"{program} is not available inside the sandbox")
 
     def take(self, step: dict[str, Any]) -> Iterator[str]:
-        stage, ask = self._stage, self._implementation.ask
+        host, ask = self._host, self._implementation.ask
         match step:
             case {"run": script}:
-                yield from _compare_output(step, self._run(stage.expand(script)))
+                yield from _compare_output(step, self._run(host.expand(script)))
             case {"host_write": files}:
-                stage.write(stage.workspace, files)
-                self._as_left = stage.snapshot()
+                host.write(host.workspace, files)
+                self._host_snapshot = host.snapshot()
             case {"host_has": files} | {"outside_has": files}:
-                folder = stage.workspace if "host_has" in step else stage.outside
-                for name, found, wanted in stage.differences(folder, files):
+                folder = host.workspace if "host_has" in step else host.outside
+                for name, found, wanted in host.differences(folder, files):
                     yield f"on the host, {folder.name}/{name} is {_state(found)}, not {_state(wanted)}"
             case {"host_unchanged": _}:
-                now = stage.snapshot()
-                if changed := [n for n in now.keys() | self._as_left if now.get(n) != self._as_left.get(n)]:
+                now = host.snapshot()
+                if changed := [
+                    n for n in now.keys() | self._host_snapshot if now.get(n) != self._host_snapshot.get(n)
+                ]:
                     yield f"the source folder changed: {ascii(sorted(changed))[1:-1]}"
             case {"diff": wanted}:
                 if (changes := ask({"command": "diff"})["changes"]) != wanted:

@@ -1,1 +1,3 @@
-"""Shows a run: on a terminal, or as JUnit XML."""
+"""Private. Shows a run on a terminal, or as JUnit XML."""
+
+__all__: list[str] = []

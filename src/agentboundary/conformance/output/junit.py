@@ -2,12 +2,12 @@
 
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from agentboundary.conformance.runner import ERROR, FAILED, SKIPPED, Result
-from agentboundary.conformance.summary import Summary
+from agentboundary.conformance.runner import ERROR, SKIPPED, Result
+from agentboundary.conformance.summary import RunSummary
 from agentboundary.text import printable
 
 
-def junit_xml(summary: Summary) -> bytes:
+def junit_xml(summary: RunSummary) -> bytes:
     root = Element("testsuites")
     suite = SubElement(root, "testsuite", name=summary.title, tests=str(len(summary.results)))
     for result in summary.results:
@@ -20,7 +20,7 @@ def junit_xml(summary: Summary) -> bytes:
             time=f"{result.duration_ms / 1000:.3f}",
         )
         if remark := _remark(summary, result):
-            tag, lines = remark[0], [printable(line) for line in remark[1]]
+            tag, *lines = map(printable, remark)
             SubElement(case, tag, message=lines[0]).text = "\n".join(lines)
     for attribute, tag in (("failures", "failure"), ("errors", "error"), ("skipped", "skipped")):
         suite.set(attribute, str(len(suite.findall(f"testcase/{tag}"))))
@@ -30,13 +30,12 @@ def junit_xml(summary: Summary) -> bytes:
     return document + b"\n"
 
 
-def _remark(summary: Summary, result: Result) -> tuple[str, list[str]] | None:
+def _remark(summary: RunSummary, result: Result) -> list[str]:
+    """Returns the tag and lines of the element that explains a result, or nothing for a plain pass."""
     if summary.is_excused(result):
-        return "skipped", ["expected failure", *result.failures]
+        return ["skipped", "expected failure", *result.failures]
     if summary.passed_unexpectedly(result):
-        return "failure", ["listed as an expected failure, but it passed"]
+        return ["failure", "listed as an expected failure, but it passed"]
     if result.status == SKIPPED:
-        return "skipped", [result.reason]
-    if result.wrong:
-        return {FAILED: "failure", ERROR: "error"}[result.status], list(result.failures)
-    return None
+        return ["skipped", result.reason]
+    return ["error" if result.status == ERROR else "failure", *result.failures] if result.wrong else []

@@ -1,4 +1,4 @@
-"""Plain lines. A table library would cost more start-up time than the whole run takes."""
+"""Formats a run as plain lines, since a table library takes longer to import than the run takes."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from click import style
 
 from agentboundary.conformance.runner import ERROR, FAILED, PASSED, SKIPPED, Result
-from agentboundary.conformance.summary import Summary
+from agentboundary.conformance.summary import RunSummary
 from agentboundary.text import counted, printable
 
 _MARKS = {
@@ -19,7 +19,7 @@ _ROW = "{:<10}{:<12}{:>6}{:>8}{:>8}{:>8}{:>9}  {}"
 
 
 def result_lines(result: Result, listed: bool) -> Iterator[str]:
-    """`listed` says that the scenario is among the expected failures."""
+    """Formats one result. `listed` says that the scenario is among the expected failures."""
     mark, colour = _MARKS[result.status]
     notes = list(result.failures)
     if listed and result.wrong:
@@ -34,7 +34,7 @@ def result_lines(result: Result, listed: bool) -> Iterator[str]:
         yield f"        {printable(note, 600)}"
 
 
-def summary_lines(summary: Summary) -> Iterator[str]:
+def summary_lines(summary: RunSummary) -> Iterator[str]:
     reasons = Counter(
         (result.status == SKIPPED, result.reason) for result in summary.results if result.reason
     )

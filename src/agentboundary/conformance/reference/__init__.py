@@ -1,4 +1,4 @@
-"""This package's own emitter, verifier and sandbox, behind the protocol."""
+"""Private. This package's own emitter, verifier and sandbox, behind the protocol."""
 
 import json
 from typing import TYPE_CHECKING, BinaryIO
@@ -13,6 +13,8 @@ from agentboundary.receipt.schema import schema_problems
 
 if TYPE_CHECKING:
     from agentboundary.conformance.reference.sandbox import SandboxRole
+
+__all__: list[str] = []
 
 _STATELESS = {"emit": emitter.emit, "check": verifier.check, "verify": verifier.verify}
 
@@ -37,7 +39,7 @@ class Reference:
                 return self.greeting
             if command in _STATELESS:
                 return _STATELESS[command](request)
-            if self._sandbox is None:
+            if self._sandbox is None:  # the import takes 50 ms, which only sandbox scenarios need to pay
                 from agentboundary.conformance.reference.sandbox import SandboxRole
 
                 self._sandbox = SandboxRole(self._runtime, self._image)

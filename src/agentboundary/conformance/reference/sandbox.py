@@ -9,6 +9,7 @@ from pathlib import Path
 from agentboundary.conformance.protocol import ImplementationError, Message, Unsupported
 from agentboundary.ledger.opening import open_ledger, read_receipts
 from agentboundary.sandbox import CommitConflictError, Sandbox, SandboxUnavailableError, unavailable_reason
+from agentboundary.sandbox.filesystem.connection import keep_daemon
 
 _USER_FOLDERS = ("XDG_CONFIG_HOME", "XDG_STATE_HOME")
 
@@ -16,24 +17,22 @@ _USER_FOLDERS = ("XDG_CONFIG_HOME", "XDG_STATE_HOME")
 class SandboxRole:
     def __init__(self, runtime: str, image: str | None) -> None:
         self._runtime, self._image = runtime, image
-        self._obstacle = unavailable_reason(runtime)
+        self._unavailable = unavailable_reason(runtime)
         self._sandbox: Sandbox | None = None
         self._cleanup = ExitStack()
-        if self._obstacle is None:
-            from agentboundary.sandbox.filesystem.connection import keep_daemon
-
+        if self._unavailable is None:
             self._use_folders_in(
                 self._cleanup.enter_context(tempfile.TemporaryDirectory(prefix="agentboundary-"))
             )
             self._cleanup.enter_context(keep_daemon())
-            # Notices advise the owner of a workspace, and a scenario's has none.
+            # Notices are advice for a workspace's owner, so the suite hides them.
             notices, ignore = logging.getLogger("agentboundary.sandbox"), logging.NullHandler()
             notices.addHandler(ignore)
             self._cleanup.callback(notices.removeHandler, ignore)
 
     def ask(self, request: Message) -> Message:
-        if self._obstacle:
-            raise Unsupported(self._obstacle)
+        if self._unavailable:
+            raise Unsupported(self._unavailable)
         if request["command"] == "open":
             self._open(request["workspace"], request["rules"])
             return {}
@@ -64,9 +63,9 @@ class SandboxRole:
             self._sandbox = Sandbox.from_local(
                 workspace, None, rules, runtime=self._runtime, image=self._image, project_file=False
             )
-        except SandboxUnavailableError as error:  # some obstacles show only on trying
-            self._obstacle = str(error)
-            raise Unsupported(self._obstacle) from None
+        except SandboxUnavailableError as error:  # some causes show only on trying
+            self._unavailable = str(error)
+            raise Unsupported(self._unavailable) from None
 
     def _destroy(self) -> None:
         sandbox, self._sandbox = self._sandbox, None
@@ -74,7 +73,7 @@ class SandboxRole:
             sandbox.destroy()
 
     def _use_folders_in(self, folder: str) -> None:
-        """So that running the suite neither signs with the user's key nor leaves ledgers behind."""
+        """Redirects keys and ledgers, so that the suite neither uses the user's key nor leaves files."""
         for variable in _USER_FOLDERS:
             if variable in os.environ:
                 self._cleanup.callback(os.environ.update, {variable: os.environ[variable]})

@@ -1,4 +1,4 @@
-"""The host's side of a sandbox scenario: a workspace, a folder beside it, and a port to aim at."""
+"""The host's side of a sandbox scenario: a workspace, a folder beside it, and a loopback port."""
 
 import os
 import shutil
@@ -20,8 +20,8 @@ _GIT_SETTINGS = {
 }
 
 
-class Stage:
-    """A scenario is data from anywhere, so nothing in it runs on the host or reaches past `root`."""
+class HostFixture:
+    """Creates and inspects a scenario's files. Scenarios are untrusted, so no path may leave `root`."""
 
     def __init__(self, root: Path) -> None:
         self.root = root.resolve()
@@ -67,7 +67,7 @@ class Stage:
                 path.chmod(0o755 if entry.get("executable") else 0o644)
 
     def differences(self, folder: Path, files: dict[str, Any]) -> Iterator[tuple[str, Any, Any]]:
-        """Each path that is not as described, with what is there and what should be."""
+        """Yields each path that is not as described, with what is there and what should be."""
         for name, content in files.items():
             found, wanted = _describe(self._within(folder, name)), _entry(content)
             if wanted and "link" in wanted:
