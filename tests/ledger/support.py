@@ -129,7 +129,7 @@ def at_write_step(patch, step, fault):
 
         patch(os, name, stepping)
 
-    for name in ("pwrite", "fdatasync", "fsync", "rename", "ftruncate", "mkdir"):
+    for name in ("pwrite", "fdatasync", "fsync", "rename", "replace", "ftruncate", "mkdir"):
         if hasattr(os, name):
             wrap(name, getattr(os, name))
     return steps

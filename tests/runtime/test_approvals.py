@@ -81,8 +81,8 @@ def test_an_answer_made_without_the_key_or_for_another_action_is_ignored(
     with monkeypatch.context() as patches:
         patches.setattr(
             os,
-            "rename",
-            lambda a, b, real=os.rename, **k: (answers.append((folder / a).read_bytes()), real(a, b, **k)),
+            "replace",
+            lambda a, b, real=os.replace, **k: (answers.append((folder / a).read_bytes()), real(a, b, **k)),
         )
         room.approve(waiting_id(), MANAGER)
     first.result(60)

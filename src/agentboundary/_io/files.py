@@ -3,7 +3,11 @@
 import os
 import stat
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
+from typing import BinaryIO
 
 if sys.platform == "darwin":
     import fcntl
@@ -22,8 +26,29 @@ def fsync(descriptor: int) -> None:
     """Waits until the file's content is on disk."""
     if sys.platform == "darwin":
         fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)  # fsync there stops short of the disk
+    elif sys.platform == "win32":
+        os.fsync(descriptor)
     else:
         os.fdatasync(descriptor)
+
+
+@contextmanager
+def replacing(path: str | os.PathLike[str], mode: int, dir_fd: int | None = None) -> Iterator[BinaryIO]:
+    """Opens a new file that takes the place of `path`, whole and fsynced, if the block ends without error."""
+    folder, name = os.path.split(path)
+    temporary = os.path.join(folder, f".{name}.new")
+    try:
+        with suppress(FileNotFoundError):
+            os.unlink(temporary, dir_fd=dir_fd)
+        with open(temporary, "xb", opener=partial(os.open, mode=mode, dir_fd=dir_fd)) as file:
+            yield file
+            file.flush()
+            fsync(file.fileno())
+        os.replace(temporary, path, src_dir_fd=dir_fd, dst_dir_fd=dir_fd)
+    except BaseException:
+        with suppress(OSError):
+            os.unlink(temporary, dir_fd=dir_fd)
+        raise
 
 
 def start_writeback(descriptor: int, offset: int, length: int) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import BinaryIO, NamedTuple, Self
 
-from agentboundary._io.files import PRIVATE, fsync, write_at
+from agentboundary._io.files import PRIVATE, replacing, write_at
 
 # Only Linux has O_PATH, and on Windows, where this module is imported but not used, there is none of these.
 _STEP = sum(getattr(os, flag, 0) for flag in ("O_PATH", "O_DIRECTORY", "O_NOFOLLOW"))
@@ -137,17 +137,8 @@ class Folder:
 
     def replace(self, name: str, data: bytes | bytearray, mode: int = PRIVATE) -> None:
         """Writes a file in this folder atomically: after a crash it holds the old content or the new."""
-        temporary = f".{name}.new"
-        descriptor = self.create(temporary, mode)
-        try:
-            write_at(descriptor, data, 0)
-            fsync(descriptor)
-            os.rename(temporary, name, src_dir_fd=self.fd, dst_dir_fd=self.fd)
-        except OSError:
-            self.remove(temporary)
-            raise
-        finally:
-            os.close(descriptor)
+        with replacing(name, mode, self.fd) as file:
+            write_at(file.fileno(), data, 0)
         os.fsync(self.fd)
 
     def remove(self, name: str) -> None:

@@ -18,3 +18,8 @@ def strip_line_boms(data: bytes) -> bytes:
     if codecs.BOM_UTF8[0] not in data:  # a search for one byte is many times faster
         return data
     return strip_bom(data).replace(b"\n" + codecs.BOM_UTF8, b"\n")
+
+
+def with_unix_line_ends(data: bytes) -> bytes:
+    """Undoes the byte order mark and CRLF that git and editors on Windows give a file."""
+    return strip_bom(data).replace(b"\r\n", b"\n")

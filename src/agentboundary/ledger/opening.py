@@ -10,7 +10,6 @@ from typing import Any
 from agentboundary._io.files import is_regular
 from agentboundary._io.limits import MAX_RECORD_BYTES
 from agentboundary._io.locks import shared_lock
-from agentboundary._io.text import strip_bom
 from agentboundary.errors import InputError
 from agentboundary.ledger.journal import Journal
 from agentboundary.ledger.layout import (
@@ -28,6 +27,7 @@ from agentboundary.ledger.reader import LedgerReader, OpenAction
 from agentboundary.ledger.record_file import RecordFile
 from agentboundary.receipt.builder import Receipt
 from agentboundary.receipt.parsing import InvalidJson, parse_json
+from agentboundary.tlog.notes import normalize_pasted
 
 
 def open_ledger(path: str | os.PathLike[str], *, with_open_actions: bool = False) -> LedgerReader:
@@ -48,7 +48,7 @@ def try_open_ledger(path: Path, *, with_open_actions: bool = False) -> LedgerRea
             from agentboundary.ledger.archive import open_archive  # zipfile takes 4 ms to import
 
             return open_archive(path)
-        return open_proof(path) if strip_bom(start).lstrip().startswith(PROOF_HEADER.encode()) else None
+        return open_proof(path) if normalize_pasted(start).startswith(PROOF_HEADER.encode()) else None
     except OSError as error:
         raise InputError(f"{error.filename or path}: {error.strerror}") from error
 

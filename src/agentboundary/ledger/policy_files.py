@@ -8,7 +8,7 @@ from typing import Any
 
 from agentboundary._io.files import is_regular
 from agentboundary._io.limits import MAX_RECORD_BYTES
-from agentboundary._io.text import strip_bom
+from agentboundary._io.text import with_unix_line_ends
 from agentboundary.errors import InputError
 from agentboundary.ledger.layout import POLICIES
 from agentboundary.ledger.record_file import RecordFile
@@ -46,11 +46,6 @@ def read_policy_files(files: Mapping[str, RecordFile]) -> dict[str, bytes]:
             f"{files[paths[0]].name}: the policies take more than {_MAX_POLICIES_BYTES >> 20} MB"
         )
     return {path: with_unix_line_ends(files[path].read(MAX_RECORD_BYTES)) for path in paths}
-
-
-def with_unix_line_ends(data: bytes) -> bytes:
-    """Undoes the byte order mark and CRLF that git and editors on Windows give a signed file."""
-    return strip_bom(data).replace(b"\r\n", b"\n")
 
 
 def parse_policy_file(data: bytes) -> dict[str, Any] | None:

@@ -9,10 +9,10 @@ from itertools import islice
 from typing import Any, NamedTuple, Self
 
 from agentboundary._io.limits import MAX_RECORD_BYTES
-from agentboundary._io.text import strip_bom
+from agentboundary._io.text import with_unix_line_ends
 from agentboundary.errors import InputError
 from agentboundary.ledger.layout import ARGUMENTS, CHECKPOINT, MANIFEST, RECEIPTS, parse_manifest
-from agentboundary.ledger.policy_files import parse_policy_file, read_policy_files, with_unix_line_ends
+from agentboundary.ledger.policy_files import parse_policy_file, read_policy_files
 from agentboundary.ledger.record_file import Line, Position, RecordFile
 from agentboundary.receipt.builder import Receipt
 from agentboundary.receipt.parsing import DECODE_ERRORS, InvalidJson, decode_leniently, parse_arguments
@@ -134,7 +134,7 @@ class LedgerReader:
             if schema_validator(RECEIPT_SCHEMAS[V0_2]).is_valid(receipt):
                 return receipt
         try:
-            strict: Receipt = parse_arguments(strip_bom(data))
+            strict: Receipt = parse_arguments(data)
         except InvalidJson as error:
             if not data.endswith(b"\n") and len(data) <= MAX_RECORD_BYTES:
                 return None

@@ -89,8 +89,8 @@ class RecordFile(NamedTuple):
                 data = file.read(step) + data
                 end = len(data)
                 while cut := data.rfind(b"\n", 0, end - 1) + 1:
-                    yield start + cut, data[cut:end]
+                    yield start + cut, strip_bom(data[cut:end])
                     end = cut
                 data = data[:end]
             if data:
-                yield start, data if start else strip_bom(data)
+                yield start, strip_bom(data)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
-from agentboundary._io.text import strip_bom
+from agentboundary._io.text import decode_text, with_unix_line_ends
 from agentboundary.errors import InputError
 from agentboundary.text import printable
 
@@ -27,7 +27,7 @@ def normalize_pasted(data: bytes) -> bytes:
     """Undoes what mail and editors do to a pasted note or proof: a BOM, line ends, stray spaces."""
     if data.count(b"\n") + data.count(b"\r") > MAX_NOTE_BYTES:
         raise InputError("it has too many lines")
-    lines = strip_bom(data).strip().splitlines()
+    lines = with_unix_line_ends(data).strip().splitlines()
     return b"".join(line.rstrip() + b"\n" for line in lines)
 
 
@@ -46,7 +46,7 @@ class VerifierKey(NamedTuple):
 
     @classmethod
     def parse(cls, text: str) -> "VerifierKey":
-        bare = "".join(text.replace("\ufeff", "").split())  # mail wraps a line this long
+        bare = "".join(decode_text(text.encode(errors="replace")).split())  # mail wraps a line this long
         if "PRIVATE+KEY" in bare:
             raise InputError("that is a private key; pass the output of `agentboundary key show`")
         match = _KEY.fullmatch(bare) if bare.isprintable() else None

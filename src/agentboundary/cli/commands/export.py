@@ -17,6 +17,7 @@ def command(ledger: Path, out: Path, arguments: bool, force: bool, recover: bool
     """Write LEDGER to one ZIP archive, OUT, that `verify` reads."""
     import os
 
+    from agentboundary._io.files import PRIVATE, replacing
     from agentboundary.errors import InputError
     from agentboundary.ledger.archive import write_archive
     from agentboundary.ledger.opening import open_ledger
@@ -30,19 +31,13 @@ def command(ledger: Path, out: Path, arguments: bool, force: bool, recover: bool
         raise InputError(f"{out.parent}: no such folder")
     if recover is not False:
         _record_orphaned_intents(ledger, may_write=bool(recover))
-    draft = out.with_name(f".{out.name}.{os.getpid()}")
     with open_ledger(ledger) as reader:
         if reader.excerpt:
             raise InputError(f"{ledger} is a proof, which is already one file")
         if arguments and not reader.arguments_file:
             raise InputError(f"{ledger}: its arguments are missing or not yours to read")
-        try:
-            mode = 0o600 if arguments else 0o666
-            with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
-                write_archive(reader, file, with_arguments=arguments)
-            draft.replace(out)
-        finally:
-            draft.unlink(missing_ok=True)
+        with replacing(out, PRIVATE if arguments else 0o666) as file:
+            write_archive(reader, file, with_arguments=arguments)
     held = (
         "with the arguments"
         if arguments
