@@ -37,7 +37,7 @@ def status_of(client, method, ids):
     if method.request is pb.UploadChunk:
         message = pb.UploadChunk(metadata={"codebase_id": ids["codebase_id"], "file_path": "a"})
     try:
-        with client.connection.explained():
+        with client.connection.translating_errors():
             call = client.connection.begin(method.name, iter([message]) if method.takes_stream else message)
             list(call) if method.gives_stream else call.result()
     except errors.SandboxError as error:
