@@ -61,7 +61,7 @@ class CodebaseFolder:
         with self.opened() as root, Folder.at(self._incoming) as staging:
             for entry in entries:
                 if not entry.path:
-                    raise errors.InvalidConfigurationError("file_path is require_fields")
+                    raise errors.InvalidConfigurationError("file_path is required")
                 try:
                     self._put(root, staging, entry, durably)
                 except (NotADirectoryError, IsADirectoryError):

@@ -172,7 +172,7 @@ class CodebaseService:
 def require_fields(**fields: str) -> None:
     for name, value in fields.items():
         if not value:
-            raise errors.InvalidConfigurationError(f"{name} is require_fields")
+            raise errors.InvalidConfigurationError(f"{name} is required")
 
 
 def _listing(root: Folder, top: str, recursive: bool) -> dict[str, os.stat_result]:

@@ -103,7 +103,7 @@ class CommandService:
     def _command(self, caller: Caller, request: pb.ExecRequest) -> tuple[HostedSandbox, PreparedCommand]:
         hosted = self._sandboxes.find(caller, request.sandbox_id)
         if bool(request.command) == bool(request.argv):
-            raise errors.InvalidConfigurationError("command is require_fields, or else argv")
+            raise errors.InvalidConfigurationError("command is required, or else argv")
         command = CommandRequest(
             request.command or list(request.argv),
             request.stdin_bytes or request.stdin or None,

@@ -64,7 +64,7 @@ def _operation(route: Route, comments: dict[str, str]) -> Schema:
     request, reply = route.method.request.DESCRIPTOR, route.method.reply.DESCRIPTOR
     text = {"type": "string"}
     parameters = [
-        {"name": name, "in": "path", "require_fields": True, "schema": text} for name in route.path_fields
+        {"name": name, "in": "path", "required": True, "schema": text} for name in route.path_fields
     ]
     content = {"schema": _reference(reply.name)} if route.gives in (JSON, LINES) else {}
     failure = {"description": "An error.", "content": {JSON: {"schema": _reference("Status")}}}
