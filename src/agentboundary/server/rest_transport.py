@@ -42,7 +42,7 @@ _HTTP_STATUS = {
     StatusCode.UNAVAILABLE: 503,
     StatusCode.DEADLINE_EXCEEDED: 504,
 }
-_HEADERS = {"x-content-type-options": "nosniff", "cache-control": "no-data"}
+_HEADERS = {"x-content-type-options": "nosniff", "cache-control": "no-store"}
 _SILENCE_SECONDS = 120
 
 
