@@ -3,6 +3,7 @@
 import hashlib
 import os
 import stat
+import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import BinaryIO, NamedTuple, Self
@@ -12,12 +13,12 @@ from agentboundary._io.files import PRIVATE, replacing, write_at
 # Only Linux has O_PATH, and on Windows, where this module is imported but not used, there is none of these.
 _STEP = sum(getattr(os, flag, 0) for flag in ("O_PATH", "O_DIRECTORY", "O_NOFOLLOW"))
 # Set-id bits are left out: a sandbox must not be able to leave a set-uid program on the host.
-KEPT_MODE = 0o170777
+_KEPT_MODE = 0o170777
 MISSING = (FileNotFoundError, NotADirectoryError)
 
 
 class FileState(NamedTuple):
-    """Enough about a file to tell later whether it has changed."""
+    """What is compared to tell whether a file has changed."""
 
     mode: int
     size: int
@@ -27,7 +28,9 @@ class FileState(NamedTuple):
 
     @classmethod
     def of(cls, status: os.stat_result, digest: str | None = None) -> Self:
-        return cls(status.st_mode & KEPT_MODE, status.st_size, status.st_mtime_ns, status.st_ctime_ns, digest)
+        return cls(
+            status.st_mode & _KEPT_MODE, status.st_size, status.st_mtime_ns, status.st_ctime_ns, digest
+        )
 
 
 def is_directory(state: FileState | None) -> bool:
@@ -35,6 +38,7 @@ def is_directory(state: FileState | None) -> bool:
 
 
 def same(one: FileState | None, other: FileState | None) -> bool:
+    """Compares by digest if both have one, and otherwise by size and times."""
     if one is None or other is None:
         return one is other
     if one.mode != other.mode:
@@ -49,7 +53,7 @@ def join(parent: str, name: str) -> str:
 
 
 def ancestors(path: str) -> Iterator[str]:
-    """Nearest first, without the root."""
+    """Yields the folders above a path, nearest first, without the root."""
     while path := path.rpartition("/")[0]:
         yield path
 
@@ -92,6 +96,14 @@ class Folder:
         with self.enter(parent) as folder:
             return os.open(name, flags, dir_fd=folder.fd)
 
+    def open_folder(self, path: str) -> "Folder":
+        """Like `enter`, but the result can also be listed and fsynced."""
+        return Folder(self.open(path, os.O_DIRECTORY))
+
+    def content(self, path: str, limit: int = -1) -> bytes:
+        with self.reader(path) as file:
+            return file.read(limit)
+
     def reader(self, path: str) -> BinaryIO:
         return open(self.open(path), "rb")
 
@@ -108,16 +120,16 @@ class Folder:
             return os.readlink(os.fsencode(name), dir_fd=folder.fd)
 
     def names(self, path: str = "") -> list[str]:
-        with Folder(self.open(path, os.O_DIRECTORY)) as folder:
+        with self.open_folder(path) as folder:
             return os.listdir(folder.fd)
 
     def walk(self, top: str = "") -> Iterator[tuple[str, os.stat_result]]:
-        """Every entry below `top`, each folder before it is opened. What vanishes meanwhile is left out."""
+        """Yields every entry below `top`, each folder before it is opened. Skips what vanishes meanwhile."""
         waiting = [top]
         while waiting:
             parent = waiting.pop()
             try:
-                folder = Folder(self.open(parent, os.O_DIRECTORY))
+                folder = self.open_folder(parent)
             except MISSING:
                 continue
             with folder:
@@ -129,6 +141,13 @@ class Folder:
                     yield join(parent, name), status
                     if stat.S_ISDIR(status.st_mode):
                         waiting.append(join(parent, name))
+
+    def make_folders(self, path: str, mode: int) -> None:
+        """Creates a folder and its parents, where they are missing."""
+        for step in reversed([path, *ancestors(path)] if path else []):
+            above, _, name = step.rpartition("/")
+            with self.enter(above) as parent, suppress(FileExistsError):
+                os.mkdir(name, mode, dir_fd=parent.fd)
 
     def create(self, name: str, mode: int) -> int:
         """Opens a new, empty file in place of any of that name. The caller closes it."""
@@ -154,7 +173,7 @@ class Folder:
             return None
 
     def digest(self, path: str, mode: int) -> str | None:
-        """SHA-256 of a file's content or of a link's target text."""
+        """Returns the SHA-256 of a file's content or of a link's target text."""
         if stat.S_ISLNK(mode):
             return hashlib.sha256(self.readlink(path)).hexdigest()
         if not stat.S_ISREG(mode):
@@ -169,19 +188,26 @@ class Folder:
         return digest.hexdigest()
 
 
+def copy_content(original: int, copy: int) -> None:
+    offset = 0
+    if sys.platform == "linux":
+        while sent := os.sendfile(copy, original, offset, 1 << 30):
+            offset += sent
+    while chunk := os.pread(original, 1 << 16, offset):
+        write_at(copy, chunk, offset)
+        offset += len(chunk)
+
+
 def copy_entry(source: Folder, path: str, target: Folder, name: str, *, content: bool = True) -> None:
     """Copies a file, link or FIFO with its mode and times, to a new name directly in `target`."""
     status = source.stat(path)
     if stat.S_ISLNK(status.st_mode):
         os.symlink(source.readlink(path), name, dir_fd=target.fd)
     elif stat.S_ISREG(status.st_mode):
-        with open(
-            os.open(name, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600, dir_fd=target.fd), "wb", 0
-        ) as copy:
+        with open(target.create(name, PRIVATE), "wb", 0) as copy:
             if content:
                 with source.reader(path) as original:
-                    while os.sendfile(copy.fileno(), original.fileno(), None, 1 << 30):
-                        pass
+                    copy_content(original.fileno(), copy.fileno())
     else:
         os.mkfifo(name, dir_fd=target.fd)
     if not stat.S_ISLNK(status.st_mode):
@@ -190,12 +216,14 @@ def copy_entry(source: Folder, path: str, target: Folder, name: str, *, content:
 
 
 def set_mode(folder: Folder, path: str, mode: int) -> None:
-    """chmod that never follows a link."""
-    fd = folder.open(path, os.O_PATH)
-    try:
-        os.chmod(f"/proc/self/fd/{fd}", mode & 0o7777)
-    finally:
-        os.close(fd)
+    """Changes a mode without following a link."""
+    if sys.platform == "linux":  # older C libraries there refuse follow_symlinks=False
+        with Folder(folder.open(path, os.O_PATH)) as entry:
+            os.chmod(f"/proc/self/fd/{entry.fd}", mode & 0o7777)
+    else:
+        above, _, name = path.rpartition("/")
+        with folder.enter(above) as parent:
+            os.chmod(name or ".", mode & 0o7777, dir_fd=parent.fd, follow_symlinks=False)
 
 
 def remove_tree(top: Folder) -> None:
@@ -207,7 +235,7 @@ def remove_tree(top: Folder) -> None:
             os.unlink(name, dir_fd=top.fd)
             continue
         set_mode(top, name, 0o700)
-        with Folder(top.open(name, os.O_DIRECTORY)) as folder:
+        with top.open_folder(name) as folder:
             for entry in list(os.scandir(folder.fd)):
                 if entry.is_dir(follow_symlinks=False):
                     waiting.append(os.urandom(12).hex())

@@ -1,164 +1,152 @@
-"""The caller's folder behind a remote sandbox: it is uploaded once, and gets what is committed."""
+"""Uploads the caller's folder for a remote sandbox, and commits the server's changes to it.
 
-import contextlib
+The server is not trusted. Its changes are downloaded into an upper layer, checked against the guards, and
+committed as a local sandbox's are. The next upload or commit finishes a commit that a crash interrupted.
+"""
+
+import hashlib
 import os
 import stat
-import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
 from itertools import chain
-from pathlib import Path
 
-from agentboundary._io.folder import Folder, ancestors, is_directory, join, same
-from agentboundary.locations import config_directory, state_directory
-from agentboundary.policy.paths import NONE, PathRules, Position, decide_path_action
+from agentboundary._io.folder import FileState, Folder, ancestors, is_directory, join, remove_tree, same
+from agentboundary._io.locks import LockedFolder
+from agentboundary.locations import state_directory
+from agentboundary.policy.paths import WRITE, PathRules
 from agentboundary.remote import sandbox_pb2 as pb
 from agentboundary.remote import trees
 from agentboundary.remote.connection import Connection
-from agentboundary.sandbox.changes.compare import Change, within
-from agentboundary.sandbox.changes.review import explained, refuse_conflicts, relative_path
+from agentboundary.sandbox.changes.compare import Change, with_conflict, within
+from agentboundary.sandbox.changes.layer_log import UPPER, LayerLog, create_layer
+from agentboundary.sandbox.changes.review import Review, explained, refuse_conflicts, relative_path
 from agentboundary.sandbox.errors import SandboxError
-from agentboundary.sandbox.filesystem.git_layout import files_git_runs
+from agentboundary.sandbox.guards.decision import WorkspaceFacts
+from agentboundary.sandbox.guards.facts import check_path, gather_facts, note_folders, walk
 from agentboundary.sandbox.options import SandboxOptions
 from agentboundary.sandbox.project import PROJECT_FILE
-from agentboundary.sandbox.settings import StrPath
 from agentboundary.text import printable
 
 _FORBIDDEN = "a sandbox may not change it in this folder"
 
 
 class LocalCopy:
-    def __init__(
-        self, connection: Connection, codebase_id: str, plan: SandboxOptions, protect: Iterable[StrPath]
-    ) -> None:
-        root = self.root = plan.root
-        self._rules, self._guard_git = PathRules(plan.rules), plan.guard_git
+    def __init__(self, connection: Connection, codebase_id: str, options: SandboxOptions) -> None:
         self._connection, self._codebase_id = connection, codebase_id
-        private = (Path(path).resolve() for path in (*protect, config_directory(), state_directory()))
-        self._private = {str(path.relative_to(root)) for path in private if root in path.parents}
+        self.root, self._options = options.root, options
+        self._home = state_directory() / "remote-commits" / hashlib.sha256(bytes(self.root)).hexdigest()[:32]
 
-    def upload(self, scratch: Iterable[str]) -> None:
-        """What the rules hide never leaves this machine."""
+    def upload(self) -> None:
+        """Uploads what a local sandbox would see. Hidden files never leave this machine."""
         with explained(f"Cannot upload {self.root}"), Folder.at(self.root) as root:
-            paths = _visible(root, self._rules.root, self._private | set(map(relative_path, scratch)))
+            if self._home.exists():
+                with LockedFolder(self._home) as home:
+                    self._recover(home)
+            paths = (path for path, _, _ in walk(self._facts(), root, hidden=False))
             head = pb.TreeChunk(codebase_id=self._codebase_id)
             self._connection.upload("UploadTree", chain([head], trees.send(root, paths)))
 
     def judged(self, changes: list[Change]) -> list[Change]:
-        """The changes, with a conflict on each whose path has changed here since it was uploaded."""
+        """Returns the changes, with a conflict on each that is guarded or was also changed here."""
         with explained(f"Cannot compare {self.root}"), Folder.at(self.root) as root:
-            guarded = {*self._private, PROJECT_FILE, *(files_git_runs(self.root) if self._guard_git else ())}
             changed = {relative_path(change.path) for change in changes}
             touched = changed.union(*map(ancestors, changed))
-            in_the_way = {
-                path
-                for path in touched - changed
-                if (here := root.state(path, digest=False)) and not is_directory(here)
-            }
-            return [self._judge(change, root, guarded, touched, in_the_way) for change in changes]
+            parents = {path: root.state(path, digest=False) for path in touched - changed}
+            in_the_way = {path for path, here in parents.items() if here and not is_directory(here)}
+            guarded = self._guarded(changes, root)
+            return [
+                replace(change, conflict=_FORBIDDEN, forceable=False)
+                if change.path in guarded
+                else _with_local_conflict(change, root, touched, in_the_way)
+                for change in changes
+            ]
 
     def refuse_conflicts(self, changes: list[Change], force: bool) -> None:
         changes = self.judged(changes)
-        for change in changes:
-            if change.conflict == _FORBIDDEN:
-                raise SandboxError(f"Cannot commit {printable(change.path)}: {_FORBIDDEN}. Discard it.")
+        _refuse_guarded(change.path for change in changes if change.conflict == _FORBIDDEN)
         refuse_conflicts(changes, force)
 
-    def apply(self, changes: list[Change]) -> None:
-        """Makes the changed paths here what they are in the codebase. All is fetched before anything moves."""
-        changed = {relative_path(change.path) for change in changes}
-        wanted = sorted(changed | {above for path in changed for above in ancestors(path)})
-        with (
-            explained(f"Cannot write to {self.root}"),
-            Folder.at(self.root) as root,
-            tempfile.TemporaryDirectory(prefix=".agentboundary-", dir=self.root) as scratch,
-            Folder.at(scratch) as staging,
-        ):
-            folders, files = self._fetch(wanted, changed, staging)
-            for path in reversed(wanted):
-                _clear(root, path, path in changed, path in folders, path in files)
-            arriving = changed & (folders.keys() | files.keys())
-            needed = arriving.union(*map(ancestors, arriving))  # the others may have been deleted here
-            for path, mode in folders.items():
-                if path in needed and (trees.make_folders(root, path) or path in changed):
-                    trees.set_folder_mode(root, path, mode)
-            for path, name in files.items():
-                trees.install(root, path, staging, name)
-
-    def _fetch(
-        self, wanted: list[str], changed: set[str], staging: Folder
-    ) -> tuple[dict[str, int], dict[str, str]]:
-        folders: dict[str, int] = {}
-        files: dict[str, str] = {}
-        asked = set(wanted)
-        chunks = self._connection.stream(
-            "DownloadTree", codebase_id=self._codebase_id, paths=list(map(os.fsencode, wanted))
-        )
-        for entry in trees.receive(chunks):
-            if stat.S_ISDIR(entry.mode) and entry.path in asked:
-                folders[entry.path] = entry.mode
-            elif entry.path in changed:
-                files[entry.path] = trees.stage(entry, staging, durably=True)
-            else:
-                raise SandboxError(f"The server sent {entry.path!r}, which is not among the changes")
-        return folders, files
-
-    def _judge(
-        self, change: Change, root: Folder, guarded: set[str], touched: set[str], in_the_way: set[str]
-    ) -> Change:
-        path = relative_path(change.path)
-        # The server has not seen what was hidden, such as where git looks for hooks, and may not be honest.
-        if (
-            within(path, guarded)
-            or decide_path_action(self._rules, change.capability, change.arguments) != "allow"
-        ):
-            return replace(change, conflict=_FORBIDDEN, forceable=False)
-        here = root.state(path)
-        if within(path, in_the_way):
-            return replace(
-                change, conflict="its folder is now no folder outside the sandbox", forceable=False
-            )
-        if (
-            here
-            and not same(here, change.ours)
-            and is_directory(here) != is_directory(change.theirs or change.ours)
-        ):
-            found = "a folder" if is_directory(here) else "no folder"
-            return replace(change, conflict=f"it is now {found} outside the sandbox", forceable=False)
-        if is_directory(here) and change.ours and not is_directory(change.ours):
-            with root.enter(path) as folder:
-                if any(join(path, inside) not in touched for inside, _ in folder.walk()):
-                    return replace(
-                        change, conflict="it holds files that the sandbox never saw", forceable=False
+    def apply(self, changes: list[Change], force: bool) -> None:
+        """Commits the changed paths here, as they now are in the server's codebase."""
+        with explained(f"Cannot write to {self.root}"), Folder.at(self.root) as root:
+            self._home.parent.mkdir(0o700, parents=True, exist_ok=True)
+            self._home.mkdir(0o700, exist_ok=True)
+            with LockedFolder(self._home) as home:
+                review = self._recover(home)
+                try:
+                    self._download({relative_path(c.path): c.theirs for c in changes}, home, root)
+                    review.commit(
+                        force=force, check=lambda found: _refuse_guarded(self._guarded(found, root))
                     )
-        if change.conflict or same(here, change.theirs) or same(here, change.ours):
-            return change
-        return replace(change, conflict="it was also changed outside the sandbox")
+                finally:
+                    self._recover(home)
+
+    def _facts(self) -> WorkspaceFacts:
+        options = self._options
+        rules, scratch = PathRules(options.rules), map(relative_path, options.scratch)
+        return gather_facts(self.root, rules, options.guard_git, options.protected, [PROJECT_FILE], scratch)
+
+    def _guarded(self, changes: list[Change], root: Folder) -> set[str]:
+        facts, found = self._facts(), set()
+        note_folders(facts, root, {relative_path(change.path) for change in changes})
+        for change in changes:
+            path, old, new = relative_path(change.path), change.theirs, change.ours
+            if (old and check_path(facts, root, path, is_directory(old)).level < WRITE) or (
+                new and not check_path(facts, root, path, is_directory(new)).creatable
+            ):
+                found.add(change.path)
+        return found
+
+    def _recover(self, home: Folder) -> Review:
+        """Finishes an interrupted commit, and empties the folder that held it."""
+        review = Review(self.root, home, guard_git=self._options.guard_git, locked=True)
+        review.recover()
+        remove_tree(home)
+        return review
+
+    def _download(self, bases: dict[str, FileState | None], home: Folder, root: Folder) -> None:
+        """Builds an upper layer from the changed paths, given with their bases, and the folders above them."""
+        absent = set(bases).union(*map(ancestors, bases))
+        create_layer(home)
+        log, paths = LayerLog(home), sorted(map(os.fsencode, absent))
+        log.base = {path: base for path, base in bases.items() if base}
+        with home.open_folder(UPPER) as upper:
+            chunks = self._connection.stream("DownloadTree", codebase_id=self._codebase_id, paths=paths)
+            for entry in trees.receive(chunks):
+                if entry.path not in absent or not (entry.path in bases or stat.S_ISDIR(entry.mode)):
+                    raise SandboxError(f"The server sent {entry.path!r}, which is not among the changes")
+                absent.remove(entry.path)
+                if stat.S_ISDIR(entry.mode):
+                    upper.make_folders(entry.path, 0o700)
+                    trees.set_folder_mode(upper, entry.path, entry.mode)
+                    if entry.path not in bases:
+                        log.base[entry.path] = FileState.of(upper.stat(entry.path))
+                else:
+                    trees.install(upper, entry.path, home, trees.stage(entry, home, durably=False))
+        for path in sorted(absent, reverse=True):
+            here = root.state(path, digest=False)
+            if here and is_directory(here):
+                # A folder stays while it holds files that were never uploaded.
+                if log.whiteouts.issuperset(join(path, name) for name in root.names(path)):
+                    log.base.setdefault(path, here)
+                    log.whiteouts.add(path)
+            elif path in log.base:
+                log.whiteouts.add(path)
+        log.save()
 
 
-def _visible(root: Folder, top: Position, left_out: set[str]) -> Iterator[str]:
-    waiting = [("", top)]
-    while waiting:
-        parent, position = waiting.pop()
-        with Folder(root.open(parent, os.O_DIRECTORY)) as folder, os.scandir(folder.fd) as entries:
-            for entry in entries:
-                path, is_folder = join(parent, entry.name), entry.is_dir(follow_symlinks=False)
-                inside = position.step(entry.name, is_folder)
-                if path not in left_out and inside.reach > NONE:
-                    yield path
-                    if is_folder:
-                        waiting.append((path, inside))
+def _refuse_guarded(paths: Iterable[str]) -> None:
+    if (first := min(paths, default=None)) is not None:
+        raise SandboxError(f"Cannot commit {printable(first)}: {_FORBIDDEN}. Discard it.")
 
 
-def _clear(root: Folder, path: str, changed: bool, becomes_folder: bool, becomes_file: bool) -> None:
-    here = root.state(path, digest=False)
-    if here is None:
-        return
-    above, _, name = path.rpartition("/")
-    with root.enter(above) as parent:
-        if is_directory(here) and not becomes_folder:
-            # A folder stays while it holds what the sandbox never saw.
-            with contextlib.suppress(OSError):
-                os.rmdir(name, dir_fd=parent.fd)
-        elif not is_directory(here) and changed and not becomes_file:
-            os.unlink(name, dir_fd=parent.fd)
+def _with_local_conflict(change: Change, root: Folder, touched: set[str], in_the_way: set[str]) -> Change:
+    path = relative_path(change.path)
+    if within(path, in_the_way):
+        return replace(change, conflict="its folder is now no folder outside the sandbox", forceable=False)
+    here = root.state(path)
+    replaces_folder = is_directory(here) and change.ours and not is_directory(change.ours)
+    if replaces_folder and any(inside not in touched for inside, _ in root.walk(path)):
+        return replace(change, conflict="it holds files that the sandbox never saw", forceable=False)
+    return change if same(here, change.ours) else with_conflict(change, change.theirs, here)

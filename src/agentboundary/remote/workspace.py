@@ -59,8 +59,8 @@ class RemoteWorkspace(BaseWorkspace):
             )
             undo.callback(_clean_up, client.destroy_sandbox, info.id)
             workspace = cls(client, info, options.environment(options.env))
-            workspace._copy = LocalCopy(client.connection, codebase.id, options, options.protected)
-            workspace._copy.upload(options.scratch)
+            workspace._copy = LocalCopy(client.connection, codebase.id, options)
+            workspace._copy.upload()
             workspace.root, workspace.ledger, workspace._owns_codebase = options.root, ledger, True
             if options.auto_start:
                 workspace.start()
@@ -183,8 +183,7 @@ class RemoteWorkspace(BaseWorkspace):
             raise
         try:
             if changes:
-                self._copy.refuse_conflicts(changes, force)
-                self._copy.apply(changes)
+                self._copy.apply(changes, force)
         except errors.SandboxError as error:
             kept = f"The changes are in the server's codebase {self._info.codebase_id}, which is kept"
             raise errors.CodebaseError(f"{kept}, but not all reached {self.root}. {error}") from error

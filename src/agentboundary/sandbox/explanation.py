@@ -1,20 +1,23 @@
-"""Why a path has the level that it has: the rules, and then the protections that no rule lifts."""
+"""Says which level a path has in a sandbox, and which rule or guard decides that."""
 
+import contextlib
+import operator
 import os
+import stat
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from agentboundary._io.folder import ancestors
-from agentboundary.locations import config_directory, state_directory
-from agentboundary.policy.paths import PathRules, Permission, PermissionRule
-from agentboundary.sandbox.changes.compare import within
-from agentboundary.sandbox.changes.git_paths import controls_git
-from agentboundary.sandbox.changes.review import relative_path
-from agentboundary.sandbox.filesystem import guards
-from agentboundary.sandbox.filesystem.git_layout import files_git_runs
-from agentboundary.sandbox.project import PROJECT_FILE, holds_ledger
-from agentboundary.sandbox.settings import StrPath
+from agentboundary._io.folder import Folder, ancestors
+from agentboundary.policy.paths import READ, PathRules, Permission, PermissionRule
+from agentboundary.sandbox.changes.review import explained, relative_path
+from agentboundary.sandbox.guards.decision import PROTECTED, REASONS, SCRATCH, PathFacts, WorkspaceFacts
+from agentboundary.sandbox.guards.facts import check_path, gather_facts, git_cache, note_folders
+from agentboundary.sandbox.guards.git_history import Repository
+from agentboundary.sandbox.guards.hidden_files import HiddenFiles
+from agentboundary.sandbox.project import PROJECT_FILE
+
+_LISTED = "something below it is visible, and only that is listed"
 
 
 class Access(NamedTuple):
@@ -31,39 +34,45 @@ class Access(NamedTuple):
 
 def explain(
     root: Path,
-    path: StrPath,
+    path: str | os.PathLike[str],
     rules: Sequence[PermissionRule],
     guard_git: bool,
     scratch: Iterable[str],
     protected: Iterable[Path] = (),
 ) -> Access:
-    """`path` is a path in the workspace, or the host's absolute path for one."""
-    given = Path(path)
-    if given.is_absolute() and given.is_relative_to(root):
-        given = given.relative_to(root)
-    inside = relative_path(given)
-    found = PathRules(rules).explain(inside, (root / inside).is_dir() or os.fspath(path).endswith("/"))
-    matched = (*([found.rule] if found.rule else []), *found.overruled)
-    writable = found.permission is Permission.WRITE
+    """Explains a path, given relative to the workspace or as its absolute path on the host."""
+    inside = relative_path(path, root)
+    workspace = gather_facts(
+        root, PathRules(rules), guard_git, protected, [PROJECT_FILE], map(relative_path, scratch)
+    )
+    with explained(f"Cannot read {root}"), Folder.at(root) as folder:
+        status = None
+        with contextlib.suppress(OSError):
+            status = folder.stat(inside)
+        is_directory = os.fspath(path).endswith("/") or inside in workspace.pinned
+        is_directory |= status is not None and stat.S_ISDIR(status.st_mode)
+        note_folders(workspace, folder, {inside})
+        level, guard, _ = check_path(workspace, folder, inside, is_directory)
+        if level >= READ and guard != SCRATCH:
+            facts = _content_facts(workspace, folder, inside, status)
+            level, guard, _ = check_path(workspace, folder, inside, is_directory, facts=facts)
+    found = workspace.rules.explain(inside, is_directory)
+    permission = Permission.WRITE if guard == SCRATCH else list(Permission)[level]
+    if permission is found.permission and guard not in (PROTECTED, SCRATCH):
+        return Access(inside or ".", permission, found.rule, found.reason, found.overruled)
+    reason = (
+        REASONS[guard] if guard and (found.permission != "none" or guard in (PROTECTED, SCRATCH)) else _LISTED
+    )
+    return Access(
+        inside or ".", permission, None, reason, tuple(filter(None, (found.rule, *found.overruled)))
+    )
 
-    def instead(permission: Permission, reason: str) -> Access:
-        return Access(inside or ".", permission, None, reason, matched)
 
-    folders = (folder.resolve() for folder in (*protected, config_directory(), state_directory()))
-    ledgers = [folder for folder in (inside, *ancestors(inside)) if folder and holds_ledger(root / folder)]
-    unnamed = {folder for folder in ledgers if not PathRules(rules).names_folder(folder)}
-    if within(inside, unnamed | {str(f.relative_to(root)) for f in folders if root in f.parents}):
-        return instead(Permission.NONE, guards.REASONS[guards.PROTECTED])
-    if within(inside, set(map(relative_path, scratch))):
-        return instead(
-            Permission.WRITE, "it is in a scratch folder, which starts empty and is never committed"
-        )
-    if writable and ledgers:
-        return instead(Permission.READ, "a ledger is never writable")
-    if writable and inside == PROJECT_FILE:
-        return instead(Permission.READ, "a sandbox cannot edit its own settings")
-    if writable and guard_git and (controls_git(inside) or within(inside, set(files_git_runs(root)))):
-        return instead(Permission.READ, guards.REASONS[guards.GIT_CONTROL])
-    if found.permission is Permission.NONE and found.listable:
-        return instead(Permission.VIEW, "the rules grant something below it, and only that is listed")
-    return Access(inside or ".", found.permission, found.rule, found.reason, found.overruled)
+def _content_facts(
+    workspace: WorkspaceFacts, root: Folder, path: str, status: os.stat_result | None
+) -> PathFacts:
+    hidden = HiddenFiles(root, workspace, git_cache(), operator.call)
+    for folder in sorted(workspace.repositories & {"", path, *ancestors(path)}):
+        if Repository(root, folder, hidden, None).why_withheld():
+            return PathFacts(withheld=folder)
+    return PathFacts(hard_link=bool(status and stat.S_ISREG(status.st_mode) and hidden.has_link(status)))

@@ -189,7 +189,8 @@ class LocalWorkspace(BaseWorkspace):
 
     def explain(self, path: StrPath) -> Access:
         state = self._pending
-        return explain(self.root, path, state.rules, state.guard_git, state.scratch, state.protected)
+        protected = [*state.protected, state.directory.parent]
+        return explain(self.root, path, state.rules, state.guard_git, state.scratch, protected)
 
     def diff(self, paths: list[str] | None) -> list[Change]:
         with self._lock:

@@ -16,7 +16,7 @@ from agentboundary.policy.paths import Permission, PermissionRule
 from agentboundary.policy.presets import DEFAULT_PRESET, get_preset
 from agentboundary.sandbox.changes.pending import DEFAULT_MAX_BYTES
 from agentboundary.sandbox.errors import InvalidConfigurationError
-from agentboundary.sandbox.filesystem.guards import LEDGER_NAMES
+from agentboundary.sandbox.guards.decision import LEDGER_NAMES
 from agentboundary.sandbox.runtimes.cgroups import default_limits
 from agentboundary.sandbox.settings import limits_from
 from agentboundary.sandbox.types import ResourceLimits

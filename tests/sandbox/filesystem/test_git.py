@@ -2,7 +2,7 @@ import pytest
 
 from agentboundary._io.folder import Folder
 from agentboundary.sandbox.errors import SandboxError
-from agentboundary.sandbox.filesystem.daemon import git_objects
+from agentboundary.sandbox.guards import git_objects
 from tests.sandbox.filesystem.mounted import kinds, on_host, write
 
 EVERY_OBJECT = "git cat-file --batch-all-objects --batch"

@@ -1,1 +1,3 @@
-"""What a sandbox changed, kept apart from the source until it is committed or discarded."""
+"""Private. A sandbox's changes, kept in an upper layer until they are committed or discarded."""
+
+__all__: list[str] = []

@@ -2,8 +2,8 @@
 
 1. The new files and a plan are staged beside the layer. A crash here leaves the source untouched.
 2. The caller makes sure that each change will get a receipt, whatever happens next.
-3. The plan becomes the journal. From here on, whoever finds the journal finishes the commit.
-4. Each staged file is renamed into place, and the layer lets go of it.
+3. The plan is renamed to the journal (a write-ahead log). Whoever finds that finishes the commit.
+4. Each staged file is renamed into place, and dropped from the upper layer.
 5. The caller records what landed and what did not.
 """
 
@@ -14,6 +14,7 @@ import json
 import os
 import shutil
 import stat
+import sys
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -28,7 +29,7 @@ from agentboundary._io.folder import (
     set_mode,
 )
 from agentboundary.sandbox.changes.compare import Change
-from agentboundary.sandbox.changes.layer import Layer
+from agentboundary.sandbox.changes.upper_layer import UpperLayer
 from agentboundary.sandbox.errors import SandboxError
 from agentboundary.text import printable
 
@@ -50,17 +51,17 @@ class _Step(NamedTuple):
 
 
 def commit(
-    home: Folder, layer: Layer, source: Folder, changes: list[Change], recording: Recording
+    home: Folder, upper: UpperLayer, source: Folder, changes: list[Change], recording: Recording
 ) -> Failures:
-    """The paths that could not land stay pending."""
+    """Applies the changes. Returns the paths that could not land, which stay pending."""
     _check_writable(source, changes)
     prefix = f".agentboundary-{os.urandom(8).hex()}"
     steps = [_Step(c.path, f"{prefix}-{n}", c.theirs, c.ours) for n, c in enumerate(changes)]
     os.mkdir(STAGED, 0o700, dir_fd=home.fd)
     with contextlib.ExitStack() as until_landed:
         try:
-            with Folder(home.open(STAGED, os.O_DIRECTORY)) as staged:
-                _stage(steps, layer, staged)
+            with home.open_folder(STAGED) as staged:
+                _stage(steps, upper, staged)
                 staged.replace(_PLAN, json.dumps(steps).encode())
                 os.fsync(home.fd)
                 failures = until_landed.enter_context(recording)
@@ -68,23 +69,22 @@ def commit(
             shutil.rmtree(STAGED, dir_fd=home.fd)
             raise
         os.rename(f"{STAGED}/{_PLAN}", f"{STAGED}/{_JOURNAL}", src_dir_fd=home.fd, dst_dir_fd=home.fd)
-        failures |= finish(home, layer, source)
+        failures |= finish(home, upper, source)
     return failures
 
 
-def finish(home: Folder, layer: Layer, source: Folder) -> Failures:
-    """Carries out the journal, or clears away a commit that never got one. Safe to repeat."""
+def finish(home: Folder, upper: UpperLayer, source: Folder) -> Failures:
+    """Replays the journal, or removes a staged commit that has none. It is safe to repeat."""
     failures: Failures = {}
-    with Folder(home.open(STAGED, os.O_DIRECTORY)) as staged:
+    with home.open_folder(STAGED) as staged:
         if staged.state(_JOURNAL, digest=False):
             os.fsync(staged.fd)
-            with staged.reader(_JOURNAL) as journal:
-                steps = [
-                    _Step(path, name, theirs and FileState(*theirs), ours and FileState(*ours))
-                    for path, name, theirs, ours in json.load(journal)
-                ]
+            steps = [
+                _Step(path, name, theirs and FileState(*theirs), ours and FileState(*ours))
+                for path, name, theirs, ours in json.loads(staged.content(_JOURNAL))
+            ]
             failures = _land(steps, staged, source)
-            _let_go([step for step in steps if step.path not in failures], layer, source)
+            _drop_landed([step for step in steps if step.path not in failures], upper, source)
             os.unlink(_JOURNAL, dir_fd=staged.fd)
     shutil.rmtree(STAGED, dir_fd=home.fd)
     return failures
@@ -98,23 +98,23 @@ def _check_writable(source: Folder, changes: list[Change]) -> None:
                 raise SandboxError(f"Nothing was committed: you cannot write to {printable(parent or '.')}")
 
 
-def _stage(steps: list[_Step], layer: Layer, staged: Folder) -> None:
+def _stage(steps: list[_Step], upper: UpperLayer, staged: Folder) -> None:
     """Stages copies, since a command may still hold the layer's own files open."""
     copies: dict[int, str] = {}
     for step in steps:
         if step.ours is None or is_directory(step.ours):
             continue
-        twin = copies.setdefault(layer.entries[step.path].st_ino, step.staged)
-        if twin != step.staged:
-            os.link(twin, step.staged, src_dir_fd=staged.fd, dst_dir_fd=staged.fd, follow_symlinks=False)
+        first = copies.setdefault(upper.entries[step.path].st_ino, step.staged)
+        if first != step.staged:
+            os.link(first, step.staged, src_dir_fd=staged.fd, dst_dir_fd=staged.fd, follow_symlinks=False)
         else:
-            copy_entry(layer.files, step.path, staged, step.staged)
-    _sync(staged, list(copies.values()))
+            copy_entry(upper.files, step.path, staged, step.staged)
+    _fsync_all(staged, list(copies.values()))
 
 
 def _land(steps: list[_Step], staged: Folder, source: Folder) -> Failures:
     failures: Failures = {}
-    passes = ((_clear, steps[::-1]), (_place, steps), (_close_folder, steps[::-1]))
+    passes = ((_remove_old, steps[::-1]), (_place, steps), (_set_folder_mode, steps[::-1]))
     for action, ordered in passes:
         for step in ordered:
             if step.path in failures:
@@ -123,11 +123,11 @@ def _land(steps: list[_Step], staged: Folder, source: Folder) -> Failures:
                 action(step, staged, source)
             except OSError as error:
                 failures[step.path] = error.strerror or str(error)
-    _sync(source, list({step.path.rpartition("/")[0] for step in steps}))
+    _fsync_all(source, list({step.path.rpartition("/")[0] for step in steps}))
     return failures
 
 
-def _clear(step: _Step, _: Folder, source: Folder) -> None:
+def _remove_old(step: _Step, _: Folder, source: Folder) -> None:
     if step.theirs is None or (step.ours and is_directory(step.ours) == is_directory(step.theirs)):
         return
     current = source.state(step.path, digest=False)
@@ -148,43 +148,41 @@ def _place(step: _Step, staged: Folder, source: Folder) -> None:
                 os.mkdir(name, 0o700, dir_fd=parent.fd)
                 _give_owner(parent, name, parent.stat(""))
             return
-        with contextlib.suppress(FileNotFoundError):
-            os.unlink(step.staged, dir_fd=parent.fd)
+        parent.remove(step.staged)
         if current:
             _require_unchanged(step, current, source)
-        model = parent.stat(name if current else "")
+        owner = parent.stat(name if current else "")
         try:
-            _move_into_place(step, staged, parent, name, model)
+            _move_into_place(step, staged, parent, name, owner)
         except OSError as error:
             if error.errno != errno.EXDEV:
                 raise
-            _place_across_filesystems(step, staged, parent, name, model)
+            _place_across_filesystems(step, staged, parent, name, owner)
 
 
 def _place_across_filesystems(
-    step: _Step, staged: Folder, parent: Folder, name: str, model: os.stat_result
+    step: _Step, staged: Folder, parent: Folder, name: str, owner: os.stat_result
 ) -> None:
     if not stat.S_ISLNK(staged.stat(step.staged).st_mode):
         set_mode(staged, step.staged, 0o600)
     try:
         copy_entry(staged, step.staged, parent, step.staged)
-        _sync(parent, [step.staged])
-        _move_into_place(step, parent, parent, name, model)
+        _fsync_all(parent, [step.staged])
+        _move_into_place(step, parent, parent, name, owner)
     finally:
-        with contextlib.suppress(FileNotFoundError):
-            os.unlink(step.staged, dir_fd=parent.fd)
+        parent.remove(step.staged)
     os.unlink(step.staged, dir_fd=staged.fd)
 
 
-def _move_into_place(step: _Step, origin: Folder, parent: Folder, name: str, model: os.stat_result) -> None:
+def _move_into_place(step: _Step, origin: Folder, parent: Folder, name: str, owner: os.stat_result) -> None:
     assert step.ours
-    _give_owner(origin, step.staged, model)
+    _give_owner(origin, step.staged, owner)
     if not stat.S_ISLNK(step.ours.mode):
         set_mode(origin, step.staged, step.ours.mode)
     os.rename(step.staged, name, src_dir_fd=origin.fd, dst_dir_fd=parent.fd)
 
 
-def _close_folder(step: _Step, _: Folder, source: Folder) -> None:
+def _set_folder_mode(step: _Step, _: Folder, source: Folder) -> None:
     if step.ours and is_directory(step.ours):
         set_mode(source, step.path, step.ours.mode | source.stat(step.path).st_mode & 0o7000)
 
@@ -196,7 +194,7 @@ def _require_unchanged(step: _Step, current: FileState, source: Folder) -> None:
 
 @contextlib.contextmanager
 def _parent_of(path: str, source: Folder) -> Iterator[tuple[Folder, str]]:
-    """The folder that holds `path`, made writable for a moment if its owner had locked it."""
+    """Opens the folder that holds `path`, made writable for a moment if its owner had locked it."""
     above, _, name = path.rpartition("/")
     with source.enter(above) as parent:
         if os.access(".", os.W_OK, dir_fd=parent.fd):
@@ -210,40 +208,38 @@ def _parent_of(path: str, source: Folder) -> Iterator[tuple[Folder, str]]:
             set_mode(parent, "", mode)
 
 
-def _give_owner(folder: Folder, name: str, model: os.stat_result) -> None:
-    """A file keeps its owner and a new one takes its folder's, as far as the caller may arrange that."""
+def _give_owner(folder: Folder, name: str, owner: os.stat_result) -> None:
+    """Gives an entry the owner and group in `owner`, as far as this user may."""
     with contextlib.suppress(OSError):
-        owner = model.st_uid if os.geteuid() == 0 else -1
-        os.chown(name, owner, model.st_gid, dir_fd=folder.fd, follow_symlinks=False)
+        user = owner.st_uid if os.geteuid() == 0 else -1
+        os.chown(name, user, owner.st_gid, dir_fd=folder.fd, follow_symlinks=False)
 
 
-def _let_go(landed: list[_Step], layer: Layer, source: Folder) -> None:
+def _drop_landed(landed: list[_Step], upper: UpperLayer, source: Folder) -> None:
     settled = set()
     for step in landed:
-        status = layer.entries.get(step.path)
-        if same(status and FileState.of(status), step.ours) or same(layer.state(step.path), step.ours):
+        status = upper.entries.get(step.path)
+        if same(status and FileState.of(status), step.ours) or same(upper.state(step.path), step.ours):
             settled.add(step.path)
         elif status and step.ours:
             # It was written again after an interrupted commit: that later work stays pending.
-            layer.marks.base[step.path] = step.ours
+            upper.log.base[step.path] = step.ours
     replaced = {step.path for step in landed if step.path in settled and not is_directory(step.ours)}
-    stale = {path for path in layer.marks.deleted if not replaced.isdisjoint(ancestors(path))}
-    layer.drop(settled | stale, source)
+    stale = {path for path in upper.log.whiteouts if not replaced.isdisjoint(ancestors(path))}
+    upper.drop(settled | stale, source)
 
 
-def _sync(folder: Folder, paths: list[str]) -> None:
-    with Folder(folder.open("", os.O_DIRECTORY)) as readable:
-        if len(paths) > _FEW:
+def _fsync_all(folder: Folder, paths: list[str]) -> None:
+    if len(paths) > _FEW and sys.platform == "linux":
+        with folder.open_folder("") as readable:
             if ctypes.CDLL(None, use_errno=True).syncfs(readable.fd):
                 raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
-            return
+        return
     for path in paths:
         try:
-            fd = folder.open(path)
+            entry = Folder(folder.open(path))
         except OSError:
             continue  # a link, or a folder that this commit removed
-        try:
-            if not stat.S_ISFIFO(os.fstat(fd).st_mode):
-                os.fsync(fd)
-        finally:
-            os.close(fd)
+        with entry:
+            if not stat.S_ISFIFO(os.fstat(entry.fd).st_mode):
+                os.fsync(entry.fd)

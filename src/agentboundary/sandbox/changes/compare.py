@@ -7,14 +7,14 @@ from typing import Any, Literal
 
 from agentboundary._io.folder import FileState, Folder, ancestors, is_directory, join, same
 from agentboundary.policy.paths import path_arguments
-from agentboundary.sandbox.changes.layer import Layer
+from agentboundary.sandbox.changes.upper_layer import UpperLayer
 
 _TYPES = {stat.S_IFREG: "file", stat.S_IFLNK: "link", stat.S_IFDIR: "directory", stat.S_IFIFO: "fifo"}
 
 
 @dataclass(frozen=True)
 class Change:
-    """One path that a commit would alter. `conflict` says why it cannot simply be committed."""
+    """One path that a commit would alter, from `theirs` (the host's) to `ours`. `conflict` says why not."""
 
     path: str
     kind: Literal["added", "modified", "deleted"]
@@ -50,22 +50,22 @@ class Change:
         }
 
 
-def compare(layer: Layer, source: Folder) -> list[Change]:
-    """Every change, each folder before its content."""
+def compare(upper: UpperLayer, source: Folder) -> list[Change]:
+    """Returns every change, each folder before its content."""
     changes: dict[str, Change] = {}
-    holders: set[str] = set()
-    for path in sorted(layer.paths(), reverse=True):
-        if change := _compare_path(path, layer, source, holds_changes=path in holders):
+    parents: set[str] = set()
+    for path in sorted(upper.paths(), reverse=True):
+        if change := _compare_path(path, upper, source, holds_changes=path in parents):
             if is_directory(change.theirs) and not is_directory(change.ours):
                 change = _check_emptied(change, source, changes)
             changes[path] = change
             if change.ours:
-                holders.update(ancestors(path))
+                parents.update(ancestors(path))
     return list(reversed(changes.values()))
 
 
-def _compare_path(path: str, layer: Layer, source: Folder, *, holds_changes: bool) -> Change | None:
-    ours, base = layer.state(path), layer.marks.base.get(path)
+def _compare_path(path: str, upper: UpperLayer, source: Folder, *, holds_changes: bool) -> Change | None:
+    ours, base = upper.state(path), upper.log.base.get(path)
     untouched = same(base, ours)
     if untouched and not holds_changes:
         return None
@@ -74,23 +74,24 @@ def _compare_path(path: str, layer: Layer, source: Folder, *, holds_changes: boo
         return None
     if is_directory(ours) and is_directory(theirs) and (untouched or not is_directory(base)):
         return None
-    if theirs is None:
-        deleted_outside = base is not None and not untouched
-        return Change(
-            path, "added", None, ours, "it was deleted outside the sandbox" if deleted_outside else None
-        )
-    change = Change(path, "modified" if ours else "deleted", theirs, ours)
-    if same(base, theirs):
+    change = Change(path, "added" if theirs is None else "modified" if ours else "deleted", theirs, ours)
+    return change if untouched and theirs is None else with_conflict(change, base, theirs)
+
+
+def with_conflict(change: Change, base: FileState | None, now: FileState | None) -> Change:
+    """Adds a conflict to a change that started from `base`, if the host's file is no longer that."""
+    if same(base, now):
         return change
     # The rules were asked about the path as the sandbox saw it, and may differ for a folder and a file.
-    if is_directory(theirs) != is_directory(base or ours):
-        found = "a folder" if is_directory(theirs) else "no folder"
+    if now and is_directory(now) != is_directory(base or change.ours):
+        found = "a folder" if is_directory(now) else "no folder"
         return replace(change, conflict=f"it is now {found} outside the sandbox", forceable=False)
-    return replace(change, conflict=f"it was also {'changed' if base else 'created'} outside the sandbox")
+    what = "deleted" if now is None else "also changed" if base else "also created"
+    return replace(change, conflict=f"it was {what} outside the sandbox")
 
 
 def _check_emptied(change: Change, source: Folder, changes: dict[str, Change]) -> Change:
-    """A folder goes only if all that it holds goes: the rest was never seen, and may be hidden."""
+    """Marks a folder's removal as a conflict unless all in it is removed too. The rest may be hidden."""
     inside = (changes.get(join(change.path, name)) for name in source.names(change.path))
     if all(entry and entry.forceable for entry in inside):
         return change
@@ -102,7 +103,7 @@ def within(path: str, chosen: set[str]) -> bool:
 
 
 def worth_listing(changes: Iterable[Change]) -> list[Change]:
-    """Leaves out folders whose coming or going follows from that of the files in them."""
+    """Leaves out the folders whose creation or removal is implied by changes in them."""
     changes = list(changes)
-    holders = {above for change in changes for above in ancestors(change.path)}
-    return [c for c in changes if c.kind == "modified" or c.conflict or c.path not in holders]
+    parents = {above for change in changes for above in ancestors(change.path)}
+    return [c for c in changes if c.kind == "modified" or c.conflict or c.path not in parents]

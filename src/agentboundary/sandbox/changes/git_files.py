@@ -1,12 +1,12 @@
-"""Keeps a repository made in a sandbox from instructing git on the host."""
+"""Checks at commit that a repository made in a sandbox cannot make the host's git run anything."""
 
 import re
 import stat
 
 from agentboundary._io.folder import Folder, ancestors, join
 from agentboundary.sandbox.changes.compare import Change
-from agentboundary.sandbox.changes.git_paths import controls_git
-from agentboundary.sandbox.changes.layer import Layer
+from agentboundary.sandbox.changes.upper_layer import UpperLayer
+from agentboundary.sandbox.guards.decision import controls_bare_repository, controls_git
 
 _SECTION = re.compile(r'\[([a-z]+)(?: "[^"\\]*")?\]')
 _SETTING = re.compile(r"([a-z]+) *=[^\\]*")
@@ -27,8 +27,8 @@ _INERT_SETTINGS = {
 }
 
 
-def would_instruct_git(change: Change, layer: Layer, source: Folder) -> bool:
-    """A repository made in the sandbox may be committed, but only with settings that run nothing."""
+def would_instruct_git(change: Change, upper: UpperLayer, source: Folder) -> bool:
+    """Whether the change adds a hook, a rebase command, or a setting that is not known to be harmless."""
     if change.ours is None or change.is_directory:
         return False
     folder, _, name = change.path.rpartition("/")
@@ -40,30 +40,27 @@ def would_instruct_git(change: Change, layer: Layer, source: Folder) -> bool:
             source.state(join(folder, entry), digest=False) for entry in ("config", "commondir", "hooks")
         )
     is_rebase_plan = bool(_REBASE_PLAN.search(change.path))
-    if not (
-        is_rebase_plan or controls_git(change.path) or _controls_bare_repository(change.path, layer, source)
-    ):
+    if not (is_rebase_plan or controls_git(change.path) or _in_bare_repository(change.path, upper, source)):
         return False
     if not stat.S_ISREG(change.ours.mode) or change.ours.size > 1 << 20:
         return True
-    with layer.files.reader(change.path) as file:
-        text = file.read().decode(errors="replace")
+    text = upper.files.content(change.path).decode(errors="replace")
     if is_rebase_plan:
         return bool(_REBASE_COMMAND.search(text))
     return bool(text) and not (name == "config" and _is_inert(text))
 
 
-def _controls_bare_repository(path: str, layer: Layer, source: Folder) -> bool:
+def _in_bare_repository(path: str, upper: UpperLayer, source: Folder) -> bool:
     return any(
-        controls_git(".git/" + path.removeprefix(join(folder, "")))
+        controls_bare_repository(path, folder)
         and _may_be_repository(folder)
-        and (join(folder, "HEAD") in layer.entries or source.state(join(folder, "HEAD"), digest=False))
+        and (join(folder, "HEAD") in upper.entries or source.state(join(folder, "HEAD"), digest=False))
         for folder in (*ancestors(path), "")
     )
 
 
 def _may_be_repository(folder: str) -> bool:
-    """Git has other files named HEAD among its references and logs."""
+    """Rules out git's references and logs, which also hold files named HEAD."""
     return not re.search(r"\.git/(logs|refs)(/|$)", folder)
 
 

@@ -1,8 +1,8 @@
 """A sandbox's state on disk, under its id. Nothing here needs a mount.
 
 pending.json   format, source, rules and protections
-files/         every file that the sandbox added or changed, under its own path
-marks.jsonl    what those paths held before, and which were deleted
+files/         the upper layer: every file that the sandbox added or changed
+marks.jsonl    the upper layer's log of base states and whiteouts
 staged/        only during a commit
 """
 
@@ -19,19 +19,16 @@ from typing import Any, Self
 
 from agentboundary._io.folder import Folder, remove_tree
 from agentboundary.errors import InputError
-from agentboundary.locations import config_directory, state_directory
+from agentboundary.locations import state_directory
 from agentboundary.policy.paths import PathRules, RuleLike
 from agentboundary.sandbox.changes.compare import Change
-from agentboundary.sandbox.changes.marks import LAYER, MARKS
+from agentboundary.sandbox.changes.layer_log import create_layer
 from agentboundary.sandbox.changes.review import AnyPath, Paths, Recorder, Review, explained, relative_path
-from agentboundary.sandbox.errors import (
-    InvalidConfigurationError,
-    SandboxError,
-    SandboxNotFoundError,
-)
+from agentboundary.sandbox.errors import InvalidConfigurationError, SandboxError, SandboxNotFoundError
+from agentboundary.sandbox.guards.facts import protected_inside
 from agentboundary.text import printable
 
-FORMAT = 1
+_FORMAT = 1
 DEFAULT_MAX_BYTES = 16 << 30
 _SETTINGS = "pending.json"
 _ID = re.compile(r"\w[\w-]{0,99}", re.ASCII)
@@ -51,7 +48,7 @@ class Pending:
         file = directory / _SETTINGS
         try:
             stored = json.loads(file.read_bytes())
-            if stored["format"] != FORMAT:
+            if stored["format"] != _FORMAT:
                 raise SandboxError(f"{file}: format {stored['format']!r} needs a newer agentboundary")
             self.source = Path(stored["source"])
             self.created_at = datetime.fromisoformat(stored["created_at"])
@@ -91,34 +88,30 @@ class Pending:
         if "" in folders:
             raise InvalidConfigurationError("The whole workspace cannot be a scratch folder")
         hidden = [Path(path).absolute() for path in protected]
-        _protected_inside(root, hidden, directory.parent)
-        settings = json.dumps(
-            {
-                "format": FORMAT,
-                "source": str(root),
-                "created_at": datetime.now(UTC).isoformat(),
-                "rules": [rule.to_dict() for rule in PathRules(rules).rules],
-                "guard_git": guard_git,
-                "protected": [str(path) for path in hidden],
-                "read_only": [relative_path(path) for path in read_only],
-                "scratch": folders,
-                "max_bytes": DEFAULT_MAX_BYTES if max_bytes is None else max_bytes,
-                "metadata": dict(metadata or {}),
-            },
-            indent=1,
-        )
+        protected_inside(root, hidden, directory.parent)
+        settings = {
+            "format": _FORMAT,
+            "source": str(root),
+            "created_at": datetime.now(UTC).isoformat(),
+            "rules": [rule.to_dict() for rule in PathRules(rules).rules],
+            "guard_git": guard_git,
+            "protected": [str(path) for path in hidden],
+            "read_only": [relative_path(path) for path in read_only],
+            "scratch": folders,
+            "max_bytes": DEFAULT_MAX_BYTES if max_bytes is None else max_bytes,
+            "metadata": dict(metadata or {}),
+        }
         with explained(f"Cannot keep a sandbox's changes in {directory}"):
             directory.parent.mkdir(0o700, parents=True, exist_ok=True)
             directory.mkdir(0o700)
-            (directory / LAYER).mkdir(0o700)
-            (directory / MARKS).touch(0o600)
             with Folder.at(directory) as folder:
-                folder.replace(_SETTINGS, settings.encode())
+                create_layer(folder)
+                folder.replace(_SETTINGS, json.dumps(settings, indent=1).encode())
         return cls(directory)
 
     @classmethod
     def open(cls, id: str, home: AnyPath | None = None) -> Self:
-        """By its id, or by a start of it that no other shares."""
+        """Opens a sandbox by its id, or by a unique prefix of that."""
         if not _ID.fullmatch(id):
             raise SandboxNotFoundError(id)
         if (_home(home) / id).is_dir():
@@ -132,7 +125,7 @@ class Pending:
 
     @classmethod
     def all(cls, home: AnyPath | None = None) -> list[Self]:
-        """Oldest first. One that cannot be read does not keep the others from being listed."""
+        """Returns the sandboxes that can be read, oldest first."""
         found = []
         for file in _home(home).glob(f"*/{_SETTINGS}"):
             with contextlib.suppress(SandboxError):
@@ -147,12 +140,8 @@ class Pending:
             return True
         return False
 
-    def protected_paths(self) -> list[str]:
-        """Where keys, ledgers and sandbox state lie inside the workspace."""
-        return _protected_inside(self.source, self.protected, self.directory.parent)
-
     def lock(self, patience: float = _LOCK_PATIENCE_SECONDS) -> int:
-        """A descriptor of the state folder. Until it is closed, nobody else may change the state."""
+        """Locks the state folder, and returns the descriptor whose closing releases the lock."""
         try:
             fd = os.open(self.directory, os.O_RDONLY | os.O_DIRECTORY)
         except FileNotFoundError:
@@ -169,7 +158,7 @@ class Pending:
                 time.sleep(0.01)
 
     def review(self, home: Folder, *, locked: bool = True) -> Review:
-        """For a caller that holds the lock, with the folder that `lock` opened."""
+        """Returns a review of the changes. `home` is the folder that `lock` opened."""
         return Review(self.source, home, guard_git=self.guard_git, locked=locked)
 
     def diff(self, paths: Paths = None) -> list[Change]:
@@ -212,18 +201,3 @@ class Pending:
 
 def _home(home: AnyPath | None) -> Path:
     return Path(home).absolute() if home else state_directory() / "sandboxes"
-
-
-def _protected_inside(source: Path, protected: list[Path], home: Path) -> list[str]:
-    inside = set()
-    for path in (*protected, home, config_directory(), state_directory(), Path("/proc"), Path("/sys")):
-        real = path.resolve()
-        if real == source or (path in (home, config_directory()) and source.is_relative_to(real)):
-            raise InvalidConfigurationError(
-                f"{printable(str(source))} cannot be a workspace: {printable(str(path))} holds keys, "
-                "a ledger or sandbox state"
-            )
-        # A link that leads there is protected too, or the sandbox could point it somewhere else.
-        links = [step.parent.resolve() / step.name for step in (path, *path.parents) if step.is_symlink()]
-        inside |= {str(found.relative_to(source)) for found in (real, *links) if source in found.parents}
-    return sorted(inside)

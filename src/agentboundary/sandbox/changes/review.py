@@ -1,4 +1,4 @@
-"""Diff, commit and discard: which changes are meant, and whether they may land."""
+"""Diffs, commits or discards the chosen changes of an upper layer."""
 
 import contextlib
 import fcntl
@@ -10,7 +10,8 @@ from agentboundary._io.folder import Folder, ancestors, is_directory
 from agentboundary.sandbox.changes import commit as committing
 from agentboundary.sandbox.changes.compare import Change, compare, within, worth_listing
 from agentboundary.sandbox.changes.git_files import would_instruct_git
-from agentboundary.sandbox.changes.layer import Layer
+from agentboundary.sandbox.changes.unified import unified_diff
+from agentboundary.sandbox.changes.upper_layer import UpperLayer
 from agentboundary.sandbox.errors import CommitConflictError, InvalidConfigurationError, SandboxError
 from agentboundary.text import printable
 
@@ -27,43 +28,43 @@ class Review:
         """Finishes or rolls back a commit that was cut short, if there is one."""
         if not (self._locked and self._home.state(committing.STAGED, digest=False)):
             return False
-        with self._opened("Cannot finish an interrupted commit", writing=True) as (layer, source):
-            committing.finish(self._home, layer, source)
+        with self._opened("Cannot finish an interrupted commit", writing=True) as (upper, source):
+            committing.finish(self._home, upper, source)
         return True
 
     def diff(self, paths: Paths = None) -> list[Change]:
-        self.recover()
-        chosen = self._chosen(paths)
-        with self._opened("Cannot compare the changes") as (layer, source):
-            return worth_listing(c for c in compare(layer, source) if within(c.path, chosen))
+        chosen = self._begin(paths)
+        with self._opened("Cannot compare the changes") as (upper, source):
+            return worth_listing(c for c in compare(upper, source) if within(c.path, chosen))
 
     def unified_diff(self, paths: Paths = None) -> Iterator[bytes]:
-        from agentboundary.sandbox.changes.unified import unified_diff
-
-        self.recover()
-        chosen = self._chosen(paths)
-        with self._opened("Cannot compare the changes") as (layer, source):
-            for change in compare(layer, source):
+        chosen = self._begin(paths)
+        with self._opened("Cannot compare the changes") as (upper, source):
+            for change in compare(upper, source):
                 if within(change.path, chosen):
-                    yield from unified_diff(change, source, layer.files)
+                    yield from unified_diff(change, source, upper.files)
 
     def commit(
-        self, paths: Paths = None, *, force: bool = False, record: Recorder | None = None
+        self,
+        paths: Paths = None,
+        *,
+        force: bool = False,
+        record: Recorder | None = None,
+        check: Callable[[list[Change]], None] = lambda _: None,
     ) -> list[Change]:
-        self.recover()
-        chosen = self._chosen(paths)
-        with self._opened("Cannot commit", writing=True) as (layer, source):
-            everything = compare(layer, source)
-            changes = _select(
-                everything, chosen, needs=lambda above: above.ours is not None and _is_new(above)
-            )
+        """Commits the chosen changes. `check` sees them all first, and may raise to refuse them."""
+        chosen = self._begin(paths)
+        with self._opened("Cannot commit", writing=True) as (upper, source):
+            everything = compare(upper, source)
+            changes = _select(everything, chosen, needs=lambda c: bool(c.ours) and not is_directory(c.theirs))
+            check(changes)
             refuse_conflicts(changes, force)
-            self._refuse_git_instructions(changes, layer, source)
+            self._refuse_git_instructions(changes, upper, source)
             listed = worth_listing(changes)
             if not changes:
                 return []
             recording: committing.Recording = record(listed) if record else contextlib.nullcontext({})
-            failures = committing.commit(self._home, layer, source, changes, recording)
+            failures = committing.commit(self._home, upper, source, changes, recording)
         if failures:
             causes = (f"{path} ({cause})" for path, cause in failures.items())
             raise SandboxError(f"The rest was committed, but these stay pending: {_some(causes)}")
@@ -71,53 +72,44 @@ class Review:
         return listed
 
     def discard(self, paths: Paths = None) -> list[Change]:
-        self.recover()
-        chosen = self._chosen(paths)
-        with self._opened("Cannot discard") as (layer, source):
-            changes = _select(
-                compare(layer, source), chosen, needs=lambda above: not is_directory(above.ours)
-            )
-            layer.drop({c.path for c in changes} | {p for p in layer.paths() if within(p, chosen)}, source)
+        chosen = self._begin(paths)
+        with self._opened("Cannot discard") as (upper, source):
+            changes = _select(compare(upper, source), chosen, needs=lambda c: not is_directory(c.ours))
+            upper.drop({c.path for c in changes} | {p for p in upper.paths() if within(p, chosen)}, source)
         return worth_listing(changes)
 
     def _drop_unchanged(self, chosen: set[str], still_changed: set[str]) -> None:
-        """A copy that equals its original would only mask later edits on the host."""
-        with self._opened("Cannot tidy up after the commit") as (layer, source):
-            if unchanged := [path for path in layer.paths() - still_changed if within(path, chosen)]:
-                layer.drop(unchanged, source)
+        """Drops upper copies that equal the host's file, since they would mask its later edits."""
+        with self._opened("Cannot tidy up after the commit") as (upper, source):
+            if unchanged := [path for path in upper.paths() - still_changed if within(path, chosen)]:
+                upper.drop(unchanged, source)
 
-    def _refuse_git_instructions(self, changes: list[Change], layer: Layer, source: Folder) -> None:
-        if self._guard_git and (found := [c.path for c in changes if would_instruct_git(c, layer, source)]):
+    def _refuse_git_instructions(self, changes: list[Change], upper: UpperLayer, source: Folder) -> None:
+        if self._guard_git and (found := [c.path for c in changes if would_instruct_git(c, upper, source)]):
             raise SandboxError(
                 f"Nothing was committed, because git on the host would run or obey {_some(found)}. "
                 "Discard that, or commit other paths; only the full-access preset allows it."
             )
 
-    def _chosen(self, paths: Paths) -> set[str]:
-        if paths is None:
-            return {""}
-        given = [Path(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
-        return {
-            relative_path(p.relative_to(self._source) if p.is_relative_to(self._source) else p) for p in given
-        }
+    def _begin(self, paths: Paths) -> set[str]:
+        """Recovers from an interrupted commit, and returns the chosen paths in their stored form."""
+        self.recover()
+        given = [""] if paths is None else [paths] if isinstance(paths, str | os.PathLike) else paths
+        return {relative_path(Path(path), self._source) for path in given}
 
     @contextlib.contextmanager
-    def _opened(self, failure: str, *, writing: bool = False) -> Iterator[tuple[Layer, Folder]]:
+    def _opened(self, failure: str, *, writing: bool = False) -> Iterator[tuple[UpperLayer, Folder]]:
         with explained(failure), Folder.at(self._source) as source:
             if writing:
                 # Sandboxes of one source commit in turn, so the later one sees the conflict.
                 with contextlib.suppress(OSError):  # NFS cannot lock a folder
                     fcntl.flock(source.fd, fcntl.LOCK_EX)
-            with Layer(self._home) as layer:
-                yield layer, source
-
-
-def _is_new(change: Change) -> bool:
-    return not is_directory(change.theirs)
+            with UpperLayer(self._home) as upper:
+                yield upper, source
 
 
 def _select(changes: list[Change], chosen: set[str], needs: Callable[[Change], bool]) -> list[Change]:
-    """The changes at or below the chosen paths, and those above that they cannot do without."""
+    """Returns the changes at or below the chosen paths, and those above them that `needs` accepts."""
     above = {path for change in changes if within(change.path, chosen) for path in ancestors(change.path)}
     if idle := chosen - above - {""} - {change.path for change in changes}:
         raise InvalidConfigurationError(f"Nothing is pending at {_some(sorted(idle))}")
@@ -143,9 +135,9 @@ def _some(names: Iterable[str]) -> str:
     return ", ".join(listed[:10]) + (f" and {len(listed) - 10:,} more" if len(listed) > 10 else "")
 
 
-def relative_path(path: AnyPath) -> str:
-    """A workspace path in its one stored form. The root is ''."""
-    text = os.fspath(path)
+def relative_path(path: AnyPath, root: Path | None = None) -> str:
+    """Returns a workspace path in its stored form, '' for the top. It may be a host path below `root`."""
+    text = os.fspath(Path(path).relative_to(root) if root and Path(path).is_relative_to(root) else path)
     names = [name for name in text.split("/") if name not in ("", ".")]
     if ".." in names or "\0" in text:
         raise InvalidConfigurationError(f"{printable(text)} is not a path inside the workspace")
@@ -154,12 +146,12 @@ def relative_path(path: AnyPath) -> str:
 
 @contextlib.contextmanager
 def explained(failure: str) -> Iterator[None]:
+    """Turns an OSError into a SandboxError whose text starts with `failure`."""
     try:
         yield
     except OSError as error:
         if isinstance(error, SandboxError):
             raise
-        place = (
-            f"{printable(os.fsdecode(error.filename))}: " if isinstance(error.filename, str | bytes) else ""
-        )
+        named = isinstance(error.filename, str | bytes)
+        place = f"{printable(os.fsdecode(error.filename))}: " if named else ""
         raise SandboxError(f"{failure}: {place}{error.strerror or error}") from error

@@ -1,4 +1,4 @@
-"""Changes as a unified diff, in the form that `git apply` and `patch -p1` read."""
+"""Writes changes as a unified diff, in the form that `git apply` and `patch -p1` read."""
 
 import difflib
 import io
@@ -10,22 +10,22 @@ from collections.abc import Iterator
 from agentboundary._io.folder import FileState, Folder
 from agentboundary.sandbox.changes.compare import Change
 
-MAX_TEXT_BYTES = 8 << 20
+_MAX_TEXT_BYTES = 8 << 20
 _MAX_MATCHED_LINES = 20_000
 _NEEDS_QUOTING = re.compile(rb'[^ -~]|["\\]')
 
 
-def unified_diff(change: Change, source: Folder, layer: Folder) -> Iterator[bytes]:
+def unified_diff(change: Change, source: Folder, upper: Folder) -> Iterator[bytes]:
     old, new = (state if _has_content(state) else None for state in (change.theirs, change.ours))
     if old and new and stat.S_IFMT(old.mode) != stat.S_IFMT(new.mode):
-        yield from _file_diff(change.path, old, None, source, layer)
+        yield from _file_diff(change.path, old, None, source, upper)
         old = None
     if old or new:
-        yield from _file_diff(change.path, old, new, source, layer)
+        yield from _file_diff(change.path, old, new, source, upper)
 
 
 def _file_diff(
-    path: str, old: FileState | None, new: FileState | None, source: Folder, layer: Folder
+    path: str, old: FileState | None, new: FileState | None, source: Folder, upper: Folder
 ) -> Iterator[bytes]:
     a, b = _label("a", path), _label("b", path)
     if old and new and old.digest == new.digest and _git_mode(old) == _git_mode(new):
@@ -39,7 +39,7 @@ def _file_diff(
     elif state := old or new:
         yield b"%s file mode %s\n" % (b"deleted" if old else b"new", _git_mode(state))
     a, b = a if old else b"/dev/null", b if new else b"/dev/null"
-    before, after = _lines(source, path, old), _lines(layer, path, new)
+    before, after = _lines(source, path, old), _lines(upper, path, new)
     if before is None or after is None:
         yield b"Binary files %s and %s differ\n" % (a, b)
     elif before or after:
@@ -48,7 +48,7 @@ def _file_diff(
 
 
 class _Matcher(difflib.SequenceMatcher[bytes]):
-    """Matching is slow on long files, so it sees only what lies between their common start and end."""
+    """Matches only the lines between the common start and end, since matching long files is slow."""
 
     def __init__(self, before: list[bytes], after: list[bytes]) -> None:
         self._start = start = _common_length(before, after)
@@ -94,10 +94,9 @@ def _lines(folder: Folder, path: str, state: FileState | None) -> list[bytes] | 
         return []
     if stat.S_ISLNK(state.mode):
         return io.BytesIO(folder.readlink(path)).readlines()
-    if state.size > MAX_TEXT_BYTES:
+    if state.size > _MAX_TEXT_BYTES:
         return None
-    with folder.reader(path) as file:
-        data = file.read(MAX_TEXT_BYTES)
+    data = folder.content(path, _MAX_TEXT_BYTES)
     return None if b"\0" in data else io.BytesIO(data).readlines()
 
 

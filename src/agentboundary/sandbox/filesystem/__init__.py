@@ -1,1 +1,3 @@
-"""The workspace as commands see it: the source, under the rules, with their own changes on top."""
+"""Private. Mounts the workspace as commands see it: the host's folder, under the rules, plus their changes."""
+
+__all__: list[str] = []

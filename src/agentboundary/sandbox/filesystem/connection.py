@@ -86,7 +86,7 @@ class Daemon:
 
 
 class Channel:
-    """One sandbox's line to the daemon."""
+    """One sandbox's socket to the daemon."""
 
     def __init__(self, connection: socket.socket, daemon: "subprocess.Popen[bytes]") -> None:
         self._socket, self._daemon = connection, daemon
@@ -114,7 +114,7 @@ class Channel:
         return reply["result"]
 
     def close(self) -> None:
-        """Returns once the daemon has let go of the sandbox."""
+        """Detaches the sandbox, and waits until the daemon has done so."""
         with self._lock, self._socket, contextlib.suppress(OSError):
             self._socket.shutdown(socket.SHUT_WR)
             while self._socket.recv(1 << 16):
@@ -131,13 +131,13 @@ class Channel:
 
 
 def start_daemon(shared: bool = False) -> None:
-    """Returns at once, so that the daemon's start overlaps the caller's. Faults show when it is used."""
+    """Starts the daemon without waiting for it. Any failure is reported when it is first used."""
     with _lock, contextlib.suppress(SandboxUnavailableError):
         _running(shared)
 
 
 def acquire_daemon(shared: bool) -> Daemon:
-    """A daemon that has mounted, to be released after use."""
+    """Returns a daemon that has mounted. The caller must release it."""
     with _lock:
         daemon = _running(shared)
         daemon.users += 1
@@ -151,7 +151,7 @@ def acquire_daemon(shared: bool) -> Daemon:
 
 @contextlib.contextmanager
 def keep_daemon() -> Iterator[None]:
-    """Spares a new start for each of many sandboxes in a row."""
+    """Keeps the daemon running between sandboxes for the length of the block."""
     global _keepers
     with _lock:
         _keepers += 1

@@ -1,4 +1,4 @@
-"""The file methods. They go through the mount, so the same rules judge them as judge a command."""
+"""Reads, writes and lists a sandbox's files through the mount, so the rules apply as to a command."""
 
 import contextlib
 import errno
@@ -11,13 +11,6 @@ from agentboundary._io.folder import MISSING, Folder, join
 
 _MAX_LINKS = 40
 _INSIDE = "/workspace"
-
-
-class FileEntry(NamedTuple):
-    path: str
-    is_directory: bool
-    size: int
-    modified_ns: int
 
 
 def read_bytes(root: Folder, path: str, limit: int | None) -> bytes:
@@ -36,27 +29,22 @@ def write_bytes(root: Folder, path: str, data: bytes) -> None:
         file.write(data)
 
 
+class FileEntry(NamedTuple):
+    path: str
+    is_directory: bool
+
+
 def list_files(root: Folder, path: str, recursive: bool) -> list[FileEntry]:
     found, top = [], _resolve(root, path)
     waiting = [top]
     while waiting:
         parent = waiting.pop()
-        try:
-            folder = Folder(root.open(parent, os.O_DIRECTORY))
-        except (*MISSING, PermissionError):
-            if parent == top:
-                raise
-            continue
-        with folder:
-            for name in os.listdir(folder.fd):
-                with contextlib.suppress(*MISSING):
-                    status = folder.stat(name)
-                    is_directory = stat.S_ISDIR(status.st_mode)
-                    found.append(
-                        FileEntry(join(parent, name), is_directory, status.st_size, status.st_mtime_ns)
-                    )
-                    if recursive and is_directory:
-                        waiting.append(join(parent, name))
+        skipped = () if parent == top else (*MISSING, PermissionError)
+        with contextlib.suppress(*skipped), root.open_folder(parent) as folder:
+            for entry in list(os.scandir(folder.fd)):
+                found.append(FileEntry(join(parent, entry.name), entry.is_dir(follow_symlinks=False)))
+                if recursive and found[-1].is_directory:
+                    waiting.append(found[-1].path)
     return sorted(found)
 
 
@@ -64,7 +52,7 @@ def list_files(root: Folder, path: str, recursive: bool) -> list[FileEntry]:
 def _opened(root: Folder, path: str, flags: int) -> Iterator[int]:
     above, _, name = _resolve(root, path).rpartition("/")
     if flags & os.O_CREAT:
-        _make_folders(root, above)
+        root.make_folders(above, 0o755)
     with root.enter(above) as folder:
         fd = os.open(name or ".", flags | os.O_NOFOLLOW | os.O_NONBLOCK, 0o644, dir_fd=folder.fd)
     try:
@@ -76,16 +64,8 @@ def _opened(root: Folder, path: str, flags: int) -> Iterator[int]:
         os.close(fd)
 
 
-def _make_folders(root: Folder, path: str) -> None:
-    above = ""
-    for name in filter(None, path.split("/")):
-        with root.enter(above) as folder, contextlib.suppress(FileExistsError):
-            os.mkdir(name, 0o755, dir_fd=folder.fd)
-        above = join(above, name)
-
-
 def _resolve(root: Folder, path: str) -> str:
-    """The path without links, as a command would follow them, except that nothing leads outside."""
+    """Resolves links as a command would, but refuses any that lead out of the workspace."""
     if "\0" in path:
         raise OSError(errno.EINVAL, "A path cannot hold a NUL", path)
     waiting = (path.removeprefix(_INSIDE) if _is_inside(path) else path).split("/")[::-1]

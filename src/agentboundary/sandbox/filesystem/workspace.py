@@ -1,4 +1,4 @@
-"""A sandbox's pending state while it is mounted."""
+"""Mounts a pending sandbox through the daemon, and reviews its changes while it is mounted."""
 
 import contextlib
 import fcntl
@@ -10,15 +10,15 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from agentboundary._io.folder import Folder
-from agentboundary.locations import state_directory
 from agentboundary.policy.paths import READ, PathRules, path_arguments
 from agentboundary.sandbox.changes.compare import Change
 from agentboundary.sandbox.changes.pending import Pending
 from agentboundary.sandbox.changes.review import Paths, Recorder, Review, explained
 from agentboundary.sandbox.errors import SandboxUnavailableError
-from agentboundary.sandbox.filesystem import files, guards
+from agentboundary.sandbox.filesystem import files
 from agentboundary.sandbox.filesystem.connection import acquire_daemon
-from agentboundary.sandbox.filesystem.git_layout import LinkedFolder, files_git_runs, linked_git_folder
+from agentboundary.sandbox.guards.facts import gather_facts, git_cache
+from agentboundary.sandbox.guards.git_layout import linked_git_folder
 
 
 class Denial(NamedTuple):
@@ -34,10 +34,6 @@ class Denial(NamedTuple):
     def arguments(self) -> dict[str, Any]:
         return path_arguments(self.path, self.is_directory, self.guard)
 
-    @property
-    def reason(self) -> str:
-        return guards.REASONS[self.guard] if self.guard else "the path rules do not allow it"
-
 
 class Events(NamedTuple):
     denials: list[Denial]
@@ -46,7 +42,7 @@ class Events(NamedTuple):
 
 
 class Workspace:
-    """`enter` is a command prefix after which `path` is the mounted tree, and `binds` are to go beside it."""
+    """A mounted sandbox. A command prefixed with `enter` sees it at `path`, and also needs `binds`."""
 
     def __init__(self, pending: Pending, *, shared: bool = False) -> None:
         self.pending = pending
@@ -55,10 +51,11 @@ class Workspace:
             self._home = stack.enter_context(Folder(pending.lock()))
             stack.callback(fcntl.flock, self._home.fd, fcntl.LOCK_UN)  # a forked child may hold a copy
             pending.review(self._home).recover()
-            linked = _readable_git_folder(pending)
+            rules = PathRules(pending.rules)
+            linked = linked_git_folder(pending.source) if rules.locate(".git", True).level >= READ else None
             daemon = acquire_daemon(shared)
             stack.callback(daemon.release)
-            settings = _settings(pending, Path(daemon.mount()["point"]).parent.resolve())
+            settings = _settings(pending, rules, Path(daemon.mount()["point"]).parent)
             with contextlib.ExitStack() as sent:
                 places = [pending.directory, pending.source, *([linked.on_host] if linked else [])]
                 self._channel = daemon.connect([sent.enter_context(Folder.at(place)).fd for place in places])
@@ -88,7 +85,7 @@ class Workspace:
             self._close()
 
     def refresh(self) -> None:
-        """Once this returns, commands see every edit made on the host so far."""
+        """Makes every edit on the host so far visible to commands."""
         with self._reviewing:
             self._channel.ask("refresh")
 
@@ -142,25 +139,19 @@ class Workspace:
                 self._channel.ask("resume", reload=rewrites)
 
 
-def _settings(pending: Pending, above_mount: Path) -> dict[str, object]:
-    guarded = dict.fromkeys(files_git_runs(pending.source) if pending.guard_git else (), guards.GIT_CONTROL)
-    guarded |= dict.fromkeys(pending.read_only, guards.READ_ONLY)
-    guarded |= dict.fromkeys(pending.protected_paths(), guards.PROTECTED)
-    if pending.source in above_mount.parents:  # the daemon must never look into its own mount
-        guarded[str(above_mount.relative_to(pending.source))] = guards.PROTECTED
-    guarded |= dict.fromkeys(pending.scratch, guards.SCRATCH)
+def _settings(pending: Pending, rules: PathRules, above_mount: Path) -> dict[str, object]:
+    # The daemon must never look into its own mount.
+    protected = [*pending.protected, pending.directory.parent, above_mount]
+    facts = gather_facts(
+        pending.source, rules, pending.guard_git, protected, pending.read_only, pending.scratch
+    )
     return {
         "rules": [rule.to_dict() for rule in pending.rules],
-        "guards": guarded,
+        "guards": facts.guarded,
         "guard_git": pending.guard_git,
         "max_bytes": pending.max_bytes,
-        "cache": str(state_directory() / "git-paths"),
+        "cache": git_cache(),
     }
-
-
-def _readable_git_folder(pending: Pending) -> LinkedFolder | None:
-    linked = linked_git_folder(pending.source)
-    return linked if linked and PathRules(pending.rules).locate(".git", True).level >= READ else None
 
 
 def _entry_command(pid: int, namespaces: list[str]) -> list[str]:

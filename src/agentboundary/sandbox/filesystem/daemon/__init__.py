@@ -1,1 +1,3 @@
-"""The process that serves every sandbox of one caller through a single FUSE mount."""
+"""Private. The process that serves all of one caller's sandboxes through a single FUSE mount."""
+
+__all__: list[str] = []

@@ -1,4 +1,4 @@
-"""The caller's requests: attaching a sandbox, and then, on a socket of its own, managing it."""
+"""Handles the caller's requests, which attach, refresh, pause and detach sandboxes."""
 
 import contextlib
 import json
@@ -13,39 +13,54 @@ import pyfuse3
 from agentboundary._io.folder import Folder
 from agentboundary.errors import AgentBoundaryError
 from agentboundary.policy.paths import PathRules
-from agentboundary.sandbox.filesystem.daemon.concealed import Concealed
-from agentboundary.sandbox.filesystem.daemon.judge import Events, Judge
-from agentboundary.sandbox.filesystem.daemon.loop import Loop
+from agentboundary.sandbox.changes.layer_log import create_layer
+from agentboundary.sandbox.filesystem.daemon.access import AccessChecker, EventQueue
+from agentboundary.sandbox.filesystem.daemon.loop import Loop, defer
 from agentboundary.sandbox.filesystem.daemon.mounting import PrivateMount, SharedMount
 from agentboundary.sandbox.filesystem.daemon.operations import Requests
-from agentboundary.sandbox.filesystem.daemon.storage import Storage
-from agentboundary.sandbox.filesystem.daemon.syncing import sync_folder
+from agentboundary.sandbox.filesystem.daemon.syncing import apply_edit, sync_folder
 from agentboundary.sandbox.filesystem.daemon.tree import Tree
+from agentboundary.sandbox.filesystem.daemon.upper import UpperWriter
 from agentboundary.sandbox.filesystem.daemon.watcher import Watcher
-from agentboundary.sandbox.filesystem.guards import READ_ONLY
+from agentboundary.sandbox.guards.decision import READ_ONLY, WorkspaceFacts
+from agentboundary.sandbox.guards.hidden_files import HiddenFiles
 
 
 class Control:
-    def __init__(self, connection: socket.socket, loop: Loop, mount: PrivateMount | SharedMount) -> None:
+    def __init__(self, connection: socket.socket, loop: Loop, shared: bool) -> None:
         self._connection, self.loop = connection, loop
         self.requests, self.watcher = Requests(loop.listing_cache), Watcher()
-        self.operations = self.requests.operations()
-        self.attached: set[Attachment] = set()
-        self.spent: list[int] = []  # descriptors that a slow request may still be using
-        self.requests.after_slow_request = self.close_spent
-        loop.on_exit = mount.remove
+        self.mount = (SharedMount if shared else PrivateMount)(self.requests.operations())
+        self.attached: set[_Attachment] = set()
+        self.detached_fds: list[int] = []  # descriptors that a blocked request may still be using
+        self.requests.after_blocked_request = self.close_detached
         loop.watch(connection.fileno(), self._accept)
         if self.watcher.fd >= 0:
-            loop.watch(self.watcher.fd, self.follow_host)
+            loop.watch(self.watcher.fd, self.apply_host_edits)
 
-    def follow_host(self) -> None:
-        if self.watcher.catch_up():
+    def run(self) -> None:
+        self.loop.run(pyfuse3.main, self.mount.remove)
+
+    def apply_host_edits(self) -> None:
+        edits = self.watcher.read()
+        for tree in self.requests.trees.values() if edits is None else ():
+            tree.needs_resync = True
+        for (inode, name), replaced in (edits or {}).items():
+            if inode in self.requests.table:
+                tree, node = self.requests.table[inode]
+                try:
+                    tree.needs_resync |= tree.paused is not None
+                    if not tree.needs_resync:
+                        apply_edit(tree, node, name, replaced)
+                except OSError:
+                    tree.needs_resync = True
+        if edits != {}:
             for attachment in self.attached:
-                attachment.keep_up()
+                attachment.catch_up()
 
-    def close_spent(self) -> None:
-        while self.spent and not self.requests.slow_requests:
-            os.close(self.spent.pop())
+    def close_detached(self) -> None:
+        while self.detached_fds and not self.requests.blocked_requests:
+            os.close(self.detached_fds.pop())
 
     def _accept(self) -> None:
         message, descriptors = b"", [-1]
@@ -56,35 +71,35 @@ class Control:
         for fd in descriptors:
             os.set_inheritable(fd, False)
         if descriptors:
-            self.attached.add(Attachment(self, socket.socket(fileno=descriptors[0]), descriptors[1:]))
+            self.attached.add(_Attachment(self, socket.socket(fileno=descriptors[0]), descriptors[1:]))
 
 
-class Attachment:
+class _Attachment:
     """One sandbox. Requests and replies are lines of JSON, and closing the socket detaches it."""
 
     def __init__(self, control: Control, connection: socket.socket, descriptors: list[int]) -> None:
         self._control, self._connection, self._descriptors = control, connection, descriptors
         self._received = b""
-        self._events = Events()
+        self._events = EventQueue()
         self._trees: dict[bytes, Tree] = {}
-        self._telling = threading.Lock()
-        self._untold: set[tuple[int, str | None]] = set()
+        self._invalidating = threading.Lock()
+        self._stale: set[tuple[int, str | None]] = set()
         control.loop.watch(connection.fileno(), self._receive)
 
-    def keep_up(self) -> None:
+    def catch_up(self) -> None:
         with contextlib.suppress(OSError):  # the next refresh tries again, and reports it
-            self._get_in_step()
-        self._tell_kernel()
+            self._resync()
+        self._invalidate_soon()
 
-    def _get_in_step(self) -> None:
+    def _resync(self) -> None:
         for tree in self._trees.values():
-            if tree.out_of_step and not tree.paused:
-                sync_folder(tree.root)
-                tree.out_of_step = False
+            if tree.needs_resync and not tree.paused:
+                sync_folder(tree, tree.root)
+                tree.needs_resync = False
 
-    def _tell_kernel(self) -> None:
-        if self._collect_stale() and not self._telling.locked():
-            self._start_telling()
+    def _invalidate_soon(self) -> None:
+        if self._collect_stale() and not self._invalidating.locked():
+            self._start_invalidating()
 
     def _receive(self) -> None:
         data = b""
@@ -104,23 +119,23 @@ class Attachment:
                 traceback.print_exc()
             reply = {"error": str(error)}
         line = json.dumps(reply).encode() + b"\n"
-        if name in ("refresh", "resume") and (self._collect_stale() or self._telling.locked()):
-            self._start_telling(then_send=line)
+        if name in ("refresh", "resume") and (self._collect_stale() or self._invalidating.locked()):
+            self._start_invalidating(then_send=line)
         elif len(line) > 1 << 16:
             threading.Thread(target=self._send, args=(line,), daemon=True).start()
         else:
             self._send(line)
 
-    def _start_telling(self, then_send: bytes = b"") -> None:
-        def tell() -> None:
+    def _start_invalidating(self, then_send: bytes = b"") -> None:
+        def run() -> None:
             try:
-                self._tell()
+                self._invalidate()
             finally:
                 senders.remove(thread)
             if then_send:
                 self._send(then_send)
 
-        senders, thread = self._control.loop.listing_cache.senders, threading.Thread(target=tell, daemon=True)
+        senders, thread = self._control.loop.listing_cache.senders, threading.Thread(target=run, daemon=True)
         senders.add(thread)
         thread.start()
 
@@ -131,84 +146,81 @@ class Attachment:
     def _attach(
         self, rules: list[dict[str, Any]], guards: dict[str, str], guard_git: bool, max_bytes: int, cache: str
     ) -> list[str]:
-        home, source, *linked = map(Folder, self._descriptors)
-        path_rules = PathRules(rules)
-        judge = Judge(path_rules, source, self._events, guards, guard_git=guard_git)
-        concealed = Concealed(source, judge, cache)
-        self._add_tree(source, Storage(home, source, max_bytes, self._events), judge, concealed)
-        for git_folder in linked:
-            judge = Judge(
-                path_rules, git_folder, self._events, {"": READ_ONLY}, guard_git=True, prefix=".git"
-            )
-            self._descriptors.append(empty := Storage.empty_home(home))
-            self._add_tree(git_folder, Storage(Folder(empty), git_folder, 0, self._events), judge, concealed)
+        home, lower, *linked = map(Folder, self._descriptors)
+        facts = WorkspaceFacts(PathRules(rules), guards, guard_git)
+        hidden = HiddenFiles(lower, facts, cache, defer)
+        self._add_tree(UpperWriter(home, lower, max_bytes, self._events), facts, hidden, "")
+        for git_folder in linked:  # read-only, so its upper layer stays empty
+            home.make_folders("empty", 0o700)
+            self._descriptors.append((empty := home.open_folder("empty")).fd)
+            create_layer(empty)
+            read_only = WorkspaceFacts(facts.rules, {"": READ_ONLY}, guard_git=True)
+            self._add_tree(UpperWriter(empty, git_folder, 0, self._events), read_only, hidden, ".git")
         return [name.decode() for name in self._trees]
 
-    def _add_tree(self, source: Folder, storage: Storage, judge: Judge, concealed: Concealed) -> None:
-        self._descriptors.append(storage.files.fd)
+    def _add_tree(self, upper: UpperWriter, facts: WorkspaceFacts, hidden: HiddenFiles, prefix: str) -> None:
+        self._descriptors.append(upper.fd)
         name, requests = os.urandom(16).hex().encode(), self._control.requests
-        tree = self._trees[name] = Tree(
-            source, storage, judge, concealed, requests.table, self._control.watcher
+        access = AccessChecker(facts, upper.lower, self._events, prefix)
+        self._trees[name] = requests.trees[name] = Tree(
+            upper, access, hidden, requests.table, self._control.watcher
         )
-        requests.roots[name] = tree.root
 
     def _refresh(self) -> None:
-        self._control.follow_host()
-        self._get_in_step()
+        self._control.apply_host_edits()
+        self._resync()
         for tree in self._trees.values():
             for folder in sorted(tree.unwatched, key=lambda folder: folder.path):
                 if folder in tree.unwatched and not tree.paused:
-                    sync_folder(folder, deep=False)
+                    sync_folder(tree, folder, deep=False)
 
     def _drain(self) -> dict[str, Any]:
         return self._events.collect()
 
     def _pause(self) -> None:
-        """Holds back whatever needs the layer, so that the caller can read or rewrite it."""
+        """Blocks requests that need the upper layer, so that the caller can read or rewrite it."""
         for tree in self._trees.values():
             tree.paused = tree.paused or threading.Event()
 
     def _resume(self, reload: bool) -> None:
         for tree in self._trees.values():
-            if tree.paused:
-                tree.paused.set()
-            tree.paused = None
+            tree.resume()
             if reload:
-                tree.storage.reload()
-                sync_folder(tree.root, layer_changed=True)
-                tree.out_of_step = False
-        self._get_in_step()
+                tree.upper.reload()
+                sync_folder(tree, tree.root, upper_changed=True)
+                tree.needs_resync = False
+        self._resync()
 
     def _detach(self) -> None:
         control = self._control
         control.loop.unwatch(self._connection.fileno())
         control.attached.remove(self)
         for name, tree in self._trees.items():
-            del control.requests.roots[name]
+            del control.requests.trees[name]
             tree.close()
-            self._untold.add((pyfuse3.ROOT_INODE, name.decode()))
+            self._stale.add((pyfuse3.ROOT_INODE, name.decode()))
         self._trees.clear()
-        control.spent += self._descriptors
-        control.close_spent()
+        control.detached_fds += self._descriptors
+        control.close_detached()
         self._connection.close()
-        self._tell_kernel()
+        self._invalidate_soon()
 
     def _collect_stale(self) -> bool:
         for tree in self._trees.values():
-            self._untold.update(tree.stale)
+            self._stale.update(tree.stale)
             tree.stale.clear()
-        return bool(self._untold)
+        return bool(self._stale)
 
-    def _tell(self) -> None:
-        """On a thread of its own: the kernel may first need an answer to a request of ours."""
+    def _invalidate(self) -> None:
+        """Drops stale entries from the kernel's cache. This may wait on a request, so it needs a thread."""
         while True:
-            with self._telling:
-                while self._untold:
-                    inode, name = self._untold.pop()
+            with self._invalidating:
+                while self._stale:
+                    inode, name = self._stale.pop()
                     with contextlib.suppress(OSError):  # it had nothing cached
                         if name is None:
                             pyfuse3.invalidate_inode(inode)
                         else:
                             pyfuse3.invalidate_entry(inode, os.fsencode(name))
-            if not self._untold:
+            if not self._stale:
                 return

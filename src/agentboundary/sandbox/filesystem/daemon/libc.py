@@ -1,4 +1,4 @@
-"""The few system calls that Python does not wrap."""
+"""Makes the system calls that Python does not wrap."""
 
 import ctypes
 import os

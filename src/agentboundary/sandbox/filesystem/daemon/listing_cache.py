@@ -1,9 +1,10 @@
-"""Lets the kernel cache folder listings, which spares three of the five requests that reading one takes.
+"""Lets the kernel cache folder listings, by adding FOPEN_CACHE_DIR to the reply to OPENDIR.
 
-The kernel does so if the reply to OPENDIR has a flag that pyfuse3 cannot set. For that one reply, libfuse's
-descriptor is pointed at a pipe, and the reply is passed on from there with the flag added.
+pyfuse3 cannot set that flag, so the reply is diverted through a pipe and patched. Without it, a warm `git status`
+takes twice the CPU time. pyfuse3's version is pinned, and test_pyfuse3.py checks this.
 """
 
+import contextlib
 import os
 import struct
 
@@ -22,18 +23,16 @@ class ListingCache:
         self._descriptor, self._device = descriptor, os.dup(descriptor)
 
     def allow(self, *, keep: bool) -> bool:
-        """The last step of an OPENDIR handler. `keep` says that what the kernel has cached is still right."""
+        """Diverts the next reply, if that is safe. `keep` says that the kernel's cached listing is valid."""
         if self.senders:
             return False
         os.dup2(self._diversion, self._descriptor, inheritable=False)
         self.flags = _CACHE_LISTING | _KEEP_CACHE * keep
         return True
 
-    def pass_on(self) -> None:
+    def forward_reply(self) -> None:
         os.dup2(self._device, self._descriptor, inheritable=False)
         added, self.flags = self.flags, 0
         start, flags, padding = _OPEN_REPLY.unpack(os.read(self._from_libfuse, _OPEN_REPLY.size))
-        try:
+        with contextlib.suppress(FileNotFoundError):  # the request was aborted
             os.write(self._device, _OPEN_REPLY.pack(start, flags | added, padding))
-        except FileNotFoundError:
-            return  # the request was aborted

@@ -1,10 +1,10 @@
-"""Drives pyfuse3 without an async library.
+"""Runs pyfuse3's main loop on a blocking stand-in for trio.
 
-pyfuse3 needs only a handful of names from trio, and its own asyncio mode swaps them in the same way. Blocking
-versions spare the import and a scheduler round for each request.
+This relies on pyfuse3's internals, so its version is pinned and test_pyfuse3.py checks them. With either
+supported loop (trio, asyncio), unpacking small files takes 50% more CPU time and the daemon starts 45 ms later.
 
-One thread serves at a time, so the daemon's state needs no locks. A thread with slow work hands the serving
-to a new thread, and takes it back when it is done.
+One thread serves at a time, so the daemon's state needs no locks. A thread with blocking work hands the
+serving to a new thread, and takes it back when it is done.
 """
 
 import os
@@ -24,26 +24,25 @@ from agentboundary.sandbox.filesystem.daemon.listing_cache import ListingCache
 _SPIN_SECONDS = 0.00004 if len(os.sched_getaffinity(0)) > 1 else 0
 
 
-class Slow(Exception):
-    """Raised by a handler that has changed nothing yet: do this work aside, then run the handler again."""
+class WouldBlock(Exception):
+    """Raised by a handler before it changes anything: run `work` off the loop, then retry the handler."""
 
-    def __init__(self, work: Callable[[], object], *, then_again: bool = True) -> None:
-        self.work, self.then_again = work, then_again
+    def __init__(self, work: Callable[[], object], *, retry: bool = True) -> None:
+        self.work, self.retry = work, retry
 
     def __await__(self) -> Generator[Callable[[], object], None, None]:
-        """Other requests are served meanwhile, so anything may have changed afterwards."""
         yield self.work
 
 
+def defer(work: Callable[[], object]) -> None:
+    raise WouldBlock(work)
+
+
 class _Retired(Exception):
-    pass
+    """Ends a thread's turn at serving. pyfuse3 takes it for a closed device."""
 
 
-class _Scope:
-    """Stands in for trio's Lock and for its nursery of one task."""
-
-    task: Awaitable[None]
-
+class _NoLock:
     async def __aenter__(self) -> Self:
         return self
 
@@ -51,7 +50,9 @@ class _Scope:
         pass
 
 
-class _Nursery(_Scope):
+class _Nursery(_NoLock):
+    """Runs the only task that pyfuse3 starts."""
+
     def start_soon(self, function: Callable[..., Awaitable[None]], *arguments: object, name: str) -> None:
         self.task = function(*arguments)
 
@@ -67,10 +68,9 @@ class Loop:
         self._wake = os.eventfd(0, os.EFD_SEMAPHORE | os.EFD_CLOEXEC)
         self._device = -1
         self.listing_cache = ListingCache()
-        self.on_exit: Callable[[], None] = lambda: None
         self.watch(self._wake, self._hand_back)
         trio: Any = SimpleNamespace(
-            Lock=_Scope,
+            Lock=_NoLock,
             open_nursery=_Nursery,
             ClosedResourceError=_Retired,
             lowlevel=SimpleNamespace(
@@ -89,17 +89,18 @@ class Loop:
         del self._callbacks[fd]
         self._poller.unregister(fd)
 
-    def run(self) -> None:
+    def run(self, pyfuse3_main: Callable[..., Any], on_exit: Callable[[], None]) -> None:
+        self._main, self._on_exit = pyfuse3_main, on_exit
         self._serve()
         threading.Event().wait()
 
     def exit(self, status: int) -> None:
         # libfuse would complain of every message that the unmounting cuts off.
         os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
-        self.on_exit()
+        self._on_exit()
         os._exit(status)
 
-    def _aside(self, work: Callable[[], object]) -> None:
+    def _run_blocking(self, work: Callable[[], object]) -> None:
         threading.Thread(target=self._serve, daemon=True).start()
         try:
             work()
@@ -116,12 +117,10 @@ class Loop:
         raise _Retired
 
     def _serve(self) -> None:
-        import pyfuse3
-
         while True:
             try:
                 # These bounds keep pyfuse3 from starting or ending tasks of its own accord.
-                self._drive(pyfuse3.main(min_tasks=2**30, max_tasks=-(2**30)))
+                self._drive(self._main(min_tasks=2**30, max_tasks=-(2**30)))
             except BlockingIOError:
                 continue  # the request was withdrawn before it could be read
             except StopIteration:
@@ -135,7 +134,7 @@ class Loop:
         work = session.send(None)
         while True:
             try:
-                self._aside(work)
+                self._run_blocking(work)
             except Exception as error:
                 work = session.throw(error)
             else:
@@ -143,7 +142,7 @@ class Loop:
 
     async def _wait_for_request(self, device: int) -> None:
         if self.listing_cache.flags:
-            self.listing_cache.pass_on()
+            self.listing_cache.forward_reply()
         elif device != self._device:
             self._device = device
             self._only_a_request = [(device, select.EPOLLIN)]

@@ -1,6 +1,5 @@
-"""Mounts, tells the caller where, and serves until the caller closes the control socket or dies."""
+"""The daemon's entry point. It serves until the caller closes the control socket or dies."""
 
-import contextlib
 import gc
 import json
 import os
@@ -8,9 +7,10 @@ import resource
 import signal
 import socket
 import sys
+from contextlib import suppress
 
+from agentboundary.sandbox.errors import SandboxUnavailableError
 from agentboundary.sandbox.filesystem.daemon.loop import Loop
-from agentboundary.sandbox.filesystem.daemon.mounting import CannotMount, PrivateMount, SharedMount
 
 
 def main(control_fd: int, shared: bool) -> None:
@@ -19,20 +19,18 @@ def main(control_fd: int, shared: bool) -> None:
     os.umask(0)
     most_descriptors = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     resource.setrlimit(resource.RLIMIT_NOFILE, (most_descriptors, most_descriptors))
-    # A signal for the whole service must leave the caller time to finish with its files.
+    # A signal sent to a whole service must leave the caller time to finish with its files.
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.SIG_IGN)
     sys.setswitchinterval(0.0005)
     gc.disable()
     loop = Loop()
     try:
-        mount = SharedMount() if shared else PrivateMount()
-        # pyfuse3 can be imported only now that the loop stands in for trio.
+        # This imports pyfuse3, which must find the loop in place of trio.
         from agentboundary.sandbox.filesystem.daemon.control import Control
 
-        service = Control(control, loop, mount)
-        mount.attach(service.operations)
-    except CannotMount as error:
+        service = Control(control, loop, shared)
+    except SandboxUnavailableError as error:
         return _greet(control, error=str(error))
     except ImportError as error:
         return _greet(
@@ -41,10 +39,10 @@ def main(control_fd: int, shared: bool) -> None:
     gc.freeze()
     gc.set_threshold(50_000, 20, 100)
     gc.enable()
-    _greet(control, point=mount.point, namespaces=mount.namespaces)
-    return loop.run()
+    _greet(control, point=service.mount.point, namespaces=service.mount.namespaces)
+    return service.run()
 
 
 def _greet(control: socket.socket, **greeting: object) -> None:
-    with contextlib.suppress(ConnectionError):  # the caller did not need a sandbox after all
+    with suppress(ConnectionError):  # the caller did not need a sandbox after all
         control.send(json.dumps(greeting).encode())

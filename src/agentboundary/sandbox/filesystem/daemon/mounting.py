@@ -1,14 +1,14 @@
-"""Makes the FUSE mount, by default in a namespace that vanishes with the daemon."""
+"""Makes and removes the FUSE mount."""
 
 import contextlib
 import ctypes
 import os
-from typing import TYPE_CHECKING
+import subprocess
 
+import pyfuse3
+
+from agentboundary.sandbox.errors import SandboxUnavailableError
 from agentboundary.sandbox.filesystem.daemon.libc import call
-
-if TYPE_CHECKING:
-    import pyfuse3
 
 _NEW_MOUNTS, _NEW_USER = 0x20000, 0x10000000
 _READ_ONLY, _NO_SUID, _NO_DEV, _REMOUNT, _BIND, _RECURSIVE, _SLAVE = 1, 2, 4, 32, 4096, 16384, 1 << 19
@@ -22,26 +22,24 @@ _NO_NAMESPACES = (
 )
 
 
-class CannotMount(Exception):
-    """The text gives the cause and the fix."""
-
-
 class PrivateMount:
+    """A mount in a namespace that vanishes with the daemon."""
+
     # An empty folder that exists wherever FUSE does, so nothing is left to clear away after a crash.
     point = "/sys/fs/fuse"
 
-    def __init__(self) -> None:
+    def __init__(self, operations: pyfuse3.Operations) -> None:
         os.close(_open_device())
         user, group = os.geteuid(), os.getegid()
         try:
             self.namespaces = _leave_namespaces(user, group)
             _mount(None, "/", None, _RECURSIVE | _SLAVE)
         except OSError as error:
-            raise CannotMount(
+            raise SandboxUnavailableError(
                 f"User namespaces are not available ({error.strerror}). {_NO_NAMESPACES}"
             ) from None
-        self._device = _open_device()
-        options = f"fd={self._device},rootmode=40000,user_id={user},group_id={group}"
+        device = _open_device()
+        options = f"fd={device},rootmode=40000,user_id={user},group_id={group}"
         try:
             _mount("agentboundary", self.point, "fuse.agentboundary", _NO_SUID | _NO_DEV, options)
             if user == 0:
@@ -49,12 +47,10 @@ class PrivateMount:
                 kept = os.statvfs("/dev").f_flag & (os.ST_NOEXEC | os.ST_NODEV)
                 _mount(None, "/dev", None, _REMOUNT | _BIND | _READ_ONLY | _NO_SUID | kept)
         except OSError as error:
-            raise CannotMount(f"FUSE cannot be mounted ({error.strerror}). {_NO_NAMESPACES}") from None
-
-    def attach(self, operations: "pyfuse3.Operations") -> None:
-        import pyfuse3
-
-        pyfuse3.init(operations, f"/dev/fd/{self._device}", set())
+            raise SandboxUnavailableError(
+                f"FUSE cannot be mounted ({error.strerror}). {_NO_NAMESPACES}"
+            ) from None
+        pyfuse3.init(operations, f"/dev/fd/{device}", set())
 
     def remove(self) -> None:
         # Forcing fails every request that still waits, so no thread of ours can stay blocked behind one.
@@ -63,27 +59,23 @@ class PrivateMount:
 
 
 class SharedMount:
-    """In the caller's own namespace, where a container engine can see it."""
+    """A mount in the caller's own namespace, where a container engine can see it."""
 
-    def __init__(self) -> None:
-        import tempfile
+    def __init__(self, operations: pyfuse3.Operations) -> None:
+        import tempfile  # 2 ms that the default mount need not wait for
 
         os.close(_open_device())
         self.namespaces: list[str] = []
         self.point = os.path.join(tempfile.mkdtemp(prefix="agentboundary-"), "mount")
         os.mkdir(self.point, 0o700)
-
-    def attach(self, operations: "pyfuse3.Operations") -> None:
-        import pyfuse3
-
-        # The helper that unmounts after a crash would grumble after an orderly stop, so it gets /dev/null.
+        # The auto_unmount helper prints an error after a clean stop, so it gets /dev/null as stderr.
         errors = os.dup(2)
         os.dup2(1, 2)
         try:
             pyfuse3.init(operations, self.point, {"fsname=agentboundary", "allow_other", "auto_unmount"})
         except RuntimeError:
             self._remove_folders()
-            raise CannotMount(
+            raise SandboxUnavailableError(
                 "FUSE cannot be mounted where Docker sees it. Install fuse3 and, unless you are root, "
                 "add the line user_allow_other to /etc/fuse.conf."
             ) from None
@@ -92,8 +84,6 @@ class SharedMount:
             os.close(errors)
 
     def remove(self) -> None:
-        import subprocess
-
         subprocess.run(["fusermount3", "-uzq", self.point], check=False)
         self._remove_folders()
 
@@ -107,7 +97,7 @@ def _open_device() -> int:
     try:
         return os.open("/dev/fuse", os.O_RDWR)
     except OSError as error:
-        raise CannotMount(
+        raise SandboxUnavailableError(
             f"FUSE is not available (/dev/fuse: {error.strerror}). Install fuse3 and run: sudo modprobe fuse. "
             + _IN_A_CONTAINER
         ) from None
@@ -120,11 +110,8 @@ def _leave_namespaces(user: int, group: int) -> list[str]:
             call("unshare", _NEW_MOUNTS)
             return ["mount"]
     call("unshare", _NEW_USER | _NEW_MOUNTS)
-    for name, text in (
-        ("setgroups", "deny"),
-        ("uid_map", f"{user} {user} 1"),
-        ("gid_map", f"{group} {group} 1"),
-    ):
+    settings = {"setgroups": "deny", "uid_map": f"{user} {user} 1", "gid_map": f"{group} {group} 1"}
+    for name, text in settings.items():
         with open(f"/proc/self/{name}", "w") as file:
             file.write(text)
     return ["user", "mount"]

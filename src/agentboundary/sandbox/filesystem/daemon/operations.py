@@ -1,4 +1,4 @@
-"""The kernel's requests, each passed to the tree that it concerns."""
+"""Handles the kernel's FUSE requests, passing each to the tree that it concerns."""
 
 import errno
 import itertools
@@ -7,6 +7,7 @@ import stat
 import sys
 import traceback
 from collections.abc import Callable, Coroutine
+from functools import partial
 from typing import Any
 
 import pyfuse3
@@ -16,15 +17,9 @@ from agentboundary.policy.paths import READ
 from agentboundary.sandbox.filesystem.daemon import content, edits
 from agentboundary.sandbox.filesystem.daemon.edits import MODE_BITS
 from agentboundary.sandbox.filesystem.daemon.listing_cache import ListingCache
-from agentboundary.sandbox.filesystem.daemon.loop import Slow
-from agentboundary.sandbox.filesystem.daemon.nodes import (
-    CACHE_SECONDS,
-    GROUP,
-    USER,
-    Directory,
-    Node,
-    NodeTable,
-)
+from agentboundary.sandbox.filesystem.daemon.loop import WouldBlock
+from agentboundary.sandbox.filesystem.daemon.nodes import CACHE_SECONDS, GROUP, USER, Directory, Listing
+from agentboundary.sandbox.filesystem.daemon.tree import InodeTable, Tree
 
 _ENCODING = sys.getfilesystemencoding()
 _MAX_NAME_BYTES = 255
@@ -36,15 +31,15 @@ _REQUESTS = (
 
 
 class Requests:
-    """The mount's root holds one folder for each tree, under a name that cannot be listed or guessed."""
+    """The handlers. Each tree is a folder in the mount's root, whose name cannot be listed or guessed."""
 
     def __init__(self, listing_cache: ListingCache) -> None:
         self._listing_cache = listing_cache
-        self.table = NodeTable()
-        self.roots: dict[bytes, Directory] = {}
-        self.slow_requests = 0
-        self.after_slow_request: Callable[[], None] = lambda: None
-        self._listings: dict[int, tuple[Directory, list[tuple[bytes, str, Node]]]] = {}
+        self.table = InodeTable()
+        self.trees: dict[bytes, Tree] = {}
+        self.blocked_requests = 0
+        self.after_blocked_request: Callable[[], None] = lambda: None
+        self._listings: dict[int, tuple[Tree, Directory, Listing]] = {}
         self._handles = itertools.count(1)
         self._absent = EntryAttributes()
         self._absent.entry_timeout = CACHE_SECONDS
@@ -53,7 +48,7 @@ class Requests:
         self._top.st_uid, self._top.st_gid = USER, GROUP
 
     def operations(self) -> pyfuse3.Operations:
-        """What is left out answers ENOSYS, after which the kernel stops asking."""
+        """Returns the handlers for pyfuse3. Other requests get ENOSYS, and the kernel stops sending them."""
         operations = pyfuse3.Operations()
         operations.supports_dot_lookup = False
         for name in _REQUESTS.split():
@@ -66,9 +61,9 @@ class Requests:
                 try:
                     try:
                         return handler(*arguments)
-                    except Slow as slow:
-                        await self._aside(slow)
-                        if not slow.then_again:
+                    except WouldBlock as blocked:
+                        await self._wait_for(blocked)
+                        if not blocked.retry:
                             return None
                 except FUSEError:
                     raise
@@ -81,32 +76,30 @@ class Requests:
 
         return serve
 
-    async def _aside(self, slow: Slow) -> None:
-        self.slow_requests += 1
+    async def _wait_for(self, blocked: WouldBlock) -> None:
+        self.blocked_requests += 1
         try:
-            await slow
+            await blocked
         finally:
-            self.slow_requests -= 1
-            self.after_slow_request()
+            self.blocked_requests -= 1
+            self.after_blocked_request()
 
     def lookup(self, parent: int, name: bytes, _: object) -> EntryAttributes:
         if parent == pyfuse3.ROOT_INODE:
-            if name not in self.roots:
+            if name not in self.trees:
                 raise FUSEError(errno.ENOENT)
-            return self.roots[name].tree.attributes(self.roots[name])
+            return self.trees[name].attributes(self.trees[name].root)
         if len(name) > _MAX_NAME_BYTES:
             raise FUSEError(errno.ENAMETOOLONG)
-        folder: Directory = self.table[parent]
-        tree = folder.tree
+        tree, folder = self.table[parent]
         if folder.repository and folder.repository.path != folder.path:
-            # Even the name of an object would confirm a guess at its content.
-            content.check_repository(folder, "fs.list")
+            tree.access.require_repository(folder, "fs.list")
         node = tree.child(folder, _decode(name))
         if node is None:
             return self._absent
         if not node.level:
             # An error, unlike an absent entry, is not cached, so every attempt is seen.
-            raise tree.judge.refusal(
+            raise tree.access.deny(
                 "fs.read", node.path, isinstance(node, Directory), node.guard, errno.ENOENT
             )
         return node.attributes or tree.attributes(node)
@@ -114,8 +107,8 @@ class Requests:
     def getattr(self, inode: int, _: object) -> EntryAttributes:
         if inode == pyfuse3.ROOT_INODE:
             return self._top
-        node: Node = self.table[inode]
-        return node.attributes or node.tree.attributes(node)
+        tree, node = self.table[inode]
+        return node.attributes or tree.attributes(node)
 
     def setattr(
         self,
@@ -125,71 +118,71 @@ class Requests:
         handle: int | None,
         _: object,
     ) -> EntryAttributes:
-        node: Node = self.table[inode]
-        edits.set_attributes(node, wanted, fields, handle is not None)
-        return node.tree.attributes(node)
+        tree, node = self.table[inode]
+        edits.set_attributes(tree, node, wanted, fields, handle is not None)
+        return tree.attributes(node)
 
     def access(self, inode: int, wanted: int, _: object) -> bool:
         if inode == pyfuse3.ROOT_INODE:
             return not wanted & (os.R_OK | os.W_OK)
-        node: Node = self.table[inode]
-        if node.tree.attributes(node).st_mode >> 6 & wanted != wanted:
+        tree, node = self.table[inode]
+        if tree.attributes(node).st_mode >> 6 & wanted != wanted:
             return False
-        if isinstance(node, Directory):
-            return not wanted & os.W_OK or node.tree.judge.may_create_in(node)
-        if wanted and (node.level < READ or (node.repository and node.repository.is_withheld())):
+        if (
+            wanted
+            and not isinstance(node, Directory)
+            and (node.level < READ or tree.access.is_withheld(node))
+        ):
             return False
-        return not wanted & os.W_OK or node.tree.judge.may_change(node)
+        return not wanted & os.W_OK or tree.access.may_write(node)
 
     def readlink(self, inode: int, _: object) -> bytes:
-        node: Node = self.table[inode]
-        node.tree.wait_if_paused()
-        return (node.tree.storage.files if node.own else node.tree.source).readlink(node.path)
+        tree, node = self.table[inode]
+        tree.wait_if_paused()
+        return (tree.upper.files if node.in_upper else tree.lower).readlink(node.path)
 
     def open(self, inode: int, flags: int, _: object) -> FileInfo:
-        content.open_file(self.table[inode], flags)
+        content.open_file(*self.table[inode], flags)
         return FileInfo(inode)
 
     def read(self, inode: int, offset: int, size: int) -> bytes:
-        return os.pread(content.descriptor(self.table[inode]), size, offset)
+        return os.pread(content.descriptor(*self.table[inode]), size, offset)
 
     def write(self, inode: int, offset: int, data: bytes) -> int:
-        return content.write(self.table[inode], offset, data)
+        return content.write(*self.table[inode], offset, data)
 
     def release(self, inode: int) -> None:
-        content.release(self.table[inode])
+        content.release(*self.table[inode])
 
     def fsync(self, inode: int, _: bool) -> None:
-        node: Node = self.table[inode]
-        if node.own and (node.parent or node is node.tree.root):
-            storage, path = node.tree.storage, node.path
-            raise Slow(lambda: storage.sync(path), then_again=False)
+        tree, node = self.table[inode]
+        if node.in_upper and (node.parent or node is tree.root):
+            raise WouldBlock(partial(tree.upper.sync, node.path), retry=False)
 
     def opendir(self, inode: int, _: object) -> int:
         if inode == pyfuse3.ROOT_INODE:
             raise FUSEError(errno.EACCES)
-        folder: Directory = self.table[inode]
-        content.check_mode(folder, stat.S_IRUSR)
-        listing = folder.listing or folder.tree.listing(folder)
+        tree, folder = self.table[inode]
+        content.check_mode(tree, folder, stat.S_IRUSR)
+        listing = folder.listing or tree.listing(folder)
         if folder.unreadable:
             raise FUSEError(errno.EACCES)
-        if folder.repository:
-            content.check_repository(folder, "fs.list")
+        tree.access.require_repository(folder, "fs.list")
         handle = next(self._handles)
-        self._listings[handle] = folder, listing
+        self._listings[handle] = tree, folder, listing
         if self._listing_cache.allow(keep=listing is folder.cached_listing):
             folder.cached_listing = listing
         return handle
 
     def readdir(self, handle: int, start: int, token: pyfuse3.ReaddirToken) -> None:
-        folder, listing = self._listings[handle]
-        folder.tree.wait_if_paused()
+        tree, folder, listing = self._listings[handle]
+        tree.wait_if_paused()
         if listing is not folder.listing:
             if folder.id not in self.table:
                 return
             if start == 0:
-                listing = folder.tree.listing(folder)
-                self._listings[handle] = folder, listing
+                listing = tree.listing(folder)
+                self._listings[handle] = tree, folder, listing
         current = listing is folder.listing
         for index in range(start, len(listing)):
             encoded, name, node = listing[index]
@@ -197,7 +190,7 @@ class Requests:
             if not (current or index < 2 or folder.children.get(name) is node):
                 continue
             try:
-                attributes = node.attributes or node.tree.attributes(node)
+                attributes = node.attributes or tree.attributes(node)
             except FileNotFoundError:
                 continue
             if not readdir_reply(token, encoded, attributes, index + 1):
@@ -207,55 +200,57 @@ class Requests:
         del self._listings[handle]
 
     def fsyncdir(self, handle: int, only_data: bool) -> None:
-        self.fsync(self._listings[handle][0].id, only_data)
+        self.fsync(self._listings[handle][1].id, only_data)
 
     def create(
         self, parent: int, name: bytes, mode: int, flags: int, _: object
     ) -> tuple[FileInfo, EntryAttributes]:
-        def make(path: str, layer: int) -> int:
-            return os.open(path, os.O_RDWR | os.O_CREAT | os.O_EXCL, mode & MODE_BITS, dir_fd=layer)
+        def make(path: str, upper: int) -> int:
+            return os.open(path, os.O_RDWR | os.O_CREAT | os.O_EXCL, mode & MODE_BITS, dir_fd=upper)
 
+        tree, folder = self.table[parent]
         try:
-            node = edits.create(self.table[parent], _decode(name), make)
+            node = edits.create(tree, folder, _decode(name), make)
         except FileExistsError:
             # The host has just made it. After ESTALE the kernel looks again, and opens that file.
             raise FUSEError(errno.EEXIST if flags & os.O_EXCL else errno.ESTALE) from None
-        return FileInfo(node.id), node.tree.attributes(node)
+        return FileInfo(node.id), tree.attributes(node)
 
     def mknod(self, parent: int, name: bytes, mode: int, _device: int, _: object) -> EntryAttributes:
         if stat.S_IFMT(mode) not in (stat.S_IFREG, stat.S_IFIFO, stat.S_IFSOCK):
             raise FUSEError(errno.EPERM)
         mode = stat.S_IFMT(mode) | mode & MODE_BITS
-        return self._create(parent, name, lambda path, layer: os.mknod(path, mode, dir_fd=layer))
+        return self._create(parent, name, lambda path, upper: os.mknod(path, mode, dir_fd=upper))
 
     def mkdir(self, parent: int, name: bytes, mode: int, _: object) -> EntryAttributes:
         return self._create(
-            parent, name, lambda path, layer: os.mkdir(path, mode & MODE_BITS, dir_fd=layer), True
+            parent, name, lambda path, upper: os.mkdir(path, mode & MODE_BITS, dir_fd=upper), True
         )
 
     def symlink(self, parent: int, name: bytes, target: bytes, _: object) -> EntryAttributes:
-        return self._create(parent, name, lambda path, layer: os.symlink(target, path, dir_fd=layer))
+        return self._create(parent, name, lambda path, upper: os.symlink(target, path, dir_fd=upper))
 
     def link(self, inode: int, parent: int, name: bytes, _: object) -> EntryAttributes:
-        node: Node = self.table[inode]
-        edits.link(node, self.table[parent], _decode(name))
-        return node.tree.attributes(node)
+        tree, node = self.table[inode]
+        edits.link(tree, node, self._folder_in(tree, parent), _decode(name))
+        return tree.attributes(node)
 
     def unlink(self, parent: int, name: bytes, _: object) -> None:
-        edits.remove(self.table[parent], _decode(name), is_directory=False)
+        edits.remove(*self.table[parent], _decode(name), is_directory=False)
 
     def rmdir(self, parent: int, name: bytes, _: object) -> None:
-        edits.remove(self.table[parent], _decode(name), is_directory=True)
+        edits.remove(*self.table[parent], _decode(name), is_directory=True)
 
     def rename(
         self, parent: int, name: bytes, new_parent: int, new_name: bytes, flags: int, _: object
     ) -> None:
-        edits.rename(self.table[parent], _decode(name), self.table[new_parent], _decode(new_name), flags)
+        tree, folder = self.table[parent]
+        edits.rename(tree, folder, _decode(name), self._folder_in(tree, new_parent), _decode(new_name), flags)
 
     def statfs(self, _: object) -> pyfuse3.StatvfsData:
-        """The request does not say which tree asks, so this is the disk that holds the first one's layer."""
-        first = next(iter(self.roots.values()), None)
-        disk, answer = os.statvfs(first.tree.storage.files.fd if first else "/"), pyfuse3.StatvfsData()
+        """Describes the disk of the first tree's upper layer, since the request names no tree."""
+        first = next(iter(self.trees.values()), None)
+        disk, answer = os.statvfs(first.upper.fd if first else "/"), pyfuse3.StatvfsData()
         for field in _STATVFS_FIELDS.split():
             setattr(answer, f"f_{field}", getattr(disk, f"f_{field}"))
         return answer
@@ -263,8 +258,14 @@ class Requests:
     def _create(
         self, parent: int, name: bytes, make: Callable[[str, int], None], is_directory: bool = False
     ) -> EntryAttributes:
-        node = edits.create(self.table[parent], _decode(name), make, is_directory=is_directory)
-        return node.tree.attributes(node)
+        tree, folder = self.table[parent]
+        return tree.attributes(edits.create(tree, folder, _decode(name), make, is_directory=is_directory))
+
+    def _folder_in(self, tree: Tree, inode: int) -> Any:
+        owner, folder = self.table[inode]
+        if owner is not tree:
+            raise FUSEError(errno.EXDEV)
+        return folder
 
 
 def _decode(name: bytes) -> str:

@@ -1,107 +1,102 @@
-"""Brings a tree up to date after the source, or the stored layer, was changed from outside."""
+"""Brings a tree up to date after one of its layers was changed from outside."""
 
 import contextlib
 import stat
 
-from agentboundary._io.folder import MISSING, FileState, join
+from agentboundary._io.folder import FileState, join
 from agentboundary.sandbox.filesystem.daemon.nodes import Directory, Node
-from agentboundary.sandbox.filesystem.guards import SCRATCH
+from agentboundary.sandbox.filesystem.daemon.tree import UNREACHABLE, Tree
+from agentboundary.sandbox.guards.decision import SCRATCH
 
 
-def sync_name(folder: Directory, name: str, *, replaced: bool) -> None:
-    """The host changed one entry. `replaced` says that the name may now stand for another file."""
-    tree = folder.tree
+def apply_edit(tree: Tree, node: Node, name: str, replaced: bool) -> None:
+    """Applies an edit that inotify reported for a node, or for a name in it."""
+    if name and isinstance(node, Directory):
+        _sync_name(tree, node, name, replaced)
+    elif node.parent:
+        _sync_name(tree, node.parent, node.name, replaced)
+    elif node is tree.root:
+        tree.invalidate(node)
+
+
+def _sync_name(tree: Tree, folder: Directory, name: str, replaced: bool) -> None:
     if replaced:
-        folder.host_names.discard(name)
-        with contextlib.suppress(*MISSING, PermissionError):
-            tree.source.stat(join(folder.path, name))
-            folder.host_names.add(name)
+        folder.lower_names.discard(name)
+        with contextlib.suppress(*UNREACHABLE):
+            tree.lower.stat(join(folder.path, name))
+            folder.lower_names.add(name)
         folder.listing = None
-        tree.recognise(folder)
-        if folder.own:
-            tree.storage.touch(folder)
-        _expire(folder)
-    if folder.repository:
-        folder.repository.reconsider()
+        tree.detect_guards(folder)
+        if folder.in_upper:
+            tree.upper.touch(folder)
+        tree.invalidate(folder)
+    if folder.repository and folder.repository.notice:  # an open one is checked as its new files are read
+        folder.repository.scan.expire()
     node = folder.children.get(name)
     if node is None:
         if replaced:
             tree.stale.add((folder.id, name))
-    elif _sync_node(folder, name, node, changed=True) and replaced and isinstance(node, Directory):
-        sync_folder(node)
+    elif _sync_node(tree, folder, name, node, changed=True) and replaced and isinstance(node, Directory):
+        sync_folder(tree, node)
 
 
-def sync_folder(top: Directory, *, deep: bool = True, layer_changed: bool = False) -> None:
+def sync_folder(tree: Tree, top: Directory, *, deep: bool = True, upper_changed: bool = False) -> None:
     """Compares all that is known of a folder with what is on disk."""
-    tree, waiting = top.tree, [top]
+    waiting = [top]
     while waiting:
         folder = waiting.pop()
         if not folder.loaded:
             continue
-        on_host = folder.host_names
-        before = on_host | folder.own_names
+        lower_before = folder.lower_names
+        before = lower_before | folder.upper_names
         if folder.repository and deep:
-            folder.repository.expire()
+            folder.repository.scan.expire()
         tree.load(folder)
-        after = folder.host_names | folder.own_names
-        # After a discard, deleted names come back although the source has not changed.
-        appeared = after - (folder.children.keys() if layer_changed else before)
+        after = folder.lower_names | folder.upper_names
+        # After a discard, deleted names come back although the lower layer has not changed.
+        appeared = after - (folder.children.keys() if upper_changed else before)
         tree.stale.update((folder.id, name) for name in appeared)
         if before != after or folder is tree.root:
-            _expire(folder)
+            tree.invalidate(folder)
         for name, node in list(folder.children.items()):
-            identity = node.disk_inode, name in on_host
-            kept = _sync_node(folder, name, node, changed=layer_changed and node.own)
-            if (
-                kept
-                and isinstance(node, Directory)
-                and (deep or identity != (node.disk_inode, name in folder.host_names))
-            ):
+            identity = node.disk_inode, name in lower_before
+            kept = _sync_node(tree, folder, name, node, changed=upper_changed and node.in_upper)
+            replaced = identity != (node.disk_inode, name in folder.lower_names)
+            if kept and isinstance(node, Directory) and (deep or replaced):
                 waiting.append(node)
 
 
-def _sync_node(folder: Directory, name: str, node: Node, *, changed: bool) -> bool:
-    """Returns whether the node still stands for that name."""
-    tree, path = folder.tree, join(folder.path, name)
-    own = name in folder.own_names
-    is_directory = isinstance(node, Directory)
-    if own and not is_directory and tree.storage.drop_if_masking(node):
-        folder.own_names.remove(name)
-        own, changed = False, True
+def _sync_node(tree: Tree, folder: Directory, name: str, node: Node, *, changed: bool) -> bool:
+    """Updates a node from the disk. Returns False if it is gone or was replaced, and is unlinked."""
+    path = join(folder.path, name)
+    in_upper = name in folder.upper_names
+    if in_upper and node.kind != stat.S_IFDIR and tree.upper.drop_if_unchanged(node):
+        folder.upper_names.remove(name)
+        in_upper, changed = False, True
     status = None
     if tree.has(folder, name):
-        with contextlib.suppress(*MISSING, PermissionError):
-            status = (tree.storage.files if own else tree.source).stat(path)
+        with contextlib.suppress(*UNREACHABLE):
+            status = (tree.upper.files if in_upper else tree.lower).stat(path)
     if isinstance(node, Directory) and node.pinned:
         # Forgetting this name would unmount the scratch folder below it.
-        node.own = own and node.guard != SCRATCH
-        _expire(node)
+        node.in_upper = in_upper and node.guard != SCRATCH
+        tree.invalidate(node)
         return True
-    same_kind = status is not None and stat.S_IFMT(status.st_mode) == node.kind
     if (
         status is None
-        or not same_kind
-        or (node.other_links and not own)
-        or _replaced_while_open(node, own, status.st_ino)
+        or stat.S_IFMT(status.st_mode) != node.kind
+        or (node.other_links and not in_upper)
+        or (node.opens and not (in_upper or node.in_upper) and node.disk_inode != status.st_ino)
     ):
         tree.unlink(folder, name)
         tree.stale.add((folder.id, name))
         return False
-    if own != node.own:
-        node.close_file()
-        node.own, node.last_read, changed = own, None, True
-        tree.forget_links(node)
-    if changed or (not own and FileState.of(status) != node.stamp):
-        node.cleared = False
-        node.describe(status)
+    if in_upper != node.in_upper:
+        tree.close_file(node)
+        node.in_upper, node.last_read, changed = in_upper, None, True
+        tree.forget_hard_link(node)
+    if changed or (not in_upper and FileState.of(status) != node.lower_state):
+        node.content_checked = False
+        node.set_status(status)
         tree.stale.add((node.id, None))
     return True
-
-
-def _replaced_while_open(node: Node, own: bool, inode: int) -> bool:
-    return not own and not node.own and node.opens > 0 and node.disk_inode != inode
-
-
-def _expire(folder: Directory) -> None:
-    folder.attributes = None
-    folder.tree.stale.add((folder.id, None))

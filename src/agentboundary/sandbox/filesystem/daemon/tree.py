@@ -1,67 +1,89 @@
-"""One sandbox's tree: the source's names, less the deleted ones, plus the layer's."""
+"""One sandbox's merged view: the lower layer (the host's folder), less whiteouts, plus the upper layer."""
 
 import contextlib
 import errno
+import itertools
 import os
 import stat
 import threading
 import time
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import Any
 
 import pyfuse3
 
-from agentboundary._io.folder import MISSING, Folder, ancestors, join
-from agentboundary.sandbox.filesystem import guards
-from agentboundary.sandbox.filesystem.daemon.concealed import Concealed
-from agentboundary.sandbox.filesystem.daemon.git_history import Repository
-from agentboundary.sandbox.filesystem.daemon.judge import Judge
-from agentboundary.sandbox.filesystem.daemon.loop import Slow
-from agentboundary.sandbox.filesystem.daemon.nodes import Directory, Node, NodeTable
-from agentboundary.sandbox.filesystem.daemon.storage import Storage
+from agentboundary._io.folder import MISSING, Folder, join
+from agentboundary.sandbox.filesystem.daemon.access import AccessChecker, failure
+from agentboundary.sandbox.filesystem.daemon.loop import WouldBlock
+from agentboundary.sandbox.filesystem.daemon.nodes import Directory, Listing, Node
+from agentboundary.sandbox.filesystem.daemon.upper import UpperWriter
+from agentboundary.sandbox.filesystem.daemon.watcher import Watcher
+from agentboundary.sandbox.guards.decision import SCRATCH
+from agentboundary.sandbox.guards.git_history import Repository
+from agentboundary.sandbox.guards.hidden_files import HiddenFiles
 
-if TYPE_CHECKING:
-    from agentboundary.sandbox.filesystem.daemon.watcher import Watcher
-
-_REPOSITORY_NAMES = {"HEAD", "objects"}
+UNREACHABLE = (*MISSING, PermissionError)
 _NODES_AT_A_TIME = 10_000
-_UNLISTABLE = (*MISSING, PermissionError)
+_MAX_OPEN_FILES = 256  # for each tree, since all share the daemon's descriptors
+
+
+class InodeTable(dict[int, tuple["Tree", Any]]):
+    """The tree and node of each inode number. A number is stable for as long as its file exists."""
+
+    def __init__(self) -> None:
+        self._serials = itertools.count(1)
+
+    def __missing__(self, inode: int) -> None:
+        raise failure(errno.ESTALE)  # the kernel then looks the path up again
+
+    def register(self, tree: "Tree", node: Node, host_inode: int) -> None:
+        # Git's index holds the low 32 bits of the host's number, and JavaScript is exact up to 53 bits.
+        while not node.id or node.id in self:
+            node.generation = next(self._serials)
+            node.id = (node.generation % 0x1FFFFF + 1) << 32 | host_inode & 0xFFFFFFFF
+        self[node.id] = tree, node
 
 
 class Tree:
     def __init__(
         self,
-        source: Folder,
-        storage: Storage,
-        judge: Judge,
-        concealed: Concealed,
-        table: NodeTable,
-        watcher: "Watcher",
+        upper: UpperWriter,
+        access: AccessChecker,
+        hidden: HiddenFiles,
+        table: InodeTable,
+        watcher: Watcher,
     ) -> None:
-        self.source, self.storage, self.judge, self.concealed = source, storage, judge, concealed
-        self.table, self.watcher = table, watcher
-        self.paused: threading.Event | None = None  # set when the caller has finished with the layer
-        self.stale: set[tuple[int, str | None]] = set()  # inodes, and names in them, for the kernel to forget
-        self.out_of_step = False  # an edit on the host could not be applied when it was reported
-        self.unwatched: set[Directory] = set()
-        self.held: dict[Node, None] = {}  # the files that have a descriptor, oldest first
-        self.nameless: set[Node] = set()
-        self.linked: dict[int, Node] = {}  # files in the layer that have several names, by their inode there
+        self.lower, self.upper, self.access, self.hidden = upper.lower, upper, access, hidden
+        self._table, self._watcher = table, watcher
+        self.paused: threading.Event | None = None  # fires when the caller is done with the upper layer
+        self.stale: set[tuple[int, str | None]] = set()  # inodes, and names in them, to invalidate
+        self.needs_resync = False  # an edit on the host was missed
+        self.unwatched: set[Directory] = set()  # compared with the disk before each command
+        self.hard_links: dict[int, Node] = {}  # by their inode in the upper layer
+        self._open_files: dict[Node, None] = {}  # oldest first
+        self._unlinked: set[Node] = set()
         self._pinned: dict[str, set[str]] = {}
-        for scratch in (path for path, guard in judge.guards.items() if guard == guards.SCRATCH):
-            for path in (scratch, *ancestors(scratch)):
-                above, _, name = path.rpartition("/")
-                self._pinned.setdefault(above, set()).add(name)
-        self.root = Directory(self, None, "", "", stat.S_IFDIR, own=True)
-        judge.place(self.root)
-        table.register(self.root, source.stat("").st_ino)
+        for above, _, name in (path.rpartition("/") for path in access.facts.pinned):
+            self._pinned.setdefault(above, set()).add(name)
+        self.root = Directory(None, "", "", stat.S_IFDIR, in_upper=True)
+        access.assign_level(self.root)
+        table.register(self, self.root, self.lower.stat("").st_ino)
 
     def wait_if_paused(self) -> None:
         if self.paused:
-            raise Slow(self.paused.wait)
+            raise WouldBlock(self.paused.wait)
+
+    def resume(self) -> None:
+        if self.paused:
+            self.paused.set()
+        self.paused = None
 
     def attributes(self, node: Node) -> pyfuse3.EntryAttributes:
-        return node.attributes or node.describe(self.status(node))
+        return node.attributes or node.set_status(self.status(node))
+
+    def invalidate(self, node: Node) -> None:
+        node.attributes = None
+        self.stale.add((node.id, None))
 
     def status(self, node: Node) -> os.stat_result:
         if node.fd >= 0:
@@ -70,180 +92,204 @@ class Tree:
         if node is self.root:
             return self._root_status()
         if node.parent is None:
-            raise OSError(errno.ESTALE, "the file is gone")
-        if node.own:
-            return os.lstat(node.path, dir_fd=self.storage.files.fd)
-        with contextlib.suppress(*_UNLISTABLE):
-            if stat.S_IFMT((status := self.source.stat(node.path)).st_mode) == node.kind:
+            raise failure(errno.ESTALE)
+        if node.in_upper:
+            return os.lstat(node.path, dir_fd=self.upper.fd)
+        with contextlib.suppress(*UNREACHABLE):
+            if stat.S_IFMT((status := self.lower.stat(node.path)).st_mode) == node.kind:
                 return status
         if isinstance(node, Directory) and node.pinned:
-            return self.source.stat("")
-        raise OSError(errno.ENOENT, "the file is gone")
+            return self.lower.stat("")
+        raise failure(errno.ENOENT)
 
     def load(self, folder: Directory) -> None:
         """Reads a folder's names. Only these exact names exist, even if the host ignores case."""
         self.wait_if_paused()
-        self.watcher.unwatch(folder)
-        folder.loaded, folder.listing, folder.host_names = True, None, set()
-        folder.unreadable = False
-        if folder.guard == guards.SCRATCH:
+        self._unwatch(folder)
+        folder.loaded, folder.unreadable, folder.listing, folder.lower_names = True, False, None, set()
+        if folder.guard == SCRATCH:
             return
-        folder.own_names = set(self.storage.files.names(folder.path)) if folder.own else set()
-        if folder.parent is None or folder.name in folder.parent.host_names:
+        folder.upper_names = set(self.upper.files.names(folder.path)) if folder.in_upper else set()
+        if folder.parent is None or folder.name in folder.parent.lower_names:
             try:
-                with Folder(self.source.open(folder.path, os.O_DIRECTORY)) as host:
-                    self.watcher.watch(folder, host.fd)
-                    folder.host_names = set(os.listdir(host.fd))
-            except _UNLISTABLE as error:
+                with self.lower.open_folder(folder.path) as lower:
+                    self.watch(folder, lower.fd)
+                    folder.lower_names = set(os.listdir(lower.fd))
+            except UNREACHABLE as error:
                 folder.unreadable = isinstance(error, PermissionError)
-        self.recognise(folder)
+            self.detect_guards(folder)
 
-    def recognise(self, folder: Directory) -> None:
-        """Repositories and ledgers are known by the names in them."""
+    def detect_guards(self, folder: Directory) -> None:
+        """Applies the guards of a folder whose names show it to be a git folder or a ledger."""
+        facts, guard = self.access.facts, folder.guard
+        facts.note_folder(folder.path, folder.lower_names)
         known = folder.repository and folder.repository.path == folder.path
-        if not known and folder.host_names >= _REPOSITORY_NAMES:
-            repository = Repository(self.source, folder.path, self.concealed, folder.repository)
-            self.judge.repositories.add(folder.path)
-            for node in self.known_below(folder):
-                node.repository, node.cleared = repository, False
-        if folder.host_names >= guards.LEDGER_NAMES and folder.parent and folder.guard != guards.PROTECTED:
-            guard = self.judge.ledger_guard(folder.path)
-            if guard != folder.guard:
-                folder.guard = guard
-                for name in list(folder.children):
-                    self.unlink(folder, name)
-                    self.stale.add((folder.id, name))
+        if folder.path in facts.repositories and not known:
+            repository = Repository(self.lower, folder.path, self.hidden, folder.repository)
+            for node in self._known_below(folder):
+                node.repository, node.content_checked = repository, False
+                self.access.assign_level(node)
+        if folder.path in facts.ledgers:
+            self.access.assign_level(folder)
+            for name in list(folder.children) if folder.guard != guard else ():
+                self.unlink(folder, name)
+                self.stale.add((folder.id, name))
+
+    def watch(self, node: Node, fd: int) -> None:
+        folder = node if isinstance(node, Directory) else node.parent
+        if not self._watcher.watch(node.id, fd) and folder:
+            self.unwatched.add(folder)
 
     def has(self, folder: Directory, name: str) -> bool:
-        if name in folder.own_names or name in self._pinned.get(folder.path, ()):
+        if name in folder.upper_names or name in self._pinned.get(folder.path, ()):
             return True
-        return name in folder.host_names and join(folder.path, name) not in self.storage.marks.deleted
+        return name in folder.lower_names and join(folder.path, name) not in self.upper.log.whiteouts
 
     def names(self, folder: Directory) -> list[str]:
-        """Hidden ones included."""
+        """Returns the names in a folder, hidden ones included."""
         if not folder.loaded:
             self.load(folder)
-        candidates = folder.own_names.union(folder.host_names, self._pinned.get(folder.path, ()))
+        candidates = folder.upper_names.union(folder.lower_names, self._pinned.get(folder.path, ()))
         return [name for name in candidates if self.has(folder, name)]
 
-    def child(self, folder: Directory, name: str, host: Folder | None = None) -> Node | None:
-        """The node of that name, hidden or not. `host` is the source's folder, if the caller has it open."""
+    def child(self, folder: Directory, name: str, lower: Folder | None = None) -> Node | None:
+        """Returns the node of that name, hidden or not. `lower` is the host's folder, if already open."""
         if not folder.loaded:
             self.load(folder)
         if (known := folder.children.get(name)) or not self.has(folder, name):
             return known
         self.wait_if_paused()
-        path, own = join(folder.path, name), name in folder.own_names
+        path, in_upper = join(folder.path, name), name in folder.upper_names
         status = None
-        with contextlib.suppress(*_UNLISTABLE):
-            if own:
-                status = os.lstat(path, dir_fd=self.storage.files.fd)
+        with contextlib.suppress(*UNREACHABLE):
+            if in_upper:
+                status = os.lstat(path, dir_fd=self.upper.fd)
             else:
-                status = host.stat(name) if host else self.source.stat(path)
-        pinned = name in self._pinned.get(folder.path, ())
-        if pinned and not (status and stat.S_ISDIR(status.st_mode)):
-            status, own = self.source.stat(""), False
+                status = lower.stat(name) if lower else self.lower.stat(path)
+        if path in self.access.facts.pinned and not (status and stat.S_ISDIR(status.st_mode)):
+            status, in_upper = self.lower.stat(""), False
         if status is None:
             return None
-        if own and status.st_nlink > 1 and (twin := self.linked.get(status.st_ino)):
-            twin.other_links += ((folder, name),)
-            folder.children[name] = twin
-            return twin
-        return self.add(folder, name, status, own=own, pinned=pinned)
+        if in_upper and status.st_nlink > 1 and (linked := self.hard_links.get(status.st_ino)):
+            linked.other_links += ((folder, name),)
+            folder.children[name] = linked
+            return linked
+        return self.add(folder, name, status, in_upper)
 
-    def add(
-        self, folder: Directory, name: str, status: os.stat_result, *, own: bool, pinned: bool = False
-    ) -> Node:
-        kind = stat.S_IFMT(status.st_mode)
-        node = (Directory if kind == stat.S_IFDIR else Node)(
-            self, folder, name, join(folder.path, name), kind, own
-        )
+    def add(self, folder: Directory, name: str, status: os.stat_result, in_upper: bool) -> Node:
+        kind, path = stat.S_IFMT(status.st_mode), join(folder.path, name)
+        node = (Directory if kind == stat.S_IFDIR else Node)(folder, name, path, kind, in_upper)
+        node.repository = folder.repository
         if isinstance(node, Directory):
-            node.pinned = pinned
-        elif own and status.st_nlink > 1:
-            self.linked[status.st_ino] = node
-        self.judge.place(node)
-        self.table.register(node, status.st_ino)
-        node.describe(status)
+            node.pinned = path in self.access.facts.pinned
+        elif in_upper and status.st_nlink > 1:
+            self.hard_links[status.st_ino] = node
+        self.access.assign_level(node)
+        self._table.register(self, node, status.st_ino)
+        node.set_status(status)
         folder.children[name] = node
         return node
 
-    def forget_links(self, node: Node) -> None:
-        if self.linked.get(node.disk_inode) is node:
-            del self.linked[node.disk_inode]
-
     def entries(self, folder: Directory) -> list[tuple[str, Node]]:
-        """Hidden ones included."""
+        """Returns a folder's nodes by name, hidden ones included."""
         names = self.names(folder)
         known = len(folder.children)
         with contextlib.ExitStack() as stack:
-            host = None
-            if folder.host_names and len(names) > known:
-                with contextlib.suppress(*_UNLISTABLE):
-                    host = stack.enter_context(self.source.enter(folder.path))
+            lower = None
+            if folder.lower_names and len(names) > known:
+                with contextlib.suppress(*UNREACHABLE):
+                    lower = stack.enter_context(self.lower.enter(folder.path))
             for name in names:
-                self.child(folder, name, host)
+                self.child(folder, name, lower)
                 if len(folder.children) - known > _NODES_AT_A_TIME:
-                    raise Slow(lambda: time.sleep(0.002))  # lets other sandboxes have a turn
+                    raise WouldBlock(lambda: time.sleep(0.002))  # lets other sandboxes have a turn
         return sorted((name, folder.children[name]) for name in names if name in folder.children)
 
-    def listing(self, folder: Directory) -> list[tuple[bytes, str, Node]]:
+    def listing(self, folder: Directory) -> Listing:
         if folder.listing is None:
             shown = [(".", folder), ("..", folder.parent or folder), *self.entries(folder)]
-            folder.listing = [(os.fsencode(name), name, node) for name, node in shown if node.visible]
+            folder.listing = [(os.fsencode(name), name, node) for name, node in shown if node.level]
         return folder.listing
 
-    def known_below(self, top: Node) -> Iterator[Node]:
-        """`top` and the nodes that exist below it so far, each folder before its content."""
+    def copy_up(self, node: Node, *, content: bool = True) -> None:
+        if not node.in_upper:
+            self.upper.copy_up(node, content=content)
+            self.close_file(node)
+
+    def keep_open(self, node: Node, fd: int, *, writable: bool = False) -> None:
+        """Gives a node its descriptor, closing the tree's oldest if there are too many."""
+        self.close_file(node)
+        if len(self._open_files) >= _MAX_OPEN_FILES:
+            oldest = next(iter(self._open_files))
+            del self._open_files[oldest]
+            if oldest.parent:
+                self.close_file(oldest)
+        node.fd, node.fd_writable, self._open_files[node] = fd, writable, None
+
+    def close_file(self, node: Node) -> None:
+        if node.fd >= 0:
+            os.close(node.fd)
+            self._open_files.pop(node, None)
+            node.fd, node.fd_writable = -1, False
+
+    def forget_hard_link(self, node: Node) -> None:
+        if self.hard_links.get(node.disk_inode) is node:
+            del self.hard_links[node.disk_inode]
+
+    def unlink(self, folder: Directory, name: str) -> None:
+        """Removes a name. A node that loses its last name lives on only while it is open."""
+        folder.listing = None
+        waiting = [(folder, name)]
+        while waiting:
+            folder, name = waiting.pop()
+            node = folder.children.pop(name)
+            if node.other_links:
+                links = ((node.parent, node.name), *node.other_links)
+                (node.parent, node.name), *others = (link for link in links if link != (folder, name))
+                assert node.parent
+                node.other_links = tuple(others)  # type: ignore[arg-type]
+                node.path, node.attributes = join(node.parent.path, node.name), None
+                continue
+            node.parent = None
+            if isinstance(node, Directory):
+                waiting += ((node, inner) for inner in node.children)
+                self.access.facts.ledgers.discard(node.path)
+            self.forget_hard_link(node)
+            if node.opens:
+                self._unlinked.add(node)
+            else:
+                self.discard(node)
+
+    def discard(self, node: Node) -> None:
+        self.close_file(node)
+        self._unwatch(node)
+        self._unlinked.discard(node)
+        self._table.pop(node.id, None)
+
+    def close(self) -> None:
+        for node in [*self._known_below(self.root), *self._unlinked]:
+            self.discard(node)
+            if isinstance(node, Directory):
+                # Without reference cycles, the memory is freed at once.
+                node.children, node.listing, node.cached_listing = {}, None, None
+        self.resume()
+
+    def _unwatch(self, node: Node) -> None:
+        self.unwatched.discard(node)
+        self._watcher.unwatch(node.id)
+
+    def _known_below(self, top: Node) -> Iterator[Node]:
+        """Yields `top` and the nodes made so far below it, each folder before its content."""
         waiting = [top]
         while waiting:
             yield (node := waiting.pop())
             if isinstance(node, Directory):
                 waiting += node.children.values()
 
-    def unlink(self, folder: Directory, name: str) -> None:
-        """Takes a name from the tree. A node that loses its last one lives on only while it is open."""
-        folder.listing = None
-        waiting = [(folder, name)]
-        while waiting:
-            folder, name = waiting.pop()
-            node = folder.children.pop(name)
-            links = [link for link in ((node.parent, node.name), *node.other_links) if link != (folder, name)]
-            if node.other_links:
-                (node.parent, node.name), node.other_links = links[0], tuple(links[1:])  # type: ignore[arg-type]
-                assert node.parent
-                node.path, node.attributes = join(node.parent.path, node.name), None
-                continue
-            node.parent = None
-            self.watcher.unwatch(node)
-            if isinstance(node, Directory):
-                waiting += ((node, inner) for inner in node.children)
-            self.forget_links(node)
-            if node.opens:
-                self.nameless.add(node)
-            else:
-                self.discard(node)
-
-    def discard(self, node: Node) -> None:
-        node.close_file()
-        self.nameless.discard(node)
-        self.table.pop(node.id, None)
-
-    def close(self) -> None:
-        for node in [*self.known_below(self.root), *self.nameless]:
-            self.watcher.unwatch(node)
-            self.discard(node)
-            if isinstance(node, Directory):
-                # Without cycles, the memory comes back at once.
-                node.children, node.listing, node.cached_listing = {}, None, None
-        if self.paused:
-            self.paused.set()
-        self.paused = None
-
     def _root_status(self) -> os.stat_result:
-        """The source's own, but for the time of the last change to its names."""
-        host, own = self.source.stat(""), self.storage.files.stat("")
-        changed = self.root.own_names or self.storage.marks.deleted
-        newest = own if changed and own.st_mtime_ns > host.st_mtime_ns else host
+        """Returns the lower root's status, with the times of the layer whose names changed last."""
+        lower, upper = self.lower.stat(""), self.upper.files.stat("")
+        changed = self.root.upper_names or self.upper.log.whiteouts
+        newest = upper if changed and upper.st_mtime_ns > lower.st_mtime_ns else lower
         times = {name: getattr(newest, name) for name in ("st_atime_ns", "st_mtime_ns", "st_ctime_ns")}
-        return os.stat_result(tuple(host), {**times, "st_blocks": host.st_blocks})
+        return os.stat_result(tuple(lower), {**times, "st_blocks": lower.st_blocks})

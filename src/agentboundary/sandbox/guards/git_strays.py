@@ -1,4 +1,4 @@
-"""Finds concealed content among blobs that nothing names, as `git add` and `git reset` leave behind."""
+"""Finds hidden content among unreferenced blobs, as `git add` and `git reset` leave behind."""
 
 import contextlib
 import hashlib
@@ -6,23 +6,21 @@ import os
 from collections import Counter, defaultdict
 
 from agentboundary._io.folder import Folder
-from agentboundary.sandbox.filesystem.daemon.concealed import Concealed
-from agentboundary.sandbox.filesystem.daemon.git_objects import read_blobs
+from agentboundary.sandbox.guards.git_objects import read_blobs
+from agentboundary.sandbox.guards.hidden_files import HiddenFiles
 
-MAX_COMPARED_BYTES = 64 * 1024
+_MAX_BYTES = 64 * 1024
 _SHORTEST_LINE = 6  # shorter ones are brackets and keywords, which any two files share
 
 _Files = list[tuple[str, os.stat_result]]
 
 
-def files_among(blobs: dict[str, int], repository: Folder, concealed: Concealed) -> set[str]:
-    """The concealed files that one of these blobs is a copy or an earlier version of."""
-    if not any(blobs.values()) or not concealed.judge.restricts:
+def files_among(blobs: dict[str, int], repository: Folder, hidden: HiddenFiles) -> set[str]:
+    """Returns the hidden files that one of these blobs is a copy or an earlier version of."""
+    if not any(blobs.values()) or not hidden.possible:
         return set()
-    files = concealed.files()
-    return _copied(blobs, files, concealed.source) or _edited_since(
-        blobs, repository, files, concealed.source
-    )
+    files = hidden.files()
+    return _copied(blobs, files, hidden.root) or _edited_since(blobs, repository, files, hidden.root)
 
 
 def _copied(blobs: dict[str, int], files: _Files, source: Folder) -> set[str]:
@@ -40,9 +38,9 @@ def _copied(blobs: dict[str, int], files: _Files, source: Folder) -> set[str]:
 
 
 def _edited_since(blobs: dict[str, int], repository: Folder, files: _Files, source: Folder) -> set[str]:
-    """A blob is taken for a version of the file that still has half of its lines, or more."""
-    names = [name for name, size in blobs.items() if 0 < size <= MAX_COMPARED_BYTES]
-    small = [path for path, status in files if status.st_size <= MAX_COMPARED_BYTES]
+    """Returns the files that contain at least half of the lines of some blob."""
+    names = [name for name, size in blobs.items() if 0 < size <= _MAX_BYTES]
+    small = [path for path, status in files if status.st_size <= _MAX_BYTES]
     line_counts: list[int] = []
     holders: defaultdict[int, list[int]] = defaultdict(list)
     for number, content in enumerate(read_blobs(repository, names if small else [])):
@@ -53,7 +51,7 @@ def _edited_since(blobs: dict[str, int], repository: Folder, files: _Files, sour
     for path in small if holders else ():
         # A file that this user cannot read is not one that they added.
         with contextlib.suppress(FileNotFoundError, PermissionError), source.reader(path) as file:
-            lines = _lines(file.read(MAX_COMPARED_BYTES))
+            lines = _lines(file.read(_MAX_BYTES))
             shared = Counter(number for line in lines for number in holders.get(line, ()))
             if any(2 * count >= line_counts[number] for number, count in shared.items()):
                 found.add(path)

@@ -1,4 +1,4 @@
-"""The stored layer of changed files, as it is read and pruned while no command writes to it."""
+"""Reads and prunes a stored upper layer, while no command writes to it."""
 
 import contextlib
 import os
@@ -6,22 +6,14 @@ import stat
 from collections.abc import Iterable
 from typing import Self
 
-from agentboundary._io.folder import (
-    MISSING,
-    FileState,
-    Folder,
-    ancestors,
-    is_directory,
-    same,
-    set_mode,
-)
-from agentboundary.sandbox.changes.marks import LAYER, Marks
+from agentboundary._io.folder import MISSING, FileState, Folder, ancestors, is_directory, same, set_mode
+from agentboundary.sandbox.changes.layer_log import UPPER, LayerLog
 
 
-class Layer:
+class UpperLayer:
     def __init__(self, home: Folder) -> None:
-        self.marks = Marks(home)
-        self.files = Folder(home.open(LAYER, os.O_DIRECTORY))
+        self.log = LayerLog(home)
+        self.files = home.open_folder(UPPER)
         self.entries: dict[str, os.stat_result] = {}
         self._true_modes: dict[str, int] = {}
 
@@ -46,7 +38,7 @@ class Layer:
                     set_mode(self.files, path, mode)
 
     def paths(self) -> set[str]:
-        return self.entries.keys() | self.marks.deleted
+        return self.entries.keys() | self.log.whiteouts
 
     def state(self, path: str) -> FileState | None:
         status = self.entries.get(path)
@@ -59,17 +51,19 @@ class Layer:
             return None
 
     def drop(self, paths: Iterable[str], source: Folder) -> None:
-        """Lets the source show through at these paths."""
+        """Removes these paths' files and whiteouts, so that the source shows through."""
         dropped = set(paths)
-        dropped |= {above for path in dropped for above in ancestors(path) if self._only_holds_others(above)}
+        dropped |= {
+            above for path in dropped for above in ancestors(path) if self._is_unchanged_folder(above)
+        }
         kept = self.paths() - dropped
         needed = {above for path in kept for above in ancestors(path)}
-        # Deletion marks go first: one that outlived its file in a crash would delete the source's.
-        if dropped & self.marks.deleted:
-            self.marks.deleted -= dropped
-            self.marks.save()
+        # Whiteouts go first: one that outlived its file in a crash would delete the source's.
+        if dropped & self.log.whiteouts:
+            self.log.whiteouts -= dropped
+            self.log.save()
         for path in sorted(dropped, reverse=True):
-            self.marks.forget(path)
+            self.log.forget(path)
             if path not in self.entries:
                 continue
             if not stat.S_ISDIR(self.entries[path].st_mode):
@@ -77,11 +71,11 @@ class Layer:
             elif path not in needed:
                 os.rmdir(path, dir_fd=self.files.fd)
             elif (theirs := source.state(path, digest=False)) and is_directory(theirs):
-                self.marks.base[path] = theirs
+                self.log.base[path] = theirs
                 set_mode(self.files, path, theirs.mode | stat.S_IRWXU)
                 self._true_modes[path] = theirs.mode
-        self.marks.save()
+        self.log.save()
 
-    def _only_holds_others(self, path: str) -> bool:
-        base, status = self.marks.base.get(path), self.entries.get(path)
+    def _is_unchanged_folder(self, path: str) -> bool:
+        base, status = self.log.base.get(path), self.entries.get(path)
         return is_directory(base) and status is not None and same(base, FileState.of(status))

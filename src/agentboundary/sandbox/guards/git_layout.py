@@ -1,4 +1,4 @@
-"""Where a workspace's repository keeps things that lie outside its .git folder."""
+"""Finds the parts of a workspace's repository that lie outside its .git folder."""
 
 import contextlib
 import os
@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from agentboundary.locations import config_directory
-from agentboundary.sandbox.changes.git_paths import controls_git
+from agentboundary.sandbox.guards.decision import controls_git
 
 _SETTING = re.compile(
     r'^[ \t]*(hookspath|path)[ \t]*=[ \t]*"?([^"#;\n]*[^"#;\s])', re.IGNORECASE | re.MULTILINE
@@ -20,7 +20,7 @@ class LinkedFolder(NamedTuple):
 
 
 def linked_git_folder(source: Path) -> LinkedFolder | None:
-    """The main repository's git folder, if the workspace is one of its linked worktrees."""
+    """Returns the main repository's git folder, if the workspace is one of its linked worktrees."""
     named = _read(source / ".git").removeprefix("gitdir: ")
     if not named:
         return None
@@ -35,7 +35,7 @@ def linked_git_folder(source: Path) -> LinkedFolder | None:
 
 
 def files_git_runs(source: Path) -> list[str]:
-    """Hooks and included settings that are kept among the project's own files."""
+    """Returns the hooks and included settings that lie among the project's own files."""
     linked = linked_git_folder(source)
     git_folder = linked.on_host if linked else source / ".git"
     configs, found = [git_folder / "config", git_folder / "config.worktree"], [git_folder / "hooks"]

@@ -1,4 +1,4 @@
-"""Asks git which paths a repository has ever held, in commits that nothing refers to as well."""
+"""Asks git which paths a repository has ever held, unreachable commits included."""
 
 import contextlib
 import hashlib
@@ -21,6 +21,7 @@ _BLOBS_AT_ONCE = 1000
 _SUBMODULE = b"160000"
 # The repository's own settings must not make git run or fetch anything.
 _GIT = ("git", "--no-replace-objects", "-c", "core.fsmonitor=false")
+_DIFF_TREE = "diff-tree --stdin -r -c --root --raw --no-abbrev --no-renames --no-commit-id -z"
 _CHANGED_FILE = re.compile(rb":+((?:[0-7]{6} )+)((?:[0-9a-f]{40,64} )+)[A-Z]+\0([^\0]*)\0")
 _INDEXED_FILE = re.compile(rb"([0-7]{6}) ([0-9a-f]+) \d\t([^\0]*)\0")
 
@@ -32,7 +33,7 @@ class CannotInspect(Exception):
 class Contents(NamedTuple):
     history: set[str]
     staged: set[str]
-    nameless: dict[str, int]  # blobs that no commit or index names, with their sizes
+    strays: dict[str, int]  # blobs that no commit or index names, with their sizes
 
 
 def inspect(folder: Folder, cache: str, *, history: bool) -> Contents:
@@ -41,16 +42,16 @@ def inspect(folder: Folder, cache: str, *, history: bool) -> Contents:
             raise CannotInspect(f"its {pointer} file leads to another repository")
     if link := next((path for path in _files_git_reads(folder) if _is_link(folder, path)), None):
         raise CannotInspect(f"its {link} is a link, which could lead out of the workspace")
-    committed, nameless = _read_objects(folder, cache) if history else (set(), {})
+    committed, strays = _read_objects(folder, cache) if history else (set(), {})
     index = set()
     for file in ("index", *(f"worktrees/{name}/index" for name in _names(folder, "worktrees"))):
         for mode, blob, path in _INDEXED_FILE.findall(_git(folder, "ls-files", "-sz", index=file)):
             if mode != _SUBMODULE:
                 index.add(os.fsdecode(path))
-                nameless.pop(blob.decode(), None)
+                strays.pop(blob.decode(), None)
     if any({"", ".", ".."} & set(path.split("/")) for path in committed | index):
         raise CannotInspect("it holds a path that git itself would not write")
-    return Contents(committed, index, nameless)
+    return Contents(committed, index, strays)
 
 
 def read_blobs(folder: Folder, names: list[str]) -> Iterator[bytes]:
@@ -63,39 +64,28 @@ def read_blobs(folder: Folder, names: list[str]) -> Iterator[bytes]:
 
 
 def _read_objects(folder: Folder, cache: str) -> tuple[set[str], dict[str, int]]:
-    """Packs never change, so a slow answer is kept, and only loose objects are read the next time."""
+    """Returns the paths in all commits, and the stray blobs. What the packs hold is cached."""
     started = time.monotonic()
     packs = sorted(name for name in _names(folder, "objects/pack") if name.endswith(".pack"))
     place = os.readlink(f"/proc/self/fd/{folder.fd}")
     cached = Path(cache, hashlib.sha256(os.fsencode(place)).hexdigest()[:32])
     known = _recall(cached, packs)
     if known:
-        history, nameless = known
+        history, strays = known
         objects = _git(folder, "cat-file", "--batch-check", given=_loose_objects(folder))
     else:
-        history, nameless = set(), {}
+        history, strays = set(), {}
         objects = _git(folder, "cat-file", "--batch-check", "--batch-all-objects", "--unordered")
-    nameless |= {name.decode(): int(size) for name, size in re.findall(rb"(\w+) blob (\d+)", objects)}
+    strays |= {name.decode(): int(size) for name, size in re.findall(rb"(\w+) blob (\d+)", objects)}
     commits = b"\n".join([*re.findall(rb"(\w+) commit ", objects), b""])
-    options = (
-        "--stdin",
-        "-r",
-        "-c",
-        "--root",
-        "--raw",
-        "--no-abbrev",
-        "--no-renames",
-        "--no-commit-id",
-        "-z",
-    )
-    for modes, blobs, path in _CHANGED_FILE.findall(_git(folder, "diff-tree", *options, given=commits)):
+    for modes, blobs, path in _CHANGED_FILE.findall(_git(folder, *_DIFF_TREE.split(), given=commits)):
         if set(modes.split()) - {_SUBMODULE, b"000000"}:
             history.add(os.fsdecode(path))
         for blob in blobs.decode().split():
-            nameless.pop(blob, None)
+            strays.pop(blob, None)
     if not known and packs and time.monotonic() - started > _WORTH_CACHING_SECONDS:
-        _remember(cached, {"packs": packs, "history": list(history), "nameless": nameless})
-    return history, nameless
+        _remember(cached, {"packs": packs, "history": list(history), "nameless": strays})
+    return history, strays
 
 
 def _git(folder: Folder, *arguments: str, given: bytes = b"", index: str = "index") -> bytes:

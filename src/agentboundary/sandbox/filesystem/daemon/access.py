@@ -1,0 +1,120 @@
+"""Checks each operation with `guard_path`, and counts the denials."""
+
+import errno
+import os
+import stat
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any
+
+from agentboundary._io.folder import Folder, join
+from agentboundary.policy.paths import READ, WRITE, Position, decide_path_action, path_arguments
+from agentboundary.sandbox.filesystem.daemon.nodes import Directory, Node
+from agentboundary.sandbox.guards.decision import FIXED_PATH, NO_FACTS, PathFacts, WorkspaceFacts, guard_path
+from agentboundary.sandbox.guards.facts import check_path
+
+_MAX_DISTINCT_DENIALS = 200
+
+
+def failure(number: int) -> OSError:
+    return OSError(number, os.strerror(number))
+
+
+class EventQueue:
+    """The denials and notices that the caller has not yet collected."""
+
+    def __init__(self) -> None:
+        self._denials: Counter[tuple[str, str, bool, str | None]] = Counter()
+        self._dropped = 0
+        self._notices: list[str] = []
+        self._seen: set[str] = set()
+
+    def deny(self, key: tuple[str, str, bool, str | None]) -> None:
+        if key in self._denials or len(self._denials) < _MAX_DISTINCT_DENIALS:
+            self._denials[key] += 1
+        else:
+            self._dropped += 1
+
+    def notice(self, text: str) -> None:
+        if text not in self._seen:
+            self._seen.add(text)
+            self._notices.append(text)
+
+    def collect(self) -> dict[str, Any]:
+        denials = [(*key, count) for key, count in self._denials.items()]
+        collected = {"denials": denials, "dropped": self._dropped, "notices": self._notices}
+        self._denials, self._dropped, self._notices = Counter(), 0, []
+        return collected
+
+
+class AccessChecker:
+    """Checks access in one tree. `prefix` is the path of the tree's root in the workspace."""
+
+    def __init__(self, facts: WorkspaceFacts, lower: Folder, events: EventQueue, prefix: str) -> None:
+        self.facts, self._lower, self._events, self._prefix = facts, lower, events, prefix
+
+    def assign_level(self, node: Node) -> None:
+        """Caches the level and guard of a node that is new or has moved."""
+        is_directory = node.kind == stat.S_IFDIR
+        if node.parent:
+            node.position = node.parent.position.step(node.name, is_directory)
+        else:
+            node.position = self.facts.rules.locate(self._prefix, True)
+        node.level, node.guard, _ = guard_path(self.facts, node.path, is_directory, node.position)
+
+    def may_write(self, node: Node) -> bool:
+        """Whether a file can be changed, or a file with an ordinary name be created in a folder."""
+        path, position = node.path, node.position
+        if isinstance(node, Directory):
+            path, position = join(path, "\0"), position.step("\0", False)
+        return check_path(self.facts, self._lower, path, False, position).level == WRITE
+
+    def require(self, node: Node, capability: str, facts: PathFacts = NO_FACTS) -> None:
+        needed = WRITE if capability in ("fs.write", "fs.delete") else READ
+        if node.level < needed or facts is not NO_FACTS:
+            is_directory = isinstance(node, Directory)
+            level, guard, _ = check_path(
+                self.facts, self._lower, node.path, is_directory, node.position, facts
+            )
+            if level < needed:
+                raise self.deny(capability, node.path, is_directory, guard)
+
+    def is_withheld(self, node: Node, ctime: int = 0) -> bool:
+        if notice := node.repository and node.repository.why_withheld(ctime):
+            self._events.notice(notice)
+        return bool(notice)
+
+    def require_repository(self, node: Node, capability: str, ctime: int = 0) -> None:
+        if node.repository and self.is_withheld(node, ctime):
+            self.require(node, capability, PathFacts(withheld=node.repository.path))
+
+    def require_new(self, parent: Directory, name: str, is_directory: bool) -> None:
+        path, position = join(parent.path, name), parent.position.step(name, is_directory)
+        _, guard, creatable = check_path(self.facts, self._lower, path, is_directory, position)
+        if not creatable:
+            raise self.deny("fs.write", path, is_directory, guard)
+
+    def require_move(self, nodes: Iterable[Node], parent: Directory, name: str) -> None:
+        """Requires write access at both ends for each node. A folder comes before its content."""
+        moved: dict[Node | None, tuple[str, Position]] = {}
+        for node in nodes:
+            self.require(node, "fs.delete")
+            is_directory = isinstance(node, Directory)
+            above, outer = moved.get(node.parent) or (parent.path, parent.position)
+            new_name = node.name if moved else name
+            path, position = moved[node] = join(above, new_name), outer.step(new_name, is_directory)
+            level, guard, _ = check_path(self.facts, self._lower, path, is_directory, position)
+            if level < WRITE:
+                raise self.deny("fs.write", path, is_directory, guard)
+
+    def deny(
+        self, capability: str, path: str, is_directory: bool, guard: str | None, number: int = errno.EACCES
+    ) -> OSError:
+        """Counts a denial, and returns the error to raise."""
+        path = join(self._prefix, path).rstrip("/")
+        # The verifier asks the rules again, so a denial that does not come from them must name a guard.
+        by_rule = (
+            decide_path_action(self.facts.rules, capability, path_arguments(path, is_directory)) == "deny"
+        )
+        self._events.deny((capability, path, is_directory, None if by_rule else guard or FIXED_PATH))
+        return failure(number)
