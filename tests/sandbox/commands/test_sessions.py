@@ -125,3 +125,9 @@ def test_a_timeout_before_the_command_has_begun_still_stops_all_of_it(session):
         with pytest.raises(CommandTimeoutError):
             session.exec("sleep 60; touch /tmp/never", timeout=timeout)
     assert session.exec("f; ls /tmp/never").stdout == "kept\n"
+
+
+def test_a_shell_whose_sandbox_process_dies_at_its_start(sandbox):
+    sandbox.run(r"printf '#!/bin/sh\nkill -9 $PPID\n' > /tmp/shell; chmod +x /tmp/shell", raise_on_error=True)
+    with pytest.raises(SessionError, match="did not start"):
+        sandbox.session("/tmp/shell")

@@ -103,7 +103,7 @@ def test_version_2_on_a_model_of_a_systemd_user_session(tmp_path):
     groups = ControlGroups("x", limits, usable_parents(tmp_path / "proc"))
     groups.create()
     (group,) = top.glob("app.slice/agentboundary-*-x")
-    assert groups.entrances() == [str(group / "cgroup.procs")]
+    assert groups.join_files() == [str(group / "cgroup.procs")]
     assert {file.name: file.read_text() for file in group.iterdir()} == {
         "memory.max": str(2**30),
         "pids.max": "100",

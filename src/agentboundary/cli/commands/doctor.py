@@ -1,9 +1,12 @@
-from __future__ import annotations
+"""The `doctor` command. It imports the sandbox late, to keep `--help` fast."""
 
 import sys
 from collections.abc import Iterator
 
 import click
+
+from agentboundary.errors import AgentBoundaryError
+from agentboundary.text import printable
 
 _Row = tuple[str, str, str]  # status, subject, detail
 
@@ -13,8 +16,6 @@ _Row = tuple[str, str, str]  # status, subject, detail
 def command(as_json: bool) -> None:
     """Check that this machine can run the sandbox, and say how to fix it if not."""
     import json
-
-    from agentboundary.text import printable
 
     rows = list(_examine())
     ready = all(status != "problem" for status, _, _ in rows)
@@ -41,14 +42,14 @@ def _examine() -> Iterator[_Row]:
         return
 
     from agentboundary.sandbox.runtimes.cgroups import HOW_TO_DELEGATE, usable_parents
-    from agentboundary.sandbox.runtimes.probe import all_checks
+    from agentboundary.sandbox.runtimes.probe import bwrap_problems
 
-    checks = list(all_checks())
-    for subject, problem in checks:
-        yield "problem" if problem else "ok", subject, problem or ""
-    if not any(check.problem for check in checks):
-        problem = _trial()
-        yield "problem" if problem else "ok", "trial run", problem or "a hidden file stayed hidden"
+    problems = bwrap_problems()
+    if not any(problems.values()):
+        problems["trial run"] = _trial()
+    for subject, problem in problems.items():
+        detail = "a hidden file stayed hidden" if subject == "trial run" else ""
+        yield "problem" if problem else "ok", subject, problem or detail
     parents = usable_parents()
     for controller in ("memory", "pids", "cpu"):
         if parent := parents.get(controller):
@@ -61,7 +62,6 @@ def _trial() -> str | None:
     import tempfile
     from pathlib import Path
 
-    from agentboundary.errors import AgentBoundaryError
     from agentboundary.sandbox import Sandbox
 
     with tempfile.TemporaryDirectory() as folder:

@@ -1,1 +1,3 @@
-"""Running a command: alone, in a shell session, as a stream or on a terminal."""
+"""Private. Runs commands: alone, in a shell session, as a stream or on a terminal."""
+
+__all__: list[str] = []

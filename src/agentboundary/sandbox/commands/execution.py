@@ -1,4 +1,4 @@
-"""The life of one command, whatever runs it: intent, output, time limit, receipt."""
+"""Runs one command, with its timeout, its output and its receipt."""
 
 import os
 import select
@@ -26,7 +26,7 @@ class Supervisor(Protocol):
     output_bytes: int
 
     def admit(self, execution: "Execution") -> Callable[[str | None, int | None], None]:
-        """Records the intent. The result is called once, with the error code and the exit code."""
+        """Records the intent. Returns a callback for the error code and the exit code."""
 
     def check_in(self) -> None:
         """Records the denials so far."""
@@ -42,7 +42,7 @@ class Request:
 
 
 class Execution:
-    """Run it once, through `result` or `run`. Any thread may cancel it."""
+    """A command that runs once, by `result` or `run`. Any thread may cancel it."""
 
     def __init__(self, supervisor: Supervisor, request: Request) -> None:
         self.request = request
@@ -61,7 +61,7 @@ class Execution:
                 os.eventfd_write(self._wakeup, 1)
 
     def result(self) -> ExecResult:
-        kept = {stream: _Kept(self._supervisor.output_bytes) for stream in ("stdout", "stderr")}
+        kept = {stream: _HeadAndTail(self._supervisor.output_bytes) for stream in ("stdout", "stderr")}
 
         def outcome(exit_code: int) -> ExecResult:
             out, err = kept["stdout"].value(), kept["stderr"].value()
@@ -78,7 +78,7 @@ class Execution:
 
     def run(self, sink: Sink, on_start: Callable[[], None] = lambda: None) -> int:
         with self.request.turn or threading.Lock():
-            conclude = self._supervisor.admit(self)
+            finish = self._supervisor.admit(self)
             exit_code = None
             try:
                 exit_code = self._run_job(sink, on_start)
@@ -87,7 +87,7 @@ class Execution:
                 self.cancelled |= not isinstance(error, Exception)
                 raise
             finally:
-                conclude(self._error_code(exit_code), exit_code)
+                finish(self._error_code(exit_code), exit_code)
 
     def _error_code(self, exit_code: int | None) -> str | None:
         if self._timed_out:
@@ -224,14 +224,13 @@ class ExecStream:
             self._changed.notify_all()
 
     def _add(self, chunk: Chunk) -> None:
-        execution = self._execution
         with self._changed:
             self._chunks.append(chunk)
             self._buffered += len(chunk)
             self._changed.notify_all()
-            # A reader that has gone away must not hold up the time limit or the sandbox's end.
+            # A stalled reader must not delay the timeout or a cancel.
             while self._buffered > _STREAM_BUFFER_BYTES:
-                if execution.cancelled or time.monotonic() >= execution.deadline:
+                if self._execution.cancelled or time.monotonic() >= self._execution.deadline:
                     break
                 self._changed.wait(0.1)
 
@@ -240,20 +239,19 @@ class _NotStartedError(SandboxError):
     pass
 
 
-class _Kept:
-    """The start and the end of a stream: errors tend to be at one or the other."""
+class _HeadAndTail:
+    """Keeps the start and the end of a stream, up to a limit."""
 
     def __init__(self, limit: int) -> None:
         self.truncated = False
         self._head, self._tail = bytearray(), bytearray()
-        self._head_size = limit // 2
-        self._tail_size = limit - self._head_size
+        self._limit = limit
 
     def add(self, data: bytes) -> None:
-        room = self._head_size - len(self._head)
+        room = self._limit // 2 - len(self._head)
         self._head += data[:room]
         self._tail += data[room:]
-        if (excess := len(self._tail) - self._tail_size) > 0:
+        if (excess := len(self._head) + len(self._tail) - self._limit) > 0:
             del self._tail[:excess]
             self.truncated = True
 

@@ -1,4 +1,4 @@
-"""A command while it runs: the descriptors to watch, and how to end it."""
+"""Running commands: their descriptors, and how to end them."""
 
 import os
 import select
@@ -9,7 +9,7 @@ from contextlib import ExitStack
 from typing import Literal, NamedTuple
 
 from agentboundary.sandbox.runtimes.base import Launch, Runtime
-from agentboundary.sandbox.runtimes.descriptors import MAX_PIPE_SIZE, READ_SIZE, pipe
+from agentboundary.sandbox.runtimes.descriptors import MAX_PIPE_SIZE, pipe, read_now
 from agentboundary.sandbox.types import Chunk
 
 Stream = Literal["stdout", "stderr"]
@@ -17,7 +17,7 @@ Sink = Callable[[Chunk], None]
 
 
 class Job(ABC):
-    """Subclasses put descriptors in `watched`, each with its poll events and what to do about them."""
+    """A running command. `watched` maps each descriptor to its poll events and handler."""
 
     output_may_block = False  # if so, a timer thread calls `is_running` and `abort` at the deadline
 
@@ -37,7 +37,7 @@ class Job(ABC):
 
     @abstractmethod
     def finish(self) -> int | None:
-        """Passes on the last output and frees everything. The exit code, or None if it never began."""
+        """Relays the last output and cleans up. Returns the exit code, or None if it never started."""
 
     def _watch_output(self, descriptor: int, stream: Stream) -> None:
         os.set_blocking(descriptor, False)
@@ -45,20 +45,14 @@ class Job(ABC):
         self.watched[descriptor] = (select.POLLIN, self._on_output)
 
     def _on_output(self, descriptor: int) -> int:
-        try:
-            data = os.read(descriptor, READ_SIZE)
-        except BlockingIOError:
-            return 0
-        except OSError:  # how a pseudo-terminal says that its other side has closed
-            data = b""
-        if data:
+        if data := read_now(descriptor):
             self._sink(Chunk(data, self._outputs[descriptor]))
-        else:
+        elif data is not None:
             self.watched.pop(descriptor, None)
-        return len(data)
+        return len(data or b"")
 
-    def _pass_on_the_rest(self) -> None:
-        """Takes what the pipes hold now. It does not wait for their end, which a background job may put off."""
+    def _drain_outputs(self) -> None:
+        """Relays what the pipes hold now, without waiting for a background job to close them."""
         for descriptor in self._outputs:
             room = MAX_PIPE_SIZE
             while room > 0 and descriptor in self.watched and (size := self._on_output(descriptor)):
@@ -78,15 +72,15 @@ class PipedJob(Job):
         super().__init__(sink)
         self._unsent = memoryview(stdin)
         with ExitStack() as theirs, ExitStack() as ours:
-            self._feed, launch = self._connect(command, ours, theirs)
+            self._input, launch = self._connect(command, ours, theirs)
             self.process = runtime.spawn(launch)
             self.resources = ours.pop_all()
-        os.set_blocking(self._feed, False)
-        self.watched[self.process.fileno()] = (select.POLLIN, self._on_end)
-        self._on_room(self._feed)
+        os.set_blocking(self._input, False)
+        self.watched[self.process.ended] = (select.POLLIN, self._on_end)
+        self._on_writable(self._input)
 
     def is_running(self) -> bool:
-        return not self.ended and self.process.is_running()
+        return self.process.is_running()
 
     def abort(self) -> None:
         self.process.kill()
@@ -94,14 +88,14 @@ class PipedJob(Job):
     def finish(self) -> int | None:
         with self.resources:
             exit_code = self.process.wait()
-            self._pass_on_the_rest()
+            self._drain_outputs()
             return exit_code
 
     def _connect(self, command: Command, ours: ExitStack, theirs: ExitStack) -> tuple[int, Launch]:
-        """Our end of the command's input, and the command with its own ends."""
-        stdin, feed = pipe(theirs, ours)
+        """Opens the streams. Returns our end of stdin, and the command to launch."""
+        stdin, writer = pipe(theirs, ours)
         outputs = self._output_pipe("stdout", ours, theirs), self._output_pipe("stderr", ours, theirs)
-        return feed, Launch(*command, stdin, *outputs)
+        return writer, Launch(*command, stdin, *outputs)
 
     def _output_pipe(self, stream: Stream, ours: ExitStack, theirs: ExitStack) -> int:
         reader, writer = pipe(ours, theirs)
@@ -111,21 +105,21 @@ class PipedJob(Job):
     def _on_end(self, _descriptor: int) -> None:
         self.ended = True
 
-    def _on_room(self, feed: int) -> None:
-        self.watched[feed] = (select.POLLOUT, self._on_room)
+    def _on_writable(self, writer: int) -> None:
+        self.watched[writer] = (select.POLLOUT, self._on_writable)
         try:
-            self._unsent = self._unsent[os.write(feed, self._unsent) :]
+            self._unsent = self._unsent[os.write(writer, self._unsent) :]
         except BlockingIOError:
             return
         except OSError:  # nobody reads it any more
-            del self.watched[feed]
+            del self.watched[writer]
             return
         if not self._unsent:
-            del self.watched[feed]
+            del self.watched[writer]
             self._on_all_sent()
 
     def _on_all_sent(self) -> None:
-        close_in_place(self._feed)
+        close_in_place(self._input)
 
 
 def start_timer(seconds: float, action: Callable[[], object]) -> threading.Timer:
@@ -136,7 +130,7 @@ def start_timer(seconds: float, action: Callable[[], object]) -> threading.Timer
 
 
 def close_in_place(descriptor: int) -> None:
-    """Closes the file but keeps the number taken, so that its owner can still close that."""
+    """Closes the file but keeps its number, for the owner to close."""
     nothing = os.open(os.devnull, os.O_RDWR)
     os.dup2(nothing, descriptor, inheritable=False)
     os.close(nothing)

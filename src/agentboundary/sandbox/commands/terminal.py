@@ -1,7 +1,7 @@
 """Connects a command to the caller's own input and output.
 
-The caller's descriptors never go in. Through /proc a command could reopen a redirected file for writing, and
-it could leave a terminal in any state. So pipes are relayed, and a terminal gets a second one behind it.
+The command never gets the caller's descriptors: through /proc it could reopen a redirected file for writing,
+or leave a terminal in any state. It gets pipes or a second terminal, and we relay.
 """
 
 import os
@@ -16,7 +16,7 @@ from types import FrameType
 
 from agentboundary.sandbox.commands.jobs import Command, PipedJob, close_in_place, start_timer
 from agentboundary.sandbox.runtimes.base import Launch, Runtime
-from agentboundary.sandbox.runtimes.descriptors import READ_SIZE, owned
+from agentboundary.sandbox.runtimes.descriptors import owned, read_now
 from agentboundary.sandbox.runtimes.processes import ProcessTable
 from agentboundary.sandbox.types import Chunk
 
@@ -60,9 +60,9 @@ class AttachedJob(PipedJob):
         ours.callback(_restore, modes)
         tty.setraw(0, termios.TCSANOW)
         self._watch_output(outer, "stdout")
-        feed = owned(ours, os.dup(outer))
+        writer = owned(ours, os.dup(outer))
         stderr = inner if os.isatty(2) else self._output_pipe("stderr", ours, theirs)
-        return feed, Launch(*command, inner, inner, stderr, terminal=True)
+        return writer, Launch(*command, inner, inner, stderr, terminal=True)
 
     def _on_all_sent(self) -> None:
         if _may_read_input():
@@ -71,16 +71,12 @@ class AttachedJob(PipedJob):
             super()._on_all_sent()
 
     def _on_input(self, descriptor: int) -> None:
-        try:
-            data = os.read(descriptor, READ_SIZE)
-        except BlockingIOError:
+        if (data := read_now(descriptor)) is None:
             return
-        except OSError:
-            data = b""
         del self.watched[descriptor]
         if data:
             self._unsent = memoryview(data)
-            self._on_room(self._feed)
+            self._on_writable(self._input)
         elif self._terminal:
             self._forward(signal.SIGHUP, None)
         else:
@@ -88,7 +84,7 @@ class AttachedJob(PipedJob):
 
     def _show(self, chunk: Chunk) -> None:
         target, rest = 1 if chunk.stream == "stdout" else 2, memoryview(chunk)
-        # In a process that began without that descriptor, its number now belongs to something else.
+        # If that stream was closed at start-up, its number now belongs to another file.
         while rest and (sys.__stdout__ if target == 1 else sys.__stderr__):
             try:
                 rest = rest[os.write(target, rest) :]
@@ -103,7 +99,7 @@ class AttachedJob(PipedJob):
     def _resize(self, _number: int, _frame: FrameType | None) -> None:
         if self._terminal:
             with suppress(termios.error):
-                termios.tcsetwinsize(self._feed, termios.tcgetwinsize(0))
+                termios.tcsetwinsize(self._input, termios.tcgetwinsize(0))
 
     def _forward(self, number: int, _frame: FrameType | None) -> None:
         if number != signal.SIGINT:
@@ -114,17 +110,17 @@ class AttachedJob(PipedJob):
     def _signal_all(self, number: int) -> None:
         try:
             with closing(ProcessTable(self.process.host_pid())) as table:
-                pids = table.pids() - {table.root}
+                pids = table.descendants(table.root)
                 for pid in pids:
                     table.send(pid, number)
         except OSError:
-            pids = set()
+            pids = []
         if not pids:  # it has not begun yet
             self.process.kill()
 
 
 def _may_read_input() -> bool:
-    """A job in the background would be stopped for reading its terminal."""
+    """Whether stdin may be read. A background job would be stopped for it."""
     try:
         return os.tcgetpgrp(0) == os.getpgrp()
     except OSError:
@@ -132,6 +128,6 @@ def _may_read_input() -> bool:
 
 
 def _restore(modes: list[int | list[int | bytes]]) -> None:
-    # Flushing drops the terminal's answers to any queries, which would reach the caller's shell as input.
+    # The flush keeps the terminal's replies to queries from reaching the caller's shell.
     with suppress(termios.error):
         termios.tcsetattr(0, termios.TCSAFLUSH, modes)

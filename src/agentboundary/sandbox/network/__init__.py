@@ -1,1 +1,3 @@
-"""The way out of a sandbox: an allow-list, and the proxy that enforces it."""
+"""Private. The allow-list of hosts, and the proxy that enforces it."""
+
+__all__: list[str] = []

@@ -1,4 +1,4 @@
-"""The allow-list, as policies: the proxy and a later verifier decide from the same text."""
+"""Turns the allow-list into policies, which both the proxy and a verifier evaluate."""
 
 import ipaddress
 import json
@@ -11,12 +11,12 @@ from agentboundary.receipt.hashes import sha256_hex
 from agentboundary.sandbox.errors import InvalidConfigurationError
 from agentboundary.text import printable
 
-CAPABILITY = "net.connect"
-MAX_HOSTS = 1000
+_CAPABILITY = "net.connect"
+_MAX_HOSTS = 1000
 
 _AUTHORITY = re.compile(r"(?:\[(?P<bracketed>[^\]]+)\]|(?P<plain>[^:]+))(?::(?P<port>[0-9]{1,5}))?")
 _NAME = re.compile(r"(?=.{1,253}\Z)([a-z0-9_-]{1,63}\.)*[a-z0-9_-]{1,63}")
-_REFUSED = {"name": "sandbox.network.refused", "version": "1", "rule": DENY, "capabilities": [CAPABILITY]}
+_REFUSED = {"name": "sandbox.network.refused", "version": "1", "rule": DENY, "capabilities": [_CAPABILITY]}
 # IPv6 ranges whose last 32 bits are an IPv4 address: mapped, compatible and NAT64.
 _CARRY_IPV4 = [ipaddress.IPv6Network(text) for text in ("::ffff:0:0/96", "::/96", "64:ff9b::/96")]
 # Older Pythons call the first one global. The second is a cloud platform's own service.
@@ -33,7 +33,7 @@ class Authority(NamedTuple):
 
 
 def parse_authority(text: str) -> Authority:
-    """HOST or HOST:PORT in its one spelling. Raises ValueError."""
+    """Parses and normalises HOST or HOST:PORT. Raises ValueError."""
     match = _AUTHORITY.fullmatch(f"[{text}]" if text.count(":") > 1 and "[" not in text else text)
     if not match or not 0 < int(match["port"] or 1) < 65536:
         raise ValueError(text)
@@ -79,16 +79,18 @@ def connection_arguments(target: Authority, addresses: Sequence[str] = ()) -> di
 class AllowList:
     def __init__(self, patterns: Iterable[str]) -> None:
         self.patterns = sorted(set(map(parse_pattern, patterns)), key=lambda p: ("*" in p.host, str(p)))
-        if len(self.patterns) > MAX_HOSTS:
-            raise InvalidConfigurationError(f"The allow-list is longer than the limit of {MAX_HOSTS:,} hosts")
+        if len(self.patterns) > _MAX_HOSTS:
+            raise InvalidConfigurationError(
+                f"The allow-list is longer than the limit of {_MAX_HOSTS:,} hosts"
+            )
         listed = [pattern for pattern in self.patterns if _is_address(pattern.host)]
         self.policies: PolicySet = load_policies([*(_entry(p, listed) for p in self.patterns), _REFUSED])
 
     def judge(self, target: Authority, addresses: Sequence[str] = ()) -> Ruling:
-        return self.policies.evaluate(CAPABILITY, connection_arguments(target, addresses))
+        return self.policies.evaluate(_CAPABILITY, connection_arguments(target, addresses))
 
     def narrow(self, target: Authority, addresses: Sequence[str]) -> Sequence[str]:
-        """Only the listed addresses, if a name has some: `localhost` also means ::1, which may not be listed."""
+        """Keeps only the listed addresses, if any are: `localhost` also resolves to ::1."""
         listed = [a for a in addresses if is_restricted(a) and self.judge(target, [a]).decision == ALLOW]
         return listed or addresses
 
@@ -110,7 +112,7 @@ def _entry(pattern: Authority, listed: list[Authority]) -> dict[str, Any]:
         "version": sha256_hex(when.encode())[-16:],
         "description": f"Connections to {pattern}",
         "rule": ALLOW,
-        "capabilities": [CAPABILITY],
+        "capabilities": [_CAPABILITY],
         "when": when,
     }
 

@@ -59,9 +59,7 @@ class Proxy:
     def close(self) -> None:
         with self._changed:
             self._closed = True
-            for connection in (self._listener, *self._sockets):
-                with suppress(OSError):
-                    connection.shutdown(socket.SHUT_RDWR)
+            _shut_down(self._listener, *self._sockets)
             self._changed.notify_all()
             self._changed.wait_for(lambda: not self._clients, _TIMEOUT_SECONDS)
         self._acceptor.join()
@@ -169,7 +167,7 @@ def _route(request: h11.Request) -> tuple[Authority, bytes]:
     path = (url.path or "/") + (f"?{url.query}" if url.query else "")
     # The reply is relayed unparsed, so the client's HTTP version must stay; h11 would write only 1.1.
     lines = [b"%s %s HTTP/%s" % (request.method, path.encode(), request.http_version)]
-    # One request for each connection, or the next one, perhaps meant for another host, would follow it here.
+    # No keep-alive, since the client's next request may be for another host.
     lines += [f"Host: {named}".encode(), b"Connection: close"]
     lines += [
         b": ".join(pair) for pair in request.headers.raw_items() if pair[0].lower() not in _NOT_FORWARDED
@@ -192,6 +190,10 @@ def _copy(source: socket.socket, destination: socket.socket) -> None:
             destination.sendall(data)
         destination.shutdown(socket.SHUT_WR)
     except OSError:
-        for connection in (source, destination):
-            with suppress(OSError):
-                connection.shutdown(socket.SHUT_RDWR)
+        _shut_down(source, destination)
+
+
+def _shut_down(*connections: socket.socket) -> None:
+    for connection in connections:
+        with suppress(OSError):
+            connection.shutdown(socket.SHUT_RDWR)

@@ -1,13 +1,12 @@
-"""The ways of confining a process. Each is a module here that meets `base.Runtime`."""
+"""Private. Confines processes, with bubblewrap or Docker."""
 
 import importlib
 import sys
-from typing import TYPE_CHECKING
 
 from agentboundary.sandbox.errors import SandboxUnavailableError
+from agentboundary.sandbox.runtimes.base import Runtime
 
-if TYPE_CHECKING:
-    from agentboundary.sandbox.runtimes.base import Runtime
+__all__: list[str] = []
 
 _NOT_LINUX = "The sandbox needs Linux, for FUSE and namespaces. Run it in a Linux virtual machine or WSL 2."
 
@@ -17,7 +16,8 @@ def require_linux() -> None:
         raise SandboxUnavailableError(_NOT_LINUX)
 
 
-def runtime_class(name: str) -> "type[Runtime]":
+def runtime_class(name: str) -> type[Runtime]:
+    """Imports only the runtime that is used."""
     module = importlib.import_module(f"{__name__}.{name}")
     found: type[Runtime] = getattr(module, f"{name.capitalize()}Runtime")
     return found
@@ -25,6 +25,4 @@ def runtime_class(name: str) -> "type[Runtime]":
 
 def unavailable_reason(runtime: str = "bwrap") -> str | None:
     """Why no command can be confined on this machine, with the fix. None if one can."""
-    if sys.platform != "linux":
-        return _NOT_LINUX
-    return runtime_class(runtime).unavailable_reason()
+    return runtime_class(runtime).unavailable_reason() if sys.platform == "linux" else _NOT_LINUX

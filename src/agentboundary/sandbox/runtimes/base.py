@@ -1,12 +1,15 @@
-"""What a runtime is given and what it must do. Sessions, streams and receipts are built on this alone."""
+"""The interface that every runtime implements."""
 
 import socket
+import threading
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar
 
+from agentboundary.sandbox.runtimes.descriptors import is_readable
 from agentboundary.sandbox.types import ResourceLimits
 
 WORKSPACE = "/workspace"
@@ -17,13 +20,13 @@ KILLED = 137  # the exit code after SIGKILL
 
 @dataclass(frozen=True)
 class Layout:
-    """The host's folders behind what one sandbox sees."""
+    """The host's folders and the limits for one sandbox."""
 
     sandbox_id: str
     source: Path  # the real codebase, which must never be reachable itself
-    workspace: Path  # the judged view of it, for WORKSPACE
-    binds: Sequence[tuple[str, str]]  # further judged views, read-only, and where each goes
-    enter: Sequence[str]  # the nsenter command after which those are mounted; empty if the host has them
+    workspace: Path  # its FUSE view, for WORKSPACE
+    binds: Sequence[tuple[str, str]]  # further FUSE views, read-only, and where each goes
+    enter: Sequence[str]  # the nsenter command for their mount namespace; empty if it is the host's
     tmp: Path
     home: Path  # for HOME
     control: Path  # for CONTROL, read-only
@@ -35,10 +38,14 @@ class Layout:
     limits: ResourceLimits
     image: str | None
 
+    def workspace_mounts(self, target: Path) -> list[tuple[Path, Path]]:
+        """Lists the (source, target) binds that show the workspace at `target`."""
+        return [(self.workspace, target), *((native, target / name) for name, native in self.scratch.items())]
+
 
 @dataclass(frozen=True)
 class Launch:
-    """One command. The descriptors stay the caller's, who closes them as soon as `spawn` returns."""
+    """A command to start. The caller closes the descriptors after `spawn`."""
 
     argv: Sequence[str]
     env: Mapping[str, str]  # all of it; nothing is inherited
@@ -46,31 +53,46 @@ class Launch:
     stdin: int
     stdout: int
     stderr: int
-    terminal: bool = False  # stdin is a pseudo-terminal that the command gets as its controlling one
+    terminal: bool = False  # stdin becomes the controlling terminal
 
 
 class Process(ABC):
-    """A confined command. Whatever it started ends when it does."""
+    """A confined command. Its descendants end with it."""
 
-    @abstractmethod
-    def fileno(self) -> int:
-        """A descriptor that becomes readable when the command has ended."""
+    def __init__(self, pidfd: int, ended: int, resources: ExitStack) -> None:
+        self.ended = ended  # a descriptor, readable once the command has ended
+        self._pidfd, self._resources = pidfd, resources
+        self._lock = threading.Lock()
+        self._reaped = False
 
-    @abstractmethod
     def is_running(self) -> bool:
-        """Whether the command is still alive. Safe from any thread, until `wait`."""
+        return not (self._reaped or is_readable(self._pidfd))
+
+    def kill(self) -> None:
+        """Kills the command and its descendants. Safe from any thread, at any time."""
+        with self._lock, suppress(ProcessLookupError):
+            if self.is_running():
+                self._kill()
+
+    def wait(self) -> int | None:
+        """Waits and cleans up. Returns the exit code (128 + signal), or None if it never started."""
+        if not self._reaped:
+            is_readable(self._pidfd, None)
+        with self._lock:
+            if not self._reaped:
+                self._exit_code, self._reaped = self._reap(), True
+                self._resources.close()
+        return self._exit_code
 
     @abstractmethod
     def host_pid(self) -> int:
-        """The host's id for a lasting process in the command's pid namespace."""
+        """The host's pid for the root process in the command's pid namespace."""
 
     @abstractmethod
-    def kill(self) -> None:
-        """Ends the command and its descendants. Safe from any thread, at any time."""
+    def _kill(self) -> None: ...
 
     @abstractmethod
-    def wait(self) -> int | None:
-        """Frees what the process held. The exit code (128 + N after signal N), or None if it never began."""
+    def _reap(self) -> int | None: ...
 
 
 class Runtime(ABC):
@@ -79,23 +101,24 @@ class Runtime(ABC):
 
     def __init__(self, layout: Layout) -> None:
         self.layout = layout
+        self._resources = ExitStack()
 
     @staticmethod
     @abstractmethod
     def unavailable_reason() -> str | None:
-        """Tries for real whether this machine can run it, and names the cause and the fix if not."""
+        """Returns why this machine cannot run it, with the fix, or None."""
 
     @abstractmethod
     def start(self) -> None:
-        """Raises if a requested limit or setting cannot be honoured. `stop` is called even then."""
+        """Sets up, or raises if a setting cannot be enforced. `stop` is called either way."""
 
     @abstractmethod
     def spawn(self, launch: Launch) -> Process: ...
 
     @abstractmethod
     def listen(self, port: int) -> socket.socket:
-        """A listening socket on the loopback interface that the sandbox's commands share."""
+        """Opens a listening socket on the sandbox's loopback interface."""
 
-    @abstractmethod
     def stop(self) -> None:
-        """Called when every process has been waited for."""
+        """Frees everything, once every process has been waited for."""
+        self._resources.close()

@@ -1,8 +1,8 @@
-"""Limits on memory, processes and CPU, through control groups of either version."""
+"""Limits memory, processes and CPU with cgroups v1 or v2."""
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -11,42 +11,37 @@ from typing import NamedTuple
 from agentboundary.sandbox.errors import InvalidConfigurationError
 from agentboundary.sandbox.types import ResourceLimits
 
-CONTROLLER_OF = {"memory_bytes": "memory", "pids_limit": "pids", "cpu_quota": "cpu", "cpu_shares": "cpu"}
+_CONTROLLERS = {"memory_bytes": "memory", "pids_limit": "pids", "cpu_quota": "cpu", "cpu_shares": "cpu"}
 HOW_TO_DELEGATE = (
     "Run as root, or in a group of your own: systemd-run --user --scope -p Delegate=yes agentboundary ..."
 )
-_PERIOD = 100_000
+CPU_PERIOD = 100_000
 
 
-class Parent(NamedTuple):
+class ParentGroup(NamedTuple):
     """A group in which this process may make groups."""
 
     folder: Path
     version: int
-    left: Path | None = None  # this process's own group, when new groups lie beside it
+    sibling: Path | None = None  # this process's own group, when new groups lie beside it
 
 
 class ControlGroups:
-    """One sandbox's groups. Limits that were not asked for get defaults where the host allows."""
+    """One sandbox's cgroups."""
 
-    def __init__(self, name: str, limits: ResourceLimits, parents: dict[str, Parent] | None = None) -> None:
+    def __init__(
+        self, name: str, limits: ResourceLimits, parents: dict[str, ParentGroup] | None = None
+    ) -> None:
         self._name = f"{_owner_prefix()}{os.getpid()}-{name}"
-        self._requested = {k: v for k, v in limits.to_dict().items() if k in CONTROLLER_OF}
+        self._limits = limits
         self._parents = usable_parents() if parents is None else parents
         self._made: dict[Path, int] = {}
 
     def create(self) -> None:
-        for limit, value in (default_limits() | self._requested).items():
-            try:
-                self._set(limit, value)
-            except OSError as error:
-                if limit in self._requested:
-                    raise InvalidConfigurationError(
-                        f"The limit {limit}={value} cannot be enforced here: {error}"
-                    ) from error
+        apply_limits(self._limits, self._set)
 
-    def entrances(self) -> list[str]:
-        """The files to which a single-threaded process writes 0 to join."""
+    def join_files(self) -> list[str]:
+        """Lists the files to which a process writes 0 to join the groups."""
         # Joining as a thread, which only version 1 allows, skips a machine-wide lock.
         return [str(group / ("tasks" if v == 1 else "cgroup.procs")) for group, v in self._made.items()]
 
@@ -56,7 +51,7 @@ class ControlGroups:
                 self._made.popitem()[0].rmdir()
 
     def _set(self, limit: str, value: int) -> None:
-        controller = CONTROLLER_OF[limit]
+        controller = _CONTROLLERS[limit]
         if (parent := self._parents.get(controller)) is None:
             raise OSError(
                 f"this user has no control group with the {controller} controller. {HOW_TO_DELEGATE}"
@@ -66,38 +61,46 @@ class ControlGroups:
             _sweep(parent.folder)
             group.mkdir()
             self._made[group] = parent.version
-        if parent.left and limit in ("memory_bytes", "pids_limit"):
-            # A group beside ours is outside our own limit, so it must not be given more.
+        if parent.sibling and limit in ("memory_bytes", "pids_limit"):
+            # A sibling escapes our own limit, so it must not be given more.
             with suppress(OSError, ValueError):
-                value = min(value, int((parent.left / f"{controller}.max").read_text()))
-        for file, text in _settings(limit, value, parent.version):
+                value = min(value, int((parent.sibling / f"{controller}.max").read_text()))
+        for file, text in _settings(limit, value, parent.version).items():
             if "sw" not in file or (group / file).exists():  # swap accounting is optional
                 (group / file).write_text(str(text))
+
+
+def apply_limits(limits: ResourceLimits, enforce: Callable[[str, int], None]) -> None:
+    """Enforces each limit. Where `enforce` raises OSError, only a default may be dropped."""
+    requested = {limit: value for limit, value in limits.to_dict().items() if limit in _CONTROLLERS}
+    for limit, value in (default_limits() | requested).items():
+        try:
+            enforce(limit, value)
+        except OSError as error:
+            if limit in requested:
+                message = f"The limit {limit}={value} cannot be enforced here: {error}"
+                raise InvalidConfigurationError(message) from error
 
 
 def default_limits() -> dict[str, int]:
     return {"memory_bytes": os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 2, "pids_limit": 4096}
 
 
-def _settings(limit: str, value: int, version: int) -> list[tuple[str, object]]:
-    match limit, version:
-        case "memory_bytes", 1:
-            return [("memory.limit_in_bytes", value), ("memory.memsw.limit_in_bytes", value)]
-        case "memory_bytes", _:
-            return [("memory.max", value), ("memory.swap.max", 0)]
-        case "cpu_quota", 1:
-            return [("cpu.cfs_period_us", _PERIOD), ("cpu.cfs_quota_us", value)]
-        case "cpu_quota", _:
-            return [("cpu.max", f"{value} {_PERIOD}")]
-        case "cpu_shares", 1:
-            return [("cpu.shares", value)]
-        case "cpu_shares", _:
-            return [("cpu.weight", min(max(value * 100 // 1024, 1), 10_000))]  # the defaults are 1024 and 100
-    return [("pids.max", value)]
+def _settings(limit: str, value: int, version: int) -> dict[str, object]:
+    """Maps the files that set the limit to their content."""
+    files: dict[tuple[str, int], dict[str, object]] = {
+        ("memory_bytes", 1): {"memory.limit_in_bytes": value, "memory.memsw.limit_in_bytes": value},
+        ("memory_bytes", 2): {"memory.max": value, "memory.swap.max": 0},
+        ("cpu_quota", 1): {"cpu.cfs_period_us": CPU_PERIOD, "cpu.cfs_quota_us": value},
+        ("cpu_quota", 2): {"cpu.max": f"{value} {CPU_PERIOD}"},
+        ("cpu_shares", 1): {"cpu.shares": value},
+        ("cpu_shares", 2): {"cpu.weight": min(max(value * 100 // 1024, 1), 10_000)},  # defaults: 1024 and 100
+    }
+    return files.get((limit, version), {"pids.max": value})
 
 
-def usable_parents(proc: Path = Path("/proc/self")) -> dict[str, Parent]:
-    """For each controller, where this process may make a group that has it."""
+def usable_parents(proc: Path = Path("/proc/self")) -> dict[str, ParentGroup]:
+    """Finds, for each controller, where this process may make a group."""
     parents = {}
     for version, controllers, top, own in _own_groups(proc):
         # In version 2 a group that holds processes cannot pass controllers down, so ours is a sibling.
@@ -106,8 +109,8 @@ def usable_parents(proc: Path = Path("/proc/self")) -> dict[str, Parent]:
                 if version == 2:
                     controllers = (folder / "cgroup.subtree_control").read_text().split()
                 if os.access(folder / "cgroup.procs", os.W_OK) and os.access(folder, os.W_OK):
-                    for controller in set(controllers) & set(CONTROLLER_OF.values()):
-                        parents[controller] = Parent(folder, version, None if folder == own else own)
+                    for controller in set(controllers) & set(_CONTROLLERS.values()):
+                        parents[controller] = ParentGroup(folder, version, None if folder == own else own)
     return parents
 
 

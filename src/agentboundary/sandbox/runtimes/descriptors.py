@@ -19,6 +19,16 @@ def pipe(reader_owner: ExitStack, writer_owner: ExitStack) -> tuple[int, int]:
     return owned(reader_owner, reader), owned(writer_owner, writer)
 
 
+def read_now(descriptor: int) -> bytes | None:
+    """Returns what there is to read: None if nothing yet, and b"" at the end."""
+    try:
+        return os.read(descriptor, READ_SIZE)
+    except BlockingIOError:
+        return None
+    except OSError:  # a pseudo-terminal whose other side has closed
+        return b""
+
+
 def is_readable(descriptor: int, seconds: float | None = 0) -> bool:
     poll = select.poll()
     poll.register(descriptor, select.POLLIN)

@@ -1,13 +1,11 @@
-"""Finds out whether this machine can run the sandbox, and if not, what to do about it."""
+"""Checks what the sandbox needs of this machine, and names each fix."""
 
 import importlib.util
 import os
 import shutil
 import subprocess
-from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
 
 from agentboundary.errors import MissingExtraError
 from agentboundary.sandbox.errors import SandboxUnavailableError
@@ -19,7 +17,7 @@ _IN_A_CONTAINER = (
     "In a container, start it with --device /dev/fuse --cap-add SYS_ADMIN --security-opt seccomp=unconfined "
     "--security-opt apparmor=unconfined --security-opt systempaths=unconfined."
 )
-# Settings that switch user namespaces off: the value that does, and the value that does not.
+# Sysctls that control user namespaces, with their (off, on) values.
 _SWITCHES = {
     "kernel.apparmor_restrict_unprivileged_userns": ("1", "0"),
     "kernel.unprivileged_userns_clone": ("0", "1"),
@@ -27,46 +25,40 @@ _SWITCHES = {
 }
 
 
-class Check(NamedTuple):
-    subject: str
-    problem: str | None
-
-
 def program(name: str) -> str | None:
     """Finds a program in the system's folders only, since the caller's PATH may lead into the codebase."""
     return shutil.which(name, path="/usr/local/bin:/usr/bin:/bin:/run/current-system/sw/bin")
 
 
-def filesystem_checks() -> Iterator[Check]:
-    missing = importlib.util.find_spec("pyfuse3") is None
-    hint = " (it builds against libfuse3-dev and pkg-config)"
-    yield Check("pyfuse3", f"{MissingExtraError('The sandbox', 'sandbox')}{hint}" if missing else None)
-    yield Check("/dev/fuse", _fuse_device_problem())
+def filesystem_problems() -> dict[str, str | None]:
+    """Maps each requirement of the FUSE filesystem to its problem, or to None."""
+    fix = f"{MissingExtraError('The sandbox', 'sandbox')} (it builds against libfuse3-dev and pkg-config)"
+    return {"pyfuse3": None if importlib.util.find_spec("pyfuse3") else fix, "/dev/fuse": _fuse_problem()}
 
 
-def program_check(name: str) -> Check:
+def program_problem(name: str) -> str | None:
     fix = f"The {name} program is missing. Install it, for example with: sudo apt install {_PACKAGES[name]}"
-    return Check(name, None if program(name) else fix)
+    return None if program(name) else fix
 
 
-def all_checks() -> Iterator[Check]:
-    """Checks everything that the bwrap runtime needs."""
+def bwrap_problems() -> dict[str, str | None]:
+    """Maps each requirement of the bwrap runtime to its problem, or to None."""
+    problems = {"libseccomp": None, **filesystem_problems()}
     try:
         compiled_filter()
-        yield Check("libseccomp", None)
     except SandboxUnavailableError as error:
-        yield Check("libseccomp", str(error))
-    yield from filesystem_checks()
-    yield from map(program_check, ("bwrap", "nsenter", "setsid"))
+        problems["libseccomp"] = str(error)
+    problems |= {name: program_problem(name) for name in ("bwrap", "nsenter", "setsid")}
     if bwrap := program("bwrap"):
-        yield Check("namespaces", _namespace_problem(bwrap))
+        problems["namespaces"] = _namespace_problem(bwrap)
+    return problems
 
 
-def first_problem(checks: Iterator[Check]) -> str | None:
-    return next((check.problem for check in checks if check.problem), None)
+def first_problem(problems: dict[str, str | None]) -> str | None:
+    return next(filter(None, problems.values()), None)
 
 
-def _fuse_device_problem() -> str | None:
+def _fuse_problem() -> str | None:
     try:
         os.close(os.open("/dev/fuse", os.O_RDWR))
     except FileNotFoundError:
@@ -83,8 +75,8 @@ def _namespace_problem(bwrap: str) -> str | None:
     trial = [bwrap, "--unshare-all", "--unshare-user", "--disable-userns", "--ro-bind", "/", "/"]
     trial += ["--proc", "/proc", "/bin/sh", "-c", ":"]
     done = subprocess.run(trial, stdin=subprocess.DEVNULL, capture_output=True, text=True, env={})
-    said = done.stderr.strip()
-    if "--disable-userns" in said:
+    stderr = done.stderr.strip()
+    if "--disable-userns" in stderr:
         return "bubblewrap is too old. Install version 0.8 or newer."
     for setting, (off, on) in _SWITCHES.items():
         with suppress(OSError):
@@ -95,7 +87,7 @@ def _namespace_problem(bwrap: str) -> str | None:
                     f"User namespaces are switched off by {setting}={off}. An administrator can allow them "
                     f"with: sudo sysctl -w {setting}={on}"
                 )
-    return f"User namespaces cannot be made here ({said}). {_IN_A_CONTAINER}" if done.returncode else None
+    return f"User namespaces cannot be made here ({stderr}). {_IN_A_CONTAINER}" if done.returncode else None
 
 
 def _can_mount_privately() -> bool:

@@ -1,4 +1,4 @@
-"""Lists and signals the processes of one pid namespace, by the ids that they have inside it."""
+"""Lists and signals the processes of one pid namespace, by their pids inside it."""
 
 import os
 import signal
@@ -21,17 +21,8 @@ class ProcessTable:
     def close(self) -> None:
         os.close(self._proc)
 
-    def listed(self) -> set[int]:
-        """Every process in the namespace."""
-        return {int(name) for name in os.listdir(self._proc) if name.isdigit()}
-
-    def parents(self) -> dict[int, int]:
-        """The parent of every living process in the namespace."""
-        return {pid: parent for pid in self.listed() if (parent := self._parent(pid)) is not None}
-
     def pids(self) -> set[int]:
-        """The root and its living descendants."""
-        return {self.root, *self.started_by(self.root, set())}
+        return {int(name) for name in os.listdir(self._proc) if name.isdigit()}
 
     def send(self, pid: int, number: int) -> None:
         with suppress(FileNotFoundError, ProcessLookupError):
@@ -41,22 +32,19 @@ class ProcessTable:
             finally:
                 os.close(process)
 
-    def started_by(self, shell: int, earlier: Set[int]) -> list[int]:
-        """The living processes that are new since `earlier` and descend from the shell or are orphans."""
+    def descendants(self, parent: int, excluded: Set[int] = frozenset()) -> list[int]:
+        """Lists the live descendants of `parent`, and orphans, leaving out the `excluded` subtrees."""
         children = defaultdict(list)
-        for pid, parent in self.parents().items():
-            if pid not in earlier:
-                children[parent].append(pid)
-        found = [pid for ancestor in {shell, self.root} for pid in children.pop(ancestor, ())]
+        for pid in self.pids() - excluded:
+            children[self._parent(pid)].append(pid)
+        found = [pid for ancestor in {parent, self.root} for pid in children.pop(ancestor, ())]
         for pid in found:
             found += children.pop(pid, ())
         return found
 
     def _parent(self, pid: int) -> int | None:
         try:
-            with open(
-                f"{pid}/stat", "rb", opener=lambda name, flags: os.open(name, flags, dir_fd=self._proc)
-            ) as file:
+            with open(os.open(f"{pid}/stat", os.O_RDONLY, dir_fd=self._proc), "rb") as file:
                 state, parent = file.read().rpartition(b")")[2].split()[:2]
         except (OSError, ValueError):
             return None

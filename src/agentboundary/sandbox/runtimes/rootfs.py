@@ -1,8 +1,9 @@
-"""Lays out the tree of files that a command sees under bubblewrap."""
+"""Plans a sandbox's root filesystem for bwrap. Docker shares its /etc files and mount checks."""
 
 import glob
 import os
 import shutil
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from agentboundary.sandbox.errors import InvalidConfigurationError
@@ -27,16 +28,17 @@ _ETC_FOLDERS = (
     *("crypto-policies", "fonts", "java*"),
 )
 _HOST_SETTINGS = (Path("/usr/local/etc"), Path("/usr/etc/npmrc"))  # like /etc, they may hold tokens
-_TMP = Path("/tmp")
+TMP = Path("/tmp")
 _OWN_FOLDERS = [Path(folder) for folder in (WORKSPACE, HOME, CONTROL, "/proc", "/dev", "/sys")]
 
 
-def user_name() -> str:
-    return "sandbox" if os.geteuid() else "root"
+def user_environment() -> dict[str, str]:
+    user = "sandbox" if os.geteuid() else "root"
+    return {"HOME": HOME, "USER": user, "LOGNAME": user}
 
 
 def plan_root(layout: Layout) -> tuple[list[str], str]:
-    """The arguments of bwrap that build the tree, and the PATH that suits it."""
+    """Returns the bwrap arguments that build the tree, and the PATH for it."""
     view = HostView(layout.source, layout.protected)
     for folder in SYSTEM_FOLDERS:
         view.add(Path(folder))
@@ -48,36 +50,36 @@ def plan_root(layout: Layout) -> tuple[list[str], str]:
         view.add_program(program)
     search_path = view.search_path(os.get_exec_path(), WORKSPACE)
 
-    mounts = [mount for mount in view.mounts if not _is_taken(mount)]
+    mounts = [mount for mount in view.mounts if not _is_reserved(mount)]
     links = dict(view.links)
     # Virtual environments and editable installs name the codebase by its path on the host.
-    if not within(layout.source, [_TMP]) or any(within(path, [layout.source]) for path in programs):
+    if not within(layout.source, [TMP]) or any(within(path, [layout.source]) for path in programs):
         links[layout.source] = WORKSPACE
     links.setdefault(Path("/var/tmp"), "/tmp")
     links = {
         link: target
         for link, target in links.items()
-        if not (view.shows(link) or _is_taken(link) or within(link, [Path("/etc/alternatives")]))
+        if not (view.shows(link) or _is_reserved(link) or within(link, [Path("/etc/alternatives")]))
         and not any(within(other, [link]) for other in (*mounts, *links) if other != link)
     }
 
     arguments = ["--proc", "/proc", "--dev", "/dev", "--bind", str(layout.tmp), "/tmp"]
     arguments += _etc(layout.own / "etc")
     # Commands can plant links in /tmp, so mount points below it are made on a fresh filesystem.
-    for name in {path.parts[2] for path in (*mounts, *links) if within(path, [_TMP])}:
+    for name in {path.parts[2] for path in (*mounts, *links) if within(path, [TMP])}:
         if (layout.tmp / name).is_symlink():
             (layout.tmp / name).unlink()
-        if _TMP / name not in (*mounts, *links):
+        if TMP / name not in (*mounts, *links):
             (layout.tmp / name).mkdir(exist_ok=True)
             arguments += ["--tmpfs", f"/tmp/{name}"]
     for mount in mounts:
         arguments += ["--ro-bind", str(mount), str(mount)]
     for link, target in links.items():
-        if link.parent != _TMP:
+        if link.parent != TMP:
             arguments += ["--symlink", target, str(link)]
         elif not os.path.lexists(layout.tmp / link.name):
             (layout.tmp / link.name).symlink_to(target)
-    arguments += _covers(layout, mounts)
+    arguments += _masks(layout, mounts)
     arguments += ["--bind", str(layout.home), HOME, "--ro-bind", str(layout.control), CONTROL]
     arguments += _workspace(layout, Path(WORKSPACE))
     for source, place in layout.binds:
@@ -88,9 +90,9 @@ def plan_root(layout: Layout) -> tuple[list[str], str]:
     return arguments, search_path
 
 
-def _is_taken(path: Path) -> bool:
+def _is_reserved(path: Path) -> bool:
     return within(path, _OWN_FOLDERS) or any(
-        within(own, [path]) for own in (*_OWN_FOLDERS, _TMP, Path("/etc"))
+        within(own, [path]) for own in (*_OWN_FOLDERS, TMP, Path("/etc"))
     )
 
 
@@ -104,22 +106,30 @@ def check_mount(mount: Path, layout: Layout) -> None:
         cause = "it is in the workspace, where the path rules decide"
     elif within(real, layout.protected):
         cause = "it holds keys, ledgers or the state of sandboxes"
-    elif _is_taken(real):
+    elif _is_reserved(real):
         cause = "the sandbox has a folder of its own there; name something narrower"
     else:
         return
     raise InvalidConfigurationError(f"Cannot mount {mount}: {cause}")
 
 
-def _workspace(layout: Layout, place: Path) -> list[str]:
-    arguments = ["--bind", str(layout.workspace), str(place)]
-    for folder, native in layout.scratch.items():
-        arguments += ["--bind", str(native), str(place / folder)]
-    return arguments
+def paths_to_mask(private: Iterable[Path], mounts: Sequence[Path]) -> Iterator[Path]:
+    """Yields the outermost private paths that the mounts would expose."""
+    masked: list[Path] = []
+    for path in sorted(private):
+        if within(path, mounts) and not within(path, masked):
+            if not path.exists():  # a ledger or key that is made later would show through the mount
+                path.mkdir(0o700, parents=True)
+            masked.append(path)
+            yield path
 
 
-def _covers(layout: Layout, mounts: list[Path]) -> list[str]:
-    """Hides what must stay out of reach but lies below a mount, such as a codebase in /usr/src."""
+def _workspace(layout: Layout, target: Path) -> list[str]:
+    return [str(word) for paths in layout.workspace_mounts(target) for word in ("--bind", *paths)]
+
+
+def _masks(layout: Layout, mounts: list[Path]) -> list[str]:
+    """Hides the private paths below a mount, such as a codebase in /usr/src."""
     settings = [
         path
         for path in _HOST_SETTINGS
@@ -128,13 +138,7 @@ def _covers(layout: Layout, mounts: list[Path]) -> list[str]:
         and not any(within(path, [mount]) or within(mount, [path]) for mount in layout.mounts)
     ]
     arguments: list[str] = []
-    covered: list[Path] = []
-    for path in sorted({layout.source, *layout.protected, *settings}):
-        if not within(path, mounts) or within(path, covered):
-            continue
-        if not path.exists():  # a ledger or key that is made later would show through the mount
-            path.mkdir(0o700, parents=True)
-        covered.append(path)
+    for path in paths_to_mask({layout.source, *layout.protected, *settings}, mounts):
         if path == layout.source:
             arguments += _workspace(layout, path)
         else:
@@ -145,7 +149,7 @@ def _covers(layout: Layout, mounts: list[Path]) -> list[str]:
 
 
 def etc_files() -> dict[str, str]:
-    user, uid, gid = user_name(), os.geteuid(), os.getegid()
+    user, uid, gid = user_environment()["USER"], os.geteuid(), os.getegid()
     return {
         "passwd": f"{user}:x:{uid}:{gid}::{HOME}:/bin/sh\nnobody:x:65534:65534::/:/bin/false\n",
         "group": f"{user}:x:{gid}:\nnogroup:x:65534:\n",
@@ -157,7 +161,7 @@ def etc_files() -> dict[str, str]:
 
 
 def _etc(etc: Path) -> list[str]:
-    """Writes an /etc that lets ordinary tools work and says nothing about the host's users or network."""
+    """Writes a minimal /etc that reveals nothing of the host's users or network."""
     etc.mkdir()
     for name, text in etc_files().items():
         (etc / name).write_text(text)

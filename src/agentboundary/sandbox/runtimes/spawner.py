@@ -1,39 +1,35 @@
-"""Starts processes from one lasting thread.
+"""Starts processes from one long-lived thread.
 
-The kernel tells a child that its parent has died when the *thread* that started it ends. A shell opened
-from a worker thread would die with that worker.
+The parent-death signal fires when the parent *thread* ends, so a shell would die with the worker that opened it.
 """
 
 import os
 import queue
 import subprocess
 import threading
-from collections.abc import Sequence
-from functools import cache
+from collections.abc import Callable, Sequence
+from functools import cache, partial
 from typing import Any
 
-_Reply = queue.SimpleQueue["subprocess.Popen[bytes] | Exception"]
-_Requests = queue.SimpleQueue[tuple[Sequence[str], dict[str, Any], _Reply]]
+_Reply = queue.SimpleQueue["subprocess.Popen[Any] | Exception"]
+_Requests = queue.SimpleQueue[tuple[Callable[[], Any], _Reply]]
 
 
-def spawn(argv: Sequence[str], **options: Any) -> "subprocess.Popen[bytes]":
+def spawn(argv: Sequence[str], **options: Any) -> "subprocess.Popen[Any]":
     """Like `Popen`, with no environment and in a session of its own."""
+    start = partial(subprocess.Popen, argv, env={}, cwd="/", start_new_session=True, **options)
     if threading.current_thread() is threading.main_thread():
-        return _start(argv, options)
+        return start()
     reply = _Reply()
-    _requests(os.getpid()).put((argv, options, reply))
+    _requests(os.getpid()).put((start, reply))
     if isinstance(child := reply.get(), Exception):
         raise child
     return child
 
 
-def _start(argv: Sequence[str], options: dict[str, Any]) -> "subprocess.Popen[Any]":
-    return subprocess.Popen(argv, env={}, cwd="/", start_new_session=True, **options)
-
-
 @cache
 def _requests(_pid: int) -> _Requests:
-    """One queue for each process, since a fork leaves the thread behind."""
+    """Starts the thread, once for each process, since a fork loses it."""
     requests = _Requests()
     threading.Thread(target=_serve, args=(requests,), name="sandbox-spawner", daemon=True).start()
     return requests
@@ -41,8 +37,8 @@ def _requests(_pid: int) -> _Requests:
 
 def _serve(requests: _Requests) -> None:
     while True:
-        argv, options, reply = requests.get()
+        start, reply = requests.get()
         try:
-            reply.put(_start(argv, options))
+            reply.put(start())
         except Exception as error:
             reply.put(error)

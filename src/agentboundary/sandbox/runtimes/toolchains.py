@@ -1,4 +1,4 @@
-"""Finds the parts of the host that the caller's programs need, and no more of the home folder than that."""
+"""Finds the host folders that the caller's programs need, and no others."""
 
 import os
 import re
@@ -44,7 +44,7 @@ class HostView:
         real, links = follow(program)
         if not (real.is_file() and os.access(real, os.X_OK)):
             return
-        # Links in the workspace are written by strangers: they may select an installation, but no other file.
+        # Links in the workspace are untrusted: they may select an installation, but no other file.
         trusted = not depth and not any(within(link, [self._source]) for link in links)
         folder = follow(program.parent)[0]
         if depth < 2 and (base := _base_python(folder.parent / "pyvenv.cfg")):
@@ -59,7 +59,7 @@ class HostView:
             self._add_links(links)
 
     def search_path(self, entries: Iterable[str], workspace: str) -> str:
-        """The entries that lead somewhere inside, then the usual ones."""
+        """Builds PATH from the entries that exist inside, then the usual ones."""
         kept = []
         holders = {path.parent for path in (*self.mounts, *self.links)}
         for entry in filter(os.path.isabs, entries):
@@ -97,7 +97,7 @@ class HostView:
 
 
 def find_programs(names: Iterable[str], source: Path) -> list[Path]:
-    """A name is looked up on the caller's PATH; a relative path starts at the codebase."""
+    """Finds names on the caller's PATH, and relative paths in the codebase."""
     found = (shutil.which(source / name if "/" in name else name) for name in dict.fromkeys(names))
     return [Path(program) for program in found if program and os.path.isabs(program)]
 
@@ -108,7 +108,7 @@ def within(path: Path, folders: Iterable[Path]) -> bool:
 
 
 def follow(path: Path) -> tuple[Path, dict[Path, str]]:
-    """The real path, and each link on the way to it."""
+    """Resolves the path, and lists each link on the way."""
     links: dict[Path, str] = {}
     real, rest = "/", list(reversed(path.parts))
     hops = 0
@@ -126,7 +126,7 @@ def follow(path: Path) -> tuple[Path, dict[Path, str]]:
 
 
 def _base_python(configuration: Path) -> Path | None:
-    """The interpreter that a virtual environment was made from."""
+    """Finds the base interpreter of a virtual environment."""
     if not configuration.is_file():
         return None
     with configuration.open("rb") as file:

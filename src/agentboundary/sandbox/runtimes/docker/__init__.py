@@ -1,4 +1,4 @@
-"""Confines commands in one container for each sandbox, on a Docker engine of this machine."""
+"""Private. Runs a sandbox's commands in a container, on a local Docker engine."""
 
 from agentboundary.sandbox.runtimes.docker.runtime import DockerRuntime
 

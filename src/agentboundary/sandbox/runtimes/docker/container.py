@@ -7,12 +7,11 @@ from typing import Any
 from agentboundary.sandbox.errors import InvalidConfigurationError
 from agentboundary.sandbox.runtimes.base import CONTROL, HOME, WORKSPACE, Layout
 from agentboundary.sandbox.runtimes.docker.engine import LABEL, Engine
-from agentboundary.sandbox.runtimes.rootfs import HOSTNAME, check_mount, etc_files
+from agentboundary.sandbox.runtimes.rootfs import HOSTNAME, TMP, check_mount, etc_files, paths_to_mask
 from agentboundary.sandbox.runtimes.toolchains import within
 
 Mount = dict[str, Any]
 
-_TMP = Path("/tmp")
 _NOBODY = 65534
 
 
@@ -20,8 +19,8 @@ def caller() -> str:
     return f"{os.geteuid()}:{os.getegid()}"
 
 
-def confined(image: str, sandbox_id: str, user: str, argv: list[str], **host: Any) -> dict[str, Any]:
-    """What every container of ours has, whatever the image asks for."""
+def base_settings(image: str, sandbox_id: str, user: str, argv: list[str], **host: Any) -> dict[str, Any]:
+    """Returns the confinement that all our containers have, overriding the image."""
     return {
         "Image": image,
         "Entrypoint": argv,
@@ -44,12 +43,13 @@ def confined(image: str, sandbox_id: str, user: str, argv: list[str], **host: An
 
 
 def sandbox_container(layout: Layout, image: str, engine: Engine) -> dict[str, Any]:
-    """Its first process waits for the end of its input, which comes when this process dies, if not before.
+    """Returns the settings of the container in which commands run.
 
-    That process is another user's, so that no command can kill it, stop it or hold its input open.
+    Its first process exits when its stdin closes, so it ends with us. It runs as another user, so that no
+    command can signal it or hold its stdin open.
     """
     keeper = _NOBODY - (os.geteuid() == _NOBODY)
-    settings = confined(
+    settings = base_settings(
         image,
         layout.sandbox_id,
         f"{keeper}:{keeper}",
@@ -65,14 +65,14 @@ def sandbox_container(layout: Layout, image: str, engine: Engine) -> dict[str, A
 
 
 def bind(source: Path | str, target: Path | str, *, writable: bool = False) -> Mount:
-    # What is mounted below the source stays out: it would be writable, and may be another sandbox's.
+    # Submounts are left out: they would be writable, and may be another sandbox's.
     options = {"Propagation": "rprivate", "NonRecursive": True}
     place = {"Source": str(source), "Target": str(target), "ReadOnly": not writable}
     return {"Type": "bind", **place, "BindOptions": options}
 
 
 def _kernel_files() -> list[str]:
-    """Without capabilities, root still owns these, and could change their modes for the whole machine."""
+    """Lists the files in /proc whose modes root could change, even without capabilities."""
     with os.scandir("/proc") as entries:
         return [entry.path for entry in entries if not (entry.name.isdigit() or entry.is_symlink())]
 
@@ -88,31 +88,25 @@ def _mounts(layout: Layout, engine: Engine) -> list[Mount]:
     named = [bind(source, place) for source, place in layout.binds]
     for mount in layout.mounts:
         named += _host_mount(mount, layout, engine)
-    return list({m["Target"]: m for m in [*_room_in_tmp(layout, named), *named, *mounts]}.values())
+    return list({m["Target"]: m for m in [*_tmp_mount_points(layout, named), *named, *mounts]}.values())
 
 
 def _workspace(layout: Layout, place: Path) -> list[Mount]:
-    scratch = [bind(native, place / folder, writable=True) for folder, native in layout.scratch.items()]
-    return [bind(layout.workspace, place, writable=True), *scratch]
+    return [bind(*paths, writable=True) for paths in layout.workspace_mounts(place)]
 
 
 def _host_mount(mount: Path, layout: Layout, engine: Engine) -> list[Mount]:
-    """The mount, and covers for whatever below it must stay out of reach."""
+    """Returns the mount, with masks over the private paths below it."""
     check_mount(mount, layout)
     real, target = mount.resolve(), Path(os.path.normpath(mount))
-    # Whoever reaches the engine is root on the host, and the folder above the workspace has every sandbox's.
+    # The engine's socket gives root on the host; the workspace's parent holds all sandboxes.
     private = [engine.socket.resolve(), layout.workspace.parent.resolve()]
     if within(real, [*private, engine.data_folder]) or within(engine.data_folder, [real]):
         raise InvalidConfigurationError(
             f"Cannot mount {mount}: it has the engine's or the sandboxes' own files"
         )
-    mounts, covered = [bind(real, target)], list[Path]()
-    for path in sorted({layout.source, *layout.protected, *private}):
-        if not within(path, [real]) or within(path, covered):
-            continue
-        if not path.exists():  # a ledger or key that is made later would show through the mount
-            path.mkdir(0o700, parents=True)
-        covered.append(path)
+    mounts = [bind(real, target)]
+    for path in paths_to_mask({layout.source, *layout.protected, *private}, [real]):
         place = target / path.relative_to(real)
         if path == layout.source:
             mounts += _workspace(layout, place)
@@ -121,21 +115,21 @@ def _host_mount(mount: Path, layout: Layout, engine: Engine) -> list[Mount]:
     return mounts
 
 
-def _room_in_tmp(layout: Layout, mounts: list[Mount]) -> list[Mount]:
-    """The engine would make mount points in /tmp as root, and would follow links that a command left there."""
-    room = []
+def _tmp_mount_points(layout: Layout, mounts: list[Mount]) -> list[Mount]:
+    """Prepares mount points in /tmp, which the engine would make as root, following planted links."""
+    points = []
     for mount in mounts:
         target = Path(mount["Target"])
-        if within(target, [_TMP]):
+        if within(target, [TMP]):
             top = layout.tmp / target.parts[2]
             if top.is_symlink():
                 top.unlink()
-            is_file = target.parent == _TMP and os.path.isfile(mount.get("Source", ""))
+            is_file = target.parent == TMP and os.path.isfile(mount.get("Source", ""))
             if not top.exists():
                 top.touch() if is_file else top.mkdir()
-            if target.parent != _TMP:
-                room.append(_empty(_TMP / top.name, writable=True))
-    return room
+            if target.parent != TMP:
+                points.append(_empty(TMP / top.name, writable=True))
+    return points
 
 
 def _empty(target: Path, *, writable: bool) -> Mount:

@@ -1,4 +1,4 @@
-"""The connection to the engine, and what it can enforce."""
+"""Connects to the Docker engine and checks what it can enforce."""
 
 import os
 import time
@@ -9,7 +9,7 @@ from typing import Any
 
 from agentboundary.errors import MissingExtraError
 from agentboundary.sandbox.errors import InvalidConfigurationError, SandboxError, SandboxUnavailableError
-from agentboundary.sandbox.runtimes.cgroups import default_limits
+from agentboundary.sandbox.runtimes.cgroups import CPU_PERIOD, apply_limits
 from agentboundary.sandbox.types import ResourceLimits
 from agentboundary.text import printable
 
@@ -18,7 +18,7 @@ LABEL = "agentboundary.sandbox"
 _OLDEST_API = (1, 41)
 _REMOVAL_SECONDS = 30.0
 _UNSTARTED_SECONDS = 60
-# Each limit's name in a container's settings, and the engine's word for whether it can enforce it.
+# Each limit's name in a container's settings, and the engine's flag for supporting it.
 _LIMITS = {
     "memory_bytes": ("Memory", "MemoryLimit"),
     "pids_limit": ("PidsLimit", "PidsLimit"),
@@ -28,10 +28,10 @@ _LIMITS = {
 
 
 class Engine:
-    """Connecting raises SandboxUnavailableError, with the fix, for an engine that will not do."""
+    """A client of the engine. An unsuitable engine raises SandboxUnavailableError."""
 
     def __init__(self) -> None:
-        try:
+        try:  # an optional extra
             from docker import APIClient
             from docker.errors import DockerException
         except ImportError:
@@ -40,50 +40,47 @@ class Engine:
         try:
             self.api: Any = APIClient(f"unix://{self.socket}", version="auto")
             _share_connections(self.api)
-            self.api.trust_env = False  # no proxy or .netrc has a say in a local socket
-            self._facts = self.api.info()
+            self.api.trust_env = False  # ignore proxies and .netrc
+            self._info = self.api.info()
         except (DockerException, OSError) as error:
             raise SandboxUnavailableError(
-                f"No Docker engine answers at {self.socket}. Start it, or set DOCKER_HOST. ({_said(error)})"
+                f"No Docker engine answers at {self.socket}. Start it, or set DOCKER_HOST. ({_message(error)})"
             ) from None
-        self.data_folder = Path(self._facts["DockerRootDir"])
+        self.data_folder = Path(self._info["DockerRootDir"])
         if problem := self._problem():
-            self.close()
+            self.api.close()
             raise SandboxUnavailableError(problem)
-
-    def close(self) -> None:
-        self.api.close()
 
     def image(self, name: str) -> dict[str, Any]:
         with explained(f"Cannot use the image {printable(name)}", InvalidConfigurationError):
             try:
-                found: dict[str, Any] = self.api.inspect_image(name)
+                return dict(self.api.inspect_image(name))
             except OSError as error:
                 if getattr(error, "status_code", None) != 404:
                     raise
                 raise InvalidConfigurationError(
                     f"The engine has no image {printable(name)}. Fetch it with: docker pull {printable(name)}"
                 ) from None
-        return found
 
     def limit_settings(self, limits: ResourceLimits) -> dict[str, int]:
-        """Limits that were not asked for get defaults where the engine can enforce them."""
-        requested, settings = limits.to_dict(), {}
-        for limit, value in (default_limits() | requested).items():
-            if limit in _LIMITS and self._facts.get(_LIMITS[limit][1]):
-                settings[_LIMITS[limit][0]] = value
-            elif limit in _LIMITS and limit in requested:
-                raise InvalidConfigurationError(
-                    f"The limit {limit}={value} cannot be enforced here: the Docker engine does not support it"
-                )
+        """Translates the limits into container settings."""
+        settings = {}
+
+        def enforce(limit: str, value: int) -> None:
+            name, flag = _LIMITS[limit]
+            if not self._info.get(flag):
+                raise OSError("the Docker engine does not support it")
+            settings[name] = value
+
+        apply_limits(limits, enforce)
         if "Memory" in settings:
             settings["ShmSize"] = settings["Memory"]
-            if self._facts.get("SwapLimit"):
+            if self._info.get("SwapLimit"):
                 settings["MemorySwap"] = settings["Memory"]
-        return settings | ({"CpuPeriod": 100_000} if "CpuQuota" in settings else {})
+        return settings | ({"CpuPeriod": CPU_PERIOD} if "CpuQuota" in settings else {})
 
     def remove(self, container: str) -> None:
-        """Returns once it is gone, whether this request or the engine's own removal did that."""
+        """Removes the container, and waits until it is gone."""
         deadline = time.monotonic() + _REMOVAL_SECONDS
         while time.monotonic() < deadline:
             try:
@@ -96,17 +93,17 @@ class Engine:
         raise SandboxError(f"The Docker engine did not remove the container {container}")
 
     def remove_unstarted(self) -> None:
-        """A container removes itself once it has run. These were made by a process that died before that."""
+        """Removes containers that a dead process created but never started."""
         with suppress(OSError):
             for container in self.api.containers(all=True, filters={"label": LABEL, "status": "created"}):
                 if container["Created"] < time.time() - _UNSTARTED_SECONDS:
                     self.api.remove_container(container["Id"], v=True)
 
     def _problem(self) -> str | None:
-        options = " ".join(self._facts.get("SecurityOptions") or ())
+        options = " ".join(self._info.get("SecurityOptions") or ())
         if tuple(map(int, self.api.api_version.split("."))) < _OLDEST_API:
             return "The Docker engine is too old. Install version 20.10 or newer."
-        if self._facts["KernelVersion"] != os.uname().release:
+        if self._info["KernelVersion"] != os.uname().release:
             return "The Docker engine runs in a virtual machine, as Docker Desktop's does. Use Docker Engine."
         if "name=rootless" in options:
             return "Rootless Docker is not supported. Use the system's engine, or the bwrap runtime."
@@ -118,23 +115,23 @@ class Engine:
 @contextmanager
 def explained(failure: str, kind: type[SandboxError] = SandboxError) -> Iterator[None]:
     """Turns the client library's errors into ours."""
-    from docker.errors import DockerException
+    from docker.errors import DockerException  # an optional extra
 
     try:
         yield
     except (DockerException, OSError) as error:
-        raise kind(f"{failure}: {_said(error)}") from None
+        raise kind(f"{failure}: {_message(error)}") from None
 
 
 def _share_connections(api: Any) -> None:
-    """The library keeps a pool for each URL, so each command would open new ones and evict some in use."""
+    """Makes all requests share one pool. With one for each URL, pools in use get evicted."""
     adapter = api.get_adapter(api.base_url)
     adapter.close()
     pool = adapter.get_connection(api.base_url)
     adapter.get_connection = lambda *_: pool
 
 
-def _said(error: Exception) -> str:
+def _message(error: Exception) -> str:
     return printable(str(getattr(error, "explanation", None) or error).strip(), 600)
 
 

@@ -1,7 +1,7 @@
 """Gets a listening socket on a container's loopback interface.
 
-Only root could enter that network to make one, and the image need have no program that can. So a second,
-short-lived container joins it, runs this machine's own Python, and hands the socket back.
+Only root can enter that network, so a short-lived container joins it, runs the host's Python, and passes
+the socket back.
 """
 
 import os
@@ -10,18 +10,19 @@ import sys
 from contextlib import ExitStack
 
 from agentboundary.sandbox.runtimes.base import Layout
-from agentboundary.sandbox.runtimes.docker.container import bind, caller, confined
+from agentboundary.sandbox.runtimes.descriptors import owned
+from agentboundary.sandbox.runtimes.docker.container import base_settings, bind, caller
 from agentboundary.sandbox.runtimes.docker.engine import Engine, explained
 from agentboundary.sandbox.runtimes.toolchains import SYSTEM_FOLDERS
 
-_MEETING_PLACE = "/run/handover"
-_PATIENCE_SECONDS = 30
+_SOCKET_FOLDER = "/run/handover"
+_TIMEOUT_SECONDS = 30
 _HAND_OVER = f"""
 import socket, sys
 listener = socket.create_server(("127.0.0.1", int(sys.argv[1])), backlog=512)
-line = socket.socket(socket.AF_UNIX)
-line.connect("{_MEETING_PLACE}/socket")
-socket.send_fds(line, [b"."], [listener.fileno()])
+peer = socket.socket(socket.AF_UNIX)
+peer.connect("{_SOCKET_FOLDER}/socket")
+socket.send_fds(peer, [b"."], [listener.fileno()])
 """
 
 
@@ -32,21 +33,20 @@ def listen_inside(engine: Engine, container: str, image: str, layout: Layout, po
     folder.mkdir(0o700)
     mounts = [bind(os.path.realpath(path), path) for path in needed - {"/"} if os.path.exists(path)]
     # Nothing of the image's may run here, where the host's programs can be read.
-    mounts += [bind(folder, _MEETING_PLACE), bind(os.devnull, "/etc/ld.so.preload")]
+    mounts += [bind(folder, _SOCKET_FOLDER), bind(os.devnull, "/etc/ld.so.preload")]
     argv = [python, "-I", "-S", "-c", _HAND_OVER, str(port)]
-    settings = confined(
+    settings = base_settings(
         image, layout.sandbox_id, caller(), argv, Mounts=mounts, NetworkMode=f"container:{container}"
     )
     settings["Env"] = [f"{name}=" for name in ("LD_PRELOAD", "LD_LIBRARY_PATH", "LD_AUDIT", "GCONV_PATH")]
     with explained("Cannot open the sandbox's proxy"), ExitStack() as stack:
-        place = os.open(folder, os.O_PATH)
-        stack.callback(os.close, place)
-        meeting = stack.enter_context(socket.socket(socket.AF_UNIX))
-        meeting.bind(f"/proc/self/fd/{place}/socket")  # its real path may be too long for an address
-        meeting.listen()
-        meeting.settimeout(_PATIENCE_SECONDS)
+        place = owned(stack, os.open(folder, os.O_PATH))
+        server = stack.enter_context(socket.socket(socket.AF_UNIX))
+        server.bind(f"/proc/self/fd/{place}/socket")  # its real path may be too long for an address
+        server.listen()
+        server.settimeout(_TIMEOUT_SECONDS)
         helper = engine.api.create_container_from_config(settings)["Id"]
         stack.callback(engine.remove, helper)
         engine.api.start(helper)
-        line = stack.enter_context(meeting.accept()[0])
-        return socket.socket(fileno=socket.recv_fds(line, 1, 1, socket.MSG_CMSG_CLOEXEC)[1][0])
+        peer = stack.enter_context(server.accept()[0])
+        return socket.socket(fileno=socket.recv_fds(peer, 1, 1, socket.MSG_CMSG_CLOEXEC)[1][0])

@@ -1,4 +1,4 @@
-"""Copies between the caller's descriptors and a command's, since the engine can pass on no descriptor."""
+"""Relays a command's streams, since the engine cannot pass descriptors."""
 
 import fcntl
 import os
@@ -8,8 +8,8 @@ from contextlib import suppress
 from agentboundary.sandbox.runtimes.descriptors import MAX_PIPE_SIZE, READ_SIZE
 
 
-class Copy:
-    """One direction. It owns both descriptors, and closes them together, as a single pipe would."""
+class Relay:
+    """Copies in one direction. It owns both descriptors, and closes them together."""
 
     def __init__(self, source: int, target: int) -> None:
         self.is_open = True
@@ -20,7 +20,7 @@ class Copy:
             os.set_blocking(descriptor, False)
 
     def wanted(self) -> tuple[int, int]:
-        """The descriptor and the event for which `step` is waiting."""
+        """Returns the descriptor and poll event that `step` waits for."""
         waits_to_write = self._unsent or self._room is not None
         return (self._target, select.POLLOUT) if waits_to_write else (self._source, select.POLLIN)
 
@@ -38,12 +38,12 @@ class Copy:
             return False
         return True
 
-    def wind_down(self) -> None:
-        """From now on it takes only what the source already holds: another command may have it open too."""
+    def stop_following(self) -> None:
+        """Reads only what the source holds now, since another command may keep it open."""
         self._room = MAX_PIPE_SIZE
 
     def flush(self) -> None:
-        """For a caller who waits before reading on: makes room for the rest, and hands that over."""
+        """Enlarges the target pipe and writes the rest, for a caller that is not reading yet."""
         with suppress(OSError):
             if self.is_open:
                 fcntl.fcntl(self._target, fcntl.F_SETPIPE_SZ, 4 * READ_SIZE)

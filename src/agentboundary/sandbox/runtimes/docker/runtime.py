@@ -1,20 +1,21 @@
-"""One container for the life of a sandbox, in which each command is started by `docker exec`."""
+"""Keeps one container for each sandbox, and starts commands with `docker exec`."""
 
 import os
 import socket
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 
 from agentboundary.sandbox.errors import InvalidConfigurationError, SandboxUnavailableError
 from agentboundary.sandbox.runtimes import probe
-from agentboundary.sandbox.runtimes.base import HOME, Launch, Layout, Process, Runtime
+from agentboundary.sandbox.runtimes.base import Launch, Process, Runtime
 from agentboundary.sandbox.runtimes.docker.container import sandbox_container
 from agentboundary.sandbox.runtimes.docker.engine import Engine, explained
+from agentboundary.sandbox.runtimes.docker.listener import listen_inside
 from agentboundary.sandbox.runtimes.docker.process import Container, DockerProcess
-from agentboundary.sandbox.runtimes.rootfs import user_name
+from agentboundary.sandbox.runtimes.rootfs import user_environment
 from agentboundary.sandbox.runtimes.toolchains import SYSTEM_PATH
 from agentboundary.text import printable
 
-DEFAULT_IMAGE = "ubuntu:22.04"
+_DEFAULT_IMAGE = "ubuntu:22.04"
 
 _FRAME_HEADER_BYTES = 8
 
@@ -22,16 +23,12 @@ _FRAME_HEADER_BYTES = 8
 class DockerRuntime(Runtime):
     needs_host_mount = True
 
-    def __init__(self, layout: Layout) -> None:
-        super().__init__(layout)
-        self._resources = ExitStack()
-
     @staticmethod
     def unavailable_reason() -> str | None:
-        if problem := probe.first_problem(probe.filesystem_checks()) or _mount_problem():
+        if problem := probe.first_problem(probe.filesystem_problems()) or _mount_problem():
             return problem
         try:
-            Engine().close()
+            Engine().api.close()
         except SandboxUnavailableError as error:
             return str(error)
         return None
@@ -43,28 +40,20 @@ class DockerRuntime(Runtime):
                 f"({printable(', '.join(self.layout.tools))}). Put them in the image, or use mounts"
             )
         self._engine = engine = Engine()
-        self._resources.callback(engine.close)
+        self._resources.callback(engine.api.close)
         engine.remove_unstarted()
-        name = self.layout.image or DEFAULT_IMAGE
+        name = self.layout.image or _DEFAULT_IMAGE
         image = engine.image(name)
         self._image = image["Id"]
         own = dict(pair.partition("=")[::2] for pair in (image.get("Config") or {}).get("Env") or ())
-        user = {"HOME": HOME, "USER": user_name(), "LOGNAME": user_name()}
-        self.environment = {"PATH": ":".join(SYSTEM_PATH)} | own | user
-        self._container = Container(engine, self._run_container(name), self.layout.control)
-        self._resources.callback(self._container.close)
-        self._container.look_inside()
+        self.environment = {"PATH": ":".join(SYSTEM_PATH)} | own | user_environment()
+        self._container = Container(engine, self._run_container(name), self.layout.control, self._resources)
 
     def spawn(self, launch: Launch) -> Process:
         return DockerProcess(self._container, launch)
 
     def listen(self, port: int) -> socket.socket:
-        from agentboundary.sandbox.runtimes.docker.listener import listen_inside
-
         return listen_inside(self._engine, self._container.id, self._image, self.layout, port)
-
-    def stop(self) -> None:
-        self._resources.close()
 
     def _run_container(self, image_name: str) -> str:
         engine, failure = self._engine, f"Cannot start a container of {printable(image_name)}"
@@ -73,32 +62,32 @@ class DockerRuntime(Runtime):
         self._resources.callback(engine.remove, name)
         with explained(failure, InvalidConfigurationError):
             engine.api.create_container_from_config(settings, name)
-            lifeline = engine.api.attach_socket(name, {"stream": 1, "stdin": 1, "stdout": 1, "stderr": 1})
-            self._resources.callback(_hang_up, lifeline)
+            stream = engine.api.attach_socket(name, {"stream": 1, "stdin": 1, "stdout": 1, "stderr": 1})
+            self._resources.callback(_close_stream, stream)
             engine.api.start(name)
-            said = _first_words(lifeline)
-        if said != b"\n":
-            reason = printable(said.decode(errors="replace").strip(), 300) or "it ended at once"
+            line = _first_line(stream)
+        if line != b"\n":
+            reason = printable(line.decode(errors="replace").strip(), 300) or "it ended at once"
             raise InvalidConfigurationError(f"{failure}, which needs a /bin/sh for this processor: {reason}")
         return name
 
 
-def _first_words(stream: socket.SocketIO) -> bytes:
+def _first_line(stream: socket.SocketIO) -> bytes:
     received = b""
     while not received[_FRAME_HEADER_BYTES:].endswith(b"\n") and (data := stream.read(4096)):
         received += data
     return received[_FRAME_HEADER_BYTES:]
 
 
-def _hang_up(stream: socket.SocketIO) -> None:
-    # The client library keeps further references, which would hold the descriptor until they are collected.
+def _close_stream(stream: socket.SocketIO) -> None:
+    # The library's response would keep the descriptor open until it is collected.
     with suppress(OSError, AttributeError):
         stream._response.close()  # type: ignore[attr-defined]
     stream.close()
 
 
 def _mount_problem() -> str | None:
-    if problem := probe.program_check("fusermount3").problem:
+    if problem := probe.program_problem("fusermount3"):
         return problem
     with suppress(OSError), open("/etc/fuse.conf") as settings:
         if os.geteuid() and "user_allow_other" not in (line.partition("#")[0].strip() for line in settings):

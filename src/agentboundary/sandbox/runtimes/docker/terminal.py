@@ -1,4 +1,4 @@
-"""A pseudo-terminal of the container's, behind the caller's. Docker's own would swallow Ctrl-P."""
+"""Opens a pseudo-terminal in the container. Docker's own would swallow Ctrl-P."""
 
 import fcntl
 import os
@@ -6,7 +6,10 @@ import signal
 import struct
 import termios
 import tty
+from contextlib import ExitStack
 from pathlib import Path
+
+from agentboundary.sandbox.runtimes.descriptors import owned
 
 TICK_MILLISECONDS = 50
 
@@ -14,10 +17,10 @@ _TIOCGPTN, _TIOCSPTLCK = 0x80045430, 0x40045431
 
 
 class Terminal:
-    def __init__(self, terminals: int, outer: int) -> None:
-        """`terminals` is the container's /dev/pts. The new one takes over the modes and size of `outer`."""
-        self.master = os.open("ptmx", os.O_RDWR | os.O_NOCTTY, dir_fd=terminals)
-        self._outer = os.dup(outer)
+    def __init__(self, terminals: int, outer: int, owner: ExitStack) -> None:
+        """Opens one in `terminals` (a /dev/pts), with the modes and size of `outer`."""
+        self.master = owned(owner, os.open("ptmx", os.O_RDWR | os.O_NOCTTY, dir_fd=terminals))
+        self._outer = owned(owner, os.dup(outer))
         fcntl.ioctl(self.master, _TIOCSPTLCK, bytes(4))
         self.path = f"/dev/pts/{struct.unpack('I', fcntl.ioctl(self.master, _TIOCGPTN, bytes(4)))[0]}"
         termios.tcsetattr(self.master, termios.TCSANOW, termios.tcgetattr(outer))
@@ -25,12 +28,8 @@ class Terminal:
         termios.tcsetwinsize(self.master, self._size)
         tty.setraw(outer, termios.TCSANOW)
 
-    def close(self) -> None:
-        os.close(self.master)
-        os.close(self._outer)
-
     def tick(self, root: int) -> None:
-        """Follows the outer size, and undoes a Ctrl-Z that stopped the command itself: no shell would."""
+        """Copies the outer size, and resumes the command after Ctrl-Z, since no shell will."""
         if (size := termios.tcgetwinsize(self._outer)) != self._size:
             self._size = size
             termios.tcsetwinsize(self.master, size)
