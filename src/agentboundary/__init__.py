@@ -15,8 +15,8 @@ if TYPE_CHECKING:
     from agentboundary.receipt.hashes import compute_arguments_hash as compute_arguments_hash
     from agentboundary.receipt.hashes import compute_receipt_hash as compute_receipt_hash
     from agentboundary.receipt.schema import validate_receipt as validate_receipt
-    from agentboundary.runtime import ActionBlocked as ActionBlocked
-    from agentboundary.runtime import Boundary as Boundary
+    from agentboundary.runtime.boundary import Boundary as Boundary
+    from agentboundary.runtime.model import ActionBlocked as ActionBlocked
     from agentboundary.sandbox import AsyncSandbox as AsyncSandbox
     from agentboundary.sandbox import Sandbox as Sandbox
     from agentboundary.verification import verify as verify
@@ -26,10 +26,10 @@ __version__ = "0.1.0"
 
 # Imported on first use, so that `import agentboundary` loads nothing heavy.
 _HOMES = {
-    "ActionBlocked": "runtime",
+    "ActionBlocked": "runtime.model",
     "AgentBoundaryError": "errors",
     "AsyncSandbox": "sandbox",
-    "Boundary": "runtime",
+    "Boundary": "runtime.boundary",
     "InputError": "errors",
     "Sandbox": "sandbox",
     "check_conformance": "verifier.single",

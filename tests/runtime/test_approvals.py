@@ -10,7 +10,7 @@ import pytest
 
 from agentboundary import ActionBlocked, Boundary
 from agentboundary.locations import state_directory
-from agentboundary.runtime import Approval
+from agentboundary.runtime.model import ApprovalGranted
 from agentboundary.runtime.waiting_room import WaitingRoom, login_name
 from tests.ledger.support import POLICIES, assert_verified, die, endings, exit_code, fill, fork, receipts_in
 
@@ -163,7 +163,7 @@ CALLBACKS = [
     (approve_later, None),
     (lambda request: request.refuse(), "approval-refused"),
     (lambda request: request.approve("user:intern"), "approval-unauthorized"),
-    (lambda request: Approval({"id": MANAGER}, request.requested_at), "approval-mismatch"),
+    (lambda request: ApprovalGranted({"id": MANAGER}, request.requested_at), "approval-mismatch"),
     (lambda request: True, "approval-error"),
     (broken, "approval-error"),
     (lambda request: threading.Event().wait(2), "approval-timeout"),

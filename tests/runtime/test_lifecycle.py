@@ -1,26 +1,29 @@
-from dataclasses import replace
 from datetime import UTC, datetime
+from types import SimpleNamespace
 
 import pytest
+from msgspec.structs import replace
 
 from agentboundary import check_conformance, compute_arguments_hash
 from agentboundary.policy.actions import load_policies
 from agentboundary.receipt.schema import V0_1
-from agentboundary.runtime.lifecycle import Action, Approval, Lifecycle, MemoryRecorder, Outcome, Refusal
+from agentboundary.runtime import Outcome
+from agentboundary.runtime.lifecycle import Lifecycle, MemoryRecorder
+from agentboundary.runtime.model import ApprovalGranted, ApprovalRefused, ProposedAction
 from tests.receipt.samples import NOW, POLICY, make_receipt
 
 MEMBERS = [make_receipt()[name] for name in ("actor", "agent", "tool", "target")]
-SMALL, LARGE = Action(*MEMBERS, {"amount_cents": 1}), Action(*MEMBERS, {"amount_cents": 50_000})
-GOOD = Approval({"id": "user:finance-lead"}, "2026-06-15T14:22:08Z")
+SMALL = ProposedAction(*MEMBERS, {"amount_cents": 1})
+LARGE = ProposedAction(*MEMBERS, {"amount_cents": 50_000})
+GOOD = ApprovalGranted({"id": "user:finance-lead"}, "2026-06-15T14:22:08Z")
 
 
 def lifecycle(answer=None, **options):
     def clock():
         return datetime(2026, 6, 15, 14, 23, 8, tzinfo=UTC)
 
-    return Lifecycle(
-        load_policies([POLICY]), MemoryRecorder(), clock=clock, approvals=lambda _: answer, **options
-    )
+    approver = SimpleNamespace(ask=lambda _: answer)
+    return Lifecycle(load_policies([POLICY]), MemoryRecorder(), lambda: approver, clock=clock, **options)
 
 
 def failures(receipt, action):
@@ -50,7 +53,7 @@ def test_an_approval_is_good_from_its_own_instant_to_its_limit(approved_at):
     ("answer", "code"),
     [
         (None, "approval-timeout"),
-        (Refusal(), "approval-refused"),
+        (ApprovalRefused(), "approval-refused"),
         (replace(GOOD, approved_at="2026-06-15T14:22:07.999Z"), "approval-stale"),
         (replace(GOOD, approved_at="2026-06-15T14:23:08.001Z"), "approval-future-dated"),
         (replace(GOOD, approver={"id": "user:intern"}), "approval-unauthorized"),

@@ -1,1 +1,3 @@
-"""Receipts from running agents, with no change to them: an MCP proxy and a Claude Code hook."""
+"""Private. Records running agents: one call tracker, with an MCP proxy and a Claude Code hook on top."""
+
+__all__: list[str] = []

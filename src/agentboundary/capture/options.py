@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 
 class Options(NamedTuple):
-    """With `observe`, the policies are only rehearsed. An `environment` of None was not stated."""
+    """The command line's options. With `observe`, policies warn and never block."""
 
     ledger: Path
     policies: Path | None

@@ -10,11 +10,15 @@ from collections.abc import Awaitable, Callable
 from concurrent.futures import Future, wait
 from contextlib import AbstractContextManager
 
-from agentboundary.runtime.model import Answer, Approval, ApprovalRequest, Refusal
-from agentboundary.runtime.waiting_room import Ticket, WaitingRoom
+from agentboundary.runtime.model import (
+    Answer,
+    ApprovalCallback,
+    ApprovalGranted,
+    ApprovalRefused,
+    ApprovalRequest,
+)
+from agentboundary.runtime.waiting_room import PendingAnswer, WaitingRoom
 from agentboundary.text import printable
-
-Callback = Callable[[ApprovalRequest], Answer | Awaitable[Answer]]
 
 
 class TerminalApprover:
@@ -24,18 +28,18 @@ class TerminalApprover:
         self._ledger, self._timeout = ledger, timeout
 
     def ask(self, request: ApprovalRequest) -> Answer:
-        with self._list(request) as ticket:
-            for pause in ticket.pauses():
-                time.sleep(pause)
-        return ticket.answer
+        with self._list(request) as pending:
+            for delay in pending.poll_delays():
+                time.sleep(delay)
+        return pending.answer
 
     async def ask_async(self, request: ApprovalRequest) -> Answer:
-        with self._list(request) as ticket:
-            for pause in ticket.pauses():
-                await asyncio.sleep(pause)
-        return ticket.answer
+        with self._list(request) as pending:
+            for delay in pending.poll_delays():
+                await asyncio.sleep(delay)
+        return pending.answer
 
-    def _list(self, request: ApprovalRequest) -> AbstractContextManager[Ticket]:
+    def _list(self, request: ApprovalRequest) -> AbstractContextManager[PendingAnswer]:
         notice = f"{request.capability} waits for approval ({request.id}); see `agentboundary approvals list`"
         print(printable(notice), file=sys.stderr, flush=True)
         return WaitingRoom().wait(request, self._ledger, self._timeout)
@@ -44,7 +48,7 @@ class TerminalApprover:
 class CallbackApprover:
     """Asks a function, and stops waiting for it when the time is up."""
 
-    def __init__(self, callback: Callback, timeout: float) -> None:
+    def __init__(self, callback: ApprovalCallback, timeout: float) -> None:
         self._callback, self._timeout = callback, min(timeout, threading.TIMEOUT_MAX)
 
     def ask(self, request: ApprovalRequest) -> Answer:
@@ -53,7 +57,7 @@ class CallbackApprover:
             return asyncio.run(_awaited(reply)) if inspect.isawaitable(reply) else reply
 
         future = _in_thread(answer)
-        return _checked(future.result()) if wait([future], self._timeout).done else None
+        return _as_answer(future.result()) if wait([future], self._timeout).done else None
 
     async def ask_async(self, request: ApprovalRequest) -> Answer:
         try:
@@ -62,7 +66,7 @@ class CallbackApprover:
                     reply = await self._callback(request)
                 else:
                     reply = await asyncio.wrap_future(_in_thread(lambda: self._callback(request)))
-                return _checked(await reply if inspect.isawaitable(reply) else reply)
+                return _as_answer(await reply if inspect.isawaitable(reply) else reply)
         except TimeoutError:
             if limit.expired():
                 return None
@@ -74,7 +78,7 @@ async def _awaited(reply: Awaitable[Answer]) -> Answer:
 
 
 def _in_thread(function: Callable[[], object]) -> Future[object]:
-    """A daemon thread, because a callback that never returns must not keep the program alive."""
+    """Runs the function in a daemon thread, so that one that never returns cannot keep the program alive."""
     future: Future[object] = Future()
     future.set_running_or_notify_cancel()
 
@@ -88,10 +92,12 @@ def _in_thread(function: Callable[[], object]) -> Future[object]:
     return future
 
 
-def _checked(reply: object) -> Answer:
-    if isinstance(reply, Approval) and reply.action_id is None:
-        return Refusal("the approval names no action; make it with request.approve()", "approval-mismatch")
-    if reply is None or isinstance(reply, Approval | Refusal):
+def _as_answer(reply: object) -> Answer:
+    if isinstance(reply, ApprovalGranted) and reply.action_id is None:
+        return ApprovalRefused(
+            "the approval names no action; make it with request.approve()", "approval-mismatch"
+        )
+    if reply is None or isinstance(reply, ApprovalGranted | ApprovalRefused):
         return reply
     advice = "return request.approve(approver) or request.refuse()"
-    return Refusal(f"the approver callback returned {reply!r:.60}; {advice}", "approval-error")
+    return ApprovalRefused(f"the approver callback returned {reply!r:.60}; {advice}", "approval-error")

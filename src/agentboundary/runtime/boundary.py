@@ -1,4 +1,4 @@
-"""The action lifecycle on a signed ledger."""
+"""`Boundary`, which runs the action lifecycle on a signed ledger."""
 
 import functools
 import inspect
@@ -6,31 +6,22 @@ import os
 import re
 from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ParamSpec, Self, TypeVar, cast
+from typing import Any, ParamSpec, Self, TypeVar, cast
+
+from msgspec.structs import replace
 
 from agentboundary import __version__
 from agentboundary.errors import InputError
 from agentboundary.ledger.writer import Ledger
-from agentboundary.policy.actions import (
-    IMPLICIT_DENY,
-    Policy,
-    PolicySet,
-    PolicySource,
-    Ruling,
-    load_policies,
-    make_policy,
-)
+from agentboundary.policy.actions import Policy, PolicySet, PolicySource, load_policies, make_policy
 from agentboundary.receipt.builder import Receipt
-from agentboundary.receipt.parsing import parse_arguments
+from agentboundary.receipt.ids import new_receipt_id
 from agentboundary.receipt.provenance import INFERRED, OBSERVED, SYNTHESIZED
-from agentboundary.receipt.schema import V0_2
 from agentboundary.runtime.attempt import Attempt
+from agentboundary.runtime.endings import Outcome
 from agentboundary.runtime.lifecycle import Lifecycle
-from agentboundary.runtime.model import Action, Outcome, utc_now
-from agentboundary.runtime.values import Parameters, frozen, json_form
-
-if TYPE_CHECKING:
-    from agentboundary.runtime.approvers import Callback, CallbackApprover, TerminalApprover
+from agentboundary.runtime.model import ApprovalCallback, Approver, Clock, ProposedAction, utc_now
+from agentboundary.runtime.values import Parameters, copy_arguments, json_form
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -53,9 +44,11 @@ class Boundary:
         *,
         actor: str | Mapping[str, str] | None = None,
         agent: Mapping[str, str] | None = None,
-        approver: "Callback | None" = None,
+        approver: ApprovalCallback | None = None,
         approval_timeout: float = 300,
         key_file: str | os.PathLike[str] | None = None,
+        clock: Clock = utc_now,
+        new_id: Callable[[], str] = new_receipt_id,
     ) -> None:
         if not approval_timeout >= 0:
             raise InputError(f"approval_timeout is a number of seconds, and cannot be {approval_timeout}")
@@ -65,12 +58,10 @@ class Boundary:
         self.actor, self._actor_provenance = _actor(actor)
         self.agent, self._agent_provenance = _member("agent", agent, _UNKNOWN_AGENT)
         self.ledger = Ledger(ledger, key_file=key_file)
-        self.ledger.add_policies(policy.entry for policy in self.policies)
         self.path: Path = self.ledger.path
         self.verifier_key = self.ledger.verifier_key
-        self._stored = PolicySet(self.policies)
+        self.lifecycle = Lifecycle(self.policies, self.ledger, self._approver, clock=clock, new_id=new_id)
         self._callback, self._approval_timeout = approver, approval_timeout
-        self._lifecycle = Lifecycle(self.policies, self.ledger, approvals=lambda r: self._approver().ask(r))
 
     def __enter__(self) -> Self:
         return self
@@ -103,19 +94,18 @@ class Boundary:
             described = self.describe(
                 capability, {}, system=system, environment=environment, name=tool, resource_id=resource_id
             )
-            self._lifecycle.judge(described).intent()  # a bad name shows now, not at the first call
-            members = described.actor, described.agent, described.tool, described.target
+            self.judge(described).intent()  # a bad name fails now, not at the first call
 
             @functools.wraps(function)
             def guarded(*args: P.args, **kwargs: P.kwargs) -> R:
                 positional, named, arguments = parameters.freeze(args, kwargs)
-                with self.begin(Action(*members, arguments, described.provenance, is_checked=True)):
-                    return _finished(function(*positional, **named))
+                with self.begin(replace(described, arguments=arguments, is_validated=True)):
+                    return _reject_coroutine(function(*positional, **named))
 
             @functools.wraps(function)
             async def guarded_async(*args: P.args, **kwargs: P.kwargs) -> Any:
                 positional, named, arguments = parameters.freeze(args, kwargs)
-                with await self.abegin(Action(*members, arguments, described.provenance, is_checked=True)):
+                with await self.abegin(replace(described, arguments=arguments, is_validated=True)):
                     return await cast(Awaitable[Any], function(*positional, **named))
 
             return cast(Callable[P, R], guarded_async) if inspect.iscoroutinefunction(function) else guarded
@@ -126,9 +116,9 @@ class Boundary:
         self, capability: str, function: Callable[..., R], arguments: Mapping[str, Any], **where: Any
     ) -> R:
         """Runs `function(**arguments)` as an action. `where` takes the options of `describe`."""
-        action, private = self._direct(capability, function, arguments, where)
+        action, copied = self._describe_call(capability, function, arguments, where)
         with self.begin(action):
-            return _finished(function(**private))
+            return _reject_coroutine(function(**copied))
 
     async def acall(
         self,
@@ -137,10 +127,10 @@ class Boundary:
         arguments: Mapping[str, Any],
         **where: Any,
     ) -> R:
-        """`call`, for an async function."""
-        action, private = self._direct(capability, function, arguments, where)
+        """Like `call`, for an async function."""
+        action, copied = self._describe_call(capability, function, arguments, where)
         with await self.abegin(action):
-            result = function(**private)
+            result = function(**copied)
             return await result if inspect.isawaitable(result) else cast(R, result)
 
     def describe(
@@ -157,8 +147,8 @@ class Boundary:
         agent: Mapping[str, str] | None = None,
         provenance: Mapping[str, str] | None = None,
         result_ref: str | None = None,
-    ) -> Action:
-        """An action with this boundary's defaults. What nobody stated is marked as synthesized."""
+    ) -> ProposedAction:
+        """Builds an action with this boundary's defaults. What nobody stated is marked as synthesized."""
         if not _CAPABILITY.fullmatch(capability):
             raise InputError(f"a capability is lower-case words joined by dots, not {capability!r:.80}")
         who, who_provenance = _actor(actor) if actor else (self.actor, self._actor_provenance)
@@ -175,89 +165,61 @@ class Boundary:
         if not name:
             stated["tool.name"] = INFERRED
         sources = {**who_provenance, **what_provenance, **stated, **(provenance or {})}
-        return Action(who, what, tool, target, json_form(arguments), sources, result_ref=result_ref)
+        return ProposedAction(who, what, tool, target, json_form(arguments), sources, result_ref)
 
-    def begin(self, action: Action, policy: Policy | None = None) -> Attempt:
+    def begin(self, action: ProposedAction, policy: Policy | None = None) -> Attempt:
         """Returns once the action may run; finish the attempt when it has. Raises ActionBlocked."""
-        return self._lifecycle.begin(action, self._store(policy))
+        return self.lifecycle.admit(self.lifecycle.judge(action, policy))
 
-    async def abegin(self, action: Action, policy: Policy | None = None) -> Attempt:
-        """`begin`, leaving the event loop free while approval is awaited."""
-        return await self._lifecycle.abegin(
-            action, lambda r: self._approver().ask_async(r), self._store(policy)
-        )
+    async def abegin(self, action: ProposedAction, policy: Policy | None = None) -> Attempt:
+        """Like `begin`, but leaves the event loop free while it waits for approval."""
+        return await self.lifecycle.admit_async(self.lifecycle.judge(action, policy))
 
     def record(
-        self, finished: Iterable[tuple[Action, Outcome]], policy: Policy | None = None
+        self, finished: Iterable[tuple[ProposedAction, Outcome]], policy: Policy | None = None
     ) -> list[Receipt]:
         """Judges and records, in one batch, actions that something else has run or blocked."""
-        self._store(policy)
-        entries = [self._lifecycle.judge(action, policy).entry(outcome) for action, outcome in finished]
+        entries = [self.judge(action, policy).entry(outcome) for action, outcome in finished]
         self.ledger.append(entries)
         return [entry.draft for entry in entries]
 
-    def judge(self, action: Action, policy: Policy | None = None) -> Attempt:
-        """The decision alone. No receipt is due until the attempt is finished or detached."""
-        return self._lifecycle.judge(action, self._store(policy))
+    def judge(self, action: ProposedAction, policy: Policy | None = None) -> Attempt:
+        """Decides on the action. It gets a receipt only if the attempt is then finished or detached."""
+        return self.lifecycle.judge(action, policy)
 
     def detach(self, attempt: Attempt, key: str) -> None:
         """Keeps the attempt open beyond this process, for `resume` to find by its key."""
-        self.ledger.write_intent(attempt.intent(), key)
-        attempt.intended = True
+        attempt.write_intent(key)
 
     def detached(self, prefix: str = "") -> dict[str, str]:
-        """The keys of the detached attempts that are still open, each with the time when it began."""
+        """Returns the key of each detached attempt that is still open, with the time when it began."""
         entries = self.ledger.detached()
         return {key: entry.draft["issued_at"] for key, entry in entries.items() if key.startswith(prefix)}
 
-    def resume(self, key: str, action: Action | None = None) -> Attempt | None:
-        """The open attempt with that key. Give `action` if what ran may differ: it is judged again."""
-        if (entry := self.ledger.detached().get(key)) is None:
+    def resume(self, key: str, action: ProposedAction | None = None) -> Attempt | None:
+        """Returns the open attempt with that key. If `action` says what really ran, that is judged instead."""
+        if (intent := self.ledger.detached().get(key)) is None:
             return None
-        draft, canonical = entry.draft, entry.arguments or b"null"
-        if action:
-            attempt = self._lifecycle.judge(action, receipt_id=draft["receipt_id"])
-        else:
-            sources = {
-                path: how for path, how in draft.get("provenance", {}).items() if _describes_action(path)
-            }
-            members = draft["actor"], draft["agent"], draft["tool"], draft["target"]
-            result_ref = draft["execution"].get("result_ref")
-            action = Action(*members, parse_arguments(canonical), sources or None, result_ref=result_ref)
-            ruling = Ruling(self._policy_of(draft), draft["policy"]["decision"], "")
-            attempt = Attempt(draft["receipt_id"], action, canonical, ruling, self.ledger, utc_now, V0_2)
-        if attempt.arguments_hash == draft["arguments_hash"] and attempt.action.tool == draft["tool"]:
-            attempt.approval = draft.get("approval")
-        attempt.intended = True
-        return attempt
+        wanted = intent.draft["policy"]["name"], intent.draft["policy"]["version"]
+        policy = self.policies.get(*wanted) or make_policy(
+            next(entry for entry in self.ledger.policies() if (entry["name"], entry["version"]) == wanted)
+        )
+        attempt = self.lifecycle.restore(intent, policy)
+        return self.lifecycle.judge(action, replacing=attempt) if action else attempt
 
-    def _direct(
+    def _describe_call(
         self,
         capability: str,
         function: Callable[..., Any],
         arguments: Mapping[str, Any],
         where: dict[str, Any],
-    ) -> tuple[Action, dict[str, Any]]:
+    ) -> tuple[ProposedAction, dict[str, Any]]:
         _require_plain_function(function)
-        private = frozen(arguments)
-        return self.describe(
-            capability, private, **{"name": getattr(function, "__name__", None), **where}
-        ), private
+        copied = copy_arguments(arguments)
+        where = {"name": getattr(function, "__name__", None), **where}
+        return self.describe(capability, copied, **where), copied
 
-    def _store(self, policy: Policy | None) -> Policy | None:
-        if policy is not None and policy is not IMPLICIT_DENY:
-            known = self._stored.get(policy.name, policy.version)
-            if known is not policy and (known is None or known.entry != policy.entry):
-                self.ledger.add_policies([policy.entry])
-                self._stored.add(policy)
-        return policy
-
-    def _policy_of(self, draft: Receipt) -> Policy:
-        wanted = draft["policy"]["name"], draft["policy"]["version"]
-        stored = (entry for entry in self.ledger.policies() if (entry["name"], entry["version"]) == wanted)
-        return self._stored.get(*wanted) or make_policy(next(stored))
-
-    def _approver(self) -> "CallbackApprover | TerminalApprover":
+    def _approver(self) -> Approver:
         from agentboundary.runtime import approvers  # asyncio is slow to import, and most actions never wait
 
         if self._callback:
@@ -272,7 +234,7 @@ def _actor(given: str | Mapping[str, str] | None) -> tuple[dict[str, str], dict[
 def _member(
     name: str, given: Mapping[str, str] | None, defaults: dict[str, str]
 ) -> tuple[dict[str, str], dict[str, str]]:
-    """A member of the receipt, and the provenance of its leaves."""
+    """Returns a member of the receipt with its defaults filled in, and the provenance of its fields."""
     given = given or {}
     if "framework" in given:
         defaults = defaults | {"framework_version": "unknown"}
@@ -280,12 +242,8 @@ def _member(
     return member, {f"{name}.{key}": OBSERVED if key in given else SYNTHESIZED for key in member}
 
 
-def _describes_action(path: str) -> bool:
-    return not path.startswith(("execution.", "approval."))
-
-
 def _require_matchable(policy: Policy) -> None:
-    """A denial of `shell.Bash` would never match, and leave the action to a laxer entry."""
+    """Refuses a pattern such as `shell.Bash`: it never matches, so a laxer entry would decide."""
     for pattern in policy.entry["capabilities"]:
         if not _CAPABILITY.fullmatch(pattern.replace("*", "a")):
             raise InputError(
@@ -299,7 +257,7 @@ def _require_plain_function(function: Callable[..., Any]) -> None:
         raise InputError("a generator runs after its call returns, so its receipt would come too early")
 
 
-def _finished(result: R) -> R:
+def _reject_coroutine(result: R) -> R:
     if inspect.iscoroutine(result):
         result.close()
         raise InputError("the function returned a coroutine; declare it with `async def`, or use acall()")

@@ -1,16 +1,16 @@
-"""The values that pass through an action's lifecycle."""
+"""The immutable values that pass through an action's lifecycle."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Awaitable, Callable, Mapping
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, NoReturn, Protocol, Self
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from agentboundary.errors import AgentBoundaryError
 from agentboundary.policy.actions import Policy
 from agentboundary.receipt.canonical import canonical_json
 from agentboundary.receipt.times import format_time
-
-SUCCESS, FAILURE, BLOCKED = "success", "failure", "blocked"
 
 Clock = Callable[[], datetime]
 
@@ -19,71 +19,70 @@ def utc_now() -> datetime:
     return datetime.now(UTC)
 
 
-@dataclass(frozen=True)
-class Action:
-    """What an agent proposes. The first four members have the form that they take in a receipt."""
+class ReadOnlyDict(dict[str, str]):
+    """A dict that refuses changes. Unlike a mapping proxy, it copies quickly and converts to JSON."""
 
-    actor: dict[str, str]
-    agent: dict[str, str]
-    tool: dict[str, str]
-    target: dict[str, str]
+    def _refuse(self, *arguments: object, **options: object) -> NoReturn:
+        raise TypeError("an action cannot be changed once it has been judged")
+
+    __setitem__ = __delitem__ = __ior__ = clear = pop = popitem = setdefault = update = _refuse
+
+    def __reduce__(self) -> tuple[type[Self], tuple[dict[str, str]]]:
+        return type(self), (dict(self),)
+
+
+class ProposedAction(Struct, frozen=True):
+    """What an agent asks to do. The first four members have the form that they take in a receipt."""
+
+    actor: Mapping[str, str]
+    agent: Mapping[str, str]
+    tool: Mapping[str, str]
+    target: Mapping[str, str]
     arguments: Any
-    provenance: dict[str, str] | None = None
-    is_checked: bool = field(default=False, repr=False, compare=False)
-    """Set by a caller that has already made a valid receipt from the same members."""
-    result_ref: str | None = None
-    """For every receipt of this action whose outcome gives none, such as that of a denial."""
+    provenance: Mapping[str, str] | None = None
+    result_ref: str | None = None  # used when the outcome has none, as in a denial
+    is_validated: bool = False  # the members are known to fit the receipt schema
+
+    def with_provenance(self, sources: Mapping[str, str]) -> Self:
+        return replace(self, provenance=ReadOnlyDict({**(self.provenance or {}), **sources}))
 
 
-@dataclass(frozen=True)
-class Outcome:
-    """How an action ended."""
+class ApprovalGranted(Struct, frozen=True):
+    """An approver's yes. Each of the last three members, if set, limits what it can be used for."""
 
-    status: str = SUCCESS
-    result_ref: str | None = None
-    error_code: str | None = None
-
-
-@dataclass(frozen=True)
-class Approval:
-    """A yes. The last three members say what it was given for; each is enforced when it is set."""
-
-    approver: dict[str, str]
+    approver: Mapping[str, str]
     approved_at: str
     context: str | None = None
     action_id: str | None = None
     capability: str | None = None
     arguments_hash: str | None = None
 
-    def block(self) -> dict[str, Any]:
-        """The `approval` member of a receipt."""
-        block = {"approver": dict(self.approver), "approved_at": self.approved_at}
-        return block if self.context is None else block | {"context": self.context}
+    def for_receipt(self) -> dict[str, Any]:
+        """Returns the `approval` member of a receipt."""
+        member = {"approver": dict(self.approver), "approved_at": self.approved_at}
+        return member if self.context is None else member | {"context": self.context}
 
 
-@dataclass(frozen=True)
-class Refusal:
-    """A no, from a person or from a check on their yes."""
+class ApprovalRefused(Struct, frozen=True):
+    """An approver's no, or the reason why a yes was not accepted."""
 
     reason: str = ""
     error_code: str = "approval-refused"
 
 
-Answer = Approval | Refusal | None
-"""None means that nobody answered in time."""
+Answer = ApprovalGranted | ApprovalRefused | None  # None: nobody answered in time
 
 
-@dataclass(frozen=True)
-class ApprovalRequest:
-    """An action that waits for a person. Its id is that of the receipt to come."""
+class ApprovalRequest(Struct, frozen=True):
+    """An action that waits for approval. Its id is the one that its receipt will have."""
 
     id: str
-    action: Action
+    action: ProposedAction
     arguments_hash: str
     policy: Policy
     decision: str
     requested_at: str
-    clock: Clock = field(default=utc_now, repr=False, compare=False)
+    clock: Clock = utc_now
 
     @property
     def capability(self) -> str:
@@ -93,10 +92,12 @@ class ApprovalRequest:
     def arguments(self) -> Any:
         return self.action.arguments
 
-    def approve(self, approver: str | dict[str, str], note: str | None = None, **facts: str) -> Approval:
-        """An approval of this action alone. The note and any facts go into the receipt."""
+    def approve(
+        self, approver: str | dict[str, str], note: str | None = None, **facts: str
+    ) -> ApprovalGranted:
+        """Approves this action alone. The note and any facts go into the receipt."""
         context = {**facts, "receipt_id": self.id, "arguments_hash": self.arguments_hash}
-        return Approval(
+        return ApprovalGranted(
             {"id": approver} if isinstance(approver, str) else approver,
             format_time(self.clock()),
             canonical_json(context | {"note": note} if note else context).decode(),
@@ -105,8 +106,20 @@ class ApprovalRequest:
             self.arguments_hash,
         )
 
-    def refuse(self, reason: str = "") -> Refusal:
-        return Refusal(reason)
+    def refuse(self, reason: str = "") -> ApprovalRefused:
+        return ApprovalRefused(reason)
+
+
+ApprovalCallback = Callable[[ApprovalRequest], Answer | Awaitable[Answer]]
+
+
+class Approver(Protocol):
+    """A source of answers to approval requests."""
+
+    def ask(self, request: ApprovalRequest) -> Answer: ...
+
+    async def ask_async(self, request: ApprovalRequest) -> Answer:
+        return self.ask(request)
 
 
 class ActionBlocked(AgentBoundaryError):

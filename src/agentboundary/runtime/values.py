@@ -1,4 +1,4 @@
-"""The JSON form of the Python values that an action is called with."""
+"""Copies the Python values that an action is called with, and converts them to JSON."""
 
 import copy
 import dataclasses
@@ -18,7 +18,7 @@ _SCALARS = frozenset({str, int, float, bool, type(None)})
 
 
 def json_form(value: Any, place: str = "arguments", depth: int = 0) -> Any:
-    """Refuses a value with no such form, rather than record something else in its place."""
+    """Converts the value to JSON types. Raises InputError if it has no faithful JSON form."""
     if type(value) in _SCALARS:
         return value
     if depth >= MAX_DEPTH - 1:  # the line in arguments.jsonl adds a level
@@ -46,11 +46,11 @@ def json_form(value: Any, place: str = "arguments", depth: int = 0) -> Any:
     )
 
 
-def frozen(arguments: Mapping[str, Any]) -> dict[str, Any]:
-    """A copy that the caller cannot change after the decision."""
+def copy_arguments(arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """Returns a deep copy, so that the caller cannot change the arguments after the decision."""
     if _SCALARS.issuperset(map(type, arguments.values())):
         return dict(arguments)
-    json_form(arguments)  # before copying, which has worse words for a bad value
+    json_form(arguments)  # gives a clearer error for a bad value than deepcopy does
     try:
         return copy.deepcopy(dict(arguments))
     except (TypeError, RecursionError) as error:
@@ -77,16 +77,16 @@ class Parameters:
     def freeze(
         self, args: tuple[Any, ...], kwargs: dict[str, Any]
     ) -> tuple[Sequence[Any], dict[str, Any], Any]:
-        """A private copy of the call, and its JSON form, in which defaults and **kwargs are members."""
+        """Returns copies of `args` and `kwargs`, and one JSON object of all arguments, defaults included."""
         named = dict(zip(self._ordinary, args, strict=False), **kwargs)
         if self._ordinary and len(named) == len(args) + len(kwargs):
             named = self._defaults | named
             if named.keys() == self._ordinary.keys() and _SCALARS.issuperset(map(type, named.values())):
-                return args, kwargs, named  # nothing here can change, and `bind` is slow
+                return args, kwargs, named  # scalars need no copy, and `bind` is slow
         call = self._signature.bind(*args, **kwargs)
         call.apply_defaults()
         named = {name: value for name, value in call.arguments.items() if name not in self._ignored}
-        named = frozen(named)
+        named = copy_arguments(named)
         call.arguments.update(named)
         rest = named.pop(self._rest, {}) if self._rest else {}
         if clash := named.keys() & rest.keys():

@@ -15,13 +15,14 @@ from agentboundary.ledger.layout import holds_ledger
 from agentboundary.ledger.writer import Ledger
 from agentboundary.policy.actions import ALLOW, DENY, Policy
 from agentboundary.policy.paths import path_policy_entry
+from agentboundary.runtime.attempt import Attempt
 from agentboundary.runtime.boundary import Boundary
-from agentboundary.runtime.model import BLOCKED, FAILURE, Action, Outcome
+from agentboundary.runtime.endings import DENIED, SUCCEEDED, failed
+from agentboundary.runtime.model import ProposedAction
 from agentboundary.sandbox.types import Refusal
 from agentboundary.verifier.workspace import state_reference, workspace_id
 
 if TYPE_CHECKING:
-    from agentboundary.runtime.attempt import Attempt
     from agentboundary.sandbox.changes.commit import Failures
     from agentboundary.sandbox.changes.compare import Change
     from agentboundary.sandbox.changes.pending import Pending
@@ -35,12 +36,10 @@ _POLICIES = [
     {"name": "sandbox.commands", "version": "1", "rule": ALLOW, "capabilities": [EXEC]},
     {"name": OVERFLOW, "version": "1", "rule": DENY, "capabilities": [OVERFLOW]},
 ]
-_REFUSED = Outcome(BLOCKED, error_code="policy-denied")
-_APPLIED, _NOT_APPLIED = Outcome(), Outcome(FAILURE, error_code="not-applied")
 
 
 class Refusals:
-    """How often each thing was refused, for a summary. The ledger is the record."""
+    """Counts refusals by capability and resource, for the summary that a user sees."""
 
     def __init__(self) -> None:
         self._counts = Counter[tuple[str, str]]()
@@ -57,6 +56,8 @@ class Refusals:
 
 
 class Receipts:
+    """Records one sandbox's commands, connections, denials and committed changes."""
+
     def __init__(self, pending: Pending, settings: Settings, refusals: Refusals) -> None:
         policies = [*_POLICIES, path_policy_entry(pending.rules)]
         self._boundary = Boundary(settings.ledger, policies, actor=settings.actor, agent=settings.agent)
@@ -74,14 +75,14 @@ class Receipts:
         return self._boundary.begin(self._action(EXEC, self._sandbox_id, arguments))
 
     def begin_connection(self, target: str, arguments: dict[str, Any], policy: Policy) -> Attempt:
-        """Raises ActionBlocked, once the refusal is recorded."""
+        """Starts a connection's attempt. If the policy denies it, records that and raises ActionBlocked."""
         if policy.entry["rule"] == DENY:
             self._refusals.add("net.connect", target, 1)
         return self._boundary.begin(self._action("net.connect", target, arguments), policy)
 
     @contextmanager
     def record_changes(self, changes: list[Change]) -> Iterator[Failures]:
-        """Within the block, each change is sure of a receipt. The block names those that did not land."""
+        """Writes an intent for each change, then its receipt. The block adds failed paths to the yielded dict."""
         ledger, attempts = self._boundary.ledger, {c.path: self._judge_change(c) for c in changes}
         ledger.write_intents(attempt.intent() for attempt in attempts.values())
         failures: Failures = {}
@@ -91,7 +92,7 @@ class Receipts:
             ledger.complete_intents(attempt.intent() for attempt in attempts.values())
             raise
         ledger.complete_intents(
-            attempt.entry(_NOT_APPLIED if path in failures else _APPLIED)
+            attempt.entry(failed("not-applied") if path in failures else SUCCEEDED)
             for path, attempt in attempts.items()
         )
 
@@ -101,7 +102,7 @@ class Receipts:
         return self._boundary.judge(self._action(change.capability, arguments["path"], arguments, state))
 
     def record_denials(self, events: Events, *, final: bool) -> None:
-        """A first denial is recorded at once. Its repeats are counted until `final`, the command's end."""
+        """Records each new denial at once. Repeats are counted, and recorded at the command's end (`final`)."""
         with self._lock:
             due: list[tuple[Denial, int]] = []
             self._overflow += events.dropped
@@ -128,11 +129,11 @@ class Receipts:
                     actions.append(self._action(OVERFLOW, self._sandbox_id, {"count": self._overflow}))
                 self._first_seen, self._repeats, self._overflow = {}, Counter(), 0
             if actions:
-                self._boundary.record((action, _REFUSED) for action in actions)
+                self._boundary.record((action, DENIED) for action in actions)
 
     def _action(
         self, capability: str, resource: str, arguments: dict[str, Any], result_ref: str | None = None
-    ) -> Action:
+    ) -> ProposedAction:
         return self._boundary.describe(
             capability,
             {**arguments, "sandbox": self._sandbox_id},
@@ -146,7 +147,7 @@ class Receipts:
 
 
 def record_interrupted(ledger: Path) -> None:
-    """Opening a ledger writes the receipts that a dead process owed. If it cannot now, they stay owed."""
+    """Writes receipts for the ledger's orphaned intents, by opening it. On an error, the next writer does."""
     if holds_ledger(ledger):
         with suppress(AgentBoundaryError):
             Ledger(ledger).close()

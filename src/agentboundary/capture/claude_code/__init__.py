@@ -1,1 +1,3 @@
-"""A Claude Code hook that judges and records tool calls."""
+"""Private. Translates Claude Code hook events for the call tracker."""
+
+__all__: list[str] = []

@@ -8,7 +8,7 @@ from agentboundary.capture.claude_code.history import is_recorded
 from agentboundary.errors import InputError
 
 Event = dict[str, Any]
-Answer = dict[str, Any] | None
+HookOutput = dict[str, Any] | None
 
 
 def read_event(payload: bytes) -> Event:

@@ -1,4 +1,4 @@
-"""The part of Claude Code's settings.json that installs the hook."""
+"""Builds the part of Claude Code's settings.json that installs the hook."""
 
 import math
 import shlex
@@ -7,7 +7,7 @@ from typing import Any
 
 from agentboundary.capture.options import Options
 
-EVENTS = (
+_EVENTS = (
     "SessionStart",
     "PreToolUse",
     "PostToolUse",
@@ -18,7 +18,7 @@ EVENTS = (
 )
 
 WORKING_SECONDS = 20
-"""How long the hook may take besides waiting for approval. The host's time-out would let the call run."""
+"""The hook blocks a call after this long, besides any wait for approval: a time-out would let it run."""
 
 
 def hook_settings(options: Options) -> dict[str, Any]:
@@ -36,5 +36,5 @@ def hook_settings(options: Options) -> dict[str, Any]:
         "command": f"{shlex.join(words)} || exit 2",
         "timeout": math.ceil(options.approval_timeout) + 2 * WORKING_SECONDS,
     }
-    hooks = {event: [{"hooks": [hook]}] for event in EVENTS}
+    hooks = {event: [{"hooks": [hook]}] for event in _EVENTS}
     return {"hooks": hooks | {"PreToolUse": [{"hooks": [hook | {"onFailure": "block"}]}]}}

@@ -1,1 +1,3 @@
-"""A proxy that judges and records the tool calls of a stdio MCP server."""
+"""Private. A stdio proxy that translates MCP messages for the call tracker."""
+
+__all__: list[str] = []

@@ -1,58 +1,41 @@
-"""Decides what becomes of each line between an MCP client and its server."""
+"""Decides whether each line between an MCP client and its server is passed on, held or refused."""
 
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+from msgspec import Struct
 
 from agentboundary.capture.mcp import messages
 from agentboundary.capture.mcp.messages import CALL, META, Message, RequestId, member, request_id
-from agentboundary.capture.mcp.progress import Call, Progress
-from agentboundary.capture.recording import Capture, built_in_policy, notice
+from agentboundary.capture.mcp.responses import Responses, notice
+from agentboundary.capture.tracker import CallTracker, OpenCall, ToolCall
 from agentboundary.errors import AgentBoundaryError, InputError
-from agentboundary.policy.actions import ALLOW, DENY
 from agentboundary.receipt.capabilities import mcp_capability
 from agentboundary.receipt.hashes import sha256_hex
-from agentboundary.receipt.provenance import INFERRED
-from agentboundary.runtime.attempt import Attempt
-from agentboundary.runtime.model import BLOCKED, Action, Outcome
 
-if TYPE_CHECKING:
-    from agentboundary.capture.mcp.holding import Holding
-
-MAX_HELD = 200
-
-_UNREADABLE = built_in_policy(
-    "unreadable", DENY, "A message that could be read in two ways is not passed on."
-)
-
-Send = Callable[[bytes], None]
+_Send = Callable[[bytes], None]
 
 
-@dataclass(eq=False)
-class _Request:
-    """A request of the client's that has had no response."""
+class _Request(Struct):
+    """A client request that has had no response yet."""
 
     method: str
     task_id: Any = None
-    call: Call | None = None
-    is_held: bool = False
+    call: OpenCall | None = None
 
 
-class Gate:
-    """Each side calls it from a thread of its own. Nothing is sent under the lock, since sending can wait."""
+class MessageGate:
+    """Filters both directions, each on its own thread. Nothing is sent under the lock, since a send can block."""
 
     def __init__(
-        self, capture: Capture, name: str | None, program: str, to_server: Send, to_client: Send
+        self, tracker: CallTracker, name: str | None, program: str, to_server: _Send, to_client: _Send
     ) -> None:
-        self._capture, self._boundary = capture, capture.boundary
+        self._tracker, self._responses = tracker, Responses(tracker)
         self._name, self._program = name, program
         self._to_server, self._to_client = to_server, to_client
         self._lock = threading.Lock()
         self._requests: dict[RequestId, _Request] = {}
-        self._progress = Progress(self._boundary)
-        self._holding: Holding | None = None
-        self._held = 0
         self._client_info: Any = None
         self._server_info: Any = None
         self._is_closed = False
@@ -79,21 +62,22 @@ class Gate:
             self._to_client(messages.frame(list(map(messages.encode, answers)), is_batch))
 
     def from_server(self, line: bytes) -> None:
-        """A result reaches the client only after its receipt is written."""
+        """Writes the receipts of any calls that the line ends, and only then passes it to the client."""
         found = messages.read_leniently(line)
         with self._lock:
             for message in found:
                 if "method" not in message:
-                    self._take_response(message)
+                    self._on_response(message)
                 elif message["method"] in ("notifications/tasks", "notifications/tasks/status"):
-                    self._progress.task_reported(message.get("params"))
+                    self._responses.on_task_status(message.get("params"))
         self._to_client(line)
 
     def client_left(self) -> None:
-        """Nobody would hear the results of the calls that still wait, so they must not start."""
+        """Blocks the calls that wait for approval, since nobody would receive their results."""
         with self._lock:
-            for key in [key for key, request in self._requests.items() if request.is_held]:
-                self._cancel(key)
+            for key, request in list(self._requests.items()):
+                if request.call and self._tracker.cancel_wait(request.call):
+                    del self._requests[key]
 
     def close(self) -> None:
         """Gives every open call its receipt."""
@@ -101,12 +85,10 @@ class Gate:
             self._is_closed = True
             for key in list(self._requests):
                 self._cancel(key)
-            self._progress.close()
-        if self._holding:
-            self._holding.wait_until_idle(5)
+            self._responses.close()
 
     def _admits(self, message: Any, text: bytes, is_batch: bool, answers: list[Message]) -> bool:
-        """Whether the message goes to the server now."""
+        """Returns whether the message goes to the server now. A refusal is added to `answers`."""
         key = request_id(member(message, "id")) if member(message, "method") is not None else None
         earlier = None if key is None else self._requests.get(key)
         if earlier and CALL in (earlier.method, message["method"]):
@@ -132,119 +114,76 @@ class Gate:
             answers.append(_not_run(message, error))
             return False
 
-    def _admits_call(self, key: RequestId, message: Message, alone: bytes, is_batch: bool) -> bool:
-        params = message["params"]
-        arguments = params.get("arguments") or {}
-        action = self._describe(mcp_capability(self._name, params["name"]), arguments, params)
-        attempt = self._boundary.judge(action)
-        self._require_distinct_names(attempt, alone)
-        if (call := self._progress.continued(attempt, params)) is None:
-            if attempt.needs_approval:
-                self._hold(key, attempt, message, alone, is_batch)
-                return False
-            if attempt.decision != ALLOW:
-                self._boundary.begin(action)  # records the denial and raises it
-            attempt.intend()
-            call = Call(attempt)
-            if objection := self._capture.rehearsal(attempt):
-                notice(objection)
-        call.touch()
-        self._requests[key] = _Request(CALL, call=call)
-        return True
+    def _admits_call(self, key: RequestId, message: Message, line: bytes, is_batch: bool) -> bool:
+        """Starts or continues a tool call. `line` holds this call alone, to be sent if it is approved later."""
+        params, request = message["params"], _Request(CALL)
+        capability, arguments = mcp_capability(self._name, params["name"]), params.get("arguments") or {}
+        self._require_distinct_names(capability, arguments, line)
 
-    def _require_distinct_names(self, attempt: Attempt, text: bytes) -> None:
-        capability = attempt.action.tool["capability"]
-        matters = any(p.reads_arguments and p.covers(capability) for p in self._boundary.policies)
-        if matters and (names := messages.confusable_names(attempt.action.arguments)):
+        def on_answer(refusal: Exception | None) -> None:
+            with self._lock:  # also waits until the request has been registered, below
+                if refusal and self._requests.get(key) is request:
+                    del self._requests[key]
+            if refusal:
+                self._to_client(messages.frame([messages.encode(_not_run(message, refusal))], is_batch))
+            else:
+                self._to_server(line)
+
+        request.call, is_held = self._responses.continued_call(params, arguments), False
+        if request.call is None:
+            attempt = self._tracker.judge(self._tool_call(capability, arguments, params))
+            request.call, is_held = self._tracker.start(attempt, on_answer), attempt.awaits_approval
+            if warning := self._tracker.dry_run_warning(attempt):
+                notice(warning)
+        self._requests[key] = request
+        return not is_held
+
+    def _require_distinct_names(self, capability: str, arguments: Any, text: bytes) -> None:
+        matters = any(p.reads_arguments and p.covers(capability) for p in self._tracker.boundary.policies)
+        if matters and (names := messages.confusable_names(arguments)):
             reason = "some servers would take the arguments {!r:.60} and {!r:.60} for one".format(*names)
             self._refuse(text, reason, None)
             raise InputError(reason)
 
-    def _hold(
-        self, key: RequestId, proposed: Attempt, message: Message, alone: bytes, is_batch: bool
-    ) -> None:
-        if self._held >= MAX_HELD:
-            proposed.finish(BLOCKED, error_code="too-many-waiting")
-            raise InputError(f"{MAX_HELD} calls are already waiting for approval")
-        if self._holding is None:
-            from agentboundary.capture.mcp.holding import Holding  # asyncio is slow to import
-
-            self._holding = Holding()
-        request = self._requests[key] = _Request(CALL, is_held=True)
-        self._held += 1
-
-        async def wait() -> None:
-            try:
-                attempt = await self._boundary.abegin(proposed.action)
-            except (AgentBoundaryError, OSError) as error:
-                if self._release(key, request, None):
-                    self._to_client(messages.frame([messages.encode(_not_run(message, error))], is_batch))
-            else:
-                if self._release(key, request, attempt):
-                    self._to_server(alone)
-
-        self._holding.start(request, wait())
-
-    def _release(self, key: RequestId, request: _Request, admitted: Attempt | None) -> bool:
-        """Ends a wait. False if the call was cancelled in the meantime."""
-        with self._lock:
-            if not request.is_held:
-                if admitted:
-                    admitted.finish(BLOCKED, error_code="cancelled")
-                return False
-            request.is_held = False
-            self._held -= 1
-            if admitted:
-                request.call = Call(admitted)
-                request.call.touch()
-            else:
-                del self._requests[key]
-            return True
-
     def _cancel(self, key: RequestId | None) -> None:
-        if key is None or (request := self._requests.get(key)) is None:
+        if key is None or (request := self._requests.get(key)) is None or request.call is None:
             return
-        if request.is_held and self._holding:
-            request.is_held = False
-            self._held -= 1
+        if self._tracker.cancel_wait(request.call):
             del self._requests[key]
-            self._holding.cancel(request)
-        elif request.call:
+        else:
             # The id stays taken, since a late response must not pass for that of another call.
-            self._progress.abandon(request.call)
+            self._responses.end(request.call)
             request.call = None
 
-    def _take_response(self, response: Message) -> None:
+    def _on_response(self, response: Message) -> None:
         if (key := request_id(response.get("id"))) is None:
             return
-        key = key if key in self._requests else messages.respelt(key)
-        if (request := self._requests.get(key)) is None or request.is_held:
+        key = key if key in self._requests else messages.alternate_id(key)
+        if (request := self._requests.get(key)) is None or (request.call and not request.call.is_admitted):
             return
         del self._requests[key]
         result = response.get("result")
         introduced = member(result, "serverInfo") if request.method == "initialize" else None
         self._server_info = member(result, "_meta", META + "serverInfo") or introduced or self._server_info
         if request.call:
-            self._progress.answered(request.call, response)
+            self._responses.on_call_response(request.call, response)
         elif request.method == "tasks/result":
-            self._progress.task_answered(request.task_id, response)
+            self._responses.on_task_result(request.task_id, response)
         elif request.method.startswith("tasks/"):
             tasks = member(result, "tasks")
             for task in tasks if isinstance(tasks, list) else [result]:
-                self._progress.task_reported(task)
+                self._responses.on_task_status(task)
 
-    def _describe(self, capability: str, arguments: Any, params: Message) -> Action:
+    def _tool_call(self, capability: str, arguments: Any, params: Message) -> ToolCall:
         client = member(params, "_meta", META + "clientInfo") or self._client_info
         agent = {"framework": _label(client, "name"), "framework_version": _label(client, "version")}
-        system = self._name or _label(self._server_info, "name")
-        return self._capture.describe(
-            capability,
-            arguments,
-            {} if system else {"target.system": INFERRED},
-            system=system or self._program,
-            name=params.get("name"),
-            tool_version=_label(self._server_info, "version"),
-            agent={leaf: text for leaf, text in agent.items() if text} if agent["framework"] else None,
+        details = {
+            "name": params.get("name"),
+            "tool_version": _label(self._server_info, "version"),
+            "agent": {leaf: text for leaf, text in agent.items() if text} if agent["framework"] else None,
+        }
+        return ToolCall(
+            capability, arguments, self._name or _label(self._server_info, "name"), self._program, details
         )
 
     def _refuse_line(self, line: bytes, reason: str, answers: list[Message]) -> None:
@@ -260,8 +199,7 @@ class Gate:
         notice(f"a message from the client was not passed on: {reason}")
         facts = {"reason": reason.encode(errors="replace").decode(), "sha256": sha256_hex(text)}
         try:
-            action = self._describe("agentboundary.mcp.message", facts, {})
-            self._boundary.record([(action, Outcome(BLOCKED, error_code="unreadable"))], _UNREADABLE)
+            self._tracker.record_unreadable(self._tool_call("agentboundary.mcp.message", facts, {}))
         except AgentBoundaryError as error:
             notice(str(error))
         return messages.error_response(message_id, code, f"agentboundary refused this message: {reason}")
@@ -272,6 +210,6 @@ def _not_run(call: Message, error: Exception) -> Message:
 
 
 def _label(info: Any, name: str) -> str | None:
-    """What a peer says of itself, if it is fit for a receipt."""
+    """Returns a field of a peer's description of itself, if it is printable text."""
     text = member(info, name)
     return text[:200] if isinstance(text, str) and text and text.isprintable() else None

@@ -19,7 +19,7 @@ RequestId = str | float
 
 CALL = "tools/call"
 META = "io.modelcontextprotocol/"
-PARSE_ERROR, INVALID_REQUEST, BLOCKED_ERROR = -32700, -32600, -32003
+PARSE_ERROR, INVALID_REQUEST, _BLOCKED_ERROR = -32700, -32600, -32003
 
 _MESSAGE_MEMBERS = frozenset({"jsonrpc", "id", "method", "params", "result", "error"})
 _CALL_MEMBERS = {name.casefold(): name for name in ("name", "arguments", "requestState", "inputResponses")}
@@ -27,7 +27,7 @@ _split_batch = msgspec.json.Decoder(list[msgspec.Raw]).decode
 
 
 def read_client_line(line: bytes) -> tuple[list[tuple[Any, bytes]], bool]:
-    """Each message with its own bytes, and whether they came as a batch. Raises InputError."""
+    """Returns each message with its bytes, and whether they came as a batch. Raises InputError."""
     if len(line) > MAX_RECORD_BYTES:
         raise InputError(f"the line is over {MAX_RECORD_BYTES >> 20} MiB long")
     text = line.rstrip(b"\r\n")
@@ -40,7 +40,7 @@ def read_client_line(line: bytes) -> tuple[list[tuple[Any, bytes]], bool]:
 
 
 def read_leniently(line: bytes) -> list[Message]:
-    """Whatever messages can be made out in a line."""
+    """Returns the messages in a line, skipping whatever cannot be parsed."""
     try:
         value = decode_leniently(line)
     except DECODE_ERRORS:
@@ -52,43 +52,43 @@ def read_leniently(line: bytes) -> list[Message]:
 
 
 def ambiguity(message: Any) -> str | None:
-    """Why a server might not take this message as we do."""
+    """Returns the reason if a server might read this message differently from the proxy."""
     if not isinstance(message, dict):
         return "a message must be a JSON object"
     for name in message.keys() - _MESSAGE_MEMBERS:
-        if _loosely(name) in _MESSAGE_MEMBERS:
-            return f"some servers would take the member {name!r:.60} for {_loosely(name)!r}"
+        if _normalized(name) in _MESSAGE_MEMBERS:
+            return f"some servers would take the member {name!r:.60} for {_normalized(name)!r}"
     if (method := message.get("method")) is None:
         return None
     if not isinstance(method, str):
         return "the method must be a string"
     if method != CALL:
-        return f"some servers would take {method!r:.60} for {CALL}" if _loosely(method) == CALL else None
+        return f"some servers would take {method!r:.60} for {CALL}" if _normalized(method) == CALL else None
     if request_id(message.get("id")) is None:
         return f"{CALL} needs an id that is a string or a number, or its outcome could not be told"
     return _ambiguous_call(message.get("params"))
 
 
 def confusable_names(value: Any) -> tuple[str, str] | None:
-    """Two members of one object that a parser blind to case, as Go's is, would take for one."""
+    """Finds two members of one object that a case-insensitive parser, such as Go's, would merge."""
     if isinstance(value, dict):
         seen: dict[str, str] = {}
-        for name in value:
-            if (first := seen.setdefault(_loosely(name), name)) != name:
+        for name in sorted(value):
+            if (first := seen.setdefault(_normalized(name), name)) != name:
                 return first, name
         value = list(value.values())
     return next(filter(None, map(confusable_names, value)), None) if isinstance(value, list) else None
 
 
 def request_id(value: Any) -> RequestId | None:
-    """A key for the id that still fits when a JavaScript server has rounded it."""
+    """Returns a lookup key for the id, which still matches after a JavaScript server has rounded it."""
     if type(value) is int and MAX_SAFE_INTEGER < abs(value) < 10**300:
         return float(value)
     return value if type(value) in (str, int, float) else None
 
 
-def respelt(key: RequestId) -> RequestId:
-    """7 for "7", and "7" for 7: some servers answer one with the other."""
+def alternate_id(key: RequestId) -> RequestId:
+    """Converts "7" to 7 and 7 to "7", since some servers answer one with the other."""
     if not isinstance(key, str):
         return str(key)
     return int(key) if key.isascii() and key.isdigit() and len(key) < 16 else key
@@ -105,9 +105,9 @@ def error_response(message_id: Any, code: int, text: str) -> Message:
 
 
 def tool_error(call: Message, text: str) -> Message:
-    """The answer to a call that did not run, in the form that its sender expects."""
+    """Builds the response to a call that did not run, in the form that its sender expects."""
     if member(call, "params", "task") is not None:  # this client takes only a task handle or an error
-        return error_response(call["id"], BLOCKED_ERROR, text)
+        return error_response(call["id"], _BLOCKED_ERROR, text)
     result = {"content": [{"type": "text", "text": text}], "isError": True}
     if member(call, "params", "_meta", META + "protocolVersion"):
         result["resultType"] = "complete"
@@ -128,7 +128,7 @@ def _ambiguous_call(params: Any) -> str | None:
     if not isinstance(params, dict):
         return f"the params of {CALL} must be an object"
     for name in params:
-        if (meant := _CALL_MEMBERS.get(_loosely(name), name)) != name:
+        if (meant := _CALL_MEMBERS.get(_normalized(name), name)) != name:
             return f"some servers would take the member {name!r:.60} for {meant!r}"
     tool = params.get("name")
     if not isinstance(tool, str) or not 0 < len(tool) <= 1024:
@@ -140,6 +140,6 @@ def _ambiguous_call(params: Any) -> str | None:
     return None
 
 
-def _loosely(name: str) -> str:
-    """What is left of a name for a parser that ignores case and spaces, or stops at a NUL."""
+def _normalized(name: str) -> str:
+    """Normalizes a name as a parser would that ignores case and spaces, or stops at a NUL."""
     return name.partition("\0")[0].strip().replace("\u0130", "i").upper().casefold()

@@ -10,9 +10,9 @@ from queue import SimpleQueue
 from typing import IO
 
 from agentboundary._io.limits import MAX_RECORD_BYTES
-from agentboundary.capture.mcp.gate import Gate
+from agentboundary.capture.mcp.gate import MessageGate
 from agentboundary.capture.options import Options
-from agentboundary.capture.recording import Capture
+from agentboundary.capture.tracker import CallTracker
 from agentboundary.errors import AgentBoundaryError, InputError
 
 _STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
@@ -21,12 +21,12 @@ _BUFFER_BYTES = 2**18
 
 
 def run_proxy(options: Options, name: str | None, server_command: Sequence[str]) -> int:
-    """Returns the server's exit status, or 128 plus the number of the signal that ended either."""
-    capture = Capture(options, "prod")
-    endings: SimpleQueue[int | Exception | None] = SimpleQueue()
+    """Runs the proxy. Returns the server's exit status, or 128 plus the signal that ended either process."""
+    tracker = CallTracker(options, "prod")
+    stop_reasons: SimpleQueue[int | Exception | None] = SimpleQueue()
     for number in _STOP_SIGNALS:
-        signal.signal(number, lambda number, _: endings.put(number))
-    with capture.boundary:
+        signal.signal(number, lambda number, _: stop_reasons.put(number))
+    with tracker.boundary:  # bad policies or a bad ledger fail before the server starts
         try:
             server = subprocess.Popen(
                 server_command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0
@@ -34,8 +34,8 @@ def run_proxy(options: Options, name: str | None, server_command: Sequence[str])
         except OSError as error:
             raise InputError(f"cannot start the server {server_command[0]}: {error.strerror}") from None
         assert server.stdin and server.stdout
-        to_server, to_client = _Outlet(server.stdin), _Outlet(open(1, "wb", 0, closefd=False))  # noqa: SIM115
-        gate = Gate(capture, name, os.path.basename(server_command[0]), to_server.send, to_client.send)
+        to_server, to_client = _LineWriter(server.stdin), _LineWriter(open(1, "wb", 0, closefd=False))  # noqa: SIM115
+        gate = MessageGate(tracker, name, os.path.basename(server_command[0]), to_server.send, to_client.send)
         from_server = server.stdout.fileno()
 
         def carry_requests() -> None:
@@ -48,23 +48,24 @@ def run_proxy(options: Options, name: str | None, server_command: Sequence[str])
             with open(from_server, "rb", _BUFFER_BYTES, closefd=False) as lines:
                 for line in lines:
                     gate.from_server(line)
-            endings.put(None)
+            stop_reasons.put(None)
 
-        _start(carry_requests, endings.put)
-        responses = _start(carry_responses, endings.put)
-        ending = endings.get()
+        _start(carry_requests, stop_reasons.put)
+        responses = _start(carry_responses, stop_reasons.put)
+        reason = stop_reasons.get()
         gate.client_left()
-        _stop(server, patiently=ending is None)
+        _stop(server, patiently=reason is None)
         responses.join(_GRACE_SECONDS / 2)
         gate.close()
-    if isinstance(ending, Exception):
-        raise AgentBoundaryError(f"the proxy stopped, and its server with it: {ending!r}") from ending
-    status = -ending if ending else server.returncode
+        tracker.wait_for_cancellations()
+    if isinstance(reason, Exception):
+        raise AgentBoundaryError(f"the proxy stopped, and its server with it: {reason!r}") from reason
+    status = -reason if reason else server.returncode
     return status if status >= 0 else 128 - status
 
 
-class _Outlet:
-    """Takes whole lines from several threads. A reader that has gone is noticed by its other pipe."""
+class _LineWriter:
+    """Writes whole lines from several threads. It ignores errors, since a dead peer shows on its other pipe."""
 
     def __init__(self, file: IO[bytes]) -> None:
         self._file = file
@@ -84,7 +85,7 @@ class _Outlet:
 
 
 def _client_lines() -> Iterator[bytes]:
-    """Of a line that is too long, only enough to show that."""
+    """Yields the lines of standard input. An overlong line is cut just past the limit, to be refused later."""
     with suppress(OSError, AttributeError):
         os.set_blocking(0, True)
     # Not sys.stdin: the interpreter cannot exit while a thread waits on that.

@@ -10,8 +10,9 @@ from agentboundary.policy.actions import load_policies
 from agentboundary.receipt.hashes import compute_arguments_hash
 from agentboundary.receipt.ids import new_receipt_id
 from agentboundary.receipt.times import SECOND, instant
+from agentboundary.runtime.endings import Outcome
 from agentboundary.runtime.lifecycle import Lifecycle, MemoryRecorder
-from agentboundary.runtime.model import Action, Approval, ApprovalRequest, Outcome, Refusal
+from agentboundary.runtime.model import Answer, ApprovalGranted, ApprovalRequest, Approver, ProposedAction
 
 
 def emit(request: Message) -> Message:
@@ -19,7 +20,7 @@ def emit(request: Message) -> Message:
     return {"attempts": [emitter.attempt(copy.deepcopy(attempt)) for attempt in request["attempts"]]}
 
 
-class _Emitter:
+class _Emitter(Approver):
     def __init__(self, request: Message) -> None:
         self._clock: str | None = request.get("clock")
         self._current: Message = {}
@@ -27,9 +28,9 @@ class _Emitter:
         self._lifecycle = Lifecycle(
             load_policies(request["policies"]),
             self._recorder,
+            lambda: self,
             clock=self._now,
             new_id=lambda: self._current.get("receipt_id") or new_receipt_id(),
-            approvals=self._answer,
             version=request["version"],
         )
 
@@ -42,7 +43,7 @@ class _Emitter:
             return Outcome(**attempt["outcome"])
 
         before = len(self._recorder.receipts)
-        self._lifecycle.run(Action(**{name: attempt[name] for name in (*PARTIES, "arguments")}), tool)
+        self._lifecycle.run(ProposedAction(**{name: attempt[name] for name in (*PARTIES, "arguments")}), tool)
         return {"receipts": self._recorder.receipts[before:], "calls": calls}
 
     def _now(self) -> datetime:
@@ -50,7 +51,7 @@ class _Emitter:
             return datetime.now(UTC)
         return datetime.fromtimestamp(0, UTC) + timedelta(microseconds=instant(self._clock) * 10**6 // SECOND)
 
-    def _answer(self, request: ApprovalRequest) -> Approval | Refusal | None:
+    def ask(self, request: ApprovalRequest) -> Answer:
         attempt = self._current
         if "changed_arguments" in attempt:
             attempt["arguments"].clear()
@@ -59,4 +60,6 @@ class _Emitter:
             return None
         if not answer["approved"]:
             return request.refuse()
-        return Approval(**answer["approval"], arguments_hash=compute_arguments_hash(answer["arguments"]))
+        return ApprovalGranted(
+            **answer["approval"], arguments_hash=compute_arguments_hash(answer["arguments"])
+        )

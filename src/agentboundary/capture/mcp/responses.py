@@ -1,0 +1,109 @@
+"""Reads the server's responses to tool calls, which can take several rounds of input or run on as tasks."""
+
+import sys
+from typing import Any
+
+from agentboundary.capture.mcp.messages import Message, member
+from agentboundary.capture.tracker import CallTracker, OpenCall
+from agentboundary.ledger.errors import LedgerError
+from agentboundary.receipt.hashes import compute_arguments_hash
+from agentboundary.runtime.endings import SUCCEEDED, TOOL_ERROR, UNKNOWN, Outcome, failed
+from agentboundary.text import printable
+
+_MAX_SUSPENDED = 1000
+
+
+class Responses:
+    """Ends each call when a response shows its outcome, and suspends it until then. Not thread-safe."""
+
+    def __init__(self, tracker: CallTracker) -> None:
+        self._tracker = tracker
+        self._awaiting_input: dict[OpenCall, Any] = {}  # each with the requestState that continues it
+        self._tasks: dict[str, OpenCall] = {}
+        self._completed: set[OpenCall] = set()  # tasks that are over, but whose result was not fetched
+
+    def continued_call(self, params: Message, arguments: Any) -> OpenCall | None:
+        """Returns the suspended call for which this request brings input, if it is unchanged and still approved."""
+        if "requestState" not in params and "inputResponses" not in params:
+            return None
+        wanted = params["name"], compute_arguments_hash(arguments), params.get("requestState")
+        for call, state in self._awaiting_input.items():
+            if (call.attempt.action.tool["name"], call.attempt.arguments_hash, state) == wanted:
+                del self._awaiting_input[call]
+                if self._tracker.has_stale_approval(call):
+                    self.end(call)
+                    return None
+                self._tracker.mark_seen(call)
+                return call
+        return None
+
+    def on_call_response(self, call: OpenCall, response: Message) -> None:
+        result = response.get("result")
+        kind = member(result, "resultType")
+        task = result if kind == "task" else member(result, "task")
+        if kind == "input_required":
+            self._tracker.mark_seen(call)
+            self._awaiting_input[call] = member(result, "requestState")
+            if len(self._awaiting_input) > _MAX_SUSPENDED:
+                del self._awaiting_input[oldest := next(iter(self._awaiting_input))]
+                self.end(oldest)
+        elif isinstance(task_id := member(task, "taskId"), str):
+            if task_id in self._tasks or len(self._tasks) >= _MAX_SUSPENDED:
+                self.end(self._tasks.pop(task_id if task_id in self._tasks else next(iter(self._tasks))))
+            self._tasks[task_id] = call
+            self.on_task_status(task)
+        else:
+            self.end(call, _outcome(response))
+
+    def on_task_status(self, task: Any) -> None:
+        task_id, status = member(task, "taskId"), member(task, "status")
+        if not isinstance(task_id, str) or (call := self._tasks.get(task_id)) is None:
+            return
+        if call not in self._completed:
+            self._tracker.mark_seen(call)
+        if status == "cancelled":
+            self.end(self._tasks.pop(task_id))
+        elif status == "failed":
+            self.end(self._tasks.pop(task_id), _outcome(task) if "error" in task else failed("task-failed"))
+        elif status == "completed" and "result" in task:
+            self.end(self._tasks.pop(task_id), _outcome(task))
+        elif status == "completed":
+            self._completed.add(call)  # in older revisions, tasks/result may yet show an error
+
+    def on_task_result(self, task_id: Any, response: Message) -> None:
+        if isinstance(task_id, str) and (call := self._tasks.pop(task_id, None)):
+            has_expired = call in self._completed and response.get("error") is not None
+            self.end(call, UNKNOWN if has_expired else _outcome(response))
+
+    def end(self, call: OpenCall, outcome: Outcome = UNKNOWN) -> None:
+        """Writes the call's receipt. Without an outcome, a completed task is taken to have succeeded."""
+        guess = SUCCEEDED if call in self._completed else UNKNOWN
+        self._completed.discard(call)
+        try:
+            if outcome is UNKNOWN:
+                self._tracker.abandon(call, guess)
+            else:
+                call.attempt.end(outcome)
+        except LedgerError as error:
+            # The client still gets the result. The ledger retries this receipt before any further call runs.
+            notice(f"the receipt of {call.attempt.id} is delayed: {error}")
+
+    def close(self) -> None:
+        for call in [*self._awaiting_input, *self._tasks.values()]:
+            self.end(call)
+        self._awaiting_input.clear()
+        self._tasks.clear()
+
+
+def notice(text: str) -> None:
+    print(f"agentboundary: {printable(text, 2000)}", file=sys.stderr, flush=True)
+
+
+def _outcome(response: Message) -> Outcome:
+    if response.get("error") is not None:
+        code = member(response, "error", "code")
+        return failed(f"rpc-error:{code}" if type(code) is int else "rpc-error")
+    result = response.get("result")
+    if not isinstance(result, dict) or result.get("resultType", "complete") != "complete":
+        return UNKNOWN
+    return TOOL_ERROR if result.get("isError") else SUCCEEDED
