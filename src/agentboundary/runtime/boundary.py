@@ -47,8 +47,8 @@ class Boundary:
         approver: ApprovalCallback | None = None,
         approval_timeout: float = 300,
         key_file: str | os.PathLike[str] | None = None,
-        clock: Clock = utc_now,
-        new_id: Callable[[], str] = new_receipt_id,
+        clock: Clock | None = None,
+        new_id: Callable[[], str] | None = None,
     ) -> None:
         if not approval_timeout >= 0:
             raise InputError(f"approval_timeout is a number of seconds, and cannot be {approval_timeout}")
@@ -60,7 +60,13 @@ class Boundary:
         self.ledger = Ledger(ledger, key_file=key_file)
         self.path: Path = self.ledger.path
         self.verifier_key = self.ledger.verifier_key
-        self.lifecycle = Lifecycle(self.policies, self.ledger, self._approver, clock=clock, new_id=new_id)
+        self.lifecycle = Lifecycle(
+            self.policies,
+            self.ledger,
+            self._approver,
+            clock=clock or utc_now,
+            new_id=new_id or new_receipt_id,
+        )
         self._callback, self._approval_timeout = approver, approval_timeout
 
     def __enter__(self) -> Self:
