@@ -10,7 +10,7 @@ from agentboundary.sandbox.runtimes.docker.engine import LABEL, Engine
 from agentboundary.sandbox.runtimes.rootfs import HOSTNAME, TMP, check_mount, etc_files, paths_to_mask
 from agentboundary.sandbox.runtimes.toolchains import within
 
-Mount = dict[str, Any]
+_Mount = dict[str, Any]
 
 _NOBODY = 65534
 
@@ -64,7 +64,7 @@ def sandbox_container(layout: Layout, image: str, engine: Engine) -> dict[str, A
     return settings | streams | {"Hostname": HOSTNAME}
 
 
-def bind(source: Path | str, target: Path | str, *, writable: bool = False) -> Mount:
+def bind(source: Path | str, target: Path | str, *, writable: bool = False) -> _Mount:
     # Submounts are left out: they would be writable, and may be another sandbox's.
     options = {"Propagation": "rprivate", "NonRecursive": True}
     place = {"Source": str(source), "Target": str(target), "ReadOnly": not writable}
@@ -77,7 +77,7 @@ def _kernel_files() -> list[str]:
         return [entry.path for entry in entries if not (entry.name.isdigit() or entry.is_symlink())]
 
 
-def _mounts(layout: Layout, engine: Engine) -> list[Mount]:
+def _mounts(layout: Layout, engine: Engine) -> list[_Mount]:
     mounts = [bind(layout.tmp, place, writable=True) for place in ("/tmp", "/var/tmp")]
     mounts += [bind(layout.home, HOME, writable=True), bind(layout.control, CONTROL)]
     mounts += _workspace(layout, Path(WORKSPACE))
@@ -91,11 +91,11 @@ def _mounts(layout: Layout, engine: Engine) -> list[Mount]:
     return list({m["Target"]: m for m in [*_tmp_mount_points(layout, named), *named, *mounts]}.values())
 
 
-def _workspace(layout: Layout, place: Path) -> list[Mount]:
+def _workspace(layout: Layout, place: Path) -> list[_Mount]:
     return [bind(*paths, writable=True) for paths in layout.workspace_mounts(place)]
 
 
-def _host_mount(mount: Path, layout: Layout, engine: Engine) -> list[Mount]:
+def _host_mount(mount: Path, layout: Layout, engine: Engine) -> list[_Mount]:
     """Returns the mount, with masks over the private paths below it."""
     check_mount(mount, layout)
     real, target = mount.resolve(), Path(os.path.normpath(mount))
@@ -115,7 +115,7 @@ def _host_mount(mount: Path, layout: Layout, engine: Engine) -> list[Mount]:
     return mounts
 
 
-def _tmp_mount_points(layout: Layout, mounts: list[Mount]) -> list[Mount]:
+def _tmp_mount_points(layout: Layout, mounts: list[_Mount]) -> list[_Mount]:
     """Prepares mount points in /tmp, which the engine would make as root, following planted links."""
     points = []
     for mount in mounts:
@@ -132,5 +132,5 @@ def _tmp_mount_points(layout: Layout, mounts: list[Mount]) -> list[Mount]:
     return points
 
 
-def _empty(target: Path, *, writable: bool) -> Mount:
+def _empty(target: Path, *, writable: bool) -> _Mount:
     return {"Type": "tmpfs", "Target": str(target), "ReadOnly": not writable}
