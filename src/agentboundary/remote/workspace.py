@@ -4,8 +4,8 @@ import os
 import tempfile
 import weakref
 import zipfile
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack, suppress
 from itertools import chain
 from pathlib import Path
 from typing import Self
@@ -19,7 +19,7 @@ from agentboundary.remote.client import SandboxClient
 from agentboundary.remote.execution import RemoteCommand, RemoteSession
 from agentboundary.remote.local_copy import LocalCopy
 from agentboundary.sandbox import Access, Change, errors, generate_codebase_name
-from agentboundary.sandbox.options import SandboxOptions, ServerAccess
+from agentboundary.sandbox.options import SandboxOptions
 from agentboundary.sandbox.settings import StrPath
 from agentboundary.sandbox.types import Codebase, CommandRequest, Refusal, SandboxInfo, SandboxStatus, Session
 from agentboundary.sandbox.workspace import BaseWorkspace, SessionWrapper
@@ -34,12 +34,14 @@ class RemoteWorkspace(BaseWorkspace):
         self._owns_codebase = False
 
     @classmethod
-    def upload(cls, server: ServerAccess, options: SandboxOptions) -> Self:
+    def create(cls, endpoint: str, options: SandboxOptions) -> Self:
         """Uploads the folder as a new codebase and makes a sandbox over it. A failure leaves neither."""
         ledger = Path(options.ledger) if options.ledger else None
         if ledger and ledger.exists() and (not ledger.is_dir() or any(ledger.iterdir())):
             raise errors.InvalidConfigurationError(f"{ledger} must be new, to receive the server's ledger")
-        with _connected(server) as (client, undo):
+        client = SandboxClient(endpoint, options.secure, token=options.token, ca_file=options.ca_file)
+        with ExitStack() as undo:
+            undo.callback(client.close)
             name = options.codebase_name or generate_codebase_name(options.root)
             codebase = client.create_codebase(name, options.owner_id)
             undo.callback(_clean_up, client.delete_codebase, codebase.id)
@@ -64,32 +66,10 @@ class RemoteWorkspace(BaseWorkspace):
             workspace.root, workspace.ledger, workspace._owns_codebase = options.root, ledger, True
             if options.auto_start:
                 workspace.start()
+            undo.pop_all()
         return workspace
 
-    @classmethod
-    def create(
-        cls,
-        server: ServerAccess,
-        create_sandbox: Callable[[SandboxClient], SandboxInfo],
-        env: Mapping[str, str] | None,
-        auto_start: bool,
-    ) -> Self:
-        """Makes a sandbox over a codebase that the server holds. If it cannot start, it is destroyed."""
-        with _connected(server) as (client, undo):
-            info = create_sandbox(client)
-            undo.callback(_clean_up, client.destroy_sandbox, info.id)
-            workspace = cls(client, info, env)
-            if auto_start:
-                workspace.start()
-        return workspace
-
-    @classmethod
-    def open(cls, server: ServerAccess, sandbox_id: str, env: Mapping[str, str] | None) -> Self:
-        with _connected(server) as (client, _):
-            return cls(client, client.get_sandbox(sandbox_id), env)
-
-    @property
-    def how_to_resume(self) -> str:
+    def resume_hint(self) -> str:
         where = f"{self.id!r}, {self._connection.endpoint!r}"
         return f"The changes stay pending on the server, for Sandbox.connect({where})"
 
@@ -126,14 +106,17 @@ class RemoteWorkspace(BaseWorkspace):
         if delete_codebase:
             self.client.delete_codebase(self._info.codebase_id)
 
-    def prepare(self, request: CommandRequest) -> RemoteCommand:
-        if request.attached:
+    def prepare(self, request: CommandRequest, attached: bool = False) -> RemoteCommand:
+        if attached:
             raise errors.InvalidConfigurationError("A sandbox on a server has no terminal; use exec_stream")
         request = request._replace(env=self._environment(request.env))
         return RemoteCommand.in_sandbox(self._connection, self.id, request, self._add_notice)
 
     def open_session(self, shell: str, env: Mapping[str, str] | None) -> SessionWrapper:
-        return self._session(self.client.create_session(self.id, shell, self._environment(env))._info)
+        created = self._connection.call(
+            "CreateSession", sandbox_id=self.id, shell=shell, env=self._environment(env)
+        )
+        return self._session(wire.record_from(Session, created))
 
     def sessions(self) -> list[SessionWrapper]:
         return [] if self.destroyed else list(map(self._session, self.client.list_sessions(self.id)))
@@ -169,7 +152,7 @@ class RemoteWorkspace(BaseWorkspace):
         return self.client.patch(self.id, self._all_relative(paths))
 
     def commit(self, paths: list[str] | None, force: bool) -> list[Change]:
-        """Applies changes to the server's codebase and, after `upload`, to the folder it came from."""
+        """Applies changes to the server's codebase and, after `create`, to the folder it came from."""
         chosen = self._all_relative(paths)
         if self._copy is None:
             return self.client.commit(self.id, chosen, force=force)
@@ -218,14 +201,6 @@ class RemoteWorkspace(BaseWorkspace):
 
     def _all_relative(self, paths: list[str] | None) -> list[str] | None:
         return paths and list(map(self._relative, paths))
-
-
-@contextmanager
-def _connected(server: ServerAccess) -> Iterator[tuple[SandboxClient, ExitStack]]:
-    """Gives a new client, and a stack of clean-ups that run, and close it, only if the block fails."""
-    with ExitStack() as undo:
-        yield undo.enter_context(SandboxClient(**server._asdict())), undo
-        undo.pop_all()
 
 
 def _clean_up(remove: Callable[[str], None], identifier: str) -> None:

@@ -59,7 +59,7 @@ class LocalWorkspace(BaseWorkspace):
 
     @classmethod
     def create(cls, options: SandboxOptions) -> Self:
-        """Stores a new sandbox. If it cannot start, nothing is left behind."""
+        """Stores a new sandbox, and starts it if the options say so."""
         pending = Pending.create(
             options.root,
             options.rules,
@@ -72,14 +72,10 @@ class LocalWorkspace(BaseWorkspace):
             max_bytes=options.limits.pending_bytes,
             metadata=options.to_dict(),
         )
-        try:
-            workspace = cls(pending, options.env)
-            workspace.status = SandboxStatus.PENDING
-            if options.auto_start:
-                workspace.start()
-        except BaseException:
-            pending.remove()
-            raise
+        workspace = cls(pending, options.env)
+        workspace.status = SandboxStatus.PENDING
+        if options.auto_start:
+            workspace.start_or_destroy()
         return workspace
 
     @classmethod
@@ -94,8 +90,7 @@ class LocalWorkspace(BaseWorkspace):
         with Folder(self._pending.lock()) as home:
             self._pending.review(home).recover()
 
-    @property
-    def how_to_resume(self) -> str:
+    def resume_hint(self) -> str:
         return f"The changes stay pending. See them with: agentboundary sandbox diff {self.id}"
 
     def info(self) -> SandboxInfo:
@@ -161,8 +156,8 @@ class LocalWorkspace(BaseWorkspace):
                 self._pending.remove()
                 self.destroyed, self.status = True, SandboxStatus.STOPPED
 
-    def prepare(self, request: CommandRequest) -> PreparedCommand:
-        return self._require_running().prepare(request._replace(env=self._environment(request.env)))
+    def prepare(self, request: CommandRequest, attached: bool = False) -> PreparedCommand:
+        return self._require_running().prepare(request._replace(env=self._environment(request.env)), attached)
 
     def open_session(self, shell: str, env: Mapping[str, str] | None) -> SessionWrapper:
         from agentboundary.sandbox.sessions import LocalSession  # takes 2 ms to import

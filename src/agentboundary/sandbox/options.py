@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from agentboundary.errors import InputError
 from agentboundary.locations import state_directory
@@ -25,18 +25,9 @@ PROJECT_PRESET, PROJECT_RUNTIME = _Default(DEFAULT_PRESET), _Default(RuntimeType
 DEFAULT_ENDPOINT = "localhost:9000"
 
 
-class ServerAccess(NamedTuple):
-    """The arguments of `SandboxClient`."""
-
-    endpoint: str
-    secure: bool
-    token: str | None
-    ca_file: StrPath | None
-
-
 @dataclass(frozen=True, kw_only=True)
 class SandboxOptions(Settings):
-    """Everything that is asked of a new sandbox. With a `server`, an empty `ledger` means no local copy."""
+    """Everything that is asked of a new sandbox. With an `endpoint`, an empty `ledger` means no local copy."""
 
     root: Path
     rules: Sequence[PermissionRule]
@@ -48,7 +39,10 @@ class SandboxOptions(Settings):
     auto_start: bool
     keep: bool
     env: Mapping[str, str] = field(repr=False)
-    server: ServerAccess | None = field(repr=False)
+    endpoint: str | None
+    secure: bool
+    ca_file: StrPath | None
+    token: str | None = field(repr=False)
 
 
 def build_options(
@@ -134,5 +128,8 @@ def build_options(
         home=home,
         auto_start=auto_start,
         keep=keep,
-        server=ServerAccess(endpoint, secure, token, ca_file) if endpoint else None,
+        endpoint=endpoint,
+        secure=secure,
+        ca_file=ca_file,
+        token=token,
     )

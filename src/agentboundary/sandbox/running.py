@@ -87,16 +87,16 @@ class RunningSandbox:
     def close(self) -> None:
         self._resources.close()
 
-    def prepare(self, request: CommandRequest) -> Execution:
+    def prepare(self, request: CommandRequest, attached: bool) -> Execution:
         env, stdin = dict(request.env or {}), request.stdin_bytes
-        limit = self.time_limit(request.timeout, None if request.attached else DEFAULT_TIMEOUT_SECONDS)
-        if request.attached:
+        limit = self.time_limit(request.timeout, None if attached else DEFAULT_TIMEOUT_SECONDS)
+        if attached:
             from agentboundary.sandbox.commands import terminal  # takes 2 ms to import
 
             env = {**(terminal.terminal_environment() if terminal.has_terminal() else {}), **env}
 
         def make_job(command: Command, sink: Sink) -> PipedJob:
-            if request.attached:
+            if attached:
                 return terminal.AttachedJob(self.runtime, command)
             return PipedJob(self.runtime, command, stdin, sink)
 

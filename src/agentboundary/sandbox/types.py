@@ -121,14 +121,13 @@ class Chunk(bytes):
 
 
 class CommandRequest(NamedTuple):
-    """A command as the caller gave it. An `attached` one gets this process's input, output and terminal."""
+    """The arguments of `Sandbox.exec`, which takes its signature from here."""
 
     command: CommandLine
-    stdin: str | bytes | None
-    env: Mapping[str, str] | None
-    workdir: str | None
-    timeout: float | timedelta | None
-    attached: bool = False
+    stdin: str | bytes | None = None
+    env: Mapping[str, str] | None = None
+    workdir: str | None = None
+    timeout: float | timedelta | None = None
 
     @property
     def argv(self) -> list[str]:

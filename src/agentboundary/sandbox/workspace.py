@@ -3,13 +3,15 @@
 import logging
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Self
+from typing import Protocol, Self
 
 from agentboundary.sandbox.changes.compare import Change
 from agentboundary.sandbox.commands.execution import ExecStream
+from agentboundary.sandbox.errors import SandboxError
 from agentboundary.sandbox.explanation import Access
 from agentboundary.sandbox.settings import Duration, StrPath, checked_environment
 from agentboundary.sandbox.types import (
@@ -24,8 +26,6 @@ from agentboundary.sandbox.types import (
     SessionStatus,
 )
 from agentboundary.text import printable
-
-LOGGER = "agentboundary.sandbox"
 
 
 class SessionWrapper(ABC):
@@ -77,66 +77,52 @@ class SessionWrapper(ABC):
         self._info = replace(self._info, status=SessionStatus.CLOSED, closed_at=closed_at)
 
 
-class BaseWorkspace(ABC):
-    """One sandbox's files, commands and pending changes. `Sandbox` documents what each member does.
+class BaseWorkspace(Protocol):
+    """One sandbox's files, commands and pending changes. `Sandbox` documents what each member does."""
 
-    Where `paths` is None, it stands for all paths.
-    """
-
+    id: str
+    status: SandboxStatus
+    notices: list[str]
     root: Path | None = None
     ledger: Path | None = None
+    destroyed: bool = False
+    _env: dict[str, str]
 
     def __init__(self, sandbox_id: str, status: SandboxStatus, env: Mapping[str, str] | None) -> None:
-        self.id, self.status = sandbox_id, status
-        self.destroyed = False
-        self.notices: list[str] = []
-        self._env = checked_environment(env)
+        self.id, self.status, self.notices, self._env = sandbox_id, status, [], checked_environment(env)
 
-    @property
-    @abstractmethod
-    def how_to_resume(self) -> str:
-        """A sentence that tells the user how to reach the pending changes later."""
-
-    @abstractmethod
     def info(self) -> SandboxInfo: ...
-    @abstractmethod
     def codebase(self) -> Codebase: ...
-    @abstractmethod
     def denials(self) -> list[Refusal]: ...
+    def resume_hint(self) -> str: ...
 
-    @abstractmethod
     def start(self) -> None: ...
-    @abstractmethod
     def stop(self) -> None: ...
-    @abstractmethod
     def refresh(self) -> None: ...
-    @abstractmethod
     def destroy(self, delete_codebase: bool | None = None) -> None: ...
 
-    @abstractmethod
-    def prepare(self, request: CommandRequest) -> PreparedCommand: ...
-    @abstractmethod
+    def prepare(self, request: CommandRequest, attached: bool = False) -> PreparedCommand: ...
     def open_session(self, shell: str, env: Mapping[str, str] | None) -> SessionWrapper: ...
-    @abstractmethod
     def sessions(self) -> list[SessionWrapper]: ...
 
-    @abstractmethod
     def read_file(self, path: str, limit: int | None) -> bytes: ...
-    @abstractmethod
     def write_file(self, path: str, data: bytes) -> None: ...
-    @abstractmethod
     def list_files(self, path: str, recursive: bool) -> list[str]: ...
-    @abstractmethod
     def explain(self, path: StrPath) -> Access: ...
 
-    @abstractmethod
     def diff(self, paths: list[str] | None) -> list[Change]: ...
-    @abstractmethod
     def patch(self, paths: list[str] | None) -> bytes: ...
-    @abstractmethod
     def commit(self, paths: list[str] | None, force: bool) -> list[Change]: ...
-    @abstractmethod
     def discard(self, paths: list[str] | None) -> list[Change]: ...
+
+    def start_or_destroy(self) -> None:
+        """Starts a new sandbox. If that fails, nothing is left behind."""
+        try:
+            self.start()
+        except BaseException:
+            with suppress(SandboxError):
+                self.destroy()
+            raise
 
     def _environment(self, env: Mapping[str, str] | None) -> dict[str, str]:
         """Adds one command's variables to the sandbox's."""
@@ -145,4 +131,4 @@ class BaseWorkspace(ABC):
     def _add_notice(self, text: str) -> None:
         if text not in self.notices:
             self.notices.append(text)
-            logging.getLogger(LOGGER).warning("%s", printable(text))
+            logging.getLogger("agentboundary.sandbox").warning("%s", printable(text))

@@ -1,7 +1,6 @@
 """The client for asyncio. Each method hands the blocking one to a thread, and has no logic of its own."""
 
 from collections.abc import Mapping
-from typing import Self
 
 from agentboundary.remote.client import SandboxClient
 from agentboundary.sandbox.options import DEFAULT_ENDPOINT
@@ -10,13 +9,14 @@ from agentboundary.sandbox.types import ExecResult
 from agentboundary.sdk.asynchronous import (
     AsyncOpener,
     AsyncSessionWrapper,
+    AsyncWrapper,
     async_exec,
     async_method,
     async_stream,
 )
 
 
-class AsyncSandboxClient:
+class AsyncSandboxClient(AsyncWrapper[SandboxClient]):
     """`SandboxClient`, with coroutines for its methods."""
 
     def __init__(
@@ -27,13 +27,7 @@ class AsyncSandboxClient:
         token: str | None = None,
         ca_file: StrPath | None = None,
     ) -> None:
-        self.blocking = SandboxClient(endpoint, secure, token=token, ca_file=ca_file)
-
-    async def __aenter__(self) -> Self:
-        return self
-
-    async def __aexit__(self, *_exception: object) -> None:
-        await self.close()
+        super().__init__(SandboxClient(endpoint, secure, token=token, ca_file=ca_file))
 
     close = async_method(SandboxClient.close)
     create_codebase = async_method(SandboxClient.create_codebase)

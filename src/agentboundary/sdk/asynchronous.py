@@ -4,6 +4,7 @@ import asyncio
 import threading
 from collections.abc import Awaitable, Callable, Coroutine, Generator, Mapping
 from concurrent.futures import Future
+from contextlib import AbstractContextManager
 from functools import partial, wraps
 from typing import Any, Concatenate, Generic, ParamSpec, Self, TypeVar
 
@@ -15,7 +16,7 @@ from agentboundary.sdk.sandbox import Sandbox
 
 _P = ParamSpec("_P")
 _R = TypeVar("_R")
-_Blocking = TypeVar("_Blocking", Sandbox, SessionWrapper)
+_Blocking = TypeVar("_Blocking", bound=AbstractContextManager[Any])
 
 
 async def _in_thread(
@@ -45,7 +46,7 @@ async def _in_thread(
         raise
 
 
-class _AsyncWrapper(Generic[_Blocking]):
+class AsyncWrapper(Generic[_Blocking]):
     """Wraps a blocking object, and passes its properties through."""
 
     def __init__(self, blocking: _Blocking) -> None:
@@ -60,11 +61,8 @@ class _AsyncWrapper(Generic[_Blocking]):
     async def __aexit__(self, *exception: Any) -> None:
         await _in_thread(partial(self.blocking.__exit__, *exception))
 
-    async def close(self) -> None:
-        await _in_thread(self.blocking.close)
 
-
-_Wrapper = TypeVar("_Wrapper", bound=_AsyncWrapper[Any])
+_Wrapper = TypeVar("_Wrapper", bound=AsyncWrapper[Any])
 
 
 class AsyncOpener(Coroutine[Any, Any, _Wrapper]):
@@ -162,7 +160,8 @@ def _opened(make: Callable[_P, Sandbox]) -> Callable[_P, "AsyncOpener[AsyncSandb
     return open_sandbox
 
 
-class AsyncSessionWrapper(_AsyncWrapper[SessionWrapper]):
+class AsyncSessionWrapper(AsyncWrapper[SessionWrapper]):
+    close = async_method(SessionWrapper.close)
     exec = async_exec(SessionWrapper.prepare)
     exec_stream = async_stream(SessionWrapper.prepare)
 
@@ -171,7 +170,7 @@ class AsyncSessionWrapper(_AsyncWrapper[SessionWrapper]):
         return result.raise_on_error() if raise_on_error else result
 
 
-class AsyncSandbox(_AsyncWrapper[Sandbox]):
+class AsyncSandbox(AsyncWrapper[Sandbox]):
     """`Sandbox`, with coroutines for its methods."""
 
     from_local = staticmethod(_opened(Sandbox.from_local))
@@ -182,6 +181,7 @@ class AsyncSandbox(_AsyncWrapper[Sandbox]):
     start = async_method(Sandbox.start)
     stop = async_method(Sandbox.stop)
     refresh = async_method(Sandbox.refresh)
+    close = async_method(Sandbox.close)
     destroy = async_method(Sandbox.destroy)
     attach = async_method(Sandbox.attach)
     read_file = async_method(Sandbox.read_file)

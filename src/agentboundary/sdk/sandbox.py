@@ -15,15 +15,8 @@ from agentboundary.sandbox.commands.execution import ExecStream
 from agentboundary.sandbox.errors import InvalidConfigurationError, SandboxError, SandboxNotFoundError
 from agentboundary.sandbox.explanation import Access
 from agentboundary.sandbox.local import LocalWorkspace
-from agentboundary.sandbox.options import (
-    DEFAULT_ENDPOINT,
-    PROJECT_PRESET,
-    PROJECT_RUNTIME,
-    SandboxOptions,
-    ServerAccess,
-    build_options,
-)
-from agentboundary.sandbox.settings import Duration, StrPath, as_list
+from agentboundary.sandbox.options import DEFAULT_ENDPOINT, PROJECT_PRESET, SandboxOptions, build_options
+from agentboundary.sandbox.settings import Duration, StrPath, as_list, checked_environment
 from agentboundary.sandbox.types import (
     Codebase,
     CommandLine,
@@ -32,6 +25,7 @@ from agentboundary.sandbox.types import (
     PreparedCommand,
     Refusal,
     ResourceLimits,
+    RuntimeType,
     SandboxInfo,
     SandboxStatus,
 )
@@ -39,10 +33,12 @@ from agentboundary.sandbox.workspace import BaseWorkspace, SessionWrapper
 
 if TYPE_CHECKING:
     from agentboundary.remote.client import SandboxClient, ServerCheckpoint
-    from agentboundary.remote.workspace import RemoteWorkspace
 
 _P = ParamSpec("_P")
 _S = TypeVar("_S", bound="Sandbox")
+_Self = TypeVar("_Self")
+_Value = TypeVar("_Value")
+_Result = TypeVar("_Result")
 
 
 class _CodebaseOptions(TypedDict, total=False):
@@ -57,27 +53,23 @@ class _CodebaseOptions(TypedDict, total=False):
 
 
 def _with_arguments_of(
-    build: Callable[_P, SandboxOptions],
-) -> Callable[[Callable[[type[_S], SandboxOptions], _S]], Callable[Concatenate[type[_S], _P], _S]]:
-    """Gives a constructor the parameters of `build`, for callers, type checkers and `help` alike."""
+    build: Callable[_P, _Value],
+) -> Callable[[Callable[[_Self, _Value], _Result]], Callable[Concatenate[_Self, _P], _Result]]:
+    """Gives a method the parameters of `build`, also for type checkers and `help`, and passes it the result."""
 
-    def decorate(method: Callable[[type[_S], SandboxOptions], _S]) -> Any:
+    def decorate(method: Callable[[_Self, _Value], _Result]) -> Any:
         @wraps(method)
-        def construct(cls: type[_S], /, *arguments: _P.args, **keywords: _P.kwargs) -> _S:
-            return method(cls, build(*arguments, **keywords))
+        def call(self: _Self, /, *arguments: _P.args, **keywords: _P.kwargs) -> _Result:
+            return method(self, build(*arguments, **keywords))
 
         own = inspect.signature(method)
-        parameters = [own.parameters["cls"], *inspect.signature(build).parameters.values()]
-        vars(construct)["__signature__"] = own.replace(parameters=parameters)
-        return construct
+        first, _ = own.parameters.values()
+        vars(call)["__signature__"] = own.replace(
+            parameters=[first, *inspect.signature(build).parameters.values()]
+        )
+        return call
 
     return decorate
-
-
-def _remote() -> "type[RemoteWorkspace]":
-    from agentboundary.remote.workspace import RemoteWorkspace  # needs the [server] extra
-
-    return RemoteWorkspace
 
 
 class Sandbox:
@@ -98,10 +90,11 @@ class Sandbox:
     @_with_arguments_of(build_options)
     def from_local(cls: type[_S], options: SandboxOptions) -> _S:
         """Makes a sandbox over the folder at `path`. docs/sandbox-python.md has the options."""
-        server = options.server
-        return cls(
-            _remote().upload(server, options) if server else LocalWorkspace.create(options), options.keep
-        )
+        if not options.endpoint:
+            return cls(LocalWorkspace.create(options), options.keep)
+        from agentboundary.remote.workspace import RemoteWorkspace  # needs the [server] extra
+
+        return cls(RemoteWorkspace.create(options.endpoint, options), options.keep)
 
     @classmethod
     def from_codebase(
@@ -109,7 +102,7 @@ class Sandbox:
         codebase_id: str,
         preset: str | None = PROJECT_PRESET,
         permissions: Iterable[RuleLike] | None = None,
-        runtime: str = PROJECT_RUNTIME,
+        runtime: str = RuntimeType.BWRAP,
         image: str | None = None,
         resources: ResourceLimits | Mapping[str, Any] | None = None,
         endpoint: str = DEFAULT_ENDPOINT,
@@ -124,22 +117,24 @@ class Sandbox:
         **more: Unpack[_CodebaseOptions],
     ) -> Self:
         """Makes a sandbox over a codebase that a server holds."""
+        from agentboundary.remote.client import SandboxClient  # needs the [server] extra
+        from agentboundary.remote.workspace import RemoteWorkspace
 
-        def create(client: "SandboxClient") -> SandboxInfo:
-            return client.create_sandbox(
-                codebase_id,
-                permissions,
-                labels,
-                runtime=runtime,
-                image=image,
-                resources=resources,
-                preset=preset,
-                **more,
-            )
-
-        return cls(
-            _remote().create(ServerAccess(endpoint, secure, token, ca_file), create, env, auto_start), keep
+        env, client = checked_environment(env), SandboxClient(endpoint, secure, token=token, ca_file=ca_file)
+        info = client.create_sandbox(
+            codebase_id,
+            permissions,
+            labels,
+            runtime=runtime,
+            image=image,
+            resources=resources,
+            preset=preset,
+            **more,
         )
+        workspace = RemoteWorkspace(client, info, env)
+        if auto_start:
+            workspace.start_or_destroy()
+        return cls(workspace, keep)
 
     @classmethod
     def connect(
@@ -154,11 +149,13 @@ class Sandbox:
         ca_file: StrPath | None = None,
     ) -> Self:
         """Opens a sandbox that was kept, or whose process died. If it is stopped, `start` runs it again."""
-        if endpoint:
-            return cls(
-                _remote().open(ServerAccess(endpoint, secure, token, ca_file), sandbox_id, env), keep=True
-            )
-        return cls(LocalWorkspace.open(sandbox_id, home, env), keep=True)
+        if not endpoint:
+            return cls(LocalWorkspace.open(sandbox_id, home, env), keep=True)
+        from agentboundary.remote.client import SandboxClient  # needs the [server] extra
+        from agentboundary.remote.workspace import RemoteWorkspace
+
+        client = SandboxClient(endpoint, secure, token=token, ca_file=ca_file)
+        return cls(RemoteWorkspace(client, client.get_sandbox(sandbox_id), env), keep=True)
 
     def __enter__(self) -> Self:
         return self
@@ -170,7 +167,7 @@ class Sandbox:
             with suppress(SandboxNotFoundError):
                 self.keep = bool(self.stop().diff())
             if self.keep:
-                error.add_note(self._workspace.how_to_resume)
+                error.add_note(self._workspace.resume_hint())
         self.close()
 
     def __repr__(self) -> str:
@@ -228,36 +225,18 @@ class Sandbox:
         result = self.exec(command, stdin, env, workdir, timeout)
         return result.raise_on_error() if raise_on_error else result
 
-    def prepare(
-        self,
-        command: CommandLine,
-        stdin: str | bytes | None = None,
-        env: Mapping[str, str] | None = None,
-        workdir: str | None = None,
-        timeout: Duration = None,
-    ) -> PreparedCommand:
+    @_with_arguments_of(CommandRequest)
+    def exec(self, request: CommandRequest) -> ExecResult:
+        return self._workspace.prepare(request).result()
+
+    @_with_arguments_of(CommandRequest)
+    def exec_stream(self, request: CommandRequest) -> ExecStream:
+        return ExecStream(self._workspace.prepare(request))
+
+    @_with_arguments_of(CommandRequest)
+    def prepare(self, request: CommandRequest) -> PreparedCommand:
         """Returns the command unstarted, for a caller that may cancel it from another thread."""
-        return self._workspace.prepare(CommandRequest(command, stdin, env, workdir, timeout))
-
-    def exec(
-        self,
-        command: CommandLine,
-        stdin: str | bytes | None = None,
-        env: Mapping[str, str] | None = None,
-        workdir: str | None = None,
-        timeout: Duration = None,
-    ) -> ExecResult:
-        return self.prepare(command, stdin, env, workdir, timeout).result()
-
-    def exec_stream(
-        self,
-        command: CommandLine,
-        stdin: str | bytes | None = None,
-        env: Mapping[str, str] | None = None,
-        workdir: str | None = None,
-        timeout: Duration = None,
-    ) -> ExecStream:
-        return ExecStream(self.prepare(command, stdin, env, workdir, timeout))
+        return self._workspace.prepare(request)
 
     def attach(
         self,
@@ -267,8 +246,8 @@ class Sandbox:
         timeout: Duration = None,
     ) -> int:
         """Runs the command on this process's own input, output and terminal. Returns its exit code."""
-        request = CommandRequest(command, None, env, workdir, timeout, attached=True)
-        return self._workspace.prepare(request).run(lambda _chunk: None)
+        request = CommandRequest(command, None, env, workdir, timeout)
+        return self._workspace.prepare(request, attached=True).run(lambda _chunk: None)
 
     def session(self, shell: str = "/bin/sh", env: Mapping[str, str] | None = None) -> SessionWrapper:
         return self._workspace.open_session(shell, env)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from grpc import StatusCode
 
+from agentboundary._io.documents import read_whole
 from agentboundary._io.folder import Folder
 from agentboundary._io.text import decode_text
 from agentboundary.errors import InputError
@@ -91,12 +92,9 @@ def read_tokens(file: Path) -> dict[str, str]:
 
 
 def _text(file: Path) -> str:
-    with file.open("rb") as opened:
-        data = opened.read(_MAX_FILE_BYTES + 1)
-    if len(data) > _MAX_FILE_BYTES:
-        raise InputError(f"{file}: larger than the limit of {_MAX_FILE_BYTES >> 20} MiB")
     try:
-        return decode_text(data)
+        with file.open("rb") as opened:
+            return decode_text(read_whole(opened, str(file), _MAX_FILE_BYTES))
     except UnicodeDecodeError as error:
         raise InputError(f"{file}: not UTF-8 text, at byte {error.start}") from None
 

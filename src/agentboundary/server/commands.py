@@ -3,7 +3,7 @@
 import threading
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 
 from grpc import StatusCode
 
@@ -27,7 +27,8 @@ from agentboundary.server.config import Limits
 from agentboundary.server.sandboxes import HostedSandbox, SandboxService
 from agentboundary.server.workspaces import WorkspaceService
 
-_STDOUT, _STDERR = pb.ExecOutput.OUTPUT_TYPE_STDOUT, pb.ExecOutput.OUTPUT_TYPE_STDERR
+_Request = pb.ExecRequest | pb.SessionExecRequest
+_STREAMS = {"stdout": pb.ExecOutput.OUTPUT_TYPE_STDOUT, "stderr": pb.ExecOutput.OUTPUT_TYPE_STDERR}
 _MAX_TEXT_BYTES = 4 * 2**20 - 2**16  # stock gRPC clients refuse a reply over 4 MiB
 _CUT = "\n[agentboundary: output left out here; a stream carries all of it]\n"
 _REMEMBERED_SESSIONS = 1000
@@ -43,17 +44,41 @@ class CommandService:
         self._changed = threading.Condition()
         self._draining = False
 
-    def exec(self, caller: Caller, request: pb.ExecRequest) -> pb.ExecResult:
-        return self._result(caller, *self._command(caller, request), request.exact)
+    def exec(self, caller: Caller, request: _Request) -> pb.ExecResult:
+        with self._admitted(caller, request) as (hosted, execution):
+            try:
+                result = execution.result()
+            except CommandTimeoutError as error:
+                if not (request.exact and error.result):
+                    raise
+                reply = _reply(hosted, error.result, "", request.exact)
+                reply.timed_out_after_seconds = error.timeout_seconds
+                return reply
+            trouble = "" if execution.cancelled else self._workspaces.auto_commit(hosted)
+            return _reply(hosted, result, trouble, request.exact)
 
-    def exec_stream(self, caller: Caller, request: pb.ExecRequest) -> Iterator[pb.ExecOutput]:
-        return self._stream(caller, *self._command(caller, request), request.exact)
+    def exec_stream(self, caller: Caller, request: _Request) -> Iterator[pb.ExecOutput]:
+        with self._admitted(caller, request) as (hosted, execution), ExecStream(execution) as stream:
+            result = pb.ExecResult()
+            if request.exact:
+                yield pb.ExecOutput()  # tells our client that the command has started
+            try:
+                for chunk in stream:
+                    yield pb.ExecOutput(type=_STREAMS[chunk.stream], data=bytes(chunk))
+            except CommandTimeoutError as error:
+                if not request.exact:
+                    raise
+                result.exit_code, result.timed_out_after_seconds = TIMED_OUT, error.timeout_seconds
+            else:
+                result.exit_code = stream.exit_code or 0
+                if not execution.cancelled and (trouble := self._workspaces.auto_commit(hosted)):
+                    yield pb.ExecOutput(type=_STREAMS["stderr"], data=trouble.encode())
+            if request.exact:
+                result.duration.FromTimedelta(stream.duration)
+                result.notices.extend(map(wire.text, hosted.workspace.notices))
+                yield pb.ExecOutput(result=result)
 
-    def session_exec(self, caller: Caller, request: pb.SessionExecRequest) -> pb.ExecResult:
-        return self._result(caller, *self._session_command(caller, request), request.exact)
-
-    def session_exec_stream(self, caller: Caller, request: pb.SessionExecRequest) -> Iterator[pb.ExecOutput]:
-        return self._stream(caller, *self._session_command(caller, request), request.exact)
+    session_exec, session_exec_stream = exec, exec_stream
 
     def create_session(self, caller: Caller, request: pb.CreateSessionRequest) -> pb.Session:
         hosted, limit = self._sandboxes.find(caller, request.sandbox_id), self._limits.sessions_per_sandbox
@@ -100,74 +125,24 @@ class CommandService:
         except (KeyError, errors.SandboxNotFoundError):
             raise errors.SessionNotFoundError(session_id[:100]) from None
 
-    def _command(self, caller: Caller, request: pb.ExecRequest) -> tuple[HostedSandbox, PreparedCommand]:
+    def _prepare(self, caller: Caller, request: _Request) -> tuple[HostedSandbox, PreparedCommand]:
+        if isinstance(request, pb.SessionExecRequest):
+            hosted, session = self._session(caller, request.session_id)
+            require_fields(command=request.command)
+            execution = session.prepare(request.command, seconds_in(request, "timeout"))
+            self._sandboxes.running(hosted)
+            return hosted, execution
         hosted = self._sandboxes.find(caller, request.sandbox_id)
         if bool(request.command) == bool(request.argv):
             raise errors.InvalidConfigurationError("command is required, or else argv")
-        command = CommandRequest(
-            request.command or list(request.argv),
-            request.stdin_bytes or request.stdin or None,
-            dict(request.env),
-            request.workdir or None,
-            seconds_in(request, "timeout"),
-        )
+        line, stdin = request.command or list(request.argv), request.stdin_bytes or request.stdin or None
+        command = CommandRequest(line, stdin, request.env, request.workdir, seconds_in(request, "timeout"))
         return hosted, self._sandboxes.running(hosted).prepare(command)
 
-    def _session_command(
-        self, caller: Caller, request: pb.SessionExecRequest
-    ) -> tuple[HostedSandbox, PreparedCommand]:
-        hosted, session = self._session(caller, request.session_id)
-        require_fields(command=request.command)
-        execution = session.prepare(request.command, seconds_in(request, "timeout"))
-        self._sandboxes.running(hosted)
-        return hosted, execution
-
-    def _result(
-        self, caller: Caller, hosted: HostedSandbox, execution: PreparedCommand, exact: bool
-    ) -> pb.ExecResult:
-        with self._admitted(caller, hosted, execution):
-            try:
-                result = execution.result()
-            except CommandTimeoutError as error:
-                if not (exact and error.result):
-                    raise
-                reply = _reply(hosted, error.result, "", exact)
-                reply.timed_out_after_seconds = error.timeout_seconds
-                return reply
-            return _reply(hosted, result, self._auto_commit(hosted, execution), exact)
-
-    def _stream(
-        self, caller: Caller, hosted: HostedSandbox, execution: PreparedCommand, exact: bool
-    ) -> Iterator[pb.ExecOutput]:
-        with self._admitted(caller, hosted, execution), closing(ExecStream(execution)) as stream:
-            result = pb.ExecResult()
-            if exact:
-                yield pb.ExecOutput()
-            try:
-                for chunk in stream:
-                    yield pb.ExecOutput(
-                        type=_STDERR if chunk.stream == "stderr" else _STDOUT, data=bytes(chunk)
-                    )
-            except CommandTimeoutError as error:
-                if not exact:
-                    raise
-                result.exit_code, result.timed_out_after_seconds = TIMED_OUT, error.timeout_seconds
-            else:
-                result.exit_code = stream.exit_code or 0
-                if trouble := self._auto_commit(hosted, execution):
-                    yield pb.ExecOutput(type=_STDERR, data=trouble.encode())
-            if exact:
-                result.duration.FromTimedelta(stream.duration)
-                result.notices.extend(map(wire.text, hosted.workspace.notices))
-                yield pb.ExecOutput(result=result)
-
-    def _auto_commit(self, hosted: HostedSandbox, execution: PreparedCommand) -> str:
-        """Commits if configured to. Returns any trouble as a line for stderr, which every client shows."""
-        trouble = None if execution.cancelled else self._workspaces.commit_automatically(hosted)
-        return f"agentboundary: {trouble}\n" if trouble else ""
-
     @contextmanager
-    def _admitted(self, caller: Caller, hosted: HostedSandbox, execution: PreparedCommand) -> Iterator[None]:
+    def _admitted(self, caller: Caller, request: _Request) -> Iterator[tuple[HostedSandbox, PreparedCommand]]:
+        """Prepares the command, and counts it against its owner's limit while the block runs."""
+        hosted, execution = self._prepare(caller, request)
         with self._changed:
             if self._draining:
                 raise StatusError(StatusCode.UNAVAILABLE, "The server is shutting down")
@@ -177,7 +152,7 @@ class CommandService:
             self._per_owner[hosted.owner] += 1
         try:
             caller.on_hangup(execution.cancel)
-            yield
+            yield hosted, execution
         finally:
             with self._changed:
                 self._per_owner[self._running.pop(execution)] -= 1

@@ -3,9 +3,8 @@
 import asyncio
 import json
 import re
-import threading
-from collections.abc import AsyncIterator, Callable, Generator, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import AsyncIterator, Generator, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from functools import partial
 from typing import Any
@@ -68,29 +67,6 @@ def make_app(service: Service, auth: Authenticator) -> Starlette:
     return app
 
 
-class _Hangup:
-    """Tells a handler's thread that its client has gone."""
-
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._callbacks: list[Callable[[], None]] | None = []
-
-    def add(self, callback: Callable[[], None]) -> None:
-        with self._lock:
-            callback() if self._callbacks is None else self._callbacks.append(callback)
-
-    def fire(self) -> None:
-        with self._lock:
-            callbacks, self._callbacks = self._callbacks or [], None
-        for callback in callbacks:
-            callback()
-
-    async def watch(self, receive: Receive) -> None:
-        while (await receive())["type"] != "http.disconnect":
-            pass
-        self.fire()
-
-
 class _Endpoint:
     def __init__(
         self, service: Service, auth: Authenticator, threads: ThreadPoolExecutor, route: Route
@@ -98,17 +74,17 @@ class _Endpoint:
         self._service, self._auth, self._threads, self._route = service, auth, threads, route
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        request, hangup, route = Request(scope, receive), _Hangup(), self._route
+        request, hangup, route = Request(scope, receive), Future[None](), self._route
         in_thread = partial(asyncio.get_running_loop().run_in_executor, self._threads)
         watcher, pieces, began = None, None, False
         try:
-            caller = Caller(self._owner(request), hangup.add)
+            caller = Caller(self._owner(request), lambda then: hangup.add_done_callback(lambda _: then()))
             if route.method.takes_stream:
                 message: Any = _upload(route, request, asyncio.get_running_loop())
             else:
                 body, query = await _body(request), request.query_params.multi_items()
                 message = read_message(route.method.request, body, query, request.path_params)
-                watcher = asyncio.create_task(hangup.watch(receive))
+                watcher = asyncio.create_task(_watch(receive, hangup))
             pieces = self._answer(caller, message)
             # The status line waits for the first piece, so that an early error gets its own status.
             piece = await in_thread(next, pieces, None)
@@ -136,7 +112,8 @@ class _Endpoint:
                 await send({"type": "http.response.body", "body": line})
             # Any other reply stays unfinished, which is how HTTP says that a download broke off.
         finally:
-            hangup.fire()
+            if not hangup.done():
+                hangup.set_result(None)
             if watcher:
                 watcher.cancel()
             if pieces and route.gives != JSON:
@@ -160,6 +137,13 @@ class _Endpoint:
             message.exact = True
         with closing(handler(caller, message)) as replies:
             yield from map(write_message, replies) if gives == LINES else (reply.data for reply in replies)
+
+
+async def _watch(receive: Receive, hangup: Future[None]) -> None:
+    """Completes `hangup` when the client disconnects, which tells the handler's thread."""
+    while (await receive())["type"] != "http.disconnect":
+        pass
+    hangup.set_result(None)
 
 
 async def _body(request: Request) -> bytes:

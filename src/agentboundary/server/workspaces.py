@@ -79,10 +79,10 @@ class WorkspaceService:
         with self._find(caller, request.sandbox_id).locked() as workspace:
             return wire.changes_message(workspace.discard(trees.chosen_paths(request)))
 
-    def commit_automatically(self, hosted: HostedSandbox) -> str | None:
-        """Under --auto-commit, commits what does not conflict. Returns a message if anything stays pending."""
+    def auto_commit(self, hosted: HostedSandbox) -> str:
+        """Under --auto-commit, commits what does not conflict. Returns a line for stderr if any is left."""
         if not self._config.auto_commit or hosted.request.manual_commit:
-            return None
+            return ""
         try:
             with hosted.locked() as workspace:
                 changes = workspace.diff(None)
@@ -90,16 +90,16 @@ class WorkspaceService:
                 if clear := [c for c in changes if not any(_overlap(c.path, path) for path in conflicts)]:
                     self._commit(hosted, clear, [c.path for c in clear] if conflicts else None, False)
         except errors.SandboxNotFoundError:
-            return None
+            return ""
         except AgentBoundaryError as error:
             trouble = f"not committed: {error}"
         else:
             if not conflicts:
-                return None
+                return ""
             shown = ", ".join(repr(wire.text(path)) for path in conflicts[:10])
             trouble = f"not committed, since the codebase changed there too: {shown}"
         log.warning("%s: %s", hosted.id, trouble)
-        return trouble
+        return f"agentboundary: {trouble}\n"
 
     def _commit(
         self, hosted: HostedSandbox, expected: list[Change], paths: list[str] | None, force: bool
