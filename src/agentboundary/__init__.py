@@ -9,6 +9,8 @@ assert report.verdict == "verified"
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from agentboundary._version import __version__ as __version__
+
 if TYPE_CHECKING:
     from agentboundary.errors import AgentBoundaryError as AgentBoundaryError
     from agentboundary.errors import InputError as InputError
@@ -21,8 +23,6 @@ if TYPE_CHECKING:
     from agentboundary.sandbox import Sandbox as Sandbox
     from agentboundary.verification import verify as verify
     from agentboundary.verifier.single import check_conformance as check_conformance
-
-__version__ = "0.1.0"
 
 # Imported on first use, so that `import agentboundary` loads nothing heavy.
 _HOMES = {

@@ -5,7 +5,7 @@ import pytest
 
 from agentboundary import InputError, verify
 from agentboundary.ledger.opening import open_ledger
-from agentboundary.ledger.record_file import Position
+from agentboundary.ledger.record_file import Cursor
 from tests.ledger.support import fill, receipts_in
 
 
@@ -22,7 +22,7 @@ def test_reading_goes_on_from_any_line(tmp_path):
             rest = [(later.index, later.data) for later in ledger.lines(line.following)]
             assert rest == [(later.index, later.data) for later in lines[line.index + 1 :]]
         with pytest.raises(InputError, match="no line starts at byte 7"):
-            next(ledger.lines(Position(1, 7)))
+            next(ledger.lines(Cursor(1, 7)))
 
 
 @pytest.mark.parametrize(

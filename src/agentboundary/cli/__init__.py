@@ -1,4 +1,4 @@
-"""The `agentboundary` command."""
+"""Private. The `agentboundary` command."""
 
 import importlib
 import io
@@ -8,9 +8,11 @@ from typing import Any
 
 import click
 
-from agentboundary import __version__
+from agentboundary._version import __version__
 from agentboundary.errors import AgentBoundaryError
 from agentboundary.text import printable
+
+__all__: list[str] = []
 
 _COMMANDS = os.path.join(os.path.dirname(__file__), "commands")
 

@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import Any
 
-from agentboundary import __version__
 from agentboundary._io.documents import read_document
+from agentboundary._version import __version__
 from agentboundary.conformance.grades import grade_results
 from agentboundary.conformance.protocol import Message
 from agentboundary.conformance.runner import PASSED, SKIPPED, Result

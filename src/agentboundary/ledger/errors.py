@@ -2,6 +2,8 @@
 
 from agentboundary.errors import AgentBoundaryError, InputError
 
+__all__ = ["AlreadyRecorded", "LedgerAltered", "LedgerError", "PolicyChanged"]
+
 
 class LedgerError(AgentBoundaryError):
     """The ledger cannot take a write now, as on a full disk. A later one may succeed."""

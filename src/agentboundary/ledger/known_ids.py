@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 
-from agentboundary.ledger.record_file import Position, RecordFile
+from agentboundary.ledger.record_file import Cursor, RecordFile
 
 # In a canonical line, only the receipt's own id stands right before its target.
 _OWN_ID = re.compile(rb'"receipt_id":"([^"]{36})","target":\{')
@@ -13,7 +13,7 @@ class KnownIds:
     """A set of receipt ids that takes about 20 bytes an id, where a set of strings would take over 100."""
 
     def __init__(self) -> None:
-        self.position = Position()
+        self.position = Cursor()
         self._buckets: defaultdict[int, bytearray] = defaultdict(bytearray)
 
     def __contains__(self, receipt_id: str) -> bool:

@@ -10,6 +10,7 @@ from typing import Any
 from agentboundary._io.files import is_regular
 from agentboundary._io.limits import MAX_RECORD_BYTES
 from agentboundary._io.locks import shared_lock
+from agentboundary._io.streams import file_format
 from agentboundary.errors import InputError
 from agentboundary.ledger.journal import Journal
 from agentboundary.ledger.layout import (
@@ -17,7 +18,6 @@ from agentboundary.ledger.layout import (
     CHECKPOINT,
     JOURNAL,
     MANIFEST,
-    PROOF_HEADER,
     RECEIPTS,
     holds_ledger,
 )
@@ -27,7 +27,6 @@ from agentboundary.ledger.reader import LedgerReader, OpenAction
 from agentboundary.ledger.record_file import RecordFile
 from agentboundary.receipt.builder import Receipt
 from agentboundary.receipt.parsing import InvalidJson, parse_json
-from agentboundary.tlog.notes import normalize_pasted
 
 
 def open_ledger(path: str | os.PathLike[str], *, with_open_actions: bool = False) -> LedgerReader:
@@ -43,12 +42,12 @@ def try_open_ledger(path: Path, *, with_open_actions: bool = False) -> LedgerRea
         if path.is_dir():
             return _open_folder(path, with_open_actions) if holds_ledger(path) else None
         with path.open("rb") as file:
-            start = file.read(64)
-        if start.startswith(b"PK\3\4"):
+            kind = file_format(file.read(64))
+        if kind == "zip":
             from agentboundary.ledger.archive import open_archive  # zipfile takes 4 ms to import
 
             return open_archive(path)
-        return open_proof(path) if normalize_pasted(start).startswith(PROOF_HEADER.encode()) else None
+        return open_proof(path) if kind == "proof" else None
     except OSError as error:
         raise InputError(f"{error.filename or path}: {error.strerror}") from error
 

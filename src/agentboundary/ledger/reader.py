@@ -13,7 +13,7 @@ from agentboundary._io.text import with_unix_line_ends
 from agentboundary.errors import InputError
 from agentboundary.ledger.layout import ARGUMENTS, CHECKPOINT, MANIFEST, RECEIPTS, parse_manifest
 from agentboundary.ledger.policy_files import parse_policy_file, read_policy_files
-from agentboundary.ledger.record_file import Line, Position, RecordFile
+from agentboundary.ledger.record_file import Cursor, Line, RecordFile
 from agentboundary.receipt.builder import Receipt
 from agentboundary.receipt.parsing import DECODE_ERRORS, InvalidJson, decode_leniently, parse_arguments
 from agentboundary.receipt.schema import RECEIPT_SCHEMAS, V0_2, schema_validator, validate_receipt
@@ -81,7 +81,7 @@ class LedgerReader:
         files = list(self.policy_files.values())[: self.checkpoint.policy_count if self.checkpoint else None]
         return list(filter(None, map(parse_policy_file, files)))
 
-    def lines(self, start: Position = Position()) -> Iterator[Line]:  # noqa: B008 (it is immutable)
+    def lines(self, start: Cursor = Cursor()) -> Iterator[Line]:  # noqa: B008 (it is immutable)
         """The receipts' text, each with its index, which is its leaf's index in the Merkle tree."""
         return self.receipt_file.lines(start)
 
@@ -90,15 +90,10 @@ class LedgerReader:
         lines = (line for line in self.lines() if containing in line.data)
         return filter(None, (self.parse(line.data, line.number) for line in lines))
 
-    def receipts_backward(
-        self, containing: bytes = b"", within_bytes: int | None = None
-    ) -> Iterator[Receipt]:
-        """The receipts of a ledger folder, last first, reading at most so far from the end."""
-        for offset, data in self.receipt_file.lines_backward():
-            if within_bytes and self.receipt_file.size - offset > within_bytes:
-                return
-            if containing in data and data.strip() and (receipt := self.parse(data, 0)):
-                yield receipt
+    def receipts_backward(self) -> Iterator[Receipt]:
+        """The receipts of a ledger folder, last first."""
+        lines = (data for _, data in self.receipt_file.lines_backward() if data.strip())
+        return filter(None, (self.parse(data, 0) for data in lines))
 
     def last(self, count: int, select: Callable[[Iterable[Receipt]], Iterator[Receipt]]) -> list[Receipt]:
         """The last so many receipts that `select` lets through, oldest first."""

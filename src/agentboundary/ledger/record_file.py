@@ -4,10 +4,9 @@ import io
 import os
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import takewhile
 from pathlib import Path
 from typing import BinaryIO, NamedTuple, Self
-
-import msgspec
 
 from agentboundary._io.limits import MAX_RECORD_BYTES
 from agentboundary._io.text import strip_bom
@@ -16,24 +15,24 @@ from agentboundary.errors import InputError
 _BLOCK = 2**16
 
 
-class Position(NamedTuple):
+class Cursor(NamedTuple):
     """A place between two lines, from which reading can go on without a scan."""
 
     records_before: int = 0
     offset: int = 0
 
 
-class Line(msgspec.Struct, gc=False):
+class Line:
     """A line that is not blank. `index` counts such lines from 0, and `end` is the offset just past it."""
 
-    index: int
-    number: int
-    end: int
-    data: bytes
+    __slots__ = ("data", "end", "index", "number")
+
+    def __init__(self, index: int, number: int, end: int, data: bytes) -> None:
+        self.index, self.number, self.end, self.data = index, number, end, data
 
     @property
-    def following(self) -> Position:
-        return Position(self.index + 1, self.end)
+    def following(self) -> Cursor:
+        return Cursor(self.index + 1, self.end)
 
 
 class RecordFile(NamedTuple):
@@ -61,7 +60,7 @@ class RecordFile(NamedTuple):
         with self.open() as file:
             return file.read(min(limit, self.size))
 
-    def lines(self, start: Position = Position()) -> Iterator[Line]:  # noqa: B008 (it is immutable)
+    def lines(self, start: Cursor = Cursor()) -> Iterator[Line]:  # noqa: B008 (it is immutable)
         """The lines from that position on, without a byte order mark."""
         (index, end), number, size = start, start.records_before, self.size
         with self.open() as file:
@@ -78,6 +77,11 @@ class RecordFile(NamedTuple):
                 if data[0] == 0x7B or (data := strip_bom(data)).strip():  # nearly every line starts with {
                     yield Line(index, number, end, data)
                     index += 1
+
+    def tail(self, size: int, containing: bytes) -> Iterator[bytes]:
+        """The lines that hold those bytes, last first, within so many bytes of the end."""
+        recent = takewhile(lambda line: self.size - line[0] <= size, self.lines_backward())
+        return (data for _, data in recent if containing in data)
 
     def lines_backward(self) -> Iterator[tuple[int, bytes]]:
         """Each line with its offset, last first. One over the limit comes in part, and ends the reading."""

@@ -21,7 +21,7 @@ from agentboundary.ledger.keys import default_key_file, load_or_create_key
 from agentboundary.ledger.known_ids import KnownIds
 from agentboundary.ledger.layout import POLICIES, RECEIPTS
 from agentboundary.ledger.policy_files import parse_policy_file, policy_file
-from agentboundary.ledger.record_file import Position, RecordFile
+from agentboundary.ledger.record_file import Cursor, RecordFile
 from agentboundary.ledger.recovery import recover
 from agentboundary.ledger.store import LedgerStore
 from agentboundary.ledger.writer_lock import WriterLock, is_this_process
@@ -270,9 +270,7 @@ class Ledger:
         self._write(folder, list(fresh.values()))
         for receipt_id in fresh:
             known.add(receipt_id)
-        known.position = Position(
-            known.position.records_before + len(fresh), self._journal.head.receipts_bytes
-        )
+        known.position = Cursor(known.position.records_before + len(fresh), self._journal.head.receipts_bytes)
         return len(fresh)
 
     def _finish_closing(self) -> None:

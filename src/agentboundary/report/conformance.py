@@ -1,6 +1,6 @@
 """The page that `run --html` writes."""
 
-from agentboundary import __version__
+from agentboundary._version import __version__
 from agentboundary.conformance.runner import ERROR, FAILED, PASSED, SKIPPED, Result
 from agentboundary.conformance.summary import RunSummary, level_name
 from agentboundary.report.markup import Html, document, search_box, table, tag

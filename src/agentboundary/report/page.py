@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from agentboundary import __version__
+from agentboundary._version import __version__
 from agentboundary.report.markup import Html, document, search_box, table, tag
 from agentboundary.report.timeline import OUTCOMES, timeline_chart
 from agentboundary.text import counted, printable

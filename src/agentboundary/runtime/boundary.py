@@ -10,7 +10,7 @@ from typing import Any, ParamSpec, Self, TypeVar, cast
 
 from msgspec.structs import replace
 
-from agentboundary import __version__
+from agentboundary._version import __version__
 from agentboundary.errors import InputError
 from agentboundary.ledger.writer import Ledger
 from agentboundary.policy.actions import Policy, PolicySet, PolicySource, load_policies, make_policy

@@ -10,13 +10,13 @@ from typing import Any
 
 from agentboundary._io.limits import MAX_DOCUMENT_BYTES
 from agentboundary.errors import InputError
+from agentboundary.ledger.layout import holds_ledger
 from agentboundary.locations import config_directory
 from agentboundary.policy.path_patterns import CATCH_ALL
 from agentboundary.policy.paths import Permission, PermissionRule
 from agentboundary.policy.presets import DEFAULT_PRESET, get_preset
 from agentboundary.sandbox.changes.pending import DEFAULT_MAX_BYTES
 from agentboundary.sandbox.errors import InvalidConfigurationError
-from agentboundary.sandbox.guards.decision import LEDGER_NAMES
 from agentboundary.sandbox.runtimes.cgroups import default_limits
 from agentboundary.sandbox.settings import limits_from
 from agentboundary.sandbox.types import ResourceLimits
@@ -124,10 +124,6 @@ def load_project(root: Path) -> Project:
         return Project(root, content, values, rules_from(values), limits)
     except InputError as error:
         raise InvalidConfigurationError(f"{file}: {error}") from None
-
-
-def holds_ledger(folder: Path) -> bool:
-    return all(os.path.lexists(folder / name) for name in LEDGER_NAMES)
 
 
 def rules_from(given: Mapping[str, Any]) -> list[PermissionRule]:

@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from agentboundary import __version__
+from agentboundary._version import __version__
 from agentboundary.errors import AgentBoundaryError
 from agentboundary.ledger.layout import holds_ledger
 from agentboundary.ledger.writer import Ledger

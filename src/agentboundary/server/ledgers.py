@@ -7,7 +7,7 @@ from agentboundary.errors import InputError
 from agentboundary.ledger.archive import write_archive
 from agentboundary.ledger.opening import open_ledger
 from agentboundary.ledger.reader import LedgerReader
-from agentboundary.ledger.record_file import Position
+from agentboundary.ledger.record_file import Cursor
 from agentboundary.ledger.writer import Ledger
 from agentboundary.remote import sandbox_pb2 as pb
 from agentboundary.remote import wire
@@ -26,7 +26,7 @@ class LedgerService:
         """Returns a page of receipts. Its token is a position, so a late page costs no more than the first."""
         size, reply = page_size(request.page_size), pb.ListReceiptsResponse()
         index, _, offset = request.page_token.rpartition(".")
-        start = Position(page_position(index), page_position(offset))
+        start = Cursor(page_position(index), page_position(offset))
         with self._open(caller, request.sandbox_id) as ledger:
             try:
                 for line in ledger.lines(start):

@@ -5,7 +5,7 @@ from typing import Any
 from google.protobuf.descriptor import FieldDescriptor
 from google.protobuf.descriptor_pb2 import FileDescriptorProto
 
-from agentboundary import __version__
+from agentboundary._version import __version__
 from agentboundary.remote import sandbox_pb2 as pb
 from agentboundary.server.routes import BYTES, JSON, LINES, ROUTES, Route
 

@@ -5,9 +5,6 @@ from base64 import b64decode, b64encode
 from hashlib import sha256
 from typing import NamedTuple
 
-from cryptography.exceptions import InvalidSignature
-from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
-
 from agentboundary._io.text import decode_text, with_unix_line_ends
 from agentboundary.errors import InputError
 from agentboundary.text import printable
@@ -91,6 +88,10 @@ class Note(NamedTuple):
         return bool(self._signatures_of(key))
 
     def is_signed_by(self, key: VerifierKey) -> bool:
+        # Importing these takes 11 ms and 7 MB, which checking a bare log does not need.
+        from cryptography.exceptions import InvalidSignature
+        from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
+
         claimed = self._signatures_of(key)
         try:
             for signature in claimed:

@@ -4,8 +4,6 @@ from base64 import b64decode
 from hashlib import blake2b, sha256
 from typing import Protocol, Self
 
-from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
-
 from agentboundary.tlog.notes import ED25519, VerifierKey, base64
 
 _PREFIX = "PRIVATE+KEY+"
@@ -27,6 +25,8 @@ class SigningKey:
     """An Ed25519 key in memory. Its text form is the one that Go's note package reads."""
 
     def __init__(self, seed: bytes, name: str | None = None) -> None:
+        from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey  # 11 ms, as in notes
+
         self._seed = seed
         self._private = Ed25519PrivateKey.from_private_bytes(seed)
         public = self._private.public_key().public_bytes_raw()

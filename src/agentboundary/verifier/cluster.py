@@ -12,7 +12,7 @@ from itertools import islice
 from operator import getitem
 from typing import Any, TypeVar
 
-import agentboundary
+from agentboundary._version import __version__
 from agentboundary.errors import AgentBoundaryError, MissingExtraError
 from agentboundary.verifier.chunks import CheckSettings, Chunk, ChunkSummary, check_chunk
 from agentboundary.verifier.findings import Tally
@@ -47,8 +47,8 @@ class ClusterExecutor:
             # By value, so that a worker without this package can still answer.
             versions = self._client.run(lambda: __import__("agentboundary").__version__, on_error="return")
         for worker, version in versions.items():
-            if version != agentboundary.__version__:
-                needed = f"agentboundary {agentboundary.__version__}"
+            if version != __version__:
+                needed = f"agentboundary {__version__}"
                 raise AgentBoundaryError(f"the worker at {worker} needs {needed}, but answers: {version}")
 
     def check(self, settings: CheckSettings, chunks: Iterable[Chunk]) -> Iterator[ChunkSummary]:

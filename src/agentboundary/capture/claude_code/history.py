@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from agentboundary.ledger.layout import RECEIPTS
+from agentboundary.ledger.record_file import RecordFile
 
 _TAIL_BYTES = 4 * 2**20
 
@@ -37,17 +38,10 @@ def is_recorded(ledger: Path, resource_id: str, tool_use_id: str) -> bool:
 
 
 def _latest_records(path: str | Path, mention: str) -> Iterator[Any]:
-    """The JSON lines that hold this string, last first."""
-    if not os.path.isfile(path):
-        return
-    try:
-        with open(path, "rb") as file:
-            file.seek(max(0, os.path.getsize(path) - _TAIL_BYTES))
-            tail = file.read(_TAIL_BYTES)
-    except OSError:
-        return
-    wanted, start = json.dumps(mention, ensure_ascii=False).encode(errors="replace"), len(tail)
-    while (found := tail.rfind(wanted, 0, start)) >= 0:
-        start, end = tail.rfind(b"\n", 0, found) + 1, tail.find(b"\n", found)
-        with suppress(ValueError, RecursionError):
-            yield json.loads(tail[start : end if end >= 0 else None])
+    """The JSON lines that hold this string, last first. They go unvalidated, which spares the hook an import."""
+    wanted = json.dumps(mention, ensure_ascii=False).encode(errors="replace")
+    with suppress(OSError):
+        if os.path.isfile(path):
+            for line in RecordFile.at(Path(path)).tail(_TAIL_BYTES, containing=wanted):
+                with suppress(ValueError, RecursionError):
+                    yield json.loads(line)

@@ -1,1 +1,6 @@
-"""One module for each command. Each defines `command`, and imports what is heavy only when run."""
+"""Private. One module for each command.
+
+Each defines `command`, and imports the rest of the package only when run, since `--help` loads them all.
+"""
+
+__all__: list[str] = []

@@ -1,6 +1,6 @@
 import click
 
-from agentboundary import __version__
+from agentboundary._version import __version__
 
 
 @click.command("version")

@@ -3,7 +3,7 @@
 import json
 from typing import TYPE_CHECKING, BinaryIO
 
-from agentboundary import __version__
+from agentboundary._version import __version__
 from agentboundary.conformance.protocol import PROTOCOL_VERSION, ImplementationError, Message, Unsupported
 from agentboundary.conformance.reference import emitter, verifier
 from agentboundary.conformance.scenarios import ROLES

@@ -5,6 +5,7 @@ from collections.abc import Set
 from typing import NamedTuple
 
 from agentboundary._io.folder import ancestors, join
+from agentboundary.ledger.layout import is_ledger
 from agentboundary.policy.paths import NONE, READ, VIEW, WRITE, PathRules, Position
 
 # Receipts store these names.
@@ -25,7 +26,6 @@ REASONS = {
     HARD_LINK: "it is another name for a file that the sandbox may not read",
     FIXED_PATH: "a guarded path lies below it, so it can only be a folder",
 }
-LEDGER_NAMES = {"ledger.json", "receipts.jsonl"}
 REPOSITORY_NAMES = {"HEAD", "objects"}
 
 _GIT_FOLDER = re.compile(r"(?:.*/)?\.git(?=/|\Z)", re.IGNORECASE | re.DOTALL)
@@ -49,7 +49,7 @@ class WorkspaceFacts:
 
     def note_folder(self, path: str, names: Set[str]) -> None:
         """Records whether a folder on the host is a ledger or a git folder, going by the names in it."""
-        if path and names >= LEDGER_NAMES:
+        if path and is_ledger(names):
             self.ledgers.add(path)
         if names >= REPOSITORY_NAMES:
             self.repositories.add(path)

@@ -7,8 +7,9 @@ import shlex
 import stat
 
 from agentboundary._io.folder import Folder, join
+from agentboundary.ledger.layout import ledgers_among
 from agentboundary.policy.paths import READ
-from agentboundary.sandbox.guards.decision import LEDGER_NAMES, PROTECTED, SCRATCH, guard_path
+from agentboundary.sandbox.guards.decision import PROTECTED, SCRATCH, guard_path
 from agentboundary.sandbox.guards.git_objects import CannotInspect, Contents, inspect
 from agentboundary.sandbox.guards.git_strays import files_among
 from agentboundary.sandbox.guards.hidden_files import HiddenFiles, Scan
@@ -59,11 +60,8 @@ class Repository:
             level, guard, _ = guard_path(workspace, path, False)
             if level < READ or (guard == SCRATCH and path in staged):
                 found.add(path)
-            above, _, name = path.rpartition("/")
-            in_ledger = name in LEDGER_NAMES and all(join(above, each) in paths for each in LEDGER_NAMES)
-            if in_ledger and above and not workspace.rules.names_folder(above):
-                found.add(above)
-        return found
+        ledgers = (prefix.rstrip("/") for prefix in ledgers_among(dict.fromkeys(paths)) if prefix)
+        return found | {ledger for ledger in ledgers if not workspace.rules.names_folder(ledger)}
 
     def _work_tree(self, folder: Folder) -> str:
         """Returns the folder of the workspace to which this repository's paths are relative."""

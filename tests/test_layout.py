@@ -1,0 +1,32 @@
+"""What is public can be seen from the code, and a class's name says which class it is."""
+
+import ast
+import importlib
+import re
+from collections import Counter
+from pathlib import Path
+
+ROOT = Path(__file__).parent.parent
+SOURCES = [path for path in (ROOT / "src").rglob("*.py") if not path.name.endswith("_pb2.py")]
+
+
+def test_every_package_says_what_is_public():
+    assert [
+        path for path in SOURCES if path.name == "__init__.py" and "__all__" not in path.read_text()
+    ] == []
+
+
+def test_the_docs_and_examples_import_only_public_names():
+    pages = [ROOT / "README.md", *(ROOT / "docs").rglob("*.md"), *(ROOT / "examples").rglob("*.py")]
+    pages.remove(ROOT / "examples/wrappers/upstream.py")  # there the name means upstream's package
+    text = "\n".join(page.read_text() for page in pages)
+    imports = re.findall(r"^ *from (agentboundary[\w.]*) import ([\w, ]+)", text, re.MULTILINE)
+    assert len(imports) > 15
+    for module, names in imports:
+        assert set(names.replace(",", " ").split()) <= set(importlib.import_module(module).__all__), module
+
+
+def test_no_two_classes_share_a_name():
+    nodes = (node for path in SOURCES for node in ast.parse(path.read_text()).body)
+    names = Counter(node.name for node in nodes if isinstance(node, ast.ClassDef) and node.name[0] != "_")
+    assert [name for name, count in names.items() if count > 1] == []
