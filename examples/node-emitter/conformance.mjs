@@ -10,7 +10,7 @@ function start() {
     implementation: { name: "node-emitter", version: "1.0.0" },
     roles: ["emitter"],
     // There is no CEL here, and JSON.parse has rounded a big integer before the emitter sees it.
-    declines: ["COND-3", "COND-4", "ERR-11"],
+    declines: ["COND-3", "COND-4", "COND-7", "COND-8", "ERR-11"],
   };
 }
 

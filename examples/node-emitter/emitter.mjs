@@ -13,12 +13,25 @@ function covers(pattern, capability) {
   return new RegExp(`^${parts.join(".*")}$`, "s").test(capability);
 }
 
+const members = (value) => new Map(typeof value === "object" && !Array.isArray(value) ? Object.entries(value ?? {}) : []);
+const fold = (name) => name.toLowerCase().toUpperCase();
+
+// COND-5: every value that a tool could take for the field.
+function readings(value, path) {
+  return [...members(value)].flatMap(([name, inner]) => {
+    if (fold(name) === path) return [inner];
+    return path.startsWith(`${fold(name)}.`) ? readings(inner, path.slice(fold(name).length + 1)) : [];
+  });
+}
+
 function judge(policies, capability, args) {
   // POL-1, POL-2
   const policy = policies.find((p) => p.capabilities.some((c) => covers(c, capability))) ?? IMPLICIT_DENY;
   if (policy.rule === "allow" && policy.limit) {
-    const amount = args[policy.limit.field];
-    if (typeof amount !== "number" || amount > policy.limit.max) return { policy, decision: "escalate" }; // COND-2
+    const { field, max } = policy.limit;
+    const amount = field.split(".").reduce((value, name) => members(value).get(name), args); // COND-2
+    const isWithin = (value) => typeof value === "number" && value <= max;
+    if (![amount, ...readings(args, fold(field))].every(isWithin)) return { policy, decision: "escalate" };
   }
   return { policy, decision: policy.rule };
 }

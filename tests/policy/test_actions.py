@@ -31,17 +31,53 @@ def test_the_first_match_decides_and_no_match_denies():
     [({"n": 10}, "allow"), ({"n": 9.5}, "allow")]
     + [
         (a, "escalate")
-        for a in ({"n": 11}, {}, {"n": "5"}, {"n": True}, {"n": None}, [], {"n": float("nan")})
+        for a in (
+            {"n": 11},
+            {},
+            {"n": "5"},
+            {"n": True},
+            {"n": None},
+            [],
+            {"n": float("nan")},
+            {"n": float("-inf")},
+        )
     ],
 )
 def test_a_limit_escalates_what_is_over_missing_or_not_a_number(arguments, decision):
-    assert make_policy(entry(limit={"field": "n", "max": 10})).decide("a.b", arguments) == decision
+    assert make_policy(entry(limit={"field": "n", "max": 10})).judge("a.b", arguments)[0] == decision
 
 
 def test_a_limit_reaches_nested_arguments_and_never_softens_a_denial():
     limit = {"field": "order.total", "max": 10}
-    assert make_policy(entry(limit=limit)).decide("a.b", {"order": {"total": 3}}) == "allow"
-    assert make_policy(entry(rule="deny", limit=limit)).decide("a.b", {}) == "deny"
+    assert make_policy(entry(limit=limit)).judge("a.b", {"order": {"total": 3}})[0] == "allow"
+    assert make_policy(entry(rule="deny", limit=limit)).judge("a.b", {})[0] == "deny"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "decision"),
+    [
+        ({"a": {"b": {"c": 1}}, "a.b.c": 2, "a.b": {"c": 3}, "A": {"b.c": 4}}, "allow"),
+        ({"a": {"b": {"c": 1, "cc": 99}}, "a.b": 99, "a.b.cc": 99, "c": 99}, "allow"),
+        ({"a": {"b": {"c": 99}}, "a.b.c": 1}, "escalate"),
+        ({"a": {"b": {"c": 1}}, "a.b.c": 99}, "escalate"),
+        ({"a": {"b": {"c": 1}}, "a.b": {"c": 99}}, "escalate"),
+        ({"a": {"b": {"c": 1}, "b.c": "99"}}, "escalate"),
+        ({"a": {"b": {"c": 1, "C": 99}}}, "escalate"),
+        ({"a": {"b": {"c": 1}}, "A": {"B.c": None}}, "escalate"),
+        ({"a.b.c": 1}, "escalate"),
+        ({"a.b": {"c": 1}}, "escalate"),
+        ({"a": {"b": {"C": 1}}}, "escalate"),
+        ({"a": [{"b": {"c": 99}}], "a.b.c": 1}, "escalate"),
+        ({"a": {"b": {"c": [1]}}}, "escalate"),
+    ],
+)
+def test_every_reading_of_a_limits_field_must_be_within_it(arguments, decision):
+    assert make_policy(entry(limit={"field": "a.b.c", "max": 10})).judge("a.b", arguments)[0] == decision
+
+
+def test_a_limit_folds_case_as_decoders_do():
+    policy = make_policy(entry(limit={"field": "Cents", "max": 10}))
+    assert policy.judge("a.b", {"Cents": 1, "cent\u017f": 99})[0] == "escalate"
 
 
 @pytest.mark.parametrize(
@@ -110,14 +146,12 @@ def test_a_loop_may_run_over_large_arguments():
 
 
 def test_a_failed_condition_prints_nothing():
-    script = "from agentboundary.policy.conditions import *; compile_condition('arguments.all(a, a)')('x', 1)"
-    done = subprocess.run([sys.executable, "-c", script], capture_output=True)
+    condition = "Condition('arguments.all(a, a.matches(a))').holds('x', ['('])"
+    done = subprocess.run(
+        [sys.executable, "-c", f"from agentboundary.policy.conditions import *; {condition}"],
+        capture_output=True,
+    )
     assert (done.returncode, done.stdout, done.stderr) == (0, b"", b"")
-
-
-def test_the_cel_package_can_still_be_imported_afterwards():
-    script = "from agentboundary.policy.conditions import *; compile_condition('true'); import cel; cel.compile('1')"
-    assert subprocess.run([sys.executable, "-c", script]).returncode == 0
 
 
 @pytest.mark.parametrize(
@@ -126,6 +160,11 @@ def test_the_cel_package_can_still_be_imported_afterwards():
         ([entry(aprovers=[])], "aprovers: unknown key"),
         ([entry(rule="permit")], "rule"),
         ([entry(when="a b")], "not valid CEL"),
+        ([entry(when="argument.n > 1")], "policy p version 1.*column 1: there is no variable 'argument'"),
+        (
+            [entry(when="true ||\n capability.lower() == ''")],
+            r"line 2, column 13: there is no function _.lower\(\)",
+        ),
         ([entry(approvers=[])], "approvers"),
         ([entry(), entry(rule="deny")], "defined twice"),
         ([entry("implicit.deny") | {"version": "0"}], "defined twice"),

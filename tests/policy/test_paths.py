@@ -196,10 +196,10 @@ def test_order_never_matters_and_a_grant_can_always_be_reached(some_rules, path)
 
 def test_the_stored_policy_decides_as_the_rules_do():
     policy = make_policy(path_policy_entry(presets.get_preset("agent-safe")))
-    assert policy.decide("fs.write", path_arguments("output/a")) == "allow"
-    assert policy.decide("fs.write", path_arguments("output/a", guard="protected")) == "deny"
-    assert policy.decide("fs.read", path_arguments("caf\udce9.key")) == "deny"
-    assert policy.decide("fs.read", path_arguments("caf\udce9.txt")) == "allow"
+    assert policy.judge("fs.write", path_arguments("output/a"))[0] == "allow"
+    assert policy.judge("fs.write", path_arguments("output/a", guard="protected"))[0] == "deny"
+    assert policy.judge("fs.read", path_arguments("caf\udce9.key"))[0] == "deny"
+    assert policy.judge("fs.read", path_arguments("caf\udce9.txt"))[0] == "allow"
     assert argument_path(path_arguments("caf\udce9")) == "caf\udce9"
 
 

@@ -136,7 +136,7 @@ def test_instants_agree_with_datetime(moment, offset):
 
 
 def test_ids_are_uuids_of_the_stated_versions():
-    assert uuid.UUID(new_receipt_id()).version == 7
+    assert uuid.UUID(new_receipt_id()).version == 8
     assert uuid.UUID(derived_receipt_id("a", "b")).version == 8
     assert derived_receipt_id("a", "b") == derived_receipt_id("a", "b") != derived_receipt_id("ab")
 

@@ -1,1 +1,3 @@
-"""Rules: which actions may run, and which paths a sandbox may touch."""
+"""Action policies and path rules. The modules `paths` and `presets` are public, and the rest is private."""
+
+__all__: list[str] = []

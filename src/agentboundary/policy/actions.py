@@ -1,5 +1,6 @@
-"""Action policies. Emitters and the verifier both decide through `Policy.decide`."""
+"""Loads action policies and decides on actions. Emitters and the verifier both decide here."""
 
+import math
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
@@ -19,31 +20,38 @@ ALLOW, DENY, ESCALATE, REQUIRE_APPROVAL = "allow", "deny", "escalate", "require-
 
 
 class Policy:
-    """One version of one policy. Build it with `make_policy`."""
+    """One version of one policy. `make_policy` checks an entry and builds one."""
 
-    def __init__(self, entry: dict[str, Any]) -> None:
+    def __init__(self, entry: dict[str, Any], is_stored: bool = False) -> None:
         self.entry = entry
         self.name: str = entry["name"]
         self.version: str = entry["version"]
         self.approvers = frozenset[str](approver["id"] for approver in entry.get("approvers", ()))
         self.approval_max_age_seconds: float | None = entry.get("approval_max_age_seconds")
+        self.condition_error: str | None = None
         self._rule: str = entry.get("rule", DENY)
         self._limit = entry.get("limit") if self._rule == ALLOW else None
-        self._when = self._by_path = None
+        self.condition = self._by_path = None
+        # Each of these imports takes some milliseconds, which a hook would pay for every event.
         if "when" in entry:
-            from agentboundary.policy.conditions import compile_condition
+            from agentboundary.policy.conditions import Condition
 
-            self._when = compile_condition(entry["when"])
+            try:
+                self.condition = Condition(entry["when"])
+            except InputError as error:
+                if not is_stored:
+                    raise
+                self.condition_error = str(error)
         if "paths" in entry:
-            from agentboundary.policy.paths import compile_path_policy, decide_path_action
+            from agentboundary.policy.paths import PathRules, decide_path_action
 
-            self._by_path = partial(decide_path_action, compile_path_policy(entry["paths"]))
-        self.reads_arguments = bool(self._limit or self._when or self._by_path)
+            self._by_path = partial(decide_path_action, PathRules(entry["paths"]))
+        self.reads_arguments = bool(self._limit or "when" in entry or self._by_path)
         patterns = [translate(re.sub(r"[?\[]", r"[\g<0>]", pattern)) for pattern in entry["capabilities"]]
         self._match = lru_cache(maxsize=1024)(re.compile("|".join(patterns) or "(?!)").match)
 
-    def __reduce__(self) -> tuple[type["Policy"], tuple[dict[str, Any]]]:
-        return Policy, (self.entry,)
+    def __reduce__(self) -> tuple[type["Policy"], tuple[dict[str, Any], bool]]:
+        return Policy, (self.entry, self.condition_error is not None)
 
     def __repr__(self) -> str:
         return f"Policy({self.name!r}, version {self.version!r})"
@@ -51,26 +59,20 @@ class Policy:
     def covers(self, capability: str) -> bool:
         return self._match(capability) is not None
 
-    def decide(self, capability: str, arguments: Any) -> str | None:
-        """The decision, or None if this policy does not match the action."""
-        return self.judge(capability, arguments)[0]
-
     def judge(self, capability: str, arguments: Any) -> tuple[str | None, str]:
-        """`decide`, with the reason where it is not simply the policy's rule."""
+        """The decision, or None if the policy does not match; and the reason, unless the rule alone decided."""
         if self._match(capability) is None:
             return None, "it does not cover that capability"
-        if self._when and not (holds := self._when(capability, arguments)):
+        if self.condition_error:
+            return None, self.condition_error
+        if self.condition and not (holds := self.condition.holds(capability, arguments)):
             if holds is None:
                 return DENY, "its `when` condition could not be evaluated on these arguments"
             return None, "its `when` condition is false"
         if self._by_path:
             return self._by_path(capability, arguments), ""
-        if self._limit:
-            amount = _argument(arguments, self._limit["field"])
-            if type(amount) not in (int, float):
-                return ESCALATE, f"{self._limit['field']} is missing or not a number"
-            if not amount <= self._limit["max"]:
-                return ESCALATE, f"{self._limit['field']} is over the limit of {self._limit['max']}"
+        if self._limit and (breach := _limit_breach(self._limit["field"], self._limit["max"], arguments)):
+            return ESCALATE, breach
         return self._rule, ""
 
     def possible_decisions(self, capability: str) -> set[str]:
@@ -78,13 +80,17 @@ class Policy:
         if not self.covers(capability):
             return set()
         decisions = {ALLOW, DENY} if self._by_path else {self._rule}
-        return decisions | ({ESCALATE} if self._limit else set()) | ({DENY} if self._when else set())
+        return (
+            decisions | ({ESCALATE} if self._limit else set()) | ({DENY} if "when" in self.entry else set())
+        )
 
 
 IMPLICIT_DENY = Policy({"name": "implicit.deny", "version": "0", "rule": DENY, "capabilities": ["*"]})
 
 
 class Ruling(NamedTuple):
+    """The policy that decided an action, its decision, and a sentence for people."""
+
     policy: Policy
     decision: str
     reason: str
@@ -120,7 +126,7 @@ class PolicySet:
         return self._policies.get((name, version))
 
     def evaluate(self, capability: str, arguments: Any) -> Ruling:
-        """The first policy that matches decides."""
+        """Judges an action by the first policy that matches it."""
         for policy in self._policies.values():
             decision, detail = policy.judge(capability, arguments)
             if decision is not None:
@@ -132,19 +138,22 @@ class PolicySet:
 PolicySource = str | os.PathLike[str] | Iterable[Mapping[str, Any] | Policy]
 
 
-def make_policy(entry: Mapping[str, Any]) -> Policy:
-    """Checks an entry and compiles a private copy of it."""
+def make_policy(entry: Mapping[str, Any], is_stored: bool = False) -> Policy:
+    """Checks an entry and compiles a private copy of it.
+
+    An entry that `is_stored` in a ledger may have a condition that only release 0.1.0 took. It matches nothing.
+    """
     copy = parse_arguments(canonical_json(dict(entry) if isinstance(entry, Mapping) else entry))
     if problems := schema_problems("policies", {"policies": [copy]}):
         raise InputError("invalid policy: " + "; ".join(str(p._replace(path=p.path[2:])) for p in problems))
     try:
-        return Policy(copy)
+        return Policy(copy, is_stored)
     except InputError as error:
         raise InputError(f"policy {copy['name']} version {copy['version']}: {error}") from None
 
 
 def load_policies(source: PolicySource) -> PolicySet:
-    """From a file, from a folder of files in order of name, or from entries."""
+    """Loads policies from a file, from a folder of files in order of name, or from entries."""
     if not isinstance(source, str | os.PathLike):
         entries = source.get("policies", [source]) if isinstance(source, Mapping) else source
         return PolicySet(entry if isinstance(entry, Policy) else make_policy(entry) for entry in entries)
@@ -162,10 +171,29 @@ def load_policies(source: PolicySource) -> PolicySet:
     return policies
 
 
-def _argument(arguments: Any, field: str) -> Any:
-    """The member of that name or, failing that, at that dotted path."""
-    if isinstance(arguments, dict) and field in arguments:
-        return arguments[field]
-    for step in field.split("."):
-        arguments = arguments.get(step) if isinstance(arguments, dict) else None
-    return arguments
+def member_at(value: Any, path: str) -> Any:
+    """The value at a dotted path through nested objects, or None."""
+    for step in path.split("."):
+        value = value.get(step) if isinstance(value, dict) else None
+    return value
+
+
+def _limit_breach(field: str, maximum: float, arguments: Any) -> str | None:
+    """Why the arguments are not within a limit, if they are not."""
+    for amount in _readings(arguments, field.casefold(), [member_at(arguments, field)]):
+        if type(amount) is not int and not (type(amount) is float and math.isfinite(amount)):
+            return f"{field} is missing or not a number"
+        if amount > maximum:
+            return f"{field} is over the limit of {maximum}"
+    return None
+
+
+def _readings(value: Any, path: str, found: list[Any]) -> list[Any]:
+    """Adds each value that a tool could take for a case-folded path. Names may hold dots, and be in any case."""
+    is_dotted = "." in path
+    for name in value if isinstance(value, dict) else ():
+        if (folded := name.casefold()) == path:
+            found.append(value[name])
+        elif is_dotted and path.startswith(folded + "."):
+            _readings(value[name], path[len(folded) + 1 :], found)
+    return found

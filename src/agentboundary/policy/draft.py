@@ -24,30 +24,34 @@ _NO_VERDICT = ("cancelled", "interrupted", "superseded")
 
 
 def draft_policies(receipts: Iterable[Mapping[str, Any]]) -> str | None:
-    """A YAML policy file that grants no capability more freely than it was used, if any was."""
+    """Drafts a YAML policy file that grants no capability more freely than it was used. None if none was."""
     seen: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for receipt in receipts:
         capability = receipt["tool"]["capability"]
         # A star would turn one agent's odd tool name into a grant of everything.
         if "*" not in capability and not capability.startswith("agentboundary."):
-            seen[capability][_fate(receipt)] += 1
+            seen[capability][_outcome(receipt)] += 1
     if not seen:
         return None
-    text = _HEADER.format(receipts=counted(sum(fates.total() for fates in seen.values()), "receipt"))
+    text = _HEADER.format(receipts=counted(sum(outcomes.total() for outcomes in seen.values()), "receipt"))
     text += "policies:\n"
     for rule, (name, description) in _GROUPS.items():
-        if capabilities := sorted(capability for capability, fates in seen.items() if _rule(fates) == rule):
+        if capabilities := sorted(
+            capability for capability, outcomes in seen.items() if _rule(outcomes) == rule
+        ):
             # A later draft with other capabilities gets another version, so one ledger takes both.
             version = sha256(json.dumps(capabilities).encode()).hexdigest()[:8]
             text += f'  - name: {name}\n    version: "draft-{version}"\n    description: {description}\n'
             text += f"    rule: {rule}\n    capabilities:\n"
             for capability in capabilities:
-                tally = ", ".join(f"{count:,} {fate}" for fate, count in sorted(seen[capability].items()))
+                tally = ", ".join(
+                    f"{count:,} {outcome}" for outcome, count in sorted(seen[capability].items())
+                )
                 text += f"      - {_quoted(capability)}  # {tally}\n"
     return text
 
 
-def _fate(receipt: Mapping[str, Any]) -> str:
+def _outcome(receipt: Mapping[str, Any]) -> str:
     execution = receipt["execution"]
     if execution["status"] == "blocked":
         return "abandoned" if execution.get("error_code") in _NO_VERDICT else "stopped"
@@ -59,13 +63,13 @@ def _fate(receipt: Mapping[str, Any]) -> str:
     return "approved" if "approval" in receipt else "ran"
 
 
-def _rule(fates: Counter[str]) -> str:
-    verdicts = fates.keys() - {"abandoned"}
+def _rule(outcomes: Counter[str]) -> str:
+    verdicts = outcomes.keys() - {"abandoned"}
     if verdicts == {"ran"}:
         return ALLOW
     return DENY if verdicts and verdicts <= {"stopped", "ran against policy"} else REQUIRE_APPROVAL
 
 
 def _quoted(text: str) -> str:
-    """Python's escapes for invisible characters are also YAML's."""
+    """Quotes text for YAML, which has the same escapes for invisible characters as Python."""
     return '"' + printable(text.replace("\\", "\\\\").replace('"', '\\"')) + '"'

@@ -1,4 +1,4 @@
-"""Patterns in gitignore syntax, taken apart by path segment so that they can be ranked and walked."""
+"""Parses gitignore patterns into path segments, so that they can be ranked and matched one name at a time."""
 
 import fnmatch
 import re
@@ -17,7 +17,7 @@ _QUOTED = re.compile(r"\[([*?[])\]")
 
 
 class Pattern(NamedTuple):
-    """Equal patterns are two spellings of one thing, such as `*.key` and `**/*.key`."""
+    """A parsed pattern. Two spellings of one pattern, such as `*.key` and `**/*.key`, are equal."""
 
     segments: tuple[str, ...]  # in fnmatch syntax; none at all for a catch-all
     directory_only: bool = False
@@ -37,7 +37,7 @@ class Pattern(NamedTuple):
         return (index, index + 1) if self.segments[index] == ANY_DEPTH else (index,)
 
     def advance(self, index: int, name: str) -> tuple[int, ...]:
-        """Where segment `index` leads on meeting `name`; the number of segments stands for a match."""
+        """The segments that may match next, after segment `index` meets `name`. Past the last means a match."""
         segment = self.segments[index]
         if segment == ANY_DEPTH:
             return index, index + 1
@@ -87,7 +87,7 @@ def parse_glob(text: str, *, exact: bool = False) -> Pattern:
 
 
 def parse_path(text: str, *, covers_contents: bool) -> Pattern:
-    """A path taken as it stands, in which `*` is just a character."""
+    """Parses a literal path, in which `*` is an ordinary character."""
     segments = tuple(_SPECIAL.sub(r"[\g<0>]", name) for name in _split(text))
     if segments:
         return Pattern(segments, literal=True, covers_contents=covers_contents)

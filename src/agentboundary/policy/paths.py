@@ -1,4 +1,4 @@
-"""Path rules: which level a path has, and why. The filesystem and the verifier both ask here."""
+"""Decides which level of access path rules give a path, for the filesystem and the verifier alike."""
 
 import fnmatch
 import os
@@ -12,8 +12,9 @@ from agentboundary.errors import InputError
 from agentboundary.policy.path_patterns import ANY_DEPTH, Pattern, parse_glob, parse_path
 from agentboundary.text import printable
 
+__all__ = ["PathRules", "PatternType", "Permission", "PermissionRule"]
+
 MAX_RULES = 2000
-POLICY_NAME = "sandbox.paths"
 
 
 class Permission(StrEnum):
@@ -37,11 +38,13 @@ _Choice = TypeVar("_Choice", Permission, PatternType)
 
 @dataclass(frozen=True)
 class PermissionRule:
+    """Gives the paths that match a pattern a level of access."""
+
     pattern: str
     permission: Permission = Permission.READ
     type: PatternType = PatternType.GLOB
     priority: int = 0
-    exact: bool = False  # not what a matched folder holds, and no grant inside a hidden folder
+    exact: bool = False  # does not cover a matched folder's contents, or grant anything in a hidden folder
     unless: str | None = None  # a glob for files that the pattern is not meant to match
 
     def __post_init__(self) -> None:
@@ -121,7 +124,7 @@ class PathRules:
             raise InputError(f"{len(self.rules):,} path rules are more than the limit of {MAX_RULES:,}")
         self.patterns = [rule.parse() for rule in self.rules]
         self.levels = [_PERMISSIONS.index(rule.permission) for rule in self.rules]
-        # An exception is walked like a rule's pattern, under a number of its own.
+        # An `unless` pattern is matched like a rule's, under a number of its own.
         self.exceptions: dict[int, int] = {}
         for n, rule in enumerate(self.rules):
             if rule.unless:
@@ -156,12 +159,12 @@ class PathRules:
         return Explanation(rule.permission, rule, reason, others, is_directory and listable)
 
     def names_folder(self, path: str) -> bool:
-        """Whether some rule spells out this very folder, without wildcards."""
+        """Whether some rule names exactly this folder, without wildcards."""
         matched = (self.patterns[n] for n in self.locate(path, True).matched)
         return any(pattern.literal and len(pattern.segments) == path.count("/") + 1 for pattern in matched)
 
     def rank(self, matched: frozenset[int]) -> tuple[int, str]:
-        """The rule that decides among those that match, and the step that settled it."""
+        """Picks the rule that decides among those that match. Returns its number and the reason."""
         top = max(self.rules[n].priority for n in matched)
         highest = [n for n in matched if self.rules[n].priority == top]
         narrowest = [
@@ -184,13 +187,13 @@ class PathRules:
 
 
 class Position:
-    """What the rules say of a path, and what they need to judge a name inside it.
+    """The state of matching after one path: its level, and the patterns that may still match below it.
 
     `level` is the path's own. `reach` is the highest level that the path or something below it may have:
     a folder is listable if its reach is above none.
     """
 
-    __slots__ = ("_ordinary", "_rules", "_singles_out", "_waiting", "level", "matched", "reach")
+    __slots__ = ("_matches_a_segment", "_rules", "_unmatched_child", "_waiting", "level", "matched", "reach")
 
     def __init__(self, rules: PathRules, waiting: frozenset[tuple[int, int]], matched: frozenset[int]):
         self._rules, self._waiting, self.matched = rules, waiting, matched
@@ -200,16 +203,16 @@ class Position:
             if rules.levels[n] > self.reach:
                 self.reach = max(self.reach, rules.levels[rules.rank(inherited | {n})[0]])
         named = {rules.patterns[n].segments[index] for n, index in waiting} - {ANY_DEPTH}
-        self._singles_out = re.compile("|".join(map(fnmatch.translate, sorted(named))) or "(?!)").match
-        self._ordinary: dict[bool, Position] = {}
+        self._matches_a_segment = re.compile("|".join(map(fnmatch.translate, sorted(named))) or "(?!)").match
+        self._unmatched_child: dict[bool, Position] = {}
 
     def step(self, name: str, is_directory: bool) -> "Position":
-        if self._singles_out(name):
+        if self._matches_a_segment(name):
             return self._step(name, is_directory)
-        # Names that no pattern singles out, which is most of them, all lead to the same place.
-        found = self._ordinary.get(is_directory)
+        # Most names match no pattern segment. They all lead to the same position, which is cached.
+        found = self._unmatched_child.get(is_directory)
         if found is None:
-            found = self._ordinary[is_directory] = self._step(name, is_directory)
+            found = self._unmatched_child[is_directory] = self._step(name, is_directory)
         return found
 
     def _step(self, name: str, is_directory: bool) -> "Position":
@@ -237,7 +240,7 @@ class Position:
 
 
 def path_arguments(path: str, is_directory: bool = False, guard: str | None = None) -> dict[str, Any]:
-    """How a receipt's arguments name a path. `guard` names a protection that refuses more than the rules."""
+    """Builds the arguments of a file receipt. `guard` names a protection that refuses more than the rules."""
     raw = os.fsencode(path)
     arguments: dict[str, Any] = {"path": raw.decode(errors="backslashreplace") or "."}
     if raw and arguments["path"].encode() != raw:
@@ -262,12 +265,8 @@ def argument_path(arguments: Mapping[str, Any]) -> str:
     return os.fsdecode(raw)
 
 
-def compile_path_policy(paths: Iterable[RuleLike]) -> PathRules:
-    return PathRules(paths)
-
-
 def decide_path_action(compiled: PathRules, capability: str, arguments: object) -> str:
-    """'allow' or 'deny'. Whatever cannot be understood is denied."""
+    """Decides a file action by path rules: 'allow' or 'deny'. Arguments that cannot be read are denied."""
     if capability not in _NEEDED or not isinstance(arguments, Mapping) or "guard" in arguments:
         return "deny"
     is_directory = arguments.get("directory") is True
@@ -281,10 +280,10 @@ def decide_path_action(compiled: PathRules, capability: str, arguments: object) 
 
 
 def path_policy_entry(rules: Iterable[RuleLike]) -> dict[str, Any]:
-    """The rules as a policy that a ledger can store. The same rules in any order give the same version."""
-    from agentboundary.receipt.hashes import compute_arguments_hash
+    """Turns rules into a policy that a ledger can store. The same rules in any order give the same version."""
+    from agentboundary.receipt.hashes import compute_arguments_hash  # the filesystem daemon starts without it
 
     ordered = sorted(set(map(PermissionRule.from_dict, rules)), key=repr)
     paths = [rule.to_dict() for rule in ordered]
     version = compute_arguments_hash({"paths": paths})[-16:]
-    return {"name": POLICY_NAME, "version": version, "capabilities": ["fs.*"], "paths": paths}
+    return {"name": "sandbox.paths", "version": version, "capabilities": ["fs.*"], "paths": paths}

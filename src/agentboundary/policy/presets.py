@@ -8,6 +8,17 @@ from agentboundary.errors import InputError
 from agentboundary.policy.paths import Permission, PermissionRule, RuleLike
 from agentboundary.text import printable
 
+__all__ = [
+    "DEFAULT_PRESET",
+    "PRESETS",
+    "extend_preset",
+    "get_preset",
+    "get_preset_dicts",
+    "list_presets",
+    "register_preset",
+    "resolve_rules",
+]
+
 PRESET_VIEW_ONLY = "view-only"
 PRESET_READ_ONLY = "read-only"
 PRESET_FULL_ACCESS = "full-access"
@@ -59,7 +70,7 @@ def register_preset(name: str, rules: Iterable[RuleLike]) -> None:
 
 
 def resolve_rules(preset: str | None, permissions: Iterable[RuleLike] | None = None) -> list[PermissionRule]:
-    """A preset's rules, if any, and the user's. A user's rule replaces the preset's of the same pattern."""
+    """Combines a preset's rules with the user's. A user's rule replaces the preset's of the same pattern."""
     own = [PermissionRule.from_dict(rule) for rule in permissions or ()]
     replaced = {rule.parse() for rule in own}
     return [
@@ -70,7 +81,7 @@ def resolve_rules(preset: str | None, permissions: Iterable[RuleLike] | None = N
 def extend_preset(
     base: str, additions: Iterable[RuleLike] | None = None, overrides: Iterable[RuleLike] | None = None
 ) -> list[PermissionRule]:
-    """Additions are ranked like any rule. Overrides get a priority above all the others."""
+    """Adds rules to a preset's. Additions are ranked like any rule, and overrides get the highest priority."""
     rules = resolve_rules(base, additions)
     top = max((rule.priority for rule in rules), default=0)
     lifted = map(PermissionRule.from_dict, overrides or ())

@@ -8,8 +8,11 @@ from agentboundary.receipt.canonical import encode_plain
 
 
 def new_receipt_id() -> str:
-    """Returns a version 7 UUID: the time in milliseconds, then random bits."""
-    return _uuid(f"{time.time_ns() // 1_000_000:012x}{os.urandom(10).hex()}", "7")
+    """Returns a version 8 UUID with the layout of version 7: the time in milliseconds, then random bits.
+
+    The version is what tells these receipts from those of release 0.1.0, so it must not be 7 (COND-9).
+    """
+    return _uuid(f"{time.time_ns() // 1_000_000:012x}{os.urandom(10).hex()}", "8")
 
 
 def derived_receipt_id(*parts: str) -> str:

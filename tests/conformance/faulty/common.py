@@ -8,8 +8,22 @@ import unicodedata
 import rfc8785
 
 from agentboundary.conformance.protocol import Unsupported
+from agentboundary.policy.conditions import Condition
 
 IMPLICIT_DENY = {"name": "implicit.deny", "version": "0", "rule": "deny", "capabilities": ["*"]}
+
+# A faulty CEL is ours, given a condition or arguments that were rewritten to mean what the fault makes of them.
+CONDITION_REWRITES = {
+    "counts a string's bytes": (r"size\(([\w.]+)\)", r"size(bytes(\1))"),
+    "takes any script's digits": (r"\\d", r"\\p{Nd}"),
+    "stops a loop at its first error": (r"\.exists\(", ".exists_one("),
+    "selects a field that has a twin in another case": (r"arguments\.(\w+)", r"arguments['\1']"),
+}
+ARGUMENT_REWRITES = {
+    "gives a timestamp's local hours": (r"\+\d\d:\d\d", "Z"),
+    "takes every number for a double": (r": (\d+)(?=[,}])", r": \1.0"),
+    "cuts a string at a NUL": (r'\\u0000[^"]*', ""),
+}
 
 
 class Miniature:
@@ -23,7 +37,7 @@ class Miniature:
             "implementation": {"name": fault or "miniature", "version": "0"},
             "roles": [self.role],
             "features": list(self.features),
-            "declines": ["COND-3", "COND-4", "LED-19", "LED-20"],
+            "declines": ["LED-19", "LED-20"],
         }
 
     def ask(self, request):
@@ -61,16 +75,39 @@ class Miniature:
             return float(value) if self.fault == "rounds big integers" else str(value)
         return value
 
+    def holds(self, when, capability, arguments):
+        when = re.sub(*CONDITION_REWRITES.get(self.fault, ("^", "")), when)
+        text = json.dumps(json.loads(rfc8785.dumps(arguments)))
+        text = re.sub(*ARGUMENT_REWRITES.get(self.fault, ("^", "")), text)
+        return Condition(when).holds(capability, json.loads(text))
+
     def decide(self, policy, capability, arguments):
         """None if the policy does not cover the capability."""
         match = re.match if self.fault == "matches capabilities by prefix" else re.fullmatch
         escape = str if self.fault == "reads patterns as regular expressions" else re.escape
         if not any(match(".*".join(map(escape, c.split("*"))), capability) for c in policy["capabilities"]):
             return None
+        if "when" in policy and not (holds := self.holds(policy["when"], capability, arguments)):
+            return "deny" if holds is None and self.fault != "takes an error for false" else None
         if policy["rule"] != "allow" or "limit" not in policy or self.fault == "ignores limits":
             return policy["rule"]
-        amount = arguments.get(
-            policy["limit"]["field"], 0 if self.fault == "takes no amount for zero" else None
-        )
+        field, amount = policy["limit"]["field"], arguments
+        for name in [field] if self.fault == "takes a dotted field for one name" else field.split("."):
+            missing = 0 if self.fault == "takes no amount for zero" else None
+            amount = amount.get(name, missing) if isinstance(amount, dict) else None
+        fold = str if self.fault == "compares a limit's field by case" else str.casefold
+        amounts = [amount, *(value for path, value in members(arguments) if fold(path) == fold(field))]
+        if self.fault == "reads a limit's field in one way":
+            amounts = [amount]
+        elif self.fault == "lets a dotted name stand in for the path":
+            amounts = [arguments.get(field, amount)]
         numeric = (int, float, bool) if self.fault == "takes true for one" else (int, float)
-        return "allow" if type(amount) in numeric and amount <= policy["limit"]["max"] else "escalate"
+        within = all(type(amount) in numeric and amount <= policy["limit"]["max"] for amount in amounts)
+        return "allow" if within else "escalate"
+
+
+def members(value, prefix=""):
+    """Every member of nested objects, with its dotted path."""
+    for name, inner in value.items() if isinstance(value, dict) else ():
+        yield prefix + name, inner
+        yield from members(inner, f"{prefix}{name}.")

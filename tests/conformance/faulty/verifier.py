@@ -49,6 +49,7 @@ FAULTS = {
     "is off by one at the age limit": "VER-12",
     "allows no delay before issue": "ERR-3",
     "ignores limits": "COND-2",
+    "lets a dotted name stand in for the path": "COND-2",
     "follows links by id alone": "CHAIN-2",
     "rounds the score": "PROV-2",
     "scores listed leaves only": "PROV-2",
