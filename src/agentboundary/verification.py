@@ -1,12 +1,13 @@
 """`agentboundary.verify`: reads what the user trusts, and hands that and the evidence to the verifier."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from agentboundary.errors import InputError
 from agentboundary.ledger.keys import own_verifier_key
-from agentboundary.policy.actions import PolicySource, load_policies
+from agentboundary.policy.actions import Policy, PolicySource, load_policies
 from agentboundary.verifier.log import Progress, VerifyOptions, verify_evidence
 from agentboundary.verifier.result import Report
 from agentboundary.verifier.single import check_options
@@ -21,7 +22,7 @@ def verify(
     paths: StrPath | Iterable[StrPath],
     *,
     level: int | None = None,
-    policies: PolicySource | None = None,
+    policies: PolicySource | Iterable[PolicySource] | None = None,
     arguments: StrPath | None = None,
     keys: str | Sequence[str] = (),
     since: StrPath | None = None,
@@ -36,12 +37,14 @@ def verify(
 
     `paths` are logs, folders, ledgers, exported archives or proofs; "-" is standard input.
     `keys` are the verifier keys to trust; without any, this user's own key is trusted.
+    `policies` is one approved set, as a path or a list of entries, or a list of such sets.
     """
     check_options(level, min_completeness)
     if jobs is not None and jobs < 1:
         raise InputError(f"jobs must be 1 or more, not {jobs}")
     names = _names(paths)
-    if "" in (*names, policies, arguments, since):  # an unset variable, which would mean the current folder
+    approved = _policy_sources(policies)
+    if "" in (*names, *approved, arguments, since):  # an unset variable, which would mean the current folder
         raise InputError("a path is empty")
     if [*names, arguments].count("-") > 1:
         raise InputError("standard input can be read only once")
@@ -51,9 +54,9 @@ def verify(
         keys=trusted,
         demands_signature=bool(given),
         earlier=None if since is None else read_checkpoint(Path(since), trusted),
-        policies=None if policies is None else load_policies(policies),
+        policies=[load_policies(source) for source in approved],
     )
-    others = [os.fspath(path) for path in (policies, arguments) if isinstance(path, str | os.PathLike)]
+    others = [os.fspath(path) for path in (*approved, arguments) if isinstance(path, str | os.PathLike)]
     options = VerifyOptions(
         level=level,
         arguments=None if arguments is None else os.fspath(arguments),
@@ -69,3 +72,13 @@ def verify(
 
 def _names(paths: StrPath | Iterable[StrPath]) -> list[str]:
     return [os.fspath(paths)] if isinstance(paths, str | os.PathLike) else [os.fspath(p) for p in paths]
+
+
+def _policy_sources(policies: Any) -> list[PolicySource]:
+    """Tells one set of policies from a list of sets. An empty list is one set, which denies everything."""
+    if policies is None:
+        return []
+    if isinstance(policies, str | os.PathLike | Mapping):
+        return [policies]
+    items = list(policies)
+    return [items] if not items or any(isinstance(item, Mapping | Policy) for item in items) else items

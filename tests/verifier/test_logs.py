@@ -188,7 +188,7 @@ def test_the_level_is_what_the_input_can_show(check):
     ]
     assert [(r.verdict, r.level, len(r.not_checked)) for r in reports] == [
         ("incomplete", 2, 2),
-        ("consistent", 2, 2),
+        ("incomplete", 2, 2),
         ("incomplete", 3, 1),
         ("consistent", 4, 0),
     ]
@@ -290,5 +290,6 @@ def test_the_result_is_the_same_for_every_number_of_jobs(tmp_path):
         "LEVEL_4_APPROVAL_REPLAY": 1,
         "LEVEL_4_BROKEN_CHAIN": 30,
         "LEVEL_4_RECEIPT_ID_REPLAY": 1,
+        "POLICIES_NOT_APPLIED": 441,
     }
     assert {("INVALID_JSON", 701), ("LEVEL_3_RECEIPT_HASH_MISMATCH", 201)} <= set(places(first))

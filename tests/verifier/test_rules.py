@@ -88,7 +88,9 @@ def test_each_rule_gives_exactly_its_codes(changes, codes, tmp_path):
     alone = [finding for finding in alone if not codes or finding.severity == "fail"]
     (tmp_path / "log").write_bytes(json_lines([receipt]))
     (tmp_path / "arguments").write_bytes(arguments_lines([receipt], arguments))
-    report = verify(tmp_path / "log", arguments=tmp_path / "arguments", policies=POLICIES)
+    report = verify(
+        tmp_path / "log", arguments=tmp_path / "arguments", policies=[[p] for p in POLICIES] + [[]]
+    )
 
     assert sorted(f.code for f in alone) == sorted(f.code for f in report.findings) == sorted(codes.split())
     assert report.verdict == ("failed" if codes else "consistent")

@@ -127,12 +127,20 @@ class PolicySet:
 
     def evaluate(self, capability: str, arguments: Any) -> Ruling:
         """Judges an action by the first policy that matches it."""
-        for policy in self._policies.values():
-            decision, detail = policy.judge(capability, arguments)
-            if decision is not None:
-                reason = f"policy {policy.name} version {policy.version} says {decision}"
-                return Ruling(policy, decision, f"{reason}: {detail}" if detail else reason)
-        return Ruling(IMPLICIT_DENY, DENY, f"no policy matches {capability}")
+        policy, decision, detail = first_match(self._policies.values(), capability, arguments)
+        if policy is IMPLICIT_DENY:
+            return Ruling(policy, decision, f"no policy matches {capability}")
+        reason = f"policy {policy.name} version {policy.version} says {decision}"
+        return Ruling(policy, decision, f"{reason}: {detail}" if detail else reason)
+
+
+def first_match(policies: Iterable[Policy], capability: str, arguments: Any) -> tuple[Policy, str, str]:
+    """The first policy that matches an action, with what its `judge` returned."""
+    for policy in policies:
+        decision, detail = policy.judge(capability, arguments)
+        if decision is not None:
+            return policy, decision, detail
+    return IMPLICIT_DENY, DENY, ""
 
 
 PolicySource = str | os.PathLike[str] | Iterable[Mapping[str, Any] | Policy]

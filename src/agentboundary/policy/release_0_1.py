@@ -4,6 +4,7 @@ Its conditions were not quite CEL, and it read a limit's field in one way only. 
 """
 
 import re
+from collections.abc import Sequence
 from typing import Any
 
 from agentboundary.policy.actions import ALLOW, Policy, member_at
@@ -12,56 +13,38 @@ from agentboundary.policy.cel.values import Uint, walk
 
 _ORIGIN = r"agentboundary/[0-9a-f]{12}/[0-9a-f]{24}"
 # That release evaluated these as CEL does, errors included.
-_UNCHANGED = {
-    "!",
-    "&&",
-    "||",
-    "?:",
-    "==",
-    "!=",
-    "<",
-    "<=",
-    ">",
-    ">=",
-    "[]",
-    "has",
-    "contains",
-    "startsWith",
-    "endsWith",
-}
+_UNCHANGED = "! && || ?: == != < <= > >= [] has contains startsWith endsWith"
 _LARGE = 100_000
 
 
-def could_have_made(origin: str) -> bool:
-    """Whether a ledger with this signed origin could have been started by that release."""
-    return re.fullmatch(_ORIGIN, origin) is not None
+def wrote(ledger_origin: str, receipt_id: str) -> bool:
+    """Whether that release judged a receipt. It alone put version 7 UUIDs in ledgers with such an origin."""
+    return receipt_id[14] == "7" and re.fullmatch(_ORIGIN, ledger_origin) is not None
 
 
-def wrote(receipt_id: str) -> bool:
-    """Whether that release judged a receipt in such a ledger. It alone gave them version 7 UUIDs."""
-    return receipt_id[14] == "7"
-
-
-def may_have_decided(policy: Policy, capability: str, arguments: Any, decision: str) -> bool:
-    """Whether that release could have reached this decision by this policy."""
-    if decision not in policy.possible_decisions(capability):
+def may_have_decided(route: Sequence[Policy], capability: str, arguments: Any, decision: str) -> bool:
+    """Whether that release could have passed over all but the last policy, and had this decision from that."""
+    *earlier, named = route
+    if any(p.judge(capability, arguments)[0] and not _condition_may_differ(p, arguments) for p in earlier):
         return False
-    limit = policy.entry.get("limit") if decision == ALLOW else None
+    if named.judge(capability, arguments)[0] == decision:
+        return True
+    limit = named.entry.get("limit") if decision == ALLOW else None
     if limit and not _was_within(limit["field"], limit["max"], arguments):
         return False
-    if condition_may_differ(policy, arguments):
+    if _condition_may_differ(named, arguments):
         return True
-    return bool(limit) and (not policy.condition or policy.condition.holds(capability, arguments) is True)
+    return bool(limit) and (not named.condition or named.condition.holds(capability, arguments) is True)
 
 
-def condition_may_differ(policy: Policy, arguments: Any) -> bool:
+def _condition_may_differ(policy: Policy, arguments: Any) -> bool:
     """Whether the policy has a condition that may have had another result there on these arguments."""
     if policy.condition is None:
         return policy.condition_error is not None
     if re.search(r"\\|!\s*!|'''|\"\"\"", policy.entry["when"]):
         return True
     for kind, value, children, _ in nodes(policy.condition.tree):
-        if kind in ("operator", "function", "method") and value not in _UNCHANGED:
+        if kind in ("operator", "function", "method") and value not in _UNCHANGED.split():
             if value != "in" or children[1].kind != "list":
                 return True
         elif kind == "map" or type(value) in (bytes, Uint):

@@ -208,7 +208,8 @@ class Boundary:
             return None
         wanted = intent.draft["policy"]["name"], intent.draft["policy"]["version"]
         policy = self.policies.get(*wanted) or make_policy(
-            next(entry for entry in self.ledger.policies() if (entry["name"], entry["version"]) == wanted)
+            next(entry for entry in self.ledger.policies() if (entry["name"], entry["version"]) == wanted),
+            is_stored=True,
         )
         attempt = self.lifecycle.restore(intent, policy)
         return self.lifecycle.judge(action, replacing=attempt) if action else attempt

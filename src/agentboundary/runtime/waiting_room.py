@@ -111,7 +111,7 @@ class WaitingRoom:
 
     def approve(self, request_id: str, approver: str, note: str | None = None) -> _Members:
         def approval(listing: _Members) -> _Members:
-            policy = make_policy(listing["policy"])
+            policy = make_policy(listing["policy"], is_stored=True)
             if policy.approvers and approver not in policy.approvers:
                 raise InputError(
                     f"policy {policy.name} does not list {approver} as an approver, only "

@@ -13,7 +13,6 @@ from typing import Any, NamedTuple
 
 from agentboundary._io.pieces import Piece
 from agentboundary._io.splitter import TORN, Record
-from agentboundary.policy.actions import PolicySet
 from agentboundary.receipt.canonical import canonical_json, encode_plain, is_plain
 from agentboundary.receipt.parsing import (
     DECODE_ERRORS,
@@ -25,6 +24,7 @@ from agentboundary.receipt.parsing import (
 from agentboundary.receipt.schema import RECEIPT_SCHEMAS, schema_problems, schema_validator
 from agentboundary.verifier import rules
 from agentboundary.verifier.activity import Activity
+from agentboundary.verifier.decisions import DecisionCheck
 from agentboundary.verifier.findings import LINE_BITS, TORN_LAST_LINE, Place, Tally
 from agentboundary.verifier.rows import ApprovalRow, ArgumentsRow, LinkRow, ReceiptRow, Rows
 from agentboundary.verifier.workspace import may_have_changed_a_file
@@ -38,8 +38,7 @@ _UNREADABLE = object()
 class Origin(NamedTuple):
     """What is known about the receipts from one ledger, or from all bare files."""
 
-    policies: PolicySet | None
-    policies_are_stored: bool = False
+    decisions: DecisionCheck
     is_ledger: bool = False
     is_excerpt: bool = False
 
@@ -116,10 +115,7 @@ def _check_receipts(
     rows: Rows,
 ) -> None:
     origin, tally, activity = settings.origins[origin_number], summary.tally, summary.activity
-    receipt_rules = rules.ReceiptRules(
-        tally, origin.policies, settings.minimum_completeness, origin.policies_are_stored
-    )
-    check = receipt_rules.check
+    check = rules.ReceiptRules(tally, origin.decisions, settings.minimum_completeness).check
     has_arguments, wants_file_changes = settings.has_arguments, settings.wants_file_changes
     table, row = rows.receipts, ReceiptRow("", "", 0)
     hashes = []
@@ -164,9 +160,9 @@ def _check_receipts(
             summary.file_changes.append(receipt)
 
     summary.receipts += len(hashes)
-    tally.unchecked[rules.NO_POLICY] += receipt_rules.without_policy
     if not has_arguments:
-        tally.unchecked.update({rules.NO_ARGUMENTS: valid, rules.NO_ARGUMENTS_FOR_POLICY: claims})
+        tally.unchecked[rules.NO_ARGUMENTS] += valid
+        origin.decisions.count_no_arguments(tally, claims)
     if origin.is_ledger:
         summary.leaves.append((origin_number, bytes.fromhex("".join(hashes))))
 
@@ -222,9 +218,7 @@ def _check_arguments(
     settings: CheckSettings, records: Iterable[tuple[Place, Any]], tally: Tally, rows: Rows
 ) -> None:
     is_valid = schema_validator("arguments-record").is_valid
-    keeps_text = any(
-        policy.reads_arguments for origin in settings.origins for policy in origin.policies or ()
-    )
+    keeps_text = any(origin.decisions.reads_arguments for origin in settings.origins)
     for place, record in records:
         try:
             entry = decode_leniently(record)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from agentboundary.text import counted, printable
 from agentboundary.verifier.authenticity import CheckpointResult
 from agentboundary.verifier.chunks import ChunkSummary
+from agentboundary.verifier.decisions import NOT_APPLIED
 from agentboundary.verifier.findings import (
     FINDINGS_PER_CODE,
     LINE_BITS,
@@ -72,6 +73,7 @@ def conclude(
         "there are no receipts": not total.receipts,
         "a file's last line is torn": TORN_LAST_LINE in counts,
         "receipts or policies follow the checkpoint, unsigned": not all(s.complete for s in checkpoints),
+        **{what: what.startswith(NOT_APPLIED) for what in not_checked},
         f"Level {wanted_level} was asked for and this input can show only Level {level}": (
             total.receipts and level < (wanted_level or 0)
         ),

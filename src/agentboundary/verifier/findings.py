@@ -12,6 +12,8 @@ Place = int
 LINE_BITS = 40
 
 TORN_LAST_LINE, CHAIN_FORK = "TORN_LAST_LINE", "CHAIN_FORK"
+POLICIES_NOT_APPLIED, DECISION_BY_EARLIER_RULES = "POLICIES_NOT_APPLIED", "DECISION_BY_EARLIER_RULES"
+_INFORMATION = (TORN_LAST_LINE, CHAIN_FORK, POLICIES_NOT_APPLIED, DECISION_BY_EARLIER_RULES)
 
 
 class Finding(NamedTuple):
@@ -95,4 +97,4 @@ class Tally:
 
 
 def severity_of(code: str) -> Severity:
-    return "info" if code in (TORN_LAST_LINE, CHAIN_FORK) else "fail"
+    return "info" if code in _INFORMATION else "fail"

@@ -13,6 +13,7 @@ from agentboundary.verifier.activity import Activity
 from agentboundary.verifier.authenticity import CheckpointCheck
 from agentboundary.verifier.chunks import CheckSettings, Chunk, ChunkSummary, Origin, Part
 from agentboundary.verifier.conclusion import Locator, conclude
+from agentboundary.verifier.decisions import DecisionCheck
 from agentboundary.verifier.executor import Executor, LocalExecutor
 from agentboundary.verifier.findings import Finding
 from agentboundary.verifier.inputs import Evidence, Input, file_input, member_input
@@ -97,7 +98,7 @@ class _Plan:
     """The inputs to read, in order, and what each is checked against."""
 
     def __init__(self, evidence: Evidence, trust: Trust, arguments: str | None) -> None:
-        self.origins = [Origin(trust.policies)]
+        self.origins = [Origin(DecisionCheck(approved=trust.policies))]
         self.checkpoint_checks: dict[int, CheckpointCheck] = {}
         self.locator = Locator()
         self._inputs: list[tuple[Input, int | None]] = []
@@ -113,10 +114,15 @@ class _Plan:
         self.has_arguments = any(origin is None for _, origin in self._inputs)
 
     def _add_ledger(self, ledger: LedgerReader, trust: Trust) -> None:
-        number, store = len(self.origins), trust.policies
+        number = len(self.origins)
         # The auditor's policies replace the ledger's own: the question is then whether those were followed.
-        policies = _stored_policies(ledger.policies) if store is None else store
-        self.origins.append(Origin(policies, store is None, is_ledger=True, is_excerpt=bool(ledger.excerpt)))
+        decisions = DecisionCheck(
+            None if trust.policies else _stored_policies(ledger.policies),
+            trust.policies,
+            is_ledgers_own=not trust.policies,
+            ledger_origin=ledger.checkpoint.origin if ledger.checkpoint else "",
+        )
+        self.origins.append(Origin(decisions, is_ledger=True, is_excerpt=bool(ledger.excerpt)))
         self.checkpoint_checks[number] = CheckpointCheck(ledger, trust)
         self._inputs.append((member_input(ledger.receipt_file), number))
         if ledger.arguments_file:
@@ -176,5 +182,5 @@ def _stored_policies(entries: Iterable[dict[str, Any]]) -> PolicySet:
     for entry in entries:
         # A damaged one is a finding of the checkpoint check, and of each receipt that names it.
         with suppress(InputError):
-            policies.add(make_policy(entry))
+            policies.add(make_policy(entry, is_stored=True))
     return policies

@@ -77,16 +77,14 @@ def _check_arguments(tally: Tally, settings: CheckSettings, rows: Rows) -> None:
         record = records.get(row.key)
         if rivals and record and record.arguments_hash == row.arguments_hash:
             record = rivals.get(row.key, record)
+        decisions = settings.origins[row.origin].decisions
         if record is None:
             tally.unchecked[rules.NO_ARGUMENTS] += 1
+            if row.claim:
+                decisions.report_no_arguments(tally, row.place, row.key)
         elif record.arguments_hash != row.arguments_hash:
             rules.report_other_arguments(tally, row.place, row.key, record.place)
+            decisions.count_no_arguments(tally, row.claim is not None)
         elif row.claim:
-            policies = settings.origins[row.origin].policies
-            assert policies is not None and record.canonical is not None
-            rules.check_claim(
-                tally, row.place, row.key, policies, row.claim, parse_arguments(record.canonical)
-            )
-            continue
-        if row.claim:
-            tally.unchecked[rules.NO_ARGUMENTS_FOR_POLICY] += 1
+            assert record.canonical is not None
+            decisions.confirm(tally, row.place, row.key, row.claim, parse_arguments(record.canonical))

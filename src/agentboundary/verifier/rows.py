@@ -6,8 +6,8 @@ from zlib import crc32
 
 import msgspec
 
+from agentboundary.verifier.decisions import Claim
 from agentboundary.verifier.findings import Place
-from agentboundary.verifier.rules import Claim
 
 
 class _Row(msgspec.Struct, array_like=True, gc=False):

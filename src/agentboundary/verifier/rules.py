@@ -6,59 +6,35 @@ Every way of verifying (one receipt, a log, a cluster) calls these and no others
 from datetime import timedelta
 from typing import Any
 
-from agentboundary.policy.actions import Policy, PolicySet
-from agentboundary.receipt.provenance import OBSERVED, SYNTHESIZED, completeness_score
+from agentboundary.policy.actions import Policy
+from agentboundary.receipt.provenance import completeness_score
 from agentboundary.receipt.schema import validate_receipt
 from agentboundary.receipt.times import SECOND, instant
 from agentboundary.text import printable
+from agentboundary.verifier.decisions import Claim, DecisionCheck, policy_label
 from agentboundary.verifier.findings import Place, Tally
 
 NO_ARGUMENTS = (3, "arguments hash: the arguments were not supplied")
-NO_POLICY = (4, "policy version, decision, approver and approval age: the policies were not supplied")
-NO_ARGUMENTS_FOR_POLICY = (
-    4,
-    "policy decision: it depends on arguments that were not supplied or do not match",
-)
 
 _LONGEST_DELAY_TO_ISSUE = 24 * 3600 * SECOND
-
-Claim = tuple[str, str, str, str]
-"""A decision that only the arguments can confirm: policy name and version, capability, decision."""
 
 
 class ReceiptRules:
     """The checks that need one schema-valid receipt and the verifier's own context."""
 
-    def __init__(
-        self,
-        tally: Tally,
-        policies: PolicySet | None,
-        minimum_completeness: float | None,
-        stored: bool = False,
-    ) -> None:
-        """`stored` says that the policies are a ledger's own, not the auditor's."""
-        self.without_policy = 0
-        """The number of receipts whose policy was not at hand."""
+    def __init__(self, tally: Tally, decisions: DecisionCheck, minimum_completeness: float | None) -> None:
         self._tally = tally
-        self._has_policies = policies is not None
-        self._policies = policies or PolicySet()
+        self._decisions = decisions
         self._minimum = minimum_completeness
-        self._stored = stored
-        self._judged: dict[Claim, tuple[Policy | None, str | None, Claim | None]] = {}
 
     def check(self, receipt: dict[str, Any], place: Place) -> Claim | None:
-        """Returns what remains to be confirmed with the arguments."""
+        """Checks a receipt. Returns its claim about the decision, if only the arguments can confirm that."""
         named, execution = receipt["policy"], receipt["execution"]
         decision = named["decision"]
         claim = (named["name"], named["version"], receipt["tool"]["capability"], decision)
-        policy, mismatch, open_claim = self._judged.get(claim) or self._judge(claim)
-        if policy is None:
-            if self._has_policies and not self._is_foreign_policy(receipt.get("provenance", {})):
-                self._report_downgrade(receipt, place)
-            else:
-                self.without_policy += 1
-        elif mismatch:
-            self._fail("LEVEL_4_POLICY_DECISION_MISMATCH", receipt, place, mismatch)
+        policy, is_in_doubt, open_claim, _ = self._decisions.assess(claim)
+        if is_in_doubt:
+            self._decisions.report(self._tally, place, receipt, claim)
 
         if (decision != "allow" or "approval" in receipt) and execution["status"] != "blocked":
             self._check_permission(receipt, place, policy)
@@ -72,29 +48,8 @@ class ReceiptRules:
             self._check_score(receipt, place)
         return open_claim
 
-    def _judge(self, claim: Claim) -> tuple[Policy | None, str | None, Claim | None]:
-        name, version, capability, decision = claim
-        policy = self._policies.get(name, version)
-        mismatch = None
-        if policy and decision not in (possible := policy.possible_decisions(capability)):
-            outcome = f"gives {' or '.join(sorted(possible))}" if possible else "does not cover it"
-            mismatch = _decision_mismatch(claim, outcome)
-        is_open = policy and policy.reads_arguments and not mismatch
-        judged = self._judged[claim] = (policy, mismatch, claim if is_open else None)
-        return judged
-
-    def _report_downgrade(self, receipt: dict[str, Any], place: Place) -> None:
-        label = _policy_label(receipt["policy"]["name"], receipt["policy"]["version"])
-        message = f"It names {label}, which is not among the policies: a withdrawn or unknown one judged it."
-        self._fail("LEVEL_4_POLICY_DOWNGRADE", receipt, place, message)
-
-    def _is_foreign_policy(self, provenance: dict[str, str]) -> bool:
-        """A made-up version is in no store, and a ledger never saw the policy of a translated receipt."""
-        translated = provenance.get("receipt_id", OBSERVED) != OBSERVED
-        return provenance.get("policy.version") == SYNTHESIZED or (self._stored and translated)
-
     def _check_permission(self, receipt: dict[str, Any], place: Place, policy: Policy | None) -> None:
-        """For an action that ran."""
+        """Checks that an action which ran was allowed or properly approved."""
         decision, approval = receipt["policy"]["decision"], receipt.get("approval")
         if decision == "deny":
             self._fail("LEVEL_4_DENY_EXECUTED", receipt, place, "The policy denied this action, yet it ran.")
@@ -105,7 +60,7 @@ class ReceiptRules:
             return
         approver = approval["approver"]["id"]
         if policy and policy.approvers and approver not in policy.approvers:
-            label = _policy_label(policy.name, policy.version)
+            label = policy_label(policy.name, policy.version)
             message = f"It ran on the approval of {printable(approver, 80)}, whom {label} does not list."
             self._fail("LEVEL_4_UNAUTHORIZED_APPROVER", receipt, place, message)
         age = instant(receipt["execution"]["completed_at"]) - instant(approval["approved_at"])
@@ -141,7 +96,7 @@ class ReceiptRules:
 
 
 def report_invalid(tally: Tally, value: Any, place: Place) -> None:
-    """For a value that the schema rejects. Other rules do not run on it."""
+    """Reports a value that the schema rejects. Other rules do not run on it."""
     receipt = value if isinstance(value, dict) else {}
     receipt_id = printable(receipt["receipt_id"], 60) if isinstance(receipt.get("receipt_id"), str) else None
     problems = validate_receipt(value) if tally.wants_message("SCHEMA_INVALID") else []
@@ -170,19 +125,6 @@ def report_other_arguments(tally: Tally, place: Place, receipt_id: str, record: 
     tally.add("LEVEL_3_ARGUMENTS_HASH_MISMATCH", place, message, receipt_id, record)
 
 
-def check_claim(
-    tally: Tally, place: Place, receipt_id: str, policies: PolicySet, claim: Claim, arguments: Any
-) -> None:
-    """Judges the arguments again, with the function that emitters use."""
-    name, version, capability, decision = claim
-    policy = policies.get(name, version)
-    assert policy is not None
-    actual, reason = policy.judge(capability, arguments)
-    if actual != decision:
-        outcome = (f"gives {actual}" if actual else "does not match") + (f" ({reason})" if reason else "")
-        tally.add("LEVEL_4_POLICY_DECISION_MISMATCH", place, _decision_mismatch(claim, outcome), receipt_id)
-
-
 def report_replayed_id(
     tally: Tally, place: Place, receipt_id: str, first: Place | None = None, is_copy: bool = False
 ) -> None:
@@ -198,18 +140,6 @@ def report_broken_link(
     else:
         fate = "is missing: it was deleted, or is in a file that was not supplied"
     tally.add("LEVEL_4_BROKEN_CHAIN", place, f"The receipt before it, {prior_id}, {fate}.", receipt_id, prior)
-
-
-def _decision_mismatch(claim: Claim, outcome: str) -> str:
-    name, version, capability, decision = claim
-    return (
-        f"It records {decision} for {printable(capability, 80)}, but {_policy_label(name, version)} "
-        f"{printable(outcome)}. That policy did not make this decision."
-    )
-
-
-def _policy_label(name: str, version: str) -> str:
-    return f"policy {printable(name, 80)} version {printable(version, 40)}"
 
 
 def _span(duration: int) -> str:

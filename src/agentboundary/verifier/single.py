@@ -10,6 +10,7 @@ from agentboundary.receipt.hashes import compute_receipt_hash, sha256_hex
 from agentboundary.receipt.parsing import parse_arguments
 from agentboundary.receipt.schema import validate_receipt
 from agentboundary.verifier import rules
+from agentboundary.verifier.decisions import DecisionCheck
 from agentboundary.verifier.findings import Finding, Tally, level_of
 
 _NO_PRIOR_IDS = (4, "id replay: prior_receipt_ids was not supplied")
@@ -26,9 +27,10 @@ def check_conformance(
     prior_receipt_hashes: Mapping[str, str] | None = None,
     minimum_completeness: float | None = None,
 ) -> list[Finding]:
-    """Findings for Levels 1 to `level`. An empty list means that every check ran and passed.
+    """Checks Levels 1 to `level`, and returns the findings. An empty list means that every check ran and passed.
 
-    A check that lacks its context gives a `NOT_CHECKED` finding of severity `info`.
+    A check that lacks its context gives a `NOT_CHECKED` finding of severity `info`. `policies` is a
+    store: only the one that the receipt names is evaluated.
     """
     check_options(level, minimum_completeness)
     tally = Tally()
@@ -64,19 +66,17 @@ def _check_policy_and_arguments(
     policies: PolicySource | None,
     minimum: float | None,
 ) -> None:
-    store = None if policies is None else load_policies(policies)
-    receipt_rules = rules.ReceiptRules(tally, store, minimum)
-    claim = receipt_rules.check(receipt, 0)
-    tally.unchecked[rules.NO_POLICY] += receipt_rules.without_policy
+    decisions = DecisionCheck(None if policies is None else load_policies(policies))
+    claim = rules.ReceiptRules(tally, decisions, minimum).check(receipt, 0)
     if arguments is None:
         tally.unchecked[rules.NO_ARGUMENTS] += 1
     elif sha256_hex(canonical := canonical_json(arguments)) != receipt["arguments_hash"]:
         rules.report_other_arguments(tally, 0, receipt["receipt_id"])
-    elif claim and store:
-        rules.check_claim(tally, 0, receipt["receipt_id"], store, claim, parse_arguments(canonical))
+    elif claim:
+        decisions.confirm(tally, 0, receipt["receipt_id"], claim, parse_arguments(canonical))
         return
     if claim:
-        tally.unchecked[rules.NO_ARGUMENTS_FOR_POLICY] += 1
+        decisions.count_no_arguments(tally, 1)
 
 
 def _check_history(

@@ -19,8 +19,8 @@ class Trust(NamedTuple):
     """Whether evidence that none of the keys signed is a failure."""
     earlier: Checkpoint | None = None
     """A checkpoint that the user kept, and that must still hold."""
-    policies: PolicySet | None = None
-    """Approved policies, which replace a ledger's own."""
+    policies: Sequence[PolicySet] = ()
+    """Approved sets of policies, which replace a ledger's own. Each receipt must agree with one of them."""
 
 
 def parse_key(text: str) -> VerifierKey:

@@ -10,6 +10,7 @@ import rfc8785
 from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
+from tests.conformance.faulty.common import IMPLICIT_DENY
 from tests.conformance.faulty.verifier import Verifier
 
 FAULTS = {
@@ -24,6 +25,8 @@ FAULTS = {
     "drops a torn line silently": "LOG-5",
     "calls an unsigned log verified": "LOG-6",
     "reads big literals as doubles": "LOG-7",
+    "evaluates only the named policy of an approved set": "LOG-10",
+    "passes policies that it could not apply": "LOG-11",
     "misses a reused approval": "ERR-6",
     "ignores the checkpoint's size": "LED-14",
     "ignores the checkpoint's root": "LED-14",
@@ -63,6 +66,7 @@ class LogVerifier(Verifier):
             )
             if "policies" in request:
                 context["policies"] = json.loads(Path(request["policies"]).read_text())["policies"]
+                context["is_approved"] = True
         self.check_lines(lines, self.arguments(arguments), context, request.get("level", 0))
         self.short |= not lines and self.fault != "passes an empty log"
         verdict = (
@@ -111,6 +115,8 @@ class LogVerifier(Verifier):
             self.found.update(self.codes(line, context | history))
             if self.fault != "passes checks that did not run":
                 self.short |= (asked >= 3 and own is None) or (asked == 4 and self.unchecked)
+            if context.get("is_approved") and "policy" in receipt:
+                self.check_order(receipt, own, context["policies"])
             if "approval" in receipt and receipt["execution"]["status"] != "blocked":
                 if receipt["approval"] in approvals and self.fault != "misses a reused approval":
                     self.found.add("LEVEL_4_APPROVAL_REPLAY")
@@ -118,6 +124,14 @@ class LogVerifier(Verifier):
             ids.append(receipt.get("receipt_id", ""))
             if self.found and self.fault == "stops at the first bad line":
                 return
+
+    def check_order(self, receipt, arguments, policies):
+        capability, named = receipt["tool"]["capability"], receipt["policy"]
+        if self.unchecked or (arguments is None and any({"limit", "when"} & p.keys() for p in policies)):
+            self.short |= self.fault != "passes policies that it could not apply"
+        elif self.fault != "evaluates only the named policy of an approved set":
+            first = next((p for p in policies if self.decide(p, capability, arguments)), IMPLICIT_DENY)
+            self.fail("LEVEL_4_POLICY_DECISION_MISMATCH", first["name"] != named["name"])
 
     def check_seal(self, request, folder, hashes, stored):
         """Whether a trusted key signed, and the policies that it signed."""

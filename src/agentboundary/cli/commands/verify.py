@@ -14,7 +14,12 @@ import click
 @click.option(
     "--level", type=click.IntRange(1, 4), help="Call the result incomplete unless it shows this level."
 )
-@click.option("--policies", type=click.Path(), help="A policy file or folder, in place of a ledger's own.")
+@click.option(
+    "--policies",
+    multiple=True,
+    type=click.Path(),
+    help="An approved policy file or folder. Repeat it for each set.",
+)
 @click.option("--arguments", type=click.Path(), help='JSON Lines of {"receipt_id", "arguments"}.')
 @click.option(
     "--since", metavar="CHECKPOINT", type=click.Path(), help="An earlier checkpoint that must still hold."
@@ -35,9 +40,10 @@ def command(paths: tuple[str, ...], as_json: bool, html: str | None, **options: 
     from agentboundary.report.terminal import print_report, progress_bar
     from agentboundary.verification import verify
 
-    inputs = filter(None, [*paths, options["arguments"], options["policies"], options["since"]])
+    inputs = filter(None, [*paths, options["arguments"], *options["policies"], options["since"]])
     if html is not None and os.path.realpath(html) in map(os.path.realpath, inputs):
         raise click.UsageError("--html names one of the inputs, which it would overwrite")
+    options["policies"] = options["policies"] or None
     with progress_bar("Verifying") as progress:
         report = verify(paths, progress=progress, activity=html is not None, **options)
     if as_json:

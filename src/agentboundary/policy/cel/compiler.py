@@ -128,7 +128,7 @@ def _combine(run: Evaluation, operands: Iterable[Program], decisive: bool) -> bo
     has_error = False
     for operand in operands:
         try:
-            value = operand(run)
+            value: object = operand(run)
         except ERRORS:
             run.spend(10)
             value = None
