@@ -281,3 +281,9 @@ def test_a_missing_server_is_a_connection_error(project, tmp_path):
 def test_the_client_sends_nothing_in_the_clear_off_this_machine():
     with pytest.raises(errors.InvalidConfigurationError, match="secure=True"):
         SandboxClient("server.invalid:9000")  # refused before a channel exists
+
+
+def test_a_limit_on_reading_holds(remote):
+    assert remote.read_file_bytes("src/app.py", limit=4) == b"one\n"
+    with pytest.raises(errors.ResourceLimitExceededError):
+        remote.read_file_bytes("src/app.py", limit=3)

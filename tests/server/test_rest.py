@@ -43,8 +43,11 @@ def test_every_route_answers_as_the_openapi_document_says(server, http, tmp_path
         template = route.path.replace(":path", "")
         response = http.request(route.verb, template.format(**ids), json=body, **options)
         assert response.status_code == 200, response.text
+        assert response.headers["cache-control"] == "no-store"
         used.add(name)
-        content = document["paths"][template][route.verb.lower()]["responses"]["200"]["content"]
+        operation = document["paths"][template][route.verb.lower()]
+        assert [p["name"] for p in operation["parameters"] if p.get("required")] == route.path_fields
+        content = operation["responses"]["200"]["content"]
         schema = content[response.headers["content-type"].partition(";")[0]].get("schema")
         if not schema:
             return response.content

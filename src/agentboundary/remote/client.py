@@ -18,7 +18,14 @@ from agentboundary.remote.wire import record_from
 from agentboundary.sandbox import Change, ExecStream
 from agentboundary.sandbox.errors import InvalidConfigurationError
 from agentboundary.sandbox.options import DEFAULT_ENDPOINT
-from agentboundary.sandbox.settings import Duration, StrPath, as_list, checked_environment, runtime_type
+from agentboundary.sandbox.settings import (
+    Duration,
+    Paths,
+    StrPath,
+    as_list,
+    checked_environment,
+    runtime_type,
+)
 from agentboundary.sandbox.types import (
     Codebase,
     CommandLine,
@@ -33,8 +40,6 @@ from agentboundary.sandbox.types import (
     UploadResult,
 )
 from agentboundary.sandbox.workspace import SessionWrapper
-
-_Paths = StrPath | Iterable[StrPath] | None
 
 
 class ServerCheckpoint(NamedTuple):
@@ -203,19 +208,19 @@ class SandboxClient:
     def session_exec(self, session_id: str, command: str, timeout: Duration = None) -> ExecResult:
         return self.open_session(session_id).exec(command, timeout)
 
-    def diff(self, sandbox_id: str, paths: _Paths = None) -> list[Change]:
+    def diff(self, sandbox_id: str, paths: Paths = None) -> list[Change]:
         return self._review("Diff", sandbox_id, paths)
 
-    def patch(self, sandbox_id: str, paths: _Paths = None) -> bytes:
+    def patch(self, sandbox_id: str, paths: Paths = None) -> bytes:
         """Returns the pending changes as a unified diff."""
         if (chosen := _chosen(paths)) == []:
             return b""
         return self.connection.download("Patch", sandbox_id=sandbox_id, paths_bytes=chosen)
 
-    def commit(self, sandbox_id: str, paths: _Paths = None, *, force: bool = False) -> list[Change]:
+    def commit(self, sandbox_id: str, paths: Paths = None, *, force: bool = False) -> list[Change]:
         return self._review("Commit", sandbox_id, paths, force)
 
-    def discard(self, sandbox_id: str, paths: _Paths = None) -> list[Change]:
+    def discard(self, sandbox_id: str, paths: Paths = None) -> list[Change]:
         return self._review("Discard", sandbox_id, paths)
 
     def receipts(self, sandbox_id: str) -> list[dict[str, Any]]:
@@ -237,12 +242,12 @@ class SandboxClient:
                 raise
         return Path(path)
 
-    def _review(self, method: str, sandbox_id: str, paths: _Paths, force: bool = False) -> list[Change]:
+    def _review(self, method: str, sandbox_id: str, paths: Paths, force: bool = False) -> list[Change]:
         # On the wire, no paths means all of them.
         if (chosen := _chosen(paths)) == []:
             return []
         return wire.changes_from(self._call(method, sandbox_id=sandbox_id, paths_bytes=chosen, force=force))
 
 
-def _chosen(paths: _Paths) -> list[bytes] | None:
+def _chosen(paths: Paths) -> list[bytes] | None:
     return None if paths is None else list(map(os.fsencode, as_list(paths)))

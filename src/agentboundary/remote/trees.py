@@ -18,7 +18,7 @@ _MAX_NAME_BYTES = 255
 _MAX_DEPTH = 128
 
 
-class Incoming(NamedTuple):
+class ReceivedEntry(NamedTuple):
     """A received file, link or folder. Use up `content` before asking for the next."""
 
     path: str
@@ -40,7 +40,7 @@ def checked_path(path: str) -> str:
     return relative_path(path)
 
 
-def chosen_paths(request: pb.ChangesRequest) -> list[str] | None:
+def requested_paths(request: pb.ChangesRequest) -> list[str] | None:
     """Returns the workspace paths that a request names, or None for all."""
     return [relative_path(path) for path in (*request.paths, *map(os.fsdecode, request.paths_bytes))] or None
 
@@ -72,7 +72,7 @@ def _entries(root: Folder, path: str) -> Iterator[pb.TreeEntry]:
                 yield pb.TreeEntry(path=name, mode=mode, data=data)
 
 
-def receive(chunks: Iterable[pb.TreeChunk]) -> Iterator[Incoming]:
+def receive(chunks: Iterable[pb.TreeChunk]) -> Iterator[ReceivedEntry]:
     entries = (entry for chunk in chunks for entry in chunk.entries)
 
     def content(entry: pb.TreeEntry) -> Iterator[bytes]:
@@ -84,10 +84,10 @@ def receive(chunks: Iterable[pb.TreeChunk]) -> Iterator[Incoming]:
             yield entry.data
 
     for first in entries:
-        yield Incoming(checked_path(os.fsdecode(first.path)), first.mode, content(first))
+        yield ReceivedEntry(checked_path(os.fsdecode(first.path)), first.mode, content(first))
 
 
-def stage(entry: Incoming, staging: Folder, *, durably: bool) -> str:
+def stage(entry: ReceivedEntry, staging: Folder, *, durably: bool) -> str:
     """Writes a file or link under a new name in `staging`, from where a rename puts it in place."""
     name = os.urandom(12).hex()
     if stat.S_ISLNK(entry.mode):

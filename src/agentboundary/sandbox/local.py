@@ -9,13 +9,12 @@ from contextlib import closing, contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from agentboundary._io.folder import Folder
 from agentboundary.sandbox import errors
 from agentboundary.sandbox.changes.compare import Change
 from agentboundary.sandbox.changes.pending import Pending
-from agentboundary.sandbox.explanation import Access, explain
 from agentboundary.sandbox.filesystem.connection import keep_daemon, start_daemon
 from agentboundary.sandbox.filesystem.workspace import Workspace
 from agentboundary.sandbox.options import SandboxOptions
@@ -23,6 +22,7 @@ from agentboundary.sandbox.project import PROJECT_FILE
 from agentboundary.sandbox.receipts import Receipts, Refusals, record_interrupted
 from agentboundary.sandbox.running import RunningSandbox
 from agentboundary.sandbox.runtimes import unavailable_reason
+from agentboundary.sandbox.sessions import LocalSession
 from agentboundary.sandbox.settings import Settings, StrPath
 from agentboundary.sandbox.types import (
     Codebase,
@@ -36,6 +36,9 @@ from agentboundary.sandbox.types import (
 )
 from agentboundary.sandbox.workspace import BaseWorkspace, SessionWrapper
 from agentboundary.verifier.workspace import workspace_id
+
+if TYPE_CHECKING:
+    from agentboundary.sandbox.explanation import Access
 
 
 class LocalWorkspace(BaseWorkspace):
@@ -110,7 +113,7 @@ class LocalWorkspace(BaseWorkspace):
         )
 
     def codebase(self) -> Codebase:
-        from agentboundary.sandbox import utilities  # takes 10 ms to import
+        from agentboundary.sandbox import utilities  # takes 5 ms to import
 
         name = self._settings.codebase_name or utilities.generate_codebase_name(self.root)
         owner = self._settings.owner_id or utilities.generate_owner_id()
@@ -160,8 +163,6 @@ class LocalWorkspace(BaseWorkspace):
         return self._require_running().prepare(request._replace(env=self._environment(request.env)), attached)
 
     def open_session(self, shell: str, env: Mapping[str, str] | None) -> SessionWrapper:
-        from agentboundary.sandbox.sessions import LocalSession  # takes 2 ms to import
-
         with self._lock:
             session = LocalSession(self._require_running(), shell, self._environment(env))
             self._sessions = [*self.sessions(), session]
@@ -182,7 +183,9 @@ class LocalWorkspace(BaseWorkspace):
         with self._mounted("list", path) as mount:
             return [entry.path for entry in mount.list_files(path, recursive)]
 
-    def explain(self, path: StrPath) -> Access:
+    def explain(self, path: StrPath) -> "Access":
+        from agentboundary.sandbox.explanation import explain  # takes 3 ms to import
+
         state = self._pending
         protected = [*state.protected, state.directory.parent]
         return explain(self.root, path, state.rules, state.guard_git, state.scratch, protected)

@@ -118,7 +118,7 @@ def load_project(root: Path) -> Project:
         limits = ResourceLimits.from_dict(limits_from(values.get("limits", {}))).to_dict()
         get_preset(values.get("preset", DEFAULT_PRESET))
         if values.get("allow_hosts"):
-            from agentboundary.sandbox.network.hosts import AllowList  # takes 2 ms to import
+            from agentboundary.sandbox.network.hosts import AllowList  # it loads the policy engine
 
             AllowList(values["allow_hosts"])
         return Project(root, content, values, rules_from(values), limits)

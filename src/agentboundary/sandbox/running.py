@@ -13,6 +13,7 @@ from pathlib import Path
 
 from agentboundary.locations import config_directory, state_directory
 from agentboundary.sandbox.changes.pending import Pending
+from agentboundary.sandbox.commands import terminal
 from agentboundary.sandbox.commands.execution import Execution, Request
 from agentboundary.sandbox.commands.jobs import Command, Job, PipedJob, Sink
 from agentboundary.sandbox.errors import (
@@ -21,6 +22,7 @@ from agentboundary.sandbox.errors import (
     SandboxUnavailableError,
 )
 from agentboundary.sandbox.filesystem.workspace import Workspace
+from agentboundary.sandbox.network.hosts import AllowList
 from agentboundary.sandbox.receipts import Receipts, Refusals
 from agentboundary.sandbox.runtimes import runtime_class
 from agentboundary.sandbox.runtimes.base import CONTROL, WORKSPACE, Layout, Runtime
@@ -58,18 +60,15 @@ class RunningSandbox:
             resources.callback(self.runtime.stop)
             self.runtime.start()
             self.environment |= self.runtime.environment
-            if settings.allow_hosts:  # these two take 4 ms to import
-                from agentboundary.sandbox.network.hosts import AllowList
-                from agentboundary.sandbox.network.proxy import PORT, Proxy
-
-                allowed = AllowList(settings.allow_hosts)
+            # Checked first, so that a bad host leaves no ledger behind.
+            allowed = AllowList(settings.allow_hosts) if settings.allow_hosts else None
             self.receipts = resources.enter_context(closing(Receipts(pending, settings, refusals)))
             resources.callback(self.record_denials)
-            if settings.allow_hosts:
-                proxy = resources.enter_context(
-                    closing(Proxy(self.runtime.listen(PORT), allowed, self.receipts))
-                )
-                self.environment |= proxy.environment()
+            if allowed:
+                from agentboundary.sandbox.network.proxy import PORT, Proxy  # takes 5 ms to import
+
+                proxy = Proxy(self.runtime.listen(PORT), allowed, self.receipts)
+                self.environment |= resources.enter_context(closing(proxy)).environment()
             self._resources = resources.pop_all()
 
     def end_commands(self) -> None:
@@ -90,10 +89,8 @@ class RunningSandbox:
     def prepare(self, request: CommandRequest, attached: bool) -> Execution:
         env, stdin = dict(request.env or {}), request.stdin_bytes
         limit = self.time_limit(request.timeout, None if attached else DEFAULT_TIMEOUT_SECONDS)
-        if attached:
-            from agentboundary.sandbox.commands import terminal  # takes 2 ms to import
-
-            env = {**(terminal.terminal_environment() if terminal.has_terminal() else {}), **env}
+        if attached and terminal.has_terminal():
+            env = terminal.terminal_environment() | env
 
         def make_job(command: Command, sink: Sink) -> PipedJob:
             if attached:

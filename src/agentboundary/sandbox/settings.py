@@ -13,6 +13,7 @@ from agentboundary.sandbox.types import ResourceLimits, RuntimeType
 from agentboundary.text import printable
 
 StrPath = str | os.PathLike[str]
+Paths = StrPath | Iterable[StrPath] | None
 Duration = float | timedelta | None
 
 DEFAULT_OUTPUT_BYTES = 16 * 2**20
@@ -68,9 +69,14 @@ def runtime_type(name: str) -> RuntimeType:
     return RuntimeType(name)
 
 
-def as_list(values: Iterable[StrPath] | StrPath | None) -> list[str]:
+def as_list(values: Paths) -> list[str]:
     """Lists the values as text. A single string or path gives a list of one."""
     return [os.fspath(v) for v in ([values] if isinstance(values, str | os.PathLike) else values or ())]
+
+
+def chosen_paths(paths: Paths) -> list[str] | None:
+    """Like `as_list`, but keeps None, which stands for all paths."""
+    return None if paths is None else as_list(paths)
 
 
 def host_path(path: StrPath, start: Path | None = None) -> Path:

@@ -7,12 +7,11 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Protocol, Self
+from typing import TYPE_CHECKING, Protocol, Self
 
 from agentboundary.sandbox.changes.compare import Change
 from agentboundary.sandbox.commands.execution import ExecStream
 from agentboundary.sandbox.errors import SandboxError
-from agentboundary.sandbox.explanation import Access
 from agentboundary.sandbox.settings import Duration, StrPath, checked_environment
 from agentboundary.sandbox.types import (
     Codebase,
@@ -26,6 +25,9 @@ from agentboundary.sandbox.types import (
     SessionStatus,
 )
 from agentboundary.text import printable
+
+if TYPE_CHECKING:
+    from agentboundary.sandbox.explanation import Access
 
 
 class SessionWrapper(ABC):
@@ -108,7 +110,7 @@ class BaseWorkspace(Protocol):
     def read_file(self, path: str, limit: int | None) -> bytes: ...
     def write_file(self, path: str, data: bytes) -> None: ...
     def list_files(self, path: str, recursive: bool) -> list[str]: ...
-    def explain(self, path: StrPath) -> Access: ...
+    def explain(self, path: StrPath) -> "Access": ...
 
     def diff(self, paths: list[str] | None) -> list[Change]: ...
     def patch(self, paths: list[str] | None) -> bytes: ...

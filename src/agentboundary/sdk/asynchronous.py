@@ -153,7 +153,7 @@ def async_stream(
 
 
 def _opened(make: Callable[_P, Sandbox]) -> Callable[_P, "AsyncOpener[AsyncSandbox]"]:
-    @wraps(make)
+    @wraps(make, updated=())
     def open_sandbox(*arguments: _P.args, **options: _P.kwargs) -> "AsyncOpener[AsyncSandbox]":
         return AsyncOpener(lambda: AsyncSandbox(make(*arguments, **options)))
 

@@ -10,13 +10,11 @@ from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Self, TypedDict, 
 
 from agentboundary.policy.paths import RuleLike
 from agentboundary.sandbox.changes.compare import Change
-from agentboundary.sandbox.changes.review import Paths
 from agentboundary.sandbox.commands.execution import ExecStream
 from agentboundary.sandbox.errors import InvalidConfigurationError, SandboxError, SandboxNotFoundError
-from agentboundary.sandbox.explanation import Access
 from agentboundary.sandbox.local import LocalWorkspace
 from agentboundary.sandbox.options import DEFAULT_ENDPOINT, PROJECT_PRESET, SandboxOptions, build_options
-from agentboundary.sandbox.settings import Duration, StrPath, as_list, checked_environment
+from agentboundary.sandbox.settings import Duration, Paths, StrPath, checked_environment, chosen_paths
 from agentboundary.sandbox.types import (
     Codebase,
     CommandLine,
@@ -33,6 +31,7 @@ from agentboundary.sandbox.workspace import BaseWorkspace, SessionWrapper
 
 if TYPE_CHECKING:
     from agentboundary.remote.client import SandboxClient, ServerCheckpoint
+    from agentboundary.sandbox.explanation import Access
 
 _P = ParamSpec("_P")
 _S = TypeVar("_S", bound="Sandbox")
@@ -271,23 +270,23 @@ class Sandbox:
     def list_files(self, path: StrPath = "", recursive: bool = False) -> list[str]:
         return self._workspace.list_files(os.fspath(path), recursive)
 
-    def explain(self, path: StrPath) -> Access:
+    def explain(self, path: StrPath) -> "Access":
         """Returns the level that a path has, and why."""
         return self._workspace.explain(path)
 
     def diff(self, paths: Paths = None) -> list[Change]:
-        return self._workspace.diff(_chosen(paths))
+        return self._workspace.diff(chosen_paths(paths))
 
     def patch(self, paths: Paths = None) -> bytes:
         """Returns the pending changes as a unified diff."""
-        return self._workspace.patch(_chosen(paths))
+        return self._workspace.patch(chosen_paths(paths))
 
     def commit(self, paths: Paths = None, *, force: bool = False) -> list[Change]:
         """Applies changes to the codebase, each with a receipt. `force` overwrites what changed there too."""
-        return self._workspace.commit(_chosen(paths), force)
+        return self._workspace.commit(chosen_paths(paths), force)
 
     def discard(self, paths: Paths = None) -> list[Change]:
-        return self._workspace.discard(_chosen(paths))
+        return self._workspace.discard(chosen_paths(paths))
 
     def receipts(self) -> list[dict[str, Any]]:
         """Fetches the receipts of a sandbox on a server."""
@@ -301,7 +300,3 @@ class Sandbox:
         if self.client is None:
             raise InvalidConfigurationError(f"This sandbox has no server. Its ledger is {self.ledger}")
         return self.client
-
-
-def _chosen(paths: Paths) -> list[str] | None:
-    return None if paths is None else as_list(paths)

@@ -56,7 +56,7 @@ class CodebaseFolder:
         except FileNotFoundError:
             raise errors.CodebaseNotFoundError(self.path.name) from None
 
-    def put(self, entries: Iterable[trees.Incoming], *, durably: bool) -> None:
+    def put(self, entries: Iterable[trees.ReceivedEntry], *, durably: bool) -> None:
         """Writes the entries, each atomically."""
         with self.opened() as root, Folder.at(self._incoming) as staging:
             for entry in entries:
@@ -88,7 +88,7 @@ class CodebaseFolder:
                     self._usage = usage
             return changes
 
-    def _put(self, root: Folder, staging: Folder, entry: trees.Incoming, durably: bool) -> None:
+    def _put(self, root: Folder, staging: Folder, entry: trees.ReceivedEntry, durably: bool) -> None:
         if stat.S_ISDIR(entry.mode):
             with self._exclusive(root):
                 self._make_folders(root, entry.path)

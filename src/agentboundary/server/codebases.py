@@ -117,7 +117,7 @@ class CodebaseService:
             old = root.state(path, digest=False)
         mode = old.mode if old and stat.S_ISREG(old.mode) else stat.S_IFREG | 0o644
         checked = within_size(content(), self._limits.file_size, head.total_size)
-        folder.put([trees.Incoming(path, mode, checked)], durably=True)
+        folder.put([trees.ReceivedEntry(path, mode, checked)], durably=True)
         self.mark_changed(head.codebase_id)
         reply.codebase_id, reply.file_path, reply.checksum = head.codebase_id, path, checksum.hexdigest()
         return reply

@@ -45,16 +45,16 @@ def serve(config: Config, announce: Callable[[str], None]) -> None:
         for number in (signal.SIGTERM, signal.SIGINT):
             signal.signal(number, on_signal)
 
-        def listening(listener: listeners.Listener) -> None:
+        def add_listener(listener: listeners.Listener) -> None:
             resources.callback(listener.stop)
             announce(listener.description)
 
         if config.socket:
-            listening(listeners.on_socket(service, config.socket))
+            add_listener(listeners.on_socket(service, config.socket))
         if config.grpc:
-            listening(listeners.on_grpc_port(service, auth, config.grpc, config))
+            add_listener(listeners.on_grpc_port(service, auth, config.grpc, config))
         if config.http:
-            listening(listeners.on_http_port(service, auth, config.http, config))
+            add_listener(listeners.on_http_port(service, auth, config.http, config))
         announce(f"Ready. Data is in {config.data}; ledgers are signed by {key.verifier}")
         while not ending.wait(_EXPIRY_CHECK_SECONDS):
             service.sandboxes.expire()

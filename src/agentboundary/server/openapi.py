@@ -9,9 +9,9 @@ from agentboundary._version import __version__
 from agentboundary.remote import sandbox_pb2 as pb
 from agentboundary.server.routes import BYTES, JSON, LINES, ROUTES, Route
 
-Schema = dict[str, Any]
+_Schema = dict[str, Any]
 
-_SCALARS: dict[int, Schema] = {
+_SCALARS: dict[int, _Schema] = {
     FieldDescriptor.TYPE_STRING: {"type": "string"},
     FieldDescriptor.TYPE_BYTES: {"type": "string", "contentEncoding": "base64"},
     FieldDescriptor.TYPE_BOOL: {"type": "boolean"},
@@ -20,7 +20,7 @@ _SCALARS: dict[int, Schema] = {
     FieldDescriptor.TYPE_INT64: {"type": ["string", "integer"], "format": "int64"},
     FieldDescriptor.TYPE_DOUBLE: {"type": "number"},
 }
-_SPECIAL: dict[str, Schema] = {
+_SPECIAL: dict[str, _Schema] = {
     "google.protobuf.Timestamp": {"type": ["string", "null"], "format": "date-time"},
     "google.protobuf.Duration": {"type": ["string", "null"], "pattern": r"^[0-9]+(\.[0-9]+)?s$"},
     "sandbox.v1.ListReceiptsResponse.receipts": {"type": "array", "items": {"type": "object"}},
@@ -35,9 +35,9 @@ _STATUS = {
 }
 
 
-def openapi_document() -> Schema:
+def openapi_document() -> _Schema:
     comments = _comments()
-    paths: dict[str, Schema] = {}
+    paths: dict[str, _Schema] = {}
     for route in ROUTES:
         paths.setdefault(route.path.replace(":path", ""), {})[route.verb.lower()] = _operation(
             route, comments
@@ -60,7 +60,7 @@ def openapi_document() -> Schema:
     }
 
 
-def _operation(route: Route, comments: dict[str, str]) -> Schema:
+def _operation(route: Route, comments: dict[str, str]) -> _Schema:
     request, reply = route.method.request.DESCRIPTOR, route.method.reply.DESCRIPTOR
     text = {"type": "string"}
     parameters = [
@@ -68,7 +68,7 @@ def _operation(route: Route, comments: dict[str, str]) -> Schema:
     ]
     content = {"schema": _reference(reply.name)} if route.gives in (JSON, LINES) else {}
     failure = {"description": "An error.", "content": {JSON: {"schema": _reference("Status")}}}
-    operation: Schema = {
+    operation: _Schema = {
         "operationId": route.call,
         "summary": comments[route.call],
         "parameters": parameters,
@@ -84,7 +84,7 @@ def _operation(route: Route, comments: dict[str, str]) -> Schema:
     return operation
 
 
-def _object(message: Any, comments: dict[str, str]) -> Schema:
+def _object(message: Any, comments: dict[str, str]) -> _Schema:
     properties = {}
     for field in message.fields:
         comment = comments.get(f"{message.name}.{field.name}")
@@ -92,7 +92,7 @@ def _object(message: Any, comments: dict[str, str]) -> Schema:
     return {"type": "object", "properties": properties}
 
 
-def _field(field: Any) -> Schema:
+def _field(field: Any) -> _Schema:
     kind = field.message_type
     if special := _SPECIAL.get(field.full_name) or (kind and _SPECIAL.get(kind.full_name)):
         return special
@@ -111,7 +111,7 @@ def _field(field: Any) -> Schema:
     return {"type": "array", "items": one} if field.is_repeated else one
 
 
-def _reference(name: str) -> Schema:
+def _reference(name: str) -> _Schema:
     return {"$ref": f"#/components/schemas/{name}"}
 
 

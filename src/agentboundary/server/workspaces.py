@@ -64,20 +64,20 @@ class WorkspaceService:
 
     def diff(self, caller: Caller, request: pb.ChangesRequest) -> pb.Changes:
         with self._find(caller, request.sandbox_id).locked() as workspace:
-            return wire.changes_message(workspace.diff(trees.chosen_paths(request)))
+            return wire.changes_message(workspace.diff(trees.requested_paths(request)))
 
     def patch(self, caller: Caller, request: pb.ChangesRequest) -> Iterator[pb.FileChunk]:
         with self._find(caller, request.sandbox_id).locked() as workspace:
-            return wire.file_chunks(io.BytesIO(workspace.patch(trees.chosen_paths(request))))
+            return wire.file_chunks(io.BytesIO(workspace.patch(trees.requested_paths(request))))
 
     def commit(self, caller: Caller, request: pb.ChangesRequest) -> pb.Changes:
-        hosted, paths = self._find(caller, request.sandbox_id), trees.chosen_paths(request)
+        hosted, paths = self._find(caller, request.sandbox_id), trees.requested_paths(request)
         with hosted.locked() as workspace:
             return wire.changes_message(self._commit(hosted, workspace.diff(paths), paths, request.force))
 
     def discard(self, caller: Caller, request: pb.ChangesRequest) -> pb.Changes:
         with self._find(caller, request.sandbox_id).locked() as workspace:
-            return wire.changes_message(workspace.discard(trees.chosen_paths(request)))
+            return wire.changes_message(workspace.discard(trees.requested_paths(request)))
 
     def auto_commit(self, hosted: HostedSandbox) -> str:
         """Under --auto-commit, commits what does not conflict. Returns a line for stderr if any is left."""

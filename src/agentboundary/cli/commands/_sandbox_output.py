@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import logging
 import os
 import shlex
 import sys
@@ -26,22 +25,23 @@ _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 _VERBS = {"net.connect": "connect", "sandbox.denials": "and"}
 
 
-class NoticePrinter(logging.Handler):
-    """Prints each notice at once, and keeps for the summary those that a full-screen program may hide."""
+def print_notices() -> list[str]:
+    """Prints each notice from now on. The returned list gets those that a full-screen program may hide."""
+    import logging  # takes 3 ms to import
+    import termios  # Windows has none, and `--help` loads this module
 
-    def __init__(self) -> None:
-        super().__init__()
-        self.drawn_over: list[str] = []
-        logging.getLogger("agentboundary.sandbox").addHandler(self)
+    drawn_over: list[str] = []
 
-    def emit(self, record: logging.LogRecord) -> None:
-        import termios  # Windows has none, and `--help` loads this module
-
+    def show(record: logging.LogRecord) -> bool:
+        text = record.getMessage()
         if os.isatty(2) and not termios.tcgetattr(2)[1] & termios.OPOST:  # the command has the terminal
-            self.drawn_over.append(record.getMessage())
-            click.echo(f"\r\n{record.getMessage()}\r", err=True)
-        else:
-            click.echo(record.getMessage(), err=True)
+            drawn_over.append(text)
+            text = f"\r\n{text}\r"
+        click.echo(text, err=True)
+        return False
+
+    logging.getLogger("agentboundary.sandbox").addFilter(show)
+    return drawn_over
 
 
 def show_summary(sandbox: Sandbox, changes: list[Change], kept: bool, notices: list[str]) -> None:

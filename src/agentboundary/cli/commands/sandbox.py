@@ -97,7 +97,7 @@ def run(**options: Any) -> None:
     from agentboundary.sandbox import CommandTimeoutError, Sandbox
     from agentboundary.sandbox.commands.execution import TIMED_OUT
 
-    env, notices = _environment(options["env"]), output.NoticePrinter()
+    env, notices = _environment(options["env"]), output.print_notices()
     sandbox = Sandbox(_resume(options) if options["resume"] else _create(options))
     try:
         status = sandbox.attach(options["argv"], env, options["workdir"], options["timeout"])
@@ -111,7 +111,7 @@ def run(**options: Any) -> None:
         if not kept:
             sandbox.destroy()
         if not options["quiet"]:
-            output.show_summary(sandbox, changes, kept, notices.drawn_over)
+            output.show_summary(sandbox, changes, kept, notices)
     sys.exit(status)
 
 
