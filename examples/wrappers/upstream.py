@@ -18,7 +18,7 @@ class Upstream:
             "implementation": {"name": "jamjet-labs/agentboundary", "version": version("agentboundary")},
             "roles": ["emitter", "verifier"],
             # Its interface cannot bind an approval to arguments or wait for one, and it takes parsed JSON.
-            "declines": ["APR-4", "LIFE-4", "ERR-12", "COND-1", "COND-2", "COND-3", "COND-4"],
+            "declines": ["APR-4", "LIFE-4", "ERR-12", *(f"COND-{number}" for number in range(1, 9))],
         }
 
     def emit(self, request: dict) -> dict:

@@ -159,3 +159,42 @@ def test_a_sandbox_agrees_with_the_policies_that_it_stored(tmp_path):
     assert verify(ledger, policies=[ROUTINE]).verdict == "incomplete"
     assert verify(ledger, policies=stored[:-1]).counts.keys() == {DOWNGRADE}
     assert MISMATCH in verify(ledger, policies=[entry("frozen", "deny", "fs.write"), *stored]).counts
+
+
+def test_the_hook_agrees_with_the_policies_that_it_enforced(cli, tmp_path):
+    bash = entry(
+        "bash", "require-approval", "claude-code.bash", when="arguments.command.startsWith('git push')"
+    )
+    (file := tmp_path / "policies.json").write_text(
+        json.dumps({"policies": [bash, entry("rest", "allow", "*.bash")]})
+    )
+
+    def send(name, call, command="", tool="Bash"):
+        event = {
+            "hook_event_name": name,
+            "session_id": "s",
+            "permission_mode": "default",
+            "tool_use_id": call,
+        }
+        event |= {"tool_name": tool, "tool_input": {"command": command}}
+        cli(
+            "hook",
+            "claude-code",
+            "--policies",
+            file,
+            "--ledger",
+            tmp_path / "l",
+            input=json.dumps(event),
+            check=True,
+        )
+
+    for call, command in enumerate(["ls", "git push"]):
+        send("PreToolUse", str(call), command)
+        send("PostToolUse", str(call), command)
+    send("PreToolUse", "no policy matches", tool="Write")
+    report = verify(tmp_path / "l", policies=file)
+    assert (report.verdict, report.receipts, report.level) == ("verified", 3, 4)
+
+    send("PreToolUse", "never answered", "git push")
+    send("SessionEnd", "")
+    assert outcome(verify(tmp_path / "l", policies=file)) == ("incomplete", {NOT_APPLIED: 1})

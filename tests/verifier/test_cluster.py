@@ -60,6 +60,7 @@ def test_the_report_is_that_of_a_local_run(cluster, evidence):
         "LEVEL_4_APPROVAL_REPLAY": 1,
         "LEVEL_4_BROKEN_CHAIN": 3,
         "LEVEL_4_RECEIPT_ID_REPLAY": 1,
+        "POLICIES_NOT_APPLIED": 1,
     }
     assert verify(**options, scheduler=cluster.scheduler_address) == local
 

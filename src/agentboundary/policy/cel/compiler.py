@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from agentboundary.policy.cel.functions import OVERLOADS, regex, search
-from agentboundary.policy.cel.parser import MAX_DEPTH, CompileError, Node
+from agentboundary.policy.cel.parser import MAX_DEPTH, CompileError, SyntaxNode
 from agentboundary.policy.cel.values import (
     CHARACTERS_PER_STEP,
     ERRORS,
@@ -23,13 +23,13 @@ _MACROS = {("all", 3), ("exists", 3), ("exists_one", 3), ("filter", 3), ("map", 
 _STEPS_PER_BUILT_VALUE = 100
 
 
-def compile_tree(tree: Node, variables: Iterable[str]) -> Program:
+def compile_tree(tree: SyntaxNode, variables: Iterable[str]) -> Program:
     """Compiles a tree. The program reads each variable from its evaluation under the key `.name`."""
     keys = {spelling: f".{name}" for name in variables for spelling in (name, f".{name}")}
     return _Compiler().compile(tree, keys, 0)
 
 
-def nodes(tree: Node) -> Iterator[Node]:
+def nodes(tree: SyntaxNode) -> Iterator[SyntaxNode]:
     """Yields every node of a tree."""
     pending = [tree]
     while pending:
@@ -41,13 +41,13 @@ class _Compiler:
     def __init__(self) -> None:
         self._budget = Evaluation({})  # for the patterns, which are compiled now
 
-    def compile(self, node: Node, keys: dict[str, str], depth: int) -> Program:
+    def compile(self, node: SyntaxNode, keys: dict[str, str], depth: int) -> Program:
         """`keys` says where the evaluation holds each variable that is in scope."""
         kind, value, children, offset = node
         if depth > MAX_DEPTH:
             raise CompileError(f"it is nested more than {MAX_DEPTH} levels deep", offset)
 
-        def compile_all(parts: Iterable[Node], keys: dict[str, str] = keys) -> list[Program]:
+        def compile_all(parts: Iterable[SyntaxNode], keys: dict[str, str] = keys) -> list[Program]:
             return [self.compile(part, keys, depth + 1) for part in parts]
 
         if kind == "literal":
@@ -87,7 +87,7 @@ class _Compiler:
             return lambda run: search(run, operands[0](run), compiled)
         return _call(OVERLOADS[kind, value, len(operands)], operands)
 
-    def _regex(self, pattern: Node) -> Any:
+    def _regex(self, pattern: SyntaxNode) -> Any:
         try:
             return regex(self._budget, pattern.value)
         except (ValueError, OverBudget) as error:
@@ -95,7 +95,7 @@ class _Compiler:
             raise CompileError(f"RE2 refuses the pattern ({reason!r:.80})", pattern.offset) from None
 
 
-def _dotted_name(node: Node) -> str:
+def _dotted_name(node: SyntaxNode) -> str:
     """The text of a name such as `google.protobuf.Duration`. It is empty for other nodes."""
     parts = []
     while node.kind == "select":

@@ -29,12 +29,12 @@ _LEVELS = ["||", "&&", "< <= >= > == != in", "+ -", "* / %"]
 _PRECEDENCE = {symbol: level for level, symbols in enumerate(_LEVELS) for symbol in symbols.split()}
 
 
-class Node(NamedTuple):
+class SyntaxNode(NamedTuple):
     """One expression. A method's first child is its receiver, and a map's are keys and values in turn."""
 
     kind: str  # literal, name, select, operator, function, method, list or map
     value: Any  # the literal, or the name of the variable, field, operator or function
-    children: tuple["Node", ...]
+    children: tuple["SyntaxNode", ...]
     offset: int
 
 
@@ -52,7 +52,7 @@ class CompileError(InputError):
         self.offset = offset
 
 
-def parse(source: str) -> Node:
+def parse(source: str) -> SyntaxNode:
     parser = _Parser(source)
     tree = parser.expression()
     parser.expect("")
@@ -66,13 +66,13 @@ class _Parser:
         self._tokens.reverse()
         self._depth = 0
 
-    def expression(self) -> Node:
+    def expression(self) -> SyntaxNode:
         node = self._binary(0)
         if self._accept("?"):
             if_true = self._binary(0)
             self.expect(":")
             self._depth += 1
-            node = Node("operator", "?:", (node, if_true, self.expression()), node.offset)
+            node = SyntaxNode("operator", "?:", (node, if_true, self.expression()), node.offset)
             self._depth -= 1
         return node
 
@@ -83,7 +83,7 @@ class _Parser:
     def _accept(self, text: str) -> _Token | None:
         return self._tokens.pop() if self._tokens[-1].text == text else None
 
-    def _binary(self, lowest: int) -> Node:
+    def _binary(self, lowest: int) -> SyntaxNode:
         self._depth += 1
         if self._depth > MAX_DEPTH:
             raise CompileError(f"it is nested more than {MAX_DEPTH} levels deep", self._tokens[-1].offset)
@@ -93,11 +93,11 @@ class _Parser:
             # A run of || or && becomes one node, so that a long one is not deep.
             is_run = symbol in ("||", "&&") and node[:2] == ("operator", symbol)
             operands = (*(node.children if is_run else [node]), self._binary(level + 1))
-            node = Node("operator", symbol, operands, offset)
+            node = SyntaxNode("operator", symbol, operands, offset)
         self._depth -= 1
         return node
 
-    def _unary(self) -> Node:
+    def _unary(self) -> SyntaxNode:
         first, count = self._tokens[-1], 0
         while first.text in ("!", "-") and self._accept(first.text):
             count += 1
@@ -106,43 +106,43 @@ class _Parser:
             count -= 1
         node = self._member()
         for _ in range(count):
-            node = Node("operator", first.text, (node,), first.offset)
+            node = SyntaxNode("operator", first.text, (node,), first.offset)
         return node
 
-    def _member(self) -> Node:
+    def _member(self) -> SyntaxNode:
         node = self._primary()
         while token := self._accept(".") or self._accept("["):
             if token.text == "[":
-                node = Node("operator", "[]", (node, self.expression()), token.offset)
+                node = SyntaxNode("operator", "[]", (node, self.expression()), token.offset)
                 self.expect("]")
             elif (name := self._tokens.pop()).kind not in ("name", "quoted"):
                 raise _unexpected(name)
             elif name.kind == "name" and self._accept("("):
-                node = Node("method", name.text, (node, *self._items(")")), name.offset)
+                node = SyntaxNode("method", name.text, (node, *self._items(")")), name.offset)
             else:
-                node = Node("select", name.text.strip("`"), (node,), name.offset)
+                node = SyntaxNode("select", name.text.strip("`"), (node,), name.offset)
         return node
 
-    def _primary(self) -> Node:
+    def _primary(self) -> SyntaxNode:
         kind, text, offset = token = self._tokens.pop()
         if text == "." and self._tokens[-1].kind == "name":  # a leading dot passes over loop variables
             kind, text = "name", "." + self._tokens.pop().text
         if kind == "name" and text not in _RESERVED.split():
             if self._accept("("):
-                return Node("function", text.lstrip("."), self._items(")"), offset)
-            return Node("name", text, (), offset)
+                return SyntaxNode("function", text.lstrip("."), self._items(")"), offset)
+            return SyntaxNode("name", text, (), offset)
         if text == "(":
             node = self.expression()
             self.expect(")")
             return node
         if text in ("[", "{"):
-            return Node(
+            return SyntaxNode(
                 "list" if text == "[" else "map", None, self._items("]" if text == "[" else "}"), offset
             )
-        return Node("literal", _literal(token), (), offset)
+        return SyntaxNode("literal", _literal(token), (), offset)
 
-    def _items(self, closer: str) -> tuple[Node, ...]:
-        items: list[Node] = []
+    def _items(self, closer: str) -> tuple[SyntaxNode, ...]:
+        items: list[SyntaxNode] = []
         while not self._accept(closer):
             if items:
                 self.expect(",")
