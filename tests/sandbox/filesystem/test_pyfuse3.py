@@ -1,0 +1,52 @@
+"""The daemon relies on pyfuse3's internals in loop.py and listing_cache.py. These tests fail if they change."""
+
+import os
+import re
+from importlib import metadata
+from pathlib import Path
+
+import psutil
+
+from tests.sandbox.filesystem.mounted import write
+
+PACKAGE = Path(metadata.distribution("pyfuse3").locate_file("pyfuse3"))
+
+
+def test_the_installed_version_is_the_one_that_was_reviewed():
+    assert metadata.version("pyfuse3") == "3.5.0"
+
+
+def test_its_main_loop_uses_only_the_names_of_trio_that_the_daemon_provides():
+    source = "".join(
+        (PACKAGE / name).read_text() for name in ("__init__.pyx", "internal.pxi", "handlers.pxi")
+    )
+    code = re.sub(r"'''.*?'''|#[^\n]*", "", source, flags=re.DOTALL)
+    assert set(re.findall(r"\btrio\.([\w.]+)", code)) == {
+        "Lock",
+        "open_nursery",
+        "ClosedResourceError",
+        "lowlevel.wait_readable",
+        "lowlevel.current_task",
+        "lowlevel.current_trio_token",
+        "lowlevel.notify_closing",  # only in terminate(), which the daemon never calls
+    }
+
+
+def test_it_still_has_no_way_to_ask_for_cached_listings():
+    """Once it has one, use that and delete listing_cache.py."""
+    assert not any("cache_readdir" in file.read_text() for file in PACKAGE.glob("*.p[xy][ix]"))
+
+
+def test_the_kernel_answers_a_second_listing_from_its_cache(mount, source):
+    write(source, {f"many/{number}": "" for number in range(500)})
+    workspace = mount()
+    daemon = psutil.Process(workspace.daemon_pid)
+
+    def bytes_sent_for_listing():
+        before = daemon.io_counters().write_chars
+        assert len(os.listdir(f"{workspace.host_path}/many")) == 500
+        return daemon.io_counters().write_chars - before
+
+    workspace.refresh()
+    assert bytes_sent_for_listing() > 50_000
+    assert bytes_sent_for_listing() < 1_000

@@ -1,0 +1,104 @@
+"""`explain` says what the mounted filesystem really allows, for every guard."""
+
+import shlex
+
+import pytest
+
+from agentboundary.policy.paths import PermissionRule
+from agentboundary.sandbox.guards import decision
+from tests.sandbox.filesystem.mounted import on_host, write
+
+LAYOUT = """
+git init -q; git config core.hooksPath .husky/_; git config include.path ../shared.gitconfig
+mkdir -p .git/hooks; touch .git/hooks/pre-push .git/hooks/pre-commit.sample
+git init -q --bare store; mkdir -p store/hooks
+git init -q vendor; (cd vendor; echo secret > .env; echo open > a.txt; git add -A; git commit -qm one)
+ln .env alias; ln a.txt harmless; ln old/receipts.jsonl old-alias
+"""
+FILES = [
+    *("agentboundary.yaml", ".husky/pre-commit", ".husky/_/h", "shared.gitconfig", "private/notes"),
+    *(f"{ledger}/{name}" for ledger in ("old", "named") for name in decision.LEDGER_NAMES),
+]
+# Each path with its level and the guard that sets it. Those that do not exist are probed by creating them.
+CASES = {
+    "a.txt": ("write", None),
+    "harmless": ("write", None),
+    ".env": ("none", None),
+    "private/notes": ("none", "protected"),
+    "evidence/receipts.jsonl": ("none", "protected"),
+    "old/receipts.jsonl": ("none", "protected"),
+    "old": ("view", "protected"),
+    "named/receipts.jsonl": ("read", "read-only"),
+    "named": ("read", "read-only"),
+    "agentboundary.yaml": ("read", "read-only"),
+    "secrets/cache/new": ("write", "scratch"),
+    ".git/config": ("read", "git-control"),
+    ".git/hooks/pre-push": ("read", "git-control"),
+    ".git/hooks/pre-commit": ("read", "git-control"),
+    ".git/hooks/pre-commit.sample": ("read", "git-control"),
+    ".git/HEAD": ("write", None),
+    ".husky/pre-commit": ("read", "git-control"),
+    "shared.gitconfig": ("read", "git-control"),
+    "store/config": ("read", "git-control"),
+    "store/hooks/update": ("read", "git-control"),
+    "store/HEAD": ("write", None),
+    "fresh/.git/config": ("write", None),
+    "fresh/.git/hooks/pre-commit.sample": ("write", None),
+    "fresh/.git/hooks/pre-commit": ("read", "git-control"),
+    "vendor/.git/HEAD": ("view", "git-history"),
+    "vendor/.git/logs/HEAD": ("none", "git-history"),
+    "vendor/a.txt": ("write", None),
+    "alias": ("view", "hard-link"),
+    "old-alias": ("view", "hard-link"),
+    "later": ("read", "fixed-path"),
+}
+
+
+@pytest.fixture
+def guarded(open_sandbox, project):
+    write(project, dict.fromkeys(FILES, "# text\n"))
+    on_host(project, LAYOUT)
+    return open_sandbox(
+        permissions=[PermissionRule("/named", "write")],
+        ledger=project / "evidence",
+        protect=[project / "private", project / "later/keys"],
+        scratch=["secrets/cache"],
+        project_file=False,
+    )
+
+
+def probe(sandbox, path):
+    """Returns the level that a command finds. For a missing path that is 'write' or None."""
+    name = shlex.quote(path)
+    if (sandbox.root / path).is_dir():
+        tries = {"write": f"chmod 750 {name}", "read": f"cat {name}/*", "view": f"ls {name}"}
+    elif (sandbox.root / path).exists():
+        tries = {"write": f"echo >> {name}", "read": f"cat {name}", "view": f"stat {name}", "none": "true"}
+    else:
+        tries = {"write": f'mkdir -p "$(dirname {name})" && echo > {name}'}
+    return next((level for level, command in tries.items() if sandbox.run(command).success), None)
+
+
+def test_explain_agrees_with_the_mount(guarded):
+    assert {guard for _, guard in CASES.values()} == {None, *decision.REASONS}
+    # A folder is probed before its content, so that the daemon has not yet met what they hold.
+    for path, (level, guard) in sorted(CASES.items()):
+        answer = guarded.explain(path)
+        assert (path, answer.permission) == (path, level)
+        assert answer.reason == decision.REASONS[guard] if guard else answer.rule
+        expected = level if (guarded.root / path).exists() or level == "write" else None
+        assert (path, probe(guarded, path)) == (path, expected)
+    refused = {denial.resource for denial in guarded.denials}
+    assert {"alias", "later", "old", "store/config", "fresh/.git/hooks/pre-commit"} <= refused
+
+
+def test_the_hidden_parent_of_a_scratch_folder_is_listed(guarded):
+    assert guarded.explain("secrets").permission == "view"
+    assert guarded.run("ls secrets").stdout == "cache\n"
+
+
+def test_a_ledger_that_the_host_moves_away_frees_its_name(guarded, project):
+    assert not guarded.run("touch old/new").success
+    (project / "old").rename(project.parent / "elsewhere")
+    assert guarded.explain("old/new").permission == "write"
+    assert guarded.run("mkdir old && touch old/new").success
