@@ -1,14 +1,15 @@
 """Reaches files beneath a folder without following any link on the way."""
 
 import hashlib
+import io
 import os
 import stat
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import BinaryIO, NamedTuple, Self
+from typing import NamedTuple, Self
 
-from agentboundary._io.files import PRIVATE, replacing, write_at
+from agentboundary._io.files import PRIVATE, PUBLIC, replacing, write_at
 
 # Only Linux has O_PATH, and on Windows, where this module is imported but not used, there is none of these.
 _STEP = sum(getattr(os, flag, 0) for flag in ("O_PATH", "O_DIRECTORY", "O_NOFOLLOW"))
@@ -92,9 +93,9 @@ class Folder:
         flags |= os.O_NOFOLLOW | os.O_NONBLOCK
         parent, _, name = path.rpartition("/")
         if not parent:
-            return os.open(name or ".", flags, dir_fd=self.fd)
+            return os.open(name or ".", flags, PUBLIC, dir_fd=self.fd)
         with self.enter(parent) as folder:
-            return os.open(name, flags, dir_fd=folder.fd)
+            return os.open(name, flags, PUBLIC, dir_fd=folder.fd)
 
     def open_folder(self, path: str) -> "Folder":
         """Like `enter`, but the result can also be listed and fsynced."""
@@ -104,7 +105,7 @@ class Folder:
         with self.reader(path) as file:
             return file.read(limit)
 
-    def reader(self, path: str) -> BinaryIO:
+    def reader(self, path: str) -> io.BufferedReader:
         return open(self.open(path), "rb")
 
     def stat(self, path: str) -> os.stat_result:
@@ -128,11 +129,7 @@ class Folder:
         waiting = [top]
         while waiting:
             parent = waiting.pop()
-            try:
-                folder = self.open_folder(parent)
-            except MISSING:
-                continue
-            with folder:
+            with suppress(*MISSING), self.open_folder(parent) as folder:
                 for name in os.listdir(folder.fd):
                     try:
                         status = folder.stat(name)
@@ -232,7 +229,7 @@ def remove_tree(top: Folder) -> None:
     while waiting:
         name = waiting.pop()
         if not stat.S_ISDIR(top.stat(name).st_mode):
-            os.unlink(name, dir_fd=top.fd)
+            top.remove(name)
             continue
         set_mode(top, name, 0o700)
         with top.open_folder(name) as folder:
@@ -242,5 +239,5 @@ def remove_tree(top: Folder) -> None:
                     set_mode(folder, entry.name, 0o700)
                     os.rename(entry.name, waiting[-1], src_dir_fd=folder.fd, dst_dir_fd=top.fd)
                 else:
-                    os.unlink(entry.name, dir_fd=folder.fd)
+                    folder.remove(entry.name)
         os.rmdir(name, dir_fd=top.fd)

@@ -4,23 +4,25 @@ The server is not trusted. Its changes are downloaded into an upper layer, check
 committed as a local sandbox's are. The next upload or commit finishes a commit that a crash interrupted.
 """
 
-import hashlib
+import contextlib
 import os
 import stat
 from collections.abc import Iterable
 from dataclasses import replace
+from datetime import UTC, datetime, timedelta
 from itertools import chain
 
-from agentboundary._io.folder import FileState, Folder, ancestors, is_directory, join, remove_tree, same
-from agentboundary._io.locks import LockedFolder
+from agentboundary._io.folder import FileState, Folder, ancestors, is_directory, join, same
 from agentboundary.locations import state_directory
 from agentboundary.policy.paths import WRITE, PathRules
 from agentboundary.remote import sandbox_pb2 as pb
 from agentboundary.remote import trees
 from agentboundary.remote.connection import Connection
+from agentboundary.sandbox.changes.commit import STAGED
 from agentboundary.sandbox.changes.compare import Change, with_conflict, within
-from agentboundary.sandbox.changes.layer_log import UPPER, LayerLog, create_layer
-from agentboundary.sandbox.changes.review import Review, explained, refuse_conflicts, relative_path
+from agentboundary.sandbox.changes.pending import Pending, PendingInUseError
+from agentboundary.sandbox.changes.review import explained, refuse_conflicts, relative_path
+from agentboundary.sandbox.changes.upper_layer import UPPER, LayerLog
 from agentboundary.sandbox.errors import SandboxError
 from agentboundary.sandbox.guards.decision import WorkspaceFacts
 from agentboundary.sandbox.guards.facts import check_path, gather_facts, note_folders, walk
@@ -35,14 +37,12 @@ class LocalCopy:
     def __init__(self, connection: Connection, codebase_id: str, options: SandboxOptions) -> None:
         self._connection, self._codebase_id = connection, codebase_id
         self.root, self._options = options.root, options
-        self._home = state_directory() / "remote-commits" / hashlib.sha256(bytes(self.root)).hexdigest()[:32]
+        self._home = state_directory() / "remote-commits"
 
     def upload(self) -> None:
         """Uploads what a local sandbox would see. Hidden files never leave this machine."""
         with explained(f"Cannot upload {self.root}"), Folder.at(self.root) as root:
-            if self._home.exists():
-                with LockedFolder(self._home) as home:
-                    self._recover(home)
+            self._recover()
             paths = (path for path, _, _ in walk(self._facts(), root, hidden=False))
             head = pb.TreeChunk(codebase_id=self._codebase_id)
             self._connection.upload("UploadTree", chain([head], trees.send(root, paths)))
@@ -69,18 +69,15 @@ class LocalCopy:
 
     def apply(self, changes: list[Change], force: bool) -> None:
         """Commits the changed paths here, as they now are in the server's codebase."""
-        with explained(f"Cannot write to {self.root}"), Folder.at(self.root) as root:
-            self._home.parent.mkdir(0o700, parents=True, exist_ok=True)
-            self._home.mkdir(0o700, exist_ok=True)
-            with LockedFolder(self._home) as home:
-                review = self._recover(home)
-                try:
+        self._recover()
+        pending = Pending.create(self.root, [], guard_git=self._options.guard_git, home=self._home)
+        try:
+            with explained(f"Cannot write to {self.root}"), Folder.at(self.root) as root:
+                with Folder(pending.lock()) as home:
                     self._download({relative_path(c.path): c.theirs for c in changes}, home, root)
-                    review.commit(
-                        force=force, check=lambda found: _refuse_guarded(self._guarded(found, root))
-                    )
-                finally:
-                    self._recover(home)
+                pending.commit(force=force, check=lambda found: _refuse_guarded(self._guarded(found, root)))
+        finally:
+            pending.remove()
 
     def _facts(self) -> WorkspaceFacts:
         options = self._options
@@ -98,17 +95,17 @@ class LocalCopy:
                 found.add(change.path)
         return found
 
-    def _recover(self, home: Folder) -> Review:
-        """Finishes an interrupted commit, and empties the folder that held it."""
-        review = Review(self.root, home, guard_git=self._options.guard_git, locked=True)
-        review.recover()
-        remove_tree(home)
-        return review
+    def _recover(self) -> None:
+        """Finishes and removes what crashed clients left."""
+        for pending in Pending.all(self._home):
+            is_old = datetime.now(UTC) - pending.created_at > timedelta(days=1)
+            if pending.source == self.root and (is_old or (pending.directory / STAGED).exists()):
+                with contextlib.suppress(PendingInUseError):
+                    pending.remove()
 
     def _download(self, bases: dict[str, FileState | None], home: Folder, root: Folder) -> None:
         """Builds an upper layer from the changed paths, given with their bases, and the folders above them."""
         absent = set(bases).union(*map(ancestors, bases))
-        create_layer(home)
         log, paths = LayerLog(home), sorted(map(os.fsencode, absent))
         log.base = {path: base for path, base in bases.items() if base}
         with home.open_folder(UPPER) as upper:

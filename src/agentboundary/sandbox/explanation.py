@@ -17,8 +17,6 @@ from agentboundary.sandbox.guards.git_history import Repository
 from agentboundary.sandbox.guards.hidden_files import HiddenFiles
 from agentboundary.sandbox.project import PROJECT_FILE
 
-_LISTED = "something below it is visible, and only that is listed"
-
 
 class Access(NamedTuple):
     path: str
@@ -56,16 +54,15 @@ def explain(
         if level >= READ and guard != SCRATCH:
             facts = _content_facts(workspace, folder, inside, status)
             level, guard, _ = check_path(workspace, folder, inside, is_directory, facts=facts)
-    found = workspace.rules.explain(inside, is_directory)
     permission = Permission.WRITE if guard == SCRATCH else list(Permission)[level]
-    if permission is found.permission and guard not in (PROTECTED, SCRATCH):
-        return Access(inside or ".", permission, found.rule, found.reason, found.overruled)
-    reason = (
-        REASONS[guard] if guard and (found.permission != "none" or guard in (PROTECTED, SCRATCH)) else _LISTED
-    )
-    return Access(
-        inside or ".", permission, None, reason, tuple(filter(None, (found.rule, *found.overruled)))
-    )
+    granted, rule, reason, overruled, _ = workspace.rules.explain(inside, is_directory)
+    if guard and (guard in (PROTECTED, SCRATCH) or (permission != granted != "none")):
+        reason = REASONS[guard]
+    elif permission != granted:
+        reason = "something below it is visible, and only that is listed"
+    else:
+        return Access(inside or ".", permission, rule, reason, overruled)
+    return Access(inside or ".", permission, None, reason, (rule, *overruled) if rule else ())
 
 
 def _content_facts(

@@ -11,7 +11,6 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from agentboundary._io.folder import Folder
 from agentboundary.sandbox import errors
 from agentboundary.sandbox.changes.compare import Change
 from agentboundary.sandbox.changes.pending import Pending
@@ -90,8 +89,7 @@ class LocalWorkspace(BaseWorkspace):
 
     def recover(self) -> None:
         """Finishes a commit that a crash cut short."""
-        with Folder(self._pending.lock()) as home:
-            self._pending.review(home).recover()
+        self._pending.recover()
 
     def resume_hint(self) -> str:
         return f"The changes stay pending. See them with: agentboundary sandbox diff {self.id}"

@@ -77,7 +77,14 @@ def new_pending(source, preset="full-access", *rules, **options):
     return Pending.create(source, resolve_rules(preset, own), guard_git=preset != "full-access", **options)
 
 
-class Mounted(Workspace):
+class Mounted(Workspace, contextlib.AbstractContextManager):
+    def __init__(self, pending, **options):
+        super().__init__(pending, **options)
+        self.pending = pending
+
+    def __exit__(self, *_):
+        self.close()
+
     def command(self, script):
         system = [
             part for top in ("/usr", "/bin", "/lib", "/lib64", "/etc") for part in ("--ro-bind-try", top, top)

@@ -1,4 +1,4 @@
-"""The daemon relies on pyfuse3's internals in loop.py and listing_cache.py. These tests fail if they change."""
+"""The daemon relies on pyfuse3's internals in loop.py. These tests fail if they change."""
 
 import os
 import re
@@ -33,7 +33,7 @@ def test_its_main_loop_uses_only_the_names_of_trio_that_the_daemon_provides():
 
 
 def test_it_still_has_no_way_to_ask_for_cached_listings():
-    """Once it has one, use that and delete listing_cache.py."""
+    """Once it has one, use that and delete ListingCache."""
     assert not any("cache_readdir" in file.read_text() for file in PACKAGE.glob("*.p[xy][ix]"))
 
 

@@ -17,7 +17,7 @@ ln .env alias; ln a.txt harmless; ln old/receipts.jsonl old-alias
 """
 FILES = [
     *("agentboundary.yaml", ".husky/pre-commit", ".husky/_/h", "shared.gitconfig", "private/notes"),
-    *(f"{ledger}/{name}" for ledger in ("old", "named") for name in decision.LEDGER_NAMES),
+    *(f"{ledger}/{name}" for ledger in ("old", "named") for name in ("ledger.json", "receipts.jsonl")),
 ]
 # Each path with its level and the guard that sets it. Those that do not exist are probed by creating them.
 CASES = {
@@ -102,3 +102,10 @@ def test_a_ledger_that_the_host_moves_away_frees_its_name(guarded, project):
     (project / "old").rename(project.parent / "elsewhere")
     assert guarded.explain("old/new").permission == "write"
     assert guarded.run("mkdir old && touch old/new").success
+
+
+def test_a_repository_that_the_host_moves_away_leaves_no_guard(guarded, project):
+    assert not guarded.run("touch store/config").success
+    (project / "store").rename(project.parent / "elsewhere")
+    write(project, {"store/config": "plain"})
+    assert guarded.explain("store/config").permission == probe(guarded, "store/config") == "write"

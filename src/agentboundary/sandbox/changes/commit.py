@@ -8,7 +8,6 @@
 """
 
 import contextlib
-import ctypes
 import errno
 import json
 import os
@@ -18,6 +17,7 @@ import sys
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from agentboundary._io import libc
 from agentboundary._io.folder import (
     MISSING,
     FileState,
@@ -85,7 +85,7 @@ def finish(home: Folder, upper: UpperLayer, source: Folder) -> Failures:
             ]
             failures = _land(steps, staged, source)
             _drop_landed([step for step in steps if step.path not in failures], upper, source)
-            os.unlink(_JOURNAL, dir_fd=staged.fd)
+            staged.remove(_JOURNAL)
     shutil.rmtree(STAGED, dir_fd=home.fd)
     return failures
 
@@ -117,10 +117,9 @@ def _land(steps: list[_Step], staged: Folder, source: Folder) -> Failures:
     passes = ((_remove_old, steps[::-1]), (_place, steps), (_set_folder_mode, steps[::-1]))
     for action, ordered in passes:
         for step in ordered:
-            if step.path in failures:
-                continue
             try:
-                action(step, staged, source)
+                if step.path not in failures:
+                    action(step, staged, source)
             except OSError as error:
                 failures[step.path] = error.strerror or str(error)
     _fsync_all(source, list({step.path.rpartition("/")[0] for step in steps}))
@@ -157,21 +156,16 @@ def _place(step: _Step, staged: Folder, source: Folder) -> None:
         except OSError as error:
             if error.errno != errno.EXDEV:
                 raise
-            _place_across_filesystems(step, staged, parent, name, owner)
-
-
-def _place_across_filesystems(
-    step: _Step, staged: Folder, parent: Folder, name: str, owner: os.stat_result
-) -> None:
-    if not stat.S_ISLNK(staged.stat(step.staged).st_mode):
-        set_mode(staged, step.staged, 0o600)
-    try:
-        copy_entry(staged, step.staged, parent, step.staged)
-        _fsync_all(parent, [step.staged])
-        _move_into_place(step, parent, parent, name, owner)
-    finally:
-        parent.remove(step.staged)
-    os.unlink(step.staged, dir_fd=staged.fd)
+            # The source is on another filesystem, so the file is staged again beside its target.
+            if not stat.S_ISLNK(step.ours.mode):
+                set_mode(staged, step.staged, 0o600)
+            try:
+                copy_entry(staged, step.staged, parent, step.staged)
+                _fsync_all(parent, [step.staged])
+                _move_into_place(step, parent, parent, name, owner)
+            finally:
+                parent.remove(step.staged)
+            staged.remove(step.staged)
 
 
 def _move_into_place(step: _Step, origin: Folder, parent: Folder, name: str, owner: os.stat_result) -> None:
@@ -232,8 +226,7 @@ def _drop_landed(landed: list[_Step], upper: UpperLayer, source: Folder) -> None
 def _fsync_all(folder: Folder, paths: list[str]) -> None:
     if len(paths) > _FEW and sys.platform == "linux":
         with folder.open_folder("") as readable:
-            if ctypes.CDLL(None, use_errno=True).syncfs(readable.fd):
-                raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+            libc.call("syncfs", readable.fd)
         return
     for path in paths:
         try:

@@ -1,7 +1,6 @@
 """Works out what a sandbox changed, and where the source has changed too."""
 
 import stat
-from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
@@ -14,7 +13,7 @@ _TYPES = {stat.S_IFREG: "file", stat.S_IFLNK: "link", stat.S_IFDIR: "directory",
 
 @dataclass(frozen=True)
 class Change:
-    """One path that a commit would alter, from `theirs` (the host's) to `ours`. `conflict` says why not."""
+    """A pending change of one path, from `theirs` (the host's) to `ours`. `conflict` says what stops it."""
 
     path: str
     kind: Literal["added", "modified", "deleted"]
@@ -102,8 +101,7 @@ def within(path: str, chosen: set[str]) -> bool:
     return "" in chosen or path in chosen or not chosen.isdisjoint(ancestors(path))
 
 
-def worth_listing(changes: Iterable[Change]) -> list[Change]:
+def worth_listing(changes: list[Change]) -> list[Change]:
     """Leaves out the folders whose creation or removal is implied by changes in them."""
-    changes = list(changes)
     parents = {above for change in changes for above in ancestors(change.path)}
     return [c for c in changes if c.kind == "modified" or c.conflict or c.path not in parents]

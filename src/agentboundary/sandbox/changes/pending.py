@@ -18,12 +18,12 @@ from pathlib import Path
 from typing import Any, Self
 
 from agentboundary._io.folder import Folder, remove_tree
+from agentboundary._io.locks import is_locked
 from agentboundary.errors import InputError
 from agentboundary.locations import state_directory
 from agentboundary.policy.paths import PathRules, RuleLike
-from agentboundary.sandbox.changes.compare import Change
-from agentboundary.sandbox.changes.layer_log import create_layer
-from agentboundary.sandbox.changes.review import AnyPath, Paths, Recorder, Review, explained, relative_path
+from agentboundary.sandbox.changes.review import AnyPath, Review, explained, relative_path
+from agentboundary.sandbox.changes.upper_layer import create_layer
 from agentboundary.sandbox.errors import InvalidConfigurationError, SandboxError, SandboxNotFoundError
 from agentboundary.sandbox.guards.facts import protected_inside
 from agentboundary.text import printable
@@ -32,16 +32,13 @@ _FORMAT = 1
 DEFAULT_MAX_BYTES = 16 << 30
 _SETTINGS = "pending.json"
 _ID = re.compile(r"\w[\w-]{0,99}", re.ASCII)
-_LOCK_PATIENCE_SECONDS = 1.0
 
 
 class PendingInUseError(SandboxError):
-    def __init__(self, sandbox_id: str) -> None:
-        super().__init__(f"Sandbox {sandbox_id} is in use. Stop it, or wait until its command has ended.")
-        self.sandbox_id = sandbox_id
+    """Another process holds the sandbox's lock."""
 
 
-class Pending:
+class Pending(Review):
     def __init__(self, directory: Path) -> None:
         self.directory = directory
         self.id = directory.name
@@ -114,9 +111,9 @@ class Pending:
         """Opens a sandbox by its id, or by a unique prefix of that."""
         if not _ID.fullmatch(id):
             raise SandboxNotFoundError(id)
-        if (_home(home) / id).is_dir():
-            return cls(_home(home) / id)
-        found = list(_home(home).glob(f"{id}*/{_SETTINGS}"))
+        if (exact := _home(home) / id).is_dir():
+            return cls(exact)
+        found = list(exact.parent.glob(f"{id}*/{_SETTINGS}"))
         if len(found) > 1:
             raise InputError(f"{len(found)} sandboxes have an id that starts with {id}; give more of it")
         if not found:
@@ -134,19 +131,15 @@ class Pending:
 
     @property
     def in_use(self) -> bool:
-        try:
-            os.close(self.lock(patience=0))
-        except PendingInUseError:
-            return True
-        return False
+        return is_locked(self.directory)
 
-    def lock(self, patience: float = _LOCK_PATIENCE_SECONDS) -> int:
+    def lock(self, seconds: float = 1) -> int:
         """Locks the state folder, and returns the descriptor whose closing releases the lock."""
         try:
             fd = os.open(self.directory, os.O_RDONLY | os.O_DIRECTORY)
         except FileNotFoundError:
             raise SandboxNotFoundError(self.id) from None
-        deadline = time.monotonic() + patience
+        deadline = time.monotonic() + seconds
         while True:
             try:
                 fcntl.flock(fd, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -154,49 +147,37 @@ class Pending:
             except BlockingIOError:
                 if time.monotonic() >= deadline:
                     os.close(fd)
-                    raise PendingInUseError(self.id) from None
+                    advice = "Stop it, or wait until its command has ended."
+                    raise PendingInUseError(f"Sandbox {self.id} is in use. {advice}") from None
                 time.sleep(0.01)
 
-    def review(self, home: Folder, *, locked: bool = True) -> Review:
-        """Returns a review of the changes. `home` is the folder that `lock` opened."""
-        return Review(self.source, home, guard_git=self.guard_git, locked=locked)
-
-    def diff(self, paths: Paths = None) -> list[Change]:
-        with self._reading() as review:
-            return review.diff(paths)
-
-    def unified_diff(self, paths: Paths = None) -> Iterator[bytes]:
-        with self._reading() as review:
-            yield from review.unified_diff(paths)
-
-    def commit(
-        self, paths: Paths = None, *, force: bool = False, record: Recorder | None = None
-    ) -> list[Change]:
+    def recover(self) -> None:
+        """Finishes a commit that a crash cut short."""
         with Folder(self.lock()) as home:
-            return self.review(home).commit(paths, force=force, record=record)
-
-    def discard(self, paths: Paths = None) -> list[Change]:
-        with Folder(self.lock()) as home:
-            return self.review(home).discard(paths)
+            self.finish_commit(home)
 
     def remove(self) -> None:
         """Deletes the state folder with whatever is pending. A commit that had begun to land is finished."""
         with contextlib.suppress(SandboxNotFoundError), Folder(self.lock()) as home:
             if self.source.is_dir():
-                self.review(home).recover()
+                self.finish_commit(home)
             with explained(f"Cannot remove {self.directory}"):
                 (self.directory / _SETTINGS).unlink(missing_ok=True)
                 remove_tree(home)
                 self.directory.rmdir()
 
     @contextlib.contextmanager
-    def _reading(self) -> Iterator[Review]:
+    def _hold(self, *, writing: bool) -> Iterator[Folder]:
         try:
-            home, locked = Folder(self.lock(patience=0)), True
+            home, locked = Folder(self.lock(1 if writing else 0)), True
         except PendingInUseError:
-            home, locked = Folder.at(self.directory), False
+            if writing:
+                raise
+            home, locked = Folder.at(self.directory), False  # a running sandbox can still be read
         with home:
-            yield self.review(home, locked=locked)
+            if locked:
+                self.finish_commit(home)
+            yield home
 
 
 def _home(home: AnyPath | None) -> Path:

@@ -3,6 +3,7 @@
 import contextlib
 import fcntl
 import os
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
@@ -17,29 +18,25 @@ from agentboundary.text import printable
 
 AnyPath = str | os.PathLike[str]
 Paths = AnyPath | Iterable[AnyPath] | None
-Recorder = Callable[[list[Change]], committing.Recording]
+_CANNOT_COMPARE = "Cannot compare the changes"
 
 
-class Review:
-    def __init__(self, source: Path, home: Folder, *, guard_git: bool, locked: bool) -> None:
-        self._source, self._home, self._guard_git, self._locked = source, home, guard_git, locked
+class Review(ABC):
+    source: Path
+    guard_git: bool
 
-    def recover(self) -> bool:
-        """Finishes or rolls back a commit that was cut short, if there is one."""
-        if not (self._locked and self._home.state(committing.STAGED, digest=False)):
-            return False
-        with self._opened("Cannot finish an interrupted commit", writing=True) as (upper, source):
-            committing.finish(self._home, upper, source)
-        return True
+    @abstractmethod
+    def _hold(self, *, writing: bool) -> contextlib.AbstractContextManager[Folder]:
+        """Yields the state folder, after `finish_commit`, and keeps commands from writing to it."""
 
     def diff(self, paths: Paths = None) -> list[Change]:
-        chosen = self._begin(paths)
-        with self._opened("Cannot compare the changes") as (upper, source):
-            return worth_listing(c for c in compare(upper, source) if within(c.path, chosen))
+        chosen = self._chosen(paths)
+        with self._hold(writing=False) as home, self._layers(home, _CANNOT_COMPARE) as (upper, source):
+            return worth_listing([c for c in compare(upper, source) if within(c.path, chosen)])
 
     def unified_diff(self, paths: Paths = None) -> Iterator[bytes]:
-        chosen = self._begin(paths)
-        with self._opened("Cannot compare the changes") as (upper, source):
+        chosen = self._chosen(paths)
+        with self._hold(writing=False) as home, self._layers(home, _CANNOT_COMPARE) as (upper, source):
             for change in compare(upper, source):
                 if within(change.path, chosen):
                     yield from unified_diff(change, source, upper.files)
@@ -49,62 +46,63 @@ class Review:
         paths: Paths = None,
         *,
         force: bool = False,
-        record: Recorder | None = None,
+        record: Callable[[list[Change]], committing.Recording] = lambda _: contextlib.nullcontext({}),
         check: Callable[[list[Change]], None] = lambda _: None,
     ) -> list[Change]:
         """Commits the chosen changes. `check` sees them all first, and may raise to refuse them."""
-        chosen = self._begin(paths)
-        with self._opened("Cannot commit", writing=True) as (upper, source):
-            everything = compare(upper, source)
-            changes = _select(everything, chosen, needs=lambda c: bool(c.ours) and not is_directory(c.theirs))
-            check(changes)
-            refuse_conflicts(changes, force)
-            self._refuse_git_instructions(changes, upper, source)
-            listed = worth_listing(changes)
-            if not changes:
-                return []
-            recording: committing.Recording = record(listed) if record else contextlib.nullcontext({})
-            failures = committing.commit(self._home, upper, source, changes, recording)
-        if failures:
-            causes = (f"{path} ({cause})" for path, cause in failures.items())
-            raise SandboxError(f"The rest was committed, but these stay pending: {_some(causes)}")
-        self._drop_unchanged(chosen, {change.path for change in everything} - {c.path for c in changes})
+        chosen = self._chosen(paths)
+        with self._hold(writing=True) as home:
+            with self._layers(home, "Cannot commit", lock=True) as (upper, source):
+                pending = compare(upper, source)
+                changes = _select(
+                    pending, chosen, needs=lambda c: bool(c.ours) and not is_directory(c.theirs)
+                )
+                check(changes)
+                refuse_conflicts(changes, force)
+                if found := [
+                    c.path for c in changes if self.guard_git and would_instruct_git(c, upper, source)
+                ]:
+                    raise SandboxError(
+                        f"Nothing was committed, because git on the host would run or obey {_some(found)}. "
+                        "Discard that, or commit other paths; only the full-access preset allows it."
+                    )
+                if not (listed := worth_listing(changes)):
+                    return []
+                if failures := committing.commit(home, upper, source, changes, record(listed)):
+                    causes = (f"{path} ({cause})" for path, cause in failures.items())
+                    raise SandboxError(f"The rest was committed, but these stay pending: {_some(causes)}")
+            # An upper copy that equals the host's file would only mask its later edits.
+            left = {change.path for change in pending} - {change.path for change in changes}
+            with self._layers(home, "Cannot tidy up after the commit") as (upper, source):
+                if unchanged := [path for path in upper.paths() - left if within(path, chosen)]:
+                    upper.drop(unchanged, source)
         return listed
 
     def discard(self, paths: Paths = None) -> list[Change]:
-        chosen = self._begin(paths)
-        with self._opened("Cannot discard") as (upper, source):
+        chosen = self._chosen(paths)
+        with self._hold(writing=True) as home, self._layers(home, "Cannot discard") as (upper, source):
             changes = _select(compare(upper, source), chosen, needs=lambda c: not is_directory(c.ours))
             upper.drop({c.path for c in changes} | {p for p in upper.paths() if within(p, chosen)}, source)
         return worth_listing(changes)
 
-    def _drop_unchanged(self, chosen: set[str], still_changed: set[str]) -> None:
-        """Drops upper copies that equal the host's file, since they would mask its later edits."""
-        with self._opened("Cannot tidy up after the commit") as (upper, source):
-            if unchanged := [path for path in upper.paths() - still_changed if within(path, chosen)]:
-                upper.drop(unchanged, source)
+    def finish_commit(self, home: Folder) -> bool:
+        """Finishes or rolls back an interrupted commit, if any. The caller holds the lock on `home`."""
+        if interrupted := bool(home.state(committing.STAGED, digest=False)):
+            with self._layers(home, "Cannot finish an interrupted commit", lock=True) as (upper, source):
+                committing.finish(home, upper, source)
+        return interrupted
 
-    def _refuse_git_instructions(self, changes: list[Change], upper: UpperLayer, source: Folder) -> None:
-        if self._guard_git and (found := [c.path for c in changes if would_instruct_git(c, upper, source)]):
-            raise SandboxError(
-                f"Nothing was committed, because git on the host would run or obey {_some(found)}. "
-                "Discard that, or commit other paths; only the full-access preset allows it."
-            )
-
-    def _begin(self, paths: Paths) -> set[str]:
-        """Recovers from an interrupted commit, and returns the chosen paths in their stored form."""
-        self.recover()
+    def _chosen(self, paths: Paths) -> set[str]:
         given = [""] if paths is None else [paths] if isinstance(paths, str | os.PathLike) else paths
-        return {relative_path(Path(path), self._source) for path in given}
+        return {relative_path(Path(path), self.source) for path in given}
 
     @contextlib.contextmanager
-    def _opened(self, failure: str, *, writing: bool = False) -> Iterator[tuple[UpperLayer, Folder]]:
-        with explained(failure), Folder.at(self._source) as source:
-            if writing:
-                # Sandboxes of one source commit in turn, so the later one sees the conflict.
+    def _layers(self, home: Folder, failure: str, lock: bool = False) -> Iterator[tuple[UpperLayer, Folder]]:
+        with explained(failure), Folder.at(self.source) as source:
+            if lock:  # sandboxes of one source commit in turn, so the later one sees the conflict
                 with contextlib.suppress(OSError):  # NFS cannot lock a folder
                     fcntl.flock(source.fd, fcntl.LOCK_EX)
-            with UpperLayer(self._home) as upper:
+            with UpperLayer(home) as upper:
                 yield upper, source
 
 

@@ -16,7 +16,7 @@ _NEEDS_QUOTING = re.compile(rb'[^ -~]|["\\]')
 
 
 def unified_diff(change: Change, source: Folder, upper: Folder) -> Iterator[bytes]:
-    old, new = (state if _has_content(state) else None for state in (change.theirs, change.ours))
+    old, new = (state if state and state.digest else None for state in (change.theirs, change.ours))
     if old and new and stat.S_IFMT(old.mode) != stat.S_IFMT(new.mode):
         yield from _file_diff(change.path, old, None, source, upper)
         old = None
@@ -98,10 +98,6 @@ def _lines(folder: Folder, path: str, state: FileState | None) -> list[bytes] | 
         return None
     data = folder.content(path, _MAX_TEXT_BYTES)
     return None if b"\0" in data else io.BytesIO(data).readlines()
-
-
-def _has_content(state: FileState | None) -> bool:
-    return state is not None and state.digest is not None
 
 
 def _git_mode(state: FileState) -> bytes:

@@ -1,16 +1,96 @@
-"""Reads and prunes a stored upper layer, while no command writes to it."""
+"""A stored upper layer: the changed files, and a write-ahead log of their bases and of whiteouts.
+
+A base is the state that a path had on the host. The log lies beside the files, so no file name is special. A
+record precedes the change that it describes, and a file beats a whiteout, so a crash between them loses nothing.
+"""
 
 import contextlib
+import json
 import os
 import stat
 from collections.abc import Iterable
 from typing import Self
 
+from agentboundary._io.files import PRIVATE, write_at
 from agentboundary._io.folder import MISSING, FileState, Folder, ancestors, is_directory, same, set_mode
-from agentboundary.sandbox.changes.layer_log import UPPER, LayerLog
+from agentboundary.sandbox.errors import SandboxError
+
+_LOG = "marks.jsonl"
+UPPER = "files"
+
+
+def create_layer(home: Folder) -> None:
+    """Creates an empty upper layer and its log, unless they exist."""
+    home.make_folders(UPPER, 0o700)
+    os.close(os.open(_LOG, os.O_CREAT, PRIVATE, dir_fd=home.fd))
+
+
+class LayerLog:
+    def __init__(self, home: Folder) -> None:
+        self._home = home
+        self.base: dict[str, FileState] = {}
+        self.whiteouts: set[str] = set()
+        lines = home.content(_LOG).split(b"\n")[:-1]  # a line that a crash cut short was never acted on
+        self._length = sum(len(line) + 1 for line in lines)
+        self._synced_length = 0
+        for number, line in enumerate(lines, 1):
+            try:
+                path, base, whiteout = json.loads(line)
+                if {"", ".", ".."} & set(path.split("/")):
+                    raise ValueError(path)
+                self._note(path, FileState(*base), whiteout)
+            except (ValueError, TypeError, AttributeError):
+                place = os.readlink(f"/proc/self/fd/{home.fd}")
+                raise SandboxError(f"{place}/{_LOG}:{number}: this line is damaged") from None
+
+    def add(self, path: str, base: FileState, *, whiteout: bool = False) -> None:
+        if self.base.get(path) == base and (path in self.whiteouts or not whiteout):
+            return
+        line = _line(path, base, whiteout)
+        fd = self._home.open(_LOG, os.O_WRONLY)
+        try:
+            write_at(fd, line, self._length)
+        finally:
+            os.close(fd)
+        self._length += len(line)
+        self._note(path, base, whiteout)
+
+    def drop_whiteouts(self, paths: set[str]) -> None:
+        """Durably drops whiteouts. They go first: one that outlived its upper file would delete the host's."""
+        if paths & self.whiteouts:
+            self.whiteouts -= paths
+            self.save()
+
+    def forget(self, path: str) -> None:
+        """Drops a path's base and whiteout. The file changes only at `save`."""
+        self.base.pop(path, None)
+        self.whiteouts.discard(path)
+
+    def save(self) -> None:
+        data = b"".join(_line(path, base, path in self.whiteouts) for path, base in self.base.items())
+        self._home.replace(_LOG, data)
+        self._length = len(data)
+
+    def sync(self) -> None:
+        length = self._length
+        if length != self._synced_length:
+            with self._home.reader(_LOG) as log:
+                os.fsync(log.fileno())
+            self._synced_length = length
+
+    def _note(self, path: str, base: FileState, whiteout: bool) -> None:
+        self.base[path] = base
+        if whiteout:
+            self.whiteouts.add(path)
+
+
+def _line(path: str, base: FileState, whiteout: bool) -> bytes:
+    return json.dumps([path, base, whiteout]).encode() + b"\n"
 
 
 class UpperLayer:
+    """Reads and prunes the layer, while no command writes to it."""
+
     def __init__(self, home: Folder) -> None:
         self.log = LayerLog(home)
         self.files = home.open_folder(UPPER)
@@ -58,16 +138,13 @@ class UpperLayer:
         }
         kept = self.paths() - dropped
         needed = {above for path in kept for above in ancestors(path)}
-        # Whiteouts go first: one that outlived its file in a crash would delete the source's.
-        if dropped & self.log.whiteouts:
-            self.log.whiteouts -= dropped
-            self.log.save()
+        self.log.drop_whiteouts(dropped)
         for path in sorted(dropped, reverse=True):
             self.log.forget(path)
             if path not in self.entries:
                 continue
             if not stat.S_ISDIR(self.entries[path].st_mode):
-                os.unlink(path, dir_fd=self.files.fd)
+                self.files.remove(path)
             elif path not in needed:
                 os.rmdir(path, dir_fd=self.files.fd)
             elif (theirs := source.state(path, digest=False)) and is_directory(theirs):

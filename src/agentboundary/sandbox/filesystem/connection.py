@@ -48,7 +48,7 @@ class Daemon:
                 cwd="/",
                 start_new_session=True,
             )
-        self.users = 0
+        self.users, self._shared = 0, shared
         self._mount: dict[str, Any] | None = None
 
     def mount(self) -> dict[str, Any]:
@@ -69,14 +69,13 @@ class Daemon:
     def release(self) -> None:
         with _lock:
             self.users -= 1
-            if not self.users and not (
-                _keepers and self in _daemons.values() and self.process.poll() is None
-            ):
+            kept = _keepers and self in _daemons.values() and self.process.poll() is None
+            if not self.users and not kept:
                 self.stop()
 
     def stop(self) -> None:
-        for shared in [shared for shared, daemon in _daemons.items() if daemon is self]:
-            del _daemons[shared]
+        if _daemons.get(self._shared) is self:
+            del _daemons[self._shared]
         with self._socket, contextlib.suppress(OSError):
             self._socket.shutdown(socket.SHUT_RDWR)
         try:

@@ -7,16 +7,15 @@ import shutil
 import threading
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 from agentboundary._io.folder import Folder
 from agentboundary.policy.paths import READ, PathRules, path_arguments
-from agentboundary.sandbox.changes.compare import Change
 from agentboundary.sandbox.changes.pending import Pending
-from agentboundary.sandbox.changes.review import Paths, Recorder, Review, explained
+from agentboundary.sandbox.changes.review import Review, explained
 from agentboundary.sandbox.errors import SandboxUnavailableError
-from agentboundary.sandbox.filesystem import files
 from agentboundary.sandbox.filesystem.connection import acquire_daemon
+from agentboundary.sandbox.filesystem.files import MountedFiles
 from agentboundary.sandbox.guards.facts import gather_facts, git_cache
 from agentboundary.sandbox.guards.git_layout import linked_git_folder
 
@@ -41,38 +40,42 @@ class Events(NamedTuple):
     notices: list[str]
 
 
-class Workspace:
+class Workspace(Review, MountedFiles):
     """A mounted sandbox. A command prefixed with `enter` sees it at `path`, and also needs `binds`."""
 
     def __init__(self, pending: Pending, *, shared: bool = False) -> None:
-        self.pending = pending
+        self.source, self.guard_git = pending.source, pending.guard_git
         self._reviewing = threading.RLock()
         with contextlib.ExitStack() as stack, explained(f"Cannot open {pending.source}"):
             self._home = stack.enter_context(Folder(pending.lock()))
             stack.callback(fcntl.flock, self._home.fd, fcntl.LOCK_UN)  # a forked child may hold a copy
-            pending.review(self._home).recover()
+            self.finish_commit(self._home)
             rules = PathRules(pending.rules)
             linked = linked_git_folder(pending.source) if rules.locate(".git", True).level >= READ else None
             daemon = acquire_daemon(shared)
             stack.callback(daemon.release)
-            settings = _settings(pending, rules, Path(daemon.mount()["point"]).parent)
             with contextlib.ExitStack() as sent:
                 places = [pending.directory, pending.source, *([linked.on_host] if linked else [])]
                 self._channel = daemon.connect([sent.enter_context(Folder.at(place)).fd for place in places])
             stack.callback(self._channel.close)
             mount, self.daemon_pid = daemon.mount(), daemon.process.pid
-            self.path, *more = (
-                f"{mount['point']}/{name}" for name in self._channel.ask("attach", **settings)
+            # The daemon must never look into its own mount.
+            protected = [*pending.protected, pending.directory.parent, Path(mount["point"]).parent]
+            facts = gather_facts(
+                self.source, rules, self.guard_git, protected, pending.read_only, pending.scratch
             )
+            names = self._channel.ask(
+                "attach",
+                rules=[rule.to_dict() for rule in pending.rules],
+                guarded=facts.guarded,
+                guard_git=self.guard_git,
+                max_bytes=pending.max_bytes,
+                cache=git_cache(),
+            )
+            self.path, *more = (f"{mount['point']}/{name}" for name in names)
             self.binds = [(more[0], linked.inside)] if linked else []
             self.enter = _entry_command(self.daemon_pid, mount["namespaces"])
             self._close = stack.pop_all().close
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
 
     @property
     def host_path(self) -> str:
@@ -93,65 +96,19 @@ class Workspace:
         events = self._channel.ask("drain")
         return Events([Denial(*denial) for denial in events["denials"]], events["dropped"], events["notices"])
 
-    def read_bytes(self, path: str, *, limit: int | None = None) -> bytes:
-        with self._root() as root:
-            return files.read_bytes(root, path, limit)
-
-    def write_bytes(self, path: str, data: bytes) -> None:
-        with self._root() as root:
-            files.write_bytes(root, path, data)
-
-    def list_files(self, path: str = "", recursive: bool = False) -> list[files.FileEntry]:
-        with self._root() as root:
-            return files.list_files(root, path, recursive)
-
-    def diff(self, paths: Paths = None) -> list[Change]:
-        with self._paused(rewrites=False) as review:
-            return review.diff(paths)
-
-    def unified_diff(self, paths: Paths = None) -> Iterator[bytes]:
-        with self._paused(rewrites=False) as review:
-            return iter(list(review.unified_diff(paths)))
-
-    def commit(
-        self, paths: Paths = None, *, force: bool = False, record: Recorder | None = None
-    ) -> list[Change]:
-        with self._paused(rewrites=True) as review:
-            return review.commit(paths, force=force, record=record)
-
-    def discard(self, paths: Paths = None) -> list[Change]:
-        with self._paused(rewrites=True) as review:
-            return review.discard(paths)
-
     def _root(self) -> Folder:
         self.refresh()
         return Folder(os.open(self.host_path, os.O_PATH))
 
     @contextlib.contextmanager
-    def _paused(self, *, rewrites: bool) -> Iterator[Review]:
+    def _hold(self, *, writing: bool) -> Iterator[Folder]:
         with self._reviewing:
-            review = self.pending.review(self._home)
             try:
                 self._channel.ask("pause")
-                rewrites = review.recover() or rewrites
-                yield review
+                writing |= self.finish_commit(self._home)
+                yield self._home
             finally:
-                self._channel.ask("resume", reload=rewrites)
-
-
-def _settings(pending: Pending, rules: PathRules, above_mount: Path) -> dict[str, object]:
-    # The daemon must never look into its own mount.
-    protected = [*pending.protected, pending.directory.parent, above_mount]
-    facts = gather_facts(
-        pending.source, rules, pending.guard_git, protected, pending.read_only, pending.scratch
-    )
-    return {
-        "rules": [rule.to_dict() for rule in pending.rules],
-        "guards": facts.guarded,
-        "guard_git": pending.guard_git,
-        "max_bytes": pending.max_bytes,
-        "cache": git_cache(),
-    }
+                self._channel.ask("resume", reload=writing)
 
 
 def _entry_command(pid: int, namespaces: list[str]) -> list[str]:

@@ -26,7 +26,6 @@ REASONS = {
     HARD_LINK: "it is another name for a file that the sandbox may not read",
     FIXED_PATH: "a guarded path lies below it, so it can only be a folder",
 }
-REPOSITORY_NAMES = {"HEAD", "objects"}
 
 _GIT_FOLDER = re.compile(r"(?:.*/)?\.git(?=/|\Z)", re.IGNORECASE | re.DOTALL)
 _GIT_CONTROL = re.compile(
@@ -51,7 +50,7 @@ class WorkspaceFacts:
         """Records whether a folder on the host is a ledger or a git folder, going by the names in it."""
         if path and is_ledger(names):
             self.ledgers.add(path)
-        if names >= REPOSITORY_NAMES:
+        if names >= {"HEAD", "objects"}:
             self.repositories.add(path)
 
 

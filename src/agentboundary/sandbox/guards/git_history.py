@@ -10,7 +10,7 @@ from agentboundary._io.folder import Folder, join
 from agentboundary.ledger.layout import ledgers_among
 from agentboundary.policy.paths import READ
 from agentboundary.sandbox.guards.decision import PROTECTED, SCRATCH, guard_path
-from agentboundary.sandbox.guards.git_objects import CannotInspect, Contents, inspect
+from agentboundary.sandbox.guards.git_objects import Contents, inspect
 from agentboundary.sandbox.guards.git_strays import files_among
 from agentboundary.sandbox.guards.hidden_files import HiddenFiles, Scan
 from agentboundary.text import printable
@@ -22,7 +22,6 @@ _PATTERN_SYNTAX = re.compile(r"[*?[{\\]| \Z")
 class Repository:
     def __init__(self, root: Folder, path: str, hidden: HiddenFiles, outer: "Repository | None") -> None:
         self.path, self._root, self._hidden, self._outer = path, root, hidden, outer
-        self._workspace = hidden.workspace
         self._name = (path if root is hidden.root else "") or ".git"
         self.scan = Scan(hidden.schedule, self._inspect)
         self.notice: str | None = None
@@ -44,13 +43,13 @@ class Repository:
                     self.notice = self._explain("a stray object holds content of", sorted(strays))
                 else:
                     self.notice = None
-        except (OSError, CannotInspect) as error:
-            if self._hidden.possible or self._workspace.guarded:
+        except OSError as error:
+            if self._hidden.possible or self._hidden.workspace.guarded:
                 cause = f"it could not be checked for hidden files ({printable(str(error), 200)})"
                 self.notice = f"Withheld {printable(self._name)}: {cause}."
 
     def _hidden_paths(self, folder: Folder, contents: Contents) -> set[str]:
-        tree, workspace = self._work_tree(folder), self._workspace
+        tree, workspace = self._work_tree(folder), self._hidden.workspace
         staged = {join(tree, name) for name in contents.staged}
         paths = staged | {join(tree, name) for name in contents.history}
         # Git would prune the commits of a branch that it cannot see.
@@ -78,7 +77,9 @@ class Repository:
         held = ", ".join(printable(path, 100) for path in paths[:3])
         held += f" and {len(paths) - 3:,} more" if len(paths) > 3 else ""
         start = f"Withheld {printable(self._name)}: {cause} {held}"
-        if any(guard_path(self._workspace, path, False).guard in (PROTECTED, SCRATCH) for path in paths):
+        if any(
+            guard_path(self._hidden.workspace, path, False).guard in (PROTECTED, SCRATCH) for path in paths
+        ):
             return (
                 f"{start}, some of it in a scratch folder or among this sandbox's own keys, ledger or state. "
                 "To use git inside, put those where git tracks nothing."

@@ -14,12 +14,12 @@ _SETTING = re.compile(
 )
 
 
-class LinkedFolder(NamedTuple):
+class _LinkedFolder(NamedTuple):
     on_host: Path
     inside: str
 
 
-def linked_git_folder(source: Path) -> LinkedFolder | None:
+def linked_git_folder(source: Path) -> _LinkedFolder | None:
     """Returns the main repository's git folder, if the workspace is one of its linked worktrees."""
     named = _read(source / ".git").removeprefix("gitdir: ")
     if not named:
@@ -31,7 +31,7 @@ def linked_git_folder(source: Path) -> LinkedFolder | None:
     if not confirmed or private.parent.name != "worktrees" or common.is_relative_to(source):
         return None
     inside = os.path.normpath(os.path.join("/workspace", named, "../.."))
-    return None if inside == "/" else LinkedFolder(common, inside)
+    return None if inside == "/" else _LinkedFolder(common, inside)
 
 
 def files_git_runs(source: Path) -> list[str]:

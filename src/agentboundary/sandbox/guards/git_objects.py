@@ -26,10 +26,6 @@ _CHANGED_FILE = re.compile(rb":+((?:[0-7]{6} )+)((?:[0-9a-f]{40,64} )+)[A-Z]+\0(
 _INDEXED_FILE = re.compile(rb"([0-7]{6}) ([0-9a-f]+) \d\t([^\0]*)\0")
 
 
-class CannotInspect(Exception):
-    pass
-
-
 class Contents(NamedTuple):
     history: set[str]
     staged: set[str]
@@ -39,9 +35,9 @@ class Contents(NamedTuple):
 def inspect(folder: Folder, cache: str, *, history: bool) -> Contents:
     for pointer in ("commondir", "objects/info/alternates"):
         if (found := folder.state(pointer, digest=False)) and found.size:
-            raise CannotInspect(f"its {pointer} file leads to another repository")
-    if link := next((path for path in _files_git_reads(folder) if _is_link(folder, path)), None):
-        raise CannotInspect(f"its {link} is a link, which could lead out of the workspace")
+            raise OSError(f"its {pointer} file leads to another repository")
+    if link := next(_links_git_would_follow(folder), None):
+        raise OSError(f"its {link} is a link, which could lead out of the workspace")
     committed, strays = _read_objects(folder, cache) if history else (set(), {})
     index = set()
     for file in ("index", *(f"worktrees/{name}/index" for name in _names(folder, "worktrees"))):
@@ -50,7 +46,7 @@ def inspect(folder: Folder, cache: str, *, history: bool) -> Contents:
                 index.add(os.fsdecode(path))
                 strays.pop(blob.decode(), None)
     if any({"", ".", ".."} & set(path.split("/")) for path in committed | index):
-        raise CannotInspect("it holds a path that git itself would not write")
+        raise OSError("it holds a path that git itself would not write")
     return Contents(committed, index, strays)
 
 
@@ -109,28 +105,21 @@ def _git(folder: Folder, *arguments: str, given: bytes = b"", index: str = "inde
             timeout=_TIME_LIMIT_SECONDS,
         )
     except FileNotFoundError:
-        raise CannotInspect("git is not on the PATH") from None
+        raise OSError("git is not on the PATH") from None
     except subprocess.TimeoutExpired:
-        raise CannotInspect(f"git took more than {_TIME_LIMIT_SECONDS} s") from None
+        raise OSError(f"git took more than {_TIME_LIMIT_SECONDS} s") from None
     if done.returncode:
-        raise CannotInspect(done.stderr.decode(errors="replace").strip())
+        raise OSError(done.stderr.decode(errors="replace").strip())
     return done.stdout
 
 
-def _is_link(folder: Folder, path: str) -> bool:
-    found = folder.state(path, digest=False)
-    return found is not None and stat.S_ISLNK(found.mode)
-
-
-def _files_git_reads(folder: Folder) -> Iterator[str]:
-    for parent in ("", "objects", "objects/info", "objects/pack", "worktrees"):
-        yield from (
-            join(parent, name)
-            for name in _names(folder, parent)
-            if name not in ("hooks", "info", "lfs") or parent
-        )
-    for name in _names(folder, "worktrees"):
-        yield from (f"worktrees/{name}/{file}" for file in _names(folder, f"worktrees/{name}"))
+def _links_git_would_follow(folder: Folder) -> Iterator[str]:
+    worktrees = (f"worktrees/{name}" for name in _names(folder, "worktrees"))
+    for parent in ("", "objects", "objects/info", "objects/pack", "worktrees", *worktrees):
+        for path in (join(parent, name) for name in _names(folder, parent)):
+            found = path not in ("hooks", "info", "lfs") and folder.state(path, digest=False)
+            if found and stat.S_ISLNK(found.mode):
+                yield path
 
 
 def _names(folder: Folder, path: str) -> list[str]:
@@ -157,5 +146,5 @@ def _recall(file: Path, packs: list[str]) -> tuple[set[str], dict[str, int]] | N
 def _remember(file: Path, answer: dict[str, object]) -> None:
     with contextlib.suppress(OSError):
         file.parent.mkdir(0o700, exist_ok=True)
-        with open(file, "w", opener=lambda path, flags: os.open(path, flags, 0o600)) as opened:
-            json.dump(answer, opened)
+        with Folder.at(file.parent) as folder:
+            folder.replace(file.name, json.dumps(answer).encode())

@@ -30,10 +30,8 @@ def _copied(blobs: dict[str, int], files: _Files, source: Folder) -> set[str]:
         if status.st_size in sizes:
             digest = hashlib.new(algorithm, b"blob %d\0" % status.st_size)
             with source.reader(path) as file:
-                while chunk := file.read(1 << 20):
-                    digest.update(chunk)
-            if digest.hexdigest() in blobs:
-                found.add(path)
+                if hashlib.file_digest(file, digest.copy).hexdigest() in blobs:
+                    found.add(path)
     return found
 
 
@@ -50,8 +48,8 @@ def _edited_since(blobs: dict[str, int], repository: Folder, files: _Files, sour
     found = set()
     for path in small if holders else ():
         # A file that this user cannot read is not one that they added.
-        with contextlib.suppress(FileNotFoundError, PermissionError), source.reader(path) as file:
-            lines = _lines(file.read(_MAX_BYTES))
+        with contextlib.suppress(FileNotFoundError, PermissionError):
+            lines = _lines(source.content(path, _MAX_BYTES))
             shared = Counter(number for line in lines for number in holders.get(line, ()))
             if any(2 * count >= line_counts[number] for number, count in shared.items()):
                 found.add(path)

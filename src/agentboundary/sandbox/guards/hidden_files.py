@@ -13,14 +13,14 @@ from agentboundary.sandbox.guards.facts import walk
 
 _CLOCK_TICK_NS = 10_000_000  # file times may lag the real clock by this much
 
-Schedule = Callable[[Callable[[], None]], object]
-"""Runs slow work, or raises so that the caller runs it on another thread and asks again."""
+# Runs slow work, or raises so that the caller runs it on another thread and asks again.
+_Schedule = Callable[[Callable[[], None]], object]
 
 
 class Scan:
     """A cached scan of the host, valid for every file whose ctime is before the scan's start."""
 
-    def __init__(self, schedule: Schedule, scan: Callable[[], None]) -> None:
+    def __init__(self, schedule: _Schedule, scan: Callable[[], None]) -> None:
         self._schedule, self._scan, self._lock = schedule, scan, threading.Lock()
         self.expire()
 
@@ -48,7 +48,7 @@ class Scan:
 class HiddenFiles:
     """The unreadable files of a workspace. Finding them walks all of it, so that happens only on demand."""
 
-    def __init__(self, root: Folder, workspace: WorkspaceFacts, git_cache: str, schedule: Schedule) -> None:
+    def __init__(self, root: Folder, workspace: WorkspaceFacts, git_cache: str, schedule: _Schedule) -> None:
         self.root, self.git_cache, self.schedule = root, git_cache, schedule
         rules, guarded = workspace.rules, workspace.guarded
         self.workspace = WorkspaceFacts(rules, guarded, guard_git=False)  # without the ledgers met so far

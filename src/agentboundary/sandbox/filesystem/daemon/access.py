@@ -5,6 +5,7 @@ import os
 import stat
 from collections import Counter
 from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
 from agentboundary._io.folder import Folder, join
@@ -51,7 +52,8 @@ class AccessChecker:
     """Checks access in one tree. `prefix` is the path of the tree's root in the workspace."""
 
     def __init__(self, facts: WorkspaceFacts, lower: Folder, events: EventQueue, prefix: str) -> None:
-        self.facts, self._lower, self._events, self._prefix = facts, lower, events, prefix
+        self.facts, self._events, self._prefix = facts, events, prefix
+        self._check = partial(check_path, facts, lower)
 
     def assign_level(self, node: Node) -> None:
         """Caches the level and guard of a node that is new or has moved."""
@@ -67,15 +69,13 @@ class AccessChecker:
         path, position = node.path, node.position
         if isinstance(node, Directory):
             path, position = join(path, "\0"), position.step("\0", False)
-        return check_path(self.facts, self._lower, path, False, position).level == WRITE
+        return self._check(path, False, position).level == WRITE
 
     def require(self, node: Node, capability: str, facts: PathFacts = NO_FACTS) -> None:
         needed = WRITE if capability in ("fs.write", "fs.delete") else READ
         if node.level < needed or facts is not NO_FACTS:
             is_directory = isinstance(node, Directory)
-            level, guard, _ = check_path(
-                self.facts, self._lower, node.path, is_directory, node.position, facts
-            )
+            level, guard, _ = self._check(node.path, is_directory, node.position, facts)
             if level < needed:
                 raise self.deny(capability, node.path, is_directory, guard)
 
@@ -90,7 +90,7 @@ class AccessChecker:
 
     def require_new(self, parent: Directory, name: str, is_directory: bool) -> None:
         path, position = join(parent.path, name), parent.position.step(name, is_directory)
-        _, guard, creatable = check_path(self.facts, self._lower, path, is_directory, position)
+        _, guard, creatable = self._check(path, is_directory, position)
         if not creatable:
             raise self.deny("fs.write", path, is_directory, guard)
 
@@ -103,7 +103,7 @@ class AccessChecker:
             above, outer = moved.get(node.parent) or (parent.path, parent.position)
             new_name = node.name if moved else name
             path, position = moved[node] = join(above, new_name), outer.step(new_name, is_directory)
-            level, guard, _ = check_path(self.facts, self._lower, path, is_directory, position)
+            level, guard, _ = self._check(path, is_directory, position)
             if level < WRITE:
                 raise self.deny("fs.write", path, is_directory, guard)
 

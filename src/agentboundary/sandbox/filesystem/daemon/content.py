@@ -15,7 +15,7 @@ _WRITING = os.O_ACCMODE | os.O_TRUNC
 
 def check_mode(tree: Tree, node: Node, bits: int) -> None:
     """Requires the owner's mode bits. They bind root too, since commands hold no capabilities."""
-    if (node.attributes or tree.attributes(node)).st_mode & bits != bits:
+    if tree.attributes(node).st_mode & bits != bits:
         raise failure(errno.EACCES)
 
 

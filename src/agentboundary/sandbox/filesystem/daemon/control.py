@@ -13,13 +13,13 @@ import pyfuse3
 from agentboundary._io.folder import Folder
 from agentboundary.errors import AgentBoundaryError
 from agentboundary.policy.paths import PathRules
-from agentboundary.sandbox.changes.layer_log import create_layer
+from agentboundary.sandbox.changes.upper_layer import create_layer
 from agentboundary.sandbox.filesystem.daemon.access import AccessChecker, EventQueue
 from agentboundary.sandbox.filesystem.daemon.loop import Loop, defer
 from agentboundary.sandbox.filesystem.daemon.mounting import PrivateMount, SharedMount
 from agentboundary.sandbox.filesystem.daemon.operations import Requests
 from agentboundary.sandbox.filesystem.daemon.syncing import apply_edit, sync_folder
-from agentboundary.sandbox.filesystem.daemon.tree import Tree
+from agentboundary.sandbox.filesystem.daemon.tree import Stale, Tree
 from agentboundary.sandbox.filesystem.daemon.upper import UpperWriter
 from agentboundary.sandbox.filesystem.daemon.watcher import Watcher
 from agentboundary.sandbox.guards.decision import READ_ONLY, WorkspaceFacts
@@ -35,25 +35,18 @@ class Control:
         self.detached_fds: list[int] = []  # descriptors that a blocked request may still be using
         self.requests.after_blocked_request = self.close_detached
         loop.watch(connection.fileno(), self._accept)
+        loop.main, loop.on_exit = pyfuse3.main, self.mount.remove
         if self.watcher.fd >= 0:
             loop.watch(self.watcher.fd, self.apply_host_edits)
 
-    def run(self) -> None:
-        self.loop.run(pyfuse3.main, self.mount.remove)
-
     def apply_host_edits(self) -> None:
-        edits = self.watcher.read()
-        for tree in self.requests.trees.values() if edits is None else ():
-            tree.needs_resync = True
+        edits, table = self.watcher.read(), self.requests.table
+        if edits is None:
+            for tree in self.requests.trees.values():
+                tree.needs_resync = True
         for (inode, name), replaced in (edits or {}).items():
-            if inode in self.requests.table:
-                tree, node = self.requests.table[inode]
-                try:
-                    tree.needs_resync |= tree.paused is not None
-                    if not tree.needs_resync:
-                        apply_edit(tree, node, name, replaced)
-                except OSError:
-                    tree.needs_resync = True
+            if inode in table:
+                apply_edit(*table[inode], name, replaced)
         if edits != {}:
             for attachment in self.attached:
                 attachment.catch_up()
@@ -81,9 +74,10 @@ class _Attachment:
         self._control, self._connection, self._descriptors = control, connection, descriptors
         self._received = b""
         self._events = EventQueue()
+        self._drain = self._events.collect
         self._trees: dict[bytes, Tree] = {}
         self._invalidating = threading.Lock()
-        self._stale: set[tuple[int, str | None]] = set()
+        self._stale: Stale = set()
         control.loop.watch(connection.fileno(), self._receive)
 
     def catch_up(self) -> None:
@@ -98,7 +92,7 @@ class _Attachment:
                 tree.needs_resync = False
 
     def _invalidate_soon(self) -> None:
-        if self._collect_stale() and not self._invalidating.locked():
+        if self._stale and not self._invalidating.locked():
             self._start_invalidating()
 
     def _receive(self) -> None:
@@ -119,7 +113,7 @@ class _Attachment:
                 traceback.print_exc()
             reply = {"error": str(error)}
         line = json.dumps(reply).encode() + b"\n"
-        if name in ("refresh", "resume") and (self._collect_stale() or self._invalidating.locked()):
+        if name in ("refresh", "resume") and (self._stale or self._invalidating.locked()):
             self._start_invalidating(then_send=line)
         elif len(line) > 1 << 16:
             threading.Thread(target=self._send, args=(line,), daemon=True).start()
@@ -144,10 +138,15 @@ class _Attachment:
             self._connection.sendall(reply)
 
     def _attach(
-        self, rules: list[dict[str, Any]], guards: dict[str, str], guard_git: bool, max_bytes: int, cache: str
+        self,
+        rules: list[dict[str, Any]],
+        guarded: dict[str, str],
+        guard_git: bool,
+        max_bytes: int,
+        cache: str,
     ) -> list[str]:
         home, lower, *linked = map(Folder, self._descriptors)
-        facts = WorkspaceFacts(PathRules(rules), guards, guard_git)
+        facts = WorkspaceFacts(PathRules(rules), guarded, guard_git)
         hidden = HiddenFiles(lower, facts, cache, defer)
         self._add_tree(UpperWriter(home, lower, max_bytes, self._events), facts, hidden, "")
         for git_folder in linked:  # read-only, so its upper layer stays empty
@@ -160,11 +159,11 @@ class _Attachment:
 
     def _add_tree(self, upper: UpperWriter, facts: WorkspaceFacts, hidden: HiddenFiles, prefix: str) -> None:
         self._descriptors.append(upper.fd)
+        upper.load()
         name, requests = os.urandom(16).hex().encode(), self._control.requests
         access = AccessChecker(facts, upper.lower, self._events, prefix)
-        self._trees[name] = requests.trees[name] = Tree(
-            upper, access, hidden, requests.table, self._control.watcher
-        )
+        tree = Tree(upper, access, hidden, requests.table, self._control.watcher, self._stale)
+        self._trees[name] = requests.trees[name] = tree
 
     def _refresh(self) -> None:
         self._control.apply_host_edits()
@@ -173,9 +172,6 @@ class _Attachment:
             for folder in sorted(tree.unwatched, key=lambda folder: folder.path):
                 if folder in tree.unwatched and not tree.paused:
                     sync_folder(tree, folder, deep=False)
-
-    def _drain(self) -> dict[str, Any]:
-        return self._events.collect()
 
     def _pause(self) -> None:
         """Blocks requests that need the upper layer, so that the caller can read or rewrite it."""
@@ -186,7 +182,7 @@ class _Attachment:
         for tree in self._trees.values():
             tree.resume()
             if reload:
-                tree.upper.reload()
+                tree.upper.load()
                 sync_folder(tree, tree.root, upper_changed=True)
                 tree.needs_resync = False
         self._resync()
@@ -204,12 +200,6 @@ class _Attachment:
         control.close_detached()
         self._connection.close()
         self._invalidate_soon()
-
-    def _collect_stale(self) -> bool:
-        for tree in self._trees.values():
-            self._stale.update(tree.stale)
-            tree.stale.clear()
-        return bool(self._stale)
 
     def _invalidate(self) -> None:
         """Drops stale entries from the kernel's cache. This may wait on a request, so it needs a thread."""

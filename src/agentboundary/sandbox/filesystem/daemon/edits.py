@@ -23,7 +23,6 @@ def create(
     folder: Directory,
     name: str,
     make: Callable[[str, int], int | None],
-    *,
     is_directory: bool = False,
 ) -> Node:
     """Adds an entry through `make(path, dir_fd)`, which may return a descriptor of it."""
@@ -184,17 +183,13 @@ def _with_all_below(tree: Tree, top: Node) -> list[Node]:
             if node.pinned:
                 raise failure(errno.EBUSY)
             for name, inner in tree.entries(node):
-                found.append(_node_for_link(tree, inner, node, name) if inner.other_links else inner)
+                if inner.other_links:  # each name of a hard link is checked and logged by itself
+                    inner = Node(node, name, join(node.path, name), inner.kind, in_upper=True)
+                    tree.access.assign_level(inner)
+                found.append(inner)
             if node.unreadable:
                 raise failure(errno.EACCES)
     return found
-
-
-def _node_for_link(tree: Tree, node: Node, folder: Directory, name: str) -> Node:
-    """Returns a temporary node for one name of a hard-linked file, to be checked and logged."""
-    link = Node(folder, name, join(folder.path, name), node.kind, in_upper=True)
-    tree.access.assign_level(link)
-    return link
 
 
 def _relocate(tree: Tree, moved: list[Node]) -> None:
@@ -227,10 +222,8 @@ def _check_removable(tree: Tree, node: Node) -> None:
     if isinstance(node, Directory):
         if node.pinned:
             raise failure(errno.EBUSY)
-        if tree.names(node):
-            raise failure(errno.ENOTEMPTY)
-        if node.unreadable:
-            raise failure(errno.EACCES)
+        if tree.names(node) or node.unreadable:
+            raise failure(errno.EACCES if node.unreadable else errno.ENOTEMPTY)
 
 
 def _check_replaceable(tree: Tree, replaced: Node, by: Node, flags: int) -> None:

@@ -29,7 +29,7 @@ def main(control_fd: int, shared: bool) -> None:
         # This imports pyfuse3, which must find the loop in place of trio.
         from agentboundary.sandbox.filesystem.daemon.control import Control
 
-        service = Control(control, loop, shared)
+        mount = Control(control, loop, shared).mount
     except SandboxUnavailableError as error:
         return _greet(control, error=str(error))
     except ImportError as error:
@@ -39,8 +39,8 @@ def main(control_fd: int, shared: bool) -> None:
     gc.freeze()
     gc.set_threshold(50_000, 20, 100)
     gc.enable()
-    _greet(control, point=service.mount.point, namespaces=service.mount.namespaces)
-    return service.run()
+    _greet(control, point=mount.point, namespaces=mount.namespaces)
+    return loop.run()
 
 
 def _greet(control: socket.socket, **greeting: object) -> None:

@@ -4,11 +4,12 @@ import contextlib
 import ctypes
 import os
 import subprocess
+from collections.abc import Iterator
 
 import pyfuse3
 
+from agentboundary._io.libc import call
 from agentboundary.sandbox.errors import SandboxUnavailableError
-from agentboundary.sandbox.filesystem.daemon.libc import call
 
 _NEW_MOUNTS, _NEW_USER = 0x20000, 0x10000000
 _READ_ONLY, _NO_SUID, _NO_DEV, _REMOUNT, _BIND, _RECURSIVE, _SLAVE = 1, 2, 4, 32, 4096, 16384, 1 << 19
@@ -18,7 +19,7 @@ _IN_A_CONTAINER = (
 )
 _NO_NAMESPACES = (
     "On Ubuntu 24.04 run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0. Elsewhere check that "
-    f"user.max_user_namespaces is above 0. {_IN_A_CONTAINER}"
+    "user.max_user_namespaces is above 0."
 )
 
 
@@ -31,25 +32,17 @@ class PrivateMount:
     def __init__(self, operations: pyfuse3.Operations) -> None:
         os.close(_open_device())
         user, group = os.geteuid(), os.getegid()
-        try:
+        with _unavailable_on_error("User namespaces are not available", _NO_NAMESPACES):
             self.namespaces = _leave_namespaces(user, group)
-            _mount(None, "/", None, _RECURSIVE | _SLAVE)
-        except OSError as error:
-            raise SandboxUnavailableError(
-                f"User namespaces are not available ({error.strerror}). {_NO_NAMESPACES}"
-            ) from None
+            _mount("", "/", "", _RECURSIVE | _SLAVE)
         device = _open_device()
         options = f"fd={device},rootmode=40000,user_id={user},group_id={group}"
-        try:
+        with _unavailable_on_error("FUSE cannot be mounted", _NO_NAMESPACES):
             _mount("agentboundary", self.point, "fuse.agentboundary", _NO_SUID | _NO_DEV, options)
             if user == 0:
                 # Root owns /dev/null, and could change its mode for the whole host from inside a sandbox.
                 kept = os.statvfs("/dev").f_flag & (os.ST_NOEXEC | os.ST_NODEV)
-                _mount(None, "/dev", None, _REMOUNT | _BIND | _READ_ONLY | _NO_SUID | kept)
-        except OSError as error:
-            raise SandboxUnavailableError(
-                f"FUSE cannot be mounted ({error.strerror}). {_NO_NAMESPACES}"
-            ) from None
+                _mount("", "/dev", "", _REMOUNT | _BIND | _READ_ONLY | _NO_SUID | kept)
         pyfuse3.init(operations, f"/dev/fd/{device}", set())
 
     def remove(self) -> None:
@@ -93,14 +86,18 @@ class SharedMount:
             os.rmdir(os.path.dirname(self.point))
 
 
-def _open_device() -> int:
+@contextlib.contextmanager
+def _unavailable_on_error(problem: str, fix: str) -> Iterator[None]:
     try:
-        return os.open("/dev/fuse", os.O_RDWR)
+        yield
     except OSError as error:
-        raise SandboxUnavailableError(
-            f"FUSE is not available (/dev/fuse: {error.strerror}). Install fuse3 and run: sudo modprobe fuse. "
-            + _IN_A_CONTAINER
-        ) from None
+        cause = ": ".join(filter(None, (error.filename, error.strerror)))
+        raise SandboxUnavailableError(f"{problem} ({cause}). {fix} {_IN_A_CONTAINER}") from None
+
+
+def _open_device() -> int:
+    with _unavailable_on_error("FUSE is not available", "Install fuse3 and run: sudo modprobe fuse."):
+        return os.open("/dev/fuse", os.O_RDWR)
 
 
 def _leave_namespaces(user: int, group: int) -> list[str]:
@@ -117,6 +114,5 @@ def _leave_namespaces(user: int, group: int) -> list[str]:
     return ["user", "mount"]
 
 
-def _mount(source: str | None, point: str, kind: str | None, flags: int, options: str | None = None) -> None:
-    texts = [text and text.encode() for text in (source, point, kind, options)]
-    call("mount", *texts[:3], ctypes.c_ulong(flags), texts[3])
+def _mount(source: str, point: str, kind: str, flags: int, options: str = "") -> None:
+    call("mount", source.encode(), point.encode(), kind.encode(), ctypes.c_ulong(flags), options.encode())

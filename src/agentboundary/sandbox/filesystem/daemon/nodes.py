@@ -36,6 +36,7 @@ class Node:
     guard: str | None = None
     repository: Repository | None = None
     content_checked: bool = False  # it is known to be no hard link to a hidden file
+    pinned: bool = False  # a scratch folder is mounted at or below it
     fd: int = -1
     fd_writable: bool = False
     opens: int = 0
@@ -67,7 +68,6 @@ class Directory(Node):
 
     loaded: bool = False
     unreadable: bool = False
-    pinned: bool = False  # a scratch folder is mounted at or below it
     lower_names: set[str] = field(default_factory=set)
     upper_names: set[str] = field(default_factory=set)
     children: dict[str, Node] = field(default_factory=dict)

@@ -4,10 +4,10 @@ import errno
 import itertools
 import os
 import stat
-import sys
 import traceback
 from collections.abc import Callable, Coroutine
 from functools import partial
+from os import fsdecode
 from typing import Any
 
 import pyfuse3
@@ -15,13 +15,10 @@ from pyfuse3 import EntryAttributes, FileInfo, FUSEError, readdir_reply
 
 from agentboundary.policy.paths import READ
 from agentboundary.sandbox.filesystem.daemon import content, edits
-from agentboundary.sandbox.filesystem.daemon.edits import MODE_BITS
-from agentboundary.sandbox.filesystem.daemon.listing_cache import ListingCache
-from agentboundary.sandbox.filesystem.daemon.loop import WouldBlock
+from agentboundary.sandbox.filesystem.daemon.loop import ListingCache, WouldBlock
 from agentboundary.sandbox.filesystem.daemon.nodes import CACHE_SECONDS, GROUP, USER, Directory, Listing
 from agentboundary.sandbox.filesystem.daemon.tree import InodeTable, Tree
 
-_ENCODING = sys.getfilesystemencoding()
 _MAX_NAME_BYTES = 255
 _STATVFS_FIELDS = "bsize frsize blocks bfree bavail files ffree favail namemax"
 _REQUESTS = (
@@ -88,13 +85,13 @@ class Requests:
         if parent == pyfuse3.ROOT_INODE:
             if name not in self.trees:
                 raise FUSEError(errno.ENOENT)
-            return self.trees[name].attributes(self.trees[name].root)
+            return self.getattr(self.trees[name].root.id, _)
         if len(name) > _MAX_NAME_BYTES:
             raise FUSEError(errno.ENAMETOOLONG)
         tree, folder = self.table[parent]
         if folder.repository and folder.repository.path != folder.path:
             tree.access.require_repository(folder, "fs.list")
-        node = tree.child(folder, _decode(name))
+        node = tree.child(folder, fsdecode(name))
         if node is None:
             return self._absent
         if not node.level:
@@ -102,13 +99,13 @@ class Requests:
             raise tree.access.deny(
                 "fs.read", node.path, isinstance(node, Directory), node.guard, errno.ENOENT
             )
-        return node.attributes or tree.attributes(node)
+        return tree.attributes(node)
 
     def getattr(self, inode: int, _: object) -> EntryAttributes:
         if inode == pyfuse3.ROOT_INODE:
             return self._top
         tree, node = self.table[inode]
-        return node.attributes or tree.attributes(node)
+        return tree.attributes(node)
 
     def setattr(
         self,
@@ -128,11 +125,7 @@ class Requests:
         tree, node = self.table[inode]
         if tree.attributes(node).st_mode >> 6 & wanted != wanted:
             return False
-        if (
-            wanted
-            and not isinstance(node, Directory)
-            and (node.level < READ or tree.access.is_withheld(node))
-        ):
+        if wanted and node.kind != stat.S_IFDIR and (node.level < READ or tree.access.is_withheld(node)):
             return False
         return not wanted & os.W_OK or tree.access.may_write(node)
 
@@ -206,11 +199,11 @@ class Requests:
         self, parent: int, name: bytes, mode: int, flags: int, _: object
     ) -> tuple[FileInfo, EntryAttributes]:
         def make(path: str, upper: int) -> int:
-            return os.open(path, os.O_RDWR | os.O_CREAT | os.O_EXCL, mode & MODE_BITS, dir_fd=upper)
+            return os.open(path, os.O_RDWR | os.O_CREAT | os.O_EXCL, mode & edits.MODE_BITS, dir_fd=upper)
 
         tree, folder = self.table[parent]
         try:
-            node = edits.create(tree, folder, _decode(name), make)
+            node = edits.create(tree, folder, fsdecode(name), make)
         except FileExistsError:
             # The host has just made it. After ESTALE the kernel looks again, and opens that file.
             raise FUSEError(errno.EEXIST if flags & os.O_EXCL else errno.ESTALE) from None
@@ -219,12 +212,12 @@ class Requests:
     def mknod(self, parent: int, name: bytes, mode: int, _device: int, _: object) -> EntryAttributes:
         if stat.S_IFMT(mode) not in (stat.S_IFREG, stat.S_IFIFO, stat.S_IFSOCK):
             raise FUSEError(errno.EPERM)
-        mode = stat.S_IFMT(mode) | mode & MODE_BITS
+        mode = stat.S_IFMT(mode) | mode & edits.MODE_BITS
         return self._create(parent, name, lambda path, upper: os.mknod(path, mode, dir_fd=upper))
 
     def mkdir(self, parent: int, name: bytes, mode: int, _: object) -> EntryAttributes:
         return self._create(
-            parent, name, lambda path, upper: os.mkdir(path, mode & MODE_BITS, dir_fd=upper), True
+            parent, name, lambda path, upper: os.mkdir(path, mode & edits.MODE_BITS, dir_fd=upper), True
         )
 
     def symlink(self, parent: int, name: bytes, target: bytes, _: object) -> EntryAttributes:
@@ -232,20 +225,22 @@ class Requests:
 
     def link(self, inode: int, parent: int, name: bytes, _: object) -> EntryAttributes:
         tree, node = self.table[inode]
-        edits.link(tree, node, self._folder_in(tree, parent), _decode(name))
+        edits.link(tree, node, self._folder_in(tree, parent), fsdecode(name))
         return tree.attributes(node)
 
     def unlink(self, parent: int, name: bytes, _: object) -> None:
-        edits.remove(*self.table[parent], _decode(name), is_directory=False)
+        edits.remove(*self.table[parent], fsdecode(name), is_directory=False)
 
     def rmdir(self, parent: int, name: bytes, _: object) -> None:
-        edits.remove(*self.table[parent], _decode(name), is_directory=True)
+        edits.remove(*self.table[parent], fsdecode(name), is_directory=True)
 
     def rename(
         self, parent: int, name: bytes, new_parent: int, new_name: bytes, flags: int, _: object
     ) -> None:
         tree, folder = self.table[parent]
-        edits.rename(tree, folder, _decode(name), self._folder_in(tree, new_parent), _decode(new_name), flags)
+        edits.rename(
+            tree, folder, fsdecode(name), self._folder_in(tree, new_parent), fsdecode(new_name), flags
+        )
 
     def statfs(self, _: object) -> pyfuse3.StatvfsData:
         """Describes the disk of the first tree's upper layer, since the request names no tree."""
@@ -259,14 +254,10 @@ class Requests:
         self, parent: int, name: bytes, make: Callable[[str, int], None], is_directory: bool = False
     ) -> EntryAttributes:
         tree, folder = self.table[parent]
-        return tree.attributes(edits.create(tree, folder, _decode(name), make, is_directory=is_directory))
+        return tree.attributes(edits.create(tree, folder, fsdecode(name), make, is_directory))
 
     def _folder_in(self, tree: Tree, inode: int) -> Any:
         owner, folder = self.table[inode]
         if owner is not tree:
             raise FUSEError(errno.EXDEV)
         return folder
-
-
-def _decode(name: bytes) -> str:
-    return name.decode(_ENCODING, "surrogateescape")

@@ -11,12 +11,17 @@ from agentboundary.sandbox.guards.decision import SCRATCH
 
 def apply_edit(tree: Tree, node: Node, name: str, replaced: bool) -> None:
     """Applies an edit that inotify reported for a node, or for a name in it."""
-    if name and isinstance(node, Directory):
-        _sync_name(tree, node, name, replaced)
-    elif node.parent:
-        _sync_name(tree, node.parent, node.name, replaced)
-    elif node is tree.root:
-        tree.invalidate(node)
+    try:
+        if tree.paused or tree.needs_resync:
+            tree.needs_resync = True
+        elif name and isinstance(node, Directory):
+            _sync_name(tree, node, name, replaced)
+        elif node.parent:
+            _sync_name(tree, node.parent, node.name, replaced)
+        elif node is tree.root:
+            tree.invalidate(node)
+    except OSError:
+        tree.needs_resync = True
 
 
 def _sync_name(tree: Tree, folder: Directory, name: str, replaced: bool) -> None:
@@ -77,7 +82,7 @@ def _sync_node(tree: Tree, folder: Directory, name: str, node: Node, *, changed:
     if tree.has(folder, name):
         with contextlib.suppress(*UNREACHABLE):
             status = (tree.upper.files if in_upper else tree.lower).stat(path)
-    if isinstance(node, Directory) and node.pinned:
+    if node.pinned:
         # Forgetting this name would unmount the scratch folder below it.
         node.in_upper = in_upper and node.guard != SCRATCH
         tree.invalidate(node)

@@ -22,6 +22,7 @@ from agentboundary.sandbox.guards.decision import SCRATCH
 from agentboundary.sandbox.guards.git_history import Repository
 from agentboundary.sandbox.guards.hidden_files import HiddenFiles
 
+Stale = set[tuple[int, str | None]]  # inodes, and names in them, to invalidate
 UNREACHABLE = (*MISSING, PermissionError)
 _NODES_AT_A_TIME = 10_000
 _MAX_OPEN_FILES = 256  # for each tree, since all share the daemon's descriptors
@@ -30,8 +31,7 @@ _MAX_OPEN_FILES = 256  # for each tree, since all share the daemon's descriptors
 class InodeTable(dict[int, tuple["Tree", Any]]):
     """The tree and node of each inode number. A number is stable for as long as its file exists."""
 
-    def __init__(self) -> None:
-        self._serials = itertools.count(1)
+    _serials = itertools.count(1)
 
     def __missing__(self, inode: int) -> None:
         raise failure(errno.ESTALE)  # the kernel then looks the path up again
@@ -52,19 +52,16 @@ class Tree:
         hidden: HiddenFiles,
         table: InodeTable,
         watcher: Watcher,
+        stale: Stale,
     ) -> None:
         self.lower, self.upper, self.access, self.hidden = upper.lower, upper, access, hidden
-        self._table, self._watcher = table, watcher
+        self._table, self._watcher, self.stale = table, watcher, stale
         self.paused: threading.Event | None = None  # fires when the caller is done with the upper layer
-        self.stale: set[tuple[int, str | None]] = set()  # inodes, and names in them, to invalidate
         self.needs_resync = False  # an edit on the host was missed
         self.unwatched: set[Directory] = set()  # compared with the disk before each command
         self.hard_links: dict[int, Node] = {}  # by their inode in the upper layer
         self._open_files: dict[Node, None] = {}  # oldest first
         self._unlinked: set[Node] = set()
-        self._pinned: dict[str, set[str]] = {}
-        for above, _, name in (path.rpartition("/") for path in access.facts.pinned):
-            self._pinned.setdefault(above, set()).add(name)
         self.root = Directory(None, "", "", stat.S_IFDIR, in_upper=True)
         access.assign_level(self.root)
         table.register(self, self.root, self.lower.stat("").st_ino)
@@ -98,7 +95,7 @@ class Tree:
         with contextlib.suppress(*UNREACHABLE):
             if stat.S_IFMT((status := self.lower.stat(node.path)).st_mode) == node.kind:
                 return status
-        if isinstance(node, Directory) and node.pinned:
+        if node.pinned:
             return self.lower.stat("")
         raise failure(errno.ENOENT)
 
@@ -141,15 +138,16 @@ class Tree:
             self.unwatched.add(folder)
 
     def has(self, folder: Directory, name: str) -> bool:
-        if name in folder.upper_names or name in self._pinned.get(folder.path, ()):
-            return True
-        return name in folder.lower_names and join(folder.path, name) not in self.upper.log.whiteouts
+        path = join(folder.path, name)
+        in_lower = name in folder.lower_names and path not in self.upper.log.whiteouts
+        return in_lower or name in folder.upper_names or path in self.access.facts.pinned
 
     def names(self, folder: Directory) -> list[str]:
         """Returns the names in a folder, hidden ones included."""
         if not folder.loaded:
             self.load(folder)
-        candidates = folder.upper_names.union(folder.lower_names, self._pinned.get(folder.path, ()))
+        pinned = (path.rpartition("/")[2] for path in self.access.facts.pinned)
+        candidates = folder.upper_names.union(folder.lower_names, pinned)
         return [name for name in candidates if self.has(folder, name)]
 
     def child(self, folder: Directory, name: str, lower: Folder | None = None) -> Node | None:
@@ -179,10 +177,8 @@ class Tree:
     def add(self, folder: Directory, name: str, status: os.stat_result, in_upper: bool) -> Node:
         kind, path = stat.S_IFMT(status.st_mode), join(folder.path, name)
         node = (Directory if kind == stat.S_IFDIR else Node)(folder, name, path, kind, in_upper)
-        node.repository = folder.repository
-        if isinstance(node, Directory):
-            node.pinned = path in self.access.facts.pinned
-        elif in_upper and status.st_nlink > 1:
+        node.repository, node.pinned = folder.repository, path in self.access.facts.pinned
+        if in_upper and kind != stat.S_IFDIR and status.st_nlink > 1:
             self.hard_links[status.st_ino] = node
         self.access.assign_level(node)
         self._table.register(self, node, status.st_ino)
@@ -213,7 +209,7 @@ class Tree:
 
     def copy_up(self, node: Node, *, content: bool = True) -> None:
         if not node.in_upper:
-            self.upper.copy_up(node, content=content)
+            self.upper.copy_up(node, content)
             self.close_file(node)
 
     def keep_open(self, node: Node, fd: int, *, writable: bool = False) -> None:
@@ -254,6 +250,7 @@ class Tree:
             if isinstance(node, Directory):
                 waiting += ((node, inner) for inner in node.children)
                 self.access.facts.ledgers.discard(node.path)
+                self.access.facts.repositories.discard(node.path)
             self.forget_hard_link(node)
             if node.opens:
                 self._unlinked.add(node)

@@ -9,7 +9,7 @@ from functools import partial
 from typing import NamedTuple
 
 from agentboundary._io.folder import MISSING, FileState, Folder, copy_content, copy_entry, same, set_mode
-from agentboundary.sandbox.changes.layer_log import UPPER, LayerLog
+from agentboundary.sandbox.changes.upper_layer import UPPER, LayerLog
 from agentboundary.sandbox.filesystem.daemon.access import EventQueue, failure
 from agentboundary.sandbox.filesystem.daemon.loop import WouldBlock
 from agentboundary.sandbox.filesystem.daemon.nodes import Directory, Node
@@ -30,24 +30,19 @@ class _Copy(NamedTuple):
 class UpperWriter:
     def __init__(self, home: Folder, lower: Folder, limit: int, events: EventQueue) -> None:
         self._home, self.lower, self._limit, self._events = home, lower, limit, events
+        self._ready: dict[str, tuple[_Copy, float]] = {}
+        home.make_folders(_INCOMING, 0o700)
+        for name in home.names(_INCOMING):
+            home.remove(f"{_INCOMING}/{name}")
         self.files = home.open_folder(UPPER)
         self.fd = self.files.fd
-        self._ready: dict[str, tuple[_Copy, float]] = {}
-        try:
-            home.make_folders(_INCOMING, 0o700)
-            for name in home.names(_INCOMING):
-                home.remove(f"{_INCOMING}/{name}")
-            self.reload()
-        except BaseException:
-            os.close(self.fd)
-            raise
 
     def sync(self, path: str) -> None:
         self.log.sync()
         with contextlib.suppress(*MISSING, PermissionError), Folder(self.files.open(path)) as file:
             os.fsync(file.fd)
 
-    def reload(self) -> None:
+    def load(self) -> None:
         self.log = LayerLog(self._home)
         entries = [status for _, status in self.files.walk()]
         self._names = len(entries)
@@ -67,7 +62,7 @@ class UpperWriter:
         """Checks that these nodes fit. If they are large or many, has another thread copy them first."""
         wanted = [node for node in nodes if not node.in_upper and node.kind != stat.S_IFDIR]
         if any(node.kind not in (stat.S_IFREG, stat.S_IFLNK, stat.S_IFIFO) for node in wanted):
-            raise OSError(errno.EPERM, "the host's sockets and devices cannot be copied")
+            raise failure(errno.EPERM)  # a socket or device
         size = sum(node.size for node in wanted)
         self.reserve(size, len(wanted))
         self.reserve(-size, -len(wanted))
@@ -75,7 +70,7 @@ class UpperWriter:
         if missing and (len(missing) > _QUICK_FILES or size > _QUICK_BYTES):
             raise WouldBlock(partial(self._copy_ahead, missing))
 
-    def copy_up(self, node: Node, *, content: bool = True) -> None:
+    def copy_up(self, node: Node, content: bool = True) -> None:
         """Copies a node, and the folders above it, into the upper layer."""
         if node.in_upper:
             return
@@ -132,9 +127,7 @@ class UpperWriter:
             return False
         if self.files.stat(node.path).st_size != base.size or not same(base, self.files.state(node.path)):
             return False
-        if node.path in self.log.whiteouts:
-            self.log.whiteouts.remove(node.path)
-            self.log.save()
+        self.log.drop_whiteouts({node.path})
         self.files.remove(node.path)
         self.log.forget(node.path)
         self.log.save()
@@ -185,7 +178,7 @@ class UpperWriter:
 
     def _copy_ahead(self, paths: list[str]) -> None:
         copies = {path: self._copy(path, content=True) for path in paths}
-        self._ready.update({path: (copy, time.monotonic()) for path, copy in copies.items()})
+        self._ready |= {path: (copy, time.monotonic()) for path, copy in copies.items()}
 
     def _copy(self, path: str, content: bool) -> _Copy:
         name = os.urandom(12).hex()

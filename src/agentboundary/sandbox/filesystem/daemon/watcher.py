@@ -6,7 +6,7 @@ import os
 import struct
 import termios
 
-from agentboundary.sandbox.filesystem.daemon import libc
+from agentboundary._io import libc
 
 _EDITED = 0x2 | 0x4 | 0x8  # written, attributes changed, closed after writing
 _REPLACED = 0x40 | 0x80 | 0x100 | 0x200  # moved away, moved here, created, deleted
