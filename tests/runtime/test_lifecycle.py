@@ -4,7 +4,7 @@ from types import SimpleNamespace
 import pytest
 from msgspec.structs import replace
 
-from agentboundary import check_conformance, compute_arguments_hash
+from agentboundary import ActionBlocked, check_conformance, compute_arguments_hash
 from agentboundary.policy.actions import load_policies
 from agentboundary.receipt.schema import V0_1
 from agentboundary.runtime import Outcome
@@ -22,8 +22,16 @@ def lifecycle(answer=None, **options):
     def clock():
         return datetime(2026, 6, 15, 14, 23, 8, tzinfo=UTC)
 
-    approver = SimpleNamespace(ask=lambda _: answer)
-    return Lifecycle(load_policies([POLICY]), MemoryRecorder(), lambda: approver, clock=clock, **options)
+    core = Lifecycle(load_policies([POLICY]), MemoryRecorder(), clock=clock, **options)
+
+    def run(action, execute):
+        try:
+            attempt = core.admit(core.judge(action), lambda _: answer)
+        except ActionBlocked as blocked:
+            return blocked.receipt
+        return attempt.end(execute(attempt.action.arguments) or Outcome())
+
+    return SimpleNamespace(run=run)
 
 
 def failures(receipt, action):

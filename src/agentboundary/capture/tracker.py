@@ -4,19 +4,21 @@ A call is judged once. A long-lived process then holds it as an `OpenCall`; a ho
 process for each event, leaves it in the ledger under a key. The host is the program that runs the tool.
 """
 
+import sys
 import threading
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from datetime import timedelta
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
+
+from msgspec import Struct
 
 from agentboundary.capture.options import Options
 from agentboundary.errors import AgentBoundaryError, InputError
-from agentboundary.ledger.errors import AlreadyRecorded
+from agentboundary.ledger.errors import AlreadyRecorded, LedgerError
 from agentboundary.policy.actions import ALLOW, DENY, Policy, PolicySet, load_policies
 from agentboundary.receipt.hashes import compute_arguments_hash
-from agentboundary.receipt.ids import new_receipt_id
 from agentboundary.receipt.provenance import INFERRED, SYNTHESIZED
 from agentboundary.receipt.times import format_time
 from agentboundary.runtime import endings
@@ -24,9 +26,8 @@ from agentboundary.runtime.attempt import Attempt
 from agentboundary.runtime.boundary import Boundary
 from agentboundary.runtime.endings import Outcome
 from agentboundary.runtime.model import ActionBlocked, Clock, ProposedAction, utc_now
-
-if TYPE_CHECKING:
-    from agentboundary.capture.background import BackgroundLoop
+from agentboundary.runtime.waiting_room import TerminalApprover
+from agentboundary.text import printable
 
 LONGEST_CALL = timedelta(days=7)
 _MAX_WAITING = 200
@@ -64,28 +65,21 @@ class Instruction(NamedTuple):
     message: str | None = None
 
 
-class OpenCall:
-    """A call that this process follows. Only the tracker changes it."""
+class OpenCall(Struct, eq=False):
+    """A call that this process follows. If its end is never reported, it is recorded as `guess` at `last_seen`."""
 
-    def __init__(self, attempt: Attempt, last_seen: str) -> None:
-        self.attempt, self.last_seen = attempt, last_seen
-        self.is_admitted = not attempt.awaits_approval
+    attempt: Attempt
+    last_seen: str
+    guess: Outcome = endings.UNKNOWN
 
 
 class CallTracker:
     """Judges each call once, gets its approval, and writes exactly one receipt for it."""
 
-    def __init__(
-        self,
-        options: Options,
-        default_environment: str,
-        clock: Clock = utc_now,
-        new_id: Callable[[], str] = new_receipt_id,
-    ) -> None:
-        self._options, self._default_environment = options, default_environment
-        self._clock, self._new_id = clock, new_id
-        self._waiting: set[OpenCall] = set()
-        self._background: BackgroundLoop | None = None
+    def __init__(self, options: Options, default_environment: str, clock: Clock = utc_now) -> None:
+        self._options, self._default_environment, self._clock = options, default_environment, clock
+        self._running: dict[OpenCall, None] = {}
+        self._waiting: dict[OpenCall, tuple[threading.Event, threading.Thread]] = {}
         self._lock = threading.Lock()
 
     @cached_property
@@ -95,20 +89,17 @@ class CallTracker:
     @cached_property
     def boundary(self) -> Boundary:
         """The boundary that judges calls. The first use reads the policies and opens the ledger."""
-        options, policies = self._options, self._policies
-        return Boundary(
-            options.ledger,
-            PolicySet([_OBSERVE_ONLY]) if options.observe else policies,
-            actor=options.actor,
-            approval_timeout=options.approval_timeout,
-            clock=self._clock,
-            new_id=self._new_id,
-        )
+        policies = self._policies
+        enforced = PolicySet([_OBSERVE_ONLY]) if self._options.observe else policies
+        return Boundary(self._options.ledger, enforced, actor=self._options.actor, clock=self._clock)
 
     @cached_property
     def _without_policies(self) -> Boundary:
         """The boundary that ends calls judged earlier, which must work even if the policy file has broken."""
         return Boundary(self._options.ledger, clock=self._clock)
+
+    def now(self) -> str:
+        return format_time(self._clock())
 
     def judge(self, call: ToolCall) -> Attempt:
         return self.boundary.judge(self._describe(call))
@@ -128,75 +119,69 @@ class CallTracker:
     # Calls that stay in this process.
 
     def start(self, attempt: Attempt, on_answer: Callable[[Exception | None], None]) -> OpenCall:
-        """Admits the call, or raises ActionBlocked. One that needs approval waits in the background.
+        """Admits the call, or raises ActionBlocked. One that needs approval waits on a thread of its own.
 
-        Unless that wait is cancelled, another thread then passes `on_answer` the refusal, or None for a yes.
+        Unless the wait is cancelled, that thread then passes `on_answer` the refusal, or None for a yes.
         """
-        lifecycle = self.boundary.lifecycle
+        call = OpenCall(attempt, self.now())
         if not attempt.awaits_approval:
-            return OpenCall(lifecycle.admit(attempt), self._now())
-        if len(self._waiting) >= _MAX_WAITING:
+            self._admit(attempt)
+            self._running[call] = None
+        elif len(self._waiting) >= _MAX_WAITING:
             attempt.end(endings.blocked("too-many-waiting"))
             raise InputError(f"{_MAX_WAITING} calls are already waiting for approval")
-        call = OpenCall(attempt, self._now())
-
-        async def wait() -> None:
-            refusal = None
-            try:
-                call.attempt = await lifecycle.admit_async(attempt)
-            except (AgentBoundaryError, OSError) as error:
-                refusal = error
-            with self._lock:
-                is_wanted = call in self._waiting
-                self._waiting.discard(call)
-                call.is_admitted, call.last_seen = is_wanted and not refusal, self._now()
-            if is_wanted:
-                on_answer(refusal)
-            elif not refusal:
-                call.attempt.end(endings.CANCELLED)
-
-        if self._background is None:
-            from agentboundary.capture import background  # asyncio is slow to import
-
-            self._background = background.BackgroundLoop()
-        self._waiting.add(call)
-        self._background.start(call, wait())
+        else:
+            thread = threading.Thread(target=self._wait, args=(call, on_answer), daemon=True)
+            self._waiting[call] = threading.Event(), thread
+            thread.start()
         return call
 
+    def is_running(self, call: OpenCall) -> bool:
+        return call in self._running
+
     def cancel_wait(self, call: OpenCall) -> bool:
-        """Blocks the call if it still waits for approval. Returns False if it had been admitted."""
+        """Blocks the call if it still waits for approval. Returns False if it is running."""
         with self._lock:
-            if self._background and call in self._waiting:
-                self._waiting.remove(call)
-                self._background.cancel(call)
-            return not call.is_admitted
+            if call in self._waiting:
+                self._waiting[call][0].set()
+            return not self.is_running(call)
 
-    def mark_seen(self, call: OpenCall) -> None:
-        """Notes that the call is still running, which dates its receipt if its end is never reported."""
-        call.last_seen = self._now()
+    def end(self, call: OpenCall, outcome: Outcome = endings.UNKNOWN) -> None:
+        """Writes the receipt of a running call."""
+        del self._running[call]
+        if outcome is endings.UNKNOWN:
+            outcome = endings.unreported(call.guess, call.last_seen)
+        try:
+            call.attempt.end(outcome)
+        except LedgerError as error:
+            # The agent still gets the result. The ledger retries this receipt before any further call runs.
+            notice(f"the receipt of {call.attempt.id} is delayed: {error}")
 
-    def has_stale_approval(self, call: OpenCall) -> bool:
-        approval = call.attempt.approval
-        return approval is not None and self.boundary.lifecycle.is_stale(approval, call.attempt.policy)
+    def close(self) -> None:
+        """Gives a receipt to every call that waits or runs in this process."""
+        with self._lock:
+            waits = list(self._waiting.values())
+        for cancelled, thread in waits:
+            cancelled.set()
+            thread.join(5)
+        for call in list(self._running):
+            self.end(call)
 
-    def abandon(self, call: OpenCall, outcome: Outcome = endings.UNKNOWN) -> None:
-        """Writes the receipt of a call whose end nobody reported. `outcome` is the best guess."""
-        attempt = call.attempt
-        if attempt.awaits_approval and outcome.status != endings.BLOCKED:
-            # It may have run. Under its own policy, the receipt would need an invented approval.
-            name, version = f"unanswered.{attempt.policy.name}", attempt.policy.version
-            attempt = self._without_policies.lifecycle.judge(
-                attempt.action.with_provenance(_UNANSWERED_PROVENANCE),
-                _built_in_policy(name, ALLOW, _UNANSWERED, version),
-                replacing=attempt,
-            )
-        with suppress(AlreadyRecorded):
-            attempt.end(endings.unreported(outcome, call.last_seen))
-
-    def wait_for_cancellations(self) -> None:
-        """Gives cancelled waits a few seconds to write their receipts."""
-        if self._background:
-            self._background.wait_until_idle(5)
+    def _wait(self, call: OpenCall, on_answer: Callable[[Exception | None], None]) -> None:
+        cancelled, refusal = self._waiting[call][0], None
+        try:
+            call.attempt = self._admit(call.attempt, cancelled)
+        except (AgentBoundaryError, OSError) as error:
+            refusal = error
+        with self._lock:
+            del self._waiting[call]
+            if cancelled.is_set():
+                if not refusal:  # approved at the last moment
+                    call.attempt.end(endings.CANCELLED)
+                return
+            if not refusal:
+                call.last_seen, self._running[call] = self.now(), None
+        on_answer(refusal)
 
     # Calls that one process starts and another ends.
 
@@ -213,7 +198,7 @@ class CallTracker:
             earlier.end(endings.SUPERSEDED)
         with self.boundary:
             try:
-                admitted = attempt if needs_no_wait else self.boundary.lifecycle.admit(attempt)
+                admitted = attempt if needs_no_wait else self._admit(attempt)
             except ActionBlocked as error:
                 return Instruction("deny", str(error))
             self.boundary.detach(admitted, key)
@@ -251,17 +236,27 @@ class CallTracker:
             attempt.end(outcome)
         return reason if attempt.decision == DENY else None
 
-    def detached_keys(self, prefix: str, *, overdue: bool = False) -> list[str]:
-        """Returns the keys of open calls; with `overdue`, only of those older than `LONGEST_CALL`."""
-        cutoff = format_time(self._clock() - LONGEST_CALL)
-        began = self._without_policies.detached(prefix)
-        return [key for key in began if not overdue or began[key] < cutoff]
+    def abandon_detached(self, prefix: str, guess: Callable[[str, bool], Outcome | None]) -> None:
+        """Ends open calls whose end nobody reported.
 
-    def abandon_detached(self, key: str, outcome: Outcome) -> None:
-        """Like `abandon`, for the call with that key, if it is still open."""
-        boundary = self._without_policies
-        if (began := boundary.detached(key).get(key)) and (attempt := boundary.resume(key)):
-            self.abandon(OpenCall(attempt, began), outcome)
+        `guess` gets each key and whether the call is older than `LONGEST_CALL`. It returns None to leave it open.
+        """
+        boundary, cutoff = self._without_policies, format_time(self._clock() - LONGEST_CALL)
+        for key, began in boundary.detached(prefix).items():
+            if not (outcome := guess(key, began < cutoff)) or not (attempt := boundary.resume(key)):
+                continue
+            if attempt.awaits_approval and outcome.status != endings.BLOCKED:
+                # It may have run. Under its own policy, the receipt would need an invented approval.
+                name, version = f"unanswered.{attempt.policy.name}", attempt.policy.version
+                policy = _built_in_policy(name, ALLOW, _UNANSWERED, version)
+                action = attempt.action.with_provenance(_UNANSWERED_PROVENANCE)
+                attempt = boundary.lifecycle.judge(action, policy, replacing=attempt)
+            with suppress(AlreadyRecorded):
+                attempt.end(endings.unreported(outcome, began))
+
+    def _admit(self, attempt: Attempt, cancelled: threading.Event | None = None) -> Attempt:
+        approver = TerminalApprover(self.boundary.path, self._options.approval_timeout, cancelled)
+        return self.boundary.lifecycle.admit(attempt, approver.ask)
 
     def _describe(self, call: ToolCall) -> ProposedAction:
         provenance = {"tool.capability": INFERRED}
@@ -278,8 +273,9 @@ class CallTracker:
             **call.details,
         )
 
-    def _now(self) -> str:
-        return format_time(self._clock())
+
+def notice(text: str) -> None:
+    print(f"agentboundary: {printable(text, 2000)}", file=sys.stderr, flush=True)
 
 
 def _judgment(attempt: Attempt) -> tuple[object, ...]:

@@ -31,10 +31,13 @@ _ALWAYS_OBSERVED = dict.fromkeys(
 class Recorder(Protocol):
     """Stores receipts, and the policies that they name."""
 
-    def add_policies(self, entries: Iterable[Mapping[str, Any]]) -> None: ...
+    def add_policies(self, entries: Iterable[Mapping[str, Any]]) -> None:
+        """Stores the policies that it does not have yet."""
+        return
 
     def write_intent(self, entry: Entry, key: str | None = None) -> None:
         """Stores the receipt to write if the action is never finished, replacing an earlier intent."""
+        return
 
     def record(self, entry: Entry, *, intended: bool) -> None:
         """Seals the draft in place and stores it."""

@@ -15,13 +15,13 @@ from agentboundary.errors import InputError
 from agentboundary.ledger.writer import Ledger
 from agentboundary.policy.actions import Policy, PolicySet, PolicySource, load_policies, make_policy
 from agentboundary.receipt.builder import Receipt
-from agentboundary.receipt.ids import new_receipt_id
 from agentboundary.receipt.provenance import INFERRED, OBSERVED, SYNTHESIZED
 from agentboundary.runtime.attempt import Attempt
 from agentboundary.runtime.endings import Outcome
 from agentboundary.runtime.lifecycle import Lifecycle
-from agentboundary.runtime.model import ApprovalCallback, Approver, Clock, ProposedAction, utc_now
+from agentboundary.runtime.model import Answer, ApprovalRequest, Clock, ProposedAction, utc_now
 from agentboundary.runtime.values import Parameters, copy_arguments, json_form
+from agentboundary.runtime.waiting_room import TerminalApprover
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -44,11 +44,10 @@ class Boundary:
         *,
         actor: str | Mapping[str, str] | None = None,
         agent: Mapping[str, str] | None = None,
-        approver: ApprovalCallback | None = None,
+        approver: Callable[[ApprovalRequest], Answer | Awaitable[Answer]] | None = None,
         approval_timeout: float = 300,
         key_file: str | os.PathLike[str] | None = None,
         clock: Clock | None = None,
-        new_id: Callable[[], str] | None = None,
     ) -> None:
         if not approval_timeout >= 0:
             raise InputError(f"approval_timeout is a number of seconds, and cannot be {approval_timeout}")
@@ -60,14 +59,14 @@ class Boundary:
         self.ledger = Ledger(ledger, key_file=key_file)
         self.path: Path = self.ledger.path
         self.verifier_key = self.ledger.verifier_key
-        self.lifecycle = Lifecycle(
-            self.policies,
-            self.ledger,
-            self._approver,
-            clock=clock or utc_now,
-            new_id=new_id or new_receipt_id,
-        )
-        self._callback, self._approval_timeout = approver, approval_timeout
+        self.lifecycle = Lifecycle(self.policies, self.ledger, clock=clock or utc_now)
+        terminal = TerminalApprover(self.path, approval_timeout)
+        self._ask, self._ask_async = terminal.ask, terminal.ask_async
+        if approver:
+            from agentboundary.runtime.callback import CallbackApprover  # loads asyncio, which is slow
+
+            callback = CallbackApprover(approver, approval_timeout)
+            self._ask, self._ask_async = callback.ask, callback.ask_async
 
     def __enter__(self) -> Self:
         return self
@@ -175,11 +174,11 @@ class Boundary:
 
     def begin(self, action: ProposedAction, policy: Policy | None = None) -> Attempt:
         """Returns once the action may run; finish the attempt when it has. Raises ActionBlocked."""
-        return self.lifecycle.admit(self.lifecycle.judge(action, policy))
+        return self.lifecycle.admit(self.judge(action, policy), self._ask)
 
     async def abegin(self, action: ProposedAction, policy: Policy | None = None) -> Attempt:
         """Like `begin`, but leaves the event loop free while it waits for approval."""
-        return await self.lifecycle.admit_async(self.lifecycle.judge(action, policy))
+        return await self.lifecycle.admit_async(self.judge(action, policy), self._ask_async)
 
     def record(
         self, finished: Iterable[tuple[ProposedAction, Outcome]], policy: Policy | None = None
@@ -225,13 +224,6 @@ class Boundary:
         copied = copy_arguments(arguments)
         where = {"name": getattr(function, "__name__", None), **where}
         return self.describe(capability, copied, **where), copied
-
-    def _approver(self) -> Approver:
-        from agentboundary.runtime import approvers  # asyncio is slow to import, and most actions never wait
-
-        if self._callback:
-            return approvers.CallbackApprover(self._callback, self._approval_timeout)
-        return approvers.TerminalApprover(str(self.path), self._approval_timeout)
 
 
 def _actor(given: str | Mapping[str, str] | None) -> tuple[dict[str, str], dict[str, str]]:

@@ -4,11 +4,10 @@ The clock, the ids, the recorder and the approver are passed in. The conformance
 memory, and `Boundary` runs it on a ledger.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
-from threading import Lock
-from typing import Any
+from typing import NoReturn
 
 from msgspec.structs import replace
 
@@ -24,17 +23,17 @@ from agentboundary.receipt.provenance import INFERRED, SYNTHESIZED
 from agentboundary.receipt.schema import V0_2
 from agentboundary.receipt.times import SECOND, format_time, instant
 from agentboundary.runtime.attempt import Attempt, ReceiptSlot, Recorder
-from agentboundary.runtime.endings import CANCELLED, DENIED, SUCCEEDED, Outcome, blocked
+from agentboundary.runtime.endings import CANCELLED, DENIED, blocked
 from agentboundary.runtime.model import (
     ActionBlocked,
     Answer,
     ApprovalGranted,
     ApprovalRefused,
     ApprovalRequest,
-    Approver,
     Clock,
     ProposedAction,
     ReadOnlyDict,
+    grant,
     utc_now,
 )
 
@@ -45,17 +44,11 @@ _ASSUMED_APPROVAL = {
 }
 
 
-class MemoryRecorder:
-    """Keeps chained receipts in a list. It stores no policies or intents, since it ends with the process."""
+class MemoryRecorder(Recorder):
+    """Keeps chained receipts in a list, and no policies or intents."""
 
     def __init__(self) -> None:
         self.receipts: list[Receipt] = []
-
-    def add_policies(self, entries: Iterable[Mapping[str, Any]]) -> None:
-        pass
-
-    def write_intent(self, entry: Entry, key: str | None = None) -> None:
-        pass
 
     def record(self, entry: Entry, *, intended: bool) -> None:
         seal_receipt(entry.draft, self.receipts[-1] if self.receipts else None)
@@ -63,13 +56,12 @@ class MemoryRecorder:
 
 
 class Lifecycle:
-    """Gives each proposed action one decision and exactly one receipt. `approver` is called when needed."""
+    """Gives each proposed action one decision and exactly one receipt."""
 
     def __init__(
         self,
         policies: PolicySet,
         recorder: Recorder,
-        approver: Callable[[], Approver],
         *,
         clock: Clock = utc_now,
         new_id: Callable[[], str] = new_receipt_id,
@@ -77,19 +69,8 @@ class Lifecycle:
     ) -> None:
         recorder.add_policies(policy.entry for policy in policies)
         self._policies, self._stored = policies, PolicySet(policies)
-        self._recorder, self._approver = recorder, approver
-        self._clock, self._new_id, self._version = clock, new_id, version
-        self._spent: set[bytes] = set()
-        self._spending = Lock()
-
-    def run(self, action: ProposedAction, execute: Callable[[Any], Outcome | None]) -> Receipt:
-        """Executes the action if it may run, and returns its receipt either way."""
-        try:
-            attempt = self.admit(self.judge(action))
-        except ActionBlocked as error:
-            return error.receipt
-        with attempt:
-            return attempt.end(execute(attempt.action.arguments) or SUCCEEDED)
+        self._recorder, self._clock, self._new_id, self._version = recorder, clock, new_id, version
+        self._spent: dict[bytes, Attempt] = {}
 
     def judge(
         self, action: ProposedAction, policy: Policy | None = None, replacing: Attempt | None = None
@@ -118,19 +99,14 @@ class Lifecycle:
         provenance = {path: how for path, how in sources if not path.startswith(("execution.", "approval."))}
         members = draft["actor"], draft["agent"], draft["tool"], draft["target"]
         action = ProposedAction(*members, None, provenance or None, draft["execution"].get("result_ref"))
-        return Attempt(
-            draft["receipt_id"],
-            _read_only(action, canonical),
-            canonical,
-            sha256_hex(canonical),
-            policy,
-            draft["policy"]["decision"],
-            "",
-            _read_only_approval(ApprovalGranted(**draft["approval"])) if "approval" in draft else None,
-            ReceiptSlot(self._recorder, self._clock, draft["version"], has_intent=True),
+        slot = ReceiptSlot(self._recorder, self._clock, draft["version"], has_intent=True)
+        asked = _read_only(action, canonical), canonical, sha256_hex(canonical)
+        attempt = Attempt(draft["receipt_id"], *asked, policy, draft["policy"]["decision"], "", None, slot)
+        return (
+            _with_approval(attempt, ApprovalGranted(**draft["approval"])) if "approval" in draft else attempt
         )
 
-    def admit(self, attempt: Attempt) -> Attempt:
+    def admit(self, attempt: Attempt, ask: Callable[[ApprovalRequest], Answer]) -> Attempt:
         """Gets approval if it is needed, writes the intent, and returns the attempt that may now run.
 
         Otherwise writes a `blocked` receipt and raises ActionBlocked.
@@ -138,27 +114,29 @@ class Lifecycle:
         answer = None
         if attempt.awaits_approval:
             with self._waiting(attempt) as request:
-                answer = self._approver().ask(request)
+                answer = ask(request)
         return self._admitted(attempt, answer)
 
-    async def admit_async(self, attempt: Attempt) -> Attempt:
+    async def admit_async(
+        self, attempt: Attempt, ask: Callable[[ApprovalRequest], Awaitable[Answer]]
+    ) -> Attempt:
         """Like `admit`, but awaits the approver."""
         answer = None
         if attempt.awaits_approval:
             with self._waiting(attempt) as request:
-                answer = await self._approver().ask_async(request)
+                answer = await ask(request)
         return self._admitted(attempt, answer)
 
     def assume_approved(self, attempt: Attempt, via: str, ago: timedelta) -> Attempt:
         """Returns the attempt with an approval that an unknown person gave at another program's prompt."""
-        approval = self._request(attempt).approve("unknown", via=via)
-        approval = replace(approval, approved_at=format_time(self._clock() - ago))
+        asked = attempt.id, attempt.action.tool["capability"], attempt.arguments_hash
+        approval = grant(*asked, {"id": "unknown"}, self._clock() - ago, via=via)
         action = attempt.action.with_provenance(_ASSUMED_APPROVAL)
-        return replace(attempt, action=action, approval=_read_only_approval(approval))
+        return _with_approval(replace(attempt, action=action), approval)
 
-    def is_stale(self, approval: ApprovalGranted, policy: Policy) -> bool:
-        limit = policy.approval_max_age_seconds
-        return limit is not None and self._age(approval) > limit * SECOND
+    def has_stale_approval(self, attempt: Attempt) -> bool:
+        limit = attempt.policy.approval_max_age_seconds
+        return bool(attempt.approval and limit is not None and self._age(attempt.approval) > limit * SECOND)
 
     def _age(self, approval: ApprovalGranted) -> int:
         return instant(format_time(self._clock())) - instant(approval.approved_at)
@@ -170,89 +148,72 @@ class Lifecycle:
             self._stored.add(policy)
         return policy
 
-    def _request(self, attempt: Attempt) -> ApprovalRequest:
-        # The approver gets its own copy of the arguments, so that it cannot change what runs.
-        shown = replace(attempt.action, arguments=parse_arguments(attempt.canonical_arguments))
-        details = attempt.arguments_hash, attempt.policy, attempt.decision, format_time(self._clock())
-        return ApprovalRequest(attempt.id, shown, *details, self._clock)
-
     @contextmanager
     def _waiting(self, attempt: Attempt) -> Iterator[ApprovalRequest]:
         attempt.write_intent()
+        # The approver gets its own copy of the arguments, so that it cannot change what runs.
+        shown = _read_only(attempt.action, attempt.canonical_arguments)
+        details = attempt.arguments_hash, attempt.policy, attempt.decision, format_time(self._clock())
         try:
-            yield self._request(attempt)
+            yield ApprovalRequest(attempt.id, shown, *details, self._clock)
         except BaseException as error:
             attempt.end(blocked("approval-error") if isinstance(error, Exception) else CANCELLED)
             raise
 
     def _admitted(self, attempt: Attempt, answer: Answer) -> Attempt:
         if attempt.awaits_approval:
-            result = self._apply(answer, attempt)
-            if isinstance(result, ApprovalRefused):
-                raise ActionBlocked(result.reason, attempt.end(blocked(result.error_code)))
-            attempt = result
+            attempt = self._approved(attempt, answer)
         elif attempt.decision != ALLOW:
             raise ActionBlocked(attempt.reason, attempt.end(DENIED))
         attempt.write_intent()
         return attempt
 
-    def _apply(self, answer: Answer, attempt: Attempt) -> Attempt | ApprovalRefused:
-        """Returns the attempt with its approval, or the reason why the answer does not approve it."""
+    def _approved(self, attempt: Attempt, answer: Answer) -> Attempt:
+        """Returns the attempt with its approval. Blocks it if the answer is not a valid yes."""
+
+        def block(error_code: str, reason: str) -> NoReturn:
+            raise ActionBlocked(reason, attempt.end(blocked(error_code))) from None
+
         if answer is None:
-            return ApprovalRefused(f"{attempt.reason}, and nobody answered in time", "approval-timeout")
+            block("approval-timeout", f"{attempt.reason}, and nobody answered in time")
         if isinstance(answer, ApprovalRefused):
-            return replace(
-                answer, reason=f"approval was refused{': ' if answer.reason else ''}{answer.reason}"
-            )
+            block(answer.error_code, f"approval was refused{': ' if answer.reason else ''}{answer.reason}")
         try:
-            approval = _read_only_approval(answer)
-            approved = replace(attempt, approval=approval)
+            approved = _with_approval(attempt, answer)
             approved.intent()
         except (ValueError, TypeError, IndexError) as error:
-            return ApprovalRefused(f"the approval is malformed: {error}", "approval-error")
-        objection = self._objection(approval, attempt)
-        return ApprovalRefused(*objection) if objection else approved
-
-    def _objection(self, approval: ApprovalGranted, attempt: Attempt) -> tuple[str, str] | None:
-        """Returns the reason and error code if the approval cannot be used. Otherwise it is now spent."""
-        policy, approver = attempt.policy, approval.approver["id"]
-        if approval.capability not in (None, attempt.action.tool["capability"]):
-            return f"the approval was given for {approval.capability}", "approval-mismatch"
-        if approval.arguments_hash not in (None, attempt.arguments_hash):
-            return "the approval was given for other arguments", "approval-mismatch"
-        if approval.action_id not in (None, attempt.id):
-            return "the approval was given for another action", "approval-reused"
+            block("approval-error", f"the approval is malformed: {error}")
+        policy, approver = attempt.policy, answer.approver["id"]
+        if answer.capability not in (None, attempt.action.tool["capability"]):
+            block("approval-mismatch", f"the approval was given for {answer.capability}")
+        if answer.arguments_hash not in (None, attempt.arguments_hash):
+            block("approval-mismatch", "the approval was given for other arguments")
+        if answer.action_id not in (None, attempt.id):
+            block("approval-reused", "the approval was given for another action")
         if policy.approvers and approver not in policy.approvers:
-            return f"policy {policy.name} does not list {approver} as an approver", "approval-unauthorized"
-        if self._age(approval) < 0:
-            return f"the approval is dated {approval.approved_at}, in the future", "approval-future-dated"
-        if self.is_stale(approval, policy):
-            return (
-                f"the approval is more than {policy.approval_max_age_seconds} seconds old",
-                "approval-stale",
+            block("approval-unauthorized", f"policy {policy.name} does not list {approver} as an approver")
+        if self._age(answer) < 0:
+            block("approval-future-dated", f"the approval is dated {answer.approved_at}, in the future")
+        if self.has_stale_approval(approved):
+            block(
+                "approval-stale", f"the approval is more than {policy.approval_max_age_seconds} seconds old"
             )
-        if not approval.action_id:  # one that names its action cannot be reused, and need not be remembered
-            fingerprint = canonical_json(approval.for_receipt())
-            with self._spending:
-                if fingerprint in self._spent:
-                    return "the approval was already used for another action", "approval-reused"
-                self._spent.add(fingerprint)
-        return None
+        if not answer.action_id:  # one that names its action cannot be reused, and need not be remembered
+            first_user = self._spent.setdefault(canonical_json(answer.for_receipt()), approved)
+            if first_user is not approved:
+                block("approval-reused", "the approval was already used for another action")
+        return approved
+
+
+def _with_approval(attempt: Attempt, approval: ApprovalGranted) -> Attempt:
+    return replace(attempt, approval=replace(approval, approver=ReadOnlyDict(approval.approver)))
 
 
 def _read_only(action: ProposedAction, canonical_arguments: bytes) -> ProposedAction:
     """Returns a copy that shares nothing with the caller's action."""
+    actor, agent, tool, target = map(ReadOnlyDict, (action.actor, action.agent, action.tool, action.target))
+    arguments = parse_arguments(canonical_arguments)
+    provenance = None if action.provenance is None else ReadOnlyDict(action.provenance)
     return ProposedAction(
-        ReadOnlyDict(action.actor),
-        ReadOnlyDict(action.agent),
-        ReadOnlyDict(action.tool),
-        ReadOnlyDict(action.target),
-        parse_arguments(canonical_arguments),
-        None if action.provenance is None else ReadOnlyDict(action.provenance),
-        action.result_ref,
-        action.is_validated,
+        actor, agent, tool, target, arguments, provenance, action.result_ref, action.is_validated
     )
-
-
-def _read_only_approval(approval: ApprovalGranted) -> ApprovalGranted:
-    return replace(approval, approver=ReadOnlyDict(approval.approver))

@@ -1,8 +1,8 @@
 """The immutable values that pass through an action's lifecycle."""
 
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
-from typing import Any, NoReturn, Protocol, Self
+from typing import Any, NoReturn, Self
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -63,6 +63,21 @@ class ApprovalGranted(Struct, frozen=True):
         return member if self.context is None else member | {"context": self.context}
 
 
+def grant(
+    action_id: str,
+    capability: str,
+    digest: str,
+    approver: dict[str, str],
+    at: datetime,
+    /,
+    **facts: str | None,
+) -> ApprovalGranted:
+    """Builds an approval of one action, whose arguments hash is `digest`. Empty facts are left out."""
+    context = {name: fact for name, fact in facts.items() if fact}
+    text = canonical_json(context | {"receipt_id": action_id, "arguments_hash": digest}).decode()
+    return ApprovalGranted(approver, format_time(at), text, action_id, capability, digest)
+
+
 class ApprovalRefused(Struct, frozen=True):
     """An approver's no, or the reason why a yes was not accepted."""
 
@@ -96,30 +111,11 @@ class ApprovalRequest(Struct, frozen=True):
         self, approver: str | dict[str, str], note: str | None = None, **facts: str
     ) -> ApprovalGranted:
         """Approves this action alone. The note and any facts go into the receipt."""
-        context = {**facts, "receipt_id": self.id, "arguments_hash": self.arguments_hash}
-        return ApprovalGranted(
-            {"id": approver} if isinstance(approver, str) else approver,
-            format_time(self.clock()),
-            canonical_json(context | {"note": note} if note else context).decode(),
-            self.id,
-            self.capability,
-            self.arguments_hash,
-        )
+        who = {"id": approver} if isinstance(approver, str) else approver
+        return grant(self.id, self.capability, self.arguments_hash, who, self.clock(), note=note, **facts)
 
     def refuse(self, reason: str = "") -> ApprovalRefused:
         return ApprovalRefused(reason)
-
-
-ApprovalCallback = Callable[[ApprovalRequest], Answer | Awaitable[Answer]]
-
-
-class Approver(Protocol):
-    """A source of answers to approval requests."""
-
-    def ask(self, request: ApprovalRequest) -> Answer: ...
-
-    async def ask_async(self, request: ApprovalRequest) -> Answer:
-        return self.ask(request)
 
 
 class ActionBlocked(AgentBoundaryError):

@@ -11,7 +11,9 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import timedelta
-from typing import Any
+from pathlib import Path
+from threading import Event
+from typing import Any, NamedTuple
 
 from msgspec.structs import asdict
 
@@ -21,7 +23,6 @@ from agentboundary.errors import InputError
 from agentboundary.ledger.errors import LedgerError
 from agentboundary.ledger.keys import load_or_create_key
 from agentboundary.locations import state_directory
-from agentboundary.policy.actions import make_policy
 from agentboundary.receipt.canonical import canonical_json
 from agentboundary.receipt.parsing import parse_arguments
 from agentboundary.receipt.times import format_time
@@ -30,7 +31,8 @@ from agentboundary.runtime.model import (
     ApprovalGranted,
     ApprovalRefused,
     ApprovalRequest,
-    ProposedAction,
+    grant,
+    utc_now,
 )
 from agentboundary.text import printable
 
@@ -41,22 +43,43 @@ _Members = dict[str, Any]
 
 _FORMAT = 1
 _REQUEST, _ANSWER = ".request", ".answer"
-_PARTIES = "actor", "agent", "tool", "target"
 _POLL_SECONDS = 0.05
 _YEAR = 365 * 86400
 
 
-class PendingAnswer:
-    """Polls for the answer to one request."""
+class _Poll:
+    """Looks for the answer to one request."""
 
-    def __init__(self, room: "WaitingRoom", request_id: str, timeout: float) -> None:
+    def __init__(self, read: Callable[[], Answer], timeout: float) -> None:
         self.answer: Answer = None
-        self._room, self._id, self._deadline = room, request_id, time.monotonic() + timeout
+        self._read, self._deadline = read, time.monotonic() + timeout
 
-    def poll_delays(self) -> Iterator[float]:
-        """Yields how long to sleep before the next poll, until there is an answer or the time is up."""
-        while self._room.answer_to(self._id) is None and (left := self._deadline - time.monotonic()) > 0:
-            yield min(left, _POLL_SECONDS)
+    def is_pending(self) -> bool:
+        self.answer = self._read()
+        return self.answer is None and time.monotonic() < self._deadline
+
+
+class TerminalApprover(NamedTuple):
+    """Lists each request for `agentboundary approvals`, and polls for the answer."""
+
+    ledger: Path
+    timeout: float
+    cancelled: Event | None = None
+
+    def ask(self, request: ApprovalRequest) -> Answer:
+        with WaitingRoom().listed(request, self.ledger, self.timeout) as poll:
+            while poll.is_pending():
+                if (self.cancelled or Event()).wait(_POLL_SECONDS):
+                    return ApprovalRefused(error_code="cancelled")
+        return poll.answer
+
+    async def ask_async(self, request: ApprovalRequest) -> Answer:
+        import asyncio  # slow to import, and the hook never needs it
+
+        with WaitingRoom().listed(request, self.ledger, self.timeout) as poll:
+            while poll.is_pending():
+                await asyncio.sleep(_POLL_SECONDS)
+        return poll.answer
 
 
 class WaitingRoom:
@@ -68,22 +91,24 @@ class WaitingRoom:
         make_folder(self._path, 0o700)
 
     @contextmanager
-    def wait(self, request: ApprovalRequest, ledger: str, timeout: float) -> Iterator[PendingAnswer]:
-        """Lists the request while the block runs. Afterwards the yielded object has the answer."""
+    def listed(self, request: ApprovalRequest, ledger: Path, timeout: float) -> Iterator[_Poll]:
+        """Lists the request while the block runs. Afterwards the poll has the answer."""
         name, action = request.id + _REQUEST, request.action
         listing = {
             "id": request.id,
-            "ledger": ledger,
+            "ledger": str(ledger),
             "capability": request.capability,
             "arguments": action.arguments,
             "arguments_hash": request.arguments_hash,
-            **{party: dict(getattr(action, party)) for party in _PARTIES},
+            **{party: dict(getattr(action, party)) for party in ("actor", "agent", "tool", "target")},
             "policy": request.policy.entry,
             "decision": request.decision,
             "requested_at": request.requested_at,
             "expires_at": format_time(request.clock() + timedelta(seconds=min(timeout, 100 * _YEAR))),
         }
-        pending = PendingAnswer(self, request.id, timeout)
+        poll = _Poll(lambda: self._answer_to(request.id), timeout)
+        notice = f"{request.capability} waits for approval ({request.id}); see `agentboundary approvals list`"
+        print(printable(notice), file=sys.stderr, flush=True)
         with LockedFolder(self._path) as folder:
             descriptor = folder.create(name, PRIVATE)
             lock(descriptor)  # shows that somebody is still waiting
@@ -93,11 +118,11 @@ class WaitingRoom:
                 unlock(descriptor)
                 raise LedgerError(f"{self._path}: cannot list the action: {error.strerror}") from error
         try:
-            yield pending
+            yield poll
         finally:
             # The last poll holds the lock, so an answer that was accepted is never missed.
             with suppress(OSError), LockedFolder(self._path) as folder:
-                pending.answer = self.answer_to(request.id)
+                poll.is_pending()
                 folder.remove(name)
                 folder.remove(request.id + _ANSWER)
             unlock(descriptor)
@@ -110,39 +135,37 @@ class WaitingRoom:
             return sorted(listings, key=lambda listing: listing["id"])
 
     def approve(self, request_id: str, approver: str, note: str | None = None) -> _Members:
-        def approval(listing: _Members) -> _Members:
-            policy = make_policy(listing["policy"], is_stored=True)
-            if policy.approvers and approver not in policy.approvers:
+        with LockedFolder(self._path) as folder:
+            listing = self._require_listing(request_id)
+            listed = sorted({entry["id"] for entry in listing["policy"].get("approvers", ())})
+            if listed and approver not in listed:
                 raise InputError(
-                    f"policy {policy.name} does not list {approver} as an approver, only "
-                    f"{', '.join(sorted(policy.approvers))}. Say who you are with --as"
+                    f"policy {listing['policy']['name']} does not list {approver} as an approver, only "
+                    f"{', '.join(listed)}. Say who you are with --as"
                 )
-            action = ProposedAction(*(listing[name] for name in (*_PARTIES, "arguments")))
-            details = listing["arguments_hash"], policy, listing["decision"], listing["requested_at"]
-            request = ApprovalRequest(request_id, action, *details)
-            return asdict(request.approve(approver, note, os_user=login_name()))
-
-        return self._answer(request_id, approval)
+            action = request_id, listing["capability"], listing["arguments_hash"]
+            approval = grant(*action, {"id": approver}, utc_now(), note=note, os_user=login_name())
+            folder.replace(request_id + _ANSWER, self._signed(request_id + _ANSWER, asdict(approval)))
+        return listing
 
     def deny(self, request_id: str, reason: str = "") -> _Members:
-        return self._answer(request_id, lambda _: {"refused": reason})
+        with LockedFolder(self._path) as folder:
+            listing = self._require_listing(request_id)
+            folder.replace(request_id + _ANSWER, self._signed(request_id + _ANSWER, {"refused": reason}))
+        return listing
 
-    def answer_to(self, request_id: str) -> Answer:
+    def _answer_to(self, request_id: str) -> Answer:
         if (members := self._read_signed(request_id + _ANSWER)) is None:
             return None
         return ApprovalRefused(members["refused"]) if "refused" in members else ApprovalGranted(**members)
 
-    def _answer(self, request_id: str, make: Callable[[_Members], _Members]) -> _Members:
-        """Writes the answer that `make` gives for the request's listing, and returns the listing."""
-        with LockedFolder(self._path) as folder:
-            listing = self._listing(request_id) if request_id + _REQUEST in os.listdir(self._path) else None
-            if listing is None:
-                raise InputError(
-                    f"no action with id {printable(request_id, 60)} is waiting: it was answered or has "
-                    "ended. `agentboundary approvals list` shows those that are"
-                )
-            folder.replace(request_id + _ANSWER, self._signed(request_id + _ANSWER, make(listing)))
-        return listing
+    def _require_listing(self, request_id: str) -> _Members:
+        if request_id + _REQUEST in os.listdir(self._path) and (listing := self._listing(request_id)):
+            return listing
+        raise InputError(
+            f"no action with id {printable(request_id, 60)} is waiting: it was answered or has "
+            "ended. `agentboundary approvals list` shows those that are"
+        )
 
     def _listing(self, request_id: str) -> _Members | None:
         request = self._path / (request_id + _REQUEST)
@@ -150,7 +173,7 @@ class WaitingRoom:
             request.unlink(missing_ok=True)
             (self._path / (request_id + _ANSWER)).unlink(missing_ok=True)
             return None
-        return None if self.answer_to(request_id) else self._read_signed(request.name)
+        return None if self._answer_to(request_id) else self._read_signed(request.name)
 
     def _hmac(self, name: str, body: bytes) -> bytes:
         return hmac.new(self._secret, name.encode() + b"\n" + body, "sha256").hexdigest().encode()

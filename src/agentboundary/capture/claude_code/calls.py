@@ -1,5 +1,6 @@
 """Translates each hook event into a step of the call tracker, and its result into the hook's output."""
 
+from collections.abc import Callable
 from datetime import timedelta
 
 from agentboundary.capture.claude_code.history import was_rejected
@@ -32,15 +33,17 @@ def track_event(name: str, event: Event, options: Options) -> HookOutput:
         case "PostToolUse" | "PostToolUseFailure":
             return _finish(event, tracker, options)
         case "PostToolBatch":  # the only sign of a call that was denied, since a denial fires no event
-            _abandon(event, tracker, {_key(event, call): _guess(call) for call in batch_calls(event)})
+            guesses = {_key(event, call): _guess(call) for call in batch_calls(event)}
+            _abandon(event, tracker, lambda key, _: guesses.get(key))
         case "PermissionDenied":
-            _abandon(event, tracker, {_key(event, event): DENIED_ELSEWHERE})
+            denied = _key(event, event)
+            _abandon(event, tracker, lambda key, _: DENIED_ELSEWHERE if key == denied else None)
         case "SessionStart" | "SessionEnd":
             if event.get("source") != "compact":  # calls go on through a compaction
-                keys = tracker.detached_keys(_key_prefix(event)) + tracker.detached_keys(
-                    f"{_HOST}/", overdue=True
+                own = _key_prefix(event)
+                _abandon(
+                    event, tracker, lambda key, is_old: UNKNOWN if is_old or key.startswith(own) else None
                 )
-                _abandon(event, tracker, dict.fromkeys(keys, UNKNOWN))
         case _ if "tool_use_id" in event:
             raise InputError(
                 f"{name!r:.60} is about a tool call, but is not an event that this release knows"
@@ -76,14 +79,15 @@ def _finish(event: Event, tracker: CallTracker, options: Options) -> HookOutput:
     )
 
 
-def _abandon(event: Event, tracker: CallTracker, guesses: dict[str, Outcome]) -> None:
-    """Ends those of the calls that are still open. The transcript overrules a guess, if it has the call."""
-    for key in tracker.detached_keys(f"{_HOST}/"):
-        if key in guesses:
-            rejected = was_rejected(event.get("transcript_path"), key.rpartition("/")[2])
-            tracker.abandon_detached(
-                key, {None: guesses[key], True: DENIED_ELSEWHERE, False: UNKNOWN}[rejected]
-            )
+def _abandon(event: Event, tracker: CallTracker, guess: Callable[[str, bool], Outcome | None]) -> None:
+    """Ends the open calls for which there is a guess. The transcript overrules it, if it has the call."""
+
+    def corrected(key: str, is_overdue: bool) -> Outcome | None:
+        outcome = guess(key, is_overdue)
+        rejected = outcome and was_rejected(event.get("transcript_path"), key.rpartition("/")[2])
+        return outcome if rejected is None else DENIED_ELSEWHERE if rejected else UNKNOWN
+
+    tracker.abandon_detached(f"{_HOST}/", corrected)
 
 
 def _guess(call: Event) -> Outcome:

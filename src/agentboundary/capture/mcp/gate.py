@@ -8,8 +8,8 @@ from msgspec import Struct
 
 from agentboundary.capture.mcp import messages
 from agentboundary.capture.mcp.messages import CALL, META, Message, RequestId, member, request_id
-from agentboundary.capture.mcp.responses import Responses, notice
-from agentboundary.capture.tracker import CallTracker, OpenCall, ToolCall
+from agentboundary.capture.mcp.responses import Responses
+from agentboundary.capture.tracker import CallTracker, OpenCall, ToolCall, notice
 from agentboundary.errors import AgentBoundaryError, InputError
 from agentboundary.receipt.capabilities import mcp_capability
 from agentboundary.receipt.hashes import sha256_hex
@@ -65,7 +65,7 @@ class MessageGate:
         """Writes the receipts of any calls that the line ends, and only then passes it to the client."""
         found = messages.read_leniently(line)
         with self._lock:
-            for message in found:
+            for message in () if self._is_closed else found:
                 if "method" not in message:
                     self._on_response(message)
                 elif message["method"] in ("notifications/tasks", "notifications/tasks/status"):
@@ -83,9 +83,7 @@ class MessageGate:
         """Gives every open call its receipt."""
         with self._lock:
             self._is_closed = True
-            for key in list(self._requests):
-                self._cancel(key)
-            self._responses.close()
+        self._tracker.close()
 
     def _admits(self, message: Any, text: bytes, is_batch: bool, answers: list[Message]) -> bool:
         """Returns whether the message goes to the server now. A refusal is added to `answers`."""
@@ -152,14 +150,16 @@ class MessageGate:
             del self._requests[key]
         else:
             # The id stays taken, since a late response must not pass for that of another call.
-            self._responses.end(request.call)
+            self._tracker.end(request.call)
             request.call = None
 
     def _on_response(self, response: Message) -> None:
         if (key := request_id(response.get("id"))) is None:
             return
         key = key if key in self._requests else messages.alternate_id(key)
-        if (request := self._requests.get(key)) is None or (request.call and not request.call.is_admitted):
+        if (request := self._requests.get(key)) is None or (
+            request.call and not self._tracker.is_running(request.call)
+        ):
             return
         del self._requests[key]
         result = response.get("result")

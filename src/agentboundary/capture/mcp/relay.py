@@ -57,7 +57,6 @@ def run_proxy(options: Options, name: str | None, server_command: Sequence[str])
         _stop(server, patiently=reason is None)
         responses.join(_GRACE_SECONDS / 2)
         gate.close()
-        tracker.wait_for_cancellations()
     if isinstance(reason, Exception):
         raise AgentBoundaryError(f"the proxy stopped, and its server with it: {reason!r}") from reason
     status = -reason if reason else server.returncode

@@ -1,14 +1,11 @@
 """Reads the server's responses to tool calls, which can take several rounds of input or run on as tasks."""
 
-import sys
 from typing import Any
 
 from agentboundary.capture.mcp.messages import Message, member
 from agentboundary.capture.tracker import CallTracker, OpenCall
-from agentboundary.ledger.errors import LedgerError
 from agentboundary.receipt.hashes import compute_arguments_hash
 from agentboundary.runtime.endings import SUCCEEDED, TOOL_ERROR, UNKNOWN, Outcome, failed
-from agentboundary.text import printable
 
 _MAX_SUSPENDED = 1000
 
@@ -20,7 +17,6 @@ class Responses:
         self._tracker = tracker
         self._awaiting_input: dict[OpenCall, Any] = {}  # each with the requestState that continues it
         self._tasks: dict[str, OpenCall] = {}
-        self._completed: set[OpenCall] = set()  # tasks that are over, but whose result was not fetched
 
     def continued_call(self, params: Message, arguments: Any) -> OpenCall | None:
         """Returns the suspended call for which this request brings input, if it is unchanged and still approved."""
@@ -30,10 +26,10 @@ class Responses:
         for call, state in self._awaiting_input.items():
             if (call.attempt.action.tool["name"], call.attempt.arguments_hash, state) == wanted:
                 del self._awaiting_input[call]
-                if self._tracker.has_stale_approval(call):
-                    self.end(call)
+                if self._tracker.boundary.lifecycle.has_stale_approval(call.attempt):
+                    self._tracker.end(call)
                     return None
-                self._tracker.mark_seen(call)
+                call.last_seen = self._tracker.now()
                 return call
         return None
 
@@ -42,61 +38,42 @@ class Responses:
         kind = member(result, "resultType")
         task = result if kind == "task" else member(result, "task")
         if kind == "input_required":
-            self._tracker.mark_seen(call)
+            call.last_seen = self._tracker.now()
             self._awaiting_input[call] = member(result, "requestState")
             if len(self._awaiting_input) > _MAX_SUSPENDED:
                 del self._awaiting_input[oldest := next(iter(self._awaiting_input))]
-                self.end(oldest)
+                self._tracker.end(oldest)
         elif isinstance(task_id := member(task, "taskId"), str):
             if task_id in self._tasks or len(self._tasks) >= _MAX_SUSPENDED:
-                self.end(self._tasks.pop(task_id if task_id in self._tasks else next(iter(self._tasks))))
+                self._tracker.end(
+                    self._tasks.pop(task_id if task_id in self._tasks else next(iter(self._tasks)))
+                )
             self._tasks[task_id] = call
             self.on_task_status(task)
         else:
-            self.end(call, _outcome(response))
+            self._tracker.end(call, _outcome(response))
 
     def on_task_status(self, task: Any) -> None:
         task_id, status = member(task, "taskId"), member(task, "status")
         if not isinstance(task_id, str) or (call := self._tasks.get(task_id)) is None:
             return
-        if call not in self._completed:
-            self._tracker.mark_seen(call)
+        if call.guess is UNKNOWN:
+            call.last_seen = self._tracker.now()
         if status == "cancelled":
-            self.end(self._tasks.pop(task_id))
+            self._tracker.end(self._tasks.pop(task_id))
         elif status == "failed":
-            self.end(self._tasks.pop(task_id), _outcome(task) if "error" in task else failed("task-failed"))
+            self._tracker.end(
+                self._tasks.pop(task_id), _outcome(task) if "error" in task else failed("task-failed")
+            )
         elif status == "completed" and "result" in task:
-            self.end(self._tasks.pop(task_id), _outcome(task))
+            self._tracker.end(self._tasks.pop(task_id), _outcome(task))
         elif status == "completed":
-            self._completed.add(call)  # in older revisions, tasks/result may yet show an error
+            call.guess = SUCCEEDED  # in older revisions, tasks/result may yet show an error
 
     def on_task_result(self, task_id: Any, response: Message) -> None:
         if isinstance(task_id, str) and (call := self._tasks.pop(task_id, None)):
-            has_expired = call in self._completed and response.get("error") is not None
-            self.end(call, UNKNOWN if has_expired else _outcome(response))
-
-    def end(self, call: OpenCall, outcome: Outcome = UNKNOWN) -> None:
-        """Writes the call's receipt. Without an outcome, a completed task is taken to have succeeded."""
-        guess = SUCCEEDED if call in self._completed else UNKNOWN
-        self._completed.discard(call)
-        try:
-            if outcome is UNKNOWN:
-                self._tracker.abandon(call, guess)
-            else:
-                call.attempt.end(outcome)
-        except LedgerError as error:
-            # The client still gets the result. The ledger retries this receipt before any further call runs.
-            notice(f"the receipt of {call.attempt.id} is delayed: {error}")
-
-    def close(self) -> None:
-        for call in [*self._awaiting_input, *self._tasks.values()]:
-            self.end(call)
-        self._awaiting_input.clear()
-        self._tasks.clear()
-
-
-def notice(text: str) -> None:
-    print(f"agentboundary: {printable(text, 2000)}", file=sys.stderr, flush=True)
+            has_expired = call.guess is SUCCEEDED and response.get("error") is not None
+            self._tracker.end(call, UNKNOWN if has_expired else _outcome(response))
 
 
 def _outcome(response: Message) -> Outcome:

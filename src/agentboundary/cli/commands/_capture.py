@@ -1,12 +1,13 @@
 """The options that `mcp` and `hook` share."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, TypeVar
+from pathlib import Path
+from typing import Any, TypeVar
 
 import click
 
-if TYPE_CHECKING:
-    from agentboundary.capture.options import Options
+from agentboundary.capture.options import Options
+from agentboundary.locations import state_directory
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -44,12 +45,7 @@ def make_options(
     actor: str | None,
     environment: str | None,
     approval_timeout: float,
-) -> "Options":
-    from pathlib import Path
-
-    from agentboundary.capture.options import Options
-    from agentboundary.locations import state_directory
-
+) -> Options:
     if not policies and not observe:
         raise click.UsageError("give --policies to enforce them, or --observe to record only")
     if not 0 <= approval_timeout <= _LONGEST_WAIT:

@@ -1,6 +1,11 @@
+"""`approvals`. The waiting room is imported on use, since it loads cryptography and `--help` must not."""
+
+import json
 from typing import Any
 
 import click
+
+from agentboundary.text import printable
 
 
 @click.group("approvals")
@@ -12,8 +17,6 @@ def command() -> None:
 @click.option("--json", "as_json", is_flag=True, help="Print a JSON array.")
 def list_(as_json: bool) -> None:
     """Show each waiting action with its exact arguments."""
-    import json
-
     from agentboundary.runtime.waiting_room import WaitingRoom
 
     waiting = WaitingRoom().waiting()
@@ -32,7 +35,6 @@ def list_(as_json: bool) -> None:
 def approve(id: str, approver: str | None, note: str | None) -> None:
     """Let the action with this ID run, once, with the arguments that `list` shows."""
     from agentboundary.runtime.waiting_room import WaitingRoom, login_name
-    from agentboundary.text import printable
 
     approver = approver or f"user:{login_name()}"
     listing = WaitingRoom().approve(id, approver, note)
@@ -45,16 +47,12 @@ def approve(id: str, approver: str | None, note: str | None) -> None:
 def deny(id: str, reason: str) -> None:
     """Refuse the action with this ID."""
     from agentboundary.runtime.waiting_room import WaitingRoom
-    from agentboundary.text import printable
 
     listing = WaitingRoom().deny(id, reason)
     click.echo(printable(f"Refused {listing['capability']} ({id})."))
 
 
 def _shown(listing: dict[str, Any]) -> str:
-    import json
-
-    from agentboundary.text import printable
 
     policy, target = listing["policy"], listing["target"]
     facts = {

@@ -1,11 +1,16 @@
 import gc
+import json
 import os
+import signal
 import sys
+import threading
 from contextlib import suppress
 from typing import Any, NoReturn
 
 import click
 
+from agentboundary.capture.claude_code.events import answer_event
+from agentboundary.capture.claude_code.settings import WORKING_SECONDS, hook_settings
 from agentboundary.cli.commands._capture import capture_options, make_options
 from agentboundary.errors import AgentBoundaryError
 from agentboundary.text import printable
@@ -39,16 +44,9 @@ def claude_code(print_settings: bool, **given: Any) -> None:
 def _answer(given: dict[str, Any]) -> None:
     gc.disable()  # the process is short, and collections during imports cost a tenth of it
 
-    import json
-    import signal
-    import threading
-
     for name in ("SIGTERM", "SIGHUP"):
         if hasattr(signal, name):
             signal.signal(getattr(signal, name), signal.default_int_handler)
-
-    from agentboundary.capture.claude_code.events import answer_event
-    from agentboundary.capture.claude_code.settings import WORKING_SECONDS
 
     options = make_options("claude-code", **given)
     limit = options.approval_timeout + WORKING_SECONDS
@@ -67,10 +65,7 @@ def _block(reason: str) -> NoReturn:
 
 
 def _print_settings(given: dict[str, Any]) -> None:
-    import json
-
-    from agentboundary.capture.claude_code.settings import hook_settings
-    from agentboundary.policy.actions import load_policies
+    from agentboundary.policy.actions import load_policies  # slow, and most events do not need it
 
     options = make_options("claude-code", **given)
     if options.policies:

@@ -15,6 +15,6 @@ def command(name: str | None, server: tuple[str, ...], **given: Any) -> None:
 
     Give an MCP client this command in place of the server's own. It exits with the server's status.
     """
-    from agentboundary.capture.mcp.relay import run_proxy
+    from agentboundary.capture.mcp.relay import run_proxy  # too slow for --help
 
     sys.exit(run_proxy(make_options("mcp", **given), name or None, server))

@@ -1,8 +1,8 @@
 """The emitter role: the real action lifecycle, with a stand-in for the tool and for the approver."""
 
 import copy
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
-from typing import Any
 
 from agentboundary.conformance.attempts import PARTIES
 from agentboundary.conformance.protocol import Message
@@ -10,9 +10,14 @@ from agentboundary.policy.actions import load_policies
 from agentboundary.receipt.hashes import compute_arguments_hash
 from agentboundary.receipt.ids import new_receipt_id
 from agentboundary.receipt.times import SECOND, instant
-from agentboundary.runtime.endings import Outcome
 from agentboundary.runtime.lifecycle import Lifecycle, MemoryRecorder
-from agentboundary.runtime.model import Answer, ApprovalGranted, ApprovalRequest, Approver, ProposedAction
+from agentboundary.runtime.model import (
+    ActionBlocked,
+    Answer,
+    ApprovalGranted,
+    ApprovalRequest,
+    ProposedAction,
+)
 
 
 def emit(request: Message) -> Message:
@@ -20,7 +25,7 @@ def emit(request: Message) -> Message:
     return {"attempts": [emitter.attempt(copy.deepcopy(attempt)) for attempt in request["attempts"]]}
 
 
-class _Emitter(Approver):
+class _Emitter:
     def __init__(self, request: Message) -> None:
         self._clock: str | None = request.get("clock")
         self._current: Message = {}
@@ -28,7 +33,6 @@ class _Emitter(Approver):
         self._lifecycle = Lifecycle(
             load_policies(request["policies"]),
             self._recorder,
-            lambda: self,
             clock=self._now,
             new_id=lambda: self._current.get("receipt_id") or new_receipt_id(),
             version=request["version"],
@@ -36,14 +40,12 @@ class _Emitter(Approver):
 
     def attempt(self, attempt: Message) -> Message:
         self._current = attempt
-        calls = []
-
-        def tool(arguments: Any) -> Outcome:
-            calls.append(arguments)
-            return Outcome(**attempt["outcome"])
-
-        before = len(self._recorder.receipts)
-        self._lifecycle.run(ProposedAction(**{name: attempt[name] for name in (*PARTIES, "arguments")}), tool)
+        before, calls = len(self._recorder.receipts), []
+        action = ProposedAction(**{name: attempt[name] for name in (*PARTIES, "arguments")})
+        with suppress(ActionBlocked):
+            admitted = self._lifecycle.admit(self._lifecycle.judge(action), self._answer)
+            calls.append(admitted.action.arguments)
+            admitted.finish(**attempt["outcome"])
         return {"receipts": self._recorder.receipts[before:], "calls": calls}
 
     def _now(self) -> datetime:
@@ -51,7 +53,7 @@ class _Emitter(Approver):
             return datetime.now(UTC)
         return datetime.fromtimestamp(0, UTC) + timedelta(microseconds=instant(self._clock) * 10**6 // SECOND)
 
-    def ask(self, request: ApprovalRequest) -> Answer:
+    def _answer(self, request: ApprovalRequest) -> Answer:
         attempt = self._current
         if "changed_arguments" in attempt:
             attempt["arguments"].clear()

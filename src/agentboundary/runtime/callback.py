@@ -1,54 +1,20 @@
-"""The two sources of approvals behind `Boundary`: the terminal and a callback."""
+"""Gets approvals from the application's own function."""
 
 import asyncio
 import contextvars
 import inspect
-import sys
 import threading
-import time
 from collections.abc import Awaitable, Callable
 from concurrent.futures import Future, wait
-from contextlib import AbstractContextManager
+from typing import Any
 
-from agentboundary.runtime.model import (
-    Answer,
-    ApprovalCallback,
-    ApprovalGranted,
-    ApprovalRefused,
-    ApprovalRequest,
-)
-from agentboundary.runtime.waiting_room import PendingAnswer, WaitingRoom
-from agentboundary.text import printable
-
-
-class TerminalApprover:
-    """Lists the action for `agentboundary approvals`, and waits."""
-
-    def __init__(self, ledger: str, timeout: float) -> None:
-        self._ledger, self._timeout = ledger, timeout
-
-    def ask(self, request: ApprovalRequest) -> Answer:
-        with self._list(request) as pending:
-            for delay in pending.poll_delays():
-                time.sleep(delay)
-        return pending.answer
-
-    async def ask_async(self, request: ApprovalRequest) -> Answer:
-        with self._list(request) as pending:
-            for delay in pending.poll_delays():
-                await asyncio.sleep(delay)
-        return pending.answer
-
-    def _list(self, request: ApprovalRequest) -> AbstractContextManager[PendingAnswer]:
-        notice = f"{request.capability} waits for approval ({request.id}); see `agentboundary approvals list`"
-        print(printable(notice), file=sys.stderr, flush=True)
-        return WaitingRoom().wait(request, self._ledger, self._timeout)
+from agentboundary.runtime.model import Answer, ApprovalGranted, ApprovalRefused, ApprovalRequest
 
 
 class CallbackApprover:
     """Asks a function, and stops waiting for it when the time is up."""
 
-    def __init__(self, callback: ApprovalCallback, timeout: float) -> None:
+    def __init__(self, callback: Callable[[ApprovalRequest], Any], timeout: float) -> None:
         self._callback, self._timeout = callback, min(timeout, threading.TIMEOUT_MAX)
 
     def ask(self, request: ApprovalRequest) -> Answer:
