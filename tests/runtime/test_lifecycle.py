@@ -5,6 +5,7 @@ import pytest
 from msgspec.structs import replace
 
 from agentboundary import ActionBlocked, check_conformance, compute_arguments_hash
+from agentboundary.ledger.errors import AlreadyRecorded
 from agentboundary.policy.actions import load_policies
 from agentboundary.receipt.schema import V0_1
 from agentboundary.runtime import Outcome
@@ -84,3 +85,40 @@ def test_an_approval_works_once():
     first, second = runtime.run(LARGE, lambda _: None), runtime.run(LARGE, pytest.fail)
     assert second["execution"]["error_code"] == "approval-reused"
     assert second["prior_receipt"]["receipt_hash"] == first["receipt_hash"]
+
+
+@pytest.fixture
+def core():
+    now = datetime(2026, 6, 15, 14, 23, 8, tzinfo=UTC)
+    return Lifecycle(load_policies([POLICY]), MemoryRecorder(), clock=lambda: now)
+
+
+@pytest.mark.parametrize("name", ["id", "action", "arguments_hash", "policy", "decision", "approval"])
+def test_an_attempt_cannot_be_assigned_to(core, name):
+    with pytest.raises(AttributeError):
+        setattr(core.judge(SMALL), name, None)
+
+
+def test_nothing_that_an_attempt_hands_out_changes_its_receipt(core):
+    attempt = core.admit(core.judge(LARGE), lambda _: GOOD)
+    action = attempt.action
+    for member in (action.actor, action.agent, action.tool, action.target, attempt.approval.approver):
+        with pytest.raises(TypeError):
+            member["id"] = "someone else"
+        with pytest.raises(TypeError):
+            member.clear()
+    action.arguments.clear()
+    attempt.intent().draft["tool"].clear()
+    receipt = attempt.finish()
+    assert (receipt["tool"], failures(receipt, LARGE)) == (LARGE.tool, [])
+
+
+def test_attempts_derived_from_one_another_share_one_receipt(core):
+    judged = core.judge(LARGE)
+    approved = core.admit(judged, lambda _: GOOD)
+    same, changed = core.judge(LARGE, replacing=approved), core.judge(SMALL, replacing=approved)
+    assert (judged.approval, same.approval, changed.approval) == (None, GOOD, None)
+    assert changed.finish()["receipt_id"] == judged.id
+    for attempt in (judged, approved, same):
+        with pytest.raises(AlreadyRecorded):
+            attempt.finish()

@@ -22,15 +22,17 @@ from agentboundary.receipt.hashes import compute_arguments_hash
 from agentboundary.receipt.provenance import INFERRED, SYNTHESIZED
 from agentboundary.receipt.times import format_time
 from agentboundary.runtime import endings
-from agentboundary.runtime.attempt import Attempt
 from agentboundary.runtime.boundary import Boundary
 from agentboundary.runtime.endings import Outcome
+from agentboundary.runtime.lifecycle import Attempt
 from agentboundary.runtime.model import ActionBlocked, Clock, ProposedAction, utc_now
 from agentboundary.runtime.waiting_room import TerminalApprover
 from agentboundary.text import printable
 
 LONGEST_CALL = timedelta(days=7)
 _MAX_WAITING = 200
+
+_OnAnswer = Callable[[Exception | None], None]
 
 
 def _built_in_policy(name: str, rule: str, description: str, version: str = "1") -> Policy:
@@ -101,32 +103,24 @@ class CallTracker:
     def now(self) -> str:
         return format_time(self._clock())
 
-    def judge(self, call: ToolCall) -> Attempt:
-        return self.boundary.judge(self._describe(call))
-
-    def dry_run_warning(self, attempt: Attempt) -> str | None:
-        """In observe-only mode, says why the user's policies would have stopped the call."""
-        if not (self._options.observe and self._options.policies):
-            return None
-        capability = attempt.action.tool["capability"]
-        ruling = self._policies.evaluate(capability, attempt.action.arguments)
-        return None if ruling.decision == ALLOW else f"{capability} is only observed, but {ruling.reason}"
-
     def record_unreadable(self, message: ToolCall) -> None:
         """Writes a `blocked` receipt for a message that was too ambiguous to judge."""
         self.boundary.record([(self._describe(message), endings.blocked("unreadable"))], _UNREADABLE)
 
     # Calls that stay in this process.
 
-    def start(self, attempt: Attempt, on_answer: Callable[[Exception | None], None]) -> OpenCall:
-        """Admits the call, or raises ActionBlocked. One that needs approval waits on a thread of its own.
+    def start(self, proposed: ToolCall, on_answer: _OnAnswer) -> tuple[OpenCall, bool]:
+        """Judges the call. Returns it and whether it must wait for approval, or raises ActionBlocked.
 
-        Unless the wait is cancelled, that thread then passes `on_answer` the refusal, or None for a yes.
+        A wait has its own thread. Unless cancelled, it ends by passing `on_answer` the refusal, or None for a yes.
         """
+        attempt = self.boundary.judge(self._describe(proposed))
         call = OpenCall(attempt, self.now())
         if not attempt.awaits_approval:
             self._admit(attempt)
             self._running[call] = None
+            if warning := self._dry_run_warning(attempt):
+                notice(warning)
         elif len(self._waiting) >= _MAX_WAITING:
             attempt.end(endings.blocked("too-many-waiting"))
             raise InputError(f"{_MAX_WAITING} calls are already waiting for approval")
@@ -134,7 +128,7 @@ class CallTracker:
             thread = threading.Thread(target=self._wait, args=(call, on_answer), daemon=True)
             self._waiting[call] = threading.Event(), thread
             thread.start()
-        return call
+        return call, attempt.awaits_approval
 
     def is_running(self, call: OpenCall) -> bool:
         return call in self._running
@@ -167,7 +161,7 @@ class CallTracker:
         for call in list(self._running):
             self.end(call)
 
-    def _wait(self, call: OpenCall, on_answer: Callable[[Exception | None], None]) -> None:
+    def _wait(self, call: OpenCall, on_answer: _OnAnswer) -> None:
         cancelled, refusal = self._waiting[call][0], None
         try:
             call.attempt = self._admit(call.attempt, cancelled)
@@ -187,7 +181,7 @@ class CallTracker:
 
     def start_detached(self, key: str, call: ToolCall, *, host_can_ask: bool) -> Instruction:
         """Judges the call and, unless it is blocked, leaves it open in the ledger under the key."""
-        attempt = self.judge(call)
+        attempt = self.boundary.judge(self._describe(call))
         # A host's prompt names nobody, so it cannot satisfy a policy that lists approvers.
         host_asks = attempt.awaits_approval and host_can_ask and not attempt.policy.approvers
         needs_no_wait = host_asks or attempt.decision == ALLOW
@@ -202,7 +196,7 @@ class CallTracker:
             except ActionBlocked as error:
                 return Instruction("deny", str(error))
             self.boundary.detach(admitted, key)
-        return instruction if host_asks else Instruction("run", self.dry_run_warning(attempt))
+        return instruction if host_asks else Instruction("run", self._dry_run_warning(attempt))
 
     def finish_detached(
         self,
@@ -253,6 +247,14 @@ class CallTracker:
                 attempt = boundary.lifecycle.judge(action, policy, replacing=attempt)
             with suppress(AlreadyRecorded):
                 attempt.end(endings.unreported(outcome, began))
+
+    def _dry_run_warning(self, attempt: Attempt) -> str | None:
+        """In observe-only mode, says why the user's policies would have stopped the call."""
+        if not (self._options.observe and self._options.policies):
+            return None
+        capability = attempt.action.tool["capability"]
+        ruling = self._policies.evaluate(capability, attempt.action.arguments)
+        return None if ruling.decision == ALLOW else f"{capability} is only observed, but {ruling.reason}"
 
     def _admit(self, attempt: Attempt, cancelled: threading.Event | None = None) -> Attempt:
         approver = TerminalApprover(self.boundary.path, self._options.approval_timeout, cancelled)

@@ -16,9 +16,8 @@ from agentboundary.ledger.writer import Ledger
 from agentboundary.policy.actions import Policy, PolicySet, PolicySource, load_policies, make_policy
 from agentboundary.receipt.builder import Receipt
 from agentboundary.receipt.provenance import INFERRED, OBSERVED, SYNTHESIZED
-from agentboundary.runtime.attempt import Attempt
 from agentboundary.runtime.endings import Outcome
-from agentboundary.runtime.lifecycle import Lifecycle
+from agentboundary.runtime.lifecycle import Attempt, Lifecycle
 from agentboundary.runtime.model import Answer, ApprovalRequest, Clock, ProposedAction, utc_now
 from agentboundary.runtime.values import Parameters, copy_arguments, json_form
 from agentboundary.runtime.waiting_room import TerminalApprover

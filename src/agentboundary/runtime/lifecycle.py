@@ -4,26 +4,28 @@ The clock, the ids, the recorder and the approver are passed in. The conformance
 memory, and `Boundary` runs it on a ledger.
 """
 
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import timedelta
-from typing import NoReturn
+from typing import Any, NoReturn, Protocol, Self
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from agentboundary.errors import InputError
 from agentboundary.ledger.entries import Entry
-from agentboundary.policy.actions import ALLOW, Policy, PolicySet
-from agentboundary.receipt.builder import Receipt, seal_receipt
+from agentboundary.ledger.errors import AlreadyRecorded, LedgerError
+from agentboundary.policy.actions import ALLOW, ESCALATE, REQUIRE_APPROVAL, Policy, PolicySet
+from agentboundary.receipt.builder import Receipt, draft_receipt, seal_receipt
 from agentboundary.receipt.canonical import canonical_json
 from agentboundary.receipt.hashes import sha256_hex
 from agentboundary.receipt.ids import new_receipt_id
 from agentboundary.receipt.parsing import parse_arguments
-from agentboundary.receipt.provenance import INFERRED, SYNTHESIZED
+from agentboundary.receipt.provenance import INFERRED, OBSERVED, SYNTHESIZED
 from agentboundary.receipt.schema import V0_2
 from agentboundary.receipt.times import SECOND, format_time, instant
-from agentboundary.runtime.attempt import Attempt, ReceiptSlot, Recorder
-from agentboundary.runtime.endings import CANCELLED, DENIED, blocked
+from agentboundary.runtime import endings
+from agentboundary.runtime.endings import Outcome
 from agentboundary.runtime.model import (
     ActionBlocked,
     Answer,
@@ -37,6 +39,10 @@ from agentboundary.runtime.model import (
     utc_now,
 )
 
+_ALWAYS_OBSERVED = dict.fromkeys(
+    ("receipt_id", "issued_at", "arguments_hash", "policy.name", "policy.version", "policy.decision"),
+    OBSERVED,
+)
 _ASSUMED_APPROVAL = {
     "approval.approver.id": SYNTHESIZED,
     "approval.approved_at": INFERRED,
@@ -44,15 +50,138 @@ _ASSUMED_APPROVAL = {
 }
 
 
-class MemoryRecorder(Recorder):
+class Recorder(Protocol):
+    """Stores receipts, and the policies that they name."""
+
+    def add_policies(self, entries: Iterable[Mapping[str, Any]]) -> None:
+        """Stores the policies that it does not have yet."""
+
+    def write_intent(self, entry: Entry, key: str | None = None) -> None:
+        """Stores the receipt to write if the action is never finished, replacing an earlier intent."""
+
+    def record(self, entry: Entry, *, intended: bool) -> None:
+        """Seals the draft in place and stores it."""
+
+
+class MemoryRecorder:
     """Keeps chained receipts in a list, and no policies or intents."""
 
     def __init__(self) -> None:
         self.receipts: list[Receipt] = []
 
+    def add_policies(self, entries: object) -> None: ...
+
+    def write_intent(self, entry: Entry, key: str | None = None) -> None: ...
+
     def record(self, entry: Entry, *, intended: bool) -> None:
         seal_receipt(entry.draft, self.receipts[-1] if self.receipts else None)
         self.receipts.append(entry.draft)
+
+
+class _ReceiptSlot(Struct):
+    """Where an action's one receipt goes, and how far it has got. Attempts with the same id share it."""
+
+    recorder: Recorder
+    clock: Clock
+    version: str
+    has_intent: bool = False
+    is_filled: bool = False
+
+
+class Attempt(Struct, frozen=True, eq=False):
+    """What was asked and how it was judged. As a context manager, it records how the block ended.
+
+    The receipt is built from `canonical_arguments`, so a change inside `action.arguments` cannot reach it.
+    """
+
+    id: str
+    action: ProposedAction
+    canonical_arguments: bytes
+    arguments_hash: str
+    policy: Policy
+    decision: str
+    reason: str
+    approval: ApprovalGranted | None
+    _slot: _ReceiptSlot
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, *details: object) -> None:
+        if not self._slot.is_filled:
+            self.end(endings.failed(kind.__name__) if kind else endings.SUCCEEDED)
+
+    @property
+    def awaits_approval(self) -> bool:
+        return self.approval is None and self.decision in (REQUIRE_APPROVAL, ESCALATE)
+
+    def finish(
+        self, status: str = endings.SUCCESS, *, result_ref: str | None = None, error_code: str | None = None
+    ) -> Receipt:
+        """Writes the receipt, with an outcome that the caller saw."""
+        return self.end(Outcome(status, result_ref, error_code))
+
+    def end(self, outcome: Outcome) -> Receipt:
+        """Writes the receipt. Raises AlreadyRecorded if there is one."""
+        slot = self._slot
+        if slot.is_filled:
+            raise AlreadyRecorded(f"action {self.id} already has its receipt")
+        entry = self.entry(outcome)
+        try:
+            slot.recorder.record(entry, intended=slot.has_intent)
+        except LedgerError:
+            slot.is_filled = slot.has_intent  # the ledger retries a receipt that completes an intent
+            raise
+        slot.is_filled = True
+        return entry.draft
+
+    def write_intent(self, key: str | None = None) -> None:
+        """Ensures a receipt even if this process dies. With a key, the attempt stays open for another process."""
+        self._slot.recorder.write_intent(self.intent(), key)
+        self._slot.has_intent = True
+
+    def intent(self) -> Entry:
+        """Drafts the `interrupted` receipt. Raises InputError if the action does not fit the schema."""
+        entry = self.entry(endings.INTERRUPTED_WAITING if self.awaits_approval else endings.INTERRUPTED)
+        if not self.action.is_validated or self.approval:
+            seal_receipt(dict(entry.draft), None)
+        return entry
+
+    def entry(self, outcome: Outcome) -> Entry:
+        """Drafts the receipt for that outcome, without writing it."""
+        action, time = self.action, outcome.at or self._now()
+        approval = self.approval.for_receipt() if self.approval else None
+        execution = {"status": outcome.status, "completed_at": time}
+        if result_ref := outcome.result_ref or action.result_ref:
+            execution["result_ref"] = result_ref
+        if outcome.error_code:
+            execution["error_code"] = outcome.error_code
+        provenance = None
+        if action.provenance is not None:
+            provenance = {**_observed(execution, approval), **action.provenance, **outcome.provenance}
+        draft = draft_receipt(
+            receipt_id=self.id,
+            issued_at=time,
+            actor=dict(action.actor),
+            agent=dict(action.agent),
+            tool=dict(action.tool),
+            target=dict(action.target),
+            arguments_hash=self.arguments_hash,
+            policy={"name": self.policy.name, "version": self.policy.version, "decision": self.decision},
+            execution=execution,
+            approval=approval,
+            provenance=provenance,
+            version=self._slot.version,
+        )
+        return Entry(draft, self.canonical_arguments)
+
+    def _now(self) -> str:
+        moment = self._slot.clock()
+        text = format_time(moment)
+        # A coarse clock can read the same twice, but the action did follow its approval.
+        if self.approval and instant(text) == instant(self.approval.approved_at):
+            return format_time(moment + timedelta(microseconds=1))
+        return text
 
 
 class Lifecycle:
@@ -86,7 +215,7 @@ class Lifecycle:
         policies = self._policies if policy is None else PolicySet([self._store(policy)])
         ruling = policies.evaluate(capability, action.arguments)
         if replacing is None:
-            slot = ReceiptSlot(self._recorder, self._clock, self._version)
+            slot = _ReceiptSlot(self._recorder, self._clock, self._version)
             return Attempt(self._new_id(), action, canonical, digest, *ruling, None, slot)
         is_same_call = (digest, action.tool) == (replacing.arguments_hash, replacing.action.tool)
         approval = replacing.approval if is_same_call else None
@@ -99,7 +228,7 @@ class Lifecycle:
         provenance = {path: how for path, how in sources if not path.startswith(("execution.", "approval."))}
         members = draft["actor"], draft["agent"], draft["tool"], draft["target"]
         action = ProposedAction(*members, None, provenance or None, draft["execution"].get("result_ref"))
-        slot = ReceiptSlot(self._recorder, self._clock, draft["version"], has_intent=True)
+        slot = _ReceiptSlot(self._recorder, self._clock, draft["version"], has_intent=True)
         asked = _read_only(action, canonical), canonical, sha256_hex(canonical)
         attempt = Attempt(draft["receipt_id"], *asked, policy, draft["policy"]["decision"], "", None, slot)
         return (
@@ -157,14 +286,16 @@ class Lifecycle:
         try:
             yield ApprovalRequest(attempt.id, shown, *details, self._clock)
         except BaseException as error:
-            attempt.end(blocked("approval-error") if isinstance(error, Exception) else CANCELLED)
+            attempt.end(
+                endings.blocked("approval-error") if isinstance(error, Exception) else endings.CANCELLED
+            )
             raise
 
     def _admitted(self, attempt: Attempt, answer: Answer) -> Attempt:
         if attempt.awaits_approval:
             attempt = self._approved(attempt, answer)
         elif attempt.decision != ALLOW:
-            raise ActionBlocked(attempt.reason, attempt.end(DENIED))
+            raise ActionBlocked(attempt.reason, attempt.end(endings.DENIED))
         attempt.write_intent()
         return attempt
 
@@ -172,7 +303,7 @@ class Lifecycle:
         """Returns the attempt with its approval. Blocks it if the answer is not a valid yes."""
 
         def block(error_code: str, reason: str) -> NoReturn:
-            raise ActionBlocked(reason, attempt.end(blocked(error_code))) from None
+            raise ActionBlocked(reason, attempt.end(endings.blocked(error_code))) from None
 
         if answer is None:
             block("approval-timeout", f"{attempt.reason}, and nobody answered in time")
@@ -217,3 +348,12 @@ def _read_only(action: ProposedAction, canonical_arguments: bytes) -> ProposedAc
     return ProposedAction(
         actor, agent, tool, target, arguments, provenance, action.result_ref, action.is_validated
     )
+
+
+def _observed(execution: dict[str, str], approval: dict[str, Any] | None) -> dict[str, str]:
+    """Returns the provenance of the receipt members that the runtime fills in itself."""
+    provenance = _ALWAYS_OBSERVED | {f"execution.{name}": OBSERVED for name in execution}
+    if approval:
+        provenance |= {f"approval.{name}": OBSERVED for name in approval if name != "approver"}
+        provenance |= {f"approval.approver.{name}": OBSERVED for name in approval["approver"]}
+    return provenance

@@ -8,8 +8,8 @@ import hmac
 import os
 import sys
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Generator
+from contextlib import closing, suppress
 from datetime import timedelta
 from pathlib import Path
 from threading import Event
@@ -47,18 +47,6 @@ _POLL_SECONDS = 0.05
 _YEAR = 365 * 86400
 
 
-class _Poll:
-    """Looks for the answer to one request."""
-
-    def __init__(self, read: Callable[[], Answer], timeout: float) -> None:
-        self.answer: Answer = None
-        self._read, self._deadline = read, time.monotonic() + timeout
-
-    def is_pending(self) -> bool:
-        self.answer = self._read()
-        return self.answer is None and time.monotonic() < self._deadline
-
-
 class TerminalApprover(NamedTuple):
     """Lists each request for `agentboundary approvals`, and polls for the answer."""
 
@@ -67,19 +55,20 @@ class TerminalApprover(NamedTuple):
     cancelled: Event | None = None
 
     def ask(self, request: ApprovalRequest) -> Answer:
-        with WaitingRoom().listed(request, self.ledger, self.timeout) as poll:
-            while poll.is_pending():
-                if (self.cancelled or Event()).wait(_POLL_SECONDS):
+        with closing(WaitingRoom().poll(request, self.ledger, self.timeout)) as answers:
+            for answer in answers:
+                if answer is None and (self.cancelled or Event()).wait(_POLL_SECONDS):
                     return ApprovalRefused(error_code="cancelled")
-        return poll.answer
+        return answer
 
     async def ask_async(self, request: ApprovalRequest) -> Answer:
         import asyncio  # slow to import, and the hook never needs it
 
-        with WaitingRoom().listed(request, self.ledger, self.timeout) as poll:
-            while poll.is_pending():
-                await asyncio.sleep(_POLL_SECONDS)
-        return poll.answer
+        with closing(WaitingRoom().poll(request, self.ledger, self.timeout)) as answers:
+            for answer in answers:
+                if answer is None:
+                    await asyncio.sleep(_POLL_SECONDS)
+        return answer
 
 
 class WaitingRoom:
@@ -90,9 +79,8 @@ class WaitingRoom:
         self._secret = load_or_create_key().secret_for("approvals 1")
         make_folder(self._path, 0o700)
 
-    @contextmanager
-    def listed(self, request: ApprovalRequest, ledger: Path, timeout: float) -> Iterator[_Poll]:
-        """Lists the request while the block runs. Afterwards the poll has the answer."""
+    def poll(self, request: ApprovalRequest, ledger: Path, timeout: float) -> Generator[Answer, None, None]:
+        """Lists the request, yields None for as long as it is pending, and then yields the answer."""
         name, action = request.id + _REQUEST, request.action
         listing = {
             "id": request.id,
@@ -106,7 +94,7 @@ class WaitingRoom:
             "requested_at": request.requested_at,
             "expires_at": format_time(request.clock() + timedelta(seconds=min(timeout, 100 * _YEAR))),
         }
-        poll = _Poll(lambda: self._answer_to(request.id), timeout)
+        answer, deadline = None, time.monotonic() + timeout
         notice = f"{request.capability} waits for approval ({request.id}); see `agentboundary approvals list`"
         print(printable(notice), file=sys.stderr, flush=True)
         with LockedFolder(self._path) as folder:
@@ -118,14 +106,16 @@ class WaitingRoom:
                 unlock(descriptor)
                 raise LedgerError(f"{self._path}: cannot list the action: {error.strerror}") from error
         try:
-            yield poll
+            while (answer := self._answer_to(request.id)) is None and time.monotonic() < deadline:
+                yield None
         finally:
             # The last poll holds the lock, so an answer that was accepted is never missed.
             with suppress(OSError), LockedFolder(self._path) as folder:
-                poll.is_pending()
+                answer = self._answer_to(request.id)
                 folder.remove(name)
                 folder.remove(request.id + _ANSWER)
             unlock(descriptor)
+        yield answer
 
     def waiting(self) -> list[_Members]:
         """Returns the unanswered requests of running processes, oldest first."""

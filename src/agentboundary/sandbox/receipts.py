@@ -1,13 +1,11 @@
 """Turns what happens in a sandbox into receipts."""
 
-from __future__ import annotations
-
 import threading
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from agentboundary._version import __version__
 from agentboundary.errors import AgentBoundaryError
@@ -15,19 +13,17 @@ from agentboundary.ledger.layout import holds_ledger
 from agentboundary.ledger.writer import Ledger
 from agentboundary.policy.actions import ALLOW, DENY, Policy
 from agentboundary.policy.paths import path_policy_entry
-from agentboundary.runtime.attempt import Attempt
 from agentboundary.runtime.boundary import Boundary
 from agentboundary.runtime.endings import DENIED, SUCCEEDED, failed
+from agentboundary.runtime.lifecycle import Attempt
 from agentboundary.runtime.model import ProposedAction
+from agentboundary.sandbox.changes.commit import Failures
+from agentboundary.sandbox.changes.compare import Change
+from agentboundary.sandbox.changes.pending import Pending
+from agentboundary.sandbox.filesystem.workspace import Denial, Events
+from agentboundary.sandbox.settings import Settings
 from agentboundary.sandbox.types import Refusal
 from agentboundary.verifier.workspace import state_reference, workspace_id
-
-if TYPE_CHECKING:
-    from agentboundary.sandbox.changes.commit import Failures
-    from agentboundary.sandbox.changes.compare import Change
-    from agentboundary.sandbox.changes.pending import Pending
-    from agentboundary.sandbox.filesystem.workspace import Denial, Events
-    from agentboundary.sandbox.settings import Settings
 
 EXEC, OVERFLOW = "sandbox.exec", "sandbox.denials"
 MAX_DENIALS_PER_COMMAND = 1000

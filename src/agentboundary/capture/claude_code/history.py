@@ -1,4 +1,4 @@
-"""Looks for a call near the end of a transcript or a ledger, in a time that their size does not change."""
+"""Looks for a call in the last few megabytes of a transcript or a ledger."""
 
 import json
 import os
@@ -14,7 +14,7 @@ _TAIL_BYTES = 4 * 2**20
 
 
 def was_rejected(transcript: object, tool_use_id: str) -> bool | None:
-    """Whether the host refused the call, or None if the transcript, whose format is unpublished, is silent."""
+    """Returns whether Claude Code refused the call, or None if its transcript does not say."""
     for line in _latest_records(transcript, tool_use_id) if isinstance(transcript, str) else ():
         match line:
             case {
@@ -26,7 +26,7 @@ def was_rejected(transcript: object, tool_use_id: str) -> bool | None:
 
 
 def is_recorded(ledger: Path, resource_id: str, tool_use_id: str) -> bool:
-    """Whether a recent receipt says that this call ran, or may have."""
+    """Returns whether a recent receipt says that this call ran, or may have."""
     for receipt in _latest_records(ledger / RECEIPTS, tool_use_id):
         match receipt:
             case {
@@ -38,7 +38,7 @@ def is_recorded(ledger: Path, resource_id: str, tool_use_id: str) -> bool:
 
 
 def _latest_records(path: str | Path, mention: str) -> Iterator[Any]:
-    """The JSON lines that hold this string, last first. They go unvalidated, which spares the hook an import."""
+    """Yields the JSON lines that hold this string, last first. Skipping validation saves a slow import."""
     wanted = json.dumps(mention, ensure_ascii=False).encode(errors="replace")
     with suppress(OSError):
         if os.path.isfile(path):

@@ -129,10 +129,9 @@ class MessageGate:
 
         request.call, is_held = self._responses.continued_call(params, arguments), False
         if request.call is None:
-            attempt = self._tracker.judge(self._tool_call(capability, arguments, params))
-            request.call, is_held = self._tracker.start(attempt, on_answer), attempt.awaits_approval
-            if warning := self._tracker.dry_run_warning(attempt):
-                notice(warning)
+            request.call, is_held = self._tracker.start(
+                self._tool_call(capability, arguments, params), on_answer
+            )
         self._requests[key] = request
         return not is_held
 
@@ -157,9 +156,8 @@ class MessageGate:
         if (key := request_id(response.get("id"))) is None:
             return
         key = key if key in self._requests else messages.alternate_id(key)
-        if (request := self._requests.get(key)) is None or (
-            request.call and not self._tracker.is_running(request.call)
-        ):
+        request = self._requests.get(key)
+        if request is None or (request.call and not self._tracker.is_running(request.call)):
             return
         del self._requests[key]
         result = response.get("result")
@@ -182,9 +180,8 @@ class MessageGate:
             "tool_version": _label(self._server_info, "version"),
             "agent": {leaf: text for leaf, text in agent.items() if text} if agent["framework"] else None,
         }
-        return ToolCall(
-            capability, arguments, self._name or _label(self._server_info, "name"), self._program, details
-        )
+        system = self._name or _label(self._server_info, "name")
+        return ToolCall(capability, arguments, system, self._program, details)
 
     def _refuse_line(self, line: bytes, reason: str, answers: list[Message]) -> None:
         refusal = self._refuse(line, reason, None, messages.PARSE_ERROR)

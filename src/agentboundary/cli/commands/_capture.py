@@ -37,20 +37,12 @@ def capture_options(function: F) -> F:
     return function
 
 
-def make_options(
-    default_ledger: str,
-    policies: str | None,
-    observe: bool,
-    ledger: str | None,
-    actor: str | None,
-    environment: str | None,
-    approval_timeout: float,
-) -> Options:
-    if not policies and not observe:
-        raise click.UsageError("give --policies to enforce them, or --observe to record only")
-    if not 0 <= approval_timeout <= _LONGEST_WAIT:
-        raise click.UsageError(f"--approval-timeout must be from 0 to {_LONGEST_WAIT} seconds")
+def make_options(default_ledger: str, policies: str | None, ledger: str | None, **rest: Any) -> Options:
     # These options are often typed into a JSON file, where no shell expands the tilde.
     folder = Path(ledger).expanduser() if ledger else state_directory() / "ledgers" / default_ledger
-    source = Path(policies).expanduser() if policies else None
-    return Options(folder, source, observe, actor, environment, approval_timeout)
+    options = Options(folder, Path(policies).expanduser() if policies else None, **rest)
+    if not policies and not options.observe:
+        raise click.UsageError("give --policies to enforce them, or --observe to record only")
+    if not 0 <= options.approval_timeout <= _LONGEST_WAIT:
+        raise click.UsageError(f"--approval-timeout must be from 0 to {_LONGEST_WAIT} seconds")
+    return options

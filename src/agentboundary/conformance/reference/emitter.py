@@ -3,6 +3,7 @@
 import copy
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
+from functools import partial
 
 from agentboundary.conformance.attempts import PARTIES
 from agentboundary.conformance.protocol import Message
@@ -21,47 +22,35 @@ from agentboundary.runtime.model import (
 
 
 def emit(request: Message) -> Message:
-    emitter = _Emitter(request)
-    return {"attempts": [emitter.attempt(copy.deepcopy(attempt)) for attempt in request["attempts"]]}
+    def now() -> datetime:
+        if (clock := request.get("clock")) is None:
+            return datetime.now(UTC)
+        return datetime.fromtimestamp(0, UTC) + timedelta(microseconds=instant(clock) * 10**6 // SECOND)
 
+    def new_id() -> str:
+        return attempt.get("receipt_id") or new_receipt_id()
 
-class _Emitter:
-    def __init__(self, request: Message) -> None:
-        self._clock: str | None = request.get("clock")
-        self._current: Message = {}
-        self._recorder = MemoryRecorder()
-        self._lifecycle = Lifecycle(
-            load_policies(request["policies"]),
-            self._recorder,
-            clock=self._now,
-            new_id=lambda: self._current.get("receipt_id") or new_receipt_id(),
-            version=request["version"],
-        )
-
-    def attempt(self, attempt: Message) -> Message:
-        self._current = attempt
-        before, calls = len(self._recorder.receipts), []
+    recorder, results = MemoryRecorder(), []
+    policies = load_policies(request["policies"])
+    lifecycle = Lifecycle(policies, recorder, clock=now, new_id=new_id, version=request["version"])
+    attempt: Message
+    for attempt in map(copy.deepcopy, request["attempts"]):
+        before, calls = len(recorder.receipts), []
         action = ProposedAction(**{name: attempt[name] for name in (*PARTIES, "arguments")})
         with suppress(ActionBlocked):
-            admitted = self._lifecycle.admit(self._lifecycle.judge(action), self._answer)
+            admitted = lifecycle.admit(lifecycle.judge(action), partial(_answer, attempt))
             calls.append(admitted.action.arguments)
             admitted.finish(**attempt["outcome"])
-        return {"receipts": self._recorder.receipts[before:], "calls": calls}
+        results.append({"receipts": recorder.receipts[before:], "calls": calls})
+    return {"attempts": results}
 
-    def _now(self) -> datetime:
-        if self._clock is None:
-            return datetime.now(UTC)
-        return datetime.fromtimestamp(0, UTC) + timedelta(microseconds=instant(self._clock) * 10**6 // SECOND)
 
-    def _answer(self, request: ApprovalRequest) -> Answer:
-        attempt = self._current
-        if "changed_arguments" in attempt:
-            attempt["arguments"].clear()
-            attempt["arguments"].update(attempt["changed_arguments"])
-        if (answer := attempt.get("answer")) is None:
-            return None
-        if not answer["approved"]:
-            return request.refuse()
-        return ApprovalGranted(
-            **answer["approval"], arguments_hash=compute_arguments_hash(answer["arguments"])
-        )
+def _answer(attempt: Message, request: ApprovalRequest) -> Answer:
+    if "changed_arguments" in attempt:
+        attempt["arguments"].clear()
+        attempt["arguments"].update(attempt["changed_arguments"])
+    if (answer := attempt.get("answer")) is None:
+        return None
+    if not answer["approved"]:
+        return request.refuse()
+    return ApprovalGranted(**answer["approval"], arguments_hash=compute_arguments_hash(answer["arguments"]))
