@@ -100,3 +100,19 @@ def test_a_bad_verifier_key_is_an_error_and_no_verdict(tmp_path, key, words):
     fill(tmp_path)
     with pytest.raises(InputError, match=words):
         verify(tmp_path, keys=[key])
+
+
+def test_a_mistyped_key_file_makes_no_key_for_an_existing_ledger(tmp_path):
+    fill(tmp_path / "ledger", key_file=tmp_path / "prod.key")
+    with pytest.raises(LedgerError, match=r"pord\.key does not exist"):
+        fill(tmp_path / "ledger", key_file=tmp_path / "pord.key")
+    with pytest.raises(LedgerError, match="signing-key does not exist"):
+        fill(tmp_path / "ledger")
+    assert not (tmp_path / "pord.key").exists() and not default_key_file().exists()
+
+
+def test_a_new_key_file_is_announced_once(tmp_path, capsys):
+    key = fill(tmp_path / "first", key_file=tmp_path / "prod.key")
+    assert f"prod.key did not exist, so it is a new key: {key}" in capsys.readouterr().err
+    fill(tmp_path / "second", key_file=tmp_path / "prod.key")
+    assert capsys.readouterr().err == ""

@@ -267,3 +267,30 @@ def test_an_invalid_draft_is_not_written(tmp_path):
         with pytest.raises(InputError, match="environment"):
             ledger.append(batch)
         assert ledger.size == 0
+
+
+@pytest.mark.parametrize("without_journal", [False, True])
+@pytest.mark.parametrize(
+    "resave",
+    [
+        lambda data: data.rstrip(b"\n"),
+        lambda data: data.replace(b"\n", b"\r\n"),
+        lambda data: b"\xef\xbb\xbf" + data,
+        lambda data: data.replace(b"\n", b"\n\n"),
+        lambda data: data.replace(b'","', b'", "'),
+    ],
+)
+def test_a_resaved_ledger_that_verifies_can_be_extended(tmp_path, resave, without_journal):
+    with Boundary(tmp_path, POLICIES) as open_all_along:
+        fill(tmp_path)
+        names = ["receipts.jsonl", "arguments.jsonl"]
+        if b"\r" in resave(b"\n"):
+            names += ["checkpoint", "ledger.json", "policies/000001-refunds-1.json"]
+        for name in names:
+            (tmp_path / name).write_bytes(resave((tmp_path / name).read_bytes()))
+        if without_journal:
+            (tmp_path / "journal").unlink()
+        assert_verified(tmp_path, 5)
+        refund(open_all_along)
+    fill(tmp_path, 1)
+    assert_verified(tmp_path, 7)

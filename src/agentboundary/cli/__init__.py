@@ -38,6 +38,11 @@ class _Commands(click.Group):
         command: click.Command = importlib.import_module(f"{__name__}.commands.{module}").command
         return command
 
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        if not ctx.resilient_parsing:  # shell completion
+            _refuse_repeated_options(self, list(args))
+        return super().parse_args(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="backslashreplace")  # its encoding may lack a character
@@ -58,6 +63,18 @@ class _Commands(click.Group):
         except KeyboardInterrupt:
             # click would exit with 1, which here means that the evidence failed.
             sys.exit(130)
+
+
+def _refuse_repeated_options(command: click.Command, args: list[str]) -> None:
+    """Refuses a second value for an option that takes one, of which click would silently keep the last."""
+    ctx = click.Context(command, resilient_parsing=True, **command.context_settings)
+    _, rest, given = command.make_parser(ctx).parse_args(args)
+    for option in given:
+        takes_one = isinstance(option, click.Option) and not (option.multiple or option.is_flag)
+        if takes_one and given.count(option) > 1:
+            raise _CannotRun(f"{max(option.opts, key=len)} takes one value, and was given more than once")
+    if isinstance(command, click.Group) and rest and (inner := command.get_command(ctx, rest[0])):
+        _refuse_repeated_options(inner, rest[1:])
 
 
 @click.group(

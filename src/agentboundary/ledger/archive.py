@@ -10,9 +10,19 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, Any, BinaryIO
 
+import msgspec
+
 from agentboundary._io.limits import check_expansion, unpacked_weight
 from agentboundary.errors import InputError
-from agentboundary.ledger.layout import ARGUMENTS, CHECKPOINT, MANIFEST, RECEIPTS, ledgers_among
+from agentboundary.ledger.layout import (
+    ARGUMENTS,
+    CHECKPOINT,
+    MANIFEST,
+    OPEN_ACTIONS,
+    RECEIPTS,
+    SET_ASIDE,
+    ledgers_among,
+)
 from agentboundary.ledger.reader import LedgerReader
 from agentboundary.ledger.record_file import RecordFile
 
@@ -26,6 +36,8 @@ def write_archive(ledger: LedgerReader, output: IO[bytes], *, with_arguments: bo
         small[CHECKPOINT] = ledger.signed_note
     if ledger.manifest:
         small[MANIFEST] = ledger.manifest.encode()
+    if ledger.open_actions != []:
+        small[OPEN_ACTIONS] = msgspec.json.encode(ledger.open_actions) + b"\n"
     members = {name: RecordFile.holding(name, data) for name, data in small.items()}
     members[RECEIPTS] = ledger.receipt_file
     if with_arguments and ledger.arguments_file:
@@ -49,7 +61,14 @@ def open_archive(path: Path) -> LedgerReader | None:
             return None
         if len(found) > 1 or len({posixpath.normpath(name).casefold() for name in files}) < len(infos):
             raise InputError(f"{path}: the archive holds several ledgers, or two files of one name")
-        ledger = LedgerReader(str(path), found.popitem()[1])
+        prefix, own = found.popitem()
+        ledger = LedgerReader(str(path), own)
+        taken = {prefix + name for name in own}
+        ledger.other_files += [
+            file
+            for name, file in files.items()
+            if name not in taken and not name.startswith(prefix + SET_ASIDE)
+        ]
         ledger.resources = resources.pop_all()
         return ledger
 

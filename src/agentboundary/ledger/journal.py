@@ -19,6 +19,7 @@ from agentboundary._io.files import fsync, size_of, start_writeback, write_at
 from agentboundary._io.locks import LockedFolder
 from agentboundary.ledger.layout import JOURNAL
 from agentboundary.ledger.writer_lock import is_writer_alive
+from agentboundary.tlog.merkle import MerkleTree
 
 _TAG_BYTES = 16
 _LEAST_SPARE, _MOST_SPARE = 16 * 1024, 512 * 1024
@@ -34,6 +35,11 @@ class Head(msgspec.Struct, array_like=True, frozen=True):
     last_line_bytes: int = 0
     last_line_hash: bytes = b""
     policy_peaks: list[bytes] = []
+
+    @property
+    def size(self) -> int:
+        """The number of receipts."""
+        return MerkleTree(self.peaks).size
 
 
 class Start(msgspec.Struct, array_like=True, tag="start"):

@@ -4,6 +4,7 @@ The user's own key has its public half beside it, so that verifying need not ope
 """
 
 import os
+import sys
 from contextlib import suppress
 from pathlib import Path
 
@@ -11,7 +12,10 @@ from agentboundary._io.files import PUBLIC, make_folder
 from agentboundary._io.locks import LockedFolder
 from agentboundary._io.text import decode_text
 from agentboundary.errors import InputError
+from agentboundary.ledger.errors import LedgerError
+from agentboundary.ledger.layout import MANIFEST, parse_manifest
 from agentboundary.locations import config_directory
+from agentboundary.text import printable
 from agentboundary.tlog.notes import VerifierKey
 from agentboundary.tlog.signing import SigningKey
 
@@ -40,6 +44,27 @@ def load_or_create_key(path: Path | None = None) -> SigningKey:
             if not os.path.lexists(path):
                 folder.replace(path.name, SigningKey(os.urandom(32)).encode())
     return load_key(path)
+
+
+def key_for_ledger(ledger: Path, path: Path) -> SigningKey:
+    """Loads the key to write that ledger with. A missing key is made only for a new ledger, and with a notice."""
+    if path.exists():
+        return load_key(path)
+    # A writer makes its key before its ledger, so the second look settles a race between two first writers.
+    if (ledger / MANIFEST).exists() and not path.exists():
+        manifest = parse_manifest((ledger / MANIFEST).read_bytes(), str(ledger / MANIFEST))
+        signer = manifest.key if manifest else "unknown"
+        raise LedgerError(
+            f"{ledger} is signed with key {printable(signer, 140)}, and {path} does not exist. "
+            "Name that key's file, or use another folder"
+        )
+    key = load_or_create_key(path)
+    if path != default_key_file():
+        print(
+            printable(f"agentboundary: {path} did not exist, so it is a new key: {key.verifier}"),
+            file=sys.stderr,
+        )
+    return key
 
 
 def own_verifier_key() -> VerifierKey | None:

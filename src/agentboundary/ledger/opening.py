@@ -18,6 +18,8 @@ from agentboundary.ledger.layout import (
     CHECKPOINT,
     JOURNAL,
     MANIFEST,
+    OPEN_ACTIONS,
+    PROOF_HEADER,
     RECEIPTS,
     holds_ledger,
 )
@@ -67,7 +69,7 @@ def read_receipts(
 def _open_folder(path: Path, with_open_actions: bool) -> LedgerReader:
     with shared_lock(path):
         files = policy_files_in(path)
-        for name in (RECEIPTS, ARGUMENTS, CHECKPOINT, MANIFEST):
+        for name in (RECEIPTS, ARGUMENTS, CHECKPOINT, MANIFEST, OPEN_ACTIONS):
             if is_regular(path / name):
                 files[name] = RecordFile.at(path / name)
             elif os.path.lexists(path / name):
@@ -79,13 +81,14 @@ def _open_folder(path: Path, with_open_actions: bool) -> LedgerReader:
             files[ARGUMENTS] = _without_torn_line(arguments)
         reader = LedgerReader(str(path), files)
         if with_open_actions and sys.platform != "win32" and is_regular(path / JOURNAL):
+            reader.open_actions = None
             with suppress(PermissionError), open(path / JOURNAL, "rb") as file:
                 reader.open_actions = _open_actions(path, file.fileno(), reader.receipt_file.size)
         return reader
 
 
 def _open_actions(path: Path, descriptor: int, receipts_bytes: int) -> list[OpenAction]:
-    """Reads the journal without its key, so the result is a hint that must never improve a verdict."""
+    """The journal's open intents, read without the key that would authenticate them."""
     journal = Journal(secret=None)
     journal.catch_up(descriptor)
     orphans = {intent.receipt_id for intent in journal.orphans(path)}

@@ -8,10 +8,20 @@ from functools import cached_property
 from itertools import islice
 from typing import Any, NamedTuple, Self
 
+import msgspec
+
 from agentboundary._io.limits import MAX_RECORD_BYTES
 from agentboundary._io.text import with_unix_line_ends
 from agentboundary.errors import InputError
-from agentboundary.ledger.layout import ARGUMENTS, CHECKPOINT, MANIFEST, RECEIPTS, parse_manifest
+from agentboundary.ledger.layout import (
+    ARGUMENTS,
+    CHECKPOINT,
+    JOURNAL,
+    MANIFEST,
+    OPEN_ACTIONS,
+    RECEIPTS,
+    parse_manifest,
+)
 from agentboundary.ledger.policy_files import parse_policy_file, read_policy_files
 from agentboundary.ledger.record_file import Cursor, Line, RecordFile
 from agentboundary.receipt.builder import Receipt
@@ -29,7 +39,7 @@ class Excerpt(NamedTuple):
     policy: InclusionProof | None
 
 
-class OpenAction(NamedTuple):
+class OpenAction(msgspec.Struct, frozen=True):
     """An action that has an intent in the journal and no receipt yet."""
 
     receipt_id: str
@@ -55,7 +65,10 @@ class LedgerReader:
         self.policy_files = read_policy_files(files)
         self.signed_note = checkpoint and with_unix_line_ends(checkpoint)
         self.manifest = parse_manifest(manifest, name)
-        self.open_actions: list[OpenAction] = []
+        self.open_actions = _listed_open_actions(files[OPEN_ACTIONS]) if OPEN_ACTIONS in files else []
+        """Unsigned, so a hint that must never improve a verdict. None if they cannot be read."""
+        own = {RECEIPTS, ARGUMENTS, CHECKPOINT, MANIFEST, JOURNAL, OPEN_ACTIONS, *self.policy_files}
+        self.other_files = [file for path, file in files.items() if path not in own]
         self.resources = ExitStack()
 
     def __enter__(self) -> Self:
@@ -137,3 +150,11 @@ class LedgerReader:
         if problems := validate_receipt(strict):
             raise InputError(f"{self.receipt_file.name}:{number}: not a receipt: {problems[0]}")
         return strict
+
+
+def _listed_open_actions(file: RecordFile) -> list[OpenAction] | None:
+    with suppress(*DECODE_ERRORS):
+        return msgspec.json.decode(
+            with_unix_line_ends(file.read(MAX_RECORD_BYTES)), type=list[OpenAction] | None
+        )  # type: ignore[no-any-return]
+    return None

@@ -4,9 +4,10 @@ import os
 from hashlib import sha256
 from itertools import islice
 
-from agentboundary._io.files import fsync, size_of
+from agentboundary._io.files import fsync, size_of, write_at
 from agentboundary._io.limits import MAX_RECORD_BYTES
 from agentboundary._io.locks import LockedFolder
+from agentboundary._io.text import with_unix_line_ends
 from agentboundary.errors import InputError
 from agentboundary.ledger.journal import Head, Prepare
 from agentboundary.ledger.layout import CHECKPOINT, JOURNAL, RECEIPTS
@@ -37,19 +38,31 @@ def recover(store: LedgerStore, folder: LockedFolder) -> None:
         published != journal.checkpoint and _is_ahead_of_journal(store, folder, published)
     ):
         _rebuild_journal(store, folder, published)
-    head, size = journal.head, size_of(receipts)
-    if size < head.receipts_bytes or head.receipts_bytes < store.seen_bytes:
+    if damage := _damage_to_end(receipts, journal.head):
+        if journal.pending:
+            store.refuse(damage)
+        # An editor or git may have changed only the line ends, which the verifier accepts too.
+        _rebuild_journal(store, folder, journal.checkpoint, damage)
+    head = journal.head
+    if head is not store.seen_head and head.size < store.seen_head.size:
         store.refuse(f"{RECEIPTS} has shrunk")
-    last_line = os.pread(receipts, head.last_line_bytes, head.receipts_bytes - head.last_line_bytes)
-    if last_line and sha256(last_line).digest() != head.last_line_hash:
-        store.refuse(f"{RECEIPTS} was edited")
     if journal.pending:
         _resolve(store, folder, journal.pending)
-    elif size > head.receipts_bytes:
+    elif size_of(receipts) > head.receipts_bytes:
         _drop_torn_line(store, folder, head.receipts_bytes)
     if published != journal.checkpoint:
         store.publish(folder, journal.checkpoint)
-    store.seen_bytes = journal.head.receipts_bytes
+    store.seen_head = journal.head
+
+
+def _damage_to_end(receipts: int, head: Head) -> str | None:
+    """Says how the last line differs from the one that was written, if it does."""
+    last_line = os.pread(receipts, head.last_line_bytes, head.receipts_bytes - head.last_line_bytes)
+    if len(last_line) < head.last_line_bytes:
+        return f"{RECEIPTS} has shrunk"
+    return (
+        f"{RECEIPTS} was edited" if last_line and sha256(last_line).digest() != head.last_line_hash else None
+    )
 
 
 def _own_checkpoint(store: LedgerStore, published: bytes | None) -> Checkpoint:
@@ -57,7 +70,7 @@ def _own_checkpoint(store: LedgerStore, published: bytes | None) -> Checkpoint:
     if published is None:
         store.refuse("its checkpoint is missing")
     try:
-        note = Note.parse(published)
+        note = Note.parse(with_unix_line_ends(published))
         checkpoint = Checkpoint.parse(note)
     except InputError as error:
         store.refuse(f"its checkpoint is damaged ({error})")
@@ -124,30 +137,33 @@ def _truncate(store: LedgerStore, folder: LockedFolder, end: int, tail: bytes) -
         fsync(folder.file(RECEIPTS))
 
 
-def _rebuild_journal(store: LedgerStore, folder: LockedFolder, published: bytes | None) -> None:
-    """Checks the whole ledger against its checkpoint, and starts a journal from that."""
-    checkpoint, tree = _own_checkpoint(store, published), MerkleTree()
+def _rebuild_journal(store: LedgerStore, folder: LockedFolder, note: bytes | None, damage: str = "") -> None:
+    """Checks the whole ledger against that checkpoint, and starts a journal from that."""
+    checkpoint, tree = _own_checkpoint(store, note), MerkleTree()
     end, data, link = 0, b"", None
     lines = RecordFile.of_descriptor(RECEIPTS, folder.file(RECEIPTS)).lines()
     try:
         for line in islice(lines, checkpoint.size):
             end, data, receipt = line.end, line.data, parse_json(line.data)
-            if not data.endswith(b"\n") or receipt["receipt_hash"] != compute_receipt_hash(receipt):
+            if receipt["receipt_hash"] != compute_receipt_hash(receipt):
                 raise ValueError
             link = {name: receipt[name] for name in ("receipt_id", "receipt_hash")}
             store.journal.intents.pop(receipt["receipt_id"], None)
             tree.add([bytes.fromhex(receipt["receipt_hash"])])
     except (ValueError, TypeError, KeyError):
-        store.refuse(f"receipt {tree.size + 1} in {RECEIPTS} was edited")
+        store.refuse(damage or f"receipt {tree.size + 1} in {RECEIPTS} was edited")
     policy_files = list(read_policy_files(policy_files_in(folder.path)).values())[: checkpoint.policy_count]
+    newline = b"\n" if data and not data.endswith(b"\n") else b""
     head = Head(
         peaks=tree.peaks,
-        receipts_bytes=end,
+        receipts_bytes=end + len(newline),
         last_link=link,
-        last_line_bytes=len(data),
-        last_line_hash=sha256(data).digest(),
+        last_line_bytes=len(data + newline),
+        last_line_hash=sha256(data + newline).digest(),
         policy_peaks=MerkleTree().add(policy_files).peaks,
     )
     if store.checkpoint_of(head) != checkpoint:
-        store.refuse("its receipts or policies are not those that the checkpoint signs")
+        store.refuse(damage or "its receipts or policies are not those that the checkpoint signs")
+    write_at(folder.file(RECEIPTS), newline, end)
+    fsync(folder.file(RECEIPTS))
     store.journal.restart(folder, head, store.sign(head))

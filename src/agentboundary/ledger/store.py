@@ -51,7 +51,8 @@ class LedgerStore:
         manifest = parse_manifest(folder.read(MANIFEST, MAX_NOTE_BYTES), str(folder.path / MANIFEST))
         self.origin = manifest.origin if manifest else f"{signer.verifier.name}/{os.urandom(12).hex()}"
         self.journal = Journal(signer.secret_for(f"journal 1 {self.origin}"))
-        self.seen_bytes = 0
+        self.seen_head = Head()
+        """The latest that this writer has seen, to which it never goes back."""
         if not manifest:
             self._create(folder)
         elif manifest.key != str(signer.verifier):
@@ -176,7 +177,7 @@ class LedgerStore:
         """Publishes the checkpoint of the prepared write, and marks that write as done."""
         self.publish(folder, note)
         self.journal.write(folder, Settle(note), durable=False)
-        self.seen_bytes = self.journal.head.receipts_bytes
+        self.seen_head = self.journal.head
 
     def roll_back(self, folder: LockedFolder, arguments_from: int) -> None:
         """Drops the arguments of the prepared write, and marks that write as undone."""

@@ -17,7 +17,7 @@ from agentboundary.errors import InputError
 from agentboundary.ledger.entries import Entry
 from agentboundary.ledger.errors import AlreadyRecorded, LedgerError, PolicyChanged
 from agentboundary.ledger.journal import Head, Intent, pack
-from agentboundary.ledger.keys import default_key_file, load_or_create_key
+from agentboundary.ledger.keys import default_key_file, key_for_ledger
 from agentboundary.ledger.known_ids import KnownIds
 from agentboundary.ledger.layout import POLICIES, RECEIPTS
 from agentboundary.ledger.policy_files import parse_policy_file, policy_file
@@ -64,7 +64,7 @@ class Ledger:
         self._closed = False
         self._process = os.getpid()
         try:
-            signer = signer or load_or_create_key(key_path)
+            signer = signer or key_for_ledger(self.path, key_path)
             make_folder(self.path)
             with LockedFolder(self.path) as folder:
                 self._store = LedgerStore(folder, signer)
@@ -85,7 +85,7 @@ class Ledger:
     @property
     def size(self) -> int:
         """The number of receipts."""
-        return self._locked(lambda _: MerkleTree(self._journal.head.peaks).size)
+        return self._locked(lambda _: self._journal.head.size)
 
     def close(self) -> None:
         """Takes no new actions. Those under way can still be finished."""

@@ -62,7 +62,7 @@ class CheckpointCheck:
             self._check_policies(self._checkpoint)
         if self._earlier:
             self._check_history(self._earlier)
-        if orphaned := sum(action.is_orphaned for action in self._ledger.open_actions):
+        if orphaned := sum(action.is_orphaned for action in self._ledger.open_actions or ()):
             self._not_checked.append(
                 f"{counted(orphaned, 'action')} whose process died, with no receipt until the ledger's next writer"
             )

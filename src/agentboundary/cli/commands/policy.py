@@ -13,10 +13,12 @@ def command() -> None:
 )
 def draft(ledger: str, output: str | None) -> None:
     """Write a starting policy from the actions in LEDGER."""
+    from agentboundary.cli.commands._outputs import check_output
     from agentboundary.errors import InputError
     from agentboundary.ledger.opening import read_receipts
     from agentboundary.policy.draft import draft_policies
 
+    check_output(output, ledger)
     text = draft_policies(receipt for receipt, _ in read_receipts(ledger))
     if text is None:
         raise InputError(f"{ledger}: no receipts of actions to draft a policy from")

@@ -1,5 +1,3 @@
-from typing import BinaryIO
-
 import click
 
 
@@ -7,12 +5,21 @@ import click
 @click.argument("ledger", type=click.Path())
 @click.argument("receipt_id")
 @click.option("--arguments", "--with-arguments", is_flag=True, help="Include the action's arguments.")
-@click.option("-o", "--output", type=click.File("wb", atomic=True), default="-", help="Write to this file.")
-def command(ledger: str, receipt_id: str, arguments: bool, output: BinaryIO) -> None:
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(dir_okay=False, allow_dash=True),
+    default="-",
+    help="Write to this file. End its name in .tlog-proof.",
+)
+def command(ledger: str, receipt_id: str, arguments: bool, output: str) -> None:
     """Print one receipt with proof that LEDGER holds it. `verify` reads the proof alone."""
+    from agentboundary.cli.commands._outputs import check_output
     from agentboundary.ledger.opening import open_ledger
     from agentboundary.ledger.proof import make_proof
 
+    check_output(None if output == "-" else output, ledger)
     with open_ledger(ledger) as reader:
         proof = make_proof(reader, receipt_id, with_arguments=arguments)
-    output.write(proof.encode())
+    with click.open_file(output, "wb") as file:
+        file.write(proof.encode())

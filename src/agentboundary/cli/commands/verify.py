@@ -1,5 +1,4 @@
 import json
-import os
 import sys
 from typing import Any
 
@@ -37,13 +36,11 @@ def command(paths: tuple[str, ...], as_json: bool, html: str | None, **options: 
 
     PATH is JSON Lines, JSON, gzip, a folder, a ledger, an exported archive, a proof, or - for standard input.
     """
+    from agentboundary.cli.commands._outputs import check_output
     from agentboundary.report.terminal import print_report, progress_bar
     from agentboundary.verification import verify
 
-    inputs = filter(None, [*paths, options["arguments"], *options["policies"], options["since"]])
-    if html is not None and os.path.realpath(html) in map(os.path.realpath, inputs):
-        raise click.UsageError("--html names one of the inputs, which it would overwrite")
-    options["policies"] = options["policies"] or None
+    check_output(html, *paths, *(options[name] for name in ("arguments", "policies", "since", "workspace")))
     with progress_bar("Verifying") as progress:
         report = verify(paths, progress=progress, activity=html is not None, **options)
     if as_json:
