@@ -2,12 +2,14 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 from agentboundary.errors import InputError
 from agentboundary.ledger.keys import own_verifier_key
 from agentboundary.policy.actions import Policy, PolicySource, load_policies
+from agentboundary.receipt.times import format_time, instant
 from agentboundary.verifier.log import Progress, VerifyOptions, verify_evidence
 from agentboundary.verifier.result import Report
 from agentboundary.verifier.single import check_options
@@ -23,9 +25,9 @@ def verify(
     *,
     level: int | None = None,
     policies: PolicySource | Iterable[PolicySource] | None = None,
-    arguments: StrPath | None = None,
+    arguments: StrPath | Iterable[StrPath] | None = None,
     keys: str | Sequence[str] = (),
-    since: StrPath | None = None,
+    since: StrPath | Iterable[StrPath] | None = None,
     min_completeness: float | None = None,
     workspace: StrPath | None = None,
     jobs: int | None = None,
@@ -42,24 +44,33 @@ def verify(
     check_options(level, min_completeness)
     if jobs is not None and jobs < 1:
         raise InputError(f"jobs must be 1 or more, not {jobs}")
-    names = _names(paths)
+    names, argument_files, kept = _names(paths), _names(arguments), _names(since)
     approved = _policy_sources(policies)
-    if "" in (*names, *approved, arguments, since):  # an unset variable, which would mean the current folder
+    if "" in (
+        *names,
+        *approved,
+        *argument_files,
+        *kept,
+        workspace,
+    ):  # an unset variable, not the current folder
         raise InputError("a path is empty")
-    if [*names, arguments].count("-") > 1:
+    if [*names, *argument_files].count("-") > 1:
         raise InputError("standard input can be read only once")
     given = [parse_key(key) for key in ([keys] if isinstance(keys, str) else keys)]
     trusted = given or list(filter(None, [own_verifier_key()]))
     trust = Trust(
         keys=trusted,
         demands_signature=bool(given),
-        earlier=None if since is None else read_checkpoint(Path(since), trusted),
+        earlier=[read_checkpoint(Path(path), trusted) for path in kept],
         policies=[load_policies(source) for source in approved],
     )
-    others = [os.fspath(path) for path in (*approved, arguments) if isinstance(path, str | os.PathLike)]
+    others = [
+        os.fspath(path) for path in (*approved, *argument_files, *kept) if isinstance(path, str | os.PathLike)
+    ]
     options = VerifyOptions(
         level=level,
-        arguments=None if arguments is None else os.fspath(arguments),
+        arguments=argument_files,
+        now=instant(format_time(datetime.now(UTC))),
         not_evidence=[other for other in others if other not in names],
         min_completeness=min_completeness,
         workspace=Path(workspace) if workspace else None,
@@ -70,8 +81,8 @@ def verify(
     return verify_evidence(names, trust, options, progress)
 
 
-def _names(paths: StrPath | Iterable[StrPath]) -> list[str]:
-    return [os.fspath(paths)] if isinstance(paths, str | os.PathLike) else [os.fspath(p) for p in paths]
+def _names(paths: StrPath | Iterable[StrPath] | None) -> list[str]:
+    return [os.fspath(paths)] if isinstance(paths, str | os.PathLike) else [os.fspath(p) for p in paths or ()]
 
 
 def _policy_sources(policies: Any) -> list[PolicySource]:

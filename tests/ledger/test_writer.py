@@ -210,7 +210,8 @@ def test_a_copy_without_the_private_files_can_be_extended(tmp_path):
     (tmp_path / "arguments.jsonl").unlink()
     fill(tmp_path, 1)
     report = verify(tmp_path)
-    assert (report.verdict, report.receipts, report.level) == ("verified", 6, 2)
+    assert (report.verdict, report.receipts, report.level) == ("incomplete", 6, 2)
+    assert report.counts == {"ARGUMENTS_MISSING": 5}
     assert [arguments for _, arguments in read_receipts(tmp_path, True)] == [None] * 5 + [{"charge": "ch_0"}]
 
 

@@ -92,7 +92,10 @@ def test_missing_arguments_leave_it_incomplete_only_if_they_are_needed(tmp_path)
     arguments = record(tmp_path, [ROUTINE], 5, 90_000) / "arguments.jsonl"
     arguments.write_bytes(arguments.read_bytes().splitlines(keepends=True)[0])
     report = verify(tmp_path, policies=[LARGE, ROUTINE])
-    assert (report.exit_status, [(f.code, f.line) for f in report.findings]) == (3, [(NOT_APPLIED, 2)])
+    assert (report.exit_status, [(f.code, f.line) for f in report.findings]) == (
+        3,
+        [("ARGUMENTS_MISSING", 2), (NOT_APPLIED, 2)],
+    )
     arguments.unlink()
     report = verify(tmp_path, policies=[LARGE, ROUTINE])
     assert report.verdict == "incomplete"

@@ -98,7 +98,7 @@ def test_an_appended_forgery_is_never_verified(ledger, key):
     receipts = receipts_in(ledger)
     rewrite(ledger, [*receipts, receipts[-1] | {"receipt_id": FORGED_ID}])
     report = verify(ledger, keys=[key])
-    assert (report.verdict, report.counts) == ("incomplete", {"UNSIGNED_RECEIPTS": 1})
+    assert (report.verdict, report.counts) == ("incomplete", {"ARGUMENTS_MISSING": 1, "UNSIGNED_RECEIPTS": 1})
 
 
 def test_a_policy_that_was_put_in_is_not_used(ledger, key):
@@ -119,7 +119,7 @@ def test_a_stranger_without_the_key_gets_no_more_than_consistent(ledger, key):
     assert verify(ledger).verdict == "consistent"
     (ledger / "checkpoint").unlink()
     report = verify(ledger)
-    assert (report.verdict, report.authenticity) == ("consistent", "none")
+    assert (report.verdict, report.authenticity) == ("incomplete", "none")
 
 
 def test_verifying_opens_no_private_key(ledger, key, monkeypatch):

@@ -53,6 +53,7 @@ def evidence(tmp_path_factory):
 def test_the_report_is_that_of_a_local_run(cluster, evidence):
     options, local = evidence
     assert local.counts == {
+        "ARGUMENTS_MISSING": 1,
         "CHAIN_FORK": 1,
         "INVALID_JSON": 2,
         "LEVEL_3_ARGUMENTS_HASH_MISMATCH": 1,

@@ -283,6 +283,7 @@ def test_the_result_is_the_same_for_every_number_of_jobs(tmp_path):
     first, *others = [verify(paths, jobs=jobs, **options) for jobs in (1, 2, 3)]
     assert others == [first, first]
     assert first.counts == {
+        "ARGUMENTS_MISSING": 441,
         "CHAIN_FORK": 1,
         "INVALID_JSON": 1,
         "LEVEL_3_ARGUMENTS_HASH_MISMATCH": 30,

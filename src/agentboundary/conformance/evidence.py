@@ -71,7 +71,7 @@ class LogFixture:
         folder = scratch / "evidence"
         folder.mkdir()
         for name, content in self.files.items():
-            (folder / name).parent.mkdir(exist_ok=True)
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_bytes(content)
         return folder
 

@@ -46,6 +46,11 @@ class LedgerFixture(LogFixture):
             text, gap, signatures = self.files.get(layout.CHECKPOINT, b"").partition(b"\n\n")
             cosigned = _KEYS[edit["key"]].sign_note(text.decode(errors="replace") + "\n")
             self.files[layout.CHECKPOINT] = cosigned + signatures if gap else text
+        elif edit["op"] == "copy_ledger":
+            outer, size = self.files, edit.get("size")
+            self.files = {**outer, layout.RECEIPTS: b"".join(outer[layout.RECEIPTS].splitlines(True)[:size])}
+            self._sign("holder", edit.get("origin", _ORIGIN))
+            self.files = outer | {f"inner/{name}": content for name, content in self.files.items()}
         else:
             super().apply(edit)
 
@@ -56,7 +61,7 @@ class LedgerFixture(LogFixture):
                 for name, content in self.files.items():
                     archive.writestr(name, content)
         elif "proof" in self._options:
-            path = scratch / "evidence.tlog-proof"
+            path = scratch / self._options["proof"].get("name", "evidence.tlog-proof")
             path.write_bytes(self._prove(folder, **self._options["proof"]).encode())
         keys = [str(_KEYS[role].verifier) for role in self._options.get("trust", ["holder"])]
         if self._kept is None:

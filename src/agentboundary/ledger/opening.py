@@ -19,7 +19,6 @@ from agentboundary.ledger.layout import (
     JOURNAL,
     MANIFEST,
     OPEN_ACTIONS,
-    PROOF_HEADER,
     RECEIPTS,
     holds_ledger,
 )

@@ -156,5 +156,5 @@ def _listed_open_actions(file: RecordFile) -> list[OpenAction] | None:
     with suppress(*DECODE_ERRORS):
         return msgspec.json.decode(
             with_unix_line_ends(file.read(MAX_RECORD_BYTES)), type=list[OpenAction] | None
-        )  # type: ignore[no-any-return]
+        )
     return None

@@ -18,6 +18,7 @@ _DECISIONS = {
     "escalate": "Escalated",
     "require-approval": "Needed approval",
 }
+_TRUST = {"pinned": "Trusted", "unpinned": "Not one that you trust", "none": "Vouches for nothing here"}
 _LEVEL_CLAIMS = (
     "Every receipt is well formed.",
     "Every action that required an approval, and ran, records one.",
@@ -33,9 +34,9 @@ _NEVER_PROVED = (
 )
 
 
-def render_page(report: Report, paths: Sequence[str], keys: Sequence[str] = ()) -> str:
-    """`report` must come from `verify(..., activity=True)`."""
-    sections = [_verdict(report, paths, keys), _proof(report), _findings(report)]
+def render_page(report: Report, paths: Sequence[str]) -> str:
+    """The page's HTML. `report` must come from `verify(..., activity=True)`."""
+    sections = [_verdict(report, paths), _ledgers(report), _proof(report), _findings(report)]
     if report.activity and report.activity.timeline:
         sections += [
             _section("What happened, and when", timeline_chart(report.activity)),
@@ -51,27 +52,44 @@ def _section(heading: str, *content: object) -> Html:
     return tag("section", tag("h2", heading), content)
 
 
-def _verdict(report: Report, paths: Sequence[str], keys: Sequence[str]) -> Html:
+def _verdict(report: Report, paths: Sequence[str]) -> Html:
     source = ", ".join(paths[:3]) + (f" and {len(paths) - 3:,} more" if len(paths) > 3 else "")
     facts = f"{counted(report.receipts, 'receipt')} from {source}. A receipt records one action that an agent tried."
     if report.level:
         facts += f" Level {report.level} of 4 ({LEVEL_NAMES[report.level]})."
-    trusted = " or ".join(keys) or "the key of the person who made this report"
     return tag(
         "header",
         tag("h1", report.verdict.capitalize()),
         tag("p", report.meaning),
         tag("p", facts, class_="note"),
-        tag("p", "Trusted key: ", tag("code", trusted), class_="note")
-        if report.authenticity == "pinned"
-        else None,
         class_=report.verdict,
     )
 
 
+def _ledgers(report: Report) -> Html | None:
+    rows = [
+        (
+            (", ".join(ledger.paths[:3]), ledger.paths[3:] and f" and {len(ledger.paths) - 3:,} more"),
+            (ledger.extent, ledger.history and f", {ledger.history}"),
+            (_TRUST[ledger.authenticity], tag("p", tag("code", ledger.key), class_="note")),
+            [
+                tag("p", f"{action.capability}, since {action.since}")
+                for action in ledger.open_actions[:_MOST_COUNTED_ROWS]
+            ]
+            or "None",
+        )
+        for ledger in report.ledgers
+    ]
+    headings = ("Evidence", "Covered", "Key", "Actions still open")
+    return _section("Ledgers covered", table(headings, rows, id="ledgers")) if rows else None
+
+
 def _proof(report: Report) -> Html:
     proved, unproved = list(_LEVEL_CLAIMS[: report.level]), list(_LEVEL_CLAIMS[report.level :])
-    (proved if report.verdict == "verified" else unproved).insert(0, _SIGNED_CLAIM)
+    is_partial = any(ledger.is_partial for ledger in report.ledgers)
+    (proved if report.verdict == "verified" and not is_partial else unproved).insert(0, _SIGNED_CLAIM)
+    if report.verdict == "verified" and is_partial:
+        proved.insert(0, "A trusted key signed each of these receipts, as part of a longer ledger.")
     unproved = [f"That {claim[0].lower()}{claim[1:]}" for claim in unproved] + list(_NEVER_PROVED)
     unchecked = [tag("p", f"Not checked: {what}.", class_="note") for what in report.not_checked]
     return tag(

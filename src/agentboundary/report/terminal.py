@@ -23,10 +23,19 @@ _SIGNATURES = {
 
 def print_report(report: Report) -> None:
     print_findings(report.findings, report.counts)
+    for ledger in report.ledgers:
+        more = f" and {len(ledger.paths) - 1:,} more" if len(ledger.paths) > 1 else ""
+        signer = f"key {ledger.key}" if ledger.key else "no known key"
+        click.echo(
+            printable(
+                f"ledger {ledger.paths[0]}{more}: "
+                + ", ".join(filter(None, [ledger.extent, ledger.history, signer]))
+            )
+        )
     for what in report.not_checked:
         click.echo(f"not checked: {printable(what)}")
     verdict = click.style(report.verdict, fg=_COLOURS[report.verdict], bold=True)
-    facts = [counted(report.receipts, "receipt")]
+    facts = [report.ledgers[0].extent if report.is_one_ledger else counted(report.receipts, "receipt")]
     if report.level:
         facts.append(f"Level {report.level} ({LEVEL_NAMES[report.level]})")
     if report.verdict != "failed":

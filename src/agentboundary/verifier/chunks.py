@@ -21,9 +21,11 @@ from agentboundary.receipt.parsing import (
     lost_no_member,
     parse_arguments,
 )
+from agentboundary.receipt.provenance import SYNTHESIZED
 from agentboundary.receipt.schema import RECEIPT_SCHEMAS, schema_problems, schema_validator
 from agentboundary.verifier import rules
 from agentboundary.verifier.activity import Activity
+from agentboundary.verifier.dates import DateChange
 from agentboundary.verifier.decisions import DecisionCheck
 from agentboundary.verifier.findings import LINE_BITS, TORN_LAST_LINE, Place, Tally
 from agentboundary.verifier.rows import ApprovalRow, ArgumentsRow, LinkRow, ReceiptRow, Rows
@@ -41,6 +43,9 @@ class Origin(NamedTuple):
     decisions: DecisionCheck
     is_ledger: bool = False
     is_excerpt: bool = False
+    is_copy: bool = False
+    """Whether another source has these receipts too, so that only their hashes need checking."""
+    expects_arguments: bool = False
 
 
 class CheckSettings(NamedTuple):
@@ -71,6 +76,7 @@ class ChunkSummary:
     line_counts: dict[int, int] = field(default_factory=dict)
     leaves: list[tuple[int, bytes]] = field(default_factory=list)
     """For each piece of a ledger: its origin, and the hashes that its lines state."""
+    date_changes: list[DateChange] = field(default_factory=list)
     activity: Activity | None = None
     file_changes: list[dict[str, Any]] = field(default_factory=list)
 
@@ -100,6 +106,8 @@ def check_chunk(settings: CheckSettings, chunk: Chunk) -> tuple[ChunkSummary, li
                 _check_arguments(settings, placed, summary.tally, rows)
             elif settings.schema_only:
                 summary.receipts += sum(1 for _ in _read_receipts(placed, summary.tally))
+            elif settings.origins[origin].is_copy:
+                summary.leaves.append((origin, _check_hashes(placed, summary.tally)))
             else:
                 _check_receipts(settings, origin, placed, summary, rows)
     if summary.activity:
@@ -120,6 +128,10 @@ def _check_receipts(
     table, row = rows.receipts, ReceiptRow("", "", 0)
     hashes = []
     valid = claims = 0
+    date, expects_arguments = (
+        "?" if origin.is_ledger else "",
+        origin.expects_arguments,
+    )  # every time starts with ""
     for place, receipt, stated_hash, body in _read_receipts(records, tally):
         hashes.append(stated_hash)
         if body is None:
@@ -132,6 +144,9 @@ def _check_receipts(
         if sha256(body).hexdigest() != stated_hash:
             rules.report_edited_receipt(tally, place, receipt_id)
         claim = check(receipt, place)
+        if not receipt["issued_at"].startswith(date):
+            date = receipt["issued_at"][:10]
+            summary.date_changes.append(DateChange.of(origin_number, place, receipt))
 
         if (link := receipt.get("prior_receipt")) is None:
             summary.unlinked += 1
@@ -143,8 +158,17 @@ def _check_receipts(
             )
         if has_arguments:
             row = ReceiptRow(
-                receipt_id.lower(), stated_hash, place, None, receipt["arguments_hash"], claim, origin_number
+                receipt_id.lower(),
+                stated_hash,
+                place,
+                None,
+                receipt["arguments_hash"],
+                claim,
+                origin_number,
+                expects_arguments,
             )
+            if "provenance" in receipt and receipt["provenance"].get("arguments_hash") == SYNTHESIZED:
+                row.needs_arguments = False  # imported from a log that never had them
         else:
             row = ReceiptRow(receipt_id.lower(), stated_hash, place)
             claims += claim is not None
@@ -152,7 +176,7 @@ def _check_receipts(
 
         if "approval" in receipt and receipt["execution"]["status"] != "blocked":
             rows.approvals.append(
-                ApprovalRow(sha256(encode_plain(receipt["approval"])).hexdigest(), place, receipt_id)
+                ApprovalRow(rules.approval_identity(receipt["approval"]), place, receipt_id)
             )
         if activity:
             activity.add(receipt, place)
@@ -165,6 +189,16 @@ def _check_receipts(
         origin.decisions.count_no_arguments(tally, claims)
     if origin.is_ledger:
         summary.leaves.append((origin_number, bytes.fromhex("".join(hashes))))
+
+
+def _check_hashes(records: Iterable[tuple[Place, Record]], tally: Tally) -> bytes:
+    """Checks only that each receipt has the hash that it states. Returns those hashes."""
+    hashes = []
+    for place, receipt, stated_hash, body in _read_receipts(records, tally):
+        hashes.append(stated_hash)
+        if body is not None and sha256(body).hexdigest() != stated_hash:
+            rules.report_edited_receipt(tally, place, receipt["receipt_id"])
+    return bytes.fromhex("".join(hashes))
 
 
 def _read_receipts(

@@ -4,20 +4,17 @@ from collections import Counter
 from collections.abc import Sequence
 
 from agentboundary.text import counted, printable
-from agentboundary.verifier.authenticity import CheckpointResult
 from agentboundary.verifier.chunks import ChunkSummary
 from agentboundary.verifier.decisions import NOT_APPLIED
 from agentboundary.verifier.findings import (
     FINDINGS_PER_CODE,
+    GAPS,
     LINE_BITS,
-    TORN_LAST_LINE,
     Finding,
     Place,
     severity_of,
 )
-from agentboundary.verifier.result import Report, Verdict
-
-_AUTHENTICITY = ("none", "unpinned", "pinned")
+from agentboundary.verifier.result import CoveredLedger, Report, Verdict, weakest
 
 
 class Locator:
@@ -43,14 +40,15 @@ class Locator:
 def conclude(
     total: ChunkSummary,
     locator: Locator,
-    checkpoints: Sequence[CheckpointResult],
-    other_findings: list[Finding],
+    ledgers: list[CoveredLedger],
+    others: list[Finding],
+    others_not_checked: Sequence[str],
     has_unsigned: bool,
     wanted_level: int | None,
 ) -> Report:
+    """Makes the report. `others` are the findings that are about no single record."""
     tally = total.tally
     findings, counts = _located_findings(total, locator), Counter(tally.counts)
-    others = [finding for checked in checkpoints for finding in checked.findings] + other_findings
     if not total.receipts:
         others.append(Finding("NO_RECEIPTS", "info", "The input holds no receipts, so it shows nothing."))
     for finding in others:
@@ -64,21 +62,15 @@ def conclude(
     level = min([tally.lowest_failed_level, *failed_levels, *(needed for needed, _ in unchecked)]) - 1
     level = level if total.receipts else 0
     not_checked = [f"{key[1]} ({counted(tally.unchecked[key], 'receipt')})" for key in unchecked]
-    not_checked += dict.fromkeys(what for checked in checkpoints for what in checked.not_checked)
-    authenticity = min([checked.authenticity for checked in checkpoints] or ["none"], key=_AUTHENTICITY.index)
-    if has_unsigned:
-        authenticity = "none"
+    not_checked += others_not_checked
+    authenticity = "none" if has_unsigned else weakest(ledger.authenticity for ledger in ledgers)
 
-    reasons = {
-        "there are no receipts": not total.receipts,
-        "a file's last line is torn": TORN_LAST_LINE in counts,
-        "receipts or policies follow the checkpoint, unsigned": not all(s.complete for s in checkpoints),
-        **{what: what.startswith(NOT_APPLIED) for what in not_checked},
-        f"Level {wanted_level} was asked for and this input can show only Level {level}": (
-            total.receipts and level < (wanted_level or 0)
-        ),
-    }
-    incomplete_because = [reason for reason, holds in reasons.items() if holds]
+    incomplete_because = [gap for code, gap in GAPS.items() if counts[code]]
+    incomplete_because += [what for what in not_checked if what.startswith(NOT_APPLIED)]
+    if total.receipts and level < (wanted_level or 0):
+        incomplete_because.append(
+            f"Level {wanted_level} was asked for and this input can show only Level {level}"
+        )
     verdict: Verdict
     if any(finding.severity == "fail" for finding in findings):
         verdict = "failed"
@@ -94,6 +86,7 @@ def conclude(
         not_checked,
         findings,
         dict(sorted(counts.items())),
+        ledgers,
         incomplete_because,
         total.unlinked,
         total.activity,

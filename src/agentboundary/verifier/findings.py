@@ -13,7 +13,28 @@ LINE_BITS = 40
 
 TORN_LAST_LINE, CHAIN_FORK = "TORN_LAST_LINE", "CHAIN_FORK"
 POLICIES_NOT_APPLIED, DECISION_BY_EARLIER_RULES = "POLICIES_NOT_APPLIED", "DECISION_BY_EARLIER_RULES"
-_INFORMATION = (TORN_LAST_LINE, CHAIN_FORK, POLICIES_NOT_APPLIED, DECISION_BY_EARLIER_RULES)
+ARGUMENTS_MISSING = "ARGUMENTS_MISSING"
+_INFORMATION = {
+    TORN_LAST_LINE,
+    CHAIN_FORK,
+    POLICIES_NOT_APPLIED,
+    DECISION_BY_EARLIER_RULES,
+    ARGUMENTS_MISSING,
+    "TIME_IN_FUTURE",
+    "TIME_OUT_OF_ORDER",
+}
+
+GAPS = {
+    "NO_RECEIPTS": "there are no receipts",
+    TORN_LAST_LINE: "a file's last line is torn",
+    "FILE_NOT_READ": "a file that may hold receipts was not read",
+    "CHECKPOINT_MISSING": "a ledger's checkpoint is missing",
+    "UNSIGNED_RECEIPTS": "receipts follow the checkpoint, unsigned",
+    "UNSIGNED_POLICY": "a policy follows the checkpoint, unsigned",
+    "LEDGER_PARTIAL": "only some of a ledger's receipts are here",
+    ARGUMENTS_MISSING: "the arguments of some receipts are missing",
+}
+"""The findings that make a verdict `incomplete`, each with what it says is missing."""
 
 
 class Finding(NamedTuple):

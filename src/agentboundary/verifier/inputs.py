@@ -1,6 +1,7 @@
 """Turns the paths that an auditor names into inputs: files, folders, ledgers and standard input."""
 
 import os
+import re
 import stat
 import sys
 from collections.abc import Callable, Iterable, Iterator
@@ -11,13 +12,40 @@ from typing import BinaryIO, NamedTuple
 from urllib.parse import unquote
 
 from agentboundary._io.pieces import ByteRange, Piece, WholeFile, read_pieces
+from agentboundary._io.streams import file_format
+from agentboundary._io.text import strip_bom
 from agentboundary.errors import InputError
-from agentboundary.ledger.layout import POLICIES
+from agentboundary.ledger.layout import (
+    ARGUMENTS,
+    CHECKPOINT,
+    JOURNAL,
+    MANIFEST,
+    OPEN_ACTIONS,
+    POLICIES,
+    RECEIPTS,
+    SET_ASIDE,
+    WRITERS,
+    holds_ledger,
+)
 from agentboundary.ledger.opening import try_open_ledger
 from agentboundary.ledger.reader import LedgerReader
 from agentboundary.ledger.record_file import RecordFile
+from agentboundary.verifier.findings import Finding
 
 _LOG_SUFFIXES = {"json", "jsonl", "ndjson", "log", "gz"}
+_ARCHIVE_SUFFIXES = {"zip", "tar", "tgz", "bz2", "xz", "zst", "7z", "rar"}
+_PROOF_NAME = re.compile(r"proof\Z", re.IGNORECASE)
+_LEDGERS_OWN = {
+    RECEIPTS,
+    ARGUMENTS,
+    CHECKPOINT,
+    MANIFEST,
+    JOURNAL,
+    OPEN_ACTIONS,
+    POLICIES,
+    SET_ASIDE,
+    WRITERS,
+}
 
 
 class Input(NamedTuple):
@@ -47,13 +75,16 @@ class Evidence:
     """Everything found under the paths, in the order given."""
 
     def __init__(self, resources: ExitStack, paths: Iterable[str], others: Iterable[str]) -> None:
-        """`others` are the paths given for policies and arguments, which a folder may also hold."""
+        """`others` are the paths given to options, which a folder of evidence may also hold."""
         self.sources: list[Input | LedgerReader] = []
         self.arguments: list[Input] = []
-        self.skipped: list[str] = []
+        self.named_proofs: set[str] = set()
+        self.unread: list[Finding] = []
         self._resources = resources
         self._seen = {os.path.realpath(path) for path in others}
         for path in paths:
+            if _PROOF_NAME.search(path):
+                self.named_proofs.add(str(Path(path)))
             if path == "-":
                 self.sources.append(file_input(path))
             elif path.startswith("file://"):
@@ -63,37 +94,76 @@ class Evidence:
             else:
                 self._add(Path(path), is_named=True)
 
-    def _add(self, path: Path, is_named: bool) -> None:
+    def _add(self, path: Path, is_named: bool, reads_logs: bool = True) -> None:
+        """Adds a file or folder. Without `reads_logs`, only ledgers are taken from it."""
         if (real := os.path.realpath(path)) in self._seen:
             return  # named twice, which is not a replay
         self._seen.add(real)
-        if (path.is_dir() or path.is_file()) and (ledger := try_open_ledger(path, with_open_actions=True)):
-            self.sources.append(self._resources.enter_context(ledger))
-        elif path.is_dir() and (is_named or path.name != POLICIES):
+        ledger = try_open_ledger(path, with_open_actions=True) if path.is_dir() or path.is_file() else None
+        if ledger:
+            self._add_ledger(self._resources.enter_context(ledger))
+        if path.is_dir():
+            reads_logs = reads_logs and not ledger and (is_named or path.name != POLICIES)
             for entry in sorted(path.iterdir()):
-                if not entry.name.startswith("."):
-                    self._add(entry, is_named=False)
+                if ledger and entry.name in _LEDGERS_OWN and not entry.is_dir():
+                    continue
+                if entry.is_dir() and (entry.name.startswith(".") or (ledger and entry.name in _LEDGERS_OWN)):
+                    self._add_ledgers_below(entry)
+                else:
+                    self._add(entry, is_named=False, reads_logs=reads_logs and not entry.name.startswith("."))
+        elif ledger:
+            return
         elif is_named or path.is_file():
-            self._add_file(file_input(str(path)), is_named)
-        else:
-            self.skipped.append(str(path))
+            self._add_file(file_input(str(path)), is_named, reads_logs)
+        elif reads_logs:
+            self._pass_over(str(path), "it is not a regular file, or a link to one")
+
+    def _add_ledgers_below(self, top: Path) -> None:
+        """Searches a folder such as .git or .venv by names alone, without opening its files."""
+        for folder, folders, files in os.walk(top):
+            folders.sort()
+            if not _LEDGERS_OWN.isdisjoint(files) and holds_ledger(folder):
+                folders.clear()
+                self._add(Path(folder), is_named=False)
+
+    def _add_ledger(self, ledger: LedgerReader) -> None:
+        self.sources.append(ledger)
+        for file in ledger.other_files:
+            self._add_file(Input(file.name, file.open, file.size), is_named=False, reads_logs=False)
 
     def _add_remote(self, url: str) -> None:
         from agentboundary.verifier.remote import remote_sources  # needs an extra
 
         for source in remote_sources(url):
             if isinstance(source, LedgerReader):
-                self.sources.append(source)
+                self._add_ledger(source)
             else:
                 self._add_file(Input(source.url, source.open, source.size, source.open), source.is_named)
 
-    def _add_file(self, file: Input, is_named: bool) -> None:
+    def _add_file(self, file: Input, is_named: bool, reads_logs: bool = True) -> None:
         """Adds a file. One found in a folder counts as a log, as arguments or as neither by its name."""
         stem, *suffixes = os.path.basename(file.name).lower().split(".")
-        if not is_named and (stem == POLICIES or _LOG_SUFFIXES.isdisjoint(suffixes)):
-            self.skipped.append(file.name)
-        else:
+        if is_named or (reads_logs and stem != POLICIES and not _LOG_SUFFIXES.isdisjoint(suffixes)):
             (self.arguments if not is_named and stem == "arguments" else self.sources).append(file)
+        elif not _ARCHIVE_SUFFIXES.isdisjoint(suffixes) or _starts_like_receipts(file):
+            message = "Not read, though it may hold receipts. Unpack it or name it on the command line, or remove it."
+            self.unread.append(Finding("FILE_NOT_READ", "info", message, file.name))
+        elif reads_logs:
+            self._pass_over(file.name, "its name does not mark it as a log")
+
+    def _pass_over(self, name: str, reason: str) -> None:
+        self.unread.append(Finding("FILE_SKIPPED", "info", f"Not read: {reason}.", name))
+
+
+def _starts_like_receipts(file: Input) -> bool:
+    """Whether a file looks like a log, a proof or a packed one. One that cannot be opened might be."""
+    try:
+        with file.open() as stream:
+            head = stream.read(2**16)
+    except InputError:
+        return True
+    is_json = strip_bom(head).lstrip().startswith((b"{", b"["))
+    return file_format(head) in ("gzip", "tar", "proof") or (is_json and b'"receipt_hash"' in head)
 
 
 def is_url(path: str) -> bool:

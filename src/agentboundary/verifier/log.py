@@ -10,13 +10,14 @@ from agentboundary.errors import InputError
 from agentboundary.ledger.reader import LedgerReader
 from agentboundary.policy.actions import PolicySet, make_policy
 from agentboundary.verifier.activity import Activity
-from agentboundary.verifier.authenticity import CheckpointCheck
 from agentboundary.verifier.chunks import CheckSettings, Chunk, ChunkSummary, Origin, Part
 from agentboundary.verifier.conclusion import Locator, conclude
+from agentboundary.verifier.dates import TimeCheck
 from agentboundary.verifier.decisions import DecisionCheck
 from agentboundary.verifier.executor import Executor, LocalExecutor
 from agentboundary.verifier.findings import Finding
 from agentboundary.verifier.inputs import Evidence, Input, file_input, member_input
+from agentboundary.verifier.ledgers import LedgerChecks
 from agentboundary.verifier.result import Report
 from agentboundary.verifier.trust import Trust
 from agentboundary.verifier.workspace import check_workspace
@@ -30,7 +31,9 @@ _ASSUMED_BYTES_OF_A_STREAM = 2 * 2**30
 
 class VerifyOptions(NamedTuple):
     level: int | None = None
-    arguments: str | None = None
+    arguments: Sequence[str] = ()
+    now: int = 0
+    """The present instant, against which receipts' times are held."""
     not_evidence: Sequence[str] = ()
     """Paths given for other purposes, which are passed over if a folder of evidence holds them too."""
     min_completeness: float | None = None
@@ -46,7 +49,7 @@ def verify_evidence(
     """Runs every check that the evidence at these paths allows."""
     with ExitStack() as resources:
         evidence = Evidence(resources, paths, options.not_evidence)
-        plan = _Plan(evidence, trust, options.arguments)
+        plan = _Plan(evidence, trust, options)
         executor = _executor(resources, options.jobs, options.scheduler)
         settings = CheckSettings(
             plan.origins,
@@ -57,12 +60,9 @@ def verify_evidence(
             bool(options.workspace),
         )
         total = plan.run(executor, settings, progress)
-        checkpoints = [check.finish() for check in plan.checkpoint_checks.values()]
+        ledgers, findings, not_checked = plan.ledgers.finish()
 
-    findings = [
-        Finding("FILE_SKIPPED", "info", "Not read: its name does not mark it as a log.", file)
-        for file in evidence.skipped
-    ]
+    findings += evidence.unread
     unsigned = [source.name for source in evidence.sources if isinstance(source, Input)]
     if trust.demands_signature or trust.earlier:
         message = "There is no checkpoint here, so no key vouches for these receipts."
@@ -70,19 +70,25 @@ def verify_evidence(
     if options.workspace:
         findings += check_workspace(options.workspace, total.file_changes)
     return conclude(
-        total, plan.locator, checkpoints, findings, has_unsigned=bool(unsigned), wanted_level=options.level
+        total,
+        plan.locator,
+        ledgers,
+        findings,
+        not_checked,
+        has_unsigned=bool(unsigned),
+        wanted_level=options.level,
     )
 
 
 def validate(paths: Iterable[str]) -> tuple[int, list[Finding], dict[str, int]]:
     """Level 1 alone: the number of receipts, the findings and their counts."""
     with ExitStack() as resources:
-        plan = _Plan(Evidence(resources, paths, ()), Trust(), None)
+        plan = _Plan(Evidence(resources, paths, ()), Trust(), VerifyOptions())
         plan.leave_out_arguments()
         total = plan.run(
             LocalExecutor(resources, None), CheckSettings(plan.origins, 1, schema_only=True), None
         )
-    report = conclude(total, plan.locator, (), [], has_unsigned=True, wanted_level=None)
+    report = conclude(total, plan.locator, [], [], (), has_unsigned=True, wanted_level=None)
     return report.receipts, report.findings, report.counts
 
 
@@ -97,9 +103,13 @@ def _executor(resources: ExitStack, jobs: int | None, scheduler: str | None) -> 
 class _Plan:
     """The inputs to read, in order, and what each is checked against."""
 
-    def __init__(self, evidence: Evidence, trust: Trust, arguments: str | None) -> None:
-        self.origins = [Origin(DecisionCheck(approved=trust.policies))]
-        self.checkpoint_checks: dict[int, CheckpointCheck] = {}
+    def __init__(self, evidence: Evidence, trust: Trust, options: VerifyOptions) -> None:
+        readers = [source for source in evidence.sources if isinstance(source, LedgerReader)]
+        self.ledgers = LedgerChecks(readers, trust, evidence.named_proofs)
+        expects_arguments = bool(evidence.arguments or options.arguments)
+        self.origins = [Origin(DecisionCheck(approved=trust.policies), expects_arguments=expects_arguments)]
+        self._readers = dict(enumerate(readers, 1))
+        self._now = options.now
         self.locator = Locator()
         self._inputs: list[tuple[Input, int | None]] = []
         self._weights: list[int] = []
@@ -107,13 +117,12 @@ class _Plan:
             if isinstance(source, Input):
                 self._inputs.append((source, 0))
             else:
-                self._add_ledger(source, trust)
+                self._add_ledger(source, trust, bool(options.arguments))
         self._inputs += [(item, None) for item in evidence.arguments]
-        if arguments is not None:
-            self._inputs.append((file_input(arguments), None))
+        self._inputs += [(file_input(path), None) for path in options.arguments]
         self.has_arguments = any(origin is None for _, origin in self._inputs)
 
-    def _add_ledger(self, ledger: LedgerReader, trust: Trust) -> None:
+    def _add_ledger(self, ledger: LedgerReader, trust: Trust, has_other_arguments: bool) -> None:
         number = len(self.origins)
         # The auditor's policies replace the ledger's own: the question is then whether those were followed.
         decisions = DecisionCheck(
@@ -122,8 +131,16 @@ class _Plan:
             is_ledgers_own=not trust.policies,
             ledger_origin=ledger.checkpoint.origin if ledger.checkpoint else "",
         )
-        self.origins.append(Origin(decisions, is_ledger=True, is_excerpt=bool(ledger.excerpt)))
-        self.checkpoint_checks[number] = CheckpointCheck(ledger, trust)
+        has_own_arguments = bool(ledger.arguments_file and ledger.arguments_file.size)
+        self.origins.append(
+            Origin(
+                decisions,
+                is_ledger=True,
+                is_excerpt=bool(ledger.excerpt),
+                is_copy=ledger in self.ledgers.copies,
+                expects_arguments=has_own_arguments or has_other_arguments,
+            )
+        )
         self._inputs.append((member_input(ledger.receipt_file), number))
         if ledger.arguments_file:
             self._inputs.append((member_input(ledger.arguments_file), None))
@@ -144,7 +161,7 @@ class _Plan:
         total = ChunkSummary(activity=Activity() if settings.wants_activity else None)
         sizes = [item.size for item, _ in self._inputs]
         total_bytes = None if None in sizes else sum(filter(None, sizes))
-        done = 0
+        done, times = 0, TimeCheck(total.tally, self._now)
         for number, summary in enumerate(executor.check(settings, self._chunks(executor.reads_whole_files))):
             total.tally.merge(summary.tally)
             total.receipts += summary.receipts
@@ -154,7 +171,9 @@ class _Plan:
             if total.activity and summary.activity:
                 total.activity.merge(summary.activity)
             for origin, hashes in summary.leaves:
-                self.checkpoint_checks[origin].feed(hashes)
+                self.ledgers.checks[self._readers[origin]].feed(hashes)
+            for change in summary.date_changes:
+                times.add(change)
             if progress:
                 progress(done := done + self._weights[number], total_bytes)
         for tally in executor.merge(settings):

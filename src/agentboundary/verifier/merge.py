@@ -7,7 +7,7 @@ from typing import TypeVar
 from agentboundary.receipt.parsing import parse_arguments
 from agentboundary.verifier import rules
 from agentboundary.verifier.chunks import CheckSettings, collector_paused
-from agentboundary.verifier.findings import CHAIN_FORK, Tally
+from agentboundary.verifier.findings import ARGUMENTS_MISSING, CHAIN_FORK, Tally
 from agentboundary.verifier.rows import ApprovalRow, ArgumentsRow, LinkRow, ReceiptRow, Rows
 
 _Row = TypeVar("_Row", ReceiptRow, ApprovalRow, ArgumentsRow)
@@ -80,6 +80,9 @@ def _check_arguments(tally: Tally, settings: CheckSettings, rows: Rows) -> None:
         decisions = settings.origins[row.origin].decisions
         if record is None:
             tally.unchecked[rules.NO_ARGUMENTS] += 1
+            if row.needs_arguments:
+                message = "Its arguments are missing, though those of other receipts were supplied."
+                tally.add(ARGUMENTS_MISSING, row.place, message, row.key)
             if row.claim:
                 decisions.report_no_arguments(tally, row.place, row.key)
         elif record.arguments_hash != row.arguments_hash:

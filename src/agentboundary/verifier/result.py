@@ -1,16 +1,66 @@
 """The outcome of verifying, and what it means in words."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
+import msgspec
+
+from agentboundary.ledger.reader import OpenAction
 from agentboundary.text import counted
 from agentboundary.verifier.activity import Activity
 from agentboundary.verifier.findings import Finding
 
 Verdict = Literal["verified", "consistent", "incomplete", "failed"]
+Authenticity = Literal["none", "unpinned", "pinned"]
 
 LEVEL_NAMES = ("none reached", "Logged", "Policy-bound", "Portable proof", "Tamper-evident")
 _EXIT_STATUS = {"verified": 0, "consistent": 0, "failed": 1, "incomplete": 3}
+
+
+def weakest(values: Iterable[Authenticity]) -> Authenticity:
+    return min(values, key=get_args(Authenticity).index, default="none")
+
+
+@dataclass(frozen=True)
+class CoveredLedger:
+    """One ledger that the evidence holds, whole or in part."""
+
+    paths: list[str]
+    """The folders, archives and proofs that come from it."""
+    origin: str | None
+    size: int | None
+    """The number of receipts that its latest checkpoint signs."""
+    receipts: int
+    """The number that were read."""
+    key: str | None
+    """The verifier key whose signature is right, trusted or not."""
+    authenticity: Authenticity
+    since: list[int]
+    """The sizes of the earlier checkpoints that still hold."""
+    open_actions: list[OpenAction]
+
+    @property
+    def is_partial(self) -> bool:
+        return self.receipts < (self.size or 0)
+
+    @property
+    def extent(self) -> str:
+        """'4 receipts', or '1 of 4 receipts'."""
+        return (
+            f"{self.receipts:,} of {counted(self.size or 0, 'receipt')}"
+            if self.is_partial
+            else counted(self.receipts, "receipt")
+        )
+
+    @property
+    def history(self) -> str:
+        """Says what the earlier checkpoints showed, if any held."""
+        return (
+            f"unchanged since the earlier checkpoint of {counted(self.since[-1], 'receipt')}"
+            if self.since
+            else ""
+        )
 
 
 @dataclass(frozen=True)
@@ -19,19 +69,20 @@ class Report:
     receipts: int
     level: int
     """The highest level whose checks all ran and passed; 0 if there is none."""
-    authenticity: str
+    authenticity: Authenticity
     not_checked: list[str]
     findings: list[Finding]
     """The first few of each code."""
     counts: dict[str, int]
     """The full number of findings for each code."""
+    ledgers: list[CoveredLedger] = field(default_factory=list)
     incomplete_because: list[str] = field(default_factory=list)
     unlinked: int = 0
     """Receipts that name no prior receipt."""
     activity: Activity | None = field(default=None, compare=False, repr=False)
 
     def __bool__(self) -> bool:
-        """So that `if verify(...)` cannot pass failed or incomplete evidence."""
+        """True for exit status 0, so that `if verify(...)` cannot pass failed or incomplete evidence."""
         return self.exit_status == 0
 
     @property
@@ -39,8 +90,15 @@ class Report:
         return _EXIT_STATUS[self.verdict]
 
     @property
+    def is_one_ledger(self) -> bool:
+        return [ledger.receipts for ledger in self.ledgers] == [self.receipts]
+
+    @property
     def meaning(self) -> str:
         match self.verdict:
+            case "verified" if partial := [ledger.extent for ledger in self.ledgers if ledger.is_partial]:
+                extent = partial[0] + " in their ledger" if self.is_one_ledger else "part of their ledgers"
+                return f"No check failed, and a trusted key signed these: {extent}. Nothing is shown about the rest."
             case "verified":
                 return "No check failed, and a trusted key signed exactly these receipts."
             case "failed":
@@ -61,6 +119,7 @@ class Report:
             "receipts": self.receipts,
             "level": self.level,
             "authenticity": self.authenticity,
+            "ledgers": msgspec.to_builtins(self.ledgers),
             "not_checked": self.not_checked,
             "findings": [finding.to_json() for finding in self.findings],
             "counts": self.counts,

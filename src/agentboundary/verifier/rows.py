@@ -25,6 +25,8 @@ class ReceiptRow(_Row):
     """Set for a valid receipt when there are arguments to compare it with."""
     claim: Claim | None = None
     origin: int = 0
+    needs_arguments: bool = False
+    """Whether the evidence is incomplete without its arguments."""
 
 
 class LinkRow(_Row):
@@ -37,7 +39,7 @@ class LinkRow(_Row):
 
 
 class ApprovalRow(_Row):
-    """An approval on which an action ran, keyed by the approval's hash."""
+    """An approval on which an action ran, keyed by a hash of who gave it, when and with what context."""
 
     place: Place
     receipt_id: str

@@ -3,10 +3,14 @@
 Every way of verifying (one receipt, a log, a cluster) calls these and no others.
 """
 
+from contextlib import suppress
 from datetime import timedelta
+from hashlib import sha256
 from typing import Any
 
 from agentboundary.policy.actions import Policy
+from agentboundary.receipt.canonical import encode_plain
+from agentboundary.receipt.parsing import DECODE_ERRORS, decode_leniently
 from agentboundary.receipt.provenance import completeness_score
 from agentboundary.receipt.schema import validate_receipt
 from agentboundary.receipt.times import SECOND, instant
@@ -63,6 +67,11 @@ class ReceiptRules:
             label = policy_label(policy.name, policy.version)
             message = f"It ran on the approval of {printable(approver, 80)}, whom {label} does not list."
             self._fail("LEVEL_4_UNAUTHORIZED_APPROVER", receipt, place, message)
+        if _is_for_another_action(approval.get("context", ""), receipt):
+            message = (
+                "The approval names another receipt or other arguments, so it was not given for this action."
+            )
+            self._fail("LEVEL_4_APPROVAL_MISMATCH", receipt, place, message)
         age = instant(receipt["execution"]["completed_at"]) - instant(approval["approved_at"])
         longest = policy.approval_max_age_seconds if policy else None
         if age <= 0:
@@ -93,6 +102,21 @@ class ReceiptRules:
 
     def _fail(self, code: str, receipt: dict[str, Any], place: Place, message: str) -> None:
         self._tally.add(code, place, message, receipt["receipt_id"])
+
+
+def approval_identity(approval: dict[str, Any]) -> str:
+    """A hash that two approvals share if one person gave them at one instant, with one context."""
+    parts = approval["approver"]["id"], str(instant(approval["approved_at"])), approval.get("context", "")
+    return sha256(encode_plain(parts)).hexdigest()
+
+
+def _is_for_another_action(context: str, receipt: dict[str, Any]) -> bool:
+    with suppress(*DECODE_ERRORS):
+        match decode_leniently(context) if "{" in context else None:
+            case {"receipt_id": str(receipt_id), "arguments_hash": str(arguments_hash)}:
+                named = receipt_id.lower(), arguments_hash.lower()
+                return named != (receipt["receipt_id"].lower(), receipt["arguments_hash"])
+    return False
 
 
 def report_invalid(tally: Tally, value: Any, place: Place) -> None:

@@ -17,8 +17,8 @@ class Trust(NamedTuple):
     keys: Sequence[VerifierKey] = ()
     demands_signature: bool = False
     """Whether evidence that none of the keys signed is a failure."""
-    earlier: Checkpoint | None = None
-    """A checkpoint that the user kept, and that must still hold."""
+    earlier: Sequence[Checkpoint] = ()
+    """Checkpoints that the user kept, each of which must still hold for its ledger."""
     policies: Sequence[PolicySet] = ()
     """Approved sets of policies, which replace a ledger's own. Each receipt must agree with one of them."""
 

@@ -28,6 +28,9 @@ FAULTS = {
     "evaluates only the named policy of an approved set": "LOG-10",
     "passes policies that it could not apply": "LOG-11",
     "misses a reused approval": "ERR-6",
+    "compares approvals as text": "ERR-6",
+    "passes a ledger without its checkpoint": "LED-13",
+    "passes some arguments as all": "LED-3",
     "ignores the checkpoint's size": "LED-14",
     "ignores the checkpoint's root": "LED-14",
     "ignores the signature": "LED-13",
@@ -117,10 +120,16 @@ class LogVerifier(Verifier):
                 self.short |= (asked >= 3 and own is None) or (asked == 4 and self.unchecked)
             if context.get("is_approved") and "policy" in receipt:
                 self.check_order(receipt, own, context["policies"])
+            if receipt and arguments and self.fault != "passes some arguments as all":
+                self.short |= own is None and self.fault != "passes checks that did not run"
             if "approval" in receipt and receipt["execution"]["status"] != "blocked":
-                if receipt["approval"] in approvals and self.fault != "misses a reused approval":
+                approval = given = receipt["approval"]
+                if self.fault != "compares approvals as text":
+                    moment = self.seconds(given["approved_at"], "2000-01-01T00:00:00Z")
+                    approval = given["approver"]["id"], moment, given.get("context")
+                if approval in approvals and self.fault != "misses a reused approval":
                     self.found.add("LEVEL_4_APPROVAL_REPLAY")
-                approvals.append(receipt["approval"])
+                approvals.append(approval)
             ids.append(receipt.get("receipt_id", ""))
             if self.found and self.fault == "stops at the first bad line":
                 return
@@ -138,6 +147,7 @@ class LogVerifier(Verifier):
         fault, keys = self.fault, request["keys"]
         if not (folder / "checkpoint").exists():
             self.fail("CHECKPOINT_MISSING", keys and fault != "treats no checkpoint as unsigned")
+            self.short |= fault != "passes a ledger without its checkpoint"
             return False, stored
         text, _, block = (folder / "checkpoint").read_text().partition("\n\n")
         if not block:

@@ -22,6 +22,7 @@ FORGOTTEN = {
     "LEVEL_4_COMPLETED_BEFORE_ISSUED": "VER-13",
     "LEVEL_4_APPROVAL_AFTER_EXECUTION": "ERR-7",
     "LEVEL_4_POLICY_DECISION_MISMATCH": "ERR-8",
+    "LEVEL_4_APPROVAL_MISMATCH": "ERR-15",
     "LEVEL_4_BROKEN_CHAIN": "CHAIN-2",
     "LEVEL_4_COMPLETENESS_SCORE_MISMATCH": "PROV-2",
     "LEVEL_4_COMPLETENESS_BELOW_THRESHOLD": "PROV-3",
@@ -162,6 +163,10 @@ class Verifier(Miniature):
             yield "LEVEL_4_STALE_APPROVAL"
         if age <= 0:
             yield "LEVEL_4_APPROVAL_AFTER_EXECUTION"
+        named = json.loads(approval["context"]) if approval.get("context", "").startswith("{") else {}
+        members = ("receipt_id", "arguments_hash")
+        if all(name in named for name in members) and any(named[name] != receipt[name] for name in members):
+            yield "LEVEL_4_APPROVAL_MISMATCH"
 
     def against_history(self, receipt, context):
         fold = str if self.fault == "compares ids by letter case" else str.lower

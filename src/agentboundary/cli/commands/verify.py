@@ -19,9 +19,15 @@ import click
     type=click.Path(),
     help="An approved policy file or folder. Repeat it for each set.",
 )
-@click.option("--arguments", type=click.Path(), help='JSON Lines of {"receipt_id", "arguments"}.')
 @click.option(
-    "--since", metavar="CHECKPOINT", type=click.Path(), help="An earlier checkpoint that must still hold."
+    "--arguments", multiple=True, type=click.Path(), help='JSON Lines of {"receipt_id", "arguments"}.'
+)
+@click.option(
+    "--since",
+    metavar="CHECKPOINT",
+    multiple=True,
+    type=click.Path(),
+    help="An earlier checkpoint that must still hold. Repeat it for each ledger.",
 )
 @click.option("--min-completeness", type=click.FloatRange(0, 1), help="Fail receipts that score below this.")
 @click.option(
@@ -40,7 +46,10 @@ def command(paths: tuple[str, ...], as_json: bool, html: str | None, **options: 
     from agentboundary.report.terminal import print_report, progress_bar
     from agentboundary.verification import verify
 
-    check_output(html, *paths, *(options[name] for name in ("arguments", "policies", "since", "workspace")))
+    check_output(
+        html, *paths, *options["arguments"], *options["policies"], *options["since"], options["workspace"]
+    )
+    options["policies"] = options["policies"] or None
     with progress_bar("Verifying") as progress:
         report = verify(paths, progress=progress, activity=html is not None, **options)
     if as_json:
@@ -51,6 +60,6 @@ def command(paths: tuple[str, ...], as_json: bool, html: str | None, **options: 
         from agentboundary.report.page import render_page
 
         with open(html, "w", encoding="utf-8") as page:
-            page.write(render_page(report, paths, options["keys"]))
+            page.write(render_page(report, paths))
         click.echo(f"Wrote {click.format_filename(html)}", err=True)
     sys.exit(report.exit_status)

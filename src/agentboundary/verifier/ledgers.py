@@ -1,0 +1,169 @@
+"""Checks across ledgers: copies of one ledger, how much of each is there, and the checkpoints that the user kept."""
+
+from collections.abc import Collection, Iterator, Sequence
+
+from agentboundary.errors import InputError
+from agentboundary.ledger.layout import POLICIES
+from agentboundary.ledger.reader import LedgerReader
+from agentboundary.text import counted, printable
+from agentboundary.tlog.checkpoint import Checkpoint
+from agentboundary.verifier.authenticity import CheckpointCheck
+from agentboundary.verifier.findings import Finding
+from agentboundary.verifier.result import CoveredLedger, weakest
+from agentboundary.verifier.trust import Trust
+
+
+class LedgerChecks:
+    """Groups the folders, archives and proofs in the evidence by the ledger that they come from."""
+
+    def __init__(self, readers: Sequence[LedgerReader], trust: Trust, named_proofs: Collection[str]) -> None:
+        """`named_proofs` are those that the user asked for as proofs, so that nothing more is expected."""
+        self.checks = {reader: CheckpointCheck(reader, trust) for reader in readers}
+        by_origin: dict[object, list[CheckpointCheck]] = {}
+        for reader, check in self.checks.items():
+            by_origin.setdefault(reader.checkpoint.origin if reader.checkpoint else reader, []).append(check)
+        self._ledgers = [_Ledger(checks, trust.earlier, named_proofs) for checks in by_origin.values()]
+        self._unmatched = [kept for kept in trust.earlier if kept.origin not in by_origin]
+        self.copies = {check.ledger for ledger in self._ledgers for check in ledger.copies}
+        """The sources that only repeat receipts of another."""
+
+    def finish(self) -> tuple[list[CoveredLedger], list[Finding], list[str]]:
+        """Returns the ledgers, the findings and what was not checked, once every hash has been fed."""
+        covered = [ledger.finish() for ledger in self._ledgers]
+        findings = [finding for check in self.checks.values() for finding in check.findings]
+        if all(reader.checkpoint for reader in self.checks):  # otherwise the ledger may be the damaged one
+            for kept in self._unmatched:
+                message = (
+                    f"The earlier checkpoint is of {printable(kept.origin, 120)}, and that ledger is not here: "
+                    "it was replaced or left out."
+                )
+                findings.append(Finding("LEDGER_REPLACED", "fail", message))
+        not_checked = dict.fromkeys(what for check in self.checks.values() for what in check.not_checked)
+        return covered, [*findings, *self._differing_policies()], list(not_checked)
+
+    def _differing_policies(self) -> Iterator[Finding]:
+        firsts: dict[tuple[str, str], tuple[object, LedgerReader]] = {}
+        for reader in self.checks:
+            for entry in reader.policies if reader not in self.copies else ():
+                name, version = str(entry.get("name")), str(entry.get("version"))
+                text, other = firsts.setdefault((name, version), (entry, reader))
+                if text != entry:
+                    message = (
+                        f"Policy {printable(name, 80)} version {printable(version, 40)} has other text here "
+                        f"than in {printable(other.name)}. Each ledger was judged by its own."
+                    )
+                    yield Finding("POLICY_TEXT_DIFFERS", "info", message, reader.name_of(POLICIES))
+
+
+class _Ledger:
+    """All that the evidence holds of one ledger. The longest whole copy is the one that is checked in full."""
+
+    def __init__(
+        self, checks: list[CheckpointCheck], earlier: Sequence[Checkpoint], named_proofs: Collection[str]
+    ) -> None:
+        self._checks, self._named_proofs = checks, named_proofs
+        self._stated = {check: stated for check in checks if (stated := check.ledger.checkpoint)}
+        self._origin = next((stated.origin for stated in self._stated.values()), None)
+        self._earlier = [kept for kept in earlier if kept.origin == self._origin]
+        wholes = [check for check in checks if not check.ledger.excerpt]
+        self._main = max(wholes, key=self._extent, default=None)
+        self._main_size = self._extent(self._main)[0] if self._main else 0
+        self._indexes = {c: c.ledger.excerpt.receipt.leaf_index for c in checks if c.ledger.excerpt}
+        self._further: dict[int, CheckpointCheck] = {}
+        """By index, a proof of each receipt that the main copy lacks."""
+        for check, index in self._indexes.items():
+            if index >= self._main_size:
+                self._further.setdefault(index, check)
+        self.copies = set(checks) - {self._main, *self._further.values()}
+        if self._main:
+            sizes = [known.size for known in (*self._stated.values(), *self._earlier)]
+            self._main.keep([size for size in sizes if size <= self._main_size], self._indexes.values())
+        elif self._earlier:
+            raise InputError(
+                f"{checks[0].ledger.name} proves one receipt, and --since needs the whole ledger"
+            )
+
+    def finish(self) -> CoveredLedger:
+        for check in self._checks:
+            check.finish()
+        sound = [check for check in self._stated if not any(f.severity == "fail" for f in check.findings)]
+        held = [kept.size for kept in self._earlier if self._main and self._holds(self._main, kept)]
+        self._check_agreement(sound)
+        size = max((self._stated[check].size for check in sound or self._stated), default=None)
+        if size and sound and self._main_size + len(self._further) < size:
+            self._report_partial(size)
+        ledger = (self._main or self._checks[0]).ledger
+        self._note_open_actions(self._main or self._checks[0])
+        return CoveredLedger(
+            paths=[ledger.name, *(check.ledger.name for check in self._checks if check.ledger is not ledger)],
+            origin=self._origin,
+            size=size,
+            receipts=(self._main.count if self._main else 0) + len(self._further),
+            key=next((str(check.key) for check in self._checks if check.key), None),
+            authenticity=weakest(check.authenticity for check in self._checks),
+            since=sorted(set(held)),
+            open_actions=ledger.open_actions or [],
+        )
+
+    def _extent(self, check: CheckpointCheck) -> tuple[int, int]:
+        stated = self._stated.get(check)
+        return (stated.size, stated.policy_count) if stated else (0, 0)
+
+    def _holds(self, main: CheckpointCheck, kept: Checkpoint) -> bool:
+        if (size := min(main.count, self._main_size)) < kept.size:
+            before = counted(kept.size, "receipt")
+            main.add(
+                "LEDGER_ROLLED_BACK", f"The ledger had {before} at the earlier checkpoint, and has {size:,}."
+            )
+        elif changed := main.departure_from(kept):
+            main.add("LEDGER_REWRITTEN", f"{changed} changed since the earlier checkpoint.")
+        else:
+            return True
+        return False
+
+    def _check_agreement(self, sound: list[CheckpointCheck]) -> None:
+        """Fails each source that is sound in itself and contradicts another that is."""
+        main = self._main if self._main in sound else None
+        by_size = {self._main_size: main} if main else {}
+        for check in sound:
+            stated, index = self._stated[check], self._indexes.get(check)
+            other = by_size.setdefault(stated.size, check)
+            agrees = self._stated[other].root == stated.root
+            if agrees and main and check is not main and self._extent(check) <= self._extent(main):
+                other, agrees = main, not main.departure_from(stated)
+            if (
+                agrees
+                and index is not None
+                and (holder := self._further.get(index, main)) in sound
+                and holder
+            ):
+                other, agrees = holder, holder.leaves[index if holder is main else 0] == check.leaves[0]
+            if not agrees:
+                message = (
+                    f"This and {printable(other.ledger.name)} are two different histories of one ledger."
+                )
+                check.add("LEDGER_FORKED", message)
+
+    def _report_partial(self, size: int) -> None:
+        """Reports that only part of the ledger is there, unless single proofs are what the user asked for."""
+        longer = (c for c, stated in self._stated.items() if stated.size > self._main_size)
+        if unasked := next((check for check in longer if check.ledger.name not in self._named_proofs), None):
+            message = (
+                f"The evidence has {self._main_size + len(self._further):,} of this ledger's "
+                f"{counted(size, 'receipt')}, and shows nothing about the rest. Ask for an export or, to check "
+                "single proofs, name each on the command line with the ending .tlog-proof."
+            )
+            unasked.add("LEDGER_PARTIAL", message, severity="info")
+
+    def _note_open_actions(self, check: CheckpointCheck) -> None:
+        actions = check.ledger.open_actions
+        if actions is None:
+            check.not_checked.append("whether any action is still open (the journal could not be read)")
+            return
+        orphaned = sum(action.is_orphaned for action in actions)
+        for count, state in (
+            (orphaned, "whose process died, with no receipt until the ledger's next writer"),
+            (len(actions) - orphaned, "still running or waiting, with no receipt yet"),
+        ):
+            if count:
+                check.not_checked.append(f"{counted(count, 'action')} {state} ({check.ledger.name})")
