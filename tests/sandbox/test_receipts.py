@@ -75,7 +75,7 @@ def test_a_command_that_cannot_be_recorded_does_not_run(sandbox, monkeypatch):
         raise LedgerError("the disk is full")
 
     with monkeypatch.context() as patch:
-        patch.setattr(Ledger, "intend", full)
+        patch.setattr(Ledger, "write_intent", full)
         with pytest.raises(LedgerError):
             sandbox.run("touch made")
     assert sandbox.diff() == []
