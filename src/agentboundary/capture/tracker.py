@@ -1,7 +1,7 @@
 """Follows tool calls from proposal to receipt, for any agent and any transport.
 
-A call is judged once. A long-lived process then holds it as an `OpenCall`; a hook, which is a new
-process for each event, leaves it in the ledger under a key. The host is the program that runs the tool.
+A long-lived process holds each call as an `OpenCall`. A hook, which is a new process for each event,
+leaves it in the ledger under a key. The host is the program that runs the tool.
 """
 
 import sys

@@ -26,8 +26,10 @@ P = ParamSpec("P")
 R = TypeVar("R")
 
 _CAPABILITY = re.compile(r"[a-z0-9_-]+(\.[a-z0-9_-]+)*")
-_UNKNOWN_ACTOR = {"type": "agent", "id": "unknown"}
-_UNKNOWN_AGENT = {"framework": "agentboundary", "framework_version": __version__, "model": "unknown"}
+_DEFAULTS = {
+    "actor": {"type": "agent", "id": "unknown"},
+    "agent": {"framework": "agentboundary", "framework_version": __version__, "model": "unknown"},
+}
 
 
 class Boundary:
@@ -53,8 +55,7 @@ class Boundary:
         self.policies = policies if isinstance(policies, PolicySet) else load_policies(policies or ())
         for policy in self.policies:
             _require_matchable(policy)
-        self.actor, self._actor_provenance = _actor(actor)
-        self.agent, self._agent_provenance = _member("agent", agent, _UNKNOWN_AGENT)
+        self._actor, self._agent = _party("actor", actor), _party("agent", agent)
         self.ledger = Ledger(ledger, key_file=key_file)
         self.path: Path = self.ledger.path
         self.verifier_key = self.ledger.verifier_key
@@ -120,7 +121,7 @@ class Boundary:
         self, capability: str, function: Callable[..., R], arguments: Mapping[str, Any], **where: Any
     ) -> R:
         """Runs `function(**arguments)` as an action. `where` takes the options of `describe`."""
-        action, copied = self._describe_call(capability, function, arguments, where)
+        action, copied = self._describe_call(capability, function, arguments, **where)
         with self.begin(action):
             return _reject_coroutine(function(**copied))
 
@@ -132,7 +133,7 @@ class Boundary:
         **where: Any,
     ) -> R:
         """Like `call`, for an async function."""
-        action, copied = self._describe_call(capability, function, arguments, where)
+        action, copied = self._describe_call(capability, function, arguments, **where)
         with await self.abegin(action):
             result = function(**copied)
             return await result if inspect.isawaitable(result) else cast(R, result)
@@ -155,10 +156,8 @@ class Boundary:
         """Builds an action with this boundary's defaults. What nobody stated is marked as synthesized."""
         if not _CAPABILITY.fullmatch(capability):
             raise InputError(f"a capability is lower-case words joined by dots, not {capability!r:.80}")
-        who, who_provenance = _actor(actor) if actor else (self.actor, self._actor_provenance)
-        what, what_provenance = (
-            _member("agent", agent, _UNKNOWN_AGENT) if agent else (self.agent, self._agent_provenance)
-        )
+        who, who_provenance = _party("actor", actor) if actor else self._actor
+        what, what_provenance = _party("agent", agent) if agent else self._agent
         tool = {"name": name or capability, "capability": capability}
         target = {"system": system, "environment": environment}
         if tool_version:
@@ -213,31 +212,20 @@ class Boundary:
         return self.lifecycle.judge(action, replacing=attempt) if action else attempt
 
     def _describe_call(
-        self,
-        capability: str,
-        function: Callable[..., Any],
-        arguments: Mapping[str, Any],
-        where: dict[str, Any],
+        self, capability: str, function: Callable[..., Any], arguments: Mapping[str, Any], **where: Any
     ) -> tuple[ProposedAction, dict[str, Any]]:
         _require_plain_function(function)
         copied = copy_arguments(arguments)
-        where = {"name": getattr(function, "__name__", None), **where}
+        where.setdefault("name", getattr(function, "__name__", None))
         return self.describe(capability, copied, **where), copied
 
 
-def _actor(given: str | Mapping[str, str] | None) -> tuple[dict[str, str], dict[str, str]]:
-    return _member("actor", {"id": given} if isinstance(given, str) else given, _UNKNOWN_ACTOR)
-
-
-def _member(
-    name: str, given: Mapping[str, str] | None, defaults: dict[str, str]
-) -> tuple[dict[str, str], dict[str, str]]:
-    """Returns a member of the receipt with its defaults filled in, and the provenance of its fields."""
-    given = given or {}
-    if "framework" in given:
-        defaults = defaults | {"framework_version": "unknown"}
-    member = {**defaults, **given}
-    return member, {f"{name}.{key}": OBSERVED if key in given else SYNTHESIZED for key in member}
+def _party(name: str, given: str | Mapping[str, str] | None) -> tuple[dict[str, str], dict[str, str]]:
+    """Returns a receipt's actor or agent with the defaults filled in, and the provenance of its fields."""
+    given = {"id": given} if isinstance(given, str) else given or {}
+    version = {"framework_version": "unknown"} if "framework" in given else {}
+    party = {**_DEFAULTS[name], **version, **given}
+    return party, {f"{name}.{key}": OBSERVED if key in given else SYNTHESIZED for key in party}
 
 
 def _require_matchable(policy: Policy) -> None:

@@ -25,12 +25,12 @@ from agentboundary.sandbox.settings import Settings
 from agentboundary.sandbox.types import Refusal
 from agentboundary.verifier.workspace import state_reference, workspace_id
 
-EXEC, OVERFLOW = "sandbox.exec", "sandbox.denials"
-MAX_DENIALS_PER_COMMAND = 1000
+_EXEC, _OVERFLOW = "sandbox.exec", "sandbox.denials"
+_MAX_DENIALS_PER_COMMAND = 1000
 _MAX_REMEMBERED = 10_000
 _POLICIES = [
-    {"name": "sandbox.commands", "version": "1", "rule": ALLOW, "capabilities": [EXEC]},
-    {"name": OVERFLOW, "version": "1", "rule": DENY, "capabilities": [OVERFLOW]},
+    {"name": "sandbox.commands", "version": "1", "rule": ALLOW, "capabilities": [_EXEC]},
+    {"name": _OVERFLOW, "version": "1", "rule": DENY, "capabilities": [_OVERFLOW]},
 ]
 
 
@@ -44,7 +44,7 @@ class Refusals:
     def add(self, capability: str, resource: str, times: int) -> None:
         with self._lock:
             has_room = len(self._counts) < _MAX_REMEMBERED or (capability, resource) in self._counts
-            self._counts[(capability, resource) if has_room else (OVERFLOW, "others")] += times
+            self._counts[(capability, resource) if has_room else (_OVERFLOW, "others")] += times
 
     def all(self) -> list[Refusal]:
         with self._lock:
@@ -68,7 +68,7 @@ class Receipts:
         self._boundary.close()
 
     def begin_command(self, arguments: dict[str, Any]) -> Attempt:
-        return self._boundary.begin(self._action(EXEC, self._sandbox_id, arguments))
+        return self._boundary.begin(self._action(_EXEC, self._sandbox_id, arguments))
 
     def begin_connection(self, target: str, arguments: dict[str, Any], policy: Policy) -> Attempt:
         """Starts a connection's attempt. If the policy denies it, records that and raises ActionBlocked."""
@@ -107,13 +107,13 @@ class Receipts:
                 self._refusals.add(*key, denial.count)
                 if key in self._first_seen:
                     self._repeats[key] += denial.count
-                elif len(self._first_seen) < MAX_DENIALS_PER_COMMAND:
+                elif len(self._first_seen) < _MAX_DENIALS_PER_COMMAND:
                     self._first_seen[key] = denial
                     due.append((denial, denial.count))
                 else:
                     self._overflow += denial.count
             if events.dropped:
-                self._refusals.add(OVERFLOW, "others", events.dropped)
+                self._refusals.add(_OVERFLOW, "others", events.dropped)
             if final:
                 due += [(self._first_seen[key], count) for key, count in self._repeats.items()]
             actions = [
@@ -122,7 +122,7 @@ class Receipts:
             ]
             if final:
                 if self._overflow:
-                    actions.append(self._action(OVERFLOW, self._sandbox_id, {"count": self._overflow}))
+                    actions.append(self._action(_OVERFLOW, self._sandbox_id, {"count": self._overflow}))
                 self._first_seen, self._repeats, self._overflow = {}, Counter(), 0
             if actions:
                 self._boundary.record((action, DENIED) for action in actions)

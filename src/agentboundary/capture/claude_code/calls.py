@@ -3,15 +3,8 @@
 from collections.abc import Callable
 from datetime import timedelta
 
-from agentboundary.capture.claude_code.history import was_rejected
-from agentboundary.capture.claude_code.payload import (
-    Event,
-    HookOutput,
-    batch_calls,
-    has_receipt,
-    session_resource,
-    text,
-)
+from agentboundary.capture.claude_code.history import has_receipt, was_rejected
+from agentboundary.capture.claude_code.payload import Event, HookOutput, batch_calls, session_resource, text
 from agentboundary.capture.options import Options
 from agentboundary.capture.tracker import LONGEST_CALL, CallTracker, ToolCall
 from agentboundary.errors import InputError

@@ -1,6 +1,7 @@
 """The hook's entry point, which answers one event."""
 
-from agentboundary.capture.claude_code.payload import HookOutput, batch_calls, has_receipt, read_event, text
+from agentboundary.capture.claude_code.history import has_receipt
+from agentboundary.capture.claude_code.payload import HookOutput, batch_calls, read_event, text
 from agentboundary.capture.options import Options
 
 

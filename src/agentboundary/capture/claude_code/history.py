@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from agentboundary.capture.claude_code.payload import Event, session_resource, text
 from agentboundary.ledger.layout import RECEIPTS
 from agentboundary.ledger.record_file import RecordFile
 
@@ -25,14 +26,15 @@ def was_rejected(transcript: object, tool_use_id: str) -> bool | None:
     return None
 
 
-def is_recorded(ledger: Path, resource_id: str, tool_use_id: str) -> bool:
+def has_receipt(ledger: Path, event: Event, call: Event) -> bool:
     """Returns whether a recent receipt says that this call ran, or may have."""
+    tool_use_id = text(call, "tool_use_id")
     for receipt in _latest_records(ledger / RECEIPTS, tool_use_id):
         match receipt:
             case {
                 "target": {"resource_id": resource},
                 "execution": {"result_ref": found, "status": status},
-            } if (resource, found) == (resource_id, tool_use_id):
+            } if (resource, found) == (session_resource(event), tool_use_id):
                 return bool(status != "blocked")
     return False
 

@@ -1,10 +1,8 @@
 """Reads a hook event. Importing this loads nothing heavy."""
 
 import json
-from pathlib import Path
 from typing import Any
 
-from agentboundary.capture.claude_code.history import is_recorded
 from agentboundary.errors import InputError
 
 Event = dict[str, Any]
@@ -38,7 +36,3 @@ def batch_calls(event: Event) -> list[Event]:
 
 def session_resource(event: Event) -> str:
     return f"session:{text(event, 'session_id')}"
-
-
-def has_receipt(ledger: Path, event: Event, call: Event) -> bool:
-    return is_recorded(ledger, session_resource(event), text(call, "tool_use_id"))

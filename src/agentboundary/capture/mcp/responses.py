@@ -59,16 +59,12 @@ class Responses:
             return
         if call.guess is UNKNOWN:
             call.last_seen = self._tracker.now()
-        if status == "cancelled":
-            self._tracker.end(self._tasks.pop(task_id))
-        elif status == "failed":
-            self._tracker.end(
-                self._tasks.pop(task_id), _outcome(task) if "error" in task else failed("task-failed")
-            )
-        elif status == "completed" and "result" in task:
-            self._tracker.end(self._tasks.pop(task_id), _outcome(task))
-        elif status == "completed":
+        if status == "completed" and "result" not in task:
             call.guess = SUCCEEDED  # in older revisions, tasks/result may yet show an error
+        elif status == "failed" and "error" not in task:
+            self._tracker.end(self._tasks.pop(task_id), failed("task-failed"))
+        elif status in ("completed", "failed", "cancelled"):
+            self._tracker.end(self._tasks.pop(task_id), UNKNOWN if status == "cancelled" else _outcome(task))
 
     def on_task_result(self, task_id: Any, response: Message) -> None:
         if isinstance(task_id, str) and (call := self._tasks.pop(task_id, None)):
