@@ -5,7 +5,7 @@ from hashlib import sha256
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agentboundary.tlog.merkle import MerkleTree, is_included, leaf_hash, sibling_ranges
+from agentboundary.tlog.merkle import ConsistencyProof, MerkleTree, is_included, leaf_hash, sibling_ranges
 
 # The leaves behind the published RFC 6962 test vectors.
 VECTOR_LEAVES = ["", "00", "10", "2021", "3031", "40414243", "5051525354555657", bytes(range(96, 112)).hex()]
@@ -71,19 +71,46 @@ def consistency_proof(leaves, old_size, is_whole=True):
     return [*consistency_proof(right, old_size - split, False), MerkleTree().add(left).root]
 
 
+def built_proof(leaves, old_size):
+    return ConsistencyProof.build(
+        old_size, len(leaves), lambda start, end: MerkleTree().add(leaves[start:end])
+    )
+
+
+def test_a_consistency_proof_is_that_of_the_definition_and_fits_its_own_history_only():
+    for size in range(1, 35):
+        leaves = [bytes([number]) for number in range(size)]
+        root = root_by_definition(leaves)
+        for old in range(1, size + 1):
+            proof, old_root = built_proof(leaves, old), root_by_definition(leaves[:old])
+            assert proof.hashes == consistency_proof(leaves, old)
+            assert proof.holds(old_root, size, root)
+            assert not proof.holds(root_by_definition([*leaves[: old - 1], b"other"]), size, root)
+            assert not proof.holds(old_root, size, root_by_definition([*leaves[:-1], b"other"]))
+
+
+def test_every_tree_starts_with_the_empty_one():
+    empty, root = MerkleTree().root, root_by_definition([b"a", b"b"])
+    assert built_proof([b"a", b"b"], 0) == (0, [])
+    assert ConsistencyProof(0, []).holds(empty, 2, root)
+    assert ConsistencyProof(0, []).holds(empty, 0, empty)
+    assert not ConsistencyProof(0, []).holds(empty, 0, root)
+    assert not ConsistencyProof(0, []).holds(root, 2, root)
+
+
 def test_published_consistency_vectors(external):
-    """`--since` has every leaf, so it needs no proof: it grows one tree and compares both roots."""
-    leaves = list(map(bytes.fromhex, VECTOR_LEAVES))
-    files = sorted((external / "rfc6962/consistency").glob("[0-9]/*.json"))
-    assert len(files) > 80
+    files = sorted((external / "rfc6962/consistency").rglob("*.json"))
+    assert len(files) > 90
     for file in files:
         case = json.loads(file.read_text())
-        old, new = case["size1"], case["size2"]
-        tree = MerkleTree().add(leaves[:old])
-        ours = 0 < old <= new <= len(leaves) and [
-            tree.root,
-            tree.add(leaves[old:new]).root,
-            *consistency_proof(leaves[:new], old),
-        ]
-        stated = [b64decode(node or "") for node in (case["root1"], case["root2"], *(case["proof"] or []))]
-        assert (ours == stated) != case["wantErr"], file
+        proof = ConsistencyProof(case["size1"], [b64decode(node or "") for node in case["proof"] or []])
+        old_root, root = b64decode(case["root1"] or ""), b64decode(case["root2"] or "")
+        assert proof.holds(old_root, case["size2"], root) != case["wantErr"], file
+
+
+def test_we_make_the_published_consistency_proofs(external):
+    leaves = list(map(bytes.fromhex, VECTOR_LEAVES))
+    for number in range(5):
+        case = json.loads((external / f"rfc6962/consistency/{number}/happy-path.json").read_text())
+        proof = built_proof(leaves[: case["size2"]], case["size1"])
+        assert proof.hashes == list(map(b64decode, case["proof"] or []))

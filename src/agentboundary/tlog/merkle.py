@@ -1,4 +1,4 @@
-"""The Merkle tree and inclusion proofs of RFC 6962, section 2.1."""
+"""The Merkle tree, inclusion proofs and consistency proofs of RFC 6962, section 2.1."""
 
 from collections.abc import Callable, Iterable, Sequence
 from hashlib import sha256
@@ -66,6 +66,49 @@ class InclusionProof(NamedTuple):
 
     def holds(self, leaf_data: bytes, size: int, root: bytes) -> bool:
         return is_included(leaf_hash(leaf_data), self.leaf_index, size, self.hashes, root)
+
+
+class ConsistencyProof(NamedTuple):
+    """The size of an earlier tree, and the hashes which show that a later tree only added to it."""
+
+    old_size: int
+    hashes: list[bytes]
+
+    @classmethod
+    def build(cls, old_size: int, size: int, subtree: Callable[[int, int], MerkleTree]) -> Self:
+        """Proves that growth, given a function that returns the tree over a range of the leaves."""
+        return cls(old_size, [subtree(start, end).root for start, end in _consistency_ranges(old_size, size)])
+
+    def holds(self, old_root: bytes, size: int, root: bytes) -> bool:
+        """Whether the tree of that size and root starts with the old one. Every tree starts with the empty one."""
+        old_size = self.old_size
+        ranges = _consistency_ranges(old_size, size)
+        if not 0 <= old_size <= size or len(ranges) != len(self.hashes):
+            return False
+        if old_size == 0 and old_root != MerkleTree().root:
+            return False
+        if not ranges:
+            return old_size < size or old_root == root
+        if any(len(node) != HASH_BYTES for node in (old_root, *self.hashes)):
+            return False
+        old = new = old_root  # which the proof leaves out when it is a node of the new tree
+        for (start, end), node in zip(ranges, self.hashes, strict=True):
+            if end == old_size:
+                old = new = node
+            elif start < old_size:
+                old, new = sha256(b"\1" + node + old).digest(), sha256(b"\1" + node + new).digest()
+            else:
+                new = sha256(b"\1" + new + node).digest()
+        return (old, new) == (old_root, root)
+
+
+def _consistency_ranges(old_size: int, size: int) -> list[tuple[int, int]]:
+    """The leaves under each hash of a consistency proof: the old tree's last full subtree, then its siblings."""
+    if not 0 < old_size < size:
+        return []
+    start = old_size & (old_size - 1)
+    siblings = [side for side in sibling_ranges(start, size) if not start <= side[0] < old_size]
+    return [(start, old_size), *siblings] if start else siblings
 
 
 def sibling_ranges(index: int, size: int) -> list[tuple[int, int]]:
