@@ -88,7 +88,7 @@ class ConsistencyProof(NamedTuple):
         if old_size == 0 and old_root != MerkleTree().root:
             return False
         if not ranges:
-            return old_size < size or old_root == root
+            return len(root) == HASH_BYTES if old_size < size else old_root == root
         if any(len(node) != HASH_BYTES for node in (old_root, *self.hashes)):
             return False
         old = new = old_root  # which the proof leaves out when it is a node of the new tree
