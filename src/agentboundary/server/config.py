@@ -1,12 +1,12 @@
 """Reads and checks the server's configuration, from the command line and a file."""
 
 import os
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any
 
+from agentboundary._io.addresses import Address
 from agentboundary.errors import InputError
 from agentboundary.locations import state_directory
 from agentboundary.receipt.documents import load_document
@@ -19,7 +19,6 @@ from agentboundary.sandbox.settings import (
     parse_size,
 )
 from agentboundary.sandbox.types import ResourceLimits
-from agentboundary.text import printable
 
 _PATHS = ("data", "socket", "tokens", "tls_cert", "tls_key")
 _MAX_SOCKET_PATH = 107
@@ -28,22 +27,6 @@ _SANDBOX_LIMITS = {
     "output_bytes": DEFAULT_OUTPUT_BYTES,
     "pending_bytes": 4 * 2**30,
 }
-
-
-class Address(NamedTuple):
-    host: str
-    port: int
-
-    @classmethod
-    def parse(cls, text: str) -> Self:
-        match = re.fullmatch(r"(?:(\[[0-9a-fA-F:.]+\]|[\w.-]*):)?([0-9]{1,5})", text)
-        if not match or int(match[2]) > 65535:
-            raise InputError(f"'{printable(text, 80)}' is not PORT or HOST:PORT")
-        host = (match[1] or "localhost").strip("[]")
-        return cls("127.0.0.1" if host.lower() == "localhost" else host, int(match[2]))
-
-    def __str__(self) -> str:
-        return str(Authority(self.host, self.port))
 
 
 @dataclass(frozen=True)

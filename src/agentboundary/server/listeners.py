@@ -13,9 +13,10 @@ from typing import NamedTuple
 import grpc
 import uvicorn
 
+from agentboundary._io.addresses import Address
 from agentboundary.errors import InputError
 from agentboundary.server.callers import Authenticator
-from agentboundary.server.config import Address, Config
+from agentboundary.server.config import Config
 from agentboundary.server.grpc_transport import make_server
 from agentboundary.server.rest_transport import make_app
 from agentboundary.server.service import MAX_CALLS, Service

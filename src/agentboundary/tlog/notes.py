@@ -2,6 +2,7 @@
 
 import re
 from base64 import b64decode, b64encode
+from collections.abc import Mapping
 from hashlib import sha256
 from typing import NamedTuple
 
@@ -12,8 +13,9 @@ from agentboundary.text import printable
 ED25519 = b"\1"
 MAX_NOTE_BYTES = 256 * 1024
 
-_KEY = re.compile(r"([^\s+]+)\+([0-9a-fA-F]{8})\+([A-Za-z0-9+/]{44})")
-_SIGNATURE = re.compile(r"— ([^\s+]+) ((?:[A-Za-z0-9+/]{4})+(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?)")
+_BASE64 = "(?:[A-Za-z0-9+/]{4})+(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?"
+_KEY = re.compile(rf"([^\s+]+)\+([0-9a-fA-F]{{8}})\+({_BASE64})")
+_SIGNATURE = re.compile(rf"— ([^\s+]+) ({_BASE64})")
 
 
 def base64(data: bytes) -> str:
@@ -28,6 +30,32 @@ def normalize_pasted(data: bytes) -> bytes:
     return b"".join(line.rstrip() + b"\n" for line in lines)
 
 
+def key_id(name: str, typed_key: bytes) -> bytes:
+    """The four bytes with which a key's signatures start."""
+    return sha256(name.encode() + b"\n" + typed_key).digest()[:4]
+
+
+def signature_line(name: str, signature: bytes) -> str:
+    return f"— {name} {base64(signature)}"
+
+
+def parse_key_text(
+    text: str, lengths: Mapping[bytes, int], what: str, command: str
+) -> tuple[str, bytes, bytes]:
+    """Splits name+id+key into the name, the type and the public key. `lengths` has the types to accept."""
+    bare = "".join(decode_text(text.encode(errors="replace")).split())  # mail wraps a line this long
+    if "PRIVATE+KEY" in bare:
+        raise InputError(f"that is a private key; pass the output of `{command}`")
+    match = _KEY.fullmatch(bare) if bare.isprintable() else None
+    if not match or lengths.get((data := b64decode(match[3]))[:1]) != len(data) - 1:
+        raise InputError(
+            f"'{printable(text, 140)}' is not {what}. One has the form name+id+key, as `{command}` prints it"
+        )
+    if key_id(match[1], data).hex() != match[2].lower():
+        raise InputError(f"verifier key {printable(text, 140)} was miscopied: its id does not fit the rest")
+    return match[1], data[:1], data[1:]
+
+
 class VerifierKey(NamedTuple):
     """A named Ed25519 public key. Its text is name+id+key."""
 
@@ -36,28 +64,17 @@ class VerifierKey(NamedTuple):
 
     @property
     def id(self) -> bytes:
-        return sha256(self.name.encode() + b"\n" + ED25519 + self.public).digest()[:4]
+        return key_id(self.name, ED25519 + self.public)
 
     def __str__(self) -> str:
         return f"{self.name}+{self.id.hex()}+{base64(ED25519 + self.public)}"
 
     @classmethod
     def parse(cls, text: str) -> "VerifierKey":
-        bare = "".join(decode_text(text.encode(errors="replace")).split())  # mail wraps a line this long
-        if "PRIVATE+KEY" in bare:
-            raise InputError("that is a private key; pass the output of `agentboundary key show`")
-        match = _KEY.fullmatch(bare) if bare.isprintable() else None
-        if not match or (data := b64decode(match[3]))[:1] != ED25519:
-            raise InputError(
-                f"'{printable(text, 140)}' is not an Ed25519 verifier key. "
-                "One has the form name+id+key, as `agentboundary key show` prints it"
-            )
-        key = cls(match[1], data[1:])
-        if key.id.hex() != match[2].lower():
-            raise InputError(
-                f"verifier key {printable(text, 140)} was miscopied: its id does not fit the rest"
-            )
-        return key
+        name, _, public = parse_key_text(
+            text, {ED25519: 32}, "an Ed25519 verifier key", "agentboundary key show"
+        )
+        return cls(name, public)
 
 
 class Note(NamedTuple):
@@ -85,14 +102,14 @@ class Note(NamedTuple):
 
     def names(self, key: VerifierKey) -> bool:
         """Whether a signature claims to be by this key."""
-        return bool(self._signatures_of(key))
+        return bool(self.signatures_of(key.name, key.id))
 
     def is_signed_by(self, key: VerifierKey) -> bool:
         # Importing these takes 11 ms and 7 MB, which checking a bare log does not need.
         from cryptography.exceptions import InvalidSignature
         from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
-        claimed = self._signatures_of(key)
+        claimed = self.signatures_of(key.name, key.id)
         try:
             for signature in claimed:
                 Ed25519PublicKey.from_public_bytes(key.public).verify(signature, self.text.encode())
@@ -100,5 +117,9 @@ class Note(NamedTuple):
             return False
         return bool(claimed)
 
-    def _signatures_of(self, key: VerifierKey) -> set[bytes]:
-        return {data[4:] for name, data in self.signatures if name == key.name and data[:4] == key.id}
+    def signatures_of(self, name: str, identifier: bytes) -> set[bytes]:
+        """The signatures that claim to be by the key with that name and id."""
+        return {data[4:] for signer, data in self.signatures if signer == name and data[:4] == identifier}
+
+    def encode(self) -> bytes:
+        return "\n".join([self.text, *(signature_line(*each) for each in self.signatures), ""]).encode()

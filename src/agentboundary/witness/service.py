@@ -1,0 +1,120 @@
+"""Decides whether to cosign a checkpoint, by the rules of C2SP tlog-witness."""
+
+import time
+from collections import Counter
+from collections.abc import Callable, Sequence
+from http import HTTPStatus
+from pathlib import Path
+
+from agentboundary._io.files import fsync
+from agentboundary._io.locks import LockedFolder
+from agentboundary.errors import AgentBoundaryError, InputError
+from agentboundary.ledger.anchors import Anchor, ParsedAnchor, append_anchor
+from agentboundary.tlog.checkpoint import Checkpoint
+from agentboundary.tlog.merkle import ConsistencyProof, MerkleTree
+from agentboundary.tlog.notes import Note, VerifierKey
+from agentboundary.tlog.witness_protocol import AddCheckpoint, origin_hash
+from agentboundary.witness.data_folder import DataFolder
+
+MAX_LEDGERS = 100_000
+MAX_CHECKPOINT_BYTES = 1024
+MAX_CHECKPOINTS_A_MINUTE = 6000
+"""For each log key. Only what is stored counts, so nobody can use up another's share by repeating a request."""
+_REUSE_SECONDS = 60
+
+
+class Refusal(AgentBoundaryError):
+    """A request that gets no cosignature. The text is the answer's body."""
+
+    def __init__(self, status: HTTPStatus, text: str) -> None:
+        super().__init__(text)
+        self.status = status
+
+
+class Witness:
+    """Any number of threads and processes may serve one data folder."""
+
+    def __init__(
+        self,
+        data: Path,
+        logs: Sequence[VerifierKey],
+        name: str | None = None,
+        clock: Callable[[], float] = time.time,
+    ) -> None:
+        self.folder = DataFolder(data)
+        self._cosigner = self.folder.load_or_create_key(name)
+        self.key = self._cosigner.key
+        self._logs, self._clock = logs, clock
+        self._ledger_count = sum(1 for _ in self.folder.files())
+        self._minute, self._stored = 0, Counter[bytes]()
+
+    def add_checkpoint(self, body: bytes) -> str:
+        """Returns the cosignature's line once the checkpoint is on disk, or raises Refusal."""
+        try:
+            request = AddCheckpoint.parse(body)
+            checkpoint = Checkpoint.parse(note := Note.parse(request.note))
+        except InputError as error:
+            raise Refusal(HTTPStatus.BAD_REQUEST, f"The request cannot be read: {error}") from None
+        if len(note.text.encode()) > MAX_CHECKPOINT_BYTES:
+            raise Refusal(HTTPStatus.BAD_REQUEST, f"The checkpoint is over {MAX_CHECKPOINT_BYTES:,} bytes")
+        file = self.folder.file_of(origin_hash(checkpoint.origin))
+        with LockedFolder(self.folder.ledgers) as folder:
+            key, note = _signed_part(note, checkpoint.origin, self._keys_for(checkpoint.origin))
+            latest = self.folder.latest(file)
+            _check_growth(request, latest.checkpoint if latest else None, checkpoint)
+            now = int(self._clock())
+            if latest and self._is_fresh(latest, note, now):
+                fsync(folder.file(file.name))  # the process that wrote it may have died before this step
+                return latest.anchor.cosignatures[0]
+            self._admit(key, now, is_new=latest is None)
+            line = self._cosigner.cosign(note, now)
+            append_anchor(folder, file.name, Anchor(note.encode().decode(), [line]))
+            return line
+
+    def _keys_for(self, origin: str) -> list[VerifierKey]:
+        """The keys that may sign for this origin."""
+        owners = [key for key in self._logs if f"{origin}/".startswith(f"{key.name}/")]
+        if not owners:
+            raise Refusal(HTTPStatus.NOT_FOUND, "This witness knows no key for that origin")
+        longest = max(len(key.name) for key in owners)
+        return [key for key in owners if len(key.name) == longest]
+
+    def _is_fresh(self, latest: ParsedAnchor, note: Note, now: int) -> bool:
+        """Whether that very checkpoint was just cosigned. Anyone can repeat a request, and must not fill the disk."""
+        return latest.note.text == note.text and now - (self.key.time_of(latest.note) or 0) < _REUSE_SECONDS
+
+    def _admit(self, key: VerifierKey, now: int, is_new: bool) -> None:
+        if self._minute != now // 60:
+            self._minute, self._stored = now // 60, Counter()
+        if self._stored[key.public] >= MAX_CHECKPOINTS_A_MINUTE:
+            limit = f"{MAX_CHECKPOINTS_A_MINUTE:,} checkpoints a minute"
+            raise Refusal(HTTPStatus.TOO_MANY_REQUESTS, f"This witness takes {limit} under one key")
+        if is_new and self._ledger_count >= MAX_LEDGERS:
+            raise Refusal(
+                HTTPStatus.INSUFFICIENT_STORAGE, f"This witness keeps at most {MAX_LEDGERS:,} ledgers"
+            )
+        self._stored[key.public] += 1
+        self._ledger_count += is_new
+
+
+def _signed_part(note: Note, origin: str, keys: Sequence[VerifierKey]) -> tuple[VerifierKey, Note]:
+    """The key that signed, and the note with only that signature."""
+    names = dict.fromkeys(named for key in keys for named in (key._replace(name=origin), key))
+    claimed = [key for key in names if note.signatures_of(key.name, key.id)]
+    if not claimed or not all(map(note.is_signed_by, claimed)):
+        raise Refusal(HTTPStatus.FORBIDDEN, "The checkpoint lacks a right signature by this origin's key")
+    key = claimed[0]
+    return key, Note(note.text, [(key.name, key.id + min(note.signatures_of(key.name, key.id)))])
+
+
+def _check_growth(request: AddCheckpoint, seen: Checkpoint | None, offered: Checkpoint) -> None:
+    size, root = (seen.size, seen.root) if seen else (0, MerkleTree().root)
+    if request.old_size > offered.size:
+        raise Refusal(HTTPStatus.BAD_REQUEST, "The old size is above the checkpoint's size")
+    if request.old_size != size:
+        raise Refusal(HTTPStatus.CONFLICT, str(size))
+    if not ConsistencyProof(size, request.proof).holds(root, offered.size, offered.root):
+        raise Refusal(
+            HTTPStatus.UNPROCESSABLE_ENTITY,
+            f"{offered.origin} at size {offered.size} was not shown to extend what this witness saw at size {size}",
+        )
