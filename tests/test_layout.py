@@ -30,3 +30,9 @@ def test_no_two_classes_share_a_name():
     nodes = (node for path in SOURCES for node in ast.parse(path.read_text()).body)
     names = Counter(node.name for node in nodes if isinstance(node, ast.ClassDef) and node.name[0] != "_")
     assert [name for name, count in names.items() if count > 1] == []
+
+
+def test_the_architecture_page_names_files_that_exist():
+    named = re.findall(r"`([\w/]+\.py)`", (ROOT / "docs/architecture.md").read_text())
+    assert len(named) > 30
+    assert [name for name in named if not (ROOT / "src/agentboundary" / name).exists()] == []
