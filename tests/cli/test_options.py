@@ -1,6 +1,7 @@
 """Rules that hold for the options of every command."""
 
 import os
+import shutil
 
 import click
 import pytest
@@ -48,6 +49,7 @@ TARGETS = [
     "symbolic-link",
     "hard-link",
     "other/checkpoint",
+    "other/writers/new",
     "KEY",
 ]
 
@@ -72,3 +74,21 @@ def test_no_output_lands_in_an_input_a_ledger_or_a_key(tmp_path, monkeypatch, co
         result = CliRunner().invoke(main, [words.get(word, word) for word in command.format(target).split()])
         assert (result.exit_code, "this would write into" in result.output) == (2, True), target
     assert contents() == before
+
+
+def test_a_page_never_replaces_evidence(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    fill("ledger")
+    for folder in ("handed", "logs"):
+        os.mkdir(folder)
+    log = shutil.copy("ledger/receipts.jsonl", "logs/log.html")
+    os.symlink("../logs", "handed/logs")
+    os.symlink("loop", "loop")
+    cli("export", "ledger", "first.zip")
+    before = {path: path.read_bytes() for path in (tmp_path / log, tmp_path / "first.zip")}
+    for words in (["handed", "--html", log], ["-", "--html", log], ["--html", "first.zip", "ledger"]):
+        with open(log) as stdin:
+            assert cli("verify", *words, stdin=stdin).returncode == 2
+    assert {path: path.read_bytes() for path in before} == before
+    assert cli("verify", "ledger", "--html", "loop").returncode == 2
+    assert [cli("verify", "ledger", "--html", "page").returncode for _ in range(2)] == [0, 0]

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from agentboundary.bundled import SCENARIOS
-from agentboundary.cli.commands._outputs import check_output
+from agentboundary.cli.commands._outputs import check_output, check_page_output
 from agentboundary.errors import InputError
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
@@ -67,7 +67,7 @@ def command(
 
     paths = paths or (SCENARIOS,)
     check_output(junit, *paths, expected_failures)
-    check_output(html, *paths, expected_failures, junit)
+    check_page_output(html, *paths, expected_failures, junit)
     suite = load_scenarios(paths)
     listed = read_expected_failures(expected_failures, suite) if expected_failures else frozenset[str]()
     chosen = [

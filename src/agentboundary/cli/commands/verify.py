@@ -42,11 +42,11 @@ def command(paths: tuple[str, ...], as_json: bool, html: str | None, **options: 
 
     PATH is JSON Lines, JSON, gzip, a folder, a ledger, an exported archive, a proof, or - for standard input.
     """
-    from agentboundary.cli.commands._outputs import check_output
+    from agentboundary.cli.commands._outputs import check_page_output
     from agentboundary.report.terminal import print_report, progress_bar
     from agentboundary.verification import verify
 
-    check_output(
+    check_page_output(
         html, *paths, *options["arguments"], *options["policies"], *options["since"], options["workspace"]
     )
     options["policies"] = options["policies"] or None
