@@ -71,14 +71,19 @@ def verify(
         level=level,
         arguments=argument_files,
         now=instant(format_time(datetime.now(UTC))),
-        not_evidence=[other for other in others if other not in names],
+        not_evidence=others,
         min_completeness=min_completeness,
         workspace=Path(workspace) if workspace else None,
         jobs=jobs,
         scheduler=scheduler,
         activity=activity,
     )
-    return verify_evidence(names, trust, options, progress)
+    try:
+        return verify_evidence(names, trust, options, progress)
+    except OSError as error:
+        if error.filename is None:
+            raise
+        raise InputError(f"{error.filename}: {error.strerror}") from error
 
 
 def _names(paths: StrPath | Iterable[StrPath] | None) -> list[str]:

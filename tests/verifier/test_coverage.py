@@ -128,6 +128,30 @@ def test_copies_that_disagree_fail(honest, rewritten, growth):
         assert verify(paths).counts["LEDGER_FORKED"] == 1
 
 
+@pytest.mark.parametrize("old", [["old.zip"], ["0.tlog-proof", "1.tlog-proof"]])
+def test_proofs_from_another_history_do_not_complete_a_ledger(old):
+    fill("ledger", 1)
+    shutil.copytree("ledger", "fork")
+    fill("ledger", 1)
+    export("ledger", "old.zip")
+    for index in range(2):
+        prove("ledger", index, f"{index}.tlog-proof")
+    for name in ("ledger", "fork", "fork"):
+        fill(name, 1)
+    assert outcome(*old, prove("ledger", 2, "honest.tlog-proof")) == ("verified", 3, {})
+    assert outcome(*old, prove("fork", 2, "forked.tlog-proof")) == ("failed", 3, {"LEDGER_FORKED": 1})
+
+
+def test_a_copy_without_arguments_does_not_excuse_one_that_lacks_some():
+    fill("ledger", 2)
+    shutil.copytree("ledger", "bare", ignore=shutil.ignore_patterns("arguments.jsonl"))
+    arguments = Path("ledger/arguments.jsonl")
+    arguments.write_text(arguments.read_text().splitlines(keepends=True)[0])
+    assert (
+        outcome("bare", "ledger") == outcome("ledger", "bare") == ("incomplete", 2, {"ARGUMENTS_MISSING": 1})
+    )
+
+
 def test_an_edit_in_a_shorter_copy_is_seen():
     fill("ledger", 2)
     copy = shutil.copytree("ledger", Path("copy")) / "receipts.jsonl"

@@ -53,7 +53,7 @@ def write_archive(ledger: LedgerReader, output: IO[bytes], *, with_arguments: bo
 def open_archive(path: Path) -> LedgerReader | None:
     """Reads an export, or a ledger folder that was zipped by hand, without unpacking it to disk."""
     with ExitStack() as resources, _reading(str(path)):
-        archive = resources.enter_context(zipfile.ZipFile(path))
+        archive = resources.enter_context(zipfile.ZipFile(_OpenedForEachRead(path)))
         # Windows PowerShell writes backslashes.
         infos = [(info.filename.replace("\\", "/"), info) for info in archive.infolist()]
         files = {name: _member(path, archive, name, info) for name, info in infos}
@@ -67,7 +67,7 @@ def open_archive(path: Path) -> LedgerReader | None:
         ledger.other_files += [
             file
             for name, file in files.items()
-            if name not in taken and not name.startswith(prefix + SET_ASIDE)
+            if name not in taken and not name.startswith(f"{prefix}{SET_ASIDE}/")
         ]
         ledger.resources = resources.pop_all()
         return ledger
@@ -86,6 +86,30 @@ def _reading(name: str) -> Iterator[None]:
         raise
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, OSError) as error:
         raise InputError(f"{name}: the archive is damaged or cut short: {error}") from error
+
+
+class _OpenedForEachRead(io.RawIOBase):
+    """A file that holds no descriptor, so that thousands of archives can be open at once."""
+
+    def __init__(self, path: Path) -> None:
+        self._path, self._position = path.absolute(), 0
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        start = self._path.stat().st_size if whence == os.SEEK_END else self._position if whence else 0
+        if start + offset < 0:
+            raise OSError("a part of it would lie before its start")
+        self._position = start + offset
+        return self._position
+
+    def read(self, size: int = -1) -> bytes:
+        with self._path.open("rb") as file:
+            file.seek(self._position)
+            data = file.read(size)
+        self._position += len(data)
+        return data
 
 
 class _Unpacked(io.RawIOBase):

@@ -27,7 +27,7 @@ from agentboundary.ledger.proof import open_proof
 from agentboundary.ledger.reader import LedgerReader, OpenAction
 from agentboundary.ledger.record_file import RecordFile
 from agentboundary.receipt.builder import Receipt
-from agentboundary.receipt.parsing import InvalidJson, parse_json
+from agentboundary.receipt.parsing import DECODE_ERRORS, InvalidJson, parse_json
 
 
 def open_ledger(path: str | os.PathLike[str], *, with_open_actions: bool = False) -> LedgerReader:
@@ -81,25 +81,28 @@ def _open_folder(path: Path, with_open_actions: bool) -> LedgerReader:
         reader = LedgerReader(str(path), files)
         if with_open_actions and sys.platform != "win32" and is_regular(path / JOURNAL):
             reader.open_actions = None
-            with suppress(PermissionError), open(path / JOURNAL, "rb") as file:
+            with (
+                suppress(OSError, *DECODE_ERRORS, ValueError, KeyError, TypeError),
+                open(path / JOURNAL, "rb") as file,
+            ):
                 reader.open_actions = _open_actions(path, file.fileno(), reader.receipt_file.size)
         return reader
 
 
-def _open_actions(path: Path, descriptor: int, receipts_bytes: int) -> list[OpenAction]:
+def _open_actions(path: Path, descriptor: int, receipts_bytes: int) -> list[OpenAction] | None:
     """The journal's open intents, read without the key that would authenticate them."""
     journal = Journal(secret=None)
-    journal.catch_up(descriptor)
+    if not journal.catch_up(descriptor):
+        return None
     orphans = {intent.receipt_id for intent in journal.orphans(path)}
     is_written = journal.pending and journal.pending.head.receipts_bytes <= receipts_bytes
     closed = set(journal.pending.closes) if journal.pending and is_written else set()
     actions = []
     for receipt_id, intent in journal.intents.items():
-        with suppress(ValueError, KeyError, TypeError):
+        if receipt_id not in closed:
             draft = intent.unpack_draft()
-            if receipt_id not in closed:
-                what = str(draft["tool"]["capability"]), str(draft["issued_at"])
-                actions.append(OpenAction(receipt_id, *what, receipt_id in orphans))
+            what = str(draft["tool"]["capability"]), str(draft["issued_at"])
+            actions.append(OpenAction(receipt_id, *what, receipt_id in orphans))
     return actions
 
 

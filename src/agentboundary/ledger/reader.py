@@ -65,7 +65,8 @@ class LedgerReader:
         self.policy_files = read_policy_files(files)
         self.signed_note = checkpoint and with_unix_line_ends(checkpoint)
         self.manifest = parse_manifest(manifest, name)
-        self.open_actions = _listed_open_actions(files[OPEN_ACTIONS]) if OPEN_ACTIONS in files else []
+        listed = _listed_open_actions(files[OPEN_ACTIONS]) if OPEN_ACTIONS in files else []
+        self.open_actions = None if JOURNAL in files else listed
         """Unsigned, so a hint that must never improve a verdict. None if they cannot be read."""
         own = {RECEIPTS, ARGUMENTS, CHECKPOINT, MANIFEST, JOURNAL, OPEN_ACTIONS, *self.policy_files}
         self.other_files = [file for path, file in files.items() if path not in own]
@@ -80,6 +81,10 @@ class LedgerReader:
     def name_of(self, member: str) -> str:
         """How messages name one of the ledger's files."""
         return self.name if self.excerpt else os.path.join(self.name, member)
+
+    @property
+    def has_arguments(self) -> bool:
+        return bool(self.arguments_file and self.arguments_file.size)
 
     @cached_property
     def checkpoint(self) -> Checkpoint | None:

@@ -27,7 +27,8 @@ class CheckpointCheck:
         self.count = 0
         self.leaves: dict[int, bytes] = {}
         self._roots: dict[int, bytes] = {}
-        self._tree = MerkleTree()
+        self.tree = MerkleTree()
+        """The hashes that were fed, up to the largest size that was asked for."""
         self._wanted_sizes: list[int] = []
         self._wanted_leaves = [0] if ledger.excerpt else []
         self._authenticity = self._check_signature(trust)
@@ -35,7 +36,11 @@ class CheckpointCheck:
 
     @property
     def authenticity(self) -> Authenticity:
-        return "none" if any(finding.severity == "fail" for finding in self.findings) else self._authenticity
+        return "none" if self.has_failed else self._authenticity
+
+    @property
+    def has_failed(self) -> bool:
+        return any(finding.severity == "fail" for finding in self.findings)
 
     def keep(self, sizes: Iterable[int], indexes: Iterable[int]) -> None:
         """Asks, before any hash is fed, for the roots at those sizes and the leaves at those indexes."""
@@ -50,10 +55,10 @@ class CheckpointCheck:
             self.leaves[index] = receipt_hashes[offset : offset + HASH_BYTES]
         while self._wanted_sizes and self._wanted_sizes[-1] <= self.count:
             offset = ((size := self._wanted_sizes.pop()) - start) * HASH_BYTES
-            self._roots[size] = self._tree.add_packed(rest[:offset]).root
+            self._roots[size] = self.tree.add_packed(rest[:offset]).root
             start, rest = size, rest[offset:]
         if self._wanted_sizes:
-            self._tree.add_packed(rest)
+            self.tree.add_packed(rest)
 
     def finish(self) -> None:
         """Compares what was fed with the ledger's own checkpoint."""

@@ -56,6 +56,8 @@ class CheckSettings(NamedTuple):
     wants_activity: bool = False
     wants_file_changes: bool = False
     schema_only: bool = False
+    keeps_arguments: bool = False
+    """Whether some policy reads the arguments, so that their hashes are not enough."""
 
 
 class Part(NamedTuple):
@@ -252,7 +254,7 @@ def _check_arguments(
     settings: CheckSettings, records: Iterable[tuple[Place, Any]], tally: Tally, rows: Rows
 ) -> None:
     is_valid = schema_validator("arguments-record").is_valid
-    keeps_text = any(origin.decisions.reads_arguments for origin in settings.origins)
+    keeps_text = settings.keeps_arguments
     for place, record in records:
         try:
             entry = decode_leniently(record)

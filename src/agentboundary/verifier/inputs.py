@@ -4,8 +4,8 @@ import os
 import re
 import stat
 import sys
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, ExitStack, nullcontext
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
 from functools import partial
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
@@ -32,8 +32,11 @@ from agentboundary.ledger.reader import LedgerReader
 from agentboundary.ledger.record_file import RecordFile
 from agentboundary.verifier.findings import Finding
 
-_LOG_SUFFIXES = {"json", "jsonl", "ndjson", "log", "gz"}
+_LINES_SUFFIXES = {"jsonl", "ndjson"}
+_LOG_SUFFIXES = {"json", "log", "gz", *_LINES_SUFFIXES}
 _ARCHIVE_SUFFIXES = {"zip", "tar", "tgz", "bz2", "xz", "zst", "7z", "rar"}
+_PACKED_LEDGERS = (".zip", ".tlog-proof")
+_MAX_FOLDER_DEPTH = 256
 _PROOF_NAME = re.compile(r"proof\Z", re.IGNORECASE)
 _LEDGERS_OWN = {
     RECEIPTS,
@@ -79,80 +82,117 @@ class Evidence:
         self.sources: list[Input | LedgerReader] = []
         self.arguments: list[Input] = []
         self.named_proofs: set[str] = set()
-        self.unread: list[Finding] = []
+        self._unread: dict[str, Finding] = {}
         self._resources = resources
-        self._seen = {os.path.realpath(path) for path in others}
+        self._others = {os.path.realpath(path) for path in others}
+        self._read: set[str] = set()
+        """Real paths, since to name a file twice is not a replay."""
+        self._searched: set[tuple[str, bool]] = set()
         for path in paths:
+            path = unquote(path.removeprefix("file://")) if path.startswith("file://") else path
             if _PROOF_NAME.search(path):
                 self.named_proofs.add(str(Path(path)))
             if path == "-":
                 self.sources.append(file_input(path))
-            elif path.startswith("file://"):
-                self._add(Path(unquote(path.removeprefix("file://"))), is_named=True)
             elif is_url(path):
                 self._add_remote(path)
             else:
                 self._add(Path(path), is_named=True)
 
+    @property
+    def unread(self) -> list[Finding]:
+        """A finding for each file that was passed over, and not read under another name."""
+        return [finding for real, finding in self._unread.items() if real not in self._read]
+
     def _add(self, path: Path, is_named: bool, reads_logs: bool = True) -> None:
         """Adds a file or folder. Without `reads_logs`, only ledgers are taken from it."""
-        if (real := os.path.realpath(path)) in self._seen:
-            return  # named twice, which is not a replay
-        self._seen.add(real)
+        if (real := os.path.realpath(path)) in self._read or (real in self._others and not is_named):
+            return
         ledger = try_open_ledger(path, with_open_actions=True) if path.is_dir() or path.is_file() else None
         if ledger:
-            self._add_ledger(self._resources.enter_context(ledger))
+            self._add_ledger(ledger, real)
         if path.is_dir():
             reads_logs = reads_logs and not ledger and (is_named or path.name != POLICIES)
-            for entry in sorted(path.iterdir()):
-                if ledger and entry.name in _LEDGERS_OWN and not entry.is_dir():
-                    continue
-                if entry.is_dir() and (entry.name.startswith(".") or (ledger and entry.name in _LEDGERS_OWN)):
-                    self._add_ledgers_below(entry)
-                else:
-                    self._add(entry, is_named=False, reads_logs=reads_logs and not entry.name.startswith("."))
+            if (real, reads_logs) not in self._searched:
+                self._searched.add((real, reads_logs))
+                self._search(path, _LEDGERS_OWN if ledger else (), reads_logs)
         elif ledger:
             return
         elif is_named or path.is_file():
-            self._add_file(file_input(str(path)), is_named, reads_logs)
+            self._add_file(file_input(str(path)), real, is_named, reads_logs)
         elif reads_logs:
-            self._pass_over(str(path), "it is not a regular file, or a link to one")
+            self._pass_over(str(path), real, "it is not a regular file, or a link to one")
+
+    def _search(self, folder: Path, own: Collection[str], reads_logs: bool) -> None:
+        """Adds what a folder holds. `own` are the names that belong to the ledger which it is."""
+        _check_depth(folder)
+        for entry in sorted(folder.iterdir()):
+            is_hidden = entry.name.startswith(".")
+            if entry.is_dir() and (is_hidden or entry.name in own):
+                self._add_ledgers_below(entry)
+            elif entry.name not in own:
+                self._add(entry, is_named=False, reads_logs=reads_logs and not is_hidden)
 
     def _add_ledgers_below(self, top: Path) -> None:
-        """Searches a folder such as .git or .venv by names alone, without opening its files."""
-        for folder, folders, files in os.walk(top):
+        """Searches a folder such as .git or .venv by names alone, and opens only what may be a ledger."""
+
+        def note(error: OSError) -> None:
+            self._pass_over(error.filename, os.path.realpath(error.filename), "the folder cannot be listed")
+
+        for folder, folders, files in os.walk(top, onerror=note):
+            _check_depth(Path(folder))
             folders.sort()
             if not _LEDGERS_OWN.isdisjoint(files) and holds_ledger(folder):
                 folders.clear()
                 self._add(Path(folder), is_named=False)
+                continue
+            for path in sorted(Path(folder, name) for name in files if name.endswith(_PACKED_LEDGERS)):
+                if (real := os.path.realpath(path)) not in self._read and real not in self._others:
+                    with suppress(InputError):  # most archives here are not evidence, and some are damaged
+                        if path.is_file() and (ledger := try_open_ledger(path)):
+                            self._add_ledger(ledger, real)
 
-    def _add_ledger(self, ledger: LedgerReader) -> None:
-        self.sources.append(ledger)
+    def _add_ledger(self, ledger: LedgerReader, real: str) -> None:
+        self._read.add(real)
+        self.sources.append(self._resources.enter_context(ledger))
         for file in ledger.other_files:
-            self._add_file(Input(file.name, file.open, file.size), is_named=False, reads_logs=False)
+            self._add_file(
+                Input(file.name, file.open, file.size), file.name, is_named=False, reads_logs=False
+            )
 
     def _add_remote(self, url: str) -> None:
         from agentboundary.verifier.remote import remote_sources  # needs an extra
 
         for source in remote_sources(url):
             if isinstance(source, LedgerReader):
-                self._add_ledger(source)
-            else:
-                self._add_file(Input(source.url, source.open, source.size, source.open), source.is_named)
+                self._add_ledger(source, source.name)
+            elif source.url not in self._read:
+                file = Input(source.url, source.open, source.size, source.open)
+                self._add_file(file, source.url, source.is_named)
 
-    def _add_file(self, file: Input, is_named: bool, reads_logs: bool = True) -> None:
+    def _add_file(self, file: Input, real: str, is_named: bool, reads_logs: bool = True) -> None:
         """Adds a file. One found in a folder counts as a log, as arguments or as neither by its name."""
         stem, *suffixes = os.path.basename(file.name).lower().split(".")
         if is_named or (reads_logs and stem != POLICIES and not _LOG_SUFFIXES.isdisjoint(suffixes)):
+            self._read.add(real)
             (self.arguments if not is_named and stem == "arguments" else self.sources).append(file)
-        elif not _ARCHIVE_SUFFIXES.isdisjoint(suffixes) or _starts_like_receipts(file):
+        elif (
+            not _ARCHIVE_SUFFIXES.isdisjoint(suffixes)
+            or (stem and not _LINES_SUFFIXES.isdisjoint(suffixes))
+            or _starts_like_receipts(file)
+        ):
             message = "Not read, though it may hold receipts. Unpack it or name it on the command line, or remove it."
-            self.unread.append(Finding("FILE_NOT_READ", "info", message, file.name))
+            self._unread[real] = Finding("FILE_NOT_READ", "info", message, file.name)
         elif reads_logs:
-            self._pass_over(file.name, "its name does not mark it as a log")
+            self._pass_over(file.name, real, "its name does not mark it as a log")
 
-    def _pass_over(self, name: str, reason: str) -> None:
-        self.unread.append(Finding("FILE_SKIPPED", "info", f"Not read: {reason}.", name))
+    def _pass_over(self, name: str, real: str, reason: str) -> None:
+        self._unread.setdefault(real, Finding("FILE_SKIPPED", "info", f"Not read: {reason}.", name))
+
+
+def _check_depth(folder: Path) -> None:
+    if len(folder.parts) > _MAX_FOLDER_DEPTH:
+        raise InputError(f"{folder}: folders are nested more than {_MAX_FOLDER_DEPTH} levels deep")
 
 
 def _starts_like_receipts(file: Input) -> bool:

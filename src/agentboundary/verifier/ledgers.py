@@ -1,12 +1,13 @@
 """Checks across ledgers: copies of one ledger, how much of each is there, and the checkpoints that the user kept."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from agentboundary.errors import InputError
 from agentboundary.ledger.layout import POLICIES
 from agentboundary.ledger.reader import LedgerReader
 from agentboundary.text import counted, printable
 from agentboundary.tlog.checkpoint import Checkpoint
+from agentboundary.tlog.merkle import MerkleTree
 from agentboundary.verifier.authenticity import CheckpointCheck
 from agentboundary.verifier.findings import Finding
 from agentboundary.verifier.result import CoveredLedger, weakest
@@ -22,7 +23,12 @@ class LedgerChecks:
         by_origin: dict[object, list[CheckpointCheck]] = {}
         for reader, check in self.checks.items():
             by_origin.setdefault(reader.checkpoint.origin if reader.checkpoint else reader, []).append(check)
-        self._ledgers = [_Ledger(checks, trust.earlier, named_proofs) for checks in by_origin.values()]
+        earlier: dict[object, list[Checkpoint]] = {}
+        for kept in trust.earlier:
+            earlier.setdefault(kept.origin, []).append(kept)
+        self._ledgers = [
+            _Ledger(checks, earlier.get(origin, []), named_proofs) for origin, checks in by_origin.items()
+        ]
         self._unmatched = [kept for kept in trust.earlier if kept.origin not in by_origin]
         self.copies = {check.ledger for ledger in self._ledgers for check in ledger.copies}
         """The sources that only repeat receipts of another."""
@@ -64,9 +70,9 @@ class _Ledger:
         self._checks, self._named_proofs = checks, named_proofs
         self._stated = {check: stated for check in checks if (stated := check.ledger.checkpoint)}
         self._origin = next((stated.origin for stated in self._stated.values()), None)
-        self._earlier = [kept for kept in earlier if kept.origin == self._origin]
+        self._earlier = earlier
         wholes = [check for check in checks if not check.ledger.excerpt]
-        self._main = max(wholes, key=self._extent, default=None)
+        self._main = max(wholes, key=lambda c: (self._extent(c), c.ledger.has_arguments), default=None)
         self._main_size = self._extent(self._main)[0] if self._main else 0
         self._indexes = {c: c.ledger.excerpt.receipt.leaf_index for c in checks if c.ledger.excerpt}
         self._further: dict[int, CheckpointCheck] = {}
@@ -86,14 +92,17 @@ class _Ledger:
     def finish(self) -> CoveredLedger:
         for check in self._checks:
             check.finish()
-        sound = [check for check in self._stated if not any(f.severity == "fail" for f in check.findings)]
+        sound = {check: stated for check, stated in self._stated.items() if not check.has_failed}
         held = [kept.size for kept in self._earlier if self._main and self._holds(self._main, kept)]
         self._check_agreement(sound)
+        self._check_extension(sound)
         size = max((self._stated[check].size for check in sound or self._stated), default=None)
         if size and sound and self._main_size + len(self._further) < size:
             self._report_partial(size)
         ledger = (self._main or self._checks[0]).ledger
-        self._note_open_actions(self._main or self._checks[0])
+        latest = [c for c in self._checks if not c.ledger.excerpt and self._extent(c)[0] == self._main_size]
+        busiest = max(latest or self._checks, key=lambda check: len(check.ledger.open_actions or ()))
+        self._note_open_actions(busiest)
         return CoveredLedger(
             paths=[ledger.name, *(check.ledger.name for check in self._checks if check.ledger is not ledger)],
             origin=self._origin,
@@ -102,7 +111,7 @@ class _Ledger:
             key=next((str(check.key) for check in self._checks if check.key), None),
             authenticity=weakest(check.authenticity for check in self._checks),
             since=sorted(set(held)),
-            open_actions=ledger.open_actions or [],
+            open_actions=busiest.ledger.open_actions or [],
         )
 
     def _extent(self, check: CheckpointCheck) -> tuple[int, int]:
@@ -121,12 +130,12 @@ class _Ledger:
             return True
         return False
 
-    def _check_agreement(self, sound: list[CheckpointCheck]) -> None:
+    def _check_agreement(self, sound: Mapping[CheckpointCheck, Checkpoint]) -> None:
         """Fails each source that is sound in itself and contradicts another that is."""
         main = self._main if self._main in sound else None
         by_size = {self._main_size: main} if main else {}
-        for check in sound:
-            stated, index = self._stated[check], self._indexes.get(check)
+        for check, stated in sound.items():
+            index = self._indexes.get(check)
             other = by_size.setdefault(stated.size, check)
             agrees = self._stated[other].root == stated.root
             if agrees and main and check is not main and self._extent(check) <= self._extent(main):
@@ -141,6 +150,21 @@ class _Ledger:
             if not agrees:
                 message = (
                     f"This and {printable(other.ledger.name)} are two different histories of one ledger."
+                )
+                check.add("LEDGER_FORKED", message)
+
+    def _check_extension(self, sound: Mapping[CheckpointCheck, Checkpoint]) -> None:
+        """Where proofs continue the main copy without a gap, checks that later checkpoints sign that history."""
+        if not self._further or any(check.has_failed for check in self._checks):
+            return
+        tree = MerkleTree(self._main.tree.peaks if self._main else ())
+        roots, size = {}, self._main_size
+        while proof := self._further.get(size):
+            roots[size := size + 1] = tree.add([proof.leaves[0]]).root
+        for check, stated in sound.items():
+            if roots.get(stated.size, stated.root) != stated.root:
+                message = (
+                    "Its checkpoint signs another history than the ledger's other copies and proofs show."
                 )
                 check.add("LEDGER_FORKED", message)
 

@@ -58,6 +58,7 @@ def verify_evidence(
             options.min_completeness,
             options.activity,
             bool(options.workspace),
+            keeps_arguments=any(origin.decisions.reads_arguments for origin in plan.origins),
         )
         total = plan.run(executor, settings, progress)
         ledgers, findings, not_checked = plan.ledgers.finish()
@@ -131,14 +132,13 @@ class _Plan:
             is_ledgers_own=not trust.policies,
             ledger_origin=ledger.checkpoint.origin if ledger.checkpoint else "",
         )
-        has_own_arguments = bool(ledger.arguments_file and ledger.arguments_file.size)
         self.origins.append(
             Origin(
                 decisions,
                 is_ledger=True,
                 is_excerpt=bool(ledger.excerpt),
                 is_copy=ledger in self.ledgers.copies,
-                expects_arguments=has_own_arguments or has_other_arguments,
+                expects_arguments=ledger.has_arguments or has_other_arguments,
             )
         )
         self._inputs.append((member_input(ledger.receipt_file), number))
