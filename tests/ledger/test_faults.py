@@ -9,6 +9,7 @@ import signal
 import sys
 import time
 from contextlib import suppress
+from datetime import UTC, datetime
 
 import pytest
 
@@ -18,6 +19,7 @@ from agentboundary.ledger.errors import LedgerError
 from agentboundary.ledger.keys import load_or_create_key
 from agentboundary.ledger.opening import read_receipts
 from agentboundary.ledger.writer import Ledger
+from agentboundary.receipt.times import format_time
 from agentboundary.tlog.signing import SigningKey
 from tests.ledger.support import (
     POLICIES,
@@ -48,7 +50,10 @@ def life_of_a_ledger(path, trace):
             note(f"returned {name}")
         with suppress(ActionBlocked):
             boundary.call("db.drop", pytest.fail, {}, system="db")
-        boundary.ledger.append(entries(range(8)))
+        batch, now = entries(range(8)), format_time(datetime.now(UTC))
+        for draft, _ in batch:
+            draft["issued_at"] = draft["execution"]["completed_at"] = now
+        boundary.ledger.append(batch)
 
 
 def assert_recovers(path, trace):

@@ -1,4 +1,5 @@
 import shlex
+import signal
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -95,6 +96,19 @@ def test_a_timeout_kills_only_that_command(session, sandbox, stuck):
     assert (is_running(job), is_running(sleep)) == (True, False)
     assert session.exec("echo $A; ls").output == "1\nmain.py\n"
     assert [r["execution"].get("error_code") for r, _ in receipts(sandbox.ledger)] == [None, "timeout", None]
+
+
+def test_a_timeout_stops_the_command_of_a_caller_that_ignores_interrupts(sandbox):
+    before = signal.signal(signal.SIGINT, signal.SIG_IGN)  # as in a background job
+    try:
+        with ThreadPoolExecutor(1) as pool:
+            sessions = [sandbox.session(), pool.submit(sandbox.session).result()]
+    finally:
+        signal.signal(signal.SIGINT, before)
+    for session in sessions:
+        with pytest.raises(CommandTimeoutError):
+            session.exec("sleep 60; touch /tmp/never", timeout=0.3)
+        assert session.exec("ls /tmp").output == ""
 
 
 def test_commands_from_several_threads_take_turns(session):

@@ -12,6 +12,7 @@ import subprocess
 import sys
 from contextlib import ExitStack
 
+from agentboundary._io import libc
 from agentboundary.sandbox.errors import SandboxError, SandboxUnavailableError
 from agentboundary.sandbox.runtimes import probe
 from agentboundary.sandbox.runtimes.base import Launch, Process, Runtime
@@ -98,7 +99,7 @@ class BwrapRuntime(Runtime):
 
 class _BwrapProcess(Process):
     def __init__(self, child: "subprocess.Popen[bytes]", status: int, resources: ExitStack) -> None:
-        pidfd = owned(resources, os.pidfd_open(child.pid))
+        pidfd = owned(resources, libc.pidfd_open(child.pid))
         super().__init__(pidfd, pidfd, resources)
         self._child = child
         self._status = os.fdopen(status, "rb", closefd=False)
@@ -128,6 +129,6 @@ class _BwrapProcess(Process):
 
 
 def _in_memory(owner: ExitStack, content: bytes) -> int:
-    descriptor = owned(owner, os.memfd_create("sandbox"))
+    descriptor = owned(owner, libc.memfd_create("sandbox"))
     os.pwrite(descriptor, content, 0)
     return descriptor

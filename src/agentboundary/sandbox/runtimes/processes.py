@@ -1,10 +1,11 @@
 """Lists and signals the processes of one pid namespace, by their pids inside it."""
 
 import os
-import signal
 from collections import defaultdict
 from collections.abc import Set
 from contextlib import suppress
+
+from agentboundary._io import libc
 
 
 class ProcessTable:
@@ -28,7 +29,7 @@ class ProcessTable:
         with suppress(FileNotFoundError, ProcessLookupError):
             process = os.open(str(pid), os.O_RDONLY | os.O_DIRECTORY, dir_fd=self._proc)
             try:
-                signal.pidfd_send_signal(process, number)
+                libc.pidfd_send_signal(process, number)
             finally:
                 os.close(process)
 

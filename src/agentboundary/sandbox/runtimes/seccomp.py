@@ -6,6 +6,7 @@ import os
 from ctypes import c_int, c_uint32, c_uint64, c_void_p
 from functools import cache
 
+from agentboundary._io import libc
 from agentboundary.sandbox.errors import SandboxUnavailableError
 
 # Elsewhere the ioctl numbers differ, or socketcall(2) hides the arguments of socket(2) from the filter.
@@ -70,7 +71,7 @@ def _compile(library: ctypes.CDLL, context: c_void_p, machine: str) -> bytes:
         array = (_Comparison * len(tests))(*tests)
         number = library.seccomp_syscall_resolve_name(name.encode())
         call("seccomp_rule_add_array", _ACT_ERRNO | error, number, len(array), array)
-    with open(os.memfd_create("seccomp"), "rb") as program:
+    with open(libc.memfd_create("seccomp"), "rb") as program:
         call("seccomp_export_bpf", program.fileno())
         program.seek(0)
         return program.read()

@@ -14,6 +14,7 @@ import time
 from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 
+from agentboundary._io import libc
 from agentboundary.sandbox.errors import SandboxError, SandboxUnavailableError
 from agentboundary.sandbox.runtimes.base import CONTROL, KILLED, Launch, Process
 from agentboundary.sandbox.runtimes.descriptors import is_readable, owned
@@ -89,7 +90,7 @@ class DockerProcess(Process):
                 self._start(launch, script, ready)
                 if first:
                     container.attach(self._pid)
-                self._pidfd = owned(resources, os.pidfd_open(self._pid))
+                self._pidfd = owned(resources, libc.pidfd_open(self._pid))
                 self._flush_now, ended = (owned(resources, os.eventfd(0)) for _ in range(2))
                 self._release(go)
             super().__init__(self._pidfd, ended, resources.pop_all())
@@ -100,7 +101,7 @@ class DockerProcess(Process):
         return self._pid
 
     def _kill(self) -> None:
-        signal.pidfd_send_signal(self._pidfd, signal.SIGKILL)
+        libc.pidfd_send_signal(self._pidfd, signal.SIGKILL)
 
     def _connect(self, launch: Launch, folder: Path, resources: ExitStack, set_up: ExitStack) -> str:
         """Sets up the relays, and returns the shell redirections for the command's ends."""
