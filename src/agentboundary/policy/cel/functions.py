@@ -31,7 +31,7 @@ OVERLOADS: dict[tuple[str, str, int], Overloads] = defaultdict(dict)
 """By kind of call, name and number of operands, then by their types. Each takes the evaluation first."""
 
 _DOUBLE = r"(?ai)[+-]?(?:(?:\d++\.?+\d*+|\.\d++)(?:e[+-]?\d++)?|inf|infinity|nan)"
-_BOOLS = {text: text[0] in "1tT" for text in "1 t T true True TRUE 0 f F false False FALSE".split()}  # noqa: SIM905
+_BOOLS = {text: text[0] in "1tT" for text in "1 t true True TRUE 0 f false False FALSE".split()}  # noqa: SIM905
 _REGEX_BYTES = 2**21
 
 
@@ -222,7 +222,7 @@ def _define_conversions() -> None:
             str: lambda text: _int(_parse_integer("[+-]?", text)),
             Timestamp: lambda time: time // times.SECOND,
         },
-        "uint": dict.fromkeys(NUMBERS, _uint) | {str: lambda text: _uint(_parse_integer("", text))},
+        "uint": dict.fromkeys(NUMBERS, _uint) | {str: lambda text: _uint(_parse_integer("[+]?", text))},
         "string": {
             bool: lambda value: "true" if value else "false",
             int: str,

@@ -8,7 +8,7 @@ from functools import cache
 from agentboundary.policy.cel.values import INT_RANGE, Duration, Timestamp
 
 SECOND = 10**9
-UNITS = {"h": 3600 * SECOND, "m": 60 * SECOND, "s": SECOND, "ms": 10**6, "us": 1000, "µs": 1000, "ns": 1}
+UNITS = {"h": 3600 * SECOND, "m": 60 * SECOND, "s": SECOND, "ms": 10**6, "us": 1000, "ns": 1}
 CALENDAR_FIELDS: dict[str, Callable[[datetime], int]] = {
     "getFullYear": lambda time: time.year,
     "getMonth": lambda time: time.month - 1,
@@ -24,8 +24,8 @@ CALENDAR_FIELDS: dict[str, Callable[[datetime], int]] = {
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _YEARS_1_TO_9999 = range(-62_135_596_800 * SECOND, 253_402_300_800 * SECOND)
-_RFC_3339 = r"(?a)(\d{4}-\d\d-\d\dT(?!24)\d\d:\d\d:\d\d)(?:\.(\d+))?(Z|[+-]\d\d:[0-5]\d)"
-_TERM = r"(?a)(?=\.?\d)(\d*+)\.?+(\d*+)(h|ms|m|s|us|µs|ns)"
+_RFC_3339 = r"(?ai)(\d{4}-\d\d-\d\dT(?!24)\d\d:\d\d:\d\d)(?:\.(\d+))?(Z|[+-]\d\d:[0-5]\d)"
+_TERM = r"(?a)(?=\.?\d)(\d*+)\.?+(\d*+)(h|ms|m|s|us|ns)"
 
 
 def timestamp(nanoseconds: int) -> Timestamp:
@@ -43,7 +43,7 @@ def duration(nanoseconds: int) -> Duration:
 def parse_timestamp(text: str) -> Timestamp:
     if not (match := re.fullmatch(_RFC_3339, text)):
         raise ValueError(text)
-    seconds = (datetime.fromisoformat(match[1] + match[3]) - _EPOCH) // timedelta(seconds=1)
+    seconds = (datetime.fromisoformat(match[1] + match[3].upper()) - _EPOCH) // timedelta(seconds=1)
     return timestamp(seconds * SECOND + int((match[2] or "")[:9].ljust(9, "0")))
 
 
