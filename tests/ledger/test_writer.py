@@ -279,13 +279,15 @@ def test_an_invalid_draft_is_not_written(tmp_path):
         lambda data: b"\xef\xbb\xbf" + data,
         lambda data: data.replace(b"\n", b"\n\n"),
         lambda data: data.replace(b'","', b'", "'),
+        lambda data: data + b" \n\n",
     ],
 )
 def test_a_resaved_ledger_that_verifies_can_be_extended(tmp_path, resave, without_journal):
     with Boundary(tmp_path, POLICIES) as open_all_along:
         fill(tmp_path)
         names = ["receipts.jsonl", "arguments.jsonl"]
-        if b"\r" in resave(b"\n"):
+        sample = b'"a","b"\n"c"'
+        if sample in resave(sample).replace(b"\r", b""):  # a change inside a signed text is an edit
             names += ["checkpoint", "ledger.json", "policies/000001-refunds-1.json"]
         for name in names:
             (tmp_path / name).write_bytes(resave((tmp_path / name).read_bytes()))

@@ -96,3 +96,10 @@ def test_a_damaged_journal_is_reported_and_does_not_stop_the_check(owner, draft)
 def test_a_folder_zipped_by_hand_does_not_claim_that_no_action_is_open():
     report = verify(shutil.make_archive("by-hand", "zip", "handed"))
     assert (report.verdict, report.not_checked) == ("verified", UNREAD_JOURNAL)
+
+
+@pytest.mark.parametrize("damage", [lambda data: data[:20], lambda data: data.replace(b"\n", b"\r")])
+def test_arguments_that_are_one_unreadable_line_are_missing_and_not_withheld(damage):
+    arguments = Path("handed/ledger/arguments.jsonl")
+    arguments.write_bytes(damage(arguments.read_bytes()))
+    assert outcome("handed") == ("incomplete", 2, {"ARGUMENTS_MISSING": 2})

@@ -76,9 +76,11 @@ def _open_folder(path: Path, with_open_actions: bool) -> LedgerReader:
                     f"{path / name}: this is a link or a special file, and a ledger holds only plain files"
                 )
         # Its mode withholds this file from other users, who can still check the rest.
-        if (arguments := files.pop(ARGUMENTS, None)) and os.access(path / ARGUMENTS, os.R_OK):
-            files[ARGUMENTS] = _without_torn_line(arguments)
+        if not os.access(path / ARGUMENTS, os.R_OK):
+            files.pop(ARGUMENTS, None)
         reader = LedgerReader(str(path), files)
+        if reader.arguments_file:
+            reader.arguments_file = _without_torn_line(reader.arguments_file)
         if with_open_actions and sys.platform != "win32" and is_regular(path / JOURNAL):
             reader.open_actions = None
             with (

@@ -29,7 +29,7 @@ from agentboundary.receipt.parsing import DECODE_ERRORS, InvalidJson, decode_len
 from agentboundary.receipt.schema import RECEIPT_SCHEMAS, V0_2, schema_validator, validate_receipt
 from agentboundary.tlog.checkpoint import Checkpoint
 from agentboundary.tlog.merkle import InclusionProof
-from agentboundary.tlog.notes import MAX_NOTE_BYTES, Note
+from agentboundary.tlog.notes import MAX_NOTE_BYTES, Note, normalize_pasted
 
 
 class Excerpt(NamedTuple):
@@ -62,8 +62,11 @@ class LedgerReader:
         self.excerpt = excerpt
         self.receipt_file = files.get(RECEIPTS) or RecordFile.holding(self.name_of(RECEIPTS), b"")
         self.arguments_file = files.get(ARGUMENTS)
+        self.has_arguments = bool(self.arguments_file and self.arguments_file.size)
         self.policy_files = read_policy_files(files)
-        self.signed_note = checkpoint and with_unix_line_ends(checkpoint)
+        self.signed_note = checkpoint
+        if checkpoint and len(checkpoint) <= MAX_NOTE_BYTES:
+            self.signed_note = normalize_pasted(checkpoint)
         self.manifest = parse_manifest(manifest, name)
         listed = _listed_open_actions(files[OPEN_ACTIONS]) if OPEN_ACTIONS in files else []
         self.open_actions = None if JOURNAL in files else listed
@@ -81,10 +84,6 @@ class LedgerReader:
     def name_of(self, member: str) -> str:
         """How messages name one of the ledger's files."""
         return self.name if self.excerpt else os.path.join(self.name, member)
-
-    @property
-    def has_arguments(self) -> bool:
-        return bool(self.arguments_file and self.arguments_file.size)
 
     @cached_property
     def checkpoint(self) -> Checkpoint | None:

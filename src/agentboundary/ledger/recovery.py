@@ -7,7 +7,6 @@ from itertools import islice
 from agentboundary._io.files import fsync, size_of, write_at
 from agentboundary._io.limits import MAX_RECORD_BYTES
 from agentboundary._io.locks import LockedFolder
-from agentboundary._io.text import with_unix_line_ends
 from agentboundary.errors import InputError
 from agentboundary.ledger.journal import Head, Prepare
 from agentboundary.ledger.layout import CHECKPOINT, JOURNAL, RECEIPTS
@@ -18,7 +17,7 @@ from agentboundary.receipt.hashes import compute_receipt_hash
 from agentboundary.receipt.parsing import parse_json
 from agentboundary.tlog.checkpoint import Checkpoint
 from agentboundary.tlog.merkle import MerkleTree
-from agentboundary.tlog.notes import MAX_NOTE_BYTES, Note
+from agentboundary.tlog.notes import MAX_NOTE_BYTES, Note, normalize_pasted
 
 
 def recover(store: LedgerStore, folder: LockedFolder) -> None:
@@ -70,7 +69,7 @@ def _own_checkpoint(store: LedgerStore, published: bytes | None) -> Checkpoint:
     if published is None:
         store.refuse("its checkpoint is missing")
     try:
-        note = Note.parse(with_unix_line_ends(published))
+        note = Note.parse(normalize_pasted(published))
         checkpoint = Checkpoint.parse(note)
     except InputError as error:
         store.refuse(f"its checkpoint is damaged ({error})")

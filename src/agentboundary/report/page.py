@@ -23,7 +23,7 @@ _LEVEL_CLAIMS = (
     "Every receipt is well formed.",
     "Every action that required an approval, and ran, records one.",
     "Each receipt and its arguments match the fingerprints that it carries.",
-    "Each decision follows from its policy, nothing denied ran, and every approval used was valid and used once.",
+    "Each decision follows from its policy, nothing denied ran, and each approval was valid and appears here once.",
 )
 _SIGNED_CLAIM = (
     "A trusted key signed exactly these receipts: none was added, changed, removed or reordered since."
@@ -76,7 +76,7 @@ def _ledgers(report: Report) -> Html | None:
                 tag("p", f"{action.capability}, since {action.since}")
                 for action in ledger.open_actions[:_MOST_COUNTED_ROWS]
             ]
-            or "None",
+            or "None listed",
         )
         for ledger in report.ledgers
     ]

@@ -52,9 +52,7 @@ def command(
     )
     click.echo(printable(f"Wrote {out}, a ZIP archive {held}."), err=True)
     if reader.open_actions is None:
-        click.echo(
-            "The journal is not yours to read, so the archive cannot list actions still open.", err=True
-        )
+        click.echo("The journal could not be read, so the archive cannot list actions still open.", err=True)
     elif count := len(reader.open_actions):
         click.echo(f"It lists {counted(count, 'action')} still open, with no receipt yet.", err=True)
 
