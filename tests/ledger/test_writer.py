@@ -288,7 +288,9 @@ def test_a_resaved_ledger_that_verifies_can_be_extended(tmp_path, resave, withou
         names = ["receipts.jsonl", "arguments.jsonl"]
         sample = b'"a","b"\n"c"'
         if sample in resave(sample).replace(b"\r", b""):  # a change inside a signed text is an edit
-            names += ["checkpoint", "ledger.json", "policies/000001-refunds-1.json"]
+            names += ["checkpoint", "ledger.json"]
+        if b"\r" in resave(b"\n"):
+            names += ["policies/000001-refunds-1.json"]
         for name in names:
             (tmp_path / name).write_bytes(resave((tmp_path / name).read_bytes()))
         if without_journal:

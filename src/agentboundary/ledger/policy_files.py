@@ -45,7 +45,7 @@ def read_policy_files(files: Mapping[str, RecordFile]) -> dict[str, bytes]:
         raise InputError(
             f"{files[paths[0]].name}: the policies take more than {_MAX_POLICIES_BYTES >> 20} MB"
         )
-    return {path: with_unix_line_ends(files[path].read(MAX_RECORD_BYTES)).strip() + b"\n" for path in paths}
+    return {path: with_unix_line_ends(files[path].read(MAX_RECORD_BYTES)) for path in paths}
 
 
 def parse_policy_file(data: bytes) -> dict[str, Any] | None:
