@@ -64,6 +64,7 @@ def test_an_export_is_found_wherever_a_ledger_would_be(folder):
 
 
 def test_a_log_in_a_ledgers_folder_is_named_whatever_it_starts_with():
+    Path("handed/ledger/notes.jsonl").write_text("Not a receipt.\n")
     Path("handed/ledger/march.jsonl").write_bytes(b"March\n" + canonical_json(make_receipt()))
     assert outcome("handed") == ("incomplete", 2, {"FILE_NOT_READ": 1})
 

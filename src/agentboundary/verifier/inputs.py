@@ -32,8 +32,7 @@ from agentboundary.ledger.reader import LedgerReader
 from agentboundary.ledger.record_file import RecordFile
 from agentboundary.verifier.findings import Finding
 
-_LINES_SUFFIXES = {"jsonl", "ndjson"}
-_LOG_SUFFIXES = {"json", "log", "gz", *_LINES_SUFFIXES}
+_LOG_SUFFIXES = {"json", "jsonl", "ndjson", "log", "gz"}
 _ARCHIVE_SUFFIXES = {"zip", "tar", "tgz", "bz2", "xz", "zst", "7z", "rar"}
 _PACKED_LEDGERS = (".zip", ".tlog-proof")
 _MAX_FOLDER_DEPTH = 256
@@ -173,14 +172,11 @@ class Evidence:
     def _add_file(self, file: Input, real: str, is_named: bool, reads_logs: bool = True) -> None:
         """Adds a file. One found in a folder counts as a log, as arguments or as neither by its name."""
         stem, *suffixes = os.path.basename(file.name).lower().split(".")
-        if is_named or (reads_logs and stem != POLICIES and not _LOG_SUFFIXES.isdisjoint(suffixes)):
+        has_log_name = not _LOG_SUFFIXES.isdisjoint(suffixes)
+        if is_named or (reads_logs and stem != POLICIES and has_log_name):
             self._read.add(real)
             (self.arguments if not is_named and stem == "arguments" else self.sources).append(file)
-        elif (
-            not _ARCHIVE_SUFFIXES.isdisjoint(suffixes)
-            or (stem and not _LINES_SUFFIXES.isdisjoint(suffixes))
-            or _starts_like_receipts(file)
-        ):
+        elif not _ARCHIVE_SUFFIXES.isdisjoint(suffixes) or _starts_like_receipts(file, has_log_name):
             message = "Not read, though it may hold receipts. Unpack it or name it on the command line, or remove it."
             self._unread[real] = Finding("FILE_NOT_READ", "info", message, file.name)
         elif reads_logs:
@@ -195,14 +191,14 @@ def _check_depth(folder: Path) -> None:
         raise InputError(f"{folder}: folders are nested more than {_MAX_FOLDER_DEPTH} levels deep")
 
 
-def _starts_like_receipts(file: Input) -> bool:
+def _starts_like_receipts(file: Input, has_log_name: bool) -> bool:
     """Whether a file looks like a log, a proof or a packed one. One that cannot be opened might be."""
     try:
         with file.open() as stream:
             head = stream.read(2**16)
     except InputError:
         return True
-    is_json = strip_bom(head).lstrip().startswith((b"{", b"["))
+    is_json = has_log_name or strip_bom(head).lstrip().startswith((b"{", b"["))
     return file_format(head) in ("gzip", "tar", "proof") or (is_json and b'"receipt_hash"' in head)
 
 
