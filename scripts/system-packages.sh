@@ -39,6 +39,8 @@ if [ "$1" = test ]; then
     need ripgrep command -v rg
     need openssl command -v openssl
     need socat command -v socat
+    need golang-go command -v go
+    need golang-golang-x-mod-dev test -d /usr/share/gocode/src/golang.org/x/mod/sumdb
 fi
 
 [ -n "$missing" ] || exit 0

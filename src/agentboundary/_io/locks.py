@@ -112,10 +112,10 @@ class LockedFolder(Folder):
             os.fsync(self.fd)
         return LockedFolder(self.path / name, self)
 
-    def file(self, name: str) -> int:
+    def file(self, name: str, flags: int = 0) -> int:
         """A descriptor for reading and writing, good until the lock is released."""
         if (descriptor := self._files.get(name)) is None:
-            descriptor = self._files[name] = self.open(name, os.O_RDWR)
+            descriptor = self._files[name] = self.open(name, os.O_RDWR | flags)
         return descriptor
 
     def read(self, name: str, limit: int) -> bytes | None:

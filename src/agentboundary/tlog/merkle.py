@@ -6,6 +6,7 @@ from struct import iter_unpack
 from typing import NamedTuple, Self
 
 HASH_BYTES = 32
+TILE_HEIGHT = 8
 _SLICE = 8192 * HASH_BYTES
 
 
@@ -18,6 +19,8 @@ class MerkleTree:
 
     def __init__(self, peaks: Iterable[bytes] = ()) -> None:
         self.peaks = list(peaks)  # by height; empty where the size has a 0 bit
+        self.tile_roots: list[bytes] = []
+        """The root of each run of 256 leaves that was completed since this object was made."""
 
     @property
     def size(self) -> int:
@@ -40,9 +43,17 @@ class MerkleTree:
             self._add_nodes([sha256(b"\0" + leaf).digest() for (leaf,) in iter_unpack("32s", part)])
         return self
 
-    def _add_nodes(self, nodes: list[bytes]) -> Self:
-        height = 0
+    def add_subtrees(self, height: int, roots: bytes) -> Self:
+        """Adds full subtrees of that height, given their roots as one run of bytes."""
+        if any(self.peaks[:height]):
+            raise ValueError(f"a subtree of {1 << height} leaves cannot start at leaf {self.size}")
+        self.peaks += [b""] * (height - len(self.peaks))
+        return self._add_nodes([root for (root,) in iter_unpack("32s", roots)], height)
+
+    def _add_nodes(self, nodes: list[bytes], height: int = 0) -> Self:
         while nodes:
+            if height == TILE_HEIGHT:
+                self.tile_roots += nodes
             if height == len(self.peaks):
                 self.peaks.append(b"")
             if self.peaks[height]:
