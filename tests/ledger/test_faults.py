@@ -185,10 +185,10 @@ def test_after_a_write_error_the_same_boundary_goes_on_and_tells_the_truth(tmp_p
 
 def test_no_write_error_leads_to_two_signed_roots_at_one_size(tmp_path, monkeypatch):
     class WatchedKey(SigningKey):
-        def sign_note(self, text):
+        def sign_note(self, text, name=None):
             _, size, root = text.split("\n")[:3]
             roots.setdefault(size, set()).add(root)
-            return super().sign_note(text)
+            return super().sign_note(text, name)
 
     roots, numbers = {}, itertools.count()
     with Ledger(tmp_path, signer=WatchedKey(bytes(32))) as ledger:

@@ -71,7 +71,7 @@ class LedgerFixture(LogFixture):
 
     def _sign(self, role: str, origin: str = _ORIGIN, size: int | None = None) -> None:
         self.files[layout.CHECKPOINT] = _KEYS[role].sign_note(self._state(origin, size))
-        self.files[layout.MANIFEST] = layout.Manifest(origin, str(_KEYS[role].verifier)).encode()
+        self.files[layout.MANIFEST] = layout.Manifest(origin, str(_KEYS[role].verifier), 1).encode()
 
     def _state(self, origin: str, size: int | None) -> str:
         hashes = [leaf for _, leaf in self._leaves()]

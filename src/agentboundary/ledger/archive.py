@@ -25,6 +25,7 @@ from agentboundary.ledger.layout import (
 )
 from agentboundary.ledger.reader import LedgerReader
 from agentboundary.ledger.record_file import RecordFile
+from agentboundary.ledger.records import record_path
 
 _BLOCK = 2**20
 
@@ -39,6 +40,7 @@ def write_archive(ledger: LedgerReader, output: IO[bytes], *, with_arguments: bo
     if ledger.open_actions != []:
         small[OPEN_ACTIONS] = msgspec.json.encode(ledger.open_actions) + b"\n"
     members = {name: RecordFile.holding(name, data) for name, data in small.items()}
+    members |= {record_path(index): file for index, file in ledger.record_files.items()}
     members[RECEIPTS] = ledger.receipt_file
     if with_arguments and ledger.arguments_file:
         members[ARGUMENTS] = ledger.arguments_file

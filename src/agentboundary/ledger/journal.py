@@ -17,7 +17,7 @@ import msgspec
 
 from agentboundary._io.files import fsync, size_of, start_writeback, write_at
 from agentboundary._io.locks import LockedFolder
-from agentboundary.ledger.layout import JOURNAL
+from agentboundary.ledger.layout import FORMAT, JOURNAL
 from agentboundary.ledger.writer_lock import is_writer_alive
 from agentboundary.tlog.merkle import MerkleTree
 
@@ -35,10 +35,13 @@ class Head(msgspec.Struct, array_like=True, frozen=True):
     last_line_bytes: int = 0
     last_line_hash: bytes = b""
     policy_peaks: list[bytes] = []
+    format: int = 1
+    """That of its checkpoint. Release 0.1 wrote heads without it."""
+    record_count: int = 0
 
     @property
     def size(self) -> int:
-        """The number of receipts."""
+        """The number of leaves: actions and records."""
         return MerkleTree(self.peaks).size
 
 
@@ -48,6 +51,12 @@ class Start(msgspec.Struct, array_like=True, tag="start"):
     salt: bytes
     head: Head
     checkpoint: bytes
+    policy_sets: list[str] = []
+    """The content hash of each policy set that has a record."""
+
+
+class Start2(Start, tag="start 2"):
+    """Starts a journal in format 2. Release 0.1 cannot read it."""
 
 
 class Intent(msgspec.Struct, array_like=True, tag="intent"):
@@ -71,6 +80,7 @@ class Prepare(msgspec.Struct, array_like=True, tag="prepare"):
     closes: list[str]
     arguments_from: int
     arguments: bytes
+    policy_set: str | None = None
 
 
 class Settle(msgspec.Struct, array_like=True, tag="settle"):
@@ -79,7 +89,7 @@ class Settle(msgspec.Struct, array_like=True, tag="settle"):
     checkpoint: bytes | None
 
 
-Record = Start | Intent | Prepare | Settle
+Record = Start | Start2 | Intent | Prepare | Settle
 
 pack = msgspec.msgpack.Encoder().encode
 _unpack = msgspec.msgpack.Decoder(Record).decode
@@ -96,7 +106,9 @@ class Journal:
 
     def forget(self) -> None:
         """Drops what is known, so that the next `catch_up` reads it from disk."""
+        self.format = FORMAT
         self.head = Head()
+        self.policy_sets: set[str] = set()
         self.checkpoint = b""
         self.intents: dict[str, Intent] = {}
         self.pending: Prepare | None = None
@@ -156,7 +168,10 @@ class Journal:
     def restart(self, folder: LockedFolder, head: Head, checkpoint: bytes, room: int = 0) -> None:
         """Replaces the file by one with only that head and the open intents."""
         content, tag = bytearray(), b""
-        records: list[Record] = [Start(os.urandom(16), head, checkpoint), *self.intents.values()]
+        start = (Start if self.format == 1 else Start2)(
+            os.urandom(16), head, checkpoint, list(self.policy_sets)
+        )
+        records: list[Record] = [start, *self.intents.values()]
         for record in records:
             frame, tag = self._frame(record, tag)
             content += frame
@@ -188,10 +203,13 @@ class Journal:
             if self.pending and record.checkpoint:
                 self.head, self.checkpoint = self.pending.head, record.checkpoint
                 self.unsynced_arguments.append((self.pending.arguments_from, self.pending.arguments))
+                if self.pending.policy_set:
+                    self.policy_sets.add(self.pending.policy_set)
                 for receipt_id in self.pending.closes:
                     self.intents.pop(receipt_id, None)
             self.pending = None
         else:
             self.head, self.checkpoint = record.head, record.checkpoint
+            self.format, self.policy_sets = 2 if isinstance(record, Start2) else 1, set(record.policy_sets)
         self._end += 4 + length + _TAG_BYTES
         self._tag = tag

@@ -10,18 +10,21 @@ from agentboundary.errors import InputError
 
 T = TypeVar("T")
 
-FORMAT = 1
+FORMAT = 2
 
 MANIFEST = "ledger.json"
 RECEIPTS = "receipts.jsonl"
 ARGUMENTS = "arguments.jsonl"
 POLICIES = "policies"
+RECORDS = "records"
 CHECKPOINT = "checkpoint"
 JOURNAL = "journal"
 OPEN_ACTIONS = "open-actions.json"
 WRITERS = "writers"
 SET_ASIDE = "set-aside"
 _FIRST_POLICY = f"{POLICIES}/000001-"
+_FOLDERS = {POLICIES, RECORDS}
+_TOP_FILES = {MANIFEST, RECEIPTS, ARGUMENTS, CHECKPOINT, JOURNAL, OPEN_ACTIONS}
 
 PROOF_HEADER = "c2sp.org/tlog-proof@v1"
 
@@ -31,23 +34,24 @@ class Manifest(NamedTuple):
 
     origin: str
     key: str
+    format: int = FORMAT
 
     def encode(self) -> bytes:
-        return json.dumps({"format": FORMAT, **self._asdict()}, indent=2).encode() + b"\n"
+        return json.dumps({"format": self.format, **self._asdict()}, indent=2).encode() + b"\n"
 
 
 def parse_manifest(data: bytes | None, name: str) -> Manifest | None:
     """The manifest, or None if it is missing or damaged. A format that this release does not know is an error."""
     try:
         members = json.loads(data or b"")
-        version, manifest = members["format"], Manifest(members.get("origin"), members.get("key"))
+        version, origin, key = members["format"], members.get("origin"), members.get("key")
     except (ValueError, TypeError, KeyError, RecursionError):
         return None
-    if version != FORMAT:
+    if version not in range(1, FORMAT + 1):
         raise InputError(
-            f"{name}: this release reads ledger format {FORMAT}, not {version!r:.40}; upgrade it"
+            f"{name}: this release reads ledger formats 1 to {FORMAT}, not {version!r:.40}; upgrade it"
         )
-    return manifest if all(isinstance(member, str) for member in manifest) else None
+    return Manifest(origin, key, int(version)) if isinstance(origin, str) and isinstance(key, str) else None
 
 
 def is_ledger(names: Collection[str]) -> bool:
@@ -78,7 +82,7 @@ def ledgers_among(files: Mapping[str, T], *, is_export: bool = False) -> dict[st
     folders: dict[str, dict[str, T]] = {}
     for path, file in files.items():
         *above, name = path.split("/")
-        if above[-1:] == [POLICIES]:
+        if above and above[-1] in _FOLDERS and name not in _TOP_FILES:
             name = f"{above.pop()}/{name}"
         folders.setdefault("/".join([*above, ""]), {})[name] = file
     return {

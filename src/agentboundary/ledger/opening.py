@@ -26,6 +26,7 @@ from agentboundary.ledger.policy_files import policy_files_in
 from agentboundary.ledger.proof import open_proof
 from agentboundary.ledger.reader import LedgerReader, OpenAction
 from agentboundary.ledger.record_file import RecordFile
+from agentboundary.ledger.records import record_files_in
 from agentboundary.receipt.builder import Receipt
 from agentboundary.receipt.parsing import DECODE_ERRORS, InvalidJson, parse_json
 
@@ -67,7 +68,7 @@ def read_receipts(
 
 def _open_folder(path: Path, with_open_actions: bool) -> LedgerReader:
     with shared_lock(path):
-        files = policy_files_in(path)
+        files = policy_files_in(path) | record_files_in(path)
         for name in (RECEIPTS, ARGUMENTS, CHECKPOINT, MANIFEST, OPEN_ACTIONS):
             if is_regular(path / name):
                 files[name] = RecordFile.at(path / name)

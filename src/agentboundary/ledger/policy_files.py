@@ -1,4 +1,4 @@
-"""The files under policies/: a numbered, append-only list whose Merkle root the checkpoint carries."""
+"""The files under policies/: a numbered, append-only list. Records name them by hash; in format 1, the checkpoint."""
 
 import os
 import re
@@ -6,17 +6,43 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from agentboundary._io.files import is_regular
 from agentboundary._io.limits import MAX_RECORD_BYTES
 from agentboundary._io.text import with_unix_line_ends
 from agentboundary.errors import InputError
 from agentboundary.ledger.layout import POLICIES
 from agentboundary.ledger.record_file import RecordFile
+from agentboundary.ledger.records import POLICY_SET, UPGRADE, Record
 from agentboundary.receipt.canonical import canonical_json
+from agentboundary.receipt.hashes import sha256_hex
 from agentboundary.receipt.parsing import InvalidJson, parse_arguments
 
 _POLICY_PATH = re.compile(rf"{POLICIES}/(?!\.)(?:([0-9]{{1,18}})-)?[^/]*\.json")
 _MAX_POLICIES_BYTES = 256 * 2**20
+
+
+class PolicyList(msgspec.Struct):
+    """The content of a record that names policy files."""
+
+    policies: list[str]
+    open: list[str] = []
+    """In an upgrade record, the ids of the actions that were under way."""
+
+
+def policy_list(record: Record) -> PolicyList | None:
+    """What a policy set or an upgrade holds. None for another record, and for content of the wrong form."""
+    members = {POLICY_SET: {"policies"}, UPGRADE: {"policies", "open"}}.get(record.kind)
+    try:
+        return msgspec.convert(record.content, PolicyList) if set(record.content or ()) == members else None
+    except msgspec.ValidationError:
+        return None
+
+
+def policy_hash(data: bytes) -> str:
+    """The hash by which records name a policy file."""
+    return sha256_hex(data)
 
 
 def policy_file(number: int, entry: Mapping[str, Any]) -> tuple[str, bytes]:

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, suppress
 from functools import cached_property
-from itertools import islice
+from itertools import filterfalse, islice
 from typing import Any, NamedTuple, Self
 
 import msgspec
@@ -22,8 +22,9 @@ from agentboundary.ledger.layout import (
     RECEIPTS,
     parse_manifest,
 )
-from agentboundary.ledger.policy_files import parse_policy_file, read_policy_files
+from agentboundary.ledger.policy_files import parse_policy_file, policy_hash, policy_list, read_policy_files
 from agentboundary.ledger.record_file import Cursor, Line, RecordFile
+from agentboundary.ledger.records import RESERVED_PREFIX, Record, is_record, read_records, record_paths
 from agentboundary.receipt.builder import Receipt
 from agentboundary.receipt.parsing import DECODE_ERRORS, InvalidJson, decode_leniently, parse_arguments
 from agentboundary.receipt.schema import RECEIPT_SCHEMAS, V0_2, schema_validator, validate_receipt
@@ -33,10 +34,12 @@ from agentboundary.tlog.notes import MAX_NOTE_BYTES, Note, normalize_pasted
 
 
 class Excerpt(NamedTuple):
-    """The proofs that tie one receipt, and its policy, to a checkpoint."""
+    """The proofs that tie one receipt, and what it rests on, to a checkpoint."""
 
     receipt: InclusionProof
     policy: InclusionProof | None
+    """In format 1."""
+    records: Mapping[int, InclusionProof]
 
 
 class OpenAction(msgspec.Struct, frozen=True):
@@ -64,6 +67,8 @@ class LedgerReader:
         self.arguments_file = files.get(ARGUMENTS)
         self.has_arguments = bool(self.arguments_file and self.arguments_file.size)
         self.policy_files = read_policy_files(files)
+        records = record_paths(files)
+        self.record_files = {index: files[path] for index, path in records.items()}
         self.signed_note = checkpoint
         if checkpoint and len(checkpoint) <= MAX_NOTE_BYTES:
             self.signed_note = normalize_pasted(checkpoint)
@@ -71,7 +76,16 @@ class LedgerReader:
         listed = _listed_open_actions(files[OPEN_ACTIONS]) if OPEN_ACTIONS in files else []
         self.open_actions = None if JOURNAL in files else listed
         """Unsigned, so a hint that must never improve a verdict. None if they cannot be read."""
-        own = {RECEIPTS, ARGUMENTS, CHECKPOINT, MANIFEST, JOURNAL, OPEN_ACTIONS, *self.policy_files}
+        own = {
+            RECEIPTS,
+            ARGUMENTS,
+            CHECKPOINT,
+            MANIFEST,
+            JOURNAL,
+            OPEN_ACTIONS,
+            *self.policy_files,
+            *records.values(),
+        }
         self.other_files = [file for path, file in files.items() if path not in own]
         self.resources = ExitStack()
 
@@ -92,32 +106,64 @@ class LedgerReader:
             return Checkpoint.parse(Note.parse(self.signed_note or b""))
         return None
 
+    @cached_property
+    def holds_records(self) -> bool:
+        """Whether it is of format 2. The manifest is unsigned, so it cannot hide records that are there."""
+        if self.manifest and self.manifest.format > 1:
+            return True
+        is_signed_as_format_1 = self.checkpoint and self.checkpoint.format == 1
+        return not is_signed_as_format_1 and bool(self.record_files or not self.manifest)
+
+    @cached_property
+    def records(self) -> list[Record]:
+        """The records that the files state, in order. One that a crash left is not the leaf at its index."""
+        return list(read_records(self.record_files).values()) if self.holds_records else []
+
     @property
     def policies(self) -> list[dict[str, Any]]:
-        """The stored policies, without any beyond those that the checkpoint counts."""
-        files = list(self.policy_files.values())[: self.checkpoint.policy_count if self.checkpoint else None]
-        return list(filter(None, map(parse_policy_file, files)))
+        """The stored policies, without any that neither the checkpoint counts nor a record names."""
+        count = self.checkpoint.policy_count if self.checkpoint else len(self.policy_files)
+        named = {digest for listed in map(policy_list, self.records) if listed for digest in listed.policies}
+        files = enumerate(self.policy_files.values())
+        signed = (data for number, data in files if number < count or policy_hash(data) in named)
+        return list(filter(None, map(parse_policy_file, signed)))
 
     def lines(self, start: Cursor = Cursor()) -> Iterator[Line]:  # noqa: B008 (it is immutable)
-        """The receipts' text, each with its index, which is its leaf's index in the Merkle tree."""
+        """The text of all receipts, records' too, each with its index, which is its leaf's in the Merkle tree."""
         return self.receipt_file.lines(start)
 
-    def receipts(self, containing: bytes = b"") -> Iterator[Receipt]:
-        """The receipts in order. Lines that lack those bytes are passed over without being parsed."""
+    def receipts(self, containing: bytes = b"", *, with_records: bool = False) -> Iterator[Receipt]:
+        """The actions' receipts in order. Lines that lack those bytes are passed over without being parsed."""
         lines = (line for line in self.lines() if containing in line.data)
-        return filter(None, (self.parse(line.data, line.number) for line in lines))
+        return self._wanted((self.parse(line.data, line.number) for line in lines), with_records)
 
-    def receipts_backward(self) -> Iterator[Receipt]:
-        """The receipts of a ledger folder, last first."""
+    def receipts_backward(self, *, with_records: bool = False) -> Iterator[Receipt]:
+        """The actions' receipts in a ledger folder, last first."""
         lines = (data for _, data in self.receipt_file.lines_backward() if data.strip())
-        return filter(None, (self.parse(data, 0) for data in lines))
+        return self._wanted((self.parse(data, 0) for data in lines), with_records)
 
-    def last(self, count: int, select: Callable[[Iterable[Receipt]], Iterator[Receipt]]) -> list[Receipt]:
+    def last(
+        self,
+        count: int,
+        select: Callable[[Iterable[Receipt]], Iterator[Receipt]],
+        *,
+        with_records: bool = False,
+    ) -> list[Receipt]:
         """The last so many receipts that `select` lets through, oldest first."""
         if self.receipt_file.path:
             with suppress(InputError):  # reading forward meets the same line, and knows its number
-                return list(islice(select(self.receipts_backward()), count))[::-1]
-        return list(deque(select(self.receipts()), count))
+                return list(islice(select(self.receipts_backward(with_records=with_records)), count))[::-1]
+        return list(deque(select(self.receipts(with_records=with_records)), count))
+
+    def is_record_line(self, line: Line) -> bool:
+        """Whether a line is a record's, found without parsing most of those that are not."""
+        if not self.holds_records or RESERVED_PREFIX.encode() not in line.data:
+            return False
+        return bool((receipt := self.parse(line.data, line.number)) and is_record(receipt))
+
+    def _wanted(self, receipts: Iterable[Receipt | None], with_records: bool) -> Iterator[Receipt]:
+        whole = filter(None, receipts)
+        return whole if with_records or not self.holds_records else filterfalse(is_record, whole)
 
     def with_arguments(self) -> Iterator[tuple[Receipt, Any]]:
         """Each receipt with its arguments, or with None where they are not stored."""

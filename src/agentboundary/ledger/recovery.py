@@ -9,13 +9,24 @@ from agentboundary._io.limits import MAX_RECORD_BYTES
 from agentboundary._io.locks import LockedFolder
 from agentboundary.errors import InputError
 from agentboundary.ledger.journal import Head, Prepare
-from agentboundary.ledger.layout import CHECKPOINT, JOURNAL, RECEIPTS
-from agentboundary.ledger.policy_files import policy_files_in, read_policy_files
+from agentboundary.ledger.layout import CHECKPOINT, JOURNAL, POLICIES, RECEIPTS
+from agentboundary.ledger.policy_files import policy_files_in, policy_hash, policy_list, read_policy_files
 from agentboundary.ledger.record_file import RecordFile
+from agentboundary.ledger.records import (
+    POLICY_SET,
+    UPGRADE,
+    is_record_at,
+    kind_of,
+    read_records,
+    record_files_in,
+    record_path,
+    record_paths,
+)
 from agentboundary.ledger.store import LedgerStore
+from agentboundary.receipt.builder import Receipt
 from agentboundary.receipt.hashes import compute_receipt_hash
 from agentboundary.receipt.parsing import parse_json
-from agentboundary.tlog.checkpoint import Checkpoint
+from agentboundary.tlog.checkpoint import Checkpoint, is_signed_by_log_key
 from agentboundary.tlog.merkle import MerkleTree
 from agentboundary.tlog.notes import MAX_NOTE_BYTES, Note, normalize_pasted
 
@@ -49,9 +60,18 @@ def recover(store: LedgerStore, folder: LockedFolder) -> None:
         _resolve(store, folder, journal.pending)
     elif size_of(receipts) > head.receipts_bytes:
         _drop_torn_line(store, folder, head.receipts_bytes)
-    if published != journal.checkpoint:
+    if published != journal.checkpoint and not _is_cosigned(published, journal.checkpoint):
         store.publish(folder, journal.checkpoint)
     store.seen_head = journal.head
+
+
+def _is_cosigned(published: bytes | None, own: bytes) -> bool:
+    """Whether the published checkpoint is that one, with further signatures."""
+    try:
+        found, signed = Note.parse(normalize_pasted(published or b"")), Note.parse(own)
+    except InputError:
+        return False
+    return found.text == signed.text and set(found.signatures) > set(signed.signatures)
 
 
 def _damage_to_end(receipts: int, head: Head) -> str | None:
@@ -73,7 +93,7 @@ def _own_checkpoint(store: LedgerStore, published: bytes | None) -> Checkpoint:
         checkpoint = Checkpoint.parse(note)
     except InputError as error:
         store.refuse(f"its checkpoint is damaged ({error})")
-    if not note.is_signed_by(store.signer.verifier) or checkpoint.origin != store.origin:
+    if not is_signed_by_log_key(note, store.signer.verifier) or checkpoint.origin != store.origin:
         store.refuse("its checkpoint is not one that this key signed for this ledger")
     return checkpoint
 
@@ -89,7 +109,7 @@ def _is_ahead_of_journal(store: LedgerStore, folder: LockedFolder, published: by
     known = store.checkpoint_of((journal.pending or journal).head)
     if found.size == known.size and found.root != known.root:
         store.refuse("its checkpoint belongs to another history")
-    return found.size > known.size or found.policy_count > known.policy_count
+    return found.size > known.size or (known.format == 1 and found.policy_count > known.policy_count)
 
 
 def _prepared_bytes(store: LedgerStore, folder: LockedFolder, pending: Prepare) -> bytes:
@@ -140,6 +160,7 @@ def _rebuild_journal(store: LedgerStore, folder: LockedFolder, note: bytes | Non
     """Checks the whole ledger against that checkpoint, and starts a journal from that."""
     checkpoint, tree = _own_checkpoint(store, note), MerkleTree()
     end, data, link = 0, b"", None
+    records: dict[int, Receipt] = {}
     lines = RecordFile.of_descriptor(RECEIPTS, folder.file(RECEIPTS)).lines()
     try:
         for line in islice(lines, checkpoint.size):
@@ -148,10 +169,12 @@ def _rebuild_journal(store: LedgerStore, folder: LockedFolder, note: bytes | Non
                 raise ValueError
             link = {name: receipt[name] for name in ("receipt_id", "receipt_hash")}
             store.journal.intents.pop(receipt["receipt_id"], None)
+            if checkpoint.format != 1 and is_record_at(receipt, store.origin, line.index):
+                records[line.index] = receipt
             tree.add([bytes.fromhex(receipt["receipt_hash"])])
     except (ValueError, TypeError, KeyError):
         store.refuse(damage or f"receipt {tree.size + 1} in {RECEIPTS} was edited")
-    policy_files = list(read_policy_files(policy_files_in(folder.path)).values())[: checkpoint.policy_count]
+    policy_files = _signed_policy_files(store, folder, checkpoint, records)
     newline = b"\n" if data and not data.endswith(b"\n") else b""
     head = Head(
         peaks=tree.peaks,
@@ -160,9 +183,35 @@ def _rebuild_journal(store: LedgerStore, folder: LockedFolder, note: bytes | Non
         last_line_bytes=len(data + newline),
         last_line_hash=sha256(data + newline).digest(),
         policy_peaks=MerkleTree().add(policy_files).peaks,
+        format=checkpoint.format,
+        record_count=len(records),
     )
     if store.checkpoint_of(head) != checkpoint:
         store.refuse(damage or "its receipts or policies are not those that the checkpoint signs")
     write_at(folder.file(RECEIPTS), newline, end)
     fsync(folder.file(RECEIPTS))
+    store.journal.format = checkpoint.format
+    store.journal.policy_sets = {
+        one["arguments_hash"] for one in records.values() if kind_of(one) == POLICY_SET
+    }
     store.journal.restart(folder, head, store.sign(head))
+
+
+def _signed_policy_files(
+    store: LedgerStore, folder: LockedFolder, checkpoint: Checkpoint, receipts: dict[int, Receipt]
+) -> list[bytes]:
+    """The policy files that the checkpoint counts, or that the records with those receipts name."""
+    files = list(read_policy_files(policy_files_in(folder.path)).values())
+    if checkpoint.format == 1:
+        return files[: checkpoint.policy_count]
+    present, named = record_files_in(folder.path), set[str]()
+    records = read_records({index: present[path] for index, path in record_paths(present).items()})
+    for index, receipt in receipts.items():
+        if kind_of(receipt) in (UPGRADE, POLICY_SET):
+            record = records.get(index)
+            if not record or record.receipt != receipt or not (listed := policy_list(record)):
+                store.refuse(f"{record_path(index)} was edited or removed")
+            named.update(listed.policies)
+    if set(map(policy_hash, files[: len(named)])) != named:
+        store.refuse(f"a file in {POLICIES}/ was edited or removed")
+    return files[: len(named)]

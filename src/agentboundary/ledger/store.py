@@ -9,29 +9,43 @@
 
 import os
 import time
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from hashlib import sha256
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from msgspec.structs import replace
 
 from agentboundary._io.files import PUBLIC, fsync, size_of, write_at
+from agentboundary._io.limits import MAX_RECORD_BYTES
 from agentboundary._io.locks import LockedFolder
-from agentboundary.ledger.errors import LedgerAltered, LedgerError
+from agentboundary.errors import InputError
+from agentboundary.ledger.errors import LedgerAltered, LedgerError, PolicyChanged
 from agentboundary.ledger.journal import Head, Intent, Journal, Prepare, Settle
 from agentboundary.ledger.layout import (
     ARGUMENTS,
     CHECKPOINT,
+    FORMAT,
     JOURNAL,
     MANIFEST,
     POLICIES,
     RECEIPTS,
+    RECORDS,
     SET_ASIDE,
     WRITERS,
     Manifest,
     parse_manifest,
 )
-from agentboundary.ledger.policy_files import policy_files_in, read_policy_files
+from agentboundary.ledger.policy_files import (
+    parse_policy_file,
+    policy_file,
+    policy_files_in,
+    policy_hash,
+    read_policy_files,
+)
+from agentboundary.ledger.records import POLICY_SET, Record, draft_record
+from agentboundary.receipt.builder import Receipt, seal_receipt
+from agentboundary.receipt.hashes import compute_arguments_hash
 from agentboundary.text import printable
 from agentboundary.tlog.checkpoint import Checkpoint
 from agentboundary.tlog.merkle import MerkleTree
@@ -74,8 +88,78 @@ class LedgerStore:
         for intent in intents:
             self.journal.write(folder, intent, durable=intent is intents[-1])
 
+    def sealed(self, drafts: list[Receipt]) -> tuple[Head, bytes]:
+        """Seals the drafts as the next receipts. Returns the head that they lead to, and their lines."""
+        before = self.journal.head
+        prior: Mapping[str, Any] | None = before.last_link
+        lines = []
+        for draft in drafts:
+            lines.append(seal_receipt(draft, prior))
+            prior = draft
+        if max(map(len, lines)) >= MAX_RECORD_BYTES:
+            raise InputError(f"a receipt may take at most {MAX_RECORD_BYTES // 2**20} MB")
+        receipts, last = b"\n".join([*lines, b""]), drafts[-1]
+        head = replace(
+            before,
+            peaks=MerkleTree(before.peaks)
+            .add([bytes.fromhex(draft["receipt_hash"]) for draft in drafts])
+            .peaks,
+            receipts_bytes=before.receipts_bytes + len(receipts),
+            last_link={"receipt_id": last["receipt_id"], "receipt_hash": last["receipt_hash"]},
+            last_line_bytes=len(lines[-1]) + 1,
+            last_line_hash=sha256(lines[-1] + b"\n").digest(),
+        )
+        return head, receipts
+
+    def append_record(
+        self, folder: LockedFolder, kind: str, content: dict[str, Any], new_policies: Iterable[bytes] = ()
+    ) -> Record:
+        """Makes the record's file durable, then appends its receipt. `new_policies` are files that it binds."""
+        index = self.journal.head.size
+        record = Record(index, draft_record(kind, content, self.origin, index), content)
+        head, line = self.sealed([record.receipt])
+        if len(data := record.encode()) > MAX_RECORD_BYTES:
+            raise InputError(f"one record of a ledger may take at most {MAX_RECORD_BYTES // 2**20} MB")
+        with folder.subfolder(RECORDS) as records:
+            records.replace(f"{index}.json", data, PUBLIC)
+        policy_peaks = MerkleTree(head.policy_peaks).add(new_policies).peaks
+        head = replace(head, format=FORMAT, record_count=head.record_count + 1, policy_peaks=policy_peaks)
+        self.commit(
+            folder, head, line, b"", [], record.receipt["arguments_hash"] if kind == POLICY_SET else None
+        )
+        return record
+
+    def record_policy_set(self, folder: LockedFolder, entries: Iterable[Mapping[str, Any]]) -> None:
+        """Stores the policies that are new, and records the set unless it has a record."""
+        files = self.signed_policy_files(folder)
+        stored = {_identity(parse_policy_file(data) or {}): data for data in files}
+        new: dict[str, bytes] = {}
+        hashes: dict[str, None] = {}
+        for entry in entries:
+            name, data = policy_file(len(files) + len(new) + 1, entry)
+            if _identity(entry) not in stored:
+                stored[_identity(entry)] = new[name] = data
+            elif stored[_identity(entry)] != data:
+                raise PolicyChanged(
+                    f"policy {entry['name']} version {entry['version']} differs from the one stored in "
+                    f"{self._path}, which receipts may rest on. Give the new text a new version"
+                )
+            hashes[policy_hash(data)] = None
+        content = {"policies": list(hashes)}
+        if compute_arguments_hash(content) not in self.journal.policy_sets:
+            with folder.subfolder(POLICIES) as policies:
+                for name, data in new.items():
+                    policies.replace(name, data, PUBLIC)
+            self.append_record(folder, POLICY_SET, content, new.values())
+
     def commit(
-        self, folder: LockedFolder, head: Head, receipts: bytes, arguments: bytes, closes: list[str]
+        self,
+        folder: LockedFolder,
+        head: Head,
+        receipts: bytes,
+        arguments: bytes,
+        closes: list[str],
+        policy_set: str | None = None,
     ) -> None:
         """Appends the lines and signs that head. `closes` names the intents that these receipts end."""
         arguments_file, receipts_file = self.restore_arguments(folder), folder.file(RECEIPTS)
@@ -86,7 +170,9 @@ class LedgerStore:
         inline = arguments if len(arguments) <= _MAX_INLINE_ARGUMENTS else b""
         head = replace(head, arguments_bytes=start + len(arguments))
         self._make_room(folder, len(inline) + 40 * len(closes) + _RECORD_OVERHEAD)
-        self.journal.prepare(folder, Prepare(head, sha256(receipts).digest(), closes, start, inline))
+        self.journal.prepare(
+            folder, Prepare(head, sha256(receipts).digest(), closes, start, inline, policy_set)
+        )
         text = self.checkpoint_of(head).text()  # while the disk is busy
         try:
             fsync(folder.file(JOURNAL))
@@ -100,13 +186,17 @@ class LedgerStore:
                 os.ftruncate(receipts_file, before.receipts_bytes)
                 self.roll_back(folder, start)
             raise
-        self.settle(folder, self.signer.sign_note(text))
+        self.settle(folder, self._sign_text(text))
 
     def compact_journal(self, folder: LockedFolder, room: int = 0) -> None:
         """Starts the journal afresh, which also rids it of the arguments of finished actions."""
+        self.sync(folder)
+        self.journal.restart(folder, self.journal.head, self.journal.checkpoint, room)
+
+    def sync(self, folder: LockedFolder) -> None:
+        """Makes durable what so far only the journal would restore."""
         fsync(self.restore_arguments(folder))
         fsync(folder.file(CHECKPOINT))
-        self.journal.restart(folder, self.journal.head, self.journal.checkpoint, room)
 
     def restore_arguments(self, folder: LockedFolder) -> int:
         """Opens arguments.jsonl, putting back from the journal any lines that a power cut took."""
@@ -155,7 +245,7 @@ class LedgerStore:
                 f"{folder.path} holds records, but no readable {MANIFEST}: it is not a ledger, or an altered "
                 "one. Restore that file or use a new folder"
             )
-        for name in (WRITERS, SET_ASIDE) if published else (WRITERS, SET_ASIDE, JOURNAL):
+        for name in (WRITERS, SET_ASIDE, RECORDS, *([] if published else [JOURNAL])):
             if os.path.lexists(folder.path / name):
                 raise LedgerError(f"{folder.path / name} is in the way; give the ledger a folder of its own")
         with folder.subfolder(POLICIES) as policies:
@@ -163,15 +253,22 @@ class LedgerStore:
                 raise LedgerError(f"{policies.path} holds other files; give the ledger a folder of its own")
         folder.replace(RECEIPTS, b"", PUBLIC)
         folder.replace(ARGUMENTS, b"")
-        folder.replace(CHECKPOINT, note := self.sign(Head()), PUBLIC)
-        self.journal.restart(folder, Head(), note)
+        folder.replace(CHECKPOINT, note := self.sign(head := Head(format=FORMAT)), PUBLIC)
+        self.journal.restart(folder, head, note)
+        self.write_manifest(folder)
+
+    def write_manifest(self, folder: LockedFolder) -> None:
         folder.replace(MANIFEST, Manifest(self.origin, str(self.signer.verifier)).encode(), PUBLIC)
 
     def checkpoint_of(self, head: Head) -> Checkpoint:
-        return Checkpoint.of(self.origin, MerkleTree(head.peaks), MerkleTree(head.policy_peaks))
+        policies = MerkleTree(head.policy_peaks) if head.format == 1 else None
+        return Checkpoint.of(self.origin, MerkleTree(head.peaks), policies)
 
     def sign(self, head: Head) -> bytes:
-        return self.signer.sign_note(self.checkpoint_of(head).text())
+        return self._sign_text(self.checkpoint_of(head).text())
+
+    def _sign_text(self, text: str) -> bytes:
+        return self.signer.sign_note(text, None if self.journal.format == 1 else self.origin)
 
     def settle(self, folder: LockedFolder, note: bytes) -> None:
         """Publishes the checkpoint of the prepared write, and marks that write as done."""
@@ -201,3 +298,7 @@ class LedgerStore:
         """Keeps what an unfinished write left behind, where nothing reads it."""
         with folder.subfolder(SET_ASIDE) as aside:
             aside.replace(f"{time.time_ns()}-{kind}.torn", data)
+
+
+def _identity(policy: Mapping[str, Any]) -> tuple[object, object]:
+    return policy.get("name"), policy.get("version")

@@ -2,32 +2,31 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from hashlib import sha256
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
 import msgspec
-from msgspec.structs import replace
 
-from agentboundary._io.files import PUBLIC, make_folder
+from agentboundary._io.files import make_folder
 from agentboundary._io.limits import MAX_RECORD_BYTES
 from agentboundary._io.locks import LockedFolder
 from agentboundary.errors import InputError
 from agentboundary.ledger.entries import Entry
-from agentboundary.ledger.errors import AlreadyRecorded, LedgerError, PolicyChanged
-from agentboundary.ledger.journal import Head, Intent, pack
+from agentboundary.ledger.errors import AlreadyRecorded, LedgerError
+from agentboundary.ledger.journal import Intent, pack
 from agentboundary.ledger.keys import default_key_file, key_for_ledger
 from agentboundary.ledger.known_ids import KnownIds
-from agentboundary.ledger.layout import POLICIES, RECEIPTS
-from agentboundary.ledger.policy_files import parse_policy_file, policy_file
+from agentboundary.ledger.layout import RECEIPTS
+from agentboundary.ledger.policy_files import parse_policy_file
 from agentboundary.ledger.record_file import Cursor, RecordFile
+from agentboundary.ledger.records import RESERVED_PREFIX, Record, require_unreserved
 from agentboundary.ledger.recovery import recover
 from agentboundary.ledger.store import LedgerStore
+from agentboundary.ledger.upgrade import upgrade
 from agentboundary.ledger.writer_lock import WriterLock, is_this_process
-from agentboundary.receipt.builder import seal_receipt
 from agentboundary.receipt.schema import V0_2
-from agentboundary.tlog.merkle import MerkleTree
 from agentboundary.tlog.signing import Signer
 
 T = TypeVar("T")
@@ -84,8 +83,8 @@ class Ledger:
 
     @property
     def size(self) -> int:
-        """The number of receipts."""
-        return self._locked(lambda _: self._journal.head.size)
+        """The number of actions' receipts. The ledger's own records do not count."""
+        return self._locked(lambda _: self._journal.head.size - self._journal.head.record_count)
 
     def close(self) -> None:
         """Takes no new actions. Those under way can still be finished."""
@@ -97,29 +96,17 @@ class Ledger:
         return [parse_policy_file(data) or {} for data in self._locked(self._store.signed_policy_files)]
 
     def add_policies(self, entries: Iterable[Mapping[str, Any]]) -> None:
-        """Stores the policies that are new. One whose text changed under the same version is refused."""
+        """Records an ordered set of policies, once. One whose text changed under the same version is refused."""
+        self._locked(self._store.record_policy_set, entries)
 
-        def add(folder: LockedFolder) -> None:
-            files = self._store.signed_policy_files(folder)
-            stored = {_identity(parse_policy_file(data) or {}): data for data in files}
-            new: dict[str, bytes] = {}
-            for entry in entries:
-                name, data = policy_file(len(files) + len(new) + 1, entry)
-                if _identity(entry) not in stored:
-                    stored[_identity(entry)] = new[name] = data
-                elif stored[_identity(entry)] != data:
-                    raise PolicyChanged(
-                        f"policy {entry['name']} version {entry['version']} differs from the one stored in "
-                        f"{self.path}, which receipts may rest on. Give the new text a new version"
-                    )
-            if new:
-                with folder.subfolder(POLICIES) as policies:
-                    for name, data in new.items():
-                        policies.replace(name, data, PUBLIC)
-                peaks = MerkleTree(self._journal.head.policy_peaks).add(new.values()).peaks
-                self._store.commit(folder, replace(self._journal.head, policy_peaks=peaks), b"", b"", [])
+    def append_record(self, kind: str, content: dict[str, Any]) -> Record:
+        """Records something about the ledger itself."""
+        return self.maintain(lambda store, folder: store.append_record(folder, kind, content))
 
-        self._locked(add)
+    def maintain(self, work: Callable[[LedgerStore, LockedFolder], T]) -> T:
+        """Calls `work` under the ledger's lock, after recovery. It may call `LedgerStore.append_record`."""
+        self._require_open()
+        return self._locked(partial(work, self._store))
 
     def append(self, entries: Iterable[Entry], *, skip_known: bool = False) -> int:
         """Seals and writes the drafts, in durable batches. Returns how many were written."""
@@ -187,6 +174,8 @@ class Ledger:
                     recover(self._store, folder)
                     if self._journal.intents or self._unwritten:
                         self._write_missing_receipts(folder)
+                    if self._journal.head.format == 1:
+                        upgrade(self._store, folder)
                     return work(folder, *arguments)
                 except BaseException:
                     self._journal.forget()
@@ -200,6 +189,7 @@ class Ledger:
     def _write_intents(self, folder: LockedFolder, entries: list[Entry], key: str | None) -> None:
         if entries[0].draft["receipt_id"] not in self._journal.intents:
             self._require_open()
+        _refuse_reserved(entries)
         if key is not None and any(intent.key == key for intent in self._journal.intents.values()):
             return
         if key is None and not (self._writer_lock and is_this_process(self._writer_lock.token)):
@@ -232,31 +222,17 @@ class Ledger:
     def _write(self, folder: LockedFolder, entries: list[Entry], closes: bool = False) -> int:
         if not entries:
             return 0
-        before = self._journal.head
-        prior: Mapping[str, Any] | None = before.last_link
-        lines, arguments = [], []
+        arguments = []
         for draft, canonical in entries:
             if draft["version"] != V0_2:
                 raise InputError(f"a ledger holds {V0_2} receipts, not {draft['version']}")
-            lines.append(seal_receipt(draft, prior))
             if canonical is not None:
                 arguments.append(
                     b'{"receipt_id":"%b","arguments":%b}\n' % (draft["receipt_id"].encode(), canonical)
                 )
-            prior = draft
-        if max(map(len, lines)) >= MAX_RECORD_BYTES:
-            raise InputError(f"a receipt may take at most {MAX_RECORD_BYTES // 2**20} MB")
-        receipts, last = b"\n".join([*lines, b""]), entries[-1].draft
-        head = Head(
-            peaks=MerkleTree(before.peaks)
-            .add([bytes.fromhex(e.draft["receipt_hash"]) for e in entries])
-            .peaks,
-            receipts_bytes=before.receipts_bytes + len(receipts),
-            last_link={"receipt_id": last["receipt_id"], "receipt_hash": last["receipt_hash"]},
-            last_line_bytes=len(lines[-1]) + 1,
-            last_line_hash=sha256(lines[-1] + b"\n").digest(),
-            policy_peaks=before.policy_peaks,
-        )
+        head, receipts = self._store.sealed([entry.draft for entry in entries])
+        if not closes and RESERVED_PREFIX.encode() in receipts:  # an intent was checked when it was written
+            _refuse_reserved(entries)
         closed = [entry.draft["receipt_id"] for entry in entries] if closes else []
         self._store.commit(folder, head, receipts, b"".join(arguments), closed)
         return len(entries)
@@ -323,5 +299,6 @@ def _entry(intent: Intent) -> Entry:
     return Entry(intent.unpack_draft(), intent.arguments)
 
 
-def _identity(policy: Mapping[str, Any]) -> tuple[object, object]:
-    return policy.get("name"), policy.get("version")
+def _refuse_reserved(entries: list[Entry]) -> None:
+    for entry in entries:
+        require_unreserved(entry.draft["tool"]["capability"])

@@ -81,7 +81,15 @@ def _ledgers(report: Report) -> Html | None:
         for ledger in report.ledgers
     ]
     headings = ("Evidence", "Covered", "Key", "Actions still open")
-    return _section("Ledgers covered", table(headings, rows, id="ledgers")) if rows else None
+    details = [
+        (
+            tag("h3", section.title, f" of {ledger.paths[0]}" if len(rows) > 1 else None),
+            tag("ul", (tag("li", line) for line in section.lines), class_=section.name),
+        )
+        for ledger in report.ledgers
+        for section in ledger.sections
+    ]
+    return _section("Ledgers covered", table(headings, rows, id="ledgers"), details) if rows else None
 
 
 def _proof(report: Report) -> Html:

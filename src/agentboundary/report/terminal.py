@@ -13,6 +13,7 @@ from agentboundary.verifier.findings import Finding
 from agentboundary.verifier.result import LEVEL_NAMES, Report
 
 _SHOWN_PER_CODE = 5
+_MOST_SECTION_LINES = 20
 _COLOURS = {"verified": "green", "consistent": "cyan", "incomplete": "yellow", "failed": "red"}
 _SIGNATURES = {
     "none": "unsigned",
@@ -32,6 +33,12 @@ def print_report(report: Report) -> None:
                 + ", ".join(filter(None, [ledger.extent, ledger.history, signer]))
             )
         )
+        for section in ledger.sections:
+            click.echo(f"  {section.title}:")
+            for line in section.lines[:_MOST_SECTION_LINES]:
+                click.echo(f"    {printable(line)}")
+            if (rest := len(section.lines) - _MOST_SECTION_LINES) > 0:
+                click.echo(f"    ... and {rest:,} more, which --json lists")
     for what in report.not_checked:
         click.echo(f"not checked: {printable(what)}")
     verdict = click.style(report.verdict, fg=_COLOURS[report.verdict], bold=True)

@@ -15,6 +15,7 @@ from msgspec.structs import replace
 from agentboundary.errors import InputError
 from agentboundary.ledger.entries import Entry
 from agentboundary.ledger.errors import AlreadyRecorded, LedgerError
+from agentboundary.ledger.records import require_unreserved
 from agentboundary.policy.actions import ALLOW, ESCALATE, REQUIRE_APPROVAL, Policy, PolicySet
 from agentboundary.receipt.builder import Receipt, draft_receipt, seal_receipt
 from agentboundary.receipt.canonical import canonical_json
@@ -54,7 +55,7 @@ class Recorder(Protocol):
     """Stores receipts, and the policies that they name."""
 
     def add_policies(self, entries: Iterable[Mapping[str, Any]]) -> None:
-        """Stores the policies that it does not have yet."""
+        """Records an ordered set of policies, unless it has that set already."""
 
     def write_intent(self, entry: Entry, key: str | None = None) -> None:
         """Stores the receipt to write if the action is never finished, replacing an earlier intent."""
@@ -196,10 +197,11 @@ class Lifecycle:
         new_id: Callable[[], str] = new_receipt_id,
         version: str = V0_2,
     ) -> None:
-        recorder.add_policies(policy.entry for policy in policies)
-        self._policies, self._stored = policies, PolicySet(policies)
+        self._policies, self._recorded = policies, dict[tuple[str, str] | None, dict[str, Any]]()
         self._recorder, self._clock, self._new_id, self._version = recorder, clock, new_id, version
         self._spent: dict[bytes, Attempt] = {}
+        if len(policies):  # an empty set may serve only to end actions that another set judged
+            self._set_in_use(None)
 
     def judge(
         self, action: ProposedAction, policy: Policy | None = None, replacing: Attempt | None = None
@@ -212,8 +214,8 @@ class Lifecycle:
         action, digest = _read_only(action, canonical), sha256_hex(canonical)
         if not isinstance(capability := action.tool.get("capability"), str):
             raise InputError("an action needs tool.capability, a dotted name such as stripe.refund")
-        policies = self._policies if policy is None else PolicySet([self._store(policy)])
-        ruling = policies.evaluate(capability, action.arguments)
+        require_unreserved(capability)
+        ruling = self._set_in_use(policy).evaluate(capability, action.arguments)
         if replacing is None:
             slot = _ReceiptSlot(self._recorder, self._clock, self._version)
             return Attempt(self._new_id(), action, canonical, digest, *ruling, None, slot)
@@ -270,12 +272,14 @@ class Lifecycle:
     def _age(self, approval: ApprovalGranted) -> int:
         return instant(format_time(self._clock())) - instant(approval.approved_at)
 
-    def _store(self, policy: Policy) -> Policy:
-        known = self._stored.get(policy.name, policy.version)
-        if known is not policy and (known is None or known.entry != policy.entry):
-            self._recorder.add_policies([policy.entry])
-            self._stored.add(policy)
-        return policy
+    def _set_in_use(self, alone: Policy | None) -> PolicySet:
+        """Returns the lifecycle's own set, or the set of that one policy, once the recorder has it."""
+        policies = self._policies if alone is None else PolicySet([alone])
+        key, entry = ((alone.name, alone.version), alone.entry) if alone else (None, {})
+        if self._recorded.get(key) != entry:
+            self._recorder.add_policies([policy.entry for policy in policies])
+            self._recorded[key] = entry
+        return policies
 
     @contextmanager
     def _waiting(self, attempt: Attempt) -> Iterator[ApprovalRequest]:

@@ -30,7 +30,7 @@ class LedgerService:
         with self._open(caller, request.sandbox_id) as ledger:
             try:
                 for line in ledger.lines(start):
-                    if line.data.endswith(b"\n"):
+                    if line.data.endswith(b"\n") and not ledger.is_record_line(line):
                         reply.receipts.append(line.data[:-1].decode())
                     if len(reply.receipts) == size or line.end - start.offset >= 3 * PIECE_BYTES:
                         if line.end < ledger.receipt_file.size:

@@ -14,8 +14,8 @@ class Signer(Protocol):
 
     verifier: VerifierKey
 
-    def sign_note(self, text: str) -> bytes:
-        """The signed note for this text."""
+    def sign_note(self, text: str, name: str | None = None) -> bytes:
+        """The signed note for this text, with the key under its own name or that one."""
 
     def secret_for(self, purpose: str) -> bytes:
         """A MAC key for private records, which reveals nothing about the signing key."""
@@ -46,9 +46,9 @@ class SigningKey:
     def encode(self) -> bytes:
         return f"{_PREFIX}{self.verifier.name}+{self._id.hex()}+{base64(ED25519 + self._seed)}\n".encode()
 
-    def sign_note(self, text: str) -> bytes:
-        signature = base64(self._id + self._private.sign(text.encode()))
-        return f"{text}\n— {self.verifier.name} {signature}\n".encode()
+    def sign_note(self, text: str, name: str | None = None) -> bytes:
+        key = VerifierKey(name, self.verifier.public) if name else self.verifier
+        return f"{text}\n— {key.name} {base64(key.id + self._private.sign(text.encode()))}\n".encode()
 
     def secret_for(self, purpose: str) -> bytes:
         return blake2b(purpose.encode(), key=self._seed, digest_size=32).digest()

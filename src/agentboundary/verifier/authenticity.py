@@ -5,13 +5,17 @@ from contextlib import suppress
 
 from agentboundary.errors import InputError
 from agentboundary.ledger.layout import CHECKPOINT, POLICIES
+from agentboundary.ledger.policy_files import policy_list
 from agentboundary.ledger.reader import Excerpt, LedgerReader
+from agentboundary.ledger.records import UPGRADE, Record
 from agentboundary.text import counted, printable
-from agentboundary.tlog.checkpoint import Checkpoint
+from agentboundary.tlog.checkpoint import Checkpoint, is_signed_by_log_key, names_log_key
 from agentboundary.tlog.merkle import HASH_BYTES, MerkleTree
 from agentboundary.tlog.notes import Note, VerifierKey
+from agentboundary.verifier.chunks import LedgerPiece, SeenRecord
 from agentboundary.verifier.findings import Finding, Severity
-from agentboundary.verifier.result import Authenticity
+from agentboundary.verifier.recorded_sets import Group, GroupKey
+from agentboundary.verifier.result import Authenticity, Section
 from agentboundary.verifier.trust import Trust
 
 
@@ -24,7 +28,17 @@ class CheckpointCheck:
         self.not_checked: list[str] = []
         self.key: VerifierKey | None = None
         """The key whose signature was found to be right."""
+        self.sections: list[Section] = []
         self.count = 0
+        """The number of leaves that were fed."""
+        self.seen_records: dict[int, SeenRecord] = {}
+        self.groups: dict[tuple[int, GroupKey], Group] = {}
+        """The actions, by the number of records before them and what they claim."""
+        self.record_kinds: dict[int, str] = {}
+        """Every leaf that is a record, by index. Like the next two, it is known once all have been fed."""
+        self.records: list[Record] = []
+        """In order, the records that are in the tree, under the checkpoint if there is one, and have content."""
+        self.unsigned_records: list[Record] = []
         self.leaves: dict[int, bytes] = {}
         self._roots: dict[int, bytes] = {}
         self.tree = MerkleTree()
@@ -33,6 +47,7 @@ class CheckpointCheck:
         self._wanted_leaves = [0] if ledger.excerpt else []
         self._authenticity = self._check_signature(trust)
         self.keep([ledger.checkpoint.size] if ledger.checkpoint else [], [])
+        self.keep([], [] if ledger.excerpt else ledger.record_files)
 
     @property
     def authenticity(self) -> Authenticity:
@@ -46,6 +61,25 @@ class CheckpointCheck:
         """Asks, before any hash is fed, for the roots at those sizes and the leaves at those indexes."""
         self._wanted_sizes = sorted({*self._wanted_sizes, *sizes}, reverse=True)
         self._wanted_leaves = sorted({*self._wanted_leaves, *indexes}, reverse=True)
+
+    def root_at(self, size: int) -> bytes | None:
+        """The root at a size that `keep` asked for. None if fewer leaves were fed, as in a proof."""
+        return None if self.ledger.excerpt else self._roots.get(size)
+
+    def actions_within(self, size: int) -> int:
+        """How many of the first so many leaves are not known to be records."""
+        return size - sum(index < size for index in self.record_kinds)
+
+    def take(self, piece: LedgerPiece) -> int:
+        """Feeds a piece, and returns the index of its first leaf."""
+        first = self.ledger.excerpt.receipt.leaf_index if self.ledger.excerpt else self.count
+        for records_before, run in enumerate(piece.runs, len(self.seen_records)):
+            for key, group in run.items():
+                if (known := self.groups.setdefault((records_before, key), group)) is not group:
+                    known.extend(group)
+        self.seen_records |= {first + position: seen for position, seen in piece.records.items()}
+        self.feed(piece.hashes)
+        return first
 
     def feed(self, receipt_hashes: bytes) -> None:
         start, rest = self.count, memoryview(receipt_hashes)
@@ -67,7 +101,8 @@ class CheckpointCheck:
             self._check_proof(checkpoint, self.ledger.excerpt)
         elif checkpoint:
             self._check_receipts(checkpoint)
-            self._check_policies(checkpoint)
+            if checkpoint.format == 1 or not self.ledger.holds_records:
+                self._check_policies(checkpoint)
 
     def departure_from(self, earlier: Checkpoint) -> str | None:
         """Says what differs, if the ledger does not begin with what that checkpoint covers."""
@@ -77,7 +112,9 @@ class CheckpointCheck:
         )
         if self._roots.get(earlier.size) != earlier.root:
             return f"The first {counted(earlier.size, 'receipt')}"
-        is_cut = now and now.policy_count < earlier.policy_count
+        upgrades = filter(None, (policy_list(record) for record in self.records if record.kind == UPGRADE))
+        carried_over = sum(len(listed.policies) for listed in upgrades)
+        is_cut = now and now.policy_count + carried_over < earlier.policy_count
         return (
             "The stored policies"
             if is_cut or MerkleTree().add(policies).root != earlier.policy_root
@@ -99,17 +136,17 @@ class CheckpointCheck:
         except InputError as error:
             self.add("CHECKPOINT_INVALID", f"The checkpoint cannot be read: {error}.")
             return "none"
-        trusted = [key for key in trust.keys if note.names(key)]
+        trusted = [key for key in trust.keys if names_log_key(note, key)]
         if trust.demands_signature and not trusted:
             names = printable(", ".join(name for name, _ in note.signatures), 120)
             message = f"No key that you gave signed the checkpoint. It names {names}, which anyone could."
             self.add("CHECKPOINT_FOREIGN_KEY", message)
             return "none"
-        signers = trusted or [key for key in self._claimed_keys() if note.names(key)]
+        signers = trusted or [key for key in self._claimed_keys() if names_log_key(note, key)]
         if not signers:
             self.not_checked.append("the signature (its key is unknown; give it with --key)")
             return "none"
-        if not all(map(note.is_signed_by, signers)):
+        if not all(is_signed_by_log_key(note, key) for key in signers):
             self.add("CHECKPOINT_INVALID", "The checkpoint's signature is wrong: it was edited or forged.")
             return "none"
         self.key = signers[0]
@@ -152,7 +189,8 @@ class CheckpointCheck:
     def _check_proof(self, checkpoint: Checkpoint, proof: Excerpt) -> None:
         if self.count != 1 or not proof.receipt.holds(self.leaves[0], checkpoint.size, checkpoint.root):
             self.add("PROOF_INVALID", "The proof does not lead from this receipt to the signed root.")
-        for data in self.ledger.policy_files.values():
+        is_bound_by_records = checkpoint.format != 1 and self.ledger.holds_records
+        for data in () if is_bound_by_records else self.ledger.policy_files.values():
             if not (
                 proof.policy and proof.policy.holds(data, checkpoint.policy_count, checkpoint.policy_root)
             ):

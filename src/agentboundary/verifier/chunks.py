@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 from agentboundary._io.pieces import Piece
 from agentboundary._io.splitter import TORN, Record
+from agentboundary.ledger.records import KINDS, RECORDER, is_record, kind_of
 from agentboundary.receipt.canonical import canonical_json, encode_plain, is_plain
 from agentboundary.receipt.parsing import (
     DECODE_ERRORS,
@@ -25,9 +26,10 @@ from agentboundary.receipt.provenance import SYNTHESIZED
 from agentboundary.receipt.schema import RECEIPT_SCHEMAS, schema_problems, schema_validator
 from agentboundary.verifier import rules
 from agentboundary.verifier.activity import Activity
-from agentboundary.verifier.dates import DateChange
+from agentboundary.verifier.dates import DateChange, ReceiptTimes
 from agentboundary.verifier.decisions import DecisionCheck
 from agentboundary.verifier.findings import LINE_BITS, TORN_LAST_LINE, Place, Tally
+from agentboundary.verifier.recorded_sets import Group, GroupKey, RecordedSets
 from agentboundary.verifier.rows import ApprovalRow, ArgumentsRow, LinkRow, ReceiptRow, Rows
 from agentboundary.verifier.workspace import may_have_changed_a_file
 
@@ -46,6 +48,35 @@ class Origin(NamedTuple):
     is_copy: bool = False
     """Whether another source has these receipts too, so that only their hashes need checking."""
     expects_arguments: bool = False
+    sets: RecordedSets | None = None
+    """Set for a ledger of format 2."""
+    wants_times: bool = False
+
+    def takes_as_record(self, receipt: dict[str, Any]) -> bool:
+        """Whether a valid receipt is no action. A bare log has nothing to report an unknown kind against."""
+        if self.is_ledger:
+            return self.sets is not None and is_record(receipt)
+        return is_record(receipt) and kind_of(receipt) in KINDS
+
+
+class SeenRecord(NamedTuple):
+    """A receipt with a record's shape."""
+
+    place: Place
+    kind: str
+
+
+class LedgerPiece(NamedTuple):
+    """What one piece of a ledger holds."""
+
+    origin: int
+    hashes: bytes
+    """Those that its lines state."""
+    records: dict[int, SeenRecord]
+    """By position among the hashes."""
+    runs: list[dict[GroupKey, Group]]
+    """The actions before the first of those records, and after each."""
+    times: ReceiptTimes | None = None
 
 
 class CheckSettings(NamedTuple):
@@ -76,8 +107,9 @@ class ChunkSummary:
     receipts: int = 0
     unlinked: int = 0
     line_counts: dict[int, int] = field(default_factory=dict)
-    leaves: list[tuple[int, bytes]] = field(default_factory=list)
-    """For each piece of a ledger: its origin, and the hashes that its lines state."""
+    bare_records: int = 0
+    """Ledgers' records that stand in bare logs, where their content cannot be checked."""
+    ledger_pieces: list[LedgerPiece] = field(default_factory=list)
     date_changes: list[DateChange] = field(default_factory=list)
     activity: Activity | None = None
     file_changes: list[dict[str, Any]] = field(default_factory=list)
@@ -107,9 +139,13 @@ def check_chunk(settings: CheckSettings, chunk: Chunk) -> tuple[ChunkSummary, li
             if origin is None:
                 _check_arguments(settings, placed, summary.tally, rows)
             elif settings.schema_only:
-                summary.receipts += sum(1 for _ in _read_receipts(placed, summary.tally))
+                read, is_no_action = (
+                    _read_receipts(placed, summary.tally),
+                    settings.origins[origin].takes_as_record,
+                )
+                summary.receipts += sum(not (body and is_no_action(receipt)) for _, receipt, _, body in read)
             elif settings.origins[origin].is_copy:
-                summary.leaves.append((origin, _check_hashes(placed, summary.tally)))
+                summary.ledger_pieces.append(_check_hashes(settings, origin, placed, summary.tally))
             else:
                 _check_receipts(settings, origin, placed, summary, rows)
     if summary.activity:
@@ -130,26 +166,25 @@ def _check_receipts(
     table, row = rows.receipts, ReceiptRow("", "", 0)
     hashes = []
     valid = claims = 0
+    sets, deferred, seen = origin.sets, None, dict[int, SeenRecord]()
+    runs = [groups := dict[GroupKey, Group]()]
+    times = ReceiptTimes([], [], [], {}) if origin.wants_times else None
     date, expects_arguments = (
         "?" if origin.is_ledger else "",
         origin.expects_arguments,
     )  # every time starts with ""
     for place, receipt, stated_hash, body in _read_receipts(records, tally):
         hashes.append(stated_hash)
+        if times:
+            times.add(place, None if body is None else receipt)
         if body is None:
             # Still a receipt to its neighbours, so that damage does not also read as a deletion.
             if isinstance(receipt, dict) and isinstance(receipt.get("receipt_id"), str):
                 table.append(row := ReceiptRow(receipt["receipt_id"].lower(), stated_hash, place))
             continue
-        valid += 1
         receipt_id = receipt["receipt_id"]
         if sha256(body).hexdigest() != stated_hash:
             rules.report_edited_receipt(tally, place, receipt_id)
-        claim = check(receipt, place)
-        if not receipt["issued_at"].startswith(date):
-            date = receipt["issued_at"][:10]
-            summary.date_changes.append(DateChange.of(origin_number, place, receipt))
-
         if (link := receipt.get("prior_receipt")) is None:
             summary.unlinked += 1
         elif link["receipt_hash"] == row.receipt_hash and link["receipt_id"] == row.key:
@@ -158,6 +193,19 @@ def _check_receipts(
             rows.links.append(
                 LinkRow(link["receipt_id"].lower(), link["receipt_hash"], place, receipt_id, stated_hash[:12])
             )
+        if receipt["policy"]["name"] == RECORDER and origin.takes_as_record(receipt):
+            seen[len(hashes) - 1] = SeenRecord(place, kind_of(receipt))
+            runs.append(groups := {})
+            table.append(row := ReceiptRow(receipt_id.lower(), stated_hash, place))
+            continue
+
+        valid += 1
+        claim = check(receipt, place)
+        if sets:
+            claim, deferred = sets.gather(groups, receipt, place, claim, has_arguments)
+        if not receipt["issued_at"].startswith(date):
+            date = receipt["issued_at"][:10]
+            summary.date_changes.append(DateChange.of(origin_number, place, receipt))
         if has_arguments:
             row = ReceiptRow(
                 receipt_id.lower(),
@@ -168,6 +216,7 @@ def _check_receipts(
                 claim,
                 origin_number,
                 expects_arguments,
+                deferred,
             )
             if "provenance" in receipt and receipt["provenance"].get("arguments_hash") == SYNTHESIZED:
                 row.needs_arguments = False  # imported from a log that never had them
@@ -185,22 +234,31 @@ def _check_receipts(
         if wants_file_changes and may_have_changed_a_file(receipt):
             summary.file_changes.append(receipt)
 
-    summary.receipts += len(hashes)
+    summary.receipts += len(hashes) - len(seen)
     if not has_arguments:
         tally.unchecked[rules.NO_ARGUMENTS] += valid
         origin.decisions.count_no_arguments(tally, claims)
     if origin.is_ledger:
-        summary.leaves.append((origin_number, bytes.fromhex("".join(hashes))))
+        summary.ledger_pieces.append(
+            LedgerPiece(origin_number, bytes.fromhex("".join(hashes)), seen, runs, times)
+        )
+    else:
+        summary.bare_records += len(seen)
 
 
-def _check_hashes(records: Iterable[tuple[Place, Record]], tally: Tally) -> bytes:
-    """Checks only that each receipt has the hash that it states. Returns those hashes."""
-    hashes = []
+def _check_hashes(
+    settings: CheckSettings, origin: int, records: Iterable[tuple[Place, Record]], tally: Tally
+) -> LedgerPiece:
+    """Checks only that each receipt has the hash that it states."""
+    hashes: list[str] = []
+    seen = {}
     for place, receipt, stated_hash, body in _read_receipts(records, tally):
-        hashes.append(stated_hash)
         if body is not None and sha256(body).hexdigest() != stated_hash:
             rules.report_edited_receipt(tally, place, receipt["receipt_id"])
-    return bytes.fromhex("".join(hashes))
+        if body is not None and settings.origins[origin].takes_as_record(receipt):
+            seen[len(hashes)] = SeenRecord(place, kind_of(receipt))
+        hashes.append(stated_hash)
+    return LedgerPiece(origin, bytes.fromhex("".join(hashes)), seen, [])
 
 
 def _read_receipts(

@@ -21,9 +21,30 @@ class DateChange(NamedTuple):
 
     @classmethod
     def of(cls, origin: int, place: Place, receipt: dict[str, Any]) -> "DateChange":
-        is_translated = receipt.get("provenance", {}).get("receipt_id", OBSERVED) != OBSERVED
-        is_late = is_translated or receipt["execution"].get("error_code") == "interrupted"
-        return cls(origin, place, receipt["receipt_id"], receipt["issued_at"], not is_late)
+        return cls(origin, place, receipt["receipt_id"], receipt["issued_at"], not _delay(receipt))
+
+
+class ReceiptTimes(NamedTuple):
+    """The times of consecutive leaves, as columns. An invalid receipt has an empty id and time."""
+
+    places: list[Place]
+    receipt_ids: list[str]
+    issued_at: list[str]
+    delayed: dict[int, str]
+    """By position in the columns: `translated` or `interrupted`, for those appended long after their time."""
+
+    def add(self, place: Place, receipt: dict[str, Any] | None) -> None:
+        if receipt and (delay := _delay(receipt)):
+            self.delayed[len(self.places)] = delay
+        self.places.append(place)
+        self.receipt_ids.append(receipt["receipt_id"] if receipt else "")
+        self.issued_at.append(receipt["issued_at"] if receipt else "")
+
+
+def _delay(receipt: dict[str, Any]) -> str | None:
+    if receipt.get("provenance", {}).get("receipt_id", OBSERVED) != OBSERVED:
+        return "translated"
+    return "interrupted" if receipt["execution"].get("error_code") == "interrupted" else None
 
 
 class TimeCheck:

@@ -1,6 +1,6 @@
 """Checks the decision that a receipt records, against a store of policies or against approved sets."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from agentboundary.policy.actions import DENY, IMPLICIT_DENY, Policy, PolicySet, first_match
@@ -13,7 +13,7 @@ NOT_APPLIED = "the approved policies could not be applied: "
 
 _NO_POLICY = "policy version, decision, approver and approval age: the policies were not supplied"
 _NO_ARGUMENTS = "the arguments are needed, and were not supplied or do not match"
-_MISMATCH = "LEVEL_4_POLICY_DECISION_MISMATCH"
+DECISION_MISMATCH = "LEVEL_4_POLICY_DECISION_MISMATCH"
 _MOST_CACHED = 4096
 
 # The policies that this package's own producers name, besides their user's.
@@ -87,7 +87,7 @@ class DecisionCheck:
                 outcome = "is not the first to match in any approved set that has it"
             else:
                 outcome = f"gives {' or '.join(sorted(possible))}" if possible else "does not cover it"
-            tally.add(_MISMATCH, place, _mismatch(claim, outcome), receipt["receipt_id"])
+            tally.add(DECISION_MISMATCH, place, mismatch(claim, outcome), receipt["receipt_id"])
         elif excuse := self._why_absent(self._store, claim, receipt.get("provenance", {})):
             self._not_run(tally, place, receipt["receipt_id"], excuse)
         else:
@@ -97,9 +97,18 @@ class DecisionCheck:
             )
             tally.add("LEVEL_4_POLICY_DOWNGRADE", place, message, receipt["receipt_id"])
 
-    def confirm(self, tally: Tally, place: Place, receipt_id: str, claim: Claim, arguments: Any) -> None:
+    def confirm(
+        self,
+        tally: Tally,
+        place: Place,
+        receipt_id: str,
+        claim: Claim,
+        arguments: Any,
+        routes: Sequence[Sequence[Policy]] = (),
+    ) -> None:
         """Judges an open claim's arguments again, with the function that emitters use."""
-        named, _, _, routes = self._assessments.get(claim) or self.assess(claim)
+        named, _, _, own_routes = self._assessments.get(claim) or self.assess(claim)
+        routes = routes or own_routes
         _, _, capability, decision = claim
         for route in routes:
             policy, actual, reason = first_match(route, capability, arguments)
@@ -124,7 +133,7 @@ class DecisionCheck:
             tally.add(DECISION_BY_EARLIER_RULES, place, message, receipt_id)
             tally.unchecked[4, self._not_run_prefix + "release 0.1.0 decided by earlier rules"] += 1
         else:
-            tally.add(_MISMATCH, place, _mismatch(claim, outcome), receipt_id)
+            tally.add(DECISION_MISMATCH, place, mismatch(claim, outcome), receipt_id)
 
     def report_no_arguments(self, tally: Tally, place: Place, receipt_id: str) -> None:
         """Reports an open claim whose arguments are missing."""
@@ -132,7 +141,18 @@ class DecisionCheck:
 
     def count_no_arguments(self, tally: Tally, claims: int) -> None:
         """Counts open claims with no finding for each: the evidence has no arguments at all, or false ones."""
-        tally.unchecked[4, self._not_run_prefix + _NO_ARGUMENTS] += claims
+        self.count_not_run(tally, _NO_ARGUMENTS, claims)
+
+    def count_not_run(self, tally: Tally, cause: str, claims: int) -> None:
+        tally.unchecked[4, self._not_run_prefix + cause] += claims
+
+    def excuse_in(self, provenance: dict[str, str]) -> str | None:
+        """What a receipt's provenance gives as a reason why its policy may not be stored."""
+        if provenance.get("policy.version") == SYNTHESIZED:
+            return "the receipt says that its policy's version was made up"
+        if self._is_ledgers_own and provenance.get("receipt_id", OBSERVED) != OBSERVED:
+            return "the receipt was translated from another product's log"
+        return None
 
     def _assess(self, claim: Claim) -> Assessment:
         name, version, capability, decision = claim
@@ -142,7 +162,7 @@ class DecisionCheck:
             return Assessment(None, not (self._approved and decision == DENY and name in _REFUSALS))
         if decision not in policy.possible_decisions(capability):
             return Assessment(policy, is_in_doubt=True)
-        found = [_route(one, policy, capability) for one in self._approved] or [[policy]]
+        found = [_approved_route(one, policy, capability) for one in self._approved] or [[policy]]
         routes = [route for route in found if route]
         is_open = routes and all(any(step.reads_arguments for step in route) for route in routes)
         return Assessment(policy, not routes, claim if is_open else None, routes)
@@ -150,10 +170,8 @@ class DecisionCheck:
     def _why_absent(self, store: PolicySet, claim: Claim, provenance: dict[str, str]) -> str | None:
         """Why the store could not be expected to hold the policy that a receipt names."""
         name, _, capability, _ = claim
-        if provenance.get("policy.version") == SYNTHESIZED:
-            return "the receipt says that its policy's version was made up"
-        if self._is_ledgers_own and provenance.get("receipt_id", OBSERVED) != OBSERVED:
-            return "the receipt was translated from another product's log"
+        if excuse := self.excuse_in(provenance):
+            return excuse
         if not self._approved or any(policy.name == name for policy in store):
             return None
         if name == "agentboundary.observe-only":
@@ -165,7 +183,7 @@ class DecisionCheck:
         return None
 
     def _not_run(self, tally: Tally, place: Place, receipt_id: str, cause: str) -> None:
-        tally.unchecked[4, self._not_run_prefix + cause] += 1
+        self.count_not_run(tally, cause, 1)
         if self._approved:
             tally.add(POLICIES_NOT_APPLIED, place, f"{NOT_APPLIED.capitalize()}{cause}.", receipt_id)
 
@@ -174,22 +192,29 @@ def policy_label(name: str, version: str) -> str:
     return f"policy {printable(name, 80)} version {printable(version, 40)}"
 
 
-def _route(approved: PolicySet, named: Policy, capability: str) -> list[Policy] | None:
+def route_to(named: Policy, policies: Iterable[Policy], capability: str) -> list[Policy] | None:
     """The policies that a boundary would try up to the named one. None if it could never get that far."""
     route: list[Policy] = []
-    for policy in [*approved, IMPLICIT_DENY]:
+    for policy in policies:
         if (policy.name, policy.version) == (named.name, named.version):
             return [*route, named]
-        # A sandbox picks one of its own policies for each action, so they have no order among themselves.
-        is_sibling = all(capability in _SANDBOX_CAPABILITIES.get(one.name, ()) for one in (policy, named))
-        if policy.covers(capability) and not is_sibling:
+        if policy.covers(capability):
             if policy.condition is None:
                 break
             route.append(policy)
     return None
 
 
-def _mismatch(claim: Claim, outcome: str) -> str:
+def _approved_route(approved: PolicySet, named: Policy, capability: str) -> list[Policy] | None:
+    # A sandbox picks one of its own policies for each action, so they have no order among themselves.
+    own = {name for name, capabilities in _SANDBOX_CAPABILITIES.items() if capability in capabilities}
+    siblings = own if named.name in own else set()
+    identity = named.name, named.version
+    tried = [one for one in approved if one.name not in siblings or (one.name, one.version) == identity]
+    return route_to(named, [*tried, IMPLICIT_DENY], capability)
+
+
+def mismatch(claim: Claim, outcome: str) -> str:
     name, version, capability, decision = claim
     return (
         f"It records {decision} for {printable(capability, 80)}, but {policy_label(name, version)} "

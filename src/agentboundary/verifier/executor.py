@@ -59,7 +59,8 @@ class LocalExecutor:
             yield summary
 
     def merge(self, settings: CheckSettings) -> Iterator[Tally]:
-        return self._map(merge_partition, map(self._read_partition, range(settings.partitions)))
+        # The workers still hold the settings of step 1, which knew less about each ledger.
+        return self._map(_merge, ((settings, self._read_partition(n)) for n in range(settings.partitions)))
 
     def _read_partition(self, partition: int) -> list[bytes]:
         shards = []
@@ -67,6 +68,10 @@ class LocalExecutor:
             self._shards.seek(offsets[partition])
             shards.append(self._shards.read(offsets[partition + 1] - offsets[partition]))
         return shards
+
+
+def _merge(_: CheckSettings, work: tuple[CheckSettings, list[bytes]]) -> Tally:
+    return merge_partition(*work)
 
 
 def _usable_cores() -> int:

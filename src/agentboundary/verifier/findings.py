@@ -30,7 +30,9 @@ GAPS = {
     "FILE_NOT_READ": "a file that may hold receipts was not read",
     "CHECKPOINT_MISSING": "a ledger's checkpoint is missing",
     "UNSIGNED_RECEIPTS": "receipts follow the checkpoint, unsigned",
-    "UNSIGNED_POLICY": "a policy follows the checkpoint, unsigned",
+    "UNSIGNED_POLICY": "a stored policy is not signed",
+    "RECORD_MISSING": "the content of one of a ledger's own records is missing",
+    "RECORD_UNKNOWN": "a ledger has a record of an unknown kind",
     "LEDGER_PARTIAL": "only some of a ledger's receipts are here",
     ARGUMENTS_MISSING: "the arguments of some receipts are missing",
 }
@@ -72,6 +74,14 @@ class RawFinding(NamedTuple):
     other: Place | None
 
 
+class SetUse(NamedTuple):
+    """How many receipts a policy set decided, and the place and time of the first and the last."""
+
+    receipts: int
+    first: tuple[Place, str]
+    last: tuple[Place, str]
+
+
 class Tally:
     """Full counts, and the earliest few findings of each code. Tallies merge in any order."""
 
@@ -81,6 +91,8 @@ class Tally:
         self.lowest_failed_level = 5
         self.unchecked: Counter[tuple[int, str]] = Counter()
         """Receipts on which a check could not run, by its level and description."""
+        self.set_uses: dict[tuple[int, int], SetUse] = {}
+        """By the ledger's number among the origins, and the index of the set's record."""
 
     def wants_message(self, code: str) -> bool:
         """For callers that go in order of place: whether one more finding would still be shown."""
@@ -106,6 +118,15 @@ class Tally:
         self.lowest_failed_level = min(self.lowest_failed_level, other.lowest_failed_level)
         for code, sightings in other.sightings.items():
             self._keep(code, sightings)
+        for key, use in other.set_uses.items():
+            self.count_use(key, use)
+
+    def count_use(self, key: tuple[int, int], use: SetUse) -> None:
+        if known := self.set_uses.get(key):
+            use = SetUse(
+                known.receipts + use.receipts, min(known.first, use.first), max(known.last, use.last)
+            )
+        self.set_uses[key] = use
 
     def earliest(self, code: str) -> list[RawFinding]:
         return sorted(self.sightings[code], key=lambda sighting: sighting[:2])[:FINDINGS_PER_CODE]

@@ -23,6 +23,7 @@ from agentboundary.ledger.layout import (
     OPEN_ACTIONS,
     POLICIES,
     RECEIPTS,
+    RECORDS,
     SET_ASIDE,
     WRITERS,
     holds_ledger,
@@ -45,6 +46,7 @@ _LEDGERS_OWN = {
     JOURNAL,
     OPEN_ACTIONS,
     POLICIES,
+    RECORDS,
     SET_ASIDE,
     WRITERS,
 }

@@ -9,9 +9,16 @@ from agentboundary.text import counted, printable
 from agentboundary.tlog.checkpoint import Checkpoint
 from agentboundary.tlog.merkle import MerkleTree
 from agentboundary.verifier.authenticity import CheckpointCheck
-from agentboundary.verifier.findings import Finding
+from agentboundary.verifier.chunks import LedgerPiece, Origin
+from agentboundary.verifier.extension import LedgerCheck
+from agentboundary.verifier.findings import Finding, Tally
+from agentboundary.verifier.policy_records import PolicyRecords
+from agentboundary.verifier.records import check_records
 from agentboundary.verifier.result import CoveredLedger, weakest
 from agentboundary.verifier.trust import Trust
+
+_FURTHER_CHECKS: list[type[LedgerCheck]] = []
+"""What each source gets after the checks of its checkpoint and its policies, in order."""
 
 
 class LedgerChecks:
@@ -20,6 +27,11 @@ class LedgerChecks:
     def __init__(self, readers: Sequence[LedgerReader], trust: Trust, named_proofs: Collection[str]) -> None:
         """`named_proofs` are those that the user asked for as proofs, so that nothing more is expected."""
         self.checks = {reader: CheckpointCheck(reader, trust) for reader in readers}
+        self._policies = {reader: PolicyRecords(check, trust) for reader, check in self.checks.items()}
+        self._further = {
+            reader: [self._policies[reader], *(kind(check, trust) for kind in _FURTHER_CHECKS)]
+            for reader, check in self.checks.items()
+        }
         by_origin: dict[object, list[CheckpointCheck]] = {}
         for reader, check in self.checks.items():
             by_origin.setdefault(reader.checkpoint.origin if reader.checkpoint else reader, []).append(check)
@@ -33,8 +45,38 @@ class LedgerChecks:
         self.copies = {check.ledger for ledger in self._ledgers for check in ledger.copies}
         """The sources that only repeat receipts of another."""
 
-    def finish(self) -> tuple[list[CoveredLedger], list[Finding], list[str]]:
-        """Returns the ledgers, the findings and what was not checked, once every hash has been fed."""
+    def origin_of(self, reader: LedgerReader, number: int, expects_arguments: bool) -> Origin:
+        """What the receipts of one source are checked under, given its number among the origins."""
+        decisions, sets = self._policies[reader].judges(number)
+        return Origin(
+            decisions,
+            is_ledger=True,
+            is_excerpt=bool(reader.excerpt),
+            is_copy=reader in self.copies,
+            expects_arguments=expects_arguments,
+            sets=sets,
+            wants_times=any(check.wants_times for check in self._further[reader]),
+        )
+
+    def take(self, reader: LedgerReader, piece: LedgerPiece, tally: Tally) -> None:
+        first_index = self.checks[reader].take(piece)
+        for check in self._further[reader]:
+            if piece.times and check.wants_times:
+                check.take_times(first_index, piece.times, tally)
+
+    def after_scan(self, reader: LedgerReader, origin: Origin, tally: Tally) -> Origin:
+        """Checks a source whose pieces have all been taken. Returns its origin for step 2."""
+        self.checks[reader].finish()
+        check_records(self.checks[reader], {kind for check in self._further[reader] for kind in check.kinds})
+        for check in self._further[reader]:
+            origin = check.after_scan(origin, tally)
+        return origin
+
+    def finish(self, tally: Tally) -> tuple[list[CoveredLedger], list[Finding], list[str]]:
+        """Returns the ledgers, the findings and what was not checked, once every receipt has been checked."""
+        for checks in self._further.values():
+            for check in checks:
+                check.finish(tally)
         covered = [ledger.finish() for ledger in self._ledgers]
         findings = [finding for check in self.checks.values() for finding in check.findings]
         if all(reader.checkpoint for reader in self.checks):  # otherwise the ledger may be the damaged one
@@ -90,15 +132,19 @@ class _Ledger:
             )
 
     def finish(self) -> CoveredLedger:
-        for check in self._checks:
-            check.finish()
         sound = {check: stated for check, stated in self._stated.items() if not check.has_failed}
         held = [kept.size for kept in self._earlier if self._main and self._holds(self._main, kept)]
         self._check_agreement(sound)
         self._check_extension(sound)
         size = max((self._stated[check].size for check in sound or self._stated), default=None)
-        if size and sound and self._main_size + len(self._further) < size:
-            self._report_partial(size)
+        records = {index for check in sound or self._checks for index in check.record_kinds}
+
+        def actions_within(leaves: int) -> int:
+            return leaves - sum(index < leaves for index in records)
+
+        further = len(self._further.keys() - records)
+        if size and sound and (there := actions_within(self._main_size) + further) < actions_within(size):
+            self._report_partial(there, actions_within(size))
         ledger = (self._main or self._checks[0]).ledger
         latest = [c for c in self._checks if not c.ledger.excerpt and self._extent(c)[0] == self._main_size]
         busiest = max(latest or self._checks, key=lambda check: len(check.ledger.open_actions or ()))
@@ -106,12 +152,13 @@ class _Ledger:
         return CoveredLedger(
             paths=[ledger.name, *(check.ledger.name for check in self._checks if check.ledger is not ledger)],
             origin=self._origin,
-            size=size,
-            receipts=(self._main.count if self._main else 0) + len(self._further),
+            size=size and actions_within(size),
+            receipts=(self._main.actions_within(self._main.count) if self._main else 0) + further,
             key=next((str(check.key) for check in self._checks if check.key), None),
             authenticity=weakest(check.authenticity for check in self._checks),
-            since=sorted(set(held)),
+            since=sorted(set(map(actions_within, held))),
             open_actions=busiest.ledger.open_actions or [],
+            sections=(self._main or self._checks[0]).sections,
         )
 
     def _extent(self, check: CheckpointCheck) -> tuple[int, int]:
@@ -159,8 +206,14 @@ class _Ledger:
             return
         tree = MerkleTree(self._main.tree.peaks if self._main else ())
         roots, size = {}, self._main_size
-        while proof := self._further.get(size):
-            roots[size := size + 1] = tree.add([proof.leaves[0]]).root
+        leaves = {
+            record.leaf_index: record.leaf
+            for check in sound
+            for record in check.ledger.records
+            if record.leaf_index in check.record_kinds
+        } | {index: proof.leaves.get(0, b"") for index, proof in self._further.items()}
+        while leaf := leaves.get(size):
+            roots[size := size + 1] = tree.add([leaf]).root
         for check, stated in sound.items():
             if roots.get(stated.size, stated.root) != stated.root:
                 message = (
@@ -168,12 +221,12 @@ class _Ledger:
                 )
                 check.add("LEDGER_FORKED", message)
 
-    def _report_partial(self, size: int) -> None:
+    def _report_partial(self, there: int, size: int) -> None:
         """Reports that only part of the ledger is there, unless single proofs are what the user asked for."""
         longer = (c for c, stated in self._stated.items() if stated.size > self._main_size)
         if unasked := next((check for check in longer if check.ledger.name not in self._named_proofs), None):
             message = (
-                f"The evidence has {self._main_size + len(self._further):,} of this ledger's "
+                f"The evidence has {there:,} of this ledger's "
                 f"{counted(size, 'receipt')}, and shows nothing about the rest. Ask for an export or, to check "
                 "single proofs, name each on the command line with the ending .tlog-proof."
             )

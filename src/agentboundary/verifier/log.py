@@ -1,14 +1,13 @@
 """Verifies logs and ledgers: check each chunk, merge the summaries, check the checkpoints, give a verdict."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from agentboundary._io.pieces import PIECE_BYTES
-from agentboundary.errors import InputError
 from agentboundary.ledger.reader import LedgerReader
-from agentboundary.policy.actions import PolicySet, make_policy
+from agentboundary.text import counted
 from agentboundary.verifier.activity import Activity
 from agentboundary.verifier.chunks import CheckSettings, Chunk, ChunkSummary, Origin, Part
 from agentboundary.verifier.conclusion import Locator, conclude
@@ -61,9 +60,13 @@ def verify_evidence(
             keeps_arguments=any(origin.decisions.reads_arguments for origin in plan.origins),
         )
         total = plan.run(executor, settings, progress)
-        ledgers, findings, not_checked = plan.ledgers.finish()
+        ledgers, findings, not_checked = plan.ledgers.finish(total.tally)
 
     findings += evidence.unread
+    if total.bare_records:
+        not_checked.append(
+            f"{counted(total.bare_records, 'record')} of a ledger about itself (give the whole ledger)"
+        )
     unsigned = [source.name for source in evidence.sources if isinstance(source, Input)]
     if trust.demands_signature or trust.earlier:
         message = "There is no checkpoint here, so no key vouches for these receipts."
@@ -118,28 +121,15 @@ class _Plan:
             if isinstance(source, Input):
                 self._inputs.append((source, 0))
             else:
-                self._add_ledger(source, trust, bool(options.arguments))
+                self._add_ledger(source, bool(options.arguments))
         self._inputs += [(item, None) for item in evidence.arguments]
         self._inputs += [(file_input(path), None) for path in options.arguments]
         self.has_arguments = any(origin is None for _, origin in self._inputs)
 
-    def _add_ledger(self, ledger: LedgerReader, trust: Trust, has_other_arguments: bool) -> None:
+    def _add_ledger(self, ledger: LedgerReader, has_other_arguments: bool) -> None:
         number = len(self.origins)
-        # The auditor's policies replace the ledger's own: the question is then whether those were followed.
-        decisions = DecisionCheck(
-            None if trust.policies else _stored_policies(ledger.policies),
-            trust.policies,
-            is_ledgers_own=not trust.policies,
-            ledger_origin=ledger.checkpoint.origin if ledger.checkpoint else "",
-        )
         self.origins.append(
-            Origin(
-                decisions,
-                is_ledger=True,
-                is_excerpt=bool(ledger.excerpt),
-                is_copy=ledger in self.ledgers.copies,
-                expects_arguments=ledger.has_arguments or has_other_arguments,
-            )
+            self.ledgers.origin_of(ledger, number, ledger.has_arguments or has_other_arguments)
         )
         self._inputs.append((member_input(ledger.receipt_file), number))
         if ledger.arguments_file:
@@ -165,17 +155,20 @@ class _Plan:
         for number, summary in enumerate(executor.check(settings, self._chunks(executor.reads_whole_files))):
             total.tally.merge(summary.tally)
             total.receipts += summary.receipts
+            total.bare_records += summary.bare_records
             total.unlinked += summary.unlinked
             total.line_counts |= summary.line_counts
             total.file_changes += summary.file_changes
             if total.activity and summary.activity:
                 total.activity.merge(summary.activity)
-            for origin, hashes in summary.leaves:
-                self.ledgers.checks[self._readers[origin]].feed(hashes)
+            for piece in summary.ledger_pieces:
+                self.ledgers.take(self._readers[piece.origin], piece, total.tally)
             for change in summary.date_changes:
                 times.add(change)
             if progress:
                 progress(done := done + self._weights[number], total_bytes)
+        for number, reader in () if settings.schema_only else self._readers.items():
+            settings.origins[number] = self.ledgers.after_scan(reader, settings.origins[number], total.tally)
         for tally in executor.merge(settings):
             total.tally.merge(tally)
         return total
@@ -194,12 +187,3 @@ class _Plan:
                     chunk, size, weight = [], 0, 0
         self._weights.append(weight)
         yield chunk
-
-
-def _stored_policies(entries: Iterable[dict[str, Any]]) -> PolicySet:
-    policies = PolicySet()
-    for entry in entries:
-        # A damaged one is a finding of the checkpoint check, and of each receipt that names it.
-        with suppress(InputError):
-            policies.add(make_policy(entry, is_stored=True))
-    return policies

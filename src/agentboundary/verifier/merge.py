@@ -8,6 +8,7 @@ from agentboundary.receipt.parsing import parse_arguments
 from agentboundary.verifier import rules
 from agentboundary.verifier.chunks import CheckSettings, collector_paused
 from agentboundary.verifier.findings import ARGUMENTS_MISSING, CHAIN_FORK, Tally
+from agentboundary.verifier.recorded_sets import NO_ARGUMENTS
 from agentboundary.verifier.rows import ApprovalRow, ArgumentsRow, LinkRow, ReceiptRow, Rows
 
 _Row = TypeVar("_Row", ReceiptRow, ApprovalRow, ArgumentsRow)
@@ -77,17 +78,23 @@ def _check_arguments(tally: Tally, settings: CheckSettings, rows: Rows) -> None:
         record = records.get(row.key)
         if rivals and record and record.arguments_hash == row.arguments_hash:
             record = rivals.get(row.key, record)
-        decisions = settings.origins[row.origin].decisions
+        origin = settings.origins[row.origin]
+        decisions, claim = origin.decisions, row.claim
+        if row.deferred and claim and origin.sets:
+            text = record.canonical if record and record.arguments_hash == row.arguments_hash else None
+            arguments = NO_ARGUMENTS if text is None else parse_arguments(text)
+            origin.sets.judge_one(tally, row.place, row.key, claim, row.deferred, arguments)
+            claim = None
         if record is None:
             tally.unchecked[rules.NO_ARGUMENTS] += 1
             if row.needs_arguments:
                 message = "Its arguments are missing, though those of other receipts were supplied."
                 tally.add(ARGUMENTS_MISSING, row.place, message, row.key)
-            if row.claim:
+            if claim:
                 decisions.report_no_arguments(tally, row.place, row.key)
         elif record.arguments_hash != row.arguments_hash:
             rules.report_other_arguments(tally, row.place, row.key, record.place)
-            decisions.count_no_arguments(tally, row.claim is not None)
-        elif row.claim:
+            decisions.count_no_arguments(tally, claim is not None)
+        elif claim:
             assert record.canonical is not None
-            decisions.confirm(tally, row.place, row.key, row.claim, parse_arguments(record.canonical))
+            decisions.confirm(tally, row.place, row.key, claim, parse_arguments(record.canonical))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any, Literal, get_args
+from typing import Any, Literal, NamedTuple, get_args
 
 import msgspec
 
@@ -22,6 +22,16 @@ def weakest(values: Iterable[Authenticity]) -> Authenticity:
     return min(values, key=get_args(Authenticity).index, default="none")
 
 
+class Section(NamedTuple):
+    """What one check has to tell of a ledger, besides findings."""
+
+    name: str
+    """The member of the ledger's JSON object that holds `data`."""
+    title: str
+    lines: list[str]
+    data: Any
+
+
 @dataclass(frozen=True)
 class CoveredLedger:
     """One ledger that the evidence holds, whole or in part."""
@@ -30,7 +40,7 @@ class CoveredLedger:
     """The folders, archives and proofs that come from it."""
     origin: str | None
     size: int | None
-    """The number of receipts that its latest checkpoint signs."""
+    """The number of receipts that its latest checkpoint signs, without the ledger's own records."""
     receipts: int
     """The number that were read."""
     key: str | None
@@ -39,6 +49,13 @@ class CoveredLedger:
     since: list[int]
     """The sizes of the earlier checkpoints that still hold."""
     open_actions: list[OpenAction]
+    sections: list[Section] = field(default_factory=list)
+
+    def to_json(self) -> dict[str, Any]:
+        members: dict[str, Any] = msgspec.to_builtins(self)
+        return {name: value for name, value in members.items() if name != "sections"} | {
+            name: data for name, _, _, data in members["sections"]
+        }
 
     @property
     def is_partial(self) -> bool:
@@ -119,7 +136,7 @@ class Report:
             "receipts": self.receipts,
             "level": self.level,
             "authenticity": self.authenticity,
-            "ledgers": msgspec.to_builtins(self.ledgers),
+            "ledgers": [ledger.to_json() for ledger in self.ledgers],
             "not_checked": self.not_checked,
             "findings": [finding.to_json() for finding in self.findings],
             "counts": self.counts,

@@ -27,6 +27,8 @@ class ReceiptRow(_Row):
     origin: int = 0
     needs_arguments: bool = False
     """Whether the evidence is incomplete without its arguments."""
+    deferred: tuple[str, str | None] | None = None
+    """Set if the ledger's recorded sets are to judge the claim: what they need beside it."""
 
 
 class LinkRow(_Row):

@@ -9,7 +9,7 @@ from agentboundary.errors import InputError
 from agentboundary.ledger.opening import try_open_ledger
 from agentboundary.policy.actions import PolicySet
 from agentboundary.text import printable
-from agentboundary.tlog.checkpoint import Checkpoint
+from agentboundary.tlog.checkpoint import Checkpoint, is_signed_by_log_key, names_log_key
 from agentboundary.tlog.notes import MAX_NOTE_BYTES, Note, VerifierKey, normalize_pasted
 
 
@@ -43,7 +43,7 @@ def read_checkpoint(path: Path, keys: Sequence[VerifierKey]) -> Checkpoint:
             raise InputError(f"{path}: {error.strerror}") from error
     try:
         note = Note.parse(normalize_pasted(data))
-        if any(note.names(key) and not note.is_signed_by(key) for key in keys):
+        if any(names_log_key(note, key) and not is_signed_by_log_key(note, key) for key in keys):
             raise InputError("its signature is wrong")
         return Checkpoint.parse(note)
     except InputError as error:

@@ -14,6 +14,7 @@ import click
 )
 @click.option("--status", multiple=True, type=click.Choice(["success", "failure", "blocked"]))
 @click.option("--last", type=click.IntRange(0), metavar="N", help="Only the last N that match.")
+@click.option("--records", is_flag=True, help="Include what the ledger records about itself.")
 @click.option("--format", "layout", type=click.Choice(["table", "jsonl", "csv"]), default="table")
 @click.option("--json", "as_json", is_flag=True, help="The same as --format jsonl.")
 def command(
@@ -21,6 +22,7 @@ def command(
     since: str | None,
     until: str | None,
     last: int | None,
+    records: bool,
     layout: str,
     as_json: bool,
     **wanted: tuple[str, ...],
@@ -45,5 +47,9 @@ def command(
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     with open_ledger(ledger) as reader:
-        receipts = select(reader.receipts()) if last is None else reader.last(min(last, sys.maxsize), select)
+        receipts = (
+            select(reader.receipts(with_records=records))
+            if last is None
+            else reader.last(min(last, sys.maxsize), select, with_records=records)
+        )
         writers["jsonl" if as_json else layout](receipts, sys.stdout)

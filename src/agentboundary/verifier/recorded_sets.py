@@ -1,0 +1,226 @@
+"""Judges the actions of a format 2 ledger by the policy sets that it recorded before them.
+
+Which records count is known only once the whole ledger has been read. So step 1 gathers the actions between
+two records into groups that claim the same, and those are judged afterwards. A claim that needs the
+arguments goes on to step 2.
+"""
+
+from bisect import bisect_left
+from collections.abc import Collection, Iterable, Sequence
+from sys import maxsize
+from typing import Any, NamedTuple
+
+import msgspec
+
+from agentboundary.ledger.records import RESERVED_PREFIX
+from agentboundary.policy.actions import IMPLICIT_DENY, Policy, PolicySet, first_match
+from agentboundary.verifier.decisions import (
+    DECISION_MISMATCH,
+    Claim,
+    DecisionCheck,
+    mismatch,
+    policy_label,
+    route_to,
+)
+from agentboundary.verifier.findings import FINDINGS_PER_CODE, Place, SetUse, Tally
+
+NO_ARGUMENTS: Any = object()
+
+_MOST_CACHED = 4096
+
+Route = Sequence[Policy]
+GroupKey = tuple[str, str, str, str, str | None]
+"""A claim, then what sets a receipt apart from others that make it: an excuse, or its id."""
+
+
+class Group(msgspec.Struct, array_like=True, gc=False):
+    """Actions that make one claim, with no record between them."""
+
+    claim: Claim
+    excuse: str | None
+    """Why the ledger need not hold the policy."""
+    is_deferred: bool
+    """Whether each action is judged in step 2, with its arguments."""
+    first_time: str
+    last_time: str = ""
+    last_place: Place = 0
+    count: int = 0
+    samples: list[tuple[Place, str]] = []
+    """The place and id of the first few."""
+
+    def extend(self, later: "Group") -> None:
+        self.last_time, self.last_place = later.last_time, later.last_place
+        self.count += later.count
+        self.samples += later.samples[: FINDINGS_PER_CODE - len(self.samples)]
+
+    def report(self, tally: Tally, code: str, message: str) -> None:
+        for place, receipt_id in self.samples:
+            tally.add(code, place, message, receipt_id)
+        tally.counts[code] += self.count - len(self.samples)
+
+
+class RecordedSet(NamedTuple):
+    leaf_index: int
+    place: Place
+    policies: list[Policy]
+    """In order, ending with the implicit denial unless a file is missing."""
+
+
+class Upgrade(NamedTuple):
+    """What is judged as format 1 judged it: all before a place, and the actions that were then under way."""
+
+    leaf_index: int = -1
+    place: Place = -1
+    policies: PolicySet = PolicySet()
+    open_ids: Collection[str] = ()
+
+
+class RecordedSets:
+    """One ledger's sets. If the user gave approved sets, those decide, and these only count their actions."""
+
+    def __init__(
+        self, origin: int, store: PolicySet, decisions: DecisionCheck | None, open_ids: Collection[str]
+    ) -> None:
+        """`store` has every policy file, and `open_ids` what any upgrade file lists, whether or not it counts."""
+        self._origin, self._store, self._decisions, self._open_ids = origin, store, decisions, open_ids
+        self._conditional = [policy for policy in store if policy.condition]
+        self._upgrade = Upgrade()
+        self._holding: dict[tuple[str, str], list[RecordedSet]] = {}
+        self._first_gap = maxsize
+        self._routes: dict[tuple[Claim, int], list[tuple[int, Route]]] = {}
+
+    def gather(
+        self,
+        groups: dict[GroupKey, Group],
+        receipt: dict[str, Any],
+        place: Place,
+        open_claim: Claim | None,
+        has_arguments: bool,
+    ) -> tuple[Claim | None, tuple[str, str | None] | None]:
+        """Step 1: adds an action to its group. Returns the claim for step 2 and, for `judge_one`, the rest."""
+        named, time, receipt_id = receipt["policy"], receipt["issued_at"], receipt["receipt_id"]
+        excuse = None
+        if "provenance" in receipt and self._decisions:
+            excuse = self._decisions.excuse_in(receipt["provenance"])
+        apart = receipt_id if self._open_ids and receipt_id in self._open_ids else excuse
+        key = (named["name"], named["version"], receipt["tool"]["capability"], named["decision"], apart)
+        if (group := groups.get(key)) is None:
+            group = groups[key] = Group(key[:4], excuse, has_arguments and self._may_read(key[:4]), time)
+        group.last_time, group.last_place = time, place
+        group.count += 1
+        if group.count <= FINDINGS_PER_CODE:
+            group.samples.append((place, receipt_id))
+        if group.is_deferred:
+            return group.claim, (time, excuse)
+        return None if self._decisions else open_claim, None
+
+    def settle(self, sets: Iterable[RecordedSet], upgrade: Upgrade, first_gap: Place) -> None:
+        """Takes the sets that count, in order. After `first_gap`, one whose record is missing may have decided."""
+        self._upgrade, self._first_gap = upgrade, first_gap
+        for one in sets:
+            for policy in one.policies:
+                self._holding.setdefault((policy.name, policy.version), []).append(one)
+
+    def judge_group(self, tally: Tally, group: Group) -> None:
+        if group.claim[2].startswith(RESERVED_PREFIX) and not self._is_format_1(*group.samples[0]):
+            message = (
+                "Its capability is kept for the ledger's own records, and it is none. It counts as an action."
+            )
+            group.report(tally, "CAPABILITY_RESERVED", message)
+        if not group.is_deferred and not self._was_reported(group.claim):
+            self._judge(tally, group, NO_ARGUMENTS)
+
+    def judge_one(
+        self,
+        tally: Tally,
+        place: Place,
+        receipt_id: str,
+        claim: Claim,
+        rest: tuple[str, str | None],
+        arguments: Any,
+    ) -> None:
+        """Step 2: judges a deferred action."""
+        time, excuse = rest
+        self._judge(tally, Group(claim, excuse, True, time, time, place, 1, [(place, receipt_id)]), arguments)
+
+    def _was_reported(self, claim: Claim) -> bool:
+        """Whether step 1 found that no policy file could have made the decision."""
+        return bool(self._decisions and self._decisions.assess(claim).is_in_doubt)
+
+    def _may_read(self, claim: Claim) -> bool:
+        if self._decisions is None:
+            return False
+        policy, is_in_doubt, open_claim, _ = self._decisions.assess(claim)
+        has_rival = any(other is not policy and other.covers(claim[2]) for other in self._conditional)
+        return not is_in_doubt and (open_claim is not None or has_rival)
+
+    def _is_format_1(self, place: Place, receipt_id: str) -> bool:
+        return place < self._upgrade.place or receipt_id in self._upgrade.open_ids
+
+    def _judge(self, tally: Tally, group: Group, arguments: Any) -> None:
+        (place, receipt_id), claim = group.samples[0], group.claim
+        name, version, capability, decision = claim
+        holding = self._holding.get((name, version), [])
+        earlier = bisect_left(holding, place, key=lambda one: one.place)
+        routes = self._routes_of(claim, holding, earlier)
+        if self._is_format_1(place, receipt_id) and (policy := self._upgrade.policies.get(name, version)):
+            routes = [(self._upgrade.leaf_index, [policy]), *routes]
+        for leaf_index, route in routes:
+            if not any(step.reads_arguments for step in route) or (
+                arguments is not NO_ARGUMENTS
+                and first_match(route, capability, arguments)[:2] == (route[-1], decision)
+            ):
+                self._count(tally, leaf_index, group)
+                return
+        if routes and arguments is NO_ARGUMENTS:
+            self._count(tally, routes[0][0], group)
+        if self._decisions:
+            self._report(
+                tally, self._decisions, group, [route for _, route in routes], earlier > 0, arguments
+            )
+
+    def _report(
+        self,
+        tally: Tally,
+        decisions: DecisionCheck,
+        group: Group,
+        routes: list[Route],
+        is_held: bool,
+        arguments: Any,
+    ) -> None:
+        """Reports actions that no set was seen to decide."""
+        (place, receipt_id), (name, version, _, _) = group.samples[0], group.claim
+        if routes and arguments is NO_ARGUMENTS:
+            decisions.count_no_arguments(tally, group.count)
+        elif place > self._first_gap:
+            decisions.count_not_run(tally, "the record of a policy set is missing", group.count)
+        elif routes:
+            decisions.confirm(tally, place, receipt_id, group.claim, arguments, routes[::-1])
+        elif is_held:
+            outcome = "is not the first to match in any set recorded before it"
+            group.report(tally, DECISION_MISMATCH, mismatch(group.claim, outcome))
+        elif group.excuse or self._store.get(name, version) is IMPLICIT_DENY:
+            decisions.count_not_run(
+                tally, group.excuse or "no policy set was recorded before it", group.count
+            )
+        else:
+            message = f"It names {policy_label(name, version)}, which is in no set recorded before it."
+            group.report(tally, "LEVEL_4_POLICY_DOWNGRADE", message)
+
+    def _routes_of(self, claim: Claim, holding: list[RecordedSet], earlier: int) -> list[tuple[int, Route]]:
+        """Each way in which the first so many sets lead to the named policy, with the newest that does so."""
+        if (routes := self._routes.get((claim, earlier))) is None:
+            name, version, capability, decision = claim
+            named, newest = self._store.get(name, version), dict[Route, int]()
+            if named and decision in named.possible_decisions(capability):
+                for one in reversed(holding[:earlier]):
+                    if route := route_to(named, one.policies, capability):
+                        newest.setdefault(tuple(route), one.leaf_index)
+            if len(self._routes) >= _MOST_CACHED:
+                self._routes.clear()
+            routes = self._routes[claim, earlier] = [(index, route) for route, index in newest.items()]
+        return routes
+
+    def _count(self, tally: Tally, leaf_index: int, group: Group) -> None:
+        first, last = (group.samples[0][0], group.first_time), (group.last_place, group.last_time)
+        tally.count_use((self._origin, leaf_index), SetUse(group.count, first, last))
