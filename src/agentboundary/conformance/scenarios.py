@@ -21,7 +21,7 @@ VERIFIER_CONTEXT = ("prior_receipt_ids", "prior_receipt_hashes", "minimum_comple
 _PROFILE_OF_PREFIX = {
     **dict.fromkeys(("CHAIN", "PROV"), "v0.2-alpha"),
     "ERR": "errata",
-    **dict.fromkeys(("COND", "LOG", "LED", "STO", "ANC", "SBX"), "extensions"),
+    **dict.fromkeys(("COND", "LOG", "LED", "FMT", "STO", "ANC", "SBX"), "extensions"),
 }
 
 
