@@ -6,6 +6,7 @@ from pathlib import Path
 
 from agentboundary import verify
 from agentboundary.runtime.waiting_room import WaitingRoom
+from tests.ledger.support import receipts_in
 
 SAMPLES = Path(__file__).parent / "samples"
 
@@ -22,7 +23,7 @@ def write_policies(folder, *entries):
 
 
 def receipts(ledger):
-    return [json.loads(line) for line in (ledger / "receipts.jsonl").read_bytes().splitlines()]
+    return receipts_in(ledger)
 
 
 def arguments(ledger):

@@ -4,8 +4,9 @@ import json
 import os
 import signal
 import traceback
+from itertools import takewhile
 
-from agentboundary import Boundary, compute_receipt_hash, verify
+from agentboundary import Boundary, compute_arguments_hash, compute_receipt_hash, verify
 from agentboundary.ledger.entries import Entry
 from agentboundary.receipt.canonical import canonical_json
 from agentboundary.tlog.checkpoint import Checkpoint
@@ -44,8 +45,17 @@ def entries(numbers):
     return [Entry(make_receipt(number=number), canonical_json(ARGUMENTS)) for number in numbers]
 
 
-def receipts_in(path):
+def leaves_in(path):
+    """Every receipt in the file: those of actions, and the ledger's own records."""
     return [json.loads(line) for line in (path / "receipts.jsonl").read_bytes().splitlines()]
+
+
+def is_action(receipt):
+    return not receipt["tool"]["capability"].startswith("agentboundary.ledger.")
+
+
+def receipts_in(path):
+    return list(filter(is_action, leaves_in(path)))
 
 
 def endings(path):
@@ -53,9 +63,15 @@ def endings(path):
 
 
 def rewrite(path, receipts):
-    """What anyone who can write the folder can do: make a flawless chain of other receipts."""
+    """What anyone who can write the folder can do: make a flawless chain of other receipts.
+
+    If only actions are given, the records that the ledger starts with stay.
+    """
     prior, lines = None, []
-    for receipt in receipts:
+    kept = (
+        takewhile(lambda leaf: not is_action(leaf), leaves_in(path)) if all(map(is_action, receipts)) else ()
+    )
+    for receipt in (*kept, *receipts):
         if prior:
             receipt["prior_receipt"] = {name: prior[name] for name in ("receipt_id", "receipt_hash")}
         receipt["receipt_hash"] = compute_receipt_hash(receipt)
@@ -66,12 +82,20 @@ def rewrite(path, receipts):
 def sign_again(path, key=None):
     """Signs whatever is there now, by default with a stranger's key."""
     key = key or SigningKey(bytes(32))
-    tree = MerkleTree().add(bytes.fromhex(receipt["receipt_hash"]) for receipt in receipts_in(path))
-    policies = MerkleTree().add(file.read_bytes() for file in sorted((path / "policies").iterdir()))
+    tree = MerkleTree().add(bytes.fromhex(receipt["receipt_hash"]) for receipt in leaves_in(path))
     origin = Checkpoint.parse(Note.parse((path / "checkpoint").read_bytes())).origin
-    text = Checkpoint(origin, tree.size, tree.root, policies.size, policies.root).text()
-    (path / "checkpoint").write_bytes(key.sign_note(text))
-    (path / "ledger.json").write_text(json.dumps({"format": 1, "origin": origin, "key": str(key.verifier)}))
+    (path / "checkpoint").write_bytes(key.sign_note(Checkpoint.of(origin, tree).text(), origin))
+    (path / "ledger.json").write_text(json.dumps({"format": 2, "origin": origin, "key": str(key.verifier)}))
+
+
+def rewrite_record(path, index, content):
+    """Gives a record other content, and makes the chain and every record's file fit."""
+    leaves = leaves_in(path)
+    leaves[index]["arguments_hash"] = compute_arguments_hash(content)
+    rewrite(path, leaves)
+    for file in (path / "records").iterdir():
+        kept = content if file.stem == str(index) else json.loads(file.read_bytes())["content"]
+        file.write_bytes(canonical_json({"receipt": leaves[int(file.stem)], "content": kept}))
 
 
 def replace_in(file, old, new):

@@ -14,7 +14,7 @@ from hypothesis import given
 
 from agentboundary import ActionBlocked, Boundary, InputError
 from agentboundary.ledger.errors import AlreadyRecorded
-from agentboundary.ledger.opening import read_receipts
+from agentboundary.ledger.opening import open_ledger, read_receipts
 from agentboundary.policy.actions import make_policy
 from agentboundary.runtime import Outcome
 from benchmarks.harness import UPSTREAM, python_environment
@@ -292,8 +292,17 @@ def test_receipts_pass_upstreams_checker(boundary):
     with pytest.raises(ZeroDivisionError):
         refund(boundary, lambda: 1 / 0)
     command = [python_environment(UPSTREAM) / "python", "-P", "-c", UPSTREAM_CHECK]
-    evidence = json.dumps([list(read_receipts(boundary.path, True)), POLICIES])
-    assert subprocess.check_output(command, input=evidence, text=True).split() == ["[]"] * 5
+    (record,) = open_ledger(boundary.path).records
+    own = {
+        "name": "agentboundary.ledger",
+        "version": "2",
+        "rule": "allow",
+        "capabilities": ["agentboundary.ledger.policies"],
+    }
+    evidence = json.dumps(
+        [[(record.receipt, record.content), *read_receipts(boundary.path, True)], [own, *POLICIES]]
+    )
+    assert subprocess.check_output(command, input=evidence, text=True).split() == ["[]"] * 6
 
 
 @pytest.mark.parametrize("pattern", ["shell.Bash", "db.drop db.truncate", "db.", "db.drop?"])

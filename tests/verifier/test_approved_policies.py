@@ -47,7 +47,7 @@ def outcome(report):
 
 def test_the_approved_entries_in_another_order_fail(tmp_path):
     report = verify(record(tmp_path, [ROUTINE, LARGE], 5, 90_000), policies=[LARGE, ROUTINE])
-    assert [(f.code, f.line) for f in report.findings] == [(MISMATCH, 2)]
+    assert [(f.code, f.line) for f in report.findings] == [(MISMATCH, 3)]
     assert "comes after policy large version 1, which gives deny" in report.findings[0].message
 
 
@@ -64,7 +64,7 @@ def test_exactly_the_receipts_that_no_set_would_give_fail(used, approved):
     amounts = [5, 50, 200, 900, "x"]
     with tempfile.TemporaryDirectory() as folder:
         report = verify(record(folder, used, *amounts), policies=approved)
-    wrong = [n for n, a in enumerate(amounts, 1) if all(ruling(s, a) != ruling(used, a) for s in approved)]
+    wrong = [n for n, a in enumerate(amounts, 2) if all(ruling(s, a) != ruling(used, a) for s in approved)]
     assert [finding.line for finding in report.findings] == wrong
     assert report.verdict == ("failed" if wrong else "verified")
 
@@ -94,7 +94,7 @@ def test_missing_arguments_leave_it_incomplete_only_if_they_are_needed(tmp_path)
     report = verify(tmp_path, policies=[LARGE, ROUTINE])
     assert (report.exit_status, [(f.code, f.line) for f in report.findings]) == (
         3,
-        [("ARGUMENTS_MISSING", 2), (NOT_APPLIED, 2)],
+        [("ARGUMENTS_MISSING", 3), (NOT_APPLIED, 3)],
     )
     arguments.unlink()
     report = verify(tmp_path, policies=[LARGE, ROUTINE])

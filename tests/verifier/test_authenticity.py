@@ -1,5 +1,6 @@
 import os
 import shutil
+from hashlib import sha256
 
 import pytest
 
@@ -7,7 +8,16 @@ from agentboundary import Boundary, InputError, verify
 from agentboundary.ledger.keys import default_key_file, load_or_create_key
 from agentboundary.ledger.writer import Ledger
 from agentboundary.tlog.signing import SigningKey
-from tests.ledger.support import POLICIES, entries, fill, receipts_in, replace_in, rewrite, sign_again
+from tests.ledger.support import (
+    POLICIES,
+    entries,
+    fill,
+    receipts_in,
+    replace_in,
+    rewrite,
+    rewrite_record,
+    sign_again,
+)
 
 FORGED_ID = "00000000-0000-4000-8000-000000000000"
 
@@ -40,7 +50,7 @@ def edit_and_sign(path):
 
 def cut_tail_and_checkpoint(path):
     keep(0, 1, 2, 3)(path)
-    replace_in(path / "checkpoint", "\n5\n", "\n4\n")
+    replace_in(path / "checkpoint", "\n6\n", "\n5\n")
 
 
 def strip_all_signs(path):
@@ -50,6 +60,12 @@ def strip_all_signs(path):
 
 def policy_file(path):
     return path / "policies/000001-refunds-1.json"
+
+
+def widen_policy_and_its_record(path):
+    replace_in(policy_file(path), "stripe.refund", "*")
+    files = sorted((path / "policies").iterdir())
+    rewrite_record(path, 0, {"policies": [sha256(file.read_bytes()).hexdigest() for file in files]})
 
 
 ALTERATIONS = {
@@ -176,9 +192,9 @@ def test_withheld_arguments_lower_the_level_and_raise_no_alarm(ledger, tmp_path)
 
 
 def test_a_later_format_is_refused(ledger):
-    replace_in(ledger / "ledger.json", '"format": 1', '"format": 2')
+    replace_in(ledger / "ledger.json", '"format": 2', '"format": 3')
     for read in (verify, Ledger):
-        with pytest.raises(InputError, match="format 1, not 2"):
+        with pytest.raises(InputError, match="formats 1 to 2, not 3"):
             read(ledger)
 
 
@@ -224,7 +240,7 @@ class TestSince:
         [
             (keep(0, 1, 2), "LEDGER_ROLLED_BACK"),
             (edit_and_rehash, "LEDGER_REWRITTEN"),
-            (lambda path: replace_in(policy_file(path), "stripe.refund", "*"), "LEDGER_REWRITTEN"),
+            (widen_policy_and_its_record, "LEDGER_REWRITTEN"),
             (lambda path: (shutil.rmtree(path), fill(path, 9)), "LEDGER_REPLACED"),
         ],
     )
@@ -240,6 +256,6 @@ class TestSince:
         assert verify(ledger, since=earlier).verdict == "verified"
 
     def test_a_damaged_checkpoint_is_no_accusation(self, ledger, earlier):
-        replace_in(earlier, "\n5\n", "\n6\n")
+        replace_in(earlier, "\n6\n", "\n7\n")
         with pytest.raises(InputError, match="earlier: not a checkpoint"):
             verify(ledger, since=earlier)

@@ -66,7 +66,8 @@ class TestProofs:
         key = fill("ledger", 4)
         done = cli("verify", prove("ledger", 1, "one.tlog-proof"), "--html", "page.html")
         assert done.returncode == 0
-        assert f"ledger one.tlog-proof: 1 of 4 receipts, key {key}\nverified: 1 of 4 receipts" in done.stdout
+        assert f"ledger one.tlog-proof: 1 of 4 receipts, key {key}\n" in done.stdout
+        assert "\nverified: 1 of 4 receipts" in done.stdout
         assert "exactly" not in done.stdout
         proved, _, unproved = Path("page.html").read_text().partition("What was not proved")
         assert ("1 of 4" in proved, "removed" in proved, "removed" in unproved) == (True, False, True)
@@ -216,7 +217,7 @@ def test_only_a_ledger_that_has_arguments_must_have_them_all():
     report = verify(["whole", "withheld"])
     assert report.verdict == "incomplete"
     assert [(f.code, f.file, f.line) for f in report.findings] == [
-        ("ARGUMENTS_MISSING", "whole/receipts.jsonl", 2)
+        ("ARGUMENTS_MISSING", "whole/receipts.jsonl", 3)
     ]
 
 
@@ -245,8 +246,8 @@ class TestOpenActions:
     ("years", "notes"),
     [
         ([1999, 2020, 2020], []),
-        ([2020, 1999, 1999], [("TIME_OUT_OF_ORDER", 2)]),
-        ([2020, 2931, 1999], [("TIME_IN_FUTURE", 2), ("TIME_OUT_OF_ORDER", 3)]),
+        ([2020, 1999, 1999], [("TIME_OUT_OF_ORDER", 3)]),
+        ([2020, 2931, 1999], [("TIME_IN_FUTURE", 3), ("TIME_OUT_OF_ORDER", 4)]),
     ],
 )
 def test_times_that_cannot_all_be_true_draw_a_note(years, notes):
@@ -273,7 +274,6 @@ def test_two_texts_under_one_policy_version_draw_a_note():
 def test_an_approval_copied_from_a_receipt_that_is_not_shown_fails():
     deploy("ledger", 2)
     first, second = receipts_in(Path("ledger"))
-    del second["prior_receipt"], second["completeness_score"]
     rewrite(Path("ledger"), [second | {"approval": first["approval"]}])
     sign_again(Path("ledger"), load_or_create_key())
     assert outcome("ledger") == ("failed", 1, {"LEVEL_4_APPROVAL_MISMATCH": 1})
