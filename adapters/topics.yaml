@@ -6,7 +6,7 @@ topics:
   Who approved:
     APR-1 VER-11 REC-7: [approval.approver.id]
   When it was approved:
-    APR-2 APR-5 VER-12 ERR-5 ERR-7: [approval.approved_at, execution.completed_at]
+    APR-2 APR-5 VER-12 ERR-5 ERR-7 ERR-16: [approval.approved_at, execution.completed_at]
   An approval is used once:
     APR-3 ERR-6: [approval.approver.id, approval.approved_at]
   Nothing runs unapproved:

@@ -5,7 +5,7 @@ import pickle
 import subprocess
 import uuid
 from dataclasses import dataclass
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 from pathlib import PurePosixPath
 
@@ -22,12 +22,14 @@ from tests.ledger.support import POLICIES, assert_verified, die, endings, exit_c
 from tests.receipt.samples import json_values
 
 
+def approve(request):
+    return request.approve("user:release-manager")
+
+
 @pytest.fixture
 def boundary(tmp_path):
     """Whatever a test does with it must leave a ledger that verifies."""
-    with Boundary(
-        tmp_path, POLICIES, approver=lambda request: request.approve("user:release-manager")
-    ) as made:
+    with Boundary(tmp_path, POLICIES, approver=approve) as made:
         yield made
     if receipts_in(tmp_path):
         assert_verified(tmp_path)
@@ -249,7 +251,7 @@ def test_a_batch_is_recorded_under_a_policy_of_its_own(boundary):
 def test_a_detached_attempt_is_finished_by_another_process(boundary):
     def start():
         other = Boundary(boundary.path, POLICIES)
-        for key in ("chat/1", "chat/2", "chat/2", "other/1"):
+        for key in ("chat/1", "chat/2", "other/1"):
             other.detach(other.judge(other.describe("stripe.refund", {"key": key}, system="payments")), key)
         die()
 
@@ -258,9 +260,8 @@ def test_a_detached_attempt_is_finished_by_another_process(boundary):
         refund(boundary, padding="x" * 3000)
     assert list(boundary.detached("chat/")) == ["chat/1", "chat/2"]
     first, again = boundary.resume("chat/1"), boundary.resume("chat/1")
+    assert again is None
     first.finish()
-    with pytest.raises(AlreadyRecorded):
-        again.finish()
     boundary.resume(
         "chat/2", boundary.describe("stripe.refund", {"key": "changed"}, system="payments")
     ).finish()
@@ -291,9 +292,14 @@ def test_receipts_pass_upstreams_checker(boundary):
     exit_code(fork(lambda: refund(boundary, die)))
     with pytest.raises(ZeroDivisionError):
         refund(boundary, lambda: 1 / 0)
+    for step in (3600, -3600):  # an approved action that is slow, and one during which the clock steps back
+        times = [datetime.now(UTC)]
+        timed = Boundary(boundary.path, POLICIES, approver=approve, clock=lambda times=times: times[-1])
+        with timed, timed.begin(timed.describe("k8s.deploy", {}, system="k8s")):
+            times.append(times[0] + timedelta(seconds=step))
     command = [python_environment(UPSTREAM) / "python", "-P", "-c", UPSTREAM_CHECK]
     evidence = json.dumps([list(read_receipts(boundary.path, True)), POLICIES])
-    assert subprocess.check_output(command, input=evidence, text=True).split() == ["[]"] * 5
+    assert subprocess.check_output(command, input=evidence, text=True).split() == ["[]"] * 7
 
 
 @pytest.mark.parametrize("pattern", ["shell.Bash", "db.drop db.truncate", "db.", "db.drop?"])

@@ -9,8 +9,9 @@ from agentboundary.ledger.errors import AlreadyRecorded
 from agentboundary.policy.actions import load_policies
 from agentboundary.receipt.schema import V0_1
 from agentboundary.runtime import Outcome
-from agentboundary.runtime.lifecycle import Lifecycle, MemoryRecorder
+from agentboundary.runtime.lifecycle import Lifecycle
 from agentboundary.runtime.model import ApprovalGranted, ApprovalRefused, ProposedAction
+from agentboundary.runtime.recorder import MemoryRecorder
 from tests.receipt.samples import NOW, POLICY, make_receipt
 
 MEMBERS = [make_receipt()[name] for name in ("actor", "agent", "tool", "target")]

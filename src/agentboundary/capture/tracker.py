@@ -16,15 +16,16 @@ from msgspec import Struct
 
 from agentboundary.capture.options import Options
 from agentboundary.errors import AgentBoundaryError, InputError
-from agentboundary.ledger.errors import AlreadyRecorded, LedgerError
-from agentboundary.policy.actions import ALLOW, DENY, Policy, PolicySet, load_policies
+from agentboundary.ledger.errors import AlreadyRecorded, KeyTaken, LedgerError
+from agentboundary.policy.actions import ALLOW, DENY, PolicySet, load_policies
 from agentboundary.receipt.hashes import compute_arguments_hash
 from agentboundary.receipt.provenance import INFERRED, SYNTHESIZED
 from agentboundary.receipt.times import format_time
 from agentboundary.runtime import endings
+from agentboundary.runtime.attempt import Attempt
 from agentboundary.runtime.boundary import Boundary
+from agentboundary.runtime.built_in_policies import UNAPPROVED, built_in_policy
 from agentboundary.runtime.endings import Outcome
-from agentboundary.runtime.lifecycle import Attempt
 from agentboundary.runtime.model import ActionBlocked, Clock, ProposedAction, utc_now
 from agentboundary.runtime.waiting_room import TerminalApprover
 from agentboundary.text import printable
@@ -35,15 +36,8 @@ _MAX_WAITING = 200
 _OnAnswer = Callable[[Exception | None], None]
 
 
-def _built_in_policy(name: str, rule: str, description: str, version: str = "1") -> Policy:
-    """Builds a policy that covers every capability. Ledgers store its text, so new text needs a new name."""
-    entry = {"name": f"agentboundary.{name}", "version": version, "description": description, "rule": rule}
-    return Policy(entry | {"capabilities": ["*"]})
-
-
-_OBSERVE_ONLY = _built_in_policy("observe-only", ALLOW, "Actions were recorded. No policy was enforced.")
-_UNAPPROVED = _built_in_policy("unapproved", DENY, "An action that needs approval is denied without one.")
-_UNREADABLE = _built_in_policy(
+_OBSERVE_ONLY = built_in_policy("observe-only", ALLOW, "Actions were recorded. No policy was enforced.")
+_UNREADABLE = built_in_policy(
     "unreadable", DENY, "A message that could be read in two ways is not passed on."
 )
 _UNANSWERED = "The policy of this name asked for approval. Neither the answer nor the outcome was seen."
@@ -146,7 +140,7 @@ class CallTracker:
         if outcome is endings.UNKNOWN:
             outcome = endings.unreported(call.guess, call.last_seen)
         try:
-            call.attempt.end(outcome)
+            call.attempt.end_if_open(outcome)
         except LedgerError as error:
             # The agent still gets the result. The ledger retries this receipt before any further call runs.
             notice(f"the receipt of {call.attempt.id} is delayed: {error}")
@@ -186,16 +180,21 @@ class CallTracker:
         host_asks = attempt.awaits_approval and host_can_ask and not attempt.policy.approvers
         needs_no_wait = host_asks or attempt.decision == ALLOW
         instruction = Instruction("ask", attempt.reason) if host_asks else Instruction("run")
-        if earlier := self.boundary.resume(key):  # the host repeats a call that it deferred
+        if earlier := self.boundary.lifecycle.find(key):  # the host repeats a call that it deferred
             if needs_no_wait and _judgment(earlier) == _judgment(attempt):
                 return instruction
-            earlier.end(endings.SUPERSEDED)
+            with suppress(AlreadyRecorded):
+                earlier.end(endings.SUPERSEDED)
         with self.boundary:
             try:
                 admitted = attempt if needs_no_wait else self._admit(attempt)
             except ActionBlocked as error:
                 return Instruction("deny", str(error))
-            self.boundary.detach(admitted, key)
+            try:
+                self.boundary.detach(admitted, key)
+            except KeyTaken:  # the hook is installed twice, and the other process was first
+                if not needs_no_wait:
+                    admitted.end(endings.SUPERSEDED)
         return instruction if host_asks else Instruction("run", self._dry_run_warning(attempt))
 
     def finish_detached(
@@ -212,7 +211,7 @@ class CallTracker:
 
         `prompt` names the host's prompt. `is_recorded` tells a repeated report from a call that was never started.
         """
-        attempt = self._without_policies.resume(key)
+        attempt = self._without_policies.lifecycle.find(key)
         if attempt is None and is_recorded():
             return None
         reason = None
@@ -222,12 +221,11 @@ class CallTracker:
             attempt = lifecycle.judge(self._describe(ran), replacing=attempt)
             reason = attempt.reason
             if attempt.awaits_approval and (attempt.policy.approvers or not was_asked):
-                # No receipt can say "ran without the approval it needed". As a denial, it fails verification.
-                attempt = lifecycle.judge(attempt.action, _UNAPPROVED, replacing=attempt)
+                attempt = lifecycle.judge(attempt.action, UNAPPROVED, replacing=attempt)
         if attempt.awaits_approval:
             attempt = self._without_policies.lifecycle.assume_approved(attempt, prompt, duration)
         with suppress(AlreadyRecorded):
-            attempt.end(outcome)
+            attempt.end(outcome, even_if_forbidden=True)
         return reason if attempt.decision == DENY else None
 
     def abandon_detached(self, prefix: str, guess: Callable[[str, bool], Outcome | None]) -> None:
@@ -237,12 +235,12 @@ class CallTracker:
         """
         boundary, cutoff = self._without_policies, format_time(self._clock() - LONGEST_CALL)
         for key, began in boundary.detached(prefix).items():
-            if not (outcome := guess(key, began < cutoff)) or not (attempt := boundary.resume(key)):
+            if not (outcome := guess(key, began < cutoff)) or not (attempt := boundary.lifecycle.find(key)):
                 continue
             if attempt.awaits_approval and outcome.status != endings.BLOCKED:
                 # It may have run. Under its own policy, the receipt would need an invented approval.
                 name, version = f"unanswered.{attempt.policy.name}", attempt.policy.version
-                policy = _built_in_policy(name, ALLOW, _UNANSWERED, version)
+                policy = built_in_policy(name, ALLOW, _UNANSWERED, version)
                 action = attempt.action.with_provenance(_UNANSWERED_PROVENANCE)
                 attempt = boundary.lifecycle.judge(action, policy, replacing=attempt)
             with suppress(AlreadyRecorded):

@@ -2,7 +2,7 @@
 
 from agentboundary.errors import AgentBoundaryError, InputError
 
-__all__ = ["AlreadyRecorded", "LedgerAltered", "LedgerError", "PolicyChanged"]
+__all__ = ["AlreadyRecorded", "KeyTaken", "LedgerAltered", "LedgerError", "PolicyChanged"]
 
 
 class LedgerError(AgentBoundaryError):
@@ -15,6 +15,10 @@ class LedgerAltered(LedgerError):
 
 class AlreadyRecorded(LedgerError):
     """The action has its receipt, and cannot have a second."""
+
+
+class KeyTaken(InputError):
+    """Another detached action is open under this key."""
 
 
 class PolicyChanged(InputError):

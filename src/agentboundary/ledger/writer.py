@@ -15,7 +15,7 @@ from agentboundary._io.limits import MAX_RECORD_BYTES
 from agentboundary._io.locks import LockedFolder
 from agentboundary.errors import InputError
 from agentboundary.ledger.entries import Entry
-from agentboundary.ledger.errors import AlreadyRecorded, LedgerError, PolicyChanged
+from agentboundary.ledger.errors import AlreadyRecorded, KeyTaken, LedgerError, PolicyChanged
 from agentboundary.ledger.journal import Head, Intent, pack
 from agentboundary.ledger.keys import default_key_file, key_for_ledger
 from agentboundary.ledger.known_ids import KnownIds
@@ -131,18 +131,45 @@ class Ledger:
         """Those of the ids that are in the ledger. The first call reads it through."""
 
         def find(folder: LockedFolder) -> set[str]:
-            self._known.catch_up(RecordFile.of_descriptor(RECEIPTS, folder.file(RECEIPTS)))
-            return {receipt_id for receipt_id in receipt_ids if receipt_id in self._known}
+            known = self._known_ids(folder)
+            return {receipt_id for receipt_id in receipt_ids if receipt_id in known}
 
         return self._locked(find)
 
-    def write_intent(self, entry: Entry, key: str | None = None) -> None:
+    def write_intent(self, entry: Entry, key: str | None = None, *, intended: bool = False) -> None:
         """Stores the receipt that the next writer appends if this one dies before the action ends.
 
-        An intent with a key waits instead for any process to `record` it. One key has one intent.
+        An intent with a key waits instead for any process to `claim` or `record` it. One key has one intent.
+        `intended` says that the action had an intent before, so that it may have been given a receipt since.
         """
+
+        def write(folder: LockedFolder) -> None:
+            receipt_id, intents = entry.draft["receipt_id"], self._journal.intents
+            if earlier := intents.get(receipt_id):
+                if not is_this_process(earlier.owner):
+                    raise InputError(f"action {receipt_id} is detached, or belongs to another process")
+            elif intended and receipt_id in self._known_ids(folder):
+                raise AlreadyRecorded(f"action {receipt_id} already has its receipt")
+            if key is not None and any(intent.key == key for intent in intents.values()):
+                raise KeyTaken(f"another action is detached under the key {key!r:.200}")
+            self._write_intents(folder, [entry], key)
+
         _check_size(entry)
-        self._locked(self._write_intents, [entry], key)
+        self._locked(write)
+
+    def claim(self, key: str, found: Entry, entry: Entry) -> bool:
+        """Makes the intent under the key this writer's own, as `entry`. Returns False if it is no longer `found`."""
+
+        def take(folder: LockedFolder) -> bool:
+            intent = self._journal.intents.get(found.draft["receipt_id"])
+            if intent is None or intent.key != key or _entry(intent) != found:
+                return False
+            self._write_intents(folder, [entry], None)
+            return True
+
+        self._require_open()
+        _check_size(entry)
+        return self._locked(take)
 
     def write_intents(self, entries: Iterable[Entry]) -> None:
         """Like `write_intent`, with one fsync for each batch."""
@@ -182,7 +209,7 @@ class Ledger:
             with folder:
                 try:
                     if self._process != os.getpid():
-                        self._process, self._unwritten = os.getpid(), {}
+                        self._process, self._unwritten, self._known = os.getpid(), {}, KnownIds()
                         self._journal.forget()
                     recover(self._store, folder)
                     if self._journal.intents or self._unwritten:
@@ -200,8 +227,6 @@ class Ledger:
     def _write_intents(self, folder: LockedFolder, entries: list[Entry], key: str | None) -> None:
         if entries[0].draft["receipt_id"] not in self._journal.intents:
             self._require_open()
-        if key is not None and any(intent.key == key for intent in self._journal.intents.values()):
-            return
         if key is None and not (self._writer_lock and is_this_process(self._writer_lock.token)):
             self._writer_lock = WriterLock(folder)
         owner = self._writer_lock.token if key is None and self._writer_lock else ""
@@ -225,7 +250,12 @@ class Ledger:
         intended: list[Entry] = []
         others: list[Entry] = []
         for entry in entries:
-            (intended if entry.draft["receipt_id"] in self._journal.intents else others).append(entry)
+            if (intent := self._journal.intents.get(entry.draft["receipt_id"])) is None:
+                others.append(entry)
+            elif not intent.owner or is_this_process(
+                intent.owner
+            ):  # never a parent's, or one that was claimed
+                intended.append(entry)
         written = self._write(folder, intended, closes=True)
         return written + self._write_unknown(folder, others) if others else written
 
@@ -262,8 +292,7 @@ class Ledger:
         return len(entries)
 
     def _write_unknown(self, folder: LockedFolder, entries: list[Entry]) -> int:
-        known, fresh = self._known, dict[str, Entry]()
-        known.catch_up(RecordFile.of_descriptor(RECEIPTS, folder.file(RECEIPTS)))
+        known, fresh = self._known_ids(folder), dict[str, Entry]()
         for entry in entries:
             if (receipt_id := str(entry.draft["receipt_id"]).lower()) not in known:
                 fresh.setdefault(receipt_id, entry)
@@ -272,6 +301,10 @@ class Ledger:
             known.add(receipt_id)
         known.position = Cursor(known.position.records_before + len(fresh), self._journal.head.receipts_bytes)
         return len(fresh)
+
+    def _known_ids(self, folder: LockedFolder) -> KnownIds:
+        self._known.catch_up(RecordFile.of_descriptor(RECEIPTS, folder.file(RECEIPTS)))
+        return self._known
 
     def _finish_closing(self) -> None:
         owed, busy = bool(self._unwritten), False

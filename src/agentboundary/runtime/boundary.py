@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping
 from pathlib import Path
+from types import AsyncGeneratorType, CoroutineType, GeneratorType
 from typing import Any, ParamSpec, Self, TypeVar, cast
 
 from msgspec.structs import replace
@@ -13,11 +14,13 @@ from msgspec.structs import replace
 from agentboundary._version import __version__
 from agentboundary.errors import InputError
 from agentboundary.ledger.writer import Ledger
-from agentboundary.policy.actions import Policy, PolicySet, PolicySource, load_policies, make_policy
+from agentboundary.policy.actions import REQUIRE_APPROVAL, Policy, PolicySet, PolicySource, load_policies
 from agentboundary.receipt.builder import Receipt
 from agentboundary.receipt.provenance import INFERRED, OBSERVED, SYNTHESIZED
-from agentboundary.runtime.endings import Outcome
-from agentboundary.runtime.lifecycle import Attempt, Lifecycle
+from agentboundary.runtime.attempt import Attempt
+from agentboundary.runtime.built_in_policies import UNAPPROVED
+from agentboundary.runtime.endings import BLOCKED, Outcome
+from agentboundary.runtime.lifecycle import Approver, Lifecycle
 from agentboundary.runtime.model import Answer, ApprovalRequest, Clock, ProposedAction, utc_now
 from agentboundary.runtime.values import Parameters, copy_arguments, json_form
 from agentboundary.runtime.waiting_room import TerminalApprover
@@ -26,6 +29,7 @@ P = ParamSpec("P")
 R = TypeVar("R")
 
 _CAPABILITY = re.compile(r"[a-z0-9_-]+(\.[a-z0-9_-]+)*")
+_GENERATOR = "a generator runs after its call returns, so its receipt would come too early"
 _DEFAULTS = {
     "actor": {"type": "agent", "id": "unknown"},
     "agent": {"framework": "agentboundary", "framework_version": __version__, "model": "unknown"},
@@ -59,14 +63,12 @@ class Boundary:
         self.ledger = Ledger(ledger, key_file=key_file)
         self.path: Path = self.ledger.path
         self.verifier_key = self.ledger.verifier_key
-        self.lifecycle = Lifecycle(self.policies, self.ledger, clock=clock or utc_now)
-        terminal = TerminalApprover(self.path, approval_timeout)
-        self._ask, self._ask_async = terminal.ask, terminal.ask_async
+        asked: Approver = TerminalApprover(self.path, approval_timeout)
         if approver:
             from agentboundary.runtime.callback import CallbackApprover  # loads asyncio, which is slow
 
-            callback = CallbackApprover(approver, approval_timeout)
-            self._ask, self._ask_async = callback.ask, callback.ask_async
+            asked = CallbackApprover(approver, approval_timeout)
+        self.lifecycle = Lifecycle(self.policies, self.ledger, approver=asked, clock=clock or utc_now)
 
     def __enter__(self) -> Self:
         return self
@@ -104,14 +106,15 @@ class Boundary:
             @functools.wraps(function)
             def guarded(*args: P.args, **kwargs: P.kwargs) -> R:
                 positional, named, arguments = parameters.freeze(args, kwargs)
-                with self.begin(replace(described, arguments=arguments, is_validated=True)):
-                    return _reject_coroutine(function(*positional, **named))
+                with self.judge(replace(described, arguments=arguments, is_validated=True)):
+                    return _require_finished(function, function(*positional, **named))
 
             @functools.wraps(function)
             async def guarded_async(*args: P.args, **kwargs: P.kwargs) -> Any:
                 positional, named, arguments = parameters.freeze(args, kwargs)
-                with await self.abegin(replace(described, arguments=arguments, is_validated=True)):
-                    return await cast(Awaitable[Any], function(*positional, **named))
+                async with self.judge(replace(described, arguments=arguments, is_validated=True)):
+                    result = await cast(Awaitable[Any], function(*positional, **named))
+                    return _require_finished(function, result)
 
             return cast(Callable[P, R], guarded_async) if inspect.iscoroutinefunction(function) else guarded
 
@@ -122,8 +125,8 @@ class Boundary:
     ) -> R:
         """Runs `function(**arguments)` as an action. `where` takes the options of `describe`."""
         action, copied = self._describe_call(capability, function, arguments, **where)
-        with self.begin(action):
-            return _reject_coroutine(function(**copied))
+        with self.judge(action):
+            return _require_finished(function, function(**copied))
 
     async def acall(
         self,
@@ -134,9 +137,11 @@ class Boundary:
     ) -> R:
         """Like `call`, for an async function."""
         action, copied = self._describe_call(capability, function, arguments, **where)
-        with await self.abegin(action):
+        async with self.judge(action):
             result = function(**copied)
-            return await result if inspect.isawaitable(result) else cast(R, result)
+            return _require_finished(
+                function, await result if inspect.isawaitable(result) else cast(R, result)
+            )
 
     def describe(
         self,
@@ -172,44 +177,43 @@ class Boundary:
 
     def begin(self, action: ProposedAction, policy: Policy | None = None) -> Attempt:
         """Returns once the action may run; finish the attempt when it has. Raises ActionBlocked."""
-        return self.lifecycle.admit(self.judge(action, policy), self._ask)
+        return self.lifecycle.admit(self.judge(action, policy))
 
     async def abegin(self, action: ProposedAction, policy: Policy | None = None) -> Attempt:
         """Like `begin`, but leaves the event loop free while it waits for approval."""
-        return await self.lifecycle.admit_async(self.judge(action, policy), self._ask_async)
+        return await self.lifecycle.admit_async(self.judge(action, policy))
 
     def record(
         self, finished: Iterable[tuple[ProposedAction, Outcome]], policy: Policy | None = None
     ) -> list[Receipt]:
         """Judges and records, in one batch, actions that something else has run or blocked."""
-        entries = [self.judge(action, policy).entry(outcome) for action, outcome in finished]
+        entries = []
+        for action, outcome in finished:
+            attempt = self.judge(action, policy)
+            if attempt.decision == REQUIRE_APPROVAL and outcome.status != BLOCKED:
+                attempt = self.judge(action, UNAPPROVED)
+            entries.append(attempt.entry(outcome))
         self.ledger.append(entries)
         return [entry.draft for entry in entries]
 
     def judge(self, action: ProposedAction, policy: Policy | None = None) -> Attempt:
-        """Decides on the action. It gets a receipt only if the attempt is then finished or detached."""
+        """Decides on the action. It gets a receipt only if the attempt is then entered, finished or detached."""
         return self.lifecycle.judge(action, policy)
 
     def detach(self, attempt: Attempt, key: str) -> None:
-        """Keeps the attempt open beyond this process, for `resume` to find by its key."""
-        attempt.write_intent(key)
+        """Hands the attempt over to whoever resumes the key, in any process. Raises KeyTaken if that is in use."""
+        self.lifecycle.detach(attempt, key)
 
     def detached(self, prefix: str = "") -> dict[str, str]:
         """Returns the key of each detached attempt that is still open, with the time when it began."""
         entries = self.ledger.detached()
         return {key: entry.draft["issued_at"] for key, entry in entries.items() if key.startswith(prefix)}
 
-    def resume(self, key: str, action: ProposedAction | None = None) -> Attempt | None:
-        """Returns the open attempt with that key. If `action` says what really ran, that is judged instead."""
-        if (intent := self.ledger.detached().get(key)) is None:
-            return None
-        wanted = intent.draft["policy"]["name"], intent.draft["policy"]["version"]
-        policy = self.policies.get(*wanted) or make_policy(
-            next(entry for entry in self.ledger.policies() if (entry["name"], entry["version"]) == wanted),
-            is_stored=True,
-        )
-        attempt = self.lifecycle.restore(intent, policy)
-        return self.lifecycle.judge(action, replacing=attempt) if action else attempt
+    def resume(
+        self, key: str, action: ProposedAction | None = None, policy: Policy | None = None
+    ) -> Attempt | None:
+        """Claims the attempt with that key, or returns None if it is gone. An `action` is judged in its place."""
+        return self.lifecycle.resume(key, action, policy)
 
     def _describe_call(
         self, capability: str, function: Callable[..., Any], arguments: Mapping[str, Any], **where: Any
@@ -239,12 +243,21 @@ def _require_matchable(policy: Policy) -> None:
 
 
 def _require_plain_function(function: Callable[..., Any]) -> None:
-    if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
-        raise InputError("a generator runs after its call returns, so its receipt would come too early")
+    if _makes_generator(function) or _makes_generator(type(function).__call__):
+        raise InputError(_GENERATOR)
 
 
-def _reject_coroutine(result: R) -> R:
-    if inspect.iscoroutine(result):
+def _makes_generator(function: Callable[..., Any]) -> bool:
+    return inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function)
+
+
+def _require_finished(function: Callable[..., Any], result: R) -> R:
+    """Refuses a result whose work would only be done after the receipt is written."""
+    if isinstance(result, CoroutineType):
         result.close()
-        raise InputError("the function returned a coroutine; declare it with `async def`, or use acall()")
+        raise InputError(
+            "the function returned a coroutine; declare it with `async def` and await that, or use acall()"
+        )
+    if type(result) in (GeneratorType, AsyncGeneratorType) and _makes_generator(inspect.unwrap(function)):
+        raise InputError(_GENERATOR)
     return result

@@ -8,6 +8,7 @@ from collections.abc import Awaitable, Callable
 from concurrent.futures import Future, wait
 from typing import Any
 
+from agentboundary.receipt.approvals import named_action
 from agentboundary.runtime.model import Answer, ApprovalGranted, ApprovalRefused, ApprovalRequest
 
 
@@ -58,8 +59,13 @@ def _in_thread(function: Callable[[], object]) -> Future[object]:
     return future
 
 
+def _names_its_action(approval: ApprovalGranted) -> bool:
+    """Whether the receipt will show what the approval is for, as a verifier needs it to (ERR-15, ERR-16)."""
+    return named_action(approval.context) == (approval.action_id, approval.arguments_hash)
+
+
 def _as_answer(reply: object) -> Answer:
-    if isinstance(reply, ApprovalGranted) and reply.action_id is None:
+    if isinstance(reply, ApprovalGranted) and not _names_its_action(reply):
         return ApprovalRefused(
             "the approval names no action; make it with request.approve()", "approval-mismatch"
         )

@@ -45,10 +45,7 @@ def blocked(error_code: str) -> Outcome:
 
 
 def unreported(outcome: Outcome, last_seen: str) -> Outcome:
-    """Marks the outcome as one that nobody reported, and dates it when the action was last seen.
-
-    The time of writing could be days later, and would make a valid approval look stale.
-    """
+    """Marks the outcome as one that nobody reported, and dates it when the action was last seen."""
     source = SYNTHESIZED if outcome is UNKNOWN else INFERRED
     provenance = {f"execution.{leaf}": source for leaf in ("status", "error_code", "completed_at")}
     return replace(outcome, provenance=provenance | {"issued_at": INFERRED}, at=last_seen)

@@ -4,28 +4,33 @@ The clock, the ids, the recorder and the approver are passed in. The conformance
 memory, and `Boundary` runs it on a ledger.
 """
 
-from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
-from typing import Any, NoReturn, Protocol, Self
+from typing import NoReturn, Protocol
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from agentboundary.errors import InputError
 from agentboundary.ledger.entries import Entry
-from agentboundary.ledger.errors import AlreadyRecorded, LedgerError
-from agentboundary.policy.actions import ALLOW, ESCALATE, REQUIRE_APPROVAL, Policy, PolicySet
-from agentboundary.receipt.builder import Receipt, draft_receipt, seal_receipt
+from agentboundary.policy.actions import (
+    ALLOW,
+    DENY,
+    ESCALATE,
+    REQUIRE_APPROVAL,
+    Policy,
+    PolicySet,
+    make_policy,
+)
 from agentboundary.receipt.canonical import canonical_json
 from agentboundary.receipt.hashes import sha256_hex
 from agentboundary.receipt.ids import new_receipt_id
 from agentboundary.receipt.parsing import parse_arguments
-from agentboundary.receipt.provenance import INFERRED, OBSERVED, SYNTHESIZED
+from agentboundary.receipt.provenance import INFERRED, SYNTHESIZED
 from agentboundary.receipt.schema import V0_2
 from agentboundary.receipt.times import SECOND, format_time, instant
 from agentboundary.runtime import endings
-from agentboundary.runtime.endings import Outcome
+from agentboundary.runtime.attempt import Attempt, Shared
 from agentboundary.runtime.model import (
     ActionBlocked,
     Answer,
@@ -38,175 +43,52 @@ from agentboundary.runtime.model import (
     grant,
     utc_now,
 )
+from agentboundary.runtime.progress import Progress, Stage
+from agentboundary.runtime.recorder import Recorder
 
-_ALWAYS_OBSERVED = dict.fromkeys(
-    ("receipt_id", "issued_at", "arguments_hash", "policy.name", "policy.version", "policy.decision"),
-    OBSERVED,
-)
+_Ask = Callable[[ApprovalRequest], Answer]
+
 _ASSUMED_APPROVAL = {
+    "issued_at": INFERRED,
     "approval.approver.id": SYNTHESIZED,
     "approval.approved_at": INFERRED,
     "approval.context": INFERRED,
 }
+_STRICTNESS = {ALLOW: 0, ESCALATE: 1, REQUIRE_APPROVAL: 1, DENY: 2}
 
 
-class Recorder(Protocol):
-    """Stores receipts, and the policies that they name."""
+class Approver(Protocol):
+    """Gets a person's answer. None means that nobody answered in time."""
 
-    def add_policies(self, entries: Iterable[Mapping[str, Any]]) -> None:
-        """Stores the policies that it does not have yet."""
+    def ask(self, request: ApprovalRequest) -> Answer: ...
 
-    def write_intent(self, entry: Entry, key: str | None = None) -> None:
-        """Stores the receipt to write if the action is never finished, replacing an earlier intent."""
-
-    def record(self, entry: Entry, *, intended: bool) -> None:
-        """Seals the draft in place and stores it."""
-
-
-class MemoryRecorder:
-    """Keeps chained receipts in a list, and no policies or intents."""
-
-    def __init__(self) -> None:
-        self.receipts: list[Receipt] = []
-
-    def add_policies(self, entries: object) -> None: ...
-
-    def write_intent(self, entry: Entry, key: str | None = None) -> None: ...
-
-    def record(self, entry: Entry, *, intended: bool) -> None:
-        seal_receipt(entry.draft, self.receipts[-1] if self.receipts else None)
-        self.receipts.append(entry.draft)
-
-
-class _ReceiptSlot(Struct):
-    """Where an action's one receipt goes, and how far it has got. Attempts with the same id share it."""
-
-    recorder: Recorder
-    clock: Clock
-    version: str
-    has_intent: bool = False
-    is_filled: bool = False
-
-
-class Attempt(Struct, frozen=True, eq=False):
-    """What was asked and how it was judged. As a context manager, it records how the block ended.
-
-    The receipt is built from `canonical_arguments`, so a change inside `action.arguments` cannot reach it.
-    """
-
-    id: str
-    action: ProposedAction
-    canonical_arguments: bytes
-    arguments_hash: str
-    policy: Policy
-    decision: str
-    reason: str
-    approval: ApprovalGranted | None
-    _slot: _ReceiptSlot
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, kind: type[BaseException] | None, *details: object) -> None:
-        if not self._slot.is_filled:
-            self.end(endings.failed(kind.__name__) if kind else endings.SUCCEEDED)
-
-    @property
-    def awaits_approval(self) -> bool:
-        return self.approval is None and self.decision in (REQUIRE_APPROVAL, ESCALATE)
-
-    def finish(
-        self, status: str = endings.SUCCESS, *, result_ref: str | None = None, error_code: str | None = None
-    ) -> Receipt:
-        """Writes the receipt, with an outcome that the caller saw."""
-        return self.end(Outcome(status, result_ref, error_code))
-
-    def end(self, outcome: Outcome) -> Receipt:
-        """Writes the receipt. Raises AlreadyRecorded if there is one."""
-        slot = self._slot
-        if slot.is_filled:
-            raise AlreadyRecorded(f"action {self.id} already has its receipt")
-        entry = self.entry(outcome)
-        try:
-            slot.recorder.record(entry, intended=slot.has_intent)
-        except LedgerError:
-            slot.is_filled = slot.has_intent  # the ledger retries a receipt that completes an intent
-            raise
-        slot.is_filled = True
-        return entry.draft
-
-    def write_intent(self, key: str | None = None) -> None:
-        """Ensures a receipt even if this process dies. With a key, the attempt stays open for another process."""
-        self._slot.recorder.write_intent(self.intent(), key)
-        self._slot.has_intent = True
-
-    def intent(self) -> Entry:
-        """Drafts the `interrupted` receipt. Raises InputError if the action does not fit the schema."""
-        entry = self.entry(endings.INTERRUPTED_WAITING if self.awaits_approval else endings.INTERRUPTED)
-        if not self.action.is_validated or self.approval:
-            seal_receipt(dict(entry.draft), None)
-        return entry
-
-    def entry(self, outcome: Outcome) -> Entry:
-        """Drafts the receipt for that outcome, without writing it."""
-        action, time = self.action, outcome.at or self._now()
-        approval = self.approval.for_receipt() if self.approval else None
-        execution = {"status": outcome.status, "completed_at": time}
-        if result_ref := outcome.result_ref or action.result_ref:
-            execution["result_ref"] = result_ref
-        if outcome.error_code:
-            execution["error_code"] = outcome.error_code
-        provenance = None
-        if action.provenance is not None:
-            provenance = {**_observed(execution, approval), **action.provenance, **outcome.provenance}
-        draft = draft_receipt(
-            receipt_id=self.id,
-            issued_at=time,
-            actor=dict(action.actor),
-            agent=dict(action.agent),
-            tool=dict(action.tool),
-            target=dict(action.target),
-            arguments_hash=self.arguments_hash,
-            policy={"name": self.policy.name, "version": self.policy.version, "decision": self.decision},
-            execution=execution,
-            approval=approval,
-            provenance=provenance,
-            version=self._slot.version,
-        )
-        return Entry(draft, self.canonical_arguments)
-
-    def _now(self) -> str:
-        moment = self._slot.clock()
-        text = format_time(moment)
-        # A coarse clock can read the same twice, but the action did follow its approval.
-        if self.approval and instant(text) == instant(self.approval.approved_at):
-            return format_time(moment + timedelta(microseconds=1))
-        return text
+    async def ask_async(self, request: ApprovalRequest) -> Answer: ...
 
 
 class Lifecycle:
-    """Gives each proposed action one decision and exactly one receipt."""
+    """Gives each proposed action one decision and exactly one receipt, and lets it run at most once."""
 
     def __init__(
         self,
         policies: PolicySet,
         recorder: Recorder,
         *,
+        approver: Approver | None = None,
         clock: Clock = utc_now,
         new_id: Callable[[], str] = new_receipt_id,
         version: str = V0_2,
     ) -> None:
         recorder.add_policies(policy.entry for policy in policies)
-        self._policies, self._stored = policies, PolicySet(policies)
+        self._policies, self._stored, self._approver = policies, PolicySet(policies), approver
         self._recorder, self._clock, self._new_id, self._version = recorder, clock, new_id, version
-        self._spent: dict[bytes, Attempt] = {}
+        self._spent: dict[bytes, Shared] = {}
 
     def judge(
         self, action: ProposedAction, policy: Policy | None = None, replacing: Attempt | None = None
     ) -> Attempt:
         """Copies the action and decides on it, by `policy` alone if one is given. No receipt is written yet.
 
-        With `replacing`, the new attempt takes over that one's receipt, and its approval if the call is the same.
+        With `replacing`, the new attempt takes over that one's receipt, and its approval if nothing changed.
         """
         canonical = canonical_json(action.arguments)
         action, digest = _read_only(action, canonical), sha256_hex(canonical)
@@ -215,60 +97,140 @@ class Lifecycle:
         policies = self._policies if policy is None else PolicySet([self._store(policy)])
         ruling = policies.evaluate(capability, action.arguments)
         if replacing is None:
-            slot = _ReceiptSlot(self._recorder, self._clock, self._version)
-            return Attempt(self._new_id(), action, canonical, digest, *ruling, None, slot)
-        is_same_call = (digest, action.tool) == (replacing.arguments_hash, replacing.action.tool)
-        approval = replacing.approval if is_same_call else None
-        return Attempt(replacing.id, action, canonical, digest, *ruling, approval, replacing._slot)
+            action_id = self._new_id()
+            shared = Shared(self, self._clock, self._version, Progress(action_id, self._recorder))
+            return Attempt(action_id, action, canonical, digest, *ruling, shared)
+        attempt = Attempt(replacing.id, action, canonical, digest, *ruling, replacing.shared)
+        if attempt.shared.admitted:
+            attempt.shared.progress.advance((Stage.ADMITTED,), Stage.JUDGED)
+            attempt.shared.admitted = None
+        if replacing.approval and _what_was_approved(attempt) == _what_was_approved(replacing):
+            return replace(attempt, approval=replacing.approval, let_through_at=replacing.let_through_at)
+        return attempt
 
-    def restore(self, intent: Entry, policy: Policy) -> Attempt:
-        """Rebuilds the attempt that wrote this intent, without judging it again."""
-        draft, canonical = intent.draft, intent.arguments or b"null"
-        sources = draft.get("provenance", {}).items()
-        provenance = {path: how for path, how in sources if not path.startswith(("execution.", "approval."))}
-        members = draft["actor"], draft["agent"], draft["tool"], draft["target"]
-        action = ProposedAction(*members, None, provenance or None, draft["execution"].get("result_ref"))
-        slot = _ReceiptSlot(self._recorder, self._clock, draft["version"], has_intent=True)
-        asked = _read_only(action, canonical), canonical, sha256_hex(canonical)
-        attempt = Attempt(draft["receipt_id"], *asked, policy, draft["policy"]["decision"], "", None, slot)
-        return (
-            _with_approval(attempt, ApprovalGranted(**draft["approval"])) if "approval" in draft else attempt
-        )
+    # Letting an action through.
 
-    def admit(self, attempt: Attempt, ask: Callable[[ApprovalRequest], Answer]) -> Attempt:
+    def admit(self, attempt: Attempt, ask: _Ask | None = None, *, to: Stage = Stage.ADMITTED) -> Attempt:
         """Gets approval if it is needed, writes the intent, and returns the attempt that may now run.
 
         Otherwise writes a `blocked` receipt and raises ActionBlocked.
         """
-        answer = None
-        if attempt.awaits_approval:
-            with self._waiting(attempt) as request:
-                answer = ask(request)
-        return self._admitted(attempt, answer)
+        progress, answer = attempt.shared.progress, None
+        ask = ask or (self._approver.ask if self._approver else None)
+        progress.advance((Stage.JUDGED,), Stage.ADMITTING)
+        try:
+            attempt = self._as_of_now(attempt)
+            if attempt.awaits_approval and ask:
+                with self._waiting(attempt) as request:
+                    answer = ask(request)
+            return self._admitted(attempt, answer, to)
+        except BaseException:
+            progress.retreat()
+            raise
 
-    async def admit_async(
-        self, attempt: Attempt, ask: Callable[[ApprovalRequest], Awaitable[Answer]]
-    ) -> Attempt:
+    async def admit_async(self, attempt: Attempt, *, to: Stage = Stage.ADMITTED) -> Attempt:
         """Like `admit`, but awaits the approver."""
-        answer = None
-        if attempt.awaits_approval:
-            with self._waiting(attempt) as request:
-                answer = await ask(request)
-        return self._admitted(attempt, answer)
+        progress, answer = attempt.shared.progress, None
+        progress.advance((Stage.JUDGED,), Stage.ADMITTING)
+        try:
+            attempt = self._as_of_now(attempt)
+            if attempt.awaits_approval and self._approver:
+                with self._waiting(attempt) as request:
+                    answer = await self._approver.ask_async(request)
+            return self._admitted(attempt, answer, to)
+        except BaseException:
+            progress.retreat()
+            raise
+
+    def enter(self, attempt: Attempt) -> Attempt:
+        """Starts the attempt's one `with` block, after admitting it if that has not been done."""
+        if (admitted := attempt.shared.admitted) is None:
+            return self.admit(attempt, to=Stage.ENTERED)
+        attempt.shared.progress.advance((Stage.ADMITTED,), Stage.ENTERED)
+        if self.has_stale_approval(admitted):  # the caller kept it for later
+            _block(admitted, "approval-stale", _too_old(admitted.policy))
+        return admitted
+
+    async def enter_async(self, attempt: Attempt) -> Attempt:
+        if attempt.shared.progress.stage is Stage.JUDGED:
+            return await self.admit_async(attempt, to=Stage.ENTERED)
+        return self.enter(attempt)
 
     def assume_approved(self, attempt: Attempt, via: str, ago: timedelta) -> Attempt:
         """Returns the attempt with an approval that an unknown person gave at another program's prompt."""
         asked = attempt.id, attempt.action.tool["capability"], attempt.arguments_hash
         approval = grant(*asked, {"id": "unknown"}, self._clock() - ago, via=via)
         action = attempt.action.with_provenance(_ASSUMED_APPROVAL)
-        return _with_approval(replace(attempt, action=action), approval)
+        return _with_approval(replace(attempt, action=action), approval, approval.approved_at)
 
     def has_stale_approval(self, attempt: Attempt) -> bool:
-        limit = attempt.policy.approval_max_age_seconds
-        return bool(attempt.approval and limit is not None and self._age(attempt.approval) > limit * SECOND)
+        return attempt.approval is not None and _is_stale(attempt.approval, attempt.policy, self._now())
 
-    def _age(self, approval: ApprovalGranted) -> int:
-        return instant(format_time(self._clock())) - instant(approval.approved_at)
+    # Actions that outlive their process.
+
+    def detach(self, attempt: Attempt, key: str) -> None:
+        """Leaves the attempt under the key, for any process to resume. It is no longer the caller's."""
+        if not isinstance(key, str):
+            raise InputError(f"the key of a detached action is a string, not {key!r:.80}")
+        shared = attempt.shared
+        shared.progress.detach((shared.admitted or attempt).intent(), key)
+        shared.admitted = None
+
+    def find(self, key: str) -> Attempt | None:
+        """Returns a detached attempt without claiming it. It can be ended, but cannot run."""
+        intent = self._recorder.detached().get(key)
+        return intent and self._restore(intent)
+
+    def resume(
+        self, key: str, action: ProposedAction | None = None, policy: Policy | None = None
+    ) -> Attempt | None:
+        """Claims a detached attempt, durably. Of all who try, one gets it and the others get None."""
+        while intent := self._recorder.detached().get(key):
+            attempt = self._restore(intent)
+            if action:
+                attempt = self.judge(action, policy, replacing=attempt)
+            attempt.shared.is_resumed, attempt.shared.resumed_under = True, policy
+            if attempt.shared.progress.claim(key, intent, attempt.intent()):
+                return attempt
+        return None
+
+    def _restore(self, intent: Entry) -> Attempt:
+        """Rebuilds the attempt that wrote this intent, without judging it again."""
+        draft, canonical = intent.draft, intent.arguments or b"null"
+        sources = draft.get("provenance", {}).items()
+        provenance = {path: how for path, how in sources if not path.startswith(("execution.", "approval."))}
+        members = draft["actor"], draft["agent"], draft["tool"], draft["target"]
+        action = ProposedAction(*members, None, provenance or None, draft["execution"].get("result_ref"))
+        name, version, decision = (draft["policy"][member] for member in ("name", "version", "decision"))
+        policy = self._stored.get(name, version) or make_policy(
+            next(p for p in self._recorder.policies() if (p["name"], p["version"]) == (name, version)),
+            is_stored=True,
+        )
+        reason = f"policy {name} version {version} answered {decision} before it was detached"
+        progress = Progress(draft["receipt_id"], self._recorder, Stage.FOUND)
+        shared = Shared(self, self._clock, draft["version"], progress)
+        asked = _read_only(action, canonical), canonical, sha256_hex(canonical)
+        attempt = Attempt(draft["receipt_id"], *asked, policy, decision, reason, shared)
+        if "approval" in draft:
+            return _with_approval(attempt, ApprovalGranted(**draft["approval"]), draft["issued_at"])
+        return attempt
+
+    def _as_of_now(self, attempt: Attempt) -> Attempt:
+        """Holds a resumed attempt to today's policies too, and drops an approval that can no longer be used."""
+        if attempt.shared.is_resumed:
+            judged = replace(attempt.action, arguments=parse_arguments(attempt.canonical_arguments))
+            current = self.judge(judged, attempt.shared.resumed_under, replacing=attempt)
+            if _STRICTNESS[current.decision] >= _STRICTNESS[attempt.decision]:
+                attempt = current
+        if approval := attempt.approval:
+            now = self._now()
+            if _age(approval, now) < 0 or _is_stale(approval, attempt.policy, now):
+                return replace(attempt, approval=None, let_through_at=None)
+            return replace(attempt, let_through_at=now)
+        return attempt
+
+    def _now(self) -> str:
+        return format_time(self._clock())
 
     def _store(self, policy: Policy) -> Policy:
         known = self._stored.get(policy.name, policy.version)
@@ -279,65 +241,106 @@ class Lifecycle:
 
     @contextmanager
     def _waiting(self, attempt: Attempt) -> Iterator[ApprovalRequest]:
-        attempt.write_intent()
+        attempt.shared.progress.write_intent(attempt.intent(), Stage.ADMITTING)
         # The approver gets its own copy of the arguments, so that it cannot change what runs.
         shown = _read_only(attempt.action, attempt.canonical_arguments)
-        details = attempt.arguments_hash, attempt.policy, attempt.decision, format_time(self._clock())
+        details = attempt.arguments_hash, attempt.policy, attempt.decision, self._now()
         try:
             yield ApprovalRequest(attempt.id, shown, *details, self._clock)
         except BaseException as error:
-            attempt.end(
+            attempt.end_if_open(
                 endings.blocked("approval-error") if isinstance(error, Exception) else endings.CANCELLED
             )
             raise
 
-    def _admitted(self, attempt: Attempt, answer: Answer) -> Attempt:
+    def _admitted(self, attempt: Attempt, answer: Answer, to: Stage) -> Attempt:
         if attempt.awaits_approval:
             attempt = self._approved(attempt, answer)
-        elif attempt.decision != ALLOW:
+        elif not attempt.is_permitted:
             raise ActionBlocked(attempt.reason, attempt.end(endings.DENIED))
-        attempt.write_intent()
+        intent, shared = attempt.intent(), attempt.shared
+        shared.admitted = attempt
+        try:
+            shared.progress.write_intent(intent, to)
+        except BaseException:
+            shared.admitted = None
+            raise
         return attempt
 
     def _approved(self, attempt: Attempt, answer: Answer) -> Attempt:
         """Returns the attempt with its approval. Blocks it if the answer is not a valid yes."""
-
-        def block(error_code: str, reason: str) -> NoReturn:
-            raise ActionBlocked(reason, attempt.end(endings.blocked(error_code))) from None
-
         if answer is None:
-            block("approval-timeout", f"{attempt.reason}, and nobody answered in time")
+            _block(attempt, "approval-timeout", f"{attempt.reason}, and nobody answered in time")
         if isinstance(answer, ApprovalRefused):
-            block(answer.error_code, f"approval was refused{': ' if answer.reason else ''}{answer.reason}")
+            _block(
+                attempt,
+                answer.error_code,
+                f"approval was refused{': ' if answer.reason else ''}{answer.reason}",
+            )
+        now = self._now()  # one reading, which the receipt shows, decides on the age
         try:
-            approved = _with_approval(attempt, answer)
+            approved = _with_approval(attempt, answer, now)
             approved.intent()
         except (ValueError, TypeError, IndexError) as error:
-            block("approval-error", f"the approval is malformed: {error}")
+            _block(attempt, "approval-error", f"the approval is malformed: {error}")
         policy, approver = attempt.policy, answer.approver["id"]
         if answer.capability not in (None, attempt.action.tool["capability"]):
-            block("approval-mismatch", f"the approval was given for {answer.capability}")
+            _block(attempt, "approval-mismatch", f"the approval was given for {answer.capability}")
         if answer.arguments_hash not in (None, attempt.arguments_hash):
-            block("approval-mismatch", "the approval was given for other arguments")
+            _block(attempt, "approval-mismatch", "the approval was given for other arguments")
         if answer.action_id not in (None, attempt.id):
-            block("approval-reused", "the approval was given for another action")
+            _block(attempt, "approval-reused", "the approval was given for another action")
         if policy.approvers and approver not in policy.approvers:
-            block("approval-unauthorized", f"policy {policy.name} does not list {approver} as an approver")
-        if self._age(answer) < 0:
-            block("approval-future-dated", f"the approval is dated {answer.approved_at}, in the future")
-        if self.has_stale_approval(approved):
-            block(
-                "approval-stale", f"the approval is more than {policy.approval_max_age_seconds} seconds old"
+            _block(
+                attempt,
+                "approval-unauthorized",
+                f"policy {policy.name} does not list {approver} as an approver",
             )
+        if _age(answer, now) < 0:
+            _block(
+                attempt, "approval-future-dated", f"the approval is dated {answer.approved_at}, in the future"
+            )
+        if _is_stale(answer, policy, now):
+            _block(attempt, "approval-stale", _too_old(policy))
         if not answer.action_id:  # one that names its action cannot be reused, and need not be remembered
-            first_user = self._spent.setdefault(canonical_json(answer.for_receipt()), approved)
-            if first_user is not approved:
-                block("approval-reused", "the approval was already used for another action")
+            first_user = self._spent.setdefault(canonical_json(answer.for_receipt()), attempt.shared)
+            if first_user is not attempt.shared:
+                _block(attempt, "approval-reused", "the approval was already used for another action")
         return approved
 
 
-def _with_approval(attempt: Attempt, approval: ApprovalGranted) -> Attempt:
-    return replace(attempt, approval=replace(approval, approver=ReadOnlyDict(approval.approver)))
+def _block(attempt: Attempt, error_code: str, reason: str) -> NoReturn:
+    raise ActionBlocked(reason, attempt.end(endings.blocked(error_code))) from None
+
+
+def _age(approval: ApprovalGranted, now: str) -> int:
+    return instant(now) - instant(approval.approved_at)
+
+
+def _is_stale(approval: ApprovalGranted, policy: Policy, now: str) -> bool:
+    limit = policy.approval_max_age_seconds
+    return limit is not None and _age(approval, now) > limit * SECOND
+
+
+def _too_old(policy: Policy) -> str:
+    return f"the approval is more than {policy.approval_max_age_seconds} seconds old"
+
+
+def _what_was_approved(attempt: Attempt) -> tuple[object, ...]:
+    action = attempt.action
+    return (
+        action.actor,
+        action.tool,
+        action.target,
+        attempt.arguments_hash,
+        attempt.policy.entry,
+        attempt.decision,
+    )
+
+
+def _with_approval(attempt: Attempt, approval: ApprovalGranted, let_through_at: str) -> Attempt:
+    approval = replace(approval, approver=ReadOnlyDict(approval.approver))
+    return replace(attempt, approval=approval, let_through_at=let_through_at)
 
 
 def _read_only(action: ProposedAction, canonical_arguments: bytes) -> ProposedAction:
@@ -348,12 +351,3 @@ def _read_only(action: ProposedAction, canonical_arguments: bytes) -> ProposedAc
     return ProposedAction(
         actor, agent, tool, target, arguments, provenance, action.result_ref, action.is_validated
     )
-
-
-def _observed(execution: dict[str, str], approval: dict[str, Any] | None) -> dict[str, str]:
-    """Returns the provenance of the receipt members that the runtime fills in itself."""
-    provenance = _ALWAYS_OBSERVED | {f"execution.{name}": OBSERVED for name in execution}
-    if approval:
-        provenance |= {f"approval.{name}": OBSERVED for name in approval if name != "approver"}
-        provenance |= {f"approval.approver.{name}": OBSERVED for name in approval["approver"]}
-    return provenance

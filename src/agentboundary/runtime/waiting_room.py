@@ -94,7 +94,7 @@ class WaitingRoom:
             "requested_at": request.requested_at,
             "expires_at": format_time(request.clock() + timedelta(seconds=min(timeout, 100 * _YEAR))),
         }
-        answer, deadline = None, time.monotonic() + timeout
+        answer, deadline, process = None, time.monotonic() + timeout, os.getpid()
         notice = f"{request.capability} waits for approval ({request.id}); see `agentboundary approvals list`"
         print(printable(notice), file=sys.stderr, flush=True)
         with LockedFolder(self._path) as folder:
@@ -109,12 +109,13 @@ class WaitingRoom:
             while (answer := self._answer_to(request.id)) is None and time.monotonic() < deadline:
                 yield None
         finally:
-            # The last poll holds the lock, so an answer that was accepted is never missed.
-            with suppress(OSError), LockedFolder(self._path) as folder:
-                answer = self._answer_to(request.id)
-                folder.remove(name)
-                folder.remove(request.id + _ANSWER)
-            unlock(descriptor)
+            if process == os.getpid():  # a forked child leaves the request to its parent
+                # The last poll holds the lock, so an answer that was accepted is never missed.
+                with suppress(OSError), LockedFolder(self._path) as folder:
+                    answer = self._answer_to(request.id)
+                    folder.remove(name)
+                    folder.remove(request.id + _ANSWER)
+                unlock(descriptor)
         yield answer
 
     def waiting(self) -> list[_Members]:

@@ -13,9 +13,9 @@ from agentboundary.ledger.layout import holds_ledger
 from agentboundary.ledger.writer import Ledger
 from agentboundary.policy.actions import ALLOW, DENY, Policy
 from agentboundary.policy.paths import path_policy_entry
+from agentboundary.runtime.attempt import Attempt
 from agentboundary.runtime.boundary import Boundary
 from agentboundary.runtime.endings import DENIED, SUCCEEDED, failed
-from agentboundary.runtime.lifecycle import Attempt
 from agentboundary.runtime.model import ProposedAction
 from agentboundary.sandbox.changes.commit import Failures
 from agentboundary.sandbox.changes.compare import Change

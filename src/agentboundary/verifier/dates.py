@@ -17,12 +17,16 @@ class DateChange(NamedTuple):
     receipt_id: str
     issued_at: str
     is_in_sequence: bool
-    """False for a translated or interrupted receipt, which is appended long after the time that it states."""
+    """False for a receipt that is appended long after the time that it states, such as an interrupted one."""
 
     @classmethod
     def of(cls, origin: int, place: Place, receipt: dict[str, Any]) -> "DateChange":
-        is_translated = receipt.get("provenance", {}).get("receipt_id", OBSERVED) != OBSERVED
-        is_late = is_translated or receipt["execution"].get("error_code") == "interrupted"
+        provenance, execution = receipt.get("provenance", {}), receipt["execution"]
+        is_late = (
+            any(provenance.get(path, OBSERVED) != OBSERVED for path in ("receipt_id", "issued_at"))
+            or execution.get("error_code") == "interrupted"
+            or ("approval" in receipt and execution["completed_at"][:10] > receipt["issued_at"][:10])
+        )
         return cls(origin, place, receipt["receipt_id"], receipt["issued_at"], not is_late)
 
 

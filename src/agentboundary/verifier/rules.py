@@ -3,14 +3,13 @@
 Every way of verifying (one receipt, a log, a cluster) calls these and no others.
 """
 
-from contextlib import suppress
 from datetime import timedelta
 from hashlib import sha256
 from typing import Any
 
 from agentboundary.policy.actions import Policy
+from agentboundary.receipt.approvals import named_action
 from agentboundary.receipt.canonical import encode_plain
-from agentboundary.receipt.parsing import DECODE_ERRORS, decode_leniently
 from agentboundary.receipt.provenance import completeness_score
 from agentboundary.receipt.schema import validate_receipt
 from agentboundary.receipt.times import SECOND, instant
@@ -67,19 +66,30 @@ class ReceiptRules:
             label = policy_label(policy.name, policy.version)
             message = f"It ran on the approval of {printable(approver, 80)}, whom {label} does not list."
             self._fail("LEVEL_4_UNAUTHORIZED_APPROVER", receipt, place, message)
-        if _is_for_another_action(approval.get("context", ""), receipt):
+        named = named_action(approval.get("context"))
+        if named not in (None, (receipt["receipt_id"].lower(), receipt["arguments_hash"])):
             message = (
                 "The approval names another receipt or other arguments, so it was not given for this action."
             )
             self._fail("LEVEL_4_APPROVAL_MISMATCH", receipt, place, message)
-        age = instant(receipt["execution"]["completed_at"]) - instant(approval["approved_at"])
-        longest = policy.approval_max_age_seconds if policy else None
-        if age <= 0:
-            message = "The approval is not dated before the action's completion, so it did not authorize it."
+        self._check_age(receipt, place, policy, is_issued_when_let_through=named is not None)
+
+    def _check_age(
+        self, receipt: dict[str, Any], place: Place, policy: Policy | None, is_issued_when_let_through: bool
+    ) -> None:
+        """Checks that the approval came before its use, and not too long before (ERR-5, ERR-7, ERR-16)."""
+        approved = instant(receipt["approval"]["approved_at"])
+        used = completed = instant(receipt["execution"]["completed_at"])
+        if is_issued_when_let_through:
+            used = min(completed, instant(receipt["issued_at"]))
+        event = "ended" if used == completed else "was let through"
+        age, longest = used - approved, policy.approval_max_age_seconds if policy else None
+        if completed <= approved or age < 0:
+            message = f"The approval is not dated before the action {event}, so it did not authorize it."
             self._fail("LEVEL_4_APPROVAL_AFTER_EXECUTION", receipt, place, message)
         elif longest is not None and age / SECOND > longest:
             message = (
-                f"The approval was {_span(age)} old when the action ended; the policy allows {longest} s."
+                f"The approval was {_span(age)} old when the action {event}; the policy allows {longest} s."
             )
             self._fail("LEVEL_4_STALE_APPROVAL", receipt, place, message)
 
@@ -108,15 +118,6 @@ def approval_identity(approval: dict[str, Any]) -> str:
     """A hash that two approvals share if one person gave them at one instant, with one context."""
     parts = approval["approver"]["id"], str(instant(approval["approved_at"])), approval.get("context", "")
     return sha256(encode_plain(parts)).hexdigest()
-
-
-def _is_for_another_action(context: str, receipt: dict[str, Any]) -> bool:
-    with suppress(*DECODE_ERRORS):
-        match decode_leniently(context) if "{" in context else None:
-            case {"receipt_id": str(receipt_id), "arguments_hash": str(arguments_hash)}:
-                named = receipt_id.lower(), arguments_hash.lower()
-                return named != (receipt["receipt_id"].lower(), receipt["arguments_hash"])
-    return False
 
 
 def report_invalid(tally: Tally, value: Any, place: Place) -> None:

@@ -47,6 +47,7 @@ FAULTS = {
     "thinks a failed call did not run": "ERR-4",
     "drops time offsets": "VER-12",
     "measures age to issued_at": "ERR-5",
+    "always measures age to completed_at": "ERR-16",
     "is off by one at the age limit": "VER-12",
     "allows no delay before issue": "ERR-3",
     "ignores limits": "COND-2",
@@ -157,15 +158,18 @@ class Verifier(Miniature):
             return
         if "approvers" in policy and approval["approver"]["id"] not in [a["id"] for a in policy["approvers"]]:
             yield "LEVEL_4_UNAUTHORIZED_APPROVER"
-        used = receipt["issued_at"] if fault == "measures age to issued_at" else execution["completed_at"]
+        named = json.loads(approval["context"]) if approval.get("context", "").startswith("{") else {}
+        members = ("receipt_id", "arguments_hash")
+        names_action = all(name in named for name in members)
+        shows_start = names_action and delay < 0 and fault != "always measures age to completed_at"
+        to_issue = shows_start or fault == "measures age to issued_at"
+        used = receipt["issued_at"] if to_issue else execution["completed_at"]
         age = self.seconds(used, approval["approved_at"]) + (fault == "is off by one at the age limit")
         if age > policy.get("approval_max_age_seconds", age):
             yield "LEVEL_4_STALE_APPROVAL"
-        if age <= 0:
+        if age < 0 or (age == 0 and not shows_start):
             yield "LEVEL_4_APPROVAL_AFTER_EXECUTION"
-        named = json.loads(approval["context"]) if approval.get("context", "").startswith("{") else {}
-        members = ("receipt_id", "arguments_hash")
-        if all(name in named for name in members) and any(named[name] != receipt[name] for name in members):
+        if names_action and any(named[name] != receipt[name] for name in members):
             yield "LEVEL_4_APPROVAL_MISMATCH"
 
     def against_history(self, receipt, context):

@@ -11,7 +11,7 @@ from agentboundary.policy.actions import load_policies
 from agentboundary.receipt.hashes import compute_arguments_hash
 from agentboundary.receipt.ids import new_receipt_id
 from agentboundary.receipt.times import SECOND, instant
-from agentboundary.runtime.lifecycle import Lifecycle, MemoryRecorder
+from agentboundary.runtime.lifecycle import Lifecycle
 from agentboundary.runtime.model import (
     ActionBlocked,
     Answer,
@@ -19,6 +19,7 @@ from agentboundary.runtime.model import (
     ApprovalRequest,
     ProposedAction,
 )
+from agentboundary.runtime.recorder import MemoryRecorder
 
 
 def emit(request: Message) -> Message:

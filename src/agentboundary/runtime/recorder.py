@@ -1,0 +1,53 @@
+"""What the lifecycle needs from the place where receipts go."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, Protocol
+
+from agentboundary.ledger.entries import Entry
+from agentboundary.receipt.builder import Receipt, seal_receipt
+
+
+class Recorder(Protocol):
+    """Stores receipts, the intents that precede them, and the policies that they name."""
+
+    def add_policies(self, entries: Iterable[Mapping[str, Any]]) -> None:
+        """Stores the policies that it does not have yet."""
+
+    def policies(self) -> list[dict[str, Any]]:
+        """Returns the stored policies."""
+
+    def write_intent(self, entry: Entry, key: str | None = None, *, intended: bool = False) -> None:
+        """Stores the receipt to write if the action is never finished, replacing an earlier intent."""
+
+    def detached(self) -> dict[str, Entry]:
+        """Returns the intents that wait under a key."""
+
+    def claim(self, key: str, found: Entry, entry: Entry) -> bool:
+        """Makes the intent under the key this process's own, as `entry`, if it is still `found`."""
+
+    def record(self, entry: Entry, *, intended: bool) -> None:
+        """Seals the draft in place and stores it."""
+
+
+class MemoryRecorder:
+    """Keeps chained receipts in a list, and no policies or intents."""
+
+    def __init__(self) -> None:
+        self.receipts: list[Receipt] = []
+
+    def add_policies(self, entries: object) -> None: ...
+
+    def policies(self) -> list[dict[str, Any]]:
+        return []
+
+    def write_intent(self, entry: Entry, key: str | None = None, *, intended: bool = False) -> None: ...
+
+    def detached(self) -> dict[str, Entry]:
+        return {}
+
+    def claim(self, key: str, found: Entry, entry: Entry) -> bool:
+        return False
+
+    def record(self, entry: Entry, *, intended: bool) -> None:
+        seal_receipt(entry.draft, self.receipts[-1] if self.receipts else None)
+        self.receipts.append(entry.draft)
