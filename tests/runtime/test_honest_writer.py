@@ -230,6 +230,12 @@ class Writers(RuleBasedStateMachine):
         self.clock.step(after)
         for key in "ab":
             self.run(lambda key=key: self.writers[writer].resume(key), lasts, fate)
+        assert not self.writers[writer].detached().keys() & set("ab")
+
+    @rule(maker=WRITERS, worker=WRITERS, after=STEPS, lasts=STEPS, fate=FATES)
+    def hand_over(self, maker, worker, after, lasts, fate):
+        self.propose(maker, "begin", "a")
+        self.resume(worker, after, lasts, fate)
 
     @rule(version=st.sampled_from([1, 3, 4]))
     def start_hooked_call(self, version):

@@ -71,7 +71,7 @@ def test_a_long_command_has_its_denials_recorded_while_it_runs(sandbox):
 
 
 def test_a_command_that_cannot_be_recorded_does_not_run(sandbox, monkeypatch):
-    def full(*_arguments):
+    def full(*_arguments, **_options):
         raise LedgerError("the disk is full")
 
     with monkeypatch.context() as patch:

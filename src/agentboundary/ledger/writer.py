@@ -142,20 +142,8 @@ class Ledger:
         An intent with a key waits instead for any process to `claim` or `record` it. One key has one intent.
         `intended` says that the action had an intent before, so that it may have been given a receipt since.
         """
-
-        def write(folder: LockedFolder) -> None:
-            receipt_id, intents = entry.draft["receipt_id"], self._journal.intents
-            if earlier := intents.get(receipt_id):
-                if not is_this_process(earlier.owner):
-                    raise InputError(f"action {receipt_id} is detached, or belongs to another process")
-            elif intended and receipt_id in self._known_ids(folder):
-                raise AlreadyRecorded(f"action {receipt_id} already has its receipt")
-            if key is not None and any(intent.key == key for intent in intents.values()):
-                raise KeyTaken(f"another action is detached under the key {key!r:.200}")
-            self._write_intents(folder, [entry], key)
-
         _check_size(entry)
-        self._locked(write)
+        self._locked(self._write_own_intent, entry, key, intended)
 
     def claim(self, key: str, found: Entry, entry: Entry) -> bool:
         """Makes the intent under the key this writer's own, as `entry`. Returns False if it is no longer `found`."""
@@ -223,6 +211,17 @@ class Ledger:
         except BaseException:
             folder.__exit__()  # Ctrl-C can strike as the block ends, and `close` would then wait for ever
             raise
+
+    def _write_own_intent(self, folder: LockedFolder, entry: Entry, key: str | None, intended: bool) -> None:
+        receipt_id, intents = entry.draft["receipt_id"], self._journal.intents
+        if earlier := intents.get(receipt_id):
+            if not is_this_process(earlier.owner):
+                raise InputError(f"action {receipt_id} is detached, or belongs to another process")
+        elif intended and receipt_id in self._known_ids(folder):
+            raise AlreadyRecorded(f"action {receipt_id} already has its receipt")
+        if key is not None and any(intent.key == key for intent in intents.values()):
+            raise KeyTaken(f"another action is detached under the key {key!r:.200}")
+        self._write_intents(folder, [entry], key)
 
     def _write_intents(self, folder: LockedFolder, entries: list[Entry], key: str | None) -> None:
         if entries[0].draft["receipt_id"] not in self._journal.intents:

@@ -1,6 +1,7 @@
 """The interfaces that a local sandbox and one on a server both implement."""
 
 import logging
+import os
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from contextlib import suppress
@@ -35,13 +36,14 @@ class SessionWrapper(ABC):
 
     def __init__(self, info: Session) -> None:
         self.id, self.sandbox_id, self.shell = info.id, info.sandbox_id, info.shell
-        self._info = info
+        self._info, self._process = info, os.getpid()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_exception: object) -> None:
-        self.close()
+        if self._process == os.getpid():  # a forked child leaves the session to its parent
+            self.close()
 
     @property
     def info(self) -> Session:

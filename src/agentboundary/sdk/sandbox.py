@@ -83,6 +83,7 @@ class Sandbox:
         self.ledger: Path | Any = workspace.ledger
         self.client: SandboxClient | None = getattr(workspace, "client", None)
         self.notices, self.keep = workspace.notices, keep
+        self._process = os.getpid()
         self._workspace = workspace
 
     @classmethod
@@ -160,6 +161,8 @@ class Sandbox:
         return self
 
     def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
+        if self._process != os.getpid():
+            return
         is_clean = isinstance(error, GeneratorExit) or (isinstance(error, SystemExit) and not error.code)
         # A refused commit or a Ctrl-C is no decision to drop the work.
         if error and not (is_clean or self.keep or self._workspace.destroyed):
@@ -205,7 +208,8 @@ class Sandbox:
 
     def close(self) -> None:
         """Calls `stop` if `keep` is set, otherwise `destroy`, as the end of a `with` block does."""
-        self.stop() if self.keep else self.destroy()
+        if self._process == os.getpid():  # a forked child leaves the sandbox to its parent
+            self.stop() if self.keep else self.destroy()
 
     def destroy(self, delete_codebase: bool | None = None) -> None:
         """Drops the pending changes, and an upload that nobody shares. Your folder and the ledger stay."""

@@ -166,7 +166,7 @@ class ExecStream:
 
     def __init__(self, execution: PreparedCommand) -> None:
         self.exit_code: int | None = None
-        self._execution = execution
+        self._execution, self._process = execution, os.getpid()
         self._chunks: deque[Chunk] = deque()
         self._buffered = 0
         self._changed = threading.Condition()
@@ -202,6 +202,8 @@ class ExecStream:
         self.close()
 
     def close(self) -> None:
+        if self._process != os.getpid():  # a forked child leaves the command to its parent
+            return
         self._execution.cancel()
         with self._changed:
             self._changed.notify_all()
