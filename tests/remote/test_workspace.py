@@ -106,6 +106,22 @@ def test_an_edit_in_the_local_folder_is_a_conflict(remote, project):
     assert (project / "main.py").read_text() == "theirs\n"
 
 
+def test_a_local_save_by_rename_conflicts_after_a_restart_and_a_touch_does_not(remote, project):
+    remote.run("echo first > other.txt")
+    remote.commit()
+    remote.run("cat main.py other.txt")
+    (project / "draft").write_text("mine")
+    (project / "draft").rename(project / "main.py")
+    (project / "other.txt").touch()
+    remote.stop()
+    remote.start()
+    remote.run("echo theirs | tee main.py other.txt")
+    assert {change.path: bool(change.conflict) for change in remote.diff()} == {
+        "main.py": True,
+        "other.txt": False,
+    }
+
+
 def test_a_block_that_ends_in_an_error_keeps_its_pending_work(server, client, project):
     sandbox = Sandbox.from_local(project, "development", endpoint=server.endpoint)
     sandbox.run("echo work > main.py")

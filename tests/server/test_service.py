@@ -39,6 +39,18 @@ def test_an_upload_conflicts_with_a_pending_change(client):
         client.commit(sandbox_id)
 
 
+def test_an_upload_between_a_read_and_a_write_conflicts_across_a_restart(client):
+    codebase_id = codebase_with(client, {"a": "base"})
+    sandbox_id = started(client, codebase_id)
+    client.exec(sandbox_id, "cat a")
+    client.stop_sandbox(sandbox_id)
+    client.upload_file(codebase_id, "a", "uploaded")
+    client.start_sandbox(sandbox_id)
+    client.exec(sandbox_id, "cat a; printf 'base and more' > a")
+    with pytest.raises(errors.CommitConflictError):
+        client.commit(sandbox_id)
+
+
 def test_of_racing_commits_one_wins(client):
     codebase_id = codebase_with(client, {"a": "base"})
     sandboxes = [started(client, codebase_id) for _ in range(6)]

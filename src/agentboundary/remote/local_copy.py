@@ -20,9 +20,10 @@ from agentboundary.remote import trees
 from agentboundary.remote.connection import Connection
 from agentboundary.sandbox.changes.commit import STAGED
 from agentboundary.sandbox.changes.compare import Change, with_conflict, within
+from agentboundary.sandbox.changes.layer_logs import LayerLog
 from agentboundary.sandbox.changes.pending import Pending, PendingInUseError
 from agentboundary.sandbox.changes.review import explained, refuse_conflicts, relative_path
-from agentboundary.sandbox.changes.upper_layer import UPPER, LayerLog
+from agentboundary.sandbox.changes.upper_layer import UPPER
 from agentboundary.sandbox.errors import SandboxError
 from agentboundary.sandbox.guards.decision import WorkspaceFacts
 from agentboundary.sandbox.guards.facts import check_path, gather_facts, note_folders, walk

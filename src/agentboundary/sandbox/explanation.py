@@ -5,12 +5,14 @@ import operator
 import os
 import stat
 from collections.abc import Iterable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from agentboundary._io.folder import Folder, ancestors
+from agentboundary._io.folder import Folder, ancestors, join
 from agentboundary.policy.paths import READ, PathRules, Permission, PermissionRule
 from agentboundary.sandbox.changes.review import explained, relative_path
+from agentboundary.sandbox.filesystem.files import resolve
 from agentboundary.sandbox.guards.decision import PROTECTED, REASONS, SCRATCH, PathFacts, WorkspaceFacts
 from agentboundary.sandbox.guards.facts import check_path, gather_facts, git_cache, note_folders
 from agentboundary.sandbox.guards.git_history import Repository
@@ -43,7 +45,9 @@ def explain(
     workspace = gather_facts(
         root, PathRules(rules), guard_git, protected, [PROJECT_FILE], map(relative_path, scratch)
     )
-    with explained(f"Cannot read {root}"), Folder.at(root) as folder:
+    with explained(f"Cannot explain a path in {root}"), Folder.at(root) as folder:
+        above, _, name = inside.rpartition("/")
+        inside = join(resolve(folder, above, partial(_is_visible, workspace, folder)), name)
         status = None
         with contextlib.suppress(OSError):
             status = folder.stat(inside)
@@ -63,6 +67,12 @@ def explain(
     else:
         return Access(inside or ".", permission, rule, reason, overruled)
     return Access(inside or ".", permission, None, reason, (rule, *overruled) if rule else ())
+
+
+def _is_visible(workspace: WorkspaceFacts, root: Folder, link: str) -> bool:
+    note_folders(workspace, root, {link})
+    level, guard, _ = check_path(workspace, root, link, False)
+    return bool(level) and guard != SCRATCH
 
 
 def _content_facts(

@@ -6,8 +6,9 @@ import posixpath
 import resource
 import shutil
 import threading
+import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
@@ -21,6 +22,7 @@ from agentboundary.sandbox.errors import (
     SandboxNotRunningError,
     SandboxUnavailableError,
 )
+from agentboundary.sandbox.filesystem.connection import held
 from agentboundary.sandbox.filesystem.workspace import Workspace
 from agentboundary.sandbox.network.hosts import AllowList
 from agentboundary.sandbox.receipts import Receipts, Refusals
@@ -35,6 +37,8 @@ from agentboundary.sandbox.settings import (
 )
 from agentboundary.sandbox.types import CommandRequest
 
+_PATIENCE_SECONDS = 2.0  # the least that the filesystem gets to answer, before and after a command
+_CHECK_IN_WAIT_SECONDS = 0.2
 _MAX_COMMAND_BYTES = 8 * 2**20
 _MAX_ARGUMENT_BYTES = 2**17 - 1  # the kernel's limit
 
@@ -117,7 +121,7 @@ class RunningSandbox:
 
         def conclude(error_code: str | None, exit_code: int | None) -> None:
             try:
-                self.record_denials()
+                self.record_denials(deadline=max(execution.deadline, time.monotonic() + _PATIENCE_SECONDS))
             finally:
                 try:
                     result = None if exit_code is None else f"exit:{exit_code}"
@@ -132,7 +136,9 @@ class RunningSandbox:
                 raise SandboxNotRunningError(self.id, "stopped")
             self._running.add(execution)
         try:
-            self.mount.refresh()
+            limit = execution.request.timeout
+            if not self.mount.refresh(limit and time.monotonic() + max(limit, _PATIENCE_SECONDS)):
+                execution.time_out()
             attempt = self.receipts.begin_command(execution.request.arguments)
         except BaseException:
             self._forget(execution)
@@ -140,14 +146,17 @@ class RunningSandbox:
         return conclude
 
     def check_in(self) -> None:
-        self.mount.refresh()  # an agent that runs for hours should see the host's edits too
-        self.record_denials(final=False)
+        deadline = time.monotonic() + _CHECK_IN_WAIT_SECONDS
+        if self.mount.refresh(deadline):  # an agent that runs for hours should see the host's edits too
+            self.record_denials(final=False, deadline=deadline)
 
-    def record_denials(self, final: bool = True) -> None:
-        with self._draining:
-            events = self.mount.drain()
+    def record_denials(self, final: bool = True, deadline: float | None = None) -> None:
+        notices = []
+        with suppress(TimeoutError), held(self._draining, deadline):
+            events = self.mount.drain(deadline)
             self.receipts.record_denials(events, final=final)
-        for notice in events.notices:
+            notices = events.notices
+        for notice in notices:
             self._on_notice(notice)
 
     def _forget(self, execution: Execution) -> None:

@@ -10,6 +10,8 @@ from pathlib import Path
 
 import psutil
 
+from tests.sandbox.filesystem.mounted import snapshot
+
 ROOT = Path(__file__).parents[3]
 
 
@@ -65,3 +67,38 @@ def test_a_waiting_sandbox_does_not_hold_up_another(mount):
     waiting.commit(record=while_committing)
     writer.join()
     assert [change.path for change in waiting.diff()] == ["late"]
+
+
+def test_a_rename_cannot_make_a_path_too_long_to_land(mount, source):
+    workspace, deep = mount(), "/".join(["d" * 200] * 15)
+    workspace.run(f"mkdir -p x/{deep} y/{deep}")
+    assert "File name too long" in workspace.refused(f"mv y x/{deep}/y")
+    assert "File name too long" in workspace.refused(f"cd x/{deep}; mkdir -p {deep}")
+    workspace.discard(["x"])
+    expected = snapshot(workspace.host_path)
+    workspace.commit()
+    assert snapshot(source) == expected
+
+
+def test_a_filesystem_that_hangs_does_not_hold_up_a_timeout(daemon, source):
+    """The daemon stops during one command and is still stopped before the next. No denial is lost."""
+    script = """
+import psutil
+from agentboundary.sandbox import Sandbox
+from agentboundary.sandbox.types import CommandTimeoutError
+with Sandbox.from_local(sys.argv[1], "read-only") as sandbox:
+    [daemon] = [child for child in psutil.Process().children() if "daemon.main" in " ".join(child.cmdline())]
+    stream = sandbox.exec_stream("touch a.txt 2>&-; echo ready; exec sleep 600", timeout=3)
+    next(stream)
+    daemon.suspend()
+    try:
+        with pytest.raises(CommandTimeoutError):
+            list(stream)
+        with pytest.raises(CommandTimeoutError):
+            sandbox.run("true", timeout=1)
+    finally:
+        daemon.resume()
+    assert sandbox.run("cat a.txt").stdout == "a\\n"
+    assert [denial.capability for denial in sandbox.denials()] == ["fs.write"]
+"""
+    assert python(script, source).wait(120) == 0

@@ -44,7 +44,7 @@ class MountAndFolder(RuleBasedStateMachine):
         self.source, self.plain = self.base / "source", self.base / "plain"
         write(self.source, {"a": "1", "b": "22", "d/a": "333", "d/e/a": "4444", "d/e/b": ""})
         (self.source / "e").mkdir()
-        self.handles = []
+        self.handles, self.edited_on_host = [], set()
         self.copy_source()
         self.mount = Mounted(new_pending(self.source))
 
@@ -63,6 +63,12 @@ class MountAndFolder(RuleBasedStateMachine):
         shutil.rmtree(self.plain, ignore_errors=True)
         shutil.copytree(self.source, self.plain, symlinks=True)
         self.committed = snapshot(self.source)
+
+    def conflicts(self):
+        """Every file has been read, so to replace one that the host has edited since is a conflict."""
+        found = {change.path for change in self.mount.diff() if change.conflict}
+        assert found <= self.edited_on_host
+        return bool(found)
 
     def both(self, action, *paths):
         roots = self.mount.host_path, self.plain
@@ -128,7 +134,7 @@ class MountAndFolder(RuleBasedStateMachine):
 
     @rule()
     def commit(self):
-        self.mount.commit()
+        self.mount.commit(force=self.conflicts())
         assert snapshot(self.source) == snapshot(self.plain)
         assert self.mount.diff() == []
         self.copy_source()
@@ -140,7 +146,7 @@ class MountAndFolder(RuleBasedStateMachine):
         )
         if not linked and (changes := self.mount.diff()):
             path = changes[pick % len(changes)].path
-            self.mount.commit([path])
+            self.mount.commit([path], force=self.conflicts())
             self.committed = snapshot(self.source)
             assert self.committed.get(path) == snapshot(self.plain).get(path)
 
@@ -157,17 +163,19 @@ class MountAndFolder(RuleBasedStateMachine):
             self.mount.discard([path])
             assert snapshot(self.mount.host_path).get(path) == self.committed.get(path)
             expected = snapshot(self.mount.host_path)
-            self.mount.commit()
+            self.mount.commit(force=self.conflicts())
             assert snapshot(self.source) == expected
             self.copy_source()
 
     @rule(old=PATHS, new=PATHS, data=DATA)
     def edit_on_host(self, old, new, data):
         self.commit()
+        before = snapshot(self.source)
         outcome(os.rename, self.source / old, self.source / new)
         outcome(put, self.source / old, os.O_APPEND, data)
         self.mount.refresh()
         self.copy_source()
+        self.edited_on_host |= {path for path, was in before.items() if self.committed.get(path) != was}
         # A hard link on the host is two files in the sandbox, and an edit reaches both.
         assert snapshot(self.mount.host_path) == self.committed
 

@@ -109,3 +109,18 @@ def test_a_repository_that_the_host_moves_away_leaves_no_guard(guarded, project)
     (project / "store").rename(project.parent / "elsewhere")
     write(project, {"store/config": "plain"})
     assert guarded.explain("store/config").permission == probe(guarded, "store/config") == "write"
+
+
+def test_links_in_parent_folders_are_followed_unless_they_are_hidden(open_sandbox, project):
+    on_host(project, "ln -s secrets vault; ln -s /workspace/src code; ln -s ../src secrets/link")
+    sandbox = open_sandbox()
+    assert sandbox.explain("vault/db.txt")[:2] == ("secrets/db.txt", "none")
+    assert sandbox.explain("code/main.py")[:2] == ("src/main.py", "write")
+    assert sandbox.explain("secrets/link/main.py")[:2] == ("secrets/link/main.py", "none")
+
+
+def test_a_ledger_is_known_by_its_policies_too(open_sandbox, project):
+    write(project, {"old/receipts.jsonl": "CANARY", "old/policies/000001-a.json": "{}"})
+    sandbox = open_sandbox()
+    assert sandbox.explain("old/receipts.jsonl").permission == "none"
+    assert sandbox.run("cat old/receipts.jsonl").stdout == ""

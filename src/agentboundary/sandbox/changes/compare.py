@@ -65,7 +65,7 @@ def compare(upper: UpperLayer, source: Folder) -> list[Change]:
 
 def _compare_path(path: str, upper: UpperLayer, source: Folder, *, holds_changes: bool) -> Change | None:
     ours, base = upper.state(path), upper.log.base.get(path)
-    untouched = same(base, ours)
+    untouched = upper.is_untouched(path)
     if untouched and not holds_changes:
         return None
     theirs = source.state(path)

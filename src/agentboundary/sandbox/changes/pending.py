@@ -3,6 +3,7 @@
 pending.json   format, source, rules and protections
 files/         the upper layer: every file that the sandbox added or changed
 marks.jsonl    the upper layer's log of base states and whiteouts
+reads.jsonl    the version of each of the host's files that the sandbox read
 staged/        only during a commit
 """
 

@@ -82,7 +82,8 @@ class Review(ABC):
         chosen = self._chosen(paths)
         with self._hold(writing=True) as home, self._layers(home, "Cannot discard") as (upper, source):
             changes = _select(compare(upper, source), chosen, needs=lambda c: not is_directory(c.ours))
-            upper.drop({c.path for c in changes} | {p for p in upper.paths() if within(p, chosen)}, source)
+            dropped = {c.path for c in changes} | {p for p in upper.paths() if within(p, chosen)}
+            upper.drop(dropped, source, discarded=True)
         return worth_listing(changes)
 
     def finish_commit(self, home: Folder) -> bool:

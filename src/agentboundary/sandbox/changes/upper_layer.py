@@ -1,101 +1,32 @@
-"""A stored upper layer: the changed files, and a write-ahead log of their bases and of whiteouts.
-
-A base is the state that a path had on the host. The log lies beside the files, so no file name is special. A
-record precedes the change that it describes, and a file beats a whiteout, so a crash between them loses nothing.
-"""
+"""A stored upper layer: the changed files, and their logs."""
 
 import contextlib
-import json
 import os
 import stat
 from collections.abc import Iterable
 from typing import Self
 
-from agentboundary._io.files import PRIVATE, write_at
 from agentboundary._io.folder import MISSING, FileState, Folder, ancestors, is_directory, same, set_mode
-from agentboundary.sandbox.errors import SandboxError
+from agentboundary.sandbox.changes.layer_logs import LayerLog, ReadLog, create_log
 
-_LOG = "marks.jsonl"
 UPPER = "files"
 
 
 def create_layer(home: Folder) -> None:
     """Creates an empty upper layer and its log, unless they exist."""
     home.make_folders(UPPER, 0o700)
-    os.close(os.open(_LOG, os.O_CREAT, PRIVATE, dir_fd=home.fd))
-
-
-class LayerLog:
-    def __init__(self, home: Folder) -> None:
-        self._home = home
-        self.base: dict[str, FileState] = {}
-        self.whiteouts: set[str] = set()
-        lines = home.content(_LOG).split(b"\n")[:-1]  # a line that a crash cut short was never acted on
-        self._length = sum(len(line) + 1 for line in lines)
-        self._synced_length = 0
-        for number, line in enumerate(lines, 1):
-            try:
-                path, base, whiteout = json.loads(line)
-                if {"", ".", ".."} & set(path.split("/")):
-                    raise ValueError(path)
-                self._note(path, FileState(*base), whiteout)
-            except (ValueError, TypeError, AttributeError):
-                place = os.readlink(f"/proc/self/fd/{home.fd}")
-                raise SandboxError(f"{place}/{_LOG}:{number}: this line is damaged") from None
-
-    def add(self, path: str, base: FileState, *, whiteout: bool = False) -> None:
-        if self.base.get(path) == base and (path in self.whiteouts or not whiteout):
-            return
-        line = _line(path, base, whiteout)
-        fd = self._home.open(_LOG, os.O_WRONLY)
-        try:
-            write_at(fd, line, self._length)
-        finally:
-            os.close(fd)
-        self._length += len(line)
-        self._note(path, base, whiteout)
-
-    def drop_whiteouts(self, paths: set[str]) -> None:
-        """Durably drops whiteouts. They go first: one that outlived its upper file would delete the host's."""
-        if paths & self.whiteouts:
-            self.whiteouts -= paths
-            self.save()
-
-    def forget(self, path: str) -> None:
-        """Drops a path's base and whiteout. The file changes only at `save`."""
-        self.base.pop(path, None)
-        self.whiteouts.discard(path)
-
-    def save(self) -> None:
-        data = b"".join(_line(path, base, path in self.whiteouts) for path, base in self.base.items())
-        self._home.replace(_LOG, data)
-        self._length = len(data)
-
-    def sync(self) -> None:
-        length = self._length
-        if length != self._synced_length:
-            with self._home.reader(_LOG) as log:
-                os.fsync(log.fileno())
-            self._synced_length = length
-
-    def _note(self, path: str, base: FileState, whiteout: bool) -> None:
-        self.base[path] = base
-        if whiteout:
-            self.whiteouts.add(path)
-
-
-def _line(path: str, base: FileState, whiteout: bool) -> bytes:
-    return json.dumps([path, base, whiteout]).encode() + b"\n"
+    create_log(home)
 
 
 class UpperLayer:
     """Reads and prunes the layer, while no command writes to it."""
 
     def __init__(self, home: Folder) -> None:
-        self.log = LayerLog(home)
+        self._home, self.log = home, LayerLog(home)
         self.files = home.open_folder(UPPER)
         self.entries: dict[str, os.stat_result] = {}
         self._true_modes: dict[str, int] = {}
+        self._digests: dict[int, str | None] = {}  # by inode
 
     def __enter__(self) -> Self:
         try:
@@ -126,11 +57,17 @@ class UpperLayer:
         if status is None or stat.S_ISSOCK(status.st_mode):
             return None
         try:
-            return FileState.of(status, self.files.digest(path, status.st_mode))
+            if status.st_ino not in self._digests:
+                self._digests[status.st_ino] = self.files.digest(path, status.st_mode)
+            return FileState.of(status, self._digests[status.st_ino])
         except MISSING:
             return None
 
-    def drop(self, paths: Iterable[str], source: Folder) -> None:
+    def is_untouched(self, path: str) -> bool:
+        """Whether the sandbox has left a path as it found it."""
+        return path not in self.log.outdated and same(self.log.base.get(path), self.state(path))
+
+    def drop(self, paths: Iterable[str], source: Folder, *, discarded: bool = False) -> None:
         """Removes these paths' files and whiteouts, so that the source shows through."""
         dropped = set(paths)
         dropped |= {
@@ -138,6 +75,7 @@ class UpperLayer:
         }
         kept = self.paths() - dropped
         needed = {above for path in kept for above in ancestors(path)}
+        self._note_settled(dropped, source, discarded)
         self.log.drop_whiteouts(dropped)
         for path in sorted(dropped, reverse=True):
             self.log.forget(path)
@@ -152,6 +90,22 @@ class UpperLayer:
                 set_mode(self.files, path, theirs.mode | stat.S_IRWXU)
                 self._true_modes[path] = theirs.mode
         self.log.save()
+
+    def _note_settled(self, paths: set[str], source: Folder, discarded: bool) -> None:
+        """Notes the version of each path from which the sandbox's next change to it will start."""
+        reads = ReadLog(self._home)
+        for path in paths:
+            seen, base = reads.seen.get(path), self.log.base.get(path)
+            if seen and not (base and same(seen._replace(mode=base.mode), base)):
+                continue  # the user has not been told of the host's edit since that read
+            state = self.state(path)
+            if discarded and not self.is_untouched(path):
+                state = source.state(path) if base else None
+            if state and seen and base and seen.mode != base.mode:
+                state = state._replace(mode=seen.mode)  # nor of its change of mode
+            reads.set(path, None if is_directory(state) else state)
+        with contextlib.suppress(OSError):  # a discard must work on a full disk
+            reads.save()
 
     def _is_unchanged_folder(self, path: str) -> bool:
         base, status = self.log.base.get(path), self.entries.get(path)

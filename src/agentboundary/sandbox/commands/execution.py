@@ -60,6 +60,10 @@ class Execution:
             if self._wakeup is not None:
                 os.eventfd_write(self._wakeup, 1)
 
+    def time_out(self) -> None:
+        """Ends the command before its start, since its time ran out while the sandbox got ready."""
+        self._timed_out, self.deadline = True, time.monotonic()
+
     def result(self) -> ExecResult:
         kept = {stream: _HeadAndTail(self._supervisor.output_bytes) for stream in ("stdout", "stderr")}
 
@@ -99,6 +103,8 @@ class Execution:
     def _run_job(self, sink: Sink, on_start: Callable[[], None]) -> int:
         if self.cancelled:
             return KILLED
+        if self._timed_out:
+            raise CommandTimeoutError(self.request.text, self.request.timeout or 0)
         started = time.monotonic()
         if self.request.timeout is not None:
             self.deadline = started + self.request.timeout

@@ -35,11 +35,13 @@ while :; do
     while read -r order || exit; [ "$order" != restart ]; do :; done
 done
 """
+# `__sandbox_reenter` serves when the host has deleted the current folder and made it again, as git does.
 _SET_UP = """
 [ -r {state} ] && \\command . {state}
 __sandbox_save() {{ __sandbox_directory=$PWD; {{ \\export -p; \\set; }} >|{state}; }}
 __sandbox_report() {{ \\command printf '\\n%s %d %d\\n' "$1" $? $$; __sandbox_busy=; __sandbox_save || :; }}
-__sandbox_begin() {{ __sandbox_busy=1; \\trap '{on_abort}' USR2; return "$1"; }}
+__sandbox_reenter() {{ [ -d . ] || \\command cd "$PWD" 2>/dev/null || :; }}
+__sandbox_begin() {{ __sandbox_reenter; __sandbox_busy=1; \\trap '{on_abort}' USR2; return "$1"; }}
 \\trap : USR2
 \\trap __sandbox_save EXIT
 cd "${{__sandbox_directory:-$PWD}}"

@@ -9,6 +9,7 @@ import socket
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Iterator
 from typing import Any
 
@@ -20,6 +21,7 @@ _START = (
     "import sys; sys.path += sys.argv[3:]; from agentboundary.sandbox.filesystem.daemon.main import main; "
     "main(int(sys.argv[1]), sys.argv[2] == 'shared')"
 )
+_LONGEST_WAIT_SECONDS = 2_000_000  # what poll can take
 _lock = threading.RLock()
 _daemons: dict[bool, "Daemon"] = {}
 _keepers = 0
@@ -90,17 +92,24 @@ class Channel:
     def __init__(self, connection: socket.socket, daemon: "subprocess.Popen[bytes]") -> None:
         self._socket, self._daemon = connection, daemon
         self._lock = threading.Lock()
-        self._unanswered = 0
+        self._unanswered: str | None = None  # a request whose caller gave up, or was interrupted
+        self._received = bytearray()
+        self._unclaimed: list[Any] = []  # late answers to "drain", which must not be lost
 
-    def ask(self, request: str, **arguments: object) -> Any:
-        with self._lock:
+    def ask(self, request: str, deadline: float | None = None, **arguments: object) -> Any:
+        """Returns the daemon's answer. Raises TimeoutError at `deadline`, a time on the monotonic clock."""
+        with held(self._lock, deadline):
             try:
-                # After Ctrl-C, the answer to the interrupted request is still on its way.
-                while self._unanswered:
-                    self._answer()
+                if late := self._unanswered:
+                    reply = self._answer(deadline)
+                    if late == "drain":
+                        self._unclaimed.append(reply)
+                self._socket.settimeout(None)
                 self._socket.sendall(json.dumps([request, arguments]).encode() + b"\n")
-                self._unanswered += 1
-                reply = json.loads(self._answer())
+                self._unanswered = request
+                reply = self._answer(deadline)
+            except TimeoutError:
+                raise
             except OSError:
                 if self._socket.fileno() >= 0:
                     with contextlib.suppress(subprocess.TimeoutExpired):
@@ -112,21 +121,46 @@ class Channel:
             raise SandboxError(f"The sandbox's filesystem failed: {reply['error']}")
         return reply["result"]
 
+    def drain(self, deadline: float | None) -> list[Any]:
+        """Returns the batches of events that have not been collected, as far as they arrive in time."""
+        latest = []
+        with contextlib.suppress(TimeoutError):
+            latest.append(self.ask("drain", deadline))
+        return [self._unclaimed.pop(0)["result"] for _ in range(len(self._unclaimed))] + latest
+
     def close(self) -> None:
         """Detaches the sandbox, and waits until the daemon has done so."""
         with self._lock, self._socket, contextlib.suppress(OSError):
+            self._socket.settimeout(None)
             self._socket.shutdown(socket.SHUT_WR)
             while self._socket.recv(1 << 16):
                 pass
 
-    def _answer(self) -> bytes:
-        received = b""
-        while not received.endswith(b"\n"):
+    def _answer(self, deadline: float | None) -> Any:
+        while not self._received.endswith(b"\n"):
+            self._socket.settimeout(_seconds_until(deadline))
             if not (data := self._socket.recv(1 << 16)):
                 raise ConnectionResetError
-            received += data
-        self._unanswered -= 1
-        return received
+            self._received += data
+        line, self._received, self._unanswered = self._received, bytearray(), None
+        return json.loads(line)
+
+
+@contextlib.contextmanager
+def held(lock: "threading.Lock | threading.RLock", deadline: float | None) -> Iterator[None]:
+    """Holds a lock, or raises TimeoutError at the deadline."""
+    if not lock.acquire(timeout=_seconds_until(deadline) or -1):
+        raise TimeoutError
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def _seconds_until(deadline: float | None) -> float | None:
+    if deadline is None or (left := deadline - time.monotonic()) > _LONGEST_WAIT_SECONDS:
+        return None
+    return max(left, 0.001)
 
 
 def start_daemon(shared: bool = False) -> None:

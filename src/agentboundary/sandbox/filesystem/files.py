@@ -6,6 +6,7 @@ import os
 import re
 import stat
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import IO, NamedTuple
 
 from agentboundary._io.folder import MISSING, Folder, join
@@ -36,7 +37,7 @@ class MountedFiles(ABC):
 
     def list_files(self, path: str = "", recursive: bool = False) -> list[FileEntry]:
         with self._root() as root:
-            found, waiting = [], [top := _resolve(root, path)]
+            found, waiting = [], [top := resolve(root, path)]
             for parent in waiting:
                 skipped = () if parent == top else (*MISSING, PermissionError)
                 with contextlib.suppress(*skipped), root.open_folder(parent) as folder:
@@ -48,7 +49,7 @@ class MountedFiles(ABC):
 
     def _open(self, path: str, flags: int, mode: str) -> IO[bytes]:
         with self._root() as root:
-            resolved = _resolve(root, path)
+            resolved = resolve(root, path)
             if flags & os.O_CREAT:
                 root.make_folders(resolved.rpartition("/")[0], 0o755)
             fd = root.open(resolved, flags)
@@ -58,7 +59,7 @@ class MountedFiles(ABC):
         return open(fd, mode)
 
 
-def _resolve(root: Folder, path: str) -> str:
+def resolve(root: Folder, path: str, may_follow: Callable[[str], bool] = bool) -> str:
     """Resolves links as a command would, but refuses any that lead out of the workspace."""
     if "\0" in path:
         raise OSError(errno.EINVAL, "A path cannot hold a NUL", path)
@@ -77,6 +78,8 @@ def _resolve(root: Folder, path: str) -> str:
                 target = os.fsdecode(root.readlink("/".join(reached)))
             except OSError:
                 continue  # no link; opening it will say what else is wrong
+            if not may_follow("/".join(reached)):
+                continue
             if (links := links + 1) > _MAX_LINKS:
                 raise OSError(errno.ELOOP, os.strerror(errno.ELOOP), path)
             reached.pop()

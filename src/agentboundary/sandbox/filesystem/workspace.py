@@ -4,6 +4,7 @@ import contextlib
 import fcntl
 import os
 import shutil
+import stat
 import threading
 from collections.abc import Iterator
 from pathlib import Path
@@ -14,7 +15,7 @@ from agentboundary.policy.paths import READ, PathRules, path_arguments
 from agentboundary.sandbox.changes.pending import Pending
 from agentboundary.sandbox.changes.review import Review, explained
 from agentboundary.sandbox.errors import SandboxUnavailableError
-from agentboundary.sandbox.filesystem.connection import acquire_daemon
+from agentboundary.sandbox.filesystem.connection import acquire_daemon, held
 from agentboundary.sandbox.filesystem.files import MountedFiles
 from agentboundary.sandbox.guards.facts import gather_facts, git_cache
 from agentboundary.sandbox.guards.git_layout import linked_git_folder
@@ -56,6 +57,7 @@ class Workspace(Review, MountedFiles):
             stack.callback(daemon.release)
             with contextlib.ExitStack() as sent:
                 places = [pending.directory, pending.source, *([linked.on_host] if linked else [])]
+                self._served = _identity(pending.source)
                 self._channel = daemon.connect([sent.enter_context(Folder.at(place)).fd for place in places])
             stack.callback(self._channel.close)
             mount, self.daemon_pid = daemon.mount(), daemon.process.pid
@@ -87,14 +89,24 @@ class Workspace(Review, MountedFiles):
         with self._reviewing:
             self._close()
 
-    def refresh(self) -> None:
-        """Makes every edit on the host so far visible to commands."""
-        with self._reviewing:
-            self._channel.ask("refresh")
+    def refresh(self, deadline: float | None = None) -> bool:
+        """Makes every edit on the host so far visible to commands. Returns False if the deadline came first."""
+        with contextlib.suppress(TimeoutError), held(self._reviewing, deadline):
+            current = _identity(self.source) or self._served
+            replaced = str(self.source) if current != self._served else None
+            self._channel.ask("refresh", deadline, new_source=replaced)
+            self._served = current
+            return True
+        return False
 
-    def drain(self) -> Events:
-        events = self._channel.ask("drain")
-        return Events([Denial(*denial) for denial in events["denials"]], events["dropped"], events["notices"])
+    def drain(self, deadline: float | None = None) -> Events:
+        """Collects the denials and notices. What misses the deadline comes with a later call."""
+        batches = self._channel.drain(deadline)
+        return Events(
+            [Denial(*denial) for batch in batches for denial in batch["denials"]],
+            sum(batch["dropped"] for batch in batches),
+            [notice for batch in batches for notice in batch["notices"]],
+        )
 
     def _root(self) -> Folder:
         self.refresh()
@@ -109,6 +121,14 @@ class Workspace(Review, MountedFiles):
                 yield self._home
             finally:
                 self._channel.ask("resume", reload=writing)
+
+
+def _identity(folder: Path) -> tuple[int, int] | None:
+    """Identifies the folder at this path. A link that was put in its place does not count."""
+    with contextlib.suppress(OSError):
+        if stat.S_ISDIR((status := folder.lstat()).st_mode):
+            return status.st_dev, status.st_ino
+    return None
 
 
 def _entry_command(pid: int, namespaces: list[str]) -> list[str]:

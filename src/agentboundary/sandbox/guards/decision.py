@@ -47,7 +47,7 @@ class WorkspaceFacts:
         self.repositories: set[str] = set()  # git folders, whatever their name
 
     def note_folder(self, path: str, names: Set[str]) -> None:
-        """Records whether a folder on the host is a ledger or a git folder, going by the names in it."""
+        """Records whether a folder on the host is a ledger or a git folder, going by the paths in it."""
         if path and is_ledger(names):
             self.ledgers.add(path)
         if names >= {"HEAD", "objects"}:

@@ -2,10 +2,11 @@
 
 import contextlib
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Set
 from pathlib import Path
 
 from agentboundary._io.folder import MISSING, Folder, ancestors, join
+from agentboundary.ledger.layout import POLICIES
 from agentboundary.locations import config_directory, state_directory
 from agentboundary.policy.paths import PathRules, Position
 from agentboundary.sandbox.errors import InvalidConfigurationError
@@ -59,7 +60,15 @@ def note_folders(workspace: WorkspaceFacts, root: Folder, paths: set[str]) -> No
     """Looks for ledgers and git folders at and above these paths."""
     for folder in paths.union([""], *map(ancestors, paths)):
         with contextlib.suppress(*MISSING, PermissionError):
-            workspace.note_folder(folder, set(root.names(folder)))
+            note_folder(workspace, root, folder, set(root.names(folder)))
+
+
+def note_folder(workspace: WorkspaceFacts, root: Folder, path: str, names: Set[str]) -> None:
+    """Records whether the folder that holds these names is a ledger or a git folder."""
+    if POLICIES in names:
+        with contextlib.suppress(*MISSING, PermissionError):
+            names = {*names, *(join(POLICIES, name) for name in root.names(join(path, POLICIES)))}
+    workspace.note_folder(path, names)
 
 
 def check_path(
@@ -90,7 +99,7 @@ def walk(
             root.open_folder(parent) as folder,
         ):
             entries = {entry.name: entry for entry in os.scandir(folder.fd)}
-            workspace.note_folder(parent, entries.keys())
+            note_folder(workspace, root, parent, entries.keys())
             for name, entry in entries.items():
                 is_directory = entry.is_dir(follow_symlinks=False)
                 path, position = join(parent, name), outer.step(name, is_directory)

@@ -1,8 +1,11 @@
 """Opens, reads and writes files. All handles of a file share one descriptor, opened on demand."""
 
+import contextlib
 import errno
 import os
 import stat
+
+import pyfuse3
 
 from agentboundary._io.folder import FileState
 from agentboundary.sandbox.filesystem.daemon.access import failure
@@ -40,7 +43,6 @@ def check_content(tree: Tree, node: Node) -> None:
 def open_file(tree: Tree, node: Node, flags: int) -> None:
     if node.content_checked and not (flags & _WRITING or node.repository or node.in_upper):
         # The usual case: it was read before, and nothing about it has changed since.
-        node.last_read = node.lower_state
         node.opens += 1
         return
     access = flags & os.O_ACCMODE
@@ -54,10 +56,14 @@ def open_file(tree: Tree, node: Node, flags: int) -> None:
     tree.access.require_repository(node, "fs.read")
     if flags & os.O_TRUNC:
         resize(tree, node, 0)
-    elif not node.in_upper:
-        if not node.content_checked:
-            _open_lower(tree, node)
-        node.last_read = node.lower_state
+    elif not (node.in_upper or node.content_checked):
+        known = node.lower_state
+        _open_lower(tree, node)
+        if node.lower_state != known:
+            # The kernel would cut reads short at the old size. Attributes alone are dropped without waiting.
+            with contextlib.suppress(FileNotFoundError):
+                pyfuse3.invalidate_inode(node.id, attr_only=True)
+    node.overwritable |= access != os.O_RDONLY and not flags & os.O_APPEND
     node.opens += 1
 
 
@@ -65,6 +71,7 @@ def release(tree: Tree, node: Node) -> None:
     node.opens -= 1
     if node.opens:
         return
+    node.overwritable = False
     if node.parent:
         tree.close_file(node)
         return
@@ -88,6 +95,8 @@ def descriptor(tree: Tree, node: Node) -> int:
 def write(tree: Tree, node: Node, offset: int, data: bytes) -> int:
     if tree.paused or not node.fd_writable:
         make_writable(tree, node)
+    if node.parent and (node.overwritable or offset < node.size):
+        tree.upper.bases.before_overwrite(node.path, "content")
     growth = offset + len(data) - node.size
     if growth > 0:
         tree.upper.reserve(growth)
@@ -99,6 +108,8 @@ def write(tree: Tree, node: Node, offset: int, data: bytes) -> int:
 def resize(tree: Tree, node: Node, size: int) -> None:
     make_writable(tree, node, content=size > 0)
     try:
+        if node.parent:
+            tree.upper.bases.before_overwrite(node.path, "content")
         tree.upper.reserve(size - node.size)
         os.ftruncate(node.fd, size)
         node.size, node.attributes = size, None
@@ -142,7 +153,8 @@ def _open_lower(tree: Tree, node: Node) -> None:
     if FileState.of(status) != node.lower_state:
         node.set_status(status)
         tree.stale.add((node.id, None))
-    if status.st_nlink > 1 and not node.content_checked:
-        # Its folder's watch would miss an edit made through another name.
-        tree.watch(node, node.fd)
+    if not node.content_checked:
+        if node.parent:
+            tree.upper.bases.note_read(node, status)
+        tree.watch_file(node, node.fd)
     node.content_checked = bool(status.st_mode & stat.S_IRUSR)

@@ -18,10 +18,10 @@ from agentboundary.sandbox.filesystem.daemon.access import AccessChecker, EventQ
 from agentboundary.sandbox.filesystem.daemon.loop import Loop, defer
 from agentboundary.sandbox.filesystem.daemon.mounting import PrivateMount, SharedMount
 from agentboundary.sandbox.filesystem.daemon.operations import Requests
-from agentboundary.sandbox.filesystem.daemon.syncing import apply_edit, sync_folder
+from agentboundary.sandbox.filesystem.daemon.syncing import apply_edit, check_unreported, resync, sync_folder
 from agentboundary.sandbox.filesystem.daemon.tree import Stale, Tree
 from agentboundary.sandbox.filesystem.daemon.upper import UpperWriter
-from agentboundary.sandbox.filesystem.daemon.watcher import Watcher
+from agentboundary.sandbox.filesystem.daemon.watcher import Edits, Watcher
 from agentboundary.sandbox.guards.decision import READ_ONLY, WorkspaceFacts
 from agentboundary.sandbox.guards.hidden_files import HiddenFiles
 
@@ -40,16 +40,21 @@ class Control:
             loop.watch(self.watcher.fd, self.apply_host_edits)
 
     def apply_host_edits(self) -> None:
-        edits, table = self.watcher.read(), self.requests.table
+        (edits, opened), table = self.watcher.read(), self.requests.table
+        for tree, node in (table[inode] for inode in opened if inode in table):
+            tree.unsettled.add(node)
         if edits is None:
             for tree in self.requests.trees.values():
                 tree.needs_resync = True
-        for (inode, name), replaced in (edits or {}).items():
-            if inode in table:
-                apply_edit(*table[inode], name, replaced)
+        self.apply(edits or {})
         if edits != {}:
             for attachment in self.attached:
                 attachment.catch_up()
+
+    def apply(self, edits: Edits) -> None:
+        for (inode, name), replaced in edits.items():
+            if inode in self.requests.table:
+                apply_edit(*self.requests.table[inode], name, replaced)
 
     def close_detached(self) -> None:
         while self.detached_fds and not self.requests.blocked_requests:
@@ -88,8 +93,7 @@ class _Attachment:
     def _resync(self) -> None:
         for tree in self._trees.values():
             if tree.needs_resync and not tree.paused:
-                sync_folder(tree, tree.root)
-                tree.needs_resync = False
+                resync(tree)
 
     def _invalidate_soon(self) -> None:
         if self._stale and not self._invalidating.locked():
@@ -165,13 +169,18 @@ class _Attachment:
         tree = Tree(upper, access, hidden, requests.table, self._control.watcher, self._stale)
         self._trees[name] = requests.trees[name] = tree
 
-    def _refresh(self) -> None:
+    def _refresh(self, new_source: str | None = None) -> None:
+        """`new_source` is the source's path, if another folder now has it."""
+        if new_source:
+            tree = next(iter(self._trees.values()))
+            with Folder.at(new_source) as source:
+                os.dup2(source.fd, tree.lower.fd, inheritable=False)
+            tree.needs_resync = True
         self._control.apply_host_edits()
         self._resync()
         for tree in self._trees.values():
-            for folder in sorted(tree.unwatched, key=lambda folder: folder.path):
-                if folder in tree.unwatched and not tree.paused:
-                    sync_folder(tree, folder, deep=False)
+            if not tree.paused:
+                check_unreported(tree)
 
     def _pause(self) -> None:
         """Blocks requests that need the upper layer, so that the caller can read or rewrite it."""
@@ -184,7 +193,8 @@ class _Attachment:
             if reload:
                 tree.upper.load()
                 sync_folder(tree, tree.root, upper_changed=True)
-                tree.needs_resync = False
+            deferred, tree.deferred = tree.deferred, {}
+            self._control.apply(deferred)
         self._resync()
 
     def _detach(self) -> None:

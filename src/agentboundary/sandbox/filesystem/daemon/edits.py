@@ -13,6 +13,7 @@ from agentboundary.sandbox.filesystem.daemon.access import failure
 from agentboundary.sandbox.filesystem.daemon.content import check_changeable, check_mode
 from agentboundary.sandbox.filesystem.daemon.nodes import GROUP, USER, Directory, Node
 from agentboundary.sandbox.filesystem.daemon.tree import Tree
+from agentboundary.sandbox.filesystem.daemon.upper import check_length
 
 _MAX_DEPTH = 200
 MODE_BITS = 0o1777
@@ -30,8 +31,10 @@ def create(
     if is_directory and folder.path.count("/") >= _MAX_DEPTH:
         raise failure(errno.ENAMETOOLONG)
     tree.copy_up(folder)
-    tree.upper.reserve(0, 1)
     path, upper = join(folder.path, name), tree.upper.fd
+    if not is_directory:
+        tree.upper.bases.before_creation(folder, path)
+    tree.upper.reserve(0, 1)
     try:
         fd = make(path, upper)
     except OSError:
@@ -54,6 +57,9 @@ def link(tree: Tree, node: Node, folder: Directory, name: str) -> None:
     content.check_content(tree, node)
     tree.copy_up(node)
     tree.copy_up(folder)
+    # From here on, the file can be overwritten through either name.
+    tree.upper.bases.before_overwrite(node.path)
+    tree.upper.bases.before_creation(folder, join(folder.path, name))
     tree.upper.reserve(0, 1)
     upper = tree.upper.fd
     os.link(node.path, join(folder.path, name), src_dir_fd=upper, dst_dir_fd=upper, follow_symlinks=False)
@@ -71,7 +77,7 @@ def remove(tree: Tree, folder: Directory, name: str, *, is_directory: bool) -> N
     check_mode(tree, folder, stat.S_IWUSR)
     _check_removable(tree, node)
     freed = _prepare_unlink(tree, node)
-    tree.upper.log_base(node, whiteout=True)
+    tree.upper.bases.before_removal(node, whiteout=True)
     if node.in_upper:
         (os.rmdir if isinstance(node, Directory) else os.unlink)(node.path, dir_fd=tree.upper.fd)
         tree.upper.reserve(-freed, -1)
@@ -101,6 +107,9 @@ def rename(
     deepest = max(each.path.count("/") for each in moved) - node.path.count("/")
     if isinstance(node, Directory) and deepest + new_folder.path.count("/") > _MAX_DEPTH:
         raise failure(errno.ENAMETOOLONG)
+    new_paths = [join(new_folder.path, new_name) + each.path[len(node.path) :] for each in moved]
+    for path in new_paths:
+        check_length(path)
     for each in moved:
         content.check_content(tree, each)
     tree.upper.prepare(moved)
@@ -111,10 +120,13 @@ def rename(
     freed = _prepare_unlink(tree, replaced) if replaced else 0
     # Upper files beat their whiteouts until the rename, so the move is atomic.
     for each in moved:
-        tree.upper.log_base(each, whiteout=True)
+        tree.upper.bases.before_removal(each, whiteout=True)
     if replaced:
-        tree.upper.log_base(replaced, whiteout=False)
-    os.rename(node.path, join(new_folder.path, new_name), src_dir_fd=tree.upper.fd, dst_dir_fd=tree.upper.fd)
+        tree.upper.bases.before_removal(replaced, whiteout=False)
+    for each, path in zip(moved, new_paths, strict=True):
+        if each.kind != stat.S_IFDIR:
+            tree.upper.bases.before_creation(new_folder, path)
+    os.rename(node.path, new_paths[0], src_dir_fd=tree.upper.fd, dst_dir_fd=tree.upper.fd)
     if replaced:
         tree.upper.reserve(-freed, -replaced.in_upper)
         tree.unlink(new_folder, new_name)
@@ -140,6 +152,8 @@ def set_attributes(
         if node.kind == stat.S_IFLNK:
             raise failure(errno.EPERM)
         target, upper = _upper_target(tree, node)
+        if node.parent and node.kind != stat.S_IFDIR:
+            tree.upper.bases.before_overwrite(node.path, "mode")
         os.chmod(target, wanted.st_mode & MODE_BITS, dir_fd=upper)
         node.attributes = None
     # Git touches a pack whenever it meets an object again. That is not worth a copy of the pack.
@@ -198,7 +212,7 @@ def _relocate(tree: Tree, moved: list[Node]) -> None:
         for each in {node, node.parent.children[node.name]}:
             assert each.parent
             each.path = join(each.parent.path, each.name)
-            each.repository, each.last_read = each.parent.repository, None
+            each.repository = each.parent.repository
             tree.access.assign_level(each)
         if isinstance(node, Directory):
             shown = set(node.children)
@@ -207,6 +221,7 @@ def _relocate(tree: Tree, moved: list[Node]) -> None:
 
 
 def _check_vacant(tree: Tree, folder: Directory, name: str, is_directory: bool) -> None:
+    check_length(join(folder.path, name))
     tree.wait_if_paused()
     existing = tree.child(folder, name)
     if existing and existing.level:

@@ -22,6 +22,7 @@ def main(control_fd: int, shared: bool) -> None:
     # A signal sent to a whole service must leave the caller time to finish with its files.
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.SIG_IGN)
+    signal.signal(signal.SIGIO, signal.SIG_IGN)  # sent if the host opens a file during the watcher's lease
     sys.setswitchinterval(0.0005)
     gc.disable()
     loop = Loop()

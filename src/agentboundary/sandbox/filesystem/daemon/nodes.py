@@ -30,16 +30,16 @@ class Node:
     other_links: "tuple[tuple[Directory, str], ...]" = ()
     attributes: pyfuse3.EntryAttributes | None = None
     lower_state: FileState | None = None
-    last_read: FileState | None = None  # the lower state when a command last opened it
     position: Position = field(init=False)
     level: int = NONE
     guard: str | None = None
     repository: Repository | None = None
-    content_checked: bool = False  # it is known to be no hard link to a hidden file
+    content_checked: bool = False  # this version has been read, and is no hard link to a hidden file
     pinned: bool = False  # a scratch folder is mounted at or below it
     fd: int = -1
     fd_writable: bool = False
     opens: int = 0
+    overwritable: bool = False  # it is open for more than reading and appending
 
     def set_status(self, status: os.stat_result) -> pyfuse3.EntryAttributes:
         self.size, self.disk_inode = status.st_size, status.st_ino

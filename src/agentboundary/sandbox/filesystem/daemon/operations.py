@@ -132,7 +132,11 @@ class Requests:
     def readlink(self, inode: int, _: object) -> bytes:
         tree, node = self.table[inode]
         tree.wait_if_paused()
-        return (tree.upper.files if node.in_upper else tree.lower).readlink(node.path)
+        if node.in_upper:
+            return tree.upper.files.readlink(node.path)
+        target = tree.lower.readlink(node.path)
+        tree.upper.bases.note_read(node, tree.status(node), target)
+        return target
 
     def open(self, inode: int, flags: int, _: object) -> FileInfo:
         content.open_file(*self.table[inode], flags)

@@ -1,19 +1,24 @@
 """Brings a tree up to date after one of its layers was changed from outside."""
 
 import contextlib
+import os
 import stat
+import time
 
-from agentboundary._io.folder import FileState, join
+from agentboundary._io.folder import FileState, Folder, join
 from agentboundary.sandbox.filesystem.daemon.nodes import Directory, Node
 from agentboundary.sandbox.filesystem.daemon.tree import UNREACHABLE, Tree
 from agentboundary.sandbox.guards.decision import SCRATCH
+
+# Each sweep may cover this many nodes, and more for the time since the last: about 1% of it is spent sweeping.
+_SWEPT_ALWAYS, _SWEPT_PER_SECOND = 100, 2000
 
 
 def apply_edit(tree: Tree, node: Node, name: str, replaced: bool) -> None:
     """Applies an edit that inotify reported for a node, or for a name in it."""
     try:
-        if tree.paused or tree.needs_resync:
-            tree.needs_resync = True
+        if tree.paused:
+            tree.deferred[node.id, name] = replaced or tree.deferred.get((node.id, name), False)
         elif name and isinstance(node, Directory):
             _sync_name(tree, node, name, replaced)
         elif node.parent:
@@ -22,6 +27,71 @@ def apply_edit(tree: Tree, node: Node, name: str, replaced: bool) -> None:
             tree.invalidate(node)
     except OSError:
         tree.needs_resync = True
+
+
+def resync(tree: Tree) -> None:
+    """Trusts nothing that is cached, after edits were missed."""
+    sync_folder(tree, tree.root)
+    for node in tree.known_below(tree.root):
+        if node.content_checked or node.opens:
+            _drop_cached(tree, node)
+    tree.needs_resync = False
+
+
+def check_unreported(tree: Tree) -> None:
+    """Looks for the edits that inotify cannot report."""
+    for folder in sorted(tree.unwatched, key=lambda folder: folder.path):
+        if folder in tree.unwatched:
+            sync_folder(tree, folder, deep=False)
+    if tree.size <= _SWEPT_ALWAYS + (time.monotonic() - tree.swept_at) * _SWEPT_PER_SECOND:
+        _sweep(tree)
+        tree.swept_at = time.monotonic()
+    for node in list(tree.unsettled):
+        if node in tree.unsettled:
+            _settle(tree, node)
+
+
+def _sweep(tree: Tree) -> None:
+    """Compares each known file's ctime, since nothing reports a new hard link to a file without a watch."""
+    edited, bases = [], tree.upper.log.base
+    waiting = [tree.root]
+    for folder in waiting:
+        if not (folder.lower_names and folder.children):
+            continue
+        with contextlib.suppress(*UNREACHABLE), tree.lower.enter(folder.path) as lower:
+            for name, node in folder.children.items():
+                if isinstance(node, Directory):
+                    waiting.append(node)
+                elif name in folder.lower_names:
+                    known = bases.get(node.path) if node.in_upper else node.lower_state
+                    if known and os.lstat(name, dir_fd=lower.fd).st_ctime_ns != known.ctime_ns:
+                        edited.append((folder, name, node))
+    for folder, name, node in edited:
+        if folder.children.get(name) is node:
+            _sync_node(tree, folder, name, node, changed=False)
+
+
+def _settle(tree: Tree, node: Node) -> None:
+    """Gets a watch to vouch for a file, or else makes the kernel ask for it again."""
+    tree.unsettled.remove(node)
+    if not node.parent:
+        return
+    watched = node.in_upper or not node.level
+    if not watched:
+        with contextlib.suppress(OSError), Folder(tree.lower.open(node.path)) as file:
+            watched = stat.S_ISREG(os.fstat(file.fd).st_mode) and tree.watch_file(node, file.fd)
+    if _sync_node(tree, node.parent, node.name, node, changed=False) and not node.in_upper:
+        if not watched:
+            _drop_cached(tree, node)
+        if watched or not node.opens:
+            tree.unsettled.discard(node)
+
+
+def _drop_cached(tree: Tree, node: Node) -> None:
+    node.content_checked = False
+    tree.invalidate(node)
+    if node.opens:
+        tree.unsettled.add(node)  # it is read without being opened again
 
 
 def _sync_name(tree: Tree, folder: Directory, name: str, replaced: bool) -> None:
@@ -41,7 +111,12 @@ def _sync_name(tree: Tree, folder: Directory, name: str, replaced: bool) -> None
     if node is None:
         if replaced:
             tree.stale.add((folder.id, name))
-    elif _sync_node(tree, folder, name, node, changed=True) and replaced and isinstance(node, Directory):
+        return
+    before = node.lower_state
+    kept = _sync_node(tree, folder, name, node, changed=True)
+    # A folder's new mode may have opened or closed the way to what lies below.
+    new_mode = before and node.lower_state and before.mode != node.lower_state.mode
+    if kept and isinstance(node, Directory) and (replaced or new_mode):
         sync_folder(tree, node)
 
 
@@ -74,10 +149,10 @@ def sync_folder(tree: Tree, top: Directory, *, deep: bool = True, upper_changed:
 def _sync_node(tree: Tree, folder: Directory, name: str, node: Node, *, changed: bool) -> bool:
     """Updates a node from the disk. Returns False if it is gone or was replaced, and is unlinked."""
     path = join(folder.path, name)
+    changed |= tree.unmask(folder, name)
     in_upper = name in folder.upper_names
-    if in_upper and node.kind != stat.S_IFDIR and tree.upper.drop_if_unchanged(node):
-        folder.upper_names.remove(name)
-        in_upper, changed = False, True
+    if in_upper and node.opens and path in tree.upper.log.base:
+        tree.unsettled.add(node)  # once it is closed, it may turn out to be unchanged
     status = None
     if tree.has(folder, name):
         with contextlib.suppress(*UNREACHABLE):
@@ -94,14 +169,13 @@ def _sync_node(tree: Tree, folder: Directory, name: str, node: Node, *, changed:
         or (node.opens and not (in_upper or node.in_upper) and node.disk_inode != status.st_ino)
     ):
         tree.unlink(folder, name)
-        tree.stale.add((folder.id, name))
+        tree.stale.update([(folder.id, name), (node.id, None)])
         return False
     if in_upper != node.in_upper:
         tree.close_file(node)
-        node.in_upper, node.last_read, changed = in_upper, None, True
+        node.in_upper, changed = in_upper, True
         tree.forget_hard_link(node)
     if changed or (not in_upper and FileState.of(status) != node.lower_state):
-        node.content_checked = False
-        node.set_status(status)
-        tree.stale.add((node.id, None))
+        _drop_cached(tree, node)
+        tree.set_status(node, status)
     return True

@@ -17,8 +17,9 @@ from agentboundary.sandbox.filesystem.daemon.access import AccessChecker, failur
 from agentboundary.sandbox.filesystem.daemon.loop import WouldBlock
 from agentboundary.sandbox.filesystem.daemon.nodes import Directory, Listing, Node
 from agentboundary.sandbox.filesystem.daemon.upper import UpperWriter
-from agentboundary.sandbox.filesystem.daemon.watcher import Watcher
+from agentboundary.sandbox.filesystem.daemon.watcher import Edits, Watcher
 from agentboundary.sandbox.guards.decision import SCRATCH
+from agentboundary.sandbox.guards.facts import note_folder
 from agentboundary.sandbox.guards.git_history import Repository
 from agentboundary.sandbox.guards.hidden_files import HiddenFiles
 
@@ -55,10 +56,14 @@ class Tree:
         stale: Stale,
     ) -> None:
         self.lower, self.upper, self.access, self.hidden = upper.lower, upper, access, hidden
-        self._table, self._watcher, self.stale = table, watcher, stale
+        self._table, self.watcher, self.stale = table, watcher, stale
         self.paused: threading.Event | None = None  # fires when the caller is done with the upper layer
         self.needs_resync = False  # an edit on the host was missed
         self.unwatched: set[Directory] = set()  # compared with the disk before each command
+        self.unsettled: set[Node] = set()  # files that may change unreported: checked before each command
+        self.deferred: Edits = {}  # the host's edits during a pause
+        self.size = 0  # the number of nodes
+        self.swept_at = time.monotonic()
         self.hard_links: dict[int, Node] = {}  # by their inode in the upper layer
         self._open_files: dict[Node, None] = {}  # oldest first
         self._unlinked: set[Node] = set()
@@ -76,7 +81,12 @@ class Tree:
         self.paused = None
 
     def attributes(self, node: Node) -> pyfuse3.EntryAttributes:
-        return node.attributes or node.set_status(self.status(node))
+        return node.attributes or self.set_status(node, self.status(node))
+
+    def set_status(self, node: Node, status: os.stat_result) -> pyfuse3.EntryAttributes:
+        if status.st_nlink > 1 and node.kind == stat.S_IFREG and not node.in_upper:
+            self.unsettled.add(node)  # its folder's watch would miss an edit through another name
+        return node.set_status(status)
 
     def invalidate(self, node: Node) -> None:
         node.attributes = None
@@ -91,7 +101,7 @@ class Tree:
         if node.parent is None:
             raise failure(errno.ESTALE)
         if node.in_upper:
-            return os.lstat(node.path, dir_fd=self.upper.fd)
+            return self.upper.stat(node.path)
         with contextlib.suppress(*UNREACHABLE):
             if stat.S_IFMT((status := self.lower.stat(node.path)).st_mode) == node.kind:
                 return status
@@ -102,7 +112,7 @@ class Tree:
     def load(self, folder: Directory) -> None:
         """Reads a folder's names. Only these exact names exist, even if the host ignores case."""
         self.wait_if_paused()
-        self._unwatch(folder)
+        self.unwatched.discard(folder)
         folder.loaded, folder.unreadable, folder.listing, folder.lower_names = True, False, None, set()
         if folder.guard == SCRATCH:
             return
@@ -110,20 +120,23 @@ class Tree:
         if folder.parent is None or folder.name in folder.parent.lower_names:
             try:
                 with self.lower.open_folder(folder.path) as lower:
-                    self.watch(folder, lower.fd)
+                    if not self.watcher.watch_folder(folder.id, lower.fd):
+                        self.unwatched.add(folder)
                     folder.lower_names = set(os.listdir(lower.fd))
             except UNREACHABLE as error:
                 folder.unreadable = isinstance(error, PermissionError)
             self.detect_guards(folder)
+        if folder.unreadable:
+            self.unwatched.add(folder)
 
     def detect_guards(self, folder: Directory) -> None:
         """Applies the guards of a folder whose names show it to be a git folder or a ledger."""
         facts, guard = self.access.facts, folder.guard
-        facts.note_folder(folder.path, folder.lower_names)
+        note_folder(facts, self.lower, folder.path, folder.lower_names)
         known = folder.repository and folder.repository.path == folder.path
         if folder.path in facts.repositories and not known:
             repository = Repository(self.lower, folder.path, self.hidden, folder.repository)
-            for node in self._known_below(folder):
+            for node in self.known_below(folder):
                 node.repository, node.content_checked = repository, False
                 self.access.assign_level(node)
         if folder.path in facts.ledgers:
@@ -132,10 +145,23 @@ class Tree:
                 self.unlink(folder, name)
                 self.stale.add((folder.id, name))
 
-    def watch(self, node: Node, fd: int) -> None:
-        folder = node if isinstance(node, Directory) else node.parent
-        if not self._watcher.watch(node.id, fd) and folder:
-            self.unwatched.add(folder)
+    def watch_file(self, node: Node, fd: int) -> bool:
+        """Watches an open lower file. If that cannot vouch for it, it is checked before the next command."""
+        watched = node.parent not in self.unwatched and self.watcher.watch_file(node.id, fd)
+        (self.unsettled.discard if watched else self.unsettled.add)(node)
+        return watched
+
+    def unmask(self, folder: Directory, name: str) -> bool:
+        """Lets the host's edit show through an upper copy that is unchanged. Returns whether it had to."""
+        path = join(folder.path, name)
+        if name not in folder.upper_names or path in self.access.facts.pinned:
+            return False
+        if not self.upper.unmask(path, folder.children.get(name)):
+            return False
+        if self.upper.files.state(path, digest=False) is None:
+            folder.upper_names.remove(name)
+            folder.listing = None
+        return True
 
     def has(self, folder: Directory, name: str) -> bool:
         path = join(folder.path, name)
@@ -157,13 +183,15 @@ class Tree:
         if (known := folder.children.get(name)) or not self.has(folder, name):
             return known
         self.wait_if_paused()
+        if self.unmask(folder, name) and not self.has(folder, name):
+            return None
         path, in_upper = join(folder.path, name), name in folder.upper_names
         status = None
         with contextlib.suppress(*UNREACHABLE):
-            if in_upper:
-                status = os.lstat(path, dir_fd=self.upper.fd)
+            if lower and not in_upper:
+                status = lower.stat(name)
             else:
-                status = lower.stat(name) if lower else self.lower.stat(path)
+                status = (self.upper if in_upper else self.lower).stat(path)
         if path in self.access.facts.pinned and not (status and stat.S_ISDIR(status.st_mode)):
             status, in_upper = self.lower.stat(""), False
         if status is None:
@@ -182,7 +210,8 @@ class Tree:
             self.hard_links[status.st_ino] = node
         self.access.assign_level(node)
         self._table.register(self, node, status.st_ino)
-        node.set_status(status)
+        self.size += 1
+        self.set_status(node, status)
         folder.children[name] = node
         return node
 
@@ -259,23 +288,20 @@ class Tree:
 
     def discard(self, node: Node) -> None:
         self.close_file(node)
-        self._unwatch(node)
-        self._unlinked.discard(node)
-        self._table.pop(node.id, None)
+        self.watcher.unwatch(node.id)
+        for kept in (self.unwatched, self.unsettled, self._unlinked):
+            kept.discard(node)
+        self.size -= bool(self._table.pop(node.id, None))
 
     def close(self) -> None:
-        for node in [*self._known_below(self.root), *self._unlinked]:
+        for node in [*self.known_below(self.root), *self._unlinked]:
             self.discard(node)
             if isinstance(node, Directory):
                 # Without reference cycles, the memory is freed at once.
                 node.children, node.listing, node.cached_listing = {}, None, None
         self.resume()
 
-    def _unwatch(self, node: Node) -> None:
-        self.unwatched.discard(node)
-        self._watcher.unwatch(node.id)
-
-    def _known_below(self, top: Node) -> Iterator[Node]:
+    def known_below(self, top: Node) -> Iterator[Node]:
         """Yields `top` and the nodes made so far below it, each folder before its content."""
         waiting = [top]
         while waiting:

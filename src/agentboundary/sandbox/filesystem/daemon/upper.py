@@ -1,4 +1,4 @@
-"""Writes a sandbox's upper layer, within its size limit: copy-up, base states and whiteouts."""
+"""Writes a sandbox's upper layer, within its size limit: copies files up, and drops needless copies."""
 
 import contextlib
 import errno
@@ -8,14 +8,26 @@ import time
 from functools import partial
 from typing import NamedTuple
 
-from agentboundary._io.folder import MISSING, FileState, Folder, copy_content, copy_entry, same, set_mode
-from agentboundary.sandbox.changes.upper_layer import UPPER, LayerLog
+from agentboundary._io.folder import (
+    MISSING,
+    FileState,
+    Folder,
+    copy_content,
+    copy_entry,
+    is_directory,
+    join,
+    same,
+    set_mode,
+)
+from agentboundary.sandbox.changes.upper_layer import UPPER
 from agentboundary.sandbox.filesystem.daemon.access import EventQueue, failure
+from agentboundary.sandbox.filesystem.daemon.bases import Bases
 from agentboundary.sandbox.filesystem.daemon.loop import WouldBlock
 from agentboundary.sandbox.filesystem.daemon.nodes import Directory, Node
 
 _MAX_NAMES = 1_000_000  # each costs the daemon memory
 _NAME_BYTES = 1024  # what a name counts towards the limit, so that empty files cannot fill a disk
+_MAX_PATH_BYTES = 4095  # the longest that the kernel takes
 _QUICK_BYTES = 1 << 20
 _QUICK_FILES = 32
 _INCOMING = "incoming"  # holds copies until they are complete
@@ -31,6 +43,8 @@ class UpperWriter:
     def __init__(self, home: Folder, lower: Folder, limit: int, events: EventQueue) -> None:
         self._home, self.lower, self._limit, self._events = home, lower, limit, events
         self._ready: dict[str, tuple[_Copy, float]] = {}
+        self.bases = Bases(home, lower, events)
+        self._modified: dict[str, int] = {}  # the ctime of each copy that was found to differ from its base
         home.make_folders(_INCOMING, 0o700)
         for name in home.names(_INCOMING):
             home.remove(f"{_INCOMING}/{name}")
@@ -38,15 +52,20 @@ class UpperWriter:
         self.fd = self.files.fd
 
     def sync(self, path: str) -> None:
-        self.log.sync()
+        self.bases.sync()
         with contextlib.suppress(*MISSING, PermissionError), Folder(self.files.open(path)) as file:
             os.fsync(file.fd)
 
     def load(self) -> None:
-        self.log = LayerLog(self._home)
+        self.bases.load()
+        self.log = self.bases.log
         entries = [status for _, status in self.files.walk()]
         self._names = len(entries)
         self._bytes = sum({status.st_ino: _content_size(status) for status in entries}.values())
+
+    def stat(self, path: str) -> os.stat_result:
+        # An earlier release could store a path that is too long for one call.
+        return os.lstat(path, dir_fd=self.fd) if len(path) * 4 <= _MAX_PATH_BYTES else self.files.stat(path)
 
     def reserve(self, size: int, names: int = 0) -> None:
         """Counts bytes and names towards the limits, or gives them back if negative."""
@@ -75,6 +94,7 @@ class UpperWriter:
         if node.in_upper:
             return
         assert node.parent
+        check_length(node.path)
         self.copy_up(node.parent)
         if isinstance(node, Directory):
             self._copy_up_folder(node)
@@ -82,14 +102,6 @@ class UpperWriter:
             self._copy_up_file(node, content)
         node.in_upper, node.attributes = True, None
         node.parent.upper_names.add(node.name)
-
-    def log_base(self, node: Node, *, whiteout: bool) -> None:
-        """Logs the lower state of a path that is about to be deleted or replaced."""
-        known = self.log.base.get(node.path) if node.in_upper else None
-        if known is None and (not node.in_upper or isinstance(node, Directory)):
-            known = self._base_when_read(node)
-        if known is not None and (whiteout or not node.in_upper):
-            self.log.add(node.path, known, whiteout=whiteout)
 
     def touch(self, folder: Directory) -> None:
         """Updates a folder's mtime, by which tools notice that its names changed."""
@@ -117,22 +129,64 @@ class UpperWriter:
         os.fchmod(copy, os.fstat(fd).st_mode & 0o777)
         return copy
 
-    def drop_if_unchanged(self, node: Node) -> bool:
-        """Drops an upper copy that equals its base, if it would mask a later edit on the host."""
-        base = self.log.base.get(node.path)
-        if base is None or node.opens or node.other_links or base.size > _QUICK_BYTES:
+    def unmask(self, top: str, node: Node | None) -> bool:
+        """Drops what is unchanged at `top` and would mask an edit on the host. Returns whether anything was."""
+        found, changed = [(top, node)], False
+        stale = []
+        for path, known in found:
+            base = self.log.base.get(path)
+            if base is None or path in self.log.outdated or (known and known.pinned):
+                continue
+            theirs = self._theirs(path)
+            if not is_directory(base):
+                if not (theirs and theirs[:4] == base[:4]) and self._is_spare(path, base, known):
+                    stale.append(path)
+            elif (theirs and theirs.mode == base.mode) or not same(base, FileState.of(self.stat(path))):
+                continue
+            elif theirs and is_directory(theirs):
+                set_mode(self.files, path, theirs.mode)
+                self.log.add(path, theirs)
+                changed = True
+            else:
+                stale.append(path)
+                inner = known.children if isinstance(known, Directory) else {}
+                with contextlib.suppress(PermissionError):
+                    found += ((join(path, name), inner.get(name)) for name in self.files.names(path))
+        return self._drop(stale) or changed
+
+    def _theirs(self, path: str) -> FileState | None:
+        with contextlib.suppress(PermissionError):
+            return self.lower.state(path, digest=False)
+        return self.log.base[path]
+
+    def _is_spare(self, path: str, base: FileState, node: Node | None) -> bool:
+        """Whether a file equals its base, and nothing else refers to it."""
+        status = self.stat(path)
+        if (node and node.opens) or status.st_nlink > 1 or self._modified.get(path) == status.st_ctime_ns:
             return False
-        theirs = self.lower.state(node.path, digest=False)
-        if (theirs and theirs[:4] == base[:4]) or not node.in_upper:
-            return False
-        if self.files.stat(node.path).st_size != base.size or not same(base, self.files.state(node.path)):
-            return False
-        self.log.drop_whiteouts({node.path})
-        self.files.remove(node.path)
-        self.log.forget(node.path)
-        self.log.save()
-        self.reserve(-base.size, -1)
-        return True
+        with contextlib.suppress(PermissionError):
+            if FileState.of(status)[:2] == base[:2] and same(base, self.files.state(path)):
+                return True
+        self._modified[path] = status.st_ctime_ns
+        return False
+
+    def _drop(self, paths: list[str]) -> bool:
+        """Removes these entries, each folder after its content and only if it is then empty."""
+        dropped = False
+        for path in reversed(paths):
+            above, _, name = path.rpartition("/")
+            with contextlib.suppress(PermissionError), self.files.enter(above) as parent:
+                status = parent.stat(name)
+                if stat.S_ISDIR(status.st_mode) and parent.names(name):
+                    continue
+                self.log.drop_whiteouts({path})
+                (os.rmdir if stat.S_ISDIR(status.st_mode) else os.unlink)(name, dir_fd=parent.fd)
+                self.bases.forget(path)
+                self.reserve(-_content_size(status), -1)
+                dropped = True
+        if dropped:
+            self.log.save()
+        return dropped
 
     def _copy_up_folder(self, node: Directory) -> None:
         self.reserve(0, 1)
@@ -151,20 +205,13 @@ class UpperWriter:
         incoming = f"{_INCOMING}/{copy.name}"
         try:
             self.reserve(_content_size(self._home.stat(incoming)), 1)
-            self.log.add(node.path, copy.base if content else self._base_when_read(node) or copy.base)
+            self.log.add(node.path, copy.base if content else self.bases.found(node) or copy.base)
+            if not content:
+                self.bases.before_overwrite(node.path, "content")
             os.rename(incoming, node.path, src_dir_fd=self._home.fd, dst_dir_fd=self.fd)
         except OSError:
             self._home.remove(incoming)
             raise
-
-    def _base_when_read(self, node: Node) -> FileState | None:
-        """Returns the lower state as the sandbox last read it, so that a later host edit conflicts."""
-        current = self.lower.state(node.path, digest=node.size <= _QUICK_BYTES)
-        if current is None or stat.S_IFMT(current.mode) != node.kind:
-            return None if node.in_upper else node.lower_state
-        if node.last_read and node.last_read[1:3] != current[1:3]:
-            return node.last_read
-        return current
 
     def _is_ready(self, node: Node) -> bool:
         if node.path not in self._ready:
@@ -191,6 +238,11 @@ class UpperWriter:
                 incoming.remove(name)
                 raise
         return _Copy(name, FileState.of(status, digest))
+
+
+def check_length(path: str) -> None:
+    if len(os.fsencode(path)) > _MAX_PATH_BYTES:
+        raise failure(errno.ENAMETOOLONG)
 
 
 def _content_size(status: os.stat_result) -> int:
