@@ -99,6 +99,6 @@ with Sandbox.from_local(sys.argv[1], "read-only") as sandbox:
     finally:
         daemon.resume()
     assert sandbox.run("cat a.txt").stdout == "a\\n"
-    assert [denial.capability for denial in sandbox.denials()] == ["fs.write"]
+    assert [denial.capability for denial in sandbox.denials] == ["fs.write"]
 """
     assert python(script, source).wait(120) == 0

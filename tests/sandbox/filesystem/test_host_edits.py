@@ -63,6 +63,20 @@ def test_a_listing_shows_an_edit_through_a_hard_link(mount, source, linked_first
     assert workspace.run("stat -c %s a.txt") == "7\n"
 
 
+@pytest.mark.parametrize("edit", ["echo host >> a.txt", ": > a.txt"])
+@pytest.mark.parametrize("held_open", [False, True])
+def test_an_append_goes_after_the_hosts_edit(mount, source, edit, held_open):
+    workspace = mount()
+    workspace.run("cat a.txt")
+    with open(f"{workspace.host_path}/{'a.txt' if held_open else 'b.txt'}", "ab", 0) as held:
+        on_host(source, edit)
+        workspace.refresh()
+        if held_open:
+            held.write(b"mine\n")
+    seen = workspace.run("cat a.txt" if held_open else "echo mine >> a.txt; cat a.txt")
+    assert seen == (source / "a.txt").read_text() + "mine\n"
+
+
 def test_a_first_read_is_whole_although_the_edit_went_unreported(mount, source):
     file = Path(mount().host_path, "a.txt")
     assert file.stat().st_size == 2

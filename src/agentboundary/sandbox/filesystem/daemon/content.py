@@ -63,7 +63,7 @@ def open_file(tree: Tree, node: Node, flags: int) -> None:
             # The kernel would cut reads short at the old size. Attributes alone are dropped without waiting.
             with contextlib.suppress(FileNotFoundError):
                 pyfuse3.invalidate_inode(node.id, attr_only=True)
-    node.overwritable |= access != os.O_RDONLY and not flags & os.O_APPEND
+    node.overwritable |= access == os.O_RDWR or (access == os.O_WRONLY and not flags & os.O_APPEND)
     node.opens += 1
 
 
@@ -95,8 +95,13 @@ def descriptor(tree: Tree, node: Node) -> int:
 def write(tree: Tree, node: Node, offset: int, data: bytes) -> int:
     if tree.paused or not node.fd_writable:
         make_writable(tree, node)
-    if node.parent and (node.overwritable or offset < node.size):
-        tree.upper.bases.before_overwrite(node.path, "content")
+    if node.overwritable:
+        if node.parent:
+            tree.upper.bases.before_overwrite(node.path, "content")
+    elif offset != node.size:
+        # It is an append, and the kernel has not heard that the host moved the end of the file.
+        offset = node.size
+        tree.invalidate(node)
     growth = offset + len(data) - node.size
     if growth > 0:
         tree.upper.reserve(growth)

@@ -43,7 +43,7 @@ def create(
     node = tree.add(folder, name, os.lstat(path, dir_fd=upper) if fd is None else os.fstat(fd), in_upper=True)
     if fd is not None:
         tree.keep_open(node, fd, writable=True)
-        node.opens = 1
+        node.opens, node.overwritable = 1, True
     _name_added(folder, name)
     return node
 

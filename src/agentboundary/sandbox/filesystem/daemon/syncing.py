@@ -177,5 +177,7 @@ def _sync_node(tree: Tree, folder: Directory, name: str, node: Node, *, changed:
         tree.forget_hard_link(node)
     if changed or (not in_upper and FileState.of(status) != node.lower_state):
         _drop_cached(tree, node)
+        if node.kind == stat.S_IFREG and not node.opens and status.st_size != node.size:
+            tree.stale.add((folder.id, name))  # an append trusts the size from the kernel's last lookup
         tree.set_status(node, status)
     return True

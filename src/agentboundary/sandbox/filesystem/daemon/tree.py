@@ -188,10 +188,8 @@ class Tree:
         path, in_upper = join(folder.path, name), name in folder.upper_names
         status = None
         with contextlib.suppress(*UNREACHABLE):
-            if lower and not in_upper:
-                status = lower.stat(name)
-            else:
-                status = (self.upper if in_upper else self.lower).stat(path)
+            layer = self.upper if in_upper else self.lower
+            status = lower.stat(name) if lower and not in_upper else layer.stat(path)
         if path in self.access.facts.pinned and not (status and stat.S_ISDIR(status.st_mode)):
             status, in_upper = self.lower.stat(""), False
         if status is None:
