@@ -1,6 +1,7 @@
 """One attempt at an action: what was asked, how it was judged, and the receipt that it gets."""
 
 from datetime import datetime, timedelta
+from functools import lru_cache
 from typing import Any, Protocol
 
 from msgspec import Struct
@@ -135,7 +136,10 @@ class Attempt(Struct, frozen=True, eq=False):
             execution["error_code"] = outcome.error_code
         provenance = None
         if action.provenance is not None:
-            provenance = {**_observed(execution, approval), **action.provenance, **sources}
+            observed = _observed(*execution)
+            if approval:
+                observed = observed | _observed_approval(approval)
+            provenance = {**observed, **action.provenance, **sources}
         draft = draft_receipt(
             receipt_id=self.id,
             issued_at=issued,
@@ -161,10 +165,12 @@ def _time_of_end(approved_at: str, let_through_at: str, reading: str) -> str:
     return end
 
 
-def _observed(execution: dict[str, str], approval: dict[str, Any] | None) -> dict[str, str]:
-    """Returns the provenance of the receipt members that the runtime fills in itself."""
-    provenance = _ALWAYS_OBSERVED | {f"execution.{name}": OBSERVED for name in execution}
-    if approval:
-        provenance |= {f"approval.{name}": OBSERVED for name in approval if name != "approver"}
-        provenance |= {f"approval.approver.{name}": OBSERVED for name in approval["approver"]}
-    return provenance
+@lru_cache(maxsize=64)
+def _observed(*execution: str) -> dict[str, str]:
+    """Returns the provenance of the members that the runtime fills in itself, given those of `execution`."""
+    return _ALWAYS_OBSERVED | {f"execution.{name}": OBSERVED for name in execution}
+
+
+def _observed_approval(approval: dict[str, Any]) -> dict[str, str]:
+    paths = [f"approval.{name}" for name in approval if name != "approver"]
+    return dict.fromkeys(paths + [f"approval.approver.{name}" for name in approval["approver"]], OBSERVED)
