@@ -17,11 +17,12 @@ class DateChange(NamedTuple):
     receipt_id: str
     issued_at: str
     is_in_sequence: bool
-    """False for a translated or interrupted receipt, which is appended long after the time that it states."""
+    """False for a receipt that is appended long after the time that it states, such as an interrupted one."""
 
     @classmethod
     def of(cls, origin: int, place: Place, receipt: dict[str, Any]) -> "DateChange":
-        return cls(origin, place, receipt["receipt_id"], receipt["issued_at"], not _delay(receipt))
+        is_late = _delay(receipt) or _appended_at(receipt)[:10] > receipt["issued_at"][:10]
+        return cls(origin, place, receipt["receipt_id"], receipt["issued_at"], not is_late)
 
 
 class ReceiptTimes(NamedTuple):
@@ -30,6 +31,7 @@ class ReceiptTimes(NamedTuple):
     places: list[Place]
     receipt_ids: list[str]
     issued_at: list[str]
+    """For an approved action, which is issued when it is let through, the time when it ended."""
     delayed: dict[int, str]
     """By position in the columns: `translated` or `interrupted`, for those appended long after their time."""
 
@@ -38,13 +40,19 @@ class ReceiptTimes(NamedTuple):
             self.delayed[len(self.places)] = delay
         self.places.append(place)
         self.receipt_ids.append(receipt["receipt_id"] if receipt else "")
-        self.issued_at.append(receipt["issued_at"] if receipt else "")
+        self.issued_at.append(_appended_at(receipt) if receipt else "")
+
+
+def _appended_at(receipt: dict[str, Any]) -> str:
+    return str(receipt["execution"]["completed_at"] if "approval" in receipt else receipt["issued_at"])
 
 
 def _delay(receipt: dict[str, Any]) -> str | None:
-    if receipt.get("provenance", {}).get("receipt_id", OBSERVED) != OBSERVED:
+    provenance = receipt.get("provenance", {})
+    if provenance.get("receipt_id", OBSERVED) != OBSERVED:
         return "translated"
-    return "interrupted" if receipt["execution"].get("error_code") == "interrupted" else None
+    is_unreported = provenance.get("issued_at", OBSERVED) != OBSERVED
+    return "interrupted" if is_unreported or receipt["execution"].get("error_code") == "interrupted" else None
 
 
 class TimeCheck:
