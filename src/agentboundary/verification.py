@@ -7,13 +7,15 @@ from pathlib import Path
 from typing import Any
 
 from agentboundary.errors import InputError
+from agentboundary.ledger.anchors import read_witness_list
 from agentboundary.ledger.keys import own_verifier_key
 from agentboundary.policy.actions import Policy, PolicySource, load_policies
 from agentboundary.receipt.times import format_time, instant
+from agentboundary.tlog.cosignatures import WitnessKey
 from agentboundary.verifier.log import Progress, VerifyOptions, verify_evidence
 from agentboundary.verifier.result import Report
 from agentboundary.verifier.single import check_options
-from agentboundary.verifier.trust import Trust, parse_key, read_checkpoint
+from agentboundary.verifier.trust import Trust, parse_key, read_checkpoint, read_time_authority
 
 __all__ = ["verify"]
 
@@ -28,6 +30,11 @@ def verify(
     arguments: StrPath | Iterable[StrPath] | None = None,
     keys: str | Sequence[str] = (),
     since: StrPath | Iterable[StrPath] | None = None,
+    witnesses: str | Sequence[str] = (),
+    quorum: int | None = None,
+    time_authorities: StrPath | Iterable[StrPath] | None = None,
+    anchored_within: float | None = None,
+    witnessed: StrPath | Iterable[StrPath] | None = None,
     min_completeness: float | None = None,
     workspace: StrPath | None = None,
     jobs: int | None = None,
@@ -40,17 +47,22 @@ def verify(
     `paths` are logs, folders, ledgers, exported archives or proofs; "-" is standard input.
     `keys` are the verifier keys to trust; without any, this user's own key is trusted.
     `policies` is one approved set, as a path or a list of entries, or a list of such sets.
+    `witnesses` are the keys of witnesses to trust, and `time_authorities` files of root certificates.
+    `witnessed` are witnesses' data folders or saved lists of ledgers.
     """
     check_options(level, min_completeness)
     if jobs is not None and jobs < 1:
         raise InputError(f"jobs must be 1 or more, not {jobs}")
     names, argument_files, kept = _names(paths), _names(arguments), _names(since)
+    certificates, lists = _names(time_authorities), _names(witnessed)
     approved = _policy_sources(policies)
     if "" in (
         *names,
         *approved,
         *argument_files,
         *kept,
+        *certificates,
+        *lists,
         workspace,
     ):  # an unset variable, not the current folder
         raise InputError("a path is empty")
@@ -63,9 +75,18 @@ def verify(
         demands_signature=bool(given),
         earlier=[read_checkpoint(Path(path), trusted) for path in kept],
         policies=[load_policies(source) for source in approved],
+        witnesses=[
+            WitnessKey.parse(key) for key in ([witnesses] if isinstance(witnesses, str) else witnesses)
+        ],
+        quorum=quorum,
+        time_authorities=[read_time_authority(Path(path)) for path in certificates],
+        anchored_within=anchored_within,
+        witnessed=[line for path in lists for line in read_witness_list(Path(path))],
     )
     others = [
-        os.fspath(path) for path in (*approved, *argument_files, *kept) if isinstance(path, str | os.PathLike)
+        os.fspath(path)
+        for path in (*approved, *argument_files, *kept, *certificates, *lists)
+        if isinstance(path, str | os.PathLike)
     ]
     options = VerifyOptions(
         level=level,

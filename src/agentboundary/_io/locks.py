@@ -80,7 +80,7 @@ class LockedFolder(Folder):
     Files are opened afresh under each lock, so one that was swapped is noticed and none stays open.
     """
 
-    def __init__(self, path: Path, parent: "LockedFolder | None" = None) -> None:
+    def __init__(self, path: Path, parent: Folder | None = None) -> None:
         self.path = path
         self._parent = parent
         self._files: dict[str, int] = {}

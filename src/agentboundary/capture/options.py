@@ -13,3 +13,6 @@ class Options(NamedTuple):
     actor: str | None
     environment: str | None
     approval_timeout: float
+    witnesses: tuple[str, ...] = ()
+    timestamps: tuple[str, ...] = ()
+    anchor_every: float | None = None

@@ -8,17 +8,16 @@ from typing import NamedTuple, Self
 
 import msgspec
 
-from agentboundary._io.files import fsync, size_of, write_at
+from agentboundary._io.files import fsync, make_folder, size_of, write_at
+from agentboundary._io.folder import Folder
 from agentboundary._io.locks import LockedFolder
 from agentboundary.errors import InputError
+from agentboundary.ledger.layout import ANCHORS, ANCHORS_FILE
 from agentboundary.ledger.record_file import RecordFile
 from agentboundary.receipt.parsing import DECODE_ERRORS
 from agentboundary.tlog.checkpoint import Checkpoint
 from agentboundary.tlog.notes import MAX_NOTE_BYTES, Note
 
-ANCHORS = "anchors"
-ANCHORS_NAME = "anchors.jsonl"
-ANCHORS_FILE = f"{ANCHORS}/{ANCHORS_NAME}"
 WITNESSED = "ledgers"
 """The folder in a witness's data that has one file of anchors for each ledger."""
 
@@ -96,10 +95,9 @@ def append_anchor(folder: LockedFolder, name: str, anchor: Anchor) -> None:
 
 def keep_anchor(ledger: Path, anchor: Anchor) -> None:
     """Adds the anchor to a ledger folder. It locks only anchors/, so that no action waits for it."""
-    with LockedFolder(ledger) as folder:
-        anchors = folder.subfolder(ANCHORS).path
-    with LockedFolder(anchors) as folder:
-        append_anchor(folder, ANCHORS_NAME, anchor)
+    make_folder(ledger / ANCHORS)
+    with Folder.at(ledger) as parent, LockedFolder(ledger / ANCHORS, parent) as folder:
+        append_anchor(folder, os.path.basename(ANCHORS_FILE), anchor)
 
 
 def read_witness_list(path: Path) -> list[ParsedAnchor]:

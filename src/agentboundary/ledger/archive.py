@@ -15,6 +15,7 @@ import msgspec
 from agentboundary._io.limits import check_expansion, unpacked_weight
 from agentboundary.errors import InputError
 from agentboundary.ledger.layout import (
+    ANCHORS_FILE,
     ARGUMENTS,
     CHECKPOINT,
     MANIFEST,
@@ -41,6 +42,8 @@ def write_archive(ledger: LedgerReader, output: IO[bytes], *, with_arguments: bo
         small[OPEN_ACTIONS] = msgspec.json.encode(ledger.open_actions) + b"\n"
     members = {name: RecordFile.holding(name, data) for name, data in small.items()}
     members |= {record_path(index): file for index, file in ledger.record_files.items()}
+    if ledger.anchors_file:
+        members[ANCHORS_FILE] = ledger.anchors_file
     members[RECEIPTS] = ledger.receipt_file
     if with_arguments and ledger.arguments_file:
         members[ARGUMENTS] = ledger.arguments_file

@@ -17,13 +17,15 @@ RECEIPTS = "receipts.jsonl"
 ARGUMENTS = "arguments.jsonl"
 POLICIES = "policies"
 RECORDS = "records"
+ANCHORS = "anchors"
+ANCHORS_FILE = f"{ANCHORS}/anchors.jsonl"
 CHECKPOINT = "checkpoint"
 JOURNAL = "journal"
 OPEN_ACTIONS = "open-actions.json"
 WRITERS = "writers"
 SET_ASIDE = "set-aside"
 _FIRST_POLICY = f"{POLICIES}/000001-"
-_FOLDERS = {POLICIES, RECORDS}
+_FOLDERS = {ANCHORS, POLICIES, RECORDS}
 _TOP_FILES = {MANIFEST, RECEIPTS, ARGUMENTS, CHECKPOINT, JOURNAL, OPEN_ACTIONS}
 
 PROOF_HEADER = "c2sp.org/tlog-proof@v1"

@@ -14,6 +14,7 @@ from agentboundary._io.streams import file_format
 from agentboundary.errors import InputError
 from agentboundary.ledger.journal import Journal
 from agentboundary.ledger.layout import (
+    ANCHORS_FILE,
     ARGUMENTS,
     CHECKPOINT,
     JOURNAL,
@@ -69,7 +70,7 @@ def read_receipts(
 def _open_folder(path: Path, with_open_actions: bool) -> LedgerReader:
     with shared_lock(path):
         files = policy_files_in(path) | record_files_in(path)
-        for name in (RECEIPTS, ARGUMENTS, CHECKPOINT, MANIFEST, OPEN_ACTIONS):
+        for name in (RECEIPTS, ARGUMENTS, CHECKPOINT, MANIFEST, OPEN_ACTIONS, ANCHORS_FILE):
             if is_regular(path / name):
                 files[name] = RecordFile.at(path / name)
             elif os.path.lexists(path / name):

@@ -17,6 +17,7 @@ import msgspec
 from agentboundary._io.limits import MAX_RECORD_BYTES
 from agentboundary.errors import InputError
 from agentboundary.ledger.layout import (
+    ANCHORS_FILE,
     ARGUMENTS,
     CHECKPOINT,
     FORMAT,
@@ -25,7 +26,9 @@ from agentboundary.ledger.layout import (
     PROOF_HEADER,
     RECEIPTS,
 )
+from agentboundary.ledger.ledger_tree import LedgerTree
 from agentboundary.ledger.policy_files import parse_policy_file, policy_hash, policy_list
+from agentboundary.ledger.proof_anchors import anchors_for_proof
 from agentboundary.ledger.reader import Excerpt, LedgerReader
 from agentboundary.ledger.record_file import RecordFile
 from agentboundary.ledger.records import KEY_CHANGE, UPGRADE, Record, is_record, record_path
@@ -65,6 +68,7 @@ class _Extra(msgspec.Struct):
     policy: _Policy | None = None
     policies: list[str] = []
     records: list[_Record] = []
+    anchors: list[Any] = []
 
 
 class _Leaf(msgspec.Struct, gc=False):
@@ -114,6 +118,8 @@ def make_proof(ledger: LedgerReader, receipt_id: str, *, with_arguments: bool = 
         extra |= {"format": 1} | _policy_part(files, receipt["policy"])
     else:
         extra |= _records_part(ledger, index, receipt, prove)
+    if ledger.anchors_file:
+        extra["anchors"] = msgspec.to_builtins(anchors_for_proof(ledger, LedgerTree(ledger), index))
     if with_arguments:
         extra |= _arguments_part(ledger, wanted)
     lines = [PROOF_HEADER, f"extra {base64(canonical_json(extra))}", f"index {index}"]
@@ -141,6 +147,8 @@ def open_proof(path: Path) -> LedgerReader:
     }
     if extra.arguments is not msgspec.UNSET:
         contents[ARGUMENTS] = canonical_json(record) + b"\n"
+    if extra.anchors:
+        contents[ANCHORS_FILE] = b"".join(canonical_json(anchor) + b"\n" for anchor in extra.anchors)
     if policy := extra.policy:
         contents[f"{POLICIES}/policy.json"] = policy.file.encode()
     for number, text in enumerate(extra.policies, 1):

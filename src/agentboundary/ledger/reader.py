@@ -14,6 +14,7 @@ from agentboundary._io.limits import MAX_RECORD_BYTES
 from agentboundary._io.text import with_unix_line_ends
 from agentboundary.errors import InputError
 from agentboundary.ledger.layout import (
+    ANCHORS_FILE,
     ARGUMENTS,
     CHECKPOINT,
     JOURNAL,
@@ -66,6 +67,7 @@ class LedgerReader:
         self.receipt_file = files.get(RECEIPTS) or RecordFile.holding(self.name_of(RECEIPTS), b"")
         self.arguments_file = files.get(ARGUMENTS)
         self.has_arguments = bool(self.arguments_file and self.arguments_file.size)
+        self.anchors_file = files.get(ANCHORS_FILE)
         self.policy_files = read_policy_files(files)
         records = record_paths(files)
         self.record_files = {index: files[path] for index, path in records.items()}
@@ -83,6 +85,7 @@ class LedgerReader:
             MANIFEST,
             JOURNAL,
             OPEN_ACTIONS,
+            ANCHORS_FILE,
             *self.policy_files,
             *records.values(),
         }

@@ -4,7 +4,7 @@ import functools
 import inspect
 import os
 import re
-from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping
+from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from types import AsyncGeneratorType, CoroutineType, GeneratorType
 from typing import Any, ParamSpec, Self, TypeVar, cast
@@ -12,6 +12,7 @@ from typing import Any, ParamSpec, Self, TypeVar, cast
 from msgspec.structs import replace
 
 from agentboundary._version import __version__
+from agentboundary.anchoring import anchoring
 from agentboundary.errors import InputError
 from agentboundary.ledger.writer import Ledger
 from agentboundary.policy.actions import REQUIRE_APPROVAL, Policy, PolicySet, PolicySource, load_policies
@@ -40,6 +41,7 @@ class Boundary:
     """Judges each action by the policies, gets approval where they ask for it, and records a receipt.
 
     Without an `approver` callback, an action that needs approval waits for `agentboundary approvals`.
+    `witnesses` and `timestamps` are the URLs of services that anchor the ledger, in the background.
     """
 
     def __init__(
@@ -52,6 +54,9 @@ class Boundary:
         approver: Callable[[ApprovalRequest], Answer | Awaitable[Answer]] | None = None,
         approval_timeout: float = 300,
         key_file: str | os.PathLike[str] | None = None,
+        witnesses: str | Sequence[str] = (),
+        timestamps: str | Sequence[str] = (),
+        anchor_every: float | None = None,
         clock: Clock | None = None,
     ) -> None:
         if not approval_timeout >= 0:
@@ -60,6 +65,8 @@ class Boundary:
         for policy in self.policies:
             _require_matchable(policy)
         self._actor, self._agent = _party("actor", actor), _party("agent", agent)
+        folder = Path(ledger).absolute()
+        self._anchoring = anchoring(lambda: [folder], witnesses, timestamps, anchor_every)
         self.ledger = Ledger(ledger, key_file=key_file)
         self.path: Path = self.ledger.path
         self.verifier_key = self.ledger.verifier_key
@@ -69,6 +76,7 @@ class Boundary:
 
             asked = CallbackApprover(approver, approval_timeout)
         self.lifecycle = Lifecycle(self.policies, self.ledger, approver=asked, clock=clock or utc_now)
+        self._anchoring.__enter__()
 
     def __enter__(self) -> Self:
         return self
@@ -77,7 +85,10 @@ class Boundary:
         self.close()
 
     def close(self) -> None:
-        self.ledger.close()
+        try:
+            self.ledger.close()
+        finally:
+            self._anchoring.__exit__(None, None, None)
 
     def action(
         self,

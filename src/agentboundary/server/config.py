@@ -1,7 +1,7 @@
 """Reads and checks the server's configuration, from the command line and a file."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -56,6 +56,9 @@ class Config:
     allow_mounts: tuple[Path, ...] = ()
     allow_hosts: tuple[Authority, ...] = ()
     allow_images: tuple[str, ...] = ()
+    witnesses: Sequence[str] = ()
+    timestamps: Sequence[str] = ()
+    anchor_every: float | None = None
     limits: Limits = field(default_factory=Limits)
     sandbox_limits: Mapping[str, Any] = field(default_factory=lambda: _SANDBOX_LIMITS)
 

@@ -8,6 +8,8 @@ import threading
 from collections.abc import Callable
 from contextlib import ExitStack, closing
 
+from agentboundary.anchoring import anchoring
+from agentboundary.anchoring.client import ledgers_at
 from agentboundary.ledger.keys import load_or_create_key
 from agentboundary.sandbox.local import ready_for_sandboxes
 from agentboundary.server import listeners
@@ -31,6 +33,11 @@ def serve(config: Config, announce: Callable[[str], None]) -> None:
     with ExitStack() as resources:
         data = resources.enter_context(closing(DataFolder(config.data)))
         auth, key = tcp_authenticator(config), load_or_create_key()
+        resources.enter_context(
+            anchoring(
+                lambda: ledgers_at(data.ledgers), config.witnesses, config.timestamps, config.anchor_every
+            )
+        )
         resources.enter_context(ready_for_sandboxes())
         service = Service(data, config)
         resources.callback(service.sandboxes.close)

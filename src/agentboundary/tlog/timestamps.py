@@ -1,7 +1,7 @@
 """Requests and checks RFC 3161 time stamps. Importing this loads the X.509 libraries, which is slow."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import datetime
 from functools import lru_cache
@@ -42,26 +42,39 @@ class TimeStamp:
     def __init__(self, answer: bytes, message: bytes) -> None:
         try:
             try:
-                self.response = decode_timestamp_response(answer)
+                self._response = decode_timestamp_response(answer)
             except ValueError:
-                self.response = decode_timestamp_response(_with_sorted_certificates(answer))
-            if is_granted := self.response.status == PKIStatus.GRANTED:
-                info = self.response.tst_info
+                self._response = decode_timestamp_response(_with_sorted_certificates(answer))
+            if is_granted := self._response.status == PKIStatus.GRANTED:
+                info = self._response.tst_info
                 imprint = info.message_imprint
-                algorithm, self.digest = _HASHES.get(imprint.hash_algorithm.dotted_string), imprint.message
+                algorithm, self._digest = _HASHES.get(imprint.hash_algorithm.dotted_string), imprint.message
                 self.time: datetime = info.gen_time
                 self.nonce: int | None = info.nonce
-                signed = self.response.signed_data
+                signed = self._response.signed_data
                 self.certificates = frozenset(map(_certificate, signed.certificates))
                 self.issuer = signed.signer_infos.pop().issuer.rfc4514_string()
             else:
-                reason = " ".join(self.response.status_string) or f"status {self.response.status}"
+                reason = " ".join(self._response.status_string) or f"status {self._response.status}"
         except _UNREADABLE:
             raise InputError("it is not an RFC 3161 time stamp") from None
         if not is_granted:
             raise InputError(f"the authority refused: {printable(reason, 200)}")
-        if not algorithm or algorithm(message).digest() != self.digest:
+        if not algorithm or algorithm(message).digest() != self._digest:
             raise InputError("the time stamp is not of this checkpoint")
+
+    def signer_among(self, authorities: Iterable["TimeAuthority"]) -> "TimeAuthority | None":
+        """The authority whose stamp this is. Raises InputError if it only claims to be one's."""
+        claimed = [each for each in authorities if _any_issued_by(self.certificates, each.certificates)]
+        for authority in claimed:
+            with suppress(VerificationError, *_UNREADABLE):
+                authority.verifier.verify(self._response, self._digest)
+                return authority
+        if claimed:
+            raise InputError(
+                f"the time stamp of {claimed[0].name} has a wrong signature, or a certificate that was not valid for it"
+            )
+        return None
 
 
 class TimeAuthority:
@@ -69,8 +82,8 @@ class TimeAuthority:
 
     def __init__(self, name: str, certificates: list[x509.Certificate]) -> None:
         self.name = name
-        self._certificates = frozenset(certificates)
-        self._verifier = VerifierBuilder(roots=certificates).build()
+        self.certificates = frozenset(certificates)
+        self.verifier = VerifierBuilder(roots=certificates).build()
 
     @classmethod
     def parse(cls, pem: bytes, name: str | None = None) -> Self:
@@ -83,17 +96,6 @@ class TimeAuthority:
         if root is None:
             raise InputError("it lacks the authority's root certificate, which is signed by itself")
         return cls(name or root.subject.rfc4514_string(), certificates)
-
-    def has_signed(self, stamp: TimeStamp) -> bool:
-        """Whether the stamp is this authority's. Raises InputError if it only claims to be."""
-        if not _any_issued_by(stamp.certificates, self._certificates):
-            return False
-        try:
-            return self._verifier.verify(stamp.response, stamp.digest)
-        except (VerificationError, *_UNREADABLE):
-            raise InputError(
-                f"the time stamp of {self.name} has a wrong signature, or a certificate that was not valid for it"
-            ) from None
 
 
 _certificate = lru_cache(maxsize=256)(x509.load_der_x509_certificate)

@@ -12,6 +12,7 @@ from agentboundary.text import counted, printable
 from agentboundary.tlog.checkpoint import Checkpoint, is_signed_by_log_key, names_log_key
 from agentboundary.tlog.merkle import HASH_BYTES, MerkleTree
 from agentboundary.tlog.notes import Note, VerifierKey
+from agentboundary.verifier.anchor_times import AnchorTimes
 from agentboundary.verifier.chunks import LedgerPiece, SeenRecord
 from agentboundary.verifier.findings import Finding, Severity
 from agentboundary.verifier.recorded_sets import Group, GroupKey
@@ -29,6 +30,8 @@ class CheckpointCheck:
         self.key: VerifierKey | None = None
         """The key whose signature was found to be right."""
         self.sections: list[Section] = []
+        self.anchor_times = AnchorTimes()
+        """By when trusted parties saw each leaf. It is set before any check's `after_scan`."""
         self.count = 0
         """The number of leaves that were fed."""
         self.seen_records: dict[int, SeenRecord] = {}
@@ -127,7 +130,7 @@ class CheckpointCheck:
     def _check_signature(self, trust: Trust) -> Authenticity:
         if self.ledger.signed_note is None:
             message = "The checkpoint was removed, so no key vouches for these receipts."
-            severity: Severity = "fail" if trust.demands_signature or trust.earlier else "info"
+            severity: Severity = "fail" if trust.demands_checkpoint else "info"
             self.add("CHECKPOINT_MISSING", message, severity=severity)
             self.not_checked.append("the signature (there is no checkpoint)")
             return "none"

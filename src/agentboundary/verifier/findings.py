@@ -20,6 +20,10 @@ _INFORMATION = {
     POLICIES_NOT_APPLIED,
     DECISION_BY_EARLIER_RULES,
     ARGUMENTS_MISSING,
+    "ANCHOR_OVERDUE",
+    "RECEIPT_LATE",
+    "IMPORT_LATE",
+    "INTERRUPTED_LATE",
     "TIME_IN_FUTURE",
     "TIME_OUT_OF_ORDER",
 }
@@ -33,6 +37,9 @@ GAPS = {
     "UNSIGNED_POLICY": "a stored policy is not signed",
     "RECORD_MISSING": "the content of one of a ledger's own records is missing",
     "RECORD_UNKNOWN": "a ledger has a record of an unknown kind",
+    "NOT_ANCHORED": "some of the history lacks the anchors that you ask for",
+    "ANCHOR_OVERDUE": "some receipts waited too long for an anchor",
+    "HISTORY_NOT_SHOWN": "the evidence cannot be compared with another of its checkpoints",
     "LEDGER_PARTIAL": "only some of a ledger's receipts are here",
     ARGUMENTS_MISSING: "the arguments of some receipts are missing",
 }

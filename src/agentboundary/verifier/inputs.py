@@ -16,6 +16,7 @@ from agentboundary._io.streams import file_format
 from agentboundary._io.text import strip_bom
 from agentboundary.errors import InputError
 from agentboundary.ledger.layout import (
+    ANCHORS,
     ARGUMENTS,
     CHECKPOINT,
     JOURNAL,
@@ -39,6 +40,7 @@ _PACKED_LEDGERS = (".zip", ".tlog-proof")
 _MAX_FOLDER_DEPTH = 256
 _PROOF_NAME = re.compile(r"proof\Z", re.IGNORECASE)
 _LEDGERS_OWN = {
+    ANCHORS,
     RECEIPTS,
     ARGUMENTS,
     CHECKPOINT,

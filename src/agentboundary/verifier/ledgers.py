@@ -8,6 +8,7 @@ from agentboundary.ledger.reader import LedgerReader
 from agentboundary.text import counted, printable
 from agentboundary.tlog.checkpoint import Checkpoint
 from agentboundary.tlog.merkle import MerkleTree
+from agentboundary.verifier.anchors import AnchorChecks
 from agentboundary.verifier.authenticity import CheckpointCheck
 from agentboundary.verifier.chunks import LedgerPiece, Origin
 from agentboundary.verifier.extension import LedgerCheck
@@ -32,6 +33,7 @@ class LedgerChecks:
             reader: [self._policies[reader], *(kind(check, trust) for kind in _FURTHER_CHECKS)]
             for reader, check in self.checks.items()
         }
+        self._anchors = AnchorChecks(self.checks.values(), trust)
         by_origin: dict[object, list[CheckpointCheck]] = {}
         for reader, check in self.checks.items():
             by_origin.setdefault(reader.checkpoint.origin if reader.checkpoint else reader, []).append(check)
@@ -55,11 +57,14 @@ class LedgerChecks:
             is_copy=reader in self.copies,
             expects_arguments=expects_arguments,
             sets=sets,
-            wants_times=any(check.wants_times for check in self._further[reader]),
+            wants_times=self._anchors.wants_times(reader)
+            or any(check.wants_times for check in self._further[reader]),
         )
 
     def take(self, reader: LedgerReader, piece: LedgerPiece, tally: Tally) -> None:
         first_index = self.checks[reader].take(piece)
+        if piece.times:
+            self._anchors.take_times(reader, first_index, piece.times)
         for check in self._further[reader]:
             if piece.times and check.wants_times:
                 check.take_times(first_index, piece.times, tally)
@@ -67,6 +72,7 @@ class LedgerChecks:
     def after_scan(self, reader: LedgerReader, origin: Origin, tally: Tally) -> Origin:
         """Checks a source whose pieces have all been taken. Returns its origin for step 2."""
         self.checks[reader].finish()
+        self._anchors.after_scan(reader)
         check_records(self.checks[reader], {kind for check in self._further[reader] for kind in check.kinds})
         for check in self._further[reader]:
             origin = check.after_scan(origin, tally)
@@ -77,6 +83,7 @@ class LedgerChecks:
         for checks in self._further.values():
             for check in checks:
                 check.finish(tally)
+        self._anchors.finish(tally, self.copies)
         covered = [ledger.finish() for ledger in self._ledgers]
         findings = [finding for check in self.checks.values() for finding in check.findings]
         if all(reader.checkpoint for reader in self.checks):  # otherwise the ledger may be the damaged one
@@ -87,7 +94,7 @@ class LedgerChecks:
                 )
                 findings.append(Finding("LEDGER_REPLACED", "fail", message))
         not_checked = dict.fromkeys(what for check in self.checks.values() for what in check.not_checked)
-        return covered, [*findings, *self._differing_policies()], list(not_checked)
+        return covered, [*findings, *self._anchors.findings, *self._differing_policies()], list(not_checked)
 
     def _differing_policies(self) -> Iterator[Finding]:
         firsts: dict[tuple[str, str], tuple[object, LedgerReader]] = {}

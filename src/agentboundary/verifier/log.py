@@ -68,7 +68,7 @@ def verify_evidence(
             f"{counted(total.bare_records, 'record')} of a ledger about itself (give the whole ledger)"
         )
     unsigned = [source.name for source in evidence.sources if isinstance(source, Input)]
-    if trust.demands_signature or trust.earlier:
+    if trust.demands_checkpoint:
         message = "There is no checkpoint here, so no key vouches for these receipts."
         findings += [Finding("CHECKPOINT_MISSING", "fail", message, name) for name in unsigned]
     if options.workspace:

@@ -3,14 +3,21 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
+from agentboundary._io.limits import MAX_DOCUMENT_BYTES
+from agentboundary._io.text import with_unix_line_ends
 from agentboundary.errors import InputError
+from agentboundary.ledger.anchors import ParsedAnchor
 from agentboundary.ledger.opening import try_open_ledger
 from agentboundary.policy.actions import PolicySet
 from agentboundary.text import printable
 from agentboundary.tlog.checkpoint import Checkpoint, is_signed_by_log_key, names_log_key
+from agentboundary.tlog.cosignatures import WitnessKey
 from agentboundary.tlog.notes import MAX_NOTE_BYTES, Note, VerifierKey, normalize_pasted
+
+if TYPE_CHECKING:
+    from agentboundary.tlog.timestamps import TimeAuthority
 
 
 class Trust(NamedTuple):
@@ -21,6 +28,22 @@ class Trust(NamedTuple):
     """Checkpoints that the user kept, each of which must still hold for its ledger."""
     policies: Sequence[PolicySet] = ()
     """Approved sets of policies, which replace a ledger's own. Each receipt must agree with one of them."""
+    witnesses: Sequence[WitnessKey] = ()
+    quorum: int | None = None
+    """How many of the witnesses must have cosigned each receipt. None means all."""
+    time_authorities: "Sequence[TimeAuthority]" = ()
+    """One of them must have stamped each receipt."""
+    anchored_within: float | None = None
+    """The most seconds that may lie between a receipt's date and its first anchor."""
+    witnessed: Sequence[ParsedAnchor] = ()
+    """The lines of witnesses' lists. Each listed ledger must be there, and begin as the witness saw it."""
+
+    @property
+    def demands_checkpoint(self) -> bool:
+        """Whether receipts without a checkpoint are a failure."""
+        return any(
+            (self.demands_signature, self.earlier, self.witnesses, self.time_authorities, self.witnessed)
+        )
 
 
 def parse_key(text: str) -> VerifierKey:
@@ -28,6 +51,19 @@ def parse_key(text: str) -> VerifierKey:
     if os.path.isfile(text):
         raise InputError(f"{printable(text, 140)} is a file; pass the key that is in it, not its name")
     return VerifierKey.parse(text)
+
+
+def read_time_authority(path: Path, name: str | None = None) -> "TimeAuthority":
+    """Reads a PEM file with an authority's root certificate, and any that lead to it."""
+    from agentboundary.tlog.timestamps import TimeAuthority  # slow to import
+
+    try:
+        with path.open("rb") as file:
+            return TimeAuthority.parse(with_unix_line_ends(file.read(MAX_DOCUMENT_BYTES)), name)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from error
+    except InputError as error:
+        raise InputError(f"{path}: not a time authority's certificate: {error}") from None
 
 
 def read_checkpoint(path: Path, keys: Sequence[VerifierKey]) -> Checkpoint:

@@ -10,6 +10,7 @@ from queue import SimpleQueue
 from typing import IO
 
 from agentboundary._io.limits import MAX_RECORD_BYTES
+from agentboundary.anchoring import anchoring
 from agentboundary.capture.mcp.gate import MessageGate
 from agentboundary.capture.options import Options
 from agentboundary.capture.tracker import CallTracker
@@ -26,7 +27,10 @@ def run_proxy(options: Options, name: str | None, server_command: Sequence[str])
     stop_reasons: SimpleQueue[int | Exception | None] = SimpleQueue()
     for number in _STOP_SIGNALS:
         signal.signal(number, lambda number, _: stop_reasons.put(number))
-    with tracker.boundary:  # bad policies or a bad ledger fail before the server starts
+    schedule = anchoring(
+        lambda: [options.ledger], options.witnesses, options.timestamps, options.anchor_every
+    )
+    with tracker.boundary, schedule:  # bad policies or a bad ledger fail before the server starts
         try:
             server = subprocess.Popen(
                 server_command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0

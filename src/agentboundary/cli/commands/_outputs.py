@@ -7,7 +7,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from agentboundary.errors import InputError
-from agentboundary.ledger.layout import POLICIES, SET_ASIDE, WRITERS, holds_ledger
+from agentboundary.ledger.layout import ANCHORS, POLICIES, SET_ASIDE, WRITERS, holds_ledger
 from agentboundary.locations import config_directory
 
 _AnyPath = str | os.PathLike[str]
@@ -24,7 +24,11 @@ def check_output(output: _AnyPath | None, *inputs: _AnyPath | None) -> None:
             target.is_file() and _leads_to(source, target)
         ):
             raise InputError(f"{output}: this would write into the input {given}; name a file outside it")
-    folder = target.parent.parent if target.parent.name in (POLICIES, SET_ASIDE, WRITERS) else target.parent
+    folder = (
+        target.parent.parent
+        if target.parent.name in (ANCHORS, POLICIES, SET_ASIDE, WRITERS)
+        else target.parent
+    )
     if holds_ledger(folder) or target.parent == config_directory().resolve():
         raise InputError(f"{output}: this would write into a ledger or among your keys; name another file")
 

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from agentboundary.cli.commands import _sandbox_output as output
+from agentboundary.cli.commands._anchoring import schedule_options
 from agentboundary.errors import InputError
 from agentboundary.text import counted, printable
 
@@ -26,7 +27,17 @@ _directory = click.option(
 )
 _json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 _chosen = click.argument("words", nargs=-1, metavar="[ID] [PATH]...")
-_FOR_ONE_RUN = ("resume", "env", "workdir", "timeout", "quiet", "argv")
+_FOR_ONE_RUN = (
+    "resume",
+    "env",
+    "workdir",
+    "timeout",
+    "quiet",
+    "argv",
+    "witnesses",
+    "timestamps",
+    "anchor_every",
+)
 
 
 def _rule_options(function: _Command) -> _Command:
@@ -82,6 +93,7 @@ def command() -> None:
     "--keep", is_flag=True, help="Keep the sandbox until it is discarded, even with nothing pending."
 )
 @click.option("--resume", metavar="ID", help="Run in a pending sandbox, with its settings and changes.")
+@schedule_options
 @click.option("--quiet", "-q", is_flag=True, help="Print no summary.")
 @click.argument("argv", nargs=-1, required=True, metavar="-- COMMAND...")
 def run(**options: Any) -> None:
@@ -94,11 +106,15 @@ def run(**options: Any) -> None:
     if options["runtime"] != "docker":
         start_daemon()  # it starts up during the imports below
 
+    from agentboundary.anchoring import anchoring
     from agentboundary.sandbox import CommandTimeoutError, Sandbox
     from agentboundary.sandbox.commands.execution import TIMED_OUT
 
     env, notices = _environment(options["env"]), output.print_notices()
+    services = options["witnesses"], options["timestamps"]
+    schedule = anchoring(lambda: [Path(sandbox.ledger)], *services, options["anchor_every"])
     sandbox = Sandbox(_resume(options) if options["resume"] else _create(options))
+    click.get_current_context().with_resource(schedule)
     try:
         status = sandbox.attach(options["argv"], env, options["workdir"], options["timeout"])
     except CommandTimeoutError as error:

@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from agentboundary.cli.commands._anchoring import schedule_options
 from agentboundary.errors import MissingExtraError
 from agentboundary.text import printable
 
@@ -21,6 +22,7 @@ from agentboundary.text import printable
 @click.option("--allow-mount", "allow_mounts", metavar="PATH", multiple=True, help="Clients may mount it.")
 @click.option("--allow-host", "allow_hosts", metavar="HOST", multiple=True, help="Clients may ask for it.")
 @click.option("--allow-image", "allow_images", metavar="IMAGE", multiple=True, help="Clients may run it.")
+@schedule_options
 @click.option("--config", type=click.Path(path_type=Path), help="A YAML file of these options, and limits.")
 def command(config: Path | None, **options: Any) -> None:
     """Serve sandboxes over gRPC and REST, to our clients and AgentFense's.

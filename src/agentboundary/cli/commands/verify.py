@@ -29,6 +29,30 @@ import click
     type=click.Path(),
     help="An earlier checkpoint that must still hold. Repeat it for each ledger.",
 )
+@click.option(
+    "--witness", "witnesses", metavar="VKEY", multiple=True, help="Demand this witness's cosignature."
+)
+@click.option("--quorum", type=click.IntRange(1), help="How many of the witnesses suffice. Default: all.")
+@click.option(
+    "--time-authority",
+    "time_authorities",
+    metavar="PEM",
+    multiple=True,
+    type=click.Path(),
+    help="Demand time stamps under this root certificate.",
+)
+@click.option(
+    "--anchored-within",
+    metavar="SECONDS",
+    type=click.IntRange(0),
+    help="The longest wait for an anchor to allow.",
+)
+@click.option(
+    "--witnessed",
+    multiple=True,
+    type=click.Path(),
+    help="A witness's data folder or list. Each ledger in it must be here, and agree.",
+)
 @click.option("--min-completeness", type=click.FloatRange(0, 1), help="Fail receipts that score below this.")
 @click.option(
     "--workspace", type=click.Path(), help="Compare this folder with the last committed file hashes."
@@ -47,7 +71,14 @@ def command(paths: tuple[str, ...], as_json: bool, html: str | None, **options: 
     from agentboundary.verification import verify
 
     check_page_output(
-        html, *paths, *options["arguments"], *options["policies"], *options["since"], options["workspace"]
+        html,
+        *paths,
+        *options["arguments"],
+        *options["policies"],
+        *options["since"],
+        *options["witnessed"],
+        *options["time_authorities"],
+        options["workspace"],
     )
     options["policies"] = options["policies"] or None
     with progress_bar("Verifying") as progress:
