@@ -79,7 +79,7 @@ def _one_action(scratch: Path, key_file: Path, repeats: int) -> Figure:
         def refund(charge: str, amount_cents: int) -> None: ...
 
         refund("ch_0", 0)
-        line = (boundary.path / "receipts.jsonl").read_bytes()
+        line = (boundary.path / "receipts.jsonl").read_bytes().splitlines(keepends=True)[-1]
 
         def actions() -> None:
             for number in range(_ROUND):

@@ -104,7 +104,7 @@ class TestLog:
     def test_the_last_ones_are_found_without_reading_the_first(self, ledger, cli):
         replace_in(ledger / "receipts.jsonl", '"allow"', "7")
         assert len(cli("log", ledger, "--json", "--last", 5).stdout.splitlines()) == 5
-        assert "receipts.jsonl:1: not a receipt" in cli("log", ledger, "--last", 6).stderr
+        assert "receipts.jsonl:1: not a receipt" in cli("log", ledger, "--last", 7).stderr
 
     def test_text_stays_text(self, ledger, cli):
         table = cli("log", ledger).stdout
@@ -117,7 +117,7 @@ class TestLog:
         assert "not a ledger" in cli("log", ledger.parent).stderr
         replace_in(ledger / "receipts.jsonl", '"deny"', "7")
         done = cli("log", ledger)
-        assert (done.returncode, "receipts.jsonl:6: not a receipt" in done.stderr) == (2, True)
+        assert (done.returncode, "receipts.jsonl:7: not a receipt" in done.stderr) == (2, True)
 
 
 class TestExport:

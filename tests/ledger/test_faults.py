@@ -11,6 +11,7 @@ import time
 from contextlib import suppress
 from datetime import UTC, datetime
 
+import msgspec
 import pytest
 
 from agentboundary import ActionBlocked, Boundary, verify
@@ -20,6 +21,7 @@ from agentboundary.ledger.keys import load_or_create_key
 from agentboundary.ledger.opening import read_receipts
 from agentboundary.ledger.writer import Ledger
 from agentboundary.receipt.times import format_time
+from agentboundary.tlog.notes import Note, VerifierKey
 from agentboundary.tlog.signing import SigningKey
 from tests.ledger.support import (
     POLICIES,
@@ -31,8 +33,10 @@ from tests.ledger.support import (
     exit_code,
     fill,
     fork,
+    leaves_in,
     refund,
 )
+from tests.ledger.test_format_1 import FORMAT_1_KEY, KEY, SAMPLES
 
 SUCCESS, INTERRUPTED = ("success", None), ("failure", "interrupted")
 
@@ -260,6 +264,93 @@ def test_a_power_cut_at_each_step(tmp_path, monkeypatch):
         (tmp_path / "trace").write_text("\n".join(happened))
         assert_no_alarm(copy)
         assert_recovers(copy, tmp_path / "trace")
+
+
+def upgrade_and_act(path):
+    with Boundary(path, POLICIES, key_file=FORMAT_1_KEY) as boundary:
+        refund(boundary)
+
+
+def assert_upgrade_recovers(path):
+    """The stopped upgrade raises no alarm and lets no older writer in. The next writer loses nothing."""
+    options = {"keys": KEY, "since": [SAMPLES / "earlier-checkpoint", SAMPLES / "ledger"], "jobs": 1}
+    report = verify(path, **options)
+    assert report.verdict in ("verified", "incomplete"), report.findings
+    if (path / "records").exists():
+        assert is_closed_to_release_0_1(path)
+    with Boundary(path, POLICIES, key_file=FORMAT_1_KEY) as boundary:
+        boundary.resume("call-2").finish("failure", error_code="declined")
+    report = verify(path, **options)
+    assert (report.verdict, report.level, report.findings) == ("verified", 4, [])
+    assert (endings(path)[3], endings(path)[-1]) == (INTERRUPTED, ("failure", "declined"))
+    assert [leaf["tool"]["capability"] for leaf in leaves_in(path)].count("agentboundary.ledger.upgrade") == 1
+    assert is_closed_to_release_0_1(path)
+
+
+def is_closed_to_release_0_1(path):
+    """Its writer needs a journal that starts with a record it knows, or a signature under the key's own name."""
+    journal = (path / "journal").read_bytes()
+    tag, *_ = msgspec.msgpack.decode(journal[4 : 4 + int.from_bytes(journal[:4])])
+    return tag != "start" and not Note.parse((path / "checkpoint").read_bytes()).names(VerifierKey.parse(KEY))
+
+
+def test_a_kill_at_each_step_of_an_upgrade(tmp_path):
+    for step in itertools.count(1):
+        path = shutil.copytree(SAMPLES / "ledger", tmp_path / str(step))
+        code = exit_code(fork(lambda: (at_write_step(setattr, step, die), upgrade_and_act(path))))  # noqa: B023
+        assert_upgrade_recovers(path)
+        if code != -signal.SIGKILL:
+            break
+    assert (code, step > 60) == (0, True)
+
+
+def test_a_write_error_at_each_step_of_an_upgrade(tmp_path, monkeypatch):
+    for step in itertools.count(1):
+        path = shutil.copytree(SAMPLES / "ledger", tmp_path / str(step))
+        with monkeypatch.context() as patches, suppress(LedgerError):
+            steps = at_write_step(patches.setattr, step, disk_is_full)
+            Ledger(path, key_file=FORMAT_1_KEY).close()
+        assert_upgrade_recovers(path)
+        if len(steps) < step:
+            break
+    assert step > 40
+
+
+def test_a_power_cut_at_each_step_of_an_upgrade(tmp_path, monkeypatch):
+    """Each file may fall back to what it held at its last sync, and each name to its folder's last sync."""
+    path, states = shutil.copytree(SAMPLES / "ledger", tmp_path / "ledger"), set()
+
+    def current():
+        files = (file for file in path.rglob("*") if file.is_file() and not file.name.startswith("."))
+        return {file.relative_to(path): (file.stat().st_ino, file.read_bytes()) for file in files}
+
+    def watch(name, real):
+        def watched(*args, **options):
+            result, now = real(*args, **options), current()
+            if name in ("fsync", "fdatasync"):
+                synced_inode = os.fstat(args[0]).st_ino
+                for file, (inode, data) in now.items():
+                    is_renamed = durable.get(file, (None,))[0] != inode
+                    if synced_inode == ((path / file).parent.stat().st_ino if is_renamed else inode):
+                        durable[file] = inode, data
+            choices = ({(file, durable.get(file, (0, None))[1]), (file, now[file][1])} for file in now)
+            states.update(map(frozenset, itertools.product(*choices)))
+            return result
+
+        patches.setattr(os, name, watched)
+
+    durable = current()
+    with monkeypatch.context() as patches:
+        for name in ("pwrite", "fsync", "fdatasync", "rename", "replace"):
+            watch(name, getattr(os, name))
+        Boundary(path, POLICIES, key_file=FORMAT_1_KEY).close()
+    assert len(states) > 20
+    for number, state in enumerate(states):
+        for file, data in state:
+            if data is not None:
+                (copy := tmp_path / str(number) / file).parent.mkdir(parents=True, exist_ok=True)
+                copy.write_bytes(data)
+        assert_upgrade_recovers(tmp_path / str(number))
 
 
 def test_ctrl_c_at_any_call_leaves_the_ledger_unlocked_and_the_action_recorded(tmp_path):

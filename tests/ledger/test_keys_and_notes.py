@@ -11,7 +11,7 @@ from agentboundary.ledger.keys import default_key_file, load_or_create_key
 from agentboundary.ledger.writer import Ledger
 from agentboundary.tlog.notes import Note, VerifierKey
 from agentboundary.tlog.signing import SigningKey
-from tests.ledger.support import assert_verified, exit_code, fill, fork, receipts_in
+from tests.ledger.support import assert_verified, exit_code, fill, fork, leaves_in
 from tests.tlog.test_merkle import root_by_definition
 
 # The example in the documentation of golang.org/x/mod/sumdb/note.
@@ -35,24 +35,29 @@ def test_a_checkpoint_can_be_checked_from_the_specifications_alone(tmp_path):
     typed_key = b64decode(encoded)
     text, signature_line = (tmp_path / "checkpoint").read_text().split("\n\n")
     dash, signer, signature = signature_line.split()
-    assert (dash, signer, typed_key[0]) == ("—", name, 1)
-    assert (
-        b64decode(signature)[:4].hex() == key_id == sha256(f"{name}\n".encode() + typed_key).hexdigest()[:8]
-    )
+    origin, size, root = text.split("\n")
+    assert (dash, signer, typed_key[0]) == ("—", origin, 1)
+    assert key_id == sha256(f"{name}\n".encode() + typed_key).hexdigest()[:8]
+    assert b64decode(signature)[:4] == sha256(f"{origin}\n".encode() + typed_key).digest()[:4]
     Ed25519PublicKey.from_public_bytes(typed_key[1:]).verify(b64decode(signature)[4:], f"{text}\n".encode())
-    leaves = [bytes.fromhex(receipt["receipt_hash"]) for receipt in receipts_in(tmp_path)]
-    assert (text.split("\n")[1], b64decode(text.split("\n")[2])) == ("5", root_by_definition(leaves))
+    leaves = [bytes.fromhex(receipt["receipt_hash"]) for receipt in leaves_in(tmp_path)]
+    assert (size, b64decode(root)) == ("6", root_by_definition(leaves))
 
 
-def test_signatures_by_unknown_keys_are_ignored(tmp_path):
+def test_signatures_by_unknown_keys_are_ignored_and_kept(tmp_path):
     fill(tmp_path)
     note = (tmp_path / "checkpoint").read_bytes()
     text = Note.parse(note).text
     others = [SigningKey(bytes([n]) * 32).sign_note(text).split(b"\n\n")[1] for n in range(16)]
     (tmp_path / "checkpoint").write_bytes(note + b"".join(others))
     assert_verified(tmp_path)
+    for _ in ("with the journal", "without it"):
+        fill(tmp_path, 0)
+        assert (tmp_path / "checkpoint").read_bytes() == note + b"".join(others)
+        (tmp_path / "journal").unlink()
     fill(tmp_path, 1)
     assert_verified(tmp_path, 6)
+    assert len(Note.parse((tmp_path / "checkpoint").read_bytes()).signatures) == 1
 
 
 def test_the_key_is_private_and_outside_the_ledger(tmp_path, cli):

@@ -17,7 +17,7 @@ def test_reading_goes_on_from_any_line(tmp_path):
     with open_ledger(tmp_path) as ledger:
         assert list(ledger.receipts()) == list(ledger.receipts_backward())[::-1] == expected
         lines = list(ledger.lines())
-        assert [(line.index, line.number) for line in lines] == [(0, 1), (1, 3), (2, 5), (3, 7), (4, 9)]
+        assert [(line.index, line.number) for line in lines] == [(index, 2 * index + 1) for index in range(6)]
         for line in lines:
             rest = [(later.index, later.data) for later in ledger.lines(line.following)]
             assert rest == [(later.index, later.data) for later in lines[line.index + 1 :]]

@@ -104,6 +104,12 @@ def cut_bytes(path):
     os.truncate(path / "receipts.jsonl", (path / "receipts.jsonl").stat().st_size - 9)
 
 
+def evidence_in(path):
+    return {
+        file: file.read_bytes() for file in (*path.glob("[acr]*"), *path.glob("[pr]*/*")) if file.is_file()
+    }
+
+
 ALTERATIONS = [
     append_forgery,
     edit_last,
@@ -111,7 +117,7 @@ ALTERATIONS = [
     lambda path: rewrite(path, receipts_in(path)[:-1]),
     lambda path: (path / "receipts.jsonl").unlink(),
     lambda path: (path / "checkpoint").unlink(),
-    lambda path: replace_in(path / "checkpoint", "\n5\n", "\n4\n"),
+    lambda path: replace_in(path / "checkpoint", "\n6\n", "\n5\n"),
 ]
 
 
@@ -123,12 +129,12 @@ def test_an_altered_ledger_is_refused_and_left_as_found(tmp_path, alter, without
         alter(tmp_path)
         if without_journal:
             (tmp_path / "journal").unlink()
-        found = {file: file.read_bytes() for file in tmp_path.glob("[acr]*")}
+        found = evidence_in(tmp_path)
         with pytest.raises(LedgerAltered):
             refund(open_all_along, pytest.fail)
         with pytest.raises(LedgerAltered):
             Ledger(tmp_path)
-    assert {file: file.read_bytes() for file in tmp_path.glob("[acr]*")} == found
+    assert evidence_in(tmp_path) == found
 
 
 def test_a_rollback_of_receipts_and_checkpoint_together_is_refused(tmp_path):

@@ -9,12 +9,14 @@ from typing import Any
 from agentboundary.conformance.evidence import POLICIES, LogFixture
 from agentboundary.conformance.forgery import inject
 from agentboundary.conformance.protocol import Message
+from agentboundary.conformance.recorded_evidence import with_records
 from agentboundary.conformance.scenarios import Scenario
 from agentboundary.errors import InputError
 from agentboundary.ledger import layout
 from agentboundary.ledger.opening import try_open_ledger
 from agentboundary.ledger.policy_files import policy_file, policy_paths
 from agentboundary.ledger.proof import make_proof
+from agentboundary.ledger.records import UPGRADE
 from agentboundary.receipt.canonical import canonical_json
 from agentboundary.receipt.parsing import parse_arguments, parse_json
 from agentboundary.tlog.checkpoint import Checkpoint
@@ -32,12 +34,18 @@ class LedgerFixture(LogFixture):
         super().__init__(scenario)
         self._options = scenario.document["log"]["ledger"]
         del self.files[POLICIES]
-        for number, policy in enumerate(scenario.policies, 1):
-            name, content = policy_file(number, policy.entry)
-            self.files[f"{layout.POLICIES}/{name}"] = content
+        self._format = 2 if "records" in self._options else 1
+        if self._format == 2:
+            self.files |= with_records(
+                scenario, _ORIGIN, self.files[layout.RECEIPTS], self._options["records"]
+            )
+        else:
+            for number, policy in enumerate(scenario.policies, 1):
+                name, content = policy_file(number, policy.entry)
+                self.files[f"{layout.POLICIES}/{name}"] = content
         self._sign("holder", size=self._options.get("signed"))
         since = self._options.get("since")
-        self._kept = None if since is None else _KEYS["holder"].sign_note(self._state(_ORIGIN, since))
+        self._kept = None if since is None else self._checkpoint("holder", _ORIGIN, since)
 
     def apply(self, edit: dict[str, Any]) -> None:
         if edit["op"] == "sign":
@@ -70,15 +78,23 @@ class LedgerFixture(LogFixture):
         return {"ledger": str(path), "keys": keys, "since": str(since)}
 
     def _sign(self, role: str, origin: str = _ORIGIN, size: int | None = None) -> None:
-        self.files[layout.CHECKPOINT] = _KEYS[role].sign_note(self._state(origin, size))
-        self.files[layout.MANIFEST] = layout.Manifest(origin, str(_KEYS[role].verifier), 1).encode()
+        self.files[layout.CHECKPOINT] = self._checkpoint(role, origin, size)
+        self.files[layout.MANIFEST] = layout.Manifest(
+            origin, str(_KEYS[role].verifier), self._format
+        ).encode()
 
-    def _state(self, origin: str, size: int | None) -> str:
+    def _checkpoint(self, role: str, origin: str, size: int | None) -> bytes:
         hashes = [leaf for _, leaf in self._leaves()]
         if size and size > len(hashes):
             raise InputError(f"cannot sign {size} receipts of {len(hashes)}")
-        policies = MerkleTree().add(self.files[path] for path in policy_paths(self.files))
-        return Checkpoint.of(origin, MerkleTree().add(hashes[:size]), policies).text()
+        tree, paths = MerkleTree().add(hashes[:size]), policy_paths(self.files)
+        first: dict[str, Any] = next(iter(self._options.get("records", [])), {})
+        if first.get("kind") == UPGRADE and tree.size <= first.get("after", 0):
+            paths = paths[: len(first.get("policies", paths))]
+        elif self._format == 2:
+            return _KEYS[role].sign_note(Checkpoint.of(origin, tree).text(), origin)
+        policies = MerkleTree().add(self.files[path] for path in paths)
+        return _KEYS[role].sign_note(Checkpoint.of(origin, tree, policies).text())
 
     def _leaves(self) -> list[tuple[str, bytes]]:
         try:
@@ -98,4 +114,8 @@ class LedgerFixture(LogFixture):
         inject(extra["receipt"], forgery.get("inject", []))
         if "policy_text" in forgery and "policy" in extra:
             extra["policy"]["file"] = forgery["policy_text"]
+        elif "policy_text" in forgery and extra.get("policies"):
+            extra["policies"][-1] = forgery["policy_text"]
+        if "record_index" in forgery and extra.get("records"):
+            extra["records"][-1]["index"] = forgery["record_index"]
         return f"{header}\nextra {base64(canonical_json(extra))}\n{rest}"

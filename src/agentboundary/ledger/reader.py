@@ -114,8 +114,9 @@ class LedgerReader:
         """Whether it is of format 2. The manifest is unsigned, so it cannot hide records that are there."""
         if self.manifest and self.manifest.format > 1:
             return True
-        is_signed_as_format_1 = self.checkpoint and self.checkpoint.format == 1
-        return not is_signed_as_format_1 and bool(self.record_files or not self.manifest)
+        if self.checkpoint and (self.checkpoint.format == 1 or not self.manifest):
+            return self.checkpoint.format > 1
+        return bool(self.record_files)
 
     @cached_property
     def records(self) -> list[Record]:

@@ -121,7 +121,10 @@ def read_records(files: Mapping[int, RecordFile]) -> dict[int, Record]:
         first = next(iter(files.values()))
         raise InputError(f"{first.name}: the records take more than {_MAX_RECORDS_BYTES >> 20} MB")
     found = (parse_record(index, file.read(MAX_RECORD_BYTES)) for index, file in files.items())
-    return {record.leaf_index: record for record in found if record}
+    try:
+        return {record.leaf_index: record for record in found if record}
+    except OSError as error:
+        raise InputError(f"{error.filename}: {error.strerror}") from error
 
 
 def parse_record(index: int, data: bytes) -> Record | None:

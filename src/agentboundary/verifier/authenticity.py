@@ -73,6 +73,10 @@ class CheckpointCheck:
         """How many of the first so many leaves are not known to be records."""
         return size - sum(index < size for index in self.record_kinds)
 
+    def counted_leaves(self, size: int) -> str:
+        """A size in words. A report's other counts leave the records out."""
+        return counted(size, "receipt") + (" (records included)" if self.ledger.holds_records else "")
+
     def take(self, piece: LedgerPiece) -> int:
         """Feeds a piece, and returns the index of its first leaf."""
         first = self.ledger.excerpt.receipt.leaf_index if self.ledger.excerpt else self.count
@@ -114,7 +118,7 @@ class CheckpointCheck:
             list(self.ledger.policy_files.values())[: earlier.policy_count],
         )
         if self._roots.get(earlier.size) != earlier.root:
-            return f"The first {counted(earlier.size, 'receipt')}"
+            return f"The first {self.counted_leaves(earlier.size)}"
         upgrades = filter(None, (policy_list(record) for record in self.records if record.kind == UPGRADE))
         carried_over = sum(len(listed.policies) for listed in upgrades)
         is_cut = now and now.policy_count + carried_over < earlier.policy_count
@@ -163,7 +167,7 @@ class CheckpointCheck:
         return []
 
     def _check_receipts(self, checkpoint: Checkpoint) -> None:
-        name, signed = self.ledger.receipt_file.name, counted(checkpoint.size, "receipt")
+        name, signed = self.ledger.receipt_file.name, self.counted_leaves(checkpoint.size)
         if self.count < checkpoint.size:
             message = (
                 f"The checkpoint signs {signed} and the ledger has {self.count:,}: the rest was removed."

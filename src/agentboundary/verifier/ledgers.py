@@ -16,6 +16,7 @@ from agentboundary.verifier.findings import Finding, Tally
 from agentboundary.verifier.policy_records import PolicyRecords
 from agentboundary.verifier.records import check_records
 from agentboundary.verifier.result import CoveredLedger, weakest
+from agentboundary.verifier.set_periods import policy_set_sections
 from agentboundary.verifier.trust import Trust
 
 _FURTHER_CHECKS: list[type[LedgerCheck]] = []
@@ -84,6 +85,9 @@ class LedgerChecks:
             for check in checks:
                 check.finish(tally)
         self._anchors.finish(tally, self.copies)
+        for ledger in self._ledgers:
+            sets = (one for check in ledger.checks for one in self._policies[check.ledger].listed_sets(tally))
+            ledger.shown.sections[:0] = policy_set_sections(sets)
         covered = [ledger.finish() for ledger in self._ledgers]
         findings = [finding for check in self.checks.values() for finding in check.findings]
         if all(reader.checkpoint for reader in self.checks):  # otherwise the ledger may be the damaged one
@@ -138,6 +142,15 @@ class _Ledger:
                 f"{checks[0].ledger.name} proves one receipt, and --since needs the whole ledger"
             )
 
+    @property
+    def checks(self) -> list[CheckpointCheck]:
+        return self._checks
+
+    @property
+    def shown(self) -> CheckpointCheck:
+        """The source that the report names first, and whose sections it shows."""
+        return self._main or self._checks[0]
+
     def finish(self) -> CoveredLedger:
         sound = {check: stated for check, stated in self._stated.items() if not check.has_failed}
         held = [kept.size for kept in self._earlier if self._main and self._holds(self._main, kept)]
@@ -152,7 +165,7 @@ class _Ledger:
         further = len(self._further.keys() - records)
         if size and sound and (there := actions_within(self._main_size) + further) < actions_within(size):
             self._report_partial(there, actions_within(size))
-        ledger = (self._main or self._checks[0]).ledger
+        ledger = self.shown.ledger
         latest = [c for c in self._checks if not c.ledger.excerpt and self._extent(c)[0] == self._main_size]
         busiest = max(latest or self._checks, key=lambda check: len(check.ledger.open_actions or ()))
         self._note_open_actions(busiest)
@@ -165,7 +178,7 @@ class _Ledger:
             authenticity=weakest(check.authenticity for check in self._checks),
             since=sorted(set(map(actions_within, held))),
             open_actions=busiest.ledger.open_actions or [],
-            sections=(self._main or self._checks[0]).sections,
+            sections=self.shown.sections,
         )
 
     def _extent(self, check: CheckpointCheck) -> tuple[int, int]:
@@ -174,7 +187,7 @@ class _Ledger:
 
     def _holds(self, main: CheckpointCheck, kept: Checkpoint) -> bool:
         if (size := min(main.count, self._main_size)) < kept.size:
-            before = counted(kept.size, "receipt")
+            before = main.counted_leaves(kept.size)
             main.add(
                 "LEDGER_ROLLED_BACK", f"The ledger had {before} at the earlier checkpoint, and has {size:,}."
             )

@@ -1,25 +1,21 @@
-"""Checks a format 2 ledger's policy files against its records, and lists its policy sets with their periods."""
+"""Checks a format 2 ledger's policy files against its records, and has its actions judged by them."""
 
 from contextlib import suppress
 from sys import maxsize
-from typing import Any
 
 from agentboundary.errors import InputError
 from agentboundary.ledger.layout import POLICIES
 from agentboundary.ledger.policy_files import PolicyList, parse_policy_file, policy_hash, policy_list
 from agentboundary.ledger.records import POLICY_SET, UPGRADE, Record, record_path
 from agentboundary.policy.actions import IMPLICIT_DENY, Policy, PolicySet, make_policy
-from agentboundary.text import counted, printable
 from agentboundary.verifier.authenticity import CheckpointCheck
 from agentboundary.verifier.chunks import Origin
 from agentboundary.verifier.decisions import DecisionCheck
 from agentboundary.verifier.extension import LedgerCheck
 from agentboundary.verifier.findings import Place, Tally
 from agentboundary.verifier.recorded_sets import RecordedSet, RecordedSets, Upgrade
-from agentboundary.verifier.result import Section
+from agentboundary.verifier.set_periods import ListedSet
 from agentboundary.verifier.trust import Trust
-
-_MOST_NAMED = 8
 
 
 class PolicyRecords(LedgerCheck):
@@ -55,7 +51,7 @@ class PolicyRecords(LedgerCheck):
         if not ledger.holds_records:
             return decisions, None
         upgrades = filter(None, (policy_list(record) for record in ledger.records if record.kind == UPGRADE))
-        open_ids = {receipt_id for listed in upgrades for receipt_id in listed.open}
+        open_ids = {receipt_id.lower() for listed in upgrades for receipt_id in listed.open}
         return decisions, RecordedSets(origin, self._store, None if approved else decisions, open_ids)
 
     def after_scan(self, origin: Origin, tally: Tally) -> Origin:
@@ -79,11 +75,16 @@ class PolicyRecords(LedgerCheck):
             origin.sets.judge_group(tally, group)
         return origin
 
-    def finish(self, tally: Tally) -> None:
-        if sets := [self._describe(record, listed, tally) for record, listed in self._lists]:
-            self.source.sections.append(
-                Section("policy_sets", "Policy sets", list(map(_in_words, sets)), sets)
+    def listed_sets(self, tally: Tally) -> list[ListedSet]:
+        """The sets that count, with the actions that each decided in this source."""
+        return [
+            ListedSet(
+                record,
+                [(digest, self._policies.get(digest)) for digest in listed.policies],
+                tally.set_uses.get((self._origin, record.leaf_index)),
             )
+            for record, listed in self._lists
+        ]
 
     def _read_lists(self) -> None:
         source = self.source
@@ -131,7 +132,10 @@ class PolicyRecords(LedgerCheck):
             if record.kind == UPGRADE:
                 policies = PolicySet(filter(None, map(self._policies.get, listed.policies)))
                 return Upgrade(
-                    record.leaf_index, self._place_of(record.leaf_index), policies, set(listed.open)
+                    record.leaf_index,
+                    self._place_of(record.leaf_index),
+                    policies,
+                    set(map(str.lower, listed.open)),
                 )
         checkpoint = self.source.ledger.checkpoint
         if checkpoint and checkpoint.format == 1:  # the upgrade has begun, and has no record yet
@@ -159,32 +163,3 @@ class PolicyRecords(LedgerCheck):
 
     def _gap_from(self, index: int) -> Place:
         return -1 if self.source.record_kinds[index] == UPGRADE else self._place_of(index)
-
-    def _describe(self, record: Record, listed: PolicyList, tally: Tally) -> dict[str, Any]:
-        use = tally.set_uses.get((self._origin, record.leaf_index))
-        found = [(digest, self._policies.get(digest)) for digest in listed.policies]
-        return {
-            "index": record.leaf_index,
-            "is_ordered": record.kind == POLICY_SET,
-            "policies": [
-                {"name": policy and policy.name, "version": policy and policy.version, "sha256": digest}
-                for digest, policy in found
-            ],
-            "recorded_at": record.receipt["issued_at"],
-            "receipts": use.receipts if use else 0,
-            "first": use and use.first[1],
-            "last": use and use.last[1],
-        }
-
-
-def _in_words(one: dict[str, Any]) -> str:
-    shown = [policy for policy in one["policies"] if policy["name"]][:_MOST_NAMED]
-    names = [f"{printable(policy['name'], 80)} v{printable(policy['version'], 40)}" for policy in shown]
-    if rest := len(one["policies"]) - len(shown):
-        names.append(f"{rest:,} more")
-    what = ", ".join(names) or "no policies"
-    if not one["is_ordered"]:
-        what = f"before format 2, in no known order: {what}"
-    if not one["receipts"]:
-        return f"{what}: recorded at {one['recorded_at']}, no receipts"
-    return f"{what}: {counted(one['receipts'], 'receipt')}, {one['first']} to {one['last']}"

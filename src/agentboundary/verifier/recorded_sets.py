@@ -102,7 +102,7 @@ class RecordedSets:
         excuse = None
         if "provenance" in receipt and self._decisions:
             excuse = self._decisions.excuse_in(receipt["provenance"])
-        apart = receipt_id if self._open_ids and receipt_id in self._open_ids else excuse
+        apart = receipt_id if self._open_ids and receipt_id.lower() in self._open_ids else excuse
         key = (named["name"], named["version"], receipt["tool"]["capability"], named["decision"], apart)
         if (group := groups.get(key)) is None:
             group = groups[key] = Group(key[:4], excuse, has_arguments and self._may_read(key[:4]), time)
@@ -155,7 +155,7 @@ class RecordedSets:
         return not is_in_doubt and (open_claim is not None or has_rival)
 
     def _is_format_1(self, place: Place, receipt_id: str) -> bool:
-        return place < self._upgrade.place or receipt_id in self._upgrade.open_ids
+        return place < self._upgrade.place or receipt_id.lower() in self._upgrade.open_ids
 
     def _judge(self, tally: Tally, group: Group, arguments: Any) -> None:
         (place, receipt_id), claim = group.samples[0], group.claim
@@ -165,15 +165,14 @@ class RecordedSets:
         routes = self._routes_of(claim, holding, earlier)
         if self._is_format_1(place, receipt_id) and (policy := self._upgrade.policies.get(name, version)):
             routes = [(self._upgrade.leaf_index, [policy]), *routes]
-        for leaf_index, route in routes:
-            if not any(step.reads_arguments for step in route) or (
-                arguments is not NO_ARGUMENTS
-                and first_match(route, capability, arguments)[:2] == (route[-1], decision)
-            ):
+        if routes and arguments is NO_ARGUMENTS:
+            self._count(tally, routes[0][0], group)  # nothing shows that an older set was still in use
+            if not all(any(step.reads_arguments for step in route) for _, route in routes):
+                return
+        for leaf_index, route in () if arguments is NO_ARGUMENTS else routes:
+            if first_match(route, capability, arguments)[:2] == (route[-1], decision):
                 self._count(tally, leaf_index, group)
                 return
-        if routes and arguments is NO_ARGUMENTS:
-            self._count(tally, routes[0][0], group)
         if self._decisions:
             self._report(
                 tally, self._decisions, group, [route for _, route in routes], earlier > 0, arguments

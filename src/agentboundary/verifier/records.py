@@ -11,6 +11,8 @@ def check_records(source: CheckpointCheck, known_kinds: Collection[str]) -> None
     """Sets `source.records` and `source.unsigned_records`, once every leaf has been fed."""
     ledger, checkpoint = source.ledger, source.ledger.checkpoint
     counting = {record.leaf_index: record for record in ledger.records if _is_leaf(source, record)}
+    if ledger.excerpt and checkpoint and len(counting) < len(ledger.record_files):
+        source.add("PROOF_INVALID", "A record in this proof was edited, or does not lead to the signed root.")
     kinds = {index: seen.kind for index, seen in source.seen_records.items()}
     kinds |= {index: record.kind for index, record in counting.items()}
     source.record_kinds = dict(sorted(kinds.items()))
