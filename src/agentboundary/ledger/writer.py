@@ -20,6 +20,7 @@ from agentboundary.ledger.journal import Head, Intent, pack
 from agentboundary.ledger.keys import default_key_file, key_for_ledger
 from agentboundary.ledger.known_ids import KnownIds
 from agentboundary.ledger.layout import POLICIES, RECEIPTS
+from agentboundary.ledger.places import remember_ledger, remember_secret
 from agentboundary.ledger.policy_files import parse_policy_file, policy_file
 from agentboundary.ledger.record_file import Cursor, RecordFile
 from agentboundary.ledger.recovery import recover
@@ -70,6 +71,9 @@ class Ledger:
                 self._store = LedgerStore(folder, signer)
         except OSError as error:
             raise self._unwritable(error) from error
+        remember_ledger(self.path)
+        if key_file:
+            remember_secret(key_path)
         self.verifier_key = str(signer.verifier)
         self._journal = self._store.journal
         self._locked(

@@ -251,7 +251,7 @@ class PermissionRule(_message.Message):
     def __init__(self, pattern: _Optional[str] = ..., type: _Optional[_Union[PatternType, str]] = ..., permission: _Optional[_Union[Permission, str]] = ..., priority: _Optional[int] = ..., exact: _Optional[bool] = ..., unless: _Optional[str] = ...) -> None: ...
 
 class ResourceLimits(_message.Message):
-    __slots__ = ("memory_bytes", "cpu_quota", "cpu_shares", "pids_limit", "timeout_seconds", "pending_bytes", "output_bytes")
+    __slots__ = ("memory_bytes", "cpu_quota", "cpu_shares", "pids_limit", "timeout_seconds", "pending_bytes", "output_bytes", "scratch_bytes")
     MEMORY_BYTES_FIELD_NUMBER: _ClassVar[int]
     CPU_QUOTA_FIELD_NUMBER: _ClassVar[int]
     CPU_SHARES_FIELD_NUMBER: _ClassVar[int]
@@ -259,6 +259,7 @@ class ResourceLimits(_message.Message):
     TIMEOUT_SECONDS_FIELD_NUMBER: _ClassVar[int]
     PENDING_BYTES_FIELD_NUMBER: _ClassVar[int]
     OUTPUT_BYTES_FIELD_NUMBER: _ClassVar[int]
+    SCRATCH_BYTES_FIELD_NUMBER: _ClassVar[int]
     memory_bytes: int
     cpu_quota: int
     cpu_shares: int
@@ -266,7 +267,8 @@ class ResourceLimits(_message.Message):
     timeout_seconds: float
     pending_bytes: int
     output_bytes: int
-    def __init__(self, memory_bytes: _Optional[int] = ..., cpu_quota: _Optional[int] = ..., cpu_shares: _Optional[int] = ..., pids_limit: _Optional[int] = ..., timeout_seconds: _Optional[float] = ..., pending_bytes: _Optional[int] = ..., output_bytes: _Optional[int] = ...) -> None: ...
+    scratch_bytes: int
+    def __init__(self, memory_bytes: _Optional[int] = ..., cpu_quota: _Optional[int] = ..., cpu_shares: _Optional[int] = ..., pids_limit: _Optional[int] = ..., timeout_seconds: _Optional[float] = ..., pending_bytes: _Optional[int] = ..., output_bytes: _Optional[int] = ..., scratch_bytes: _Optional[int] = ...) -> None: ...
 
 class Sandbox(_message.Message):
     __slots__ = ("id", "codebase_id", "permissions", "status", "labels", "created_at", "started_at", "stopped_at", "expires_at", "runtime", "image", "resources")

@@ -18,7 +18,7 @@ from agentboundary.policy.presets import DEFAULT_PRESET, get_preset
 from agentboundary.sandbox.changes.pending import DEFAULT_MAX_BYTES
 from agentboundary.sandbox.errors import InvalidConfigurationError
 from agentboundary.sandbox.runtimes.cgroups import default_limits
-from agentboundary.sandbox.settings import limits_from
+from agentboundary.sandbox.settings import DEFAULT_SCRATCH_BYTES, limits_from
 from agentboundary.sandbox.types import ResourceLimits
 
 PROJECT_FILE = "agentboundary.yaml"
@@ -87,7 +87,8 @@ class Project:
             elif rule.permission is not Permission.NONE and self._reveals_ledger(rule):
                 yield f"{rule}, which may reveal a ledger"
         if self.limits:
-            for name, default in (default_limits() | {"pending_bytes": DEFAULT_MAX_BYTES}).items():
+            on_disk = {"pending_bytes": DEFAULT_MAX_BYTES, "scratch_bytes": DEFAULT_SCRATCH_BYTES}
+            for name, default in (default_limits() | on_disk).items():
                 if self.limits.get(name, 0) > default:
                     yield f"{name} above the default of {default:,}"
 

@@ -27,6 +27,7 @@ from agentboundary.verifier.workspace import state_reference, workspace_id
 
 _EXEC, _OVERFLOW = "sandbox.exec", "sandbox.denials"
 _MAX_DENIALS_PER_COMMAND = 1000
+_DENIALS_AT_A_TIME = 200  # few enough for the ledger to write all or none
 _MAX_REMEMBERED = 10_000
 _POLICIES = [
     {"name": "sandbox.commands", "version": "1", "rule": ALLOW, "capabilities": [_EXEC]},
@@ -63,6 +64,7 @@ class Receipts:
         self._first_seen: dict[tuple[str, str], Denial] = {}
         self._repeats = Counter[tuple[str, str]]()
         self._overflow = 0
+        self._unwritten: list[ProposedAction] = []
 
     def close(self) -> None:
         self._boundary.close()
@@ -97,8 +99,19 @@ class Receipts:
         state = state_reference(arguments["type"], change.after, arguments.get("path_hex"))
         return self._boundary.judge(self._action(change.capability, arguments["path"], arguments, state))
 
-    def record_denials(self, events: Events, *, final: bool) -> None:
-        """Records each new denial at once. Repeats are counted, and recorded at the command's end (`final`)."""
+    @property
+    def owes_denials(self) -> bool:
+        return bool(self._unwritten)
+
+    def write_denials(self) -> None:
+        """Writes the receipts that are due. What cannot be written stays due."""
+        with self._lock:
+            while batch := self._unwritten[:_DENIALS_AT_A_TIME]:
+                self._boundary.record((action, DENIED) for action in batch)
+                del self._unwritten[: len(batch)]
+
+    def note_denials(self, events: Events, *, final: bool) -> None:
+        """Makes each new denial due at once. Repeats are counted, and due at the command's end (`final`)."""
         with self._lock:
             due: list[tuple[Denial, int]] = []
             self._overflow += events.dropped
@@ -124,8 +137,7 @@ class Receipts:
                 if self._overflow:
                     actions.append(self._action(_OVERFLOW, self._sandbox_id, {"count": self._overflow}))
                 self._first_seen, self._repeats, self._overflow = {}, Counter(), 0
-            if actions:
-                self._boundary.record((action, DENIED) for action in actions)
+            self._unwritten += actions
 
     def _action(
         self, capability: str, resource: str, arguments: dict[str, Any], result_ref: str | None = None

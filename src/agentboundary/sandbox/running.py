@@ -11,7 +11,10 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
+from agentboundary.ledger import places
+from agentboundary.ledger.errors import LedgerError
 from agentboundary.locations import config_directory, state_directory
 from agentboundary.sandbox.changes.pending import Pending
 from agentboundary.sandbox.commands import terminal
@@ -19,15 +22,18 @@ from agentboundary.sandbox.commands.execution import Execution, Request
 from agentboundary.sandbox.commands.jobs import Command, Job, PipedJob, Sink
 from agentboundary.sandbox.errors import (
     InvalidConfigurationError,
+    SandboxError,
     SandboxNotRunningError,
     SandboxUnavailableError,
 )
 from agentboundary.sandbox.filesystem.connection import held
 from agentboundary.sandbox.filesystem.workspace import Workspace
-from agentboundary.sandbox.network.hosts import AllowList
+from agentboundary.sandbox.monitor import Monitor
 from agentboundary.sandbox.receipts import Receipts, Refusals
+from agentboundary.sandbox.reserve import EVERYTHING, FOR_A_START, FOR_RECEIPTS, Reserve
 from agentboundary.sandbox.runtimes import runtime_class
 from agentboundary.sandbox.runtimes.base import CONTROL, WORKSPACE, Layout, Runtime
+from agentboundary.sandbox.runtimes.rootfs import check_mount
 from agentboundary.sandbox.settings import (
     DEFAULT_OUTPUT_BYTES,
     DEFAULT_TIMEOUT_SECONDS,
@@ -36,6 +42,12 @@ from agentboundary.sandbox.settings import (
     seconds,
 )
 from agentboundary.sandbox.types import CommandRequest
+
+if TYPE_CHECKING:
+    from agentboundary.policy.actions import Policy
+    from agentboundary.runtime.attempt import Attempt
+
+T = TypeVar("T")
 
 _PATIENCE_SECONDS = 2.0  # the least that the filesystem gets to answer, before and after a command
 _CHECK_IN_WAIT_SECONDS = 0.2
@@ -58,22 +70,30 @@ class RunningSandbox:
         self.environment = {"LANG": "C.UTF-8", "SHELL": "/bin/sh"}
         _make_room_for_descriptors()
         kind = runtime_class(settings.runtime)
-        with _diagnosing(kind), ExitStack() as resources:
+        self.reserve = Reserve(pending.directory)
+        is_first_start = not (pending.directory / "tmp").exists()
+        with self.reserve.lent(FOR_A_START), _diagnosing(kind), ExitStack() as resources:
+            places.remember_secret(pending.directory.parent)
             self.mount = resources.enter_context(closing(Workspace(pending, shared=kind.needs_host_mount)))
             self.runtime = kind(_make_layout(pending, settings, self.mount))
             resources.callback(self.runtime.stop)
             self.runtime.start()
             self.environment |= self.runtime.environment
-            # Checked first, so that a bad host leaves no ledger behind.
-            allowed = AllowList(settings.allow_hosts) if settings.allow_hosts else None
+            self._monitor = resources.enter_context(closing(Monitor(self.runtime, on_notice)))
+            allowed = None
+            if settings.allow_hosts:  # checked first, so that a bad host leaves no ledger behind
+                from agentboundary.sandbox.network.hosts import AllowList
+                from agentboundary.sandbox.network.proxy import PORT, Proxy  # takes 5 ms to import
+
+                allowed = AllowList(settings.allow_hosts)
             self.receipts = resources.enter_context(closing(Receipts(pending, settings, refusals)))
             resources.callback(self.record_denials)
             if allowed:
-                from agentboundary.sandbox.network.proxy import PORT, Proxy  # takes 5 ms to import
-
-                proxy = Proxy(self.runtime.listen(PORT), allowed, self.receipts)
+                proxy = Proxy(self.runtime.listen(PORT), allowed, self._begin_connection)
                 self.environment |= resources.enter_context(closing(proxy)).environment()
             self._resources = resources.pop_all()
+        if is_first_start and self.runtime.unlimited:
+            on_notice(self.runtime.unlimited)
 
     def end_commands(self) -> None:
         """Kills the running commands, waits for their receipts, and admits no more."""
@@ -88,7 +108,8 @@ class RunningSandbox:
                 execution.cancel()
 
     def close(self) -> None:
-        self._resources.close()
+        with self.reserve.lent(FOR_A_START):
+            self._resources.close()
 
     def prepare(self, request: CommandRequest, attached: bool) -> Execution:
         env, stdin = dict(request.env or {}), request.stdin_bytes
@@ -118,16 +139,18 @@ class RunningSandbox:
 
     def admit(self, execution: Execution) -> Callable[[str | None, int | None], None]:
         """Records the command's intent, and returns the function that writes its receipt."""
+        room = FOR_RECEIPTS + 8 * len(execution.request.text)  # the journal holds the text too
 
         def conclude(error_code: str | None, exit_code: int | None) -> None:
             try:
+                self._monitor.finish_check()
                 self.record_denials(deadline=max(execution.deadline, time.monotonic() + _PATIENCE_SECONDS))
             finally:
                 try:
                     result = None if exit_code is None else f"exit:{exit_code}"
-                    attempt.finish(
-                        "failure" if error_code else "success", result_ref=result, error_code=error_code
-                    )
+                    status: Literal["failure", "success"] = "failure" if error_code else "success"
+                    with self.reserve.lent(room):
+                        attempt.finish(status, result_ref=result, error_code=error_code)
                 finally:
                     self._forget(execution)
 
@@ -136,10 +159,12 @@ class RunningSandbox:
                 raise SandboxNotRunningError(self.id, "stopped")
             self._running.add(execution)
         try:
+            self._require_fit_to_run()
             limit = execution.request.timeout
             if not self.mount.refresh(limit and time.monotonic() + max(limit, _PATIENCE_SECONDS)):
                 execution.time_out()
-            attempt = self.receipts.begin_command(execution.request.arguments)
+            with self.reserve.lent(room):
+                attempt = self.receipts.begin_command(execution.request.arguments)
         except BaseException:
             self._forget(execution)
             raise
@@ -154,10 +179,38 @@ class RunningSandbox:
         notices = []
         with suppress(TimeoutError), held(self._draining, deadline):
             events = self.mount.drain(deadline)
-            self.receipts.record_denials(events, final=final)
+            self.receipts.note_denials(events, final=final)
+            if self.receipts.owes_denials:
+                self._record_or_stop(self.receipts.write_denials)
             notices = events.notices
         for notice in notices:
             self._on_notice(notice)
+
+    def _begin_connection(self, target: str, arguments: dict[str, Any], policy: "Policy") -> "Attempt":
+        return self._record_or_stop(partial(self.receipts.begin_connection, target, arguments, policy))
+
+    def _record_or_stop(self, write: Callable[[], T]) -> T:
+        """Writes receipts. If that takes the reserve, the commands are stopped first, or they would take it."""
+        if self.reserve.is_short(FOR_RECEIPTS):
+            self._monitor.stop_commands("The disk that holds the sandbox is full")
+        try:
+            with self.reserve.lent(FOR_RECEIPTS):
+                return write()
+        except LedgerError:
+            self._monitor.stop_commands("A receipt could not be written")
+            with self.reserve.lent(EVERYTHING):
+                return write()
+
+    def _require_fit_to_run(self) -> None:
+        if problem := self._monitor.exposure.problem():
+            raise SandboxError(f"The command was not run: {problem}. Start the sandbox again to hide it.")
+        if self.reserve.is_spent():
+            raise SandboxError(
+                "The command was not run: the disk that holds the sandbox has no room for its receipts. "
+                "Free some space, or commit or discard the sandbox."
+            )
+        if self.receipts.owes_denials:
+            self.record_denials(final=False)
 
     def _forget(self, execution: Execution) -> None:
         with self._changed:
@@ -225,7 +278,11 @@ def _make_layout(pending: Pending, settings: Settings, mount: Workspace) -> Layo
         *scratch.values(),
     ):
         folder.mkdir(parents=True, exist_ok=True)
-    protected = (*pending.protected, config_directory(), state_directory(), state.parent)
+    mounts = [Path(path) for path in settings.mounts]
+    own = (*pending.protected, config_directory(), state_directory(), state.parent)
+    protected = [path.resolve() for path in own]
+    protected += places.secrets_in([pending.source, *(path.resolve() for path in mounts)])
+    real_mounts = {check_mount(path, pending.source, protected) for path in mounts}
     return Layout(
         sandbox_id=pending.id,
         source=pending.source,
@@ -237,8 +294,9 @@ def _make_layout(pending: Pending, settings: Settings, mount: Workspace) -> Layo
         control=state / "run/control",
         own=state / "run/own",
         scratch=scratch,
-        mounts=[Path(mount) for mount in settings.mounts],
-        protected=[path.resolve() for path in protected],
+        mounts=mounts,
+        views={folder: mount.show(folder, protected) for folder in real_mounts if folder.is_dir()},
+        protected=protected,
         tools=settings.tools,
         limits=settings.limits,
         image=settings.image,

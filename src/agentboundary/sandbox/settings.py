@@ -17,6 +17,7 @@ Paths = StrPath | Iterable[StrPath] | None
 Duration = float | timedelta | None
 
 DEFAULT_OUTPUT_BYTES = 16 * 2**20
+DEFAULT_SCRATCH_BYTES = 32 * 2**30
 DEFAULT_TIMEOUT_SECONDS = 3600.0
 _UNITS = {"": 0, "k": 10, "m": 20, "g": 30, "t": 40}
 
@@ -127,5 +128,6 @@ def limits_from(given: Mapping[str, Any]) -> dict[str, Any]:
         "cpus": ("cpu_quota", lambda cores: round(cores * 100_000)),
         "timeout": ("timeout_seconds", float),
         "changes": ("pending_bytes", parse_size),
+        "scratch": ("scratch_bytes", parse_size),
     }
     return {name: read(given[key]) for key, (name, read) in conversions.items() if given.get(key) is not None}

@@ -48,6 +48,7 @@ class ResourceLimits:
     timeout_seconds: float | None = None  # for each command, whatever the command asks for
     pending_bytes: int | None = None
     output_bytes: int | None = None  # kept of each stream of each command
+    scratch_bytes: int | None = None  # /tmp, ~ and the scratch folders together
 
     def __post_init__(self) -> None:
         for name, value in self.to_dict().items():

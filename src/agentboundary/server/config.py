@@ -14,6 +14,7 @@ from agentboundary.remote.connection import is_loopback
 from agentboundary.sandbox.network.hosts import Authority, parse_pattern
 from agentboundary.sandbox.settings import (
     DEFAULT_OUTPUT_BYTES,
+    DEFAULT_SCRATCH_BYTES,
     DEFAULT_TIMEOUT_SECONDS,
     limits_from,
     parse_size,
@@ -27,6 +28,7 @@ _SANDBOX_LIMITS = {
     "timeout_seconds": DEFAULT_TIMEOUT_SECONDS,
     "output_bytes": DEFAULT_OUTPUT_BYTES,
     "pending_bytes": 4 * 2**30,
+    "scratch_bytes": DEFAULT_SCRATCH_BYTES,
 }
 
 

@@ -65,9 +65,12 @@ def test_a_mount_is_read_only_and_uncovers_neither_the_source_nor_the_ledger(sta
 
 def test_the_engine_cannot_be_mounted_in(start, engine):
     socket = Path(engine.host.removeprefix("unix://"))
-    assert start(mounts=[socket.parent]).run(f"stat -c %F {socket}").stdout == "character special file\n"
-    with pytest.raises(InvalidConfigurationError, match="the engine's"):
-        start(mounts=[socket.parent.parent])
+    # A connection finds its listener by the inode, and the one inside belongs to the sandbox's filesystem.
+    device = start(mounts=[socket.parent]).run(f"stat -c %d {socket} /workspace").stdout.split()
+    assert device[0] == device[1] != str(socket.stat().st_dev)
+    for path in (socket, socket.parent.parent):
+        with pytest.raises(InvalidConfigurationError, match="the engine's"):
+            start(mounts=[path])
 
 
 def test_only_listed_hosts_are_reached(start):

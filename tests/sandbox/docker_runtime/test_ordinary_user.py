@@ -14,7 +14,7 @@ from tests.sandbox.runtimes.test_ordinary_user import USER, as_user
 
 __all__ = ["as_user"]
 
-CHOSEN = "commit or time_out or privilege or scratch or a_mount or listed_hosts or kill_9 or job_control"
+CHOSEN = "commit or time_out or privilege or scratch or a_mount or listed_hosts or kill_9 or job_control or test_space"
 
 
 def test_the_runtime_needs_no_root(as_user):

@@ -111,10 +111,8 @@ def test_keys_ledger_and_state_inside_the_workspace(open_sandbox, project, monke
 
 def test_only_its_own_folders_are_writable(sandbox):
     mounts = [line.split()[4:6] for line in sandbox.run("cat /proc/self/mountinfo").stdout.splitlines()]
-    writable = {
-        place for place, options in mounts if options.startswith("rw") and not place.startswith("/tmp/")
-    }
-    own = {"/workspace", "/tmp", "/home/sandbox", "/dev", "/dev/pts"}
+    writable = {place for place, options in mounts if options.startswith("rw")}
+    own = {"/workspace", "/tmp", "/home/sandbox", "/dev/shm", "/dev/pts"}
     # These belong to root, whose commands therefore get them read-only.
     devices = {"/proc", *(f"/dev/{name}" for name in ("null", "zero", "full", "random", "urandom", "tty"))}
     assert writable == (own | devices if os.geteuid() else own)
@@ -155,9 +153,9 @@ def test_a_mount_cannot_lead_into_the_workspace(open_sandbox, project, tmp_path)
 
 
 def test_a_command_that_cannot_be_confined_does_not_run(open_sandbox, tmp_path):
-    (tmp_path / "data").mkdir()
+    (tmp_path / "data").touch()
     sandbox = open_sandbox(mounts=[tmp_path / "data"])
-    (tmp_path / "data").rmdir()
+    (tmp_path / "data").unlink()
     with pytest.raises(SandboxError, match=r"was not run.*data"):
         sandbox.run("touch made")
     assert sandbox.diff() == []

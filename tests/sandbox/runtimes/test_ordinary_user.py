@@ -63,7 +63,13 @@ def as_user(tmp_path, sandboxes_work):
 
 
 def test_isolation_holds(as_user):
-    tests = "tests/sandbox/runtimes/test_isolation.py", "tests/sandbox/commands/test_terminal.py"
+    names = (
+        "runtimes/test_isolation",
+        "runtimes/test_mounts",
+        "runtimes/test_scratch_limit",
+        "commands/test_terminal",
+    )
+    tests = [f"tests/sandbox/{name}.py" for name in names]
     done = as_user("pytest", "-q", "-p", "no:cacheprovider", "--basetemp=~/tests", *tests)
     assert done.returncode == 0, done.stdout + done.stderr
     assert "skipped" not in done.stdout
@@ -73,6 +79,19 @@ def test_a_limit_that_cannot_be_enforced_is_an_error(as_user):
     done = as_user("agentboundary", "sandbox", "run", "--dir=~", "--memory=1G", "--", "echo", "ran")
     assert (done.returncode, done.stdout) == (2, "")
     assert "memory_bytes=1073741824 cannot be enforced" in done.stderr
+
+
+def test_without_cgroups_processes_are_limited_and_memory_is_named_once(as_user):
+    done = as_user(
+        "pytest",
+        "-q",
+        "-p",
+        "no:cacheprovider",
+        "--basetemp=~/tests",
+        "tests/sandbox/runtimes/without_cgroups.py",
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert "skipped" not in done.stdout
 
 
 @pytest.mark.parametrize("command", [("doctor",), ("sandbox", "run", "--dir=~", "--", "echo", "ran")])

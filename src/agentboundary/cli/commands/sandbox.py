@@ -76,6 +76,7 @@ def command() -> None:
 @click.option("--cpus", type=float, metavar="N", help="Limit CPU, in cores.")
 @click.option("--timeout", type=float, metavar="SECONDS", help="Kill the command then, and exit with 124.")
 @click.option("--max-changes", "changes", metavar="SIZE", help="Limit the size of the pending changes.")
+@click.option("--max-scratch", metavar="SIZE", help="Limit /tmp, ~ and the scratch folders together.")
 @click.option("--runtime", type=click.Choice(["bwrap", "docker"]), help="Default: bwrap.")
 @click.option("--image", metavar="NAME", help="The image for the docker runtime.")
 @click.option(
@@ -225,11 +226,12 @@ def _create(options: dict[str, Any]) -> LocalWorkspace:
             "This is your home folder, and the command could read nearly all of it. "
             "Go to a project's folder, or name one with --dir."
         )
+    limits = options | {"scratch": options["max_scratch"]}
     built = _sandbox_options(
         options,
         runtime=options["runtime"] or PROJECT_RUNTIME,
         image=options["image"],
-        resources=limits_from(options | {"timeout": None}),
+        resources=limits_from(limits | {"timeout": None}),
         labels={"keep": "true"} if options["keep"] else None,
         ledger=options["ledger"],
         mounts=options["mount"],
@@ -239,7 +241,7 @@ def _create(options: dict[str, Any]) -> LocalWorkspace:
     )
     # The time limit is for this run alone, unless it has to replace the project file's.
     if "timeout_seconds" in built.resources:
-        built = replace(built, resources={**built.resources, **limits_from(options)})
+        built = replace(built, resources={**built.resources, **limits_from(limits)})
     return LocalWorkspace.create(replace(built, tools=_tools(options, built.runtime)))
 
 

@@ -17,6 +17,7 @@ from agentboundary.sandbox.changes.review import Review, explained
 from agentboundary.sandbox.errors import SandboxUnavailableError
 from agentboundary.sandbox.filesystem.connection import acquire_daemon, held
 from agentboundary.sandbox.filesystem.files import MountedFiles
+from agentboundary.sandbox.guards.decision import PROTECTED, SCRATCH
 from agentboundary.sandbox.guards.facts import gather_facts, git_cache
 from agentboundary.sandbox.guards.git_layout import linked_git_folder
 
@@ -88,6 +89,14 @@ class Workspace(Review, MountedFiles):
         """Unmounts. The changes stay pending."""
         with self._reviewing:
             self._close()
+
+    def show(self, folder: Path, protected: list[Path]) -> Path:
+        """Serves a folder of the host read-only, without ledgers and the `protected` paths. Returns where."""
+        point = Path(self.path).parent
+        # The codebase is an empty mount point here, as a scratch folder is in the workspace.
+        guards = {self.source: SCRATCH} | dict.fromkeys([*protected, point], PROTECTED)
+        guarded = {str(p.relative_to(folder)): guard for p, guard in guards.items() if folder in p.parents}
+        return point / str(self._channel.ask("show", folder=str(folder), guarded=guarded, cache=git_cache()))
 
     def refresh(self, deadline: float | None = None) -> bool:
         """Makes every edit on the host so far visible to commands. Returns False if the deadline came first."""

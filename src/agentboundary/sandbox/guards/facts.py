@@ -7,6 +7,7 @@ from pathlib import Path
 
 from agentboundary._io.folder import MISSING, Folder, ancestors, join
 from agentboundary.ledger.layout import POLICIES
+from agentboundary.ledger.places import secrets_in
 from agentboundary.locations import config_directory, state_directory
 from agentboundary.policy.paths import PathRules, Position
 from agentboundary.sandbox.errors import InvalidConfigurationError
@@ -43,7 +44,8 @@ def gather_facts(
 def protected_inside(root: Path, protected: Iterable[Path], home: Path | None = None) -> set[str]:
     """Returns the paths in the workspace that hold keys, ledgers or sandbox state."""
     inside, private = set(), [config_directory(), *([home] if home else [])]
-    for path in (*protected, *private, state_directory(), Path("/proc"), Path("/sys")):
+    keys = [path for path in secrets_in([root]) if path != root]
+    for path in (*protected, *private, *keys, state_directory(), Path("/proc"), Path("/sys")):
         real = path.resolve()
         if real == root or (path in private and root.is_relative_to(real)):
             raise InvalidConfigurationError(

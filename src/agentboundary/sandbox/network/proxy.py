@@ -6,16 +6,17 @@ only those are tried, which defeats DNS rebinding.
 
 import socket
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from http import HTTPStatus
+from typing import Any
 from urllib.parse import urlsplit
 
 from agentboundary.errors import AgentBoundaryError, MissingExtraError
-from agentboundary.policy.actions import ALLOW
+from agentboundary.policy.actions import ALLOW, Policy
+from agentboundary.runtime.attempt import Attempt
 from agentboundary.runtime.model import ActionBlocked
 from agentboundary.sandbox.network.hosts import AllowList, Authority, connection_arguments, parse_authority
-from agentboundary.sandbox.receipts import Receipts
 
 try:
     import h11
@@ -29,6 +30,8 @@ _RELAY_BYTES = 2**18
 _TIMEOUT_SECONDS = 30.0
 _NOT_FORWARDED = (b"host", b"connection", b"keep-alive", b"proxy-connection", b"proxy-authorization")
 
+_BeginConnection = Callable[[str, dict[str, Any], Policy], Attempt]
+
 
 class _HttpError(Exception):
     def __init__(self, status: HTTPStatus, reason: str) -> None:
@@ -38,8 +41,8 @@ class _HttpError(Exception):
 
 
 class Proxy:
-    def __init__(self, listener: socket.socket, allowed: AllowList, receipts: Receipts) -> None:
-        self._listener, self._allowed, self._receipts = listener, allowed, receipts
+    def __init__(self, listener: socket.socket, allowed: AllowList, begin: _BeginConnection) -> None:
+        self._listener, self._allowed, self._begin = listener, allowed, begin
         self._changed = threading.Condition()
         self._sockets: set[socket.socket] = set()
         self._clients = 0
@@ -124,7 +127,7 @@ class Proxy:
         arguments = connection_arguments(target, addresses)
         policy = self._allowed.judge(target, addresses).policy
         try:
-            attempt = self._receipts.begin_connection(str(target), arguments, policy)
+            attempt = self._begin(str(target), arguments, policy)
         except ActionBlocked:
             cause = f"leads to {arguments['restricted'][0]}, which is" if addresses else "is"
             raise _HttpError(HTTPStatus.FORBIDDEN, f"{target} {cause} not on the allow-list") from None

@@ -1,9 +1,10 @@
 """The interface that every runtime implements."""
 
+import os
 import socket
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +17,7 @@ WORKSPACE = "/workspace"
 HOME = "/home/sandbox"
 CONTROL = "/run/agentboundary"
 KILLED = 137  # the exit code after SIGKILL
+SHM_NAMES = 100_000
 
 
 @dataclass(frozen=True)
@@ -33,10 +35,17 @@ class Layout:
     own: Path  # an empty folder for the runtime's use
     scratch: Mapping[str, Path]  # a folder of the workspace, and the native folder that covers it
     mounts: Sequence[Path]  # read-only, at the same path
+    views: Mapping[Path, Path]  # the real path of each folder among them, and its FUSE view
     protected: Sequence[Path]  # unreachable, even below one of `mounts`
     tools: Sequence[str]  # further programs of the caller's PATH that should run inside
     limits: ResourceLimits
     image: str | None
+
+    @property
+    def shm_bytes(self) -> int:
+        """The size of /dev/shm, which lies in memory."""
+        most = self.limits.memory_bytes or os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 4
+        return min(most, self.limits.scratch_bytes or most)
 
     def workspace_mounts(self, target: Path) -> list[tuple[Path, Path]]:
         """Lists the (source, target) binds that show the workspace at `target`."""
@@ -98,10 +107,17 @@ class Process(ABC):
 class Runtime(ABC):
     needs_host_mount: ClassVar[bool] = False  # it cannot enter the filesystem's private namespace
     environment: dict[str, str]  # PATH and the like, known once it has started
+    shown: Sequence[Path] = ()  # the host's paths that commands see as they are, such as /usr
+    masked: Sequence[Path] = ()  # what is covered below those
+    unlimited: str | None = None  # a notice of the default limits that it cannot enforce
 
     def __init__(self, layout: Layout) -> None:
         self.layout = layout
+        self.on_spawn: Callable[[], None] = lambda: None
         self._resources = ExitStack()
+        self._processes: list[Process] = []
+        self._starting = 0
+        self._lock = threading.Lock()
 
     @staticmethod
     @abstractmethod
@@ -112,8 +128,31 @@ class Runtime(ABC):
     def start(self) -> None:
         """Sets up, or raises if a setting cannot be enforced. `stop` is called either way."""
 
+    def spawn(self, launch: Launch) -> Process:
+        with self._lock:
+            self._starting += 1
+        started = []
+        try:
+            started.append(self._spawn(launch))
+        finally:
+            with self._lock:
+                self._starting -= 1
+                self._processes = [*self.processes(), *started]
+        self.on_spawn()
+        return started[0]
+
+    def processes(self) -> list[Process]:
+        """Lists the commands and shells that are running."""
+        return [process for process in self._processes if process.is_running()]
+
+    def while_idle(self, work: Callable[[], None]) -> None:
+        """Does the work if no command is running, and lets none start meanwhile."""
+        with self._lock:
+            if not (self._starting or self.processes()):
+                work()
+
     @abstractmethod
-    def spawn(self, launch: Launch) -> Process: ...
+    def _spawn(self, launch: Launch) -> Process: ...
 
     @abstractmethod
     def listen(self, port: int) -> socket.socket:

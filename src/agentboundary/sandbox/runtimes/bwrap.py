@@ -6,6 +6,8 @@ workspace's mount namespace, and gets its other namespaces from bwrap.
 
 import json
 import os
+import re
+import resource
 import signal
 import socket
 import subprocess
@@ -16,7 +18,7 @@ from agentboundary._io import libc
 from agentboundary.sandbox.errors import SandboxError, SandboxUnavailableError
 from agentboundary.sandbox.runtimes import probe
 from agentboundary.sandbox.runtimes.base import Launch, Process, Runtime
-from agentboundary.sandbox.runtimes.cgroups import ControlGroups
+from agentboundary.sandbox.runtimes.cgroups import HOW_TO_DELEGATE, ControlGroups, describe_unlimited
 from agentboundary.sandbox.runtimes.descriptors import owned, pipe
 from agentboundary.sandbox.runtimes.rootfs import HOSTNAME, plan_root, user_environment
 from agentboundary.sandbox.runtimes.seccomp import compiled_filter
@@ -30,6 +32,10 @@ _ISOLATION = (
 _JOIN_GROUPS = 'while [ "$1" != -- ]; do echo 0 >"$1" || exit; shift; done; shift; exec "$@"'
 # Process 1. bwrap waits for it, unlike for its own, so no process outlives bwrap.
 _INIT = 'cd "$1" || exit 126; shift; unset OLDPWD; trap : INT; exec 9>&2 2>/dev/null; (exec "$@" 2>&9 9>&-); exit $?'
+# Without cgroups. Dash calls the option -p, and other shells -u.
+_LIMIT_PROCESSES = "ulimit -u {0} 2>/dev/null || ulimit -p {0} || exit 126; "
+# No rlimit can stand in for the one on memory: a sanitizer reserves terabytes, which RLIMIT_DATA counts too.
+_FIRST_TO_BE_KILLED = "echo 1000 >/proc/self/oom_score_adj; "
 _HAND_OVER_LISTENER = """
 import socket, sys
 listener = socket.create_server(("127.0.0.1", int(sys.argv[1])), backlog=512)
@@ -46,17 +52,22 @@ class BwrapRuntime(Runtime):
         self._filter = compiled_filter()
         self._bwrap, self._setsid = (probe.program(name) or name for name in ("bwrap", "setsid"))
         self._enter = list(self.layout.enter)
-        self._root, search_path = plan_root(self.layout)
+        self._root, search_path, self.shown, self.masked = plan_root(self.layout)
         self.environment = {"PATH": search_path} | user_environment()
         if "PYENV_VERSION" in os.environ:  # it selects the caller's `python`
             self.environment["PYENV_VERSION"] = os.environ["PYENV_VERSION"]
         self._groups = ControlGroups(self.layout.sandbox_id, self.layout.limits)
         self._resources.callback(self._groups.remove)
-        self._groups.create()
+        dropped, self._init = self._groups.create(), _INIT
+        if "pids_limit" in dropped and _counts_processes_by_namespace():
+            self._init = _LIMIT_PROCESSES.format(_within_own_limit(dropped.pop("pids_limit"))) + self._init
+        if "memory_bytes" in dropped:
+            self._init = _FIRST_TO_BE_KILLED * bool(os.geteuid()) + self._init
+        self.unlimited = describe_unlimited(dropped, "this user has no control group", HOW_TO_DELEGATE)
         network = owned(self._resources, self._make_network())
         self._enter.insert(1, f"--net=/proc/{os.getpid()}/fd/{network}")
 
-    def spawn(self, launch: Launch) -> Process:
+    def _spawn(self, launch: Launch) -> Process:
         options = [*_ISOLATION, "--uid", str(os.geteuid()), "--gid", str(os.getegid()), *self._root]
         for name, value in launch.env.items():
             options += ["--setenv", name, value]
@@ -68,7 +79,7 @@ class BwrapRuntime(Runtime):
             filter_file = _in_memory(theirs, self._filter)
             argv = [*self._enter, self._bwrap, "--args", str(options_file), "--seccomp", str(filter_file)]
             argv += ["--json-status-fd", str(status_writer)]
-            argv += ["--", "/bin/sh", "-c", _INIT, "sh", launch.workdir, *command]
+            argv += ["--", "/bin/sh", "-c", self._init, "sh", launch.workdir, *command]
             if join_files := self._groups.join_files():
                 argv = ["/bin/sh", "-c", _JOIN_GROUPS, "sh", *join_files, "--", *argv]
             streams = {"stdin": launch.stdin, "stdout": launch.stdout, "stderr": launch.stderr}
@@ -126,6 +137,17 @@ class _BwrapProcess(Process):
         if self._init is None:
             self._init = json.loads(self._status.readline() or "{}").get("child-pid", 0)
         return self._init
+
+
+def _counts_processes_by_namespace() -> bool:
+    """Whether RLIMIT_NPROC binds a command alone. Root is exempt, and before Linux 5.14 it counts all of a user's."""
+    version = [int(number) for number in re.findall(r"\d+", os.uname().release)[:2]]
+    return os.geteuid() != 0 and version >= [5, 14]
+
+
+def _within_own_limit(processes: int) -> int:
+    own = resource.getrlimit(resource.RLIMIT_NPROC)[0]
+    return processes if own == resource.RLIM_INFINITY else min(processes, own)
 
 
 def _in_memory(owner: ExitStack, content: bytes) -> int:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -37,8 +37,9 @@ class ControlGroups:
         self._parents = usable_parents() if parents is None else parents
         self._made: dict[Path, int] = {}
 
-    def create(self) -> None:
-        apply_limits(self._limits, self._set)
+    def create(self) -> dict[str, int]:
+        """Returns the default limits that it could not set."""
+        return apply_limits(self._limits, self._set)
 
     def join_files(self) -> list[str]:
         """Lists the files to which a process writes 0 to join the groups."""
@@ -70,8 +71,9 @@ class ControlGroups:
                 (group / file).write_text(str(text))
 
 
-def apply_limits(limits: ResourceLimits, enforce: Callable[[str, int], None]) -> None:
-    """Enforces each limit. Where `enforce` raises OSError, only a default may be dropped."""
+def apply_limits(limits: ResourceLimits, enforce: Callable[[str, int], None]) -> dict[str, int]:
+    """Enforces each limit. Where `enforce` raises OSError, only a default may be dropped. Returns those."""
+    dropped = {}
     requested = {limit: value for limit, value in limits.to_dict().items() if limit in _CONTROLLERS}
     for limit, value in (default_limits() | requested).items():
         try:
@@ -80,6 +82,13 @@ def apply_limits(limits: ResourceLimits, enforce: Callable[[str, int], None]) ->
             if limit in requested:
                 message = f"The limit {limit}={value} cannot be enforced here: {error}"
                 raise InvalidConfigurationError(message) from error
+            dropped[limit] = value
+    return dropped
+
+
+def describe_unlimited(dropped: Iterable[str], cause: str, fix: str) -> str | None:
+    names = " and ".join({"memory_bytes": "memory", "pids_limit": "processes"}[limit] for limit in dropped)
+    return f"The sandbox has no limit on {names}, since {cause}. {fix}" if names else None
 
 
 def default_limits() -> dict[str, int]:

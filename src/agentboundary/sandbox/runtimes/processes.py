@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Set
+from collections.abc import Iterator, Set
 from contextlib import suppress
 
 from agentboundary._io import libc
@@ -32,6 +32,16 @@ class ProcessTable:
                 libc.pidfd_send_signal(process, number)
             finally:
                 os.close(process)
+
+    def deleted_files(self) -> Iterator[os.stat_result]:
+        """Yields the status of each deleted file that a process holds open."""
+        for pid in self.pids():
+            folder = f"/proc/self/fd/{self._proc}/{pid}/fd"
+            with suppress(OSError):
+                for number in os.listdir(folder):
+                    with suppress(OSError):
+                        if os.readlink(f"{folder}/{number}").endswith(" (deleted)"):
+                            yield os.stat(f"{folder}/{number}")
 
     def descendants(self, parent: int, excluded: Set[int] = frozenset()) -> list[int]:
         """Lists the live descendants of `parent`, and orphans, leaving out the `excluded` subtrees."""

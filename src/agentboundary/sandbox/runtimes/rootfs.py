@@ -3,9 +3,11 @@
 import glob
 import os
 import shutil
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
+from agentboundary.ledger import places
 from agentboundary.sandbox.errors import InvalidConfigurationError
 from agentboundary.sandbox.runtimes.base import CONTROL, HOME, WORKSPACE, Layout
 from agentboundary.sandbox.runtimes.toolchains import (
@@ -14,6 +16,7 @@ from agentboundary.sandbox.runtimes.toolchains import (
     HostView,
     find_programs,
     follow,
+    is_in_ledger,
     within,
 )
 
@@ -37,13 +40,18 @@ def user_environment() -> dict[str, str]:
     return {"HOME": HOME, "USER": user, "LOGNAME": user}
 
 
-def plan_root(layout: Layout) -> tuple[list[str], str]:
-    """Returns the bwrap arguments that build the tree, and the PATH for it."""
+class RootPlan(NamedTuple):
+    arguments: list[str]  # for bwrap
+    search_path: str
+    shown: list[Path]  # the host's paths that are bound as they are
+    masked: list[Path]
+
+
+def plan_root(layout: Layout) -> RootPlan:
     view = HostView(layout.source, layout.protected)
     for folder in SYSTEM_FOLDERS:
         view.add(Path(folder))
     for mount in layout.mounts:
-        check_mount(mount, layout)
         view.add(mount)
     programs = find_programs((*TOOLS, *layout.tools), layout.source)
     for program in programs:
@@ -63,8 +71,10 @@ def plan_root(layout: Layout) -> tuple[list[str], str]:
         and not any(within(other, [link]) for other in (*mounts, *links) if other != link)
     }
 
-    arguments = ["--proc", "/proc", "--dev", "/dev", "--bind", str(layout.tmp), "/tmp"]
-    arguments += _etc(layout.own / "etc")
+    arguments = ["--proc", "/proc", "--dev", "/dev", "--size", str(layout.shm_bytes), "--tmpfs", "/dev/shm"]
+    arguments += ["--bind", str(layout.tmp), "/tmp", *_etc(layout.own / "etc")]
+    # Without capabilities, root still owns the kernel's files in /proc and could change their modes.
+    read_only = ["/", "/etc", "/dev"] if os.geteuid() else ["/", "/etc", "/dev", "/proc"]
     # Commands can plant links in /tmp, so mount points below it are made on a fresh filesystem.
     for name in {path.parts[2] for path in (*mounts, *links) if within(path, [TMP])}:
         if (layout.tmp / name).is_symlink():
@@ -72,22 +82,31 @@ def plan_root(layout: Layout) -> tuple[list[str], str]:
         if TMP / name not in (*mounts, *links):
             (layout.tmp / name).mkdir(exist_ok=True)
             arguments += ["--tmpfs", f"/tmp/{name}"]
-    for mount in mounts:
+            read_only.append(f"/tmp/{name}")
+    shown = [mount for mount in mounts if mount not in layout.views]
+    for mount in shown:
         arguments += ["--ro-bind", str(mount), str(mount)]
+    masked = _private_paths(layout, shown)
+    arguments += _masks(layout, masked)
+    for mount, served in sorted(layout.views.items()):
+        arguments += ["--ro-bind", str(served), str(mount)]
+    for path in (follow(mount)[0] for mount in layout.mounts):
+        if path.is_socket() and within(path, layout.views):  # a view passes no connections
+            arguments += ["--ro-bind", str(path), str(path)]
+    if within(layout.source, mounts) and not within(layout.source, masked):
+        arguments += _workspace(layout, layout.source)
     for link, target in links.items():
         if link.parent != TMP:
             arguments += ["--symlink", target, str(link)]
         elif not os.path.lexists(layout.tmp / link.name):
             (layout.tmp / link.name).symlink_to(target)
-    arguments += _masks(layout, mounts)
     arguments += ["--bind", str(layout.home), HOME, "--ro-bind", str(layout.control), CONTROL]
     arguments += _workspace(layout, Path(WORKSPACE))
     for source, place in layout.binds:
         arguments += ["--ro-bind", source, place]
-    # Without capabilities, root still owns the kernel's files in /proc and could change their modes.
-    for folder in ("/", "/etc") if os.geteuid() else ("/", "/etc", "/proc"):
+    for folder in read_only:
         arguments += ["--remount-ro", folder]
-    return arguments, search_path
+    return RootPlan(arguments, search_path, shown, masked)
 
 
 def _is_reserved(path: Path) -> bool:
@@ -96,40 +115,30 @@ def _is_reserved(path: Path) -> bool:
     )
 
 
-def check_mount(mount: Path, layout: Layout) -> None:
+def check_mount(mount: Path, source: Path, protected: Sequence[Path]) -> Path:
+    """Returns the real path of a mount that may be shown."""
     real = follow(mount)[0]
     if not real.exists():
         cause = "it does not exist"
-    elif not (real.is_dir() or real.is_file()):
-        cause = "it is neither a file nor a folder"
-    elif within(real, [layout.source]):
+    elif not (real.is_dir() or real.is_file() or real.is_socket()):
+        cause = "it is not a file, a folder or a socket"
+    elif within(real, [source]):
         cause = "it is in the workspace, where the path rules decide"
-    elif within(real, layout.protected):
+    elif within(real, protected) or is_in_ledger(real):
         cause = "it holds keys, ledgers or the state of sandboxes"
     elif _is_reserved(real):
         cause = "the sandbox has a folder of its own there; name something narrower"
     else:
-        return
+        return real
     raise InvalidConfigurationError(f"Cannot mount {mount}: {cause}")
-
-
-def paths_to_mask(private: Iterable[Path], mounts: Sequence[Path]) -> Iterator[Path]:
-    """Yields the outermost private paths that the mounts would expose."""
-    masked: list[Path] = []
-    for path in sorted(private):
-        if within(path, mounts) and not within(path, masked):
-            if not path.exists():  # a ledger or key that is made later would show through the mount
-                path.mkdir(0o700, parents=True)
-            masked.append(path)
-            yield path
 
 
 def _workspace(layout: Layout, target: Path) -> list[str]:
     return [str(word) for paths in layout.workspace_mounts(target) for word in ("--bind", *paths)]
 
 
-def _masks(layout: Layout, mounts: list[Path]) -> list[str]:
-    """Hides the private paths below a mount, such as a codebase in /usr/src."""
+def _private_paths(layout: Layout, shown: list[Path]) -> list[Path]:
+    """Lists the outermost private paths that binding `shown` would expose, such as a ledger in /usr/local."""
     settings = [
         path
         for path in _HOST_SETTINGS
@@ -137,14 +146,21 @@ def _masks(layout: Layout, mounts: list[Path]) -> list[str]:
         and follow(path)[0] == path
         and not any(within(path, [mount]) or within(mount, [path]) for mount in layout.mounts)
     ]
+    found: list[Path] = []
+    for path in sorted({*layout.protected, *settings, *places.ledgers_in(shown), *places.secrets_in(shown)}):
+        if within(path, shown) and not within(path, [*found, layout.source, *layout.views]):
+            if not path.exists():  # a ledger or key that is made later would show through the mount
+                path.mkdir(0o700, parents=True)
+            found.append(path)
+    return found
+
+
+def _masks(layout: Layout, paths: list[Path]) -> list[str]:
     arguments: list[str] = []
-    for path in paths_to_mask({layout.source, *layout.protected, *settings}, mounts):
-        if path == layout.source:
-            arguments += _workspace(layout, path)
-        else:
-            empty = layout.own / ("empty-folder" if path.is_dir() else "empty-file")
-            empty.mkdir(exist_ok=True) if path.is_dir() else empty.touch()
-            arguments += ["--ro-bind", str(empty), str(path)]
+    for path in paths:
+        empty = layout.own / ("empty-folder" if path.is_dir() else "empty-file")
+        empty.mkdir(exist_ok=True) if path.is_dir() else empty.touch()
+        arguments += ["--ro-bind", str(empty), str(path)]
     return arguments
 
 

@@ -6,6 +6,8 @@ import shutil
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from agentboundary.ledger.layout import holds_ledger
+
 TOOLS = ("python", "python3", "node", "git", "npm", "npx", "uv")
 SYSTEM_FOLDERS = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/nix/store")
 SYSTEM_PATH = ("/usr/local/sbin", "/usr/local/bin", "/usr/sbin", "/usr/bin", "/sbin", "/bin")
@@ -34,7 +36,7 @@ class HostView:
 
     def add(self, path: Path) -> None:
         real, links = follow(path)
-        if not real.exists() or within(real, self._off_limits):
+        if not real.exists() or within(real, self._off_limits) or is_in_ledger(real):
             return
         self._add_links(links)
         if not self.shows(real):
@@ -105,6 +107,11 @@ def find_programs(names: Iterable[str], source: Path) -> list[Path]:
 def within(path: Path, folders: Iterable[Path]) -> bool:
     text = f"{path}/"
     return any(text.startswith(str(folder).rstrip("/") + "/") for folder in folders)
+
+
+def is_in_ledger(path: Path) -> bool:
+    """Whether this is a ledger, or one of the files and folders that a ledger has."""
+    return any(holds_ledger(folder) for folder in (path, *path.parents[:2]) if folder != folder.parent)
 
 
 def follow(path: Path) -> tuple[Path, dict[Path, str]]:

@@ -11,6 +11,7 @@ import stat
 from typing import Literal
 
 from agentboundary._io.folder import FileState, Folder, same
+from agentboundary.policy.paths import WRITE
 from agentboundary.sandbox.changes.layer_logs import LayerLog, ReadLog
 from agentboundary.sandbox.filesystem.daemon.access import EventQueue
 from agentboundary.sandbox.filesystem.daemon.nodes import Directory, Node
@@ -35,6 +36,8 @@ class Bases:
 
     def note_read(self, node: Node, status: os.stat_result, target: bytes | None = None) -> None:
         """Records that a command reads a lower file, which is open, or a link with this target."""
+        if node.level < WRITE:  # no change can start from it
+            return
         seen = self._reads.seen.get(node.path)
         # Git reads its own files again under a lock before it replaces them, and never replaces an object.
         if seen and (not node.repository or seen[:4] == FileState.of(status)[:4]):

@@ -21,6 +21,7 @@ from agentboundary.sandbox.filesystem.daemon.operations import Requests
 from agentboundary.sandbox.filesystem.daemon.syncing import apply_edit, check_unreported, resync, sync_folder
 from agentboundary.sandbox.filesystem.daemon.tree import Stale, Tree
 from agentboundary.sandbox.filesystem.daemon.upper import UpperWriter
+from agentboundary.sandbox.filesystem.daemon.views import UnprivilegedFolder, ViewFacts, reopen_if_replaced
 from agentboundary.sandbox.filesystem.daemon.watcher import Edits, Watcher
 from agentboundary.sandbox.guards.decision import READ_ONLY, WorkspaceFacts
 from agentboundary.sandbox.guards.hidden_files import HiddenFiles
@@ -81,6 +82,7 @@ class _Attachment:
         self._events = EventQueue()
         self._drain = self._events.collect
         self._trees: dict[bytes, Tree] = {}
+        self._views: dict[str, Tree] = {}
         self._invalidating = threading.Lock()
         self._stale: Stale = set()
         control.loop.watch(connection.fileno(), self._receive)
@@ -153,21 +155,43 @@ class _Attachment:
         facts = WorkspaceFacts(PathRules(rules), guarded, guard_git)
         hidden = HiddenFiles(lower, facts, cache, defer)
         self._add_tree(UpperWriter(home, lower, max_bytes, self._events), facts, hidden, "")
-        for git_folder in linked:  # read-only, so its upper layer stays empty
-            home.make_folders("empty", 0o700)
-            self._descriptors.append((empty := home.open_folder("empty")).fd)
-            create_layer(empty)
+        for git_folder in linked:
             read_only = WorkspaceFacts(facts.rules, {"": READ_ONLY}, guard_git=True)
-            self._add_tree(UpperWriter(empty, git_folder, 0, self._events), read_only, hidden, ".git")
+            self._add_tree(self._empty_layer(git_folder), read_only, hidden, ".git")
         return [name.decode() for name in self._trees]
 
-    def _add_tree(self, upper: UpperWriter, facts: WorkspaceFacts, hidden: HiddenFiles, prefix: str) -> None:
+    def _show(self, folder: str, guarded: dict[str, str], cache: str) -> str:
+        lower, facts = UnprivilegedFolder.at(folder), ViewFacts(guarded)
+        self._descriptors.append(lower.fd)
+        hidden = HiddenFiles(lower, facts, cache, defer)
+        # Receipts name paths in the workspace, so what is refused here is not reported.
+        name = self._add_tree(self._empty_layer(lower), facts, hidden, "", EventQueue())
+        self._views[folder] = self._trees[name.encode()]
+        return name
+
+    def _empty_layer(self, lower: Folder) -> UpperWriter:
+        """Returns the upper layer of a read-only tree."""
+        home = Folder(self._descriptors[0])
+        home.make_folders("empty", 0o700)
+        self._descriptors.append((empty := home.open_folder("empty")).fd)
+        create_layer(empty)
+        return UpperWriter(empty, lower, 0, self._events)
+
+    def _add_tree(
+        self,
+        upper: UpperWriter,
+        facts: WorkspaceFacts,
+        hidden: HiddenFiles,
+        prefix: str,
+        events: EventQueue | None = None,
+    ) -> str:
         self._descriptors.append(upper.fd)
         upper.load()
         name, requests = os.urandom(16).hex().encode(), self._control.requests
-        access = AccessChecker(facts, upper.lower, self._events, prefix)
+        access = AccessChecker(facts, upper.lower, events or self._events, prefix)
         tree = Tree(upper, access, hidden, requests.table, self._control.watcher, self._stale)
         self._trees[name] = requests.trees[name] = tree
+        return name.decode()
 
     def _refresh(self, new_source: str | None = None) -> None:
         """`new_source` is the source's path, if another folder now has it."""
@@ -176,6 +200,8 @@ class _Attachment:
             with Folder.at(new_source) as source:
                 os.dup2(source.fd, tree.lower.fd, inheritable=False)
             tree.needs_resync = True
+        for path, view in self._views.items():
+            view.needs_resync |= reopen_if_replaced(view.lower, path)
         self._control.apply_host_edits()
         self._resync()
         for tree in self._trees.values():
@@ -206,6 +232,7 @@ class _Attachment:
             tree.close()
             self._stale.add((pyfuse3.ROOT_INODE, name.decode()))
         self._trees.clear()
+        self._views.clear()
         control.detached_fds += self._descriptors
         control.close_detached()
         self._connection.close()

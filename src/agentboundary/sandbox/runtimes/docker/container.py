@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from agentboundary.sandbox.errors import InvalidConfigurationError
-from agentboundary.sandbox.runtimes.base import CONTROL, HOME, WORKSPACE, Layout
+from agentboundary.sandbox.runtimes.base import CONTROL, HOME, SHM_NAMES, WORKSPACE, Layout
 from agentboundary.sandbox.runtimes.docker.engine import LABEL, Engine
-from agentboundary.sandbox.runtimes.rootfs import HOSTNAME, TMP, check_mount, etc_files, paths_to_mask
+from agentboundary.sandbox.runtimes.rootfs import HOSTNAME, TMP, etc_files
 from agentboundary.sandbox.runtimes.toolchains import within
 
 _Mount = dict[str, Any]
@@ -42,23 +42,32 @@ def base_settings(image: str, sandbox_id: str, user: str, argv: list[str], **hos
     }
 
 
-def sandbox_container(layout: Layout, image: str, engine: Engine) -> dict[str, Any]:
+def sandbox_container(
+    layout: Layout, image: dict[str, Any], engine: Engine, limits: dict[str, int]
+) -> dict[str, Any]:
     """Returns the settings of the container in which commands run.
 
     Its first process exits when its stdin closes, so it ends with us. It runs as another user, so that no
     command can signal it or hold its stdin open.
     """
     keeper = _NOBODY - (os.geteuid() == _NOBODY)
+    mounts = _mounts(layout, engine)
+    # The engine would give each of the image's volumes a writable folder on its own disk, with no limit.
+    volumes = {
+        os.path.normpath(f"/{path.lstrip('/')}") for path in (image.get("Config") or {}).get("Volumes") or ()
+    }
+    volumes -= {"/dev/shm", *(mount["Target"] for mount in mounts)}
     settings = base_settings(
-        image,
+        image["Id"],
         layout.sandbox_id,
         f"{keeper}:{keeper}",
         ["/bin/sh", "-c", "echo; read -r _"],
         Init=True,
         NetworkMode="none",
-        ReadonlyPaths=_kernel_files() if os.geteuid() == 0 else None,
-        Mounts=_mounts(layout, engine),
-        **engine.limit_settings(layout.limits),
+        ReadonlyPaths=[*_kernel_files(), "/dev", *sorted(volumes)],
+        Tmpfs={"/dev/shm": f"size={layout.shm_bytes},nr_inodes={SHM_NAMES},mode=1777"},
+        Mounts=mounts,
+        **limits,
     )
     streams = dict.fromkeys(("OpenStdin", "StdinOnce", "AttachStdin", "AttachStdout", "AttachStderr"), True)
     return settings | streams | {"Hostname": HOSTNAME}
@@ -96,8 +105,7 @@ def _workspace(layout: Layout, place: Path) -> list[_Mount]:
 
 
 def _host_mount(mount: Path, layout: Layout, engine: Engine) -> list[_Mount]:
-    """Returns the mount, with masks over the private paths below it."""
-    check_mount(mount, layout)
+    """Returns the mount, with the workspace over the codebase if that lies below it."""
     real, target = mount.resolve(), Path(os.path.normpath(mount))
     # The engine's socket gives root on the host; the workspace's parent holds all sandboxes.
     private = [engine.socket.resolve(), layout.workspace.parent.resolve()]
@@ -105,13 +113,9 @@ def _host_mount(mount: Path, layout: Layout, engine: Engine) -> list[_Mount]:
         raise InvalidConfigurationError(
             f"Cannot mount {mount}: it has the engine's or the sandboxes' own files"
         )
-    mounts = [bind(real, target)]
-    for path in paths_to_mask({layout.source, *layout.protected, *private}, [real]):
-        place = target / path.relative_to(real)
-        if path == layout.source:
-            mounts += _workspace(layout, place)
-        else:
-            mounts.append(_empty(place, writable=False) if path.is_dir() else bind(os.devnull, place))
+    mounts = [bind(layout.views.get(real, real), target)]
+    if within(layout.source, [real]):
+        mounts += _workspace(layout, target / layout.source.relative_to(real))
     return mounts
 
 
@@ -124,13 +128,9 @@ def _tmp_mount_points(layout: Layout, mounts: list[_Mount]) -> list[_Mount]:
             top = layout.tmp / target.parts[2]
             if top.is_symlink():
                 top.unlink()
-            is_file = target.parent == TMP and os.path.isfile(mount.get("Source", ""))
+            is_file = target.parent == TMP and not os.path.isdir(mount["Source"])
             if not top.exists():
                 top.touch() if is_file else top.mkdir()
             if target.parent != TMP:
-                points.append(_empty(TMP / top.name, writable=True))
+                points.append({"Type": "tmpfs", "Target": str(TMP / top.name), "ReadOnly": True})
     return points
-
-
-def _empty(target: Path, *, writable: bool) -> _Mount:
-    return {"Type": "tmpfs", "Target": str(target), "ReadOnly": not writable}

@@ -1,6 +1,11 @@
-"""Connects to the Docker engine and checks what it can enforce."""
+"""Connects to the Docker engine and checks what it can enforce.
+
+All use of docker-py's internals is here, in `attached` and `_share_connections`, for which it has no public way.
+It is pinned, and test_docker_py.py checks them.
+"""
 
 import os
+import socket
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -9,7 +14,7 @@ from typing import Any
 
 from agentboundary.errors import MissingExtraError
 from agentboundary.sandbox.errors import InvalidConfigurationError, SandboxError, SandboxUnavailableError
-from agentboundary.sandbox.runtimes.cgroups import CPU_PERIOD, apply_limits
+from agentboundary.sandbox.runtimes.cgroups import CPU_PERIOD, apply_limits, describe_unlimited
 from agentboundary.sandbox.types import ResourceLimits
 from agentboundary.text import printable
 
@@ -62,8 +67,8 @@ class Engine:
                     f"The engine has no image {printable(name)}. Fetch it with: docker pull {printable(name)}"
                 ) from None
 
-    def limit_settings(self, limits: ResourceLimits) -> dict[str, int]:
-        """Translates the limits into container settings."""
+    def limit_settings(self, limits: ResourceLimits) -> tuple[dict[str, int], str | None]:
+        """Translates the limits into container settings. Also returns a notice of the defaults that it drops."""
         settings = {}
 
         def enforce(limit: str, value: int) -> None:
@@ -72,12 +77,22 @@ class Engine:
                 raise OSError("the Docker engine does not support it")
             settings[name] = value
 
-        apply_limits(limits, enforce)
-        if "Memory" in settings:
-            settings["ShmSize"] = settings["Memory"]
-            if self._info.get("SwapLimit"):
-                settings["MemorySwap"] = settings["Memory"]
-        return settings | ({"CpuPeriod": CPU_PERIOD} if "CpuQuota" in settings else {})
+        dropped = apply_limits(limits, enforce)
+        if "Memory" in settings and self._info.get("SwapLimit"):
+            settings["MemorySwap"] = settings["Memory"]
+        if "CpuQuota" in settings:
+            settings["CpuPeriod"] = CPU_PERIOD
+        return settings, describe_unlimited(dropped, "the Docker engine has none", "See: docker info")
+
+    @contextmanager
+    def attached(self, container: str) -> Iterator[socket.SocketIO]:
+        """Holds the container's streams open."""
+        with self.api.attach_socket(container, {"stream": 1, "stdin": 1, "stdout": 1, "stderr": 1}) as stream:
+            try:
+                yield stream
+            finally:
+                with suppress(OSError, ValueError):
+                    stream._response.close()  # it would keep the descriptor open until it is collected
 
     def remove(self, container: str) -> None:
         """Removes the container, and waits until it is gone."""

@@ -3,6 +3,7 @@
 import os
 import socket
 from contextlib import suppress
+from typing import Any
 
 from agentboundary.sandbox.errors import InvalidConfigurationError, SandboxUnavailableError
 from agentboundary.sandbox.runtimes import probe
@@ -47,23 +48,25 @@ class DockerRuntime(Runtime):
         self._image = image["Id"]
         own = dict(pair.partition("=")[::2] for pair in (image.get("Config") or {}).get("Env") or ())
         self.environment = {"PATH": ":".join(SYSTEM_PATH)} | own | user_environment()
-        self._container = Container(engine, self._run_container(name), self.layout.control, self._resources)
+        self._container = Container(
+            engine, self._run_container(name, image), self.layout.control, self._resources
+        )
 
-    def spawn(self, launch: Launch) -> Process:
+    def _spawn(self, launch: Launch) -> Process:
         return DockerProcess(self._container, launch)
 
     def listen(self, port: int) -> socket.socket:
         return listen_inside(self._engine, self._container.id, self._image, self.layout, port)
 
-    def _run_container(self, image_name: str) -> str:
+    def _run_container(self, image_name: str, image: dict[str, Any]) -> str:
         engine, failure = self._engine, f"Cannot start a container of {printable(image_name)}"
-        settings = sandbox_container(self.layout, self._image, engine)
+        limits, self.unlimited = engine.limit_settings(self.layout.limits)
+        settings = sandbox_container(self.layout, image, engine, limits)
         name = f"agentboundary-{self.layout.sandbox_id}-{os.urandom(3).hex()}"
         self._resources.callback(engine.remove, name)
         with explained(failure, InvalidConfigurationError):
             engine.api.create_container_from_config(settings, name)
-            stream = engine.api.attach_socket(name, {"stream": 1, "stdin": 1, "stdout": 1, "stderr": 1})
-            self._resources.callback(_close_stream, stream)
+            stream = self._resources.enter_context(engine.attached(name))
             engine.api.start(name)
             line = _first_line(stream)
         if line != b"\n":
@@ -77,13 +80,6 @@ def _first_line(stream: socket.SocketIO) -> bytes:
     while not received[_FRAME_HEADER_BYTES:].endswith(b"\n") and (data := stream.read(4096)):
         received += data
     return received[_FRAME_HEADER_BYTES:]
-
-
-def _close_stream(stream: socket.SocketIO) -> None:
-    # The library's response would keep the descriptor open until it is collected.
-    with suppress(OSError, AttributeError):
-        stream._response.close()  # type: ignore[attr-defined]
-    stream.close()
 
 
 def _mount_problem() -> str | None:
