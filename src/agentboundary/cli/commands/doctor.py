@@ -41,6 +41,7 @@ def _examine() -> Iterator[_Row]:
         yield "problem", "system", unavailable_reason() or ""
         return
 
+    from agentboundary.sandbox.runtimes.bwrap import counts_processes_by_namespace
     from agentboundary.sandbox.runtimes.cgroups import HOW_TO_DELEGATE, usable_parents
     from agentboundary.sandbox.runtimes.probe import bwrap_problems
 
@@ -54,6 +55,8 @@ def _examine() -> Iterator[_Row]:
     for controller in ("memory", "pids", "cpu"):
         if parent := parents.get(controller):
             yield "ok", f"{controller} limit", f"cgroup v{parent.version}"
+        elif controller == "pids" and counts_processes_by_namespace():
+            yield "note", "pids limit", f"Only the default holds, for each command alone. {HOW_TO_DELEGATE}"
         else:
             yield "note", f"{controller} limit", f"Cannot be enforced. {HOW_TO_DELEGATE}"
 

@@ -59,7 +59,7 @@ class BwrapRuntime(Runtime):
         self._groups = ControlGroups(self.layout.sandbox_id, self.layout.limits)
         self._resources.callback(self._groups.remove)
         dropped, self._init = self._groups.create(), _INIT
-        if "pids_limit" in dropped and _counts_processes_by_namespace():
+        if "pids_limit" in dropped and counts_processes_by_namespace():
             self._init = _LIMIT_PROCESSES.format(_within_own_limit(dropped.pop("pids_limit"))) + self._init
         if "memory_bytes" in dropped:
             self._init = _FIRST_TO_BE_KILLED * bool(os.geteuid()) + self._init
@@ -139,7 +139,7 @@ class _BwrapProcess(Process):
         return self._init
 
 
-def _counts_processes_by_namespace() -> bool:
+def counts_processes_by_namespace() -> bool:
     """Whether RLIMIT_NPROC binds a command alone. Root is exempt, and before Linux 5.14 it counts all of a user's."""
     version = [int(number) for number in re.findall(r"\d+", os.uname().release)[:2]]
     return os.geteuid() != 0 and version >= [5, 14]
