@@ -146,7 +146,8 @@ def test_verify_tells_the_codebases_of_one_ledger_apart(open_sandbox, project, t
 
 def test_verify_says_when_there_was_nothing_to_compare(sandbox, project):
     sandbox.run("true")
-    assert [f.code for f in verify([sandbox.ledger], workspace=project).findings] == ["WORKSPACE_NOT_CHECKED"]
+    report = verify([sandbox.ledger], workspace=project)
+    assert (report.verdict, [f.code for f in report.findings]) == ("incomplete", ["WORKSPACE_INCOMPLETE"])
 
 
 def test_sandboxes_with_different_rules_share_a_ledger(open_sandbox, tmp_path):

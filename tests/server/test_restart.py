@@ -71,7 +71,9 @@ def test_kill_9_in_a_commit_leaves_all_of_it_or_none():
         server.kill()
         client = server.start().client()
         assert len(client.list_files(codebase_id)) == 400 and client.diff(sandbox_id) == []
-        assert len(client.receipts(sandbox_id)) == 401
+        assert (
+            sum(receipt["execution"]["status"] == "success" for receipt in client.receipts(sandbox_id)) == 401
+        )
 
 
 def test_sigterm_lets_commands_end_and_then_exits():

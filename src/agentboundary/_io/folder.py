@@ -1,13 +1,14 @@
 """Reaches files beneath a folder without following any link on the way."""
 
+import errno
 import hashlib
 import io
 import os
 import stat
 import sys
 from collections.abc import Iterator
-from contextlib import suppress
-from typing import NamedTuple, Self
+from contextlib import contextmanager, suppress
+from typing import Any, NamedTuple, Self
 
 from agentboundary._io.files import PRIVATE, PUBLIC, replacing, write_at
 
@@ -15,6 +16,7 @@ from agentboundary._io.files import PRIVATE, PUBLIC, replacing, write_at
 _STEP = sum(getattr(os, flag, 0) for flag in ("O_PATH", "O_DIRECTORY", "O_NOFOLLOW"))
 # Set-id bits are left out: a sandbox must not be able to leave a set-uid program on the host.
 _KEPT_MODE = 0o170777
+_FEW = 16  # past this many files, one sync of the filesystem is quicker than one for each
 MISSING = (FileNotFoundError, NotADirectoryError)
 
 
@@ -32,6 +34,14 @@ class FileState(NamedTuple):
         return cls(
             status.st_mode & _KEPT_MODE, status.st_size, status.st_mtime_ns, status.st_ctime_ns, digest
         )
+
+    @classmethod
+    def from_json(cls, values: list[Any]) -> Self:
+        """Raises ValueError or TypeError if the values are no state."""
+        state = cls(*values)
+        if {*map(type, state[:4])} != {int} or not 0 <= state.mode <= 0o177777:
+            raise ValueError(values)
+        return state
 
 
 def is_directory(state: FileState | None) -> bool:
@@ -62,10 +72,11 @@ def ancestors(path: str) -> Iterator[str]:
 class Folder:
     """An open folder. Paths are relative to it, and a link in place of a folder counts as missing."""
 
-    __slots__ = ("fd",)
+    __slots__ = ("_digests", "fd")
 
     def __init__(self, fd: int) -> None:
         self.fd = fd
+        self._digests: dict[tuple[int, ...], str] | None = None
 
     @classmethod
     def at(cls, path: str | os.PathLike[str]) -> Self:
@@ -139,12 +150,15 @@ class Folder:
                     if stat.S_ISDIR(status.st_mode):
                         waiting.append(join(parent, name))
 
-    def make_folders(self, path: str, mode: int) -> None:
-        """Creates a folder and its parents, where they are missing."""
+    def make_folders(self, path: str, mode: int) -> int:
+        """Creates a folder and its parents, where they are missing. Returns how many were."""
+        made = 0
         for step in reversed([path, *ancestors(path)] if path else []):
             above, _, name = step.rpartition("/")
             with self.enter(above) as parent, suppress(FileExistsError):
                 os.mkdir(name, mode, dir_fd=parent.fd)
+                made += 1
+        return made
 
     def create(self, name: str, mode: int) -> int:
         """Opens a new, empty file in place of any of that name. The caller closes it."""
@@ -157,10 +171,42 @@ class Folder:
             write_at(file.fileno(), data, 0)
         os.fsync(self.fd)
 
-    def remove(self, name: str) -> None:
-        """Deletes a file in this folder, if it exists."""
+    def remove(self, path: str) -> None:
+        """Deletes a file, if it exists."""
+        parent, _, name = path.rpartition("/")
         with suppress(FileNotFoundError):
-            os.unlink(name, dir_fd=self.fd)
+            if not parent:
+                os.unlink(name, dir_fd=self.fd)
+                return
+            with self.enter(parent) as folder:
+                os.unlink(name, dir_fd=folder.fd)
+
+    def remove_folder(self, path: str) -> None:
+        """Deletes an empty folder."""
+        parent, _, name = path.rpartition("/")
+        with self.enter(parent) as folder:
+            os.rmdir(name, dir_fd=folder.fd)
+
+    def sync(self, paths: list[str]) -> None:
+        """Waits until these files and folders are on disk."""
+        if len(paths) > _FEW and sys.platform == "linux":
+            from agentboundary._io import libc  # loads ctypes, which is slow
+
+            with self.open_folder("") as readable:
+                libc.call("syncfs", readable.fd)
+            return
+        for path in paths:
+            try:
+                entry = Folder(self.open(path))
+            except OSError:
+                continue  # a link, or something that has since been removed
+            with entry:
+                if not stat.S_ISFIFO(os.fstat(entry.fd).st_mode):
+                    os.fsync(entry.fd)
+
+    def remember_digests(self) -> None:
+        """From now on, hashes a file with several names only once, unless its size or times change."""
+        self._digests = {}
 
     def state(self, path: str, *, digest: bool = True) -> FileState | None:
         try:
@@ -175,22 +221,50 @@ class Folder:
             return hashlib.sha256(self.readlink(path)).hexdigest()
         if not stat.S_ISREG(mode):
             return None
-        digest = hashlib.sha256()
         fd = self.open(path)
         try:
-            while chunk := os.read(fd, 1 << 16):
-                digest.update(chunk)
+            if self._digests is None or (status := os.fstat(fd)).st_nlink == 1:
+                return _sha256(fd)
+            key = status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+            if key not in self._digests:
+                self._digests[key] = _sha256(fd)
+            return self._digests[key]
         finally:
             os.close(fd)
-        return digest.hexdigest()
+
+
+def _sha256(fd: int) -> str:
+    digest = hashlib.sha256()
+    while chunk := os.read(fd, 1 << 16):
+        digest.update(chunk)
+    return digest.hexdigest()
 
 
 def copy_content(original: int, copy: int) -> None:
-    offset = 0
+    """Copies a file into an empty one. The holes of a sparse file stay holes."""
+    status = os.fstat(original)
+    if status.st_blocks * 512 >= status.st_size:
+        _copy_range(original, copy, 0, sys.maxsize)
+        return
+    end = 0
+    try:
+        while True:
+            start = os.lseek(original, end, os.SEEK_DATA)
+            end = os.lseek(original, start, os.SEEK_HOLE)
+            os.lseek(copy, start, os.SEEK_SET)
+            _copy_range(original, copy, start, end)
+    except OSError as error:
+        if error.errno != errno.ENXIO:  # no data follows
+            raise
+    os.ftruncate(copy, max(status.st_size, end))
+
+
+def _copy_range(original: int, copy: int, offset: int, end: int) -> None:
+    """Copies up to `end` or the file's end. `copy` must be positioned at `offset`."""
     if sys.platform == "linux":
-        while sent := os.sendfile(copy, original, offset, 1 << 30):
+        while sent := os.sendfile(copy, original, offset, min(end - offset, 1 << 30)):
             offset += sent
-    while chunk := os.pread(original, 1 << 16, offset):
+    while chunk := os.pread(original, min(end - offset, 1 << 16), offset):
         write_at(copy, chunk, offset)
         offset += len(chunk)
 
@@ -221,6 +295,22 @@ def set_mode(folder: Folder, path: str, mode: int) -> None:
         above, _, name = path.rpartition("/")
         with folder.enter(above) as parent:
             os.chmod(name or ".", mode & 0o7777, dir_fd=parent.fd, follow_symlinks=False)
+
+
+@contextmanager
+def writable_parent(root: Folder, path: str) -> Iterator[tuple[Folder, str]]:
+    """Opens the folder that holds `path`, made writable for a moment if its owner had locked it."""
+    above, _, name = path.rpartition("/")
+    with root.enter(above) as parent:
+        if os.access(".", os.W_OK, dir_fd=parent.fd):
+            yield parent, name
+            return
+        mode = parent.stat("").st_mode
+        set_mode(parent, "", mode | stat.S_IWUSR)
+        try:
+            yield parent, name
+        finally:
+            set_mode(parent, "", mode)
 
 
 def remove_tree(top: Folder) -> None:

@@ -12,13 +12,21 @@ from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from itertools import chain
 
-from agentboundary._io.folder import FileState, Folder, ancestors, is_directory, join, same
+from agentboundary._io.folder import (
+    FileState,
+    Folder,
+    ancestors,
+    is_directory,
+    join,
+    same,
+    set_mode,
+    writable_parent,
+)
 from agentboundary.locations import state_directory
 from agentboundary.policy.paths import WRITE, PathRules
 from agentboundary.remote import sandbox_pb2 as pb
 from agentboundary.remote import trees
 from agentboundary.remote.connection import Connection
-from agentboundary.sandbox.changes.commit import STAGED
 from agentboundary.sandbox.changes.compare import Change, with_conflict, within
 from agentboundary.sandbox.changes.layer_logs import LayerLog
 from agentboundary.sandbox.changes.pending import Pending, PendingInUseError
@@ -75,10 +83,10 @@ class LocalCopy:
         try:
             with explained(f"Cannot write to {self.root}"), Folder.at(self.root) as root:
                 with Folder(pending.lock()) as home:
-                    self._download({relative_path(c.path): c.theirs for c in changes}, home, root)
+                    self._download({relative_path(c.path): c for c in changes}, home, root)
                 pending.commit(force=force, check=lambda found: _refuse_guarded(self._guarded(found, root)))
         finally:
-            pending.remove()
+            _finish_and_remove(pending)
 
     def _facts(self) -> WorkspaceFacts:
         options = self._options
@@ -100,12 +108,14 @@ class LocalCopy:
         """Finishes and removes what crashed clients left."""
         for pending in Pending.all(self._home):
             is_old = datetime.now(UTC) - pending.created_at > timedelta(days=1)
-            if pending.source == self.root and (is_old or (pending.directory / STAGED).exists()):
+            if pending.source == self.root and (is_old or pending.has_interrupted_commit):
                 with contextlib.suppress(PendingInUseError):
-                    pending.remove()
+                    _finish_and_remove(pending)
 
-    def _download(self, bases: dict[str, FileState | None], home: Folder, root: Folder) -> None:
-        """Builds an upper layer from the changed paths, given with their bases, and the folders above them."""
+    def _download(self, changes: dict[str, Change], home: Folder, root: Folder) -> None:
+        """Builds an upper layer from the changed paths, and the folders above them."""
+        bases = {path: change.theirs for path, change in changes.items()}
+        folder_modes = {}
         absent = set(bases).union(*map(ancestors, bases))
         log, paths = LayerLog(home), sorted(map(os.fsencode, absent))
         log.base = {path: base for path, base in bases.items() if base}
@@ -117,11 +127,19 @@ class LocalCopy:
                 absent.remove(entry.path)
                 if stat.S_ISDIR(entry.mode):
                     upper.make_folders(entry.path, 0o700)
-                    trees.set_folder_mode(upper, entry.path, entry.mode)
+                    folder_modes[entry.path] = entry.mode & 0o777
                     if entry.path not in bases:
-                        log.base[entry.path] = FileState.of(upper.stat(entry.path))
+                        log.base[entry.path] = FileState(stat.S_IFDIR | folder_modes[entry.path], 0, 0, 0)
                 else:
                     trees.install(upper, entry.path, home, trees.stage(entry, home, durably=False))
+            for path in absent & changes.keys():
+                if (new := changes[path].ours) and stat.S_ISFIFO(new.mode):  # it has no content to send
+                    with writable_parent(upper, path) as (parent, name):
+                        os.mkfifo(name, dir_fd=parent.fd)
+                    set_mode(upper, path, new.mode & 0o777)
+                    absent.remove(path)
+            for path in sorted(folder_modes, reverse=True):
+                set_mode(upper, path, folder_modes[path])
         for path in sorted(absent, reverse=True):
             here = root.state(path, digest=False)
             if here and is_directory(here):
@@ -132,6 +150,11 @@ class LocalCopy:
             elif path in log.base:
                 log.whiteouts.add(path)
         log.save()
+
+
+def _finish_and_remove(pending: Pending) -> None:
+    pending.recover()  # the server has the receipts
+    pending.remove()
 
 
 def _refuse_guarded(paths: Iterable[str]) -> None:

@@ -6,7 +6,7 @@ import stat
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from agentboundary._io.folder import MISSING, Folder, join
+from agentboundary._io.folder import MISSING, Folder
 from agentboundary.remote import sandbox_pb2 as pb
 from agentboundary.remote.methods import PIECE_BYTES
 from agentboundary.sandbox.changes.review import relative_path
@@ -100,8 +100,12 @@ def stage(entry: ReceivedEntry, staging: Folder, *, durably: bool) -> str:
     descriptor = os.open(name, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600, dir_fd=staging.fd)
     try:
         with open(descriptor, "wb") as file:
-            file.writelines(entry.content)
-            file.flush()
+            for piece in entry.content:
+                if piece == bytes(len(piece)):  # a sparse file keeps its holes
+                    file.seek(len(piece), os.SEEK_CUR)
+                else:
+                    file.write(piece)
+            file.truncate()
             os.fchmod(descriptor, entry.mode & 0o777)
             if durably:
                 os.fsync(descriptor)
@@ -116,19 +120,6 @@ def install(root: Folder, path: str, staging: Folder, name: str) -> None:
     above, _, last = path.rpartition("/")
     with root.enter(above) as parent:
         os.rename(name, last, src_dir_fd=staging.fd, dst_dir_fd=parent.fd)
-
-
-def make_folders(root: Folder, path: str) -> int:
-    """Creates the folder and its parents. Returns how many were missing."""
-    with contextlib.suppress(FileNotFoundError), root.enter(path):
-        return 0
-    made, above = 0, ""
-    for name in path.split("/"):
-        with root.enter(above) as parent, contextlib.suppress(FileExistsError):
-            os.mkdir(name, 0o755, dir_fd=parent.fd)
-            made += 1
-        above = join(above, name)
-    return made
 
 
 def set_folder_mode(root: Folder, path: str, mode: int) -> None:

@@ -11,9 +11,12 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
+from agentboundary.errors import AgentBoundaryError
 from agentboundary.sandbox import errors
+from agentboundary.sandbox.changes.commit import CommitRecorder
 from agentboundary.sandbox.changes.compare import Change
-from agentboundary.sandbox.changes.pending import Pending
+from agentboundary.sandbox.changes.pending import Pending, PendingInUseError
+from agentboundary.sandbox.changes.review import finished_text
 from agentboundary.sandbox.filesystem.connection import keep_daemon, start_daemon
 from agentboundary.sandbox.filesystem.workspace import Workspace
 from agentboundary.sandbox.options import SandboxOptions
@@ -88,8 +91,11 @@ class LocalWorkspace(BaseWorkspace):
         return workspace
 
     def recover(self) -> None:
-        """Finishes a commit that a crash cut short."""
-        self._pending.recover()
+        """Finishes a commit that a crash cut short, with its receipts."""
+        if self._pending.has_interrupted_commit:
+            with self._recorder() as recorder:
+                if finished := self._changes().recover(recorder):
+                    self._add_notice(finished_text(finished))
 
     def resume_hint(self) -> str:
         return f"The changes stay pending. See them with: agentboundary sandbox diff {self.id}"
@@ -154,6 +160,12 @@ class LocalWorkspace(BaseWorkspace):
         with self._lock:
             self.stop()
             if not self.destroyed:
+                try:
+                    self.recover()
+                except PendingInUseError:
+                    raise
+                except AgentBoundaryError as error:
+                    self._add_notice(f"A commit was interrupted, and may have landed only in part. {error}")
                 self._pending.remove()
                 self.destroyed, self.status = True, SandboxStatus.STOPPED
 
@@ -197,17 +209,24 @@ class LocalWorkspace(BaseWorkspace):
             return b"".join(self._changes().unified_diff(paths))
 
     def commit(self, paths: list[str] | None, force: bool) -> list[Change]:
-        with self._lock:
-            if running := self._running:
-                return running.mount.commit(paths, force=force, record=running.receipts.record_changes)
-            with closing(Receipts(self._pending, self._settings, self._refusals)) as receipts:
-                return self._pending.commit(paths, force=force, record=receipts.record_changes)
+        with self._lock, self._recorder() as recorder:
+            return self._changes().commit(paths, force=force, recorder=recorder)
 
     def discard(self, paths: list[str] | None) -> list[Change]:
         with self._lock:
+            self.recover()
             return self._changes().discard(paths)
 
+    @contextmanager
+    def _recorder(self) -> Iterator[CommitRecorder]:
+        if self._running:
+            yield self._running.receipts.for_commits()
+        else:
+            with closing(Receipts(self._pending, self._settings, self._refusals)) as receipts:
+                yield receipts.for_commits()
+
     def _launch(self) -> RunningSandbox:
+        self.recover()
         return RunningSandbox(self._pending, self._settings, self._refusals, self._add_notice)
 
     def _require_running(self) -> RunningSandbox:

@@ -2,8 +2,7 @@
 
 import threading
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -15,15 +14,14 @@ from agentboundary.policy.actions import ALLOW, DENY, Policy
 from agentboundary.policy.paths import path_policy_entry
 from agentboundary.runtime.attempt import Attempt
 from agentboundary.runtime.boundary import Boundary
-from agentboundary.runtime.endings import DENIED, SUCCEEDED, failed
+from agentboundary.runtime.endings import DENIED
 from agentboundary.runtime.model import ProposedAction
-from agentboundary.sandbox.changes.commit import Failures
-from agentboundary.sandbox.changes.compare import Change
 from agentboundary.sandbox.changes.pending import Pending
+from agentboundary.sandbox.commit_receipts import CommitReceipts
 from agentboundary.sandbox.filesystem.workspace import Denial, Events
 from agentboundary.sandbox.settings import Settings
 from agentboundary.sandbox.types import Refusal
-from agentboundary.verifier.workspace import state_reference, workspace_id
+from agentboundary.verifier.workspace import workspace_id
 
 _EXEC, _OVERFLOW = "sandbox.exec", "sandbox.denials"
 _MAX_DENIALS_PER_COMMAND = 1000
@@ -78,26 +76,8 @@ class Receipts:
             self._refusals.add("net.connect", target, 1)
         return self._boundary.begin(self._action("net.connect", target, arguments), policy)
 
-    @contextmanager
-    def record_changes(self, changes: list[Change]) -> Iterator[Failures]:
-        """Writes an intent for each change, then its receipt. The block adds failed paths to the yielded dict."""
-        ledger, attempts = self._boundary.ledger, {c.path: self._judge_change(c) for c in changes}
-        ledger.write_intents(attempt.intent() for attempt in attempts.values())
-        failures: Failures = {}
-        try:
-            yield failures
-        except BaseException:
-            ledger.complete_intents(attempt.intent() for attempt in attempts.values())
-            raise
-        ledger.complete_intents(
-            attempt.entry(failed("not-applied") if path in failures else SUCCEEDED)
-            for path, attempt in attempts.items()
-        )
-
-    def _judge_change(self, change: Change) -> Attempt:
-        arguments = change.arguments
-        state = state_reference(arguments["type"], change.after, arguments.get("path_hex"))
-        return self._boundary.judge(self._action(change.capability, arguments["path"], arguments, state))
+    def for_commits(self) -> CommitReceipts:
+        return CommitReceipts(self._boundary, self._action)
 
     @property
     def owes_denials(self) -> bool:

@@ -113,7 +113,7 @@ class CodebaseFolder:
         if not is_directory(root.state(path, digest=False)):
             usage = self.usage
             self._require_room(usage._replace(folders=usage.folders + 1))
-            self._usage = usage._replace(folders=usage.folders + trees.make_folders(root, path))
+            self._usage = usage._replace(folders=usage.folders + root.make_folders(path, 0o755))
 
     def _require_room(self, wanted: Usage) -> None:
         """Refuses growth past a limit. Shrinking is allowed even above one."""

@@ -29,7 +29,7 @@ from agentboundary.verifier.dates import DateChange
 from agentboundary.verifier.decisions import DecisionCheck
 from agentboundary.verifier.findings import LINE_BITS, TORN_LAST_LINE, Place, Tally
 from agentboundary.verifier.rows import ApprovalRow, ArgumentsRow, LinkRow, ReceiptRow, Rows
-from agentboundary.verifier.workspace import may_have_changed_a_file
+from agentboundary.verifier.workspace import tells_of_a_file
 
 _HASH_MEMBER_BYTES = len('"receipt_hash":"",\n') + 64
 _NO_HASH = "0" * 64
@@ -182,7 +182,7 @@ def _check_receipts(
             )
         if activity:
             activity.add(receipt, place)
-        if wants_file_changes and may_have_changed_a_file(receipt):
+        if wants_file_changes and tells_of_a_file(receipt):
             summary.file_changes.append(receipt)
 
     summary.receipts += len(hashes)

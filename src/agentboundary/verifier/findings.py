@@ -14,6 +14,7 @@ LINE_BITS = 40
 TORN_LAST_LINE, CHAIN_FORK = "TORN_LAST_LINE", "CHAIN_FORK"
 POLICIES_NOT_APPLIED, DECISION_BY_EARLIER_RULES = "POLICIES_NOT_APPLIED", "DECISION_BY_EARLIER_RULES"
 ARGUMENTS_MISSING = "ARGUMENTS_MISSING"
+WORKSPACE_INCOMPLETE = "WORKSPACE_INCOMPLETE"
 _INFORMATION = {
     TORN_LAST_LINE,
     CHAIN_FORK,
@@ -33,6 +34,7 @@ GAPS = {
     "UNSIGNED_POLICY": "a policy follows the checkpoint, unsigned",
     "LEDGER_PARTIAL": "only some of a ledger's receipts are here",
     ARGUMENTS_MISSING: "the arguments of some receipts are missing",
+    WORKSPACE_INCOMPLETE: "the workspace could not be compared in full",
 }
 """The findings that make a verdict `incomplete`, each with what it says is missing."""
 

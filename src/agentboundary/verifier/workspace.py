@@ -1,20 +1,29 @@
 """Compares a folder with the last state that the receipts give for each of its files."""
 
+import errno
 import hashlib
 import os
 import re
 import stat
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+from agentboundary._io.folder import FileState, Folder, ancestors
 from agentboundary.errors import InputError
-from agentboundary.verifier.findings import Finding, Severity
+from agentboundary.verifier.findings import WORKSPACE_INCOMPLETE, Finding, Severity
 
-_ABSENT = "absent"
-_STATE = re.compile(
-    r"(?P<state>(?:link:)?sha256:[0-9a-f]{64}|directory|fifo|absent)(?: path:(?P<hex>(?:[0-9a-f]{2})+))?"
+NOT_APPLIED, OVERWRITTEN = "not-applied", "overwritten"
+"""The error codes of a change that did not land, and of one that the host changed again before its receipt."""
+
+_INTERRUPTED = "interrupted"
+_UNCERTAIN = {_INTERRUPTED, OVERWRITTEN, "outcome-unknown"}
+_ABSENT, _DIRECTORY = "absent", "directory"
+_STATE = r"(?:link:)?sha256:[0-9a-f]{64}|directory|fifo|special|absent"
+_REFERENCE = re.compile(
+    rf"(?P<state>{_STATE})(?: path:(?P<hex>(?:[0-9a-f]{{2}})+))?(?: was:(?P<was>{_STATE}))?"
 )
+_TYPES = {stat.S_IFREG: "file", stat.S_IFLNK: "link", stat.S_IFDIR: _DIRECTORY, stat.S_IFIFO: "fifo"}
 _GIT_INDEX = re.compile(r"(^|/)\.git/((modules|worktrees)/.+/)?index\Z")
 
 _Receipt = dict[str, Any]
@@ -25,67 +34,129 @@ def workspace_id(directory: Path) -> str:
     return "cb_" + hashlib.sha256(os.fsencode(directory.resolve())).hexdigest()[:16]
 
 
-def state_reference(kind: str, digest: str | None, path_hex: str | None = None) -> str:
+def type_name(mode: int) -> str:
+    return _TYPES.get(stat.S_IFMT(mode), "special")
+
+
+def state_reference(state: FileState | None, path_hex: str | None = None) -> str:
     """A path's state, for `execution.result_ref`. A name that is not UTF-8 goes along in hex."""
-    state = {"file": f"sha256:{digest}", "link": f"link:sha256:{digest}"}.get(kind, kind)
-    return f"{state} path:{path_hex}" if path_hex else state
+    kind = type_name(state.mode) if state else _ABSENT
+    text = f"{'link:' * (kind == 'link')}sha256:{state.digest}" if state and state.digest else kind
+    return f"{text} path:{path_hex}" if path_hex else text
 
 
-def may_have_changed_a_file(receipt: _Receipt) -> bool:
-    execution = receipt["execution"]
+def tells_of_a_file(receipt: _Receipt) -> bool:
+    """Whether the receipt may have changed a file, or settles an earlier one that may have."""
     return receipt["tool"]["capability"] in ("fs.write", "fs.delete") and (
-        execution["status"] == "success"
-        or (execution["status"], execution.get("error_code")) == ("failure", "interrupted")
+        receipt["execution"]["status"] == "success"
+        or (
+            receipt["execution"]["status"] == "failure" and _error_code(receipt) in _UNCERTAIN | {NOT_APPLIED}
+        )
     )
 
 
+class _Expected(NamedTuple):
+    """The states that a path may have. None stands for one that no receipt gives."""
+
+    states: tuple[str | None, ...]
+    receipt_id: str
+    is_certain: bool
+
+
 def check_workspace(directory: Path, changes: Iterable[_Receipt]) -> list[Finding]:
-    """`changes` are the receipts that may have changed a file, in the log's order."""
+    """`changes` are the receipts that tell of a file, in the log's order."""
     if not directory.is_dir():
         raise InputError(f"{directory}: not a folder")
-    codebases: dict[str, dict[str, tuple[list[str], _Receipt]]] = {}
-    unreadable = 0
-    for receipt in changes:
-        stated = _STATE.fullmatch(receipt["execution"].get("result_ref", ""))
-        path = receipt["target"].get("resource_id", "")
-        if stated and stated["hex"]:
-            path = os.fsdecode(bytes.fromhex(stated["hex"]))
-        if not stated or "\0" in path or {"", ".", ".."} & set(path.split("/")):
-            unreadable += 1
-            continue
-        latest = codebases.setdefault(receipt["target"]["system"], {})
-        if receipt["execution"]["status"] == "success":
-            latest[path] = [stated["state"]], receipt
-        elif path in latest:  # an interrupted commit is finished or rolled back, so either state is right
-            latest[path][0].append(stated["state"])
-        while path := path.rpartition("/")[0]:  # folders come and go with their contents, unrecorded
-            latest.pop(path, None)
-
-    if len(codebases) > 1 and workspace_id(directory) not in codebases:
+    codebases: dict[str, list[_Receipt]] = {}
+    for receipt in _without_unapplied(changes):
+        codebases.setdefault(receipt["target"]["system"], []).append(receipt)
+    if workspace_id(directory) in codebases:
+        receipts = codebases[workspace_id(directory)]
+    elif len(stated := [found for found in codebases.values() if any(map(_parse, found))]) > 1:
         raise InputError(
-            f"{directory}: the receipts cover {len(codebases)} codebases, and none was at this path"
+            f"{directory}: the receipts cover {len(stated)} codebases, and none was at this path"
         )
-    latest = codebases.get(workspace_id(directory)) or next(iter(codebases.values()), {})
-    findings = []
-    for path, (states, receipt) in sorted(latest.items()):
-        if (found := _state_of(directory, path)) in states:
-            continue
-        shown = os.fsencode(path).decode(errors="backslashreplace")
-        if _GIT_INDEX.search(path) and found.startswith("sha256:"):
-            message = (
-                f"{shown} differs from what was committed, which shows nothing: `git status` rewrites it."
-            )
-            findings.append(_finding("WORKSPACE_NOT_CHECKED", "info", message, directory))
-        else:
-            message = f"{shown} was committed as {' or '.join(states)}, but is now {found}."
-            findings.append(_finding("WORKSPACE_MISMATCH", "fail", message, directory, receipt["receipt_id"]))
-    if unreadable:
-        message = f"File changes whose receipts give no path in the workspace or no hash: {unreadable:,}."
-        findings.append(_finding("WORKSPACE_NOT_CHECKED", "info", message, directory))
-    elif not latest:
+    else:
+        receipts = [receipt for found in codebases.values() for receipt in found]
+    if not receipts:
         message = "The receipts record no committed file, so there was nothing to compare."
-        findings.append(_finding("WORKSPACE_NOT_CHECKED", "info", message, directory))
+        return [_finding(WORKSPACE_INCOMPLETE, "info", message, directory)]
+
+    latest: dict[str, _Expected] = {}
+    findings = []
+    for receipt in receipts:
+        if parsed := _parse(receipt):
+            _note(latest, receipt, *parsed)
+        else:
+            name = _shown(receipt["target"].get("resource_id", "A file"))
+            message = f"{name} cannot be compared: its receipt gives no path in the workspace or no hash."
+            findings.append(_finding(WORKSPACE_INCOMPLETE, "info", message, directory, receipt["receipt_id"]))
+    digests: dict[tuple[int, int], str] = {}
+    for path, expected in sorted(latest.items()):
+        found = state_reference(_state_of(directory, path, digests))
+        if not (expected.is_certain and found in expected.states):
+            findings.append(_difference(directory, path, expected, found))
     return findings
+
+
+def _error_code(receipt: _Receipt) -> str | None:
+    return None if receipt["execution"]["status"] == "success" else receipt["execution"].get("error_code")
+
+
+def _without_unapplied(changes: Iterable[_Receipt]) -> list[_Receipt]:
+    """Leaves out each change that did not land, with the earlier receipts that left its fate open."""
+    kept, unapplied = [], set()
+    for receipt in reversed(list(changes)):
+        if _error_code(receipt) == NOT_APPLIED:
+            unapplied.add(receipt["arguments_hash"])
+        elif _error_code(receipt) != _INTERRUPTED or receipt["arguments_hash"] not in unapplied:
+            kept.append(receipt)
+    return kept[::-1]
+
+
+def _parse(receipt: _Receipt) -> tuple[str, str, str | None] | None:
+    """Returns the path, its new state and, if the receipt gives it, its old one."""
+    stated = _REFERENCE.fullmatch(receipt["execution"].get("result_ref", ""))
+    path = receipt["target"].get("resource_id", "")
+    if stated and stated["hex"]:
+        path = os.fsdecode(bytes.fromhex(stated["hex"]))
+    if not stated or "\0" in path or {"", ".", ".."} & set(path.split("/")):
+        return None
+    return path, stated["state"], stated["was"]
+
+
+def _note(latest: dict[str, _Expected], receipt: _Receipt, path: str, state: str, was: str | None) -> None:
+    code, earlier = _error_code(receipt), latest.get(path)
+    if code is None or code == OVERWRITTEN:
+        # What overwrote it may be another commit, whose receipt came between this change's two.
+        if code is None or earlier is None or not earlier.is_certain:
+            latest[path] = _Expected((state,), receipt["receipt_id"], True)
+    else:
+        before = (was,) if was else earlier.states if earlier else (None,)
+        between = (_ABSENT,) if (state == _DIRECTORY) != (_DIRECTORY in before) else ()
+        states = tuple(dict.fromkeys((*before, *between, state)))
+        latest[path] = _Expected(states, receipt["receipt_id"], False)
+    for above in ancestors(path):  # folders may come and go with their contents, unrecorded
+        if above in latest and (state != _ABSENT or latest[above].states == (_DIRECTORY,)):
+            del latest[above]
+
+
+def _difference(directory: Path, path: str, expected: _Expected, found: str) -> Finding:
+    shown = _shown(path)
+    if found in expected.states or None in expected.states:
+        message = (
+            f"{shown} is {found}, but its commit was interrupted, and no receipt says whether it landed."
+        )
+        return _finding(WORKSPACE_INCOMPLETE, "info", message, directory, expected.receipt_id)
+    if _GIT_INDEX.search(path) and found.startswith("sha256:"):
+        message = f"{shown} differs from what was committed, which shows nothing: `git status` rewrites it."
+        return _finding("WORKSPACE_NOT_CHECKED", "info", message, directory)
+    message = f"{shown} was committed as {' or '.join(map(str, expected.states))}, but is now {found}."
+    return _finding("WORKSPACE_MISMATCH", "fail", message, directory, expected.receipt_id)
+
+
+def _shown(path: str) -> str:
+    return path.encode(errors="surrogateescape").decode(errors="backslashreplace")
 
 
 def _finding(
@@ -94,22 +165,29 @@ def _finding(
     return Finding(code, severity, message, str(directory), None, receipt_id)
 
 
-def _state_of(directory: Path, path: str) -> str:
+def _state_of(directory: Path, path: str, digests: dict[tuple[int, int], str]) -> FileState | None:
     """No link is followed, so that a log cannot make the verifier read outside the folder."""
     try:
         place = directory
         *folders, name = path.split("/")
         for folder in folders:
             if not stat.S_ISDIR((place := place / folder).lstat().st_mode):
-                return _ABSENT
-        mode = (place := place / name).lstat().st_mode
-        if stat.S_ISLNK(mode):
-            return state_reference("link", hashlib.sha256(os.fsencode(os.readlink(place))).hexdigest())
-        if stat.S_ISREG(mode):
+                return None
+        status = (place := place / name).lstat()
+        if stat.S_ISLNK(status.st_mode):
+            return FileState.of(status, hashlib.sha256(os.fsencode(os.readlink(place))).hexdigest())
+        if not stat.S_ISREG(status.st_mode):
+            return FileState.of(status)
+        if status.st_nlink < 2 or (status.st_dev, status.st_ino) not in digests:
             with place.open("rb") as file:
-                return state_reference("file", hashlib.file_digest(file, "sha256").hexdigest())
+                digests[status.st_dev, status.st_ino] = hashlib.file_digest(file, "sha256").hexdigest()
+        return FileState.of(status, digests[status.st_dev, status.st_ino])
     except FileNotFoundError:
-        return _ABSENT
+        return None
     except OSError as error:
-        raise InputError(f"{directory / path}: {error.strerror}") from None
-    return {stat.S_IFDIR: "directory", stat.S_IFIFO: "fifo"}.get(stat.S_IFMT(mode), "a special file")
+        if error.errno != errno.ENAMETOOLONG:
+            raise InputError(f"{directory / path}: {error.strerror}") from None
+    if max(len(os.fsencode(name)) for name in path.split("/")) > 255:
+        return None
+    with Folder.at(directory) as root:  # it goes name by name, which Windows cannot
+        return root.state(path)

@@ -21,7 +21,8 @@ FROZEN = Path(__file__).parent / "format-1"
 
 # Dies, with no clean-up, just before its nth call that changes a file.
 DYING_COMMIT = """
-import contextlib, os, sys
+import os, sys
+from agentboundary.sandbox.changes.commit import CommitRecorder
 from agentboundary.sandbox.changes.pending import Pending
 
 def die_at(event, _, left=[int(sys.argv[2])]):
@@ -30,9 +31,14 @@ def die_at(event, _, left=[int(sys.argv[2])]):
         if not left[0]:
             os._exit(9)
 
+class Printer(CommitRecorder):
+    def record_changes(self, changes):
+        print("recorded", flush=True)
+        return super().record_changes(changes)
+
 pending = Pending.open(sys.argv[1], sys.argv[3])
 sys.addaudithook(die_at)
-pending.commit(record=lambda changes: print("recorded", flush=True) or contextlib.nullcontext({}))
+pending.commit(recorder=Printer())
 """
 
 
@@ -51,6 +57,10 @@ def test_a_commit_that_dies_at_any_point_is_finished_or_rolled_back(mount, sourc
         done = commit_and_die(workspace.pending, call)
         assert snapshot(source).keys() <= before.keys() | after.keys()
         assert done.stdout or snapshot(source) == before
+        interrupted = snapshot(source)
+        workspace.pending.diff()
+        assert snapshot(source) == interrupted
+        workspace.pending.recover()
         left = kinds(workspace.pending.diff())
         assert (snapshot(source), left) in [(before, changes), (after, {})]
         outcomes.add(bool(left))
@@ -66,11 +76,12 @@ def test_finishing_a_commit_spares_what_the_host_wrote_since(mount, source):
     with mount() as workspace:
         workspace.run("echo mine > a.txt; echo mine > b.txt")
     for call in itertools.count(1):
-        if commit_and_die(workspace.pending, call).stdout and list(
-            workspace.pending.directory.glob("*/journal*")
-        ):
+        commit_and_die(workspace.pending, call)
+        if list(workspace.pending.directory.glob("*/journal*")):
             break
+        workspace.pending.recover()
     write(source, {"b.txt": "host"})
+    assert kinds(workspace.pending.recover()) == {"a.txt": "modified"}
     assert [(change.path, bool(change.conflict)) for change in workspace.pending.diff()] == [("b.txt", True)]
     assert [(source / name).read_text() for name in ("a.txt", "b.txt")] == ["mine\n", "host"]
 

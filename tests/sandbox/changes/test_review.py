@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 from agentboundary.errors import InputError
 from agentboundary.policy.paths import PathRules, decide_path_action
+from agentboundary.sandbox.changes.commit import CommitRecorder
 from agentboundary.sandbox.errors import CommitConflictError
 from tests.sandbox.filesystem.mounted import kinds, on_host, snapshot, write
 
@@ -41,14 +42,15 @@ def test_changes_are_recorded_with_their_hashes_before_they_land(mount, source):
     workspace, recorded = mount("agent-safe", "write /a.txt", "write /deep/er/**"), []
     workspace.run("echo 2 > a.txt; mkdir deep")
 
-    @contextlib.contextmanager
-    def record(changes):
-        recorded.extend(changes)
-        assert (source / "a.txt").read_text() == "a\n"
-        yield {}
-        assert (source / "a.txt").read_text() == "2\n"
+    class Watcher(CommitRecorder):
+        @contextlib.contextmanager
+        def record_changes(self, changes):
+            recorded.extend(changes)
+            assert (source / "a.txt").read_text() == "a\n"
+            yield {}
+            assert (source / "a.txt").read_text() == "2\n"
 
-    assert workspace.commit(record=record) == recorded
+    assert workspace.commit(recorder=Watcher()) == recorded
     assert [recorded[0].before, recorded[0].after] == [
         hashlib.sha256(x).hexdigest() for x in (b"a\n", b"2\n")
     ]
@@ -59,8 +61,10 @@ def test_changes_are_recorded_with_their_hashes_before_they_land(mount, source):
 def test_nothing_lands_if_it_cannot_be_recorded(mount, source):
     before, workspace = snapshot(source), mount()
     workspace.run(EDITS)
+    recorder = CommitRecorder()
+    recorder.record_changes = lambda changes: 1 / 0
     with pytest.raises(ZeroDivisionError):
-        workspace.commit(record=lambda changes: 1 / 0)
+        workspace.commit(recorder=recorder)
     assert snapshot(source) == before
     assert len(workspace.commit()) == 6
 

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import psutil
 
+from agentboundary.sandbox.changes.commit import CommitRecorder
 from tests.sandbox.filesystem.mounted import snapshot
 
 ROOT = Path(__file__).parents[3]
@@ -64,7 +65,9 @@ def test_a_waiting_sandbox_does_not_hold_up_another(mount):
         assert other.run("echo 2 > b.txt; cat b.txt") == "2\n"
         yield {}
 
-    waiting.commit(record=while_committing)
+    recorder = CommitRecorder()
+    recorder.record_changes = while_committing
+    waiting.commit(recorder=recorder)
     writer.join()
     assert [change.path for change in waiting.diff()] == ["late"]
 

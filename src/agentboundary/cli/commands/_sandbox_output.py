@@ -7,19 +7,20 @@ import os
 import shlex
 import sys
 from collections.abc import Iterable
+from datetime import datetime
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from agentboundary.errors import AgentBoundaryError
 from agentboundary.text import counted, printable
 
 if TYPE_CHECKING:
     from agentboundary.sandbox.changes.compare import Change
-    from agentboundary.sandbox.changes.pending import Pending
     from agentboundary.sandbox.explanation import Access
     from agentboundary.sdk.sandbox import Sandbox
 
+INTERRUPTED_COMMIT = "A commit was interrupted. Commit again to finish it."
 _SHOWN = 8
 _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 _VERBS = {"net.connect": "connect", "sandbox.denials": "and"}
@@ -53,7 +54,7 @@ def show_summary(sandbox: Sandbox, changes: list[Change], kept: bool, notices: l
     pending = f"{counted(len(changes), 'change')} pending" if changes else "no changes"
     lines = [*notices, f"Sandbox {sandbox.id}: {pending}, {counted(len(refusals), 'denial')}"]
     work_first = sorted(changes, key=lambda change: ".git" in change.path.split("/"))
-    lines += _some("changes", [_change(change) for change in work_first])
+    lines += _some("changes", [str(change) for change in work_first])
     lines += _some("denied", refusals)
     lines.append(f"  ledger   {sandbox.ledger}")
     if changes:
@@ -68,12 +69,13 @@ def show_summary(sandbox: Sandbox, changes: list[Change], kept: bool, notices: l
 
 def show_changes(changes: list[Change], as_json: bool = False) -> None:
     if as_json:
-        fields = ("path", "kind", "before", "after", "conflict")
+        fields: tuple[str, ...] = ("path", "kind", "before", "after", "conflict")
+        fields += ("before_type", "after_type", "before_mode", "after_mode")
         click.echo(
             json.dumps([{name: getattr(change, name) for name in fields} for change in changes], indent=2)
         )
     elif changes:
-        click.echo("\n".join(printable(_change(change)) for change in changes))
+        click.echo("\n".join(printable(str(change)) for change in changes))
 
 
 def show_patch(pieces: Iterable[bytes]) -> None:
@@ -86,17 +88,19 @@ def show_patch(pieces: Iterable[bytes]) -> None:
             click.secho("\t".join(map(printable, line.split("\t"))), fg=_COLOURS.get(line[:1]))
 
 
-def show_sandboxes(sandboxes: list[Pending], as_json: bool) -> None:
-    rows = [_describe(pending) for pending in sandboxes]
+def show_sandboxes(directories: list[Path], as_json: bool) -> None:
+    rows = sorted(map(_describe, directories), key=lambda row: row["created_at"] or "")
     if as_json:
         click.echo(json.dumps(rows, indent=2))
         return
     if not rows:
         click.echo("No sandbox is pending.", err=True)
-    for pending, row in zip(sandboxes, rows, strict=True):
+    for row in rows:
         state = "running" if row["running"] else row["problem"] or counted(row["changes"], "change")
-        when = f"{pending.created_at.astimezone():%Y-%m-%d %H:%M}"
-        click.echo(printable(f"{pending.id}  {when}  {state:<14}  {pending.source}"))
+        when = (
+            row["created_at"] and f"{datetime.fromisoformat(row['created_at']).astimezone():%Y-%m-%d %H:%M}"
+        )
+        click.echo(printable(f"{row['id']}  {when or 'damaged':<16}  {state:<14}  {row['source'] or ''}"))
 
 
 def show_explanations(answers: list[Access], as_json: bool) -> None:
@@ -110,26 +114,24 @@ def show_explanations(answers: list[Access], as_json: bool) -> None:
         click.echo("\n".join(map(printable, lines)))
 
 
-def _describe(pending: Pending) -> dict[str, Any]:
-    running, changes, problem = pending.in_use, None, None
+def _describe(directory: Path) -> dict[str, Any]:
+    from agentboundary._io.locks import is_locked
+    from agentboundary.sandbox.changes.pending import Pending
+
+    row: dict[str, Any] = {"id": directory.name, "source": None, "created_at": None, "ledger": None}
+    row |= {"running": False, "changes": None, "problem": None}
     try:
-        changes = None if running else len(pending.diff())
-    except AgentBoundaryError as error:
-        problem = str(error)
-    return {
-        "id": pending.id,
-        "source": str(pending.source),
-        "created_at": pending.created_at.isoformat(),
-        "ledger": pending.metadata.get("ledger"),
-        "running": running,
-        "changes": changes,
-        "problem": problem,
-    }
-
-
-def _change(change: Change) -> str:
-    conflict = f" (conflict: {change.conflict})" if change.conflict else ""
-    return f"{change.kind:<8} {change.path}{'/' * change.is_directory}{conflict}"
+        row["running"] = is_locked(directory)
+        pending = Pending(directory)
+        row["source"], row["ledger"] = str(pending.source), pending.metadata.get("ledger")
+        row["created_at"] = pending.created_at.isoformat()
+        if not row["running"]:
+            row["changes"] = len(pending.diff(digests=False))
+            if pending.has_interrupted_commit:
+                row["problem"] = INTERRUPTED_COMMIT
+    except Exception as error:  # whatever is wrong with one sandbox, the others are listed
+        row["problem"] = str(error)
+    return row
 
 
 def _some(label: str, items: list[str]) -> list[str]:

@@ -16,6 +16,7 @@ from agentboundary.errors import InputError
 from agentboundary.text import counted, printable
 
 if TYPE_CHECKING:
+    from agentboundary.sandbox.changes.compare import Change
     from agentboundary.sandbox.local import LocalWorkspace
     from agentboundary.sandbox.options import SandboxOptions
     from agentboundary.sdk.sandbox import Sandbox
@@ -107,7 +108,7 @@ def run(**options: Any) -> None:
         status = TIMED_OUT
     finally:
         sandbox.stop()
-        changes = sandbox.diff()
+        changes = _pending_changes(sandbox)
         kept = bool(changes) or _is_kept(sandbox)
         if not kept:
             sandbox.destroy()
@@ -120,9 +121,9 @@ def run(**options: Any) -> None:
 @_json
 def list_(as_json: bool) -> None:
     """List the pending sandboxes."""
-    from agentboundary.sandbox.changes.pending import Pending
+    from agentboundary.sandbox.changes.pending import state_folders
 
-    output.show_sandboxes(Pending.all(), as_json)
+    output.show_sandboxes(state_folders(), as_json)
 
 
 @command.command()
@@ -139,8 +140,10 @@ def diff(directory: str, names: bool, as_json: bool, words: tuple[str, ...]) -> 
 
     sandbox_id, paths = _choose(directory, words)
     pending = Pending.open(sandbox_id)
+    if pending.has_interrupted_commit and not pending.in_use:
+        click.echo(f"{output.INTERRUPTED_COMMIT} This shows what has not landed yet.", err=True)
     if names or as_json:
-        output.show_changes(pending.diff(paths), as_json)
+        output.show_changes(pending.diff(paths, digests=as_json), as_json)
     else:
         output.show_patch(pending.unified_diff(paths))
 
@@ -155,7 +158,11 @@ def commit(directory: str, force: bool, words: tuple[str, ...]) -> None:
 
     sandbox_id, paths = _choose(directory, words)
     sandbox = Sandbox.connect(sandbox_id)
-    changes = sandbox.commit(paths, force=force)
+    try:
+        changes = sandbox.commit(paths, force=force)
+    except KeyboardInterrupt:
+        click.echo(f"Interrupted. To finish the commit, run it again on {sandbox.id}.", err=True)
+        raise
     output.show_changes(changes)
     done = f"Committed {counted(len(changes), 'change')} to {sandbox.root}. Receipts: {sandbox.ledger}"
     click.echo(printable(done), err=True)
@@ -168,15 +175,24 @@ def commit(directory: str, force: bool, words: tuple[str, ...]) -> None:
 def discard(directory: str, words: tuple[str, ...]) -> None:
     """Drop the sandbox, or only its changes at the given paths. Its ledger stays."""
     from agentboundary.sandbox import Sandbox
+    from agentboundary.sandbox.changes.pending import PendingInUseError, remove_state, state_folder
 
     sandbox_id, paths = _choose(directory, words)
-    sandbox = Sandbox.connect(sandbox_id)
+    output.print_notices()
     if paths:
+        sandbox = Sandbox.connect(sandbox_id)
         output.show_changes(sandbox.discard(paths))
         _destroy_if_finished(sandbox)
-    else:
-        sandbox.destroy()
-        click.echo(f"Discarded {sandbox.id}.", err=True)
+        return
+    state = state_folder(sandbox_id)
+    try:
+        Sandbox.connect(state.name).destroy()
+    except PendingInUseError:
+        raise
+    except Exception as error:  # however a sandbox is damaged, it can be dropped
+        click.echo(printable(f"{state.name} is damaged: {error}"), err=True)
+        remove_state(state)
+    click.echo(f"Discarded {state.name}.", err=True)
 
 
 @command.command()
@@ -294,13 +310,19 @@ def _choose(directory: str, words: tuple[str, ...]) -> tuple[str, list[str] | No
     return found[0], list(words) or None
 
 
+def _pending_changes(sandbox: Sandbox) -> list[Change]:
+    """Lists the changes of a stopped sandbox, without the time that hashing large files takes."""
+    from agentboundary.sandbox.changes.pending import Pending
+
+    return Pending.open(sandbox.id).diff(digests=False)
+
+
 def _is_kept(sandbox: Sandbox) -> bool:
     return "keep" in sandbox.info.labels
 
 
 def _destroy_if_finished(sandbox: Sandbox) -> None:
-
-    if left := sandbox.diff():
+    if left := _pending_changes(sandbox):
         click.echo(f"Still pending in {sandbox.id}: {counted(len(left), 'change')}.", err=True)
     elif not _is_kept(sandbox):
         sandbox.destroy()

@@ -1,17 +1,21 @@
 """Works out what a sandbox changed, and where the source has changed too."""
 
+import contextlib
+import re
 import stat
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal
+from pathlib import Path
+from typing import Any, Literal, Self
 
 from agentboundary._io.folder import FileState, Folder, ancestors, is_directory, join, same
 from agentboundary.policy.paths import path_arguments
 from agentboundary.sandbox.changes.upper_layer import UpperLayer
+from agentboundary.verifier.workspace import type_name
 
-_TYPES = {stat.S_IFREG: "file", stat.S_IFLNK: "link", stat.S_IFDIR: "directory", stat.S_IFIFO: "fifo"}
+_QUICK_BYTES = 1 << 20
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Change:
     """A pending change of one path, from `theirs` (the host's) to `ours`. `conflict` says what stops it."""
 
@@ -21,6 +25,10 @@ class Change:
     ours: FileState | None = field(repr=False)
     conflict: str | None = None
     forceable: bool = field(default=True, repr=False)
+
+    @classmethod
+    def between(cls, path: str, theirs: FileState | None, ours: FileState | None) -> Self:
+        return cls(path, "added" if theirs is None else "modified" if ours else "deleted", theirs, ours)
 
     @property
     def is_directory(self) -> bool:
@@ -35,6 +43,44 @@ class Change:
         return self.ours.digest if self.ours else None
 
     @property
+    def before_type(self) -> str | None:
+        return _type(self.theirs)
+
+    @property
+    def after_type(self) -> str | None:
+        return _type(self.ours)
+
+    @property
+    def before_mode(self) -> str | None:
+        return _mode(self.theirs)
+
+    @property
+    def after_mode(self) -> str | None:
+        return _mode(self.ours)
+
+    @property
+    def detail(self) -> str:
+        """Says what `kind` and the content do not show: a type, a changed mode, or an unusual one."""
+        if self.ours is None:
+            return ""
+        notes = []
+        if self.theirs and self.before_type != self.after_type:
+            notes.append(f"{self.before_type} -> {self.after_type}")
+        elif self.after_type in ("link", "fifo"):
+            notes.append(self.after_type)
+        if self.before_type == self.after_type:
+            if self.before_mode != self.after_mode:
+                notes.append(f"mode {self.before_mode} -> {self.after_mode}")
+        elif not _has_usual_mode(self.ours):
+            notes.append(f"mode {self.after_mode}")
+        return ", ".join(notes)
+
+    def __str__(self) -> str:
+        notes = [self.detail, self.conflict and f"conflict: {self.conflict}"]
+        shown = "".join(f" ({note})" for note in notes if note)
+        return f"{self.kind:<8} {self.path}{'/' * self.is_directory}{shown}"
+
+    @property
     def capability(self) -> str:
         return "fs.write" if self.ours else "fs.delete"
 
@@ -44,17 +90,45 @@ class Change:
             **path_arguments(self.path, self.is_directory),
             "before_sha256": self.before,
             "after_sha256": self.after,
-            "type": _TYPES[stat.S_IFMT(self.ours.mode)] if self.ours else "absent",
-            "mode": f"{stat.S_IMODE(self.ours.mode):03o}" if self.ours else None,
+            "type": self.after_type or "absent",
+            "mode": self.after_mode,
         }
 
 
-def compare(upper: UpperLayer, source: Folder) -> list[Change]:
-    """Returns every change, each folder before its content."""
+def _type(state: FileState | None) -> str | None:
+    return type_name(state.mode) if state else None
+
+
+def _mode(state: FileState | None) -> str | None:
+    return f"{stat.S_IMODE(state.mode):03o}" if state else None
+
+
+def _has_usual_mode(state: FileState) -> bool:
+    """Whether a new entry gets this mode unasked. An executable file, or anything writable by all, never does."""
+    widest = 0o775 if is_directory(state) else 0o664
+    mode = stat.S_IMODE(state.mode)
+    return stat.S_ISLNK(state.mode) or mode == widest & ~0o022 or mode == widest & ~_umask()
+
+
+def _umask() -> int:
+    """Reads the umask without setting it, which would disturb other threads."""
+    with contextlib.suppress(OSError):
+        if found := re.search(rb"Umask:\s*(\d+)", Path("/proc/self/status").read_bytes()):
+            return int(found[1], 8)
+    return 0o022
+
+
+def compare(upper: UpperLayer, source: Folder, hashed: set[str] | None = None) -> list[Change]:
+    """Returns every change, each folder before its content.
+
+    With `hashed`, a large file outside those paths gets no digest if its size already shows that it changed.
+    """
     changes: dict[str, Change] = {}
     parents: set[str] = set()
     for path in sorted(upper.paths(), reverse=True):
-        if change := _compare_path(path, upper, source, holds_changes=path in parents):
+        ours = _by_size(path, upper, source) if hashed is not None and not within(path, hashed) else None
+        ours = ours or upper.state(path)
+        if change := _compare_path(path, ours, upper, source, holds_changes=path in parents):
             if is_directory(change.theirs) and not is_directory(change.ours):
                 change = _check_emptied(change, source, changes)
             changes[path] = change
@@ -63,9 +137,20 @@ def compare(upper: UpperLayer, source: Folder) -> list[Change]:
     return list(reversed(changes.values()))
 
 
-def _compare_path(path: str, upper: UpperLayer, source: Folder, *, holds_changes: bool) -> Change | None:
-    ours, base = upper.state(path), upper.log.base.get(path)
-    untouched = upper.is_untouched(path)
+def _by_size(path: str, upper: UpperLayer, source: Folder) -> FileState | None:
+    """Returns a large file's state without a digest, if neither its base nor the host's file has that size."""
+    status = upper.entries.get(path)
+    if status is None or status.st_size <= _QUICK_BYTES:
+        return None
+    others = upper.log.base.get(path), source.state(path, digest=False)
+    return None if any(other and other.size == status.st_size for other in others) else FileState.of(status)
+
+
+def _compare_path(
+    path: str, ours: FileState | None, upper: UpperLayer, source: Folder, *, holds_changes: bool
+) -> Change | None:
+    base = upper.log.base.get(path)
+    untouched = same(base, ours) and upper.is_untouched(path)
     if untouched and not holds_changes:
         return None
     theirs = source.state(path)
@@ -73,7 +158,7 @@ def _compare_path(path: str, upper: UpperLayer, source: Folder, *, holds_changes
         return None
     if is_directory(ours) and is_directory(theirs) and (untouched or not is_directory(base)):
         return None
-    change = Change(path, "added" if theirs is None else "modified" if ours else "deleted", theirs, ours)
+    change = Change.between(path, theirs, ours)
     return change if untouched and theirs is None else with_conflict(change, base, theirs)
 
 
@@ -102,6 +187,17 @@ def within(path: str, chosen: set[str]) -> bool:
 
 
 def worth_listing(changes: list[Change]) -> list[Change]:
-    """Leaves out the folders whose creation or removal is implied by changes in them."""
-    parents = {above for change in changes for above in ancestors(change.path)}
-    return [c for c in changes if c.kind == "modified" or c.conflict or c.path not in parents]
+    """Leaves out the folders that other changes imply.
+
+    Those are new folders with the usual mode that hold a change, and the folders above deleted files inside
+    a folder that is itself deleted or replaced.
+    """
+    parents = {change.path.rpartition("/")[0] for change in changes}
+    gone = {c.path for c in changes if is_directory(c.theirs) and not is_directory(c.ours)}
+
+    def is_implied(change: Change) -> bool:
+        if change.kind == "modified" or change.conflict or change.path not in parents:
+            return False
+        return not change.detail if change.ours else change.path.rpartition("/")[0] in gone
+
+    return [change for change in changes if not is_implied(change)]

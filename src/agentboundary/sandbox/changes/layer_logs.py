@@ -119,7 +119,7 @@ class LayerLog:
         self._file.sync()
 
     def _note(self, path: str, base: Any, whiteout: bool, outdated: bool = False) -> None:
-        self.base[path] = FileState(*base)
+        self.base[path] = FileState.from_json(base)
         if whiteout:
             self.whiteouts.add(path)
         (self.outdated.add if outdated else self.outdated.discard)(path)
@@ -164,4 +164,4 @@ class ReadLog:
         if state is None:
             self.seen.pop(path, None)
         else:
-            self.seen[path] = FileState(*state)
+            self.seen[path] = FileState.from_json(state)

@@ -20,10 +20,12 @@ from typing import Any, Self
 
 from agentboundary._io.folder import Folder, remove_tree
 from agentboundary._io.locks import is_locked
-from agentboundary.errors import InputError
+from agentboundary.errors import AgentBoundaryError, InputError
 from agentboundary.locations import state_directory
 from agentboundary.policy.paths import PathRules, RuleLike
+from agentboundary.sandbox.changes.journal import STAGED
 from agentboundary.sandbox.changes.review import AnyPath, Review, explained, relative_path
+from agentboundary.sandbox.changes.staging import Stages
 from agentboundary.sandbox.changes.upper_layer import create_layer
 from agentboundary.sandbox.errors import InvalidConfigurationError, SandboxError, SandboxNotFoundError
 from agentboundary.sandbox.guards.facts import protected_inside
@@ -49,7 +51,7 @@ class Pending(Review):
             if stored["format"] != _FORMAT:
                 raise SandboxError(f"{file}: format {stored['format']!r} needs a newer agentboundary")
             self.source = Path(stored["source"])
-            self.created_at = datetime.fromisoformat(stored["created_at"])
+            self.created_at = datetime.fromisoformat(stored["created_at"]).astimezone(UTC)
             self.rules = list(PathRules(stored["rules"]).rules)
             self.guard_git = stored["guard_git"] is not False
             self.protected = [Path(path) for path in stored["protected"]]
@@ -59,7 +61,15 @@ class Pending(Review):
             self.metadata: dict[str, Any] = dict(stored["metadata"])
         except FileNotFoundError:
             raise SandboxNotFoundError(self.id) from None
-        except (OSError, ValueError, KeyError, TypeError, RecursionError) as error:
+        except (
+            OSError,
+            ValueError,
+            KeyError,
+            TypeError,
+            AttributeError,
+            OverflowError,
+            RecursionError,
+        ) as error:
             raise SandboxError(f"{file} cannot be read: {printable(repr(error), 200)}") from None
 
     @classmethod
@@ -110,75 +120,97 @@ class Pending(Review):
     @classmethod
     def open(cls, id: str, home: AnyPath | None = None) -> Self:
         """Opens a sandbox by its id, or by a unique prefix of that."""
-        if not _ID.fullmatch(id):
-            raise SandboxNotFoundError(id)
-        if (exact := _home(home) / id).is_dir():
-            return cls(exact)
-        found = list(exact.parent.glob(f"{id}*/{_SETTINGS}"))
-        if len(found) > 1:
-            raise InputError(f"{len(found)} sandboxes have an id that starts with {id}; give more of it")
-        if not found:
-            raise SandboxNotFoundError(id)
-        return cls(found[0].parent)
+        return cls(state_folder(id, home))
 
     @classmethod
     def all(cls, home: AnyPath | None = None) -> list[Self]:
         """Returns the sandboxes that can be read, oldest first."""
         found = []
-        for file in _home(home).glob(f"*/{_SETTINGS}"):
-            with contextlib.suppress(SandboxError):
-                found.append(cls(file.parent))
+        for directory in state_folders(home):
+            with contextlib.suppress(AgentBoundaryError):
+                found.append(cls(directory))
         return sorted(found, key=lambda pending: pending.created_at)
 
     @property
     def in_use(self) -> bool:
         return is_locked(self.directory)
 
+    @property
+    def has_interrupted_commit(self) -> bool:
+        return os.path.lexists(self.directory / STAGED)
+
     def lock(self, seconds: float = 1) -> int:
         """Locks the state folder, and returns the descriptor whose closing releases the lock."""
-        try:
-            fd = os.open(self.directory, os.O_RDONLY | os.O_DIRECTORY)
-        except FileNotFoundError:
-            raise SandboxNotFoundError(self.id) from None
-        deadline = time.monotonic() + seconds
-        while True:
-            try:
-                fcntl.flock(fd, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                return fd
-            except BlockingIOError:
-                if time.monotonic() >= deadline:
-                    os.close(fd)
-                    advice = "Stop it, or wait until its command has ended."
-                    raise PendingInUseError(f"Sandbox {self.id} is in use. {advice}") from None
-                time.sleep(0.01)
-
-    def recover(self) -> None:
-        """Finishes a commit that a crash cut short."""
-        with Folder(self.lock()) as home:
-            self.finish_commit(home)
+        return _lock(self.directory, seconds)
 
     def remove(self) -> None:
-        """Deletes the state folder with whatever is pending. A commit that had begun to land is finished."""
-        with contextlib.suppress(SandboxNotFoundError), Folder(self.lock()) as home:
-            if self.source.is_dir():
-                self.finish_commit(home)
-            with explained(f"Cannot remove {self.directory}"):
-                (self.directory / _SETTINGS).unlink(missing_ok=True)
-                remove_tree(home)
-                self.directory.rmdir()
+        """Deletes the state folder with whatever is pending, even the rest of an interrupted commit."""
+        remove_state(self.directory, self.source)
 
     @contextlib.contextmanager
     def _hold(self, *, writing: bool) -> Iterator[Folder]:
         try:
-            home, locked = Folder(self.lock(1 if writing else 0)), True
+            home = Folder(self.lock(1 if writing else 0))
         except PendingInUseError:
             if writing:
                 raise
-            home, locked = Folder.at(self.directory), False  # a running sandbox can still be read
+            home = Folder.at(self.directory)  # a running sandbox can still be read
         with home:
-            if locked:
-                self.finish_commit(home)
             yield home
+
+
+def state_folders(home: AnyPath | None = None) -> list[Path]:
+    """Returns the folder of every sandbox, whether or not it can be read."""
+    return sorted(path for path in _home(home).glob("*") if _ID.fullmatch(path.name) and path.is_dir())
+
+
+def state_folder(id: str, home: AnyPath | None = None) -> Path:
+    """Finds a sandbox's folder by its id, or by a unique prefix of that."""
+    if not _ID.fullmatch(id):
+        raise SandboxNotFoundError(id)
+    if (exact := _home(home) / id).is_dir():
+        return exact
+    found = [directory for directory in state_folders(home) if directory.name.startswith(id)]
+    if len(found) > 1:
+        raise InputError(f"{len(found)} sandboxes have an id that starts with {id}; give more of it")
+    if not found:
+        raise SandboxNotFoundError(id)
+    return found[0]
+
+
+def remove_state(directory: Path, source: Path | None = None) -> None:
+    """Deletes a sandbox's folder, however damaged, and what an interrupted commit staged in its source."""
+    with contextlib.suppress(SandboxNotFoundError), Folder(_lock(directory, 1)) as home:
+        if source:
+            with (
+                contextlib.suppress(OSError, SandboxError),
+                Folder.at(source) as root,
+                Stages(home, root) as stages,
+            ):
+                stages.remove()
+        with explained(f"Cannot remove {directory}"):
+            with contextlib.suppress(IsADirectoryError):
+                home.remove(_SETTINGS)
+            remove_tree(home)
+            directory.rmdir()
+
+
+def _lock(directory: Path, seconds: float) -> int:
+    try:
+        fd = os.open(directory, os.O_RDONLY | os.O_DIRECTORY)
+    except FileNotFoundError:
+        raise SandboxNotFoundError(directory.name) from None
+    deadline = time.monotonic() + seconds
+    while True:
+        try:
+            fcntl.flock(fd, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            return fd
+        except BlockingIOError:
+            if time.monotonic() >= deadline:
+                os.close(fd)
+                advice = "Stop it, or wait until its command has ended."
+                raise PendingInUseError(f"Sandbox {directory.name} is in use. {advice}") from None
+            time.sleep(0.01)
 
 
 def _home(home: AnyPath | None) -> Path:

@@ -9,16 +9,19 @@ from pathlib import Path
 
 from agentboundary._io.folder import Folder, ancestors, is_directory
 from agentboundary.sandbox.changes import commit as committing
+from agentboundary.sandbox.changes.commit import CommitRecorder
 from agentboundary.sandbox.changes.compare import Change, compare, within, worth_listing
 from agentboundary.sandbox.changes.git_files import would_instruct_git
+from agentboundary.sandbox.changes.journal import STAGED, has_journal
 from agentboundary.sandbox.changes.unified import unified_diff
 from agentboundary.sandbox.changes.upper_layer import UpperLayer
 from agentboundary.sandbox.errors import CommitConflictError, InvalidConfigurationError, SandboxError
-from agentboundary.text import printable
+from agentboundary.text import counted, printable
 
 AnyPath = str | os.PathLike[str]
 Paths = AnyPath | Iterable[AnyPath] | None
 _CANNOT_COMPARE = "Cannot compare the changes"
+_NO_RECORDER = CommitRecorder()
 
 
 class Review(ABC):
@@ -27,71 +30,99 @@ class Review(ABC):
 
     @abstractmethod
     def _hold(self, *, writing: bool) -> contextlib.AbstractContextManager[Folder]:
-        """Yields the state folder, after `finish_commit`, and keeps commands from writing to it."""
+        """Yields the state folder, and keeps commands from writing to it."""
 
-    def diff(self, paths: Paths = None) -> list[Change]:
+    def diff(self, paths: Paths = None, *, digests: bool = True) -> list[Change]:
+        """Lists the changes. Without `digests`, that of a large file may be missing."""
         chosen = self._chosen(paths)
         with self._hold(writing=False) as home, self._layers(home, _CANNOT_COMPARE) as (upper, source):
-            return worth_listing([c for c in compare(upper, source) if within(c.path, chosen)])
+            changes = compare(upper, source, chosen if digests else set())
+            return worth_listing([change for change in changes if within(change.path, chosen)])
 
     def unified_diff(self, paths: Paths = None) -> Iterator[bytes]:
         chosen = self._chosen(paths)
         with self._hold(writing=False) as home, self._layers(home, _CANNOT_COMPARE) as (upper, source):
-            for change in compare(upper, source):
-                if within(change.path, chosen):
-                    yield from unified_diff(change, source, upper.files)
+            for change in worth_listing([c for c in compare(upper, source, set()) if within(c.path, chosen)]):
+                yield from unified_diff(change, source, upper.files)
 
     def commit(
         self,
         paths: Paths = None,
         *,
         force: bool = False,
-        record: Callable[[list[Change]], committing.Recording] = lambda _: contextlib.nullcontext({}),
+        recorder: CommitRecorder = _NO_RECORDER,
         check: Callable[[list[Change]], None] = lambda _: None,
     ) -> list[Change]:
-        """Commits the chosen changes. `check` sees them all first, and may raise to refuse them."""
+        """Finishes an interrupted commit, then commits the chosen changes, and returns all that landed.
+
+        `check` sees the chosen changes first, and may raise to refuse them.
+        """
         chosen = self._chosen(paths)
         with self._hold(writing=True) as home:
-            with self._layers(home, "Cannot commit", lock=True) as (upper, source):
-                pending = compare(upper, source)
-                changes = _select(
-                    pending, chosen, needs=lambda c: bool(c.ours) and not is_directory(c.theirs)
-                )
-                check(changes)
-                refuse_conflicts(changes, force)
-                if found := [
-                    c.path for c in changes if self.guard_git and would_instruct_git(c, upper, source)
-                ]:
-                    raise SandboxError(
-                        f"Nothing was committed, because git on the host would run or obey {_some(found)}. "
-                        "Discard that, or commit other paths; only the full-access preset allows it."
-                    )
-                if not (listed := worth_listing(changes)):
-                    return []
-                if failures := committing.commit(home, upper, source, changes, record(listed)):
-                    causes = (f"{path} ({cause})" for path, cause in failures.items())
-                    raise SandboxError(f"The rest was committed, but these stay pending: {_some(causes)}")
+            finished = self._recover(home, recorder)
+            with _after(finished):
+                landed, left = self._commit(home, chosen, finished, force, recorder, check)
             # An upper copy that equals the host's file would only mask its later edits.
-            left = {change.path for change in pending} - {change.path for change in changes}
-            with self._layers(home, "Cannot tidy up after the commit") as (upper, source):
-                if unchanged := [path for path in upper.paths() - left if within(path, chosen)]:
-                    upper.drop(unchanged, source)
-        return listed
+            if landed:
+                with self._layers(home, "Cannot tidy up after the commit") as (upper, source):
+                    if unchanged := [path for path in upper.paths() - left if within(path, chosen)]:
+                        upper.drop(unchanged, source)
+        return finished + landed
 
     def discard(self, paths: Paths = None) -> list[Change]:
         chosen = self._chosen(paths)
         with self._hold(writing=True) as home, self._layers(home, "Cannot discard") as (upper, source):
-            changes = _select(compare(upper, source), chosen, needs=lambda c: not is_directory(c.ours))
+            if has_journal(home):
+                raise SandboxError("A commit was interrupted. Commit again to finish it, then discard.")
+            changes = _select(compare(upper, source, chosen), chosen, lambda c: not is_directory(c.ours))
             dropped = {c.path for c in changes} | {p for p in upper.paths() if within(p, chosen)}
             upper.drop(dropped, source, discarded=True)
         return worth_listing(changes)
 
-    def finish_commit(self, home: Folder) -> bool:
-        """Finishes or rolls back an interrupted commit, if any. The caller holds the lock on `home`."""
-        if interrupted := bool(home.state(committing.STAGED, digest=False)):
-            with self._layers(home, "Cannot finish an interrupted commit", lock=True) as (upper, source):
-                committing.finish(home, upper, source)
-        return interrupted
+    def recover(self, recorder: CommitRecorder = _NO_RECORDER) -> list[Change]:
+        """Finishes or rolls back an interrupted commit, if any, and returns what it landed.
+
+        What cannot land stays pending.
+        """
+        with self._hold(writing=True) as home:
+            return self._recover(home, recorder)
+
+    def _recover(self, home: Folder, recorder: CommitRecorder) -> list[Change]:
+        if not home.state(STAGED, digest=False):
+            return []
+        with self._layers(home, "Cannot finish an interrupted commit", lock=True) as (upper, source):
+            return committing.finish(home, upper, source, recorder)[0]
+
+    def _commit(
+        self,
+        home: Folder,
+        chosen: set[str],
+        finished: list[Change],
+        force: bool,
+        recorder: CommitRecorder,
+        check: Callable[[list[Change]], None],
+    ) -> tuple[list[Change], set[str]]:
+        """Returns the changes that landed, and the paths of those that were not chosen."""
+        with self._layers(home, "Cannot commit", lock=True) as (upper, source):
+            pending = compare(upper, source, chosen)
+            changes = _select(
+                pending, chosen, lambda c: bool(c.ours) and not is_directory(c.theirs), finished
+            )
+            check(changes)
+            refuse_conflicts(changes, force)
+            if found := [c.path for c in changes if self.guard_git and would_instruct_git(c, upper, source)]:
+                raise SandboxError(
+                    f"Nothing was committed, because git on the host would run or obey {_some(found)}. "
+                    "Discard that, or commit other paths; only the full-access preset allows it."
+                )
+            if not changes:
+                return [], set()
+            landed, failures = committing.commit(home, upper, source, changes, recorder)
+        if failures:
+            causes = _some(f"{path} ({cause})" for path, cause in failures.items())
+            outcome = "The rest was committed, but" if landed else "Nothing was committed, and"
+            raise SandboxError(f"{outcome} these stay pending: {causes}")
+        return landed, {change.path for change in pending} - {change.path for change in changes}
 
     def _chosen(self, paths: Paths) -> set[str]:
         given = [""] if paths is None else [paths] if isinstance(paths, str | os.PathLike) else paths
@@ -104,13 +135,34 @@ class Review(ABC):
                 with contextlib.suppress(OSError):  # NFS cannot lock a folder
                     fcntl.flock(source.fd, fcntl.LOCK_EX)
             with UpperLayer(home) as upper:
+                source.remember_digests()
                 yield upper, source
 
 
-def _select(changes: list[Change], chosen: set[str], needs: Callable[[Change], bool]) -> list[Change]:
+@contextlib.contextmanager
+def _after(finished: list[Change]) -> Iterator[None]:
+    """Makes an error of the block also say that an interrupted commit landed before it."""
+    try:
+        yield
+    except SandboxError as error:
+        if finished:
+            error.message = f"{finished_text(finished)} After that: {error.message}"
+            error.args = (error.message,)
+        raise
+
+
+def finished_text(finished: list[Change]) -> str:
+    paths = _some(change.path for change in finished)
+    return f"An interrupted commit was finished, and landed {counted(len(finished), 'change')}: {paths}."
+
+
+def _select(
+    changes: list[Change], chosen: set[str], needs: Callable[[Change], bool], landed: Iterable[Change] = ()
+) -> list[Change]:
     """Returns the changes at or below the chosen paths, and those above them that `needs` accepts."""
     above = {path for change in changes if within(change.path, chosen) for path in ancestors(change.path)}
-    if idle := chosen - above - {""} - {change.path for change in changes}:
+    idle = chosen - above - {""} - {change.path for change in changes}
+    if idle := idle - {path for change in landed for path in (change.path, *ancestors(change.path))}:
         raise InvalidConfigurationError(f"Nothing is pending at {_some(sorted(idle))}")
     return [c for c in changes if within(c.path, chosen) or (c.path in above and needs(c))]
 
@@ -130,7 +182,7 @@ def refuse_conflicts(changes: list[Change], force: bool) -> None:
 
 
 def _some(names: Iterable[str]) -> str:
-    listed = [printable(name) for name in names]
+    listed = [printable(name, 300) for name in names]
     return ", ".join(listed[:10]) + (f" and {len(listed) - 10:,} more" if len(listed) > 10 else "")
 
 
@@ -152,5 +204,5 @@ def explained(failure: str) -> Iterator[None]:
         if isinstance(error, SandboxError):
             raise
         named = isinstance(error.filename, str | bytes)
-        place = f"{printable(os.fsdecode(error.filename))}: " if named else ""
+        place = f"{printable(os.fsdecode(error.filename), 300)}: " if named else ""
         raise SandboxError(f"{failure}: {place}{error.strerror or error}") from error

@@ -1,22 +1,35 @@
-"""Writes changes as a unified diff, in the form that `git apply` and `patch -p1` read."""
+"""Writes changes as a unified diff, in the form that `git apply` and `patch -p1` read.
 
+Modes are given in full. What the format cannot express, folders and named pipes, is a line that starts with `#`.
+"""
+
+import contextlib
 import difflib
 import io
 import os
 import re
 import stat
+import subprocess
+import tempfile
 from collections.abc import Iterator
+from pathlib import Path
 
 from agentboundary._io.folder import FileState, Folder
 from agentboundary.sandbox.changes.compare import Change
+from agentboundary.text import printable
 
 _MAX_TEXT_BYTES = 8 << 20
-_MAX_MATCHED_LINES = 20_000
+_FEW_LINES = 100  # difflib's time grows with the square of the lines, or worse
+_GIT_DIFF = ("git", "diff", "--no-index", "--text", "--no-color", "--no-ext-diff", "--unified=3", "a", "b")
+_NO_GIT_SETTINGS = {"GIT_CONFIG_NOSYSTEM": "1", "GIT_ATTR_NOSYSTEM": "1", "GIT_DIR": os.devnull}
 _NEEDS_QUOTING = re.compile(rb'[^ -~]|["\\]')
 
 
 def unified_diff(change: Change, source: Folder, upper: Folder) -> Iterator[bytes]:
-    old, new = (state if state and state.digest else None for state in (change.theirs, change.ours))
+    old, new = (state if _has_content(state) else None for state in (change.theirs, change.ours))
+    if (old, new) != (change.theirs, change.ours):
+        kind = " (fifo)" if change.ours is None and change.before_type == "fifo" else ""
+        yield f"# {printable(str(change))}{kind}\n".encode()
     if old and new and stat.S_IFMT(old.mode) != stat.S_IFMT(new.mode):
         yield from _file_diff(change.path, old, None, source, upper)
         old = None
@@ -24,12 +37,14 @@ def unified_diff(change: Change, source: Folder, upper: Folder) -> Iterator[byte
         yield from _file_diff(change.path, old, new, source, upper)
 
 
+def _has_content(state: FileState | None) -> bool:
+    return state is not None and (stat.S_ISREG(state.mode) or stat.S_ISLNK(state.mode))
+
+
 def _file_diff(
     path: str, old: FileState | None, new: FileState | None, source: Folder, upper: Folder
 ) -> Iterator[bytes]:
     a, b = _label("a", path), _label("b", path)
-    if old and new and old.digest == new.digest and _git_mode(old) == _git_mode(new):
-        return
     yield b"diff --git %s %s\n" % (a, b)
     if old and new:
         if _git_mode(old) != _git_mode(new):
@@ -39,7 +54,8 @@ def _file_diff(
     elif state := old or new:
         yield b"%s file mode %s\n" % (b"deleted" if old else b"new", _git_mode(state))
     a, b = a if old else b"/dev/null", b if new else b"/dev/null"
-    before, after = _lines(source, path, old), _lines(upper, path, new)
+    before = _lines(source, path, old)
+    after = None if before is None else _lines(upper, path, new)
     if before is None or after is None:
         yield b"Binary files %s and %s differ\n" % (a, b)
     elif before or after:
@@ -54,8 +70,8 @@ class _Matcher(difflib.SequenceMatcher[bytes]):
         self._start = start = _common_length(before, after)
         self._end = end = _common_length(before[start:][::-1], after[start:][::-1])
         self._middles = before[start : len(before) - end], after[start : len(after) - end]
-        worth_matching = min(map(len, self._middles)) <= _MAX_MATCHED_LINES
-        super().__init__(None, *(self._middles if worth_matching else ([], [])))
+        self.is_exact = max(map(len, self._middles)) <= _FEW_LINES or not all(self._middles)
+        super().__init__(None, *(self._middles if self.is_exact and all(self._middles) else ([], [])))
 
     def get_matching_blocks(self) -> list[difflib.Match]:
         start, end = self._start, self._end
@@ -66,13 +82,29 @@ class _Matcher(difflib.SequenceMatcher[bytes]):
 
 
 def _hunks(before: list[bytes], after: list[bytes]) -> Iterator[bytes]:
-    for group in _Matcher(before, after).get_grouped_opcodes():
+    """Git matches long changes. Where it cannot run, they show as one block, which is right but coarse."""
+    matcher = _Matcher(before, after)
+    if not matcher.is_exact and (hunks := _hunks_by_git(before, after)):
+        yield hunks
+        return
+    for group in matcher.get_grouped_opcodes():
         yield b"@@ -%s +%s @@\n" % (_range(group[0][1], group[-1][2]), _range(group[0][3], group[-1][4]))
         for tag, i, i_end, j, j_end in group:
             if tag == "equal":
                 yield _marked(b" ", before[i:i_end])
             else:
                 yield _marked(b"-", before[i:i_end]) + _marked(b"+", after[j:j_end])
+
+
+def _hunks_by_git(before: list[bytes], after: list[bytes]) -> bytes | None:
+    with contextlib.suppress(OSError), tempfile.TemporaryDirectory(prefix="agentboundary-diff-") as folder:
+        Path(folder, "a").write_bytes(b"".join(before))
+        Path(folder, "b").write_bytes(b"".join(after))
+        environment = {"PATH": os.environ.get("PATH", os.defpath), **_NO_GIT_SETTINGS}
+        done = subprocess.run(_GIT_DIFF, cwd=folder, env=environment, input=b"", capture_output=True)
+        if done.returncode == 1:  # the files differ
+            return done.stdout.partition(b"\n+++ b/b\n")[2]
+    return None
 
 
 def _common_length(one: list[bytes], other: list[bytes]) -> int:
@@ -94,16 +126,14 @@ def _lines(folder: Folder, path: str, state: FileState | None) -> list[bytes] | 
         return []
     if stat.S_ISLNK(state.mode):
         return io.BytesIO(folder.readlink(path)).readlines()
-    if state.size > _MAX_TEXT_BYTES:
+    if state.size > _MAX_TEXT_BYTES or (state.size > 1 << 16 and b"\0" in folder.content(path, 1 << 12)):
         return None
-    data = folder.content(path, _MAX_TEXT_BYTES)
+    data = folder.content(path, state.size + 1)
     return None if b"\0" in data else io.BytesIO(data).readlines()
 
 
 def _git_mode(state: FileState) -> bytes:
-    if stat.S_ISLNK(state.mode):
-        return b"120000"
-    return b"100755" if state.mode & stat.S_IXUSR else b"100644"
+    return b"120000" if stat.S_ISLNK(state.mode) else b"%o" % state.mode
 
 
 def _label(side: str, path: str) -> bytes:

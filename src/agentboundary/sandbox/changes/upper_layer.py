@@ -84,7 +84,7 @@ class UpperLayer:
             if not stat.S_ISDIR(self.entries[path].st_mode):
                 self.files.remove(path)
             elif path not in needed:
-                os.rmdir(path, dir_fd=self.files.fd)
+                self.files.remove_folder(path)
             elif (theirs := source.state(path, digest=False)) and is_directory(theirs):
                 self.log.base[path] = theirs
                 set_mode(self.files, path, theirs.mode | stat.S_IRWXU)

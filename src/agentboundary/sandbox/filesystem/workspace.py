@@ -51,7 +51,6 @@ class Workspace(Review, MountedFiles):
         with contextlib.ExitStack() as stack, explained(f"Cannot open {pending.source}"):
             self._home = stack.enter_context(Folder(pending.lock()))
             stack.callback(fcntl.flock, self._home.fd, fcntl.LOCK_UN)  # a forked child may hold a copy
-            self.finish_commit(self._home)
             rules = PathRules(pending.rules)
             linked = linked_git_folder(pending.source) if rules.locate(".git", True).level >= READ else None
             daemon = acquire_daemon(shared)
@@ -126,7 +125,6 @@ class Workspace(Review, MountedFiles):
         with self._reviewing:
             try:
                 self._channel.ask("pause")
-                writing |= self.finish_commit(self._home)
                 yield self._home
             finally:
                 self._channel.ask("resume", reload=writing)
