@@ -22,6 +22,7 @@ from agentboundary.sandbox.filesystem.workspace import Workspace
 from agentboundary.sandbox.options import SandboxOptions
 from agentboundary.sandbox.project import PROJECT_FILE
 from agentboundary.sandbox.receipts import Receipts, Refusals, record_interrupted
+from agentboundary.sandbox.reserve import EVERYTHING, Reserve
 from agentboundary.sandbox.running import RunningSandbox
 from agentboundary.sandbox.runtimes import unavailable_reason
 from agentboundary.sandbox.sessions import LocalSession
@@ -219,11 +220,16 @@ class LocalWorkspace(BaseWorkspace):
 
     @contextmanager
     def _recorder(self) -> Iterator[CommitRecorder]:
-        if self._running:
-            yield self._running.receipts.for_commits()
-        else:
-            with closing(Receipts(self._pending, self._settings, self._refusals)) as receipts:
-                yield receipts.for_commits()
+        """Gives what records a commit, and lends the commit the room that the sandbox kept on its disk."""
+        if running := self._running:
+            with running.reserve.lent(EVERYTHING):
+                yield running.receipts.for_commits()
+            return
+        with (
+            Reserve(self._pending.directory).lent(EVERYTHING),
+            closing(Receipts(self._pending, self._settings, self._refusals)) as receipts,
+        ):
+            yield receipts.for_commits()
 
     def _launch(self) -> RunningSandbox:
         self.recover()

@@ -26,6 +26,7 @@ def test_a_commit_lands_whole_or_not_at_all(daemon, tmp_path, monkeypatch, disk,
     on_host(tmp_path / "expected", EDITS)
     with Sandbox.from_local(world / "project", "development", keep=True) as sandbox:
         sandbox.run(["sh", "-ec", EDITS], raise_on_error=True)
+    on_host(world, "rm -r state/agentboundary/sandboxes/*/reserve")  # as if it had been used up
     program = [
         sys.executable,
         "-m",
