@@ -13,6 +13,7 @@ from pathlib import Path
 
 import pytest
 
+from agentboundary.sandbox.changes.upper_layer import UPPER
 from agentboundary.sandbox.errors import CommitConflictError
 from tests.sandbox.filesystem.mounted import Mounted, new_pending, snapshot, write
 
@@ -175,17 +176,18 @@ class Model:
             return
         after = snapshot(self.source)
         kept = set().union(*map(lines, after.values()))
-        if chosen:  # half of a rename may still be pending
-            self.may_go |= set().union(
-                *(lines(before.get(c.path)) for c in changes if c.path in self.new_modes)
-            )
+        kept |= self.pending_lines()  # half of a rename may still be pending
         for path, old in before.items():
             assert not {line for line in lines(old) - kept - self.may_go if "agent" not in line}, path
             assert path in self.new_modes or after.get(path, old)[0] == old[0], path
         for path, new in after.items():
             assert not {(path, line) for line in lines(new) - lines(before.get(path))} & self.must_stay_gone
 
+    def pending_lines(self):
+        return set().union(*map(lines, snapshot(self.mount.pending.directory / UPPER).values()))
+
     def settle(self, path):
+        pending = self.pending_lines()
         try:
             if self.random.random() < 0.5:
                 self.mount.commit([path], force=True)
@@ -193,6 +195,7 @@ class Model:
                 self.mount.discard([path])
         except CommitConflictError:
             self.mount.discard([path])
+        self.may_go |= pending - self.pending_lines()
         self.memory = {known: kept for known, kept in self.memory.items() if not related(known, path)}
         self.must_stay_gone = {pair for pair in self.must_stay_gone if not related(pair[0], path)}
         if path in FILES:

@@ -65,12 +65,14 @@ def test_a_link_that_was_read_and_retargeted(mount, source):
 
 
 @pytest.mark.parametrize("settle", [lambda w: w.commit(force=True), lambda w: w.discard()])
-def test_later_changes_start_from_the_version_that_was_kept(mount, source, settle):
+@pytest.mark.parametrize("change", [">", ">>"])
+def test_later_changes_start_from_the_version_that_was_kept(mount, source, settle, change):
     workspace = mount()
     workspace.run("cat a.txt")
     for round in range(2):
         on_host(source, f"echo host {round} > a.txt")
-        workspace.run("echo mine > a.txt")
+        workspace.run(f"echo mine {change} a.txt")
+        on_host(source, "echo more >> a.txt")
         assert conflicts(workspace) == ["a.txt"]
         settle(workspace)
         workspace.run("echo again > a.txt")

@@ -76,6 +76,7 @@ class Review(ABC):
                 raise SandboxError("A commit was interrupted. Commit again to finish it, then discard.")
             changes = _select(compare(upper, source, chosen), chosen, lambda c: not is_directory(c.ours))
             dropped = {c.path for c in changes} | {p for p in upper.paths() if within(p, chosen)}
+            upper.forget_reads(c.path for c in changes if c.conflict)
             upper.drop(dropped, source, discarded=True)
         return worth_listing(changes)
 
@@ -117,6 +118,7 @@ class Review(ABC):
                 )
             if not changes:
                 return [], set()
+            upper.forget_reads(c.path for c in changes if c.conflict)
             landed, failures = committing.commit(home, upper, source, changes, recorder)
         if failures:
             causes = _some(f"{path} ({cause})" for path, cause in failures.items())

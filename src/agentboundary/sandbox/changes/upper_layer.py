@@ -4,6 +4,7 @@ import contextlib
 import os
 import stat
 from collections.abc import Iterable
+from functools import cached_property
 from typing import Self
 
 from agentboundary._io.folder import MISSING, FileState, Folder, ancestors, is_directory, same, set_mode
@@ -67,6 +68,11 @@ class UpperLayer:
         """Whether the sandbox has left a path as it found it."""
         return path not in self.log.outdated and same(self.log.base.get(path), self.state(path))
 
+    def forget_reads(self, paths: Iterable[str]) -> None:
+        """Forgets what was read of paths whose conflicts the user is settling. `drop` saves that."""
+        for path in paths:
+            self._reads.set(path, None)
+
     def drop(self, paths: Iterable[str], source: Folder, *, discarded: bool = False) -> None:
         """Removes these paths' files and whiteouts, so that the source shows through."""
         dropped = set(paths)
@@ -91,9 +97,13 @@ class UpperLayer:
                 self._true_modes[path] = theirs.mode
         self.log.save()
 
+    @cached_property
+    def _reads(self) -> ReadLog:
+        return ReadLog(self._home)
+
     def _note_settled(self, paths: set[str], source: Folder, discarded: bool) -> None:
         """Notes the version of each path from which the sandbox's next change to it will start."""
-        reads = ReadLog(self._home)
+        reads = self._reads
         for path in paths:
             seen, base = reads.seen.get(path), self.log.base.get(path)
             if seen and not (base and same(seen._replace(mode=base.mode), base)):
