@@ -46,6 +46,7 @@ class Model:
         self.may_go = set()  # lines that someone deleted knowingly, or that a conflict warned of
         self.must_stay_gone = set()  # (path, line) that the host removed
         self.new_modes = set()  # paths whose mode the agent chose
+        self.moved_to = set()  # where the agent has put a file of its own, which the host may have too
         self.edited = set()  # paths that the host really changed
 
     def line(self, author):
@@ -90,7 +91,7 @@ class Model:
             if before.get(path) != after.get(path):
                 self.edited.add(path)
                 removed = lines(before.get(path)) - lines(after.get(path))
-                self.must_stay_gone |= {(path, line) for line in removed}
+                self.must_stay_gone |= {(path, line) for line in removed if path not in self.moved_to}
                 self.may_go |= removed
 
     def recall(self, path):
@@ -154,6 +155,7 @@ class Model:
         if old in self.memory:
             self.memory[new] = self.memory.pop(old)
         self.new_modes |= {old, new}
+        self.moved_to.add(new)
         self.must_stay_gone = {pair for pair in self.must_stay_gone if pair[0] != new}
 
     def restart(self):
@@ -175,6 +177,8 @@ class Model:
             self.settle(self.random.choice(error.paths))
             return
         after = snapshot(self.source)
+        if not chosen:
+            self.moved_to.clear()
         kept = set().union(*map(lines, after.values()))
         kept |= self.pending_lines()  # half of a rename may still be pending
         for path, old in before.items():
