@@ -1,6 +1,5 @@
 """Reaches files beneath a folder without following any link on the way."""
 
-import errno
 import hashlib
 import io
 import os
@@ -10,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple, Self
 
+from agentboundary._io.content import content_digest, copy_content
 from agentboundary._io.files import PRIVATE, PUBLIC, replacing, write_at
 
 # Only Linux has O_PATH, and on Windows, where this module is imported but not used, there is none of these.
@@ -224,49 +224,13 @@ class Folder:
         fd = self.open(path)
         try:
             if self._digests is None or (status := os.fstat(fd)).st_nlink == 1:
-                return _sha256(fd)
+                return content_digest(fd)
             key = status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
             if key not in self._digests:
-                self._digests[key] = _sha256(fd)
+                self._digests[key] = content_digest(fd)
             return self._digests[key]
         finally:
             os.close(fd)
-
-
-def _sha256(fd: int) -> str:
-    digest = hashlib.sha256()
-    while chunk := os.read(fd, 1 << 16):
-        digest.update(chunk)
-    return digest.hexdigest()
-
-
-def copy_content(original: int, copy: int) -> None:
-    """Copies a file into an empty one. The holes of a sparse file stay holes."""
-    status = os.fstat(original)
-    if status.st_blocks * 512 >= status.st_size:
-        _copy_range(original, copy, 0, sys.maxsize)
-        return
-    end = 0
-    try:
-        while True:
-            start = os.lseek(original, end, os.SEEK_DATA)
-            end = os.lseek(original, start, os.SEEK_HOLE)
-            os.lseek(copy, start, os.SEEK_SET)
-            _copy_range(original, copy, start, end)
-    except OSError as error:
-        if error.errno != errno.ENXIO:  # no data follows
-            raise
-    os.ftruncate(copy, max(status.st_size, end))
-
-
-def _copy_range(original: int, copy: int, offset: int, end: int) -> None:
-    """Copies up to `end` or the file's end. `copy` must be positioned at `offset`."""
-    if sys.platform == "linux":
-        while sent := os.sendfile(copy, original, offset, min(end - offset, 1 << 30)):
-            offset += sent
-    while chunk := os.pread(original, min(end - offset, 1 << 16), offset):
-        write_at(copy, chunk, offset)
-        offset += len(chunk)
 
 
 def copy_entry(source: Folder, path: str, target: Folder, name: str, *, content: bool = True) -> None:

@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from agentboundary._io.content import content_digest
 from agentboundary._io.folder import FileState, Folder, ancestors
 from agentboundary.errors import InputError
 from agentboundary.verifier.findings import WORKSPACE_INCOMPLETE, Finding, Severity
@@ -180,7 +181,7 @@ def _state_of(directory: Path, path: str, digests: dict[tuple[int, int], str]) -
             return FileState.of(status)
         if status.st_nlink < 2 or (status.st_dev, status.st_ino) not in digests:
             with place.open("rb") as file:
-                digests[status.st_dev, status.st_ino] = hashlib.file_digest(file, "sha256").hexdigest()
+                digests[status.st_dev, status.st_ino] = content_digest(file.fileno())
         return FileState.of(status, digests[status.st_dev, status.st_ino])
     except FileNotFoundError:
         return None

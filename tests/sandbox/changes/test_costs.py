@@ -1,5 +1,6 @@
 """Hard links and sparse files cost what they hold, not what they seem to."""
 
+import hashlib
 import tempfile
 
 import psutil
@@ -24,7 +25,7 @@ def bytes_read(work):
 
 def test_a_file_is_hashed_once_and_only_if_its_hash_is_wanted(mount):
     workspace = mount()
-    workspace.run("truncate -s 16M big; for n in $(seq 20); do ln big $n; done")
+    workspace.run("head -c 16M /dev/zero > big; for n in $(seq 20); do ln big $n; done")
     assert 16 * MB <= bytes_read(workspace.diff) < 17 * MB
     assert bytes_read(lambda: (workspace.diff(digests=False), list(workspace.unified_diff()))) < MB
 
@@ -35,7 +36,11 @@ def test_holes_and_hard_links_land_as_they_are(mount, source, tmp_path, other_di
     with tempfile.TemporaryDirectory(dir="/dev/shm" if other_disk else tmp_path) as home:
         with mount(home=home) as workspace:
             workspace.run(SPARSE.format("new") + "; ln new src/link; mv old moved")
-            workspace.commit()
+            assert bytes_read(workspace.diff) < MB
+            assert {change.after for change in workspace.commit()} == {
+                hashlib.sha256(CONTENT).hexdigest(),
+                None,
+            }
         assert (source / "new").samefile(source / "src/link")
     for name in ("new", "moved"):
         assert (source / name).stat().st_blocks * 512 < MB and (source / name).read_bytes() == CONTENT

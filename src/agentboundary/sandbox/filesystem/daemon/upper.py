@@ -8,11 +8,11 @@ import time
 from functools import partial
 from typing import NamedTuple
 
+from agentboundary._io.content import copy_content
 from agentboundary._io.folder import (
     MISSING,
     FileState,
     Folder,
-    copy_content,
     copy_entry,
     is_directory,
     join,
