@@ -1,20 +1,28 @@
-"""Keeps room on the state disk, so that receipts, a commit and a restart work after the disk has filled."""
+"""Keeps room on the state disk, so that receipts, a commit and a restart work after the disk has filled.
+
+reserve/blocks    a fixed amount, which the sandbox's owner takes and lends
+reserve/commit    an amount for each pending change, which the filesystem takes before it makes the change
+reserve/0, 1...   empty files, for their inodes
+"""
 
 import os
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
+
+from agentboundary._io.folder import Folder
 
 FOR_RECEIPTS = 256 << 10
 FOR_A_START = 2 << 20
-EVERYTHING = sys.maxsize
 
-_FOLDER = "reserve"
+_FOLDER, _BLOCKS, _COMMIT = "reserve", "blocks", "commit"
 _BYTES, _LEAST_BYTES = 8 << 20, 2 << 20
 _INODES, _INODES_AT_A_TIME = 24, 8
 _LEFT_FREE = 128 << 10  # a command needs a little room even to delete something
+_BYTES_FOR_A_CHANGE = 8 << 10  # its receipt, its arguments, and its records in two journals
+_CHANGES_AT_A_TIME = 128
 
 
 def free_space(disk: os.statvfs_result) -> tuple[int, int]:
@@ -33,16 +41,17 @@ class Reserve:
         self._lock = threading.RLock()
         self._loans = 0
         self._is_whole = False
+        self._lent_of_commit = 0
 
     def is_short(self, needed: int) -> bool:
         """Whether the disk lacks that many bytes, or the inodes for a few files."""
         free_bytes, free_inodes = free_space(os.statvfs(self._state))
-        return free_bytes < needed or free_inodes < _INODES_AT_A_TIME
+        return free_bytes < needed or free_inodes < _INODES_AT_A_TIME * (1 if needed < FOR_A_START else 8)
 
     def is_spent(self) -> bool:
         """Whether too little is left to record another command."""
         self._refill()
-        return not (self._is_whole or self._loans) and self._size() < _LEAST_BYTES
+        return not (self._is_whole or self._loans) and self._size(_BLOCKS) < _LEAST_BYTES
 
     @contextmanager
     def lent(self, needed: int) -> Iterator[None]:
@@ -59,32 +68,72 @@ class Reserve:
                 self._loans -= 1
                 self._refill()
 
-    def _refill(self) -> None:
-        with self._lock, suppress(OSError):
-            if not (self._loans or self._is_whole):
-                self._fill()
+    def all_lent(self) -> AbstractContextManager[None]:
+        """Like `lent`, for as much as a commit may need."""
+        return self.lent(2 * (_BYTES + self._size(_COMMIT)))
 
-    def _size(self) -> int:
+    def _size(self, name: str) -> int:
         try:
-            return os.stat(self._folder / "blocks").st_size
+            return os.stat(self._folder / name).st_size
         except FileNotFoundError:
             return 0
 
     def _release(self, needed: int) -> None:
         self._is_whole = False
-        os.truncate(self._folder / "blocks", max(0, self._size() - needed))
+        os.truncate(self._folder / _BLOCKS, max(0, self._size(_BLOCKS) - needed))
+        if needed > _BYTES and (size := self._size(_COMMIT)):
+            os.truncate(self._folder / _COMMIT, 0)
+            self._lent_of_commit = size
         spare = [name for name in os.listdir(self._folder) if name.isdigit()]
-        for name in spare[: _INODES_AT_A_TIME if needed <= FOR_RECEIPTS else None]:
+        for name in spare[: _INODES_AT_A_TIME if needed < FOR_A_START else None]:
             os.unlink(self._folder / name)
 
-    def _fill(self) -> None:
-        self._folder.mkdir(0o700, exist_ok=True)
-        free_bytes, free_inodes = free_space(os.statvfs(self._folder))
-        with open(self._folder / "blocks", "ab") as blocks:
-            if (more := min(_BYTES - blocks.tell(), free_bytes - _LEFT_FREE)) > 0:
-                os.posix_fallocate(blocks.fileno(), blocks.tell(), more)
-        missing = list({str(number) for number in range(_INODES)} - set(os.listdir(self._folder)))
-        affordable = max(0, free_inodes - _INODES_AT_A_TIME)
-        for name in missing[:affordable]:
-            os.close(os.open(f"{self._folder}/{name}", os.O_CREAT | os.O_WRONLY, 0o600))
-        self._is_whole = self._size() >= _BYTES and len(missing) <= affordable
+    def _refill(self) -> None:
+        with self._lock, suppress(OSError):
+            if self._loans or self._is_whole:
+                return
+            self._folder.mkdir(0o700, exist_ok=True)
+            self._grow(_BLOCKS, _BYTES)
+            if self._lent_of_commit:
+                self._grow(_COMMIT, self._lent_of_commit)
+                self._lent_of_commit = 0
+            missing = list({str(number) for number in range(_INODES)} - set(os.listdir(self._folder)))
+            affordable = max(0, free_space(os.statvfs(self._folder))[1] - _INODES_AT_A_TIME)
+            for name in missing[:affordable]:
+                os.close(os.open(f"{self._folder}/{name}", os.O_CREAT | os.O_WRONLY, 0o600))
+            self._is_whole = self._size(_BLOCKS) >= _BYTES and len(missing) <= affordable
+
+    def _grow(self, name: str, size: int) -> None:
+        free_bytes = free_space(os.statvfs(self._folder))[0]
+        with open(self._folder / name, "ab") as file:
+            if (more := min(size - file.tell(), free_bytes - _LEFT_FREE)) > 0:
+                os.posix_fallocate(file.fileno(), file.tell(), more)
+
+
+class CommitReserve:
+    """The part of the reserve that grows with the number of changes. The fixed part covers the first few."""
+
+    def __init__(self, home: Folder) -> None:
+        self._home, self._steps = home, 0
+
+    def reset(self, changes: int) -> None:
+        """Fits it to the changes that are pending, as far as the disk allows."""
+        self._steps = changes // _CHANGES_AT_A_TIME
+        with suppress(OSError):
+            if self._steps or self._home.state(f"{_FOLDER}/{_COMMIT}", digest=False):
+                self._resize(self._steps)
+
+    def cover(self, changes: int) -> None:
+        """Takes the room for that many changes, or raises the disk's error."""
+        if (steps := changes // _CHANGES_AT_A_TIME) > self._steps:
+            self._resize(steps)
+            self._steps = steps
+
+    def _resize(self, steps: int) -> None:
+        size = steps * _CHANGES_AT_A_TIME * _BYTES_FOR_A_CHANGE
+        self._home.make_folders(_FOLDER, 0o700)
+        with open(self._home.open(f"{_FOLDER}/{_COMMIT}", os.O_WRONLY | os.O_CREAT), "ab") as file:
+            if size > file.tell():
+                os.posix_fallocate(file.fileno(), file.tell(), size - file.tell())
+            else:
+                file.truncate(size)

@@ -30,7 +30,7 @@ from agentboundary.sandbox.filesystem.connection import held
 from agentboundary.sandbox.filesystem.workspace import Workspace
 from agentboundary.sandbox.monitor import Monitor
 from agentboundary.sandbox.receipts import Receipts, Refusals
-from agentboundary.sandbox.reserve import EVERYTHING, FOR_A_START, FOR_RECEIPTS, Reserve
+from agentboundary.sandbox.reserve import FOR_A_START, FOR_RECEIPTS, Reserve
 from agentboundary.sandbox.runtimes import runtime_class
 from agentboundary.sandbox.runtimes.base import CONTROL, WORKSPACE, Layout, Runtime
 from agentboundary.sandbox.runtimes.rootfs import check_mount
@@ -198,7 +198,7 @@ class RunningSandbox:
                 return write()
         except LedgerError:
             self._monitor.stop_commands("A receipt could not be written")
-            with self.reserve.lent(EVERYTHING):
+            with self.reserve.all_lent():
                 return write()
 
     def _require_fit_to_run(self) -> None:

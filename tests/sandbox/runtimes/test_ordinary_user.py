@@ -29,6 +29,7 @@ for folder in $NEEDED; do
 done
 exec 3<&-
 mkdir -p "$HOME"; mount -t tmpfs -o "mode=700,uid=$USER_ID" home "$HOME"
+mkdir "$SMALL_DISK"; mount -t tmpfs -o "size=24M,nr_inodes=3000,uid=$USER_ID" small "$SMALL_DISK"
 cd "$PROJECT"
 exec setpriv --reuid "$USER_ID" --regid "$USER_ID" --clear-groups "$@"
 """
@@ -50,14 +51,16 @@ def as_user(tmp_path, sandboxes_work):
         "CLOSED": " ".join(closed),
         "PROJECT": str(ROOT),
         "HOME": str(home),
-        "USER_ID": str(USER),
+        "SMALL_DISK": str(home / "small"),
         "CI": "true",
     }
 
-    def as_user(*command, fuse_mode="666"):
+    def as_user(*command, fuse_mode="666", user=USER):
         arrange = ["unshare", "--mount", "sh", "-ec", ARRANGE, "sh", tmp_path, fuse_mode]
         command = [sys.executable, "-m", *(word.replace("~", str(home)) for word in command)]
-        return subprocess.run([*arrange, *command], env=environment, capture_output=True, text=True)
+        return subprocess.run(
+            [*arrange, *command], env=environment | {"USER_ID": str(user)}, capture_output=True, text=True
+        )
 
     return as_user
 
@@ -89,6 +92,16 @@ def test_without_cgroups_processes_are_limited_and_memory_is_named_once(as_user)
         "no:cacheprovider",
         "--basetemp=~/tests",
         "tests/sandbox/runtimes/without_cgroups.py",
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert "skipped" not in done.stdout
+
+
+@pytest.mark.parametrize("user", [0, USER])
+def test_a_full_state_disk_loses_nothing(as_user, user):
+    tests = "tests/sandbox/runtimes/full_disk.py"
+    done = as_user(
+        "pytest", "-q", "--tb=short", "-p", "no:cacheprovider", "--basetemp=~/tests", tests, user=user
     )
     assert done.returncode == 0, done.stdout + done.stderr
     assert "skipped" not in done.stdout

@@ -76,6 +76,8 @@ def remove(tree: Tree, folder: Directory, name: str, *, is_directory: bool) -> N
         raise failure(errno.ENOTDIR if is_directory else errno.EISDIR)
     check_mode(tree, folder, stat.S_IWUSR)
     _check_removable(tree, node)
+    if not node.in_upper:
+        tree.upper.keep_room_to_commit(1)
     freed = _prepare_unlink(tree, node)
     tree.upper.bases.before_removal(node, whiteout=True)
     if node.in_upper:

@@ -24,6 +24,7 @@ from agentboundary.sandbox.filesystem.daemon.access import EventQueue, failure
 from agentboundary.sandbox.filesystem.daemon.bases import Bases
 from agentboundary.sandbox.filesystem.daemon.loop import WouldBlock
 from agentboundary.sandbox.filesystem.daemon.nodes import Directory, Node
+from agentboundary.sandbox.reserve import CommitReserve
 
 _MAX_NAMES = 1_000_000  # each costs the daemon memory
 _NAME_BYTES = 1024  # what a name counts towards the limit, so that empty files cannot fill a disk
@@ -43,6 +44,7 @@ class UpperWriter:
     def __init__(self, home: Folder, lower: Folder, limit: int, events: EventQueue) -> None:
         self._home, self.lower, self._limit, self._events = home, lower, limit, events
         self._ready: dict[str, tuple[_Copy, float]] = {}
+        self._commit_reserve = CommitReserve(home)
         self.bases = Bases(home, lower, events)
         self._modified: dict[str, int] = {}  # the ctime of each copy that was found to differ from its base
         home.make_folders(_INCOMING, 0o700)
@@ -62,6 +64,10 @@ class UpperWriter:
         entries = [status for _, status in self.files.walk()]
         self._names = len(entries)
         self._bytes = sum({status.st_ino: _content_size(status) for status in entries}.values())
+        self._commit_reserve.reset(self._names + len(self.log.whiteouts))
+
+    def keep_room_to_commit(self, new_changes: int) -> None:
+        self._commit_reserve.cover(self._names + len(self.log.whiteouts) + new_changes)
 
     def stat(self, path: str) -> os.stat_result:
         # An earlier release could store a path that is too long for one call.
@@ -75,6 +81,8 @@ class UpperWriter:
             limit = f"{self._limit:,} bytes" if too_large else f"{_MAX_NAMES:,} files"
             self._events.notice(f"The pending changes reached their limit of {limit}.")
             raise failure(errno.ENOSPC)
+        if names > 0:
+            self.keep_room_to_commit(names)
         self._bytes, self._names = total_size, total_names
 
     def prepare(self, nodes: list[Node]) -> None:
