@@ -34,6 +34,12 @@ def secrets_in(folders: Iterable[Path]) -> list[Path]:
     return [path for path in _marked(folders, _SECRET) if os.path.exists(path)]
 
 
+def secrets_above(paths: Iterable[Path]) -> list[Path]:
+    """Lists the known state folders that hold these resolved paths."""
+    root = f"{_record()}/root"
+    return [above for path in paths for above in path.parents if os.path.exists(f"{root}{above}/{_SECRET}")]
+
+
 def revision() -> bytes:
     """Returns a value that changes whenever a place is recorded."""
     with suppress(OSError):

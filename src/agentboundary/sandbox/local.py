@@ -22,10 +22,9 @@ from agentboundary.sandbox.filesystem.workspace import Workspace
 from agentboundary.sandbox.options import SandboxOptions
 from agentboundary.sandbox.project import PROJECT_FILE
 from agentboundary.sandbox.receipts import Receipts, Refusals, record_interrupted
-from agentboundary.sandbox.reserve import EVERYTHING, Reserve
+from agentboundary.sandbox.reserve import FOR_A_START, Reserve
 from agentboundary.sandbox.running import RunningSandbox
 from agentboundary.sandbox.runtimes import unavailable_reason
-from agentboundary.sandbox.sessions import LocalSession
 from agentboundary.sandbox.settings import Settings, StrPath
 from agentboundary.sandbox.types import (
     Codebase,
@@ -88,7 +87,8 @@ class LocalWorkspace(BaseWorkspace):
     def open(cls, sandbox_id: str, home: StrPath | None = None, env: Mapping[str, str] | None = None) -> Self:
         """Opens a stored sandbox by its id, and writes the receipts that a dead process left unfinished."""
         workspace = cls(Pending.open(sandbox_id, home), env)
-        record_interrupted(workspace.ledger)
+        with workspace._reserve().lent(FOR_A_START):
+            record_interrupted(workspace.ledger)
         return workspace
 
     def recover(self) -> None:
@@ -174,6 +174,8 @@ class LocalWorkspace(BaseWorkspace):
         return self._require_running().prepare(request._replace(env=self._environment(request.env)), attached)
 
     def open_session(self, shell: str, env: Mapping[str, str] | None) -> SessionWrapper:
+        from agentboundary.sandbox.sessions import LocalSession  # takes 1 ms to import
+
         with self._lock:
             session = LocalSession(self._require_running(), shell, self._environment(env))
             self._sessions = [*self.sessions(), session]
@@ -216,17 +218,21 @@ class LocalWorkspace(BaseWorkspace):
     def discard(self, paths: list[str] | None) -> list[Change]:
         with self._lock:
             self.recover()
-            return self._changes().discard(paths)
+            with self._reserve().all_lent():
+                return self._changes().discard(paths)
+
+    def _reserve(self) -> Reserve:
+        return self._running.reserve if self._running else Reserve(self._pending.directory)
 
     @contextmanager
     def _recorder(self) -> Iterator[CommitRecorder]:
         """Gives what records a commit, and lends the commit the room that the sandbox kept on its disk."""
         if running := self._running:
-            with running.reserve.lent(EVERYTHING):
+            with running.reserve.all_lent():
                 yield running.receipts.for_commits()
             return
         with (
-            Reserve(self._pending.directory).lent(EVERYTHING),
+            self._reserve().all_lent(),
             closing(Receipts(self._pending, self._settings, self._refusals)) as receipts,
         ):
             yield receipts.for_commits()

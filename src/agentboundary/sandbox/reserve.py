@@ -21,7 +21,8 @@ _FOLDER, _BLOCKS, _COMMIT = "reserve", "blocks", "commit"
 _BYTES, _LEAST_BYTES = 8 << 20, 2 << 20
 _INODES, _INODES_AT_A_TIME = 24, 8
 _LEFT_FREE = 128 << 10  # a command needs a little room even to delete something
-_BYTES_FOR_A_CHANGE = 8 << 10  # its receipt, its arguments, and its records in two journals
+_BYTES_FOR_A_CHANGE = 6 << 10  # its receipt, its arguments and its step in the commit's journal
+_BYTES_FOR_AN_INTENT, _MOST_INTENTS = 16 << 10, 1024  # the ledger's journal holds one batch of those
 _CHANGES_AT_A_TIME = 128
 
 
@@ -130,7 +131,8 @@ class CommitReserve:
             self._steps = steps
 
     def _resize(self, steps: int) -> None:
-        size = steps * _CHANGES_AT_A_TIME * _BYTES_FOR_A_CHANGE
+        changes = steps * _CHANGES_AT_A_TIME
+        size = changes * _BYTES_FOR_A_CHANGE + min(changes, _MOST_INTENTS) * _BYTES_FOR_AN_INTENT
         self._home.make_folders(_FOLDER, 0o700)
         with open(self._home.open(f"{_FOLDER}/{_COMMIT}", os.O_WRONLY | os.O_CREAT), "ab") as file:
             if size > file.tell():

@@ -281,7 +281,8 @@ def _make_layout(pending: Pending, settings: Settings, mount: Workspace) -> Layo
     mounts = [Path(path) for path in settings.mounts]
     own = (*pending.protected, config_directory(), state_directory(), state.parent)
     protected = [path.resolve() for path in own]
-    protected += places.secrets_in([pending.source, *(path.resolve() for path in mounts)])
+    resolved = [path.resolve() for path in mounts]
+    protected += [*places.secrets_in([pending.source, *resolved]), *places.secrets_above(resolved)]
     real_mounts = {check_mount(path, pending.source, protected) for path in mounts}
     return Layout(
         sandbox_id=pending.id,

@@ -79,8 +79,9 @@ def test_keys_and_state_below_a_mount_or_in_the_codebase(open_sandbox, data, pro
     sandbox = open_sandbox(mounts=[data])
     assert readable(sandbox, data) == ["./set.csv"]
     assert not sandbox.run("cat signer").success
-    with pytest.raises(InvalidConfigurationError, match="holds keys"):
-        open_sandbox(mounts=[data / "signer"])
+    for path in (data / "signer", *data.glob("state/*/files")):
+        with pytest.raises(InvalidConfigurationError, match="holds keys"):
+            open_sandbox(mounts=[path])
 
 
 def test_a_key_that_is_made_later_stops_the_sandbox_until_it_is_hidden(open_sandbox, data, tmp_path):

@@ -29,7 +29,7 @@ for folder in $NEEDED; do
 done
 exec 3<&-
 mkdir -p "$HOME"; mount -t tmpfs -o "mode=700,uid=$USER_ID" home "$HOME"
-mkdir "$SMALL_DISK"; mount -t tmpfs -o "size=24M,nr_inodes=3000,uid=$USER_ID" small "$SMALL_DISK"
+mkdir "$SMALL_DISK"; mount -t tmpfs -o "size=48M,nr_inodes=5000,uid=$USER_ID" small "$SMALL_DISK"
 cd "$PROJECT"
 exec setpriv --reuid "$USER_ID" --regid "$USER_ID" --clear-groups "$@"
 """

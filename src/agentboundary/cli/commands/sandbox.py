@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import sys
 from collections.abc import Callable
@@ -96,9 +97,12 @@ def run(**options: Any) -> None:
     if options["runtime"] != "docker":
         start_daemon()  # it starts up during the imports below
 
+    gc.disable()  # modules are no garbage, and searching them now and at exit costs a tenth of a short run
     from agentboundary.sandbox import CommandTimeoutError, Sandbox
     from agentboundary.sandbox.commands.execution import TIMED_OUT
 
+    gc.freeze()
+    gc.enable()
     env, notices = _environment(options["env"]), output.print_notices()
     sandbox = Sandbox(_resume(options) if options["resume"] else _create(options))
     try:

@@ -47,13 +47,18 @@ class UnfinishedCommitError(SandboxError):
 
 
 def commit(
-    home: Folder, upper: UpperLayer, source: Folder, changes: list[Change], recorder: CommitRecorder
+    home: Folder,
+    upper: UpperLayer,
+    source: Folder,
+    changes: list[Change],
+    recorder: CommitRecorder,
+    is_mounted: bool,
 ) -> tuple[list[Change], Failures]:
     """Applies the changes. Returns those that landed, and the paths that could not, which stay pending."""
     _check_writable(source, changes)
     with _with_room(source), Stages.create(home, source) as stages:
         try:
-            journal = stages.fill(changes, upper)
+            journal = stages.fill(changes, upper, is_mounted)
             journal.write(stages.own)
         except BaseException:
             stages.remove()
@@ -124,7 +129,7 @@ def _with_room(source: Folder) -> Iterator[None]:
         raise SandboxError(
             f"Nothing was committed, because the changes do not fit: {error.strerror}. The project's disk has "
             f"{disk.f_bavail * disk.f_frsize:,} bytes free, and must hold the new files beside the old ones. "
-            "Make room there and in the state folder, or commit fewer paths."
+            "Make room there and in the state folder, stop the sandbox if it runs, or commit fewer paths."
         ) from error
 
 

@@ -13,7 +13,6 @@ from agentboundary.sandbox.changes.commit import CommitRecorder
 from agentboundary.sandbox.changes.compare import Change, compare, within, worth_listing
 from agentboundary.sandbox.changes.git_files import would_instruct_git
 from agentboundary.sandbox.changes.journal import STAGED, has_journal
-from agentboundary.sandbox.changes.unified import unified_diff
 from agentboundary.sandbox.changes.upper_layer import UpperLayer
 from agentboundary.sandbox.errors import CommitConflictError, InvalidConfigurationError, SandboxError
 from agentboundary.text import counted, printable
@@ -27,6 +26,7 @@ _NO_RECORDER = CommitRecorder()
 class Review(ABC):
     source: Path
     guard_git: bool
+    is_mounted = False
 
     @abstractmethod
     def _hold(self, *, writing: bool) -> contextlib.AbstractContextManager[Folder]:
@@ -40,6 +40,8 @@ class Review(ABC):
             return worth_listing([change for change in changes if within(change.path, chosen)])
 
     def unified_diff(self, paths: Paths = None) -> Iterator[bytes]:
+        from agentboundary.sandbox.changes.unified import unified_diff  # takes 1 ms to import
+
         chosen = self._chosen(paths)
         with self._hold(writing=False) as home, self._layers(home, _CANNOT_COMPARE) as (upper, source):
             for change in worth_listing([c for c in compare(upper, source, set()) if within(c.path, chosen)]):
@@ -119,7 +121,7 @@ class Review(ABC):
             if not changes:
                 return [], set()
             upper.forget_reads(c.path for c in changes if c.conflict)
-            landed, failures = committing.commit(home, upper, source, changes, recorder)
+            landed, failures = committing.commit(home, upper, source, changes, recorder, self.is_mounted)
         if failures:
             causes = _some(f"{path} ({cause})" for path, cause in failures.items())
             outcome = "The rest was committed, but" if landed else "Nothing was committed, and"

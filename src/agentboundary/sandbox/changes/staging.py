@@ -9,7 +9,6 @@ import errno
 import json
 import os
 from collections import Counter
-from collections.abc import Iterable
 from typing import Self
 
 from agentboundary._io.folder import (
@@ -24,10 +23,12 @@ from agentboundary._io.folder import (
 from agentboundary.sandbox.changes.compare import Change
 from agentboundary.sandbox.changes.journal import STAGED, CommitJournal, Step, intact, remove_journal
 from agentboundary.sandbox.changes.upper_layer import UpperLayer
+from agentboundary.sandbox.reserve import free_space
 
 _PREFIX = ".agentboundary-"
 _STAGES, _RESERVE = "stages.json", "reserve"
 _BLOCK = 4096
+_AMPLE_BYTES = 64 << 20
 
 
 class Stages(contextlib.ExitStack):
@@ -50,7 +51,7 @@ class Stages(contextlib.ExitStack):
             self._opened[stage] = self.enter_context(self._source.open_folder(stage or ""))
         return self._opened[stage]
 
-    def fill(self, changes: list[Change], upper: UpperLayer) -> CommitJournal:
+    def fill(self, changes: list[Change], upper: UpperLayer, is_mounted: bool) -> CommitJournal:
         """Stages the changes durably, and reserves the room that landing them takes."""
         commit_id = os.urandom(8).hex()
         new_folders = {c.path for c in changes if is_directory(c.ours) and not is_directory(c.theirs)}
@@ -70,7 +71,7 @@ class Stages(contextlib.ExitStack):
             if change.theirs is None:  # a folder grows with each new name, and its blocks are half full
                 room[stage_of[parent]] += 2 * len(os.fsencode(name)) + 32
             steps.append(Step(change, f"{_PREFIX}{commit_id}-{number}", stage_of[parent]))
-        self._copy([step for step in steps if step.name], upper)
+        self._copy([step for step in steps if step.name], upper, is_mounted)
         for stage, size in (+room).items():
             with open(self[stage].create(_RESERVE, 0o600), "wb") as reserve:
                 reserve.write(os.urandom(size))  # zeros would take no room on a disk that compresses
@@ -114,8 +115,13 @@ class Stages(contextlib.ExitStack):
         self._opened[stage] = self.enter_context(self._source.open_folder(stage))
         return stage
 
-    def _copy(self, steps: Iterable[Step], upper: UpperLayer) -> None:
-        """Stages copies, since a command may still hold the layer's own files open."""
+    def _copy(self, steps: list[Step], upper: UpperLayer, is_mounted: bool) -> None:
+        """Stages copies, since a command may still hold the layer's own files open.
+
+        If none can, and the state disk has little room for copies, the files themselves are linked.
+        """
+        size = sum(upper.entries[step.change.path].st_blocks * 512 for step in steps)
+        may_link = not is_mounted and free_space(os.statvfs(self.own.fd))[0] < 2 * size + _AMPLE_BYTES
         linked: dict[tuple[str | None, int], str] = {}
         for change, name, stage in steps:
             folder, status = self[stage], upper.entries[change.path]
@@ -123,8 +129,18 @@ class Stages(contextlib.ExitStack):
                 os.mkdir(name, 0o700, dir_fd=folder.fd)  # it holds the room for the real one
             elif status.st_nlink > 1 and (first := linked.setdefault((stage, status.st_ino), name)) != name:
                 _link_or_copy(folder, first, name)
-            else:
+            elif not (may_link and stage is None and _link_own(upper, change.path, folder, name)):
                 copy_entry(upper.files, change.path, folder, name)
+
+
+def _link_own(upper: UpperLayer, path: str, stage: Folder, name: str) -> bool:
+    """Links a file of the layer, unless it has another name there, through which it could be changed later."""
+    parent, _, last = path.rpartition("/")
+    with contextlib.suppress(OSError), upper.files.enter(parent) as folder:
+        if upper.entries[path].st_nlink == 1:
+            os.link(last, name, src_dir_fd=folder.fd, dst_dir_fd=stage.fd, follow_symlinks=False)
+            return True
+    return False
 
 
 def _link_or_copy(folder: Folder, first: str, name: str) -> None:

@@ -45,6 +45,8 @@ class Events(NamedTuple):
 class Workspace(Review, MountedFiles):
     """A mounted sandbox. A command prefixed with `enter` sees it at `path`, and also needs `binds`."""
 
+    is_mounted = True
+
     def __init__(self, pending: Pending, *, shared: bool = False) -> None:
         self.source, self.guard_git = pending.source, pending.guard_git
         self._reviewing = threading.RLock()
