@@ -55,6 +55,8 @@ class ResourceLimits:
             kinds = (int, float) if name == "timeout_seconds" else (int,)
             if type(value) not in kinds or not 0 < value < math.inf:
                 raise InvalidConfigurationError(f"The limit {name} must be a number above 0, not {value!r}")
+            if type(value) is int and value >= 2**63:  # the kernel would take it for a small one
+                raise InvalidConfigurationError(f"The limit {name} must be below 2**63")
 
     def to_dict(self) -> dict[str, Any]:
         return {name: value for name, value in asdict(self).items() if value is not None}

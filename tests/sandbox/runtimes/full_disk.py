@@ -20,7 +20,7 @@ FILLERS = {
     "scratch": "cat /dev/zero > build/big",
     "inodes": "mkdir ~/big; i=0; while true > ~/big/$i; do i=$((i + 1)); done",
     "changes": "cat /dev/zero > big",
-    "many changes": "mkdir big; i=0; while echo 1 > big/$i; do i=$((i + 1)); done",
+    "many changes": "mkdir big; i=0; while echo 1 > big/$i; do i=$((i + 1)); done; cat /dev/zero > big/0",
 }
 CLEAN_UP = "rm -rf /tmp/big build/big ~/big big"
 

@@ -70,6 +70,11 @@ def test_the_time_limit_caps_what_a_command_asks_for(open_sandbox):
         open_sandbox(resources={"timeout_seconds": 0.2}).run("sleep 60", timeout=100)
 
 
+def test_a_limit_that_the_kernel_would_misread_is_refused():
+    with pytest.raises(InvalidConfigurationError, match="memory_bytes must be below"):
+        ResourceLimits(memory_bytes=2**64 + 2**20)
+
+
 def test_pending_changes(open_sandbox):
     sandbox = open_sandbox(resources={"pending_bytes": 2**20})
     assert "No space left" in sandbox.run("head -c 3M /dev/zero > big").stderr

@@ -72,9 +72,13 @@ def plan_root(layout: Layout) -> RootPlan:
     }
 
     arguments = ["--proc", "/proc", "--dev", "/dev", "--size", str(layout.shm_bytes), "--tmpfs", "/dev/shm"]
-    arguments += ["--bind", str(layout.tmp), "/tmp", *_etc(layout.own / "etc")]
+    arguments += ["--bind", str(layout.tmp), "/tmp"]
     # Without capabilities, root still owns the kernel's files in /proc and could change their modes.
-    read_only = ["/", "/etc", "/dev"] if os.geteuid() else ["/", "/etc", "/dev", "/proc"]
+    read_only = ["/", "/dev"] if os.geteuid() else ["/", "/dev", "/proc"]
+    # Each step costs every command time, so /etc is writable at first only if bwrap must add to it.
+    adds_to_etc = any(within(path, [Path("/etc")]) for path in (*mounts, *links))
+    arguments += _etc(layout.own / "etc", "--bind" if adds_to_etc else "--ro-bind")
+    read_only += ["/etc"] * adds_to_etc
     # Commands can plant links in /tmp, so mount points below it are made on a fresh filesystem.
     for name in {path.parts[2] for path in (*mounts, *links) if within(path, [TMP])}:
         if (layout.tmp / name).is_symlink():
@@ -176,7 +180,7 @@ def etc_files() -> dict[str, str]:
     }
 
 
-def _etc(etc: Path) -> list[str]:
+def _etc(etc: Path, bind: str) -> list[str]:
     """Writes a minimal /etc that reveals nothing of the host's users or network."""
     etc.mkdir()
     for name, text in etc_files().items():
@@ -187,8 +191,9 @@ def _etc(etc: Path) -> list[str]:
             if os.access(f"/etc/{name}", os.R_OK):
                 (etc / name).parent.mkdir(parents=True, exist_ok=True)
                 shutil.copyfile(f"/etc/{name}", etc / name)
-    arguments = ["--bind", str(etc), "/etc"]
+    arguments = [bind, str(etc), "/etc"]
     for pattern in _ETC_FOLDERS:
         for folder in glob.glob(f"/etc/{pattern}/"):
+            (etc / folder.removeprefix("/etc/")).mkdir(parents=True, exist_ok=True)
             arguments += ["--ro-bind", folder, folder]
     return arguments
