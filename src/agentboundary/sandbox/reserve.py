@@ -37,11 +37,12 @@ def free_space(disk: os.statvfs_result) -> tuple[int, int]:
 class Reserve:
     """Blocks and inodes that a sandbox holds in its state folder, and frees for a moment when it must write."""
 
-    def __init__(self, state: Path) -> None:
+    def __init__(self, state: Path, *, top_up: bool = False) -> None:
+        """With `top_up`, the end of the first loan fills the reserve, even if nothing was lent."""
         self._state, self._folder = state, state / _FOLDER
         self._lock = threading.RLock()
         self._loans = 0
-        self._is_whole = False
+        self._is_whole = not top_up
         self._lent_of_commit = 0
 
     def is_short(self, needed: int) -> bool:
@@ -80,8 +81,8 @@ class Reserve:
             return 0
 
     def _release(self, needed: int) -> None:
-        self._is_whole = False
         os.truncate(self._folder / _BLOCKS, max(0, self._size(_BLOCKS) - needed))
+        self._is_whole = False
         if needed > _BYTES and (size := self._size(_COMMIT)):
             os.truncate(self._folder / _COMMIT, 0)
             self._lent_of_commit = size

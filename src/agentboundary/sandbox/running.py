@@ -70,7 +70,7 @@ class RunningSandbox:
         self.environment = {"LANG": "C.UTF-8", "SHELL": "/bin/sh"}
         _make_room_for_descriptors()
         kind = runtime_class(settings.runtime)
-        self.reserve = Reserve(pending.directory)
+        self.reserve = Reserve(pending.directory, top_up=True)
         is_first_start = not (pending.directory / "tmp").exists()
         with self.reserve.lent(FOR_A_START), _diagnosing(kind), ExitStack() as resources:
             places.remember_secret(pending.directory.parent)
