@@ -11,17 +11,20 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
+from agentboundary.errors import AgentBoundaryError
 from agentboundary.sandbox import errors
+from agentboundary.sandbox.changes.commit import CommitRecorder
 from agentboundary.sandbox.changes.compare import Change
-from agentboundary.sandbox.changes.pending import Pending
+from agentboundary.sandbox.changes.pending import Pending, PendingInUseError
+from agentboundary.sandbox.changes.review import finished_text
 from agentboundary.sandbox.filesystem.connection import keep_daemon, start_daemon
 from agentboundary.sandbox.filesystem.workspace import Workspace
 from agentboundary.sandbox.options import SandboxOptions
 from agentboundary.sandbox.project import PROJECT_FILE
 from agentboundary.sandbox.receipts import Receipts, Refusals, record_interrupted
+from agentboundary.sandbox.reserve import FOR_A_START, Reserve
 from agentboundary.sandbox.running import RunningSandbox
 from agentboundary.sandbox.runtimes import unavailable_reason
-from agentboundary.sandbox.sessions import LocalSession
 from agentboundary.sandbox.settings import Settings, StrPath
 from agentboundary.sandbox.types import (
     Codebase,
@@ -84,12 +87,16 @@ class LocalWorkspace(BaseWorkspace):
     def open(cls, sandbox_id: str, home: StrPath | None = None, env: Mapping[str, str] | None = None) -> Self:
         """Opens a stored sandbox by its id, and writes the receipts that a dead process left unfinished."""
         workspace = cls(Pending.open(sandbox_id, home), env)
-        record_interrupted(workspace.ledger)
+        with workspace._reserve().lent(FOR_A_START):
+            record_interrupted(workspace.ledger)
         return workspace
 
     def recover(self) -> None:
-        """Finishes a commit that a crash cut short."""
-        self._pending.recover()
+        """Finishes a commit that a crash cut short, with its receipts."""
+        if self._pending.has_interrupted_commit:
+            with self._recorder() as recorder:
+                if finished := self._changes().recover(recorder):
+                    self._add_notice(finished_text(finished))
 
     def resume_hint(self) -> str:
         return f"The changes stay pending. See them with: agentboundary sandbox diff {self.id}"
@@ -154,6 +161,12 @@ class LocalWorkspace(BaseWorkspace):
         with self._lock:
             self.stop()
             if not self.destroyed:
+                try:
+                    self.recover()
+                except PendingInUseError:
+                    raise
+                except AgentBoundaryError as error:
+                    self._add_notice(f"A commit was interrupted, and may have landed only in part. {error}")
                 self._pending.remove()
                 self.destroyed, self.status = True, SandboxStatus.STOPPED
 
@@ -161,6 +174,8 @@ class LocalWorkspace(BaseWorkspace):
         return self._require_running().prepare(request._replace(env=self._environment(request.env)), attached)
 
     def open_session(self, shell: str, env: Mapping[str, str] | None) -> SessionWrapper:
+        from agentboundary.sandbox.sessions import LocalSession  # takes 1 ms to import
+
         with self._lock:
             session = LocalSession(self._require_running(), shell, self._environment(env))
             self._sessions = [*self.sessions(), session]
@@ -197,17 +212,33 @@ class LocalWorkspace(BaseWorkspace):
             return b"".join(self._changes().unified_diff(paths))
 
     def commit(self, paths: list[str] | None, force: bool) -> list[Change]:
-        with self._lock:
-            if running := self._running:
-                return running.mount.commit(paths, force=force, record=running.receipts.record_changes)
-            with closing(Receipts(self._pending, self._settings, self._refusals)) as receipts:
-                return self._pending.commit(paths, force=force, record=receipts.record_changes)
+        with self._lock, self._recorder() as recorder:
+            return self._changes().commit(paths, force=force, recorder=recorder)
 
     def discard(self, paths: list[str] | None) -> list[Change]:
         with self._lock:
-            return self._changes().discard(paths)
+            self.recover()
+            with self._reserve().all_lent():
+                return self._changes().discard(paths)
+
+    def _reserve(self) -> Reserve:
+        return self._running.reserve if self._running else Reserve(self._pending.directory)
+
+    @contextmanager
+    def _recorder(self) -> Iterator[CommitRecorder]:
+        """Gives what records a commit, and lends the commit the room that the sandbox kept on its disk."""
+        if running := self._running:
+            with running.reserve.all_lent():
+                yield running.receipts.for_commits()
+            return
+        with (
+            self._reserve().all_lent(),
+            closing(Receipts(self._pending, self._settings, self._refusals)) as receipts,
+        ):
+            yield receipts.for_commits()
 
     def _launch(self) -> RunningSandbox:
+        self.recover()
         return RunningSandbox(self._pending, self._settings, self._refusals, self._add_notice)
 
     def _require_running(self) -> RunningSandbox:

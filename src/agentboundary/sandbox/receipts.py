@@ -2,8 +2,7 @@
 
 import threading
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -15,18 +14,18 @@ from agentboundary.policy.actions import ALLOW, DENY, Policy
 from agentboundary.policy.paths import path_policy_entry
 from agentboundary.runtime.attempt import Attempt
 from agentboundary.runtime.boundary import Boundary
-from agentboundary.runtime.endings import DENIED, SUCCEEDED, failed
+from agentboundary.runtime.endings import DENIED
 from agentboundary.runtime.model import ProposedAction
-from agentboundary.sandbox.changes.commit import Failures
-from agentboundary.sandbox.changes.compare import Change
 from agentboundary.sandbox.changes.pending import Pending
+from agentboundary.sandbox.commit_receipts import CommitReceipts
 from agentboundary.sandbox.filesystem.workspace import Denial, Events
 from agentboundary.sandbox.settings import Settings
 from agentboundary.sandbox.types import Refusal
-from agentboundary.verifier.workspace import state_reference, workspace_id
+from agentboundary.verifier.workspace import workspace_id
 
 _EXEC, _OVERFLOW = "sandbox.exec", "sandbox.denials"
 _MAX_DENIALS_PER_COMMAND = 1000
+_DENIALS_AT_A_TIME = 200  # few enough for the ledger to write all or none
 _MAX_REMEMBERED = 10_000
 _POLICIES = [
     {"name": "sandbox.commands", "version": "1", "rule": ALLOW, "capabilities": [_EXEC]},
@@ -63,6 +62,7 @@ class Receipts:
         self._first_seen: dict[tuple[str, str], Denial] = {}
         self._repeats = Counter[tuple[str, str]]()
         self._overflow = 0
+        self._unwritten: list[ProposedAction] = []
 
     def close(self) -> None:
         self._boundary.close()
@@ -76,29 +76,22 @@ class Receipts:
             self._refusals.add("net.connect", target, 1)
         return self._boundary.begin(self._action("net.connect", target, arguments), policy)
 
-    @contextmanager
-    def record_changes(self, changes: list[Change]) -> Iterator[Failures]:
-        """Writes an intent for each change, then its receipt. The block adds failed paths to the yielded dict."""
-        ledger, attempts = self._boundary.ledger, {c.path: self._judge_change(c) for c in changes}
-        ledger.write_intents(attempt.intent() for attempt in attempts.values())
-        failures: Failures = {}
-        try:
-            yield failures
-        except BaseException:
-            ledger.complete_intents(attempt.intent() for attempt in attempts.values())
-            raise
-        ledger.complete_intents(
-            attempt.entry(failed("not-applied") if path in failures else SUCCEEDED)
-            for path, attempt in attempts.items()
-        )
+    def for_commits(self) -> CommitReceipts:
+        return CommitReceipts(self._boundary, self._action)
 
-    def _judge_change(self, change: Change) -> Attempt:
-        arguments = change.arguments
-        state = state_reference(arguments["type"], change.after, arguments.get("path_hex"))
-        return self._boundary.judge(self._action(change.capability, arguments["path"], arguments, state))
+    @property
+    def owes_denials(self) -> bool:
+        return bool(self._unwritten)
 
-    def record_denials(self, events: Events, *, final: bool) -> None:
-        """Records each new denial at once. Repeats are counted, and recorded at the command's end (`final`)."""
+    def write_denials(self) -> None:
+        """Writes the receipts that are due. What cannot be written stays due."""
+        with self._lock:
+            while batch := self._unwritten[:_DENIALS_AT_A_TIME]:
+                self._boundary.record((action, DENIED) for action in batch)
+                del self._unwritten[: len(batch)]
+
+    def note_denials(self, events: Events, *, final: bool) -> None:
+        """Makes each new denial due at once. Repeats are counted, and due at the command's end (`final`)."""
         with self._lock:
             due: list[tuple[Denial, int]] = []
             self._overflow += events.dropped
@@ -124,8 +117,7 @@ class Receipts:
                 if self._overflow:
                     actions.append(self._action(_OVERFLOW, self._sandbox_id, {"count": self._overflow}))
                 self._first_seen, self._repeats, self._overflow = {}, Counter(), 0
-            if actions:
-                self._boundary.record((action, DENIED) for action in actions)
+            self._unwritten += actions
 
     def _action(
         self, capability: str, resource: str, arguments: dict[str, Any], result_ref: str | None = None

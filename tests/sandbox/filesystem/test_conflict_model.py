@@ -13,6 +13,7 @@ from pathlib import Path
 
 import pytest
 
+from agentboundary.sandbox.changes.upper_layer import UPPER
 from agentboundary.sandbox.errors import CommitConflictError
 from tests.sandbox.filesystem.mounted import Mounted, new_pending, snapshot, write
 
@@ -45,6 +46,7 @@ class Model:
         self.may_go = set()  # lines that someone deleted knowingly, or that a conflict warned of
         self.must_stay_gone = set()  # (path, line) that the host removed
         self.new_modes = set()  # paths whose mode the agent chose
+        self.moved_to = set()  # where the agent has put a file of its own, which the host may have too
         self.edited = set()  # paths that the host really changed
 
     def line(self, author):
@@ -89,7 +91,7 @@ class Model:
             if before.get(path) != after.get(path):
                 self.edited.add(path)
                 removed = lines(before.get(path)) - lines(after.get(path))
-                self.must_stay_gone |= {(path, line) for line in removed}
+                self.must_stay_gone |= {(path, line) for line in removed if path not in self.moved_to}
                 self.may_go |= removed
 
     def recall(self, path):
@@ -153,6 +155,7 @@ class Model:
         if old in self.memory:
             self.memory[new] = self.memory.pop(old)
         self.new_modes |= {old, new}
+        self.moved_to.add(new)
         self.must_stay_gone = {pair for pair in self.must_stay_gone if pair[0] != new}
 
     def restart(self):
@@ -174,18 +177,21 @@ class Model:
             self.settle(self.random.choice(error.paths))
             return
         after = snapshot(self.source)
+        if not chosen:
+            self.moved_to.clear()
         kept = set().union(*map(lines, after.values()))
-        if chosen:  # half of a rename may still be pending
-            self.may_go |= set().union(
-                *(lines(before.get(c.path)) for c in changes if c.path in self.new_modes)
-            )
+        kept |= self.pending_lines()  # half of a rename may still be pending
         for path, old in before.items():
             assert not {line for line in lines(old) - kept - self.may_go if "agent" not in line}, path
             assert path in self.new_modes or after.get(path, old)[0] == old[0], path
         for path, new in after.items():
             assert not {(path, line) for line in lines(new) - lines(before.get(path))} & self.must_stay_gone
 
+    def pending_lines(self):
+        return set().union(*map(lines, snapshot(self.mount.pending.directory / UPPER).values()))
+
     def settle(self, path):
+        pending = self.pending_lines()
         try:
             if self.random.random() < 0.5:
                 self.mount.commit([path], force=True)
@@ -193,6 +199,7 @@ class Model:
                 self.mount.discard([path])
         except CommitConflictError:
             self.mount.discard([path])
+        self.may_go |= pending - self.pending_lines()
         self.memory = {known: kept for known, kept in self.memory.items() if not related(known, path)}
         self.must_stay_gone = {pair for pair in self.must_stay_gone if not related(pair[0], path)}
         if path in FILES:

@@ -17,6 +17,7 @@ from agentboundary.sandbox.changes.review import Review, explained
 from agentboundary.sandbox.errors import SandboxUnavailableError
 from agentboundary.sandbox.filesystem.connection import acquire_daemon, held
 from agentboundary.sandbox.filesystem.files import MountedFiles
+from agentboundary.sandbox.guards.decision import PROTECTED, SCRATCH
 from agentboundary.sandbox.guards.facts import gather_facts, git_cache
 from agentboundary.sandbox.guards.git_layout import linked_git_folder
 
@@ -44,13 +45,14 @@ class Events(NamedTuple):
 class Workspace(Review, MountedFiles):
     """A mounted sandbox. A command prefixed with `enter` sees it at `path`, and also needs `binds`."""
 
+    is_mounted = True
+
     def __init__(self, pending: Pending, *, shared: bool = False) -> None:
         self.source, self.guard_git = pending.source, pending.guard_git
         self._reviewing = threading.RLock()
         with contextlib.ExitStack() as stack, explained(f"Cannot open {pending.source}"):
             self._home = stack.enter_context(Folder(pending.lock()))
             stack.callback(fcntl.flock, self._home.fd, fcntl.LOCK_UN)  # a forked child may hold a copy
-            self.finish_commit(self._home)
             rules = PathRules(pending.rules)
             linked = linked_git_folder(pending.source) if rules.locate(".git", True).level >= READ else None
             daemon = acquire_daemon(shared)
@@ -89,6 +91,14 @@ class Workspace(Review, MountedFiles):
         with self._reviewing:
             self._close()
 
+    def show(self, folder: Path, protected: list[Path]) -> Path:
+        """Serves a folder of the host read-only, without ledgers and the `protected` paths. Returns where."""
+        point = Path(self.path).parent
+        # The codebase is an empty mount point here, as a scratch folder is in the workspace.
+        guards = {self.source: SCRATCH} | dict.fromkeys([*protected, point], PROTECTED)
+        guarded = {str(p.relative_to(folder)): guard for p, guard in guards.items() if folder in p.parents}
+        return point / str(self._channel.ask("show", folder=str(folder), guarded=guarded, cache=git_cache()))
+
     def refresh(self, deadline: float | None = None) -> bool:
         """Makes every edit on the host so far visible to commands. Returns False if the deadline came first."""
         with contextlib.suppress(TimeoutError), held(self._reviewing, deadline):
@@ -117,7 +127,6 @@ class Workspace(Review, MountedFiles):
         with self._reviewing:
             try:
                 self._channel.ask("pause")
-                writing |= self.finish_commit(self._home)
                 yield self._home
             finally:
                 self._channel.ask("resume", reload=writing)
