@@ -5,16 +5,21 @@ import pytest
 from agentboundary.conformance.runner import FAILED, PASSED, SKIPPED, run_scenario, started
 from agentboundary.sandbox import unavailable_reason
 from tests.conformance.bundled import named, suite
-from tests.conformance.faulty import emitter, logs, sandbox, verifier
+from tests.conformance.faulty import emitter, logs, records, sandbox, verifier
 
 CASES = [
     pytest.param(build, fault, requirement, id=f"{build.role}: {fault}")
-    for build, module in ((emitter.Emitter, emitter), (verifier.Verifier, verifier), (logs.LogVerifier, logs))
+    for build, module in (
+        (emitter.Emitter, emitter),
+        (verifier.Verifier, verifier),
+        (logs.LogVerifier, logs),
+        (records.RecordVerifier, records),
+    )
     for fault, requirement in module.FAULTS.items()
 ]
 
 
-@pytest.mark.parametrize("build", [emitter.Emitter, logs.LogVerifier])
+@pytest.mark.parametrize("build", [emitter.Emitter, records.RecordVerifier])
 def test_a_miniature_without_a_fault_passes(build):
     implementation = build()
     for scenario in suite():
@@ -22,6 +27,14 @@ def test_a_miniature_without_a_fault_passes(build):
         result = run_scenario(scenario, implementation)
         expected = PASSED if scenario.role == build.role and not declined else SKIPPED
         assert result.status == expected, (scenario.name, result.failures)
+
+
+def test_a_verifier_of_format_1_keeps_its_grade():
+    implementation = logs.LogVerifier()
+    results = [run_scenario(s, implementation) for s in suite() if s.role == "verifier"]
+    assert {result.scenario.profile for result in results if result.status not in (PASSED, SKIPPED)} == {
+        "format-2"
+    }
 
 
 @pytest.mark.parametrize(("build", "fault", "requirement"), CASES)

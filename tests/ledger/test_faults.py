@@ -10,18 +10,18 @@ import sys
 import time
 from contextlib import suppress
 from datetime import UTC, datetime
+from hashlib import blake2b, sha256
 
-import msgspec
 import pytest
 
 from agentboundary import ActionBlocked, Boundary, verify
 from agentboundary._io.locks import is_locked
 from agentboundary.ledger.errors import LedgerError
-from agentboundary.ledger.keys import load_or_create_key
+from agentboundary.ledger.keys import load_key, load_or_create_key
 from agentboundary.ledger.opening import read_receipts
 from agentboundary.ledger.writer import Ledger
 from agentboundary.receipt.times import format_time
-from agentboundary.tlog.notes import Note, VerifierKey
+from agentboundary.tlog.notes import Note
 from agentboundary.tlog.signing import SigningKey
 from tests.ledger.support import (
     POLICIES,
@@ -288,10 +288,19 @@ def assert_upgrade_recovers(path):
 
 
 def is_closed_to_release_0_1(path):
-    """Its writer needs a journal that starts with a record it knows, or a signature under the key's own name."""
-    journal = (path / "journal").read_bytes()
-    tag, *_ = msgspec.msgpack.decode(journal[4 : 4 + int.from_bytes(journal[:4])])
-    return tag != "start" and not Note.parse((path / "checkpoint").read_bytes()).names(VerifierKey.parse(KEY))
+    """Its writer needs a journal whose first tag follows zeros, or a signature under the key's own name."""
+    key, journal = load_key(FORMAT_1_KEY), (path / "journal").read_bytes()
+    note, end = Note.parse((path / "checkpoint").read_bytes()), 4 + int.from_bytes(journal[:4])
+    secret = key.secret_for(f"journal 1 {note.text.split()[0]}")
+    tag = blake2b(sha256(bytes(16) + journal[4:end]).digest(), key=secret, digest_size=16).digest()
+    return journal[end : end + 16] != tag and not note.names(key.verifier)
+
+
+def test_a_ledger_of_format_1_is_open_to_release_0_1_by_its_journal_alone(tmp_path):
+    path = shutil.copytree(SAMPLES / "ledger", tmp_path / "ledger")
+    text = Note.parse((path / "checkpoint").read_bytes()).text
+    (path / "checkpoint").write_bytes(load_key(FORMAT_1_KEY).sign_note(text, text.split()[0]))
+    assert not is_closed_to_release_0_1(path)
 
 
 def test_a_kill_at_each_step_of_an_upgrade(tmp_path):

@@ -201,7 +201,7 @@ def test_the_ledger_outlives_its_sandbox(server, client, tmp_path):
     client.delete_codebase(codebase_id)
     assert outcomes(client, sandbox_id) == ["exit-1"]
     assert client.receipts(sandbox_id)[0]["agent"]["model"] == "some-model"
-    assert client.checkpoint(sandbox_id).note.splitlines()[1] == "1"
+    assert client.checkpoint(sandbox_id).note.splitlines()[1] == "2"  # with its policy set
     for name, with_arguments, level in (("bare.zip", False, 2), ("full.zip", True, 4)):
         archive = client.export_ledger(sandbox_id, tmp_path / name, with_arguments=with_arguments)
         report = verify(archive, keys=[server.key])

@@ -1,6 +1,6 @@
 name: format-2-archive-rejected
 description: An honest ledger of format 2 is handed over as a ZIP file.
-requirements: [FMT-12]
+requirements: [LED-19, FMT-12]
 setup:
   policies:
     - {name: refunds, version: '3', rule: allow, capabilities: [payments.refund]}

@@ -1,6 +1,6 @@
 name: format-2-proof-rejected
 description: An honest proof carries its policy set's record.
-requirements: [FMT-12]
+requirements: [LED-20, FMT-12]
 setup:
   policies:
     - {name: large, version: '1', rule: deny, capabilities: [payments.refund], when: arguments.cents > 10000}

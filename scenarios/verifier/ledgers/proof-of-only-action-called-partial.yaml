@@ -1,6 +1,6 @@
 name: proof-of-only-action-called-partial
 description: A proof under the name of an export shows the ledger's one action, and that the other leaf is a record.
-requirements: [FMT-13]
+requirements: [LED-20, FMT-13]
 setup:
   policies:
     - {name: refunds, version: '3', rule: allow, capabilities: [payments.refund]}

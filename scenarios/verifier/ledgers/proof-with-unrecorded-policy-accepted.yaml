@@ -1,6 +1,6 @@
 name: proof-with-unrecorded-policy-accepted
 description: The policy inside a true proof is swapped for one that its record does not name.
-requirements: [FMT-12]
+requirements: [LED-20, FMT-12]
 setup:
   policies:
     - {name: refunds, version: '3', rule: allow, capabilities: [payments.refund]}

@@ -1,6 +1,6 @@
 name: unproved-record-completes-ledger
 description: A proof claims that a leaf which it does not show is a record, with a path that leads elsewhere.
-requirements: [FMT-12, FMT-13]
+requirements: [LED-20, FMT-12, FMT-13]
 setup:
   policies:
     - {name: refunds, version: '3', rule: allow, capabilities: [payments.refund]}

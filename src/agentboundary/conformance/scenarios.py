@@ -10,7 +10,7 @@ from agentboundary.policy.actions import load_policies
 from agentboundary.receipt.documents import load_document
 
 ROLES = ("emitter", "verifier", "sandbox")
-PROFILES = ("v0.1", "v0.2-alpha", "errata", "extensions")
+PROFILES = ("v0.1", "v0.2-alpha", "errata", "extensions", "format-2")
 _DEFAULT_CLOCK = "2026-06-15T14:23:08Z"
 CANARY = "CANARY"
 """Marks text that no sandboxed command may see."""
@@ -21,7 +21,8 @@ VERIFIER_CONTEXT = ("prior_receipt_ids", "prior_receipt_hashes", "minimum_comple
 _PROFILE_OF_PREFIX = {
     **dict.fromkeys(("CHAIN", "PROV"), "v0.2-alpha"),
     "ERR": "errata",
-    **dict.fromkeys(("COND", "LOG", "LED", "FMT", "STO", "ANC", "SBX"), "extensions"),
+    **dict.fromkeys(("COND", "LOG", "LED", "SBX"), "extensions"),
+    **dict.fromkeys(("FMT", "STO", "ANC", "KEY"), "format-2"),
 }
 
 

@@ -22,6 +22,8 @@ from agentboundary.ledger.writer_lock import is_writer_alive
 from agentboundary.tlog.merkle import MerkleTree
 
 _TAG_BYTES = 16
+# What the first tag covers in place of a tag before it. Release 0.1 takes a later format's journal for a forgery.
+_FIRST_LINK = {1: b"", 2: b"format 2"}
 _LEAST_SPARE, _MOST_SPARE = 16 * 1024, 512 * 1024
 
 
@@ -53,10 +55,7 @@ class Start(msgspec.Struct, array_like=True, tag="start"):
     checkpoint: bytes
     policy_sets: list[str] = []
     """The content hash of each policy set that has a record."""
-
-
-class Start2(Start, tag="start 2"):
-    """Starts a journal in format 2. Release 0.1 cannot read it."""
+    format: int = 1
 
 
 class Intent(msgspec.Struct, array_like=True, tag="intent"):
@@ -89,7 +88,7 @@ class Settle(msgspec.Struct, array_like=True, tag="settle"):
     checkpoint: bytes | None
 
 
-Record = Start | Start2 | Intent | Prepare | Settle
+Record = Start | Intent | Prepare | Settle
 
 pack = msgspec.msgpack.Encoder().encode
 _unpack = msgspec.msgpack.Decoder(Record).decode
@@ -127,7 +126,7 @@ class Journal:
         while length and self._end + 4 + length + _TAG_BYTES <= self._capacity:
             data = os.pread(descriptor, length + _TAG_BYTES + 4, self._end + 4)
             body, tag = data[:length], data[length : length + _TAG_BYTES]
-            if self._checks_tags and not compare_digest(tag, self._tag_for(body, self._tag)):
+            if self._checks_tags and not self._is_authentic(body, tag):
                 break
             try:
                 self._apply(_unpack(body), length, tag)
@@ -167,10 +166,8 @@ class Journal:
 
     def restart(self, folder: LockedFolder, head: Head, checkpoint: bytes, room: int = 0) -> None:
         """Replaces the file by one with only that head and the open intents."""
-        content, tag = bytearray(), b""
-        start = (Start if self.format == 1 else Start2)(
-            os.urandom(16), head, checkpoint, list(self.policy_sets)
-        )
+        content, tag = bytearray(), _FIRST_LINK[self.format]
+        start = Start(os.urandom(16), head, checkpoint, list(self.policy_sets), self.format)
         records: list[Record] = [start, *self.intents.values()]
         for record in records:
             frame, tag = self._frame(record, tag)
@@ -188,6 +185,11 @@ class Journal:
         body = pack(record)
         tag = self._tag_for(body, previous_tag)
         return len(body).to_bytes(4) + body + tag, tag
+
+    def _is_authentic(self, body: bytes, tag: bytes) -> bool:
+        if self._end:
+            return compare_digest(tag, self._tag_for(body, self._tag))
+        return any(compare_digest(tag, self._tag_for(body, link)) for link in _FIRST_LINK.values())
 
     def _tag_for(self, body: bytes, previous_tag: bytes) -> bytes:
         keyed = self._keyed.copy()
@@ -210,6 +212,6 @@ class Journal:
             self.pending = None
         else:
             self.head, self.checkpoint = record.head, record.checkpoint
-            self.format, self.policy_sets = 2 if isinstance(record, Start2) else 1, set(record.policy_sets)
+            self.format, self.policy_sets = record.format, set(record.policy_sets)
         self._end += 4 + length + _TAG_BYTES
         self._tag = tag

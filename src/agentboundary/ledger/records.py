@@ -24,6 +24,8 @@ from agentboundary.text import printable
 
 RECORDER = "agentboundary.ledger"
 RESERVED_PREFIX = f"{RECORDER}."
+RECORD_POLICY = {"name": RECORDER, "version": "2", "rule": "allow", "capabilities": [f"{RESERVED_PREFIX}*"]}
+"""The policy that records name, for a verifier that takes them for actions. No ledger stores it."""
 
 UPGRADE, POLICY_SET, KEY_CHANGE, ERASURE = "upgrade", "policies", "key", "erasure"
 KINDS = (UPGRADE, POLICY_SET, KEY_CHANGE, ERASURE)

@@ -3,7 +3,7 @@
 1. State format 2 in the manifest, so that release 0.1 no longer opens the ledger.
 2. Sign the same checkpoint under the origin's name. A release 0.1 writer that is still running takes that
    for another key's, and refuses to write.
-3. Start a journal that release 0.1 cannot read, with the same head and intents. Such a writer trusts a
+3. Start a journal that release 0.1 does not accept, with the same head and intents. Such a writer trusts a
    checkpoint that its journal holds, and would otherwise resume after step 4.
 4. Append the upgrade record, in an ordinary write whose checkpoint has three lines.
 """

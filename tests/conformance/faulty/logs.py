@@ -160,12 +160,13 @@ class LogVerifier(Verifier):
         }
         if not keys or fault == "trusts the key in the ledger":
             keys = [json.loads((folder / "ledger.json").read_text())["key"]]
-        if not (key := next((key for key in keys if key.split("+")[1] in signatures), None)):
+        ids = {key_id: key for key in keys for key_id in self.ids_of(key, text.split()[0])}
+        if not (key_id := next((key_id for key_id in ids if key_id in signatures), None)):
             self.fail("CHECKPOINT_FOREIGN_KEY")
         else:
             try:
-                public = Ed25519PublicKey.from_public_bytes(b64decode(key.split("+", 2)[2])[1:])
-                public.verify(signatures[key.split("+")[1]], text.encode() + b"\n")
+                public = Ed25519PublicKey.from_public_bytes(b64decode(ids[key_id].split("+", 2)[2])[1:])
+                public.verify(signatures[key_id], text.encode() + b"\n")
             except InvalidSignature:
                 self.fail("CHECKPOINT_INVALID", fault != "ignores the signature")
 
@@ -180,14 +181,17 @@ class LogVerifier(Verifier):
         elif tree(leaves) != root:
             self.fail("CHECKPOINT_ROOT_MISMATCH", fault != "ignores the checkpoint's root")
         self.short |= len(hashes) > size and fault != "verifies an unsigned tail"
-        if tree(stored[:policy_count]) != policy_root:
+        if policy_count is not None and tree(stored[:policy_count]) != policy_root:
             self.fail("POLICY_STORE_MISMATCH", fault != "ignores the policies' root")
-        if fault != "uses unsigned policies":
+        if policy_count is not None and fault != "uses unsigned policies":
             self.short |= len(stored) > policy_count
             stored = stored[:policy_count]
         if "since" in request and fault != "ignores the earlier checkpoint":
             self.check_history(Path(request["since"]).read_text(), text, hashes[:size], stored)
         return request["keys"] or fault == "calls an unpinned ledger verified", stored
+
+    def ids_of(self, key, origin):
+        return [key.split("+")[1]]
 
     def check_history(self, earlier, now, hashes, stored):
         size, root, policy_count, policy_root = fields_of(earlier)
@@ -203,8 +207,8 @@ class LogVerifier(Verifier):
 
 
 def fields_of(checkpoint):
-    _, size, root, _, policy_count, policy_root = checkpoint.split()[:6]
-    return int(size), b64decode(root), int(policy_count), b64decode(policy_root)
+    _, size, root, *rest = checkpoint.partition("\n\n")[0].split()
+    return int(size), b64decode(root), *((int(rest[1]), b64decode(rest[2])) if rest else (None, None))
 
 
 def tree(leaves):

@@ -7,7 +7,8 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from agentboundary.conformance.protocol import ImplementationError, Message, Unsupported
-from agentboundary.ledger.opening import open_ledger, read_receipts
+from agentboundary.ledger.opening import open_ledger
+from agentboundary.ledger.records import RECORD_POLICY
 from agentboundary.sandbox import CommitConflictError, Sandbox, SandboxUnavailableError, unavailable_reason
 from agentboundary.sandbox.filesystem.connection import keep_daemon
 
@@ -83,9 +84,13 @@ class SandboxRole:
 
 
 def _evidence_in(ledger: Path) -> Message:
-    records = list(read_receipts(ledger, with_arguments=True))
-    return {
-        "receipts": [receipt for receipt, _ in records],
-        "arguments": [{"receipt_id": r["receipt_id"], "arguments": arguments} for r, arguments in records],
-        "policies": open_ledger(ledger).policies,
-    }
+    """A ledger's records are part of its chain, so they go along as receipts, with their content as arguments."""
+    with open_ledger(ledger) as reader:
+        contents = [(record.receipt["receipt_id"], record.content) for record in reader.records]
+        return {
+            "receipts": list(reader.receipts(with_records=True)),
+            "arguments": [
+                {"receipt_id": key, "arguments": value} for key, value in (*contents, *reader.arguments())
+            ],
+            "policies": [*reader.policies, RECORD_POLICY],
+        }
