@@ -14,7 +14,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 
 from agentboundary._io.addresses import Address
 from agentboundary.anchoring import client
-from agentboundary.anchoring.services import Service
+from agentboundary.anchoring.services import AnchorService
 from agentboundary.ledger.keys import load_or_create_key
 from agentboundary.tlog.notes import VerifierKey
 from agentboundary.witness.server import WitnessServer
@@ -33,7 +33,9 @@ class Clock:
 def anchor(ledger, *servers):
     """Anchors with each of the servers, which must all succeed."""
     for server in servers:
-        client.anchor(ledger, Service.parse("witness" if hasattr(server, "key") else "timestamp", server.url))
+        client.anchor(
+            ledger, AnchorService.parse("witness" if hasattr(server, "key") else "timestamp", server.url)
+        )
 
 
 def anchors_in(ledger):

@@ -16,7 +16,7 @@ from rfc3161_client import decode_timestamp_response
 
 from agentboundary import Boundary, verify
 from agentboundary.anchoring import client, schedule
-from agentboundary.anchoring.services import Service, ServiceError
+from agentboundary.anchoring.services import AnchorService, ServiceError
 from agentboundary.errors import InputError
 from agentboundary.ledger.keys import load_or_create_key
 from agentboundary.tlog.cosignatures import Cosigner
@@ -137,7 +137,7 @@ def test_no_redirect_is_followed(ledger, status, kind):
         answering(lambda _: (status, {"Location": other.url}, b"")) as server,
         pytest.raises(ServiceError, match="redirect"),
     ):
-        client.anchor(ledger, Service.parse(kind, server.url))
+        client.anchor(ledger, AnchorService.parse(kind, server.url))
     assert (len(server.requests), other.requests) == (1, [])
 
 
@@ -162,7 +162,7 @@ SIZE = {"Content-Type": "text/x.tlog.size"}
 )
 def test_a_wrong_answer_from_a_witness_is_not_kept(ledger, answer, cause):
     with answering(lambda _: answer) as server, pytest.raises(ServiceError, match=cause):
-        client.anchor(ledger, Service.parse("witness", f"{server.url}#{STRANGER.key}"))
+        client.anchor(ledger, AnchorService.parse("witness", f"{server.url}#{STRANGER.key}"))
     assert not (ledger / "anchors").exists()
 
 
@@ -227,7 +227,7 @@ def test_a_service_that_hangs_holds_up_no_action_and_no_other_service(ledger, wi
                 eventually(lambda: stuck.requests)
                 refund(boundary)
                 eventually(lambda: fixed(ledger, witnesses=witness.key) == 4)
-            (result,) = client.anchor_with_all(ledger, [Service.parse("witness", stuck.url)]).values()
+            (result,) = client.anchor_with_all(ledger, [AnchorService.parse("witness", stuck.url)]).values()
             assert "did not answer" in str(result)
         finally:
             released.set()

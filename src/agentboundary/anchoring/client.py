@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from itertools import islice
 from pathlib import Path
 
-from agentboundary.anchoring.services import Answer, Service, ServiceError
+from agentboundary.anchoring.services import AnchorService, HttpAnswer, ServiceError
 from agentboundary.errors import InputError
 from agentboundary.ledger.anchors import (
     Anchor,
@@ -40,18 +40,20 @@ class NotRegistered(ServiceError):
     """A witness does not know this ledger's origin or key."""
 
 
-def anchor(ledger: Path, service: Service) -> ParsedAnchor:
+def anchor(ledger: Path, service: AnchorService) -> ParsedAnchor:
     """Anchors the current checkpoint, or raises ServiceError. It needs no private key."""
     result = _cosigned(ledger, service) if service.kind == "witness" else _stamped(ledger, service)
     keep_anchor(ledger, result)
     return ParsedAnchor.of(result)
 
 
-def anchor_with_all(ledger: Path, services: Sequence[Service]) -> dict[Service, ParsedAnchor | ServiceError]:
+def anchor_with_all(
+    ledger: Path, services: Sequence[AnchorService]
+) -> dict[AnchorService, ParsedAnchor | ServiceError]:
     """Asks all the services at once, and keeps each one's anchor or failure."""
-    outcomes: dict[Service, ParsedAnchor | Exception] = {}
+    outcomes: dict[AnchorService, ParsedAnchor | Exception] = {}
 
-    def ask(service: Service) -> None:
+    def ask(service: AnchorService) -> None:
         try:
             outcomes[service] = anchor(ledger, service)
         except Exception as error:
@@ -62,7 +64,7 @@ def anchor_with_all(ledger: Path, services: Sequence[Service]) -> dict[Service, 
     deadline = time.monotonic() + MOST_SECONDS
     for thread in threads:
         thread.start()
-    results: dict[Service, ParsedAnchor | ServiceError] = {}
+    results: dict[AnchorService, ParsedAnchor | ServiceError] = {}
     for service, thread in zip(services, threads, strict=True):
         thread.join(max(0, deadline - time.monotonic()))
         outcome = outcomes.get(service, ServiceError(f"it did not answer within {MOST_SECONDS} seconds"))
@@ -101,7 +103,7 @@ def registration_text(ledger: Path) -> str:
     return "\n".join(map(printable, lines))
 
 
-def keep_failure(ledger: Path, service: Service, error: ServiceError) -> None:
+def keep_failure(ledger: Path, service: AnchorService, error: ServiceError) -> None:
     """Notes in the ledger why there is a gap."""
     with open_ledger(ledger) as reader:
         checkpoint = _log_note(reader)
@@ -109,7 +111,7 @@ def keep_failure(ledger: Path, service: Service, error: ServiceError) -> None:
     keep_anchor(ledger, Anchor(checkpoint, service=service.url, failure=str(error), time=now))
 
 
-def last_anchor(ledger: Path, service: Service) -> ParsedAnchor | None:
+def last_anchor(ledger: Path, service: AnchorService) -> ParsedAnchor | None:
     """The latest anchor that this service gave, if it is among the ledger's recent ones."""
     with suppress(FileNotFoundError, InputError):
         for line in islice(anchor_lines_backward(RecordFile.at(ledger / ANCHORS_FILE)), _RECENT_LINES):
@@ -131,7 +133,7 @@ def _log_note(reader: LedgerReader) -> str:
     return note._replace(signatures=note.signatures[:1]).encode().decode()
 
 
-def _cosigned(ledger: Path, witness: Service) -> Anchor:
+def _cosigned(ledger: Path, witness: AnchorService) -> Anchor:
     last = last_anchor(ledger, witness)
     old_size, is_confirmed = last.checkpoint.size if last else 0, False
     for _ in range(_MOST_CONFLICTS):
@@ -159,7 +161,7 @@ def _cosigned(ledger: Path, witness: Service) -> Anchor:
     raise ServiceError("it kept stating another size; try again")
 
 
-def _refusal(answer: Answer) -> ServiceError:
+def _refusal(answer: HttpAnswer) -> ServiceError:
     if answer.status in (409, 422):
         return HistoryRefused(f"it has seen another history of this ledger ({answer})")
     if answer.status in (403, 404):
@@ -167,7 +169,7 @@ def _refusal(answer: Answer) -> ServiceError:
     return ServiceError(str(answer))
 
 
-def _cosignatures(note: str, answer: Answer, witness: Service) -> list[str]:
+def _cosignatures(note: str, answer: HttpAnswer, witness: AnchorService) -> list[str]:
     """The answer's signature lines: all of them, or, if the witness's key is known, its own."""
     try:
         cosigned = Note.parse(note.encode() + answer.body)
@@ -183,7 +185,7 @@ def _cosignatures(note: str, answer: Answer, witness: Service) -> list[str]:
     return [signature_line(*signature) for signature in signatures]
 
 
-def _stamped(ledger: Path, authority: Service) -> Anchor:
+def _stamped(ledger: Path, authority: AnchorService) -> Anchor:
     from agentboundary.tlog.timestamps import TimeStamp, request_timestamp  # slow to import
 
     with open_ledger(ledger) as reader:

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Self
 
 from agentboundary.anchoring.client import anchor, keep_failure, last_anchor
-from agentboundary.anchoring.services import Service, ServiceError
+from agentboundary.anchoring.services import AnchorService, ServiceError
 from agentboundary.errors import AgentBoundaryError, InputError
 from agentboundary.ledger.layout import CHECKPOINT
 from agentboundary.text import printable
@@ -26,7 +26,7 @@ class Schedule:
     """Runs while it is entered. Each service has a thread of its own, so a slow one holds up nothing else."""
 
     def __init__(
-        self, ledgers: Callable[[], Iterable[Path]], services: Sequence[Service], every: float | None
+        self, ledgers: Callable[[], Iterable[Path]], services: Sequence[AnchorService], every: float | None
     ) -> None:
         every = DEFAULT_INTERVAL if every is None else every
         if not services:
@@ -55,7 +55,7 @@ class Schedule:
             for thread in self._threads:
                 thread.join(max(0, deadline - time.monotonic()))
 
-    def _run(self, service: Service) -> None:
+    def _run(self, service: AnchorService) -> None:
         anchored: dict[Path, bytes] = {}
         failures: dict[Path, str] = {}
         while True:
@@ -74,7 +74,7 @@ class Schedule:
             self._closing.wait(self._every)
 
 
-def _anchor_if_grown(ledger: Path, service: Service, anchored: dict[Path, bytes]) -> None:
+def _anchor_if_grown(ledger: Path, service: AnchorService, anchored: dict[Path, bytes]) -> None:
     """`anchored` has the text of each ledger's checkpoint that this service saw last."""
     if ledger not in anchored and (last := last_anchor(ledger, service)):
         anchored[ledger] = last.note.text.encode()
@@ -82,7 +82,7 @@ def _anchor_if_grown(ledger: Path, service: Service, anchored: dict[Path, bytes]
         anchored[ledger] = anchor(ledger, service).note.text.encode()
 
 
-def _report(ledger: Path, service: Service, error: Exception) -> None:
+def _report(ledger: Path, service: AnchorService, error: Exception) -> None:
     _log.warning("%s", printable(f"agentboundary: {ledger} was not anchored by {service.url}: {error}"))
     if isinstance(error, ServiceError):
         with suppress(AgentBoundaryError, OSError):

@@ -25,7 +25,7 @@ class ServiceError(AgentBoundaryError):
     """A service gave no anchor."""
 
 
-class Answer(NamedTuple):
+class HttpAnswer(NamedTuple):
     status: int
     content_type: str
     body: bytes
@@ -37,7 +37,7 @@ class Answer(NamedTuple):
         return f"it answered {self.status}" + (f": {printable(text, 200)}" if text else "")
 
 
-class Service(NamedTuple):
+class AnchorService(NamedTuple):
     kind: Kind
     url: str
     """Without its query, which may hold a secret, and so is neither shown nor stored."""
@@ -61,7 +61,7 @@ class Service(NamedTuple):
         url = url.rstrip("/") if kind == "witness" else url
         return cls(kind, url, parts.query, WitnessKey.parse(unquote(key)) if key else None)
 
-    def post(self, path: str, body: bytes, content_type: str) -> Answer:
+    def post(self, path: str, body: bytes, content_type: str) -> HttpAnswer:
         headers = {"Content-Type": content_type, "User-Agent": f"agentboundary/{__version__}"}
         request = urllib.request.Request(self.url + path + (self.query and f"?{self.query}"), body, headers)
         # Built by hand, so that it has no handler for redirects, nor for any other scheme.
@@ -73,7 +73,7 @@ class Service(NamedTuple):
             opener.add_handler(urllib.request.ProxyHandler())
         try:
             with opener.open(request, timeout=SILENCE_SECONDS) as response:
-                answer = Answer(
+                answer = HttpAnswer(
                     response.status, response.headers.get_content_type(), response.read(MAX_ANSWER_BYTES + 1)
                 )
         except (OSError, ValueError, http.client.HTTPException) as error:
@@ -85,10 +85,10 @@ class Service(NamedTuple):
         return answer
 
 
-def parse_services(witnesses: str | Iterable[str], timestamps: str | Iterable[str]) -> list[Service]:
+def parse_services(witnesses: str | Iterable[str], timestamps: str | Iterable[str]) -> list[AnchorService]:
     named: dict[Kind, str | Iterable[str]] = {"witness": witnesses, "timestamp": timestamps}
     services = (
-        Service.parse(kind, text)
+        AnchorService.parse(kind, text)
         for kind, texts in named.items()
         for text in ([texts] if isinstance(texts, str) else texts)
     )

@@ -18,7 +18,7 @@ from agentboundary.tlog.notes import MAX_NOTE_BYTES, base64
 _PRIVATE_KEY, _PUBLIC_KEY = "witness-key", "witness-key.pub"
 
 
-class DataFolder:
+class WitnessFolder:
     """The key lives with the checkpoints, since a witness that kept one and lost the others would cosign a fork."""
 
     def __init__(self, path: Path) -> None:

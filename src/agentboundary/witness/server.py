@@ -14,7 +14,7 @@ from typing import Any
 from agentboundary._io.addresses import Address
 from agentboundary.errors import InputError
 from agentboundary.tlog.witness_protocol import ADD_CHECKPOINT, SIZE_TYPE
-from agentboundary.witness.service import Refusal, Witness
+from agentboundary.witness.service import Witness, WitnessRefusal
 
 MAX_REQUEST_BYTES = 64 * 1024
 MAX_CONNECTIONS = 128
@@ -103,7 +103,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _post(self, body: bytes) -> _Answer:
         if self.path != ADD_CHECKPOINT:
-            raise Refusal(HTTPStatus.NOT_FOUND, f"Checkpoints go to {ADD_CHECKPOINT}")
+            raise WitnessRefusal(HTTPStatus.NOT_FOUND, f"Checkpoints go to {ADD_CHECKPOINT}")
         return f"{self.server.witness.add_checkpoint(body)}\n".encode(), _TEXT
 
     def _get(self) -> _Answer:
@@ -111,16 +111,18 @@ class _Handler(BaseHTTPRequestHandler):
         if self.path == "/ledgers":
             return folder.listing(), "application/jsonl"
         if self.path == ADD_CHECKPOINT:
-            raise Refusal(HTTPStatus.METHOD_NOT_ALLOWED, "Use POST")
+            raise WitnessRefusal(HTTPStatus.METHOD_NOT_ALLOWED, "Use POST")
         match = re.fullmatch("/([0-9a-f]{64})/checkpoint", self.path)
         if match and (latest := folder.latest(folder.file_of(match[1]))):
             return latest.anchor.cosigned_note, _TEXT
-        raise Refusal(HTTPStatus.NOT_FOUND, "There is nothing here. GET /ledgers lists the known ledgers")
+        raise WitnessRefusal(
+            HTTPStatus.NOT_FOUND, "There is nothing here. GET /ledgers lists the known ledgers"
+        )
 
     def _answer(self, work: Callable[[], _Answer]) -> None:
         try:
             status, (body, content_type) = HTTPStatus.OK, work()
-        except Refusal as refusal:
+        except WitnessRefusal as refusal:
             status, body = refusal.status, f"{refusal}\n".encode()
             content_type = SIZE_TYPE if status == HTTPStatus.CONFLICT else _TEXT
             if status == HTTPStatus.UNPROCESSABLE_ENTITY:

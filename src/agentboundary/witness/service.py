@@ -14,7 +14,7 @@ from agentboundary.tlog.checkpoint import Checkpoint
 from agentboundary.tlog.merkle import ConsistencyProof, MerkleTree
 from agentboundary.tlog.notes import Note, VerifierKey
 from agentboundary.tlog.witness_protocol import AddCheckpoint, origin_hash
-from agentboundary.witness.data_folder import DataFolder
+from agentboundary.witness.data_folder import WitnessFolder
 
 MAX_LEDGERS = 100_000
 MAX_CHECKPOINT_BYTES = 1024
@@ -23,7 +23,7 @@ MAX_CHECKPOINTS_A_MINUTE = 6000
 _REUSE_SECONDS = 60
 
 
-class Refusal(AgentBoundaryError):
+class WitnessRefusal(AgentBoundaryError):
     """A request that gets no cosignature. The text is the answer's body."""
 
     def __init__(self, status: HTTPStatus, text: str) -> None:
@@ -41,7 +41,7 @@ class Witness:
         name: str | None = None,
         clock: Callable[[], float] = time.time,
     ) -> None:
-        self.folder = DataFolder(data)
+        self.folder = WitnessFolder(data)
         self._cosigner = self.folder.load_or_create_key(name)
         self.key = self._cosigner.key
         self._logs, self._clock = logs, clock
@@ -49,14 +49,16 @@ class Witness:
         self._minute, self._stored = 0, Counter[bytes]()
 
     def add_checkpoint(self, body: bytes) -> str:
-        """Returns the cosignature's line once the checkpoint is on disk, or raises Refusal."""
+        """Returns the cosignature's line once the checkpoint is on disk, or raises WitnessRefusal."""
         try:
             request = AddCheckpoint.parse(body)
             checkpoint = Checkpoint.parse(note := Note.parse(request.note))
         except InputError as error:
-            raise Refusal(HTTPStatus.BAD_REQUEST, f"The request cannot be read: {error}") from None
+            raise WitnessRefusal(HTTPStatus.BAD_REQUEST, f"The request cannot be read: {error}") from None
         if len(note.text.encode()) > MAX_CHECKPOINT_BYTES:
-            raise Refusal(HTTPStatus.BAD_REQUEST, f"The checkpoint is over {MAX_CHECKPOINT_BYTES:,} bytes")
+            raise WitnessRefusal(
+                HTTPStatus.BAD_REQUEST, f"The checkpoint is over {MAX_CHECKPOINT_BYTES:,} bytes"
+            )
         file = self.folder.file_of(origin_hash(checkpoint.origin))
         with LockedFolder(self.folder.ledgers) as folder:
             key, note = _signed_part(note, checkpoint.origin, self._keys_for(checkpoint.origin))
@@ -75,7 +77,7 @@ class Witness:
         """The keys that may sign for this origin."""
         owners = [key for key in self._logs if f"{origin}/".startswith(f"{key.name}/")]
         if not owners:
-            raise Refusal(HTTPStatus.NOT_FOUND, "This witness knows no key for that origin")
+            raise WitnessRefusal(HTTPStatus.NOT_FOUND, "This witness knows no key for that origin")
         longest = max(len(key.name) for key in owners)
         return [key for key in owners if len(key.name) == longest]
 
@@ -88,9 +90,9 @@ class Witness:
             self._minute, self._stored = now // 60, Counter()
         if self._stored[key.public] >= MAX_CHECKPOINTS_A_MINUTE:
             limit = f"{MAX_CHECKPOINTS_A_MINUTE:,} checkpoints a minute"
-            raise Refusal(HTTPStatus.TOO_MANY_REQUESTS, f"This witness takes {limit} under one key")
+            raise WitnessRefusal(HTTPStatus.TOO_MANY_REQUESTS, f"This witness takes {limit} under one key")
         if is_new and self._ledger_count >= MAX_LEDGERS:
-            raise Refusal(
+            raise WitnessRefusal(
                 HTTPStatus.INSUFFICIENT_STORAGE, f"This witness keeps at most {MAX_LEDGERS:,} ledgers"
             )
         self._stored[key.public] += 1
@@ -102,7 +104,9 @@ def _signed_part(note: Note, origin: str, keys: Sequence[VerifierKey]) -> tuple[
     names = dict.fromkeys(named for key in keys for named in (key._replace(name=origin), key))
     claimed = [key for key in names if note.signatures_of(key.name, key.id)]
     if not claimed or not all(map(note.is_signed_by, claimed)):
-        raise Refusal(HTTPStatus.FORBIDDEN, "The checkpoint lacks a right signature by this origin's key")
+        raise WitnessRefusal(
+            HTTPStatus.FORBIDDEN, "The checkpoint lacks a right signature by this origin's key"
+        )
     key = claimed[0]
     return key, Note(note.text, [(key.name, key.id + min(note.signatures_of(key.name, key.id)))])
 
@@ -110,11 +114,11 @@ def _signed_part(note: Note, origin: str, keys: Sequence[VerifierKey]) -> tuple[
 def _check_growth(request: AddCheckpoint, seen: Checkpoint | None, offered: Checkpoint) -> None:
     size, root = (seen.size, seen.root) if seen else (0, MerkleTree().root)
     if request.old_size > offered.size:
-        raise Refusal(HTTPStatus.BAD_REQUEST, "The old size is above the checkpoint's size")
+        raise WitnessRefusal(HTTPStatus.BAD_REQUEST, "The old size is above the checkpoint's size")
     if request.old_size != size:
-        raise Refusal(HTTPStatus.CONFLICT, str(size))
+        raise WitnessRefusal(HTTPStatus.CONFLICT, str(size))
     if not ConsistencyProof(size, request.proof).holds(root, offered.size, offered.root):
-        raise Refusal(
+        raise WitnessRefusal(
             HTTPStatus.UNPROCESSABLE_ENTITY,
             f"{offered.origin} at size {offered.size} was not shown to extend what this witness saw at size {size}",
         )

@@ -26,16 +26,16 @@ def command(data: Path, logs: tuple[str, ...], http: str | None, name: str | Non
     """
     from agentboundary._io.addresses import Address
     from agentboundary.verifier.trust import parse_key
-    from agentboundary.witness.data_folder import DataFolder
+    from agentboundary.witness.data_folder import WitnessFolder
     from agentboundary.witness.server import WitnessServer
     from agentboundary.witness.service import Witness
 
     if wants_list:
         if logs or http or name:
             raise click.UsageError("--list takes only --data")
-        if not DataFolder(data).ledgers.is_dir():
+        if not WitnessFolder(data).ledgers.is_dir():
             raise click.UsageError(f"{printable(str(data))} is not a witness's data folder")
-        click.echo(DataFolder(data).listing(), nl=False)
+        click.echo(WitnessFolder(data).listing(), nl=False)
         return
     if not logs or not http:
         raise click.UsageError("give --log and --http to serve, or --list")
