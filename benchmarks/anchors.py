@@ -14,8 +14,8 @@ from benchmarks.logs import POLICIES
 TITLE = "Verifying anchors"
 METHOD = """
 The whole `agentboundary verify` process, the median of three runs, on a ledger that a witness cosigned after
-every 100 receipts. Each cosignature is checked, and each receipt's date is held against them. The baseline is
-the same ledger without its anchors.
+every 100 receipts. Each cosignature is checked, and each receipt's date is held against them. All the receipts
+are late, which is the slowest case. The baseline is the same ledger without its anchors.
 """
 
 
