@@ -6,6 +6,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
+from agentboundary.conformance.anchored_evidence import AnchorFixture
 from agentboundary.conformance.evidence import POLICIES, LogFixture
 from agentboundary.conformance.forgery import inject
 from agentboundary.conformance.protocol import Message
@@ -46,6 +47,13 @@ class LedgerFixture(LogFixture):
         self._sign("holder", size=self._options.get("signed"))
         since = self._options.get("since")
         self._kept = None if since is None else self._checkpoint("holder", _ORIGIN, since)
+        self._anchoring = AnchorFixture(
+            self._options,
+            scenario.clock,
+            lambda origin, size: self._checkpoint("holder", origin or _ORIGIN, size),
+        )
+        if self._anchoring.anchors:
+            self.files[layout.ANCHORS_FILE] = self._anchoring.anchors
 
     def apply(self, edit: dict[str, Any]) -> None:
         if edit["op"] == "sign":
@@ -72,10 +80,11 @@ class LedgerFixture(LogFixture):
             path = scratch / self._options["proof"].get("name", "evidence.tlog-proof")
             path.write_bytes(self._prove(folder, **self._options["proof"]).encode())
         keys = [str(_KEYS[role].verifier) for role in self._options.get("trust", ["holder"])]
+        request = {"ledger": str(path), "keys": keys} | self._anchoring.deliver(scratch)
         if self._kept is None:
-            return {"ledger": str(path), "keys": keys}
+            return request
         (since := scratch / "kept-checkpoint").write_bytes(self._kept)
-        return {"ledger": str(path), "keys": keys, "since": str(since)}
+        return request | {"since": str(since)}
 
     def _sign(self, role: str, origin: str = _ORIGIN, size: int | None = None) -> None:
         self.files[layout.CHECKPOINT] = self._checkpoint(role, origin, size)

@@ -5,6 +5,8 @@ from agentboundary.conformance.scenarios import VERIFIER_CONTEXT
 from agentboundary.receipt.parsing import InvalidJson, parse_json
 from agentboundary.verifier.single import check_conformance
 
+_ANCHOR_DEMANDS = ("witnesses", "quorum", "anchored_within", "witnessed")
+
 
 def check(request: Message) -> Message:
     try:
@@ -26,7 +28,7 @@ def verify(request: Message) -> Message:
         min_completeness=request.get("minimum_completeness"),
         **{
             name: request[name]
-            for name in ("level", "arguments", "policies", "keys", "since")
+            for name in ("level", "arguments", "policies", "keys", "since", *_ANCHOR_DEMANDS)
             if name in request
         },
     )

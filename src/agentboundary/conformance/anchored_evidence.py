@@ -1,0 +1,47 @@
+"""Builds the anchors of a `log` scenario's ledger. Its witnesses' keys are public, like the ledger's."""
+
+from collections.abc import Callable
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+from agentboundary.conformance.protocol import Message
+from agentboundary.ledger.anchors import Anchor
+from agentboundary.receipt.times import SECOND, instant
+from agentboundary.tlog.cosignatures import Cosigner
+from agentboundary.tlog.notes import Note
+
+
+class AnchorFixture:
+    """Cosigns the ledger as it is before any tampering. `checkpoint` signs it for an origin, at a size."""
+
+    def __init__(
+        self, options: dict[str, Any], clock: str, checkpoint: Callable[[str | None, int | None], bytes]
+    ) -> None:
+        def line(anchor: dict[str, Any]) -> bytes:
+            signed = checkpoint(anchor.get("origin"), anchor.get("size"))
+            note = Note.parse(checkpoint(None, 0) if anchor.get("forged") else signed)
+            time = instant(clock) // SECOND + anchor.get("seconds", 0)
+            return Anchor(signed.decode(), [_witness(anchor["by"]).cosign(note, time)]).encode()
+
+        self._options = options
+        self.anchors, self._list = (
+            b"".join(map(line, options.get(name, []))) for name in ("anchors", "witnessed")
+        )
+
+    def deliver(self, scratch: Path) -> Message:
+        """The members of the request that say what the user trusts and demands."""
+        request: Message = {
+            name: self._options[name] for name in ("quorum", "anchored_within") if name in self._options
+        }
+        if "witnesses" in self._options:
+            request["witnesses"] = [str(_witness(name).key) for name in self._options["witnesses"]]
+        if self._list:
+            (path := scratch / "witnessed.jsonl").write_bytes(self._list)
+            request["witnessed"] = str(path)
+        return request
+
+
+def _witness(name: str) -> Cosigner:
+    # All have one name, so a verifier that compares only names fails.
+    return Cosigner("witness.test", sha256(f"witness {name}".encode()).digest())
