@@ -8,7 +8,7 @@ from typing import Any
 
 from agentboundary.errors import InputError
 from agentboundary.ledger.anchors import read_witness_list
-from agentboundary.ledger.keys import own_verifier_key
+from agentboundary.ledger.keys import own_public_key
 from agentboundary.policy.actions import Policy, PolicySource, load_policies
 from agentboundary.receipt.times import format_time, instant
 from agentboundary.tlog.cosignatures import WitnessKey
@@ -25,6 +25,7 @@ StrPath = str | os.PathLike[str]
 def verify(
     paths: StrPath | Iterable[StrPath],
     *,
+    trust: StrPath | None = None,
     level: int | None = None,
     policies: PolicySource | Iterable[PolicySource] | None = None,
     arguments: StrPath | Iterable[StrPath] | None = None,
@@ -45,7 +46,8 @@ def verify(
     """Runs every check that the input allows. Raises `InputError` only if it cannot be read.
 
     `paths` are logs, folders, ledgers, exported archives or proofs; "-" is standard input.
-    `keys` are the verifier keys to trust; without any, this user's own key is trusted.
+    `trust` is a trust file, to which the other arguments add.
+    `keys` are the verifier keys to trust; without any, and without a trust file, this user's own key is trusted.
     `policies` is one approved set, as a path or a list of entries, or a list of such sets.
     `witnesses` are the keys of witnesses to trust, and `time_authorities` files of root certificates.
     `witnessed` are witnesses' data folders or saved lists of ledgers.
@@ -64,16 +66,14 @@ def verify(
         *certificates,
         *lists,
         workspace,
+        trust,
     ):  # an unset variable, not the current folder
         raise InputError("a path is empty")
     if [*names, *argument_files].count("-") > 1:
         raise InputError("standard input can be read only once")
     given = [parse_key(key) for key in ([keys] if isinstance(keys, str) else keys)]
-    trusted = given or list(filter(None, [own_verifier_key()]))
-    trust = Trust(
-        keys=trusted,
-        demands_signature=bool(given),
-        earlier=[read_checkpoint(Path(path), trusted) for path in kept],
+    relied_on = Trust(given, demands_signature=bool(given)) if given or trust else _own_keys()
+    relied_on = relied_on._replace(
         policies=[load_policies(source) for source in approved],
         witnesses=[
             WitnessKey.parse(key) for key in ([witnesses] if isinstance(witnesses, str) else witnesses)
@@ -88,6 +88,12 @@ def verify(
         for path in (*approved, *argument_files, *kept, *certificates, *lists)
         if isinstance(path, str | os.PathLike)
     ]
+    if trust:
+        from agentboundary.verifier.trust_file import TrustFile  # not needed at most start-ups
+
+        relied_on = (file := TrustFile(Path(trust))).joined_with(relied_on)
+        others += map(os.fspath, file.paths)
+    earlier = [*relied_on.earlier, *(read_checkpoint(Path(path), relied_on.keys) for path in kept)]
     options = VerifyOptions(
         level=level,
         arguments=argument_files,
@@ -100,11 +106,19 @@ def verify(
         activity=activity,
     )
     try:
-        return verify_evidence(names, trust, options, progress)
+        return verify_evidence(names, relied_on._replace(earlier=earlier), options, progress)
     except OSError as error:
         if error.filename is None:
             raise
         raise InputError(f"{error.filename}: {error.strerror}") from error
+
+
+def _own_keys() -> Trust:
+    if not (own := own_public_key()):
+        return Trust()
+    key, history = own
+    keys = [*(change.old for change in history), key]
+    return Trust(keys, key_changes=history, owners={each.public: "you" for each in keys})
 
 
 def _names(paths: StrPath | Iterable[StrPath] | None) -> list[str]:

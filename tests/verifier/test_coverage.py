@@ -66,7 +66,7 @@ class TestProofs:
         key = fill("ledger", 4)
         done = cli("verify", prove("ledger", 1, "one.tlog-proof"), "--html", "page.html")
         assert done.returncode == 0
-        assert f"ledger one.tlog-proof: 1 of 4 receipts, key {key}\n" in done.stdout
+        assert f"ledger one.tlog-proof: 1 of 4 receipts, key {key}, held by you\n" in done.stdout
         assert "\nverified: 1 of 4 receipts" in done.stdout
         assert "exactly" not in done.stdout
         proved, _, unproved = Path("page.html").read_text().partition("What was not proved")

@@ -99,9 +99,13 @@ class Journal:
 
     def __init__(self, secret: bytes | None) -> None:
         """Without the MAC key, records are read unauthenticated and none can be written."""
+        self.use_secret(secret)
+        self.forget()
+
+    def use_secret(self, secret: bytes | None) -> None:
+        """Changes the MAC key. `forget` or `restart` must follow."""
         self._keyed = blake2b(key=secret or b"", digest_size=_TAG_BYTES)
         self._checks_tags = secret is not None
-        self.forget()
 
     def forget(self) -> None:
         """Drops what is known, so that the next `catch_up` reads it from disk."""

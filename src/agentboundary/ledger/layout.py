@@ -4,7 +4,7 @@ import json
 import os
 from collections.abc import Collection, Mapping
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from agentboundary.errors import InputError
 
@@ -37,9 +37,15 @@ class Manifest(NamedTuple):
     origin: str
     key: str
     format: int = FORMAT
+    key_changes: Any = ()
+    """The history of the key that signs, unchecked."""
+
+    def members(self) -> dict[str, Any]:
+        changes = {"key_changes": self.key_changes} if self.key_changes else {}
+        return {"format": self.format, "origin": self.origin, "key": self.key, **changes}
 
     def encode(self) -> bytes:
-        return json.dumps({"format": self.format, **self._asdict()}, indent=2).encode() + b"\n"
+        return json.dumps(self.members(), indent=2).encode() + b"\n"
 
 
 def parse_manifest(data: bytes | None, name: str) -> Manifest | None:
@@ -53,7 +59,9 @@ def parse_manifest(data: bytes | None, name: str) -> Manifest | None:
         raise InputError(
             f"{name}: this release reads ledger formats 1 to {FORMAT}, not {version!r:.40}; upgrade it"
         )
-    return Manifest(origin, key, int(version)) if isinstance(origin, str) and isinstance(key, str) else None
+    if not (isinstance(origin, str) and isinstance(key, str)):
+        return None
+    return Manifest(origin, key, int(version), members.get("key_changes", ()))
 
 
 def is_ledger(names: Collection[str]) -> bool:

@@ -25,6 +25,7 @@ from agentboundary.ledger.layout import (
     POLICIES,
     PROOF_HEADER,
     RECEIPTS,
+    Manifest,
 )
 from agentboundary.ledger.ledger_tree import LedgerTree
 from agentboundary.ledger.policy_files import parse_policy_file, policy_hash, policy_list
@@ -64,6 +65,7 @@ class _Extra(msgspec.Struct):
     format: Any = 1
     origin: Any = None
     key: Any = None
+    key_changes: Any = []
     arguments: Any = msgspec.UNSET
     policy: _Policy | None = None
     policies: list[str] = []
@@ -112,7 +114,7 @@ def make_proof(ledger: LedgerReader, receipt_id: str, *, with_arguments: bool = 
         raise altered
     if ledger.holds_records and is_record(receipt):
         raise InputError(f"{ledger.name}: {wanted} is one of the ledger's own records, and no action")
-    extra = {**ledger.manifest._asdict(), "format": FORMAT, "receipt": receipt}
+    extra = {**ledger.manifest.members(), "format": FORMAT, "receipt": receipt}
     if checkpoint.format == 1 or not ledger.holds_records:
         files = list(ledger.policy_files.values())[: checkpoint.policy_count]
         extra |= {"format": 1} | _policy_part(files, receipt["policy"])
@@ -143,7 +145,7 @@ def open_proof(path: Path) -> LedgerReader:
     contents = {
         RECEIPTS: canonical_json(extra.receipt) + b"\n",
         CHECKPOINT: match[4].encode(),
-        MANIFEST: canonical_json({"format": extra.format, "origin": extra.origin, "key": extra.key}),
+        MANIFEST: Manifest(extra.origin, extra.key, extra.format, extra.key_changes).encode(),
     }
     if extra.arguments is not msgspec.UNSET:
         contents[ARGUMENTS] = canonical_json(record) + b"\n"

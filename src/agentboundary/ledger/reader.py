@@ -25,11 +25,20 @@ from agentboundary.ledger.layout import (
 )
 from agentboundary.ledger.policy_files import parse_policy_file, policy_hash, policy_list, read_policy_files
 from agentboundary.ledger.record_file import Cursor, Line, RecordFile
-from agentboundary.ledger.records import RESERVED_PREFIX, Record, is_record, read_records, record_paths
+from agentboundary.ledger.records import (
+    KEY_CHANGE,
+    RESERVED_PREFIX,
+    Record,
+    is_record,
+    read_records,
+    record_paths,
+    recorded_changes,
+)
 from agentboundary.receipt.builder import Receipt
 from agentboundary.receipt.parsing import DECODE_ERRORS, InvalidJson, decode_leniently, parse_arguments
 from agentboundary.receipt.schema import RECEIPT_SCHEMAS, V0_2, schema_validator, validate_receipt
 from agentboundary.tlog.checkpoint import Checkpoint
+from agentboundary.tlog.key_changes import KeyChange, parse_history
 from agentboundary.tlog.merkle import InclusionProof
 from agentboundary.tlog.notes import MAX_NOTE_BYTES, Note, normalize_pasted
 
@@ -122,6 +131,18 @@ class LedgerReader:
     def records(self) -> list[Record]:
         """The records that the files state, in order. One that a crash left is not the leaf at its index."""
         return list(read_records(self.record_files).values()) if self.holds_records else []
+
+    @cached_property
+    def key_changes(self) -> list[KeyChange]:
+        """The key changes in the manifest and the record files, without any damaged list of them."""
+        changes: list[KeyChange] = []
+        with suppress(InputError):
+            changes += parse_history(self.manifest.key_changes if self.manifest else ())
+        for record in self.records:
+            if record.kind == KEY_CHANGE:
+                with suppress(InputError):
+                    changes += recorded_changes(record)
+        return list(dict.fromkeys(changes))
 
     @property
     def policies(self) -> list[dict[str, Any]]:

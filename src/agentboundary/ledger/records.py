@@ -21,6 +21,7 @@ from agentboundary.receipt.parsing import InvalidJson, parse_arguments
 from agentboundary.receipt.schema import RECEIPT_SCHEMAS, V0_2, schema_validator
 from agentboundary.receipt.times import format_time
 from agentboundary.text import printable
+from agentboundary.tlog.key_changes import KeyChange, parse_history
 
 RECORDER = "agentboundary.ledger"
 RESERVED_PREFIX = f"{RECORDER}."
@@ -89,6 +90,13 @@ def is_record_at(receipt: Receipt, origin: str, index: int) -> bool:
 def kind_of(receipt: Receipt) -> str:
     capability: str = receipt["tool"]["capability"]
     return capability.removeprefix(RESERVED_PREFIX)
+
+
+def recorded_changes(record: Record) -> list[KeyChange]:
+    """The changes in a key record. Raises InputError if they are not a history."""
+    if not (changes := parse_history((record.content or {}).get("changes"))):
+        raise InputError("it holds no key change")
+    return changes
 
 
 def require_unreserved(capability: object) -> None:

@@ -93,7 +93,8 @@ def _own_checkpoint(store: LedgerStore, published: bytes | None) -> Checkpoint:
         checkpoint = Checkpoint.parse(note)
     except InputError as error:
         store.refuse(f"its checkpoint is damaged ({error})")
-    if not is_signed_by_log_key(note, store.signer.verifier) or checkpoint.origin != store.origin:
+    keys = store.signer.verifier, *store.earlier_keys
+    if not any(is_signed_by_log_key(note, key) for key in keys) or checkpoint.origin != store.origin:
         store.refuse("its checkpoint is not one that this key signed for this ledger")
     return checkpoint
 

@@ -48,9 +48,10 @@ from agentboundary.receipt.builder import Receipt, seal_receipt
 from agentboundary.receipt.hashes import compute_arguments_hash
 from agentboundary.text import printable
 from agentboundary.tlog.checkpoint import Checkpoint
+from agentboundary.tlog.key_changes import parse_history
 from agentboundary.tlog.merkle import MerkleTree
-from agentboundary.tlog.notes import MAX_NOTE_BYTES
-from agentboundary.tlog.signing import Signer
+from agentboundary.tlog.notes import MAX_NOTE_BYTES, VerifierKey
+from agentboundary.tlog.signing import Signer, keys_held
 
 _MAX_INLINE_ARGUMENTS = 16 * 1024
 _RECORD_OVERHEAD = 4096  # more than a head and a checkpoint take
@@ -64,16 +65,44 @@ class LedgerStore:
         self._path = folder.path
         manifest = parse_manifest(folder.read(MANIFEST, MAX_NOTE_BYTES), str(folder.path / MANIFEST))
         self.origin = manifest.origin if manifest else f"{signer.verifier.name}/{os.urandom(12).hex()}"
-        self.journal = Journal(signer.secret_for(f"journal 1 {self.origin}"))
+        self.journal = Journal(self.journal_secret())
+        self.key = keys_held(signer)[0]
+        """The key that the manifest names. It is an earlier one than the signer's until the change is recorded."""
+        self.earlier_keys: list[VerifierKey] = []
+        """While the ledger moves to a new key, the others whose checkpoint is believed."""
         self.seen_head = Head()
         """The latest that this writer has seen, to which it never goes back."""
         if not manifest:
             self._create(folder)
-        elif manifest.key != str(signer.verifier):
+        else:
+            self.read_key(folder)
+
+    @property
+    def has_new_key(self) -> bool:
+        return self.key != self.signer.verifier
+
+    def journal_secret(self, key: VerifierKey | None = None) -> bytes:
+        return self.signer.secret_for(f"journal 1 {self.origin}", key)
+
+    def read_key(self, folder: LockedFolder) -> None:
+        """Finds which of the signer's keys the ledger is under, and refuses one that has gone further."""
+        manifest = parse_manifest(folder.read(MANIFEST, MAX_NOTE_BYTES), str(folder.path / MANIFEST))
+        if not manifest or manifest.origin != self.origin:
+            self.refuse(f"{MANIFEST} was edited or removed")
+        history = []
+        with suppress(InputError):  # a damaged history is the verifier's to report
+            history = parse_history(manifest.key_changes)
+        for change in history:
+            if change.old == self.signer.verifier:
+                raise LedgerError(
+                    f"{folder.path}: your key {change.old} was retired at {change.time}. Use the new key's file"
+                )
+        if not (key := next((key for key in keys_held(self.signer) if str(key) == manifest.key), None)):
             raise LedgerError(
                 f"{folder.path} is signed with key {printable(manifest.key, 140)}, and yours is "
-                f"{signer.verifier}. Use that key, or another folder"
+                f"{self.signer.verifier}. Use that key, or another folder"
             )
+        self.key = key
 
     def write_intents(self, folder: LockedFolder, intents: list[Intent]) -> None:
         """Makes the intents durable, after checking that the disk has room for their receipts."""
@@ -257,8 +286,10 @@ class LedgerStore:
         self.journal.restart(folder, head, note)
         self.write_manifest(folder)
 
-    def write_manifest(self, folder: LockedFolder) -> None:
-        folder.replace(MANIFEST, Manifest(self.origin, str(self.signer.verifier)).encode(), PUBLIC)
+    def write_manifest(self, folder: LockedFolder, key: VerifierKey | None = None) -> None:
+        key, history = key or self.key, [change.note for change in self.signer.history]
+        folder.replace(MANIFEST, Manifest(self.origin, str(key), FORMAT, history).encode(), PUBLIC)
+        self.key = key
 
     def checkpoint_of(self, head: Head) -> Checkpoint:
         policies = MerkleTree(head.policy_peaks) if head.format == 1 else None

@@ -16,7 +16,8 @@ from agentboundary.errors import InputError
 from agentboundary.ledger.entries import Entry
 from agentboundary.ledger.errors import AlreadyRecorded, KeyTaken, LedgerError
 from agentboundary.ledger.journal import Intent, pack
-from agentboundary.ledger.keys import default_key_file, key_for_ledger
+from agentboundary.ledger.key_change import record_new_key, sign_with_new_key
+from agentboundary.ledger.keys import KeyWatch, default_key_file, key_for_ledger
 from agentboundary.ledger.known_ids import KnownIds
 from agentboundary.ledger.layout import RECEIPTS
 from agentboundary.ledger.places import remember_ledger, remember_secret
@@ -63,6 +64,7 @@ class Ledger:
         self._known = KnownIds()
         self._closed = False
         self._process = os.getpid()
+        self._key_watch = None if signer else KeyWatch(key_path)
         try:
             signer = signer or key_for_ledger(self.path, key_path)
             make_folder(self.path)
@@ -73,7 +75,6 @@ class Ledger:
         remember_ledger(self.path)
         if key_file:
             remember_secret(key_path)
-        self.verifier_key = str(signer.verifier)
         self._journal = self._store.journal
         self._locked(
             lambda folder: (self._store.signed_policy_files(folder), self._store.restore_arguments(folder))
@@ -84,6 +85,10 @@ class Ledger:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+    @property
+    def verifier_key(self) -> str:
+        return str(self._store.signer.verifier)
 
     @property
     def size(self) -> int:
@@ -190,11 +195,17 @@ class Ledger:
                     if self._process != os.getpid():
                         self._process, self._unwritten, self._known = os.getpid(), {}, KnownIds()
                         self._journal.forget()
+                    if self._key_watch and (later := self._key_watch.successor_of(self._store.signer)):
+                        self._store.signer = later
+                    if self._store.has_new_key:
+                        sign_with_new_key(self._store, folder)
                     recover(self._store, folder)
                     if self._journal.intents or self._unwritten:
                         self._write_missing_receipts(folder)
                     if self._journal.head.format == 1:
                         upgrade(self._store, folder)
+                    if self._store.has_new_key:
+                        record_new_key(self._store, folder)
                     return work(folder, *arguments)
                 except BaseException:
                     self._journal.forget()

@@ -71,7 +71,15 @@ def _ledgers(report: Report) -> Html | None:
         (
             (", ".join(ledger.paths[:3]), ledger.paths[3:] and f" and {len(ledger.paths) - 3:,} more"),
             (ledger.extent, ledger.history and f", {ledger.history}"),
-            (_TRUST[ledger.authenticity], tag("p", tag("code", ledger.key), class_="note")),
+            (
+                _TRUST[ledger.authenticity],
+                tag(
+                    "p",
+                    tag("code", ledger.key),
+                    ledger.key_owner and f", held by {ledger.key_owner}",
+                    class_="note",
+                ),
+            ),
             [
                 tag("p", f"{action.capability}, since {action.since}")
                 for action in ledger.open_actions[:_MOST_COUNTED_ROWS]
@@ -113,8 +121,16 @@ def _findings(report: Report) -> Html:
         return _section("Findings", tag("p", "None."))
     rows = (
         (
-            tag("b", "Failed" if finding.severity == "fail" else "Note", class_=finding.severity),
-            (finding.message, tag("p", tag("code", finding.code, " ", finding.receipt_id), class_="note")),
+            tag(
+                "b",
+                "Accepted" if finding.accepted else "Failed" if finding.severity == "fail" else "Note",
+                class_=finding.severity,
+            ),
+            (
+                finding.message,
+                finding.accepted and tag("p", "Accepted: ", finding.accepted),
+                tag("p", tag("code", finding.code, " ", finding.receipt_id), class_="note"),
+            ),
             (finding.file, finding.line and f", line {finding.line:,}"),
         )
         for finding in report.findings

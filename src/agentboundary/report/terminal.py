@@ -27,6 +27,7 @@ def print_report(report: Report) -> None:
     for ledger in report.ledgers:
         more = f" and {len(ledger.paths) - 1:,} more" if len(ledger.paths) > 1 else ""
         signer = f"key {ledger.key}" if ledger.key else "no known key"
+        signer += f", held by {ledger.key_owner}" if ledger.key_owner else ""
         click.echo(
             printable(
                 f"ledger {ledger.paths[0]}{more}: "
@@ -57,18 +58,20 @@ def print_report(report: Report) -> None:
 
 
 def print_findings(findings: list[Finding], counts: dict[str, int]) -> None:
-    shown: Counter[str] = Counter()
+    shown, accepted = Counter[str](), Counter[str]()
     for finding in findings:
-        if shown[finding.code] == _SHOWN_PER_CODE:
+        if shown[finding.code] >= _SHOWN_PER_CODE and not finding.accepted:
             continue
-        shown[finding.code] += 1
+        (accepted if finding.accepted else shown)[finding.code] += 1
         place = ":".join(str(part) for part in (finding.file, finding.line) if part is not None)
         code = click.style(finding.code, fg="red" if finding.severity == "fail" else "yellow")
         receipt = f" (receipt {printable(finding.receipt_id)})" if finding.receipt_id else ""
         click.echo(
             f"{printable(place) + ': ' if place else ''}{code}{receipt}\n  {printable(finding.message)}"
         )
-    for code, count in shown.items():
+        if finding.accepted:
+            click.echo(f"  accepted: {printable(finding.accepted)}")
+    for code, count in (shown + accepted).items():
         if counts[code] > count:
             click.echo(f"... and {counts[code] - count:,} more {code}")
 

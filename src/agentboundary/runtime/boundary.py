@@ -69,7 +69,6 @@ class Boundary:
         self._anchoring = anchoring(lambda: [folder], witnesses, timestamps, anchor_every)
         self.ledger = Ledger(ledger, key_file=key_file)
         self.path: Path = self.ledger.path
-        self.verifier_key = self.ledger.verifier_key
         asked: Approver = TerminalApprover(self.path, approval_timeout)
         if approver:
             from agentboundary.runtime.callback import CallbackApprover  # loads asyncio, which is slow
@@ -77,6 +76,11 @@ class Boundary:
             asked = CallbackApprover(approver, approval_timeout)
         self.lifecycle = Lifecycle(self.policies, self.ledger, approver=asked, clock=clock or utc_now)
         self._anchoring.__enter__()
+
+    @property
+    def verifier_key(self) -> str:
+        """The public half of the key that signs now."""
+        return self.ledger.verifier_key
 
     def __enter__(self) -> Self:
         return self

@@ -35,12 +35,14 @@ from agentboundary.runtime.model import (
     utc_now,
 )
 from agentboundary.text import printable
+from agentboundary.tlog.signing import keys_held
 
 if sys.platform != "win32":
     import pwd
 
 _Members = dict[str, Any]
 
+_PURPOSE = "approvals 1"
 _FORMAT = 1
 _REQUEST, _ANSWER = ".request", ".answer"
 _POLL_SECONDS = 0.05
@@ -76,7 +78,8 @@ class WaitingRoom:
 
     def __init__(self) -> None:
         self._path = state_directory() / "approvals"
-        self._secret = load_or_create_key().secret_for("approvals 1")
+        self._key = load_or_create_key()
+        self._secrets: dict[str, bytes] = {}
         make_folder(self._path, 0o700)
 
     def poll(self, request: ApprovalRequest, ledger: Path, timeout: float) -> Generator[Answer, None, None]:
@@ -167,7 +170,20 @@ class WaitingRoom:
         return None if self._answer_to(request_id) else self._read_signed(request.name)
 
     def _hmac(self, name: str, body: bytes) -> bytes:
-        return hmac.new(self._secret, name.encode() + b"\n" + body, "sha256").hexdigest().encode()
+        request_id = name.rpartition(".")[0]
+        if request_id not in self._secrets:
+            self._secrets[request_id] = self._secret_of(request_id + _REQUEST)
+        return _tag(self._secrets[request_id], name, body)
+
+    def _secret_of(self, request: str) -> bytes:
+        """The secret under which a request was listed. One that was waiting at a key change keeps its own."""
+        with suppress(FileNotFoundError):
+            tag, _, body = (self._path / request).read_bytes().partition(b"\n")
+            for key in reversed(keys_held(self._key)) if tag else ():
+                secret = self._key.secret_for(_PURPOSE, key)
+                if hmac.compare_digest(tag, _tag(secret, request, body)):
+                    return secret
+        return self._key.secret_for(_PURPOSE)
 
     def _signed(self, name: str, members: _Members) -> bytes:
         body = canonical_json({"format": _FORMAT, **members})
@@ -182,6 +198,10 @@ class WaitingRoom:
             return None
         members: _Members = parse_arguments(body)
         return members if members.pop("format") == _FORMAT else None
+
+
+def _tag(secret: bytes, name: str, body: bytes) -> bytes:
+    return hmac.new(secret, name.encode() + b"\n" + body, "sha256").hexdigest().encode()
 
 
 def login_name() -> str:

@@ -79,3 +79,14 @@ def successors(keys: Iterable[VerifierKey], changes: Iterable[KeyChange]) -> dic
                 sources[public] = sources[old]
                 pending.append(public)
     return sources
+
+
+def ancestors(key: VerifierKey, changes: Iterable[KeyChange]) -> list[VerifierKey]:
+    """The keys from which the changes lead to that one, nearest first."""
+    before: dict[bytes, list[VerifierKey]] = {}
+    for change in changes:
+        before.setdefault(change.new.public, []).append(change.old)
+    found = [key]
+    for later in found:
+        found += before.pop(later.public, ())
+    return found[1:]

@@ -21,8 +21,8 @@ _LATE = {
 class DateCheck:
     """Takes one ledger's receipts in any order."""
 
-    def __init__(self, times: AnchorTimes, most_wait_seconds: float | None) -> None:
-        self.tally = Tally()
+    def __init__(self, times: AnchorTimes, most_wait_seconds: float | None, findings_per_code: int) -> None:
+        self.tally = Tally(findings_per_code)
         self.longest_wait = 0
         self._times = times
         self._most_wait = None if most_wait_seconds is None else int(most_wait_seconds * SECOND)

@@ -11,7 +11,6 @@ from agentboundary.ledger.reader import LedgerReader
 from agentboundary.text import counted, printable
 from agentboundary.tlog.checkpoint import Checkpoint
 from agentboundary.tlog.merkle import ConsistencyProof
-from agentboundary.tlog.notes import VerifierKey
 from agentboundary.verifier.anchor_dates import DateCheck
 from agentboundary.verifier.anchor_report import AnchorSummary
 from agentboundary.verifier.anchor_signatures import Vouchers, check_anchor_trust, vouchers_of
@@ -84,7 +83,7 @@ class LedgerAnchors:
         self._quorum = trust.quorum or len({key.public for key in trust.witnesses}) or 1
         self._summary = AnchorSummary(self._quorum)
         self._reported = Counter[str]()
-        self._keys = list(dict.fromkeys(key for source in sources for key in _ledger_keys(source)))
+        self._keys = list(dict.fromkeys(key for source in sources for key in source.ledger_keys))
         self._claims: list[_Claim] = []
         seen: set[int] = set()
         for is_listed, anchors in ((False, self._own_anchors()), (True, listed)):
@@ -95,7 +94,11 @@ class LedgerAnchors:
         for source in sources:
             source.keep({claim.checkpoint.size for claim in self._claims if not source.ledger.excerpt}, [])
         self._times = self._times_from(self._claims)
-        self.dates = DateCheck(self._times, trust.anchored_within) if self._times.absent.steps else None
+        self.dates = (
+            DateCheck(self._times, trust.anchored_within, trust.findings_per_code)
+            if self._times.absent.steps
+            else None
+        )
 
     def hold_against_receipts(self) -> None:
         claims, self._claims = self._claims, []  # each source asks, and the first gets it done
@@ -214,11 +217,6 @@ class LedgerAnchors:
         self._reported[code] += 1
         shown = message if self._reported[code] <= FINDINGS_PER_CODE else ""
         self._latest.findings.append(Finding(code, severity, shown, file, line))
-
-
-def _ledger_keys(source: CheckpointCheck) -> list[VerifierKey]:
-    """The keys that have signed this ledger."""
-    return [source.key] if source.key else []
 
 
 def _has_anchors(source: CheckpointCheck) -> bool:

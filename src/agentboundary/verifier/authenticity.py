@@ -10,6 +10,7 @@ from agentboundary.ledger.reader import Excerpt, LedgerReader
 from agentboundary.ledger.records import UPGRADE, Record
 from agentboundary.text import counted, printable
 from agentboundary.tlog.checkpoint import Checkpoint, is_signed_by_log_key, names_log_key
+from agentboundary.tlog.key_changes import ancestors
 from agentboundary.tlog.merkle import HASH_BYTES, MerkleTree
 from agentboundary.tlog.notes import Note, VerifierKey
 from agentboundary.verifier.anchor_times import AnchorTimes
@@ -29,6 +30,8 @@ class CheckpointCheck:
         self.not_checked: list[str] = []
         self.key: VerifierKey | None = None
         """The key whose signature was found to be right."""
+        self.key_owner: str | None = None
+        self._trust = trust
         self.sections: list[Section] = []
         self.anchor_times = AnchorTimes()
         """By when trusted parties saw each leaf. It is set before any check's `after_scan`."""
@@ -58,7 +61,12 @@ class CheckpointCheck:
 
     @property
     def has_failed(self) -> bool:
-        return any(finding.severity == "fail" for finding in self.findings)
+        return any(each.severity == "fail" and not self._trust.accepts(each) for each in self.findings)
+
+    @property
+    def ledger_keys(self) -> list[VerifierKey]:
+        """The key that signed, and then those that handed over to it."""
+        return [self.key, *ancestors(self.key, self.ledger.key_changes)] if self.key else []
 
     def keep(self, sizes: Iterable[int], indexes: Iterable[int]) -> None:
         """Asks, before any hash is fed, for the roots at those sizes and the leaves at those indexes."""
@@ -83,7 +91,7 @@ class CheckpointCheck:
         for records_before, run in enumerate(piece.runs, len(self.seen_records)):
             for key, group in run.items():
                 if (known := self.groups.setdefault((records_before, key), group)) is not group:
-                    known.extend(group)
+                    known.extend(group, self._trust.findings_per_code)
         self.seen_records |= {first + position: seen for position, seen in piece.records.items()}
         self.feed(piece.hashes)
         return first
@@ -162,9 +170,10 @@ class CheckpointCheck:
         return "pinned" if trusted else "unpinned"
 
     def _claimed_keys(self) -> list[VerifierKey]:
+        keys = [key for change in self.ledger.key_changes for key in (change.old, change.new)]
         with suppress(InputError):
-            return [VerifierKey.parse(self.ledger.manifest.key)] if self.ledger.manifest else []
-        return []
+            keys += [VerifierKey.parse(self.ledger.manifest.key)] if self.ledger.manifest else []
+        return list(dict.fromkeys(keys))
 
     def _check_receipts(self, checkpoint: Checkpoint) -> None:
         name, signed = self.ledger.receipt_file.name, self.counted_leaves(checkpoint.size)

@@ -28,7 +28,7 @@ from agentboundary.verifier import rules
 from agentboundary.verifier.activity import Activity
 from agentboundary.verifier.dates import DateChange, ReceiptTimes
 from agentboundary.verifier.decisions import DecisionCheck
-from agentboundary.verifier.findings import LINE_BITS, TORN_LAST_LINE, Place, Tally
+from agentboundary.verifier.findings import FINDINGS_PER_CODE, LINE_BITS, TORN_LAST_LINE, Place, Tally
 from agentboundary.verifier.recorded_sets import Group, GroupKey, RecordedSets
 from agentboundary.verifier.rows import ApprovalRow, ArgumentsRow, LinkRow, ReceiptRow, Rows
 from agentboundary.verifier.workspace import tells_of_a_file
@@ -89,6 +89,7 @@ class CheckSettings(NamedTuple):
     schema_only: bool = False
     keeps_arguments: bool = False
     """Whether some policy reads the arguments, so that their hashes are not enough."""
+    findings_per_code: int = FINDINGS_PER_CODE
 
 
 class Part(NamedTuple):
@@ -130,7 +131,9 @@ def collector_paused() -> Iterator[None]:
 @collector_paused()
 def check_chunk(settings: CheckSettings, chunk: Chunk) -> tuple[ChunkSummary, list[bytes]]:
     """The chunk's summary, and one shard of rows for each partition."""
-    summary = ChunkSummary(activity=Activity() if settings.wants_activity else None)
+    summary = ChunkSummary(
+        Tally(settings.findings_per_code), activity=Activity() if settings.wants_activity else None
+    )
     rows = Rows()
     for number, piece, origin in chunk:
         for lines, records in piece.read():

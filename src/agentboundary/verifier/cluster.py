@@ -119,7 +119,7 @@ def _split(width: int, *bundles: Bundle) -> list[Bundle]:
 
 
 def _merge(settings: _Opaque, *bundles: Bundle) -> Tally:
-    tally = Tally()
+    tally = Tally(settings.value.findings_per_code)
     for shards in _joined(bundles):
         tally.merge(merge_partition(settings.value, shards))
     return tally

@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Sequence
 
 from agentboundary.text import counted, printable
+from agentboundary.verifier.acceptance import Acceptance, accept
 from agentboundary.verifier.chunks import ChunkSummary
 from agentboundary.verifier.decisions import NOT_APPLIED
 from agentboundary.verifier.findings import (
-    FINDINGS_PER_CODE,
     GAPS,
     LINE_BITS,
     Finding,
@@ -45,6 +45,7 @@ def conclude(
     others_not_checked: Sequence[str],
     has_unsigned: bool,
     wanted_level: int | None,
+    acceptances: Sequence[Acceptance] = (),
 ) -> Report:
     """Makes the report. `others` are the findings that are about no single record."""
     tally = total.tally
@@ -53,8 +54,13 @@ def conclude(
         others.append(Finding("NO_RECEIPTS", "info", "The input holds no receipts, so it shows nothing."))
     for finding in others:
         counts[finding.code] += 1
-        if counts[finding.code] <= FINDINGS_PER_CODE:
+        if counts[finding.code] <= tally.per_code:
             findings.append(finding)
+    cut_short = {code for code, count in counts.items() if count > tally.per_code}
+    findings, unused = accept(findings, acceptances, cut_short)
+    findings += unused
+    counts.update(finding.code for finding in unused)
+    open_counts = counts - Counter(finding.code for finding in findings if finding.accepted)
     findings.sort(key=lambda finding: finding.severity != "fail")
 
     unchecked = sorted(+tally.unchecked)
@@ -65,7 +71,7 @@ def conclude(
     not_checked += others_not_checked
     authenticity = "none" if has_unsigned else weakest(ledger.authenticity for ledger in ledgers)
 
-    incomplete_because = [gap for code, gap in GAPS.items() if counts[code]]
+    incomplete_because = [gap for code, gap in GAPS.items() if open_counts[code]]
     incomplete_because += [what for what in not_checked if what.startswith(NOT_APPLIED)]
     if total.receipts and level < (wanted_level or 0):
         incomplete_because.append(

@@ -41,6 +41,7 @@ GAPS = {
     "NOT_ANCHORED": "some of the history lacks the anchors that you ask for",
     "ANCHOR_OVERDUE": "some receipts waited too long for an anchor",
     "HISTORY_NOT_SHOWN": "the evidence cannot be compared with another of its checkpoints",
+    "TRUST_UNCONFIRMED": "the trust file is still a draft",
     "LEDGER_PARTIAL": "only some of a ledger's receipts are here",
     ARGUMENTS_MISSING: "the arguments of some receipts are missing",
     WORKSPACE_INCOMPLETE: "the workspace could not be compared in full",
@@ -55,6 +56,8 @@ class Finding(NamedTuple):
     file: str | None = None
     line: int | None = None
     receipt_id: str | None = None
+    accepted: str | None = None
+    """The reason for which the user accepted it. Its severity is then `info`."""
 
     @property
     def level(self) -> int:
@@ -64,7 +67,7 @@ class Finding(NamedTuple):
         return {
             name: getattr(self, name)
             for name in ("code", "severity", "file", "line", "receipt_id", "message")
-        }
+        } | ({"accepted": self.accepted} if self.accepted else {})
 
 
 def level_of(code: str) -> int:
@@ -94,7 +97,8 @@ class SetUse(NamedTuple):
 class Tally:
     """Full counts, and the earliest few findings of each code. Tallies merge in any order."""
 
-    def __init__(self) -> None:
+    def __init__(self, per_code: int = FINDINGS_PER_CODE) -> None:
+        self.per_code = per_code
         self.counts: Counter[str] = Counter()
         self.sightings: dict[str, list[RawFinding]] = {}
         self.lowest_failed_level = 5
@@ -105,7 +109,7 @@ class Tally:
 
     def wants_message(self, code: str) -> bool:
         """For callers that go in order of place: whether one more finding would still be shown."""
-        return self.counts[code] < FINDINGS_PER_CODE
+        return self.counts[code] < self.per_code
 
     def add(
         self,
@@ -138,12 +142,12 @@ class Tally:
         self.set_uses[key] = use
 
     def earliest(self, code: str) -> list[RawFinding]:
-        return sorted(self.sightings[code], key=lambda sighting: sighting[:2])[:FINDINGS_PER_CODE]
+        return sorted(self.sightings[code], key=lambda sighting: sighting[:2])[: self.per_code]
 
     def _keep(self, code: str, sightings: list[RawFinding]) -> None:
         kept = self.sightings.setdefault(code, [])
         kept += sightings
-        if len(kept) > 4 * FINDINGS_PER_CODE:
+        if len(kept) > 4 * self.per_code:
             self.sightings[code] = self.earliest(code)
 
 

@@ -11,8 +11,11 @@ from agentboundary.tlog.merkle import MerkleTree
 from agentboundary.verifier.anchors import AnchorChecks
 from agentboundary.verifier.authenticity import CheckpointCheck
 from agentboundary.verifier.chunks import LedgerPiece, Origin
+from agentboundary.verifier.expected import check_expected
 from agentboundary.verifier.extension import LedgerCheck
 from agentboundary.verifier.findings import Finding, Tally
+from agentboundary.verifier.key_misuse import KeyChecks
+from agentboundary.verifier.keys import KeyRecords, follow_key_changes
 from agentboundary.verifier.policy_records import PolicyRecords
 from agentboundary.verifier.records import check_records
 from agentboundary.verifier.result import CoveredLedger, weakest
@@ -28,10 +31,17 @@ class LedgerChecks:
 
     def __init__(self, readers: Sequence[LedgerReader], trust: Trust, named_proofs: Collection[str]) -> None:
         """`named_proofs` are those that the user asked for as proofs, so that nothing more is expected."""
+        self._named_keys = trust.keys
+        self._trust = trust = follow_key_changes(trust, readers)
         self.checks = {reader: CheckpointCheck(reader, trust) for reader in readers}
         self._policies = {reader: PolicyRecords(check, trust) for reader, check in self.checks.items()}
+        self._keys = {reader: KeyRecords(check, trust) for reader, check in self.checks.items()}
         self._further = {
-            reader: [self._policies[reader], *(kind(check, trust) for kind in _FURTHER_CHECKS)]
+            reader: [
+                self._policies[reader],
+                self._keys[reader],
+                *(kind(check, trust) for kind in _FURTHER_CHECKS),
+            ]
             for reader, check in self.checks.items()
         }
         self._anchors = AnchorChecks(self.checks.values(), trust)
@@ -88,6 +98,7 @@ class LedgerChecks:
         for ledger in self._ledgers:
             sets = (one for check in ledger.checks for one in self._policies[check.ledger].listed_sets(tally))
             ledger.shown.sections[:0] = policy_set_sections(sets)
+        KeyChecks(list(self._keys.values()), self._trust, self._named_keys).finish()
         covered = [ledger.finish() for ledger in self._ledgers]
         findings = [finding for check in self.checks.values() for finding in check.findings]
         if all(reader.checkpoint for reader in self.checks):  # otherwise the ledger may be the damaged one
@@ -97,6 +108,7 @@ class LedgerChecks:
                     "it was replaced or left out."
                 )
                 findings.append(Finding("LEDGER_REPLACED", "fail", message))
+        findings += check_expected(self.checks.values(), self._trust)
         not_checked = dict.fromkeys(what for check in self.checks.values() for what in check.not_checked)
         return covered, [*findings, *self._anchors.findings, *self._differing_policies()], list(not_checked)
 
@@ -169,12 +181,14 @@ class _Ledger:
         latest = [c for c in self._checks if not c.ledger.excerpt and self._extent(c)[0] == self._main_size]
         busiest = max(latest or self._checks, key=lambda check: len(check.ledger.open_actions or ()))
         self._note_open_actions(busiest)
+        signer = next((check for check in (busiest, *self._checks) if check.key), None)
         return CoveredLedger(
             paths=[ledger.name, *(check.ledger.name for check in self._checks if check.ledger is not ledger)],
             origin=self._origin,
             size=size and actions_within(size),
             receipts=(self._main.actions_within(self._main.count) if self._main else 0) + further,
-            key=next((str(check.key) for check in self._checks if check.key), None),
+            key=str(signer.key) if signer else None,
+            key_owner=signer.key_owner if signer else None,
             authenticity=weakest(check.authenticity for check in self._checks),
             since=sorted(set(map(actions_within, held))),
             open_actions=busiest.ledger.open_actions or [],

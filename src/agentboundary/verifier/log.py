@@ -14,7 +14,7 @@ from agentboundary.verifier.conclusion import Locator, conclude
 from agentboundary.verifier.dates import TimeCheck
 from agentboundary.verifier.decisions import DecisionCheck
 from agentboundary.verifier.executor import Executor, LocalExecutor
-from agentboundary.verifier.findings import Finding
+from agentboundary.verifier.findings import Finding, Tally
 from agentboundary.verifier.inputs import Evidence, Input, file_input, member_input
 from agentboundary.verifier.ledgers import LedgerChecks
 from agentboundary.verifier.result import Report
@@ -58,6 +58,7 @@ def verify_evidence(
             options.activity,
             bool(options.workspace),
             keeps_arguments=any(origin.decisions.reads_arguments for origin in plan.origins),
+            findings_per_code=trust.findings_per_code,
         )
         total = plan.run(executor, settings, progress)
         ledgers, findings, not_checked = plan.ledgers.finish(total.tally)
@@ -71,6 +72,11 @@ def verify_evidence(
     if trust.demands_checkpoint:
         message = "There is no checkpoint here, so no key vouches for these receipts."
         findings += [Finding("CHECKPOINT_MISSING", "fail", message, name) for name in unsigned]
+    if trust.draft:
+        message = (
+            "This is a draft, copied from evidence. Confirm what it says, and then remove `draft: true`."
+        )
+        findings.append(Finding("TRUST_UNCONFIRMED", "info", message, trust.draft))
     if options.workspace:
         findings += check_workspace(options.workspace, total.file_changes)
     return conclude(
@@ -81,6 +87,7 @@ def verify_evidence(
         not_checked,
         has_unsigned=bool(unsigned),
         wanted_level=options.level,
+        acceptances=trust.accepted,
     )
 
 
@@ -148,7 +155,9 @@ class _Plan:
         return min(1 + size // _INPUT_BYTES_PER_PARTITION, executor.most_partitions)
 
     def run(self, executor: Executor, settings: CheckSettings, progress: Progress | None) -> ChunkSummary:
-        total = ChunkSummary(activity=Activity() if settings.wants_activity else None)
+        total = ChunkSummary(
+            Tally(settings.findings_per_code), activity=Activity() if settings.wants_activity else None
+        )
         sizes = [item.size for item, _ in self._inputs]
         total_bytes = None if None in sizes else sum(filter(None, sizes))
         done, times = 0, TimeCheck(total.tally, self._now)

@@ -17,7 +17,7 @@ _Row = TypeVar("_Row", ReceiptRow, ApprovalRow, ArgumentsRow)
 @collector_paused()
 def merge_partition(settings: CheckSettings, shards: Iterable[bytes]) -> Tally:
     """Checks one partition, given its shard from every chunk in the order of the chunks."""
-    rows, tally = Rows.from_shards(shards), Tally()
+    rows, tally = Rows.from_shards(shards), Tally(settings.findings_per_code)
     receipts, replays = _by_key(rows.receipts)
     for row in replays:
         first = receipts[row.key]

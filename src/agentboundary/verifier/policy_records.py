@@ -52,7 +52,9 @@ class PolicyRecords(LedgerCheck):
             return decisions, None
         upgrades = filter(None, (policy_list(record) for record in ledger.records if record.kind == UPGRADE))
         open_ids = {receipt_id.lower() for listed in upgrades for receipt_id in listed.open}
-        return decisions, RecordedSets(origin, self._store, None if approved else decisions, open_ids)
+        return decisions, RecordedSets(
+            origin, self._store, None if approved else decisions, open_ids, self.trust.findings_per_code
+        )
 
     def after_scan(self, origin: Origin, tally: Tally) -> Origin:
         if origin.sets is None:

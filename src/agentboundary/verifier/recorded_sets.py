@@ -22,7 +22,7 @@ from agentboundary.verifier.decisions import (
     policy_label,
     route_to,
 )
-from agentboundary.verifier.findings import FINDINGS_PER_CODE, Place, SetUse, Tally
+from agentboundary.verifier.findings import Place, SetUse, Tally
 
 NO_ARGUMENTS: Any = object()
 
@@ -48,10 +48,10 @@ class Group(msgspec.Struct, array_like=True, gc=False):
     samples: list[tuple[Place, str]] = []
     """The place and id of the first few."""
 
-    def extend(self, later: "Group") -> None:
+    def extend(self, later: "Group", most_samples: int) -> None:
         self.last_time, self.last_place = later.last_time, later.last_place
         self.count += later.count
-        self.samples += later.samples[: FINDINGS_PER_CODE - len(self.samples)]
+        self.samples += later.samples[: most_samples - len(self.samples)]
 
     def report(self, tally: Tally, code: str, message: str) -> None:
         for place, receipt_id in self.samples:
@@ -79,10 +79,16 @@ class RecordedSets:
     """One ledger's sets. If the user gave approved sets, those decide, and these only count their actions."""
 
     def __init__(
-        self, origin: int, store: PolicySet, decisions: DecisionCheck | None, open_ids: Collection[str]
+        self,
+        origin: int,
+        store: PolicySet,
+        decisions: DecisionCheck | None,
+        open_ids: Collection[str],
+        most_samples: int,
     ) -> None:
         """`store` has every policy file, and `open_ids` what any upgrade file lists, whether or not it counts."""
         self._origin, self._store, self._decisions, self._open_ids = origin, store, decisions, open_ids
+        self._most_samples = most_samples
         self._conditional = [policy for policy in store if policy.condition]
         self._upgrade = Upgrade()
         self._holding: dict[tuple[str, str], list[RecordedSet]] = {}
@@ -108,7 +114,7 @@ class RecordedSets:
             group = groups[key] = Group(key[:4], excuse, has_arguments and self._may_read(key[:4]), time)
         group.last_time, group.last_place = time, place
         group.count += 1
-        if group.count <= FINDINGS_PER_CODE:
+        if group.count <= self._most_samples:
             group.samples.append((place, receipt_id))
         if group.is_deferred:
             return group.claim, (time, excuse)

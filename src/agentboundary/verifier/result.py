@@ -50,6 +50,8 @@ class CoveredLedger:
     """The sizes of the earlier checkpoints that still hold."""
     open_actions: list[OpenAction]
     sections: list[Section] = field(default_factory=list)
+    key_owner: str | None = None
+    """Whose the key is, by the trust file, or "you" for this user's own."""
 
     def to_json(self) -> dict[str, Any]:
         members: dict[str, Any] = msgspec.to_builtins(self)
@@ -111,7 +113,17 @@ class Report:
         return [ledger.receipts for ledger in self.ledgers] == [self.receipts]
 
     @property
+    def accepted(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.accepted]
+
+    @property
     def meaning(self) -> str:
+        if not self.accepted:
+            return self._meaning()
+        findings = counted(len(self.accepted), "finding")
+        return f"You accepted {findings}. {self._meaning().replace('No check', 'No other check', 1)}"
+
+    def _meaning(self) -> str:
         match self.verdict:
             case "verified" if partial := [ledger.extent for ledger in self.ledgers if ledger.is_partial]:
                 extent = partial[0] + " in their ledger" if self.is_one_ledger else "part of their ledgers"
@@ -120,7 +132,8 @@ class Report:
                 return "No check failed, and a trusted key signed exactly these receipts."
             case "failed":
                 failing = {finding.code for finding in self.findings if finding.severity == "fail"}
-                failures = counted(sum(self.counts[code] for code in failing), "check")
+                accepted = sum(finding.code in failing for finding in self.accepted)
+                failures = counted(sum(self.counts[code] for code in failing) - accepted, "check")
                 return f"{failures} failed. Do not rely on this evidence until each finding is explained."
             case "incomplete":
                 return f"No check failed, but {', and '.join(self.incomplete_because)}."

@@ -1,7 +1,7 @@
 """What the user relies on, as opposed to what the evidence claims. It holds public keys only."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -14,10 +14,19 @@ from agentboundary.policy.actions import PolicySet
 from agentboundary.text import printable
 from agentboundary.tlog.checkpoint import Checkpoint, is_signed_by_log_key, names_log_key
 from agentboundary.tlog.cosignatures import WitnessKey
+from agentboundary.tlog.key_changes import KeyChange
 from agentboundary.tlog.notes import MAX_NOTE_BYTES, Note, VerifierKey, normalize_pasted
+from agentboundary.verifier.acceptance import Acceptance, subject_of
+from agentboundary.verifier.findings import FINDINGS_PER_CODE, Finding
 
 if TYPE_CHECKING:
     from agentboundary.tlog.timestamps import TimeAuthority
+
+
+class ExpectedLedger(NamedTuple):
+    origin: str
+    name: str | None
+    owner: str | None
 
 
 class Trust(NamedTuple):
@@ -37,6 +46,18 @@ class Trust(NamedTuple):
     """The most seconds that may lie between a receipt's date and its first anchor."""
     witnessed: Sequence[ParsedAnchor] = ()
     """The lines of witnesses' lists. Each listed ledger must be there, and begin as the witness saw it."""
+    key_changes: Sequence[KeyChange] = ()
+    """Those that are known, whether or not they count."""
+    owners: Mapping[bytes, str] = {}
+    """By public key, whose it is."""
+    stolen: Mapping[bytes, str] = {}
+    """By public key, the time since which somebody else may have had it."""
+    expected: Sequence[ExpectedLedger] = ()
+    accepted: Sequence[Acceptance] = ()
+    approvers: Mapping[str, Sequence[str]] = {}
+    """By approver's id, the texts of their public keys."""
+    draft: str | None = None
+    """The name of the trust file, if nobody has confirmed it yet."""
 
     @property
     def demands_checkpoint(self) -> bool:
@@ -44,6 +65,15 @@ class Trust(NamedTuple):
         return any(
             (self.demands_signature, self.earlier, self.witnesses, self.time_authorities, self.witnessed)
         )
+
+    @property
+    def findings_per_code(self) -> int:
+        """How many findings of a code are kept: enough that the accepted ones hide no others."""
+        return FINDINGS_PER_CODE + len(self.accepted)
+
+    def accepts(self, finding: Finding) -> bool:
+        subject = subject_of(finding.code, finding.receipt_id, finding.message)
+        return any(each.subject == subject for each in self.accepted)
 
 
 def parse_key(text: str) -> VerifierKey:
@@ -78,9 +108,13 @@ def read_checkpoint(path: Path, keys: Sequence[VerifierKey]) -> Checkpoint:
         except OSError as error:
             raise InputError(f"{path}: {error.strerror}") from error
     try:
-        note = Note.parse(normalize_pasted(data))
-        if any(names_log_key(note, key) and not is_signed_by_log_key(note, key) for key in keys):
-            raise InputError("its signature is wrong")
-        return Checkpoint.parse(note)
+        return parse_checkpoint(data, keys)
     except InputError as error:
         raise InputError(f"{path}: not a checkpoint that --since can use: {error}") from None
+
+
+def parse_checkpoint(data: bytes, keys: Sequence[VerifierKey]) -> Checkpoint:
+    note = Note.parse(normalize_pasted(data))
+    if any(names_log_key(note, key) and not is_signed_by_log_key(note, key) for key in keys):
+        raise InputError("its signature is wrong")
+    return Checkpoint.parse(note)

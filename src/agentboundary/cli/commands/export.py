@@ -64,6 +64,7 @@ def _record_orphaned_intents(ledger: Path, key_file: Path | None, may_write: boo
     from agentboundary.ledger.opening import open_ledger
     from agentboundary.ledger.writer import Ledger
     from agentboundary.text import counted
+    from agentboundary.tlog.signing import keys_held
 
     with open_ledger(ledger, with_open_actions=True) as reader:
         orphaned = sum(action.is_orphaned for action in reader.open_actions or ())
@@ -77,7 +78,7 @@ def _record_orphaned_intents(ledger: Path, key_file: Path | None, may_write: boo
         )
     key_file = key_file or default_key_file()
     key = load_key(key_file) if key_file.exists() else None
-    if not key or (reader.manifest and reader.manifest.key != str(key.verifier)):
+    if not key or (reader.manifest and reader.manifest.key not in map(str, keys_held(key))):
         raise InputError(
             f"{lack}, and only the key that signs it can write the receipts. Name it with --key-file"
         )

@@ -8,6 +8,11 @@ import click
 @click.command("verify")
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=click.Path())
 @click.option(
+    "--trust",
+    type=click.Path(),
+    help="A file with the keys, ledgers, witnesses and policies that you rely on.",
+)
+@click.option(
     "--key", "keys", metavar="VKEY", multiple=True, help="Trust this verifier key. Default: your own."
 )
 @click.option(
@@ -78,6 +83,7 @@ def command(paths: tuple[str, ...], as_json: bool, html: str | None, **options: 
         *options["since"],
         *options["witnessed"],
         *options["time_authorities"],
+        options["trust"],
         options["workspace"],
     )
     options["policies"] = options["policies"] or None

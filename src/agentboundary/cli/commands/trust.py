@@ -1,0 +1,42 @@
+from contextlib import ExitStack
+
+import click
+
+
+@click.group("trust")
+def command() -> None:
+    """The file that says what an auditor relies on."""
+
+
+@command.command()
+@click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=click.Path())
+@click.option(
+    "-o", "--output", type=click.Path(dir_okay=False), help="Write this new file. Default: print it."
+)
+def draft(paths: tuple[str, ...], output: str | None) -> None:
+    """Draft a trust file for `verify --trust` from the keys and ledgers in some evidence."""
+    from agentboundary.cli.commands._outputs import check_output
+    from agentboundary.errors import InputError
+    from agentboundary.ledger.reader import LedgerReader
+    from agentboundary.report.trust_draft import draft_trust_file
+    from agentboundary.verification import verify
+    from agentboundary.verifier.inputs import Evidence
+
+    if "-" in paths:
+        raise InputError("a draft is made from files, not from standard input")
+    if output and output.lower().endswith(".json"):
+        raise InputError(f"{output}: a draft is YAML, for the sake of its comments; end its name in .yaml")
+    check_output(output, *paths)
+    report = verify(paths)
+    with ExitStack() as resources:
+        sources = Evidence(resources, paths, ()).sources
+        text = draft_trust_file(report, [source for source in sources if isinstance(source, LedgerReader)])
+    with click.open_file(output or "-", "x" if output else "w") as file:
+        file.write(text)
+    if report.verdict == "failed":
+        click.echo("This evidence fails verification; see `agentboundary verify`.", err=True)
+    click.echo(
+        "The keys and ledgers were copied from the evidence, and prove nothing yet. "
+        "Confirm them by another route, and then remove `draft: true`.",
+        err=True,
+    )
