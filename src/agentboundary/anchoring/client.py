@@ -24,11 +24,12 @@ from agentboundary.ledger.reader import LedgerReader
 from agentboundary.ledger.record_file import RecordFile
 from agentboundary.receipt.times import format_time
 from agentboundary.text import printable
+from agentboundary.tlog.key_changes import KeyChange
 from agentboundary.tlog.notes import Note, VerifierKey, signature_line
-from agentboundary.tlog.witness_protocol import ADD_CHECKPOINT, SIZE_TYPE, AddCheckpoint
+from agentboundary.tlog.witness_protocol import ADD_CHECKPOINT, ADD_KEY_CHANGE, SIZE_TYPE, AddCheckpoint
 
 MOST_SECONDS = 60
-_MOST_CONFLICTS = 5
+_MOST_REQUESTS = 6
 _RECENT_LINES = 256
 
 
@@ -136,7 +137,8 @@ def _log_note(reader: LedgerReader) -> str:
 def _cosigned(ledger: Path, witness: AnchorService) -> Anchor:
     last = last_anchor(ledger, witness)
     old_size, is_confirmed = last.checkpoint.size if last else 0, False
-    for _ in range(_MOST_CONFLICTS):
+    has_sent_changes = False
+    for _ in range(_MOST_REQUESTS):
         # Opened afresh each time, since another writer may have shown the witness a later checkpoint.
         with open_ledger(ledger) as reader:
             note = _log_note(reader)
@@ -153,12 +155,25 @@ def _cosigned(ledger: Path, witness: AnchorService) -> Anchor:
         )
         if answer.status == 200:
             return Anchor(note, _cosignatures(note, answer, witness), service=witness.url)
+        if answer.status == 403 and not has_sent_changes and reader.key_changes:
+            _send_key_changes(reader.key_changes, witness)
+            has_sent_changes = True
+            continue
         if answer[:2] != (409, SIZE_TYPE) or not re.fullmatch(rb"[0-9]{1,20}\n", answer.body):
             raise _refusal(answer)
         if int(answer.body) == old_size:  # how version 1.0.0 of the protocol refuses another root
             raise _refusal(answer)
         old_size, is_confirmed = int(answer.body), True
     raise ServiceError("it kept stating another size; try again")
+
+
+def _send_key_changes(changes: Sequence[KeyChange], witness: AnchorService) -> None:
+    for change in changes:
+        answer = witness.post(ADD_KEY_CHANGE, change.note.encode(), "text/plain")
+        if answer.status == 422:
+            raise HistoryRefused(f"it refuses a change of this ledger's key ({answer})")
+        if answer.status not in (200, 403):  # with 403, it may know a later key
+            return
 
 
 def _refusal(answer: HttpAnswer) -> ServiceError:

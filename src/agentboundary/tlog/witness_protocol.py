@@ -9,6 +9,8 @@ from agentboundary.errors import InputError
 from agentboundary.tlog.notes import base64
 
 ADD_CHECKPOINT = "/add-checkpoint"
+ADD_KEY_CHANGE = "/add-key-change"
+"""Our addition to the protocol (docs/spec/keys.md)."""
 SIZE_TYPE = "text/x.tlog.size"
 
 _REQUEST = re.compile(rb"old (0|[1-9][0-9]{0,19})\n((?:[A-Za-z0-9+/]{43}=\n){0,63})\n(.+)", re.DOTALL)

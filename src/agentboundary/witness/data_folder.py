@@ -1,21 +1,26 @@
-"""A witness's folder: its key, and every checkpoint that it has cosigned."""
+"""A witness's folder: its key, every checkpoint that it has cosigned, and the key changes that it took."""
 
 import json
 import os
 from base64 import b64decode
 from collections.abc import Iterator
+from hashlib import sha256
 from pathlib import Path
 
 from agentboundary._io.files import PUBLIC, make_folder
+from agentboundary._io.folder import Folder
 from agentboundary._io.locks import LockedFolder
+from agentboundary._io.text import decode_text
 from agentboundary.errors import InputError
 from agentboundary.ledger.anchors import WITNESSED, ParsedAnchor, anchor_lines_backward
 from agentboundary.ledger.record_file import RecordFile
 from agentboundary.text import printable
 from agentboundary.tlog.cosignatures import Cosigner, WitnessKey
-from agentboundary.tlog.notes import MAX_NOTE_BYTES, base64
+from agentboundary.tlog.key_changes import MAX_KEY_CHANGES, KeyChange, parse_key_change
+from agentboundary.tlog.notes import MAX_NOTE_BYTES, VerifierKey, base64
 
 _PRIVATE_KEY, _PUBLIC_KEY = "witness-key", "witness-key.pub"
+_KEY_CHANGES = "key-changes"
 
 
 class WitnessFolder:
@@ -68,6 +73,26 @@ class WitnessFolder:
         """The latest cosigned checkpoint of each ledger, as JSON Lines in order of origin."""
         latest = sorted(filter(None, map(self.latest, self.files())), key=lambda each: each.checkpoint.origin)
         return b"".join(each.anchor.encode() for each in latest)
+
+    def changes_from(self, key: VerifierKey) -> list[KeyChange]:
+        """The changes that lead on from that key, oldest first."""
+        changes: list[KeyChange] = []
+        while len(changes) < MAX_KEY_CHANGES and (file := self._file_of_change(key)).exists():
+            try:
+                changes.append(parse_key_change(decode_text(file.read_bytes())))
+            except InputError as error:
+                raise InputError(f"{file} is damaged: {error}") from None
+            key = changes[-1].new
+        return changes
+
+    def keep_change(self, change: KeyChange) -> None:
+        file = self._file_of_change(change.old)
+        make_folder(file.parent)
+        with Folder.at(file.parent) as folder:
+            folder.replace(file.name, change.note.encode(), PUBLIC)
+
+    def _file_of_change(self, old: VerifierKey) -> Path:
+        return self.path / _KEY_CHANGES / sha256(str(old).encode()).hexdigest()
 
     def _parse_key(self, stored: bytes) -> Cosigner:
         try:

@@ -13,7 +13,7 @@ from typing import Any
 
 from agentboundary._io.addresses import Address
 from agentboundary.errors import InputError
-from agentboundary.tlog.witness_protocol import ADD_CHECKPOINT, SIZE_TYPE
+from agentboundary.tlog.witness_protocol import ADD_CHECKPOINT, ADD_KEY_CHANGE, SIZE_TYPE
 from agentboundary.witness.service import Witness, WitnessRefusal
 
 MAX_REQUEST_BYTES = 64 * 1024
@@ -102,6 +102,9 @@ class _Handler(BaseHTTPRequestHandler):
         """Keeps no log of requests."""
 
     def _post(self, body: bytes) -> _Answer:
+        if self.path == ADD_KEY_CHANGE:
+            self.server.witness.add_key_change(body)
+            return b"", _TEXT
         if self.path != ADD_CHECKPOINT:
             raise WitnessRefusal(HTTPStatus.NOT_FOUND, f"Checkpoints go to {ADD_CHECKPOINT}")
         return f"{self.server.witness.add_checkpoint(body)}\n".encode(), _TEXT
@@ -110,7 +113,7 @@ class _Handler(BaseHTTPRequestHandler):
         folder = self.server.witness.folder
         if self.path == "/ledgers":
             return folder.listing(), "application/jsonl"
-        if self.path == ADD_CHECKPOINT:
+        if self.path in (ADD_CHECKPOINT, ADD_KEY_CHANGE):
             raise WitnessRefusal(HTTPStatus.METHOD_NOT_ALLOWED, "Use POST")
         match = re.fullmatch("/([0-9a-f]{64})/checkpoint", self.path)
         if match and (latest := folder.latest(folder.file_of(match[1]))):

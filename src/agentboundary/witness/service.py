@@ -8,9 +8,11 @@ from pathlib import Path
 
 from agentboundary._io.files import fsync
 from agentboundary._io.locks import LockedFolder
+from agentboundary._io.text import decode_text
 from agentboundary.errors import AgentBoundaryError, InputError
 from agentboundary.ledger.anchors import Anchor, ParsedAnchor, append_anchor
-from agentboundary.tlog.checkpoint import Checkpoint
+from agentboundary.tlog.checkpoint import Checkpoint, names_log_key
+from agentboundary.tlog.key_changes import MAX_KEY_CHANGES, KeyChange, ancestors, parse_key_change
 from agentboundary.tlog.merkle import ConsistencyProof, MerkleTree
 from agentboundary.tlog.notes import Note, VerifierKey
 from agentboundary.tlog.witness_protocol import AddCheckpoint, origin_hash
@@ -61,8 +63,8 @@ class Witness:
             )
         file = self.folder.file_of(origin_hash(checkpoint.origin))
         with LockedFolder(self.folder.ledgers) as folder:
-            key, note = _signed_part(note, checkpoint.origin, self._keys_for(checkpoint.origin))
             latest = self.folder.latest(file)
+            key, note = _signed_part(note, checkpoint.origin, self._keys_for(checkpoint.origin, latest))
             _check_growth(request, latest.checkpoint if latest else None, checkpoint)
             now = int(self._clock())
             if latest and self._is_fresh(latest, note, now):
@@ -73,13 +75,40 @@ class Witness:
             append_anchor(folder, file.name, Anchor(note.encode().decode(), [line]))
             return line
 
-    def _keys_for(self, origin: str) -> list[VerifierKey]:
-        """The keys that may sign for this origin."""
-        owners = [key for key in self._logs if f"{origin}/".startswith(f"{key.name}/")]
-        if not owners:
+    def add_key_change(self, body: bytes) -> None:
+        """Takes the new key as it takes the old one, once the change is on disk, or raises WitnessRefusal."""
+        try:
+            change = parse_key_change(decode_text(body))
+        except InputError as error:
+            raise WitnessRefusal(HTTPStatus.BAD_REQUEST, f"The request cannot be read: {error}") from None
+        with LockedFolder(self.folder.ledgers):
+            keys, changes = self._known_keys(change.old.name)
+            if change.old not in keys:
+                raise WitnessRefusal(HTTPStatus.FORBIDDEN, "This witness does not take the old key")
+            if taken := self.folder.changes_from(change.old):
+                if taken[0].new != change.new:
+                    conflict = f"{change.old} has already handed over to another key than {change.new}"
+                    raise WitnessRefusal(HTTPStatus.UNPROCESSABLE_ENTITY, conflict)
+                change = taken[0]  # written again, since its writer may have died before it was durable
+            elif change.new in (earlier := ancestors(change.old, changes)) or len(earlier) >= MAX_KEY_CHANGES:
+                limit = f"A key cannot come back, nor change more than {MAX_KEY_CHANGES} times"
+                raise WitnessRefusal(HTTPStatus.UNPROCESSABLE_ENTITY, limit)
+            self.folder.keep_change(change)
+
+    def _known_keys(self, name: str) -> tuple[list[VerifierKey], list[KeyChange]]:
+        """The given keys of that name with their successors, and the changes that lead to those."""
+        given = [key for key in self._logs if key.name == name]
+        changes = [change for key in given for change in self.folder.changes_from(key)]
+        return [*given, *(change.new for change in changes)], changes
+
+    def _keys_for(self, origin: str, latest: ParsedAnchor | None) -> list[VerifierKey]:
+        """The keys that may sign for this origin: those of its name, less any that the ledger has left behind."""
+        if not (names := [key.name for key in self._logs if f"{origin}/".startswith(f"{key.name}/")]):
             raise WitnessRefusal(HTTPStatus.NOT_FOUND, "This witness knows no key for that origin")
-        longest = max(len(key.name) for key in owners)
-        return [key for key in owners if len(key.name) == longest]
+        keys, changes = self._known_keys(max(names, key=len))
+        signer = next((key for key in keys if latest and names_log_key(latest.note, key)), None)
+        retired = ancestors(signer, changes) if signer else []
+        return [key for key in keys if key not in retired]
 
     def _is_fresh(self, latest: ParsedAnchor, note: Note, now: int) -> bool:
         """Whether that very checkpoint was just cosigned. Anyone can repeat a request, and must not fill the disk."""
