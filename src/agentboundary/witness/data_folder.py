@@ -79,7 +79,7 @@ class WitnessFolder:
         changes: list[KeyChange] = []
         while len(changes) < MAX_KEY_CHANGES and (file := self._file_of_change(key)).exists():
             try:
-                changes.append(parse_key_change(decode_text(file.read_bytes())))
+                changes.append(parse_key_change(decode_text(file.read_bytes(), "replace")))
             except InputError as error:
                 raise InputError(f"{file} is damaged: {error}") from None
             key = changes[-1].new

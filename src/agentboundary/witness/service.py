@@ -78,7 +78,7 @@ class Witness:
     def add_key_change(self, body: bytes) -> None:
         """Takes the new key as it takes the old one, once the change is on disk, or raises WitnessRefusal."""
         try:
-            change = parse_key_change(decode_text(body))
+            change = parse_key_change(decode_text(body, "replace"))
         except InputError as error:
             raise WitnessRefusal(HTTPStatus.BAD_REQUEST, f"The request cannot be read: {error}") from None
         with LockedFolder(self.folder.ledgers):
