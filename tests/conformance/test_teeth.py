@@ -5,7 +5,7 @@ import pytest
 from agentboundary.conformance.runner import FAILED, PASSED, SKIPPED, run_scenario, started
 from agentboundary.sandbox import unavailable_reason
 from tests.conformance.bundled import named, suite
-from tests.conformance.faulty import emitter, logs, records, sandbox, verifier
+from tests.conformance.faulty import emitter, keys, logs, records, sandbox, verifier
 
 CASES = [
     pytest.param(build, fault, requirement, id=f"{build.role}: {fault}")
@@ -14,12 +14,13 @@ CASES = [
         (verifier.Verifier, verifier),
         (logs.LogVerifier, logs),
         (records.RecordVerifier, records),
+        (keys.KeyVerifier, keys),
     )
     for fault, requirement in module.FAULTS.items()
 ]
 
 
-@pytest.mark.parametrize("build", [emitter.Emitter, records.RecordVerifier])
+@pytest.mark.parametrize("build", [emitter.Emitter, keys.KeyVerifier])
 def test_a_miniature_without_a_fault_passes(build):
     implementation = build()
     for scenario in suite():

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from agentboundary.conformance.scenario_keys import key_change_note
 from agentboundary.conformance.scenarios import Scenario
 from agentboundary.errors import InputError
 from agentboundary.ledger import layout
@@ -33,6 +34,8 @@ def with_records(
     def content_of(one: dict[str, Any], kind: str) -> dict[str, Any]:
         if "content" in one:
             return dict(one["content"])
+        if "changes" in one:
+            return {"changes": [key_change_note(change, scenario.clock) for change in one["changes"]]}
         names = one.get("policies", [policy.name for policy in scenario.policies])
         still_open = [actions[number - 1]["receipt_id"] for number in one.get("open", [])]
         return {"policies": list(map(store, names))} | ({"open": still_open} if kind == UPGRADE else {})

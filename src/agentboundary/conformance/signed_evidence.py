@@ -2,7 +2,6 @@
 
 import zipfile
 from base64 import b64decode
-from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +10,7 @@ from agentboundary.conformance.evidence import POLICIES, LogFixture
 from agentboundary.conformance.forgery import inject
 from agentboundary.conformance.protocol import Message
 from agentboundary.conformance.recorded_evidence import with_records
+from agentboundary.conformance.scenario_keys import KEYS, key_change_note
 from agentboundary.conformance.scenarios import Scenario
 from agentboundary.errors import InputError
 from agentboundary.ledger import layout
@@ -23,11 +23,8 @@ from agentboundary.receipt.parsing import parse_arguments, parse_json
 from agentboundary.tlog.checkpoint import Checkpoint
 from agentboundary.tlog.merkle import MerkleTree
 from agentboundary.tlog.notes import base64
-from agentboundary.tlog.signing import SigningKey
 
 _ORIGIN = "example.test/ledger"
-# Both keys have one name, so a verifier that compares only names fails.
-_KEYS = {role: SigningKey(sha256(role.encode()).digest(), "example.test") for role in ("holder", "stranger")}
 
 
 class LedgerFixture(LogFixture):
@@ -44,7 +41,10 @@ class LedgerFixture(LogFixture):
             for number, policy in enumerate(scenario.policies, 1):
                 name, content = policy_file(number, policy.entry)
                 self.files[f"{layout.POLICIES}/{name}"] = content
-        self._sign("holder", size=self._options.get("signed"))
+        recorded = [change for one in self._options.get("records", []) for change in one.get("changes", [])]
+        history = self._options.get("key_changes", recorded)
+        self._history = [key_change_note(change, scenario.clock) for change in history]
+        self._sign(recorded[-1]["to"] if recorded else "holder", size=self._options.get("signed"))
         since = self._options.get("since")
         self._kept = None if since is None else self._checkpoint("holder", _ORIGIN, since)
         self._anchoring = AnchorFixture(
@@ -60,7 +60,7 @@ class LedgerFixture(LogFixture):
             self._sign(edit["key"], edit.get("origin", _ORIGIN))
         elif edit["op"] == "cosign":
             text, gap, signatures = self.files.get(layout.CHECKPOINT, b"").partition(b"\n\n")
-            cosigned = _KEYS[edit["key"]].sign_note(text.decode(errors="replace") + "\n")
+            cosigned = KEYS[edit["key"]].sign_note(text.decode(errors="replace") + "\n")
             self.files[layout.CHECKPOINT] = cosigned + signatures if gap else text
         elif edit["op"] == "copy_ledger":
             outer, size = self.files, edit.get("size")
@@ -79,7 +79,7 @@ class LedgerFixture(LogFixture):
         elif "proof" in self._options:
             path = scratch / self._options["proof"].get("name", "evidence.tlog-proof")
             path.write_bytes(self._prove(folder, **self._options["proof"]).encode())
-        keys = [str(_KEYS[role].verifier) for role in self._options.get("trust", ["holder"])]
+        keys = [str(KEYS[role].verifier) for role in self._options.get("trust", ["holder"])]
         request = {"ledger": str(path), "keys": keys} | self._anchoring.deliver(scratch)
         if self._kept is None:
             return request
@@ -89,7 +89,7 @@ class LedgerFixture(LogFixture):
     def _sign(self, role: str, origin: str = _ORIGIN, size: int | None = None) -> None:
         self.files[layout.CHECKPOINT] = self._checkpoint(role, origin, size)
         self.files[layout.MANIFEST] = layout.Manifest(
-            origin, str(_KEYS[role].verifier), self._format
+            origin, str(KEYS[role].verifier), self._format, self._history
         ).encode()
 
     def _checkpoint(self, role: str, origin: str, size: int | None) -> bytes:
@@ -101,9 +101,9 @@ class LedgerFixture(LogFixture):
         if first.get("kind") == UPGRADE and tree.size <= first.get("after", 0):
             paths = paths[: len(first.get("policies", paths))]
         elif self._format == 2:
-            return _KEYS[role].sign_note(Checkpoint.of(origin, tree).text(), origin)
+            return KEYS[role].sign_note(Checkpoint.of(origin, tree).text(), origin)
         policies = MerkleTree().add(self.files[path] for path in paths)
-        return _KEYS[role].sign_note(Checkpoint.of(origin, tree, policies).text())
+        return KEYS[role].sign_note(Checkpoint.of(origin, tree, policies).text())
 
     def _leaves(self) -> list[tuple[str, bytes]]:
         try:

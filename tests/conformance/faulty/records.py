@@ -30,6 +30,8 @@ _PREFIX = "agentboundary.ledger."
 
 
 class RecordVerifier(LogVerifier):
+    kinds = ("policies", "upgrade")
+
     def verify(self, request):
         self.folder, self.records = Path(request.get("ledger", "/nonexistent")), {}
         manifest = self.folder / "ledger.json"
@@ -75,7 +77,7 @@ class RecordVerifier(LogVerifier):
                 is_edited = self.hash(content) != receipt["arguments_hash"]
                 self.fail("RECORD_INVALID", is_edited and fault != "does not hash a record's content")
             self.short |= not file.exists() and fault != "passes a record without its file"
-            self.short |= kind not in ("policies", "upgrade") and fault != "passes an unknown record"
+            self.short |= kind not in self.kinds and fault != "passes an unknown record"
             is_misplaced = receipt["target"]["resource_id"] != str(index)
             self.fail("RECORD_INVALID", is_misplaced and fault != "ignores where a record says it stands")
             is_late = kind == "upgrade" and self.records

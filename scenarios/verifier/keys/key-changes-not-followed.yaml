@@ -1,0 +1,19 @@
+name: key-changes-not-followed
+description: A ledger has changed its key twice, and the verifier trusts only the first.
+requirements: [KEY-2, KEY-5]
+setup:
+  policies:
+    - {name: refunds, version: '3', rule: allow, capabilities: [payments.refund]}
+log:
+  actions:
+    - {tool: {name: billing, capability: payments.refund}, arguments: {order: A-1042, cents: 2500}}
+    - {tool: {name: billing, capability: payments.refund}, arguments: {order: A-1043, cents: 2500}}
+  ledger:
+    records:
+      - {kind: policies}
+      - {kind: key, after: 1, changes: [{from: holder, to: second}]}
+      - {kind: key, after: 2, changes: [{from: second, to: third}]}
+expect:
+  conformance_level: 4
+  verdict: verified
+  failures: []
