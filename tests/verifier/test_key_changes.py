@@ -216,7 +216,6 @@ def test_a_thiefs_own_change_counts_for_nothing(tmp_path, audit):
     ]
 
 
-@pytest.mark.parametrize("service", ["authority"], indirect=True)
 def test_a_change_anchored_before_the_theft_counts_for_every_ledger(tmp_path, audit, service):
     server, named = service
     first = fill(path := tmp_path / "ledger", 1)
