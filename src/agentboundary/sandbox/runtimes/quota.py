@@ -14,7 +14,7 @@ from contextlib import closing, suppress
 from agentboundary.sandbox.reserve import free_space
 from agentboundary.sandbox.runtimes.base import SHM_NAMES, Layout, Process
 from agentboundary.sandbox.runtimes.processes import ProcessTable
-from agentboundary.sandbox.runtimes.usage import Usage, free_unwritten, measure
+from agentboundary.sandbox.runtimes.usage import DiskUsage, free_unwritten, measure
 from agentboundary.sandbox.settings import DEFAULT_SCRATCH_BYTES
 
 _BYTES_FOR_A_NAME = 16 << 10
@@ -32,10 +32,10 @@ class ScratchQuota:
         self._folders = [layout.tmp, layout.home, *layout.scratch.values()]
         self._stopping = stopping
         size = layout.limits.scratch_bytes or DEFAULT_SCRATCH_BYTES
-        self._limit = Usage(size, max(size // _BYTES_FOR_A_NAME, _LEAST_NAMES))
+        self._limit = DiskUsage(size, max(size // _BYTES_FOR_A_NAME, _LEAST_NAMES))
         self._disk = self._disk_when_measured = self._disk_usage()
-        self._growth = Usage()
-        self._held: Usage | None = None
+        self._growth = DiskUsage()
+        self._held: DiskUsage | None = None
         self._due = 0.0
         self.is_over = False  # from finding an excess until `settle`
         if (found := measure(self._folders, (), lambda usage: usage.names > _QUICK_NAMES)).is_complete:
@@ -65,7 +65,7 @@ class ScratchQuota:
             passed = f"{self._limit.names:,} files"
         else:
             # Above the limit, small steps must not add up.
-            self._held = Usage(
+            self._held = DiskUsage(
                 min(found.size, max(self._limit.size, held.size)),
                 min(found.names, max(self._limit.names, held.names)),
             )
@@ -79,7 +79,7 @@ class ScratchQuota:
         self._disk = self._disk_usage()
         self._held, self.is_over = self._measure(()), False
 
-    def _start_from(self, held: Usage) -> None:
+    def _start_from(self, held: DiskUsage) -> None:
         """Lowers the limits to what leaves a tenth of the disk's free space to other programs."""
         free_bytes, free_names = free_space(os.statvfs(self._folders[0]))
         self._limit.size = min(self._limit.size, held.size + max(free_bytes // 10 * 9, _LEAST_ROOM))
@@ -87,13 +87,13 @@ class ScratchQuota:
         self._held, self._due = held, max(self._due, time.monotonic() + _REMEASURE_SECONDS)
 
     def _headroom(self) -> tuple[int, int]:
-        held = self._held or Usage()
+        held = self._held or DiskUsage()
         return (
             max(self._limit.size - held.size, _SLACK_BYTES) - self._growth.size,
             max(self._limit.names - held.names, _SLACK_NAMES) - self._growth.names,
         )
 
-    def _measure(self, processes: Sequence[Process]) -> Usage:
+    def _measure(self, processes: Sequence[Process]) -> DiskUsage:
         started = time.monotonic()
         deleted = _deleted_files(processes, os.stat(self._folders[0]).st_dev)
         found = measure(self._folders, deleted, lambda _: self._stopping.is_set())
@@ -103,13 +103,13 @@ class ScratchQuota:
             found.names = max(
                 found.names, self._held.names + self._disk.names - self._disk_when_measured.names
             )
-        self._growth, self._disk_when_measured = Usage(), self._disk
+        self._growth, self._disk_when_measured = DiskUsage(), self._disk
         self._due = time.monotonic() + max(_REMEASURE_SECONDS, 50 * (time.monotonic() - started))
         return found
 
-    def _disk_usage(self) -> Usage:
+    def _disk_usage(self) -> DiskUsage:
         disk = os.statvfs(self._folders[0])
-        return Usage((disk.f_blocks - disk.f_bfree) * disk.f_frsize, disk.f_files - disk.f_ffree)
+        return DiskUsage((disk.f_blocks - disk.f_bfree) * disk.f_frsize, disk.f_files - disk.f_ffree)
 
 
 def _deleted_files(processes: Sequence[Process], device: int) -> Iterator[os.stat_result]:

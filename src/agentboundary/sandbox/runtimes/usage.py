@@ -18,7 +18,7 @@ _LARGE = 1 << 20
 _Entry = tuple[Folder, str, os.stat_result]
 
 
-class Usage:
+class DiskUsage:
     """Bytes on the disk, and names. `is_complete` is false if the count left something out."""
 
     def __init__(self, size: int = 0, names: int = 0) -> None:
@@ -27,10 +27,10 @@ class Usage:
 
 
 def measure(
-    folders: Iterable[Path], deleted: Iterable[os.stat_result], give_up: Callable[[Usage], bool]
-) -> Usage:
+    folders: Iterable[Path], deleted: Iterable[os.stat_result], give_up: Callable[[DiskUsage], bool]
+) -> DiskUsage:
     """Counts the folders' content, and the `deleted` files that are still open."""
-    usage, counted = Usage(), set[int]()
+    usage, counted = DiskUsage(), set[int]()
 
     def count(status: os.stat_result) -> None:
         usage.names += 1
@@ -54,7 +54,7 @@ def free_unwritten(folders: Iterable[Path]) -> None:
 
     One `fallocate` takes a whole disk faster than any check. No command may be running.
     """
-    for folder, name, status in _entries(folders, Usage()):
+    for folder, name, status in _entries(folders, DiskUsage()):
         if stat.S_ISREG(status.st_mode) and status.st_blocks * 512 > _LARGE:
             with suppress(OSError), open(folder.open(name, os.O_RDWR), "rb", 0) as file:
                 size = os.fstat(file.fileno()).st_size
@@ -77,13 +77,13 @@ def _holes(fd: int, size: int) -> Iterator[tuple[int, int]]:
         yield start, end
 
 
-def _entries(folders: Iterable[Path], usage: Usage) -> Iterator[_Entry]:
+def _entries(folders: Iterable[Path], usage: DiskUsage) -> Iterator[_Entry]:
     for path in folders:
         with Folder.at(path.parent) as parent:
             yield from _below(parent, path.name, parent.stat(path.name).st_mode, 0, usage)
 
 
-def _below(parent: Folder, name: str, mode: int, depth: int, usage: Usage) -> Iterator[_Entry]:
+def _below(parent: Folder, name: str, mode: int, depth: int, usage: DiskUsage) -> Iterator[_Entry]:
     """Yields all that a folder holds, following no link, and whatever mode a command gave it."""
     if depth > _MAX_DEPTH:
         usage.is_complete = False
