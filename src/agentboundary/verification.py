@@ -36,6 +36,7 @@ def verify(
     time_authorities: StrPath | Iterable[StrPath] | None = None,
     anchored_within: float | None = None,
     witnessed: StrPath | Iterable[StrPath] | None = None,
+    whole: bool | None = None,
     min_completeness: float | None = None,
     workspace: StrPath | None = None,
     jobs: int | None = None,
@@ -51,6 +52,7 @@ def verify(
     `policies` is one approved set, as a path or a list of entries, or a list of such sets.
     `witnesses` are the keys of witnesses to trust, and `time_authorities` files of root certificates.
     `witnessed` are witnesses' data folders or saved lists of ledgers.
+    `whole` is True to demand archived receipts too, and False to accept part of a ledger.
     """
     check_options(level, min_completeness)
     if jobs is not None and jobs < 1:
@@ -104,6 +106,7 @@ def verify(
         jobs=jobs,
         scheduler=scheduler,
         activity=activity,
+        whole=whole,
     )
     try:
         return verify_evidence(names, relied_on._replace(earlier=earlier), options, progress)

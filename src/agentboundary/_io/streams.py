@@ -19,7 +19,7 @@ _SIGNATURES: dict[Format, bytes] = {
     "utf-16": rb"\xff\xfe|\xfe\xff|[{\[]\0.\0|\0[{\[]\0",
     "zip": rb"PK\x03\x04",
     "parquet": rb"PAR1",
-    "proof": rb"\s*c2sp\.org/tlog-proof@v1",
+    "proof": rb"\s*(c2sp\.org/tlog|agentboundary/consistency)-proof@v1",
     "tar": rb"(?=.{0,256}\0).{257}ustar[\0 ]",
 }
 _REFUSALS: dict[Format | None, str] = {

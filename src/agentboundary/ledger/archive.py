@@ -7,12 +7,13 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from pathlib import Path
+from functools import lru_cache
 from typing import IO, Any, BinaryIO
 
 import msgspec
 
 from agentboundary._io.limits import check_expansion, unpacked_weight
+from agentboundary._io.storage import explained
 from agentboundary.errors import InputError
 from agentboundary.ledger.layout import (
     ANCHORS_FILE,
@@ -20,10 +21,12 @@ from agentboundary.ledger.layout import (
     CHECKPOINT,
     MANIFEST,
     OPEN_ACTIONS,
+    RANGE,
     RECEIPTS,
     SET_ASIDE,
     ledgers_among,
 )
+from agentboundary.ledger.parts import rest_of
 from agentboundary.ledger.reader import LedgerReader
 from agentboundary.ledger.record_file import RecordFile
 from agentboundary.ledger.records import record_path
@@ -31,9 +34,14 @@ from agentboundary.ledger.records import record_path
 _BLOCK = 2**20
 
 
-def write_archive(ledger: LedgerReader, output: IO[bytes], *, with_arguments: bool) -> None:
+def write_archive(ledger: LedgerReader, output: IO[bytes], *, with_arguments: bool, level: int = 1) -> None:
     """Writes the ledger's files as they are, so that the archive gets the verdict that the ledger would."""
+    if ledger.range.problem:
+        raise InputError(f"{ledger.name_of(RANGE)}: {ledger.range.problem}")
+    ledger = rest_of(ledger) if ledger.range.archived else ledger
     small = dict(ledger.policy_files)
+    if ledger.range.end is not None:
+        small[RANGE] = ledger.range.encode()
     if ledger.signed_note is not None:
         small[CHECKPOINT] = ledger.signed_note
     if ledger.manifest:
@@ -47,27 +55,27 @@ def write_archive(ledger: LedgerReader, output: IO[bytes], *, with_arguments: bo
     members[RECEIPTS] = ledger.receipt_file
     if with_arguments and ledger.arguments_file:
         members[ARGUMENTS] = ledger.arguments_file
-    with zipfile.ZipFile(output, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+    with zipfile.ZipFile(output, "w", zipfile.ZIP_DEFLATED, compresslevel=level) as archive:
         for name, member in members.items():
-            with member.open() as source, archive.open(name, "w", force_zip64=member.size > 2**30) as target:
-                for start in range(0, member.size, _BLOCK):
-                    target.write(source.read(min(_BLOCK, member.size - start)))
+            with archive.open(name, "w", force_zip64=member.size > 2**30) as target:
+                target.writelines(member.blocks())
             archive.getinfo(name).external_attr = (0o600 if name == ARGUMENTS else 0o644) << 16
 
 
-def open_archive(path: Path) -> LedgerReader | None:
+def open_archive(packed: RecordFile) -> LedgerReader | None:
     """Reads an export, or a ledger folder that was zipped by hand, without unpacking it to disk."""
-    with ExitStack() as resources, _reading(str(path)):
-        archive = resources.enter_context(zipfile.ZipFile(_OpenedForEachRead(path)))
+    path = packed.name
+    with ExitStack() as resources, _reading(path):
+        archive = resources.enter_context(zipfile.ZipFile(_ReadAhead(packed)))
         # Windows PowerShell writes backslashes.
         infos = [(info.filename.replace("\\", "/"), info) for info in archive.infolist()]
-        files = {name: _member(path, archive, name, info) for name, info in infos}
+        files = {name: _member(packed, archive, name, info) for name, info in infos}
         if not (found := ledgers_among(files, is_export=True)):
             return None
         if len(found) > 1 or len({posixpath.normpath(name).casefold() for name in files}) < len(infos):
             raise InputError(f"{path}: the archive holds several ledgers, or two files of one name")
         prefix, own = found.popitem()
-        ledger = LedgerReader(str(path), own)
+        ledger = LedgerReader(path, own)
         taken = {prefix + name for name in own}
         ledger.other_files += [
             file
@@ -78,8 +86,8 @@ def open_archive(path: Path) -> LedgerReader | None:
         return ledger
 
 
-def _member(path: Path, archive: zipfile.ZipFile, name: str, info: zipfile.ZipInfo) -> RecordFile:
-    label, packed_bytes = os.path.join(path, name), min(info.compress_size, path.stat().st_size)
+def _member(packed: RecordFile, archive: zipfile.ZipFile, name: str, info: zipfile.ZipInfo) -> RecordFile:
+    label, packed_bytes = os.path.join(packed.name, name), min(info.compress_size, packed.size)
     return RecordFile(label, info.file_size, lambda: _Unpacked.open(archive, info, label, packed_bytes))
 
 
@@ -93,28 +101,40 @@ def _reading(name: str) -> Iterator[None]:
         raise InputError(f"{name}: the archive is damaged or cut short: {error}") from error
 
 
-class _OpenedForEachRead(io.RawIOBase):
-    """A file that holds no descriptor, so that thousands of archives can be open at once."""
+class _ReadAhead(io.RawIOBase):
+    """A file that holds no descriptor or connection, so that thousands of archives can be open at once."""
 
-    def __init__(self, path: Path) -> None:
-        self._path, self._position = path.absolute(), 0
+    def __init__(self, file: RecordFile) -> None:
+        self._file, self._position = file, 0
 
     def seekable(self) -> bool:
         return True
 
     def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
-        start = self._path.stat().st_size if whence == os.SEEK_END else self._position if whence else 0
+        start = self._file.size if whence == os.SEEK_END else self._position if whence else 0
         if start + offset < 0:
             raise OSError("a part of it would lie before its start")
         self._position = start + offset
         return self._position
 
     def read(self, size: int = -1) -> bytes:
-        with self._path.open("rb") as file:
-            file.seek(self._position)
-            data = file.read(size)
-        self._position += len(data)
-        return data
+        end = self._file.size if size < 0 else min(self._position + size, self._file.size)
+        data = bytearray()
+        while self._position < end:
+            number, skipped = divmod(self._position, _BLOCK)
+            if not (block := _block_of(self, number)[skipped : skipped + end - self._position]):
+                break
+            data += block
+            self._position += len(block)
+        return bytes(data)
+
+    def fetch(self, number: int) -> bytes:
+        with explained(self._file.name), self._file.open() as file:
+            file.seek(number * _BLOCK)
+            return file.read(_BLOCK)
+
+
+_block_of = lru_cache(maxsize=8)(_ReadAhead.fetch)  # a request for each small member would be slow on S3
 
 
 class _Unpacked(io.RawIOBase):

@@ -1,8 +1,11 @@
-"""The ids in receipts.jsonl, for a writer that must not add one twice."""
+"""The ids in a ledger, archived ones included, for a writer that must not add one twice."""
 
 import re
 from collections import defaultdict
 
+from agentboundary._io.locks import LockedFolder
+from agentboundary.ledger.layout import RECEIPTS
+from agentboundary.ledger.ranges import range_files_in, read_range
 from agentboundary.ledger.record_file import Cursor, RecordFile
 
 # In a canonical line, only the receipt's own id stands right before its target.
@@ -14,6 +17,7 @@ class KnownIds:
 
     def __init__(self) -> None:
         self.position = Cursor()
+        self._first_line = b""
         self._buckets: defaultdict[int, bytearray] = defaultdict(bytearray)
 
     def __contains__(self, receipt_id: str) -> bool:
@@ -24,8 +28,16 @@ class KnownIds:
         packed = _packed(receipt_id)
         self._buckets[hash(packed) & 0x3FFF] += packed
 
-    def catch_up(self, receipts: RecordFile) -> None:
-        """Adds the ids that follow `position`."""
+    def catch_up(self, folder: LockedFolder) -> None:
+        """Adds what is new in a ledger. It starts again if receipts were archived, which moves every line."""
+        receipts = RecordFile.of_descriptor(RECEIPTS, folder.file(RECEIPTS))
+        if (first_line := next((line.data for line in receipts.lines()), b"")) != self._first_line:
+            self.position = Cursor()
+            self._buckets.clear()
+            for leaves in read_range(range_files_in(folder.path), receipts).archived:
+                for packed in leaves.ids():
+                    self._buckets[hash(packed) & 0x3FFF] += packed
+            self._first_line = first_line
         line = None
         for line in receipts.lines(self.position):
             if found := _OWN_ID.search(line.data):

@@ -19,16 +19,20 @@ POLICIES = "policies"
 RECORDS = "records"
 ANCHORS = "anchors"
 ANCHORS_FILE = f"{ANCHORS}/anchors.jsonl"
+TILES = "tiles"
+ARCHIVED = "archived"
+RANGE = "range.json"
 CHECKPOINT = "checkpoint"
 JOURNAL = "journal"
 OPEN_ACTIONS = "open-actions.json"
 WRITERS = "writers"
 SET_ASIDE = "set-aside"
 _FIRST_POLICY = f"{POLICIES}/000001-"
-_FOLDERS = {ANCHORS, POLICIES, RECORDS}
+_FOLDERS = {ANCHORS, ARCHIVED, POLICIES, RECORDS, TILES}
 _TOP_FILES = {MANIFEST, RECEIPTS, ARGUMENTS, CHECKPOINT, JOURNAL, OPEN_ACTIONS}
 
 PROOF_HEADER = "c2sp.org/tlog-proof@v1"
+CONSISTENCY_HEADER = "agentboundary/consistency-proof@v1"
 
 
 class Manifest(NamedTuple):

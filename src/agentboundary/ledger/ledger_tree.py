@@ -5,17 +5,16 @@ Each answer is checked against the checkpoint's root. If the tiles give a wrong 
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from functools import cache
 from itertools import islice, pairwise
 from typing import TypeVar
-
-import msgspec
 
 from agentboundary._io.limits import MAX_RECORD_BYTES
 from agentboundary.errors import InputError
 from agentboundary.ledger.ranges import LedgerRange, Subtree
 from agentboundary.ledger.reader import LedgerReader
 from agentboundary.ledger.record_file import Cursor, Line, RecordFile
-from agentboundary.ledger.tiles import TILE, Tiles, id_entries, id_number, read_leaf
+from agentboundary.ledger.tiles import TILE, Tiles, id_entries, id_number, read_id, read_leaf
 from agentboundary.receipt.parsing import DECODE_ERRORS
 from agentboundary.text import counted
 from agentboundary.tlog.merkle import HASH_BYTES, TILE_HEIGHT, ConsistencyProof, InclusionProof, MerkleTree
@@ -27,15 +26,11 @@ _SCANNED_BYTES = 2**15
 _LINES_AT_ONCE = 2**14
 
 
-class _Identified(msgspec.Struct, gc=False):
-    receipt_id: str
-
-
 class LedgerTree:
     """The Merkle tree that a ledger's checkpoint signs."""
 
     def __init__(self, ledger: LedgerReader) -> None:
-        self._ledger, self._range = ledger, LedgerRange()
+        self._ledger, self._range = ledger, ledger.range
         self._altered = InputError(
             f"{ledger.name} does not match its checkpoint; examine it with `agentboundary verify`"
         )
@@ -44,11 +39,13 @@ class LedgerTree:
         if not ledger.checkpoint or self._range.problem:
             raise self._altered
         self._size, self._root = ledger.checkpoint.size, ledger.checkpoint.root
-        self._end = self._size if self._range.end is None else self._range.end
+        self.end = self._size if self._range.end is None else self._range.end
+        """The index at which the signed lines of receipts.jsonl end."""
         self._stand_ins = {node.start: node for node in (*self._range.before, *self._range.after)}
         path = ledger.receipt_file.path
         self._folder = path.parent if path and self._range.end is None else None
         self._tiles = Tiles.stored_in(self._folder) if self._folder else Tiles()
+        self._subtree, self._tile = cache(self._make_subtree), cache(self._read_tile)
         self._hashes: bytearray | None = None
         """Of every receipt in receipts.jsonl, once that file had to be read through."""
 
@@ -79,6 +76,11 @@ class LedgerTree:
 
         return self._checked(prove)
 
+    def prove(self, index: int, leaf: bytes) -> InclusionProof | None:
+        """Like `inclusion`, or None unless that is the hash of the signed receipt at that index."""
+        proof = self.inclusion(index) if index < self._size else None
+        return proof if proof and proof.holds(leaf, self._size, self._root) else None
+
     def find(self, receipt_id: str) -> Line | None:
         """The signed line in receipts.jsonl that has that id. Only an id that is not there costs a whole pass."""
         wanted, start = receipt_id.lower(), self._range.start
@@ -87,27 +89,27 @@ class LedgerTree:
             return next((line for line in lines if read_leaf(line.data).receipt_id.lower() == wanted), None)
 
         with suppress(ValueError, *DECODE_ERRORS):
-            for index in self._tiles.indexes_of(wanted, start, self._end):
+            for index in self._tiles.indexes_of(wanted, start, self.end):
                 if line := among(self._lines(index, index + 1)):
                     return self._confirmed(line)
-            if self._is_tiled and (line := among(self._lines(max(start, self._tiles.size), self._end))):
+            if self._is_tiled and (line := among(self._lines(max(start, self._tiles.size), self.end))):
                 return self._confirmed(line)
         line = self._rebuild(wanted)
         return line and self._checked(lambda: self._confirmed(line))
 
     def archived_index(self, receipt_id: str) -> int | None:
-        """The index of the archived receipt with that id, by the folder's own list."""
+        """The index of the archived receipt with that id. None is certain only after `find` has failed too."""
         with suppress(ValueError, OverflowError):
-            wanted = id_number(receipt_id).to_bytes(16)
-            for leaves in self._range.archived:
-                with suppress(StopIteration):
-                    return next(at for at, found in enumerate(leaves.ids(), leaves.start) if found == wanted)
+            for index in self._tiles.indexes_of(receipt_id, 0, self._range.start):
+                wanted = id_number(receipt_id).to_bytes(16)
+                if any(wanted in leaves.ids(index, index + 1) for leaves in self._range.archived):
+                    return index
         return None
 
     def arguments_near(self, index: int) -> Cursor:
         """A place in arguments.jsonl shortly before that receipt's line, if the file is in the writer's order."""
         file = self._ledger.arguments_file
-        return self._seek(file, index) if file else Cursor()
+        return Cursor(0, self._seek(file, index).offset) if file else Cursor()
 
     def range_of(self, start: int, end: int, cuts: Iterable[int]) -> LedgerRange:
         """The subtrees that stand in for all but that range. None of them straddles one of the cuts."""
@@ -159,7 +161,7 @@ class LedgerTree:
             ids += id_entries(map(int.from_bytes, archived.ids()), archived.start)
             for run in archived.hashes(archived.start, archived.end):
                 tree.add_packed(run)
-        lines = islice(self._ledger.lines(), max(0, self._end - self._range.start))
+        lines = islice(self._ledger.lines(), max(0, self.end - self._range.start))
         try:
             while batch := list(islice(lines, _LINES_AT_ONCE)):
                 leaves = [read_leaf(line.data) for line in batch]
@@ -169,9 +171,10 @@ class LedgerTree:
                 hashes += bytes.fromhex("".join([leaf.receipt_hash for leaf in leaves]))
         except (ValueError, *DECODE_ERRORS):
             raise self._altered from None
-        if len(hashes) != (self._end - self._range.start) * HASH_BYTES:
+        if len(hashes) != (self.end - self._range.start) * HASH_BYTES:
             raise self._altered
         self._hashes = hashes
+        self._subtree.cache_clear()
         if self._range.end is None:
             if tree.add_packed(memoryview(hashes)).root != self._root:
                 raise self._altered
@@ -180,7 +183,7 @@ class LedgerTree:
                 self._tiles.store_in(self._folder)
         return found
 
-    def _subtree(self, start: int, end: int) -> MerkleTree:
+    def _make_subtree(self, start: int, end: int) -> MerkleTree:
         """The tree over a range that starts where a node of the ledger's tree does."""
         tree = MerkleTree()
         while (at := start + tree.size) < end:
@@ -188,8 +191,8 @@ class LedgerTree:
                 if at + node.size > end:
                     break
                 node.add_to(tree)
-            elif not self._range.before or self._range.start <= at < self._end:
-                self._add_known(tree, at, min(end, self._end))
+            elif not self._range.before or self._range.start <= at < self.end:
+                self._add_known(tree, at, min(end, self.end))
             if at == start + tree.size:
                 break
         if start + tree.size != end:
@@ -220,8 +223,13 @@ class LedgerTree:
             return archived
         if self._hashes is not None:
             return archived + self._hashes[(start - first) * HASH_BYTES : (end - first) * HASH_BYTES]
-        stated = [read_leaf(line.data).receipt_hash for line in self._lines(start, end)]
-        return archived + bytes.fromhex("".join(stated))
+        tiles = b"".join(map(self._tile, range(start // TILE, (end - 1) // TILE + 1)))
+        skipped = start - max(start - start % TILE, first)
+        return archived + tiles[skipped * HASH_BYTES : (skipped + end - start) * HASH_BYTES]
+
+    def _read_tile(self, number: int) -> bytes:
+        lines = self._lines(max(number * TILE, self._range.start), min((number + 1) * TILE, self.end))
+        return bytes.fromhex("".join([read_leaf(line.data).receipt_hash for line in lines]))
 
     def _lines(self, start: int, end: int) -> Iterator[Line]:
         file = self._ledger.receipt_file
@@ -239,9 +247,10 @@ class LedgerTree:
                 stream.readline(MAX_RECORD_BYTES)
                 offset, found = stream.tell(), None
                 data = stream.readline(MAX_RECORD_BYTES).strip() or stream.readline(MAX_RECORD_BYTES)
-                with suppress(ValueError, *DECODE_ERRORS):
-                    name = msgspec.json.decode(data, type=_Identified).receipt_id
-                    found = next(self._tiles.indexes_of(name, near.records_before, above), None)
+                with suppress(ValueError):
+                    found = next(
+                        self._tiles.indexes_of(read_id(data) or "", near.records_before, above), None
+                    )
                 if found is not None and found <= index:
                     near = Cursor(found, offset)
                 else:

@@ -25,11 +25,14 @@ from agentboundary.ledger.layout import (
 )
 from agentboundary.ledger.policy_files import policy_files_in
 from agentboundary.ledger.proof import open_proof
+from agentboundary.ledger.ranges import range_files_in
 from agentboundary.ledger.reader import LedgerReader, OpenAction
 from agentboundary.ledger.record_file import RecordFile
 from agentboundary.ledger.records import record_files_in
 from agentboundary.receipt.builder import Receipt
 from agentboundary.receipt.parsing import DECODE_ERRORS, InvalidJson, parse_json
+from agentboundary.tlog.checkpoint import Checkpoint
+from agentboundary.tlog.notes import MAX_NOTE_BYTES, Note, normalize_pasted
 
 
 def open_ledger(path: str | os.PathLike[str], *, with_open_actions: bool = False) -> LedgerReader:
@@ -49,10 +52,27 @@ def try_open_ledger(path: Path, *, with_open_actions: bool = False) -> LedgerRea
         if kind == "zip":
             from agentboundary.ledger.archive import open_archive  # zipfile takes 4 ms to import
 
-            return open_archive(path)
+            return open_archive(RecordFile.at(path))
         return open_proof(path) if kind == "proof" else None
     except OSError as error:
         raise InputError(f"{error.filename or path}: {error.strerror}") from error
+
+
+def kept_checkpoint(path: Path) -> tuple[bytes, Checkpoint]:
+    """Reads a checkpoint that the user kept, alone or in a ledger. Its signatures are not checked."""
+    if (path.is_dir() or path.is_file()) and (ledger := try_open_ledger(path)):
+        with ledger:
+            data = ledger.signed_note or b""
+    else:
+        try:
+            with path.open("rb") as file:
+                data = file.read(MAX_NOTE_BYTES + 1)
+        except OSError as error:
+            raise InputError(f"{path}: {error.strerror}") from error
+    try:
+        return data, Checkpoint.parse(Note.parse(normalize_pasted(data)))
+    except InputError as error:
+        raise InputError(f"{path}: not a checkpoint that --since can use: {error}") from None
 
 
 def read_receipts(
@@ -69,7 +89,7 @@ def read_receipts(
 
 def _open_folder(path: Path, with_open_actions: bool) -> LedgerReader:
     with shared_lock(path):
-        files = policy_files_in(path) | record_files_in(path)
+        files = policy_files_in(path) | record_files_in(path) | range_files_in(path)
         for name in (RECEIPTS, ARGUMENTS, CHECKPOINT, MANIFEST, OPEN_ACTIONS, ANCHORS_FILE):
             if is_regular(path / name):
                 files[name] = RecordFile.at(path / name)
@@ -80,6 +100,7 @@ def _open_folder(path: Path, with_open_actions: bool) -> LedgerReader:
         # Its mode withholds this file from other users, who can still check the rest.
         if not os.access(path / ARGUMENTS, os.R_OK):
             files.pop(ARGUMENTS, None)
+        files |= {name: RecordFile.pinned(path / name) for name in (RECEIPTS, ARGUMENTS) if name in files}
         reader = LedgerReader(str(path), files)
         if reader.arguments_file:
             reader.arguments_file = _without_torn_line(reader.arguments_file)

@@ -1,4 +1,4 @@
-"""One receipt with its inclusion proof (C2SP tlog-proof).
+"""One receipt with its inclusion proof (C2SP tlog-proof), or a consistency proof in a like form.
 
 The `extra` line carries the receipt, perhaps its arguments, and the policies and records that it rests on,
 with proofs of their own.
@@ -6,20 +6,20 @@ with proofs of their own.
 
 import re
 from base64 import b64decode
-from collections.abc import Callable
-from functools import cache
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Annotated, Any
 
 import msgspec
 
 from agentboundary._io.limits import MAX_RECORD_BYTES
+from agentboundary._io.storage import Storage
 from agentboundary.errors import InputError
 from agentboundary.ledger.layout import (
     ANCHORS_FILE,
     ARGUMENTS,
     CHECKPOINT,
+    CONSISTENCY_HEADER,
     FORMAT,
     MANIFEST,
     POLICIES,
@@ -31,19 +31,23 @@ from agentboundary.ledger.ledger_tree import LedgerTree
 from agentboundary.ledger.policy_files import parse_policy_file, policy_hash, policy_list
 from agentboundary.ledger.proof_anchors import anchors_for_proof
 from agentboundary.ledger.reader import Excerpt, LedgerReader
-from agentboundary.ledger.record_file import RecordFile
+from agentboundary.ledger.record_file import Cursor, Line, RecordFile
 from agentboundary.ledger.records import KEY_CHANGE, UPGRADE, Record, is_record, record_path
+from agentboundary.ledger.segments import open_segment, segment_name
+from agentboundary.ledger.tiles import read_id
 from agentboundary.receipt.builder import Receipt
 from agentboundary.receipt.canonical import canonical_json
-from agentboundary.receipt.parsing import DECODE_ERRORS, parse_arguments
+from agentboundary.receipt.parsing import parse_arguments
 from agentboundary.text import printable
-from agentboundary.tlog.merkle import HASH_BYTES, InclusionProof, MerkleTree
+from agentboundary.tlog.checkpoint import Checkpoint
+from agentboundary.tlog.merkle import ConsistencyProof, InclusionProof, MerkleTree
 from agentboundary.tlog.notes import base64, normalize_pasted
 
 _MAX_PROOF_BYTES = 4 * MAX_RECORD_BYTES
 _MOST_RECORDS_TO_COUNT = 128
 _PROOF = (
-    rf"(?s){re.escape(PROOF_HEADER)}\nextra (\S+)\nindex (0|[1-9][0-9]{{0,18}})\n((?:\S+\n){{0,64}})\n(.+)"
+    rf"(?s)(?:{re.escape(PROOF_HEADER)}(?=\n\S+ \S+\nindex)|{CONSISTENCY_HEADER}(?=\n\S+ \S+\nold))"
+    r"\nextra (\S+)\n(?:index|old) (0|[1-9][0-9]{0,18})\n((?:\S+\n){0,64})\n(.+)"
 )
 
 
@@ -61,7 +65,7 @@ class _Record(msgspec.Struct):
 
 
 class _Extra(msgspec.Struct):
-    receipt: Any
+    receipt: Any = None
     format: Any = 1
     origin: Any = None
     key: Any = None
@@ -73,45 +77,22 @@ class _Extra(msgspec.Struct):
     anchors: list[Any] = []
 
 
-class _Leaf(msgspec.Struct, gc=False):
-    receipt_id: str
-    receipt_hash: str
+def make_proof(
+    ledger: LedgerReader, receipt_id: str, *, with_arguments: bool = False, storage: Storage | None = None
+) -> str:
+    """The proof's text. Of the other receipts it reveals their number, and the id and hash of the one before.
 
-
-def make_proof(ledger: LedgerReader, receipt_id: str, *, with_arguments: bool = False) -> str:
-    """The proof's text. Of the other receipts it reveals their number, and the id and hash of the one before."""
-    altered = InputError(
-        f"{ledger.name} does not match its checkpoint; examine it with `agentboundary verify`"
-    )
-    if ledger.excerpt or not ledger.manifest or ledger.signed_note is None:
-        raise InputError(f"{ledger.name}: a proof needs a whole ledger, with its checkpoint and ledger.json")
-    if not (checkpoint := ledger.checkpoint):
-        raise altered
-    wanted, decode = receipt_id.lower(), msgspec.json.Decoder(_Leaf).decode
-    leaves, index, receipt = bytearray(), 0, None
-    try:
-        for line in islice(ledger.lines(), checkpoint.size):
-            leaf = decode(line.data)
-            leaves += bytes.fromhex(leaf.receipt_hash)
-            if receipt is None and leaf.receipt_id.lower() == wanted:
-                index, receipt = line.index, ledger.parse(line.data, line.number)
-    except (ValueError, *DECODE_ERRORS):
-        raise altered from None
-    if receipt is None:
-        raise InputError(f"{ledger.name}: no signed receipt has the id {printable(receipt_id, 60)}")
-    view = memoryview(leaves)
-
-    @cache
-    def subtree(start: int, end: int) -> MerkleTree:
-        return MerkleTree().add_packed(view[start * HASH_BYTES : end * HASH_BYTES])
-
-    def prove(at: int, stated: Receipt) -> InclusionProof | None:
-        proof = InclusionProof.build(at, checkpoint.size, subtree) if at < checkpoint.size else None
-        leaf = bytes.fromhex(stated["receipt_hash"])
-        return proof if proof and proof.holds(leaf, checkpoint.size, checkpoint.root) else None
-
-    if not (inclusion := prove(index, receipt)):
-        raise altered
+    `storage` holds the ledger's segments, and is read only for an archived receipt.
+    """
+    tree, wanted = _tree_of(ledger), receipt_id.lower()
+    checkpoint = ledger.checkpoint
+    assert checkpoint and ledger.manifest and ledger.signed_note
+    source, line = _locate(ledger, tree, wanted, storage)
+    index, receipt = line.index, source.parse(line.data, line.number)
+    if not receipt or not (inclusion := tree.prove(index, bytes.fromhex(receipt["receipt_hash"]))):
+        raise InputError(
+            f"{source.name} does not match the checkpoint; examine it with `agentboundary verify`"
+        )
     if ledger.holds_records and is_record(receipt):
         raise InputError(f"{ledger.name}: {wanted} is one of the ledger's own records, and no action")
     extra = {**ledger.manifest.members(), "format": FORMAT, "receipt": receipt}
@@ -119,17 +100,63 @@ def make_proof(ledger: LedgerReader, receipt_id: str, *, with_arguments: bool = 
         files = list(ledger.policy_files.values())[: checkpoint.policy_count]
         extra |= {"format": 1} | _policy_part(files, receipt["policy"])
     else:
-        extra |= _records_part(ledger, index, receipt, prove)
+        extra |= _records_part(ledger, index, receipt, tree)
     if ledger.anchors_file:
-        extra["anchors"] = msgspec.to_builtins(anchors_for_proof(ledger, LedgerTree(ledger), index))
+        extra["anchors"] = msgspec.to_builtins(anchors_for_proof(ledger, tree, index))
     if with_arguments:
-        extra |= _arguments_part(ledger, wanted)
+        extra |= _arguments_part(source, wanted, tree.arguments_near(index) if source is ledger else Cursor())
     lines = [PROOF_HEADER, f"extra {base64(canonical_json(extra))}", f"index {index}"]
     return "\n".join([*lines, *map(base64, inclusion.hashes), "", ledger.signed_note.decode()])
 
 
+def make_consistency_proof(ledger: LedgerReader, earlier: Checkpoint) -> str:
+    """The text of a proof that the ledger starts with what that checkpoint covers. It reveals no receipt."""
+    tree = _tree_of(ledger)
+    assert ledger.checkpoint and ledger.manifest and ledger.signed_note
+    if earlier.origin != ledger.checkpoint.origin:
+        raise InputError(
+            f"{ledger.name}: that checkpoint is of another ledger, {printable(earlier.origin, 120)}"
+        )
+    root, proof = tree.root_and_consistency(min(earlier.size, ledger.checkpoint.size))
+    if (proof.old_size, root) != (earlier.size, earlier.root):
+        raise InputError(
+            f"{ledger.name} does not start with what that checkpoint covers, so there is no proof"
+        )
+    extra = canonical_json({**ledger.manifest._asdict(), **_records_part(ledger, 0, None, tree)})
+    lines = [CONSISTENCY_HEADER, f"extra {base64(extra)}", f"old {proof.old_size}"]
+    return "\n".join([*lines, *map(base64, proof.hashes), "", ledger.signed_note.decode()])
+
+
+def _tree_of(ledger: LedgerReader) -> LedgerTree:
+    if ledger.excerpt or not ledger.manifest or ledger.signed_note is None:
+        raise InputError(f"{ledger.name}: a proof needs a whole ledger, with its checkpoint and ledger.json")
+    return LedgerTree(ledger)
+
+
+def _locate(
+    ledger: LedgerReader, tree: LedgerTree, receipt_id: str, storage: Storage | None
+) -> tuple[LedgerReader, Line]:
+    """The receipt's line, with the ledger or the segment that holds it."""
+    if tree.archived_index(receipt_id) is None and (line := tree.find(receipt_id)):
+        return ledger, line
+    if (index := tree.archived_index(receipt_id)) is None:
+        raise InputError(f"{ledger.name}: no signed receipt has the id {printable(receipt_id, 60)}")
+    assert ledger.checkpoint
+    leaves = next(leaves for leaves in ledger.range.archived if index < leaves.end)
+    name = segment_name(ledger.checkpoint.origin, leaves.start, leaves.end)
+    if storage is None:
+        raise InputError(f"{ledger.name}: that receipt was archived, in {name}. Say where with --archive")
+    segment = open_segment(storage, name)
+    line = next(islice(segment.lines(), index - leaves.start, None), None)
+    if not line or (read_id(line.data) or "").lower() != receipt_id:
+        raise InputError(
+            f"{segment.name} does not match the checkpoint; examine it with `agentboundary verify`"
+        )
+    return segment, line
+
+
 def open_proof(path: Path) -> LedgerReader:
-    """Reads a proof as a ledger that holds one receipt."""
+    """Reads a proof as a ledger that holds one receipt, or none if it is a consistency proof."""
     if path.stat().st_size > _MAX_PROOF_BYTES:
         raise InputError(f"{path}: a proof may take at most {_MAX_PROOF_BYTES // 2**20} MB")
     try:
@@ -139,11 +166,14 @@ def open_proof(path: Path) -> LedgerReader:
         inclusion = InclusionProof(
             int(match[2]), [b64decode(line, validate=True) for line in match[3].split()]
         )
-        record = {"receipt_id": extra.receipt["receipt_id"], "arguments": extra.arguments}
+        growth = ConsistencyProof(*inclusion) if match[0].startswith(CONSISTENCY_HEADER) else None
+        if growth and (extra.receipt is not None or extra.arguments is not msgspec.UNSET):
+            raise ValueError("a consistency proof holds no receipt")
+        record = None if growth else {"receipt_id": extra.receipt["receipt_id"], "arguments": extra.arguments}
     except (ValueError, TypeError, KeyError, msgspec.ValidationError) as error:
         raise InputError(f"{path}: not a proof of a receipt, or a damaged one: {error}") from None
     contents = {
-        RECEIPTS: canonical_json(extra.receipt) + b"\n",
+        RECEIPTS: b"" if growth else canonical_json(extra.receipt) + b"\n",
         CHECKPOINT: match[4].encode(),
         MANIFEST: Manifest(extra.origin, extra.key, extra.format, extra.key_changes).encode(),
     }
@@ -159,25 +189,28 @@ def open_proof(path: Path) -> LedgerReader:
         contents[record_path(one.index)] = Record(one.index, one.receipt, one.content).encode()
     files = {name: RecordFile.holding(str(path), data) for name, data in contents.items()}
     records = {one.index: InclusionProof(one.index, one.proof) for one in extra.records}
-    excerpt = Excerpt(inclusion, InclusionProof(policy.index, policy.proof) if policy else None, records)
+    excerpt = Excerpt(
+        inclusion, InclusionProof(policy.index, policy.proof) if policy else None, records, growth
+    )
     return LedgerReader(str(path), files, excerpt)
 
 
 def _records_part(
-    ledger: LedgerReader, index: int, receipt: Receipt, prove: Callable[[int, Receipt], InclusionProof | None]
+    ledger: LedgerReader, index: int, receipt: Receipt | None, tree: LedgerTree
 ) -> dict[str, Any]:
     """The records that a receipt rests on, with their policies. Others come without content, to be counted."""
     files = {policy_hash(data): data for data in ledger.policy_files.values()}
-    named = next((digest for digest, data in files.items() if _is_named(data, receipt["policy"])), None)
+    policy = receipt["policy"] if receipt else None
+    named = next((digest for digest, data in files.items() if policy and _is_named(data, policy)), None)
     routes: set[tuple[str, ...]] = set()
     shown: list[dict[str, Any]] = []
     for record in reversed(ledger.records):
-        route = _policies_tried(record, index, receipt, named)
+        route = _policies_tried(record, index, receipt, named) if receipt else None
         is_needed = record.kind == KEY_CHANGE or (
             route is not None and (route not in routes or record.kind == UPGRADE)
         )
         if (is_needed or len(shown) < _MOST_RECORDS_TO_COUNT) and (
-            proof := prove(record.leaf_index, record.receipt)
+            proof := tree.prove(record.leaf_index, record.leaf)
         ):
             routes |= set() if route is None else {route}
             members = {
@@ -225,8 +258,9 @@ def _policy_part(files: list[bytes], named: dict[str, str]) -> dict[str, Any]:
     return {}
 
 
-def _arguments_part(ledger: LedgerReader, receipt_id: str) -> dict[str, Any]:
-    for found, arguments in ledger.arguments(containing=receipt_id.encode()):
+def _arguments_part(ledger: LedgerReader, receipt_id: str, near: Cursor) -> dict[str, Any]:
+    starts = dict.fromkeys([near, Cursor()])
+    for found, arguments in chain(*(ledger.arguments(receipt_id.encode(), start) for start in starts)):
         if found == receipt_id:
             return {"arguments": arguments}
     raise InputError(f"the arguments of {receipt_id} are not in the ledger; leave out --arguments")

@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -14,11 +15,12 @@ from agentboundary._io.files import is_regular
 from agentboundary._io.limits import MAX_RECORD_BYTES
 from agentboundary._io.text import strip_bom
 from agentboundary.errors import InputError
+from agentboundary.ledger.layout import ARCHIVED, RANGE
 from agentboundary.ledger.record_file import RecordFile
 from agentboundary.receipt.parsing import DECODE_ERRORS
 from agentboundary.tlog.merkle import HASH_BYTES, MerkleTree
 
-RANGE, ARCHIVED = "range.json", "archived"
+ALIASES = ".aliases"
 ARCHIVED_LEAF_BYTES = HASH_BYTES + 16
 
 _LEAVES_NAME = re.compile(rf"{ARCHIVED}/([0-9]{{12}})-([0-9]{{12}})")
@@ -65,16 +67,21 @@ class ArchivedLeaves(NamedTuple):
         for block in self._blocks(start, end):
             yield b"".join([leaf for (leaf,) in iter_unpack("32s16x", block)])
 
-    def ids(self) -> Iterator[bytes]:
-        for block in self._blocks(self.start, self.end):
+    def ids(self, start: int = 0, end: int = sys.maxsize) -> Iterator[bytes]:
+        for block in self._blocks(start, end):
             yield from (receipt_id for (receipt_id,) in iter_unpack("32x16s", block))
+
+    def aliases(self) -> list[bytes]:
+        """Further names of 16 bytes by which an import knows some of the receipts."""
+        path = self.file.path and self.file.path.with_suffix(ALIASES)
+        data = path.read_bytes() if path and is_regular(path) else b""
+        return [data[at : at + 16] for at in range(0, len(data), 16)]
 
     def _blocks(self, start: int, end: int) -> Iterator[bytes]:
         start, end = max(start, self.start), min(end, self.end)
         for first in range(start, end, _LEAVES_AT_ONCE):
-            with self.file.open() as file:
-                file.seek((first - self.start) * ARCHIVED_LEAF_BYTES)
-                yield file.read(min(end - first, _LEAVES_AT_ONCE) * ARCHIVED_LEAF_BYTES)
+            offset, count = (first - self.start) * ARCHIVED_LEAF_BYTES, min(end - first, _LEAVES_AT_ONCE)
+            yield b"".join(self.file._replace(size=offset + count * ARCHIVED_LEAF_BYTES).blocks(offset))
 
 
 class LedgerRange(NamedTuple):

@@ -20,10 +20,12 @@ from agentboundary.ledger.layout import (
     JOURNAL,
     MANIFEST,
     OPEN_ACTIONS,
+    RANGE,
     RECEIPTS,
     parse_manifest,
 )
 from agentboundary.ledger.policy_files import parse_policy_file, policy_hash, policy_list, read_policy_files
+from agentboundary.ledger.ranges import read_range
 from agentboundary.ledger.record_file import Cursor, Line, RecordFile
 from agentboundary.ledger.records import (
     KEY_CHANGE,
@@ -39,7 +41,7 @@ from agentboundary.receipt.parsing import DECODE_ERRORS, InvalidJson, decode_len
 from agentboundary.receipt.schema import RECEIPT_SCHEMAS, V0_2, schema_validator, validate_receipt
 from agentboundary.tlog.checkpoint import Checkpoint
 from agentboundary.tlog.key_changes import KeyChange, parse_history
-from agentboundary.tlog.merkle import InclusionProof
+from agentboundary.tlog.merkle import ConsistencyProof, InclusionProof
 from agentboundary.tlog.notes import MAX_NOTE_BYTES, Note, normalize_pasted
 
 
@@ -50,6 +52,8 @@ class Excerpt(NamedTuple):
     policy: InclusionProof | None
     """In format 1."""
     records: Mapping[int, InclusionProof]
+    growth: ConsistencyProof | None = None
+    """Set for a consistency proof. It holds no receipt, and `receipt` then proves nothing."""
 
 
 class OpenAction(msgspec.Struct, frozen=True):
@@ -77,6 +81,7 @@ class LedgerReader:
         self.arguments_file = files.get(ARGUMENTS)
         self.has_arguments = bool(self.arguments_file and self.arguments_file.size)
         self.anchors_file = files.get(ANCHORS_FILE)
+        self.range = read_range(files, self.receipt_file)
         self.policy_files = read_policy_files(files)
         records = record_paths(files)
         self.record_files = {index: files[path] for index, path in records.items()}
@@ -95,6 +100,7 @@ class LedgerReader:
             JOURNAL,
             OPEN_ACTIONS,
             ANCHORS_FILE,
+            RANGE,
             *self.policy_files,
             *records.values(),
         }
@@ -155,7 +161,7 @@ class LedgerReader:
 
     def lines(self, start: Cursor = Cursor()) -> Iterator[Line]:  # noqa: B008 (it is immutable)
         """The text of all receipts, records' too, each with its index, which is its leaf's in the Merkle tree."""
-        return self.receipt_file.lines(start)
+        return self.receipt_file.lines(start if start.offset else Cursor(self.range.start))
 
     def receipts(self, containing: bytes = b"", *, with_records: bool = False) -> Iterator[Receipt]:
         """The actions' receipts in order. Lines that lack those bytes are passed over without being parsed."""
@@ -199,9 +205,9 @@ class LedgerReader:
                 passed.update([record])
             yield receipt, passed.pop(wanted, None)
 
-    def arguments(self, containing: bytes = b"") -> Iterator[tuple[str, Any]]:
+    def arguments(self, containing: bytes = b"", start: Cursor | None = None) -> Iterator[tuple[str, Any]]:
         """The stored arguments with their receipts' ids, from lines that hold those bytes in any case."""
-        for line in self.arguments_file.lines() if self.arguments_file else ():
+        for line in self.arguments_file.lines(start or Cursor()) if self.arguments_file else ():
             if not containing or containing in line.data.lower():
                 try:
                     record = parse_arguments(line.data)

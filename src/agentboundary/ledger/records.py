@@ -29,9 +29,11 @@ RECORD_POLICY = {"name": RECORDER, "version": "2", "rule": "allow", "capabilitie
 """The policy that records name, for a verifier that takes them for actions. No ledger stores it."""
 
 UPGRADE, POLICY_SET, KEY_CHANGE, ERASURE = "upgrade", "policies", "key", "erasure"
-KINDS = (UPGRADE, POLICY_SET, KEY_CHANGE, ERASURE)
+ARCHIVE = "archive"
+KINDS = (UPGRADE, POLICY_SET, KEY_CHANGE, ERASURE, ARCHIVE)
 
 _RECORD_PATH = re.compile(rf"{RECORDS}/(0|[1-9][0-9]{{0,18}})\.json")
+_UNFINISHED_FILE = re.compile(r"\.[0-9]+\.json\.new")  # what a writer that was killed leaves
 _MAX_RECORDS_BYTES = 256 * 2**20
 
 
@@ -121,7 +123,8 @@ def record_paths(paths: Iterable[str]) -> dict[int, str]:
 def record_files_in(ledger: Path) -> dict[str, RecordFile]:
     """The regular files under a local ledger's records/, by relative path."""
     folder = ledger / RECORDS
-    names = os.listdir(folder) if folder.is_dir() else ()
+    listed = os.listdir(folder) if folder.is_dir() else ()
+    names = [name for name in listed if not _UNFINISHED_FILE.fullmatch(name)]
     return {f"{RECORDS}/{name}": RecordFile.at(folder / name) for name in names if is_regular(folder / name)}
 
 

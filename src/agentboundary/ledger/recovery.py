@@ -11,10 +11,12 @@ from agentboundary.errors import InputError
 from agentboundary.ledger.journal import Head, Prepare
 from agentboundary.ledger.layout import CHECKPOINT, JOURNAL, POLICIES, RECEIPTS
 from agentboundary.ledger.policy_files import policy_files_in, policy_hash, policy_list, read_policy_files
-from agentboundary.ledger.record_file import RecordFile
+from agentboundary.ledger.ranges import range_files_in, read_range
+from agentboundary.ledger.record_file import Cursor, RecordFile
 from agentboundary.ledger.records import (
     POLICY_SET,
     UPGRADE,
+    Record,
     is_record_at,
     kind_of,
     read_records,
@@ -22,6 +24,7 @@ from agentboundary.ledger.records import (
     record_path,
     record_paths,
 )
+from agentboundary.ledger.segments import chain_of_segments
 from agentboundary.ledger.store import LedgerStore
 from agentboundary.receipt.builder import Receipt
 from agentboundary.receipt.hashes import compute_receipt_hash
@@ -159,12 +162,13 @@ def _truncate(store: LedgerStore, folder: LockedFolder, end: int, tail: bytes) -
 
 def _rebuild_journal(store: LedgerStore, folder: LockedFolder, note: bytes | None, damage: str = "") -> None:
     """Checks the whole ledger against that checkpoint, and starts a journal from that."""
-    checkpoint, tree = _own_checkpoint(store, note), MerkleTree()
+    checkpoint = _own_checkpoint(store, note)
+    file = RecordFile.of_descriptor(RECEIPTS, folder.file(RECEIPTS))
+    tree, records = _archived_part(store, folder, file)
     end, data, link = 0, b"", None
-    records: dict[int, Receipt] = {}
-    lines = RecordFile.of_descriptor(RECEIPTS, folder.file(RECEIPTS)).lines()
+    archived = tree.size
     try:
-        for line in islice(lines, checkpoint.size):
+        for line in islice(file.lines(Cursor(archived)), max(0, checkpoint.size - archived)):
             end, data, receipt = line.end, line.data, parse_json(line.data)
             if receipt["receipt_hash"] != compute_receipt_hash(receipt):
                 raise ValueError
@@ -175,6 +179,12 @@ def _rebuild_journal(store: LedgerStore, folder: LockedFolder, note: bytes | Non
             tree.add([bytes.fromhex(receipt["receipt_hash"])])
     except (ValueError, TypeError, KeyError):
         store.refuse(damage or f"receipt {tree.size + 1} in {RECEIPTS} was edited")
+    stored = _stored_records(folder) if archived else []
+    segments = chain_of_segments(
+        record for record in stored if records.get(record.leaf_index) == record.receipt
+    )
+    if archived and archived not in [segment.end for segment in segments]:
+        store.refuse(f"{RECEIPTS} has shrunk, and no record says that its start was archived")
     policy_files = _signed_policy_files(store, folder, checkpoint, records)
     newline = b"\n" if data and not data.endswith(b"\n") else b""
     head = Head(
@@ -198,6 +208,31 @@ def _rebuild_journal(store: LedgerStore, folder: LockedFolder, note: bytes | Non
     store.journal.restart(folder, head, store.sign(head))
 
 
+def _archived_part(
+    store: LedgerStore, folder: LockedFolder, receipts: RecordFile
+) -> tuple[MerkleTree, dict[int, Receipt]]:
+    """The tree over the leaves that were archived, and the receipts of the records among them."""
+    tree, archived = MerkleTree(), read_range(range_files_in(folder.path), receipts).archived
+    stored, records = _stored_records(folder) if archived else [], {}
+    for leaves in archived:
+        for run in leaves.hashes(leaves.start, leaves.end):
+            tree.add_packed(run)
+        for record in stored:
+            index = record.leaf_index
+            if record.leaf in leaves.hashes(index, index + 1) and is_record_at(
+                record.receipt, store.origin, index
+            ):
+                records[index] = record.receipt
+    return tree, records
+
+
+def _stored_records(folder: LockedFolder) -> list[Record]:
+    present = record_files_in(folder.path)
+    return list(
+        read_records({index: present[path] for index, path in record_paths(present).items()}).values()
+    )
+
+
 def _signed_policy_files(
     store: LedgerStore, folder: LockedFolder, checkpoint: Checkpoint, receipts: dict[int, Receipt]
 ) -> list[bytes]:
@@ -205,8 +240,7 @@ def _signed_policy_files(
     files = list(read_policy_files(policy_files_in(folder.path)).values())
     if checkpoint.format == 1:
         return files[: checkpoint.policy_count]
-    present, named = record_files_in(folder.path), set[str]()
-    records = read_records({index: present[path] for index, path in record_paths(present).items()})
+    records, named = {record.leaf_index: record for record in _stored_records(folder)}, set[str]()
     for index, receipt in receipts.items():
         if kind_of(receipt) in (UPGRADE, POLICY_SET):
             record = records.get(index)

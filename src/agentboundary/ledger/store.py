@@ -117,8 +117,8 @@ class LedgerStore:
         for intent in intents:
             self.journal.write(folder, intent, durable=intent is intents[-1])
 
-    def sealed(self, drafts: list[Receipt]) -> tuple[Head, bytes]:
-        """Seals the drafts as the next receipts. Returns the head that they lead to, and their lines."""
+    def sealed(self, drafts: list[Receipt]) -> tuple[Head, bytes, list[bytes]]:
+        """Seals the drafts as the next receipts. Returns the new head, their lines, and the tiles they fill."""
         before = self.journal.head
         prior: Mapping[str, Any] | None = before.last_link
         lines = []
@@ -128,17 +128,16 @@ class LedgerStore:
         if max(map(len, lines)) >= MAX_RECORD_BYTES:
             raise InputError(f"a receipt may take at most {MAX_RECORD_BYTES // 2**20} MB")
         receipts, last = b"\n".join([*lines, b""]), drafts[-1]
+        tree = MerkleTree(before.peaks).add([bytes.fromhex(draft["receipt_hash"]) for draft in drafts])
         head = replace(
             before,
-            peaks=MerkleTree(before.peaks)
-            .add([bytes.fromhex(draft["receipt_hash"]) for draft in drafts])
-            .peaks,
+            peaks=tree.peaks,
             receipts_bytes=before.receipts_bytes + len(receipts),
             last_link={"receipt_id": last["receipt_id"], "receipt_hash": last["receipt_hash"]},
             last_line_bytes=len(lines[-1]) + 1,
             last_line_hash=sha256(lines[-1] + b"\n").digest(),
         )
-        return head, receipts
+        return head, receipts, tree.tile_roots
 
     def append_record(
         self, folder: LockedFolder, kind: str, content: dict[str, Any], new_policies: Iterable[bytes] = ()
@@ -146,7 +145,7 @@ class LedgerStore:
         """Makes the record's file durable, then appends its receipt. `new_policies` are files that it binds."""
         index = self.journal.head.size
         record = Record(index, draft_record(kind, content, self.origin, index), content)
-        head, line = self.sealed([record.receipt])
+        head, line, _ = self.sealed([record.receipt])
         if len(data := record.encode()) > MAX_RECORD_BYTES:
             raise InputError(f"one record of a ledger may take at most {MAX_RECORD_BYTES // 2**20} MB")
         with folder.subfolder(RECORDS) as records:

@@ -21,12 +21,11 @@ import msgspec
 
 from agentboundary._io.files import PUBLIC, is_regular, size_of, write_at
 from agentboundary._io.locks import LockedFolder
-from agentboundary.ledger.layout import RECEIPTS
+from agentboundary.ledger.layout import RECEIPTS, TILES
 from agentboundary.ledger.record_file import RecordFile
 from agentboundary.receipt.parsing import DECODE_ERRORS
 from agentboundary.tlog.merkle import HASH_BYTES, TILE_HEIGHT, MerkleTree
 
-TILES = "tiles"
 TILE = 1 << TILE_HEIGHT
 
 _IDS, _LEVELS = "ids", ("1", "2", "3", "4")
@@ -42,7 +41,20 @@ class Leaf(msgspec.Struct, gc=False):
     receipt_hash: str
 
 
+class _Identified(msgspec.Struct, gc=False):
+    receipt_id: str
+
+
 read_leaf = msgspec.json.Decoder(Leaf).decode
+_read_identified = msgspec.json.Decoder(_Identified).decode
+
+
+def read_id(line: bytes) -> str | None:
+    """The id on a line of receipts or of arguments, or None if it is damaged."""
+    try:
+        return _read_identified(line).receipt_id
+    except DECODE_ERRORS:
+        return None
 
 
 def id_number(receipt_id: str) -> int:

@@ -19,13 +19,13 @@ from agentboundary.ledger.journal import Intent, pack
 from agentboundary.ledger.key_change import record_new_key, sign_with_new_key
 from agentboundary.ledger.keys import KeyWatch, default_key_file, key_for_ledger
 from agentboundary.ledger.known_ids import KnownIds
-from agentboundary.ledger.layout import RECEIPTS
 from agentboundary.ledger.places import remember_ledger, remember_secret
 from agentboundary.ledger.policy_files import parse_policy_file
-from agentboundary.ledger.record_file import Cursor, RecordFile
+from agentboundary.ledger.record_file import Cursor
 from agentboundary.ledger.records import RESERVED_PREFIX, Record, require_unreserved
 from agentboundary.ledger.recovery import recover
 from agentboundary.ledger.store import LedgerStore
+from agentboundary.ledger.tiles import extend_tiles
 from agentboundary.ledger.upgrade import upgrade
 from agentboundary.ledger.writer_lock import WriterLock, is_this_process
 from agentboundary.receipt.schema import V0_2
@@ -274,11 +274,15 @@ class Ledger:
                 arguments.append(
                     b'{"receipt_id":"%b","arguments":%b}\n' % (draft["receipt_id"].encode(), canonical)
                 )
-        head, receipts = self._store.sealed([entry.draft for entry in entries])
+        before = self._journal.head
+        head, receipts, tile_roots = self._store.sealed([entry.draft for entry in entries])
         if not closes and RESERVED_PREFIX.encode() in receipts:  # an intent was checked when it was written
             _refuse_reserved(entries)
         closed = [entry.draft["receipt_id"] for entry in entries] if closes else []
         self._store.commit(folder, head, receipts, b"".join(arguments), closed)
+        if tile_roots:
+            ids = [entry.draft["receipt_id"] for entry in entries]
+            extend_tiles(folder, before.size, before.receipts_bytes, ids, tile_roots)
         return len(entries)
 
     def _write_unknown(self, folder: LockedFolder, entries: list[Entry]) -> int:
@@ -293,7 +297,7 @@ class Ledger:
         return len(fresh)
 
     def _known_ids(self, folder: LockedFolder) -> KnownIds:
-        self._known.catch_up(RecordFile.of_descriptor(RECEIPTS, folder.file(RECEIPTS)))
+        self._known.catch_up(folder)
         return self._known
 
     def _finish_closing(self) -> None:

@@ -4,8 +4,9 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from agentboundary.errors import InputError
-from agentboundary.ledger.layout import CHECKPOINT, POLICIES
+from agentboundary.ledger.layout import CHECKPOINT, POLICIES, RANGE
 from agentboundary.ledger.policy_files import policy_list
+from agentboundary.ledger.ranges import Subtree
 from agentboundary.ledger.reader import Excerpt, LedgerReader
 from agentboundary.ledger.records import UPGRADE, Record
 from agentboundary.text import counted, printable
@@ -15,7 +16,7 @@ from agentboundary.tlog.merkle import HASH_BYTES, MerkleTree
 from agentboundary.tlog.notes import Note, VerifierKey
 from agentboundary.verifier.anchor_times import AnchorTimes
 from agentboundary.verifier.chunks import LedgerPiece, SeenRecord
-from agentboundary.verifier.findings import Finding, Severity
+from agentboundary.verifier.findings import LINE_BITS, Finding, Place, Severity
 from agentboundary.verifier.recorded_sets import Group, GroupKey
 from agentboundary.verifier.result import Authenticity, Section
 from agentboundary.verifier.trust import Trust
@@ -36,7 +37,7 @@ class CheckpointCheck:
         self.anchor_times = AnchorTimes()
         """By when trusted parties saw each leaf. It is set before any check's `after_scan`."""
         self.count = 0
-        """The number of leaves that were fed."""
+        """The number of leaves that were fed, with those for which hashes stand in."""
         self.seen_records: dict[int, SeenRecord] = {}
         self.groups: dict[tuple[int, GroupKey], Group] = {}
         """The actions, by the number of records before them and what they claim."""
@@ -46,7 +47,15 @@ class CheckpointCheck:
         """In order, the records that are in the tree, under the checkpoint if there is one, and have content."""
         self.unsigned_records: list[Record] = []
         self.leaves: dict[int, bytes] = {}
-        self._roots: dict[int, bytes] = {}
+        self.roots: dict[int, bytes] = {}
+        """By size, those that were asked for and that this source gives. Of a proof, only what it proves."""
+        signed, stated_end = ledger.checkpoint.size if ledger.checkpoint else 0, ledger.range.end
+        self.span = range(ledger.range.start, signed if stated_end is None else min(stated_end, signed))
+        """The indexes that a folder or an export must hold as lines."""
+        self.lines_end = 0
+        """The index after the last line that was read."""
+        self._has_begun = False
+        self._read_to = self._last_place = 0
         self.tree = MerkleTree()
         """The hashes that were fed, up to the largest size that was asked for."""
         self._wanted_sizes: list[int] = []
@@ -74,8 +83,11 @@ class CheckpointCheck:
         self._wanted_leaves = sorted({*self._wanted_leaves, *indexes}, reverse=True)
 
     def root_at(self, size: int) -> bytes | None:
-        """The root at a size that `keep` asked for. None if fewer leaves were fed, as in a proof."""
-        return None if self.ledger.excerpt else self._roots.get(size)
+        """The root at a size that `keep` asked for.
+
+        None if fewer leaves were fed, as in a proof, or if the size falls within a subtree that a part leaves out.
+        """
+        return None if self.ledger.excerpt else self.roots.get(size)
 
     def actions_within(self, size: int) -> int:
         """How many of the first so many leaves are not known to be records."""
@@ -85,16 +97,53 @@ class CheckpointCheck:
         """A size in words. A report's other counts leave the records out."""
         return counted(size, "receipt") + (" (records included)" if self.ledger.holds_records else "")
 
-    def take(self, piece: LedgerPiece) -> int:
-        """Feeds a piece, and returns the index of its first leaf."""
-        first = self.ledger.excerpt.receipt.leaf_index if self.ledger.excerpt else self.count
+    def take(self, piece: LedgerPiece, lent_index: int | None = None) -> int:
+        """Feeds a piece, and returns the index of its first leaf.
+
+        A piece that another source lends comes with that index, and is not fed: hashes stand in for it.
+        """
+        self._begin()
+        first = self.count if lent_index is None else lent_index
+        if self.ledger.excerpt:
+            first = self.ledger.excerpt.receipt.leaf_index
+        else:
+            self._place_unread_records(first, piece.place)
+        self._read_to, self._last_place = first + len(piece.hashes) // HASH_BYTES, piece.place
         for records_before, run in enumerate(piece.runs, len(self.seen_records)):
             for key, group in run.items():
                 if (known := self.groups.setdefault((records_before, key), group)) is not group:
                     known.extend(group, self._trust.findings_per_code)
         self.seen_records |= {first + position: seen for position, seen in piece.records.items()}
-        self.feed(piece.hashes)
+        if lent_index is None:
+            self.feed(piece.hashes)
         return first
+
+    def _begin(self) -> None:
+        """Feeds what stands in for the receipts before the first line."""
+        if not self._has_begun:
+            self._has_begun = True
+            for leaves in self.ledger.range.archived:
+                for run in leaves.hashes(leaves.start, leaves.end):
+                    self.feed(run)
+            self._feed_subtrees(self.ledger.range.before)
+
+    def _feed_subtrees(self, nodes: Iterable[Subtree]) -> None:
+        for node in nodes:
+            self.feed(node.hash if node.size == 1 else b"")
+            if node.size > 1:
+                self.count += node.size
+                for wanted in (self._wanted_leaves, self._wanted_sizes):
+                    while wanted and wanted[-1] < self.count:
+                        wanted.pop()
+                if self._wanted_sizes:
+                    node.add_to(self.tree)
+
+    def _place_unread_records(self, end: int, place: Place) -> None:
+        """Notes the records between the last line that was read and that index, as standing at that place."""
+        for record in self.ledger.records if self._read_to < end else ():
+            index = record.leaf_index
+            if self._read_to <= index < end and self.leaves.get(index) == record.leaf:
+                self.seen_records[index] = SeenRecord(place, record.kind)
 
     def feed(self, receipt_hashes: bytes) -> None:
         start, rest = self.count, memoryview(receipt_hashes)
@@ -104,28 +153,40 @@ class CheckpointCheck:
             self.leaves[index] = receipt_hashes[offset : offset + HASH_BYTES]
         while self._wanted_sizes and self._wanted_sizes[-1] <= self.count:
             offset = ((size := self._wanted_sizes.pop()) - start) * HASH_BYTES
-            self._roots[size] = self.tree.add_packed(rest[:offset]).root
+            self.roots[size] = self.tree.add_packed(rest[:offset]).root
             start, rest = size, rest[offset:]
         if self._wanted_sizes:
             self.tree.add_packed(rest)
 
     def finish(self) -> None:
         """Compares what was fed with the ledger's own checkpoint."""
+        self._begin()
+        self.lines_end, part = self.count, self.ledger.range
+        if self.count == part.end:
+            self._feed_subtrees(part.after)
         self.feed(b"")
         if (checkpoint := self.ledger.checkpoint) and self.ledger.excerpt:
+            self.roots = {checkpoint.size: checkpoint.root}
             self._check_proof(checkpoint, self.ledger.excerpt)
         elif checkpoint:
-            self._check_receipts(checkpoint)
+            self._place_unread_records(self.count, self._last_place | (1 << LINE_BITS) - 1)
+            if problem := self._range_problem(checkpoint):
+                self.add("RANGE_INVALID", f"This part is damaged: {problem}.", self.ledger.name_of(RANGE))
+            else:
+                self._check_receipts(checkpoint)
             if checkpoint.format == 1 or not self.ledger.holds_records:
                 self._check_policies(checkpoint)
 
-    def departure_from(self, earlier: Checkpoint) -> str | None:
-        """Says what differs, if the ledger does not begin with what that checkpoint covers."""
+    def departure_from(self, earlier: Checkpoint, root: bytes | None = None) -> str | None:
+        """Says what differs, if the ledger does not begin with what that checkpoint covers.
+
+        `root` is the one at that size, if another source of the same history gave it.
+        """
         now, policies = (
             self.ledger.checkpoint,
             list(self.ledger.policy_files.values())[: earlier.policy_count],
         )
-        if self._roots.get(earlier.size) != earlier.root:
+        if self.roots.get(earlier.size, root) != earlier.root:
             return f"The first {self.counted_leaves(earlier.size)}"
         upgrades = filter(None, (policy_list(record) for record in self.records if record.kind == UPGRADE))
         carried_over = sum(len(listed.policies) for listed in upgrades)
@@ -175,6 +236,18 @@ class CheckpointCheck:
             keys += [VerifierKey.parse(self.ledger.manifest.key)] if self.ledger.manifest else []
         return list(dict.fromkeys(keys))
 
+    def _range_problem(self, checkpoint: Checkpoint) -> str | None:
+        part = self.ledger.range
+        if part.end is None:
+            return part.problem and printable(part.problem, 200)
+        if part.end + sum(node.size for node in part.after) != checkpoint.size:
+            return "its range and hashes do not add up to the signed size"
+        if part.after and self.lines_end != part.end:
+            return (
+                f"it should hold {counted(len(self.span), 'line')}, and has {self.lines_end - part.start:,}"
+            )
+        return None
+
     def _check_receipts(self, checkpoint: Checkpoint) -> None:
         name, signed = self.ledger.receipt_file.name, self.counted_leaves(checkpoint.size)
         if self.count < checkpoint.size:
@@ -182,7 +255,7 @@ class CheckpointCheck:
                 f"The checkpoint signs {signed} and the ledger has {self.count:,}: the rest was removed."
             )
             self.add("LEDGER_TRUNCATED", message, name)
-        elif self._roots[checkpoint.size] != checkpoint.root:
+        elif self.roots[checkpoint.size] != checkpoint.root:
             message = "These are not the receipts that were signed: one was edited, replaced, added or moved."
             self.add("CHECKPOINT_ROOT_MISMATCH", message, name)
         elif self.count > checkpoint.size:
@@ -203,7 +276,8 @@ class CheckpointCheck:
             self.add("UNSIGNED_POLICY", message, self.ledger.name_of(name), "info")
 
     def _check_proof(self, checkpoint: Checkpoint, proof: Excerpt) -> None:
-        if self.count != 1 or not proof.receipt.holds(self.leaves[0], checkpoint.size, checkpoint.root):
+        holds = self.count == 1 and proof.receipt.holds(self.leaves[0], checkpoint.size, checkpoint.root)
+        if not holds and not proof.growth:
             self.add("PROOF_INVALID", "The proof does not lead from this receipt to the signed root.")
         is_bound_by_records = checkpoint.format != 1 and self.ledger.holds_records
         for data in () if is_bound_by_records else self.ledger.policy_files.values():

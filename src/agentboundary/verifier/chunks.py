@@ -51,6 +51,8 @@ class Origin(NamedTuple):
     sets: RecordedSets | None = None
     """Set for a ledger of format 2."""
     wants_times: bool = False
+    absent_priors: frozenset[str] = frozenset()
+    """The hashes of receipts that are rightly not there, since a part of the ledger starts after each."""
 
     def takes_as_record(self, receipt: dict[str, Any]) -> bool:
         """Whether a valid receipt is no action. A bare log has nothing to report an unknown kind against."""
@@ -77,6 +79,8 @@ class LedgerPiece(NamedTuple):
     runs: list[dict[GroupKey, Group]]
     """The actions before the first of those records, and after each."""
     times: ReceiptTimes | None = None
+    place: Place = 0
+    """One that comes before its first line's."""
 
 
 class CheckSettings(NamedTuple):
@@ -150,7 +154,7 @@ def check_chunk(settings: CheckSettings, chunk: Chunk) -> tuple[ChunkSummary, li
             elif settings.origins[origin].is_copy:
                 summary.ledger_pieces.append(_check_hashes(settings, origin, placed, summary.tally))
             else:
-                _check_receipts(settings, origin, placed, summary, rows)
+                _check_receipts(settings, origin, number << LINE_BITS, placed, summary, rows)
     if summary.activity:
         summary.activity.shrink()
     return summary, rows.to_shards(settings.partitions)
@@ -159,6 +163,7 @@ def check_chunk(settings: CheckSettings, chunk: Chunk) -> tuple[ChunkSummary, li
 def _check_receipts(
     settings: CheckSettings,
     origin_number: int,
+    first_place: Place,
     records: Iterable[tuple[Place, Record]],
     summary: ChunkSummary,
     rows: Rows,
@@ -192,7 +197,7 @@ def _check_receipts(
             summary.unlinked += 1
         elif link["receipt_hash"] == row.receipt_hash and link["receipt_id"] == row.key:
             row.successor = stated_hash[:12]
-        elif not origin.is_excerpt:
+        elif not origin.is_excerpt and link["receipt_hash"] not in origin.absent_priors:
             rows.links.append(
                 LinkRow(link["receipt_id"].lower(), link["receipt_hash"], place, receipt_id, stated_hash[:12])
             )
@@ -243,7 +248,7 @@ def _check_receipts(
         origin.decisions.count_no_arguments(tally, claims)
     if origin.is_ledger:
         summary.ledger_pieces.append(
-            LedgerPiece(origin_number, bytes.fromhex("".join(hashes)), seen, runs, times)
+            LedgerPiece(origin_number, bytes.fromhex("".join(hashes)), seen, runs, times, first_place)
         )
     else:
         summary.bare_records += len(seen)

@@ -46,11 +46,15 @@ def conclude(
     has_unsigned: bool,
     wanted_level: int | None,
     acceptances: Sequence[Acceptance] = (),
+    shows_growth: bool = False,
 ) -> Report:
-    """Makes the report. `others` are the findings that are about no single record."""
+    """Makes the report. `others` are the findings that are about no single record.
+
+    `shows_growth` is for evidence that consists of consistency proofs, in which no receipt is expected.
+    """
     tally = total.tally
     findings, counts = _located_findings(total, locator), Counter(tally.counts)
-    if not total.receipts:
+    if not total.receipts and not shows_growth:
         others.append(Finding("NO_RECEIPTS", "info", "The input holds no receipts, so it shows nothing."))
     for finding in others:
         counts[finding.code] += 1
@@ -73,7 +77,7 @@ def conclude(
 
     incomplete_because = [gap for code, gap in GAPS.items() if open_counts[code]]
     incomplete_because += [what for what in not_checked if what.startswith(NOT_APPLIED)]
-    if total.receipts and level < (wanted_level or 0):
+    if (total.receipts or shows_growth) and level < (wanted_level or 0):
         incomplete_because.append(
             f"Level {wanted_level} was asked for and this input can show only Level {level}"
         )

@@ -42,6 +42,7 @@ GAPS = {
     "ANCHOR_OVERDUE": "some receipts waited too long for an anchor",
     "HISTORY_NOT_SHOWN": "the evidence cannot be compared with another of its checkpoints",
     "TRUST_UNCONFIRMED": "the trust file is still a draft",
+    "ARCHIVE_MISSING": "archived receipts that are needed are not here",
     "LEDGER_PARTIAL": "only some of a ledger's receipts are here",
     ARGUMENTS_MISSING: "the arguments of some receipts are missing",
     WORKSPACE_INCOMPLETE: "the workspace could not be compared in full",

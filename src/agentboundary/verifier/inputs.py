@@ -17,15 +17,18 @@ from agentboundary._io.text import strip_bom
 from agentboundary.errors import InputError
 from agentboundary.ledger.layout import (
     ANCHORS,
+    ARCHIVED,
     ARGUMENTS,
     CHECKPOINT,
     JOURNAL,
     MANIFEST,
     OPEN_ACTIONS,
     POLICIES,
+    RANGE,
     RECEIPTS,
     RECORDS,
     SET_ASIDE,
+    TILES,
     WRITERS,
     holds_ledger,
 )
@@ -51,6 +54,9 @@ _LEDGERS_OWN = {
     RECORDS,
     SET_ASIDE,
     WRITERS,
+    ARCHIVED,
+    RANGE,
+    TILES,
 }
 
 
@@ -85,6 +91,8 @@ class Evidence:
         self.sources: list[Input | LedgerReader] = []
         self.arguments: list[Input] = []
         self.named_proofs: set[str] = set()
+        self.has_empty_path = False
+        """Whether a folder that was given holds no evidence at all."""
         self._unread: dict[str, Finding] = {}
         self._resources = resources
         self._others = {os.path.realpath(path) for path in others}
@@ -100,7 +108,9 @@ class Evidence:
             elif is_url(path):
                 self._add_remote(path)
             else:
+                is_new, count = os.path.realpath(path) not in self._read, len(self.sources)
                 self._add(Path(path), is_named=True)
+                self.has_empty_path |= is_new and len(self.sources) == count
 
     @property
     def unread(self) -> list[Finding]:
@@ -236,9 +246,7 @@ def file_input(path: str) -> Input:
 
 
 def member_input(member: RecordFile) -> Input:
-    reopen = member.open if is_url(member.name) else None
-    if member.path:
-        reopen = partial(_open, os.path.realpath(member.path))
+    reopen = member.open if member.path or member.is_remote else None
     return Input(member.name, member.open, member.size, reopen, lines_only=True)
 
 

@@ -2,21 +2,24 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 from agentboundary._io.pieces import PIECE_BYTES
 from agentboundary.ledger.reader import LedgerReader
+from agentboundary.ledger.record_file import Cursor
 from agentboundary.text import counted
+from agentboundary.tlog.merkle import HASH_BYTES
 from agentboundary.verifier.activity import Activity
-from agentboundary.verifier.chunks import CheckSettings, Chunk, ChunkSummary, Origin, Part
+from agentboundary.verifier.chunks import CheckSettings, Chunk, ChunkSummary, LedgerPiece, Origin, Part
 from agentboundary.verifier.conclusion import Locator, conclude
 from agentboundary.verifier.dates import TimeCheck
 from agentboundary.verifier.decisions import DecisionCheck
 from agentboundary.verifier.executor import Executor, LocalExecutor
 from agentboundary.verifier.findings import Finding, Tally
 from agentboundary.verifier.inputs import Evidence, Input, file_input, member_input
-from agentboundary.verifier.ledgers import LedgerChecks
+from agentboundary.verifier.ledgers import LedgerChecks, Request
 from agentboundary.verifier.result import Report
 from agentboundary.verifier.trust import Trust
 from agentboundary.verifier.workspace import check_workspace
@@ -40,6 +43,7 @@ class VerifyOptions(NamedTuple):
     jobs: int | None = None
     scheduler: str | None = None
     activity: bool = False
+    whole: bool | None = None
 
 
 def verify_evidence(
@@ -88,6 +92,7 @@ def verify_evidence(
         has_unsigned=bool(unsigned),
         wanted_level=options.level,
         acceptances=trust.accepted,
+        shows_growth=bool(evidence.sources) and all(map(_is_consistency_proof, evidence.sources)),
     )
 
 
@@ -103,6 +108,10 @@ def validate(paths: Iterable[str]) -> tuple[int, list[Finding], dict[str, int]]:
     return report.receipts, report.findings, report.counts
 
 
+def _is_consistency_proof(source: Input | LedgerReader) -> bool:
+    return isinstance(source, LedgerReader) and bool(source.excerpt and source.excerpt.growth)
+
+
 def _executor(resources: ExitStack, jobs: int | None, scheduler: str | None) -> Executor:
     if scheduler is None:
         return LocalExecutor(resources, jobs)
@@ -111,12 +120,25 @@ def _executor(resources: ExitStack, jobs: int | None, scheduler: str | None) -> 
     return ClusterExecutor(resources, scheduler)
 
 
+@dataclass
+class _Lent:
+    """Receipts of one source that are read under the origin of another."""
+
+    origin: int
+    index: int
+    """That of the next one."""
+    lender: LedgerReader | None
+    """Set if they are all that it has, so that it need not be read again."""
+
+
 class _Plan:
     """The inputs to read, in order, and what each is checked against."""
 
     def __init__(self, evidence: Evidence, trust: Trust, options: VerifyOptions) -> None:
         readers = [source for source in evidence.sources if isinstance(source, LedgerReader)]
-        self.ledgers = LedgerChecks(readers, trust, evidence.named_proofs)
+        expected = {origin for origin, _, _ in trust.expected}
+        request = Request(evidence.named_proofs, options.whole, evidence.has_empty_path, expected)
+        self.ledgers = LedgerChecks(readers, trust, request)
         expects_arguments = bool(evidence.arguments or options.arguments)
         self.origins = [Origin(DecisionCheck(approved=trust.policies), expects_arguments=expects_arguments)]
         self._readers = dict(enumerate(readers, 1))
@@ -124,21 +146,36 @@ class _Plan:
         self.locator = Locator()
         self._inputs: list[tuple[Input, int | None]] = []
         self._weights: list[int] = []
+        for number, reader in self._readers.items():
+            holders = [reader, *(loan.lender.ledger for loan in self.ledgers.loans_to(reader))]
+            expects_arguments = bool(options.arguments) or any(one.has_arguments for one in holders)
+            self.origins.append(self.ledgers.origin_of(reader, number, expects_arguments))
+        self._lent: dict[int, _Lent] = {}
+        loans = (loan for reader in readers for loan in self.ledgers.loans_to(reader))
+        self._wholly_lent = {loan.lender.ledger for loan in loans if loan.is_whole}
+        numbers = {reader: number for number, reader in self._readers.items()}
         for source in evidence.sources:
             if isinstance(source, Input):
                 self._inputs.append((source, 0))
             else:
-                self._add_ledger(source, bool(options.arguments))
+                self._add_ledger(source, numbers[source])
         self._inputs += [(item, None) for item in evidence.arguments]
         self._inputs += [(file_input(path), None) for path in options.arguments]
         self.has_arguments = any(origin is None for _, origin in self._inputs)
 
-    def _add_ledger(self, ledger: LedgerReader, has_other_arguments: bool) -> None:
-        number = len(self.origins)
-        self.origins.append(
-            self.ledgers.origin_of(ledger, number, ledger.has_arguments or has_other_arguments)
-        )
-        self._inputs.append((member_input(ledger.receipt_file), number))
+    def _add_ledger(self, ledger: LedgerReader, number: int) -> None:
+        for loan in self.ledgers.loans_to(ledger):
+            lender, start = loan.lender.ledger, loan.lender.span.start
+            file = (
+                lender.receipt_file
+                if loan.is_whole
+                else lender.receipt_file.slice(Cursor(), loan.end - start)
+            )
+            self._lent[len(self.origins)] = _Lent(number, start, lender if loan.is_whole else None)
+            self._inputs.append((member_input(file), len(self.origins)))
+            self.origins.append(self.origins[number])
+        if ledger not in self._wholly_lent:
+            self._inputs.append((member_input(ledger.receipt_file), number))
         if ledger.arguments_file:
             self._inputs.append((member_input(ledger.arguments_file), None))
 
@@ -171,16 +208,27 @@ class _Plan:
             if total.activity and summary.activity:
                 total.activity.merge(summary.activity)
             for piece in summary.ledger_pieces:
-                self.ledgers.take(self._readers[piece.origin], piece, total.tally)
+                self._take(piece, total.tally)
             for change in summary.date_changes:
                 times.add(change)
             if progress:
                 progress(done := done + self._weights[number], total_bytes)
         for number, reader in () if settings.schema_only else self._readers.items():
             settings.origins[number] = self.ledgers.after_scan(reader, settings.origins[number], total.tally)
+        for number, lent in self._lent.items():
+            settings.origins[number] = settings.origins[lent.origin]
         for tally in executor.merge(settings):
             total.tally.merge(tally)
         return total
+
+    def _take(self, piece: LedgerPiece, tally: Tally) -> None:
+        if not (lent := self._lent.get(piece.origin)):
+            self.ledgers.take(self._readers[piece.origin], piece, tally)
+            return
+        self.ledgers.take(self._readers[lent.origin], piece, tally, lent.index)
+        lent.index += len(piece.hashes) // HASH_BYTES
+        if lent.lender:
+            self.ledgers.take(lent.lender, piece._replace(runs=[], times=None), tally)
 
     def _chunks(self, keep_whole: bool) -> Iterator[Chunk]:
         """Pieces in order, with those of small files put together."""

@@ -4,15 +4,12 @@ from collections.abc import Callable
 from functools import partial
 from typing import BinaryIO, NamedTuple
 
-from agentboundary.errors import InputError, MissingExtraError
+from agentboundary._io.storage import explained, filesystem_at
+from agentboundary.errors import InputError
+from agentboundary.ledger.archive import open_archive
 from agentboundary.ledger.layout import ledgers_among
 from agentboundary.ledger.reader import LedgerReader
 from agentboundary.ledger.record_file import RecordFile
-
-try:
-    import fsspec
-except ImportError as error:
-    raise MissingExtraError("Reading from a URL", "cluster") from error
 
 
 class RemoteFile(NamedTuple):
@@ -25,11 +22,10 @@ class RemoteFile(NamedTuple):
 
 def remote_files(url: str) -> list[RemoteFile]:
     """The file at the URL, those that its * matches, or those below it."""
-    try:
-        filesystem, path = fsspec.url_to_fs(url)
+    filesystem, path = filesystem_at(url)
+    with explained(url):
+        filesystem.invalidate_cache()
         found = filesystem.glob(path, detail=True) if "*" in path else filesystem.find(path, detail=True)
-    except Exception as error:  # each filesystem raises its own
-        raise InputError(f"{url}: {error}") from error
     files = []
     for name, details in sorted(found.items()):
         if details["type"] == "file":
@@ -43,18 +39,23 @@ def remote_files(url: str) -> list[RemoteFile]:
 
 
 def remote_sources(url: str) -> list[LedgerReader | RemoteFile]:
-    """Like `remote_files`, with the files of each ledger put together. No writer may be at work on one."""
+    """Like `remote_files`, with exports opened and each folder's files put together. No writer may be at work."""
     files = {file.url: file for file in remote_files(url)}
     ledgers = []
     for prefix, own in ledgers_among(files).items():
         members = {
-            name: RecordFile(file.url, file.size, files.pop(file.url).open) for name, file in own.items()
+            name: RecordFile(file.url, file.size, files.pop(file.url).open, is_remote=True)
+            for name, file in own.items()
         }
         ledgers.append(LedgerReader(prefix.rstrip("/"), members))
+    for file in [file for file in files.values() if file.url.lower().endswith(".zip")]:
+        if ledger := open_archive(RecordFile(file.url, file.size, file.open)):
+            ledgers.append(ledger)
+            del files[file.url]
     return [*ledgers, *files.values()]
 
 
 def _open(url: str) -> BinaryIO:
-    filesystem, path = fsspec.url_to_fs(url)
+    filesystem, path = filesystem_at(url)
     file: BinaryIO = filesystem.open(path, "rb")
     return file

@@ -49,6 +49,8 @@ class CoveredLedger:
     since: list[int]
     """The sizes of the earlier checkpoints that still hold."""
     open_actions: list[OpenAction]
+    archived: int = 0
+    """The number that went to an archive, by the ledger's own record, and were not read."""
     sections: list[Section] = field(default_factory=list)
     key_owner: str | None = None
     """Whose the key is, by the trust file, or "you" for this user's own."""
@@ -125,6 +127,12 @@ class Report:
 
     def _meaning(self) -> str:
         match self.verdict:
+            case "verified" | "consistent" if archived := sum(ledger.archived for ledger in self.ledgers):
+                signer = "a trusted key" if self.verdict == "verified" else "no key that you trust"
+                return (
+                    f"No check failed, and {signer} signed these. Nothing is shown about the rest, of which "
+                    f"{counted(archived, 'receipt')} went to an archive that is not here."
+                )
             case "verified" if partial := [ledger.extent for ledger in self.ledgers if ledger.is_partial]:
                 extent = partial[0] + " in their ledger" if self.is_one_ledger else "part of their ledgers"
                 return f"No check failed, and a trusted key signed these: {extent}. Nothing is shown about the rest."

@@ -9,13 +9,13 @@ from agentboundary._io.limits import MAX_DOCUMENT_BYTES
 from agentboundary._io.text import with_unix_line_ends
 from agentboundary.errors import InputError
 from agentboundary.ledger.anchors import ParsedAnchor
-from agentboundary.ledger.opening import try_open_ledger
+from agentboundary.ledger.opening import kept_checkpoint
 from agentboundary.policy.actions import PolicySet
 from agentboundary.text import printable
 from agentboundary.tlog.checkpoint import Checkpoint, is_signed_by_log_key, names_log_key
 from agentboundary.tlog.cosignatures import WitnessKey
 from agentboundary.tlog.key_changes import KeyChange
-from agentboundary.tlog.notes import MAX_NOTE_BYTES, Note, VerifierKey, normalize_pasted
+from agentboundary.tlog.notes import Note, VerifierKey, normalize_pasted
 from agentboundary.verifier.acceptance import Acceptance, subject_of
 from agentboundary.verifier.findings import FINDINGS_PER_CODE, Finding
 
@@ -98,15 +98,7 @@ def read_time_authority(path: Path, name: str | None = None) -> "TimeAuthority":
 
 def read_checkpoint(path: Path, keys: Sequence[VerifierKey]) -> Checkpoint:
     """Reads a kept checkpoint, alone or in a ledger. It is believed unless its signature shows damage."""
-    if (path.is_dir() or path.is_file()) and (ledger := try_open_ledger(path)):
-        with ledger:
-            data = ledger.signed_note or b""
-    else:
-        try:
-            with path.open("rb") as file:
-                data = file.read(MAX_NOTE_BYTES + 1)
-        except OSError as error:
-            raise InputError(f"{path}: {error.strerror}") from error
+    data, _ = kept_checkpoint(path)
     try:
         return parse_checkpoint(data, keys)
     except InputError as error:

@@ -2,11 +2,18 @@ from pathlib import Path
 
 import click
 
+from agentboundary.cli.commands._segments import archive_option
+
 
 @click.command("export")
 @click.argument("ledger", type=click.Path(path_type=Path))
 @click.argument("out", type=click.Path(dir_okay=False, path_type=Path))
 @click.option("--arguments", "--with-arguments", is_flag=True, help="Include the actions' arguments.")
+@click.option(
+    "--since", metavar="TIME", help="From this time on: a date, a time (UTC by default) or an age, as 2h."
+)
+@click.option("--until", metavar="TIME", help="Before this time.")
+@archive_option
 @click.option("--force", is_flag=True, help="Replace OUT if it exists.")
 @click.option(
     "--recover/--no-recover",
@@ -19,19 +26,38 @@ import click
     help="The ledger's signing key, for --recover. Default: your own.",
 )
 def command(
-    ledger: Path, out: Path, arguments: bool, force: bool, recover: bool | None, key_file: Path | None
+    ledger: Path,
+    out: Path,
+    arguments: bool,
+    since: str | None,
+    until: str | None,
+    archive: str | None,
+    force: bool,
+    recover: bool | None,
+    key_file: Path | None,
 ) -> None:
-    """Write LEDGER to one ZIP archive, OUT, that `verify` reads."""
+    """Write LEDGER to one ZIP archive, OUT, that `verify` reads.
+
+    With a period, it holds every receipt from the first of that period to the last, with proof that none
+    between them is missing.
+    """
     import os
+    from datetime import UTC, datetime
 
     from agentboundary._io.files import PRIVATE, replacing
+    from agentboundary._io.storage import Storage
     from agentboundary.cli.commands._outputs import check_output
     from agentboundary.errors import InputError
     from agentboundary.ledger.archive import write_archive
+    from agentboundary.ledger.listing import parse_moment
     from agentboundary.ledger.opening import open_ledger
+    from agentboundary.ledger.parts import period_of
+    from agentboundary.ledger.segments import archived_notice, with_segments
     from agentboundary.text import counted, printable
 
-    check_output(out, ledger, key_file)
+    start, end = (None if text is None else parse_moment(text, datetime.now(UTC)) for text in (since, until))
+    is_period = (start, end) != (None, None)
+    check_output(out, ledger, key_file, archive)
     if os.path.lexists(out) and not (force and out.is_file()):
         raise InputError(f"{out} exists; choose another name, or replace it with --force")
     if not out.parent.is_dir():
@@ -43,6 +69,13 @@ def command(
             raise InputError(f"{ledger} is a proof, which is already one file")
         if arguments and not reader.arguments_file:
             raise InputError(f"{ledger}: its arguments are missing or not yours to read")
+        if archive is not None:
+            reader = with_segments(reader, Storage(archive), start)
+        elif notice := archived_notice(reader, start, end):
+            if is_period:
+                raise InputError(f"{ledger}: {notice} For that period, say where they are with --archive")
+            click.echo(f"{notice} To export them too, say where they are with --archive.", err=True)
+        reader = period_of(reader, start, end) if is_period else reader
         with replacing(out, PRIVATE if arguments else 0o666) as file:
             write_archive(reader, file, with_arguments=arguments)
     held = (
@@ -51,6 +84,8 @@ def command(
         else "without the arguments, which Levels 3 and 4 need (--arguments)"
     )
     click.echo(printable(f"Wrote {out}, a ZIP archive {held}."), err=True)
+    if is_period:
+        click.echo("It holds part of the ledger, which `verify --part` accepts.", err=True)
     if reader.open_actions is None:
         click.echo("The journal could not be read, so the archive cannot list actions still open.", err=True)
     elif count := len(reader.open_actions):

@@ -1,5 +1,7 @@
 import click
 
+from agentboundary.cli.commands._segments import archive_option
+
 
 @click.command("log")
 @click.argument("ledger", type=click.Path())
@@ -14,6 +16,7 @@ import click
 )
 @click.option("--status", multiple=True, type=click.Choice(["success", "failure", "blocked"]))
 @click.option("--last", type=click.IntRange(0), metavar="N", help="Only the last N that match.")
+@archive_option
 @click.option("--records", is_flag=True, help="Include what the ledger records about itself.")
 @click.option("--format", "layout", type=click.Choice(["table", "jsonl", "csv"]), default="table")
 @click.option("--json", "as_json", is_flag=True, help="The same as --format jsonl.")
@@ -22,6 +25,7 @@ def command(
     since: str | None,
     until: str | None,
     last: int | None,
+    archive: str | None,
     records: bool,
     layout: str,
     as_json: bool,
@@ -36,8 +40,10 @@ def command(
     from datetime import UTC, datetime
     from functools import partial
 
+    from agentboundary._io.storage import Storage
     from agentboundary.ledger import listing
     from agentboundary.ledger.opening import open_ledger
+    from agentboundary.ledger.segments import archived_notice, with_segments
 
     start, end = (
         None if text is None else listing.parse_moment(text, datetime.now(UTC)) for text in (since, until)
@@ -47,6 +53,10 @@ def command(
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     with open_ledger(ledger) as reader:
+        if archive is not None:
+            reader = with_segments(reader, Storage(archive), None if records else start)
+        elif notice := archived_notice(reader, start, end):
+            click.echo(f"{notice} To list them too, say where they are with --archive.", err=True)
         receipts = (
             select(reader.receipts(with_records=records))
             if last is None

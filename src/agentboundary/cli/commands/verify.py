@@ -58,6 +58,11 @@ import click
     type=click.Path(),
     help="A witness's data folder or list. Each ledger in it must be here, and agree.",
 )
+@click.option(
+    "--whole/--part",
+    default=None,
+    help="Demand a ledger's archived receipts too, or accept any part of a ledger, such as a period.",
+)
 @click.option("--min-completeness", type=click.FloatRange(0, 1), help="Fail receipts that score below this.")
 @click.option(
     "--workspace", type=click.Path(), help="Compare this folder with the last committed file hashes."

@@ -1,0 +1,63 @@
+"""Takes a run of receipts out of a ledger as a part: a view that can be exported and verified alone."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from copy import copy
+from itertools import islice
+
+from agentboundary.errors import InputError
+from agentboundary.ledger.anchors import ParsedAnchor, anchor_lines
+from agentboundary.ledger.known_ids import KnownIds
+from agentboundary.ledger.ledger_tree import LedgerTree
+from agentboundary.ledger.listing import select
+from agentboundary.ledger.ranges import LedgerRange
+from agentboundary.ledger.reader import LedgerReader
+from agentboundary.ledger.record_file import Cursor, RecordFile
+from agentboundary.ledger.tiles import read_id
+
+
+def period_of(ledger: LedgerReader, since: int | None, until: int | None) -> LedgerReader:
+    """The part from the first signed receipt in that period to the last, with all that stand between them."""
+    tree, first, end = LedgerTree(ledger), None, 0
+    before = Cursor(ledger.range.start)
+    for line in islice(ledger.lines(), tree.end - ledger.range.start):
+        receipt = None if ledger.is_record_line(line) else ledger.parse(line.data, line.number)
+        if receipt and any(select([receipt], since, until, {})):
+            first, end = first or before, line.index + 1
+        before = line.following
+    if first is None:
+        raise InputError(f"{ledger.name}: no receipt is dated in that period")
+    return part_of(ledger, tree, first, end)
+
+
+def part_of(ledger: LedgerReader, tree: LedgerTree, first: Cursor, end: int) -> LedgerReader:
+    """The receipts from that place up to that index, with their own arguments and no others."""
+    part = copy(ledger)
+    part.range = _range_of(ledger, tree, first.records_before, end)
+    part.receipt_file = ledger.receipt_file.slice(first, end - first.records_before)
+    if stored := ledger.arguments_file:
+
+        def own_arguments() -> Iterator[bytes]:
+            ids = KnownIds()
+            for line in part.receipt_file.lines():
+                ids.add(read_id(line.data) or "")
+            return (line.data for line in stored.lines() if (name := read_id(line.data)) and name in ids)
+
+        part.arguments_file = RecordFile.of_blocks(stored.name, stored.size, own_arguments)
+    return part
+
+
+def rest_of(ledger: LedgerReader) -> LedgerReader:
+    """A folder that was archived from, as a part, which needs no list of the archived leaves."""
+    part, tree = copy(ledger), LedgerTree(ledger)
+    part.range = _range_of(ledger, tree, ledger.range.start, tree.end)
+    return part
+
+
+def _range_of(ledger: LedgerReader, tree: LedgerTree, start: int, end: int) -> LedgerRange:
+    """Keeps apart each leaf and size that a verifier must look at outside the range."""
+    cuts = [cut for index in ledger.record_files for cut in (index, index + 1)]
+    for _, data in anchor_lines(ledger.anchors_file) if ledger.anchors_file else ():
+        with suppress(InputError):  # a damaged one is exported as it is, for the verifier to report
+            cuts.append(ParsedAnchor.parse(data).checkpoint.size)
+    return tree.range_of(start, end, cuts)
