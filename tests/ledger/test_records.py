@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import subprocess
 from base64 import b64decode, b64encode
 
 import pytest
@@ -16,6 +17,7 @@ from agentboundary.ledger.opening import open_ledger
 from agentboundary.ledger.proof import make_proof
 from agentboundary.ledger.writer import Ledger
 from agentboundary.receipt.capabilities import mcp_capability, tool_capability
+from benchmarks.harness import UPSTREAM, python_environment
 from tests.ledger.support import (
     POLICIES,
     assert_verified,
@@ -27,6 +29,7 @@ from tests.ledger.support import (
     rewrite_record,
     sign_again,
 )
+from tests.ledger.test_format_1 import FORMAT_1_KEY, SAMPLES
 from tests.receipt.samples import make_receipt
 
 RESERVED = "agentboundary.ledger.policies"
@@ -164,3 +167,21 @@ def test_no_content_signed_or_not_ends_in_a_traceback_or_a_pass(ledger, tmp_path
         assert verify(ledger).verdict == "failed"
 
     check()
+
+
+UPSTREAM_CHECK = """
+import json, sys
+from agentboundary import check_conformance
+hashes = {}
+for receipt in map(json.loads, sys.stdin):
+    found = check_conformance(receipt, 4, prior_receipt_ids=set(hashes), prior_receipt_hashes=hashes)
+    print(json.dumps([check.code for check in found if check.severity == "fail"]))
+    hashes[receipt["receipt_id"]] = receipt["receipt_hash"]
+"""
+
+
+def test_upstream_takes_the_file_of_an_upgraded_ledger_as_it_is(tmp_path):
+    fill(ledger := shutil.copytree(SAMPLES / "ledger", tmp_path / "ledger"), 1, key_file=FORMAT_1_KEY)
+    command = [python_environment(UPSTREAM) / "python", "-P", "-c", UPSTREAM_CHECK]
+    found = subprocess.check_output(command, input=(ledger / "receipts.jsonl").read_bytes())
+    assert found.split() == [b"[]"] * 7

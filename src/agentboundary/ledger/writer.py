@@ -22,7 +22,7 @@ from agentboundary.ledger.known_ids import KnownIds
 from agentboundary.ledger.places import remember_ledger, remember_secret
 from agentboundary.ledger.policy_files import parse_policy_file
 from agentboundary.ledger.record_file import Cursor
-from agentboundary.ledger.records import RESERVED_PREFIX, Record, require_unreserved
+from agentboundary.ledger.records import Record, require_unreserved
 from agentboundary.ledger.recovery import recover
 from agentboundary.ledger.store import LedgerStore
 from agentboundary.ledger.tiles import extend_tiles
@@ -276,7 +276,7 @@ class Ledger:
                 )
         before = self._journal.head
         head, receipts, tile_roots = self._store.sealed([entry.draft for entry in entries])
-        if not closes and RESERVED_PREFIX.encode() in receipts:  # an intent was checked when it was written
+        if not closes:  # an intent was checked when it was written
             _refuse_reserved(entries)
         closed = [entry.draft["receipt_id"] for entry in entries] if closes else []
         self._store.commit(folder, head, receipts, b"".join(arguments), closed)
@@ -351,5 +351,5 @@ def _entry(intent: Intent) -> Entry:
 
 
 def _refuse_reserved(entries: list[Entry]) -> None:
-    for entry in entries:
-        require_unreserved(entry.draft["tool"]["capability"])
+    for capability in {draft["tool"]["capability"] for draft, _ in entries}:
+        require_unreserved(capability)

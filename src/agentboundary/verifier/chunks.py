@@ -338,6 +338,7 @@ def _check_arguments(
                 sha256(canonical).hexdigest(),
                 place,
                 canonical if keeps_text else None,
+                sound,
             )
         )
 

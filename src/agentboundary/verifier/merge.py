@@ -2,9 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from typing import TypeVar
+from typing import Any, TypeVar
 
-from agentboundary.receipt.parsing import parse_arguments
+from agentboundary.receipt.parsing import decode_leniently, parse_arguments
 from agentboundary.verifier import rules
 from agentboundary.verifier.chunks import CheckSettings, collector_paused
 from agentboundary.verifier.findings import ARGUMENTS_MISSING, CHAIN_FORK, Tally
@@ -78,12 +78,13 @@ def _check_arguments(tally: Tally, settings: CheckSettings, rows: Rows) -> None:
         record = records.get(row.key)
         if rivals and record and record.arguments_hash == row.arguments_hash:
             record = rivals.get(row.key, record)
+        is_sound = record is not None and record.arguments_hash == row.arguments_hash
+        if is_sound and not row.claim:
+            continue
         origin = settings.origins[row.origin]
         decisions, claim = origin.decisions, row.claim
-        if row.deferred and claim and origin.sets:
-            text = record.canonical if record and record.arguments_hash == row.arguments_hash else None
-            arguments = NO_ARGUMENTS if text is None else parse_arguments(text)
-            origin.sets.judge_one(tally, row.place, row.key, claim, row.deferred, arguments)
+        if row.deferred and origin.sets:
+            origin.sets.judge_one(tally, row, _value_of(record) if record and is_sound else NO_ARGUMENTS)
             claim = None
         if record is None:
             tally.unchecked[rules.NO_ARGUMENTS] += 1
@@ -92,9 +93,16 @@ def _check_arguments(tally: Tally, settings: CheckSettings, rows: Rows) -> None:
                 tally.add(ARGUMENTS_MISSING, row.place, message, row.key)
             if claim:
                 decisions.report_no_arguments(tally, row.place, row.key)
-        elif record.arguments_hash != row.arguments_hash:
+        elif not is_sound:
             rules.report_other_arguments(tally, row.place, row.key, record.place)
             decisions.count_no_arguments(tally, claim is not None)
         elif claim:
-            assert record.canonical is not None
-            decisions.confirm(tally, row.place, row.key, claim, parse_arguments(record.canonical))
+            decisions.confirm(tally, row.place, row.key, claim, _value_of(record))
+    for origin in settings.origins:
+        if origin.sets:
+            origin.sets.count_agreed(tally)
+
+
+def _value_of(record: ArgumentsRow) -> Any:
+    assert record.canonical is not None
+    return decode_leniently(record.canonical) if record.is_plain else parse_arguments(record.canonical)

@@ -23,6 +23,7 @@ from agentboundary.verifier.decisions import (
     route_to,
 )
 from agentboundary.verifier.findings import Place, SetUse, Tally
+from agentboundary.verifier.rows import ReceiptRow
 
 NO_ARGUMENTS: Any = object()
 
@@ -75,6 +76,24 @@ class Upgrade(NamedTuple):
     open_ids: Collection[str] = ()
 
 
+class _Stretch(msgspec.Struct):
+    """Up to a place, the route that is tried first for a claim. Nearly every action agrees with it."""
+
+    end: Place
+    leaf_index: int
+    route: Route
+    agreed: list[ReceiptRow]
+
+
+def _group_of(rows: list[ReceiptRow]) -> Group:
+    first, last = rows[0], rows[-1]
+    assert first.claim
+    assert first.deferred
+    assert last.deferred
+    (time, excuse), sample = first.deferred, (first.place, first.key)
+    return Group(first.claim, excuse, True, time, last.deferred[0], last.place, len(rows), [sample])
+
+
 class RecordedSets:
     """One ledger's sets. If the user gave approved sets, those decide, and these only count their actions."""
 
@@ -93,6 +112,7 @@ class RecordedSets:
         self._upgrade = Upgrade()
         self._holding: dict[tuple[str, str], list[RecordedSet]] = {}
         self._first_gap = maxsize
+        self._stretches: dict[Claim, _Stretch] = {}
         self._routes: dict[tuple[Claim, int], list[tuple[int, Route]]] = {}
 
     def gather(
@@ -104,18 +124,19 @@ class RecordedSets:
         has_arguments: bool,
     ) -> tuple[Claim | None, tuple[str, str | None] | None]:
         """Step 1: adds an action to its group. Returns the claim for step 2 and, for `judge_one`, the rest."""
-        named, time, receipt_id = receipt["policy"], receipt["issued_at"], receipt["receipt_id"]
-        excuse = None
+        named, time = receipt["policy"], receipt["issued_at"]
+        apart = excuse = None
         if "provenance" in receipt and self._decisions:
-            excuse = self._decisions.excuse_in(receipt["provenance"])
-        apart = receipt_id if self._open_ids and receipt_id.lower() in self._open_ids else excuse
+            apart = excuse = self._decisions.excuse_in(receipt["provenance"])
+        if self._open_ids and receipt["receipt_id"].lower() in self._open_ids:
+            apart = receipt["receipt_id"]
         key = (named["name"], named["version"], receipt["tool"]["capability"], named["decision"], apart)
         if (group := groups.get(key)) is None:
             group = groups[key] = Group(key[:4], excuse, has_arguments and self._may_read(key[:4]), time)
         group.last_time, group.last_place = time, place
         group.count += 1
         if group.count <= self._most_samples:
-            group.samples.append((place, receipt_id))
+            group.samples.append((place, receipt["receipt_id"]))
         if group.is_deferred:
             return group.claim, (time, excuse)
         return None if self._decisions else open_claim, None
@@ -136,18 +157,33 @@ class RecordedSets:
         if not group.is_deferred and not self._was_reported(group.claim):
             self._judge(tally, group, NO_ARGUMENTS)
 
-    def judge_one(
-        self,
-        tally: Tally,
-        place: Place,
-        receipt_id: str,
-        claim: Claim,
-        rest: tuple[str, str | None],
-        arguments: Any,
-    ) -> None:
-        """Step 2: judges a deferred action."""
-        time, excuse = rest
-        self._judge(tally, Group(claim, excuse, True, time, time, place, 1, [(place, receipt_id)]), arguments)
+    def judge_one(self, tally: Tally, row: ReceiptRow, arguments: Any) -> None:
+        """Step 2: judges a deferred action. Rows come in order of place, and `count_agreed` follows the last."""
+        claim, place = row.claim, row.place
+        assert claim
+        assert row.deferred
+        if (stretch := self._stretches.get(claim)) is None or place > stretch.end:
+            if stretch or len(self._stretches) >= _MOST_CACHED:
+                self.count_agreed(tally)
+            stretch = self._stretches[claim] = self._stretch_from(claim, place)
+        if stretch.route and arguments is not NO_ARGUMENTS and row.key not in self._upgrade.open_ids:
+            policy, decision, _ = first_match(stretch.route, claim[2], arguments)
+            if policy is stretch.route[-1] and decision == claim[3]:
+                stretch.agreed.append(row)
+                return
+        self._judge(tally, _group_of([row]), arguments)
+
+    def count_agreed(self, tally: Tally) -> None:
+        while self._stretches:
+            if (stretch := self._stretches.popitem()[1]).agreed:
+                self._count(tally, stretch.leaf_index, _group_of(stretch.agreed))
+
+    def _stretch_from(self, claim: Claim, place: Place) -> _Stretch:
+        holding = self._holding.get(claim[:2], [])
+        routes, earlier = self._routes_at(claim, place, "")
+        end = holding[earlier].place if earlier < len(holding) else maxsize
+        end = min(end, self._upgrade.place) if place < self._upgrade.place else end
+        return _Stretch(end, *(routes[0] if routes else (-1, ())), [])
 
     def _was_reported(self, claim: Claim) -> bool:
         """Whether step 1 found that no policy file could have made the decision."""
@@ -163,14 +199,18 @@ class RecordedSets:
     def _is_format_1(self, place: Place, receipt_id: str) -> bool:
         return place < self._upgrade.place or receipt_id.lower() in self._upgrade.open_ids
 
-    def _judge(self, tally: Tally, group: Group, arguments: Any) -> None:
-        (place, receipt_id), claim = group.samples[0], group.claim
-        name, version, capability, decision = claim
-        holding = self._holding.get((name, version), [])
+    def _routes_at(self, claim: Claim, place: Place, receipt_id: str) -> tuple[list[tuple[int, Route]], int]:
+        """The routes that can account for an action there, and the number of earlier sets that hold its policy."""
+        holding = self._holding.get(claim[:2], [])
         earlier = bisect_left(holding, place, key=lambda one: one.place)
         routes = self._routes_of(claim, holding, earlier)
-        if self._is_format_1(place, receipt_id) and (policy := self._upgrade.policies.get(name, version)):
+        if self._is_format_1(place, receipt_id) and (policy := self._upgrade.policies.get(*claim[:2])):
             routes = [(self._upgrade.leaf_index, [policy]), *routes]
+        return routes, earlier
+
+    def _judge(self, tally: Tally, group: Group, arguments: Any) -> None:
+        _, _, capability, decision = group.claim
+        routes, earlier = self._routes_at(group.claim, *group.samples[0])
         if routes and arguments is NO_ARGUMENTS:
             self._count(tally, routes[0][0], group)  # nothing shows that an older set was still in use
             if not all(any(step.reads_arguments for step in route) for _, route in routes):

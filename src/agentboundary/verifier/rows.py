@@ -54,6 +54,8 @@ class ArgumentsRow(_Row):
     place: Place
     canonical: bytes | None
     """Kept only if a policy may need it."""
+    is_plain: bool = False
+    """Whether step 1 found that the fast parser reads it exactly."""
 
 
 class Rows(msgspec.Struct, array_like=True):
