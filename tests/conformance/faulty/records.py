@@ -67,7 +67,8 @@ class RecordVerifier(LogVerifier):
         for index, receipt in enumerate(receipts):
             file, capability = self.folder / f"records/{index}.json", receipt["tool"]["capability"]
             if receipt["policy"]["name"] != _PREFIX[:-1]:
-                is_reserved = capability.startswith(_PREFIX)
+                is_old = any(r["tool"]["capability"] == _PREFIX + "upgrade" for r in receipts[index:])
+                is_reserved = capability.startswith(_PREFIX) and not is_old
                 self.fail("CAPABILITY_RESERVED", is_reserved and "reserved" not in str(fault))
                 self.fail("RECORD_INVALID", file.exists() and fault == "believes any file under records")
                 continue
