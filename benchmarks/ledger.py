@@ -1,5 +1,6 @@
 import os
 import random
+import shutil
 import statistics
 import time
 from collections.abc import Callable, Iterator
@@ -11,6 +12,7 @@ from agentboundary.ledger.writer import Ledger
 from agentboundary.receipt.canonical import canonical_json
 from benchmarks.harness import OUR_COMMAND, Figure, wall_seconds
 from benchmarks.logs import POLICIES, draft_action, write_log
+from benchmarks.long_ledger import BYTES_EACH, write_long_ledger
 from benchmarks.verify import upstream_seconds_each
 
 TITLE = "Writing and verifying a ledger"
@@ -20,6 +22,8 @@ receipt with `fdatasync` after each: the median round of 200, so upkeep of the j
 times `Ledger.append` on drafts with provenance, arguments and non-ASCII text. Opening is `Ledger(path)`,
 one append and `close`. `verify` is the whole process, pinned to the key, at Level 4; its baseline is
 upstream's Level 4 loop, which checks no signature, over 10,000 such receipts, scaled to the full count.
+A proof is the whole `prove` process, timed in turns with the same command on a ledger of 10, which is its
+start-up: the median of 15, each for another receipt, with the files in the page cache as far as they fit.
 """
 
 _BATCH, _ROUND = 20_000, 200
@@ -67,6 +71,34 @@ def measure(scratch: Path, scale: float) -> Iterator[Figure]:
         "at most 1.5x",
         at_large <= 1.5 * at_ten,
     )
+    shutil.rmtree(large.path)
+    yield from proofs(scratch, key_file, int(10_000_000 * scale))
+
+
+def proofs(scratch: Path, key_file: Path, count: int) -> Iterator[Figure]:
+    if shutil.disk_usage(scratch).free < 1.2 * count * BYTES_EACH:
+        raise RuntimeError(f"{scratch} needs {count * BYTES_EACH / 1e9:.0f} GB for a ledger of {count:,}")
+    ids, kept = {}, {}
+    for size in (count, 10):
+        path = scratch / f"proved-{size}"
+        ids[path] = write_long_ledger(path, key_file, size // 3)
+        kept[path] = shutil.copy(path / "checkpoint", scratch / f"kept-{size}")
+        ids[path] += write_long_ledger(path, key_file, size - size // 3)
+    chance = random.Random(0)
+    for work, options in {
+        "`prove` one receipt": lambda path: [chance.choice(ids[path])],
+        "`prove --arguments`": lambda path: [chance.choice(ids[path]), "--arguments"],
+        "`prove --since`, a consistency proof": lambda path: ["--since", kept[path]],
+    }.items():
+        turns = [
+            [wall_seconds([OUR_COMMAND, "prove", path, *options(path)]) for path in ids] for _ in range(15)
+        ]
+        long, short = (statistics.median(times) * 1e3 for times in zip(*turns, strict=True))
+        result = f"start-up {long - short:+.0f} ms"
+        measured = f"{long:.0f} ms", f"{short:.0f} ms at 10"
+        yield Figure(f"{work}, of {count:,}", *measured, result, "start-up +50 ms", long - short <= 50)
+    for path in ids:
+        shutil.rmtree(path)
 
 
 def _one_action(scratch: Path, key_file: Path, repeats: int) -> Figure:

@@ -1,7 +1,6 @@
 """A folder of whole files, which is local or at an fsspec URL."""
 
 import os
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -85,7 +84,7 @@ class Storage:
                 return
             make_folder(self.path)
             with replacing(self.path / name, PRIVATE) as target:
-                shutil.copyfileobj(source, target)
+                target.writelines(iter(lambda: source.read(2**20), b""))
             with Folder.at(self.path) as folder:
                 os.fsync(folder.fd)
 

@@ -24,7 +24,6 @@ from agentboundary.ledger.layout import (
     holds_ledger,
 )
 from agentboundary.ledger.policy_files import policy_files_in
-from agentboundary.ledger.proof import open_proof
 from agentboundary.ledger.ranges import range_files_in
 from agentboundary.ledger.reader import LedgerReader, OpenAction
 from agentboundary.ledger.record_file import RecordFile
@@ -53,7 +52,11 @@ def try_open_ledger(path: Path, *, with_open_actions: bool = False) -> LedgerRea
             from agentboundary.ledger.archive import open_archive  # zipfile takes 4 ms to import
 
             return open_archive(RecordFile.at(path))
-        return open_proof(path) if kind == "proof" else None
+        if kind == "proof":
+            from agentboundary.ledger.proof import open_proof  # and this, with the tiles, 2 ms
+
+            return open_proof(path)
+        return None
     except OSError as error:
         raise InputError(f"{error.filename or path}: {error.strerror}") from error
 

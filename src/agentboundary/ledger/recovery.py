@@ -24,7 +24,6 @@ from agentboundary.ledger.records import (
     record_path,
     record_paths,
 )
-from agentboundary.ledger.segments import chain_of_segments
 from agentboundary.ledger.store import LedgerStore
 from agentboundary.receipt.builder import Receipt
 from agentboundary.receipt.hashes import compute_receipt_hash
@@ -179,11 +178,7 @@ def _rebuild_journal(store: LedgerStore, folder: LockedFolder, note: bytes | Non
             tree.add([bytes.fromhex(receipt["receipt_hash"])])
     except (ValueError, TypeError, KeyError):
         store.refuse(damage or f"receipt {tree.size + 1} in {RECEIPTS} was edited")
-    stored = _stored_records(folder) if archived else []
-    segments = chain_of_segments(
-        record for record in stored if records.get(record.leaf_index) == record.receipt
-    )
-    if archived and archived not in [segment.end for segment in segments]:
+    if archived and archived not in _recorded_ends(folder, records):
         store.refuse(f"{RECEIPTS} has shrunk, and no record says that its start was archived")
     policy_files = _signed_policy_files(store, folder, checkpoint, records)
     newline = b"\n" if data and not data.endswith(b"\n") else b""
@@ -224,6 +219,14 @@ def _archived_part(
             ):
                 records[index] = record.receipt
     return tree, records
+
+
+def _recorded_ends(folder: LockedFolder, receipts: dict[int, Receipt]) -> list[int]:
+    """The indexes up to which the records with those receipts say that the ledger was archived."""
+    from agentboundary.ledger.segments import chain_of_segments  # slow to import, and seldom needed
+
+    counting = (one for one in _stored_records(folder) if receipts.get(one.leaf_index) == one.receipt)
+    return [segment.end for segment in chain_of_segments(counting)]
 
 
 def _stored_records(folder: LockedFolder) -> list[Record]:

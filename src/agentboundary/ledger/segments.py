@@ -7,8 +7,7 @@ from functools import partial
 from hashlib import sha256
 from itertools import zip_longest
 from pathlib import Path
-from tempfile import NamedTemporaryFile
-from typing import Annotated
+from typing import IO, Annotated
 
 import msgspec
 
@@ -141,7 +140,7 @@ def store_segment(storage: Storage, part: LedgerReader, scratch: Path, *, replac
     name = name_due(part)
     assert name
     if is_written := replace or storage.size(name) is None:
-        with NamedTemporaryFile(dir=scratch, prefix=".") as packed:
+        with _temporary_file(scratch) as packed:
             write_archive(part, packed, with_arguments=True, level=6)
             packed.flush()
             storage.put(name, packed)
@@ -167,7 +166,7 @@ def edit_arguments(storage: Storage, name: str, edit: Callable[[bytes], bytes], 
 
     The caller holds `archiving.archive_lock`, whose folder serves as `scratch`.
     """
-    with open_segment(storage, name) as segment, NamedTemporaryFile(dir=scratch, prefix=".") as edited:
+    with open_segment(storage, name) as segment, _temporary_file(scratch) as edited:
         is_changed = False
         for line in segment.arguments_file.lines() if segment.arguments_file else ():
             edited.write(new := edit(line.data))
@@ -176,7 +175,7 @@ def edit_arguments(storage: Storage, name: str, edit: Callable[[bytes], bytes], 
             return
         edited.flush()
         # The old segment cannot be compared with the new once it has been replaced, so a copy stands in for it.
-        with NamedTemporaryFile(dir=scratch, prefix=".") as receipts:
+        with _temporary_file(scratch) as receipts:
             receipts.writelines(line.data for line in segment.lines())
             receipts.flush()
             segment.receipt_file = RecordFile.at(Path(receipts.name))
@@ -187,6 +186,12 @@ def edit_arguments(storage: Storage, name: str, edit: Callable[[bytes], bytes], 
 def lines_of(file: RecordFile | None) -> Iterator[bytes]:
     """A file's lines without their ends, which an editor may have changed."""
     return (line.data.strip() for line in (file.lines() if file else ()))
+
+
+def _temporary_file(folder: Path) -> IO[bytes]:
+    from tempfile import NamedTemporaryFile  # slow to import, and readers do without
+
+    return NamedTemporaryFile(dir=folder, prefix=".")
 
 
 def _joined(name: str, files: list[RecordFile]) -> RecordFile:
