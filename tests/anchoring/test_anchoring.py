@@ -25,6 +25,7 @@ from agentboundary.tlog.signing import SigningKey
 from agentboundary.tlog.timestamps import request_timestamp
 from tests.anchoring.support import Authority, anchor, anchors_in, answering, running_witness
 from tests.ledger.support import POLICIES, fill, refund
+from tests.server.support import Server, codebase_with, started
 
 
 def fixed(ledger, **trust):
@@ -287,3 +288,10 @@ def test_a_sandbox_run_anchors_its_receipts(tmp_path, witness, cli):
     assert cli("sandbox", "run", *options, "--", "true").returncode == 0
     report = verify(tmp_path / "run", witnesses=witness.key)
     assert (report.verdict, report.receipts > 0) == ("verified", True)
+
+
+def test_the_server_anchors_its_sandboxes_ledgers(authority):
+    with Server("--timestamp", authority.url, "--anchor-every", "0.05") as server, server.client() as caller:
+        caller.exec(sandbox := started(caller, codebase_with(caller, {})), "true")
+        trust = {"keys": server.key, "time_authorities": authority.root}
+        eventually(lambda: (report := verify(server.data / "ledgers" / sandbox, **trust)) and report.receipts)

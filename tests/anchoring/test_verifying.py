@@ -228,6 +228,52 @@ def test_a_proof_holds_the_first_anchors_of_its_receipt(ledger, witness, authori
         assert check(proofs[1], witnesses=witness.key)[0] == verdict
 
 
+def test_a_period_needs_only_its_own_receipts_anchored(ledger, witness, cli, tmp_path):
+    fill(ledger, 6)
+    anchor(ledger, witness)
+    fill(ledger, 5)
+    times = [receipt["issued_at"] for receipt in receipts_in(ledger)]
+    for end, expected, anchored in [(7, "verified", 3), (11, "incomplete", 5)]:
+        part = tmp_path / f"{end}.zip"
+        assert cli("export", ledger, part, "--since", times[4], "--until", times[end]).returncode == 0
+        trust = {"witnesses": witness.key, "witnessed": witness.data, "whole": False}
+        assert check(part, **trust)[0] == expected
+        assert [section(part, **trust)[name] for name in ("receipts", "unanchored")] == [
+            anchored,
+            end - 4 - anchored,
+        ]
+
+
+def test_anchors_reach_into_an_archive(ledger, witness, cli, tmp_path):
+    anchor(ledger, witness)
+    fill_dated(ledger, hours=-1)
+    fill(ledger, 3)
+    before = receipts_in(ledger)[-2]["issued_at"]
+    assert cli("archive", ledger, "--before", before, "--to", tmp_path / "archive").returncode == 0
+    anchor(ledger, witness)
+    trust = {"witnesses": witness.key, "witnessed": witness.data}
+    assert check(ledger, **trust) == ("verified", {"RECEIPTS_ARCHIVED": 1})
+    assert section(ledger, **trust)["receipts"] == 2
+    assert cli("export", ledger, tmp_path / "rest.zip", "--arguments").returncode == 0
+    for rest in (ledger, tmp_path / "rest.zip"):
+        assert check([tmp_path / "archive", rest], **trust) == ("verified", {"RECEIPT_LATE": 1})
+        assert section([tmp_path / "archive", rest], **trust)["receipts"] == 7
+
+
+def test_a_proof_finds_its_anchor_in_a_long_file(ledger, witness, cli, tmp_path):
+    for offset in range(4):
+        witness.clock.offset = 70 * offset
+        fill(ledger, 1)
+        anchor(ledger, witness)
+    write_anchors(ledger, [each for each in anchors_in(ledger) for _ in range(600)])
+    proof = tmp_path / "one.tlog-proof"
+    for number, receipt in enumerate(receipts_in(ledger)[3:]):
+        assert cli("prove", ledger, receipt["receipt_id"], "-o", proof).returncode == 0
+        (kept,) = json.loads(b64decode(proof.read_text().split()[2]))["anchors"]
+        assert kept["checkpoint"].split()[1] == str(5 + number)
+        assert check(proof, witnesses=witness.key) == ("verified", {})
+
+
 def flipped(text, at):
     data = bytearray(b64decode(text))
     data[at] ^= 1

@@ -124,6 +124,11 @@ class LedgerReader:
             return Checkpoint.parse(Note.parse(self.signed_note or b""))
         return None
 
+    @property
+    def is_cosigned(self) -> bool:
+        """Whether the checkpoint has more signatures than the log's own."""
+        return (self.signed_note or b"").rpartition(b"\n\n")[2].count(b"\n") > 1
+
     @cached_property
     def holds_records(self) -> bool:
         """Whether it is of format 2. The manifest is unsigned, so it cannot hide records that are there."""

@@ -1,4 +1,4 @@
-"""Checks who vouches for one anchor. Whether it fits the ledger is checked in `anchors`."""
+"""Checks who vouches for one anchor. Whether it fits the ledger is checked in `anchor_history`."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -26,19 +26,6 @@ class Vouchers(NamedTuple):
     witnesses: dict[WitnessKey, int]
     stamp: Stamp | None
     untrusted: set[str]
-
-
-def check_anchor_trust(trust: Trust) -> None:
-    """Refuses demands that no evidence could meet, or that would check nothing."""
-    count = len({key.public for key in trust.witnesses})
-    if trust.quorum is not None and not 1 <= trust.quorum <= count:
-        raise InputError(
-            f"the quorum is {trust.quorum}, and must be from 1 to the number of witnesses, {count}"
-        )
-    if trust.anchored_within is not None and not (trust.witnesses or trust.time_authorities):
-        raise InputError("a limit on the wait for an anchor needs a trusted witness or time authority")
-    if trust.anchored_within is not None and trust.anchored_within < 0:
-        raise InputError("the limit on the wait for an anchor cannot be negative")
 
 
 def vouchers_of(parsed: ParsedAnchor, trust: Trust, ledger_keys: Sequence[VerifierKey]) -> Vouchers:

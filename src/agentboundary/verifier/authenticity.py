@@ -35,7 +35,7 @@ class CheckpointCheck:
         self._trust = trust
         self.sections: list[Section] = []
         self.anchor_times = AnchorTimes()
-        """By when trusted parties saw each leaf. It is set before any check's `after_scan`."""
+        """By when trusted parties saw each leaf. It is set after every check's `finish`."""
         self.count = 0
         """The number of leaves that were fed, with those for which hashes stand in."""
         self.seen_records: dict[int, SeenRecord] = {}

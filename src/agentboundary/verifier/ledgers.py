@@ -108,7 +108,6 @@ class LedgerChecks:
     def after_scan(self, reader: LedgerReader, origin: Origin, tally: Tally) -> Origin:
         """Checks a source whose pieces have all been taken. Returns its origin for step 2."""
         self.checks[reader].finish()
-        self._anchors.after_scan(reader)
         check_records(self.checks[reader], {kind for check in self._further[reader] for kind in check.kinds})
         for check in self._further[reader]:
             origin = check.after_scan(origin, tally)
