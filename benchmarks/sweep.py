@@ -70,7 +70,7 @@ def _evidence(folder: Path, count: int) -> Iterator[tuple[str, float]]:
     lines = (ledger / "receipts.jsonl").read_bytes().splitlines()
     (folder / "log.gz").write_bytes(gzip.compress(b"\n".join(lines), 1))
     (folder / "array.json").write_bytes(b"[\n" + b",\n".join(lines) + b"\n]")
-    (folder / "shuffled.jsonl").write_bytes(b"\n".join(chance.sample(lines, count)))
+    (folder / "shuffled.jsonl").write_bytes(b"\n".join(chance.sample(lines, len(lines))))
     (folder / "bad.jsonl").write_bytes(b"".join(line[:-9] + b"\n" for line in lines))
     middle = json.loads(lines[count // 2])["receipt_id"]
     for work, *arguments in (
