@@ -12,7 +12,7 @@ from agentboundary.ledger.opening import open_ledger, read_receipts
 from agentboundary.ledger.proof import make_proof
 from agentboundary.ledger.writer import Ledger
 from agentboundary.tlog.key_changes import key_change_text
-from agentboundary.tlog.notes import Note
+from agentboundary.tlog.notes import Note, VerifierKey
 from agentboundary.tlog.signing import SigningKey
 from tests.anchoring.support import Authority, anchor, running_witness
 from tests.ledger.support import fill, replace_in
@@ -75,6 +75,8 @@ def test_the_first_key_is_enough_for_every_form_of_evidence(tmp_path, cli):
             assert report.ledgers[0].key == (first if path == idle else last)
     assert verify(busy, keys=[first], since=kept).ledgers[0].since == [2]
     assert verify(busy, keys=[last])
+    for key in (first, last):
+        assert verify(busy, keys=[str(VerifierKey.parse(key)._replace(name=kept.read_text().split()[0]))])
     assert failures(verify(idle, keys=[last])) == ["CHECKPOINT_FOREIGN_KEY"]
     shown = cli("verify", busy).stdout
     assert (shown.count("handed over to"), f"key {last}, held by you" in shown) == (3, True)
@@ -250,3 +252,30 @@ def test_a_stolen_later_key_puts_earlier_receipts_in_doubt_too(tmp_path, audit):
     fill(path, 1)
     (finding,) = audit(path, [first], {second: in_hours(1)}).findings
     assert "Receipts 1 to 3 were" in finding.message
+
+
+def test_archives_periods_and_consistency_proofs_across_changes(tmp_path, cli, audit):
+    path, store, part, growth = (
+        tmp_path / name for name in ("ledger", "store", "part.zip", "grown.tlog-proof")
+    )
+    first = fill(path, 3, clock=lambda: in_hours(-10))
+    kept = shutil.copy(path / "checkpoint", tmp_path / "kept")
+    assert cli("archive", path, "--before", "5h", "--to", store).returncode == 0
+    second = rotate()
+    fill(path, 2, clock=lambda: in_hours(-3))
+    last = rotate()
+    assert cli("archive", path, "--before", "2h", "--to", store).returncode == 0
+    fill(path, 2)
+    assert cli("export", path, part, "--since", "1h").returncode == 0
+    assert cli("prove", path, "--since", kept, "--archive", store, "-o", growth).returncode == 0
+    for arguments in ([path], [path, store], [part, "--part"], [growth, "--since", kept]):
+        done = cli("verify", *arguments, "--key", first)
+        assert (done.returncode, f"key {last}" in done.stdout) == (0, True), done.stdout
+    assert set(failures(audit([path, store], [first, last], {second: in_hours(-1)}))) == {"KEY_STOLEN"}
+    expected = [{"origin": kept.read_text().split("\n")[0]}]
+    stranger = {str(SigningKey(bytes(32)).verifier): in_hours(0)}
+    assert audit(path, [first], stranger, ledgers=expected).verdict == "incomplete"
+    assert audit([path, store], [first], stranger, ledgers=expected).verdict == "verified"
+    expected[0]["checkpoint"] = "kept"
+    (finding,) = audit(growth, [first], {last: in_hours(1)}, ledgers=expected).findings[:1]
+    assert (finding.code, "Receipts 1 to 7 were" in finding.message) == ("KEY_STOLEN", True)

@@ -26,7 +26,7 @@ from agentboundary.tlog.key_changes import MAX_KEY_CHANGES, KeyChange, parse_his
 from agentboundary.tlog.notes import MAX_NOTE_BYTES, VerifierKey
 from agentboundary.tlog.signing import Signer, SigningKey, keys_held
 
-_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._@:/-]{0,99}")
+_NAME = r"[A-Za-z0-9][A-Za-z0-9._@:/-]{0,99}"
 
 
 def default_key_file() -> Path:
@@ -50,7 +50,7 @@ def load_or_create_key(path: Path | None = None) -> SigningKey:
 
 def create_key(path: Path, name: str | None) -> SigningKey:
     """Makes a key under a name that says whose it is. It never replaces one."""
-    if name is not None and not _NAME.fullmatch(name):
+    if name is not None and not re.fullmatch(_NAME, name):
         raise InputError(
             "a key's name has at most 100 letters, digits and . _ @ : / -, such as example.com/payments"
         )

@@ -13,7 +13,7 @@ MAX_KEY_CHANGES = 200
 
 _HEADER = "agentboundary key change v1"
 _TIME = r"[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}:[0-9]{2}(?:\.[0-9]{1,6})?Z"
-_TEXT = re.compile(rf"{_HEADER}\nfrom (\S+)\nto (\S+)\ntime ({_TIME})\n")
+_TEXT = rf"{_HEADER}\nfrom (\S+)\nto (\S+)\ntime ({_TIME})\n"
 
 
 class KeyChange(NamedTuple):
@@ -34,7 +34,7 @@ def key_change_text(old: VerifierKey, new: VerifierKey, moment: datetime) -> str
 def parse_key_change(text: str) -> KeyChange:
     """Reads the note and checks both signatures, or raises InputError."""
     note = Note.parse(text.encode(errors="replace"))
-    if not (match := _TEXT.fullmatch(note.text)):
+    if not (match := re.fullmatch(_TEXT, note.text)):
         raise InputError("it is not a key change")
     old, new = VerifierKey.parse(match[1]), VerifierKey.parse(match[2])
     try:

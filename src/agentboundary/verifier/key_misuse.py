@@ -68,7 +68,7 @@ class KeyChecks:
             if not since or (record and instant(record.receipt["issued_at"]) < instant(since)):
                 continue
             safe = self._safe_size(source, key)
-            if excerpt:
+            if excerpt and not excerpt.growth:
                 if not safe <= excerpt.receipt.leaf_index < end:
                     continue
                 which = f"The receipt at index {excerpt.receipt.leaf_index} was"

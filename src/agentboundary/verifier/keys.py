@@ -54,8 +54,8 @@ class KeyRecords(LedgerCheck):
         self.periods: list[_Period] = []
         self.first_after: dict[KeyChange, tuple[int, str]] = {}
         """For each change, the index and id of the first leaf that is dated well after it."""
-        own = set(source.ledger_keys)
-        self._awaited = [change for change in trust.key_changes if change.old in own]
+        own = {key.public for key in source.ledger_keys}
+        self._awaited = [change for change in trust.key_changes if change.old.public in own]
         # A writer with the new key upgrades a ledger just before it records the change.
         self._upgrade = next((each.leaf_index for each in ledger.records if each.kind == UPGRADE), None)
         self.wants_times = bool(self._awaited)
@@ -81,7 +81,10 @@ class KeyRecords(LedgerCheck):
         self._read_records()
         if not (source.key and checkpoint) or source.has_failed:
             return origin
-        start, holder = 0, source.key
+        # The user may know the key by the origin's name.
+        named = (key for change in source.ledger.key_changes for key in (change.old, change.new))
+        signer = next((key for key in named if key.public == source.key.public), source.key)
+        start, holder = 0, signer
         for record, changes in self.recorded:
             self.periods += [_Period(change.old, start, record.leaf_index, record) for change in changes]
             start, holder = record.leaf_index, changes[-1].new
@@ -89,12 +92,12 @@ class KeyRecords(LedgerCheck):
         if not self.recorded and (manifest := source.ledger.manifest):  # a writer stopped before its record
             holder = next((key for key in earlier if str(key) == manifest.key), holder)
         self.periods += [
-            _Period(key, start, checkpoint.size, None) for key in dict.fromkeys([holder, source.key])
+            _Period(key, start, checkpoint.size, None) for key in dict.fromkeys([holder, signer])
         ]
         if source.ledger.excerpt:  # a proof could leave out the records of the first changes
             first = self.periods[0]
             self.periods += [first._replace(key=key) for key in ancestors(first.key, self.trust.key_changes)]
-        self._check_signer(follows_records=holder in (source.key, *earlier))
+        self._check_signer(signer, follows_records=holder in (signer, *earlier))
         return origin
 
     def finish(self, tally: Tally) -> None:
@@ -144,11 +147,11 @@ class KeyRecords(LedgerCheck):
             else:
                 self.recorded.append((record, changes))
 
-    def _check_signer(self, follows_records: bool) -> None:
+    def _check_signer(self, signer: VerifierKey, follows_records: bool) -> None:
         source = self.source
         for record, changes in self.recorded:
             for change in changes:
-                if change.old == source.key:
+                if change.old == signer:
                     message = (
                         f"Key {label(change.old)} signed this checkpoint, after the ledger had recorded at "
                         f"index {record.leaf_index} that it was retired. Somebody has kept or stolen it."
