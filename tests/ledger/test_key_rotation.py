@@ -17,6 +17,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agentboundary import Boundary, InputError, verify
+from agentboundary.ledger import writer
 from agentboundary.ledger.errors import LedgerError
 from agentboundary.ledger.keys import create_key, default_key_file, load_key, load_or_create_key, rotate_key
 from agentboundary.tlog.key_state import keyed_digest, state_after_key
@@ -115,6 +116,17 @@ def test_writers_in_other_processes_race_with_rotations(tmp_path):
     fill(tmp_path, 0)
     assert changes_in(tmp_path, first) == list(itertools.pairwise(keys))
     assert_verified(tmp_path, 128)
+
+
+def test_the_key_changes_while_a_writer_opens_the_ledger(tmp_path, monkeypatch):
+    def overtake(_):
+        monkeypatch.setattr(writer, "make_folder", make_folder)
+        rotate(), fill(tmp_path, 1)
+
+    first, make_folder = fill(tmp_path, 1), writer.make_folder
+    monkeypatch.setattr(writer, "make_folder", overtake)
+    last = fill(tmp_path, 1)
+    assert changes_in(tmp_path, first) == [(first, last)]
 
 
 def test_a_waiting_approval_survives(tmp_path, cli):

@@ -69,7 +69,9 @@ class Ledger:
             signer = signer or key_for_ledger(self.path, key_path)
             make_folder(self.path)
             with LockedFolder(self.path) as folder:
-                self._store = LedgerStore(folder, signer)
+                # The key may have been rotated while this waited for the lock.
+                later = self._key_watch and self._key_watch.successor_of(signer)
+                self._store = LedgerStore(folder, later or signer)
         except OSError as error:
             raise self._unwritable(error) from error
         remember_ledger(self.path)
