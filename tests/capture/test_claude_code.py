@@ -136,6 +136,17 @@ def test_an_import_adds_only_the_calls_that_the_hook_did_not_see(hook, ledger, t
     assert sorted(each["command"] for each in arguments(ledger)) == ["ls", "make", "pwd", "rm x"]
 
 
+def test_an_import_does_not_add_a_hooked_call_that_was_archived(hook, ledger, tmp_path, cli):
+    answer = hook(ANYTHING)
+    answer(event("PreToolUse", "make", "toolu_0"))
+    answer(event("PostToolUse", "make", "toolu_0"))
+    done = cli("archive", ledger, "--before", "2999-01-01", "--to", tmp_path / "cold")
+    assert done.stderr == "Archived 1 receipt.\n"
+    log = transcript(tmp_path / "log.jsonl", "s1", ("toolu_0", "make"), ("toolu_1", "pwd"))
+    summary = import_logs("claude-code", log, ledger)
+    assert (summary.new_receipts, summary.known_calls) == (1, 1)
+
+
 def test_an_import_keeps_other_calls_to_which_a_gateway_gave_the_same_id(hook, ledger, tmp_path):
     answer = hook(ANYTHING)
     answer(event("PreToolUse", "make", "call_0"))

@@ -3,6 +3,7 @@ import json
 import os
 import shutil
 from itertools import count
+from pathlib import Path
 
 import pytest
 
@@ -19,6 +20,7 @@ from tests.ledger.support import (
     at_write_step,
     die,
     exit_code,
+    fill,
     fork,
     receipts_in,
     refund,
@@ -320,3 +322,21 @@ def test_writers_go_on_while_receipts_are_archived(ledger, cold, tmp_path):
         (tmp_path / "stop").touch()
     assert list(map(exit_code, writers)) == [0, 0]
     assert_whole(ledger, cold, 30 + sum(int(file.read_text()) for file in tmp_path.glob("done-*")))
+
+
+def test_receipts_of_format_1_can_be_archived(tmp_path, cold, cli):
+    samples = Path(__file__).with_name("format-1")
+    ledger, key = shutil.copytree(samples / "ledger", tmp_path / "ledger"), samples / "test-signing-key"
+    assert cli("archive", ledger, "--before", "2999-01-01", "--to", cold, "--key-file", key).returncode == 0
+    (ledger / "journal").unlink()
+    fill(ledger, 1, key_file=key)
+    trust = {"keys": (samples / "verifier-key").read_text(), "since": samples / "earlier-checkpoint"}
+    assert outcome(ledger, cold, samples / "export.zip", level=4, **trust) == ("verified", 5, set())
+
+
+def test_a_ledger_that_the_trust_file_expects_needs_its_archive(ledger, cold, segments, tmp_path):
+    manifest = json.loads((ledger / "ledger.json").read_text())
+    trust = {"keys": [{"key": manifest["key"], "owner": "us"}], "ledgers": [{"origin": manifest["origin"]}]}
+    (file := tmp_path / "trust.json").write_text(json.dumps(trust))
+    assert outcome(ledger, trust=file) == ("incomplete", 10, {"ARCHIVE_MISSING"})
+    assert outcome(ledger, cold, trust=file) == ("verified", 30, set())

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from agentboundary.conformance.partial_evidence import archive_content
 from agentboundary.conformance.scenario_keys import key_change_note
 from agentboundary.conformance.scenarios import Scenario
 from agentboundary.errors import InputError
@@ -34,6 +35,8 @@ def with_records(
     def content_of(one: dict[str, Any], kind: str) -> dict[str, Any]:
         if "content" in one:
             return dict(one["content"])
+        if "lines" in one:
+            return archive_content(origin, leaves[: one["lines"]])
         if "changes" in one:
             return {"changes": [key_change_note(change, scenario.clock) for change in one["changes"]]}
         names = one.get("policies", [policy.name for policy in scenario.policies])

@@ -8,6 +8,7 @@ from typing import Any
 from agentboundary.conformance.anchored_evidence import AnchorFixture
 from agentboundary.conformance.evidence import POLICIES, LogFixture
 from agentboundary.conformance.forgery import inject
+from agentboundary.conformance.partial_evidence import archived_lines, growth_proof, kept_lines
 from agentboundary.conformance.protocol import Message
 from agentboundary.conformance.recorded_evidence import with_records
 from agentboundary.conformance.scenario_keys import KEYS, key_change_note
@@ -62,6 +63,10 @@ class LedgerFixture(LogFixture):
             text, gap, signatures = self.files.get(layout.CHECKPOINT, b"").partition(b"\n\n")
             cosigned = KEYS[edit["key"]].sign_note(text.decode(errors="replace") + "\n")
             self.files[layout.CHECKPOINT] = cosigned + signatures if gap else text
+        elif edit["op"] == "keep_lines":
+            self.files |= kept_lines(self.files, edit.get("line", 1), edit.get("with_line", 1))
+        elif edit["op"] == "archive_lines":
+            self.files |= archived_lines(self.files, edit.get("count", 1))
         elif edit["op"] == "copy_ledger":
             outer, size = self.files, edit.get("size")
             self.files = {**outer, layout.RECEIPTS: b"".join(outer[layout.RECEIPTS].splitlines(True)[:size])}
@@ -76,6 +81,9 @@ class LedgerFixture(LogFixture):
             with zipfile.ZipFile(path := scratch / "evidence.zip", "w") as archive:
                 for name, content in self.files.items():
                     archive.writestr(name, content)
+        elif self._options.get("growth"):
+            path = scratch / "evidence.tlog-proof"
+            path.write_bytes(growth_proof(self.files, _ORIGIN, self._options["growth"]).encode())
         elif "proof" in self._options:
             path = scratch / self._options["proof"].get("name", "evidence.tlog-proof")
             path.write_bytes(self._prove(folder, **self._options["proof"]).encode())

@@ -32,7 +32,7 @@ from agentboundary.ledger.layout import ARCHIVED, ARGUMENTS, RECEIPTS
 from agentboundary.ledger.ledger_tree import LedgerTree
 from agentboundary.ledger.opening import open_ledger
 from agentboundary.ledger.parts import part_of
-from agentboundary.ledger.ranges import ALIASES, ARCHIVED_LEAF_BYTES, ArchivedLeaves
+from agentboundary.ledger.ranges import ALIASES, ARCHIVED_LEAF_BYTES, ArchivedLeaves, archived_leaf
 from agentboundary.ledger.reader import LedgerReader
 from agentboundary.ledger.record_file import Cursor, RecordFile
 from agentboundary.ledger.records import ARCHIVE, is_record
@@ -45,7 +45,6 @@ from agentboundary.ledger.segments import (
     store_segment,
 )
 from agentboundary.ledger.store import LedgerStore
-from agentboundary.ledger.tiles import id_number
 from agentboundary.ledger.writer import Ledger
 from agentboundary.receipt.builder import Receipt
 from agentboundary.receipt.hashes import compute_receipt_hash
@@ -119,7 +118,7 @@ def _runs(reader: LedgerReader, end: int, before: int, most: int, alias: Alias) 
                 f"{reader.receipt_file.name}:{line.number}: this receipt was edited, so it is not archived. "
                 "Examine the ledger with `agentboundary verify`"
             )
-        leaf = bytes.fromhex(receipt["receipt_hash"]) + id_number(receipt["receipt_id"]).to_bytes(16)
+        leaf = archived_leaf(receipt)
         if is_record(receipt):  # it goes with the next action, since imports are older than the records
             records += leaf
             continue

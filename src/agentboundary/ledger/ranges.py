@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from struct import iter_unpack
-from typing import Annotated, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import msgspec
 
@@ -108,6 +108,11 @@ class LedgerRange(NamedTuple):
         if self.archived:
             return b"".join(self.archived[-1].hashes(self.start - 1, self.start))
         return self.before[-1].hash if self.before else None
+
+
+def archived_leaf(receipt: Mapping[str, Any]) -> bytes:
+    """What a folder keeps of an archived receipt."""
+    return bytes.fromhex(receipt["receipt_hash"] + receipt["receipt_id"].replace("-", ""))
 
 
 def range_files_in(ledger: Path) -> dict[str, RecordFile]:

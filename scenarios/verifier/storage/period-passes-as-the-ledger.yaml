@@ -1,0 +1,22 @@
+name: period-passes-as-the-ledger
+description: The export holds a sound run of three receipts out of five.
+requirements: [STO-3, STO-5]
+setup:
+  policies:
+    - {name: refunds, version: "3", rule: allow, capabilities: [payments.refund]}
+log:
+  actions:
+    - {tool: {name: billing, capability: payments.refund}, arguments: {order: A-1040, cents: 2500}}
+    - {tool: {name: billing, capability: payments.refund}, arguments: {order: A-1041, cents: 2500}}
+    - {tool: {name: billing, capability: payments.refund}, arguments: {order: A-1042, cents: 2500}}
+    - {tool: {name: billing, capability: payments.refund}, arguments: {order: A-1043, cents: 2500}}
+    - {tool: {name: billing, capability: payments.refund}, arguments: {order: A-1044, cents: 2500}}
+  ledger:
+    records: [{}]
+    archive: true
+  tamper:
+    - {op: keep_lines, line: 3, with_line: 5}
+expect:
+  conformance_level: 4
+  verdict: incomplete
+  failures: []
