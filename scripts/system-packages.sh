@@ -38,6 +38,7 @@ if [ "$1" = test ]; then
     need iproute2 command -v ip
     need ripgrep command -v rg
     need openssl command -v openssl
+    need openssh-client command -v ssh-agent
     need socat command -v socat
     need golang-go command -v go
     need golang-golang-x-mod-dev test -d /usr/share/gocode/src/golang.org/x/mod/sumdb

@@ -12,8 +12,8 @@ from agentboundary.adapters import import_logs
 from agentboundary.capture.claude_code import calls, events
 from agentboundary.capture.options import Options
 from agentboundary.runtime.model import utc_now
-from agentboundary.runtime.waiting_room import WaitingRoom
 from tests.capture.evidence import SAMPLES, arguments, receipts, story, waiting, write_policies
+from tests.runtime.approvers import approve_waiting
 
 PAYLOADS = (SAMPLES / "hooks.jsonl").read_text().removesuffix("\n").split("\n")
 ANYTHING = ("allow", "*")
@@ -193,7 +193,7 @@ def test_named_approvers_answer_in_the_terminal_and_the_users_prompt_still_follo
     answer = hook((*REVIEWED, {"approvers": [{"id": "user:lead"}]}))
     with ThreadPoolExecutor() as pool:
         before = pool.submit(answer, event("PreToolUse"))
-        WaitingRoom().approve(*waiting(), "user:lead")
+        approve_waiting(*waiting(), "user:lead")
         assert before.result() is None
     answer(event("PostToolUse"))
     assert story(ledger) == [("Bash", "require-approval", "success", None)]

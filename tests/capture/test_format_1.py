@@ -19,6 +19,7 @@ from agentboundary.ledger.keys import default_key_file
 from agentboundary.locations import state_directory
 from agentboundary.runtime.waiting_room import WaitingRoom
 from tests.capture.evidence import receipts, story
+from tests.runtime.approvers import approve_waiting
 
 SAMPLES = Path(__file__).with_name("format-1")
 
@@ -62,7 +63,7 @@ def test_the_waiting_room_reads_stored_files_and_writes_the_same_members():
         assert room.waiting() == []  # it has been answered
         answer.unlink()
         assert [listing["arguments"] for listing in room.waiting()] == [{"command": "make"}]
-        room.approve(request.stem, "user:lead", "fine")
+        approve_waiting(request.stem, "user:lead", "fine")
     finally:
         unlock(waiter)
     written = json.loads(answer.read_text().partition("\n")[2])

@@ -6,9 +6,9 @@ import time
 import pytest
 
 from agentboundary import Boundary
-from agentboundary.runtime.waiting_room import WaitingRoom
 from tests.capture.evidence import SAMPLES, arguments, receipts, story, waiting
 from tests.capture.wire import MODERN, call, notification, request, result
+from tests.runtime.approvers import approve_waiting, deny_waiting
 
 HELD = ("require-approval", "mcp.pay")
 REST = ("allow", "mcp.*")
@@ -94,7 +94,7 @@ def test_each_call_of_a_batch_is_judged(proxy):
     assert (denial["id"], denial["result"]["isError"]) == (3, True)
     assert wire.server_gets() == [call(5, "b"), notification("initialized")]
     wire.answer([result(5)])
-    WaitingRoom().approve(*waiting(), "user:lead")
+    approve_waiting(*waiting(), "user:lead")
     assert wire.server_gets() == [call(4, "pay")]
     wire.answer([result(4)])
     wire.close()
@@ -109,7 +109,7 @@ def test_each_call_of_a_batch_is_judged(proxy):
 def test_a_waiting_call_can_be_refused_cancelled_or_left(proxy):
     wire = proxy(HELD, REST)
     wire.client_sends(call(1, "pay"))
-    WaitingRoom().deny(*waiting(), "not today")
+    deny_waiting(*waiting(), "not today")
     assert "not today" in wire.client_gets()["result"]["content"][0]["text"]
     wire.client_sends(call(2, "pay"))
     wire.ask(notification("cancelled", requestId=2))
@@ -149,7 +149,7 @@ def test_a_cancelled_call_has_an_unknown_outcome_and_one_receipt(proxy):
 
 def approved(wire, message):
     wire.client_sends(message)
-    WaitingRoom().approve(*waiting(), "user:lead")
+    approve_waiting(*waiting(), "user:lead")
     assert wire.server_gets() == message
 
 

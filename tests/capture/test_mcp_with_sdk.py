@@ -9,8 +9,8 @@ import pytest
 from mcp import Client, StdioServerParameters
 from mcp.types import ElicitResult
 
-from agentboundary.runtime.waiting_room import WaitingRoom
 from tests.capture.evidence import arguments, receipts, story, waiting, write_policies
+from tests.runtime.approvers import approve_waiting
 
 
 async def confirm(context, params):
@@ -42,7 +42,7 @@ def test_a_whole_session(tmp_path, mode, revision):
             deletion = asyncio.create_task(client.call_tool("delete_item", {"key": "a"}))
             [request] = await asyncio.to_thread(waiting)
             assert (await client.call_tool("get_item", {"key": "a"})).content[0].text == "apple"
-            WaitingRoom().approve(request, "user:lead")
+            approve_waiting(request, "user:lead")
             assert (await deletion).content[0].text == "apple"
 
             assert (await client.call_tool("get_item", {"key": "a"})).is_error

@@ -12,8 +12,8 @@ from agentboundary.capture.options import Options
 from agentboundary.capture.tracker import CallTracker, ToolCall
 from agentboundary.policy.actions import PolicySet
 from agentboundary.runtime import endings
-from agentboundary.runtime.waiting_room import WaitingRoom
 from tests.capture.evidence import receipts, story, waiting, write_policies
+from tests.runtime.approvers import approve_waiting
 
 POLICIES = ("deny", "robot.drop"), ("require-approval", "robot.pay"), ("allow", "*")
 FINISH = {"prompt": "a dialog", "duration": timedelta(0), "is_recorded": lambda: True}
@@ -48,7 +48,7 @@ def test_a_call_in_this_process_is_judged_once(tmp_path, judged):
         tracker.start(call("drop"), pytest.fail)
     payment, must_wait = tracker.start(call("pay"), answers.put)
     assert (must_wait, tracker.is_running(payment)) == (True, False)
-    WaitingRoom().approve(*waiting(), "user:lead")
+    approve_waiting(*waiting(), "user:lead")
     assert answers.get(timeout=60) is None
     tracker.end(payment, endings.TOOL_ERROR)
     assert judged == ["robot.read", "robot.drop", "robot.pay"]

@@ -13,20 +13,13 @@ from agentboundary.locations import state_directory
 from agentboundary.runtime.model import ApprovalGranted
 from agentboundary.runtime.waiting_room import WaitingRoom, login_name
 from tests.ledger.support import POLICIES, assert_verified, die, endings, exit_code, fill, fork, receipts_in
+from tests.runtime.approvers import approve_waiting, deny_waiting, waiting_id
 
 MANAGER = "user:release-manager"
 
 
 def deploy(boundary, function=dict, **arguments):
     return boundary.call("k8s.deploy", function, arguments, system="k8s")
-
-
-def waiting_id():
-    deadline = time.monotonic() + 60
-    while not (waiting := WaitingRoom().waiting()):
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
-    return waiting[0]["id"]
 
 
 @pytest.fixture
@@ -75,7 +68,7 @@ def test_denying_from_another_terminal(in_background, cli, tmp_path):
 def test_an_answer_made_without_the_key_or_for_another_action_is_ignored(
     in_background, tmp_path, monkeypatch
 ):
-    room, folder = WaitingRoom(), state_directory() / "approvals"
+    folder = state_directory() / "approvals"
     answers = []
     first = in_background()
     with monkeypatch.context() as patches:
@@ -84,7 +77,7 @@ def test_an_answer_made_without_the_key_or_for_another_action_is_ignored(
             "replace",
             lambda a, b, real=os.replace, **k: (answers.append((folder / a).read_bytes()), real(a, b, **k)),
         )
-        room.approve(waiting_id(), MANAGER)
+        approve_waiting(waiting_id(), MANAGER)
     first.result(60)
 
     second, first_id = in_background(), receipts_in(tmp_path)[0]["receipt_id"]
@@ -93,7 +86,7 @@ def test_an_answer_made_without_the_key_or_for_another_action_is_ignored(
         (folder / f"{second_id}.answer").write_bytes(forgery)
         time.sleep(0.15)
         assert not second.done()
-    room.deny(second_id)
+    deny_waiting(second_id)
     assert isinstance(second.exception(60), ActionBlocked)
 
 
@@ -103,7 +96,7 @@ def test_an_edited_request_is_not_shown(in_background):
     request.write_bytes(real.replace(b"billing", b"staging"))
     assert WaitingRoom().waiting() == []
     request.write_bytes(real)
-    WaitingRoom().approve(waiting_id(), MANAGER)
+    approve_waiting(waiting_id(), MANAGER)
     assert call.result(60) == {"service": "billing"}
 
 
@@ -134,7 +127,7 @@ def test_a_waiting_async_action_holds_up_no_other(tmp_path):
         await asyncio.sleep(0)
         await boundary.acall("stripe.refund", dict, {}, system="payments")
         [request] = [request for request in WaitingRoom().waiting() if request["arguments"] == {"n": 0}]
-        WaitingRoom().approve(request["id"], MANAGER)
+        approve_waiting(request["id"], MANAGER)
         assert await approved == {"n": 0}
         cancelled.cancel()
         await asyncio.wait([cancelled])

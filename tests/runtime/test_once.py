@@ -19,6 +19,7 @@ from agentboundary.policy.actions import make_policy
 from agentboundary.runtime import Outcome
 from agentboundary.runtime.waiting_room import WaitingRoom
 from tests.ledger.support import POLICIES, assert_verified, die, endings, exit_code, fork, receipts_in, refund
+from tests.runtime.approvers import approve_waiting
 
 ALLOWED, DENIED, GATED, UNKNOWN = "stripe.refund", "db.drop", "k8s.deploy", "no.policy"
 SUCCESS = ("success", None)
@@ -367,7 +368,7 @@ def test_a_forked_child_that_unwinds_leaves_its_parent_waiting_for_approval(ledg
         await asyncio.sleep(0)
         assert exit_code(fork(call.close)) == 0
         [listing] = WaitingRoom().waiting()
-        WaitingRoom().approve(listing["id"], "user:release-manager")
+        approve_waiting(listing["id"], "user:release-manager")
         await task
 
     asyncio.run(run())

@@ -176,8 +176,8 @@ class CallTracker:
     def start_detached(self, key: str, call: ToolCall, *, host_can_ask: bool) -> Instruction:
         """Judges the call and, unless it is blocked, leaves it open in the ledger under the key."""
         attempt = self.boundary.judge(self._describe(call))
-        # A host's prompt names nobody, so it cannot satisfy a policy that lists approvers.
-        host_asks = attempt.awaits_approval and host_can_ask and not attempt.policy.approvers
+        # A host's prompt names nobody, so it cannot satisfy a policy that asks who approved.
+        host_asks = attempt.awaits_approval and host_can_ask and attempt.policy.approval.takes_anyone
         needs_no_wait = host_asks or attempt.decision == ALLOW
         instruction = Instruction("ask", attempt.reason) if host_asks else Instruction("run")
         if earlier := self.boundary.lifecycle.find(key):  # the host repeats a call that it deferred
@@ -220,7 +220,7 @@ class CallTracker:
             was_asked, lifecycle = attempt is not None and attempt.awaits_approval, self.boundary.lifecycle
             attempt = lifecycle.judge(self._describe(ran), replacing=attempt)
             reason = attempt.reason
-            if attempt.awaits_approval and (attempt.policy.approvers or not was_asked):
+            if attempt.awaits_approval and not (attempt.policy.approval.takes_anyone and was_asked):
                 attempt = lifecycle.judge(attempt.action, UNAPPROVED, replacing=attempt)
         if attempt.awaits_approval:
             attempt = self._without_policies.lifecycle.assume_approved(attempt, prompt, duration)

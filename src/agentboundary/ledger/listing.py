@@ -9,6 +9,7 @@ from itertools import chain, islice
 from typing import Any, TextIO
 
 from agentboundary.errors import InputError
+from agentboundary.receipt.approvals import APPROVE, Vote, read_answers, vote_in_words
 from agentboundary.receipt.canonical import encode_plain
 from agentboundary.receipt.times import format_time, instant
 from agentboundary.text import printable
@@ -23,15 +24,23 @@ COLUMNS: dict[str, Callable[[Receipt], str]] = {
     "decision": lambda receipt: receipt["policy"]["decision"],
     "status": lambda receipt: receipt["execution"]["status"],
     "error_code": lambda receipt: receipt["execution"].get("error_code", ""),
-    "approver": lambda receipt: receipt["approval"]["approver"]["id"] if "approval" in receipt else "",
+    "approver": lambda receipt: ", ".join(
+        vote["approver"]["id"] for vote in _votes(receipt) if vote["answer"] == APPROVE
+    ),
     "resource": lambda receipt: receipt["target"].get("resource_id", ""),
     "system": lambda receipt: receipt["target"]["system"],
     "environment": lambda receipt: receipt["target"]["environment"],
     "tool": lambda receipt: receipt["tool"]["name"],
     "policy": lambda receipt: receipt["policy"]["name"],
     "policy_version": lambda receipt: receipt["policy"]["version"],
+    "answers": lambda receipt: "; ".join(
+        vote_in_words(vote["approver"]["id"], vote["answer"], "signature" in vote) for vote in _votes(receipt)
+    ),
+    "note": lambda receipt: "; ".join(
+        str(vote["facts"]["note"]) for vote in _votes(receipt) if "note" in vote.get("facts", ())
+    ),
 }
-_TABLE_COLUMNS = list(COLUMNS)[:9]
+_TABLE_COLUMNS = [*list(COLUMNS)[:7], "answers", "resource"]
 _ROWS_THAT_SET_WIDTHS = 1000
 _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days"}
 
@@ -78,6 +87,13 @@ def write_csv(receipts: Iterable[Receipt], output: TextIO) -> None:
     writer = csv.writer(output, lineterminator="\n")
     writer.writerow(COLUMNS)
     writer.writerows([_as_text(cell(receipt)) for cell in COLUMNS.values()] for receipt in receipts)
+
+
+def _votes(receipt: Receipt) -> list[Vote]:
+    try:
+        return read_answers(receipt["approval"]).votes if "approval" in receipt else []
+    except InputError:
+        return []  # `verify` says what is wrong with them
 
 
 def _matcher(patterns: Sequence[str]) -> Callable[[str], object]:

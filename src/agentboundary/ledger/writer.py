@@ -89,6 +89,10 @@ class Ledger:
         self.close()
 
     @property
+    def origin(self) -> str:
+        return self._store.origin
+
+    @property
     def verifier_key(self) -> str:
         return str(self._store.signer.verifier)
 

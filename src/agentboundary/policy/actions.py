@@ -11,10 +11,12 @@ from typing import Any, NamedTuple
 
 from agentboundary._io.documents import documents_in
 from agentboundary.errors import InputError
+from agentboundary.policy.approvals import ApprovalRules
 from agentboundary.receipt.canonical import canonical_json
 from agentboundary.receipt.documents import load_document
 from agentboundary.receipt.parsing import parse_arguments
 from agentboundary.receipt.schema import schema_problems
+from agentboundary.text import printable
 
 ALLOW, DENY, ESCALATE, REQUIRE_APPROVAL = "allow", "deny", "escalate", "require-approval"
 
@@ -26,7 +28,7 @@ class Policy:
         self.entry = entry
         self.name: str = entry["name"]
         self.version: str = entry["version"]
-        self.approvers = frozenset[str](approver["id"] for approver in entry.get("approvers", ()))
+        self.approval = ApprovalRules(entry, f"policy {printable(self.name, 80)}")
         self.approval_max_age_seconds: float | None = entry.get("approval_max_age_seconds")
         self.condition_error: str | None = None
         self._rule: str = entry.get("rule", DENY)

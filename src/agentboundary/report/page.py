@@ -62,6 +62,7 @@ def _verdict(report: Report, paths: Sequence[str]) -> Html:
         tag("h1", report.verdict.capitalize()),
         tag("p", report.meaning),
         tag("p", facts, class_="note"),
+        [tag("p", line, class_="note") for line in report.answers_in_words],
         class_=report.verdict,
     )
 
@@ -160,7 +161,7 @@ def _counts(activity: Activity) -> Html:
 
 
 def _count_table(heading: str, counts: Counter[str]) -> Html:
-    rows = [(printable(name, 60), n) for name, n in counts.most_common(_MOST_COUNTED_ROWS) if name != OTHERS]
+    rows = [(printable(name, 80), n) for name, n in counts.most_common(_MOST_COUNTED_ROWS) if name != OTHERS]
     if rest := counts.total() - sum(count for _, count in rows):
         rows.append((OTHERS, rest))
     return table((heading, "Actions"), rows, id=heading.lower()) if rows else tag("p", "None recorded.")
@@ -177,7 +178,8 @@ def _receipts(activity: Activity, total: int) -> Html:
                 tag("span", OUTCOMES[row["status"]], class_=row["status"]),
                 row["error"] and f" ({row['error']})",
             ),
-            *(row[name] for name in ("approver", "actor", "target", "policy")),
+            [tag("p", answer) for answer in row["answers"]],
+            *(row[name] for name in ("actor", "target", "policy")),
             tag("code", row["id"]),
         )
         for row in sample
@@ -187,7 +189,7 @@ def _receipts(activity: Activity, total: int) -> Html:
         f"allowed and succeeded, and the last {len(activity.notable):,} other valid ones. The chart and the counts "
         "cover every valid receipt. The log command of agentboundary searches a whole ledger."
     )
-    headings = ("Time", "Action", "Decision", "Outcome", "Approver", "Actor", "Target", "Policy", "Receipt")
+    headings = ("Time", "Action", "Decision", "Outcome", "Answers", "Actor", "Target", "Policy", "Receipt")
     return _section(
         "Receipts",
         tag("p", note, class_="note") if len(sample) < total else None,

@@ -40,6 +40,8 @@ def print_report(report: Report) -> None:
                 click.echo(f"    {printable(line)}")
             if (rest := len(section.lines) - _MOST_SECTION_LINES) > 0:
                 click.echo(f"    ... and {rest:,} more, which --json lists")
+    for line in report.answers_in_words:
+        click.echo(line)
     for what in report.not_checked:
         click.echo(f"not checked: {printable(what)}")
     verdict = click.style(report.verdict, fg=_COLOURS[report.verdict], bold=True)

@@ -125,10 +125,10 @@ class Attempt(Struct, frozen=True, eq=False):
         issued = completed = outcome.at or format_time(self.shared.clock())
         if self.approval and self.let_through_at:
             issued, reading = self.let_through_at, completed
-            completed = _time_of_end(self.approval.approved_at, issued, reading)
+            completed = _time_of_end(self.approval.latest_time, issued, reading)
             if completed != reading:
                 sources = {"execution.completed_at": INFERRED, **sources}
-        approval = self.approval.for_receipt() if self.approval else None
+        approval = self.approval.for_receipt() if self.approval else outcome.refusal
         execution = {"status": outcome.status, "completed_at": completed}
         if result_ref := outcome.result_ref or action.result_ref:
             execution["result_ref"] = result_ref

@@ -18,11 +18,12 @@ from agentboundary.ledger.writer import Ledger
 from agentboundary.policy.actions import REQUIRE_APPROVAL, Policy, PolicySet, PolicySource, load_policies
 from agentboundary.receipt.builder import Receipt
 from agentboundary.receipt.provenance import INFERRED, OBSERVED, SYNTHESIZED
+from agentboundary.runtime.approval_request import ApprovalRequest
 from agentboundary.runtime.attempt import Attempt
 from agentboundary.runtime.built_in_policies import UNAPPROVED
 from agentboundary.runtime.endings import BLOCKED, Outcome
 from agentboundary.runtime.lifecycle import Approver, Lifecycle
-from agentboundary.runtime.model import Answer, ApprovalRequest, Clock, ProposedAction, utc_now
+from agentboundary.runtime.model import Clock, ProposedAction, Reply, utc_now
 from agentboundary.runtime.values import Parameters, copy_arguments, json_form
 from agentboundary.runtime.waiting_room import TerminalApprover
 
@@ -51,7 +52,7 @@ class Boundary:
         *,
         actor: str | Mapping[str, str] | None = None,
         agent: Mapping[str, str] | None = None,
-        approver: Callable[[ApprovalRequest], Answer | Awaitable[Answer]] | None = None,
+        approver: Callable[[ApprovalRequest], Reply | Awaitable[Reply]] | None = None,
         approval_timeout: float = 300,
         key_file: str | os.PathLike[str] | None = None,
         witnesses: str | Sequence[str] = (),

@@ -8,8 +8,10 @@ from collections.abc import Awaitable, Callable
 from concurrent.futures import Future, wait
 from typing import Any
 
+from agentboundary.errors import InputError
 from agentboundary.receipt.approvals import named_action
-from agentboundary.runtime.model import Answer, ApprovalGranted, ApprovalRefused, ApprovalRequest
+from agentboundary.runtime.approval_request import ApprovalRequest
+from agentboundary.runtime.model import Answer, ApprovalGranted, ApprovalRefused
 
 
 class CallbackApprover:
@@ -24,7 +26,7 @@ class CallbackApprover:
             return asyncio.run(_awaited(reply)) if inspect.isawaitable(reply) else reply
 
         future = _in_thread(answer)
-        return _as_answer(future.result()) if wait([future], self._timeout).done else None
+        return _as_answer(request, future.result()) if wait([future], self._timeout).done else None
 
     async def ask_async(self, request: ApprovalRequest) -> Answer:
         try:
@@ -33,7 +35,7 @@ class CallbackApprover:
                     reply = await self._callback(request)
                 else:
                     reply = await asyncio.wrap_future(_in_thread(lambda: self._callback(request)))
-                return _as_answer(await reply if inspect.isawaitable(reply) else reply)
+                return _as_answer(request, await reply if inspect.isawaitable(reply) else reply)
         except TimeoutError:
             if limit.expired():
                 return None
@@ -64,7 +66,24 @@ def _names_its_action(approval: ApprovalGranted) -> bool:
     return named_action(approval.context) == (approval.action_id, approval.arguments_hash)
 
 
-def _as_answer(reply: object) -> Answer:
+def _combined(request: ApprovalRequest, answers: list[Answer]) -> Answer:
+    """Makes one answer of several people's. One refusal settles it."""
+    if refusal := next((answer for answer in answers if isinstance(answer, ApprovalRefused)), None):
+        return refusal
+    approvals = [answer for answer in answers if isinstance(answer, ApprovalGranted)]
+    for approval in approvals:
+        if (approval.action_id, approval.arguments_hash) != (request.id, request.arguments_hash):
+            return approval  # the lifecycle says what is wrong with it
+    votes = [vote for approval in approvals for vote in request.votes_in(approval)]
+    return request.answer_by(votes) if votes else None
+
+
+def _as_answer(request: ApprovalRequest, reply: object) -> Answer:
+    if isinstance(reply, list | tuple):
+        try:
+            return _combined(request, [_as_answer(request, item) for item in reply])
+        except InputError as error:
+            return ApprovalRefused(f"an approval is malformed: {error}", "approval-error")
     if isinstance(reply, ApprovalGranted) and not _names_its_action(reply):
         return ApprovalRefused(
             "the approval names no action; make it with request.approve()", "approval-mismatch"

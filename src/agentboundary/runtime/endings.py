@@ -1,6 +1,7 @@
 """The ways in which an action can end, and what its receipt says for each."""
 
 from collections.abc import Mapping
+from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -18,6 +19,7 @@ class Outcome(Struct, frozen=True):
     error_code: str | None = None
     provenance: Mapping[str, str] = {}  # overrides entries in the receipt's provenance
     at: str | None = None  # when it ended, if not now
+    refusal: dict[str, Any] | None = None  # who refused and why, as the receipt's `approval`
 
 
 SUCCEEDED = Outcome()

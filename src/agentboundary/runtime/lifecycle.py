@@ -23,25 +23,26 @@ from agentboundary.policy.actions import (
     PolicySet,
     make_policy,
 )
+from agentboundary.receipt.approvals import APPROVE, make_vote
 from agentboundary.receipt.canonical import canonical_json
 from agentboundary.receipt.hashes import sha256_hex
 from agentboundary.receipt.ids import new_receipt_id
 from agentboundary.receipt.parsing import parse_arguments
 from agentboundary.receipt.provenance import INFERRED, SYNTHESIZED
 from agentboundary.receipt.schema import V0_2
-from agentboundary.receipt.times import SECOND, format_time, instant
+from agentboundary.receipt.times import format_time
 from agentboundary.runtime import endings
+from agentboundary.runtime.approval_checks import obstacles, refused, staleness
+from agentboundary.runtime.approval_request import UNKNOWN_PERSON, ApprovalRequest
 from agentboundary.runtime.attempt import Attempt, Shared
 from agentboundary.runtime.model import (
     ActionBlocked,
     Answer,
     ApprovalGranted,
     ApprovalRefused,
-    ApprovalRequest,
     Clock,
     ProposedAction,
     ReadOnlyDict,
-    grant,
     utc_now,
 )
 from agentboundary.runtime.progress import Progress, Stage
@@ -150,8 +151,8 @@ class Lifecycle:
         if (admitted := attempt.shared.admitted) is None:
             return self.admit(attempt, to=Stage.ENTERED)
         attempt.shared.progress.advance((Stage.ADMITTED,), Stage.ENTERED)
-        if self.has_stale_approval(admitted):  # the caller kept it for later
-            _block(admitted, "approval-stale", _too_old(admitted.policy))
+        if admitted.approval and (stale := staleness(admitted.approval, admitted.policy, self._now())):
+            _block(admitted, *stale)  # the caller kept it for later
         return admitted
 
     async def enter_async(self, attempt: Attempt) -> Attempt:
@@ -161,13 +162,14 @@ class Lifecycle:
 
     def assume_approved(self, attempt: Attempt, via: str, ago: timedelta) -> Attempt:
         """Returns the attempt with an approval that an unknown person gave at another program's prompt."""
-        asked = attempt.id, attempt.action.tool["capability"], attempt.arguments_hash
-        approval = grant(*asked, {"id": "unknown"}, self._clock() - ago, via=via)
+        time = format_time(self._clock() - ago)
+        vote = make_vote(APPROVE, {"id": UNKNOWN_PERSON}, time, {"via": via})
+        approval = self._request(attempt, time).granted_by([vote])
         action = attempt.action.with_provenance(_ASSUMED_APPROVAL)
         return _with_approval(replace(attempt, action=action), approval, approval.approved_at)
 
     def has_stale_approval(self, attempt: Attempt) -> bool:
-        return attempt.approval is not None and _is_stale(attempt.approval, attempt.policy, self._now())
+        return bool(attempt.approval and staleness(attempt.approval, attempt.policy, self._now()))
 
     # Actions that outlive their process.
 
@@ -227,7 +229,8 @@ class Lifecycle:
                 attempt = current
         if approval := attempt.approval:
             now = self._now()
-            if _age(approval, now) < 0 or _is_stale(approval, attempt.policy, now):
+            # Whoever holds the ledger's key can store an approval, so its signatures are checked again.
+            if any(obstacles(self._request(attempt, now), approval, now)):
                 return replace(attempt, approval=None, let_through_at=None)
             return replace(attempt, let_through_at=now)
         return attempt
@@ -244,14 +247,18 @@ class Lifecycle:
             self._recorded[key] = entry
         return policies
 
+    def _request(self, attempt: Attempt, now: str) -> ApprovalRequest:
+        # The approver gets its own copy of the arguments, so that it cannot change what runs.
+        shown = _read_only(attempt.action, attempt.canonical_arguments)
+        details = attempt.arguments_hash, attempt.policy, attempt.decision, now
+        return ApprovalRequest(attempt.id, shown, *details, self._recorder.origin, self._clock)
+
     @contextmanager
     def _waiting(self, attempt: Attempt) -> Iterator[ApprovalRequest]:
         attempt.shared.progress.write_intent(attempt.intent(), Stage.ADMITTING)
-        # The approver gets its own copy of the arguments, so that it cannot change what runs.
-        shown = _read_only(attempt.action, attempt.canonical_arguments)
-        details = attempt.arguments_hash, attempt.policy, attempt.decision, self._now()
+        request = self._request(attempt, self._now())
         try:
-            yield ApprovalRequest(attempt.id, shown, *details, self._clock)
+            yield request
         except BaseException as error:
             attempt.end_if_open(
                 endings.blocked("approval-error") if isinstance(error, Exception) else endings.CANCELLED
@@ -276,37 +283,18 @@ class Lifecycle:
         """Returns the attempt with its approval. Blocks it if the answer is not a valid yes."""
         if answer is None:
             _block(attempt, "approval-timeout", f"{attempt.reason}, and nobody answered in time")
-        if isinstance(answer, ApprovalRefused):
-            _block(
-                attempt,
-                answer.error_code,
-                f"approval was refused{': ' if answer.reason else ''}{answer.reason}",
-            )
         now = self._now()  # one reading, which the receipt shows, decides on the age
+        request = self._request(attempt, now)
+        if isinstance(answer, ApprovalRefused):
+            reason = f"approval was refused{': ' if answer.reason else ''}{answer.reason}"
+            raise ActionBlocked(reason, attempt.end(refused(request, answer)))
         try:
             approved = _with_approval(attempt, answer, now)
             approved.intent()
         except (ValueError, TypeError, IndexError) as error:
             _block(attempt, "approval-error", f"the approval is malformed: {error}")
-        policy, approver = attempt.policy, answer.approver["id"]
-        if answer.capability not in (None, attempt.action.tool["capability"]):
-            _block(attempt, "approval-mismatch", f"the approval was given for {answer.capability}")
-        if answer.arguments_hash not in (None, attempt.arguments_hash):
-            _block(attempt, "approval-mismatch", "the approval was given for other arguments")
-        if answer.action_id not in (None, attempt.id):
-            _block(attempt, "approval-reused", "the approval was given for another action")
-        if policy.approvers and approver not in policy.approvers:
-            _block(
-                attempt,
-                "approval-unauthorized",
-                f"policy {policy.name} does not list {approver} as an approver",
-            )
-        if _age(answer, now) < 0:
-            _block(
-                attempt, "approval-future-dated", f"the approval is dated {answer.approved_at}, in the future"
-            )
-        if _is_stale(answer, policy, now):
-            _block(attempt, "approval-stale", _too_old(policy))
+        if obstacle := next(obstacles(request, answer, now), None):
+            _block(attempt, *obstacle)
         if not answer.action_id:  # one that names its action cannot be reused, and need not be remembered
             first_user = self._spent.setdefault(canonical_json(answer.for_receipt()), attempt.shared)
             if first_user is not attempt.shared:
@@ -316,19 +304,6 @@ class Lifecycle:
 
 def _block(attempt: Attempt, error_code: str, reason: str) -> NoReturn:
     raise ActionBlocked(reason, attempt.end(endings.blocked(error_code))) from None
-
-
-def _age(approval: ApprovalGranted, now: str) -> int:
-    return instant(now) - instant(approval.approved_at)
-
-
-def _is_stale(approval: ApprovalGranted, policy: Policy, now: str) -> bool:
-    limit = policy.approval_max_age_seconds
-    return limit is not None and _age(approval, now) > limit * SECOND
-
-
-def _too_old(policy: Policy) -> str:
-    return f"the approval is more than {policy.approval_max_age_seconds} seconds old"
 
 
 def _what_was_approved(attempt: Attempt) -> tuple[object, ...]:

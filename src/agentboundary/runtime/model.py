@@ -1,6 +1,6 @@
 """The immutable values that pass through an action's lifecycle."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any, NoReturn, Self
 
@@ -8,9 +8,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from agentboundary.errors import AgentBoundaryError
-from agentboundary.policy.actions import Policy
-from agentboundary.receipt.canonical import canonical_json
-from agentboundary.receipt.times import format_time
+from agentboundary.receipt.approvals import Vote, read_answers
+from agentboundary.receipt.times import instant
 
 Clock = Callable[[], datetime]
 
@@ -48,7 +47,7 @@ class ProposedAction(Struct, frozen=True):
 
 
 class ApprovalGranted(Struct, frozen=True):
-    """An approver's yes. Each of the last three members, if set, limits what it can be used for."""
+    """The yes of one or more approvers. Each of the last three members, if set, limits what it can be used for."""
 
     approver: Mapping[str, str]
     approved_at: str
@@ -57,25 +56,19 @@ class ApprovalGranted(Struct, frozen=True):
     capability: str | None = None
     arguments_hash: str | None = None
 
+    @property
+    def times(self) -> list[str]:
+        """When each approver said yes."""
+        return [vote["time"] for vote in read_answers(self.for_receipt()).votes]
+
+    @property
+    def latest_time(self) -> str:
+        return max(self.times, key=instant)
+
     def for_receipt(self) -> dict[str, Any]:
         """Returns the `approval` member of a receipt."""
         member = {"approver": dict(self.approver), "approved_at": self.approved_at}
         return member if self.context is None else member | {"context": self.context}
-
-
-def grant(
-    action_id: str,
-    capability: str,
-    digest: str,
-    approver: dict[str, str],
-    at: datetime,
-    /,
-    **facts: str | None,
-) -> ApprovalGranted:
-    """Builds an approval of one action, whose arguments hash is `digest`. Empty facts are left out."""
-    context = {name: fact for name, fact in facts.items() if fact}
-    text = canonical_json(context | {"receipt_id": action_id, "arguments_hash": digest}).decode()
-    return ApprovalGranted(approver, format_time(at), text, action_id, capability, digest)
 
 
 class ApprovalRefused(Struct, frozen=True):
@@ -83,39 +76,11 @@ class ApprovalRefused(Struct, frozen=True):
 
     reason: str = ""
     error_code: str = "approval-refused"
+    vote: Vote | None = None  # who refused, when and why, for the receipt
 
 
 Answer = ApprovalGranted | ApprovalRefused | None  # None: nobody answered in time
-
-
-class ApprovalRequest(Struct, frozen=True):
-    """An action that waits for approval. Its id is the one that its receipt will have."""
-
-    id: str
-    action: ProposedAction
-    arguments_hash: str
-    policy: Policy
-    decision: str
-    requested_at: str
-    clock: Clock = utc_now
-
-    @property
-    def capability(self) -> str:
-        return self.action.tool["capability"]
-
-    @property
-    def arguments(self) -> Any:
-        return self.action.arguments
-
-    def approve(
-        self, approver: str | dict[str, str], note: str | None = None, **facts: str
-    ) -> ApprovalGranted:
-        """Approves this action alone. The note and any facts go into the receipt."""
-        who = {"id": approver} if isinstance(approver, str) else approver
-        return grant(self.id, self.capability, self.arguments_hash, who, self.clock(), note=note, **facts)
-
-    def refuse(self, reason: str = "") -> ApprovalRefused:
-        return ApprovalRefused(reason)
+Reply = Answer | Sequence[Answer]  # what a callback returns: one answer, or one for each approver
 
 
 class ActionBlocked(AgentBoundaryError):

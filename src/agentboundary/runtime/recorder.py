@@ -10,6 +10,10 @@ from agentboundary.receipt.builder import Receipt, seal_receipt
 class Recorder(Protocol):
     """Stores receipts, the intents that precede them, and the policies that they name."""
 
+    @property
+    def origin(self) -> str:
+        """The name of the ledger, which approvers sign. Empty if there is none."""
+
     def add_policies(self, entries: Iterable[Mapping[str, Any]]) -> None:
         """Records an ordered set of policies, unless it has that set already."""
 
@@ -31,6 +35,8 @@ class Recorder(Protocol):
 
 class MemoryRecorder:
     """Keeps chained receipts in a list, and no policies or intents."""
+
+    origin = ""
 
     def __init__(self) -> None:
         self.receipts: list[Receipt] = []

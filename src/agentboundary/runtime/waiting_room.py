@@ -1,7 +1,7 @@
 """The private folder, outside every ledger, in which actions wait for `agentboundary approvals`.
 
-Requests and answers carry an HMAC derived from the user's signing key, so write access to the
-folder is not enough to approve an action, or to show an approver other arguments than the real ones.
+Requests and answers carry an HMAC derived from the user's signing key, so write access to the folder is
+not enough to approve an action. Against someone who has that key, only approvers' own signatures help.
 """
 
 import hmac
@@ -11,11 +11,10 @@ import time
 from collections.abc import Generator
 from contextlib import closing, suppress
 from datetime import timedelta
+from itertools import combinations
 from pathlib import Path
 from threading import Event
 from typing import Any, NamedTuple
-
-from msgspec.structs import asdict
 
 from agentboundary._io.files import PRIVATE, make_folder, write_at
 from agentboundary._io.locks import LockedFolder, is_locked, lock, unlock
@@ -23,17 +22,14 @@ from agentboundary.errors import InputError
 from agentboundary.ledger.errors import LedgerError
 from agentboundary.ledger.keys import load_or_create_key
 from agentboundary.locations import state_directory
+from agentboundary.policy.approvals import signature_objections
+from agentboundary.receipt.approvals import REFUSE, Vote
 from agentboundary.receipt.canonical import canonical_json
 from agentboundary.receipt.parsing import parse_arguments
 from agentboundary.receipt.times import format_time
-from agentboundary.runtime.model import (
-    Answer,
-    ApprovalGranted,
-    ApprovalRefused,
-    ApprovalRequest,
-    grant,
-    utc_now,
-)
+from agentboundary.runtime.approval_checks import TOO_FEW, obstacles
+from agentboundary.runtime.approval_request import ApprovalRequest
+from agentboundary.runtime.model import Answer, ApprovalGranted, ApprovalRefused
 from agentboundary.text import printable
 from agentboundary.tlog.signing import keys_held
 
@@ -43,7 +39,7 @@ if sys.platform != "win32":
 _Members = dict[str, Any]
 
 _PURPOSE = "approvals 1"
-_FORMAT = 1
+_FORMAT = 2
 _REQUEST, _ANSWER = ".request", ".answer"
 _POLL_SECONDS = 0.05
 _YEAR = 365 * 86400
@@ -84,17 +80,9 @@ class WaitingRoom:
 
     def poll(self, request: ApprovalRequest, ledger: Path, timeout: float) -> Generator[Answer, None, None]:
         """Lists the request, yields None for as long as it is pending, and then yields the answer."""
-        name, action = request.id + _REQUEST, request.action
-        listing = {
-            "id": request.id,
+        name = request.id + _REQUEST
+        listing = request.to_json() | {
             "ledger": str(ledger),
-            "capability": request.capability,
-            "arguments": action.arguments,
-            "arguments_hash": request.arguments_hash,
-            **{party: dict(getattr(action, party)) for party in ("actor", "agent", "tool", "target")},
-            "policy": request.policy.entry,
-            "decision": request.decision,
-            "requested_at": request.requested_at,
             "expires_at": format_time(request.clock() + timedelta(seconds=min(timeout, 100 * _YEAR))),
         }
         answer, deadline, process = None, time.monotonic() + timeout, os.getpid()
@@ -109,49 +97,51 @@ class WaitingRoom:
                 unlock(descriptor)
                 raise LedgerError(f"{self._path}: cannot list the action: {error.strerror}") from error
         try:
-            while (answer := self._answer_to(request.id)) is None and time.monotonic() < deadline:
+            while (answer := self._answer_to(request)) is None and time.monotonic() < deadline:
                 yield None
         finally:
             if process == os.getpid():  # a forked child leaves the request to its parent
                 # The last poll holds the lock, so an answer that was accepted is never missed.
                 with suppress(OSError), LockedFolder(self._path) as folder:
-                    answer = self._answer_to(request.id)
+                    answer = self._answer_to(request)
                     folder.remove(name)
                     folder.remove(request.id + _ANSWER)
                 unlock(descriptor)
         yield answer
 
     def waiting(self) -> list[_Members]:
-        """Returns the unanswered requests of running processes, oldest first."""
+        """Returns the unsettled requests of running processes, oldest first, with who has approved so far."""
         with LockedFolder(self._path):
             ids = [name.removesuffix(_REQUEST) for name in os.listdir(self._path) if name.endswith(_REQUEST)]
             listings = filter(None, map(self._listing, ids))
             return sorted(listings, key=lambda listing: listing["id"])
 
-    def approve(self, request_id: str, approver: str, note: str | None = None) -> _Members:
-        with LockedFolder(self._path) as folder:
-            listing = self._require_listing(request_id)
-            listed = sorted({entry["id"] for entry in listing["policy"].get("approvers", ())})
-            if listed and approver not in listed:
-                raise InputError(
-                    f"policy {listing['policy']['name']} does not list {approver} as an approver, only "
-                    f"{', '.join(listed)}. Say who you are with --as"
-                )
-            action = request_id, listing["capability"], listing["arguments_hash"]
-            approval = grant(*action, {"id": approver}, utc_now(), note=note, os_user=login_name())
-            folder.replace(request_id + _ANSWER, self._signed(request_id + _ANSWER, asdict(approval)))
-        return listing
+    def listing(self, request_id: str) -> _Members:
+        """Returns one of those requests."""
+        with LockedFolder(self._path):
+            return self._require_listing(request_id)
 
-    def deny(self, request_id: str, reason: str = "") -> _Members:
+    def answer(self, request: ApprovalRequest, answer: ApprovalGranted | ApprovalRefused) -> int:
+        """Adds an answer, and returns how many more approvals are needed. One that cannot count is an error."""
         with LockedFolder(self._path) as folder:
-            listing = self._require_listing(request_id)
-            folder.replace(request_id + _ANSWER, self._signed(request_id + _ANSWER, {"refused": reason}))
-        return listing
+            current = ApprovalRequest.from_json(self._require_listing(request.id))
+            if canonical_json(current.to_json(), 1) != canonical_json(request.to_json(), 1):
+                raise InputError(f"request {request.id} changed after it was shown, and was not answered")
+            votes = request.votes_in(answer)
+            if isinstance(answer, ApprovalGranted):
+                votes = _with_approvals(request, self._votes_on(request.id), votes)
+            elif objection := next(signature_objections(request.checked(votes)), None):
+                raise InputError(objection.reason)
+            folder.replace(name := request.id + _ANSWER, self._signed(name, {"votes": votes}))
+        return _still_needed(request.policy.approval.required, votes)
 
-    def _answer_to(self, request_id: str) -> Answer:
-        if (members := self._read_signed(request_id + _ANSWER)) is None:
-            return None
-        return ApprovalRefused(members["refused"]) if "refused" in members else ApprovalGranted(**members)
+    def _votes_on(self, request_id: str) -> list[Vote]:
+        members = self._read_signed(request_id + _ANSWER)
+        return members["votes"] if members else []
+
+    def _answer_to(self, request: ApprovalRequest) -> Answer:
+        votes = self._votes_on(request.id)
+        return None if _still_needed(request.policy.approval.required, votes) else request.answer_by(votes)
 
     def _require_listing(self, request_id: str) -> _Members:
         if request_id + _REQUEST in os.listdir(self._path) and (listing := self._listing(request_id)):
@@ -162,12 +152,24 @@ class WaitingRoom:
         )
 
     def _listing(self, request_id: str) -> _Members | None:
-        request = self._path / (request_id + _REQUEST)
-        if not is_locked(request):
-            request.unlink(missing_ok=True)
+        file = self._path / (request_id + _REQUEST)
+        if not is_locked(file):
+            file.unlink(missing_ok=True)
             (self._path / (request_id + _ANSWER)).unlink(missing_ok=True)
             return None
-        return None if self._answer_to(request_id) else self._read_signed(request.name)
+        try:
+            request = ApprovalRequest.from_json(listing := self._read_signed(file.name) or {})
+        except InputError:
+            return None  # it was edited, and must not be shown
+        votes = self._votes_on(request_id)
+        if request.id != request_id or not _still_needed(request.policy.approval.required, votes):
+            return None
+        roster = request.policy.approval.roster
+        so_far = [
+            {"id": one.approver, "time": one.vote["time"], "signed": roster.has_signer_of(one)}
+            for one in request.checked(votes)
+        ]
+        return listing | request.to_json() | {"approved_by": so_far}
 
     def _hmac(self, name: str, body: bytes) -> bytes:
         request_id = name.rpartition(".")[0]
@@ -202,6 +204,31 @@ class WaitingRoom:
 
 def _tag(secret: bytes, name: str, body: bytes) -> bytes:
     return hmac.new(secret, name.encode() + b"\n" + body, "sha256").hexdigest().encode()
+
+
+def _still_needed(required: int, votes: list[Vote]) -> int:
+    return 0 if any(vote["answer"] == REFUSE for vote in votes) else max(0, required - len(votes))
+
+
+def _with_approvals(request: ApprovalRequest, earlier: list[Vote], added: list[Vote]) -> list[Vote]:
+    """Returns the votes so far. Raises InputError if the action could not run on the added ones."""
+    now = format_time(request.clock())
+
+    def problems(votes: list[Vote]) -> list[str]:
+        found = obstacles(request, request.granted_by(votes), now)
+        return [reason for error_code, reason in found if error_code != TOO_FEW]
+
+    if reasons := problems(added):
+        raise InputError(reasons[0])
+    # An approval that expired while it waited for the others is asked for again.
+    votes = [vote for vote in earlier if not problems([vote])] + added
+    for first, second in combinations(request.checked(votes), 2):
+        if first.is_by_same_person_as(second):
+            raise InputError(
+                f"{printable(first.approver, 80)} has already approved. "
+                "The next approval must be by another person, with another key"
+            )
+    return votes
 
 
 def login_name() -> str:

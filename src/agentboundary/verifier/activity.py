@@ -1,9 +1,12 @@
 """What the receipts say happened, in bounded space, for a report."""
 
 from collections import Counter
+from collections.abc import Sequence
 from typing import Any
 
+from agentboundary.receipt.approvals import APPROVE
 from agentboundary.receipt.times import SECOND, instant
+from agentboundary.verifier.approvals import SeenVote
 from agentboundary.verifier.findings import Place
 
 SAMPLE_SIZE = 1000
@@ -25,14 +28,15 @@ class Activity:
         self.routine: list[tuple[Place, dict[str, Any]]] = []
         self.notable: list[tuple[Place, dict[str, Any]]] = []
 
-    def add(self, receipt: dict[str, Any], place: Place) -> None:
+    def add(self, receipt: dict[str, Any], place: Place, votes: Sequence[SeenVote]) -> None:
         status, decision = receipt["execution"]["status"], receipt["policy"]["decision"]
         self.actions[receipt["tool"]["capability"], decision, status] += 1
         self.timeline[instant(receipt["issued_at"]) // SECOND, status] += 1
-        if "approval" in receipt:
-            self.approvers[receipt["approval"]["approver"]["id"]] += 1
+        for vote in votes:
+            if vote.answer == APPROVE:
+                self.approvers[str(vote)] += 1
         sample = self.routine if status == "success" and decision == "allow" else self.notable
-        sample.append((place, receipt))
+        sample.append((place, receipt | {"votes": votes} if votes else receipt))
 
     def shrink(self) -> None:
         """Turns the sampled receipts into short rows, for the trip back from a worker."""
@@ -70,9 +74,13 @@ def _row(receipt: dict[str, Any]) -> dict[str, Any]:
         "target": f"{target['system']} {target.get('resource_id', '')}",
         "policy": f"{policy['name']} v{policy['version']}",
         "decision": policy["decision"],
-        "approver": receipt["approval"]["approver"]["id"] if "approval" in receipt else "",
         "status": execution["status"],
         "error": execution.get("error_code", ""),
         "id": receipt["receipt_id"],
     }
-    return {name: text if len(text) <= 120 else text[:119] + "…" for name, text in row.items()}
+    answers = [_short(str(vote)) for vote in receipt.get("votes", ())]
+    return {name: _short(text) for name, text in row.items()} | {"answers": answers}
+
+
+def _short(text: str) -> str:
+    return text if len(text) <= 120 else text[:119] + "…"

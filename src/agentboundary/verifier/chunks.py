@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 from agentboundary._io.pieces import Piece
 from agentboundary._io.splitter import TORN, Record
 from agentboundary.ledger.records import KINDS, RECORDER, is_record, kind_of
+from agentboundary.policy.approvals import Roster
 from agentboundary.receipt.canonical import canonical_json, encode_plain, is_plain
 from agentboundary.receipt.parsing import (
     DECODE_ERRORS,
@@ -26,6 +27,7 @@ from agentboundary.receipt.provenance import SYNTHESIZED
 from agentboundary.receipt.schema import RECEIPT_SCHEMAS, schema_problems, schema_validator
 from agentboundary.verifier import rules
 from agentboundary.verifier.activity import Activity
+from agentboundary.verifier.approvals import ApprovalCheck
 from agentboundary.verifier.dates import DateChange, ReceiptTimes
 from agentboundary.verifier.decisions import DecisionCheck
 from agentboundary.verifier.findings import FINDINGS_PER_CODE, LINE_BITS, TORN_LAST_LINE, Place, Tally
@@ -94,6 +96,8 @@ class CheckSettings(NamedTuple):
     keeps_arguments: bool = False
     """Whether some policy reads the arguments, so that their hashes are not enough."""
     findings_per_code: int = FINDINGS_PER_CODE
+    approvers: Roster | None = None
+    """Those whom the user trusts."""
 
 
 class Part(NamedTuple):
@@ -170,6 +174,7 @@ def _check_receipts(
 ) -> None:
     origin, tally, activity = settings.origins[origin_number], summary.tally, summary.activity
     check = rules.ReceiptRules(tally, origin.decisions, settings.minimum_completeness).check
+    check_approval = ApprovalCheck(tally, origin.decisions, settings.approvers).check
     has_arguments, wants_file_changes = settings.has_arguments, settings.wants_file_changes
     table, row = rows.receipts, ReceiptRow("", "", 0)
     hashes = []
@@ -233,12 +238,13 @@ def _check_receipts(
             claims += claim is not None
         table.append(row)
 
-        if "approval" in receipt and receipt["execution"]["status"] != "blocked":
+        votes = check_approval(receipt, place) if "approval" in receipt else ()
+        if votes and receipt["execution"]["status"] != "blocked":
             rows.approvals.append(
                 ApprovalRow(rules.approval_identity(receipt["approval"]), place, receipt_id)
             )
         if activity:
-            activity.add(receipt, place)
+            activity.add(receipt, place, votes)
         if wants_file_changes and tells_of_a_file(receipt):
             summary.file_changes.append(receipt)
 

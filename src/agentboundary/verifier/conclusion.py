@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from agentboundary.receipt.approvals import APPROVE, REFUSE
 from agentboundary.text import counted, printable
 from agentboundary.verifier.acceptance import Acceptance, accept
 from agentboundary.verifier.chunks import ChunkSummary
@@ -14,7 +15,7 @@ from agentboundary.verifier.findings import (
     Place,
     severity_of,
 )
-from agentboundary.verifier.result import CoveredLedger, Report, Verdict, weakest
+from agentboundary.verifier.result import AnswerCounts, CoveredLedger, Report, Verdict, weakest
 
 
 class Locator:
@@ -100,6 +101,8 @@ def conclude(
         incomplete_because,
         total.unlinked,
         total.activity,
+        approvals=AnswerCounts.of(APPROVE, tally.answers),
+        refusals=AnswerCounts.of(REFUSE, tally.answers),
     )
 
 

@@ -64,8 +64,8 @@ class DecisionCheck:
     ) -> None:
         self._store = PolicySet(policy for one in approved for policy in one) if approved else store
         self._approved = approved
-        self._is_ledgers_own = is_ledgers_own
-        self._ledger_origin = ledger_origin
+        self.are_users_own = not is_ledgers_own
+        self.ledger_origin = ledger_origin
         self._assessments: dict[Claim, Assessment] = {}
         self.reads_arguments = any(policy.reads_arguments for policy in self._store or ())
         self._not_run_prefix = NOT_APPLIED if approved else "policy decision: "
@@ -123,7 +123,7 @@ class DecisionCheck:
 
         from agentboundary.policy import release_0_1  # it loads CEL, which most policies do not need
 
-        if release_0_1.wrote(self._ledger_origin, receipt_id) and any(
+        if release_0_1.wrote(self.ledger_origin, receipt_id) and any(
             release_0_1.may_have_decided(route, capability, arguments, decision) for route in routes
         ):
             message = (
@@ -150,7 +150,7 @@ class DecisionCheck:
         """What a receipt's provenance gives as a reason why its policy may not be stored."""
         if provenance.get("policy.version") == SYNTHESIZED:
             return "the receipt says that its policy's version was made up"
-        if self._is_ledgers_own and provenance.get("receipt_id", OBSERVED) != OBSERVED:
+        if not self.are_users_own and provenance.get("receipt_id", OBSERVED) != OBSERVED:
             return "the receipt was translated from another product's log"
         return None
 

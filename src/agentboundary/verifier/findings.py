@@ -105,6 +105,8 @@ class Tally:
         self.lowest_failed_level = 5
         self.unchecked: Counter[tuple[int, str]] = Counter()
         """Receipts on which a check could not run, by its level and description."""
+        self.answers: Counter[tuple[str, str]] = Counter()
+        """Receipts that were approved or refused, by that answer and by what stands behind it."""
         self.set_uses: dict[tuple[int, int], SetUse] = {}
         """By the ledger's number among the origins, and the index of the set's record."""
 
@@ -129,6 +131,7 @@ class Tally:
     def merge(self, other: "Tally") -> None:
         self.counts += other.counts
         self.unchecked += other.unchecked
+        self.answers += other.answers
         self.lowest_failed_level = min(self.lowest_failed_level, other.lowest_failed_level)
         for code, sightings in other.sightings.items():
             self._keep(code, sightings)

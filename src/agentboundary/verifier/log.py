@@ -9,6 +9,7 @@ from typing import NamedTuple
 from agentboundary._io.pieces import PIECE_BYTES
 from agentboundary.ledger.reader import LedgerReader
 from agentboundary.ledger.record_file import Cursor
+from agentboundary.policy.approvals import Roster
 from agentboundary.text import counted
 from agentboundary.tlog.merkle import HASH_BYTES
 from agentboundary.verifier.activity import Activity
@@ -63,6 +64,7 @@ def verify_evidence(
             bool(options.workspace),
             keeps_arguments=any(origin.decisions.reads_arguments for origin in plan.origins),
             findings_per_code=trust.findings_per_code,
+            approvers=Roster("the trust file", trust.approvers.items()),
         )
         total = plan.run(executor, settings, progress)
         ledgers, findings, not_checked = plan.ledgers.finish(total.tally)

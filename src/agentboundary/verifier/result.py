@@ -1,5 +1,6 @@
 """The outcome of verifying, and what it means in words."""
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, get_args
@@ -84,6 +85,28 @@ class CoveredLedger:
         )
 
 
+class AnswerCounts(NamedTuple):
+    """How many actions were approved, or refused, by what stands behind the weakest of their votes."""
+
+    signed: int = 0
+    pinned: int = 0
+    """Those of the signed whose keys the user gave."""
+    claimed: int = 0
+
+    @classmethod
+    def of(cls, answer: str, counts: Counter[tuple[str, str]]) -> "AnswerCounts":
+        pinned = counts[answer, "pinned"]
+        return cls(counts[answer, "signed"] + pinned, pinned, counts[answer, "claimed"])
+
+    def __str__(self) -> str:
+        parts = {
+            "signed with keys that you trust": self.pinned,
+            "signed with keys that only the ledger's own policies name": self.signed - self.pinned,
+            "claimed, on the recorder's word alone": self.claimed,
+        }
+        return "; ".join(f"{count:,} {words}" for words, count in parts.items() if count)
+
+
 @dataclass(frozen=True)
 class Report:
     verdict: Verdict
@@ -101,6 +124,8 @@ class Report:
     unlinked: int = 0
     """Receipts that name no prior receipt."""
     activity: Activity | None = field(default=None, compare=False, repr=False)
+    approvals: AnswerCounts = field(default_factory=AnswerCounts)
+    refusals: AnswerCounts = field(default_factory=AnswerCounts)
 
     def __bool__(self) -> bool:
         """True for exit status 0, so that `if verify(...)` cannot pass failed or incomplete evidence."""
@@ -117,6 +142,11 @@ class Report:
     @property
     def accepted(self) -> list[Finding]:
         return [finding for finding in self.findings if finding.accepted]
+
+    @property
+    def answers_in_words(self) -> list[str]:
+        kinds = {"Approvals": self.approvals, "Refusals": self.refusals}
+        return [f"{kind}: {counts}." for kind, counts in kinds.items() if any(counts)]
 
     @property
     def meaning(self) -> str:
@@ -158,6 +188,8 @@ class Report:
             "level": self.level,
             "authenticity": self.authenticity,
             "ledgers": [ledger.to_json() for ledger in self.ledgers],
+            "approvals": self.approvals._asdict(),
+            "refusals": self.refusals._asdict(),
             "not_checked": self.not_checked,
             "findings": [finding.to_json() for finding in self.findings],
             "counts": self.counts,

@@ -1,20 +1,18 @@
 """The rules of Levels 1 to 4, as pure functions that report to a tally.
 
-Every way of verifying (one receipt, a log, a cluster) calls these and no others.
+Every way of verifying (one receipt, a log, a cluster) calls these, and those in `approvals`.
 """
 
 from datetime import timedelta
 from hashlib import sha256
 from typing import Any
 
-from agentboundary.policy.actions import Policy
-from agentboundary.receipt.approvals import named_action
 from agentboundary.receipt.canonical import encode_plain
 from agentboundary.receipt.provenance import completeness_score
 from agentboundary.receipt.schema import validate_receipt
 from agentboundary.receipt.times import SECOND, instant
 from agentboundary.text import printable
-from agentboundary.verifier.decisions import Claim, DecisionCheck, policy_label
+from agentboundary.verifier.decisions import Claim, DecisionCheck
 from agentboundary.verifier.findings import Place, Tally
 
 NO_ARGUMENTS = (3, "arguments hash: the arguments were not supplied")
@@ -35,12 +33,12 @@ class ReceiptRules:
         named, execution = receipt["policy"], receipt["execution"]
         decision = named["decision"]
         claim = (named["name"], named["version"], receipt["tool"]["capability"], decision)
-        policy, is_in_doubt, open_claim, _ = self._decisions.assess(claim)
+        _, is_in_doubt, open_claim, _ = self._decisions.assess(claim)
         if is_in_doubt:
             self._decisions.report(self._tally, place, receipt, claim)
 
-        if (decision != "allow" or "approval" in receipt) and execution["status"] != "blocked":
-            self._check_permission(receipt, place, policy)
+        if decision != "allow" and execution["status"] != "blocked":
+            self._check_permission(receipt, place)
 
         issued, completed = receipt["issued_at"], execution["completed_at"]
         # Two times on one UTC date are less than a day apart, which saves parsing nearly all of them.
@@ -51,54 +49,19 @@ class ReceiptRules:
             self._check_score(receipt, place)
         return open_claim
 
-    def _check_permission(self, receipt: dict[str, Any], place: Place, policy: Policy | None) -> None:
-        """Checks that an action which ran was allowed or properly approved."""
-        decision, approval = receipt["policy"]["decision"], receipt.get("approval")
+    def _check_permission(self, receipt: dict[str, Any], place: Place) -> None:
+        """Checks that an action which ran was allowed or has an approval, which `ApprovalCheck` checks."""
+        decision = receipt["policy"]["decision"]
         if decision == "deny":
             self._fail("LEVEL_4_DENY_EXECUTED", receipt, place, "The policy denied this action, yet it ran.")
-        if approval is None:
-            if decision == "escalate":
-                message = "The policy sent this action to a person, yet it ran with no approval."
-                self._fail("LEVEL_4_ESCALATE_EXECUTED", receipt, place, message)
-            return
-        approver = approval["approver"]["id"]
-        if policy and policy.approvers and approver not in policy.approvers:
-            label = policy_label(policy.name, policy.version)
-            message = f"It ran on the approval of {printable(approver, 80)}, whom {label} does not list."
-            self._fail("LEVEL_4_UNAUTHORIZED_APPROVER", receipt, place, message)
-        named = named_action(approval.get("context"))
-        if named not in (None, (receipt["receipt_id"].lower(), receipt["arguments_hash"])):
-            message = (
-                "The approval names another receipt or other arguments, so it was not given for this action."
-            )
-            self._fail("LEVEL_4_APPROVAL_MISMATCH", receipt, place, message)
-        self._check_age(receipt, place, policy, is_issued_when_let_through=named is not None)
-
-    def _check_age(
-        self, receipt: dict[str, Any], place: Place, policy: Policy | None, is_issued_when_let_through: bool
-    ) -> None:
-        """Checks that the approval came before its use, and not too long before (ERR-5, ERR-7, ERR-16)."""
-        approved = instant(receipt["approval"]["approved_at"])
-        used = completed = instant(receipt["execution"]["completed_at"])
-        if is_issued_when_let_through:
-            used = min(completed, instant(receipt["issued_at"]))
-        event = "ended" if used == completed else "was let through"
-        age, longest = used - approved, policy.approval_max_age_seconds if policy else None
-        if completed <= approved or age < 0:
-            message = f"The approval is not dated before the action {event}, so it did not authorize it."
-            self._fail("LEVEL_4_APPROVAL_AFTER_EXECUTION", receipt, place, message)
-        elif longest is not None and age / SECOND > longest:
-            message = (
-                f"The approval was {_span(age)} old when the action {event}; the policy allows {longest} s."
-            )
-            self._fail("LEVEL_4_STALE_APPROVAL", receipt, place, message)
+        if decision == "escalate" and "approval" not in receipt:
+            message = "The policy sent this action to a person, yet it ran with no approval."
+            self._fail("LEVEL_4_ESCALATE_EXECUTED", receipt, place, message)
 
     def _check_delay(self, receipt: dict[str, Any], place: Place) -> None:
         delay = instant(receipt["issued_at"]) - instant(receipt["execution"]["completed_at"])
         if delay > _LONGEST_DELAY_TO_ISSUE:
-            message = (
-                f"It was issued {_span(delay)} after the action ended, so one of its times may be false."
-            )
+            message = f"It was issued {span_in_words(delay)} after the action ended, so one of its times may be false."
             self._fail("LEVEL_4_COMPLETED_BEFORE_ISSUED", receipt, place, message)
 
     def _check_score(self, receipt: dict[str, Any], place: Place) -> None:
@@ -167,7 +130,7 @@ def report_broken_link(
     tally.add("LEVEL_4_BROKEN_CHAIN", place, f"The receipt before it, {prior_id}, {fate}.", receipt_id, prior)
 
 
-def _span(duration: int) -> str:
+def span_in_words(duration: int) -> str:
     return (
         str(timedelta(seconds=duration // SECOND))
         if duration >= 3600 * SECOND

@@ -10,6 +10,7 @@ from agentboundary.receipt.hashes import compute_receipt_hash, sha256_hex
 from agentboundary.receipt.parsing import parse_arguments
 from agentboundary.receipt.schema import validate_receipt
 from agentboundary.verifier import rules
+from agentboundary.verifier.approvals import ApprovalCheck
 from agentboundary.verifier.decisions import DecisionCheck
 from agentboundary.verifier.findings import Finding, Tally, level_of
 
@@ -68,6 +69,8 @@ def _check_policy_and_arguments(
 ) -> None:
     decisions = DecisionCheck(None if policies is None else load_policies(policies))
     claim = rules.ReceiptRules(tally, decisions, minimum).check(receipt, 0)
+    if "approval" in receipt:
+        ApprovalCheck(tally, decisions).check(receipt, 0)
     if arguments is None:
         tally.unchecked[rules.NO_ARGUMENTS] += 1
     elif sha256_hex(canonical := canonical_json(arguments)) != receipt["arguments_hash"]:

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from agentboundary.errors import InputError
 from agentboundary.ledger.anchors import ParsedAnchor, read_witness_list
 from agentboundary.policy.actions import load_policies
+from agentboundary.policy.approvals import parse_keys
 from agentboundary.receipt.documents import load_document
 from agentboundary.receipt.times import format_time
 from agentboundary.text import printable
@@ -52,7 +53,7 @@ class TrustFile:
         self._require_distinct("stolen_keys", [key.public for key, _ in stolen])
         expected = self._each("ledgers", lambda entry: _expected(entry, {owner for _, owner in owned}))
         self._require_distinct("ledgers", [ledger.origin for ledger in expected])
-        approvers = self._each("approvers", lambda entry: (entry["id"], entry["keys"]))
+        approvers = self._each("approvers", _approver)
         self._require_distinct("approvers", [name for name, _ in approvers])
         kept = filter(None, self._each("ledgers", lambda entry: self._checkpoint(entry, keys)))
         policies = self._each("policies", lambda name: load_policies(self._locate(name)))
@@ -139,6 +140,10 @@ class TrustFile:
         return Acceptance(
             code, receipt_id, entry["message"], " ".join(entry["reason"].split()), str(self._path)
         )
+
+
+def _approver(entry: _Entry) -> tuple[str, list[str]]:
+    return entry["id"], list(parse_keys(entry["id"], entry["keys"]))
 
 
 def _expected(entry: _Entry, owners: set[str]) -> ExpectedLedger:

@@ -37,7 +37,13 @@ class Miniature:
             "implementation": {"name": fault or "miniature", "version": "0"},
             "roles": [self.role],
             "features": list(self.features),
-            "declines": ["LED-19", "LED-20", "LED-22", *(f"ANC-{number}" for number in range(1, 11))],
+            "declines": [
+                "LED-19",
+                "LED-20",
+                "LED-22",
+                *(f"ANC-{number}" for number in range(1, 11)),
+                *(f"SIG-{number}" for number in range(1, 10)),
+            ],
         }
 
     def ask(self, request):

@@ -1,11 +1,17 @@
-"""`approvals`. The waiting room is imported on use, since it loads cryptography and `--help` must not."""
+"""`approvals`. The runtime is imported on use, since it loads cryptography and `--help` must not."""
 
 import json
-from typing import Any
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from agentboundary.text import printable
+from agentboundary.errors import InputError
+from agentboundary.text import counted, printable
+
+if TYPE_CHECKING:
+    from agentboundary.runtime.approval_request import ApprovalRequest
+    from agentboundary.runtime.model import ApprovalGranted, ApprovalRefused
 
 
 @click.group("approvals")
@@ -16,57 +22,180 @@ def command() -> None:
 @command.command("list")
 @click.option("--json", "as_json", is_flag=True, help="Print a JSON array.")
 def list_(as_json: bool) -> None:
-    """Show each waiting action with its exact arguments."""
+    """Show each waiting action with its exact arguments, and who has approved it so far."""
     from agentboundary.runtime.waiting_room import WaitingRoom
 
     waiting = WaitingRoom().waiting()
     if as_json:
         click.echo(json.dumps(waiting, indent=2))
     elif waiting:
-        click.echo("\n\n".join(map(_shown, waiting)))
+        click.echo("\n\n".join(_shown(listing, _progress(listing)) for listing in waiting))
     else:
         click.echo("No action is waiting.", err=True)
 
 
+def _answer_options(function: Callable[..., None]) -> Callable[..., None]:
+    options = [
+        click.argument("id"),
+        click.option(
+            "--as", "--approver", "approver", metavar="ID", help="Who answers. [default: user:LOGIN]"
+        ),
+        click.option(
+            "--key",
+            type=click.Path(dir_okay=False),
+            help="Sign with this SSH key: a private key, or the .pub file of one in ssh-agent.",
+        ),
+        click.option("--yes", is_flag=True, help="Sign what is shown without asking."),
+        click.option(
+            "--from",
+            "source",
+            type=click.Path(dir_okay=False),
+            help="Take the action from this output of `list --json`, and print the answer for `submit`.",
+        ),
+    ]
+    for option in reversed(options):
+        function = option(function)
+    return function
+
+
 @command.command()
-@click.argument("id")
-@click.option("--as", "--approver", "approver", metavar="ID", help="Who approves. [default: user:LOGIN]")
-@click.option("--note", help="A remark, which goes into the receipt.")
-def approve(id: str, approver: str | None, note: str | None) -> None:
+@_answer_options
+@click.option("--note", default="", help="A remark, which goes into the receipt.")
+def approve(note: str, **options: Any) -> None:
     """Let the action with this ID run, once, with the arguments that `list` shows."""
-    from agentboundary.runtime.waiting_room import WaitingRoom, login_name
-
-    approver = approver or f"user:{login_name()}"
-    listing = WaitingRoom().approve(id, approver, note)
-    click.echo(printable(f"Approved {listing['capability']} ({id}) as {approver}."))
+    _answer(True, note, **options)
 
 
 @command.command()
-@click.argument("id")
-@click.option("--reason", default="", help="Passed on to the caller of the action.")
-def deny(id: str, reason: str) -> None:
+@_answer_options
+@click.option("--reason", default="", help="Goes into the receipt, and to the caller of the action.")
+def deny(reason: str, **options: Any) -> None:
     """Refuse the action with this ID."""
+    _answer(False, reason, **options)
+
+
+@command.command()
+@click.argument("file", type=click.Path(dir_okay=False))
+def submit(file: str) -> None:
+    """Hand in an answer that was made on another machine with --from."""
+    from agentboundary.runtime.approval_request import ApprovalRequest
     from agentboundary.runtime.waiting_room import WaitingRoom
 
-    listing = WaitingRoom().deny(id, reason)
-    click.echo(printable(f"Refused {listing['capability']} ({id})."))
+    members = _read_json(file)
+    if not isinstance(members, dict) or not isinstance(members.get("receipt_id"), str):
+        raise InputError(f"{file}: this is not what `approvals approve --from` prints")
+    request = ApprovalRequest.from_json(WaitingRoom().listing(members["receipt_id"]))
+    try:
+        _hand_in(request, request.answer_from_json(members))
+    except InputError as error:
+        raise InputError(f"{file}: {error}") from None
 
 
-def _shown(listing: dict[str, Any]) -> str:
+def _answer(
+    is_yes: bool, note: str, id: str, approver: str | None, key: str | None, yes: bool, source: str | None
+) -> None:
+    from agentboundary.runtime.approval_request import ApprovalRequest
+    from agentboundary.runtime.waiting_room import WaitingRoom, login_name
 
-    policy, target = listing["policy"], listing["target"]
+    if approver == "" or key == "":  # an unset variable
+        raise click.UsageError("--as and --key cannot be empty")
+    request = _request_in(source, id) if source else ApprovalRequest.from_json(WaitingRoom().listing(id))
+    login, roster = login_name(), request.policy.approval.roster
+    approver = approver or f"user:{login}"
+    if is_yes and roster and approver not in roster:
+        listed = printable(", ".join(sorted(roster)))
+        raise InputError(
+            f"{roster.source} does not list {approver} as an approver, only {listed}. Say who you are with --as"
+        )
+    if not key and roster.has_keys_of(approver):
+        if is_yes:
+            raise InputError(f"{roster.source} gives {approver} a key. Sign with --key FILE")
+        click.echo("Without --key, the refusal is recorded as claimed, not as signed.", err=True)
+    if key:
+        # The request may have changed since `list` showed it. This copy is the one that gets signed.
+        stance = f"{'approve' if is_yes else 'refuse'}, as {approver} (login {login})"
+        click.echo(_shown(request.to_json(), {"answer": stance, "note": note}), err=True)
+        if not yes and not click.confirm("Sign this?", err=True):
+            raise InputError("nothing was signed")
+    answer: ApprovalGranted | ApprovalRefused
+    if is_yes:
+        answer = request.approve(approver, note, os_user=login)
+        answer = request.sign(answer, key) if key else answer
+    else:
+        answer = request.refuse(note, approver, os_user=login)
+        answer = request.sign(answer, key) if key else answer
+    if source:
+        click.echo(json.dumps(request.answer_to_json(answer), indent=2))
+    else:
+        _hand_in(request, answer)
+
+
+def _hand_in(request: "ApprovalRequest", answer: "ApprovalGranted | ApprovalRefused") -> None:
+    from agentboundary.runtime.model import ApprovalGranted
+    from agentboundary.runtime.waiting_room import WaitingRoom
+
+    needed = WaitingRoom().answer(request, answer)
+    verb = "Approved" if isinstance(answer, ApprovalGranted) else "Refused"
+    who = ", ".join(vote["approver"]["id"] for vote in request.votes_in(answer))
+    rest = f" It waits for {counted(needed, 'more approval')}." if needed else ""
+    click.echo(printable(f"{verb} {request.capability} ({request.id}) as {who}.{rest}"))
+
+
+def _read_json(file: str) -> Any:
+    from agentboundary._io.documents import read_document
+    from agentboundary.receipt.parsing import InvalidJson, parse_arguments
+
+    try:
+        return parse_arguments(read_document(file))
+    except InvalidJson as error:
+        raise error.in_file(file) from None
+
+
+def _request_in(file: str, request_id: str) -> "ApprovalRequest":
+    from agentboundary.runtime.approval_request import ApprovalRequest
+
+    content = _read_json(file)
+    for members in content if isinstance(content, list) else [content]:
+        if isinstance(members, dict) and members.get("id") == request_id:
+            try:
+                return ApprovalRequest.from_json(members)
+            except InputError as error:
+                raise InputError(f"{file}: {error}") from None
+    raise InputError(f"{file}: there is no request with the id {printable(request_id, 60)}")
+
+
+def _progress(listing: dict[str, Any]) -> dict[str, str]:
+    policy = listing["policy"]
+    listed = (one["id"] + " (signs)" * ("keys" in one) for one in policy.get("approvers", ()))
+    so_far = [f"{one['id']} ({'signed' if one['signed'] else 'claimed'})" for one in listing["approved_by"]]
+    count = f"{len(so_far)} of {(required := policy.get('approvals_required', 1))}"
+    return {
+        "approvers": (", ".join(listed) or "anyone")
+        + "; not the actor" * (not policy.get("self_approval", True)),
+        "approved": ": ".join(filter(None, [count, ", ".join(so_far)])) if required > 1 else "",
+        "folder": listing["ledger"],
+        "expires": listing["expires_at"],
+    }
+
+
+def _shown(request: dict[str, Any], further: dict[str, str]) -> str:
+    """Lays out every member that a signature covers. Nothing is shortened."""
+    policy, tool, target = request["policy"], request["tool"], request["target"]
     facts = {
-        "actor": listing["actor"]["id"],
+        "actor": _with_details(request["actor"], "id"),
+        "tool": " ".join(filter(None, [tool["name"], tool.get("version")])),
         "target": " ".join(
             filter(None, [target["system"], target.get("resource_id"), f"({target['environment']})"])
         ),
-        "policy": f"{policy['name']} version {policy['version']} says {listing['decision']}",
-        "approvers": ", ".join(approver["id"] for approver in policy.get("approvers", ())) or "anyone",
-        "ledger": listing["ledger"],
-        "expires": listing["expires_at"],
+        "policy": f"{policy['name']} version {policy['version']} says {request['decision']}",
+        "ledger": request["origin"],
+        **further,
     }
-    # Never shortened: what is approved must be what was seen.
-    first, *more = json.dumps(listing["arguments"], indent=2, ensure_ascii=False).split("\n")
-    lines = [f"{listing['id']}  {listing['capability']}"]
-    lines += [f"  {name:10} {value}" for name, value in (facts | {"arguments": first}).items()]
+    first, *more = json.dumps(request["arguments"], indent=2, ensure_ascii=False).split("\n")
+    lines = [f"{request['id']}  {tool['capability']}"]
+    lines += [f"  {name:10} {value}" for name, value in (facts | {"arguments": first}).items() if value]
     return "\n".join(map(printable, lines + [" " * 13 + line for line in more]))
+
+
+def _with_details(members: dict[str, str], main: str) -> str:
+    return f"{members[main]} ({', '.join(value for name, value in members.items() if name != main)})"

@@ -11,12 +11,12 @@ from agentboundary.policy.actions import load_policies
 from agentboundary.receipt.hashes import compute_arguments_hash
 from agentboundary.receipt.ids import new_receipt_id
 from agentboundary.receipt.times import SECOND, instant
+from agentboundary.runtime.approval_request import ApprovalRequest
 from agentboundary.runtime.lifecycle import Lifecycle
 from agentboundary.runtime.model import (
     ActionBlocked,
     Answer,
     ApprovalGranted,
-    ApprovalRequest,
     ProposedAction,
 )
 from agentboundary.runtime.recorder import MemoryRecorder
