@@ -6,14 +6,20 @@ import random
 import shutil
 import tempfile
 import uuid
+from base64 import b64encode
 from datetime import UTC, datetime, timedelta
 from functools import cache
+from hashlib import sha512
 from pathlib import Path
 
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+
 from agentboundary import compute_arguments_hash
+from agentboundary.receipt.approvals import APPROVE, approval_of, make_vote, statement_of
 from agentboundary.receipt.builder import draft_receipt, seal_receipt
 from agentboundary.receipt.provenance import present_leaves
 from agentboundary.receipt.times import format_time
+from agentboundary.tlog.approver_keys import NAMESPACE
 
 POLICIES = [
     {"name": "merges", "version": "2", "rule": "allow", "capabilities": ["github.*"]},
@@ -36,6 +42,7 @@ POLICIES = [
 ]
 _MIX = [("github.merge", 0)] * 8 + [("github.comment", 0)] * 4 + [("stripe.refund", 1)] * 6
 _MIX += [("k8s.deploy", 2), ("db.drop", 3)]
+_APPROVER = Ed25519PrivateKey.from_private_bytes(bytes(32))
 _NOTES = ["Rückerstattung für Bestellung", "注文の返金", "возврат платежа", "ready to ship 🚀"]
 
 
@@ -47,11 +54,11 @@ def plain_log(count: int) -> Path:
     return write_log(Path(folder), count)
 
 
-def write_log(folder: Path, count: int, rich: bool = False) -> Path:
+def write_log(folder: Path, count: int, rich: bool = False, signed: bool = False) -> Path:
     """A chain of `count` receipts, 5% of them approved. Returns the path of receipts.jsonl.
 
     A rich log has provenance, non-ASCII text, unsorted keys and spaces, and comes with
-    arguments.jsonl and policies.json.
+    arguments.jsonl and policies.json. In a signed log, every tenth receipt has an approval signed with Ed25519.
     """
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "policies.json").write_text(json.dumps({"policies": POLICIES}))
@@ -59,6 +66,8 @@ def write_log(folder: Path, count: int, rich: bool = False) -> Path:
     with open(folder / "receipts.jsonl", "wb") as log, open(folder / "arguments.jsonl", "wb") as stored:
         for number in range(count):
             receipt, arguments = draft_action(chance, number, rich)
+            if signed and number % 10 == 0:
+                _sign_approval(receipt)
             line = seal_receipt(receipt, prior)
             if rich:
                 line = json.dumps(receipt, ensure_ascii=False).encode()
@@ -67,6 +76,22 @@ def write_log(folder: Path, count: int, rich: bool = False) -> Path:
             log.write(line + b"\n")
             prior = receipt
     return folder / "receipts.jsonl"
+
+
+def _sign_approval(receipt: dict) -> None:
+    """Signs as `ssh-keygen -Y sign` does, without a process for each receipt."""
+
+    def strings(*parts: bytes) -> bytes:
+        return b"".join(len(part).to_bytes(4) + part for part in parts)
+
+    time = format_time(datetime.fromisoformat(receipt["issued_at"]) - timedelta(seconds=40))
+    vote = make_vote(APPROVE, {"id": "user:release-manager"}, time, {"os_user": "manager"})
+    header = strings(NAMESPACE.encode(), b"", b"sha512")
+    value = _APPROVER.sign(b"SSHSIG" + header + strings(sha512(statement_of(vote, receipt, "")).digest()))
+    key = strings(b"ssh-ed25519", _APPROVER.public_key().public_bytes_raw())
+    signature = b"SSHSIG" + (1).to_bytes(4) + strings(key) + header + strings(strings(b"ssh-ed25519", value))
+    vote["signature"] = b64encode(signature).decode()
+    receipt["approval"] = approval_of([vote], receipt["receipt_id"], receipt["arguments_hash"], "")
 
 
 def draft_action(chance: random.Random, number: int, rich: bool) -> tuple[dict, dict]:

@@ -42,6 +42,7 @@ def measure(scratch: Path, scale: float) -> Iterator[Figure]:
     yield speed("The same with `--jobs 1`", 25, log, "--jobs", 1)
     yield memory(count, 300, log)
     yield _validate_one(scratch, log)
+    yield _signed_approvals(write_log(scratch / "signed", count, signed=True), log)
 
     log = write_log(scratch / "rich", count, rich=True)
     context = ("--arguments", log.with_name("arguments.jsonl"), "--policies", log.with_name("policies.json"))
@@ -50,6 +51,12 @@ def measure(scratch: Path, scale: float) -> Iterator[Figure]:
     yield memory(count, 300, log, *context, detail=" with arguments")
 
     yield memory(10 * count, 1500, plain_log(10 * count))
+
+
+def _signed_approvals(signed: Path, plain: Path) -> Figure:
+    ours, without = (wall_seconds([OUR_COMMAND, "verify", log], repeats=3) for log in (signed, plain))
+    work, ratio = "A signed approval on every tenth receipt, against our own plain log", ours / without
+    return Figure(work, f"{ours:.2f} s", f"{without:.2f} s", f"{ratio:.1f}x the time", "2x", ratio <= 2)
 
 
 def _validate_one(scratch: Path, log: Path) -> Figure:

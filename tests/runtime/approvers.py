@@ -49,12 +49,12 @@ def _key_folder():
     return tempfile.TemporaryDirectory()
 
 
-@cache
 def key_file(owner, kind="ed25519", bits=256):
     path = Path(_key_folder().name, f"{owner}-{kind}-{bits}")
-    subprocess.run(
-        ["ssh-keygen", "-q", "-t", kind, "-b", str(bits), "-N", "", "-C", owner, "-f", path], check=True
-    )
+    if not path.exists():
+        subprocess.run(
+            ["ssh-keygen", "-q", "-t", kind, "-b", str(bits), "-N", "", "-C", owner, "-f", path], check=True
+        )
     return path
 
 

@@ -23,9 +23,11 @@ from agentboundary import ActionBlocked, Boundary, InputError, check_conformance
 from agentboundary.capture.options import Options
 from agentboundary.capture.tracker import CallTracker, ToolCall
 from agentboundary.ledger.errors import AlreadyRecorded, KeyTaken, LedgerError
+from agentboundary.receipt.approvals import read_answers
 from agentboundary.receipt.times import SECOND, format_time, instant
 from agentboundary.runtime import endings
 from tests.ledger.support import POLICIES, assert_verified, die, exit_code, fork, receipts_in
+from tests.runtime.approvers import SecurityKey, on_device
 
 START = datetime(2026, 6, 15, 12, tzinfo=UTC)
 LEAD = "user:release-manager"
@@ -119,15 +121,36 @@ def test_an_attempt_that_is_kept_past_its_approval_is_not_entered(tmp_path):
 
 
 MAX_AGE = 60
+DEVICES = {LEAD: SecurityKey(), "user:second": SecurityKey("ecdsa")}
+SIGNERS = [{"id": name, "keys": [device.public]} for name, device in DEVICES.items()]
+ANSWERS = {
+    "claims": lambda request: request.approve(LEAD),
+    "signs": lambda request: on_device(request, LEAD, DEVICES[LEAD]),
+    "second signs": lambda request: on_device(request, "user:second", DEVICES["user:second"]),
+    "forges": lambda request: on_device(request, LEAD, DEVICES["user:second"]),
+    "refuses": lambda request: request.refuse("no", "user:second"),
+}
 RULES = [
     {"rule": "require-approval", "approvers": [{"id": LEAD}], "approval_max_age_seconds": MAX_AGE},
     {"rule": "escalate", "approval_max_age_seconds": MAX_AGE},
     {"rule": "require-approval", "approvers": [{"id": "user:other"}]},
     {"rule": "allow"},
     {"rule": "deny"},
+    {"rule": "require-approval", "approvers": SIGNERS, "approval_max_age_seconds": MAX_AGE},
+    {"rule": "escalate", "approvers": SIGNERS, "approval_max_age_seconds": MAX_AGE, "approvals_required": 2},
 ]
+MANNERS = st.sampled_from(
+    [
+        ["claims"],
+        ["signs"],
+        *[["signs", "second signs"]] * 3,
+        ["signs", "signs"],
+        ["forges", "second signs"],
+        ["signs", "refuses"],
+    ]
+)
 STEPS = st.sampled_from([0, 0, 0.05, -0.05, MAX_AGE, MAX_AGE + 1, -3600, 3 * 86400, -3 * 86400])
-VERSIONS = st.sampled_from([0, 0, 1, 1, 2, 3, 3, 4])
+VERSIONS = st.sampled_from([0, 0, 1, 1, 2, 3, 3, 4, 5, 5, 6, 6])
 WRITERS, KEYS = st.integers(0, 1), st.sampled_from("ab")
 FATES = st.sampled_from(["returns", "raises", "forks", "is killed"])
 REFUSALS = ActionBlocked, AlreadyRecorded, InputError
@@ -147,8 +170,9 @@ class Writers(RuleBasedStateMachine):
         self.log.touch()
         self.clock, self.writers, self.attempts, self.hooked = Clock(), {}, [], []
 
-    @initialize(first=VERSIONS, second=VERSIONS)
-    def start(self, first, second):
+    @initialize(first=VERSIONS, second=VERSIONS, manner=MANNERS)
+    def start(self, first, second, manner):
+        self.change_answers(manner)
         self.restart(0, first)
         self.restart(1, second)
         self.writers[0].record([(self.action(), endings.CANCELLED)])
@@ -158,9 +182,16 @@ class Writers(RuleBasedStateMachine):
         if writer in self.writers:
             self.writers[writer].close()
         self.writers[writer] = Boundary(
-            self.ledger, policies(version), approver=lambda request: request.approve(LEAD), clock=self.clock
+            self.ledger, policies(version), approver=self.answer, clock=self.clock
         )
         self.attempts = [(owner, attempt) for owner, attempt in self.attempts if self.is_kept(owner, attempt)]
+
+    @rule(manner=MANNERS)
+    def change_answers(self, manner):
+        self.manner = manner
+
+    def answer(self, request):
+        return [ANSWERS[name](request) for name in self.manner]
 
     def is_kept(self, owner, attempt):
         if owner in self.writers.values():
@@ -278,10 +309,14 @@ class Writers(RuleBasedStateMachine):
             assert receipt["execution"].get("error_code") == ERROR_CODES.get(fate)
             assert receipt["execution"]["status"] == ("failure" if fate in ERROR_CODES else "success")
             entry = RULES[int(receipt["policy"]["version"])]
-            assert entry in (RULES[0], RULES[1], RULES[3])
+            assert entry not in (RULES[2], RULES[4])
             if entry["rule"] != "allow":
-                age = instant(receipt["issued_at"]) - instant(receipt["approval"]["approved_at"])
-                assert 0 <= age <= MAX_AGE * SECOND
+                votes = read_answers(receipt["approval"]).votes
+                for vote in votes:
+                    assert 0 <= instant(receipt["issued_at"]) - instant(vote["time"]) <= MAX_AGE * SECOND
+                    assert vote["answer"] == "approve"
+                    assert "signature" in vote or entry.get("approvers") != SIGNERS
+                assert len({vote["approver"]["id"] for vote in votes}) >= entry.get("approvals_required", 1)
         said_to_have_run = {
             action_id
             for action_id, receipt in receipts.items()
@@ -295,4 +330,4 @@ ERROR_CODES = {"raises": "ZeroDivisionError", "is-killed": "interrupted"}
 
 
 def test_any_history_gives_a_ledger_that_verifies_with_one_receipt_for_each_run():
-    run_state_machine_as_test(Writers, settings=settings(max_examples=40, stateful_step_count=25))
+    run_state_machine_as_test(Writers, settings=settings(max_examples=60, stateful_step_count=25))

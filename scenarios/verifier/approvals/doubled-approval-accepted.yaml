@@ -1,0 +1,41 @@
+name: doubled-approval-accepted
+description: One person signed twice.
+requirements: [SIG-8]
+setup:
+  policies:
+  - name: refunds
+    version: '3'
+    rule: require-approval
+    capabilities: [payments.refund]
+    approvers:
+    - id: user:finance-lead
+      keys: [ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAILR+T9UUZ6iwu27sIw4htYnJoDjZ/CO8hP+Sco6OiiNZ]
+    - id: user:controller
+      keys: [ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIH1VpUUjf4NSojM+Xn6qnoijJxokBTOWrtpzvlL6/P7g]
+    approvals_required: 2
+  approvals:
+  - capability: payments.refund
+    approver: {id: 'user:finance-lead'}
+    approved_at: '2026-06-15T14:21:08Z'
+    context:
+      agentboundary.votes:
+      - answer: approve
+        approver: {id: 'user:finance-lead'}
+        signature: U1NIU0lHAAAAAQAAADMAAAALc3NoLWVkMjU1MTkAAAAgtH5P1RRnqLC7buwjDiG1icmgONn8I7yE/5Jyjo6KI1kAAAAZYWdlbnRib3VuZGFyeS1hcHByb3ZhbC12MQAAAAAAAAAGc2hhNTEyAAAAUwAAAAtzc2gtZWQyNTUxOQAAAECDd88PJhX4V1RZhs5MEdyil7pski0238IhIeETMKWHuQi41bZizAcSyck0H0dEBR51mUhuzV9uCeudB2KkcQMB
+        time: '2026-06-15T14:21:08Z'
+      - answer: approve
+        approver: {id: 'user:finance-lead'}
+        signature: U1NIU0lHAAAAAQAAADMAAAALc3NoLWVkMjU1MTkAAAAgtH5P1RRnqLC7buwjDiG1icmgONn8I7yE/5Jyjo6KI1kAAAAZYWdlbnRib3VuZGFyeS1hcHByb3ZhbC12MQAAAAAAAAAGc2hhNTEyAAAAUwAAAAtzc2gtZWQyNTUxOQAAAEC9WLZOE2oLXDH/OVucHQ8PP0MMC9Iqm//cOlJbxorVCEGJD8Lf7HpQOUbvyKnCg45QkdSZS7KjH2XASslOlc0D
+        time: '2026-06-15T14:22:08Z'
+      arguments_hash: a1ca4b7ae39a12085da25129c1128350f07d9b5e904b4c3b99cbad3c1ac78501
+      ledger: example.test/ledger
+      receipt_id: 63ff096c-d07e-8e2f-96aa-7ab3411dc789
+log:
+  actions:
+  - tool: {name: billing, capability: payments.refund}
+    arguments: {order: A-1042, cents: 2500}
+  ledger: {}
+expect:
+  conformance_level: 4
+  verdict: failed
+  failures: [APPROVAL_TOO_FEW]
