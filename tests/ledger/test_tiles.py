@@ -14,7 +14,7 @@ from agentboundary.ledger.ledger_tree import LedgerTree
 from agentboundary.ledger.opening import open_ledger
 from agentboundary.ledger.proof import make_proof
 from agentboundary.ledger.record_file import RecordFile
-from agentboundary.ledger.tiles import TILE, Tiles, extend_tiles, id_entries, id_number
+from agentboundary.ledger.tiles import TILE, Tiles, extend_tiles, id_entries, packed_ids
 from agentboundary.ledger.writer import Ledger
 from agentboundary.tlog.merkle import MerkleTree
 from tests.ledger.support import assert_verified, leaves_in, replace_in
@@ -100,7 +100,7 @@ def test_full_blocks_of_ids_and_upper_levels_are_those_of_a_rebuild(tmp_path):
             tree = MerkleTree(tree.peaks).add(map(str.encode, batch))
             extend_tiles(folder, start, 0, batch, tree.tile_roots)
             roots += b"".join(tree.tile_roots)
-    stored, built = Tiles.stored_in(tmp_path), Tiles.built_from(id_entries(map(id_number, ids), 0), roots)
+    stored, built = Tiles.stored_in(tmp_path), Tiles.built_from(id_entries(packed_ids(ids), 0), roots)
     assert [data[:] for data in (stored.ids, *stored.levels)] == [built.ids, *built.levels]
     assert stored.levels[1][32:] == MerkleTree().add(map(str.encode, ids[2**16 : 2**17])).root
     for index in (0, 65_535, 65_536, 100_000, 131_072, 139_999):

@@ -14,7 +14,7 @@ from agentboundary.errors import InputError
 from agentboundary.ledger.ranges import LedgerRange, Subtree
 from agentboundary.ledger.reader import LedgerReader
 from agentboundary.ledger.record_file import Cursor, Line, RecordFile
-from agentboundary.ledger.tiles import TILE, Tiles, id_entries, id_number, read_id, read_leaf
+from agentboundary.ledger.tiles import TILE, Tiles, id_entries, packed_ids, read_id, read_leaf
 from agentboundary.receipt.parsing import DECODE_ERRORS
 from agentboundary.text import counted
 from agentboundary.tlog.merkle import HASH_BYTES, TILE_HEIGHT, ConsistencyProof, InclusionProof, MerkleTree
@@ -99,9 +99,9 @@ class LedgerTree:
 
     def archived_index(self, receipt_id: str) -> int | None:
         """The index of the archived receipt with that id. None is certain only after `find` has failed too."""
-        with suppress(ValueError, OverflowError):
+        with suppress(ValueError):
             for index in self._tiles.indexes_of(receipt_id, 0, self._range.start):
-                wanted = id_number(receipt_id).to_bytes(16)
+                wanted = packed_ids([receipt_id])
                 if any(wanted in leaves.ids(index, index + 1) for leaves in self._range.archived):
                     return index
         return None
@@ -158,7 +158,7 @@ class LedgerTree:
             return None
         tree, ids, hashes, found = MerkleTree(), bytearray(), bytearray(), None
         for archived in self._range.archived:
-            ids += id_entries(map(int.from_bytes, archived.ids()), archived.start)
+            ids += id_entries(b"".join(archived.ids()), archived.start)
             for run in archived.hashes(archived.start, archived.end):
                 tree.add_packed(run)
         lines = islice(self._ledger.lines(), max(0, self.end - self._range.start))
@@ -167,7 +167,7 @@ class LedgerTree:
                 leaves = [read_leaf(line.data) for line in batch]
                 names = [leaf.receipt_id.lower() for leaf in leaves]
                 found = found or (batch[names.index(wanted_id)] if wanted_id in names else None)
-                ids += id_entries(map(id_number, names), batch[0].index)
+                ids += id_entries(packed_ids(names), batch[0].index)
                 hashes += bytes.fromhex("".join([leaf.receipt_hash for leaf in leaves]))
         except (ValueError, *DECODE_ERRORS):
             raise self._altered from None

@@ -11,7 +11,7 @@ import mmap
 import os
 import struct
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice, pairwise
 from pathlib import Path
@@ -29,8 +29,7 @@ from agentboundary.tlog.merkle import HASH_BYTES, TILE_HEIGHT, MerkleTree
 TILE = 1 << TILE_HEIGHT
 
 _IDS, _LEVELS = "ids", ("1", "2", "3", "4")
-_ENTRY_BYTES, _BLOCK = 8, 2**16
-_LARGEST_48_BIT_PRIME = 2**48 - 59
+_ID_BYTES, _ENTRY_BYTES, _BLOCK = 16, 8, 2**16
 _MOST_LINES_FOR_A_WRITER = 2**14
 
 
@@ -57,14 +56,21 @@ def read_id(line: bytes) -> str | None:
         return None
 
 
-def id_number(receipt_id: str) -> int:
-    return int(receipt_id.replace("-", ""), 16)
+def packed_ids(ids: Collection[str]) -> bytes:
+    """The 16 bytes of each id. Raises ValueError if one is no UUID."""
+    if len(packed := bytes.fromhex("".join(ids).replace("-", ""))) != _ID_BYTES * len(ids):
+        raise ValueError("not a receipt id")
+    return packed
 
 
-def id_entries(ids: Iterable[int], first_index: int) -> bytes:
-    """The entries of `tiles/ids` for consecutive leaves, unsorted."""
-    entries = [n % _LARGEST_48_BIT_PRIME << 16 | index % _BLOCK for index, n in enumerate(ids, first_index)]
-    return struct.pack(f">{len(entries)}Q", *entries)
+def id_entries(ids: bytes, first_index: int) -> bytearray:
+    """The entries of `tiles/ids` for consecutive leaves, unsorted. It works on whole columns, for speed."""
+    count, number = len(ids) // _ID_BYTES, int.from_bytes(ids)
+    mixed = (number ^ number >> 80).to_bytes(len(ids))  # each id's last 6 bytes now depend on its first 6 too
+    entries = bytearray(struct.pack(f">{count}Q", *range(first_index, first_index + count)))
+    for column in range(6):
+        entries[column::_ENTRY_BYTES] = mixed[10 + column :: _ID_BYTES]
+    return entries
 
 
 class Tiles(NamedTuple):
@@ -91,7 +97,7 @@ class Tiles(NamedTuple):
 
     def indexes_of(self, receipt_id: str, start: int, end: int) -> Iterator[int]:
         """The indexes in that range at which the id may stand."""
-        ids, key = self.ids, id_entries([id_number(receipt_id)], 0)[:6]
+        ids, key = self.ids, bytes(id_entries(packed_ids([receipt_id]), 0)[:6])
         count = len(ids) // _ENTRY_BYTES
         for first in range(start - start % _BLOCK, min(end, count), _BLOCK):
             places = range(first * _ENTRY_BYTES, min(first + _BLOCK, count) * _ENTRY_BYTES, _ENTRY_BYTES)
@@ -141,7 +147,7 @@ def extend_tiles(folder: LockedFolder, size: int, end: int, ids: list[str], tile
 
 
 def _extend_ids(descriptor: int, first: int, ids: list[str]) -> None:
-    write_at(descriptor, id_entries(map(id_number, ids), first), first * _ENTRY_BYTES)
+    write_at(descriptor, id_entries(packed_ids(ids), first), first * _ENTRY_BYTES)
     step = _BLOCK * _ENTRY_BYTES
     for block in range(first // _BLOCK, (first + len(ids)) // _BLOCK):
         write_at(descriptor, _sorted(os.pread(descriptor, step, block * step)), block * step)
