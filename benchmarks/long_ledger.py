@@ -16,7 +16,7 @@ from agentboundary.receipt.canonical import canonical_json
 from agentboundary.tlog.merkle import MerkleTree
 from benchmarks.logs import POLICIES, draft_action
 
-BYTES_EACH = 900
+BYTES_EACH = 1000
 _BATCH = 20_000
 
 

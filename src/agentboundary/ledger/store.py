@@ -121,14 +121,15 @@ class LedgerStore:
         """Seals the drafts as the next receipts. Returns the new head, their lines, and the tiles they fill."""
         before = self.journal.head
         prior: Mapping[str, Any] | None = before.last_link
-        lines = []
+        lines, hashes = [], []
         for draft in drafts:
             lines.append(seal_receipt(draft, prior))
+            hashes.append(draft["receipt_hash"])
             prior = draft
         if max(map(len, lines)) >= MAX_RECORD_BYTES:
             raise InputError(f"a receipt may take at most {MAX_RECORD_BYTES // 2**20} MB")
         receipts, last = b"\n".join([*lines, b""]), drafts[-1]
-        tree = MerkleTree(before.peaks).add([bytes.fromhex(draft["receipt_hash"]) for draft in drafts])
+        tree = MerkleTree(before.peaks).add_packed(bytes.fromhex("".join(hashes)))
         head = replace(
             before,
             peaks=tree.peaks,

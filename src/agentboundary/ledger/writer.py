@@ -272,22 +272,19 @@ class Ledger:
     def _write(self, folder: LockedFolder, entries: list[Entry], closes: bool = False) -> int:
         if not entries:
             return 0
-        arguments = []
+        arguments, ids = [], []
         for draft, canonical in entries:
+            ids.append(receipt_id := draft["receipt_id"])
             if draft["version"] != V0_2:
                 raise InputError(f"a ledger holds {V0_2} receipts, not {draft['version']}")
             if canonical is not None:
-                arguments.append(
-                    b'{"receipt_id":"%b","arguments":%b}\n' % (draft["receipt_id"].encode(), canonical)
-                )
+                arguments.append(b'{"receipt_id":"%b","arguments":%b}\n' % (receipt_id.encode(), canonical))
         before = self._journal.head
         head, receipts, tile_roots = self._store.sealed([entry.draft for entry in entries])
         if not closes:  # an intent was checked when it was written
             _refuse_reserved(entries)
-        closed = [entry.draft["receipt_id"] for entry in entries] if closes else []
-        self._store.commit(folder, head, receipts, b"".join(arguments), closed)
+        self._store.commit(folder, head, receipts, b"".join(arguments), ids if closes else [])
         if tile_roots:
-            ids = [entry.draft["receipt_id"] for entry in entries]
             extend_tiles(folder, before.size, before.receipts_bytes, ids, tile_roots)
         return len(entries)
 
