@@ -30,7 +30,7 @@ _FURTHER_CHECKS: list[type[LedgerCheck]] = [ArchiveRecords]
 """What each source gets after the checks of its checkpoint and its policies, in order."""
 
 
-class Request(NamedTuple):
+class WantedExtent(NamedTuple):
     """How much of each ledger the user asked for."""
 
     named_proofs: Collection[str] = ()
@@ -46,7 +46,7 @@ class Request(NamedTuple):
 class LedgerChecks:
     """Groups the folders, archives and proofs in the evidence by the ledger that they come from."""
 
-    def __init__(self, readers: Sequence[LedgerReader], trust: Trust, request: Request) -> None:
+    def __init__(self, readers: Sequence[LedgerReader], trust: Trust, request: WantedExtent) -> None:
         self._named_keys = trust.keys
         self._trust = trust = follow_key_changes(trust, readers)
         self.checks = {reader: CheckpointCheck(reader, trust) for reader in readers}
@@ -154,7 +154,7 @@ class _Ledger:
     """All that the evidence holds of one ledger. The copy that reaches furthest is the main one."""
 
     def __init__(
-        self, checks: list[CheckpointCheck], earlier: Sequence[Checkpoint], request: Request
+        self, checks: list[CheckpointCheck], earlier: Sequence[Checkpoint], request: WantedExtent
     ) -> None:
         self._checks, self._request = checks, request
         self._stated = {check: stated for check in checks if (stated := check.ledger.checkpoint)}

@@ -20,7 +20,7 @@ from agentboundary.verifier.decisions import DecisionCheck
 from agentboundary.verifier.executor import Executor, LocalExecutor
 from agentboundary.verifier.findings import Finding, Tally
 from agentboundary.verifier.inputs import Evidence, Input, file_input, member_input
-from agentboundary.verifier.ledgers import LedgerChecks, Request
+from agentboundary.verifier.ledgers import LedgerChecks, WantedExtent
 from agentboundary.verifier.result import Report
 from agentboundary.verifier.trust import Trust
 from agentboundary.verifier.workspace import check_workspace
@@ -139,7 +139,7 @@ class _Plan:
     def __init__(self, evidence: Evidence, trust: Trust, options: VerifyOptions) -> None:
         readers = [source for source in evidence.sources if isinstance(source, LedgerReader)]
         expected = {origin for origin, _, _ in trust.expected}
-        request = Request(evidence.named_proofs, options.whole, evidence.has_empty_path, expected)
+        request = WantedExtent(evidence.named_proofs, options.whole, evidence.has_empty_path, expected)
         self.ledgers = LedgerChecks(readers, trust, request)
         expects_arguments = bool(evidence.arguments or options.arguments)
         self.origins = [Origin(DecisionCheck(approved=trust.policies), expects_arguments=expects_arguments)]

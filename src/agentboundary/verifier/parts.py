@@ -24,7 +24,7 @@ class Loan(NamedTuple):
         return self.end == self.lender.span.stop and bool(self.lender.ledger.range.after)
 
 
-class Run(NamedTuple):
+class SourceRun(NamedTuple):
     """Sources whose receipts are checked as one sequence, under the records and anchors of the last."""
 
     lead: CheckpointCheck
@@ -44,7 +44,7 @@ class Run(NamedTuple):
         return frozenset(prior.hex() for one in sources if (prior := one.ledger.range.hash_before))
 
 
-def runs_of(sources: Iterable[CheckpointCheck]) -> list[Run]:
+def runs_of(sources: Iterable[CheckpointCheck]) -> list[SourceRun]:
     """As few runs as hold all the receipts, the latest first. A source that is in none only repeats others."""
     left, runs = list(sources), []
     while left:
@@ -59,7 +59,7 @@ def runs_of(sources: Iterable[CheckpointCheck]) -> list[Run]:
             lender = min(reaching, key=lambda one: (one.span.start, one.span.stop))
             loans.append(Loan(lender, start))
             start = lender.span.start
-        runs.append(Run(lead, loans[::-1]))
+        runs.append(SourceRun(lead, loans[::-1]))
         left = [one for one in left if one is not lead]
     return runs
 
