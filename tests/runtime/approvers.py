@@ -16,7 +16,7 @@ from cryptography.hazmat.primitives.asymmetric.utils import decode_dss_signature
 from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 
 from agentboundary.runtime.approval_request import ApprovalRequest
-from agentboundary.runtime.waiting_room import WaitingRoom
+from agentboundary.runtime.waiting_room import WaitingRoom, login_name
 from agentboundary.tlog.approver_keys import NAMESPACE, passkey_challenge
 
 ANA, BEN, AGENT = "user:ana", "user:ben", "agent:payments"
@@ -34,9 +34,9 @@ def waiting_request(request_id):
     return ApprovalRequest.from_json(WaitingRoom().listing(request_id))
 
 
-def approve_waiting(request_id, approver):
+def approve_waiting(request_id, approver, note=None):
     request = waiting_request(request_id)
-    WaitingRoom().answer(request, request.approve(approver))
+    WaitingRoom().answer(request, request.approve(approver, note, os_user=login_name()))
 
 
 def deny_waiting(request_id, reason=""):

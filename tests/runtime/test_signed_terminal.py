@@ -11,7 +11,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from agentboundary import ActionBlocked, Boundary, InputError, compute_arguments_hash, verify
 from agentboundary.locations import state_directory
@@ -191,7 +191,7 @@ def rewrite(name, members):
 def test_the_ledgers_key_is_not_enough_to_approve(start, tmp_path):
     call, request_id = start()
     request = waiting_request(request_id)
-    rewrite(f"{request_id}.answer", {"votes": request.votes_in(request.approve(ANA))})
+    rewrite(f"{request_id}.answer", asdict(request.approve(ANA)))
     assert isinstance(call.exception(60), ActionBlocked)
     assert endings(tmp_path / "ledger") == [("blocked", "approval-unsigned")]
 

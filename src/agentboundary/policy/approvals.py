@@ -4,6 +4,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from enum import Enum, auto
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from msgspec import Struct
+
 from agentboundary.errors import InputError
 from agentboundary.receipt.approvals import REFUSE, Answers, Vote, statement_of
 from agentboundary.text import counted, printable
@@ -28,7 +30,7 @@ class Objection(NamedTuple):
     reason: str
 
 
-class CheckedVote(NamedTuple):
+class CheckedVote(Struct, gc=False):
     """A vote, and the key that signed it or why its signature is wrong."""
 
     vote: Vote
@@ -71,10 +73,12 @@ class Roster:
         return any(known.number == key.number for keys in owned for known in keys)
 
     def objection_to(self, vote: CheckedVote) -> Objection | None:
-        who = printable(vote.approver, 80)
-        if self._keys and vote.approver not in self._keys:
+        keys = self._keys.get(vote.approver)
+        if keys is None and self._keys:
+            who = printable(vote.approver, 80)
             return Objection(Fault.UNLISTED, f"{self.source} does not list {who} as an approver")
-        if self.has_keys_of(vote.approver) and not vote.error and not self.has_signer_of(vote):
+        if keys and not vote.error and not self.has_signer_of(vote):
+            who = printable(vote.approver, 80)
             state = f"is signed by another, {vote.key.fingerprint}" if vote.key else "is not signed"
             return Objection(Fault.UNSIGNED, f"{self.source} gives {who} a key, and the approval {state}")
         return None
@@ -101,18 +105,18 @@ class ApprovalRules:
         self, votes: Sequence[CheckedVote], actor: str, auditors: Roster | None = None
     ) -> Iterator[Objection]:
         """Yields each reason why the action may not run on these votes. Their times are not looked at."""
-        rosters = [roster for roster in (auditors, self.roster) if roster]
         people: list[CheckedVote] = []
         for vote in votes:
-            yield from signature_objections([vote])
+            if vote.error:
+                yield from signature_objections([vote])
             if vote.vote["answer"] == REFUSE:
                 yield Objection(Fault.REFUSED, f"{printable(vote.approver, 80)} refused")
-            elif objection := next(filter(None, (roster.objection_to(vote) for roster in rosters)), None):
+            elif objection := (auditors and auditors.objection_to(vote)) or self.roster.objection_to(vote):
                 yield objection
-            if not self.allows_actor and _is_by(actor, vote, rosters):
+            if not self.allows_actor and _is_by(actor, vote, filter(None, (auditors, self.roster))):
                 reason = f"{self.roster.source} does not let {printable(actor, 80)} approve their own action"
                 yield Objection(Fault.BY_ACTOR, reason)
-            if not any(map(vote.is_by_same_person_as, people)):
+            if not (people and any(map(vote.is_by_same_person_as, people))):
                 people.append(vote)
         if len(people) < self.required:
             asked = f"{self.required} approvals by different people with different keys"

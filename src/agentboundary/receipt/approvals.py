@@ -1,11 +1,12 @@
 """Reads and writes a receipt's `approval`: which action it is for, and who answered what."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import Any
+
+from msgspec import Struct
 
 from agentboundary.errors import InputError
-from agentboundary.receipt.canonical import canonical_json
+from agentboundary.receipt.canonical import canonical_json, encode_plain
 from agentboundary.receipt.parsing import DECODE_ERRORS, decode_leniently
 from agentboundary.receipt.schema import schema_problems
 
@@ -16,7 +17,7 @@ Vote = dict[str, Any]
 """One person's answer, as docs/schemas/votes.json has it."""
 
 
-class Answers(NamedTuple):
+class Answers(Struct, gc=False):
     """What an approval holds. Reading it checks no signature."""
 
     votes: list[Vote]
@@ -36,12 +37,14 @@ def read_answers(approval: Mapping[str, Any]) -> Answers:
     members = _members_of(context := approval.get("context"))
     action, approver, time = _action_in(members), approval["approver"], approval["approved_at"]
     if not isinstance(votes := members.get(VOTES), list):
-        others = members.items() if action else ()
-        facts = {name: fact for name, fact in others if name not in ("receipt_id", "arguments_hash")}
-        return Answers([make_vote(APPROVE, approver, time, facts)], action)
+        vote = {"answer": APPROVE, "approver": approver, "time": time}
+        if action and len(members) > 2:
+            del members["receipt_id"], members["arguments_hash"]
+            vote["facts"] = members
+        return Answers([vote], action)
     if problems := schema_problems("votes", members):
         raise InputError(str(problems[0]))
-    if canonical_json(members).decode() != context:
+    if _canonical(members).decode() != context:
         raise InputError("the context is not in canonical form")
     if (votes[0]["approver"], votes[0]["time"]) != (approver, time):
         raise InputError("the first vote has another approver or time than the approval")
@@ -66,7 +69,7 @@ def approval_of(votes: Sequence[Vote], receipt_id: str, arguments_hash: str, ori
 
 def statement_of(vote: Vote, receipt: Mapping[str, Any], origin: str) -> bytes:
     """Returns the bytes that the vote's signature is of."""
-    return canonical_json(
+    return _canonical(
         {
             "actor": receipt["actor"],
             "arguments_hash": receipt["arguments_hash"],
@@ -87,15 +90,17 @@ def vote_in_words(approver: str, answer: str, is_signed: bool) -> str:
     )
 
 
+def _canonical(value: dict[str, Any]) -> bytes:
+    """For a value with no numbers. The fast encoder sorts ASCII names as RFC 8785 does."""
+    return text if (text := encode_plain(value)).isascii() else canonical_json(value)
+
+
 def _members_of(context: str | None) -> dict[str, Any]:
-    with suppress(*DECODE_ERRORS):
-        if (
-            isinstance(context, str)
-            and "{" in context
-            and isinstance(found := decode_leniently(context), dict)
-        ):
-            return found
-    return {}
+    try:
+        found = decode_leniently(context) if isinstance(context, str) and "{" in context else None
+    except DECODE_ERRORS:
+        return {}
+    return found if isinstance(found, dict) else {}
 
 
 def _action_in(members: dict[str, Any]) -> tuple[str, str] | None:

@@ -16,6 +16,8 @@ from pathlib import Path
 from threading import Event
 from typing import Any, NamedTuple
 
+from msgspec.structs import asdict
+
 from agentboundary._io.files import PRIVATE, make_folder, write_at
 from agentboundary._io.locks import LockedFolder, is_locked, lock, unlock
 from agentboundary.errors import InputError
@@ -39,7 +41,7 @@ if sys.platform != "win32":
 _Members = dict[str, Any]
 
 _PURPOSE = "approvals 1"
-_FORMAT = 2
+_FORMAT = 1
 _REQUEST, _ANSWER = ".request", ".answer"
 _POLL_SECONDS = 0.05
 _YEAR = 365 * 86400
@@ -128,19 +130,27 @@ class WaitingRoom:
             if canonical_json(current.to_json(), 1) != canonical_json(request.to_json(), 1):
                 raise InputError(f"request {request.id} changed after it was shown, and was not answered")
             votes = request.votes_in(answer)
+            if not request.origin and any("signature" in vote for vote in votes):
+                raise InputError(f"{request.id} waits in an earlier release, which takes no signed answer")
             if isinstance(answer, ApprovalGranted):
-                votes = _with_approvals(request, self._votes_on(request.id), votes)
+                votes = _with_approvals(request, self._votes_on(request), votes)
+                members = asdict(request.granted_by(votes))
             elif objection := next(signature_objections(request.checked(votes)), None):
                 raise InputError(objection.reason)
-            folder.replace(name := request.id + _ANSWER, self._signed(name, {"votes": votes}))
+            else:
+                members = {"refused": answer.reason, "vote": votes[0]}
+            folder.replace(name := request.id + _ANSWER, self._signed(name, members))
         return _still_needed(request.policy.approval.required, votes)
 
-    def _votes_on(self, request_id: str) -> list[Vote]:
-        members = self._read_signed(request_id + _ANSWER)
-        return members["votes"] if members else []
+    def _votes_on(self, request: ApprovalRequest) -> list[Vote]:
+        if (members := self._read_signed(request.id + _ANSWER)) is None:
+            return []
+        if "refused" in members:
+            return request.votes_in(ApprovalRefused(members["refused"], vote=members.get("vote")))
+        return request.votes_in(ApprovalGranted(**members))
 
     def _answer_to(self, request: ApprovalRequest) -> Answer:
-        votes = self._votes_on(request.id)
+        votes = self._votes_on(request)
         return None if _still_needed(request.policy.approval.required, votes) else request.answer_by(votes)
 
     def _require_listing(self, request_id: str) -> _Members:
@@ -157,11 +167,12 @@ class WaitingRoom:
             file.unlink(missing_ok=True)
             (self._path / (request_id + _ANSWER)).unlink(missing_ok=True)
             return None
+        listing = {"origin": ""} | (self._read_signed(file.name) or {})  # release 0.1.0 lists none
         try:
-            request = ApprovalRequest.from_json(listing := self._read_signed(file.name) or {})
+            request = ApprovalRequest.from_json(listing)
         except InputError:
             return None  # it was edited, and must not be shown
-        votes = self._votes_on(request_id)
+        votes = self._votes_on(request)
         if request.id != request_id or not _still_needed(request.policy.approval.required, votes):
             return None
         roster = request.policy.approval.roster

@@ -3,6 +3,7 @@
 import hashlib
 from base64 import b64decode, b64encode
 from functools import lru_cache
+from typing import Any
 
 from cryptography.exceptions import InvalidSignature, UnsupportedAlgorithm
 from cryptography.hazmat.primitives import hashes
@@ -60,8 +61,8 @@ class SshKey:
 
     def verify(self, signature: bytes, data: bytes) -> None:
         (algorithm, value), token_state = _split(signature, 2)
-        key = self._key
-        if algorithm not in (_RSA_HASHES if isinstance(key, rsa.RSAPublicKey) else [self._type]):
+        key: Any = self._key  # its type's name says what it is, and faster than its abstract classes do
+        if algorithm not in (_RSA_HASHES if self._type == b"ssh-rsa" else [self._type]):
             raise InputError(f"its algorithm, {printable(algorithm.decode('latin-1'), 60)}, is not accepted")
         if len(token_state) != (0 if self._application is None else 5):  # the flags and a counter
             raise InputError("it is damaged")
@@ -69,14 +70,13 @@ class SshKey:
             if not token_state[0] & _USER_PRESENT:
                 raise InputError("nobody touched the security key")
             data = hashlib.sha256(self._application).digest() + token_state + hashlib.sha256(data).digest()
-        if isinstance(key, rsa.RSAPublicKey):
+        if self._type == b"ssh-rsa":
             padded = value.rjust((key.key_size + 7) // 8, b"\0")
             key.verify(padded, data, padding.PKCS1v15(), _RSA_HASHES[algorithm])
-        elif isinstance(key, ec.EllipticCurvePublicKey):
+        elif b"ecdsa" in self._type:
             pair = encode_dss_signature(*map(int.from_bytes, _exactly(value, 2)))
             key.verify(pair, data, ec.ECDSA(_CURVE_HASHES[key.key_size]))
         else:
-            assert isinstance(key, ed25519.Ed25519PublicKey)
             key.verify(value, data)
 
 

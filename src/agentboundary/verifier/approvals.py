@@ -1,7 +1,9 @@
 """Checks a receipt's approval or refusal: who answered, when, and whether they signed."""
 
 from collections.abc import Sequence
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
+
+from msgspec import Struct
 
 from agentboundary.errors import InputError
 from agentboundary.policy.actions import IMPLICIT_DENY, Policy
@@ -15,7 +17,7 @@ from agentboundary.verifier.rules import span_in_words
 
 Backing = Literal["claimed", "signed", "pinned"]
 
-_WEAKEST_FIRST: tuple[Backing, ...] = "claimed", "signed", "pinned"
+_STRENGTH = {"claimed": 0, "signed": 1, "pinned": 2}
 _CODES = {
     Fault.REFUSED: "APPROVAL_REFUSED",
     Fault.BAD_SIGNATURE: "APPROVAL_SIGNATURE_INVALID",
@@ -26,7 +28,7 @@ _CODES = {
 }
 
 
-class SeenVote(NamedTuple):
+class SeenVote(Struct, gc=False):
     """Who answered what, and what stands behind that (SIG-11)."""
 
     approver: str
@@ -41,7 +43,7 @@ class ApprovalCheck:
     """Checks the approvals in one ledger, or in all bare files."""
 
     def __init__(self, tally: Tally, decisions: DecisionCheck, auditors: Roster | None = None) -> None:
-        self._tally, self._decisions, self._auditors = tally, decisions, auditors
+        self._tally, self._decisions, self._auditors = tally, decisions, auditors or None
 
     def check(self, receipt: dict[str, Any], place: Place) -> list[SeenVote]:
         """Checks a valid receipt that has an `approval`, counts it, and returns its votes."""
@@ -85,13 +87,13 @@ class ApprovalCheck:
 
     def _check_ages(self, receipt: dict[str, Any], place: Place, policy: Policy, answers: Answers) -> None:
         """Checks that each vote came before its use, and not too long before (ERR-5, ERR-7, ERR-16)."""
-        times = [instant(vote["time"]) for vote in answers.votes]
+        times = sorted([instant(vote["time"]) for vote in answers.votes])
         used = completed = instant(receipt["execution"]["completed_at"])
         if answers.action:
             used = min(completed, instant(receipt["issued_at"]))
         event = "ended" if used == completed else "was let through"
-        age, longest = used - min(times), policy.approval_max_age_seconds
-        if completed <= max(times) or used < max(times):
+        age, longest = used - times[0], policy.approval_max_age_seconds
+        if completed <= times[-1] or used < times[-1]:
             message = f"The approval is not dated before the action {event}, so it did not authorize it."
             self._fail("LEVEL_4_APPROVAL_AFTER_EXECUTION", receipt, place, message)
         elif longest is not None and age / SECOND > longest:
@@ -112,8 +114,11 @@ class ApprovalCheck:
         return "pinned" if self._decisions.are_users_own else "signed"
 
     def _count(self, votes: Sequence[SeenVote]) -> None:
-        answer = REFUSE if any(vote.answer == REFUSE for vote in votes) else APPROVE
-        self._tally.answers[answer, min((vote.backing for vote in votes), key=_WEAKEST_FIRST.index)] += 1
+        answer, weakest = APPROVE, votes[0].backing
+        for vote in votes:
+            answer = REFUSE if vote.answer == REFUSE else answer
+            weakest = vote.backing if _STRENGTH[vote.backing] < _STRENGTH[weakest] else weakest
+        self._tally.answers[answer, weakest] += 1
 
     def _fail(self, code: str, receipt: dict[str, Any], place: Place, message: str) -> None:
         self._tally.add(code, place, message, receipt["receipt_id"])
