@@ -124,3 +124,14 @@ def test_a_ledger_is_known_by_its_policies_too(open_sandbox, project):
     sandbox = open_sandbox()
     assert sandbox.explain("old/receipts.jsonl").permission == "none"
     assert sandbox.run("cat old/receipts.jsonl").stdout == ""
+
+
+@pytest.mark.parametrize("folder", ["", "src/"])
+def test_the_files_of_an_unfinished_commit_are_out_of_reach(open_sandbox, project, folder):
+    sandbox = open_sandbox(preset="full-access")
+    stage = f"{folder}{decision.STAGE_PREFIX}0123456789abcdef"
+    write(project, {f"{stage}/0": "CANARY", f"{folder}.agentboundary-notes": "mine"})
+    assert sandbox.explain(f"{stage}/0").reason == decision.REASONS[decision.PROTECTED]
+    assert sandbox.run(f"grep -r CANARY .; cat {stage}/0; find . -name '*abcdef'").stdout == ""
+    assert not sandbox.run(f"mkdir {folder}{decision.STAGE_PREFIX}{'0' * 16}").success
+    assert sandbox.run(f"cat {folder}.agentboundary-notes").stdout == "mine"

@@ -23,9 +23,9 @@ from agentboundary._io.folder import (
 from agentboundary.sandbox.changes.compare import Change
 from agentboundary.sandbox.changes.journal import STAGED, CommitJournal, Step, intact, remove_journal
 from agentboundary.sandbox.changes.upper_layer import UpperLayer
+from agentboundary.sandbox.guards.decision import STAGE_PREFIX
 from agentboundary.sandbox.reserve import free_space
 
-_PREFIX = ".agentboundary-"
 _STAGES, _RESERVE = "stages.json", "reserve"
 _BLOCK = 4096
 _AMPLE_BYTES = 64 << 20
@@ -70,7 +70,7 @@ class Stages(contextlib.ExitStack):
                 stage_of[change.path] = stage_of[parent]
             if change.theirs is None:  # a folder grows with each new name, and its blocks are half full
                 room[stage_of[parent]] += 2 * len(os.fsencode(name)) + 32
-            steps.append(Step(change, f"{_PREFIX}{commit_id}-{number}", stage_of[parent]))
+            steps.append(Step(change, f"{STAGE_PREFIX}{commit_id}-{number}", stage_of[parent]))
         self._copy([step for step in steps if step.name], upper, is_mounted)
         for stage, size in (+room).items():
             with open(self[stage].create(_RESERVE, 0o600), "wb") as reserve:
@@ -97,16 +97,16 @@ class Stages(contextlib.ExitStack):
     def _in_source(self) -> list[str]:
         with contextlib.suppress(FileNotFoundError), intact(_STAGES):
             stages = json.loads(self.own.content(_STAGES))
-            return [stage for stage in stages if stage.rpartition("/")[2].startswith(_PREFIX)]
+            return [stage for stage in stages if stage.rpartition("/")[2].startswith(STAGE_PREFIX)]
         return []
 
     def _stage_for(self, folder: str, commit_id: str) -> str | None:
         """Returns a stage on the mount of that folder of the source, and makes one if there is none."""
         with self._source.enter(folder) as target:
             for stage, opened in self._opened.items():
-                if _can_rename(opened, target, _PREFIX + commit_id):
+                if _can_rename(opened, target, STAGE_PREFIX + commit_id):
                     return stage
-        stage = join(folder, _PREFIX + commit_id)
+        stage = join(folder, STAGE_PREFIX + commit_id)
         # It is noted first, so that it is found after a crash.
         self.own.replace(_STAGES, json.dumps([*self._in_source(), stage]).encode())
         with writable_parent(self._source, stage) as (parent, name):

@@ -27,6 +27,10 @@ REASONS = {
     FIXED_PATH: "a guarded path lies below it, so it can only be a folder",
 }
 
+STAGE_PREFIX = ".agentboundary-"
+"""With a commit's id, names the folder in which that commit's files wait to land."""
+
+_STAGE = re.compile(rf"(?:^|/){re.escape(STAGE_PREFIX)}[0-9a-f]{{16}}(?:/|\Z)", re.IGNORECASE)
 _GIT_FOLDER = re.compile(r"(?:.*/)?\.git(?=/|\Z)", re.IGNORECASE | re.DOTALL)
 _GIT_CONTROL = re.compile(
     r"(?:.*/)?\.git(?:/(?:modules/.+/|worktrees/[^/]+/)?(?:config|config\.worktree|commondir|gitdir|modules"
@@ -80,6 +84,8 @@ def guard_path(
 ) -> PathAccess:
     """Returns a path's level, and the guard that limits it. Passing `position` saves matching the rules."""
     position = position or workspace.rules.locate(path, is_directory)
+    if STAGE_PREFIX in path.lower() and _STAGE.search(path):
+        return PathAccess(NONE, PROTECTED, False)  # it holds files under names that no rule knows
     guard, top = _enclosing_guard(workspace, path)
     limit = READ
     if guard == PROTECTED:
