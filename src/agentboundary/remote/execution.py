@@ -121,7 +121,7 @@ class RemoteSession(SessionWrapper):
         fields = {"session_id": self.id, "command": command, "timeout": duration(timeout)}
         return RemoteCommand(self._connection, "SessionExec", command, fields, self._on_notice)
 
-    def close(self) -> None:
+    def _close(self) -> None:
         if self._info.status is SessionStatus.ACTIVE:
             with suppress(SessionNotFoundError):
                 self._connection.call("DestroySession", session_id=self.id)

@@ -29,7 +29,7 @@ class LocalSession(SessionWrapper):
         start, limit = partial(self._shell.start, command), self._sandbox.time_limit(timeout)
         return Execution(self._sandbox, Request(command, arguments, limit, start, self._turn))
 
-    def close(self) -> None:
+    def _close(self) -> None:
         self._mark_closed()
         self._shell.closing = True
         self._sandbox.cancel(lambda execution: execution.request.turn is self._turn)

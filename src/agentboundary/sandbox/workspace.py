@@ -42,8 +42,7 @@ class SessionWrapper(ABC):
         return self
 
     def __exit__(self, *_exception: object) -> None:
-        if self._process == os.getpid():  # a forked child leaves the session to its parent
-            self.close()
+        self.close()
 
     @property
     def info(self) -> Session:
@@ -68,9 +67,13 @@ class SessionWrapper(ABC):
     @abstractmethod
     def prepare(self, command: str, timeout: Duration = None) -> PreparedCommand: ...
 
-    @abstractmethod
     def close(self) -> None:
         """Ends the shell, its background jobs and any command that is running."""
+        if self._process == os.getpid():  # a forked child leaves the session to its parent
+            self._close()
+
+    @abstractmethod
+    def _close(self) -> None: ...
 
     @abstractmethod
     def _refresh(self) -> None:

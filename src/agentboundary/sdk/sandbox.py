@@ -83,7 +83,7 @@ class Sandbox:
         self.ledger: Path | Any = workspace.ledger
         self.client: SandboxClient | None = getattr(workspace, "client", None)
         self.notices, self.keep = workspace.notices, keep
-        self._process = os.getpid()
+        self._process = self._started_by = os.getpid()
         self._workspace = workspace
 
     @classmethod
@@ -194,12 +194,15 @@ class Sandbox:
         return self._workspace.denials()
 
     def start(self) -> Self:
+        if self.status != SandboxStatus.RUNNING:
+            self._started_by = os.getpid()
         self._workspace.start()
         return self
 
     def stop(self) -> Self:
         """Ends commands and sessions. Pending changes, /tmp and scratch folders stay."""
-        self._workspace.stop()
+        if self._started_by == os.getpid():  # a forked child stops only what it started
+            self._workspace.stop()
         return self
 
     def refresh(self) -> Self:
@@ -208,12 +211,14 @@ class Sandbox:
 
     def close(self) -> None:
         """Calls `stop` if `keep` is set, otherwise `destroy`, as the end of a `with` block does."""
-        if self._process == os.getpid():  # a forked child leaves the sandbox to its parent
-            self.stop() if self.keep else self.destroy()
+        self.stop() if self.keep else self.destroy()
 
     def destroy(self, delete_codebase: bool | None = None) -> None:
         """Drops the pending changes, and an upload that nobody shares. Your folder and the ledger stay."""
-        self._workspace.destroy(delete_codebase)
+        if self._process == os.getpid():
+            self._workspace.destroy(delete_codebase)
+        else:  # a forked child leaves the changes to its parent
+            self.stop()
 
     def run(
         self,
