@@ -172,7 +172,7 @@ def test_the_punctuation_of_an_array_is_checked(log, check):
     assert check(log).counts == {"INVALID_JSON": 1}
 
 
-@pytest.mark.parametrize("log", [b"", b"\n\n", b"[]", gzip.compress(b"")])
+@pytest.mark.parametrize("log", [b"", b"\n\n", b"[]", gzip.compress(b"", mtime=0)])
 def test_empty_input_proves_nothing(log, check):
     report = check(log)
     assert (report.verdict, report.level, report.receipts, bool(report)) == ("incomplete", 0, 0, False)
