@@ -109,6 +109,17 @@ def test_a_resumed_action_asks_again_unless_its_approval_is_still_good(tmp_path,
     assert_verified(tmp_path)
 
 
+@pytest.mark.parametrize(("delay", "source"), [(600, "observed"), (601, "inferred"), (-1, "inferred")])
+def test_an_action_that_format_1_dated_at_its_detaching_is_finished(tmp_path, delay, source):
+    boundary, action = deploying(tmp_path, clock := Clock())
+    intent = boundary.begin(action).intent()
+    clock.step(delay)
+    intent.draft["issued_at"] = intent.draft["execution"]["completed_at"] = format_time(clock.now)
+    boundary.ledger.write_intent(intent, "key", intended=True)
+    assert boundary.resume("key").finish()["provenance"]["issued_at"] == source
+    assert_verified(tmp_path, 1)
+
+
 def test_an_attempt_that_is_kept_past_its_approval_is_not_entered(tmp_path):
     boundary, action = deploying(tmp_path, clock := Clock())
     attempt = boundary.begin(action)
@@ -236,6 +247,19 @@ class Writers(RuleBasedStateMachine):
     def hand_over(self, maker, worker, after, lasts, fate):
         self.propose(maker, "begin", "a")
         self.resume(worker, after, lasts, fate)
+
+    @rule(maker=WRITERS, worker=WRITERS, method=st.sampled_from(["judge", "begin"]), after=STEPS)
+    def report_without_a_block(self, maker, worker, method, after):
+        self.propose(maker, method, "a")
+        self.clock.step(after)
+        if attempt := self.writers[worker].resume("a"):
+            try:
+                attempt.finish()
+            except InputError:
+                attempt.finish("blocked")
+            else:
+                with open(self.log, "a") as log:
+                    print(attempt.id, "returns", file=log)
 
     @rule(version=st.sampled_from([1, 3, 4]))
     def start_hooked_call(self, version):

@@ -206,13 +206,15 @@ def test_a_key_that_is_taken_leaves_both_attempts_as_they_were(ledger):
         ("require-approval", "allow", ("blocked", "approval-refused")),
     ],
 )
+@pytest.mark.parametrize("is_restated", [False, True])
 def test_the_stricter_of_the_old_and_the_new_policy_decides_on_a_resumed_action(
-    ledger, before, after, ending
+    ledger, before, after, ending, is_restated
 ):
     old = Boundary(ledger, [POLICIES[0] | {"rule": before}])
     old.detach(judged(old), "key")
+    new = Boundary(ledger, [POLICIES[0] | {"rule": after, "version": "2"}], approver=no)
     with contextlib.suppress(ActionBlocked):
-        enter(Boundary(ledger, [POLICIES[0] | {"rule": after, "version": "2"}], approver=no).resume("key"))
+        enter(new.resume("key", new.describe(ALLOWED, {}, system="s") if is_restated else None))
     assert endings(ledger) == [ending]
 
 

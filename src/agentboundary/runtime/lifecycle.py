@@ -188,7 +188,9 @@ class Lifecycle:
         while intent := self._recorder.detached().get(key):
             attempt = self._restore(intent)
             if action:
-                attempt = self.judge(action, policy, replacing=attempt)
+                current = self.judge(action, policy, replacing=attempt)
+                is_same = _what_was_asked(current) == _what_was_asked(attempt)
+                attempt = _stricter(attempt, current) if is_same else current
             attempt.shared.is_resumed, attempt.shared.resumed_under = True, policy
             if attempt.shared.progress.claim(key, intent, attempt.intent()):
                 return attempt
@@ -211,20 +213,24 @@ class Lifecycle:
         shared = Shared(self, self._clock, draft["version"], progress)
         asked = _read_only(action, canonical), canonical, sha256_hex(canonical)
         attempt = Attempt(draft["receipt_id"], *asked, policy, decision, reason, shared)
-        if "approval" in draft:
-            return _with_approval(attempt, ApprovalGranted(**draft["approval"]), draft["issued_at"])
-        return attempt
+        if "approval" not in draft:
+            return attempt
+        approval, let_through_at = ApprovalGranted(**draft["approval"]), draft["issued_at"]
+        if not _is_usable(approval, policy, let_through_at):
+            # Format 1 stored the time of detaching. The action had been let through on its approval, before that.
+            inferred = attempt.action.with_provenance({"issued_at": INFERRED})
+            attempt, let_through_at = replace(attempt, action=inferred), approval.approved_at
+        return _with_approval(attempt, approval, let_through_at)
 
     def _as_of_now(self, attempt: Attempt) -> Attempt:
         """Holds a resumed attempt to today's policies too, and drops an approval that can no longer be used."""
         if attempt.shared.is_resumed:
             judged = replace(attempt.action, arguments=parse_arguments(attempt.canonical_arguments))
             current = self.judge(judged, attempt.shared.resumed_under, replacing=attempt)
-            if _STRICTNESS[current.decision] >= _STRICTNESS[attempt.decision]:
-                attempt = current
+            attempt = _stricter(attempt, current)
         if approval := attempt.approval:
             now = self._now()
-            if _age(approval, now) < 0 or _is_stale(approval, attempt.policy, now):
+            if not _is_usable(approval, attempt.policy, now):
                 return replace(attempt, approval=None, let_through_at=None)
             return replace(attempt, let_through_at=now)
         return attempt
@@ -322,20 +328,25 @@ def _is_stale(approval: ApprovalGranted, policy: Policy, now: str) -> bool:
     return limit is not None and _age(approval, now) > limit * SECOND
 
 
+def _is_usable(approval: ApprovalGranted, policy: Policy, now: str) -> bool:
+    return _age(approval, now) >= 0 and not _is_stale(approval, policy, now)
+
+
 def _too_old(policy: Policy) -> str:
     return f"the approval is more than {policy.approval_max_age_seconds} seconds old"
 
 
-def _what_was_approved(attempt: Attempt) -> tuple[object, ...]:
+def _stricter(earlier: Attempt, current: Attempt) -> Attempt:
+    return current if _STRICTNESS[current.decision] >= _STRICTNESS[earlier.decision] else earlier
+
+
+def _what_was_asked(attempt: Attempt) -> tuple[object, ...]:
     action = attempt.action
-    return (
-        action.actor,
-        action.tool,
-        action.target,
-        attempt.arguments_hash,
-        attempt.policy.entry,
-        attempt.decision,
-    )
+    return action.actor, action.tool, action.target, attempt.arguments_hash
+
+
+def _what_was_approved(attempt: Attempt) -> tuple[object, ...]:
+    return *_what_was_asked(attempt), attempt.policy.entry, attempt.decision
 
 
 def _with_approval(attempt: Attempt, approval: ApprovalGranted, let_through_at: str) -> Attempt:
