@@ -144,6 +144,22 @@ def test_a_commit_spares_what_was_never_uploaded(server, project):
     assert os.listdir(project / "docs") == ["id.key"]
 
 
+def test_a_folder_that_stays_for_a_hidden_file_is_not_recorded_as_deleted(server, project, tmp_path):
+    layout = "mkdir -p docs/keys docs/old/empty; touch docs/keys/id.key docs/keys/a docs/old/b"
+    subprocess.run(layout, shell=True, cwd=project, check=True)
+    ledger = tmp_path / "evidence"
+    with Sandbox.from_local(project, "development", endpoint=server.endpoint, ledger=ledger) as sandbox:
+        sandbox.run("rm -r docs src; mkdir new; echo > new/a", raise_on_error=True)
+        assert "docs" not in [change.path for change in sandbox.commit()]
+        assert sandbox.commit() == []
+    assert sorted(map(str, (project / "docs").rglob("*"))) == [
+        f"{project}/docs/keys",
+        f"{project}/docs/keys/id.key",
+    ]
+    assert (project / "new/a").exists() and not (project / "src").exists()
+    assert verify(ledger, keys=[server.key], workspace=project).verdict == "verified"
+
+
 @pytest.mark.parametrize(
     ("inside", "outside", "stuck"),
     [

@@ -76,6 +76,25 @@ class LocalCopy:
         _refuse_guarded(change.path for change in changes if change.conflict == _FORBIDDEN)
         refuse_conflicts(changes, force)
 
+    def paths_that_can_land(self, changes: list[Change]) -> list[str] | None:
+        """Selects all but the deletion of folders that hold files which the sandbox never saw.
+
+        Those folders stay here, so no receipt may call them deleted. None means that nothing is left out.
+        """
+        by_path = {relative_path(change.path): change for change in changes}
+        touched = set(by_path).union(*map(ancestors, by_path))
+        deleted = {
+            path for path, change in by_path.items() if not change.ours and is_directory(change.theirs)
+        }
+        with explained(f"Cannot compare {self.root}"), Folder.at(self.root) as root:
+            folders = [path for path in deleted if is_directory(root.state(path, digest=False))]
+            unseen = [inside for path in folders for inside, _ in root.walk(path) if inside not in touched]
+        staying = set[str]().union(*map(ancestors, unseen))
+        if not staying or (staying & by_path.keys()) - deleted:  # a folder's mode cannot be selected alone
+            return None
+        # Folders inside a deleted one are not listed, so they are found as the parents of what is.
+        return sorted(path for path in touched - staying if path in by_path or within(path, deleted))
+
     def apply(self, changes: list[Change], force: bool) -> None:
         """Commits the changed paths here, as they now are in the server's codebase."""
         self._recover()

@@ -156,7 +156,9 @@ class RemoteWorkspace(BaseWorkspace):
         chosen = self._all_relative(paths)
         if self._copy is None:
             return self.client.commit(self.id, chosen, force=force)
-        self._copy.refuse_conflicts(self.client.diff(self.id, chosen), force)
+        self._copy.refuse_conflicts(pending := self.client.diff(self.id, chosen), force)
+        if (landing := self._copy.paths_that_can_land(pending)) is not None:
+            chosen = landing
         # Until the folder has the work, the codebase may hold its only copy.
         owned, self._owns_codebase = self._owns_codebase, False
         try:
