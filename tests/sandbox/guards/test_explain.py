@@ -1,5 +1,7 @@
 """`explain` says what the mounted filesystem really allows, for every guard."""
 
+import ctypes
+import os
 import shlex
 
 import pytest
@@ -8,6 +10,7 @@ from agentboundary.policy.paths import PermissionRule
 from agentboundary.sandbox.guards import decision
 from tests.sandbox.filesystem.mounted import on_host, write
 
+AT_FDCWD, RENAME_EXCHANGE = -100, 2
 LAYOUT = """
 git init -q; git config core.hooksPath .husky/_; git config include.path ../shared.gitconfig
 mkdir -p .git/hooks; touch .git/hooks/pre-push .git/hooks/pre-commit.sample
@@ -109,6 +112,18 @@ def test_a_repository_that_the_host_moves_away_leaves_no_guard(guarded, project)
     (project / "store").rename(project.parent / "elsewhere")
     write(project, {"store/config": "plain"})
     assert guarded.explain("store/config").permission == probe(guarded, "store/config") == "write"
+
+
+def test_a_folder_that_the_host_swaps_in_inherits_no_guard(guarded, project):
+    assert not guarded.run("touch store/config || touch old/new").success
+    write(project, {"plain/config": "", "other/new": ""})
+    for guarded_name, plain in (("store", "plain"), ("old", "other")):
+        # One step, so that the daemon never finds the name free.
+        paths = [os.fsencode(project / name) for name in (guarded_name, plain)]
+        assert ctypes.CDLL(None).renameat2(AT_FDCWD, paths[0], AT_FDCWD, paths[1], RENAME_EXCHANGE) == 0
+    assert probe(guarded, "store/config") == probe(guarded, "old/new") == "write"
+    assert probe(guarded, "other/receipts.jsonl") == "none"
+    assert probe(guarded, "plain/config") == "read"
 
 
 def test_links_in_parent_folders_are_followed_unless_they_are_hidden(open_sandbox, project):

@@ -162,11 +162,13 @@ def _sync_node(tree: Tree, folder: Directory, name: str, node: Node, *, changed:
         node.in_upper = in_upper and node.guard != SCRATCH
         tree.invalidate(node)
         return True
+    # Another inode at this name is not the file that is open, nor the folder whose content earned a guard.
+    is_one_inode = node.opens or path in tree.access.facts.ledgers or path in tree.access.facts.repositories
     if (
         status is None
         or stat.S_IFMT(status.st_mode) != node.kind
         or (node.other_links and not in_upper)
-        or (node.opens and not (in_upper or node.in_upper) and node.disk_inode != status.st_ino)
+        or (is_one_inode and not (in_upper or node.in_upper) and node.disk_inode != status.st_ino)
     ):
         tree.unlink(folder, name)
         tree.stale.update([(folder.id, name), (node.id, None)])
