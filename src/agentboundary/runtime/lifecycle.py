@@ -30,7 +30,7 @@ from agentboundary.receipt.ids import new_receipt_id
 from agentboundary.receipt.parsing import parse_arguments
 from agentboundary.receipt.provenance import INFERRED, SYNTHESIZED
 from agentboundary.receipt.schema import V0_2
-from agentboundary.receipt.times import format_time
+from agentboundary.receipt.times import format_time, instant
 from agentboundary.runtime import endings
 from agentboundary.runtime.approval_checks import obstacles, refused, staleness
 from agentboundary.runtime.approval_request import UNKNOWN_PERSON, ApprovalRequest
@@ -193,7 +193,9 @@ class Lifecycle:
         while intent := self._recorder.detached().get(key):
             attempt = self._restore(intent)
             if action:
-                attempt = self.judge(action, policy, replacing=attempt)
+                current = self.judge(action, policy, replacing=attempt)
+                is_same = _what_was_asked(current) == _what_was_asked(attempt)
+                attempt = _stricter(attempt, current) if is_same else current
             attempt.shared.is_resumed, attempt.shared.resumed_under = True, policy
             if attempt.shared.progress.claim(key, intent, attempt.intent()):
                 return attempt
@@ -216,17 +218,23 @@ class Lifecycle:
         shared = Shared(self, self._clock, draft["version"], progress)
         asked = _read_only(action, canonical), canonical, sha256_hex(canonical)
         attempt = Attempt(draft["receipt_id"], *asked, policy, decision, reason, shared)
-        if "approval" in draft:
-            return _with_approval(attempt, ApprovalGranted(**draft["approval"]), draft["issued_at"])
-        return attempt
+        if "approval" not in draft:
+            return attempt
+        approval, let_through_at = ApprovalGranted(**draft["approval"]), draft["issued_at"]
+        if instant(approval.latest_time) > instant(let_through_at) or staleness(
+            approval, policy, let_through_at
+        ):
+            # Format 1 stored the time of detaching. The action had been let through on its approval, before that.
+            inferred = attempt.action.with_provenance({"issued_at": INFERRED})
+            attempt, let_through_at = replace(attempt, action=inferred), approval.approved_at
+        return _with_approval(attempt, approval, let_through_at)
 
     def _as_of_now(self, attempt: Attempt) -> Attempt:
         """Holds a resumed attempt to today's policies too, and drops an approval that can no longer be used."""
         if attempt.shared.is_resumed:
             judged = replace(attempt.action, arguments=parse_arguments(attempt.canonical_arguments))
             current = self.judge(judged, attempt.shared.resumed_under, replacing=attempt)
-            if _STRICTNESS[current.decision] >= _STRICTNESS[attempt.decision]:
-                attempt = current
+            attempt = _stricter(attempt, current)
         if approval := attempt.approval:
             now = self._now()
             # Whoever holds the ledger's key can store an approval, so its signatures are checked again.
@@ -306,16 +314,17 @@ def _block(attempt: Attempt, error_code: str, reason: str) -> NoReturn:
     raise ActionBlocked(reason, attempt.end(endings.blocked(error_code))) from None
 
 
-def _what_was_approved(attempt: Attempt) -> tuple[object, ...]:
+def _stricter(earlier: Attempt, current: Attempt) -> Attempt:
+    return current if _STRICTNESS[current.decision] >= _STRICTNESS[earlier.decision] else earlier
+
+
+def _what_was_asked(attempt: Attempt) -> tuple[object, ...]:
     action = attempt.action
-    return (
-        action.actor,
-        action.tool,
-        action.target,
-        attempt.arguments_hash,
-        attempt.policy.entry,
-        attempt.decision,
-    )
+    return action.actor, action.tool, action.target, attempt.arguments_hash
+
+
+def _what_was_approved(attempt: Attempt) -> tuple[object, ...]:
+    return *_what_was_asked(attempt), attempt.policy.entry, attempt.decision
 
 
 def _with_approval(attempt: Attempt, approval: ApprovalGranted, let_through_at: str) -> Attempt:
