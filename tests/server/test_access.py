@@ -169,7 +169,12 @@ def test_a_wider_mount_still_hides_the_server_s_own_files(sandboxes_can_run):
         result = client.exec(
             sandbox_id, f"cd {server.folder} && ls; grep -rl -e canary -e team-a -e PRIVATE .; test -S socket"
         )
-        assert result.stdout.split() == sorted(path.name for path in server.folder.iterdir())
+        assert result.stdout.split() == [
+            "config",
+            "data",
+            "log",
+            "state",
+        ]  # not even the names of its tokens and socket
         assert result.exit_code == 1
         server.stop()
         server.options = []
