@@ -59,6 +59,27 @@ def shared_lock(path: Path) -> Iterator[None]:
         unlock(descriptor)
 
 
+@contextmanager
+def kept_in_place(path: Path) -> Iterator[None]:
+    """Holds a file's shared lock, which tells `replaceable` that the file must stay."""
+    while True:
+        lock(descriptor := os.open(path, os.O_RDONLY | os.O_NONBLOCK), shared=True)
+        try:
+            if os.path.samestat(os.fstat(descriptor), path.stat()):  # or it was replaced during the wait
+                yield
+                return
+        finally:
+            unlock(descriptor)
+
+
+@contextmanager
+def replaceable(path: Path) -> Iterator[None]:
+    """Keeps `kept_in_place` waiting. Raises BlockingIOError if that holds the file already."""
+    with path.open("rb") as file:
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        yield
+
+
 def is_locked(path: Path) -> bool:
     """Whether a living process holds this file's lock."""
     try:

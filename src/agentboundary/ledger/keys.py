@@ -14,7 +14,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from agentboundary._io.files import PRIVATE, PUBLIC, make_folder, replacing
-from agentboundary._io.locks import LockedFolder
+from agentboundary._io.locks import LockedFolder, replaceable
 from agentboundary._io.text import decode_text
 from agentboundary.errors import InputError
 from agentboundary.ledger.errors import LedgerError
@@ -65,8 +65,10 @@ def rotate_key(path: Path) -> SigningKey:
     if not path.is_file():
         raise InputError(f"{path}: there is no key here to rotate")
     target = path.resolve()  # replacing a link would leave the old key behind it
+    remember_secret(target)
+    remember_secret(target.with_name(f".{target.name}.new"))  # a kill may leave the new key there
     try:
-        with LockedFolder(target.parent) as folder:
+        with LockedFolder(target.parent) as folder, replaceable(target):
             old, status = _read_key(target, may_publish=False), target.stat()
             if len(old.history) >= MAX_KEY_CHANGES:
                 raise InputError(
@@ -78,12 +80,16 @@ def rotate_key(path: Path) -> SigningKey:
                     os.fchown(file.fileno(), status.st_uid, status.st_gid)
                 file.write(old.rotated(os.urandom(32), datetime.now(UTC)).encode())
             os.fsync(folder.fd)
+    except BlockingIOError:
+        raise InputError(
+            f"{path}: a running sandbox can see this folder, and its commands could read the new key. "
+            "Stop the sandbox first, and keep the key outside every folder that one can see"
+        ) from None
     except OSError as error:
         raise InputError(
             f"{path}: cannot replace the key: {error.strerror}. "
             "If it is a mounted secret, rotate a copy and store that as the secret"
         ) from error
-    remember_secret(target)
     if status.st_nlink > 1:
         _notify(f"{path} had another hard link, which still holds the retired key; delete it")
     return load_key(path)

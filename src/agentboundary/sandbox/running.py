@@ -33,6 +33,7 @@ from agentboundary.sandbox.receipts import Receipts, Refusals
 from agentboundary.sandbox.reserve import FOR_A_START, FOR_RECEIPTS, Reserve
 from agentboundary.sandbox.runtimes import runtime_class
 from agentboundary.sandbox.runtimes.base import CONTROL, WORKSPACE, Layout, Runtime
+from agentboundary.sandbox.runtimes.exposure import keys_kept_in_place
 from agentboundary.sandbox.runtimes.rootfs import check_mount
 from agentboundary.sandbox.settings import (
     DEFAULT_OUTPUT_BYTES,
@@ -76,8 +77,10 @@ class RunningSandbox:
             places.remember_secret(pending.directory.parent)
             self.mount = resources.enter_context(closing(Workspace(pending, shared=kind.needs_host_mount)))
             self.runtime = kind(_make_layout(pending, settings, self.mount))
+            until_stopped = resources.enter_context(ExitStack())
             resources.callback(self.runtime.stop)
             self.runtime.start()
+            until_stopped.enter_context(keys_kept_in_place(self.runtime.layout, self.runtime.shown))
             self.environment |= self.runtime.environment
             self._monitor = resources.enter_context(closing(Monitor(self.runtime, on_notice)))
             allowed = None

@@ -6,7 +6,8 @@ import socket
 
 import pytest
 
-from agentboundary import Boundary
+from agentboundary import Boundary, InputError
+from agentboundary.ledger.keys import rotate_key
 from agentboundary.sandbox import InvalidConfigurationError, SandboxError
 from tests.sandbox.filesystem.mounted import write
 from tests.sandbox.runtimes.test_toolchains import program
@@ -103,6 +104,32 @@ def test_ledgers_and_keys_in_a_toolchain(open_sandbox, toolchain, tmp_path):
     eventually(lambda: not is_running(sleep))
     with pytest.raises(SandboxError, match=r"was not run.*later"):
         sandbox.run("true")
+    assert readable(sandbox.stop().start(), toolchain) == ["./set.csv"]
+
+
+@pytest.mark.parametrize("place", ["project", "data", "toolchain"])
+def test_a_key_is_not_rotated_in_sight_of_a_running_sandbox(open_sandbox, data, tmp_path, request, place):
+    make_ledger(tmp_path / "ledger", key_file=(key := request.getfixturevalue(place) / "signer"))
+    make_ledger(tmp_path / "other", key_file=tmp_path / "out-of-sight")
+    sandbox, before = open_sandbox(mounts=[data]), key.read_bytes()
+    with pytest.raises(InputError, match="a running sandbox can see this folder"):
+        rotate_key(key)
+    assert key.read_bytes() == before
+    rotate_key(tmp_path / "out-of-sight")
+    sandbox.stop()
+    rotate_key(key)
+    shutil.copy(key, key.with_name(".signer.new"))  # as a kill leaves it
+    folder = "." if place == "project" else key.parent
+    assert sandbox.start().run(f"cat {folder}/signer {folder}/.signer.new").stdout == ""
+
+
+def test_a_hidden_key_that_is_replaced_by_hand_stops_the_sandbox(open_sandbox, toolchain, tmp_path):
+    make_ledger(tmp_path / "ledger", key_file=toolchain / "signer")
+    sandbox, sleep = open_sandbox(), unique_sleep()
+    sandbox.session().exec(f"{sleep} &")
+    eventually(lambda: is_running(sleep))
+    shutil.copy(toolchain / "signer", tmp_path / "copy").rename(toolchain / "signer")
+    eventually(lambda: not is_running(sleep))
     assert readable(sandbox.stop().start(), toolchain) == ["./set.csv"]
 
 
