@@ -107,6 +107,7 @@ def verify(
         scheduler=scheduler,
         activity=activity,
         whole=whole,
+        asks_of_each_receipt=bool(level or approved or workspace or min_completeness),
     )
     try:
         return verify_evidence(names, relied_on._replace(earlier=earlier), options, progress)

@@ -141,12 +141,12 @@ def test_deleting_anchors_does_not_hide_backdating(ledger, witness):
     anchor(ledger, witness)
     fill_dated(ledger, hours=-5)
     anchor(ledger, witness)
-    assert check(ledger, witnesses=witness.key) == ("verified", {"RECEIPT_LATE": 1})
+    assert check(ledger, witnesses=witness.key) == ("incomplete", {"RECEIPT_LATE": 1})
     write_anchors(ledger, anchors_in(ledger)[1:])
     assert check(ledger, witnesses=witness.key) == ("verified", {})
     assert section(ledger, witnesses=witness.key)["longest_wait_seconds"] > 4 * 3600
     assert check(ledger, witnesses=witness.key, anchored_within=3600) == ("incomplete", {"ANCHOR_OVERDUE": 1})
-    assert check(ledger, witnesses=witness.key, witnessed=witness.data) == ("verified", {"RECEIPT_LATE": 1})
+    assert check(ledger, witnesses=witness.key, witnessed=witness.data) == ("incomplete", {"RECEIPT_LATE": 1})
 
 
 def test_a_time_in_another_zone_is_judged_by_its_instant(ledger, witness):
@@ -256,7 +256,7 @@ def test_anchors_reach_into_an_archive(ledger, witness, cli, tmp_path):
     assert section(ledger, **trust)["receipts"] == 2
     assert cli("export", ledger, tmp_path / "rest.zip", "--arguments").returncode == 0
     for rest in (ledger, tmp_path / "rest.zip"):
-        assert check([tmp_path / "archive", rest], **trust) == ("verified", {"RECEIPT_LATE": 1})
+        assert check([tmp_path / "archive", rest], **trust) == ("incomplete", {"RECEIPT_LATE": 1})
         assert section([tmp_path / "archive", rest], **trust)["receipts"] == 7
 
 

@@ -61,7 +61,7 @@ def test_the_rest_verifies_names_the_archived_range_and_takes_appends(ledger, co
     assert len((ledger / "arguments.jsonl").read_bytes().splitlines()) == 10
     assert {file.stat().st_mode & 0o777 for file in (*cold.iterdir(), ledger / "arguments.jsonl")} == {0o600}
 
-    done = cli("verify", ledger, "--level", 4)
+    done = cli("verify", ledger)
     assert done.returncode == 0
     for words in (
         "verified: 10 of 30 receipts",

@@ -17,16 +17,19 @@ DEBIAN_GOPATH = "/usr/share/gocode"
 SIZES = (0, 1, 3, 6, 254, 255, 256, 511, 700, 1100)
 
 
-@pytest.fixture(scope="module")
-def program(tmp_path_factory):
+def build_program(folder):
     if not shutil.which("go") or not os.path.isdir(f"{DEBIAN_GOPATH}/src/golang.org/x/mod/sumdb"):
         pytest.skip("golang-go and golang-golang-x-mod-dev are not installed")
-    folder = tmp_path_factory.mktemp("go")
     offline = {"GO111MODULE": "off", "GOPROXY": "off", "GOFLAGS": "", "CGO_ENABLED": "0"}
-    places = {"GOPATH": DEBIAN_GOPATH, "GOCACHE": str(folder / "cache")}
+    places = {"GOPATH": DEBIAN_GOPATH, "GOCACHE": str(folder.parent / "go-cache")}
     build = ["go", "build", "-o", folder / "sumdbcheck", Path(__file__).parent / "go/main.go"]
     subprocess.run(build, env=os.environ | offline | places, check=True)
     return folder / "sumdbcheck"
+
+
+@pytest.fixture(scope="module")
+def program(tmp_path_factory):
+    return build_program(tmp_path_factory.mktemp("go"))
 
 
 @pytest.fixture

@@ -8,11 +8,12 @@ import yaml
 
 from agentboundary import InputError, verify
 from agentboundary.ledger.entries import Entry
+from agentboundary.ledger.keys import load_or_create_key
 from agentboundary.ledger.writer import Ledger
 from agentboundary.receipt.canonical import canonical_json
 from agentboundary.tlog.signing import SigningKey
 from tests.anchoring.support import Authority, anchor, running_witness
-from tests.ledger.support import POLICIES, fill, replace_in
+from tests.ledger.support import POLICIES, fill, receipts_in, replace_in, rewrite, sign_again
 from tests.ledger.test_key_rotation import rotate
 from tests.receipt.samples import ARGUMENTS, make_receipt
 from tests.verifier.test_key_changes import failures, proof_of
@@ -136,7 +137,22 @@ def add_faults(path, numbers):
 def acceptances(path, receipt_ids):
     finding = next(each for each in verify(path).findings if each.severity == "fail")
     shared = {"code": finding.code, "message": finding.message.replace(" ", "\n "), "reason": "Ticket 7"}
-    return [shared | {"receipt_id": receipt_id} for receipt_id in receipt_ids]
+    hashes = {receipt["receipt_id"]: receipt["receipt_hash"] for receipt in receipts_in(path)}
+    return [shared | {"receipt_id": each, "receipt_hash": hashes[each]} for each in receipt_ids]
+
+
+def test_an_acceptance_does_not_cover_another_receipt_with_that_id(tmp_path, trust):
+    key = fill(path := tmp_path / "ledger", 0)
+    file = trust(key, accepted=acceptances(path, add_faults(path, [1])))
+    (receipt,) = receipts_in(path)
+    receipt["target"]["system"] = "another bank"
+    rewrite(path, [receipt])
+    sign_again(path, load_or_create_key())
+    report = verify(path, trust=file)
+    assert (report.verdict, report.counts) == (
+        "failed",
+        {"ACCEPTANCE_UNUSED": 1, "LEVEL_4_POLICY_DOWNGRADE": 1},
+    )
 
 
 def test_an_accepted_finding_is_shown_and_earns_no_level(tmp_path, trust, cli):
@@ -199,6 +215,8 @@ def accepting(code, **more):
         ({"approvers": [{"id": "a", "keys": []}]}, r"approvers\[0\].keys"),
         (accepting("LEVEL_4_STALE_APPROVAL"), "needs a receipt_id"),
         (accepting("CHECKPOINT_ROOT_MISMATCH"), "needs a receipt_id"),
+        (accepting("LEVEL_4_STALE_APPROVAL", receipt_id="a"), "together with the receipt_hash"),
+        ({"anchoring_began": "soon"}, "anchoring_began: 'soon' is not a date"),
         (accepting("NOT_ANCHORED"), "needs a receipt_id"),
         (accepting("LEVEL_3_RECEIPT_HASH_MISMATCH", receipt_id="a"), "cannot be accepted"),
         (accepting("SCHEMA_INVALID", receipt_id="a"), "cannot be accepted"),

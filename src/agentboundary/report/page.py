@@ -105,9 +105,15 @@ def _proof(report: Report) -> Html:
     proved, unproved = list(_LEVEL_CLAIMS[: report.level]), list(_LEVEL_CLAIMS[report.level :])
     is_partial = any(ledger.is_partial for ledger in report.ledgers)
     (proved if report.verdict == "verified" and not is_partial else unproved).insert(0, _SIGNED_CLAIM)
+    if is_partial:
+        proved = [f"Among the receipts that are here: {claim[0].lower()}{claim[1:]}" for claim in proved]
     if report.verdict == "verified" and is_partial:
         proved.insert(0, "A trusted key signed each of these receipts, as part of a longer ledger.")
     unproved = [f"That {claim[0].lower()}{claim[1:]}" for claim in unproved] + list(_NEVER_PROVED)
+    if report.archived:
+        unproved.insert(
+            0, f"Anything about the {counted(report.archived, 'archived receipt')}, not read here."
+        )
     unchecked = [tag("p", f"Not checked: {what}.", class_="note") for what in report.not_checked]
     return tag(
         "div",

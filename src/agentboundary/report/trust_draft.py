@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
 import yaml
 
@@ -27,6 +28,7 @@ _FROM_ELSEWHERE = """
 # quorum: 1
 # time_authorities:
 #   - certificate: authority-root.pem
+# anchored_within_seconds: 900
 # approvers:
 #   - id: user:release-manager
 #     keys: [ssh-ed25519 AAAA...]
@@ -54,7 +56,13 @@ def draft_trust_file(report: Report, readers: Sequence[LedgerReader]) -> str:
         keys[first := [signer, *ancestors(signer, changes)][-1]] = None
         ledgers += [f"  - origin: {_quoted(ledger.origin)}", f"    name: {_quoted(ledger.paths[0])}"]
         ledgers += [f"    owner: {_quoted(first.name)}"]
-        if reader.signed_note and not reader.excerpt and ledger.authenticity != "none":
+        # A kept checkpoint stands for receipts that were seen, and excuses their absence later.
+        if (
+            reader.signed_note
+            and not reader.excerpt
+            and not ledger.is_partial
+            and ledger.authenticity != "none"
+        ):
             ledgers.append(f"    checkpoint: {_quoted(reader.signed_note.decode())}")
     if not keys:
         raise InputError("there is no signed ledger here to draft a trust file from")
@@ -70,7 +78,7 @@ def draft_trust_file(report: Report, readers: Sequence[LedgerReader]) -> str:
         "# Add any that were left out. Later evidence must still begin with each checkpoint.",
         "ledgers:",
     ]
-    lines += [*ledgers, _FROM_ELSEWHERE.rstrip(), *_policies(readers), *_acceptances(report)]
+    lines += [*ledgers, _FROM_ELSEWHERE.rstrip(), *_policies(readers), *_acceptances(report, readers)]
     return "\n".join([*lines, ""])
 
 
@@ -79,17 +87,31 @@ def _policies(readers: Sequence[LedgerReader]) -> Iterator[str]:
     return (f"#   The evidence holds {_quoted(name)}." for name in dict.fromkeys(named))
 
 
-def _acceptances(report: Report) -> Iterator[str]:
+def _acceptances(report: Report, readers: Sequence[LedgerReader]) -> Iterator[str]:
     failures = [finding for finding in report.findings if finding.severity == "fail"]
     if acceptable := [each for each in failures if not obstacle_to_accepting(each.code, each.receipt_id)]:
         yield "\n# These checks failed. Accept one only when you know its cause, and give that as the reason."
         yield "# accepted:"
+    hashes = _hashes({each.receipt_id.lower() for each in acceptable if each.receipt_id}, readers)
     for finding in acceptable:
         yield f"#   - code: {finding.code}"
         if finding.receipt_id:
             yield f"#     receipt_id: {_quoted(finding.receipt_id)}"
+            yield f"#     receipt_hash: {_quoted(hashes.get(finding.receipt_id.lower(), ''))}"
         yield f"#     message: {_quoted(finding.message)}"
         yield "#     reason:"
+
+
+def _hashes(receipt_ids: set[str], readers: Sequence[LedgerReader]) -> dict[str, str]:
+    """The hash of the last receipt with each of these ids."""
+    hashes = {}
+    for reader in readers if receipt_ids else ():
+        for line in reader.lines():
+            with suppress(InputError):  # a damaged line has a finding that cannot be accepted
+                receipt = reader.parse(line.data, line.number)
+                if receipt and (receipt_id := receipt["receipt_id"].lower()) in receipt_ids:
+                    hashes[receipt_id] = receipt["receipt_hash"]
+    return hashes
 
 
 def _quoted(text: str) -> str:

@@ -18,18 +18,20 @@ _OTHER_PLACE = re.compile(r" See line [0-9]+( of .*)?\.\Z")
 class Acceptance(NamedTuple):
     code: str
     receipt_id: str | None
+    receipt_hash: str | None
     message: str
     reason: str
     file: str
 
     @property
-    def subject(self) -> tuple[str, str, str]:
-        return subject_of(self.code, self.receipt_id, self.message)
+    def subject(self) -> tuple[str | None, ...]:
+        return subject_of(self)
 
 
-def subject_of(code: str, receipt_id: str | None, message: str) -> tuple[str, str, str]:
+def subject_of(finding: Finding | Acceptance) -> tuple[str | None, ...]:
     """What tells one finding from another, wherever its files lie and however its words were wrapped."""
-    return code, (receipt_id or "").lower(), _OTHER_PLACE.sub("", " ".join(message.split()))
+    words = _OTHER_PLACE.sub("", " ".join(finding.message.split()))
+    return finding.code, (finding.receipt_id or "").lower(), finding.receipt_hash, words
 
 
 def obstacle_to_accepting(code: str, receipt_id: str | None) -> str | None:
@@ -52,7 +54,7 @@ def accept(
     left = Counter(each.subject for each in acceptances)
     marked = []
     for finding in findings:
-        subject = subject_of(finding.code, finding.receipt_id, finding.message)
+        subject = subject_of(finding)
         # Each copy of a ledger repeats a finding about the whole of it.
         if left[subject] > 0 or (subject in reasons and not finding.receipt_id):
             left[subject] -= 1
@@ -63,6 +65,7 @@ def accept(
         if left[each.subject] > 0:
             left[each.subject] -= 1
             among = " among those shown" if each.code in cut_short else ""
+            among += " on a receipt with that hash" if each.receipt_hash else ""
             message = (
                 f"No {each.code} finding{among} is the one that you accepted: {printable(each.message, 200)}"
             )

@@ -7,6 +7,7 @@ from agentboundary.receipt.times import SECOND, instant
 from agentboundary.verifier.anchor_times import AnchorTimes, duration_text, time_text
 from agentboundary.verifier.dates import ReceiptTimes
 from agentboundary.verifier.findings import Tally
+from agentboundary.verifier.trust import Trust
 
 CLOCK_SKEW = 5 * 60 * SECOND
 LATENESS = 15 * 60 * SECOND
@@ -16,16 +17,20 @@ _LATE = {
     "translated": ("IMPORT_LATE", "It was imported later, so its date is the word of its source."),
     "interrupted": ("INTERRUPTED_LATE", "Nobody saw its action end, and it was recorded later."),
 }
+_CLAIMS_IMPORT = (
+    "It says that it was imported. If you expect imports, set allow_late_imports in the trust file."
+)
 
 
 class DateCheck:
     """Takes one ledger's receipts in any order."""
 
-    def __init__(self, times: AnchorTimes, most_wait_seconds: float | None, findings_per_code: int) -> None:
-        self.tally = Tally(findings_per_code)
+    def __init__(self, times: AnchorTimes, trust: Trust) -> None:
+        self.tally = Tally(trust.findings_per_code)
         self.longest_wait = 0
         self._times = times
-        self._most_wait = None if most_wait_seconds is None else int(most_wait_seconds * SECOND)
+        self._most_wait = None if trust.anchored_within is None else int(trust.anchored_within * SECOND)
+        self._began, self._allows_late_imports = trust.anchoring_began, trust.allows_late_imports
         self._sizes = sorted({step.size for step in (*times.anchored.steps, *times.absent.steps)})
 
     def take(self, first_index: int, receipts: ReceiptTimes) -> None:
@@ -52,7 +57,7 @@ class DateCheck:
         if absent is not None and absent - earliest + SECOND > LATENESS:
             return False
         if anchored is not None:
-            if latest + SECOND - anchored > CLOCK_SKEW or self._is_overdue(anchored - earliest + SECOND):
+            if latest + SECOND - anchored > CLOCK_SKEW or self._is_overdue(earliest - SECOND, anchored):
                 return False
             self.longest_wait = max(self.longest_wait, anchored - earliest)
         return True
@@ -79,11 +84,19 @@ class DateCheck:
             )
         if not delay:
             self.longest_wait = max(self.longest_wait, anchored - issued)
-        if self._is_overdue(anchored - issued) and not (delay and is_late):
-            wait = (
-                f"and was first anchored {duration_text(anchored - issued)} later, which is over your limit."
-            )
-            report(late_code if delay else "ANCHOR_OVERDUE", f"{wait} {consequence}" if delay else wait)
+        if not self._is_overdue(issued, anchored):
+            return
+        wait = (
+            f"and was first anchored {duration_text(anchored - issued)} later, "
+            f"which is over the limit of {duration_text(self._most_wait or 0)}."
+        )
+        if not delay:
+            report("ANCHOR_OVERDUE", wait)
+        elif delay == "translated" and not self._allows_late_imports:
+            report("ANCHOR_OVERDUE", f"{wait} {_CLAIMS_IMPORT}")
+        elif not is_late:
+            report(late_code, f"{wait} {consequence}")
 
-    def _is_overdue(self, wait: int) -> bool:
-        return self._most_wait is not None and wait > self._most_wait
+    def _is_overdue(self, issued: int, anchored: int) -> bool:
+        since = issued if self._began is None else max(issued, self._began)
+        return self._most_wait is not None and anchored - since > self._most_wait

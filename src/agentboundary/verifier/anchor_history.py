@@ -52,11 +52,7 @@ class LedgerAnchors:
         for source in sources:
             source.keep({claim.checkpoint.size for claim in self._claims if not source.ledger.excerpt}, [])
         self._times = self._times_from(self._claims)
-        self.dates = (
-            DateCheck(self._times, trust.anchored_within, trust.findings_per_code)
-            if self._times.absent.steps
-            else None
-        )
+        self.dates = DateCheck(self._times, trust) if self._times.absent.steps else None
 
     def finish(self, tally: Tally, copies: Collection[LedgerReader]) -> None:
         held = [claim for claim in self._claims if self._holds(claim)]

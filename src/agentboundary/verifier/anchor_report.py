@@ -45,7 +45,7 @@ class AnchorSummary:
         def extent(receipts: int, since: str | None = None) -> str:
             which = f"the first {receipts:,} of {counted(total, 'receipt')}" if receipts else "no receipt"
             if receipts == total > 0:
-                which = f"all {total:,} receipts" if total > 1 else "the receipt"
+                which = f"all {total:,} receipts here" if total > 1 else "the receipt"
             return f"{which}, since {since}" if since else which
 
         anchored, witnessed, stamped = reach(times.anchored), reach(times.witnessed), reach(times.stamped)

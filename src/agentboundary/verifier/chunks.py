@@ -98,6 +98,8 @@ class CheckSettings(NamedTuple):
     findings_per_code: int = FINDINGS_PER_CODE
     approvers: Roster | None = None
     """Those whom the user trusts."""
+    accepted_ids: frozenset[str] = frozenset()
+    """The receipts that acceptances name, whose hashes are needed."""
 
 
 class Part(NamedTuple):

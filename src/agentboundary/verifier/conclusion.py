@@ -60,7 +60,7 @@ def conclude(
     for finding in others:
         counts[finding.code] += 1
         if counts[finding.code] <= tally.per_code:
-            findings.append(finding)
+            findings.append(finding._replace(receipt_hash=tally.hash_of(finding.receipt_id)))
     cut_short = {code for code, count in counts.items() if count > tally.per_code}
     findings, unused = accept(findings, acceptances, cut_short)
     findings += unused
@@ -121,5 +121,8 @@ def _located_findings(total: ChunkSummary, locator: Locator) -> list[Finding]:
             message += (
                 f" See line {other_line}{'' if other_file == file else ' of ' + printable(other_file)}."
             )
-        findings.append(Finding(code, severity_of(code), message, file, line, receipt_id))
+        stated = total.tally.hash_of(receipt_id, place)
+        findings.append(
+            Finding(code, severity_of(code), message, file, line, receipt_id, receipt_hash=stated)
+        )
     return findings

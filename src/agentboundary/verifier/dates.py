@@ -51,6 +51,8 @@ def _delay(receipt: dict[str, Any]) -> str | None:
     provenance = receipt.get("provenance", {})
     if provenance.get("receipt_id", OBSERVED) != OBSERVED:
         return "translated"
+    if receipt["execution"]["status"] == "success":  # somebody saw that, whatever else it claims
+        return None
     is_unreported = provenance.get("issued_at", OBSERVED) != OBSERVED
     return "interrupted" if is_unreported or receipt["execution"].get("error_code") == "interrupted" else None
 

@@ -40,6 +40,7 @@ GAPS = {
     "RECORD_UNKNOWN": "a ledger has a record of an unknown kind",
     "NOT_ANCHORED": "some of the history lacks the anchors that you ask for",
     "ANCHOR_OVERDUE": "some receipts waited too long for an anchor",
+    "RECEIPT_LATE": "some receipts were added well after their dates",
     "HISTORY_NOT_SHOWN": "the evidence cannot be compared with another of its checkpoints",
     "TRUST_UNCONFIRMED": "the trust file is still a draft",
     "ARCHIVE_MISSING": "archived receipts that are needed are not here",
@@ -59,6 +60,8 @@ class Finding(NamedTuple):
     receipt_id: str | None = None
     accepted: str | None = None
     """The reason for which the user accepted it. Its severity is then `info`."""
+    receipt_hash: str | None = None
+    """That of its receipt, if an acceptance names the receipt's id."""
 
     @property
     def level(self) -> int:
@@ -109,6 +112,8 @@ class Tally:
         """Receipts that were approved or refused, by that answer and by what stands behind it."""
         self.set_uses: dict[tuple[int, int], SetUse] = {}
         """By the ledger's number among the origins, and the index of the set's record."""
+        self.hashes: dict[str, dict[Place, str]] = {}
+        """By id and place, the hashes of the receipts that acceptances name."""
 
     def wants_message(self, code: str) -> bool:
         """For callers that go in order of place: whether one more finding would still be shown."""
@@ -133,6 +138,7 @@ class Tally:
         self.unchecked += other.unchecked
         self.answers += other.answers
         self.lowest_failed_level = min(self.lowest_failed_level, other.lowest_failed_level)
+        self.hashes |= other.hashes  # all the receipts with one id are in one partition
         for code, sightings in other.sightings.items():
             self._keep(code, sightings)
         for key, use in other.set_uses.items():
@@ -144,6 +150,13 @@ class Tally:
                 known.receipts + use.receipts, min(known.first, use.first), max(known.last, use.last)
             )
         self.set_uses[key] = use
+
+    def hash_of(self, receipt_id: str | None, place: Place | None = None) -> str | None:
+        """The hash of the receipt with that id: the one at that place, or else the only one."""
+        found = self.hashes.get((receipt_id or "").lower(), {})
+        if place is not None and place in found:
+            return found[place]
+        return next(iter(found.values())) if len(set(found.values())) == 1 else None
 
     def earliest(self, code: str) -> list[RawFinding]:
         return sorted(self.sightings[code], key=lambda sighting: sighting[:2])[: self.per_code]

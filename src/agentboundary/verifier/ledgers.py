@@ -41,6 +41,10 @@ class WantedExtent(NamedTuple):
     """Whether a folder was given that holds no evidence, which may be an archive that lost its segments."""
     expected: Collection[str] = ()
     """The origins that the user's trust file lists."""
+    asks_of_each_receipt: bool = False
+    """Whether this run asks for a level, policies, a workspace or a score."""
+    judges_each_receipt: bool = False
+    """Whether the user has standing demands on each receipt, which an earlier audit has also made."""
 
 
 class LedgerChecks:
@@ -378,9 +382,11 @@ class _Ledger:
             return "The whole ledger was asked for" if self._request.whole else None
         if has_archive:
             return "They are missing from the archive that was given"
-        seen = max((kept.size for kept in self._earlier), default=0)
-        if seen < coverage.archived[-1].stop and (self._earlier or self._origin in self._request.expected):
+        is_unseen = max((kept.size for kept in self._earlier), default=0) < coverage.archived[-1].stop
+        if is_unseen and (self._earlier or self._origin in self._request.expected):
             return "You expect this ledger, and no earlier checkpoint of yours covers them"
+        if self._request.asks_of_each_receipt or (is_unseen and self._request.judges_each_receipt):
+            return "They were not read, so what you ask of every receipt is not shown"
         return None
 
     def _note_open_actions(self, check: CheckpointCheck) -> None:

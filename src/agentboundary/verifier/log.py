@@ -18,7 +18,7 @@ from agentboundary.verifier.conclusion import Locator, conclude
 from agentboundary.verifier.dates import TimeCheck
 from agentboundary.verifier.decisions import DecisionCheck
 from agentboundary.verifier.executor import Executor, LocalExecutor
-from agentboundary.verifier.findings import Finding, Tally
+from agentboundary.verifier.findings import WORKSPACE_INCOMPLETE, Finding, Tally
 from agentboundary.verifier.inputs import Evidence, Input, file_input, member_input
 from agentboundary.verifier.ledgers import LedgerChecks, WantedExtent
 from agentboundary.verifier.result import Report
@@ -45,6 +45,8 @@ class VerifyOptions(NamedTuple):
     scheduler: str | None = None
     activity: bool = False
     whole: bool | None = None
+    asks_of_each_receipt: bool = False
+    """Whether an option asks something that no earlier audit need have asked, such as a level."""
 
 
 def verify_evidence(
@@ -65,6 +67,7 @@ def verify_evidence(
             keeps_arguments=any(origin.decisions.reads_arguments for origin in plan.origins),
             findings_per_code=trust.findings_per_code,
             approvers=Roster("the trust file", trust.approvers.items()),
+            accepted_ids=frozenset(each.receipt_id.lower() for each in trust.accepted if each.receipt_id),
         )
         total = plan.run(executor, settings, progress)
         ledgers, findings, not_checked = plan.ledgers.finish(total.tally)
@@ -85,6 +88,11 @@ def verify_evidence(
         findings.append(Finding("TRUST_UNCONFIRMED", "info", message, trust.draft))
     if options.workspace:
         findings += check_workspace(options.workspace, total.file_changes)
+        if any(ledger.is_partial for ledger in ledgers):
+            message = (
+                "Some of a ledger's receipts are not here, so the files that they changed were not compared."
+            )
+            findings.append(Finding(WORKSPACE_INCOMPLETE, "info", message, str(options.workspace)))
     return conclude(
         total,
         plan.locator,
@@ -139,7 +147,14 @@ class _Plan:
     def __init__(self, evidence: Evidence, trust: Trust, options: VerifyOptions) -> None:
         readers = [source for source in evidence.sources if isinstance(source, LedgerReader)]
         expected = {origin for origin, _, _ in trust.expected}
-        request = WantedExtent(evidence.named_proofs, options.whole, evidence.has_empty_path, expected)
+        request = WantedExtent(
+            evidence.named_proofs,
+            options.whole,
+            evidence.has_empty_path,
+            expected,
+            options.asks_of_each_receipt,
+            trust.judges_each_receipt,
+        )
         self.ledgers = LedgerChecks(readers, trust, request)
         expects_arguments = bool(evidence.arguments or options.arguments)
         self.origins = [Origin(DecisionCheck(approved=trust.policies), expects_arguments=expects_arguments)]

@@ -23,6 +23,9 @@ def merge_partition(settings: CheckSettings, shards: Iterable[bytes]) -> Tally:
         first = receipts[row.key]
         is_copy = row.receipt_hash == first.receipt_hash
         rules.report_replayed_id(tally, row.place, row.key[:60], first.place, is_copy=is_copy)
+    for row in (*(receipts[key] for key in settings.accepted_ids if key in receipts), *replays):
+        if row.key in settings.accepted_ids:
+            tally.hashes.setdefault(row.key, {})[row.place] = row.receipt_hash
     _check_links(tally, rows.links, receipts, replays)
     _check_approvals(tally, rows.approvals)
     if settings.has_arguments:

@@ -140,6 +140,11 @@ class Report:
         return [ledger.receipts for ledger in self.ledgers] == [self.receipts]
 
     @property
+    def archived(self) -> int:
+        """How many receipts went to an archive, and were not read."""
+        return sum(ledger.archived for ledger in self.ledgers)
+
+    @property
     def accepted(self) -> list[Finding]:
         return [finding for finding in self.findings if finding.accepted]
 
@@ -157,7 +162,7 @@ class Report:
 
     def _meaning(self) -> str:
         match self.verdict:
-            case "verified" | "consistent" if archived := sum(ledger.archived for ledger in self.ledgers):
+            case "verified" | "consistent" if archived := self.archived:
                 signer = "a trusted key" if self.verdict == "verified" else "no key that you trust"
                 return (
                     f"No check failed, and {signer} signed these. Nothing is shown about the rest, of which "
@@ -185,6 +190,7 @@ class Report:
             "verdict": self.verdict,
             "meaning": self.meaning,
             "receipts": self.receipts,
+            "archived": self.archived,
             "level": self.level,
             "authenticity": self.authenticity,
             "ledgers": [ledger.to_json() for ledger in self.ledgers],

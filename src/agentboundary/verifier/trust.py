@@ -44,6 +44,10 @@ class Trust(NamedTuple):
     """One of them must have stamped each receipt."""
     anchored_within: float | None = None
     """The most seconds that may lie between a receipt's date and its first anchor."""
+    anchoring_began: int | None = None
+    """The instant from which the wait counts for a receipt that is dated earlier."""
+    allows_late_imports: bool = True
+    """Whether a receipt that says it was imported may wait longer than `anchored_within`."""
     witnessed: Sequence[ParsedAnchor] = ()
     """The lines of witnesses' lists. Each listed ledger must be there, and begin as the witness saw it."""
     key_changes: Sequence[KeyChange] = ()
@@ -71,8 +75,13 @@ class Trust(NamedTuple):
         """How many findings of a code are kept: enough that the accepted ones hide no others."""
         return FINDINGS_PER_CODE + len(self.accepted)
 
+    @property
+    def judges_each_receipt(self) -> bool:
+        """Whether it demands something that only the receipts themselves can show."""
+        return bool(self.policies or self.approvers) or self.anchored_within is not None
+
     def accepts(self, finding: Finding) -> bool:
-        subject = subject_of(finding.code, finding.receipt_id, finding.message)
+        subject = subject_of(finding)
         return any(each.subject == subject for each in self.accepted)
 
 

@@ -10,12 +10,13 @@ from agentboundary.ledger.anchors import ParsedAnchor, read_witness_list
 from agentboundary.policy.actions import load_policies
 from agentboundary.policy.approvals import parse_keys
 from agentboundary.receipt.documents import load_document
-from agentboundary.receipt.times import format_time
+from agentboundary.receipt.times import SECOND, format_time, instant
 from agentboundary.text import printable
 from agentboundary.tlog.checkpoint import Checkpoint
 from agentboundary.tlog.cosignatures import WitnessKey
 from agentboundary.tlog.notes import VerifierKey
 from agentboundary.verifier.acceptance import Acceptance, obstacle_to_accepting
+from agentboundary.verifier.anchor_dates import LATENESS
 from agentboundary.verifier.trust import (
     ExpectedLedger,
     Trust,
@@ -87,12 +88,21 @@ class TrustFile:
         )
         listed = [anchor for anchors in self._each("witnesses", self._witness_list) for anchor in anchors]
         limits = [given.anchored_within, self._members.get("anchored_within_seconds")]
+        usual = (
+            LATENESS // SECOND if witnesses or authorities else None
+        )  # deleting anchors then hides nothing
+        try:
+            began = self._members.get("anchoring_began") and instant(_time(self._members["anchoring_began"]))
+        except InputError as error:
+            raise InputError(f"{self._path}: anchoring_began: {error}") from None
         return given._replace(
             witnesses=witnesses or given.witnesses,
             quorum=int(quorum) or given.quorum,
             time_authorities=[*given.time_authorities, *authorities],
             witnessed=[*given.witnessed, *listed],
-            anchored_within=min((limit for limit in limits if limit is not None), default=None),
+            anchored_within=min((limit for limit in limits if limit is not None), default=usual),
+            anchoring_began=began,
+            allows_late_imports=self._members.get("allow_late_imports", False),
         )
 
     def _each(self, member: str, read: Callable[[Any], T]) -> list[T]:
@@ -137,8 +147,11 @@ class TrustFile:
         code, receipt_id = entry["code"], entry.get("receipt_id")
         if obstacle := obstacle_to_accepting(code, receipt_id):
             raise InputError(obstacle)
+        if bool(receipt_id) != ("receipt_hash" in entry):
+            raise InputError("give the receipt_id together with the receipt_hash, which `log --json` shows")
+        reason = " ".join(entry["reason"].split())
         return Acceptance(
-            code, receipt_id, entry["message"], " ".join(entry["reason"].split()), str(self._path)
+            code, receipt_id, entry.get("receipt_hash"), entry["message"], reason, str(self._path)
         )
 
 
