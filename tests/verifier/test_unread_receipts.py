@@ -52,6 +52,14 @@ def test_an_option_needs_the_archive(archived, tmp_path, asked):
     assert outcome(archived, tmp_path / "cold", **asked) == ("verified", 5, set())
 
 
+def test_a_consistency_proof_shows_nothing_about_policies(archived, cli, tmp_path):
+    cli(
+        "prove", archived, "--since", kept := tmp_path / "kept", "-o", proof := tmp_path / "growth.tlog-proof"
+    )
+    assert outcome(proof, since=kept) == ("verified", 0, set())
+    assert outcome(proof, since=kept, policies=[POLICY]) == ("incomplete", 0, {"NO_RECEIPTS"})
+
+
 @pytest.mark.parametrize("whole", [None, False])
 def test_a_workspace_is_not_compared_in_full_with_a_part(tmp_path, whole):
     policy = {"name": POLICY["name"], "version": POLICY["version"], "rule": "allow", "capabilities": ["*"]}

@@ -102,7 +102,9 @@ def verify_evidence(
         has_unsigned=bool(unsigned),
         wanted_level=options.level,
         acceptances=trust.accepted,
-        shows_growth=bool(evidence.sources) and all(map(_is_consistency_proof, evidence.sources)),
+        shows_growth=bool(evidence.sources)
+        and not options.asks_of_each_receipt
+        and all(map(_is_consistency_proof, evidence.sources)),
     )
 
 
