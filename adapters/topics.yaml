@@ -30,4 +30,4 @@ topics:
     VER-6 HASH-2: []
 
 # These concern only what the import itself makes: syntax, ids, links, scores and the ledger.
-ours: [REC-1, REC-2, VER-1, VER-2, VER-4, VER-7, ERR-9, ERR-10, ERR-12, ERR-13, ERR-14, ERR-15, CHAIN, PROV, LOG, LED, FMT, ANC, SIG, STO, KEY, PROT]
+ours: [REC-1, REC-2, VER-1, VER-2, VER-4, VER-7, ERR-9, ERR-10, ERR-12, ERR-13, ERR-14, ERR-15, CHAIN, PROV, LOG, LED, FMT, ANC, SIG, STO, KEY, PRV, PROT]

@@ -227,9 +227,13 @@ def test_an_export_from_before_archiving_overlaps_the_rest(ledger, cold, tmp_pat
 
 
 def test_arguments_can_be_taken_out_of_a_segment(ledger, cold, segments):
-    with archive_lock(ledger) as scratch:
+    with archive_lock(ledger) as scratch, open_ledger(ledger) as reader:
         edit_arguments(
-            Storage(str(cold)), segments[0].name, lambda line: b"" if b"ch_3_" in line else line, scratch.path
+            Storage(str(cold)),
+            segments[0].name,
+            lambda line: b"" if b"ch_3_" in line else line,
+            scratch.path,
+            reader,
         )
     with open_ledger(ledger) as reader:
         stored = dict(with_segments(reader, Storage(str(cold))).arguments())

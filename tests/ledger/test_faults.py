@@ -55,7 +55,7 @@ def life_of_a_ledger(path, trace):
         with suppress(ActionBlocked):
             boundary.call("db.drop", pytest.fail, {}, system="db")
         batch, now = entries(range(8)), format_time(datetime.now(UTC))
-        for draft, _ in batch:
+        for draft, *_ in batch:
             draft["issued_at"] = draft["execution"]["completed_at"] = now
         boundary.ledger.append(batch)
 

@@ -2,7 +2,7 @@
 
 import gc
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from itertools import chain
 from typing import NamedTuple
 
@@ -12,11 +12,12 @@ from agentboundary._io.workers import Workers
 from agentboundary.adapters.hooked import HOOKED_VENDOR, HookedCalls
 from agentboundary.adapters.model import Action
 from agentboundary.adapters.reading import read_actions
-from agentboundary.adapters.receipts import entry_for, receipt_id
+from agentboundary.adapters.receipts import entry_for, receipt_id, with_seals
 from agentboundary.adapters.registry import find_adapter
 from agentboundary.adapters.summary import Summary
 from agentboundary.errors import InputError
 from agentboundary.ledger.writer import Ledger
+from agentboundary.receipt.sealing import Privacy
 
 _BATCH_ACTIONS, _BATCH_BYTES = 4096, 8 * 2**20
 _UNHASHABLE = "calls have arguments with no canonical JSON form, which were left out"
@@ -40,11 +41,14 @@ def import_logs(
     environment: str | None = None,
     final: bool = False,
     source_key: bytes | None = None,
+    private: Collection[str] = (),
+    not_secret: Collection[str] = (),
     progress: Callable[[int, int | None], None] | None = None,
 ) -> Summary:
     """Appends a receipt for each finished call that the ledger lacks.
 
-    `final` says that the logs will not grow, so a call that began and has no result gets one too.
+    `final` says that the logs will not grow, so a call that began and has no result gets one too. `private`
+    and `not_secret` are as for `Boundary.action`.
     """
     kind = find_adapter(vendor)
     if source_key is not None and not kind.checks_signatures:
@@ -52,13 +56,13 @@ def import_logs(
     if environment not in (None, "prod", "staging", "dev"):
         raise InputError(f"the environment is prod, staging or dev, not {environment}")
     names = [os.fspath(file) for file in ([files] if isinstance(files, str | os.PathLike) else files)]
-    summary = Summary(vendor)
+    summary, privacy = Summary(vendor), Privacy.of(private, not_secret)
     actions = read_actions(kind(summary, source_key), names, _progress_counter(names, progress))
     pending: dict[str, int] = {}
     batches = _batches(actions, summary, pending, final)
     first = next(batches)  # by now each file has proved to be this vendor's, so the ledger may be made
     second = next(batches, None)
-    writer = _BatchWriter(vendor, os.path.abspath(ledger), environment)
+    writer = _BatchWriter(vendor, os.path.abspath(ledger), environment, privacy)
     if second is None:
         _count(summary, [writer.write(first)])
         held = writer.close(list(pending))
@@ -123,8 +127,8 @@ def _progress_counter(
 class _BatchWriter:
     """Appends batches to the ledger. It opens the ledger on first use, so it can be sent to a worker."""
 
-    def __init__(self, vendor: str, path: str, environment: str | None) -> None:
-        self._vendor, self._path, self._environment = vendor, path, environment
+    def __init__(self, vendor: str, path: str, environment: str | None, privacy: Privacy) -> None:
+        self._vendor, self._path, self._environment, self._privacy = vendor, path, environment, privacy
         self._ledger: Ledger | None = None
         self._hooked: HookedCalls | None = None
 
@@ -142,7 +146,8 @@ class _BatchWriter:
         entries = [entry_for(action, self._vendor, self._environment) for action in actions]
         unhashable = sum(bool(a.arguments) and not e.arguments for a, e in zip(actions, entries, strict=True))
         if self._hooked:
-            entries = [entry for entry in entries if entry.draft not in self._hooked]
+            entries = [entry for entry in entries if entry not in self._hooked]
+        entries = [with_seals(entry, self._privacy) for entry in entries]
         return _BatchCounts(len(actions), self._ledger.append(entries, skip_known=True), unhashable)
 
     def close(self, keys: list[str]) -> list[str]:

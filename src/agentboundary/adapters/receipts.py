@@ -13,6 +13,8 @@ from agentboundary.receipt.hashes import sha256_hex
 from agentboundary.receipt.ids import derived_receipt_id
 from agentboundary.receipt.parsing import canonical_text
 from agentboundary.receipt.provenance import INFERRED, OBSERVED, SYNTHESIZED
+from agentboundary.receipt.sealing import Privacy, seal
+from agentboundary.receipt.secrets import masked
 from agentboundary.receipt.times import format_time
 
 _UNKNOWN = "unknown"
@@ -87,6 +89,24 @@ def entry_for(action: Action, adapter: str, environment: str | None) -> Entry:
     return Entry(draft, arguments)
 
 
+def with_seals(entry: Entry, privacy: Privacy) -> Entry:
+    """The entry with the recorded form of its arguments, and its draft with the hash of that."""
+    draft = entry.draft
+    if not entry.arguments or not (sealed := seal(draft["receipt_id"], entry.arguments, privacy)):
+        return entry
+    assert sealed.recorded
+    if len(sealed.recorded) + len(sealed.openings or b"") > MAX_ARGUMENTS_BYTES:
+        draft["arguments_hash"], draft["provenance"]["arguments_hash"] = _NO_ARGUMENTS_HASH, SYNTHESIZED
+        return Entry(draft)
+    draft["arguments_hash"] = sha256_hex(sealed.recorded)
+    return Entry(draft, sealed.recorded, sealed.openings)
+
+
+def _prose(value: str | None) -> str:
+    """Text that may quote an address or a command, and so a secret."""
+    return _text(value and masked(value))
+
+
 def _text(value: str | None) -> str:
     if not value:
         return _UNKNOWN
@@ -143,7 +163,9 @@ def _approval(
     origins["approval.approved_at"] = origin
     origins["approval.approver.id"] = OBSERVED if given.approver else SYNTHESIZED
     origins["approval.context"] = INFERRED
-    context = f"{adapter} approval {given.id or action.key}" + (f": {given.reason}" if given.reason else "")
+    context = f"{adapter} approval {given.id or action.key}" + (
+        f": {masked(given.reason)}" if given.reason else ""
+    )
     approver = {"id": _text(given.approver)}
     return {"approver": approver, "approved_at": format_time(approved), "context": _text(context)}, completed
 
@@ -155,9 +177,9 @@ def _target(action: Action, fallback: str | None, origins: _Provenance) -> dict[
     origins["target.environment"] = (
         SYNTHESIZED if not environment else OBSERVED if environment == named else INFERRED
     )
-    target = {"system": _text(system), "environment": environment or "prod"}
+    target = {"system": _prose(system), "environment": environment or "prod"}
     if action.resource:
-        target["resource_id"], origins["target.resource_id"] = _text(action.resource), OBSERVED
+        target["resource_id"], origins["target.resource_id"] = _prose(action.resource), OBSERVED
     return target
 
 
@@ -168,7 +190,7 @@ def _execution(action: Action, ended: str, source: str, origins: _Provenance) ->
         execution["status"], execution["error_code"] = "failure", "outcome-unknown"
         origins["execution.status"] = origins["execution.error_code"] = SYNTHESIZED
     elif action.error_code and action.status != "success":
-        execution["error_code"], origins["execution.error_code"] = _text(action.error_code), OBSERVED
+        execution["error_code"], origins["execution.error_code"] = _prose(action.error_code), OBSERVED
     elif action.status == "blocked" and action.decision in _WHY_BLOCKED:
         execution["error_code"], origins["execution.error_code"] = _WHY_BLOCKED[action.decision], INFERRED
     return execution

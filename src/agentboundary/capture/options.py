@@ -13,6 +13,8 @@ class Options(NamedTuple):
     actor: str | None
     environment: str | None
     approval_timeout: float
+    private: tuple[str, ...] = ()
+    not_secret: tuple[str, ...] = ()
     witnesses: tuple[str, ...] = ()
     timestamps: tuple[str, ...] = ()
     anchor_every: float | None = None

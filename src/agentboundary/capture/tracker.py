@@ -18,7 +18,6 @@ from agentboundary.capture.options import Options
 from agentboundary.errors import AgentBoundaryError, InputError
 from agentboundary.ledger.errors import AlreadyRecorded, KeyTaken, LedgerError
 from agentboundary.policy.actions import ALLOW, DENY, PolicySet, load_policies
-from agentboundary.receipt.hashes import compute_arguments_hash
 from agentboundary.receipt.provenance import INFERRED, SYNTHESIZED
 from agentboundary.receipt.times import format_time
 from agentboundary.runtime import endings
@@ -215,7 +214,7 @@ class CallTracker:
         if attempt is None and is_recorded():
             return None
         reason = None
-        if attempt is None or attempt.arguments_hash != compute_arguments_hash(ran.arguments):
+        if attempt is None or not attempt.may_have(ran.arguments):
             # The policies have not seen these arguments.
             was_asked, lifecycle = attempt is not None and attempt.awaits_approval, self.boundary.lifecycle
             attempt = lifecycle.judge(self._describe(ran), replacing=attempt)
@@ -270,6 +269,8 @@ class CallTracker:
             system=call.system or call.default_system,
             environment=self._options.environment or self._default_environment,
             provenance=provenance,
+            private=self._options.private,
+            not_secret=self._options.not_secret,
             **call.details,
         )
 
@@ -280,4 +281,4 @@ def notice(text: str) -> None:
 
 def _judgment(attempt: Attempt) -> tuple[object, ...]:
     policy = attempt.policy.name, attempt.policy.version
-    return attempt.action.tool, attempt.arguments_hash, policy, attempt.decision, attempt.approval
+    return attempt.action.tool, attempt.canonical_arguments, policy, attempt.decision, attempt.approval

@@ -31,6 +31,7 @@ class LogFixture:
             receipt = forge_receipt(scenario, attempt, scenario.setup.get("version", V0_2), prior)
             lines.append(inject(receipt, action.get("inject", [])))
             record = {"receipt_id": receipt.get("receipt_id"), "arguments": attempt["arguments"]}
+            record |= {"openings": action["openings"]} if "openings" in action else {}
             records.append(canonical_json(record, envelopes=1))
             receipts.append({"receipt_id": attempt["receipt_id"], "receipt_hash": "0" * 64} | receipt)
         self.files = {

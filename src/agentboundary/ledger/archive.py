@@ -15,6 +15,7 @@ import msgspec
 from agentboundary._io.limits import check_expansion, unpacked_weight
 from agentboundary._io.storage import explained
 from agentboundary.errors import InputError
+from agentboundary.ledger.entries import without_openings
 from agentboundary.ledger.layout import (
     ANCHORS_FILE,
     ARGUMENTS,
@@ -34,7 +35,14 @@ from agentboundary.ledger.records import record_path
 _BLOCK = 2**20
 
 
-def write_archive(ledger: LedgerReader, output: IO[bytes], *, with_arguments: bool, level: int = 1) -> None:
+def write_archive(
+    ledger: LedgerReader,
+    output: IO[bytes],
+    *,
+    with_arguments: bool,
+    with_openings: bool = False,
+    level: int = 1,
+) -> None:
     """Writes the ledger's files as they are, so that the archive gets the verdict that the ledger would."""
     if ledger.range.problem:
         raise InputError(f"{ledger.name_of(RANGE)}: {ledger.range.problem}")
@@ -54,7 +62,9 @@ def write_archive(ledger: LedgerReader, output: IO[bytes], *, with_arguments: bo
         members[ANCHORS_FILE] = ledger.anchors_file
     members[RECEIPTS] = ledger.receipt_file
     if with_arguments and ledger.arguments_file:
-        members[ARGUMENTS] = ledger.arguments_file
+        members[ARGUMENTS] = (
+            ledger.arguments_file if with_openings else without_openings(ledger.arguments_file)
+        )
     with zipfile.ZipFile(output, "w", zipfile.ZIP_DEFLATED, compresslevel=level) as archive:
         for name, member in members.items():
             with archive.open(name, "w", force_zip64=member.size > 2**30) as target:

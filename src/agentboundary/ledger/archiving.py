@@ -52,7 +52,7 @@ from agentboundary.receipt.times import instant
 
 SEGMENT_RECEIPTS = 250_000
 
-_UNFINISHED = "unfinished"
+UNFINISHED = "unfinished"
 
 Alias = Callable[[Receipt], bytes | None]
 """Gives 16 further bytes by which an import must know an archived receipt, if its id is not enough."""
@@ -103,7 +103,7 @@ def archive_receipts(
                     archived.remove(name)
             for run in _runs(reader, tree.end, before, most, alias):
                 if run.first.records_before == start:
-                    archived.replace(_UNFINISHED, b"%d\n" % start, PUBLIC)
+                    archived.replace(UNFINISHED, b"%d\n" % start, PUBLIC)
                 store_segment(storage, part_of(reader, tree, run.first, run.end), archived.path)
                 ledger.append_record(ARCHIVE, msgspec.to_builtins(_list_leaves(reader, archived, run)))
         return moved + _finish(ledger, archived, storage)
@@ -149,7 +149,7 @@ def _list_leaves(reader: LedgerReader, archived: LockedFolder, run: _Run) -> Seg
 def _finish(ledger: Ledger, archived: LockedFolder, storage: Storage) -> list[Segment]:
     """Removes from the folder whatever recorded segments hold too, and returns those segments."""
     with open_ledger(ledger.path) as reader:
-        start, noted = reader.range.start, (archived.read(_UNFINISHED, 32) or b"").strip()
+        start, noted = reader.range.start, (archived.read(UNFINISHED, 32) or b"").strip()
         first = min(start, int(noted)) if noted.isdigit() else start
         segments = [segment for segment in recorded_segments(reader) if segment.start >= first]
     if segments:
@@ -168,8 +168,19 @@ def _finish(ledger: Ledger, archived: LockedFolder, storage: Storage) -> list[Se
             copies = {RECEIPTS: receipts_copy, ARGUMENTS: arguments_copy}
             ledger.maintain(partial(_put_in_place, archived, files, copies))
     with suppress(FileNotFoundError):
-        os.unlink(_UNFINISHED, dir_fd=archived.fd)
+        os.unlink(UNFINISHED, dir_fd=archived.fd)
     return segments
+
+
+def rewrite_arguments(ledger: Ledger, archived: LockedFolder, edit: Callable[[bytes], bytes]) -> None:
+    """Replaces each line of arguments.jsonl by what `edit` returns. Lines written meanwhile are kept as they are."""
+    files = ledger.maintain(_settled_files)
+    with _copy(archived, ARGUMENTS) as copy:
+        edited = filter(None, (edit(line.data) for line in files[ARGUMENTS].lines()))
+        copy.writelines(line if line.endswith(b"\n") else line + b"\n" for line in edited)
+        copy.flush()
+        fsync(copy.fileno())
+        ledger.maintain(partial(_put_in_place, archived, files, {ARGUMENTS: copy}))
 
 
 def _settled_files(store: LedgerStore, folder: LockedFolder) -> dict[str, RecordFile]:
@@ -232,5 +243,6 @@ def _put_in_place(
         os.replace(f".{name}", name, src_dir_fd=archived.fd, dst_dir_fd=folder.fd)
         os.fsync(folder.fd)
     journal = store.journal
-    sizes = {"receipts_bytes": copies[RECEIPTS].tell(), "arguments_bytes": copies[ARGUMENTS].tell()}
+    sizes = {"arguments_bytes": copies[ARGUMENTS].tell()}
+    sizes |= {"receipts_bytes": copies[RECEIPTS].tell()} if RECEIPTS in copies else {}
     journal.restart(folder, replace(journal.head, **sizes), journal.checkpoint)

@@ -15,8 +15,10 @@ from typing import Any
 
 import msgspec
 
+from agentboundary._io.encryption import decrypt, encrypt
 from agentboundary._io.files import fsync, size_of, start_writeback, write_at
 from agentboundary._io.locks import LockedFolder
+from agentboundary.ledger.entries import Entry, Fields
 from agentboundary.ledger.layout import FORMAT, JOURNAL
 from agentboundary.ledger.writer_lock import is_writer_alive
 from agentboundary.tlog.merkle import MerkleTree
@@ -66,6 +68,11 @@ class Intent(msgspec.Struct, array_like=True, tag="intent"):
     key: str | None
     draft: msgspec.Raw
     arguments: bytes | None
+    openings: bytes | None = None
+    secrets: bytes | None = None
+    """Encrypted under the journal's key."""
+    erased: Fields | None = None
+    """What must be left out of the arguments whenever they are written again."""
 
     def unpack_draft(self) -> dict[str, Any]:
         return msgspec.msgpack.decode(self.draft, type=dict[str, Any])
@@ -99,13 +106,32 @@ class Journal:
 
     def __init__(self, secret: bytes | None) -> None:
         """Without the MAC key, records are read unauthenticated and none can be written."""
-        self.use_secret(secret)
         self.forget()
+        self.use_secret(secret)
 
     def use_secret(self, secret: bytes | None) -> None:
         """Changes the MAC key. `forget` or `restart` must follow."""
         self._keyed = blake2b(key=secret or b"", digest_size=_TAG_BYTES)
         self._checks_tags = secret is not None
+        for intent in self.intents.values():
+            if intent.secrets:
+                intent.secrets = encrypt(secret or b"", decrypt(self._secret, intent.secrets))
+        self._secret: bytes = secret or b""
+
+    def intent_for(self, entry: Entry, owner: str, key: str | None) -> Intent:
+        """Only a detached action has its secrets stored, since another process must run it."""
+        receipt_id, erased = entry.draft["receipt_id"], None
+        if (earlier := self.intents.get(receipt_id)) and (erased := earlier.erased) is not None:
+            entry = entry.erased(erased)
+        secrets = encrypt(self._secret, entry.secrets) if entry.secrets and key is not None else None
+        draft = msgspec.Raw(pack(entry.draft))
+        return Intent(receipt_id, owner, key, draft, entry.arguments, entry.openings, secrets, erased)
+
+    def entry_of(self, receipt_id: str) -> Entry:
+        """The entry that an open intent stands for."""
+        intent = self.intents[receipt_id]
+        secrets = intent.secrets and decrypt(self._secret, intent.secrets)
+        return Entry(intent.unpack_draft(), intent.arguments, intent.openings, secrets)
 
     def forget(self) -> None:
         """Drops what is known, so that the next `catch_up` reads it from disk."""

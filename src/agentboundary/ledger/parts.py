@@ -54,6 +54,15 @@ def rest_of(ledger: LedgerReader) -> LedgerReader:
     return part
 
 
+def renewed(part: LedgerReader, ledger: LedgerReader) -> LedgerReader:
+    """A segment's receipts and arguments under the ledger's present checkpoint, with its present records."""
+    assert part.range.end is not None
+    new = copy(ledger)
+    new.anchors_file, new.receipt_file, new.arguments_file = None, part.receipt_file, part.arguments_file
+    new.range = _range_of(new, LedgerTree(ledger), part.range.start, part.range.end)
+    return new
+
+
 def _range_of(ledger: LedgerReader, tree: LedgerTree, start: int, end: int) -> LedgerRange:
     """Keeps apart each leaf and size that a verifier must look at outside the range."""
     cuts = [cut for index in ledger.record_files for cut in (index, index + 1)]

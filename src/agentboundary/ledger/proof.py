@@ -15,6 +15,8 @@ import msgspec
 from agentboundary._io.limits import MAX_RECORD_BYTES
 from agentboundary._io.storage import Storage
 from agentboundary.errors import InputError
+from agentboundary.ledger.entries import withheld
+from agentboundary.ledger.erasure_records import parse_erasure
 from agentboundary.ledger.layout import (
     ANCHORS_FILE,
     ARGUMENTS,
@@ -71,6 +73,7 @@ class _Extra(msgspec.Struct):
     key: Any = None
     key_changes: Any = []
     arguments: Any = msgspec.UNSET
+    openings: Any = msgspec.UNSET
     policy: _Policy | None = None
     policies: list[str] = []
     records: list[_Record] = []
@@ -78,7 +81,12 @@ class _Extra(msgspec.Struct):
 
 
 def make_proof(
-    ledger: LedgerReader, receipt_id: str, *, with_arguments: bool = False, storage: Storage | None = None
+    ledger: LedgerReader,
+    receipt_id: str,
+    *,
+    with_arguments: bool = False,
+    with_openings: bool = False,
+    storage: Storage | None = None,
 ) -> str:
     """The proof's text. Of the other receipts it reveals their number, and the id and hash of the one before.
 
@@ -100,11 +108,12 @@ def make_proof(
         files = list(ledger.policy_files.values())[: checkpoint.policy_count]
         extra |= {"format": 1} | _policy_part(files, receipt["policy"])
     else:
-        extra |= _records_part(ledger, index, receipt, tree)
+        extra |= _records_part(ledger, index, receipt, tree, with_erasures=with_arguments)
     if ledger.anchors_file:
         extra["anchors"] = msgspec.to_builtins(anchors_for_proof(ledger, tree, index))
     if with_arguments:
-        extra |= _arguments_part(source, wanted, tree.arguments_near(index) if source is ledger else Cursor())
+        stored = _arguments_part(source, wanted, tree.arguments_near(index) if source is ledger else Cursor())
+        extra |= stored if with_openings else withheld(stored)
     lines = [PROOF_HEADER, f"extra {base64(canonical_json(extra))}", f"index {index}"]
     return "\n".join([*lines, *map(base64, inclusion.hashes), "", ledger.signed_note.decode()])
 
@@ -177,7 +186,8 @@ def open_proof(path: Path) -> LedgerReader:
         CHECKPOINT: match[4].encode(),
         MANIFEST: Manifest(extra.origin, extra.key, extra.format, extra.key_changes).encode(),
     }
-    if extra.arguments is not msgspec.UNSET:
+    if record and extra.arguments is not msgspec.UNSET:
+        record |= {} if extra.openings is msgspec.UNSET else {"openings": extra.openings}
         contents[ARGUMENTS] = canonical_json(record) + b"\n"
     if extra.anchors:
         contents[ANCHORS_FILE] = b"".join(canonical_json(anchor) + b"\n" for anchor in extra.anchors)
@@ -196,7 +206,7 @@ def open_proof(path: Path) -> LedgerReader:
 
 
 def _records_part(
-    ledger: LedgerReader, index: int, receipt: Receipt | None, tree: LedgerTree
+    ledger: LedgerReader, index: int, receipt: Receipt | None, tree: LedgerTree, with_erasures: bool = False
 ) -> dict[str, Any]:
     """The records that a receipt rests on, with their policies. Others come without content, to be counted."""
     files = {policy_hash(data): data for data in ledger.policy_files.values()}
@@ -209,6 +219,8 @@ def _records_part(
         is_needed = record.kind == KEY_CHANGE or (
             route is not None and (route not in routes or record.kind == UPGRADE)
         )
+        if with_erasures and receipt and (erasure := parse_erasure(record)):
+            is_needed = receipt["receipt_id"].lower() in erasure.receipts
         if (is_needed or len(shown) < _MOST_RECORDS_TO_COUNT) and (
             proof := tree.prove(record.leaf_index, record.leaf)
         ):
@@ -260,7 +272,7 @@ def _policy_part(files: list[bytes], named: dict[str, str]) -> dict[str, Any]:
 
 def _arguments_part(ledger: LedgerReader, receipt_id: str, near: Cursor) -> dict[str, Any]:
     starts = dict.fromkeys([near, Cursor()])
-    for found, arguments in chain(*(ledger.arguments(receipt_id.encode(), start) for start in starts)):
-        if found == receipt_id:
-            return {"arguments": arguments}
+    for line in chain(*(ledger.argument_lines(receipt_id.encode(), start) for start in starts)):
+        if line["receipt_id"] == receipt_id:
+            return {name: line[name] for name in ("arguments", "openings") if name in line}
     raise InputError(f"the arguments of {receipt_id} are not in the ledger; leave out --arguments")

@@ -13,6 +13,7 @@ import msgspec
 from agentboundary._io.limits import MAX_RECORD_BYTES
 from agentboundary._io.text import with_unix_line_ends
 from agentboundary.errors import InputError
+from agentboundary.ledger.erasure_records import parse_erasure
 from agentboundary.ledger.layout import (
     ANCHORS_FILE,
     ARGUMENTS,
@@ -138,6 +139,11 @@ class LedgerReader:
             return self.checkpoint.format > 1
         return bool(self.record_files)
 
+    @property
+    def promises_arguments(self) -> bool:
+        """Whether each action's arguments should be here. From format 2 on, an emptied file withholds nothing."""
+        return self.has_arguments or (self.arguments_file is not None and self.holds_records)
+
     @cached_property
     def records(self) -> list[Record]:
         """The records that the files state, in order. One that a crash left is not the leaf at its index."""
@@ -204,19 +210,30 @@ class LedgerReader:
     def with_arguments(self) -> Iterator[tuple[Receipt, Any]]:
         """Each receipt with its arguments, or with None where they are not stored."""
         stored, passed = self.arguments(), dict[str, Any]()
+        erasures = filter(None, map(parse_erasure, self.records))
+        erased = {receipt_id for one in erasures if not one.fields for receipt_id in one.receipts}
         for receipt in self.receipts():
             wanted = receipt["receipt_id"].lower()
-            while wanted not in passed and (record := next(stored, None)):
+            while wanted not in passed and wanted not in erased and (record := next(stored, None)):
                 passed.update([record])
             yield receipt, passed.pop(wanted, None)
 
     def arguments(self, containing: bytes = b"", start: Cursor | None = None) -> Iterator[tuple[str, Any]]:
         """The stored arguments with their receipts' ids, from lines that hold those bytes in any case."""
+        return ((line["receipt_id"], line["arguments"]) for line in self.argument_lines(containing, start))
+
+    def argument_lines(
+        self, containing: bytes = b"", start: Cursor | None = None
+    ) -> Iterator[dict[str, Any]]:
+        """Like `arguments`, with each line's other members."""
         for line in self.arguments_file.lines(start or Cursor()) if self.arguments_file else ():
             if not containing or containing in line.data.lower():
                 try:
                     record = parse_arguments(line.data)
-                    yield str(record["receipt_id"]).lower(), record["arguments"]
+                    yield record | {
+                        "receipt_id": str(record["receipt_id"]).lower(),
+                        "arguments": record["arguments"],
+                    }
                 except (InvalidJson, TypeError, KeyError):
                     place = f"{self.name_of(ARGUMENTS)}:{line.number}"
                     raise InputError(f"{place}: not a JSON object with receipt_id and arguments") from None

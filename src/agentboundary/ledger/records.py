@@ -34,7 +34,7 @@ KINDS = (UPGRADE, POLICY_SET, KEY_CHANGE, ERASURE, ARCHIVE)
 
 _RECORD_PATH = re.compile(rf"{RECORDS}/(0|[1-9][0-9]{{0,18}})\.json")
 _UNFINISHED_FILE = re.compile(r"\.[0-9]+\.json\.new")  # what a writer that was killed leaves
-_MAX_RECORDS_BYTES = 256 * 2**20
+MAX_RECORDS_BYTES = 256 * 2**20
 
 
 class Record(NamedTuple):
@@ -130,9 +130,9 @@ def record_files_in(ledger: Path) -> dict[str, RecordFile]:
 
 def read_records(files: Mapping[int, RecordFile]) -> dict[int, Record]:
     """The record in each of the files that holds a sound one."""
-    if sum(min(file.size, MAX_RECORD_BYTES) for file in files.values()) > _MAX_RECORDS_BYTES:
+    if sum(min(file.size, MAX_RECORD_BYTES) for file in files.values()) > MAX_RECORDS_BYTES:
         first = next(iter(files.values()))
-        raise InputError(f"{first.name}: the records take more than {_MAX_RECORDS_BYTES >> 20} MB")
+        raise InputError(f"{first.name}: the records take more than {MAX_RECORDS_BYTES >> 20} MB")
     found = (parse_record(index, file.read(MAX_RECORD_BYTES)) for index, file in files.items())
     try:
         return {record.leaf_index: record for record in found if record}

@@ -14,6 +14,7 @@ import msgspec
 from agentboundary._io.storage import Storage
 from agentboundary.errors import InputError
 from agentboundary.ledger.ledger_tree import LedgerTree
+from agentboundary.ledger.parts import renewed
 from agentboundary.ledger.ranges import ArchivedLeaves, LedgerRange
 from agentboundary.ledger.reader import LedgerReader
 from agentboundary.ledger.record_file import RecordFile
@@ -141,7 +142,7 @@ def store_segment(storage: Storage, part: LedgerReader, scratch: Path, *, replac
     assert name
     if is_written := replace or storage.size(name) is None:
         with _temporary_file(scratch) as packed:
-            write_archive(part, packed, with_arguments=True, level=6)
+            write_archive(part, packed, with_arguments=True, with_openings=True, level=6)
             packed.flush()
             storage.put(name, packed)
     try:
@@ -161,10 +162,13 @@ def store_segment(storage: Storage, part: LedgerReader, scratch: Path, *, replac
         ) from None
 
 
-def edit_arguments(storage: Storage, name: str, edit: Callable[[bytes], bytes], scratch: Path) -> None:
+def edit_arguments(
+    storage: Storage, name: str, edit: Callable[[bytes], bytes], scratch: Path, ledger: LedgerReader
+) -> None:
     """Replaces each line of arguments in a segment by what `edit` returns, which may be empty.
 
-    The caller holds `archiving.archive_lock`, whose folder serves as `scratch`.
+    The segment also gets the ledger's present records, which say why. The caller holds
+    `archiving.archive_lock`, whose folder serves as `scratch`.
     """
     with open_segment(storage, name) as segment, _temporary_file(scratch) as edited:
         is_changed = False
@@ -180,7 +184,7 @@ def edit_arguments(storage: Storage, name: str, edit: Callable[[bytes], bytes], 
             receipts.flush()
             segment.receipt_file = RecordFile.at(Path(receipts.name))
             segment.arguments_file = RecordFile.at(Path(edited.name))
-            store_segment(storage, segment, scratch, replace=True)
+            store_segment(storage, renewed(segment, ledger), scratch, replace=True)
 
 
 def lines_of(file: RecordFile | None) -> Iterator[bytes]:

@@ -21,7 +21,7 @@ from agentboundary._io.limits import MAX_RECORD_BYTES
 from agentboundary._io.locks import LockedFolder
 from agentboundary.errors import InputError
 from agentboundary.ledger.errors import LedgerAltered, LedgerError, PolicyChanged
-from agentboundary.ledger.journal import Head, Intent, Journal, Prepare, Settle
+from agentboundary.ledger.journal import Head, Intent, Journal, Prepare, Settle, pack
 from agentboundary.ledger.layout import (
     ARGUMENTS,
     CHECKPOINT,
@@ -110,6 +110,8 @@ class LedgerStore:
         for intent in intents:
             receipt_bytes += len(intent.draft) + 1024
             arguments_bytes += len(intent.arguments or b"") + 128
+            if intent.openings or intent.secrets or intent.erased:
+                arguments_bytes += len(pack([intent.openings, intent.secrets, intent.erased]))
         head = self.journal.head
         longest = max(head.receipts_bytes + receipt_bytes, head.arguments_bytes + arguments_bytes)
         folder.require_room(receipt_bytes + arguments_bytes, longest)

@@ -7,15 +7,12 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
-import msgspec
-
 from agentboundary._io.files import make_folder
 from agentboundary._io.limits import MAX_RECORD_BYTES
 from agentboundary._io.locks import LockedFolder
 from agentboundary.errors import InputError
-from agentboundary.ledger.entries import Entry
+from agentboundary.ledger.entries import Entry, arguments_line
 from agentboundary.ledger.errors import AlreadyRecorded, KeyTaken, LedgerError
-from agentboundary.ledger.journal import Intent, pack
 from agentboundary.ledger.key_change import record_new_key, sign_with_new_key
 from agentboundary.ledger.keys import KeyWatch, default_key_file, key_for_ledger
 from agentboundary.ledger.known_ids import KnownIds
@@ -152,7 +149,7 @@ class Ledger:
 
         def take(folder: LockedFolder) -> bool:
             intent = self._journal.intents.get(found.draft["receipt_id"])
-            if intent is None or intent.key != key or _entry(intent) != found:
+            if intent is None or intent.key != key or self._journal.entry_of(intent.receipt_id) != found:
                 return False
             self._write_intents(folder, [entry], None)
             return True
@@ -189,8 +186,14 @@ class Ledger:
 
     def detached(self) -> dict[str, Entry]:
         """The open intents that have a key, oldest first."""
-        intents = self._locked(lambda _: list(self._journal.intents.values()))
-        return {intent.key: _entry(intent) for intent in intents if intent.key is not None}
+        journal = self._journal
+        return self._locked(
+            lambda _: {
+                one.key: journal.entry_of(name)
+                for name, one in journal.intents.items()
+                if one.key is not None
+            }
+        )
 
     def _locked(self, work: Callable[..., T], *arguments: object) -> T:
         """Calls `work` with the folder under its lock, recovered from whatever other writers left."""
@@ -240,11 +243,7 @@ class Ledger:
         if key is None and not (self._writer_lock and is_this_process(self._writer_lock.token)):
             self._writer_lock = WriterLock(folder)
         owner = self._writer_lock.token if key is None and self._writer_lock else ""
-        intents = [
-            Intent(draft["receipt_id"], owner, key, msgspec.Raw(pack(draft)), arguments)
-            for draft, arguments in entries
-        ]
-        self._store.write_intents(folder, intents)
+        self._store.write_intents(folder, [self._journal.intent_for(entry, owner, key) for entry in entries])
 
     def _write_missing_receipts(self, folder: LockedFolder) -> None:
         """Gives a receipt to each action whose writer died, or whose own receipt met a write error."""
@@ -252,7 +251,8 @@ class Ledger:
             self._complete(folder, batch)
             for entry in batch:
                 del self._unwritten[entry.draft["receipt_id"]]
-        for batch in _batches(map(_entry, self._journal.orphans(self.path))):
+        orphans = [intent.receipt_id for intent in self._journal.orphans(self.path)]
+        for batch in _batches(map(self._journal.entry_of, orphans)):
             self._write(folder, batch, closes=True)
 
     def _complete(self, folder: LockedFolder, entries: list[Entry]) -> int:
@@ -265,7 +265,7 @@ class Ledger:
             elif not intent.owner or is_this_process(
                 intent.owner
             ):  # never a parent's, or one that was claimed
-                intended.append(entry)
+                intended.append(entry if intent.erased is None else entry.erased(intent.erased))
         written = self._write(folder, intended, closes=True)
         return written + self._write_unknown(folder, others) if others else written
 
@@ -273,12 +273,12 @@ class Ledger:
         if not entries:
             return 0
         arguments, ids = [], []
-        for draft, canonical in entries:
+        for draft, canonical, openings, _ in entries:
             ids.append(receipt_id := draft["receipt_id"])
             if draft["version"] != V0_2:
                 raise InputError(f"a ledger holds {V0_2} receipts, not {draft['version']}")
             if canonical is not None:
-                arguments.append(b'{"receipt_id":"%b","arguments":%b}\n' % (receipt_id.encode(), canonical))
+                arguments.append(arguments_line(receipt_id, canonical, openings))
         before = self._journal.head
         head, receipts, tile_roots = self._store.sealed([entry.draft for entry in entries])
         if not closes:  # an intent was checked when it was written
@@ -345,14 +345,10 @@ def _batches(entries: Iterable[Entry]) -> Iterator[list[Entry]]:
 
 
 def _check_size(entry: Entry) -> None:
-    if len(entry.arguments or b"") > MAX_ARGUMENTS_BYTES:
+    if len(entry.arguments or b"") + len(entry.openings or b"") > MAX_ARGUMENTS_BYTES:
         raise InputError(f"the arguments of one action must be under {MAX_RECORD_BYTES // 2**20} MB as JSON")
 
 
-def _entry(intent: Intent) -> Entry:
-    return Entry(intent.unpack_draft(), intent.arguments)
-
-
 def _refuse_reserved(entries: list[Entry]) -> None:
-    for capability in {draft["tool"]["capability"] for draft, _ in entries}:
+    for capability in {entry.draft["tool"]["capability"] for entry in entries}:
         require_unreserved(capability)

@@ -71,6 +71,10 @@ class Policy:
             if holds is None:
                 return DENY, "its `when` condition could not be evaluated on these arguments"
             return None, "its `when` condition is false"
+        return self.apply(capability, arguments)
+
+    def apply(self, capability: str, arguments: Any) -> tuple[str, str]:
+        """Like `judge`, for an action that the policy is known to match."""
         if self._by_path:
             return self._by_path(capability, arguments), ""
         if self._limit and (breach := _limit_breach(self._limit["field"], self._limit["max"], arguments)):

@@ -22,9 +22,10 @@ from agentboundary.receipt.approvals import (
     statement_of,
 )
 from agentboundary.receipt.canonical import canonical_json
-from agentboundary.receipt.hashes import compute_arguments_hash
+from agentboundary.receipt.hashes import sha256_hex
 from agentboundary.receipt.parsing import parse_arguments
 from agentboundary.receipt.schema import schema_problems
+from agentboundary.receipt.sealing import Sealed
 from agentboundary.receipt.times import format_time
 from agentboundary.runtime.model import ApprovalGranted, ApprovalRefused, Clock, ProposedAction, utc_now
 
@@ -46,6 +47,8 @@ class ApprovalRequest(Struct, frozen=True):
     origin: str = ""
     """That of the ledger which gets the receipt."""
     clock: Clock = utc_now
+    sealed: Sealed | None = None
+    """The form that `arguments_hash` is the hash of, if it is not `arguments`."""
 
     @property
     def capability(self) -> str:
@@ -103,7 +106,7 @@ class ApprovalRequest(Struct, frozen=True):
             "policy": self.policy.entry,
             "decision": self.decision,
             "requested_at": self.requested_at,
-        }
+        } | ({"sealed": self.sealed.to_json()} if self.sealed else {})
 
     @classmethod
     def from_json(cls, members: Any) -> Self:
@@ -111,12 +114,17 @@ class ApprovalRequest(Struct, frozen=True):
         if problems := schema_problems("approval-request", members):
             raise InputError(f"not a request for approval: {problems[0]}")
         arguments = parse_arguments(canonical_json(members["arguments"]))
-        if compute_arguments_hash(arguments) != members["arguments_hash"]:
+        sealed = Sealed.from_json(members["sealed"]) if "sealed" in members else None
+        true = canonical_json(arguments)
+        recorded = (sealed and sealed.recorded) or true
+        if sha256_hex(recorded) != members["arguments_hash"] or (
+            sealed and sealed.true_arguments(members["id"]) != true
+        ):
             raise InputError(f"request {members['id']} shows other arguments than it asks approval for")
         action = ProposedAction(**{party: members[party] for party in _PARTIES}, arguments=arguments)
         ruling = make_policy(members["policy"], is_stored=True), members["decision"]
         asked = members["id"], action, members["arguments_hash"]
-        return cls(*asked, *ruling, members["requested_at"], members["origin"])
+        return cls(*asked, *ruling, members["requested_at"], members["origin"], sealed=sealed)
 
     def answer_to_json(self, answer: ApprovalGranted | ApprovalRefused) -> dict[str, Any]:
         """Returns the answer as docs/schemas/votes.json has it."""

@@ -10,7 +10,9 @@ from agentboundary.errors import InputError
 from agentboundary.ledger.entries import Entry
 from agentboundary.policy.actions import ALLOW, DENY, ESCALATE, REQUIRE_APPROVAL, Policy
 from agentboundary.receipt.builder import Receipt, draft_receipt, seal_receipt
+from agentboundary.receipt.canonical import canonical_json
 from agentboundary.receipt.provenance import INFERRED, OBSERVED
+from agentboundary.receipt.sealing import Sealed, for_receipt
 from agentboundary.receipt.times import format_time, instant
 from agentboundary.runtime import endings
 from agentboundary.runtime.endings import Outcome
@@ -53,7 +55,9 @@ class Attempt(Struct, frozen=True, eq=False):
     id: str
     action: ProposedAction
     canonical_arguments: bytes
+    """The true ones. If something in them is sealed, `arguments_hash` is that of the form in `sealed`."""
     arguments_hash: str
+    sealed: Sealed | None
     policy: Policy
     decision: str
     reason: str
@@ -61,6 +65,8 @@ class Attempt(Struct, frozen=True, eq=False):
     approval: ApprovalGranted | None = None
     let_through_at: str | None = None
     """When the approval was used. It is the receipt's `issued_at` (ERR-16)."""
+    is_erased: bool = False
+    """Whether arguments were erased while it was detached. It can then be ended, but cannot run."""
 
     def __enter__(self) -> "Attempt":
         return self.shared.gate.enter(self)
@@ -82,6 +88,10 @@ class Attempt(Struct, frozen=True, eq=False):
     def is_permitted(self) -> bool:
         """Whether the policy allowed it, or a person approved it where the policy asked for that."""
         return self.decision == ALLOW or (self.approval is not None and self.decision != DENY)
+
+    def may_have(self, arguments: Any) -> bool:
+        """Whether those are its arguments, or could be the ones that were erased."""
+        return self.is_erased or self.canonical_arguments == canonical_json(arguments)
 
     def finish(
         self, status: str = endings.SUCCESS, *, result_ref: str | None = None, error_code: str | None = None
@@ -131,7 +141,7 @@ class Attempt(Struct, frozen=True, eq=False):
         approval = self.approval.for_receipt() if self.approval else outcome.refusal
         execution = {"status": outcome.status, "completed_at": completed}
         if result_ref := outcome.result_ref or action.result_ref:
-            execution["result_ref"] = result_ref
+            execution["result_ref"] = for_receipt(result_ref, action.privacy)
         if outcome.error_code:
             execution["error_code"] = outcome.error_code
         provenance = None
@@ -154,7 +164,7 @@ class Attempt(Struct, frozen=True, eq=False):
             provenance=provenance,
             version=self.shared.version,
         )
-        return Entry(draft, self.canonical_arguments)
+        return Entry(draft, *self.sealed) if self.sealed else Entry(draft, self.canonical_arguments)
 
 
 def _time_of_end(approved_at: str, let_through_at: str, reading: str) -> str:

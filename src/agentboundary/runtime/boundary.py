@@ -18,6 +18,7 @@ from agentboundary.ledger.writer import Ledger
 from agentboundary.policy.actions import REQUIRE_APPROVAL, Policy, PolicySet, PolicySource, load_policies
 from agentboundary.receipt.builder import Receipt
 from agentboundary.receipt.provenance import INFERRED, OBSERVED, SYNTHESIZED
+from agentboundary.receipt.sealing import ONLY_SECRETS, Privacy, for_receipt
 from agentboundary.runtime.approval_request import ApprovalRequest
 from agentboundary.runtime.attempt import Attempt
 from agentboundary.runtime.built_in_policies import UNAPPROVED
@@ -104,10 +105,13 @@ class Boundary:
         name: str | None = None,
         resource_id: str | None = None,
         ignore: Collection[str] = (),
+        private: Collection[str] = (),
+        not_secret: Collection[str] = (),
     ) -> Callable[[Callable[P, R]], Callable[P, R]]:
         """Puts a function, sync or async, behind the boundary. A blocked call raises ActionBlocked.
 
-        Parameters named in `ignore`, such as a client object, are neither judged nor recorded.
+        Parameters named in `ignore`, such as a client object, are neither judged nor recorded. The values at
+        the dotted paths in `private` are sealed, and those in `not_secret` are never taken for secrets.
         """
 
         def decorate(function: Callable[P, R]) -> Callable[P, R]:
@@ -115,8 +119,16 @@ class Boundary:
             parameters = Parameters(function, ignore)
             tool = name or getattr(function, "__name__", capability)
             described = self.describe(
-                capability, {}, system=system, environment=environment, name=tool, resource_id=resource_id
+                capability,
+                {},
+                system=system,
+                environment=environment,
+                name=tool,
+                resource_id=resource_id,
+                private=private,
+                not_secret=not_secret,
             )
+            parameters.require_names("private", described.privacy.private)
             self.judge(described).intent()  # a bad name fails now, not at the first call
 
             @functools.wraps(function)
@@ -173,6 +185,8 @@ class Boundary:
         agent: Mapping[str, str] | None = None,
         provenance: Mapping[str, str] | None = None,
         result_ref: str | None = None,
+        private: Collection[str] = (),
+        not_secret: Collection[str] = (),
     ) -> ProposedAction:
         """Builds an action with this boundary's defaults. What nobody stated is marked as synthesized."""
         if not _CAPABILITY.fullmatch(capability):
@@ -180,16 +194,19 @@ class Boundary:
         who, who_provenance = _party("actor", actor) if actor else self._actor
         what, what_provenance = _party("agent", agent) if agent else self._agent
         tool = {"name": name or capability, "capability": capability}
-        target = {"system": system, "environment": environment}
+        privacy = Privacy.of(private, not_secret) if private or not_secret else ONLY_SECRETS
+        target = {"system": for_receipt(system, privacy), "environment": environment}
         if tool_version:
             tool["version"] = tool_version
         if resource_id:
-            target["resource_id"] = resource_id
+            target["resource_id"] = for_receipt(resource_id, privacy)
         stated = {f"tool.{key}": OBSERVED for key in tool} | {f"target.{key}": OBSERVED for key in target}
         if not name:
             stated["tool.name"] = INFERRED
         sources = {**who_provenance, **what_provenance, **stated, **(provenance or {})}
-        return ProposedAction(who, what, tool, target, json_form(arguments), sources, result_ref)
+        return ProposedAction(
+            who, what, tool, target, json_form(arguments), sources, result_ref, privacy=privacy
+        )
 
     def begin(self, action: ProposedAction, policy: Policy | None = None) -> Attempt:
         """Returns once the action may run; finish the attempt when it has. Raises ActionBlocked."""

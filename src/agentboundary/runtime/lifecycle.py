@@ -30,6 +30,7 @@ from agentboundary.receipt.ids import new_receipt_id
 from agentboundary.receipt.parsing import parse_arguments
 from agentboundary.receipt.provenance import INFERRED, SYNTHESIZED
 from agentboundary.receipt.schema import V0_2
+from agentboundary.receipt.sealing import Privacy, Sealed, seal, with_typed_secrets
 from agentboundary.receipt.times import format_time, instant
 from agentboundary.runtime import endings
 from agentboundary.runtime.approval_checks import obstacles, refused, staleness
@@ -95,7 +96,7 @@ class Lifecycle:
         With `replacing`, the new attempt takes over that one's receipt, and its approval if nothing changed.
         """
         canonical = canonical_json(action.arguments)
-        action, digest = _read_only(action, canonical), sha256_hex(canonical)
+        action = _read_only(action, canonical, with_typed_secrets(action.privacy, action.arguments))
         if not isinstance(capability := action.tool.get("capability"), str):
             raise InputError("an action needs tool.capability, a dotted name such as stripe.refund")
         require_unreserved(capability)
@@ -103,8 +104,16 @@ class Lifecycle:
         if replacing is None:
             action_id = self._new_id()
             shared = Shared(self, self._clock, self._version, Progress(action_id, self._recorder))
-            return Attempt(action_id, action, canonical, digest, *ruling, shared)
-        attempt = Attempt(replacing.id, action, canonical, digest, *ruling, replacing.shared)
+            return Attempt(action_id, *_with_seals(action_id, action, canonical), *ruling, shared)
+        earlier = replacing.action.privacy
+        is_same = canonical == replacing.canonical_arguments and action.privacy.seals_no_more_than(earlier)
+        action = replace(action, privacy=action.privacy.with_those_of(earlier))
+        # New salts would give another hash, for which an approval would not hold.
+        kept = action, canonical, replacing.arguments_hash, replacing.sealed
+        asked = kept if is_same else _with_seals(replacing.id, action, canonical)
+        attempt = Attempt(
+            replacing.id, *asked, *ruling, replacing.shared, is_erased=is_same and replacing.is_erased
+        )
         if attempt.shared.admitted:
             attempt.shared.progress.advance((Stage.ADMITTED,), Stage.JUDGED)
             attempt.shared.admitted = None
@@ -203,7 +212,9 @@ class Lifecycle:
 
     def _restore(self, intent: Entry) -> Attempt:
         """Rebuilds the attempt that wrote this intent, without judging it again."""
-        draft, canonical = intent.draft, intent.arguments or b"null"
+        draft, sealed = intent.draft, Sealed(intent.arguments, intent.openings, intent.secrets)
+        true = sealed.true_arguments(draft["receipt_id"])
+        canonical = true or intent.arguments or b"null"
         sources = draft.get("provenance", {}).items()
         provenance = {path: how for path, how in sources if not path.startswith(("execution.", "approval."))}
         members = draft["actor"], draft["agent"], draft["tool"], draft["target"]
@@ -216,8 +227,11 @@ class Lifecycle:
         reason = f"policy {name} version {version} answered {decision} before it was detached"
         progress = Progress(draft["receipt_id"], self._recorder, Stage.FOUND)
         shared = Shared(self, self._clock, draft["version"], progress)
-        asked = _read_only(action, canonical), canonical, sha256_hex(canonical)
-        attempt = Attempt(draft["receipt_id"], *asked, policy, decision, reason, shared)
+        asked = _read_only(action, canonical, sealed.privacy), canonical, draft["arguments_hash"]
+        seals = None if true and true == intent.arguments else sealed
+        attempt = Attempt(
+            draft["receipt_id"], *asked, seals, policy, decision, reason, shared, is_erased=not true
+        )
         if "approval" not in draft:
             return attempt
         approval, let_through_at = ApprovalGranted(**draft["approval"]), draft["issued_at"]
@@ -231,6 +245,8 @@ class Lifecycle:
 
     def _as_of_now(self, attempt: Attempt) -> Attempt:
         """Holds a resumed attempt to today's policies too, and drops an approval that can no longer be used."""
+        if attempt.is_erased:
+            _block(attempt, "arguments-erased", "its arguments were erased while it was detached")
         if attempt.shared.is_resumed:
             judged = replace(attempt.action, arguments=parse_arguments(attempt.canonical_arguments))
             current = self.judge(judged, attempt.shared.resumed_under, replacing=attempt)
@@ -257,9 +273,11 @@ class Lifecycle:
 
     def _request(self, attempt: Attempt, now: str) -> ApprovalRequest:
         # The approver gets its own copy of the arguments, so that it cannot change what runs.
-        shown = _read_only(attempt.action, attempt.canonical_arguments)
+        shown = _read_only(attempt.action, attempt.canonical_arguments, attempt.action.privacy)
         details = attempt.arguments_hash, attempt.policy, attempt.decision, now
-        return ApprovalRequest(attempt.id, shown, *details, self._recorder.origin, self._clock)
+        return ApprovalRequest(
+            attempt.id, shown, *details, self._recorder.origin, self._clock, attempt.sealed
+        )
 
     @contextmanager
     def _waiting(self, attempt: Attempt) -> Iterator[ApprovalRequest]:
@@ -332,11 +350,19 @@ def _with_approval(attempt: Attempt, approval: ApprovalGranted, let_through_at: 
     return replace(attempt, approval=approval, let_through_at=let_through_at)
 
 
-def _read_only(action: ProposedAction, canonical_arguments: bytes) -> ProposedAction:
+def _with_seals(
+    action_id: str, action: ProposedAction, canonical: bytes
+) -> tuple[ProposedAction, bytes, str, Sealed | None]:
+    """Returns the members of an attempt that say what was asked."""
+    sealed = seal(action_id, canonical, action.privacy)
+    return action, canonical, sha256_hex((sealed and sealed.recorded) or canonical), sealed
+
+
+def _read_only(action: ProposedAction, canonical_arguments: bytes, privacy: Privacy) -> ProposedAction:
     """Returns a copy that shares nothing with the caller's action."""
     actor, agent, tool, target = map(ReadOnlyDict, (action.actor, action.agent, action.tool, action.target))
     arguments = parse_arguments(canonical_arguments)
     provenance = None if action.provenance is None else ReadOnlyDict(action.provenance)
     return ProposedAction(
-        actor, agent, tool, target, arguments, provenance, action.result_ref, action.is_validated
+        actor, agent, tool, target, arguments, provenance, action.result_ref, action.is_validated, privacy
     )

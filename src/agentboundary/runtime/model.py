@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from agentboundary.errors import AgentBoundaryError
 from agentboundary.receipt.approvals import Vote, read_answers
+from agentboundary.receipt.sealing import ONLY_SECRETS, Privacy
 from agentboundary.receipt.times import instant
 
 Clock = Callable[[], datetime]
@@ -41,6 +42,7 @@ class ProposedAction(Struct, frozen=True):
     provenance: Mapping[str, str] | None = None
     result_ref: str | None = None  # used when the outcome has none, as in a denial
     is_validated: bool = False  # the members are known to fit the receipt schema
+    privacy: Privacy = ONLY_SECRETS
 
     def with_provenance(self, sources: Mapping[str, str]) -> Self:
         return replace(self, provenance=ReadOnlyDict({**(self.provenance or {}), **sources}))

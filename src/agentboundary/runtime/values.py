@@ -13,6 +13,7 @@ from uuid import UUID
 
 from agentboundary._io.limits import MAX_DEPTH
 from agentboundary.errors import InputError
+from agentboundary.receipt.sealing import marked_secret
 
 _SCALARS = frozenset({str, int, float, bool, type(None)})
 
@@ -32,6 +33,10 @@ def json_form(value: Any, place: str = "arguments", depth: int = 0) -> Any:
         return [json_form(item, f"{place}[{index}]", depth + 1) for index, item in enumerate(value)]
     if isinstance(value, Enum):
         return json_form(value.value, place, depth + 1)
+    if callable(reveal := getattr(value, "get_secret_value", None)):  # such as Pydantic's SecretStr
+        secret = reveal()
+        text = secret.decode(errors="backslashreplace") if isinstance(secret, bytes) else secret
+        return marked_secret(json_form(text, place, depth + 1))
     if isinstance(value, str | int | float):
         return value
     if isinstance(value, date | time):
@@ -73,6 +78,13 @@ class Parameters:
         )
         self._ordinary = parameters if is_ordinary else {}
         self._defaults = {name: p.default for name, p in parameters.items() if p.default is not p.empty}
+
+    def require_names(self, option: str, paths: Collection[str]) -> None:
+        """Refuses a path that starts at no parameter, since a misspelt one would leave its value in clear."""
+        known = {name.casefold() for name in self._signature.parameters} | {"*"}
+        unknown = [path for path in paths if path.partition(".")[0].casefold() not in known]
+        if unknown and not self._rest:
+            raise InputError(f"{option}= names {', '.join(unknown)}, which the function does not take")
 
     def freeze(
         self, args: tuple[Any, ...], kwargs: dict[str, Any]

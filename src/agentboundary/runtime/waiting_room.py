@@ -8,7 +8,7 @@ import hmac
 import os
 import sys
 import time
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from contextlib import closing, suppress
 from datetime import timedelta
 from itertools import combinations
@@ -18,6 +18,7 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import asdict
 
+from agentboundary._io.encryption import decrypt, encrypt
 from agentboundary._io.files import PRIVATE, make_folder, write_at
 from agentboundary._io.locks import LockedFolder, is_locked, lock, unlock
 from agentboundary.errors import InputError
@@ -43,6 +44,8 @@ _Members = dict[str, Any]
 _PURPOSE = "approvals 1"
 _FORMAT = 1
 _REQUEST, _ANSWER = ".request", ".answer"
+_ENCRYPTED = b"encrypted\n"
+_WITHDRAWN = ApprovalRefused(error_code="request-withdrawn")
 _POLL_SECONDS = 0.05
 _YEAR = 365 * 86400
 
@@ -100,12 +103,14 @@ class WaitingRoom:
                 raise LedgerError(f"{self._path}: cannot list the action: {error.strerror}") from error
         try:
             while (answer := self._answer_to(request)) is None and time.monotonic() < deadline:
+                if not os.fstat(descriptor).st_nlink:
+                    break
                 yield None
         finally:
             if process == os.getpid():  # a forked child leaves the request to its parent
                 # The last poll holds the lock, so an answer that was accepted is never missed.
                 with suppress(OSError), LockedFolder(self._path) as folder:
-                    answer = self._answer_to(request)
+                    answer = self._answer_to(request) if os.fstat(descriptor).st_nlink else _WITHDRAWN
                     folder.remove(name)
                     folder.remove(request.id + _ANSWER)
                 unlock(descriptor)
@@ -182,11 +187,11 @@ class WaitingRoom:
         ]
         return listing | request.to_json() | {"approved_by": so_far}
 
-    def _hmac(self, name: str, body: bytes) -> bytes:
+    def _secret_for(self, name: str) -> bytes:
         request_id = name.rpartition(".")[0]
         if request_id not in self._secrets:
             self._secrets[request_id] = self._secret_of(request_id + _REQUEST)
-        return _tag(self._secrets[request_id], name, body)
+        return self._secrets[request_id]
 
     def _secret_of(self, request: str) -> bytes:
         """The secret under which a request was listed. One that was waiting at a key change keeps its own."""
@@ -200,17 +205,31 @@ class WaitingRoom:
 
     def _signed(self, name: str, members: _Members) -> bytes:
         body = canonical_json({"format": _FORMAT, **members})
-        return self._hmac(name, body) + b"\n" + body
+        if "sealed" in members:  # the file stays behind if the waiting process is killed
+            body = _ENCRYPTED + encrypt(self._secret_for(name), body)
+        return _tag(self._secret_for(name), name, body) + b"\n" + body
 
     def _read_signed(self, name: str) -> _Members | None:
         try:
             tag, _, body = (self._path / name).read_bytes().partition(b"\n")
         except FileNotFoundError:
             return None
-        if not hmac.compare_digest(tag, self._hmac(name, body)):
+        if not hmac.compare_digest(tag, _tag(self._secret_for(name), name, body)):
             return None
+        if body.startswith(_ENCRYPTED):
+            body = decrypt(self._secret_for(name), body.removeprefix(_ENCRYPTED))
         members: _Members = parse_arguments(body)
         return members if members.pop("format") == _FORMAT else None
+
+
+def withdraw_requests(is_erased: Callable[[str], bool]) -> None:
+    """Removes this user's requests whose arguments were erased. An action that still waits is then blocked."""
+    if (path := state_directory() / "approvals").is_dir():
+        with LockedFolder(path) as folder:
+            for name in os.listdir(folder.fd):
+                if is_erased(name.partition(".")[0]):
+                    folder.remove(name)
+            os.fsync(folder.fd)
 
 
 def _tag(secret: bytes, name: str, body: bytes) -> bytes:

@@ -12,6 +12,7 @@ from agentboundary.ledger.layout import holds_ledger
 from agentboundary.ledger.writer import Ledger
 from agentboundary.policy.actions import ALLOW, DENY, Policy
 from agentboundary.policy.paths import path_policy_entry
+from agentboundary.receipt.sealing import EVERYTHING
 from agentboundary.runtime.attempt import Attempt
 from agentboundary.runtime.boundary import Boundary
 from agentboundary.runtime.endings import DENIED
@@ -131,6 +132,8 @@ class Receipts:
             tool_version=__version__,
             resource_id=resource,
             result_ref=result_ref,
+            # The other actions name only paths and hosts, which are their evidence.
+            not_secret=() if capability == _EXEC else EVERYTHING,
         )
 
 

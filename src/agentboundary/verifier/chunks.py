@@ -16,6 +16,7 @@ from agentboundary._io.splitter import TORN, Record
 from agentboundary.ledger.records import KINDS, RECORDER, is_record, kind_of
 from agentboundary.policy.approvals import Roster
 from agentboundary.receipt.canonical import canonical_json, encode_plain, is_plain
+from agentboundary.receipt.markers import MARKER_START
 from agentboundary.receipt.parsing import (
     DECODE_ERRORS,
     InvalidJson,
@@ -31,6 +32,7 @@ from agentboundary.verifier.approvals import ApprovalCheck
 from agentboundary.verifier.dates import DateChange, ReceiptTimes
 from agentboundary.verifier.decisions import DecisionCheck
 from agentboundary.verifier.findings import FINDINGS_PER_CODE, LINE_BITS, TORN_LAST_LINE, Place, Tally
+from agentboundary.verifier.private import Erasures, openings_on
 from agentboundary.verifier.recorded_sets import Group, GroupKey, RecordedSets
 from agentboundary.verifier.rows import ApprovalRow, ArgumentsRow, LinkRow, ReceiptRow, Rows
 from agentboundary.verifier.workspace import tells_of_a_file
@@ -39,6 +41,7 @@ _HASH_MEMBER_BYTES = len('"receipt_hash":"",\n') + 64
 _NO_HASH = "0" * 64
 _SHA256 = re.compile("[0-9a-f]{64}")
 _UNREADABLE = object()
+_MARKER_START = MARKER_START.encode()
 
 
 class Origin(NamedTuple):
@@ -53,6 +56,8 @@ class Origin(NamedTuple):
     sets: RecordedSets | None = None
     """Set for a ledger of format 2."""
     wants_times: bool = False
+    erasures: Erasures | None = None
+    """Shared by all the sources of one ledger, and filled in before step 2."""
     absent_priors: frozenset[str] = frozenset()
     """The hashes of receipts that are rightly not there, since a part of the ledger starts after each."""
 
@@ -340,13 +345,17 @@ def _check_arguments(
             if (entry := _read_arguments_strictly(tally, place, record)) is None:
                 continue
             canonical = canonical_json(entry["arguments"], envelopes=1)
+        openings = None
+        if _MARKER_START in canonical or not sound:
+            openings = openings_on(entry, canonical)
         rows.arguments.append(
             ArgumentsRow(
                 entry["receipt_id"].lower(),
                 sha256(canonical).hexdigest(),
                 place,
-                canonical if keeps_text else None,
+                canonical if keeps_text or openings else None,
                 sound,
+                openings,
             )
         )
 

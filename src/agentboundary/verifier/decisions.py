@@ -6,7 +6,14 @@ from typing import Any, NamedTuple
 from agentboundary.policy.actions import DENY, IMPLICIT_DENY, Policy, PolicySet, first_match
 from agentboundary.receipt.provenance import OBSERVED, SYNTHESIZED
 from agentboundary.text import printable
-from agentboundary.verifier.findings import DECISION_BY_EARLIER_RULES, POLICIES_NOT_APPLIED, Place, Tally
+from agentboundary.verifier.findings import (
+    DECISION_BY_EARLIER_RULES,
+    DECISION_NOT_CHECKED,
+    POLICIES_NOT_APPLIED,
+    Place,
+    Tally,
+)
+from agentboundary.verifier.private import PartlyKnown
 
 NOT_APPLIED = "the approved policies could not be applied: "
 """Starts the description of each unchecked check that makes the verdict `incomplete`."""
@@ -110,6 +117,9 @@ class DecisionCheck:
         named, _, _, own_routes = self._assessments.get(claim) or self.assess(claim)
         routes = routes or own_routes
         _, _, capability, decision = claim
+        if type(arguments) is PartlyKnown:
+            self._confirm_in_part(tally, place, receipt_id, claim, arguments, routes)
+            return
         for route in routes:
             policy, actual, reason = first_match(route, capability, arguments)
             if policy is named and actual == decision:
@@ -154,6 +164,33 @@ class DecisionCheck:
             return "the receipt was translated from another product's log"
         return None
 
+    def _confirm_in_part(
+        self,
+        tally: Tally,
+        place: Place,
+        receipt_id: str,
+        claim: Claim,
+        arguments: PartlyKnown,
+        routes: Sequence[Sequence[Policy]],
+    ) -> None:
+        from agentboundary.policy import release_0_1
+
+        answers = {route_gives(route, claim[2], arguments, claim[3]) for route in routes}
+        if True in answers:
+            return
+        if None in answers or release_0_1.wrote(self.ledger_origin, receipt_id):
+            self._not_run(tally, place, receipt_id, arguments.cause)
+            if not self._approved:
+                tally.add(
+                    DECISION_NOT_CHECKED,
+                    place,
+                    f"Its decision was not checked: {arguments.cause}.",
+                    receipt_id,
+                )
+        else:
+            outcome = "cannot be the first to match and give that, whatever the hidden values are"
+            tally.add(DECISION_MISMATCH, place, mismatch(claim, outcome), receipt_id)
+
     def _assess(self, claim: Claim) -> Assessment:
         name, version, capability, decision = claim
         policy = None if self._store is None else self._store.get(name, version)
@@ -190,6 +227,18 @@ class DecisionCheck:
 
 def policy_label(name: str, version: str) -> str:
     return f"policy {printable(name, 80)} version {printable(version, 40)}"
+
+
+def route_gives(route: Sequence[Policy], capability: str, arguments: Any, decision: str) -> bool | None:
+    """Whether a route's last policy is the first to match, with that decision. None if hidden values decide."""
+    if type(arguments) is not PartlyKnown:
+        return first_match(route, capability, arguments)[:2] == (route[-1], decision)
+    from agentboundary.policy.partial import may_decide, may_have_run_out  # it loads CEL
+
+    outcomes, claimed = may_decide(route, capability, arguments.arguments), (route[-1], decision)
+    if claimed in outcomes:
+        return len(outcomes) == 1 or None
+    return None if decision == DENY and may_have_run_out(route, capability, arguments.arguments) else False
 
 
 def route_to(named: Policy, policies: Iterable[Policy], capability: str) -> list[Policy] | None:

@@ -13,7 +13,9 @@ LINE_BITS = 40
 
 TORN_LAST_LINE, CHAIN_FORK = "TORN_LAST_LINE", "CHAIN_FORK"
 POLICIES_NOT_APPLIED, DECISION_BY_EARLIER_RULES = "POLICIES_NOT_APPLIED", "DECISION_BY_EARLIER_RULES"
-ARGUMENTS_MISSING = "ARGUMENTS_MISSING"
+ARGUMENTS_MISSING, OPENING_MISSING = "ARGUMENTS_MISSING", "OPENING_MISSING"
+ARGUMENTS_ERASED, ERASURE_UNFINISHED = "ARGUMENTS_ERASED", "ERASURE_UNFINISHED"
+DECISION_NOT_CHECKED = "DECISION_NOT_CHECKED"
 WORKSPACE_INCOMPLETE = "WORKSPACE_INCOMPLETE"
 _INFORMATION = {
     TORN_LAST_LINE,
@@ -21,6 +23,10 @@ _INFORMATION = {
     POLICIES_NOT_APPLIED,
     DECISION_BY_EARLIER_RULES,
     ARGUMENTS_MISSING,
+    OPENING_MISSING,
+    ARGUMENTS_ERASED,
+    ERASURE_UNFINISHED,
+    DECISION_NOT_CHECKED,
     "ANCHOR_OVERDUE",
     "RECEIPT_LATE",
     "IMPORT_LATE",
@@ -46,6 +52,7 @@ GAPS = {
     "ARCHIVE_MISSING": "archived receipts that are needed are not here",
     "LEDGER_PARTIAL": "only some of a ledger's receipts are here",
     ARGUMENTS_MISSING: "the arguments of some receipts are missing",
+    OPENING_MISSING: "the openings of some sealed values are missing",
     WORKSPACE_INCOMPLETE: "the workspace could not be compared in full",
 }
 """The findings that make a verdict `incomplete`, each with what it says is missing."""
@@ -114,6 +121,8 @@ class Tally:
         """By the ledger's number among the origins, and the index of the set's record."""
         self.hashes: dict[str, dict[Place, str]] = {}
         """By id and place, the hashes of the receipts that acceptances name."""
+        self.openings: Counter[tuple[int, bool]] = Counter()
+        """Receipts with sealed values, by their origin's number and whether the openings are there or withheld."""
 
     def wants_message(self, code: str) -> bool:
         """For callers that go in order of place: whether one more finding would still be shown."""
@@ -137,6 +146,7 @@ class Tally:
         self.counts += other.counts
         self.unchecked += other.unchecked
         self.answers += other.answers
+        self.openings += other.openings
         self.lowest_failed_level = min(self.lowest_failed_level, other.lowest_failed_level)
         self.hashes |= other.hashes  # all the receipts with one id are in one partition
         for code, sightings in other.sightings.items():

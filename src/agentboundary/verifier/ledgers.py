@@ -14,6 +14,7 @@ from agentboundary.verifier.anchors import AnchorChecks
 from agentboundary.verifier.archives import ArchiveRecords
 from agentboundary.verifier.authenticity import CheckpointCheck
 from agentboundary.verifier.chunks import LedgerPiece, Origin
+from agentboundary.verifier.erasure_records import ErasureRecords
 from agentboundary.verifier.expected import check_expected
 from agentboundary.verifier.extension import LedgerCheck
 from agentboundary.verifier.findings import Finding, Tally
@@ -21,12 +22,13 @@ from agentboundary.verifier.key_misuse import KeyChecks
 from agentboundary.verifier.keys import KeyRecords, follow_key_changes
 from agentboundary.verifier.parts import Coverage, Loan, SharedRoots, runs_of
 from agentboundary.verifier.policy_records import PolicyRecords
+from agentboundary.verifier.private import Erasures
 from agentboundary.verifier.records import check_records
 from agentboundary.verifier.result import CoveredLedger, weakest
 from agentboundary.verifier.set_periods import policy_set_sections
 from agentboundary.verifier.trust import Trust
 
-_FURTHER_CHECKS: list[type[LedgerCheck]] = [ArchiveRecords]
+_FURTHER_CHECKS: list[type[LedgerCheck]] = [ErasureRecords, ArchiveRecords]
 """What each source gets after the checks of its checkpoint and its policies, in order."""
 
 
@@ -64,6 +66,7 @@ class LedgerChecks:
             ]
             for reader, check in self.checks.items()
         }
+        self._erasures: dict[object, Erasures] = {}
         self._anchors = AnchorChecks(self.checks.values(), trust)
         by_origin: dict[object, list[CheckpointCheck]] = {}
         for reader, check in self.checks.items():
@@ -90,6 +93,9 @@ class LedgerChecks:
             is_copy=reader in self.copies,
             expects_arguments=expects_arguments,
             sets=sets,
+            erasures=self._erasures.setdefault(
+                reader.checkpoint.origin if reader.checkpoint else reader, Erasures()
+            ),
             wants_times=self._anchors.wants_times(reader)
             or any(check.wants_times for check in self._further[reader]),
             absent_priors=self._runs[reader].absent_priors if reader in self._runs else frozenset(),

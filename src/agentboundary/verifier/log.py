@@ -21,6 +21,7 @@ from agentboundary.verifier.executor import Executor, LocalExecutor
 from agentboundary.verifier.findings import WORKSPACE_INCOMPLETE, Finding, Tally
 from agentboundary.verifier.inputs import Evidence, Input, file_input, member_input
 from agentboundary.verifier.ledgers import LedgerChecks, WantedExtent
+from agentboundary.verifier.private import chosen_openings
 from agentboundary.verifier.result import Report
 from agentboundary.verifier.trust import Trust
 from agentboundary.verifier.workspace import check_workspace
@@ -72,7 +73,7 @@ def verify_evidence(
         total = plan.run(executor, settings, progress)
         ledgers, findings, not_checked = plan.ledgers.finish(total.tally)
 
-    findings += evidence.unread
+    findings += [*evidence.unread, *chosen_openings(total.tally)]
     if total.bare_records:
         not_checked.append(
             f"{counted(total.bare_records, 'record')} of a ledger about itself (give the whole ledger)"
@@ -167,7 +168,7 @@ class _Plan:
         self._weights: list[int] = []
         for number, reader in self._readers.items():
             holders = [reader, *(loan.lender.ledger for loan in self.ledgers.loans_to(reader))]
-            expects_arguments = bool(options.arguments) or any(one.has_arguments for one in holders)
+            expects_arguments = bool(options.arguments) or any(one.promises_arguments for one in holders)
             self.origins.append(self.ledgers.origin_of(reader, number, expects_arguments))
         self._lent: dict[int, _Lent] = {}
         loans = (loan for reader in readers for loan in self.ledgers.loans_to(reader))

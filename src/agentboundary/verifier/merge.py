@@ -4,10 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any, TypeVar
 
+from agentboundary.ledger.entries import Fields
 from agentboundary.receipt.parsing import decode_leniently, parse_arguments
 from agentboundary.verifier import rules
 from agentboundary.verifier.chunks import CheckSettings, collector_paused
 from agentboundary.verifier.findings import ARGUMENTS_MISSING, CHAIN_FORK, Tally
+from agentboundary.verifier.private import erased_arguments, opened_arguments, report_unfinished
 from agentboundary.verifier.recorded_sets import NO_ARGUMENTS
 from agentboundary.verifier.rows import ApprovalRow, ArgumentsRow, LinkRow, ReceiptRow, Rows
 
@@ -75,6 +77,11 @@ def _check_arguments(tally: Tally, settings: CheckSettings, rows: Rows) -> None:
     records, repeats = _by_key(rows.arguments)
     # Where records for one id disagree, a reader could be shown either, so each must match.
     rivals = {row.key: row for row in repeats if row.arguments_hash != records[row.key].arguments_hash}
+    copies: dict[str, list[ArgumentsRow]] = {}
+    for repeat in repeats:
+        if repeat.openings:
+            copies.setdefault(repeat.key, []).append(repeat)
+    has_erasures = any(origin.erasures for origin in settings.origins)
     for row in rows.receipts:
         if row.arguments_hash is None:
             continue
@@ -82,28 +89,44 @@ def _check_arguments(tally: Tally, settings: CheckSettings, rows: Rows) -> None:
         if rivals and record and record.arguments_hash == row.arguments_hash:
             record = rivals.get(row.key, record)
         is_sound = record is not None and record.arguments_hash == row.arguments_hash
-        if is_sound and not row.claim:
+        if record and is_sound and not (row.claim or record.openings or has_erasures or row.key in copies):
             continue
         origin = settings.origins[row.origin]
         decisions, claim = origin.decisions, row.claim
+        erased = origin.erasures.fields_of(row.key) if origin.erasures else None
+        arguments = NO_ARGUMENTS
+        if record and is_sound:
+            arguments = _true_arguments(tally, row, [record, *copies.get(row.key, ())], erased)
+        elif record is None and erased == ():
+            arguments = erased_arguments(tally, row.place, row.key)
         if row.deferred and origin.sets:
-            origin.sets.judge_one(tally, row, _value_of(record) if record and is_sound else NO_ARGUMENTS)
+            origin.sets.judge_one(tally, row, arguments)
             claim = None
-        if record is None:
+        if record is None and arguments is NO_ARGUMENTS:
             tally.unchecked[rules.NO_ARGUMENTS] += 1
             if row.needs_arguments:
                 message = "Its arguments are missing, though those of other receipts were supplied."
                 tally.add(ARGUMENTS_MISSING, row.place, message, row.key)
             if claim:
                 decisions.report_no_arguments(tally, row.place, row.key)
-        elif not is_sound:
+        elif record and not is_sound:
             rules.report_other_arguments(tally, row.place, row.key, record.place)
             decisions.count_no_arguments(tally, claim is not None)
         elif claim:
-            decisions.confirm(tally, row.place, row.key, claim, _value_of(record))
+            decisions.confirm(tally, row.place, row.key, claim, arguments)
     for origin in settings.origins:
         if origin.sets:
             origin.sets.count_agreed(tally)
+
+
+def _true_arguments(tally: Tally, row: ReceiptRow, records: list[ArgumentsRow], erased: Fields | None) -> Any:
+    """Opens what is sealed. Arguments with nothing sealed are parsed only if a decision needs them."""
+    if erased == ():
+        report_unfinished(tally, records[0].place, row.key)
+    if sealed := [record for record in records if record.openings]:
+        lines = [(record.place, record.openings or b"") for record in sealed]
+        return opened_arguments(tally, row.key, _value_of(sealed[0]), lines, erased, row.origin)
+    return _value_of(records[0]) if row.claim else None
 
 
 def _value_of(record: ArgumentsRow) -> Any:

@@ -20,9 +20,11 @@ from agentboundary.verifier.decisions import (
     DecisionCheck,
     mismatch,
     policy_label,
+    route_gives,
     route_to,
 )
 from agentboundary.verifier.findings import Place, SetUse, Tally
+from agentboundary.verifier.private import PartlyKnown
 from agentboundary.verifier.rows import ReceiptRow
 
 NO_ARGUMENTS: Any = object()
@@ -166,7 +168,8 @@ class RecordedSets:
             if stretch or len(self._stretches) >= _MOST_CACHED:
                 self.count_agreed(tally)
             stretch = self._stretches[claim] = self._stretch_from(claim, place)
-        if stretch.route and arguments is not NO_ARGUMENTS and row.key not in self._upgrade.open_ids:
+        is_known = arguments is not NO_ARGUMENTS and type(arguments) is not PartlyKnown
+        if stretch.route and is_known and row.key not in self._upgrade.open_ids:
             policy, decision, _ = first_match(stretch.route, claim[2], arguments)
             if policy is stretch.route[-1] and decision == claim[3]:
                 stretch.agreed.append(row)
@@ -215,10 +218,14 @@ class RecordedSets:
             self._count(tally, routes[0][0], group)  # nothing shows that an older set was still in use
             if not all(any(step.reads_arguments for step in route) for _, route in routes):
                 return
+        undecided = []
         for leaf_index, route in () if arguments is NO_ARGUMENTS else routes:
-            if first_match(route, capability, arguments)[:2] == (route[-1], decision):
+            if gives := route_gives(route, capability, arguments, decision):
                 self._count(tally, leaf_index, group)
                 return
+            undecided += [leaf_index] if gives is None else []
+        if undecided:
+            self._count(tally, undecided[0], group)
         if self._decisions:
             self._report(
                 tally, self._decisions, group, [route for _, route in routes], earlier > 0, arguments

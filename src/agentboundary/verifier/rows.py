@@ -56,6 +56,8 @@ class ArgumentsRow(_Row):
     """Kept only if a policy may need it."""
     is_plain: bool = False
     """Whether step 1 found that the fast parser reads it exactly."""
+    openings: bytes | None = None
+    """Their JSON, if anything on the line may be sealed."""
 
 
 class Rows(msgspec.Struct, array_like=True):

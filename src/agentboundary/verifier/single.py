@@ -12,7 +12,8 @@ from agentboundary.receipt.schema import validate_receipt
 from agentboundary.verifier import rules
 from agentboundary.verifier.approvals import ApprovalCheck
 from agentboundary.verifier.decisions import DecisionCheck
-from agentboundary.verifier.findings import Finding, Tally, level_of
+from agentboundary.verifier.findings import Finding, Tally, level_of, severity_of
+from agentboundary.verifier.private import opened_arguments
 
 _NO_PRIOR_IDS = (4, "id replay: prior_receipt_ids was not supplied")
 _NO_PRIOR_HASHES = (4, "chain link: prior_receipt_hashes was not supplied")
@@ -23,6 +24,7 @@ def check_conformance(
     level: int = 4,
     *,
     arguments: Any = None,
+    openings: Mapping[str, Any] | None = None,
     policies: PolicySource | None = None,
     prior_receipt_ids: Iterable[str] | None = None,
     prior_receipt_hashes: Mapping[str, str] | None = None,
@@ -31,7 +33,8 @@ def check_conformance(
     """Checks Levels 1 to `level`, and returns the findings. An empty list means that every check ran and passed.
 
     A check that lacks its context gives a `NOT_CHECKED` finding of severity `info`. `policies` is a
-    store: only the one that the receipt names is evaluated.
+    store: only the one that the receipt names is evaluated. `arguments` is the recorded form, and `openings`
+    opens what is sealed in it.
     """
     check_options(level, minimum_completeness)
     tally = Tally()
@@ -40,13 +43,13 @@ def check_conformance(
     else:
         if compute_receipt_hash(receipt) != receipt["receipt_hash"]:
             rules.report_edited_receipt(tally, 0, receipt["receipt_id"])
-        _check_policy_and_arguments(tally, receipt, arguments, policies, minimum_completeness)
+        _check_policy_and_arguments(tally, receipt, arguments, openings, policies, minimum_completeness)
         _check_history(tally, receipt, prior_receipt_ids, prior_receipt_hashes)
     failures = [
         Finding(code, "fail", sighting.message, receipt_id=sighting.receipt_id)
         for code in sorted(tally.sightings, key=level_of)
         for sighting in tally.sightings[code]
-        if level_of(code) <= level
+        if level_of(code) <= level and severity_of(code) == "fail"
     ]
     return failures + [
         Finding("NOT_CHECKED", "info", what) for needed, what in +tally.unchecked if needed <= level
@@ -64,6 +67,7 @@ def _check_policy_and_arguments(
     tally: Tally,
     receipt: dict[str, Any],
     arguments: Any,
+    openings: Mapping[str, Any] | None,
     policies: PolicySource | None,
     minimum: float | None,
 ) -> None:
@@ -75,8 +79,11 @@ def _check_policy_and_arguments(
         tally.unchecked[rules.NO_ARGUMENTS] += 1
     elif sha256_hex(canonical := canonical_json(arguments)) != receipt["arguments_hash"]:
         rules.report_other_arguments(tally, 0, receipt["receipt_id"])
-    elif claim:
-        decisions.confirm(tally, 0, receipt["receipt_id"], claim, parse_arguments(canonical))
+    else:
+        lines = [(0, canonical_json(openings and dict(openings), envelopes=1))]
+        opened = opened_arguments(tally, receipt["receipt_id"], parse_arguments(canonical), lines)
+        if claim:
+            decisions.confirm(tally, 0, receipt["receipt_id"], claim, opened)
         return
     if claim:
         decisions.count_no_arguments(tally, 1)

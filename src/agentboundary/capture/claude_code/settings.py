@@ -29,6 +29,8 @@ def hook_settings(options: Options) -> dict[str, Any]:
     words += ["--observe"] if options.observe else []
     words += ["--actor", options.actor] if options.actor else []
     words += ["--environment", options.environment] if options.environment else []
+    words += [f"--private={path}" for path in options.private]
+    words += [f"--not-secret={path}" for path in options.not_secret]
     words += ["--approval-timeout", f"{options.approval_timeout:g}"]
     hook = {
         "type": "command",

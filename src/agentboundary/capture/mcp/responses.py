@@ -4,7 +4,7 @@ from typing import Any
 
 from agentboundary.capture.mcp.messages import Message, member
 from agentboundary.capture.tracker import CallTracker, OpenCall
-from agentboundary.receipt.hashes import compute_arguments_hash
+from agentboundary.receipt.canonical import canonical_json
 from agentboundary.runtime.endings import SUCCEEDED, TOOL_ERROR, UNKNOWN, Outcome, failed
 
 _MAX_SUSPENDED = 1000
@@ -22,9 +22,9 @@ class Responses:
         """Returns the suspended call for which this request brings input, if it is unchanged and still approved."""
         if "requestState" not in params and "inputResponses" not in params:
             return None
-        wanted = params["name"], compute_arguments_hash(arguments), params.get("requestState")
+        wanted = params["name"], canonical_json(arguments), params.get("requestState")
         for call, state in self._awaiting_input.items():
-            if (call.attempt.action.tool["name"], call.attempt.arguments_hash, state) == wanted:
+            if (call.attempt.action.tool["name"], call.attempt.canonical_arguments, state) == wanted:
                 del self._awaiting_input[call]
                 if self._tracker.boundary.lifecycle.has_stale_approval(call.attempt):
                     self._tracker.end(call)

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 import click
 
 from agentboundary.capture.options import Options
+from agentboundary.cli.commands._privacy import privacy_options
 from agentboundary.locations import state_directory
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -32,6 +33,7 @@ def capture_options(function: F) -> F:
             help="How long a call waits for `agentboundary approvals`.",
         ),
     ]
+    function = privacy_options(function)
     for option in reversed(options):
         function = option(function)
     return function

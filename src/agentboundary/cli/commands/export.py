@@ -9,6 +9,7 @@ from agentboundary.cli.commands._segments import archive_option
 @click.argument("ledger", type=click.Path(path_type=Path))
 @click.argument("out", type=click.Path(dir_okay=False, path_type=Path))
 @click.option("--arguments", "--with-arguments", is_flag=True, help="Include the actions' arguments.")
+@click.option("--openings", is_flag=True, help="Include the arguments and their private values.")
 @click.option(
     "--since", metavar="TIME", help="From this time on: a date, a time (UTC by default) or an age, as 2h."
 )
@@ -29,6 +30,7 @@ def command(
     ledger: Path,
     out: Path,
     arguments: bool,
+    openings: bool,
     since: str | None,
     until: str | None,
     archive: str | None,
@@ -56,6 +58,7 @@ def command(
     from agentboundary.text import counted, printable
 
     start, end = (None if text is None else parse_moment(text, datetime.now(UTC)) for text in (since, until))
+    arguments = arguments or openings
     is_period = (start, end) != (None, None)
     check_output(out, ledger, key_file, archive)
     if os.path.lexists(out) and not (force and out.is_file()):
@@ -77,9 +80,9 @@ def command(
             click.echo(f"{notice} To export them too, say where they are with --archive.", err=True)
         reader = period_of(reader, start, end) if is_period else reader
         with replacing(out, PRIVATE if arguments else 0o666) as file:
-            write_archive(reader, file, with_arguments=arguments)
+            write_archive(reader, file, with_arguments=arguments, with_openings=openings)
     held = (
-        "with the arguments"
+        "with the arguments" + (" and their private values" if openings else "")
         if arguments
         else "without the arguments, which Levels 3 and 4 need (--arguments)"
     )

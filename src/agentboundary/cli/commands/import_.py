@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 
 import click
 
+from agentboundary.cli.commands._privacy import privacy_options
 from agentboundary.text import counted, printable
 
 if TYPE_CHECKING:
@@ -28,6 +29,7 @@ _SHOWN_PER_KIND = 10
 )
 @click.option("--final", is_flag=True, help="The logs will not grow: record calls that never got a result.")
 @click.option("--source-key", type=click.File("rb"), help="A file with the HMAC key of an AGT file sink.")
+@privacy_options
 @click.option("--json", "as_json", is_flag=True, help="Print the summary as JSON.")
 def command(
     files: tuple[str, ...],

@@ -7,6 +7,7 @@ from agentboundary.cli.commands._segments import archive_option
 @click.argument("ledger", type=click.Path())
 @click.argument("receipt_id", required=False)
 @click.option("--arguments", "--with-arguments", is_flag=True, help="Include the action's arguments.")
+@click.option("--openings", is_flag=True, help="Include the arguments and their private values.")
 @click.option(
     "--since",
     metavar="CHECKPOINT",
@@ -22,7 +23,13 @@ from agentboundary.cli.commands._segments import archive_option
     help="Write to this file. End its name in .tlog-proof.",
 )
 def command(
-    ledger: str, receipt_id: str | None, arguments: bool, since: str | None, archive: str | None, output: str
+    ledger: str,
+    receipt_id: str | None,
+    arguments: bool,
+    openings: bool,
+    since: str | None,
+    archive: str | None,
+    output: str,
 ) -> None:
     """Print one receipt with proof that LEDGER holds it. `verify` reads the proof alone."""
     from pathlib import Path
@@ -32,6 +39,7 @@ def command(
     from agentboundary.ledger.opening import kept_checkpoint, open_ledger
     from agentboundary.ledger.proof import make_consistency_proof, make_proof
 
+    arguments = arguments or openings
     if (receipt_id is None) == (since is None) or (since is not None and arguments):
         raise click.UsageError("Give either a RECEIPT_ID, perhaps with --arguments, or --since.")
     check_output(None if output == "-" else output, ledger, since, archive)
@@ -40,6 +48,8 @@ def command(
             proof = make_consistency_proof(reader, kept_checkpoint(Path(since or ""))[1])
         else:
             storage = None if archive is None else Storage(archive)
-            proof = make_proof(reader, receipt_id, with_arguments=arguments, storage=storage)
+            proof = make_proof(
+                reader, receipt_id, with_arguments=arguments, with_openings=openings, storage=storage
+            )
     with click.open_file(output, "wb") as file:
         file.write(proof.encode())

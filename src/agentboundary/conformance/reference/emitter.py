@@ -10,6 +10,7 @@ from agentboundary.conformance.protocol import Message
 from agentboundary.policy.actions import load_policies
 from agentboundary.receipt.hashes import compute_arguments_hash
 from agentboundary.receipt.ids import new_receipt_id
+from agentboundary.receipt.sealing import EVERYTHING, Privacy
 from agentboundary.receipt.times import SECOND, instant
 from agentboundary.runtime.approval_request import ApprovalRequest
 from agentboundary.runtime.lifecycle import Lifecycle
@@ -20,6 +21,9 @@ from agentboundary.runtime.model import (
     ProposedAction,
 )
 from agentboundary.runtime.recorder import MemoryRecorder
+
+# The protocol has an emitter return only receipts, so their hashes must be those of the arguments as given.
+_AS_GIVEN = Privacy(not_secret=(EVERYTHING,))
 
 
 def emit(request: Message) -> Message:
@@ -37,7 +41,9 @@ def emit(request: Message) -> Message:
     attempt: Message
     for attempt in map(copy.deepcopy, request["attempts"]):
         before, calls = len(recorder.receipts), []
-        action = ProposedAction(**{name: attempt[name] for name in (*PARTIES, "arguments")})
+        action = ProposedAction(
+            **{name: attempt[name] for name in (*PARTIES, "arguments")}, privacy=_AS_GIVEN
+        )
         with suppress(ActionBlocked):
             admitted = lifecycle.admit(lifecycle.judge(action), partial(_answer, attempt))
             calls.append(admitted.action.arguments)

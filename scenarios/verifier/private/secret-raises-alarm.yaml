@@ -1,0 +1,18 @@
+name: secret-raises-alarm
+description: A secret has no opening, and the decision does not depend on it.
+requirements: [PRV-6, PRV-7]
+setup:
+  policies:
+    - {name: barred, version: "1", rule: deny, capabilities: [payments.refund], when: "arguments.cents > 5000"}
+    - {name: refunds, version: "3", rule: allow, capabilities: [payments.refund]}
+log:
+  actions:
+    - tool: {name: billing, capability: payments.refund}
+      arguments:
+        cents: 2500
+        email: "[secret:8cd4612aa0f2deddc3cf29427c1a30988fa409e23c4a06dee48c3a9c23ea45a0:2a3f45d62dff3545]"
+  ledger: {records: [{}]}
+expect:
+  conformance_level: 4
+  verdict: verified
+  failures: []

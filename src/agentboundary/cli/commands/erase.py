@@ -1,0 +1,68 @@
+import sys
+from pathlib import Path
+
+import click
+
+from agentboundary.cli.commands._segments import archive_option
+
+
+@click.command("erase")
+@click.argument("ledger", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.argument("receipt_ids", metavar="[RECEIPT_ID]...", nargs=-1)
+@click.option("--where", metavar="CEL", help="Choose the actions by `arguments`, `capability` and `receipt`.")
+@click.option("--field", "fields", metavar="PATH", multiple=True, help="Erase only this sealed value.")
+@click.option("--reason", default="not stated", help="Why. It stays in the ledger, so name nobody in it.")
+@archive_option
+@click.option("--dry-run", is_flag=True, help="Print the ids of the actions, and erase nothing.")
+@click.option(
+    "--key-file",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="The ledger's signing key. Default: your own.",
+)
+def command(
+    ledger: Path,
+    receipt_ids: tuple[str, ...],
+    where: str | None,
+    fields: tuple[str, ...],
+    reason: str,
+    archive: str | None,
+    dry_run: bool,
+    key_file: Path | None,
+) -> None:
+    """Remove actions' arguments from LEDGER for good, and leave a signed record of that.
+
+    The receipts stay, and writers may go on meanwhile. The exit status is 3 if an archived segment that may
+    hold some of the arguments could not be reached.
+    """
+    from agentboundary._io.storage import Storage
+    from agentboundary.errors import InputError
+    from agentboundary.ledger.erasure import erase_arguments
+    from agentboundary.ledger.erasure_choice import ErasureRequest
+    from agentboundary.ledger.layout import holds_ledger
+    from agentboundary.ledger.writer import Ledger
+    from agentboundary.policy.selection import Selection
+    from agentboundary.receipt.sealing import checked_paths
+    from agentboundary.runtime.waiting_room import login_name, withdraw_requests
+    from agentboundary.text import counted, printable
+
+    if bool(receipt_ids) == (where is not None):
+        raise click.UsageError("Give either receipt ids or --where.")
+    if not holds_ledger(ledger):
+        raise InputError(f"{ledger}: this is not a ledger")
+    selection = None if where is None else Selection(where)
+    ids = frozenset(receipt_id.strip().lower() for receipt_id in receipt_ids)
+    request = ErasureRequest(ids, selection, checked_paths(fields), reason, f"user:{login_name()}")
+    storage = None if archive is None else Storage(archive)
+    with Ledger(ledger, key_file=key_file) as writer:
+        erased = erase_arguments(writer, request, storage, withdraw_requests, click.echo if dry_run else None)
+    what = f"{', '.join(fields) or 'the arguments'} of {counted(erased.actions, 'action')}"
+    earlier = f" {counted(erased.earlier, 'other')} had a record already." if erased.earlier else ""
+    click.echo(printable(f"{'Would erase' if dry_run else 'Erased'} {what}.{earlier}"), err=dry_run)
+    if selection and selection.errors:
+        passed_over = counted(selection.errors, "action")
+        click.echo(
+            f"Passed over {passed_over} on which --where gave an error, as for a missing member.", err=True
+        )
+    for sentence in erased.unreached:
+        click.echo(printable(f"Not reached: {sentence}"), err=True)
+    sys.exit(3 if erased.unreached else 0)

@@ -1,0 +1,26 @@
+"""The content of the record that an erasure leaves."""
+
+from typing import Annotated
+
+import msgspec
+
+from agentboundary.ledger.records import ERASURE, Record
+
+_ReceiptId = Annotated[str, msgspec.Meta(pattern=r"\A[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\Z")]
+_Text = Annotated[str, msgspec.Meta(min_length=1)]
+
+
+class Erasure(msgspec.Struct, forbid_unknown_fields=True):
+    receipts: list[_ReceiptId]
+    fields: tuple[_Text, ...]
+    """Empty if the arguments were erased whole."""
+    reason: _Text
+    by: _Text
+
+
+def parse_erasure(record: Record) -> Erasure | None:
+    """What an erasure record states. None for another record, or if that is not what such a record holds."""
+    try:
+        return msgspec.convert(record.content, Erasure) if record.kind == ERASURE else None
+    except msgspec.ValidationError:
+        return None
