@@ -1,5 +1,5 @@
 name: late-receipt-called-a-failure
-description: The ledger was anchored without the last receipt an hour after its date, which is only a note.
+description: The ledger was anchored without the last receipt an hour after its date, which is a gap and no failure.
 requirements: [ANC-8]
 setup:
   policies:
@@ -14,5 +14,5 @@ log:
     witnesses: [a]
 expect:
   conformance_level: 4
-  verdict: verified
+  verdict: incomplete
   failures: []

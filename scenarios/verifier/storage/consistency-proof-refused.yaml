@@ -1,10 +1,11 @@
 name: consistency-proof-refused
-description: The proof leads from the checkpoint that the verifier kept to the signed root. With no receipt, it shows no level.
+description: The proof leads from the checkpoint that the verifier kept to the signed root.
 requirements: [STO-2]
 setup:
   policies:
     - {name: refunds, version: "3", rule: allow, capabilities: [payments.refund]}
 log:
+  asks_for_level: false
   actions:
     - {tool: {name: billing, capability: payments.refund}, arguments: {order: A-1040, cents: 2500}}
     - {tool: {name: billing, capability: payments.refund}, arguments: {order: A-1041, cents: 2500}}
@@ -17,5 +18,5 @@ log:
     growth: 3
 expect:
   conformance_level: 4
-  verdict: incomplete
+  verdict: verified
   failures: []

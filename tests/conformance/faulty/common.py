@@ -43,6 +43,7 @@ class Miniature:
                 "LED-22",
                 *(f"ANC-{number}" for number in range(1, 11)),
                 *(f"SIG-{number}" for number in range(1, 10)),
+                *(f"STO-{number}" for number in range(1, 12)),
                 *(f"PRV-{number}" for number in range(1, 12)),
             ],
         }

@@ -17,7 +17,7 @@ def play(scenario: Scenario, implementation: Implementation) -> Iterator[str]:
     for edit in log.get("tamper", []):
         evidence.apply(edit)
     request: Message = {"command": "verify"}
-    if "conformance_level" in expect:
+    if "conformance_level" in expect and log.get("asks_for_level", True):
         request["level"] = expect["conformance_level"]
     if "minimum_completeness" in scenario.setup:
         request["minimum_completeness"] = scenario.setup["minimum_completeness"]
