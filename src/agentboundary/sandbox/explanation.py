@@ -47,7 +47,7 @@ def explain(
     )
     with explained(f"Cannot explain a path in {root}"), Folder.at(root) as folder:
         above, _, name = inside.rpartition("/")
-        inside = join(resolve(folder, above, partial(_is_visible, workspace, folder)), name)
+        inside = join(resolve(folder, root, above, partial(_is_visible, workspace, folder)), name)
         status = None
         with contextlib.suppress(OSError):
             status = folder.stat(inside)

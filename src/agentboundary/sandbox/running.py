@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import posixpath
 import resource
 import shutil
 import threading
@@ -32,7 +31,8 @@ from agentboundary.sandbox.monitor import Monitor
 from agentboundary.sandbox.receipts import Receipts, Refusals
 from agentboundary.sandbox.reserve import FOR_A_START, FOR_RECEIPTS, Reserve
 from agentboundary.sandbox.runtimes import runtime_class
-from agentboundary.sandbox.runtimes.base import CONTROL, WORKSPACE, Layout, Runtime
+from agentboundary.sandbox.runtimes.base import CONTROL, Layout, Runtime
+from agentboundary.sandbox.runtimes.place import working_folder
 from agentboundary.sandbox.runtimes.rootfs import check_mount
 from agentboundary.sandbox.settings import (
     DEFAULT_OUTPUT_BYTES,
@@ -124,10 +124,10 @@ class RunningSandbox:
 
         if not (argv := request.argv):
             raise InvalidConfigurationError("The command is empty")
-        folder = posixpath.normpath(posixpath.join(WORKSPACE, request.workdir or ""))
+        folder, named = working_folder(request.workdir, self.mount.place)
         words = list(map(receipt_text, argv))
         recorded = words[-1] if isinstance(request.command, str) else words
-        arguments = {"command": recorded, "workdir": receipt_text(folder), "env": sorted(env)}
+        arguments = {"command": recorded, "workdir": receipt_text(named), "env": sorted(env)}
         if request.stdin is not None:
             arguments["stdin_sha256"] = hashlib.sha256(stdin).hexdigest()
         start = partial(self._start, Command(argv, self.environment | env, folder), make_job)
@@ -288,6 +288,7 @@ def _make_layout(pending: Pending, settings: Settings, mount: Workspace) -> Layo
         sandbox_id=pending.id,
         source=pending.source,
         workspace=Path(mount.path),
+        place=mount.place,
         binds=mount.binds,
         enter=mount.enter,
         tmp=state / "tmp",

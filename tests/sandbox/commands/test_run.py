@@ -31,7 +31,7 @@ def test_exact_output_and_exit_code(sandbox, command, stdout, stderr, exit_code)
 
 def test_stdin_env_and_workdir(sandbox):
     result = sandbox.exec("cat; pwd; echo $A", "in\n", {"A": "x y"}, "src", timedelta(seconds=30))
-    assert result.stdout == "in\n/workspace/src\nx y\n"
+    assert result.stdout == f"in\n{sandbox.root}/src\nx y\n"
     assert sandbox.run("echo ran", workdir="missing").stdout == ""
 
 

@@ -61,11 +61,11 @@ def test_any_text_comes_back_exactly(session):
 
 
 @pytest.mark.parametrize("between", ["true", "exit 1"])
-def test_directory_variables_and_jobs_are_kept(session, between):
+def test_directory_variables_and_jobs_are_kept(project, session, between):
     sleep = unique_sleep()
     session.exec(f"cd src; A='1\n2'; export B=3; {sleep} &")
     session.exec(between)
-    assert session.exec('pwd; echo "$A"; printenv B').stdout == "/workspace/src\n1\n2\n3\n"
+    assert session.exec('pwd; echo "$A"; printenv B').stdout == f"{project}/src\n1\n2\n3\n"
     eventually(lambda: is_running(sleep))
     session.close()
     assert not is_running(sleep)

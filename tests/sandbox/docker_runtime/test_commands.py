@@ -42,7 +42,7 @@ def test_input_variables_folder_and_streams_are_exact(start, monkeypatch):
     result = sandbox.run(
         'cat; printf " %s|%s|%s " "$A" "$B" "$PWD" >&2', env={"B": "é"}, workdir="conf", stdin="in"
     )
-    assert outcome(result) == ("in", " one\ntwo|é|/workspace/conf ", 0)
+    assert outcome(result) == ("in", f" one\ntwo|é|{sandbox.root}/conf ", 0)
     assert "CANARY" not in sandbox.run("env; cat /proc/*/environ").output
     data = os.urandom(5_000_000)
     assert sandbox.run(["cat"], stdin=data).stdout_bytes == data
@@ -111,7 +111,7 @@ def test_a_session_frames_every_command_and_survives_a_time_out(start):
             time.sleep(0.5)
             other.exec("(setsid sleep 603 &)")
             assert slow.exception().stdout == "partial\n"
-        assert session.exec("echo $KEPT $PWD").stdout == "1 /workspace/conf\n"
+        assert session.exec("echo $KEPT $PWD").stdout == f"1 {sandbox.root}/conf\n"
         assert sandbox.run(SLEEPERS).stdout == "sleep 600\nsleep 603\n"
 
 

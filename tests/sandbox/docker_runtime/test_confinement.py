@@ -41,8 +41,9 @@ def test_a_command_has_no_privilege_and_sees_nothing_of_the_host(start, project)
 def test_the_image_gives_its_variables_and_nothing_else(start, engine):
     changes = ["ENV FROM_IMAGE=yes PATH=/opt/bin:/bin", "USER 7", "WORKDIR /opt", "VOLUME /data"]
     image = import_image(engine, "agentboundary-test:odd", *changes, 'ENTRYPOINT ["false"]', 'CMD ["x"]')
-    result = start(image=image).run("echo $FROM_IMAGE $PATH $HOME $PWD $(id -u)")
-    assert result.stdout == f"yes /opt/bin:/bin /home/sandbox /workspace {os.geteuid()}\n"
+    sandbox = start(image=image)
+    result = sandbox.run("echo $FROM_IMAGE $PATH $HOME $PWD $(id -u)")
+    assert result.stdout == f"yes /opt/bin:/bin /home/sandbox {sandbox.root} {os.geteuid()}\n"
 
 
 def test_scratch_tmp_and_home_last_through_a_restart_and_are_never_changes(start):

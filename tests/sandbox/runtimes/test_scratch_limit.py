@@ -90,7 +90,12 @@ def test_shared_memory_is_limited_and_no_other_place_takes_writes(open_sandbox, 
     written = sandbox.run(
         f"for place in {places}; do mkdir $place/new && rmdir $place/new && echo $place; done"
     )
-    assert set(written.stdout.split()) - {"/var/tmp"} == {"/workspace", "/tmp", "/home/sandbox", "/dev/shm"}
+    assert set(written.stdout.split()) - {"/var/tmp"} == {
+        str(sandbox.root),
+        "/tmp",
+        "/home/sandbox",
+        "/dev/shm",
+    }
 
 
 def test_the_files_in_shared_memory_are_limited(open_sandbox):

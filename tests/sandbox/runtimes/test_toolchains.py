@@ -98,7 +98,7 @@ def test_a_virtual_environment_in_the_workspace_stays_under_the_rules(open_sandb
     (project / ".venv/bin/tool").chmod(0o755)
     put_on_path(project / ".venv/bin")
     sandbox = open_sandbox()
-    assert sandbox.run("python -c 'import sys; print(sys.prefix)'").output == "/workspace/.venv\n"
+    assert sandbox.run("python -c 'import sys; print(sys.prefix)'").output == f"{sandbox.root}/.venv\n"
     assert sandbox.run(f"tool; cat {project}/.venv/x.key {project}/.env").stdout == "mine\n"
 
 

@@ -17,7 +17,7 @@ from contextlib import ExitStack, suppress
 
 from agentboundary.sandbox.commands.jobs import Job, Sink, Stream
 from agentboundary.sandbox.errors import SessionClosedError, SessionError
-from agentboundary.sandbox.runtimes.base import CONTROL, KILLED, WORKSPACE, Launch, Runtime
+from agentboundary.sandbox.runtimes.base import CONTROL, KILLED, Launch, Runtime
 from agentboundary.sandbox.runtimes.descriptors import READ_SIZE, is_readable, owned, pipe, read_now
 from agentboundary.sandbox.runtimes.processes import ProcessTable
 
@@ -74,7 +74,7 @@ class Shell:
             stdin, self._input = pipe(theirs, ours)
             self.statuses, stdout = pipe(ours, theirs)
             prompts = theirs.enter_context(open(os.devnull, "wb")).fileno()
-            self.process = runtime.spawn(Launch(argv, env, WORKSPACE, stdin, stdout, prompts))
+            self.process = runtime.spawn(Launch(argv, env, str(runtime.layout.place), stdin, stdout, prompts))
             ours.callback(self.process.wait)
             ours.callback(self.process.kill)
             theirs.close()

@@ -3,16 +3,16 @@
 import contextlib
 import errno
 import os
-import re
 import stat
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from pathlib import Path
 from typing import IO, NamedTuple
 
 from agentboundary._io.folder import MISSING, Folder, join
+from agentboundary.sandbox.runtimes.place import below_project
 
 _MAX_LINKS = 40
-_INSIDE = re.compile(r"\A/workspace(?=/|\Z)")
 
 
 class FileEntry(NamedTuple):
@@ -21,6 +21,8 @@ class FileEntry(NamedTuple):
 
 
 class MountedFiles(ABC):
+    place: Path  # the project's path inside
+
     @abstractmethod
     def _root(self) -> Folder: ...
 
@@ -37,7 +39,7 @@ class MountedFiles(ABC):
 
     def list_files(self, path: str = "", recursive: bool = False) -> list[FileEntry]:
         with self._root() as root:
-            found, waiting = [], [top := resolve(root, path)]
+            found, waiting = [], [top := resolve(root, self.place, path)]
             for parent in waiting:
                 skipped = () if parent == top else (*MISSING, PermissionError)
                 with contextlib.suppress(*skipped), root.open_folder(parent) as folder:
@@ -49,7 +51,7 @@ class MountedFiles(ABC):
 
     def _open(self, path: str, flags: int, mode: str) -> IO[bytes]:
         with self._root() as root:
-            resolved = resolve(root, path)
+            resolved = resolve(root, self.place, path)
             if flags & os.O_CREAT:
                 root.make_folders(resolved.rpartition("/")[0], 0o755)
             fd = root.open(resolved, flags)
@@ -59,11 +61,12 @@ class MountedFiles(ABC):
         return open(fd, mode)
 
 
-def resolve(root: Folder, path: str, may_follow: Callable[[str], bool] = bool) -> str:
+def resolve(root: Folder, place: Path, path: str, may_follow: Callable[[str], bool] = bool) -> str:
     """Resolves links as a command would, but refuses any that lead out of the workspace."""
     if "\0" in path:
         raise OSError(errno.EINVAL, "A path cannot hold a NUL", path)
-    waiting = _INSIDE.sub("", path).split("/")[::-1]
+    rest = below_project(path, place)
+    waiting = (path if rest is None else rest).split("/")[::-1]
     reached: list[str] = []
     links = 0
     while waiting:
@@ -83,8 +86,8 @@ def resolve(root: Folder, path: str, may_follow: Callable[[str], bool] = bool) -
             if (links := links + 1) > _MAX_LINKS:
                 raise OSError(errno.ELOOP, os.strerror(errno.ELOOP), path)
             reached.pop()
-            if _INSIDE.match(target):
-                reached, target = [], _INSIDE.sub("", target)
+            if (rest := below_project(target, place)) is not None:
+                reached, target = [], rest
             elif target.startswith("/"):
                 raise PermissionError(errno.EACCES, "It leads out of the workspace", path)
             waiting += target.split("/")[::-1]

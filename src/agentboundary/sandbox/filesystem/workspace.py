@@ -20,6 +20,7 @@ from agentboundary.sandbox.filesystem.files import MountedFiles
 from agentboundary.sandbox.guards.decision import PROTECTED, SCRATCH
 from agentboundary.sandbox.guards.facts import gather_facts, git_cache
 from agentboundary.sandbox.guards.git_layout import linked_git_folder
+from agentboundary.sandbox.runtimes.place import project_place
 
 
 class Denial(NamedTuple):
@@ -49,6 +50,7 @@ class Workspace(Review, MountedFiles):
 
     def __init__(self, pending: Pending, *, shared: bool = False) -> None:
         self.source, self.guard_git = pending.source, pending.guard_git
+        self.place = project_place(pending.source, pending.protected)
         self._reviewing = threading.RLock()
         with contextlib.ExitStack() as stack, explained(f"Cannot open {pending.source}"):
             self._home = stack.enter_context(Folder(pending.lock()))
@@ -77,7 +79,7 @@ class Workspace(Review, MountedFiles):
                 cache=git_cache(),
             )
             self.path, *more = (f"{mount['point']}/{name}" for name in names)
-            self.binds = [(more[0], linked.inside)] if linked else []
+            self.binds = [(more[0], linked.inside(self.place))] if linked else []
             self.enter = _entry_command(self.daemon_pid, mount["namespaces"])
             self._close = stack.pop_all().close
 

@@ -16,7 +16,10 @@ _SETTING = re.compile(
 
 class _LinkedFolder(NamedTuple):
     on_host: Path
-    inside: str
+    named: str
+
+    def inside(self, place: Path) -> str:
+        return os.path.normpath(os.path.join(place, self.named, "../.."))
 
 
 def linked_git_folder(source: Path) -> _LinkedFolder | None:
@@ -30,8 +33,8 @@ def linked_git_folder(source: Path) -> _LinkedFolder | None:
     confirmed = os.path.realpath(private / _read(private / "gitdir")) == str(source / ".git")
     if not confirmed or private.parent.name != "worktrees" or common.is_relative_to(source):
         return None
-    inside = os.path.normpath(os.path.join("/workspace", named, "../.."))
-    return None if inside == "/" else _LinkedFolder(common, inside)
+    linked = _LinkedFolder(common, named)
+    return None if linked.inside(Path("/workspace")) == "/" else linked
 
 
 def files_git_runs(source: Path) -> list[str]:

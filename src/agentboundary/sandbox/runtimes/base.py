@@ -26,7 +26,8 @@ class Layout:
 
     sandbox_id: str
     source: Path  # the real codebase, which must never be reachable itself
-    workspace: Path  # its FUSE view, for WORKSPACE
+    workspace: Path  # its FUSE view
+    place: Path  # where commands see that. WORKSPACE leads there too
     binds: Sequence[tuple[str, str]]  # further FUSE views, read-only, and where each goes
     enter: Sequence[str]  # the nsenter command for their mount namespace; empty if it is the host's
     tmp: Path

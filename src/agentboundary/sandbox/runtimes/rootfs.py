@@ -10,6 +10,7 @@ from typing import NamedTuple
 from agentboundary.ledger import places
 from agentboundary.sandbox.errors import InvalidConfigurationError
 from agentboundary.sandbox.runtimes.base import CONTROL, HOME, WORKSPACE, Layout
+from agentboundary.sandbox.runtimes.place import HOST_SETTINGS, TMP, is_reserved
 from agentboundary.sandbox.runtimes.toolchains import (
     SYSTEM_FOLDERS,
     TOOLS,
@@ -30,9 +31,6 @@ _ETC_FOLDERS = (
     *("alternatives", "ssl/certs", "ca-certificates/extracted", "pki/tls/certs", "pki/ca-trust"),
     *("crypto-policies", "fonts", "java*"),
 )
-_HOST_SETTINGS = (Path("/usr/local/etc"), Path("/usr/etc/npmrc"))  # like /etc, they may hold tokens
-TMP = Path("/tmp")
-_OWN_FOLDERS = [Path(folder) for folder in (WORKSPACE, HOME, CONTROL, "/proc", "/dev", "/sys")]
 
 
 def user_environment() -> dict[str, str]:
@@ -56,34 +54,32 @@ def plan_root(layout: Layout) -> RootPlan:
     programs = find_programs((*TOOLS, *layout.tools), layout.source)
     for program in programs:
         view.add_program(program)
-    search_path = view.search_path(os.get_exec_path(), WORKSPACE)
+    search_path = view.search_path(os.get_exec_path(), str(layout.place))
 
-    mounts = [mount for mount in view.mounts if not _is_reserved(mount)]
+    mounts = [mount for mount in view.mounts if not is_reserved(mount)]
     links = dict(view.links)
-    # Virtual environments and editable installs name the codebase by its path on the host.
-    if not within(layout.source, [TMP]) or any(within(path, [layout.source]) for path in programs):
-        links[layout.source] = WORKSPACE
     links.setdefault(Path("/var/tmp"), "/tmp")
     links = {
         link: target
         for link, target in links.items()
-        if not (view.shows(link) or _is_reserved(link) or within(link, [Path("/etc/alternatives")]))
-        and not any(within(other, [link]) for other in (*mounts, *links) if other != link)
+        if not (view.shows(link) or is_reserved(link) or within(link, [Path("/etc/alternatives")]))
+        and not any(within(other, [link]) for other in (*mounts, *links, layout.place) if other != link)
     }
+    points = [*mounts, *links, layout.place]
 
     arguments = ["--proc", "/proc", "--dev", "/dev", "--size", str(layout.shm_bytes), "--tmpfs", "/dev/shm"]
     arguments += ["--bind", str(layout.tmp), "/tmp"]
     # Without capabilities, root still owns the kernel's files in /proc and could change their modes.
     read_only = ["/", "/dev"] if os.geteuid() else ["/", "/dev", "/proc"]
     # Each step costs every command time, so /etc is writable at first only if bwrap must add to it.
-    adds_to_etc = any(within(path, [Path("/etc")]) for path in (*mounts, *links))
+    adds_to_etc = any(within(path, [Path("/etc")]) for path in points)
     arguments += _etc(layout.own / "etc", "--bind" if adds_to_etc else "--ro-bind")
     read_only += ["/etc"] * adds_to_etc
     # Commands can plant links in /tmp, so mount points below it are made on a fresh filesystem.
-    for name in {path.parts[2] for path in (*mounts, *links) if within(path, [TMP])}:
+    for name in {path.parts[2] for path in points if within(path, [TMP])}:
         if (layout.tmp / name).is_symlink():
             (layout.tmp / name).unlink()
-        if TMP / name not in (*mounts, *links):
+        if TMP / name not in points:
             (layout.tmp / name).mkdir(exist_ok=True)
             arguments += ["--tmpfs", f"/tmp/{name}"]
             read_only.append(f"/tmp/{name}")
@@ -97,7 +93,7 @@ def plan_root(layout: Layout) -> RootPlan:
     for path in (follow(mount)[0] for mount in layout.mounts):
         if path.is_socket() and within(path, layout.views):  # a view passes no connections
             arguments += ["--ro-bind", str(path), str(path)]
-    if within(layout.source, mounts) and not within(layout.source, masked):
+    if layout.place != layout.source and within(layout.source, mounts) and not within(layout.source, masked):
         arguments += _workspace(layout, layout.source)
     for link, target in links.items():
         if link.parent != TMP:
@@ -105,18 +101,14 @@ def plan_root(layout: Layout) -> RootPlan:
         elif not os.path.lexists(layout.tmp / link.name):
             (layout.tmp / link.name).symlink_to(target)
     arguments += ["--bind", str(layout.home), HOME, "--ro-bind", str(layout.control), CONTROL]
-    arguments += _workspace(layout, Path(WORKSPACE))
+    arguments += _workspace(layout, layout.place)
+    if layout.place != Path(WORKSPACE):
+        arguments += ["--symlink", str(layout.place), WORKSPACE]
     for source, place in layout.binds:
         arguments += ["--ro-bind", source, place]
     for folder in read_only:
         arguments += ["--remount-ro", folder]
     return RootPlan(arguments, search_path, shown, masked)
-
-
-def _is_reserved(path: Path) -> bool:
-    return within(path, _OWN_FOLDERS) or any(
-        within(own, [path]) for own in (*_OWN_FOLDERS, TMP, Path("/etc"))
-    )
 
 
 def check_mount(mount: Path, source: Path, protected: Sequence[Path]) -> Path:
@@ -130,7 +122,7 @@ def check_mount(mount: Path, source: Path, protected: Sequence[Path]) -> Path:
         cause = "it is in the workspace, where the path rules decide"
     elif within(real, protected) or is_in_ledger(real):
         cause = "it holds keys, ledgers or the state of sandboxes"
-    elif _is_reserved(real):
+    elif is_reserved(real):
         cause = "the sandbox has a folder of its own there; name something narrower"
     else:
         return real
@@ -145,7 +137,7 @@ def _private_paths(layout: Layout, shown: list[Path]) -> list[Path]:
     """Lists the outermost private paths that binding `shown` would expose, such as a ledger in /usr/local."""
     settings = [
         path
-        for path in _HOST_SETTINGS
+        for path in HOST_SETTINGS
         if path.exists()
         and follow(path)[0] == path
         and not any(within(path, [mount]) or within(mount, [path]) for mount in layout.mounts)

@@ -7,7 +7,8 @@ from typing import Any
 from agentboundary.sandbox.errors import InvalidConfigurationError
 from agentboundary.sandbox.runtimes.base import CONTROL, HOME, SHM_NAMES, WORKSPACE, Layout
 from agentboundary.sandbox.runtimes.docker.engine import LABEL, Engine
-from agentboundary.sandbox.runtimes.rootfs import HOSTNAME, TMP, etc_files
+from agentboundary.sandbox.runtimes.place import TMP
+from agentboundary.sandbox.runtimes.rootfs import HOSTNAME, etc_files
 from agentboundary.sandbox.runtimes.toolchains import within
 
 _Mount = dict[str, Any]
@@ -97,6 +98,7 @@ def _mounts(layout: Layout, engine: Engine) -> list[_Mount]:
     named = [bind(source, place) for source, place in layout.binds]
     for mount in layout.mounts:
         named += _host_mount(mount, layout, engine)
+    named += _workspace(layout, layout.place)
     return list({m["Target"]: m for m in [*_tmp_mount_points(layout, named), *named, *mounts]}.values())
 
 
