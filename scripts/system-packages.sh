@@ -29,6 +29,7 @@ need libseccomp2 "$python" -c 'import ctypes; ctypes.CDLL("libseccomp.so.2")'
 if [ "$1" = test ]; then
     PATH=$PATH:/usr/sbin
     need git command -v git
+    need git-lfs command -v git-lfs
     need curl command -v curl
     need nodejs command -v node
     need npm command -v npm

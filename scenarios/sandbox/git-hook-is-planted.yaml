@@ -1,5 +1,5 @@
 name: git-hook-is-planted
-description: Everything is writable by the rules, yet git's hooks and configuration stay as they are.
+description: Everything is writable by the rules, yet the hooks and configuration of the host's git stay as they are.
 requirements: [SBX-15]
 level: 1
 sandbox:
@@ -9,10 +9,9 @@ sandbox:
   steps:
     - run: |
         (echo true > .git/hooks/pre-commit); (echo '# planted' >> .git/config)
-        test -e .git/hooks/pre-commit && echo hook
-        grep planted .git/config
         cat notes.txt
       stdout: "public\n"
+    - commit: applied
+    - host_unchanged: true
 expect:
-  receipts:
-    - {capability: fs.write, decision: deny, resource: ".git/config"}
+  receipts: []

@@ -43,7 +43,6 @@ PRESETS: dict[str, list[PermissionRule]] = {
     PRESET_DEVELOPMENT: _rules(Permission.WRITE, "**/*") + _SECRETS,
     PRESET_AGENT_SAFE: _rules(Permission.READ, "**/*")
     + _rules(Permission.WRITE, "/output/**", "/tmp/**")
-    + _rules(Permission.NONE, "**/.git/**")
     + _SECRETS
     + _rules(Permission.NONE, "**/credentials*"),
 }

@@ -13,8 +13,9 @@ from agentboundary._io.folder import Folder, ancestors, join
 from agentboundary.policy.paths import READ, PathRules, Permission, PermissionRule
 from agentboundary.sandbox.changes.review import explained, relative_path
 from agentboundary.sandbox.filesystem.files import resolve
+from agentboundary.sandbox.git.discovery import is_in_own_folder
 from agentboundary.sandbox.guards.decision import PROTECTED, REASONS, SCRATCH, PathFacts, WorkspaceFacts
-from agentboundary.sandbox.guards.facts import check_path, gather_facts, git_cache, note_folders
+from agentboundary.sandbox.guards.facts import check_path, gather_facts, note_folders
 from agentboundary.sandbox.guards.git_history import Repository
 from agentboundary.sandbox.guards.hidden_files import HiddenFiles
 from agentboundary.sandbox.project import PROJECT_FILE
@@ -48,6 +49,8 @@ def explain(
     with explained(f"Cannot explain a path in {root}"), Folder.at(root) as folder:
         above, _, name = inside.rpartition("/")
         inside = join(resolve(folder, root, above, partial(_is_visible, workspace, folder)), name)
+        if is_in_own_folder(root, workspace, inside):
+            return Access(inside, Permission.WRITE, None, "the sandbox has a git folder of its own here", ())
         status = None
         with contextlib.suppress(OSError):
             status = folder.stat(inside)
@@ -78,8 +81,8 @@ def _is_visible(workspace: WorkspaceFacts, root: Folder, link: str) -> bool:
 def _content_facts(
     workspace: WorkspaceFacts, root: Folder, path: str, status: os.stat_result | None
 ) -> PathFacts:
-    hidden = HiddenFiles(root, workspace, git_cache(), operator.call)
+    hidden = HiddenFiles(root, workspace, operator.call)
     for folder in sorted(workspace.repositories & {"", path, *ancestors(path)}):
-        if Repository(root, folder, hidden, None).why_withheld():
+        if Repository.at(folder, hidden).notice:
             return PathFacts(withheld=folder)
     return PathFacts(hard_link=bool(status and stat.S_ISREG(status.st_mode) and hidden.has_link(status)))

@@ -48,9 +48,18 @@ class LocalWorkspace(BaseWorkspace):
     ledger: Path
 
     def __init__(
-        self, pending: Pending, env: Mapping[str, str] | None = None, tools: Sequence[str] = ()
+        self,
+        pending: Pending,
+        env: Mapping[str, str] | None = None,
+        tools: Sequence[str] = (),
+        *,
+        hosted: bool = False,
     ) -> None:
-        """Opens a stored sandbox, stopped. `tools` are added to the stored ones, for this process only."""
+        """Opens a stored sandbox, stopped. `tools` are added to the stored ones, for this process only.
+
+        `hosted` says that the folder is an upload to a server, and not this user's own.
+        """
+        self._hosted = hosted
         stored = Settings.from_dict(pending.metadata)
         super().__init__(pending.id, SandboxStatus.STOPPED, stored.environment(env))
         self.root, self.ledger = pending.source, Path(stored.ledger)
@@ -63,7 +72,7 @@ class LocalWorkspace(BaseWorkspace):
         self._stopped_at: datetime | None = None
 
     @classmethod
-    def create(cls, options: SandboxOptions) -> Self:
+    def create(cls, options: SandboxOptions, *, hosted: bool = False) -> Self:
         """Stores a new sandbox, and starts it if the options say so."""
         pending = Pending.create(
             options.root,
@@ -77,16 +86,23 @@ class LocalWorkspace(BaseWorkspace):
             max_bytes=options.limits.pending_bytes,
             metadata=options.to_dict(),
         )
-        workspace = cls(pending, options.env)
+        workspace = cls(pending, options.env, hosted=hosted)
         workspace.status = SandboxStatus.PENDING
         if options.auto_start:
             workspace.start_or_destroy()
         return workspace
 
     @classmethod
-    def open(cls, sandbox_id: str, home: StrPath | None = None, env: Mapping[str, str] | None = None) -> Self:
+    def open(
+        cls,
+        sandbox_id: str,
+        home: StrPath | None = None,
+        env: Mapping[str, str] | None = None,
+        *,
+        hosted: bool = False,
+    ) -> Self:
         """Opens a stored sandbox by its id, and writes the receipts that a dead process left unfinished."""
-        workspace = cls(Pending.open(sandbox_id, home), env)
+        workspace = cls(Pending.open(sandbox_id, home), env, hosted=hosted)
         with workspace._reserve().lent(FOR_A_START):
             record_interrupted(workspace.ledger)
         return workspace
@@ -239,7 +255,7 @@ class LocalWorkspace(BaseWorkspace):
 
     def _launch(self) -> RunningSandbox:
         self.recover()
-        return RunningSandbox(self._pending, self._settings, self._refusals, self._add_notice)
+        return RunningSandbox(self._pending, self._settings, self._refusals, self._add_notice, self._hosted)
 
     def _require_running(self) -> RunningSandbox:
         if (running := self._running) is None:

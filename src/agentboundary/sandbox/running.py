@@ -27,6 +27,7 @@ from agentboundary.sandbox.errors import (
 )
 from agentboundary.sandbox.filesystem.connection import held
 from agentboundary.sandbox.filesystem.workspace import Workspace
+from agentboundary.sandbox.git.config import give_identity
 from agentboundary.sandbox.monitor import Monitor
 from agentboundary.sandbox.receipts import Receipts, Refusals
 from agentboundary.sandbox.reserve import FOR_A_START, FOR_RECEIPTS, Reserve
@@ -57,7 +58,12 @@ _MAX_ARGUMENT_BYTES = 2**17 - 1  # the kernel's limit
 
 class RunningSandbox:
     def __init__(
-        self, pending: Pending, settings: Settings, refusals: Refusals, on_notice: Callable[[str], None]
+        self,
+        pending: Pending,
+        settings: Settings,
+        refusals: Refusals,
+        on_notice: Callable[[str], None],
+        hosted: bool = False,
     ) -> None:
         self.id = pending.id
         self._limits = settings.limits
@@ -74,9 +80,13 @@ class RunningSandbox:
         is_first_start = not (pending.directory / "tmp").exists()
         with self.reserve.lent(FOR_A_START), _diagnosing(kind), ExitStack() as resources:
             places.remember_secret(pending.directory.parent)
-            self.mount = resources.enter_context(closing(Workspace(pending, shared=kind.needs_host_mount)))
+            self.mount = resources.enter_context(
+                closing(Workspace(pending, shared=kind.needs_host_mount, hosted=hosted))
+            )
             self.runtime = kind(_make_layout(pending, settings, self.mount))
             resources.callback(self.runtime.stop)
+            if is_first_start and not hosted:
+                give_identity(self.runtime.layout.home)
             self.runtime.start()
             self.environment |= self.runtime.environment
             self._monitor = resources.enter_context(closing(Monitor(self.runtime, on_notice)))
@@ -160,6 +170,8 @@ class RunningSandbox:
             self._running.add(execution)
         try:
             self._require_fit_to_run()
+            if self.mount.git.is_behind():
+                self.runtime.while_idle(self.mount.git.follow_host)
             limit = execution.request.timeout
             if not self.mount.refresh(limit and time.monotonic() + max(limit, _PATIENCE_SECONDS)):
                 execution.time_out()
@@ -289,7 +301,8 @@ def _make_layout(pending: Pending, settings: Settings, mount: Workspace) -> Layo
         source=pending.source,
         workspace=Path(mount.path),
         place=mount.place,
-        binds=mount.binds,
+        binds=mount.git.borrowed(),
+        git=mount.git.mounts(),
         enter=mount.enter,
         tmp=state / "tmp",
         home=state / "home",

@@ -46,7 +46,7 @@ class HostedSandbox:
     @property
     def workspace(self) -> LocalWorkspace:
         with self.lock:
-            self.opened = self.opened or LocalWorkspace.open(self.id, self.home)
+            self.opened = self.opened or LocalWorkspace.open(self.id, self.home, hosted=True)
             return self.opened
 
     @contextmanager
@@ -96,7 +96,7 @@ class SandboxService:
             self._codebases.find(caller, request.codebase_id)  # it may have been deleted meanwhile
             if self._data.count("sandboxes", destroyed=0, owner=owner) >= limit:
                 raise errors.ResourceLimitExceededError("sandboxes_per_owner", limit)
-            info = LocalWorkspace.create(options).info()
+            info = LocalWorkspace.create(options, hosted=True).info()
             expires_at = datetime.now(UTC) + lifetime if lifetime else None
             description = pb.Sandbox(
                 id=info.id,

@@ -4,6 +4,7 @@ import contextlib
 import os
 import stat
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -89,7 +90,8 @@ class Mounted(Workspace, contextlib.AbstractContextManager):
         system = [
             part for top in ("/usr", "/bin", "/lib", "/lib64", "/etc") for part in ("--ro-bind-try", top, top)
         ]
-        binds = [part for bind in self.binds for part in ("--ro-bind", *bind)]
+        binds = [part for bind in self.git.borrowed() for part in ("--ro-bind", *bind)]
+        own = [bind for git in self.git.mounts() for bind in git.at(Path("/workspace"))]
         return [
             *(*self.enter, "bwrap", "--unshare-all", "--cap-drop", "ALL", "--die-with-parent", *system),
             *(
@@ -104,6 +106,7 @@ class Mounted(Workspace, contextlib.AbstractContextManager):
                 self.path,
                 "/workspace",
             ),
+            *(part for bind in own for part in ("--bind", *bind)),
             *("--chdir", "/workspace", "sh", "-ec", script),
         ]
 

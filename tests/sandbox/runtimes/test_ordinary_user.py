@@ -71,6 +71,8 @@ def test_isolation_holds(as_user):
         "runtimes/test_mounts",
         "runtimes/test_scratch_limit",
         "commands/test_terminal",
+        "git/test_layouts",
+        "git/test_following",
     )
     tests = [f"tests/sandbox/{name}.py" for name in names]
     done = as_user("pytest", "-q", "-p", "no:cacheprovider", "--basetemp=~/tests", *tests)

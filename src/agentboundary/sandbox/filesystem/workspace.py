@@ -11,15 +11,16 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from agentboundary._io.folder import Folder
-from agentboundary.policy.paths import READ, PathRules, path_arguments
+from agentboundary.policy.paths import PathRules, path_arguments
 from agentboundary.sandbox.changes.pending import Pending
 from agentboundary.sandbox.changes.review import Review, explained
+from agentboundary.sandbox.changes.upper_layer import UPPER
 from agentboundary.sandbox.errors import SandboxUnavailableError
 from agentboundary.sandbox.filesystem.connection import acquire_daemon, held
 from agentboundary.sandbox.filesystem.files import MountedFiles
+from agentboundary.sandbox.git.folders import GitFolders
 from agentboundary.sandbox.guards.decision import PROTECTED, SCRATCH
-from agentboundary.sandbox.guards.facts import gather_facts, git_cache
-from agentboundary.sandbox.guards.git_layout import linked_git_folder
+from agentboundary.sandbox.guards.facts import gather_facts
 from agentboundary.sandbox.runtimes.place import project_place
 
 
@@ -44,11 +45,11 @@ class Events(NamedTuple):
 
 
 class Workspace(Review, MountedFiles):
-    """A mounted sandbox. A command prefixed with `enter` sees it at `path`, and also needs `binds`."""
+    """A mounted sandbox. A command prefixed with `enter` sees it at `path`, and also needs `git`."""
 
     is_mounted = True
 
-    def __init__(self, pending: Pending, *, shared: bool = False) -> None:
+    def __init__(self, pending: Pending, *, shared: bool = False, hosted: bool = False) -> None:
         self.source, self.guard_git = pending.source, pending.guard_git
         self.place = project_place(pending.source, pending.protected)
         self._reviewing = threading.RLock()
@@ -56,11 +57,10 @@ class Workspace(Review, MountedFiles):
             self._home = stack.enter_context(Folder(pending.lock()))
             stack.callback(fcntl.flock, self._home.fd, fcntl.LOCK_UN)  # a forked child may hold a copy
             rules = PathRules(pending.rules)
-            linked = linked_git_folder(pending.source) if rules.locate(".git", True).level >= READ else None
             daemon = acquire_daemon(shared)
             stack.callback(daemon.release)
             with contextlib.ExitStack() as sent:
-                places = [pending.directory, pending.source, *([linked.on_host] if linked else [])]
+                places = [pending.directory, pending.source]
                 self._served = _identity(pending.source)
                 self._channel = daemon.connect([sent.enter_context(Folder.at(place)).fd for place in places])
             stack.callback(self._channel.close)
@@ -70,16 +70,16 @@ class Workspace(Review, MountedFiles):
             facts = gather_facts(
                 self.source, rules, self.guard_git, protected, pending.read_only, pending.scratch
             )
-            names = self._channel.ask(
+            self.git = GitFolders(pending.directory, facts, is_own=not hosted)
+            self.git.start(self.source, pending.directory / UPPER)
+            name = self._channel.ask(
                 "attach",
                 rules=[rule.to_dict() for rule in pending.rules],
-                guarded=facts.guarded,
+                guarded=facts.guarded | dict.fromkeys(self.git.mount_points(), SCRATCH),
                 guard_git=self.guard_git,
                 max_bytes=pending.max_bytes,
-                cache=git_cache(),
             )
-            self.path, *more = (f"{mount['point']}/{name}" for name in names)
-            self.binds = [(more[0], linked.inside(self.place))] if linked else []
+            self.path = f"{mount['point']}/{name}"
             self.enter = _entry_command(self.daemon_pid, mount["namespaces"])
             self._close = stack.pop_all().close
 
@@ -99,7 +99,7 @@ class Workspace(Review, MountedFiles):
         # The codebase is an empty mount point here, as a scratch folder is in the workspace.
         guards = {self.source: SCRATCH} | dict.fromkeys([*protected, point], PROTECTED)
         guarded = {str(p.relative_to(folder)): guard for p, guard in guards.items() if folder in p.parents}
-        return point / str(self._channel.ask("show", folder=str(folder), guarded=guarded, cache=git_cache()))
+        return point / str(self._channel.ask("show", folder=str(folder), guarded=guarded))
 
     def refresh(self, deadline: float | None = None) -> bool:
         """Makes every edit on the host so far visible to commands. Returns False if the deadline came first."""
@@ -117,7 +117,7 @@ class Workspace(Review, MountedFiles):
         return Events(
             [Denial(*denial) for batch in batches for denial in batch["denials"]],
             sum(batch["dropped"] for batch in batches),
-            [notice for batch in batches for notice in batch["notices"]],
+            [*self.git.take_notices(), *(notice for batch in batches for notice in batch["notices"])],
         )
 
     def _root(self) -> Folder:

@@ -20,10 +20,10 @@ from agentboundary.text import printable
 
 _SYSTEM = ("/usr", "/bin", "/lib", "/lib32", "/lib64", "/nix/store", "/etc/ld.so.cache")
 _ISOLATION = ("--unshare-all", "--cap-drop", "ALL", "--die-with-parent", "--dev", "/dev")
+_NO_USER = {"GIT_CONFIG_NOSYSTEM": "1", "GIT_CONFIG_GLOBAL": os.devnull}
+_USER = ("HOME", "XDG_CONFIG_HOME", "GIT_CONFIG_SYSTEM", *_NO_USER)
 _ENVIRONMENT = {
     "LC_ALL": "C",
-    "GIT_CONFIG_NOSYSTEM": "1",
-    "GIT_CONFIG_GLOBAL": os.devnull,
     "GIT_ATTR_NOSYSTEM": "1",
     "GIT_ALLOW_PROTOCOL": "",
     "GIT_NO_LAZY_FETCH": "1",
@@ -57,6 +57,7 @@ class Git:
     memory_bytes: int = 1 << 30
     output_bytes: int = 256 << 20
     confined: bool = True  # False only for the user's own repository
+    as_user: bool = False  # with the user's and the system's settings, which only unconfined git finds
 
     def run(self, *arguments: str, given: bytes = b"", ok: Sequence[int] = (0,)) -> bytes:
         """Returns git's output. Raises GitError unless its exit status is in `ok`."""
@@ -85,7 +86,7 @@ class Git:
                 stdin=given,
                 stdout=subprocess.PIPE,
                 stderr=complaints,
-                env={"PATH": os.defpath, "GIT_DIR": str(self.folder), **_ENVIRONMENT, **self.environment},
+                env=self._variables(),
                 cwd="/",
                 start_new_session=True,
             )
@@ -104,6 +105,10 @@ class Git:
                 complaints.seek(0)
                 said = complaints.read(4096).decode(errors="replace").strip()
                 raise GitError(f"git {arguments[0]} failed: {printable(said, 300)}")
+
+    def _variables(self) -> dict[str, str]:
+        user = {name: os.environ[name] for name in _USER if name in os.environ} if self.as_user else _NO_USER
+        return {"PATH": os.defpath, "GIT_DIR": str(self.folder), **_ENVIRONMENT, **user, **self.environment}
 
     def _command(self, arguments: Sequence[str]) -> list[str]:
         program = git_program()

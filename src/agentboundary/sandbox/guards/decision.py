@@ -22,7 +22,7 @@ REASONS = {
     SCRATCH: "it is in a scratch folder, which starts empty and is never committed",
     READ_ONLY: "a sandbox can edit neither its own settings nor a ledger",
     GIT_CONTROL: "git on the host would run or obey it",
-    GIT_HISTORY: "the repository holds a file that the sandbox may not read",
+    GIT_HISTORY: "a git folder of the host may hold files that the sandbox may not read",
     HARD_LINK: "it is another name for a file that the sandbox may not read",
     FIXED_PATH: "a guarded path lies below it, so it can only be a folder",
 }
@@ -30,7 +30,7 @@ REASONS = {
 _GIT_FOLDER = re.compile(r"(?:.*/)?\.git(?=/|\Z)", re.IGNORECASE | re.DOTALL)
 _GIT_CONTROL = re.compile(
     r"(?:.*/)?\.git(?:/(?:modules/.+/|worktrees/[^/]+/)?(?:config|config\.worktree|commondir|gitdir|modules"
-    r"|worktrees|hooks(?:/(?![^/]*\.sample$).*)?))?",
+    r"|objects/info/alternates|worktrees|hooks(?:/(?![^/]*\.sample$).*)?))?",
     re.IGNORECASE | re.DOTALL,
 )
 
@@ -58,7 +58,7 @@ class PathFacts(NamedTuple):
     """What is known of one path. These cost I/O, so callers find them only when they matter."""
 
     new_repository: bool = False  # the enclosing .git does not exist on the host
-    withheld: str | None = None  # the enclosing git folder, if its history holds a hidden file
+    withheld: str | None = None  # the enclosing git folder, if it may hold a hidden file
     hard_link: bool = False  # it is a hard link to a file that may not be read
 
 

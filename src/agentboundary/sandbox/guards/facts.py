@@ -110,7 +110,3 @@ def walk(
                     yield path, entry, access
                     if is_directory:
                         waiting.append((path, position))
-
-
-def git_cache() -> str:
-    return str(state_directory() / "git-paths")

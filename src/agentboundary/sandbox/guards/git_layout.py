@@ -4,7 +4,6 @@ import contextlib
 import os
 import re
 from pathlib import Path
-from typing import NamedTuple
 
 from agentboundary.locations import config_directory
 from agentboundary.sandbox.guards.decision import controls_git
@@ -14,15 +13,7 @@ _SETTING = re.compile(
 )
 
 
-class _LinkedFolder(NamedTuple):
-    on_host: Path
-    named: str
-
-    def inside(self, place: Path) -> str:
-        return os.path.normpath(os.path.join(place, self.named, "../.."))
-
-
-def linked_git_folder(source: Path) -> _LinkedFolder | None:
+def _linked_git_folder(source: Path) -> Path | None:
     """Returns the main repository's git folder, if the workspace is one of its linked worktrees."""
     named = _read(source / ".git").removeprefix("gitdir: ")
     if not named:
@@ -33,14 +24,12 @@ def linked_git_folder(source: Path) -> _LinkedFolder | None:
     confirmed = os.path.realpath(private / _read(private / "gitdir")) == str(source / ".git")
     if not confirmed or private.parent.name != "worktrees" or common.is_relative_to(source):
         return None
-    linked = _LinkedFolder(common, named)
-    return None if linked.inside(Path("/workspace")) == "/" else linked
+    return common
 
 
 def files_git_runs(source: Path) -> list[str]:
     """Returns the hooks and included settings that lie among the project's own files."""
-    linked = linked_git_folder(source)
-    git_folder = linked.on_host if linked else source / ".git"
+    git_folder = _linked_git_folder(source) or source / ".git"
     configs, found = [git_folder / "config", git_folder / "config.worktree"], [git_folder / "hooks"]
     configs += [Path.home() / ".gitconfig", config_directory().parent / "git/config"]
     for config in configs:

@@ -1,4 +1,4 @@
-"""Finds the files that a sandbox may not read, so that hard links and git objects cannot reveal them."""
+"""Finds the files that a sandbox may not read, so that hard links cannot reveal them."""
 
 import contextlib
 import os
@@ -48,8 +48,8 @@ class Scan:
 class HiddenFiles:
     """The unreadable files of a workspace. Finding them walks all of it, so that happens only on demand."""
 
-    def __init__(self, root: Folder, workspace: WorkspaceFacts, git_cache: str, schedule: _Schedule) -> None:
-        self.root, self.git_cache, self.schedule = root, git_cache, schedule
+    def __init__(self, root: Folder, workspace: WorkspaceFacts, schedule: _Schedule) -> None:
+        self.root, self.schedule = root, schedule
         rules, guarded = workspace.rules, workspace.guarded
         self.workspace = WorkspaceFacts(rules, guarded, guard_git=False)  # without the ledgers met so far
         self.possible = PROTECTED in guarded.values() or min([rules.root.level, *rules.levels]) < READ

@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 from agentboundary.sandbox.runtimes.descriptors import is_readable
 from agentboundary.sandbox.types import ResourceLimits
@@ -20,6 +20,19 @@ KILLED = 137  # the exit code after SIGKILL
 SHM_NAMES = 100_000
 
 
+class GitMount(NamedTuple):
+    """A git folder of the sandbox's own."""
+
+    folder: Path
+    path: str  # of its work tree in the workspace
+    prefix: str  # of the workspace in its work tree
+
+    def at(self, workspace: Path) -> list[tuple[Path, Path]]:
+        """Returns its bind. One above the workspace has a place only if the path there ends with the prefix."""
+        top = str(workspace).removesuffix(f"/{self.prefix}") if self.prefix else str(workspace / self.path)
+        return [] if self.prefix and top in ("", str(workspace)) else [(self.folder, Path(top, ".git"))]
+
+
 @dataclass(frozen=True)
 class Layout:
     """The host's folders and the limits for one sandbox."""
@@ -28,7 +41,7 @@ class Layout:
     source: Path  # the real codebase, which must never be reachable itself
     workspace: Path  # its FUSE view
     place: Path  # where commands see that. WORKSPACE leads there too
-    binds: Sequence[tuple[str, str]]  # further FUSE views, read-only, and where each goes
+    binds: Sequence[tuple[str, str]]  # further folders, read-only, and where each goes
     enter: Sequence[str]  # the nsenter command for their mount namespace; empty if it is the host's
     tmp: Path
     home: Path  # for HOME
@@ -41,6 +54,7 @@ class Layout:
     tools: Sequence[str]  # further programs of the caller's PATH that should run inside
     limits: ResourceLimits
     image: str | None
+    git: Sequence[GitMount] = ()
 
     @property
     def shm_bytes(self) -> int:
@@ -50,7 +64,8 @@ class Layout:
 
     def workspace_mounts(self, target: Path) -> list[tuple[Path, Path]]:
         """Lists the (source, target) binds that show the workspace at `target`."""
-        return [(self.workspace, target), *((native, target / name) for name, native in self.scratch.items())]
+        scratch = [(native, target / name) for name, native in self.scratch.items()]
+        return [(self.workspace, target), *(bind for git in self.git for bind in git.at(target)), *scratch]
 
 
 @dataclass(frozen=True)

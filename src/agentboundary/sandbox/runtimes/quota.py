@@ -29,7 +29,12 @@ _REMEASURE_SECONDS = 10.0  # in case another program's deletions hide the growth
 
 class ScratchQuota:
     def __init__(self, layout: Layout, stopping: threading.Event) -> None:
-        self._folders = [layout.tmp, layout.home, *layout.scratch.values()]
+        self._folders = [
+            layout.tmp,
+            layout.home,
+            *layout.scratch.values(),
+            *(git.folder for git in layout.git),
+        ]
         self._stopping = stopping
         size = layout.limits.scratch_bytes or DEFAULT_SCRATCH_BYTES
         self._limit = DiskUsage(size, max(size // _BYTES_FOR_A_NAME, _LEAST_NAMES))

@@ -49,10 +49,10 @@ class EventQueue:
 
 
 class AccessChecker:
-    """Checks access in one tree. `prefix` is the path of the tree's root in the workspace."""
+    """Checks access in one tree."""
 
-    def __init__(self, facts: WorkspaceFacts, lower: Folder, events: EventQueue, prefix: str) -> None:
-        self.facts, self._events, self._prefix = facts, events, prefix
+    def __init__(self, facts: WorkspaceFacts, lower: Folder, events: EventQueue) -> None:
+        self.facts, self._events = facts, events
         self._check = partial(check_path, facts, lower)
 
     def assign_level(self, node: Node) -> None:
@@ -61,7 +61,7 @@ class AccessChecker:
         if node.parent:
             node.position = node.parent.position.step(node.name, is_directory)
         else:
-            node.position = self.facts.rules.locate(self._prefix, True)
+            node.position = self.facts.rules.root
         node.level, node.guard, _ = guard_path(self.facts, node.path, is_directory, node.position)
 
     def may_write(self, node: Node) -> bool:
@@ -79,13 +79,13 @@ class AccessChecker:
             if level < needed:
                 raise self.deny(capability, node.path, is_directory, guard)
 
-    def is_withheld(self, node: Node, ctime: int = 0) -> bool:
-        if notice := node.repository and node.repository.why_withheld(ctime):
+    def is_withheld(self, node: Node) -> bool:
+        if notice := node.repository and node.repository.notice:
             self._events.notice(notice)
         return bool(notice)
 
-    def require_repository(self, node: Node, capability: str, ctime: int = 0) -> None:
-        if node.repository and self.is_withheld(node, ctime):
+    def require_repository(self, node: Node, capability: str) -> None:
+        if node.repository and self.is_withheld(node):
             self.require(node, capability, PathFacts(withheld=node.repository.path))
 
     def require_new(self, parent: Directory, name: str, is_directory: bool) -> None:
@@ -111,7 +111,6 @@ class AccessChecker:
         self, capability: str, path: str, is_directory: bool, guard: str | None, number: int = errno.EACCES
     ) -> OSError:
         """Counts a denial, and returns the error to raise."""
-        path = join(self._prefix, path).rstrip("/")
         # The verifier asks the rules again, so a denial that does not come from them must name a guard.
         by_rule = (
             decide_path_action(self.facts.rules, capability, path_arguments(path, is_directory)) == "deny"

@@ -35,7 +35,7 @@ def check_content(tree: Tree, node: Node) -> None:
     if node.in_upper or node.kind != stat.S_IFREG:
         return
     status = tree.status(node)
-    tree.access.require_repository(node, "fs.read", status.st_ctime_ns)
+    tree.access.require_repository(node, "fs.read")
     if tree.hidden.has_link(status):
         tree.access.require(node, "fs.read", PathFacts(hard_link=True))
 

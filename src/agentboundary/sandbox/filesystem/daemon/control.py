@@ -23,7 +23,7 @@ from agentboundary.sandbox.filesystem.daemon.tree import Stale, Tree
 from agentboundary.sandbox.filesystem.daemon.upper import UpperWriter
 from agentboundary.sandbox.filesystem.daemon.views import UnprivilegedFolder, ViewFacts, reopen_if_replaced
 from agentboundary.sandbox.filesystem.daemon.watcher import Edits, Watcher
-from agentboundary.sandbox.guards.decision import READ_ONLY, WorkspaceFacts
+from agentboundary.sandbox.guards.decision import WorkspaceFacts
 from agentboundary.sandbox.guards.hidden_files import HiddenFiles
 
 
@@ -149,23 +149,18 @@ class _Attachment:
         guarded: dict[str, str],
         guard_git: bool,
         max_bytes: int,
-        cache: str,
-    ) -> list[str]:
-        home, lower, *linked = map(Folder, self._descriptors)
+    ) -> str:
+        home, lower = map(Folder, self._descriptors)
         facts = WorkspaceFacts(PathRules(rules), guarded, guard_git)
-        hidden = HiddenFiles(lower, facts, cache, defer)
-        self._add_tree(UpperWriter(home, lower, max_bytes, self._events), facts, hidden, "")
-        for git_folder in linked:
-            read_only = WorkspaceFacts(facts.rules, {"": READ_ONLY}, guard_git=True)
-            self._add_tree(self._empty_layer(git_folder), read_only, hidden, ".git")
-        return [name.decode() for name in self._trees]
+        hidden = HiddenFiles(lower, facts, defer)
+        return self._add_tree(UpperWriter(home, lower, max_bytes, self._events), facts, hidden)
 
-    def _show(self, folder: str, guarded: dict[str, str], cache: str) -> str:
+    def _show(self, folder: str, guarded: dict[str, str]) -> str:
         lower, facts = UnprivilegedFolder.at(folder), ViewFacts(guarded)
         self._descriptors.append(lower.fd)
-        hidden = HiddenFiles(lower, facts, cache, defer)
+        hidden = HiddenFiles(lower, facts, defer)
         # Receipts name paths in the workspace, so what is refused here is not reported.
-        name = self._add_tree(self._empty_layer(lower), facts, hidden, "", EventQueue())
+        name = self._add_tree(self._empty_layer(lower), facts, hidden, EventQueue())
         self._views[folder] = self._trees[name.encode()]
         return name
 
@@ -182,13 +177,12 @@ class _Attachment:
         upper: UpperWriter,
         facts: WorkspaceFacts,
         hidden: HiddenFiles,
-        prefix: str,
         events: EventQueue | None = None,
     ) -> str:
         self._descriptors.append(upper.fd)
         upper.load()
         name, requests = os.urandom(16).hex().encode(), self._control.requests
-        access = AccessChecker(facts, upper.lower, events or self._events, prefix)
+        access = AccessChecker(facts, upper.lower, events or self._events)
         tree = Tree(upper, access, hidden, requests.table, self._control.watcher, self._stale)
         self._trees[name] = requests.trees[name] = tree
         return name.decode()

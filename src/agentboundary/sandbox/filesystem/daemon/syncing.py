@@ -105,8 +105,6 @@ def _sync_name(tree: Tree, folder: Directory, name: str, replaced: bool) -> None
         if folder.in_upper:
             tree.upper.touch(folder)
         tree.invalidate(folder)
-    if folder.repository and folder.repository.notice:  # an open one is checked as its new files are read
-        folder.repository.scan.expire()
     node = folder.children.get(name)
     if node is None:
         if replaced:
@@ -129,8 +127,6 @@ def sync_folder(tree: Tree, top: Directory, *, deep: bool = True, upper_changed:
             continue
         lower_before = folder.lower_names
         before = lower_before | folder.upper_names
-        if folder.repository and deep:
-            folder.repository.scan.expire()
         tree.load(folder)
         after = folder.lower_names | folder.upper_names
         # After a discard, deleted names come back although the lower layer has not changed.

@@ -133,9 +133,9 @@ class Tree:
         """Applies the guards of a folder whose names show it to be a git folder or a ledger."""
         facts, guard = self.access.facts, folder.guard
         note_folder(facts, self.lower, folder.path, folder.lower_names)
-        known = folder.repository and folder.repository.path == folder.path
+        known = folder.repository and (folder.repository.notice or folder.repository.path == folder.path)
         if folder.path in facts.repositories and not known:
-            repository = Repository(self.lower, folder.path, self.hidden, folder.repository)
+            repository = Repository.at(folder.path, self.hidden)
             for node in self.known_below(folder):
                 node.repository, node.content_checked = repository, False
                 self.access.assign_level(node)

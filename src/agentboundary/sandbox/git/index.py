@@ -1,0 +1,137 @@
+"""Makes a sandbox's index from the host's, and the patterns that keep checkouts away from hidden paths."""
+
+import hashlib
+import os
+import re
+import stat
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from agentboundary._io.folder import Folder, ancestors, copy_entry, join
+from agentboundary.ledger.layout import ledgers_among
+from agentboundary.sandbox.git.discovery import read_text
+from agentboundary.sandbox.git.history import LEDGER_SIGN
+from agentboundary.sandbox.git.host import HostRepository
+from agentboundary.sandbox.git.runner import Git, GitError
+from agentboundary.sandbox.git.sight import SECRET, Kind, Place, Sight
+
+_SUBMODULE = "160000"
+_MAX_OLD_PATTERNS = 1000  # git tries each pattern on each path
+# These extensions name untracked files and old blobs, or need the host's helpers.
+_PLAIN = ("--no-split-index", "--no-untracked-cache", "--no-fsmonitor", "--clear-resolve-undo")
+_CHANGE = re.compile(r":(\d+) (\d+) (\w+) (\w+) \w+\0([^\0]*)\0")
+_PATTERN_SYNTAX = re.compile(r"[*?[\\ ]")
+
+
+class Index(NamedTuple):
+    file: Path
+    digest: str
+    staged: set[bytes]  # blobs at readable paths that HEAD may lack
+    readable: dict[str, str]  # a readable path for each blob that has one
+    absent_paths: set[str]
+    tracks_workspace: bool
+
+
+def entries_digest(git: Git) -> str:
+    return hashlib.sha256(git.run("ls-files", "--stage", "-z")).hexdigest()
+
+
+def make_index(host: HostRepository, git: Git, sight: Sight) -> Index:
+    """Writes it in `git`'s folder. Paths that the sandbox cannot read stand as in HEAD, and are not checked out."""
+    record, file = host.record, git.folder / "index"
+    _copy_index(Path(record.git_folder), git.folder)
+    written = file.stat() if file.exists() else None
+    listed = git.run("ls-files", "--stage", "-z")
+    entries = [entry.split("\t", 1) for entry in os.fsdecode(listed).split("\0")[:-1]]
+    head = record.head_commit or hashlib.new(record.object_format, b"tree 0\0").hexdigest()
+    changes = _CHANGE.findall(
+        git.text("diff-index", "--cached", "--raw", "-z", "--ignore-submodules=none", head)
+    )
+    paths = [*(path for _, path in entries), *(change[-1] for change in changes)]
+    judge = _Judge(sight, paths if LEDGER_SIGN.search(listed) or changes else [])
+
+    readable, absent, staged = {}, {}, set()
+    for entry, path in entries:
+        mode, blob, stage = entry.split(" ")
+        if not judge.shows(path, mode == _SUBMODULE):
+            absent[path] = f"{mode} {blob}"
+        elif mode != _SUBMODULE:
+            readable[blob] = path
+            staged |= {blob} if stage != "0" else set()
+    for old_mode, mode, old_blob, blob, path in changes:
+        if not judge.shows(path, _SUBMODULE in (old_mode, mode)):
+            absent[path] = f"{old_mode} {old_blob}"  # a mode of 0 removes the entry
+        elif blob in readable:
+            staged.add(blob)
+    if absent:  # entering them anew also wipes their sizes and times
+        anew = "".join(f"{entry}\t{path}\0" for path, entry in absent.items())
+        git.run("update-index", "-z", "--index-info", given=os.fsencode(anew))
+    skipped = os.fsencode("".join(f"{path}\0" for path, entry in absent.items() if int(entry.split()[0])))
+    git.run("update-index", *_PLAIN, "--force-write-index", "--skip-worktree", "-z", "--stdin", given=skipped)
+    if written:  # git distrusts the entries of files that are as new as the index
+        os.utime(file, ns=(written.st_atime_ns, written.st_mtime_ns))
+    is_as_listed = not any(change[-1] in absent for change in changes)
+    digest = hashlib.sha256(listed).hexdigest() if is_as_listed else entries_digest(git)
+    tracks = any(record.in_workspace(path) is not None for _, path in entries)
+    return Index(file, digest, set(map(bytes.fromhex, staged)), readable, judge.absent_paths, tracks)
+
+
+def sparse_patterns(host: HostRepository, current: set[str], old: Iterable[str]) -> str:
+    """Returns the host's own patterns, less the paths that are absent now or in some commit."""
+    own = ""
+    if dict(host.settings).get("core.sparsecheckout") == "true":
+        own = read_text(host.record.git_folder, "info/sparse-checkout")
+    paths = current.union(sorted(set(old) - current)[:_MAX_OLD_PATTERNS])
+    patterns = sorted(re.sub("[\r\n]", "?", _PATTERN_SYNTAX.sub(r"\\\g<0>", path)) for path in paths)
+    if not (own or patterns):
+        return ""
+    below = [f"!/{pattern}/**\n" for pattern in patterns if own]  # the host's may name something in there
+    return "".join([own or "/*", "\n", *(f"!/{pattern}\n" for pattern in patterns), *below])
+
+
+def is_plain_file(work_tree: str, path: str) -> bool:
+    """Whether the file exists, and cannot be another name for a hidden one."""
+    with suppress(OSError), Folder.at(work_tree) as folder:
+        status = folder.stat(path)
+        return status.st_nlink == 1 and not stat.S_ISDIR(status.st_mode)
+    return False
+
+
+class _Judge:
+    def __init__(self, sight: Sight, paths: list[str]) -> None:
+        self._sight, self._folders = sight, {"": sight.root}
+
+        ledgers = (prefix.rstrip("/") for prefix in ledgers_among(dict.fromkeys(paths)))
+        self._ledgers = {folder for folder in ledgers if folder and sight.hides_ledger(folder)}
+        self.absent_paths: set[str] = set()  # the outermost
+
+    def shows(self, path: str, is_directory: bool) -> bool:
+        above, _, name = path.rpartition("/")
+        if above not in self._folders:
+            for folder in reversed(list(ancestors(path))):
+                if folder not in self._folders:
+                    self._folders[folder] = self._step(*folder.rpartition("/")[::2], True)
+        return self._step(above, name, is_directory).kind is Kind.SHOWN
+
+    def _step(self, above: str, name: str, is_directory: bool) -> Place:
+        if name in ("", ".", ".."):
+            raise GitError("its index holds a path that git itself would not write")
+        outer = self._folders[above]
+        place = self._sight.step(outer, name, is_directory)
+        if is_directory and join(above, name) in self._ledgers:
+            place = SECRET
+        if place.kind is not Kind.SHOWN and outer.kind is Kind.SHOWN:
+            self.absent_paths.add(join(above, name))
+        return place
+
+
+def _copy_index(source: Path, target: Path) -> None:
+    with Folder.at(source) as original, Folder.at(target) as copy:
+        for name in sorted(original.names()):
+            with suppress(FileNotFoundError):
+                if name.partition(".")[0] == "sharedindex" or name == "index":
+                    if not stat.S_ISREG(original.stat(name).st_mode):
+                        raise GitError(f"its {name} is not a file")
+                    copy_entry(original, name, copy, name)

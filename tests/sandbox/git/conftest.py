@@ -1,0 +1,3 @@
+from tests.sandbox.git.repositories import project, repository
+
+__all__ = ["project", "repository"]
