@@ -1,5 +1,7 @@
 """`explain` says what the mounted filesystem really allows, for every guard."""
 
+import ctypes
+import os
 import shlex
 
 import pytest
@@ -8,6 +10,7 @@ from agentboundary.policy.paths import PermissionRule
 from agentboundary.sandbox.guards import decision
 from tests.sandbox.filesystem.mounted import on_host, write
 
+AT_FDCWD, RENAME_EXCHANGE = -100, 2
 LAYOUT = """
 git init -q; git config core.hooksPath .husky/_; git config include.path ../shared.gitconfig
 mkdir -p .git/hooks; touch .git/hooks/pre-push .git/hooks/pre-commit.sample
@@ -111,6 +114,18 @@ def test_a_repository_that_the_host_moves_away_leaves_no_guard(guarded, project)
     assert guarded.explain("store/config").permission == probe(guarded, "store/config") == "write"
 
 
+def test_a_folder_that_the_host_swaps_in_inherits_no_guard(guarded, project):
+    assert not guarded.run("touch store/config || touch old/new").success
+    write(project, {"plain/config": "", "other/new": ""})
+    for guarded_name, plain in (("store", "plain"), ("old", "other")):
+        # One step, so that the daemon never finds the name free.
+        paths = [os.fsencode(project / name) for name in (guarded_name, plain)]
+        assert ctypes.CDLL(None).renameat2(AT_FDCWD, paths[0], AT_FDCWD, paths[1], RENAME_EXCHANGE) == 0
+    assert probe(guarded, "store/config") == probe(guarded, "old/new") == "write"
+    assert probe(guarded, "other/receipts.jsonl") == "none"
+    assert probe(guarded, "plain/config") == "read"
+
+
 def test_links_in_parent_folders_are_followed_unless_they_are_hidden(open_sandbox, project):
     on_host(project, "ln -s secrets vault; ln -s /workspace/src code; ln -s ../src secrets/link")
     sandbox = open_sandbox()
@@ -124,3 +139,14 @@ def test_a_ledger_is_known_by_its_policies_too(open_sandbox, project):
     sandbox = open_sandbox()
     assert sandbox.explain("old/receipts.jsonl").permission == "none"
     assert sandbox.run("cat old/receipts.jsonl").stdout == ""
+
+
+@pytest.mark.parametrize("folder", ["", "src/"])
+def test_the_files_of_an_unfinished_commit_are_out_of_reach(open_sandbox, project, folder):
+    sandbox = open_sandbox(preset="full-access")
+    stage = f"{folder}{decision.STAGE_PREFIX}0123456789abcdef"
+    write(project, {f"{stage}/0": "CANARY", f"{folder}.agentboundary-notes": "mine"})
+    assert sandbox.explain(f"{stage}/0").reason == decision.REASONS[decision.PROTECTED]
+    assert sandbox.run(f"grep -r CANARY .; cat {stage}/0; find . -name '*abcdef'").stdout == ""
+    assert not sandbox.run(f"mkdir {folder}{decision.STAGE_PREFIX}{'0' * 16}").success
+    assert sandbox.run(f"cat {folder}.agentboundary-notes").stdout == "mine"
