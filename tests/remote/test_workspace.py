@@ -41,7 +41,7 @@ def story(sandbox):
 
     yield ran("ls -A; ./tool.sh; readlink link; cat secrets/db.txt")
     yield ran(["printf", "%s|", "a b", "$HOME"])
-    yield ran(r"cat; printf '\377'; echo $KEPT $A; pwd", stdin=b"\xfe", env={"A": "1"}, workdir="src")
+    yield ran(r"cat; printf '\377'; echo $KEPT $A ${PWD##*/}", stdin=b"\xfe", env={"A": "1"}, workdir="src")
     yield attempt(sandbox.run, "echo early; sleep 60", timeout=2)
     yield attempt(sandbox.run, "exit 2", raise_on_error=True)
     yield attempt(sandbox.run, "true", env={"1": ""})
@@ -49,7 +49,11 @@ def story(sandbox):
         yield [(chunk.stream, bytes(chunk)) for chunk in stream], stream.exit_code
     with sandbox.session() as session:
         session.exec("cd src")
-        yield session.run("echo $PWD $KEPT").stdout, list(session.exec_stream("printf a")), session.status
+        yield (
+            session.run("echo ${PWD##*/} $KEPT").stdout,
+            list(session.exec_stream("printf a")),
+            session.status,
+        )
         yield [found.id for found in sandbox.sessions()] == [session.id]
     yield session.status, attempt(session.exec, "true")
     sandbox.write_file("/workspace/new/big", b"\0" * 3_000_000)
@@ -319,3 +323,17 @@ def test_a_limit_on_reading_holds(remote):
     assert remote.read_file_bytes("src/app.py", limit=4) == b"one\n"
     with pytest.raises(errors.ResourceLimitExceededError):
         remote.read_file_bytes("src/app.py", limit=3)
+
+
+def test_dependency_folders_land_only_if_asked_for(remote, project):
+    script = "echo node_modules > .gitignore; mkdir -p node_modules/x; touch node_modules/x/a node_modules/b; pwd -P"
+    assert remote.run(script).stdout == "/workspace\n"
+    assert [(change.path, change.files) for change in remote.diff()] == [
+        (".gitignore", None),
+        ("node_modules", 2),
+    ]
+    assert [change.path for change in remote.commit()] == [".gitignore"]
+    assert not (project / "node_modules").exists()
+    assert len(remote.commit(dependencies=True)) == 2
+    assert (project / "node_modules/x/a").exists()
+    assert remote.diff() == []

@@ -208,8 +208,8 @@ class SandboxClient:
     def session_exec(self, session_id: str, command: str, timeout: Duration = None) -> ExecResult:
         return self.open_session(session_id).exec(command, timeout)
 
-    def diff(self, sandbox_id: str, paths: Paths = None) -> list[Change]:
-        return self._review("Diff", sandbox_id, paths)
+    def diff(self, sandbox_id: str, paths: Paths = None, *, dependencies: bool = False) -> list[Change]:
+        return self._review("Diff", sandbox_id, paths, dependencies=dependencies)
 
     def patch(self, sandbox_id: str, paths: Paths = None) -> bytes:
         """Returns the pending changes as a unified diff."""
@@ -217,8 +217,10 @@ class SandboxClient:
             return b""
         return self.connection.download("Patch", sandbox_id=sandbox_id, paths_bytes=chosen)
 
-    def commit(self, sandbox_id: str, paths: Paths = None, *, force: bool = False) -> list[Change]:
-        return self._review("Commit", sandbox_id, paths, force)
+    def commit(
+        self, sandbox_id: str, paths: Paths = None, *, force: bool = False, dependencies: bool = False
+    ) -> list[Change]:
+        return self._review("Commit", sandbox_id, paths, force=force, dependencies=dependencies)
 
     def discard(self, sandbox_id: str, paths: Paths = None) -> list[Change]:
         return self._review("Discard", sandbox_id, paths)
@@ -242,11 +244,11 @@ class SandboxClient:
                 raise
         return Path(path)
 
-    def _review(self, method: str, sandbox_id: str, paths: Paths, force: bool = False) -> list[Change]:
+    def _review(self, method: str, sandbox_id: str, paths: Paths, **options: bool) -> list[Change]:
         # On the wire, no paths means all of them.
         if (chosen := _chosen(paths)) == []:
             return []
-        return wire.changes_from(self._call(method, sandbox_id=sandbox_id, paths_bytes=chosen, force=force))
+        return wire.changes_from(self._call(method, sandbox_id=sandbox_id, paths_bytes=chosen, **options))
 
 
 def _chosen(paths: Paths) -> list[bytes] | None:

@@ -67,6 +67,8 @@ class LocalCopy:
             return [
                 replace(change, conflict=_FORBIDDEN, forceable=False)
                 if change.path in guarded
+                else change
+                if change.files is not None
                 else _with_local_conflict(change, root, touched, in_the_way)
                 for change in changes
             ]
@@ -103,7 +105,11 @@ class LocalCopy:
             with explained(f"Cannot write to {self.root}"), Folder.at(self.root) as root:
                 with Folder(pending.lock()) as home:
                     self._download({relative_path(c.path): c for c in changes}, home, root)
-                pending.commit(force=force, check=lambda found: _refuse_guarded(self._guarded(found, root)))
+                pending.commit(
+                    force=force,
+                    dependencies=True,
+                    check=lambda found: _refuse_guarded(self._guarded(found, root)),
+                )
         finally:
             _finish_and_remove(pending)
 

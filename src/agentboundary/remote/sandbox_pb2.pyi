@@ -544,16 +544,18 @@ class Explanation(_message.Message):
     def __init__(self, permission: _Optional[_Union[Permission, str]] = ..., rule: _Optional[_Union[PermissionRule, _Mapping]] = ..., reason: _Optional[str] = ..., overruled: _Optional[_Iterable[_Union[PermissionRule, _Mapping]]] = ..., path: _Optional[str] = ...) -> None: ...
 
 class ChangesRequest(_message.Message):
-    __slots__ = ("sandbox_id", "paths", "force", "paths_bytes")
+    __slots__ = ("sandbox_id", "paths", "force", "paths_bytes", "dependencies")
     SANDBOX_ID_FIELD_NUMBER: _ClassVar[int]
     PATHS_FIELD_NUMBER: _ClassVar[int]
     FORCE_FIELD_NUMBER: _ClassVar[int]
     PATHS_BYTES_FIELD_NUMBER: _ClassVar[int]
+    DEPENDENCIES_FIELD_NUMBER: _ClassVar[int]
     sandbox_id: str
     paths: _containers.RepeatedScalarFieldContainer[str]
     force: bool
     paths_bytes: _containers.RepeatedScalarFieldContainer[bytes]
-    def __init__(self, sandbox_id: _Optional[str] = ..., paths: _Optional[_Iterable[str]] = ..., force: _Optional[bool] = ..., paths_bytes: _Optional[_Iterable[bytes]] = ...) -> None: ...
+    dependencies: bool
+    def __init__(self, sandbox_id: _Optional[str] = ..., paths: _Optional[_Iterable[str]] = ..., force: _Optional[bool] = ..., paths_bytes: _Optional[_Iterable[bytes]] = ..., dependencies: _Optional[bool] = ...) -> None: ...
 
 class FileState(_message.Message):
     __slots__ = ("mode", "size", "sha256")
@@ -566,20 +568,24 @@ class FileState(_message.Message):
     def __init__(self, mode: _Optional[int] = ..., size: _Optional[int] = ..., sha256: _Optional[str] = ...) -> None: ...
 
 class Change(_message.Message):
-    __slots__ = ("path", "kind", "before", "after", "conflict", "path_bytes")
+    __slots__ = ("path", "kind", "before", "after", "conflict", "path_bytes", "dependency_folder", "files")
     PATH_FIELD_NUMBER: _ClassVar[int]
     KIND_FIELD_NUMBER: _ClassVar[int]
     BEFORE_FIELD_NUMBER: _ClassVar[int]
     AFTER_FIELD_NUMBER: _ClassVar[int]
     CONFLICT_FIELD_NUMBER: _ClassVar[int]
     PATH_BYTES_FIELD_NUMBER: _ClassVar[int]
+    DEPENDENCY_FOLDER_FIELD_NUMBER: _ClassVar[int]
+    FILES_FIELD_NUMBER: _ClassVar[int]
     path: str
     kind: str
     before: FileState
     after: FileState
     conflict: str
     path_bytes: bytes
-    def __init__(self, path: _Optional[str] = ..., kind: _Optional[str] = ..., before: _Optional[_Union[FileState, _Mapping]] = ..., after: _Optional[_Union[FileState, _Mapping]] = ..., conflict: _Optional[str] = ..., path_bytes: _Optional[bytes] = ...) -> None: ...
+    dependency_folder: str
+    files: int
+    def __init__(self, path: _Optional[str] = ..., kind: _Optional[str] = ..., before: _Optional[_Union[FileState, _Mapping]] = ..., after: _Optional[_Union[FileState, _Mapping]] = ..., conflict: _Optional[str] = ..., path_bytes: _Optional[bytes] = ..., dependency_folder: _Optional[str] = ..., files: _Optional[int] = ...) -> None: ...
 
 class Changes(_message.Message):
     __slots__ = ("changes",)

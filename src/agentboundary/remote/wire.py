@@ -118,6 +118,8 @@ def changes_message(changes: list[Change]) -> pb.Changes:
                 before=state(change.theirs),
                 after=state(change.ours),
                 conflict=change.conflict,
+                dependency_folder=text(change.dependency_folder or ""),
+                files=change.files,
             )
             for change in changes
         ]
@@ -135,6 +137,8 @@ def changes_from(message: pb.Changes) -> list[Change]:
             state(change.before),
             state(change.after),
             change.conflict or None,
+            dependency_folder=change.dependency_folder or None,
+            files=change.files if change.HasField("files") else None,
         )
         for change in message.changes
     ]

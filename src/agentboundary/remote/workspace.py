@@ -144,25 +144,27 @@ class RemoteWorkspace(BaseWorkspace):
         overruled = tuple(map(wire.rule_from, found.overruled))
         return Access(found.path, wire.enum_from(Permission, found.permission), rule, found.reason, overruled)
 
-    def diff(self, paths: list[str] | None) -> list[Change]:
-        changes = self.client.diff(self.id, self._all_relative(paths))
+    def diff(self, paths: list[str] | None, dependencies: bool = False) -> list[Change]:
+        changes = self.client.diff(self.id, self._all_relative(paths), dependencies=dependencies)
         return self._copy.judged(changes) if self._copy else changes
 
     def patch(self, paths: list[str] | None) -> bytes:
         return self.client.patch(self.id, self._all_relative(paths))
 
-    def commit(self, paths: list[str] | None, force: bool) -> list[Change]:
+    def commit(self, paths: list[str] | None, force: bool, dependencies: bool = False) -> list[Change]:
         """Applies changes to the server's codebase and, after `create`, to the folder it came from."""
         chosen = self._all_relative(paths)
         if self._copy is None:
-            return self.client.commit(self.id, chosen, force=force)
-        self._copy.refuse_conflicts(pending := self.client.diff(self.id, chosen), force)
+            return self.client.commit(self.id, chosen, force=force, dependencies=dependencies)
+        pending = self.client.diff(self.id, chosen, dependencies=dependencies)
+        pending = [change for change in pending if dependencies or not change.dependency_folder]
+        self._copy.refuse_conflicts(pending, force)
         if (landing := self._copy.paths_that_can_land(pending)) is not None:
             chosen = landing
         # Until the folder has the work, the codebase may hold its only copy.
         owned, self._owns_codebase = self._owns_codebase, False
         try:
-            changes = self.client.commit(self.id, chosen, force=force)
+            changes = self.client.commit(self.id, chosen, force=force, dependencies=dependencies)
         except (errors.CommitConflictError, errors.InvalidConfigurationError):
             self._owns_codebase = owned
             raise

@@ -219,17 +219,17 @@ class LocalWorkspace(BaseWorkspace):
         protected = [*state.protected, state.directory.parent]
         return explain(self.root, path, state.rules, state.guard_git, state.scratch, protected)
 
-    def diff(self, paths: list[str] | None) -> list[Change]:
+    def diff(self, paths: list[str] | None, dependencies: bool = False) -> list[Change]:
         with self._lock:
-            return self._changes().diff(paths)
+            return self._changes().diff(paths, dependencies=dependencies)
 
     def patch(self, paths: list[str] | None) -> bytes:
         with self._lock:
             return b"".join(self._changes().unified_diff(paths))
 
-    def commit(self, paths: list[str] | None, force: bool) -> list[Change]:
+    def commit(self, paths: list[str] | None, force: bool, dependencies: bool = False) -> list[Change]:
         with self._lock, self._recorder() as recorder:
-            return self._changes().commit(paths, force=force, recorder=recorder)
+            return self._changes().commit(paths, force=force, dependencies=dependencies, recorder=recorder)
 
     def discard(self, paths: list[str] | None) -> list[Change]:
         with self._lock:

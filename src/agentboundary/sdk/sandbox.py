@@ -283,16 +283,20 @@ class Sandbox:
         """Returns the level that a path has, and why."""
         return self._workspace.explain(path)
 
-    def diff(self, paths: Paths = None) -> list[Change]:
-        return self._workspace.diff(chosen_paths(paths))
+    def diff(self, paths: Paths = None, *, dependencies: bool = False) -> list[Change]:
+        """Lists the pending changes. A dependency folder is one entry, unless `dependencies` is set."""
+        return self._workspace.diff(chosen_paths(paths), dependencies)
 
     def patch(self, paths: Paths = None) -> bytes:
         """Returns the pending changes as a unified diff."""
         return self._workspace.patch(chosen_paths(paths))
 
-    def commit(self, paths: Paths = None, *, force: bool = False) -> list[Change]:
-        """Applies changes to the codebase, each with a receipt. `force` overwrites what changed there too."""
-        return self._workspace.commit(chosen_paths(paths), force)
+    def commit(self, paths: Paths = None, *, force: bool = False, dependencies: bool = False) -> list[Change]:
+        """Applies changes to the codebase, each with a receipt. `force` overwrites what changed there too.
+
+        Dependency and cache folders stay pending, unless `dependencies` is set.
+        """
+        return self._workspace.commit(chosen_paths(paths), force, dependencies)
 
     def discard(self, paths: Paths = None) -> list[Change]:
         return self._workspace.discard(chosen_paths(paths))

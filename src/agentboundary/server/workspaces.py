@@ -64,7 +64,7 @@ class WorkspaceService:
 
     def diff(self, caller: Caller, request: pb.ChangesRequest) -> pb.Changes:
         with self._find(caller, request.sandbox_id).locked() as workspace:
-            return wire.changes_message(workspace.diff(trees.requested_paths(request)))
+            return wire.changes_message(workspace.diff(trees.requested_paths(request), request.dependencies))
 
     def patch(self, caller: Caller, request: pb.ChangesRequest) -> Iterator[pb.FileChunk]:
         with self._find(caller, request.sandbox_id).locked() as workspace:
@@ -73,7 +73,14 @@ class WorkspaceService:
     def commit(self, caller: Caller, request: pb.ChangesRequest) -> pb.Changes:
         hosted, paths = self._find(caller, request.sandbox_id), trees.requested_paths(request)
         with hosted.locked() as workspace:
-            return wire.changes_message(self._commit(hosted, workspace.diff(paths), paths, request.force))
+            expected = [
+                c
+                for c in workspace.diff(paths, request.dependencies)
+                if request.dependencies or not c.dependency_folder
+            ]
+            return wire.changes_message(
+                self._commit(hosted, expected, paths, request.force, request.dependencies)
+            )
 
     def discard(self, caller: Caller, request: pb.ChangesRequest) -> pb.Changes:
         with self._find(caller, request.sandbox_id).locked() as workspace:
@@ -85,7 +92,7 @@ class WorkspaceService:
             return ""
         try:
             with hosted.locked() as workspace:
-                changes = workspace.diff(None)
+                changes = [change for change in workspace.diff(None) if not change.dependency_folder]
                 conflicts = [change.path for change in changes if change.conflict]
                 if clear := [c for c in changes if not any(_overlap(c.path, path) for path in conflicts)]:
                     self._commit(hosted, clear, [c.path for c in clear] if conflicts else None, False)
@@ -102,11 +109,16 @@ class WorkspaceService:
         return f"agentboundary: {trouble}\n"
 
     def _commit(
-        self, hosted: HostedSandbox, expected: list[Change], paths: list[str] | None, force: bool
+        self,
+        hosted: HostedSandbox,
+        expected: list[Change],
+        paths: list[str] | None,
+        force: bool,
+        dependencies: bool = False,
     ) -> list[Change]:
         codebase_id = hosted.description.codebase_id
         changes = self._codebases.folder(codebase_id).commit(
-            expected, lambda: hosted.workspace.commit(paths, force)
+            expected, lambda: hosted.workspace.commit(paths, force, dependencies)
         )
         if changes:
             self._codebases.mark_changed(codebase_id)

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from agentboundary.sdk.sandbox import Sandbox
 
 INTERRUPTED_COMMIT = "A commit was interrupted. Commit again to finish it."
+_HOW_FOLDERS_LAND = "Dependency folders land only with: agentboundary sandbox commit --dependencies"
 _SHOWN = 8
 _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 _VERBS = {"net.connect": "connect", "sandbox.denials": "and"}
@@ -51,10 +52,15 @@ def show_summary(sandbox: Sandbox, changes: list[Change], kept: bool, notices: l
         + (f" ({times:,} times)" if times > 1 else "")
         for capability, resource, times in sandbox.denials
     ]
-    pending = f"{counted(len(changes), 'change')} pending" if changes else "no changes"
+    changes = changes if kept else []  # caches alone go with the sandbox
+    folders = [change for change in changes if change.dependency_folder]
+    pending = f"{_amount(changes)} pending" if changes else "no changes"
     lines = [*notices, f"Sandbox {sandbox.id}: {pending}, {counted(len(refusals), 'denial')}"]
-    work_first = sorted(changes, key=lambda change: ".git" in change.path.split("/"))
+    work = [change for change in changes if not change.dependency_folder]
+    work_first = sorted(work, key=lambda change: ".git" in change.path.split("/"))
     lines += _some("changes", [str(change) for change in work_first])
+    lines += _some("folders", [str(change) for change in folders])
+    lines += [f"  {'':<8} {_HOW_FOLDERS_LAND}"] * bool(folders)
     lines += _some("denied", refusals)
     lines.append(f"  ledger   {sandbox.ledger}")
     if changes:
@@ -67,10 +73,29 @@ def show_summary(sandbox: Sandbox, changes: list[Change], kept: bool, notices: l
     click.echo("\n".join(printable(line) for line in lines), err=True)
 
 
+def show_done(changes: list[Change]) -> None:
+    """Lists what was committed or discarded, with one line for each dependency folder."""
+    from agentboundary.sandbox.changes.dependencies import in_brief
+
+    show_changes(in_brief(changes))
+
+
+def show_rest(sandbox_id: str, changes: list[Change]) -> None:
+    click.echo(f"Still pending in {sandbox_id}: {_amount(changes)}.", err=True)
+    if any(change.dependency_folder for change in changes):
+        click.echo(_HOW_FOLDERS_LAND, err=True)
+
+
+def _amount(changes: list[Change]) -> str:
+    folders = sum(bool(change.dependency_folder) for change in changes)
+    counts = {"change": len(changes) - folders, "dependency folder": folders}
+    return " and ".join(counted(count, name) for name, count in counts.items() if count)
+
+
 def show_changes(changes: list[Change], as_json: bool = False) -> None:
     if as_json:
         fields: tuple[str, ...] = ("path", "kind", "before", "after", "conflict")
-        fields += ("before_type", "after_type", "before_mode", "after_mode")
+        fields += ("before_type", "after_type", "before_mode", "after_mode", "dependency_folder", "files")
         click.echo(
             json.dumps([{name: getattr(change, name) for name in fields} for change in changes], indent=2)
         )

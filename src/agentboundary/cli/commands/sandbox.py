@@ -113,7 +113,7 @@ def run(**options: Any) -> None:
     finally:
         sandbox.stop()
         changes = _pending_changes(sandbox)
-        kept = bool(changes) or _is_kept(sandbox)
+        kept = _is_kept(sandbox, changes)
         if not kept:
             sandbox.destroy()
         if not options["quiet"]:
@@ -155,19 +155,22 @@ def diff(directory: str, names: bool, as_json: bool, words: tuple[str, ...]) -> 
 @command.command()
 @_directory
 @click.option("--force", is_flag=True, help="Overwrite files that also changed outside the sandbox.")
+@click.option(
+    "--dependencies", is_flag=True, help="Also apply dependency and cache folders, such as node_modules."
+)
 @_chosen
-def commit(directory: str, force: bool, words: tuple[str, ...]) -> None:
+def commit(directory: str, force: bool, dependencies: bool, words: tuple[str, ...]) -> None:
     """Apply all the pending changes, or those at the given paths."""
     from agentboundary.sandbox import Sandbox
 
     sandbox_id, paths = _choose(directory, words)
     sandbox = Sandbox.connect(sandbox_id)
     try:
-        changes = sandbox.commit(paths, force=force)
+        changes = sandbox.commit(paths, force=force, dependencies=dependencies)
     except KeyboardInterrupt:
         click.echo(f"Interrupted. To finish the commit, run it again on {sandbox.id}.", err=True)
         raise
-    output.show_changes(changes)
+    output.show_done(changes)
     done = f"Committed {counted(len(changes), 'change')} to {sandbox.root}. Receipts: {sandbox.ledger}"
     click.echo(printable(done), err=True)
     _destroy_if_finished(sandbox)
@@ -185,7 +188,7 @@ def discard(directory: str, words: tuple[str, ...]) -> None:
     output.print_notices()
     if paths:
         sandbox = Sandbox.connect(sandbox_id)
-        output.show_changes(sandbox.discard(paths))
+        output.show_done(sandbox.discard(paths))
         _destroy_if_finished(sandbox)
         return
     state = state_folder(sandbox_id)
@@ -321,12 +324,15 @@ def _pending_changes(sandbox: Sandbox) -> list[Change]:
     return Pending.open(sandbox.id).diff(digests=False)
 
 
-def _is_kept(sandbox: Sandbox) -> bool:
-    return "keep" in sandbox.info.labels
+def _is_kept(sandbox: Sandbox, changes: list[Change]) -> bool:
+    from agentboundary.sandbox.changes.dependencies import is_cache
+
+    return "keep" in sandbox.info.labels or not all(map(is_cache, changes))
 
 
 def _destroy_if_finished(sandbox: Sandbox) -> None:
-    if left := _pending_changes(sandbox):
-        click.echo(f"Still pending in {sandbox.id}: {counted(len(left), 'change')}.", err=True)
-    elif not _is_kept(sandbox):
+    left = _pending_changes(sandbox)
+    if not _is_kept(sandbox, left):
         sandbox.destroy()
+    elif left:
+        output.show_rest(sandbox.id, left)

@@ -3,6 +3,7 @@
 import contextlib
 import re
 import stat
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -10,6 +11,7 @@ from typing import Any, Literal, Self
 from agentboundary._io.folder import FileState, Folder, ancestors, is_directory, join, same
 from agentboundary.policy.paths import path_arguments
 from agentboundary.sandbox.changes.upper_layer import UpperLayer
+from agentboundary.text import counted
 from agentboundary.verifier.workspace import type_name
 
 _QUICK_BYTES = 1 << 20
@@ -17,7 +19,10 @@ _QUICK_BYTES = 1 << 20
 
 @dataclass(frozen=True, slots=True)
 class Change:
-    """A pending change of one path, from `theirs` (the host's) to `ours`. `conflict` says what stops it."""
+    """A pending change of one path, from `theirs` (the host's) to `ours`. `conflict` says what stops it.
+
+    A change with a `dependency_folder` lands only if asked for. One that has `files` stands for that whole folder.
+    """
 
     path: str
     kind: Literal["added", "modified", "deleted"]
@@ -25,6 +30,8 @@ class Change:
     ours: FileState | None = field(repr=False)
     conflict: str | None = None
     forceable: bool = field(default=True, repr=False)
+    dependency_folder: str | None = field(default=None, repr=False)
+    files: int | None = field(default=None, repr=False)
 
     @classmethod
     def between(cls, path: str, theirs: FileState | None, ours: FileState | None) -> Self:
@@ -61,6 +68,8 @@ class Change:
     @property
     def detail(self) -> str:
         """Says what `kind` and the content do not show: a type, a changed mode, or an unusual one."""
+        if self.files is not None:
+            return f"dependency folder, {counted(self.files, 'file')}"
         if self.ours is None:
             return ""
         notes = []
@@ -118,15 +127,25 @@ def _umask() -> int:
     return 0o022
 
 
-def compare(upper: UpperLayer, source: Folder, hashed: set[str] | None = None) -> list[Change]:
+def compare(
+    upper: UpperLayer,
+    source: Folder,
+    hashed: set[str] | None = None,
+    is_unlisted: Callable[[str], object] = lambda _: False,
+) -> list[Change]:
     """Returns every change, each folder before its content.
 
     With `hashed`, a large file outside those paths gets no digest if its size already shows that it changed.
+    Nor does a file of any size that `is_unlisted` accepts.
     """
     changes: dict[str, Change] = {}
     parents: set[str] = set()
     for path in sorted(upper.paths(), reverse=True):
-        ours = _by_size(path, upper, source) if hashed is not None and not within(path, hashed) else None
+        ours = None
+        if is_unlisted(path):
+            ours = _by_size(path, upper, source, 0)
+        elif hashed is not None and not within(path, hashed):
+            ours = _by_size(path, upper, source, _QUICK_BYTES)
         ours = ours or upper.state(path)
         if change := _compare_path(path, ours, upper, source, holds_changes=path in parents):
             if is_directory(change.theirs) and not is_directory(change.ours):
@@ -137,10 +156,10 @@ def compare(upper: UpperLayer, source: Folder, hashed: set[str] | None = None) -
     return list(reversed(changes.values()))
 
 
-def _by_size(path: str, upper: UpperLayer, source: Folder) -> FileState | None:
+def _by_size(path: str, upper: UpperLayer, source: Folder, small: int) -> FileState | None:
     """Returns a large file's state without a digest, if neither its base nor the host's file has that size."""
     status = upper.entries.get(path)
-    if status is None or status.st_size <= _QUICK_BYTES:
+    if status is None or status.st_size <= small or not stat.S_ISREG(status.st_mode):
         return None
     others = upper.log.base.get(path), source.state(path, digest=False)
     return None if any(other and other.size == status.st_size for other in others) else FileState.of(status)

@@ -5,12 +5,14 @@ import fcntl
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from agentboundary._io.folder import Folder, ancestors, is_directory
 from agentboundary.sandbox.changes import commit as committing
 from agentboundary.sandbox.changes.commit import CommitRecorder
 from agentboundary.sandbox.changes.compare import Change, compare, within, worth_listing
+from agentboundary.sandbox.changes.dependencies import DependencyFolders, in_brief
 from agentboundary.sandbox.changes.git_files import would_instruct_git
 from agentboundary.sandbox.changes.journal import STAGED, has_journal
 from agentboundary.sandbox.changes.upper_layer import UpperLayer
@@ -25,6 +27,7 @@ _NO_RECORDER = CommitRecorder()
 
 class Review(ABC):
     source: Path
+    directory: Path  # the sandbox's state folder
     guard_git: bool
     is_mounted = False
 
@@ -32,19 +35,21 @@ class Review(ABC):
     def _hold(self, *, writing: bool) -> contextlib.AbstractContextManager[Folder]:
         """Yields the state folder, and keeps commands from writing to it."""
 
-    def diff(self, paths: Paths = None, *, digests: bool = True) -> list[Change]:
-        """Lists the changes. Without `digests`, that of a large file may be missing."""
+    def diff(self, paths: Paths = None, *, digests: bool = True, dependencies: bool = False) -> list[Change]:
+        """Lists the changes. Without `digests`, that of a large file may be missing.
+
+        A dependency folder is one entry, unless `dependencies` is set or a path at or in it is chosen.
+        """
         chosen = self._chosen(paths)
         with self._hold(writing=False) as home, self._layers(home, _CANNOT_COMPARE) as (upper, source):
-            changes = compare(upper, source, chosen if digests else set())
-            return worth_listing([change for change in changes if within(change.path, chosen)])
+            return self._listed(upper, source, chosen, chosen if digests else set(), dependencies)
 
     def unified_diff(self, paths: Paths = None) -> Iterator[bytes]:
         from agentboundary.sandbox.changes.unified import unified_diff  # takes 1 ms to import
 
         chosen = self._chosen(paths)
         with self._hold(writing=False) as home, self._layers(home, _CANNOT_COMPARE) as (upper, source):
-            for change in worth_listing([c for c in compare(upper, source, set()) if within(c.path, chosen)]):
+            for change in self._listed(upper, source, chosen, set(), False):
                 yield from unified_diff(change, source, upper.files)
 
     def commit(
@@ -52,6 +57,7 @@ class Review(ABC):
         paths: Paths = None,
         *,
         force: bool = False,
+        dependencies: bool = False,
         recorder: CommitRecorder = _NO_RECORDER,
         check: Callable[[list[Change]], None] = lambda _: None,
     ) -> list[Change]:
@@ -63,7 +69,7 @@ class Review(ABC):
         with self._hold(writing=True) as home:
             finished = self._recover(home, recorder)
             with _after(finished):
-                landed, left = self._commit(home, chosen, finished, force, recorder, check)
+                landed, left = self._commit(home, chosen, finished, force, recorder, check, dependencies)
             # An upper copy that equals the host's file would only mask its later edits.
             if landed:
                 with self._layers(home, "Cannot tidy up after the commit") as (upper, source):
@@ -76,7 +82,8 @@ class Review(ABC):
         with self._hold(writing=True) as home, self._layers(home, "Cannot discard") as (upper, source):
             if has_journal(home):
                 raise SandboxError("A commit was interrupted. Commit again to finish it, then discard.")
-            changes = _select(compare(upper, source, chosen), chosen, lambda c: not is_directory(c.ours))
+            pending = self._compare(upper, source, chosen, chosen, True)
+            changes = _select(pending, chosen, lambda c: not is_directory(c.ours))
             dropped = {c.path for c in changes} | {p for p in upper.paths() if within(p, chosen)}
             upper.forget_reads(c.path for c in changes if c.conflict)
             upper.drop(dropped, source, discarded=True)
@@ -104,13 +111,15 @@ class Review(ABC):
         force: bool,
         recorder: CommitRecorder,
         check: Callable[[list[Change]], None],
+        dependencies: bool,
     ) -> tuple[list[Change], set[str]]:
         """Returns the changes that landed, and the paths of those that were not chosen."""
         with self._layers(home, "Cannot commit", lock=True) as (upper, source):
-            pending = compare(upper, source, chosen)
+            pending = self._compare(upper, source, chosen, chosen, dependencies)
             changes = _select(
                 pending, chosen, lambda c: bool(c.ours) and not is_directory(c.theirs), finished
             )
+            changes = changes if dependencies else _without_dependencies(changes, chosen)
             check(changes)
             refuse_conflicts(changes, force)
             if found := [c.path for c in changes if self.guard_git and would_instruct_git(c, upper, source)]:
@@ -127,6 +136,30 @@ class Review(ABC):
             outcome = "The rest was committed, but" if landed else "Nothing was committed, and"
             raise SandboxError(f"{outcome} these stay pending: {causes}")
         return landed, {change.path for change in pending} - {change.path for change in changes}
+
+    def _compare(
+        self, upper: UpperLayer, source: Folder, chosen: set[str], hashed: set[str], dependencies: bool
+    ) -> list[Change]:
+        """Returns every change, with those in dependency folders marked."""
+        folders = DependencyFolders(self.directory, self.source, upper, source)
+        opened = {folders.holding(path, True) for path in chosen}
+
+        def is_unlisted(path: str) -> bool:
+            return not dependencies and (folder := folders.holding(path)) is not None and folder not in opened
+
+        return [
+            # A tracked file in such a folder is listed after all, and needs its digest.
+            replace(c, ours=upper.state(c.path)) if not c.dependency_folder and is_unlisted(c.path) else c
+            for c in folders.mark(compare(upper, source, hashed, is_unlisted))
+        ]
+
+    def _listed(
+        self, upper: UpperLayer, source: Folder, chosen: set[str], hashed: set[str], dependencies: bool
+    ) -> list[Change]:
+        changes = [
+            c for c in self._compare(upper, source, chosen, hashed, dependencies) if within(c.path, chosen)
+        ]
+        return worth_listing(changes if dependencies else in_brief(changes, chosen))
 
     def _chosen(self, paths: Paths) -> set[str]:
         given = [""] if paths is None else [paths] if isinstance(paths, str | os.PathLike) else paths
@@ -169,6 +202,19 @@ def _select(
     if idle := idle - {path for change in landed for path in (change.path, *ancestors(change.path))}:
         raise InvalidConfigurationError(f"Nothing is pending at {_some(sorted(idle))}")
     return [c for c in changes if within(c.path, chosen) or (c.path in above and needs(c))]
+
+
+def _without_dependencies(changes: list[Change], chosen: set[str]) -> list[Change]:
+    """Leaves out the dependency folders, and refuses a chosen path that has nothing else."""
+    kept = [change for change in changes if not change.dependency_folder]
+    folders = {change.dependency_folder for change in changes if change.dependency_folder}
+    if named := {path for path in chosen if within(path, folders)}:
+        named -= {path for change in kept for path in (change.path, *ancestors(change.path))}
+    if named:
+        raise InvalidConfigurationError(
+            f"Nothing was committed, because a dependency folder lands only with --dependencies: {_some(sorted(named))}"
+        )
+    return kept
 
 
 def refuse_conflicts(changes: list[Change], force: bool) -> None:
