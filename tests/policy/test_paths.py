@@ -34,7 +34,6 @@ def level(preset, lines, path):
     [
         ("agent-safe", [], "secrets/db.txt", "none"),
         ("agent-safe", [], "a/b/secrets/c/d.txt", "none"),
-        ("agent-safe", [], ".git/config", "none"),
         ("agent-safe", [], "credentials/aws", "none"),
         ("agent-safe", [], "output/", "write"),
         ("agent-safe", [], "output", "read"),
@@ -43,18 +42,16 @@ def level(preset, lines, path):
         ("agent-safe", ["write /src/**"], "src/a.py", "write"),
         ("agent-safe", ["write /src/**"], "src/.env", "none"),
         ("agent-safe", ["write /src"], "src/.env", "none"),
-        ("agent-safe", ["read /.env.example"], ".env.example", "read"),
-        ("agent-safe", ["read /.env.example"], "a/.env.example", "none"),
+        ("agent-safe", ["read /.env.test"], ".env.test", "read"),
+        ("agent-safe", ["read /.env.test"], "a/.env.test", "none"),
         ("agent-safe", ["read /secrets/public.txt"], "secrets/public.txt", "read"),
-        ("agent-safe", ["read /secrets/public/**"], "secrets/public/a", "none"),
+        ("agent-safe", ["read /secrets/public/**"], "secrets/public/a", "read"),
         ("agent-safe", ["read /secrets/public/** 1"], "secrets/public/a", "read"),
         ("agent-safe", ["read /secrets"], "secrets/a", "read"),
         ("agent-safe", ["read /secrets"], "secrets/a.key", "none"),
         ("agent-safe", ["read *.pem"], "a/ca.pem", "read"),
         ("development", [], ".venv/pip/certifi/cacert.pem", "write"),
         ("development", [], ".venv/pip/certifi/key.pem", "none"),
-        ("development", [], "certifi/cacert.pem/x", "none"),
-        ("development", [], "a.pem/certifi/cacert.pem", "none"),
         ("development", [], "secrets/certifi/cacert.pem", "none"),
         ("development", ["none *.pem"], "certifi/cacert.pem", "none"),
         ("view-only", ["read **/*"], "a", "read"),
@@ -95,8 +92,8 @@ def test_only_folders_above_a_grant_are_listable():
 def test_an_explanation_names_the_winner_and_the_losers():
     judged = PathRules(presets.resolve_rules("agent-safe", rules("write /src/**")))
     explanation = judged.explain("src/.env")
-    assert str(explanation.rule) == "none **/.env*"
-    assert "strictest" in explanation.reason
+    assert str(explanation.rule) == "none for secrets (environment file)"
+    assert "no grant names it" in explanation.reason
     assert list(map(str, explanation.overruled)) == ["read **/*", "write /src/**"]
 
 

@@ -3,6 +3,7 @@
 import fnmatch
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import NamedTuple
 
 from agentboundary.errors import InputError
@@ -13,6 +14,8 @@ ANY_DEPTH = "**"
 
 _TOKEN = re.compile(r"\\.|\[[!^]?+\]?+[^\]]*\]|\*+|.", re.DOTALL)
 _SPECIAL = re.compile(r"[*?[]")
+_PLAIN = re.compile(r"(?:[\w.-]|\*(?!\*))+", re.ASCII)  # a segment that needs no translating
+_WILDCARD = re.compile(r"\[!?+\]?+[^\]]*\]|[*?]")
 _QUOTED = re.compile(r"\[([*?[])\]")
 
 
@@ -28,7 +31,7 @@ class Pattern(NamedTuple):
         if not other.segments:
             return bool(self.segments)
         if self.literal and not (other.literal and other.segments == self.segments):
-            return other._covers(_QUOTED.sub(r"\1", segment) for segment in self.segments)
+            return other.covers(_QUOTED.sub(r"\1", segment) for segment in self.segments)
         mine, theirs = self._stem(), other._stem()
         return theirs[0] != ANY_DEPTH and len(mine) > len(theirs) and mine[: len(theirs)] == theirs
 
@@ -41,15 +44,24 @@ class Pattern(NamedTuple):
         segment = self.segments[index]
         if segment == ANY_DEPTH:
             return index, index + 1
-        if not fnmatch.fnmatchcase(name, segment):
+        if not _matches(name, segment):
             return ()
         return (index + 1,) if index + 1 == len(self.segments) else self.entered(index + 1)
+
+    def example(self, star: str) -> list[str]:
+        """The names of the path that the pattern spells, with `star` in place of each `*`."""
+        return [
+            _QUOTED.sub(r"\1", re.sub(r"(?<!\[)\*", star, segment))
+            for segment in self.segments
+            if segment != ANY_DEPTH
+        ]
 
     def _stem(self) -> tuple[str, ...]:
         spelt_out = len(self.segments) > 2 and self.segments[-2:] == (ANY_DEPTH, "*")
         return self.segments[:-2] if spelt_out else self.segments
 
-    def _covers(self, names: Iterable[str]) -> bool:
+    def covers(self, names: Iterable[str]) -> bool:
+        """Whether the pattern matches this path, or a folder above it."""
         indexes = set(self.entered(0))
         for name in names:
             indexes = {after for index in indexes for after in self.advance(index, name)}
@@ -61,6 +73,24 @@ class Pattern(NamedTuple):
 CATCH_ALL = Pattern(())
 
 
+@lru_cache(4096)
+def literal_parts(segment: str) -> list[str]:
+    """The texts before, between and after the wildcards of a segment. Every name that matches has them."""
+    return _WILDCARD.split(segment)
+
+
+def _matches(name: str, segment: str) -> bool:
+    parts = literal_parts(segment)
+    if len(parts) == 1:
+        return name == segment
+    if not (name.startswith(parts[0]) and name.endswith(parts[-1]) and parts[1] in name):
+        return False
+    if segment == "*".join(parts[:2]):  # fnmatch compiles each segment that it meets, which is slow
+        return len(name) >= len(segment) - 1
+    return fnmatch.fnmatchcase(name, segment)
+
+
+@lru_cache(4096)
 def parse_glob(text: str, *, exact: bool = False) -> Pattern:
     if text.startswith(("!", "#")):
         raise _malformed(
@@ -111,7 +141,7 @@ def _split(text: str) -> list[str]:
 
 
 def _translate(text: str, segment: str) -> str:
-    if segment == ANY_DEPTH:
+    if segment == ANY_DEPTH or _PLAIN.fullmatch(segment):
         return segment
     parts = []
     for token in _TOKEN.findall(segment):

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from agentboundary.errors import InputError
+from agentboundary.policy.known_secrets import SECRETS
 from agentboundary.policy.paths import Permission, PermissionRule, RuleLike
 from agentboundary.text import printable
 
@@ -31,20 +32,14 @@ def _rules(permission: Permission, *patterns: str) -> list[PermissionRule]:
     return [PermissionRule(pattern, permission) for pattern in patterns]
 
 
-_SECRETS = [
-    *_rules(Permission.NONE, "**/.env*", "**/secrets/**", "**/*.key"),
-    # This is the public list of certificate authorities. Without it, pip cannot be installed or run.
-    PermissionRule("**/*.pem", Permission.NONE, unless="**/certifi/cacert.pem"),
-]
 PRESETS: dict[str, list[PermissionRule]] = {
-    PRESET_VIEW_ONLY: _rules(Permission.VIEW, "**/*"),
-    PRESET_READ_ONLY: _rules(Permission.READ, "**/*"),
+    PRESET_VIEW_ONLY: _rules(Permission.VIEW, "**/*") + SECRETS,
+    PRESET_READ_ONLY: _rules(Permission.READ, "**/*") + SECRETS,
     PRESET_FULL_ACCESS: _rules(Permission.WRITE, "**/*"),
-    PRESET_DEVELOPMENT: _rules(Permission.WRITE, "**/*") + _SECRETS,
+    PRESET_DEVELOPMENT: _rules(Permission.WRITE, "**/*") + SECRETS,
     PRESET_AGENT_SAFE: _rules(Permission.READ, "**/*")
     + _rules(Permission.WRITE, "/output/**", "/tmp/**")
-    + _SECRETS
-    + _rules(Permission.NONE, "**/credentials*"),
+    + SECRETS,
 }
 
 
@@ -71,10 +66,10 @@ def register_preset(name: str, rules: Iterable[RuleLike]) -> None:
 def resolve_rules(preset: str | None, permissions: Iterable[RuleLike] | None = None) -> list[PermissionRule]:
     """Combines a preset's rules with the user's. A user's rule replaces the preset's of the same pattern."""
     own = [PermissionRule.from_dict(rule) for rule in permissions or ()]
-    replaced = {rule.parse() for rule in own}
-    return [
-        rule for rule in ([] if preset is None else get_preset(preset)) if rule.parse() not in replaced
-    ] + own
+    replaced = {rule.parse() for rule in own if not rule.secret}
+    kept = [] if preset is None else get_preset(preset)
+    # A rule for secrets has many patterns, and yields by itself to a grant that names one.
+    return [rule for rule in kept if (rule not in own if rule.secret else rule.parse() not in replaced)] + own
 
 
 def extend_preset(

@@ -235,20 +235,30 @@ class DownloadTreeRequest(_message.Message):
     def __init__(self, codebase_id: _Optional[str] = ..., paths: _Optional[_Iterable[bytes]] = ...) -> None: ...
 
 class PermissionRule(_message.Message):
-    __slots__ = ("pattern", "type", "permission", "priority", "exact", "unless")
+    __slots__ = ("pattern", "type", "permission", "priority", "exact", "unless", "secret", "also", "unless_any", "stand_in", "if_credential")
     PATTERN_FIELD_NUMBER: _ClassVar[int]
     TYPE_FIELD_NUMBER: _ClassVar[int]
     PERMISSION_FIELD_NUMBER: _ClassVar[int]
     PRIORITY_FIELD_NUMBER: _ClassVar[int]
     EXACT_FIELD_NUMBER: _ClassVar[int]
     UNLESS_FIELD_NUMBER: _ClassVar[int]
+    SECRET_FIELD_NUMBER: _ClassVar[int]
+    ALSO_FIELD_NUMBER: _ClassVar[int]
+    UNLESS_ANY_FIELD_NUMBER: _ClassVar[int]
+    STAND_IN_FIELD_NUMBER: _ClassVar[int]
+    IF_CREDENTIAL_FIELD_NUMBER: _ClassVar[int]
     pattern: str
     type: PatternType
     permission: Permission
     priority: int
     exact: bool
     unless: str
-    def __init__(self, pattern: _Optional[str] = ..., type: _Optional[_Union[PatternType, str]] = ..., permission: _Optional[_Union[Permission, str]] = ..., priority: _Optional[int] = ..., exact: _Optional[bool] = ..., unless: _Optional[str] = ...) -> None: ...
+    secret: str
+    also: _containers.RepeatedScalarFieldContainer[str]
+    unless_any: _containers.RepeatedScalarFieldContainer[str]
+    stand_in: bool
+    if_credential: bool
+    def __init__(self, pattern: _Optional[str] = ..., type: _Optional[_Union[PatternType, str]] = ..., permission: _Optional[_Union[Permission, str]] = ..., priority: _Optional[int] = ..., exact: _Optional[bool] = ..., unless: _Optional[str] = ..., secret: _Optional[str] = ..., also: _Optional[_Iterable[str]] = ..., unless_any: _Optional[_Iterable[str]] = ..., stand_in: _Optional[bool] = ..., if_credential: _Optional[bool] = ...) -> None: ...
 
 class ResourceLimits(_message.Message):
     __slots__ = ("memory_bytes", "cpu_quota", "cpu_shares", "pids_limit", "timeout_seconds", "pending_bytes", "output_bytes", "scratch_bytes")

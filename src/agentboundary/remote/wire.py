@@ -64,14 +64,28 @@ def rule_message(rule: PermissionRule) -> pb.PermissionRule:
         permission=number(rule.permission),
         priority=rule.priority,
         exact=rule.exact,
-        unless=rule.unless,
+        unless=rule.unless if isinstance(rule.unless, str) else None,
+        unless_any=rule.unless if isinstance(rule.unless, tuple) else (),
+        secret=rule.secret,
+        also=rule.also,
+        stand_in=rule.stand_in,
+        if_credential=rule.if_credential,
     )
 
 
 def rule_from(message: pb.PermissionRule) -> PermissionRule:
     permission, kind = enum_from(Permission, message.permission), enum_from(PatternType, message.type)
     return PermissionRule(
-        message.pattern, permission, kind, message.priority, message.exact, message.unless or None
+        message.pattern,
+        permission,
+        kind,
+        message.priority,
+        message.exact,
+        unless=tuple(message.unless_any) or message.unless or None,
+        secret=message.secret or None,
+        also=tuple(message.also),
+        stand_in=message.stand_in,
+        if_credential=message.if_credential,
     )
 
 

@@ -49,7 +49,7 @@ class Project:
 
     def rules_with(self, own: list[PermissionRule]) -> list[PermissionRule]:
         """Adds the caller's rules to the file's. Of two with the same pattern, the caller's stays."""
-        replaced = {rule.parse() for rule in own}
+        replaced = {rule.parse() for rule in own if not rule.secret}
         return [*(rule for rule in self.rules if rule.parse() not in replaced), *own]
 
     def trust(self) -> None:
@@ -136,6 +136,10 @@ def rules_from(given: Mapping[str, Any]) -> list[PermissionRule]:
 
 def _loosens(rule: PermissionRule, kept: PermissionRule) -> bool:
     order = list(Permission)
+    if kept.secret:
+        return rule.permission is not Permission.NONE and (
+            rule.priority > kept.priority or kept.yields_to(rule)
+        )
     if rule.parse() == kept.parse() and rule.priority < kept.priority:
         return True
     prevails = (

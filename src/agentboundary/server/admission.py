@@ -95,8 +95,8 @@ def _rules(request: pb.CreateSandboxRequest) -> tuple[str | None, list[Permissio
         raise errors.InvalidConfigurationError(
             "Give permissions, or else preset and rules: they rank differently"
         )
-    if any(rule.exact or rule.unless for rule in request.permissions):
-        raise errors.InvalidConfigurationError("exact and unless are for rules, not for permissions")
+    if any(rule.exact or rule.unless or rule.secret for rule in request.permissions):
+        raise errors.InvalidConfigurationError("exact, unless and secret are for rules, not for permissions")
     rules = agentfense_rules.translate(map(wire.rule_from, request.permissions))
     return PRESET_FULL_ACCESS if agentfense_rules.grants_everything(rules) else None, rules
 

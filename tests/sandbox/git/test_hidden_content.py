@@ -51,11 +51,7 @@ def test_git_works_under_every_preset(open_sandbox, repository, preset):
     sandbox = open_sandbox(preset)
     assert inside(sandbox, "git status -s; git log --format=%H") == on_host(repository, "git log --format=%H")
     shown = inside(sandbox, "git show HEAD:.env")
-    assert (
-        shown == "CANARY\n"
-        if preset in ("full-access", "read-only")
-        else "is hidden from the sandbox" in shown
-    )
+    assert shown == "CANARY\n" if preset == "full-access" else "is hidden from the sandbox" in shown
     assert sandbox.diff() == []
 
 

@@ -139,6 +139,17 @@ def show_explanations(answers: list[Access], as_json: bool) -> None:
         click.echo("\n".join(map(printable, lines)))
 
 
+def show_hidden(answers: list[Access], as_json: bool) -> None:
+    if as_json:
+        show_explanations(answers, as_json)
+        return
+    if not answers:
+        click.echo("Nothing is hidden.", err=True)
+    width = min(60, max((len(answer.path) for answer in answers), default=0))
+    for path, _, rule, reason, _ in answers:
+        click.echo(printable(f"{path:<{width}}  {(rule.secret or f'the rule {rule}') if rule else reason}"))
+
+
 def _describe(directory: Path) -> dict[str, Any]:
     from agentboundary._io.locks import is_locked
     from agentboundary.sandbox.changes.pending import Pending

@@ -216,6 +216,17 @@ def explain(paths: tuple[str, ...], as_json: bool, **options: Any) -> None:
 
 
 @command.command()
+@_rule_options
+@_json
+def hidden(as_json: bool, **options: Any) -> None:
+    """List what a sandbox with these options would not see, and why."""
+    from agentboundary.sandbox.explanation import hidden_paths
+
+    built = _sandbox_options(options)
+    output.show_hidden(hidden_paths(built.root, built.rules, built.guard_git, built.scratch), as_json)
+
+
+@command.command()
 @_directory
 def trust(directory: str) -> None:
     """Accept what the codebase's agentboundary.yaml grants, until the file changes."""

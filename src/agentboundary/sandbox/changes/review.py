@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from agentboundary._io.folder import Folder, ancestors, is_directory
+from agentboundary.policy.paths import PathRules, PermissionRule
 from agentboundary.sandbox.changes import commit as committing
 from agentboundary.sandbox.changes.commit import CommitRecorder
 from agentboundary.sandbox.changes.compare import Change, compare, within, worth_listing
@@ -29,6 +30,7 @@ class Review(ABC):
     source: Path
     directory: Path  # the sandbox's state folder
     guard_git: bool
+    rules: list[PermissionRule]
     is_mounted = False
 
     @abstractmethod
@@ -83,8 +85,9 @@ class Review(ABC):
             if has_journal(home):
                 raise SandboxError("A commit was interrupted. Commit again to finish it, then discard.")
             pending = self._compare(upper, source, chosen, chosen, True)
-            changes = _select(pending, chosen, lambda c: not is_directory(c.ours))
-            dropped = {c.path for c in changes} | {p for p in upper.paths() if within(p, chosen)}
+            changes = _select(pending, chosen - upper.stand_ins, lambda c: not is_directory(c.ours))
+            dropped = {c.path for c in changes}
+            dropped |= {path for path in upper.paths() | upper.stand_ins if within(path, chosen)}
             upper.forget_reads(c.path for c in changes if c.conflict)
             upper.drop(dropped, source, discarded=True)
         return worth_listing(changes)
@@ -171,7 +174,7 @@ class Review(ABC):
             if lock:  # sandboxes of one source commit in turn, so the later one sees the conflict
                 with contextlib.suppress(OSError):  # NFS cannot lock a folder
                     fcntl.flock(source.fd, fcntl.LOCK_EX)
-            with UpperLayer(home) as upper:
+            with UpperLayer(home, PathRules(self.rules)) as upper:
                 source.remember_digests()
                 yield upper, source
 

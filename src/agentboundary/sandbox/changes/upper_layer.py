@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Self
 
 from agentboundary._io.folder import MISSING, FileState, Folder, ancestors, is_directory, same, set_mode
+from agentboundary.policy.paths import PathRules
 from agentboundary.sandbox.changes.layer_logs import LayerLog, ReadLog, create_log
 
 UPPER = "files"
@@ -22,17 +23,25 @@ def create_layer(home: Folder) -> None:
 class UpperLayer:
     """Reads and prunes the layer, while no command writes to it."""
 
-    def __init__(self, home: Folder) -> None:
-        self._home, self.log = home, LayerLog(home)
+    def __init__(self, home: Folder, rules: PathRules) -> None:
+        self._home, self.log, self._rules = home, LayerLog(home), rules
+        self.stand_ins: set[str] = set()  # private files in place of hidden ones, which are no changes
         self.files = home.open_folder(UPPER)
         self.entries: dict[str, os.stat_result] = {}
         self._true_modes: dict[str, int] = {}
         self._digests: dict[int, str | None] = {}  # by inode
 
     def __enter__(self) -> Self:
+        positions = {"": self._rules.root}
         try:
             for path, status in self.files.walk():
                 self.entries[path] = status
+                above, _, name = path.rpartition("/")
+                position = positions[above].step(name, stat.S_ISDIR(status.st_mode))
+                if stat.S_ISDIR(status.st_mode):
+                    positions[path] = position
+                elif position.stand_in:
+                    self.stand_ins.add(path)
                 # A command may have left files that even their owner cannot read or remove.
                 needed = stat.S_IRWXU if stat.S_ISDIR(status.st_mode) else stat.S_IRUSR
                 if status.st_mode & needed != needed:
@@ -50,12 +59,12 @@ class UpperLayer:
                     set_mode(self.files, path, mode)
 
     def paths(self) -> set[str]:
-        return self.entries.keys() | self.log.whiteouts
+        return (self.entries.keys() - self.stand_ins) | self.log.whiteouts
 
     def state(self, path: str) -> FileState | None:
         status = self.entries.get(path)
         # A socket means nothing without the process behind it.
-        if status is None or stat.S_ISSOCK(status.st_mode):
+        if status is None or stat.S_ISSOCK(status.st_mode) or path in self.stand_ins:
             return None
         try:
             if status.st_ino not in self._digests:
@@ -79,7 +88,7 @@ class UpperLayer:
         dropped |= {
             above for path in dropped for above in ancestors(path) if self._is_unchanged_folder(above)
         }
-        kept = self.paths() - dropped
+        kept = (self.paths() | self.stand_ins) - dropped
         needed = {above for path in kept for above in ancestors(path)}
         self._note_settled(dropped, source, discarded)
         self.log.drop_whiteouts(dropped)

@@ -51,7 +51,7 @@ class Workspace(Review, MountedFiles):
 
     def __init__(self, pending: Pending, *, shared: bool = False, hosted: bool = False) -> None:
         self.source, self.guard_git = pending.source, pending.guard_git
-        self.directory = pending.directory
+        self.directory, self.rules = pending.directory, pending.rules
         self.place = project_place(pending.source, pending.protected)
         self._reviewing = threading.RLock()
         with contextlib.ExitStack() as stack, explained(f"Cannot open {pending.source}"):

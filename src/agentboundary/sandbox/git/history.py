@@ -10,6 +10,7 @@ from agentboundary._io.folder import join
 from agentboundary.ledger.layout import CHECKPOINT, MANIFEST, POLICIES, RECEIPTS, is_ledger
 from agentboundary.sandbox.git.runner import Git, GitError
 from agentboundary.sandbox.git.sight import SECRET, Kind, Place, Sight
+from agentboundary.sandbox.guards.credentials import MAX_BYTES, holds_credential
 
 _MAX_OBJECT_BYTES = 32 << 20
 _MAX_DEPTH = 256
@@ -27,6 +28,7 @@ class History:
     secret: set[bytes] = field(default_factory=set)
     outside: set[bytes] = field(default_factory=set)
     absent_paths: set[str] = field(default_factory=set)  # what a checkout must not write
+    screened: set[bytes] = field(default_factory=set)  # blobs that are secret if they hold a credential
 
 
 def lines(ids: Iterable[bytes]) -> bytes:
@@ -51,6 +53,15 @@ def sizes(git: Git, ids: Iterable[bytes]) -> dict[bytes, int]:
     return {bytes.fromhex(name): int(size) for name, size in re.findall(r"(\w+) (\d+)\n", listed.decode())}
 
 
+def with_credential(git: Git, ids: set[bytes]) -> set[bytes]:
+    """Returns those of these blobs that hold a credential."""
+    small = [name for name, size in sizes(git, ids).items() if size <= MAX_BYTES] if ids else []
+    contents = read_objects(git, small) if small else ()
+    return ids - {
+        name for content, name in zip(contents, small, strict=True) if not holds_credential(content)
+    }
+
+
 class Walker:
     """Judges each distinct entry once for each `Place`, however many commits and paths share it."""
 
@@ -72,6 +83,8 @@ class Walker:
         level = {(bytes.fromhex(tree), self._sight.root): "" for tree in listed[2::3]}
         for _ in range(_MAX_DEPTH):
             if not level:
+                found.secret |= with_credential(self._git, found.screened)
+                found.shown |= found.screened - found.secret
                 return found
             below: dict[tuple[bytes, Place], str] = {}
             contents = read_objects(self._git, [tree for tree, _ in level])
@@ -106,6 +119,8 @@ class Walker:
                 continue
             elif inner.kind is Kind.SECRET:
                 found.secret.add(target)
+            elif inner.position and inner.position.screen:
+                found.screened.add(target)
             else:
                 (found.outside if inner.kind is Kind.OUTSIDE else found.shown).add(target)
 

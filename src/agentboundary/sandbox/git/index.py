@@ -4,7 +4,7 @@ import hashlib
 import os
 import re
 import stat
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -12,10 +12,11 @@ from typing import NamedTuple
 from agentboundary._io.folder import Folder, ancestors, copy_entry, join
 from agentboundary.ledger.layout import ledgers_among
 from agentboundary.sandbox.git.discovery import read_text
-from agentboundary.sandbox.git.history import LEDGER_SIGN
+from agentboundary.sandbox.git.history import LEDGER_SIGN, with_credential
 from agentboundary.sandbox.git.host import HostRepository
 from agentboundary.sandbox.git.runner import Git, GitError
 from agentboundary.sandbox.git.sight import SECRET, Kind, Place, Sight
+from agentboundary.sandbox.guards.credentials import file_holds_credential
 
 _SUBMODULE = "160000"
 _MAX_OLD_PATTERNS = 1000  # git tries each pattern on each path
@@ -50,18 +51,25 @@ def make_index(host: HostRepository, git: Git, sight: Sight) -> Index:
         git.text("diff-index", "--cached", "--raw", "-z", "--ignore-submodules=none", head)
     )
     paths = [*(path for _, path in entries), *(change[-1] for change in changes)]
-    judge = _Judge(sight, paths if LEDGER_SIGN.search(listed) or changes else [])
+
+    def holds_credential(path: str, blob: str) -> bool:
+        with suppress(OSError), Folder.at(record.work_tree) as work_tree:
+            if file_holds_credential(work_tree, path):
+                return True
+        return bool(int(blob, 16) and with_credential(git, {bytes.fromhex(blob)}))
+
+    judge = _Judge(sight, paths if LEDGER_SIGN.search(listed) or changes else [], holds_credential)
 
     readable, absent, staged = {}, {}, set()
     for entry, path in entries:
         mode, blob, stage = entry.split(" ")
-        if not judge.shows(path, mode == _SUBMODULE):
+        if not judge.shows(path, mode == _SUBMODULE, blob):
             absent[path] = f"{mode} {blob}"
         elif mode != _SUBMODULE:
             readable[blob] = path
             staged |= {blob} if stage != "0" else set()
     for old_mode, mode, old_blob, blob, path in changes:
-        if not judge.shows(path, _SUBMODULE in (old_mode, mode)):
+        if not judge.shows(path, _SUBMODULE in (old_mode, mode), blob):
             absent[path] = f"{old_mode} {old_blob}"  # a mode of 0 removes the entry
         elif blob in readable:
             staged.add(blob)
@@ -100,20 +108,23 @@ def is_plain_file(work_tree: str, path: str) -> bool:
 
 
 class _Judge:
-    def __init__(self, sight: Sight, paths: list[str]) -> None:
-        self._sight, self._folders = sight, {"": sight.root}
-
+    def __init__(self, sight: Sight, paths: list[str], holds_credential: Callable[[str, str], bool]) -> None:
+        self._sight, self._folders, self._holds_credential = sight, {"": sight.root}, holds_credential
         ledgers = (prefix.rstrip("/") for prefix in ledgers_among(dict.fromkeys(paths)))
         self._ledgers = {folder for folder in ledgers if folder and sight.hides_ledger(folder)}
         self.absent_paths: set[str] = set()  # the outermost
 
-    def shows(self, path: str, is_directory: bool) -> bool:
+    def shows(self, path: str, is_directory: bool, blob: str) -> bool:
         above, _, name = path.rpartition("/")
         if above not in self._folders:
             for folder in reversed(list(ancestors(path))):
                 if folder not in self._folders:
                     self._folders[folder] = self._step(*folder.rpartition("/")[::2], True)
-        return self._step(above, name, is_directory).kind is Kind.SHOWN
+        place = self._step(above, name, is_directory)
+        if place.position and place.position.screen and self._holds_credential(path, blob):
+            self.absent_paths.add(path)
+            return False
+        return place.kind is Kind.SHOWN
 
     def _step(self, above: str, name: str, is_directory: bool) -> Place:
         if name in ("", ".", ".."):

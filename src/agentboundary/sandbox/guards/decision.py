@@ -16,6 +16,7 @@ GIT_CONTROL = "git-control"
 GIT_HISTORY = "git-history"
 HARD_LINK = "hard-link"
 FIXED_PATH = "fixed-path"
+CREDENTIAL = "credential"
 
 REASONS = {
     PROTECTED: "keys, ledgers and sandbox state are out of reach",
@@ -25,6 +26,7 @@ REASONS = {
     GIT_HISTORY: "a git folder of the host may hold files that the sandbox may not read",
     HARD_LINK: "it is another name for a file that the sandbox may not read",
     FIXED_PATH: "a guarded path lies below it, so it can only be a folder",
+    CREDENTIAL: "it holds a credential, such as a registry's token",
 }
 
 STAGE_PREFIX = ".agentboundary-"
@@ -64,6 +66,8 @@ class PathFacts(NamedTuple):
     new_repository: bool = False  # the enclosing .git does not exist on the host
     withheld: str | None = None  # the enclosing git folder, if it may hold a hidden file
     hard_link: bool = False  # it is a hard link to a file that may not be read
+    credential: bool = False  # a rule hides it if it holds a credential, and it does
+    private: bool = False  # it is the sandbox's own file, or is about to be made, so it may be a stand-in
 
 
 class PathAccess(NamedTuple):
@@ -94,6 +98,8 @@ def guard_path(
     elif facts.withheld is not None:
         # Even the name of a git object would confirm a guess at its content.
         guard, limit = GIT_HISTORY, VIEW if facts.withheld in (path, path.rpartition("/")[0]) else NONE
+    elif facts.credential and guard != SCRATCH:
+        guard, limit = CREDENTIAL, NONE
     elif facts.hard_link:
         guard, limit = HARD_LINK, VIEW
     elif not guard:
@@ -103,6 +109,8 @@ def guard_path(
             guard = GIT_CONTROL
         else:
             limit = WRITE
+    if facts.private and position.stand_in and not (guard or is_directory):
+        return PathAccess(WRITE, None, True)
     level = min(position.level, limit)
     if not level and is_directory and ((limit and position.reach) or path in workspace.pinned or not path):
         level = VIEW

@@ -11,6 +11,7 @@ from agentboundary.ledger.places import secrets_in
 from agentboundary.locations import config_directory, state_directory
 from agentboundary.policy.paths import PathRules, Position
 from agentboundary.sandbox.errors import InvalidConfigurationError
+from agentboundary.sandbox.guards.credentials import file_holds_credential
 from agentboundary.sandbox.guards.decision import (
     GIT_CONTROL,
     NO_FACTS,
@@ -81,7 +82,10 @@ def check_path(
     position: Position | None = None,
     facts: PathFacts = NO_FACTS,
 ) -> PathAccess:
-    """Calls `guard_path`, looking for the enclosing .git on the host if the answer depends on it."""
+    """Calls `guard_path`, with the facts about a credential and the enclosing .git if they matter."""
+    position = position or workspace.rules.locate(path, is_directory)
+    if position.screen and not facts.credential:
+        facts = facts._replace(credential=file_holds_credential(root, path))
     access = guard_path(workspace, path, is_directory, position, facts)
     folder = enclosing_git_folder(path) if access.guard == GIT_CONTROL else None
     if folder and not root.state(folder, digest=False):
@@ -105,7 +109,10 @@ def walk(
             for name, entry in entries.items():
                 is_directory = entry.is_dir(follow_symlinks=False)
                 path, position = join(parent, name), outer.step(name, is_directory)
-                access = guard_path(workspace, path, is_directory, position)
+                facts = (
+                    PathFacts(credential=file_holds_credential(root, path)) if position.screen else NO_FACTS
+                )
+                access = guard_path(workspace, path, is_directory, position, facts)
                 if hidden or (access.level and access.guard != SCRATCH):
                     yield path, entry, access
                     if is_directory:

@@ -9,12 +9,16 @@ from functools import partial
 from typing import Any
 
 from agentboundary._io.folder import Folder, join
+from agentboundary.policy.overruled import overruled_at, void_grants
 from agentboundary.policy.paths import READ, WRITE, Position, decide_path_action, path_arguments
 from agentboundary.sandbox.filesystem.daemon.nodes import Directory, Node
 from agentboundary.sandbox.guards.decision import FIXED_PATH, NO_FACTS, PathFacts, WorkspaceFacts, guard_path
 from agentboundary.sandbox.guards.facts import check_path
+from agentboundary.text import printable
 
 _MAX_DISTINCT_DENIALS = 200
+_MAX_STAND_IN_NOTICES = 20
+_PRIVATE = PathFacts(private=True)
 
 
 def failure(number: int) -> OSError:
@@ -54,6 +58,9 @@ class AccessChecker:
     def __init__(self, facts: WorkspaceFacts, lower: Folder, events: EventQueue) -> None:
         self.facts, self._events = facts, events
         self._check = partial(check_path, facts, lower)
+        self._overruled: set[tuple[int, int]] = set()
+        self._stand_ins: set[str] = set()
+        self._report(void_grants(facts.rules))
 
     def assign_level(self, node: Node) -> None:
         """Caches the level and guard of a node that is new or has moved."""
@@ -62,14 +69,38 @@ class AccessChecker:
             node.position = node.parent.position.step(node.name, is_directory)
         else:
             node.position = self.facts.rules.root
-        node.level, node.guard, _ = guard_path(self.facts, node.path, is_directory, node.position)
+        position = node.position
+        if position.screen or position.stand_in:
+            facts = _PRIVATE if node.in_upper else NO_FACTS
+            node.level, node.guard, _ = self._check(node.path, is_directory, position, facts)
+        else:
+            node.level, node.guard, _ = guard_path(self.facts, node.path, is_directory, position)
+        if position.stand_in and node.level == WRITE:
+            self._report_stand_in(node.path)
+        elif position.overruled:
+            self._report(overruled_at(self.facts.rules, position, node.path))
+
+    def _report(self, overruled: Iterable[tuple[tuple[int, int], str]]) -> None:
+        for key, notice in overruled:
+            if key not in self._overruled:
+                self._overruled.add(key)
+                self._events.notice(notice)
+
+    def _report_stand_in(self, path: str) -> None:
+        if len(self._stand_ins) < _MAX_STAND_IN_NOTICES:
+            self._stand_ins.add(path)
+        subject = printable(path) if path in self._stand_ins else "Each further such file"
+        self._events.notice(
+            f"{subject} has the name of a secret, so it is a private stand-in: it is never committed."
+        )
 
     def may_write(self, node: Node) -> bool:
         """Whether a file can be changed, or a file with an ordinary name be created in a folder."""
         path, position = node.path, node.position
         if isinstance(node, Directory):
             path, position = join(path, "\0"), position.step("\0", False)
-        return self._check(path, False, position).level == WRITE
+        facts = _PRIVATE if node.in_upper and path is node.path else NO_FACTS
+        return self._check(path, False, position, facts).level == WRITE
 
     def require(self, node: Node, capability: str, facts: PathFacts = NO_FACTS) -> None:
         needed = WRITE if capability in ("fs.write", "fs.delete") else READ
@@ -90,7 +121,7 @@ class AccessChecker:
 
     def require_new(self, parent: Directory, name: str, is_directory: bool) -> None:
         path, position = join(parent.path, name), parent.position.step(name, is_directory)
-        _, guard, creatable = self._check(path, is_directory, position)
+        _, guard, creatable = self._check(path, is_directory, position, _PRIVATE)
         if not creatable:
             raise self.deny("fs.write", path, is_directory, guard)
 
@@ -103,7 +134,9 @@ class AccessChecker:
             above, outer = moved.get(node.parent) or (parent.path, parent.position)
             new_name = node.name if moved else name
             path, position = moved[node] = join(above, new_name), outer.step(new_name, is_directory)
-            level, guard, _ = self._check(path, is_directory, position)
+            # In a folder that moves, work would turn into stand-ins unasked.
+            facts = _PRIVATE if len(moved) == 1 or node.position.stand_in else NO_FACTS
+            level, guard, _ = self._check(path, is_directory, position, facts)
             if level < WRITE:
                 raise self.deny("fs.write", path, is_directory, guard)
 
@@ -111,9 +144,9 @@ class AccessChecker:
         self, capability: str, path: str, is_directory: bool, guard: str | None, number: int = errno.EACCES
     ) -> OSError:
         """Counts a denial, and returns the error to raise."""
+        rules = self.facts.rules
+        self._report(overruled_at(rules, rules.locate(path, is_directory), path))
         # The verifier asks the rules again, so a denial that does not come from them must name a guard.
-        by_rule = (
-            decide_path_action(self.facts.rules, capability, path_arguments(path, is_directory)) == "deny"
-        )
+        by_rule = decide_path_action(rules, capability, path_arguments(path, is_directory)) == "deny"
         self._events.deny((capability, path, is_directory, None if by_rule else guard or FIXED_PATH))
         return failure(number)

@@ -11,6 +11,7 @@ from agentboundary._io.folder import FileState
 from agentboundary.sandbox.filesystem.daemon.access import failure
 from agentboundary.sandbox.filesystem.daemon.nodes import Directory, Node
 from agentboundary.sandbox.filesystem.daemon.tree import Tree
+from agentboundary.sandbox.guards.credentials import descriptor_holds_credential
 from agentboundary.sandbox.guards.decision import PathFacts
 
 _WRITING = os.O_ACCMODE | os.O_TRUNC
@@ -31,11 +32,14 @@ def check_changeable(tree: Tree, node: Node, capability: str = "fs.write") -> No
 
 
 def check_content(tree: Tree, node: Node) -> None:
-    """Refuses a hard link to a hidden file, and a file of a withheld repository."""
+    """Refuses a hard link to a hidden file, a file of a withheld repository, and one that gained a credential."""
     if node.in_upper or node.kind != stat.S_IFREG:
         return
     status = tree.status(node)
     tree.access.require_repository(node, "fs.read")
+    if node.position.screen:
+        found = node.fd >= 0 and descriptor_holds_credential(node.fd)
+        tree.access.require(node, "fs.read", PathFacts(credential=found))
     if tree.hidden.has_link(status):
         tree.access.require(node, "fs.read", PathFacts(hard_link=True))
 

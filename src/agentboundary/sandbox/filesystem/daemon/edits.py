@@ -94,7 +94,7 @@ def rename(
 ) -> None:
     if flags & ~pyfuse3.RENAME_NOREPLACE:
         raise failure(errno.EINVAL)
-    replaced = tree.child(new_folder, new_name)
+    replaced = _occupant(tree, new_folder, new_name, isinstance(tree.child(folder, name), Directory))
     node = _named(tree, folder, name)
     if replaced is node:
         return
@@ -199,6 +199,8 @@ def _with_all_below(tree: Tree, top: Node) -> list[Node]:
             if node.pinned:
                 raise failure(errno.EBUSY)
             for name, inner in tree.entries(node):
+                if inner.position.stand_in and name in node.lower_names:  # the hidden file would stay behind
+                    raise tree.access.deny("fs.delete", inner.path, False, inner.guard)
                 if inner.other_links:  # each name of a hard link is checked and logged by itself
                     inner = Node(node, name, join(node.path, name), inner.kind, in_upper=True)
                     tree.access.assign_level(inner)
@@ -222,10 +224,19 @@ def _relocate(tree: Tree, moved: list[Node]) -> None:
             tree.stale.update((node.id, name) for name in node.lower_names - shown)
 
 
+def _occupant(tree: Tree, folder: Directory, name: str, by_directory: bool = False) -> Node | None:
+    """Returns the node of that name, unless it is a hidden file whose place a stand-in can take."""
+    node = tree.child(folder, name)
+    if node and node.position.stand_in and not (node.level or by_directory or isinstance(node, Directory)):
+        tree.unlink(folder, name)  # it is found again if no stand-in comes
+        return None
+    return node
+
+
 def _check_vacant(tree: Tree, folder: Directory, name: str, is_directory: bool) -> None:
     check_length(join(folder.path, name))
     tree.wait_if_paused()
-    existing = tree.child(folder, name)
+    existing = _occupant(tree, folder, name, is_directory)
     if existing and existing.level:
         raise failure(errno.EEXIST)
     if existing:

@@ -160,14 +160,23 @@ def _sync_node(tree: Tree, folder: Directory, name: str, node: Node, *, changed:
         return True
     # Another inode at this name is not the file that is open, nor the folder whose content earned a guard.
     is_one_inode = node.opens or path in tree.access.facts.ledgers or path in tree.access.facts.repositories
+    level = node.level
+    if node.position.screen:  # the host may have added or removed a credential
+        tree.access.assign_level(node)
+        if not node.level:
+            tree.close_file(node)
     if (
         status is None
+        or level != node.level
+        or (node.position.stand_in and in_upper != node.in_upper)
         or stat.S_IFMT(status.st_mode) != node.kind
         or (node.other_links and not in_upper)
         or (is_one_inode and not (in_upper or node.in_upper) and node.disk_inode != status.st_ino)
     ):
         tree.unlink(folder, name)
         tree.stale.update([(folder.id, name), (node.id, None)])
+        if level != node.level:
+            tree.invalidate(folder)
         return False
     if in_upper != node.in_upper:
         tree.close_file(node)
