@@ -53,9 +53,10 @@ class LocalWorkspace(BaseWorkspace):
         env: Mapping[str, str] | None = None,
         tools: Sequence[str] = (),
         *,
+        allow_hosts: Sequence[str] = (),
         hosted: bool = False,
     ) -> None:
-        """Opens a stored sandbox, stopped. `tools` are added to the stored ones, for this process only.
+        """Opens a stored sandbox, stopped. `tools` and `allow_hosts` add to the stored ones, for this process only.
 
         `hosted` says that the folder is an upload to a server, and not this user's own.
         """
@@ -63,7 +64,8 @@ class LocalWorkspace(BaseWorkspace):
         stored = Settings.from_dict(pending.metadata)
         super().__init__(pending.id, SandboxStatus.STOPPED, stored.environment(env))
         self.root, self.ledger = pending.source, Path(stored.ledger)
-        self._pending, self._settings = pending, replace(stored, tools=(*stored.tools, *tools))
+        self._pending, hosts = pending, (*stored.allow_hosts, *allow_hosts)
+        self._settings = replace(stored, tools=(*stored.tools, *tools), allow_hosts=hosts)
         self._refusals = Refusals()
         self._lock = threading.RLock()
         self._running: RunningSandbox | None = None

@@ -18,6 +18,7 @@ from agentboundary.locations import config_directory, state_directory
 from agentboundary.sandbox.changes.pending import Pending
 from agentboundary.sandbox.commands import terminal
 from agentboundary.sandbox.commands.execution import Execution, Request
+from agentboundary.sandbox.commands.inherited import inherited_environment
 from agentboundary.sandbox.commands.jobs import Command, Job, PipedJob, Sink
 from agentboundary.sandbox.errors import (
     InvalidConfigurationError,
@@ -88,7 +89,7 @@ class RunningSandbox:
             if is_first_start and not hosted:
                 give_identity(self.runtime.layout.home)
             self.runtime.start()
-            self.environment |= self.runtime.environment
+            self.environment |= self.runtime.environment | inherited_environment(self.runtime.layout)
             self._monitor = resources.enter_context(closing(Monitor(self.runtime, on_notice)))
             allowed = None
             if settings.allow_hosts:  # checked first, so that a bad host leaves no ledger behind
@@ -99,7 +100,7 @@ class RunningSandbox:
             self.receipts = resources.enter_context(closing(Receipts(pending, settings, refusals)))
             resources.callback(self.record_denials)
             if allowed:
-                proxy = Proxy(self.runtime.listen(PORT), allowed, self._begin_connection)
+                proxy = Proxy(self.runtime.listen(PORT), allowed, self._begin_connection, on_notice)
                 self.environment |= resources.enter_context(closing(proxy)).environment()
             self._resources = resources.pop_all()
         if is_first_start and self.runtime.unlimited:

@@ -145,7 +145,7 @@ def test_failures_are_answered_and_recorded(open_sandbox):
 
 
 @pytest.mark.parametrize("scheme", ["https", "http"])
-def test_pip_npm_git_and_curl(open_sandbox, serve, site, project, tmp_path, monkeypatch, scheme):
+def test_pip_npm_git_and_curl(open_sandbox, serve, site, tmp_path, monkeypatch, scheme):
     def host(script):
         subprocess.run(
             ["sh", "-ec", script], cwd=tmp_path, env=GIT_ENVIRONMENT, check=True, capture_output=True
@@ -153,7 +153,7 @@ def test_pip_npm_git_and_curl(open_sandbox, serve, site, project, tmp_path, monk
 
     host(
         "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=files.test "
-        f"-addext subjectAltName=DNS:files.test -keyout key -out {project}/ca.crt; "
+        "-addext subjectAltName=DNS:files.test -keyout key -out ca.crt; "
         "git init -q repo; git -C repo commit -qm cloned --allow-empty; "
         "git clone -q --bare repo site/repo.git; git -C site/repo.git update-server-info"
     )
@@ -166,20 +166,54 @@ def test_pip_npm_git_and_curl(open_sandbox, serve, site, project, tmp_path, monk
             "tiny-1.dist-info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
         )
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.load_cert_chain(project / "ca.crt", tmp_path / "key")
+    context.load_cert_chain(tmp_path / "ca.crt", tmp_path / "key")
     target = f"files.test:{serve(context=context if scheme == 'https' else None).server_port}"
 
     monkeypatch.setenv("PATH", f"{os.path.dirname(sys.executable)}:{os.environ['PATH']}")
+    for name in ("CURL_CA_BUNDLE", "GIT_SSL_CAINFO", "NODE_EXTRA_CA_CERTS", "PIP_CERT", "REQUESTS_CA_BUNDLE"):
+        monkeypatch.setenv(name, str(tmp_path / "ca.crt"))
     sandbox = open_sandbox(allow_hosts=[target, "127.0.0.1"], scratch=["node_modules"])
     trust = "--trusted-host files.test" if scheme == "http" else ""
     script = f"""
-        set -e; url={scheme}://{target}; export GIT_SSL_CAINFO=$PWD/ca.crt NODE_EXTRA_CA_CERTS=$PWD/ca.crt
-        curl -sS --cacert ca.crt $url/hello
+        set -e; url={scheme}://{target}
+        curl -sS $url/hello
         git clone -q $url/repo.git; git -C repo log --format=%s
         npm install >&2 --fetch-retries=0 --no-audit --no-update-notifier $url/tiny.tgz; ls node_modules
         python -m venv /tmp/env
-        /tmp/env/bin/pip download -q --cert ca.crt {trust} --no-index -f $url/ -d wheels tiny; ls wheels
+        /tmp/env/bin/pip download -q {trust} --no-index -f $url/ -d wheels tiny; ls wheels
     """
     result = sandbox.run(script, timeout=200)
     assert result.stdout.split() == ["hello", "cloned", "tiny", "tiny-1-py3-none-any.whl"], result.stderr
     assert set(connections(sandbox)) == {(target, "allow", "success")}
+
+
+def test_a_refusal_says_why_to_the_program_and_once_to_the_user(open_sandbox, serve):
+    port = serve().server_port
+    sandbox = open_sandbox(allow_hosts=["*.files.test"])
+    fetch = "import sys, urllib.request as u; u.urlopen(f'https://{sys.argv[1]}/')"
+    reasons = {
+        "other.test:443": "other.test:443 is not on the allow-list",
+        f"cdn.files.test:{port}": f"cdn.files.test:{port} leads to 127.0.0.1, which is not on the allow-list",
+        "gone.files.test:443": "gone.files.test:443 cannot be reached: its name does not resolve",
+    }
+    for target, reason in [*reasons.items()] * 2:
+        assert reason in sandbox.run(["python3", "-c", fetch, target]).stderr
+    notices = [notice for notice in sandbox.notices if ".test" in notice]
+    assert all(reason in notice for reason, notice in zip(reasons.values(), notices, strict=True))
+    assert notices[0].endswith("--allow-host other.test:443")
+    assert notices[1].endswith(f"--allow-host 127.0.0.1:{port}")
+
+
+def test_a_resumed_sandbox_allows_more_hosts_for_one_run(open_sandbox, serve):
+    first, second = (f"127.0.0.1:{serve().server_port}" for _ in range(2))
+    sandbox = open_sandbox(allow_hosts=[first])
+    sandbox.run("touch pending")
+    sandbox.stop()
+    resume = [sys.executable, "-m", "agentboundary", "sandbox", "run", "--resume", sandbox.id]
+    fetch = ["--", "curl", "-sf", f"http://{first}/hello", f"http://{second}/hello"]
+    for more, count in ((["--allow-host", second], 2), ([], 1)):
+        assert (
+            subprocess.run([*resume, *more, *fetch], input=b"", capture_output=True).stdout
+            == b"hello\n" * count
+        )
+    assert [decision for _, decision, _ in connections(sandbox)] == ["allow", "allow", "allow", "deny"]

@@ -69,6 +69,7 @@ def test_isolation_holds(as_user):
     names = (
         "runtimes/test_isolation",
         "runtimes/test_mounts",
+        "runtimes/test_old_bwrap",
         "runtimes/test_scratch_limit",
         "commands/test_terminal",
         "git/test_layouts",

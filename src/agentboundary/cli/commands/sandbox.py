@@ -28,7 +28,7 @@ _directory = click.option(
 )
 _json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 _chosen = click.argument("words", nargs=-1, metavar="[ID] [PATH]...")
-_FOR_ONE_RUN = ("resume", "env", "workdir", "timeout", "quiet", "argv")
+_FOR_ONE_RUN = ("resume", "allow_host", "env", "workdir", "timeout", "quiet", "argv")
 
 
 def _rule_options(function: _Command) -> _Command:
@@ -289,7 +289,8 @@ def _resume(options: dict[str, Any]) -> LocalWorkspace:
                 f"A resumed sandbox keeps its settings, so {parameter.opts[0]} cannot apply."
             )
     pending = Pending.open(options["resume"])
-    workspace = LocalWorkspace(pending, tools=_tools(options, pending.metadata.get("runtime")))
+    tools = _tools(options, pending.metadata.get("runtime"))
+    workspace = LocalWorkspace(pending, tools=tools, allow_hosts=options["allow_host"])
     workspace.start()
     return workspace
 

@@ -94,6 +94,18 @@ class AllowList:
         listed = [a for a in addresses if is_restricted(a) and self.judge(target, [a]).decision == ALLOW]
         return listed or addresses
 
+    def explain_refusal(self, target: Authority, addresses: Sequence[str]) -> tuple[str, str]:
+        """Returns why a connection was refused, and what the user can do about it."""
+        unlisted = [a for a in addresses if self.judge(target, [a]).decision != ALLOW]
+        missing = Authority(unlisted[0], target.port) if unlisted else target
+        cause = f"leads to {missing.host}, which is" if unlisted else "is"
+        reason = f"{target} {cause} not on the allow-list"
+        if not (_is_address(missing.host) and is_restricted(missing.host)):
+            return reason, f"If you trust that host, add: --allow-host {missing}"
+        if ipaddress.ip_address(missing.host).is_link_local:
+            return reason, "That is a link-local address, where clouds hand out credentials."
+        return reason, f"That is not a public address. If you trust it, add: --allow-host {missing}"
+
 
 def _is_address(host: str) -> bool:
     try:

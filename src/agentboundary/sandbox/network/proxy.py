@@ -4,6 +4,7 @@ A name is checked before it is resolved, so DNS cannot carry data out. Its addre
 only those are tried, which defeats DNS rebinding.
 """
 
+import errno
 import socket
 import threading
 from collections.abc import Callable, Sequence
@@ -28,6 +29,8 @@ _MAX_CONNECTIONS = 256
 _MAX_HEAD_BYTES = 65536
 _RELAY_BYTES = 2**18
 _TIMEOUT_SECONDS = 30.0
+_MAX_NOTICES = 20
+_EXPLAINED = (HTTPStatus.FORBIDDEN, HTTPStatus.BAD_GATEWAY)  # their reasons hold only a checked host name
 _NOT_FORWARDED = (b"host", b"connection", b"keep-alive", b"proxy-connection", b"proxy-authorization")
 
 _BeginConnection = Callable[[str, dict[str, Any], Policy], Attempt]
@@ -36,13 +39,23 @@ _BeginConnection = Callable[[str, dict[str, Any], Policy], Attempt]
 class _HttpError(Exception):
     def __init__(self, status: HTTPStatus, reason: str) -> None:
         body = f"agentboundary: {reason}\n".encode()
-        head = f"HTTP/1.1 {status.value} {status.phrase}\r\nContent-Type: text/plain\r\nConnection: close\r\n"
+        # Of a refused tunnel, most programs show the status line at most.
+        phrase = f"{status.phrase} (agentboundary: {reason})" if status in _EXPLAINED else status.phrase
+        head = f"HTTP/1.1 {status.value} {phrase}\r\nContent-Type: text/plain\r\nConnection: close\r\n"
         self.response = f"{head}Content-Length: {len(body)}\r\n\r\n".encode() + body
 
 
 class Proxy:
-    def __init__(self, listener: socket.socket, allowed: AllowList, begin: _BeginConnection) -> None:
+    def __init__(
+        self,
+        listener: socket.socket,
+        allowed: AllowList,
+        begin: _BeginConnection,
+        on_notice: Callable[[str], None],
+    ) -> None:
         self._listener, self._allowed, self._begin = listener, allowed, begin
+        self._on_notice = on_notice
+        self._noticed: set[str] = set()
         self._changed = threading.Condition()
         self._sockets: set[socket.socket] = set()
         self._clients = 0
@@ -129,19 +142,34 @@ class Proxy:
         try:
             attempt = self._begin(str(target), arguments, policy)
         except ActionBlocked:
-            cause = f"leads to {arguments['restricted'][0]}, which is" if addresses else "is"
-            raise _HttpError(HTTPStatus.FORBIDDEN, f"{target} {cause} not on the allow-list") from None
+            reason, advice = self._allowed.explain_refusal(target, addresses)
+            self._notice(f"A connection was refused: {reason}. {advice}")
+            raise _HttpError(HTTPStatus.FORBIDDEN, reason) from None
+        cause = "its name does not resolve"
         with attempt:
             for address in addresses:
-                with suppress(OSError):
+                try:
                     server = self._track(
                         socket.socket(socket.AF_INET6 if ":" in address else socket.AF_INET), held
                     )
                     server.connect((address, target.port))
                     attempt.finish(result_ref=str(Authority(address, target.port)))
                     return server
+                except OSError as error:
+                    cause = errno.errorcode.get(error.errno or errno.ETIMEDOUT, "no connection")
             attempt.finish("failure", error_code="unreachable" if addresses else "unresolved")
-        raise _HttpError(HTTPStatus.BAD_GATEWAY, f"{target} cannot be reached")
+        reason = f"{target} cannot be reached: {cause}"
+        if not self._closed:
+            self._notice(f"The allowed host {reason}.")
+        raise _HttpError(HTTPStatus.BAD_GATEWAY, reason)
+
+    def _notice(self, text: str) -> None:
+        """Tells the user once, since programs retry."""
+        with self._changed:
+            if text in self._noticed or len(self._noticed) >= _MAX_NOTICES:
+                return
+            self._noticed.add(text)
+        self._on_notice(text)
 
 
 def _read_request(client: socket.socket) -> tuple[h11.Request, bytes]:

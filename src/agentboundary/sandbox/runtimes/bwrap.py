@@ -20,12 +20,13 @@ from agentboundary.sandbox.runtimes import probe
 from agentboundary.sandbox.runtimes.base import Launch, Process, Runtime
 from agentboundary.sandbox.runtimes.cgroups import HOW_TO_DELEGATE, ControlGroups, describe_unlimited
 from agentboundary.sandbox.runtimes.descriptors import owned, pipe
+from agentboundary.sandbox.runtimes.old_bwrap import with_sized_shm
 from agentboundary.sandbox.runtimes.rootfs import HOSTNAME, plan_root, user_environment
 from agentboundary.sandbox.runtimes.seccomp import compiled_filter
 from agentboundary.sandbox.runtimes.spawner import spawn
 
 _ISOLATION = (
-    *("--unshare-user", "--disable-userns", "--unshare-pid", "--unshare-ipc", "--unshare-uts"),
+    *("--unshare-user", "--unshare-pid", "--unshare-ipc", "--unshare-uts"),
     *("--unshare-cgroup-try", "--cap-drop", "ALL", "--new-session", "--die-with-parent", "--as-pid-1"),
     *("--hostname", HOSTNAME, "--clearenv", "--chdir", "/"),
 )
@@ -49,10 +50,16 @@ class BwrapRuntime(Runtime):
         return probe.first_problem(probe.bwrap_problems())
 
     def start(self) -> None:
-        self._filter = compiled_filter()
         self._bwrap, self._setsid = (probe.program(name) or name for name in ("bwrap", "setsid"))
+        is_old = probe.is_old_bwrap(self._bwrap)
+        self._filter = compiled_filter(refuse_user_namespaces=is_old)
         self._enter = list(self.layout.enter)
         self._root, search_path, self.shown, self.masked = plan_root(self.layout)
+        self._before_bwrap: list[str] = []
+        if is_old:
+            self._before_bwrap, self._root = with_sized_shm(self._root, self.layout.own / "shm")
+        else:
+            self._root.insert(0, "--disable-userns")
         self.environment = {"PATH": search_path} | user_environment()
         if "PYENV_VERSION" in os.environ:  # it selects the caller's `python`
             self.environment["PYENV_VERSION"] = os.environ["PYENV_VERSION"]
@@ -77,7 +84,15 @@ class BwrapRuntime(Runtime):
             # The options go by descriptor, so that `ps` on the host shows no variable's value.
             options_file = _in_memory(theirs, b"".join(os.fsencode(option) + b"\0" for option in options))
             filter_file = _in_memory(theirs, self._filter)
-            argv = [*self._enter, self._bwrap, "--args", str(options_file), "--seccomp", str(filter_file)]
+            argv = [
+                *self._enter,
+                *self._before_bwrap,
+                self._bwrap,
+                "--args",
+                str(options_file),
+                "--seccomp",
+                str(filter_file),
+            ]
             argv += ["--json-status-fd", str(status_writer)]
             argv += ["--", "/bin/sh", "-c", self._init, "sh", launch.workdir, *command]
             if join_files := self._groups.join_files():
@@ -98,7 +113,7 @@ class BwrapRuntime(Runtime):
 
     def _make_network(self) -> int:
         """Creates a loopback-only network namespace, and returns a descriptor for it."""
-        argv = [*self._enter, self._bwrap, "--unshare-user", "--disable-userns", "--unshare-net"]
+        argv = [*self._enter, self._bwrap, "--unshare-user", "--unshare-net"]
         argv += ["--ro-bind", "/", "/", "/bin/sh", "-c", "echo $$; read -r _"]
         with spawn(argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as maker:
             assert maker.stdout and maker.stderr

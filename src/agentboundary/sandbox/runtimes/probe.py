@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 from agentboundary.errors import MissingExtraError
@@ -28,6 +29,12 @@ _SWITCHES = {
 def program(name: str) -> str | None:
     """Finds a program in the system's folders only, since the caller's PATH may lead into the codebase."""
     return shutil.which(name, path="/usr/local/bin:/usr/bin:/bin:/run/current-system/sw/bin")
+
+
+@cache
+def is_old_bwrap(bwrap: str) -> bool:
+    """Whether it is older than 0.8, and so lacks --disable-userns."""
+    return b"--disable-userns" not in subprocess.run([bwrap, "--help"], capture_output=True, env={}).stdout
 
 
 def filesystem_problems() -> dict[str, str | None]:
@@ -72,12 +79,12 @@ def _fuse_problem() -> str | None:
 
 
 def _namespace_problem(bwrap: str) -> str | None:
-    trial = [bwrap, "--unshare-all", "--unshare-user", "--disable-userns", "--ro-bind", "/", "/"]
+    trial = [bwrap, "--unshare-all", "--unshare-user", "--clearenv", "--ro-bind", "/", "/"]
     trial += ["--proc", "/proc", "/bin/sh", "-c", ":"]
     done = subprocess.run(trial, stdin=subprocess.DEVNULL, capture_output=True, text=True, env={})
     stderr = done.stderr.strip()
-    if "--disable-userns" in stderr:
-        return "bubblewrap is too old. Install version 0.8 or newer."
+    if "--clearenv" in stderr:
+        return "bubblewrap is too old. Install version 0.6 or newer."
     for setting, (off, on) in _SWITCHES.items():
         with suppress(OSError):
             is_off = SETTINGS.joinpath(*setting.split(".")).read_text().strip() == off

@@ -14,13 +14,20 @@ _MACHINES = ("x86_64", "aarch64", "riscv64")
 _TIOCSTI, _TIOCLINUX = 0x5412, 0x541C  # both type into a terminal
 _AF_VSOCK = 40  # reaches the hypervisor from any network namespace
 _DISABLED = ("add_key", "request_key", "keyctl", "syslog", "bpf", "perf_event_open", "userfaultfd")
-# Each rule is a call, its error, and the values of arguments (by index) for which it applies.
-_RULES: list[tuple[str, int, dict[int, int]]] = [
+# A call, its error, and the values of arguments (by index) for which it applies.
+_Rule = tuple[str, int, dict[int, int]]
+_RULES: list[_Rule] = [
     *((call, errno.ENOSYS, {}) for call in _DISABLED),
     ("io_uring_setup", errno.ENOSYS, {}),  # its operations would bypass this filter
     ("ioctl", errno.EPERM, {1: _TIOCSTI}),
     ("ioctl", errno.EPERM, {1: _TIOCLINUX}),
     ("socket", errno.EAFNOSUPPORT, {0: _AF_VSOCK}),
+]
+_CLONE_NEWUSER = 0x10000000
+_NO_USER_NAMESPACES: list[_Rule] = [  # these values are flags, which count among any others
+    ("unshare", errno.EPERM, {0: _CLONE_NEWUSER}),
+    ("clone", errno.EPERM, {0: _CLONE_NEWUSER}),
+    ("clone3", errno.ENOSYS, {}),  # a filter cannot read its flags. Programs fall back on clone
 ]
 _ACT_ALLOW, _ACT_ERRNO, _ATTR_BAD_ARCH, _ARCH_NATIVE, _CMP_MASKED_EQ = (
     0x7FFF0000,
@@ -36,7 +43,7 @@ class _Comparison(ctypes.Structure):  # struct scmp_arg_cmp
 
 
 @cache
-def compiled_filter(machine: str = os.uname().machine) -> bytes:
+def compiled_filter(machine: str = os.uname().machine, *, refuse_user_namespaces: bool = False) -> bytes:
     """Returns the BPF program that `bwrap --seccomp` reads, or raises SandboxUnavailableError."""
     if machine not in _MACHINES:
         raise SandboxUnavailableError(
@@ -47,7 +54,7 @@ def compiled_filter(machine: str = os.uname().machine) -> bytes:
         library.seccomp_init.restype = c_void_p
         context = c_void_p(library.seccomp_init(_ACT_ALLOW))
         try:
-            return _compile(library, context, machine)
+            return _compile(library, context, machine, _NO_USER_NAMESPACES if refuse_user_namespaces else [])
         finally:
             library.seccomp_release(context)
     except OSError as error:
@@ -56,7 +63,7 @@ def compiled_filter(machine: str = os.uname().machine) -> bytes:
         ) from None
 
 
-def _compile(library: ctypes.CDLL, context: c_void_p, machine: str) -> bytes:
+def _compile(library: ctypes.CDLL, context: c_void_p, machine: str, flag_rules: list[_Rule]) -> bytes:
     def call(function: str, *arguments: object) -> None:
         if (status := library[function](context, *arguments)) < 0:
             raise OSError(f"{function}: {os.strerror(-status)}")
@@ -65,9 +72,13 @@ def _compile(library: ctypes.CDLL, context: c_void_p, machine: str) -> bytes:
     call("seccomp_attr_set", _ATTR_BAD_ARCH, _ACT_ERRNO | errno.ENOSYS)
     call("seccomp_arch_remove", _ARCH_NATIVE)
     call("seccomp_arch_add", library.seccomp_arch_resolve_name(machine.encode()))
-    for name, error, values in _RULES:
+    for rule in (*_RULES, *flag_rules):
+        name, error, values = rule
         # Only the low 32 bits are compared, because the kernel ignores the rest.
-        tests = [_Comparison(index, _CMP_MASKED_EQ, 0xFFFFFFFF, value) for index, value in values.items()]
+        tests = [
+            _Comparison(index, _CMP_MASKED_EQ, value if rule in flag_rules else 0xFFFFFFFF, value)
+            for index, value in values.items()
+        ]
         array = (_Comparison * len(tests))(*tests)
         number = library.seccomp_syscall_resolve_name(name.encode())
         call("seccomp_rule_add_array", _ACT_ERRNO | error, number, len(array), array)
