@@ -218,9 +218,17 @@ class SandboxClient:
         return self.connection.download("Patch", sandbox_id=sandbox_id, paths_bytes=chosen)
 
     def commit(
-        self, sandbox_id: str, paths: Paths = None, *, force: bool = False, dependencies: bool = False
+        self,
+        sandbox_id: str,
+        paths: Paths = None,
+        *,
+        force: bool = False,
+        dependencies: bool = False,
+        branch: str | None = None,
     ) -> list[Change]:
-        return self._review("Commit", sandbox_id, paths, force=force, dependencies=dependencies)
+        return self._review(
+            "Commit", sandbox_id, paths, force=force, dependencies=dependencies, branch=branch
+        )
 
     def discard(self, sandbox_id: str, paths: Paths = None) -> list[Change]:
         return self._review("Discard", sandbox_id, paths)
@@ -244,7 +252,7 @@ class SandboxClient:
                 raise
         return Path(path)
 
-    def _review(self, method: str, sandbox_id: str, paths: Paths, **options: bool) -> list[Change]:
+    def _review(self, method: str, sandbox_id: str, paths: Paths, **options: object) -> list[Change]:
         # On the wire, no paths means all of them.
         if (chosen := _chosen(paths)) == []:
             return []

@@ -554,18 +554,20 @@ class Explanation(_message.Message):
     def __init__(self, permission: _Optional[_Union[Permission, str]] = ..., rule: _Optional[_Union[PermissionRule, _Mapping]] = ..., reason: _Optional[str] = ..., overruled: _Optional[_Iterable[_Union[PermissionRule, _Mapping]]] = ..., path: _Optional[str] = ...) -> None: ...
 
 class ChangesRequest(_message.Message):
-    __slots__ = ("sandbox_id", "paths", "force", "paths_bytes", "dependencies")
+    __slots__ = ("sandbox_id", "paths", "force", "paths_bytes", "dependencies", "branch")
     SANDBOX_ID_FIELD_NUMBER: _ClassVar[int]
     PATHS_FIELD_NUMBER: _ClassVar[int]
     FORCE_FIELD_NUMBER: _ClassVar[int]
     PATHS_BYTES_FIELD_NUMBER: _ClassVar[int]
     DEPENDENCIES_FIELD_NUMBER: _ClassVar[int]
+    BRANCH_FIELD_NUMBER: _ClassVar[int]
     sandbox_id: str
     paths: _containers.RepeatedScalarFieldContainer[str]
     force: bool
     paths_bytes: _containers.RepeatedScalarFieldContainer[bytes]
     dependencies: bool
-    def __init__(self, sandbox_id: _Optional[str] = ..., paths: _Optional[_Iterable[str]] = ..., force: _Optional[bool] = ..., paths_bytes: _Optional[_Iterable[bytes]] = ..., dependencies: _Optional[bool] = ...) -> None: ...
+    branch: str
+    def __init__(self, sandbox_id: _Optional[str] = ..., paths: _Optional[_Iterable[str]] = ..., force: _Optional[bool] = ..., paths_bytes: _Optional[_Iterable[bytes]] = ..., dependencies: _Optional[bool] = ..., branch: _Optional[str] = ...) -> None: ...
 
 class FileState(_message.Message):
     __slots__ = ("mode", "size", "sha256")
@@ -578,7 +580,7 @@ class FileState(_message.Message):
     def __init__(self, mode: _Optional[int] = ..., size: _Optional[int] = ..., sha256: _Optional[str] = ...) -> None: ...
 
 class Change(_message.Message):
-    __slots__ = ("path", "kind", "before", "after", "conflict", "path_bytes", "dependency_folder", "files")
+    __slots__ = ("path", "kind", "before", "after", "conflict", "path_bytes", "dependency_folder", "files", "ref")
     PATH_FIELD_NUMBER: _ClassVar[int]
     KIND_FIELD_NUMBER: _ClassVar[int]
     BEFORE_FIELD_NUMBER: _ClassVar[int]
@@ -587,6 +589,7 @@ class Change(_message.Message):
     PATH_BYTES_FIELD_NUMBER: _ClassVar[int]
     DEPENDENCY_FOLDER_FIELD_NUMBER: _ClassVar[int]
     FILES_FIELD_NUMBER: _ClassVar[int]
+    REF_FIELD_NUMBER: _ClassVar[int]
     path: str
     kind: str
     before: FileState
@@ -595,7 +598,38 @@ class Change(_message.Message):
     path_bytes: bytes
     dependency_folder: str
     files: int
-    def __init__(self, path: _Optional[str] = ..., kind: _Optional[str] = ..., before: _Optional[_Union[FileState, _Mapping]] = ..., after: _Optional[_Union[FileState, _Mapping]] = ..., conflict: _Optional[str] = ..., path_bytes: _Optional[bytes] = ..., dependency_folder: _Optional[str] = ..., files: _Optional[int] = ...) -> None: ...
+    ref: GitRef
+    def __init__(self, path: _Optional[str] = ..., kind: _Optional[str] = ..., before: _Optional[_Union[FileState, _Mapping]] = ..., after: _Optional[_Union[FileState, _Mapping]] = ..., conflict: _Optional[str] = ..., path_bytes: _Optional[bytes] = ..., dependency_folder: _Optional[str] = ..., files: _Optional[int] = ..., ref: _Optional[_Union[GitRef, _Mapping]] = ...) -> None: ...
+
+class GitRef(_message.Message):
+    __slots__ = ("type", "before", "after", "commits", "landed_on", "reason")
+    TYPE_FIELD_NUMBER: _ClassVar[int]
+    BEFORE_FIELD_NUMBER: _ClassVar[int]
+    AFTER_FIELD_NUMBER: _ClassVar[int]
+    COMMITS_FIELD_NUMBER: _ClassVar[int]
+    LANDED_ON_FIELD_NUMBER: _ClassVar[int]
+    REASON_FIELD_NUMBER: _ClassVar[int]
+    type: str
+    before: str
+    after: str
+    commits: _containers.RepeatedCompositeFieldContainer[GitCommit]
+    landed_on: str
+    reason: str
+    def __init__(self, type: _Optional[str] = ..., before: _Optional[str] = ..., after: _Optional[str] = ..., commits: _Optional[_Iterable[_Union[GitCommit, _Mapping]]] = ..., landed_on: _Optional[str] = ..., reason: _Optional[str] = ...) -> None: ...
+
+class GitCommit(_message.Message):
+    __slots__ = ("id", "parents", "author", "subject", "paths")
+    ID_FIELD_NUMBER: _ClassVar[int]
+    PARENTS_FIELD_NUMBER: _ClassVar[int]
+    AUTHOR_FIELD_NUMBER: _ClassVar[int]
+    SUBJECT_FIELD_NUMBER: _ClassVar[int]
+    PATHS_FIELD_NUMBER: _ClassVar[int]
+    id: str
+    parents: _containers.RepeatedScalarFieldContainer[str]
+    author: str
+    subject: str
+    paths: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, id: _Optional[str] = ..., parents: _Optional[_Iterable[str]] = ..., author: _Optional[str] = ..., subject: _Optional[str] = ..., paths: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Changes(_message.Message):
     __slots__ = ("changes",)

@@ -11,7 +11,7 @@ from agentboundary._io.folder import FileState
 from agentboundary.policy.paths import PatternType, Permission, PermissionRule
 from agentboundary.remote import sandbox_pb2 as pb
 from agentboundary.remote.methods import PIECE_BYTES
-from agentboundary.sandbox import Change
+from agentboundary.sandbox import Change, GitCommit, RefChange
 from agentboundary.sandbox.errors import InvalidConfigurationError
 from agentboundary.sandbox.types import ResourceLimits, RuntimeType, SandboxStatus, Session, SessionStatus
 
@@ -131,7 +131,8 @@ def changes_message(changes: list[Change]) -> pb.Changes:
                 kind=change.kind,
                 before=state(change.theirs),
                 after=state(change.ours),
-                conflict=change.conflict,
+                conflict=change.conflict and text(change.conflict),
+                ref=_ref_message(change) if isinstance(change, RefChange) else None,
                 dependency_folder=text(change.dependency_folder or ""),
                 files=change.files,
             )
@@ -145,7 +146,9 @@ def changes_from(message: pb.Changes) -> list[Change]:
         return FileState(found.mode, found.size, 0, 0, found.sha256 or None) if found.mode else None
 
     return [
-        Change(
+        _ref_from(change)
+        if change.HasField("ref")
+        else Change(
             os.fsdecode(change.path_bytes) or change.path,
             change.kind,  # type: ignore[arg-type]
             state(change.before),
@@ -156,3 +159,45 @@ def changes_from(message: pb.Changes) -> list[Change]:
         )
         for change in message.changes
     ]
+
+
+def _ref_message(change: RefChange) -> pb.GitRef:
+    commits = [
+        pb.GitCommit(
+            id=c.id,
+            parents=c.parents,
+            author=text(c.author),
+            subject=text(c.subject),
+            paths=map(text, c.paths),
+        )
+        for c in change.commits
+    ]
+    landed_on, reason = text(change.landed_on or ""), text(change.reason)
+    return pb.GitRef(
+        type=change.type,
+        before=change.old,
+        after=change.new,
+        commits=commits,
+        landed_on=landed_on,
+        reason=reason,
+    )
+
+
+def _ref_from(change: pb.Change) -> RefChange:
+    ref = change.ref
+    return RefChange(
+        os.fsdecode(change.path_bytes) or change.path,
+        change.kind,  # type: ignore[arg-type]
+        None,
+        None,
+        change.conflict or None,
+        not change.conflict,
+        type=ref.type,
+        old=ref.before or None,
+        new=ref.after or None,
+        commits=tuple(
+            GitCommit(c.id, tuple(c.parents), c.author, c.subject, tuple(c.paths)) for c in ref.commits
+        ),
+        landed_on=ref.landed_on or None,
+        reason=ref.reason,
+    )

@@ -151,11 +151,13 @@ class RemoteWorkspace(BaseWorkspace):
     def patch(self, paths: list[str] | None) -> bytes:
         return self.client.patch(self.id, self._all_relative(paths))
 
-    def commit(self, paths: list[str] | None, force: bool, dependencies: bool = False) -> list[Change]:
+    def commit(
+        self, paths: list[str] | None, force: bool, dependencies: bool = False, branch: str | None = None
+    ) -> list[Change]:
         """Applies changes to the server's codebase and, after `create`, to the folder it came from."""
         chosen = self._all_relative(paths)
         if self._copy is None:
-            return self.client.commit(self.id, chosen, force=force, dependencies=dependencies)
+            return self.client.commit(self.id, chosen, force=force, dependencies=dependencies, branch=branch)
         pending = self.client.diff(self.id, chosen, dependencies=dependencies)
         pending = [change for change in pending if dependencies or not change.dependency_folder]
         self._copy.refuse_conflicts(pending, force)
@@ -164,7 +166,9 @@ class RemoteWorkspace(BaseWorkspace):
         # Until the folder has the work, the codebase may hold its only copy.
         owned, self._owns_codebase = self._owns_codebase, False
         try:
-            changes = self.client.commit(self.id, chosen, force=force, dependencies=dependencies)
+            changes = self.client.commit(
+                self.id, chosen, force=force, dependencies=dependencies, branch=branch
+            )
         except (errors.CommitConflictError, errors.InvalidConfigurationError):
             self._owns_codebase = owned
             raise

@@ -19,6 +19,7 @@ _NAMES = {
     ),
     "sdk.asynchronous": "AsyncExecStream AsyncSandbox AsyncSessionWrapper",
     "sandbox.changes.compare": "Change",
+    "sandbox.changes.refs": "GitCommit RefChange",
     "sandbox.commands.execution": "ExecStream",
     "sdk.sandbox": "Sandbox",
     "sandbox.errors": (

@@ -14,6 +14,8 @@ from agentboundary.policy.presets import list_presets as list_presets
 from agentboundary.policy.presets import register_preset as register_preset
 from agentboundary.remote.client import SandboxClient as SandboxClient
 from agentboundary.sandbox.changes.compare import Change as Change
+from agentboundary.sandbox.changes.refs import GitCommit as GitCommit
+from agentboundary.sandbox.changes.refs import RefChange as RefChange
 from agentboundary.sandbox.commands.execution import ExecStream as ExecStream
 from agentboundary.sandbox.errors import *  # noqa: F403
 from agentboundary.sandbox.explanation import Access as Access

@@ -1,5 +1,6 @@
 """Gives each change of a commit a receipt that says what became of it."""
 
+import os
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -7,17 +8,24 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from agentboundary._io.folder import join
 from agentboundary.errors import AgentBoundaryError
 from agentboundary.ledger.errors import LedgerError
 from agentboundary.ledger.opening import read_receipts
+from agentboundary.policy.actions import ALLOW, Policy
 from agentboundary.runtime.attempt import Attempt
 from agentboundary.runtime.boundary import Boundary
 from agentboundary.runtime.endings import SUCCEEDED, failed
 from agentboundary.runtime.model import ProposedAction
 from agentboundary.sandbox.changes.commit import BATCH, CommitRecorder
 from agentboundary.sandbox.changes.compare import Change
+from agentboundary.sandbox.changes.refs import GitCommit, RefChange
 from agentboundary.verifier.workspace import state_reference, tells_of_a_file
 
+_COMMIT, _REF = "git.commit", "git.ref"
+# Only what the path rules have let through gets this far.
+_GIT_POLICY = {"name": "sandbox.git", "version": "1", "rule": ALLOW, "capabilities": [_COMMIT, _REF]}
+_MAX_LISTED_PATHS = 100
 _BYTES_PER_RECEIPT = 2500
 _JOURNAL_BYTES = 16 << 20  # the ledger's journal with one batch in it, and its replacement
 
@@ -68,6 +76,32 @@ class CommitReceipts(CommitRecorder):
                     ledger.complete_intents(entries)
             raise
 
+    @contextmanager
+    def record_refs(self, repository: str, changes: list[RefChange]) -> Iterator[None]:
+        """Gives each new commit a receipt, and then each ref. After a crash, they get a second one."""
+        place = {"repository": _text(repository) or "."}
+        actions = [
+            self._describe(_COMMIT, commit.id, place | _commit_arguments(commit), f"git:{commit.id}")
+            for commit in dict.fromkeys(commit for change in changes for commit in change.commits)
+        ]
+        for change in changes:
+            name = _text(change.landed_on or "")
+            arguments = place | {"ref": name, "from": _text(change.path), "id": change.new}
+            actions.append(
+                self._describe(_REF, _text(join(repository, name)), arguments, f"git:{change.new}")
+            )
+        ledger, policy = self._boundary.ledger, Policy(_GIT_POLICY)
+        attempts = [self._boundary.judge(action, policy) for action in actions]
+        entries = [attempt.intent() for attempt in attempts]
+        ledger.write_intents(entries)
+        try:
+            yield
+        except BaseException:
+            with suppress(AgentBoundaryError):
+                ledger.complete_intents(entries)
+            raise
+        ledger.complete_intents([attempt.entry(SUCCEEDED) for attempt in attempts])
+
     def _judge(self, change: Change) -> Attempt:
         arguments = change.arguments | self._commit
         either = f"{_new_state(change)} was:{state_reference(change.theirs)}"
@@ -86,6 +120,15 @@ class CommitReceipts(CommitRecorder):
             raise LedgerError(
                 f"{self._boundary.path}: No space left for the receipts, which need {needed:,} bytes"
             )
+
+
+def _commit_arguments(commit: GitCommit) -> dict[str, Any]:
+    paths = [_text(path) for path in commit.paths[:_MAX_LISTED_PATHS]]
+    return {"id": commit.id, "parents": list(commit.parents), "paths": paths, "path_count": len(commit.paths)}
+
+
+def _text(name: str) -> str:
+    return os.fsencode(name).decode(errors="backslashreplace")
 
 
 def _new_state(change: Change) -> str:

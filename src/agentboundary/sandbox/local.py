@@ -229,9 +229,18 @@ class LocalWorkspace(BaseWorkspace):
         with self._lock:
             return b"".join(self._changes().unified_diff(paths))
 
-    def commit(self, paths: list[str] | None, force: bool, dependencies: bool = False) -> list[Change]:
+    def commit(
+        self, paths: list[str] | None, force: bool, dependencies: bool = False, branch: str | None = None
+    ) -> list[Change]:
         with self._lock, self._recorder() as recorder:
-            return self._changes().commit(paths, force=force, dependencies=dependencies, recorder=recorder)
+            return self._changes().commit(
+                paths,
+                force=force,
+                dependencies=dependencies,
+                branch=branch,
+                hosted=self._hosted,
+                recorder=recorder,
+            )
 
     def discard(self, paths: list[str] | None) -> list[Change]:
         with self._lock:

@@ -291,12 +291,20 @@ class Sandbox:
         """Returns the pending changes as a unified diff."""
         return self._workspace.patch(chosen_paths(paths))
 
-    def commit(self, paths: Paths = None, *, force: bool = False, dependencies: bool = False) -> list[Change]:
+    def commit(
+        self,
+        paths: Paths = None,
+        *,
+        force: bool = False,
+        dependencies: bool = False,
+        branch: str | None = None,
+    ) -> list[Change]:
         """Applies changes to the codebase, each with a receipt. `force` overwrites what changed there too.
 
-        Dependency and cache folders stay pending, unless `dependencies` is set.
+        Dependency and cache folders stay pending, unless `dependencies` is set. `branch` names a new branch for
+        the sandbox's git commits.
         """
-        return self._workspace.commit(chosen_paths(paths), force, dependencies)
+        return self._workspace.commit(chosen_paths(paths), force, dependencies, branch)
 
     def discard(self, paths: Paths = None) -> list[Change]:
         return self._workspace.discard(chosen_paths(paths))

@@ -78,8 +78,9 @@ class WorkspaceService:
                 for c in workspace.diff(paths, request.dependencies)
                 if request.dependencies or not c.dependency_folder
             ]
+            branch = request.branch if request.HasField("branch") else None
             return wire.changes_message(
-                self._commit(hosted, expected, paths, request.force, request.dependencies)
+                self._commit(hosted, expected, paths, request.force, request.dependencies, branch)
             )
 
     def discard(self, caller: Caller, request: pb.ChangesRequest) -> pb.Changes:
@@ -115,10 +116,11 @@ class WorkspaceService:
         paths: list[str] | None,
         force: bool,
         dependencies: bool = False,
+        branch: str | None = None,
     ) -> list[Change]:
         codebase_id = hosted.description.codebase_id
         changes = self._codebases.folder(codebase_id).commit(
-            expected, lambda: hosted.workspace.commit(paths, force, dependencies)
+            expected, lambda: hosted.workspace.commit(paths, force, dependencies, branch)
         )
         if changes:
             self._codebases.mark_changed(codebase_id)

@@ -94,11 +94,7 @@ def _amount(changes: list[Change]) -> str:
 
 def show_changes(changes: list[Change], as_json: bool = False) -> None:
     if as_json:
-        fields: tuple[str, ...] = ("path", "kind", "before", "after", "conflict")
-        fields += ("before_type", "after_type", "before_mode", "after_mode", "dependency_folder", "files")
-        click.echo(
-            json.dumps([{name: getattr(change, name) for name in fields} for change in changes], indent=2)
-        )
+        click.echo(json.dumps(list(map(_as_json, changes)), indent=2))
     elif changes:
         click.echo("\n".join(printable(str(change)) for change in changes))
 
@@ -148,6 +144,17 @@ def show_hidden(answers: list[Access], as_json: bool) -> None:
     width = min(60, max((len(answer.path) for answer in answers), default=0))
     for path, _, rule, reason, _ in answers:
         click.echo(printable(f"{path:<{width}}  {(rule.secret or f'the rule {rule}') if rule else reason}"))
+
+
+def _as_json(change: Change) -> dict[str, Any]:
+    from agentboundary.sandbox.changes.refs import RefChange
+
+    fields: tuple[str, ...] = ("path", "kind", "before", "after", "conflict")
+    fields += ("before_type", "after_type", "before_mode", "after_mode", "dependency_folder", "files")
+    row = {name: getattr(change, name) for name in fields}
+    if isinstance(change, RefChange):
+        row["commits"] = [commit._asdict() for commit in change.commits]
+    return row
 
 
 def _describe(directory: Path) -> dict[str, Any]:

@@ -136,7 +136,7 @@ def list_(as_json: bool) -> None:
 @_json
 @_chosen
 def diff(directory: str, names: bool, as_json: bool, words: tuple[str, ...]) -> None:
-    """Show the pending changes as a unified diff.
+    """Show the new git commits, and then the other pending changes, as a unified diff.
 
     Without an ID, the sandbox is the only one that is pending on the codebase.
     """
@@ -158,15 +158,18 @@ def diff(directory: str, names: bool, as_json: bool, words: tuple[str, ...]) -> 
 @click.option(
     "--dependencies", is_flag=True, help="Also apply dependency and cache folders, such as node_modules."
 )
+@click.option("--branch", metavar="NAME", help="Put the sandbox's git commits on this new branch.")
 @_chosen
-def commit(directory: str, force: bool, dependencies: bool, words: tuple[str, ...]) -> None:
+def commit(
+    directory: str, force: bool, dependencies: bool, branch: str | None, words: tuple[str, ...]
+) -> None:
     """Apply all the pending changes, or those at the given paths."""
     from agentboundary.sandbox import Sandbox
 
     sandbox_id, paths = _choose(directory, words)
     sandbox = Sandbox.connect(sandbox_id)
     try:
-        changes = sandbox.commit(paths, force=force, dependencies=dependencies)
+        changes = sandbox.commit(paths, force=force, dependencies=dependencies, branch=branch)
     except KeyboardInterrupt:
         click.echo(f"Interrupted. To finish the commit, run it again on {sandbox.id}.", err=True)
         raise

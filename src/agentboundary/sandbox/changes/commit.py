@@ -17,6 +17,7 @@ from agentboundary.ledger.errors import LedgerError
 from agentboundary.sandbox.changes.compare import Change, worth_listing
 from agentboundary.sandbox.changes.journal import CommitJournal, has_journal, read_journal
 from agentboundary.sandbox.changes.landing import Failures, Landing, in_order
+from agentboundary.sandbox.changes.refs import RefChange
 from agentboundary.sandbox.changes.staging import Stages
 from agentboundary.sandbox.changes.upper_layer import UpperLayer
 from agentboundary.sandbox.errors import SandboxError
@@ -36,6 +37,11 @@ class CommitRecorder:
     def record_changes(self, changes: list[Change]) -> Iterator[dict[str, str]]:
         """Surrounds the landing of one batch. The block adds an error code for each path that is no success."""
         yield {}
+
+    @contextlib.contextmanager
+    def record_refs(self, repository: str, changes: list[RefChange]) -> Iterator[None]:
+        """Surrounds the moving of one repository's refs, which happens for all of them or for none."""
+        yield
 
 
 class UnfinishedCommitError(SandboxError):

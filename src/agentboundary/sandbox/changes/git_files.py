@@ -1,12 +1,14 @@
-"""Checks at commit that a repository made in a sandbox cannot make the host's git run anything."""
+"""Checks at commit that no changed file can make the host's git run anything."""
 
 import re
 import stat
+from pathlib import Path
 
 from agentboundary._io.folder import Folder, ancestors, join
-from agentboundary.sandbox.changes.compare import Change
+from agentboundary.sandbox.changes.compare import Change, within
 from agentboundary.sandbox.changes.upper_layer import UpperLayer
 from agentboundary.sandbox.guards.decision import controls_bare_repository, controls_git
+from agentboundary.sandbox.guards.host_git import files_git_runs
 
 _SECTION = re.compile(r'\[([a-z]+)(?: "[^"\\]*")?\]')
 _SETTING = re.compile(r"([a-z]+) *=[^\\]*")
@@ -27,7 +29,20 @@ _INERT_SETTINGS = {
 }
 
 
-def would_instruct_git(change: Change, upper: UpperLayer, source: Folder) -> bool:
+def obeyed_by_git(changes: list[Change], root: Path, upper: UpperLayer, source: Folder) -> list[str]:
+    """Returns the paths that git on the host would run or obey, by the settings that it has now."""
+    named = set(files_git_runs(root, (change.path for change in changes))) if changes else set()
+    above = {folder for path in named for folder in ancestors(path)}
+    return [
+        change.path
+        for change in changes
+        if (named and within(change.path, named))
+        or (change.path in above and change.ours and not change.is_directory)
+        or _would_instruct_git(change, upper, source)
+    ]
+
+
+def _would_instruct_git(change: Change, upper: UpperLayer, source: Folder) -> bool:
     """Whether the change adds a hook, a rebase command, or a setting that is not known to be harmless."""
     if change.ours is None or change.is_directory:
         return False

@@ -28,7 +28,9 @@ from agentboundary.sandbox.changes.review import AnyPath, Review, explained, rel
 from agentboundary.sandbox.changes.staging import Stages
 from agentboundary.sandbox.changes.upper_layer import create_layer
 from agentboundary.sandbox.errors import InvalidConfigurationError, SandboxError, SandboxNotFoundError
-from agentboundary.sandbox.guards.facts import protected_inside
+from agentboundary.sandbox.guards.decision import GIT_CONTROL, WorkspaceFacts
+from agentboundary.sandbox.guards.facts import gather_facts, protected_inside
+from agentboundary.sandbox.guards.host_git import files_git_runs
 from agentboundary.text import printable
 
 _FORMAT = 1
@@ -138,6 +140,12 @@ class Pending(Review):
     @property
     def has_interrupted_commit(self) -> bool:
         return os.path.lexists(self.directory / STAGED)
+
+    def facts(self, paths: Iterable[str]) -> WorkspaceFacts:
+        rules, protected = PathRules(self.rules), [*self.protected, self.directory.parent]
+        facts = gather_facts(self.source, rules, self.guard_git, protected, self.read_only, self.scratch)
+        nested = dict.fromkeys(files_git_runs(self.source, paths) if self.guard_git else (), GIT_CONTROL)
+        return WorkspaceFacts(rules, nested | facts.guarded, self.guard_git)
 
     def lock(self, seconds: float = 1) -> int:
         """Locks the state folder, and returns the descriptor whose closing releases the lock."""

@@ -14,10 +14,12 @@ from agentboundary.sandbox.changes import commit as committing
 from agentboundary.sandbox.changes.commit import CommitRecorder
 from agentboundary.sandbox.changes.compare import Change, compare, within, worth_listing
 from agentboundary.sandbox.changes.dependencies import DependencyFolders, in_brief
-from agentboundary.sandbox.changes.git_files import would_instruct_git
+from agentboundary.sandbox.changes.git_files import obeyed_by_git
+from agentboundary.sandbox.changes.git_work import GitWork
 from agentboundary.sandbox.changes.journal import STAGED, has_journal
 from agentboundary.sandbox.changes.upper_layer import UpperLayer
 from agentboundary.sandbox.errors import CommitConflictError, InvalidConfigurationError, SandboxError
+from agentboundary.sandbox.guards.decision import WorkspaceFacts
 from agentboundary.text import counted, printable
 
 AnyPath = str | os.PathLike[str]
@@ -37,22 +39,32 @@ class Review(ABC):
     def _hold(self, *, writing: bool) -> contextlib.AbstractContextManager[Folder]:
         """Yields the state folder, and keeps commands from writing to it."""
 
-    def diff(self, paths: Paths = None, *, digests: bool = True, dependencies: bool = False) -> list[Change]:
-        """Lists the changes. Without `digests`, that of a large file may be missing.
+    @abstractmethod
+    def facts(self, paths: Iterable[str]) -> WorkspaceFacts:
+        """Reads the guards of these paths anew, since the host may have changed since the run."""
 
-        A dependency folder is one entry, unless `dependencies` is set or a path at or in it is chosen.
+    def diff(self, paths: Paths = None, *, digests: bool = True, dependencies: bool = False) -> list[Change]:
+        """Lists the pending refs, and then the uncommitted changes.
+
+        Without `digests`, that of a large file may be missing. A dependency folder is one entry, unless
+        `dependencies` is set or a path at or in it is chosen.
         """
         chosen = self._chosen(paths)
-        with self._hold(writing=False) as home, self._layers(home, _CANNOT_COMPARE) as (upper, source):
-            return self._listed(upper, source, chosen, chosen if digests else set(), dependencies)
+        with self._hold(writing=False) as home, self._work(home, _CANNOT_COMPARE) as (upper, source, git):
+            pending = self._compare(upper, source, chosen, chosen if digests else set(), dependencies)
+            return [*git.touching(chosen), *self._listed(pending, git, chosen, dependencies)]
 
     def unified_diff(self, paths: Paths = None) -> Iterator[bytes]:
         from agentboundary.sandbox.changes.unified import unified_diff  # takes 1 ms to import
 
         chosen = self._chosen(paths)
-        with self._hold(writing=False) as home, self._layers(home, _CANNOT_COMPARE) as (upper, source):
-            for change in self._listed(upper, source, chosen, set(), False):
-                yield from unified_diff(change, source, upper.files)
+        with self._hold(writing=False) as home, self._work(home, _CANNOT_COMPARE) as (upper, source, git):
+            yield from git.patch(chosen)
+            changes = self._listed(self._compare(upper, source, chosen, set(), False), git, chosen, False)
+            yield from [b"# not committed\n"] if changes and git.touching(chosen) else []
+            for change in changes:
+                with git.from_head(change, source) as (shown, old):
+                    yield from unified_diff(shown, old, upper.files)
 
     def commit(
         self,
@@ -60,37 +72,57 @@ class Review(ABC):
         *,
         force: bool = False,
         dependencies: bool = False,
+        branch: str | None = None,
+        hosted: bool = False,
         recorder: CommitRecorder = _NO_RECORDER,
         check: Callable[[list[Change]], None] = lambda _: None,
     ) -> list[Change]:
         """Finishes an interrupted commit, then commits the chosen changes, and returns all that landed.
 
-        `check` sees the chosen changes first, and may raise to refuse them.
+        `check` sees the chosen changes first, and may raise to refuse them. `hosted` says that the source is
+        an upload, and not this user's own.
         """
         chosen = self._chosen(paths)
         with self._hold(writing=True) as home:
             finished = self._recover(home, recorder)
-            with _after(finished):
-                landed, left = self._commit(home, chosen, finished, force, recorder, check, dependencies)
+            with _after(finished), self._work(home, "Cannot commit", lock=True) as (upper, source, git):
+                git.plan(git.chosen(chosen), branch, is_own=not hosted)
+                pending = git.as_source(self._compare(upper, source, chosen, chosen, dependencies))
+                _require_pending([*pending, *git.refs], chosen, finished)
+                changes = _with_parents(pending, git.files_to_land(pending, chosen, force))
+                changes = changes if dependencies else _without_dependencies(changes, chosen)
+                check(changes)
+                self._refuse_unsafe(changes, upper, source, force)
+                git.send_objects()
+                landed = self._land(home, upper, source, changes, recorder)
+                refs = git.land(recorder)
             # An upper copy that equals the host's file would only mask its later edits.
             if landed:
+                left = {change.path for change in pending} - {change.path for change in changes}
                 with self._layers(home, "Cannot tidy up after the commit") as (upper, source):
                     if unchanged := [path for path in upper.paths() - left if within(path, chosen)]:
                         upper.drop(unchanged, source)
-        return finished + landed
+        return [*finished, *refs, *landed]
 
     def discard(self, paths: Paths = None) -> list[Change]:
         chosen = self._chosen(paths)
-        with self._hold(writing=True) as home, self._layers(home, "Cannot discard") as (upper, source):
+        with self._hold(writing=True) as home, self._work(home, "Cannot discard") as (upper, source, git):
             if has_journal(home):
                 raise SandboxError("A commit was interrupted. Commit again to finish it, then discard.")
             pending = self._compare(upper, source, chosen, chosen, True)
-            changes = _select(pending, chosen - upper.stand_ins, lambda c: not is_directory(c.ours))
-            dropped = {c.path for c in changes}
-            dropped |= {path for path in upper.paths() | upper.stand_ins if within(path, chosen)}
+            refs, kept = git.chosen(chosen), git.kept_by_discard(pending, chosen)
+            pending = [change for change in pending if change.path not in kept]
+            _require_pending([*pending, *refs], chosen - upper.stand_ins)
+            named = {change.path for change in pending if within(change.path, chosen)}
+            changes = _with_above(pending, named, lambda change: not is_directory(change.ours))
+            listed = worth_listing(git.uncommitted(changes))
+            git.discard(chosen)
+            dropped = {c.path for c in changes} | {
+                p for p in (upper.paths() - kept) | upper.stand_ins if within(p, chosen)
+            }
             upper.forget_reads(c.path for c in changes if c.conflict)
             upper.drop(dropped, source, discarded=True)
-        return worth_listing(changes)
+        return [*refs, *listed]
 
     def recover(self, recorder: CommitRecorder = _NO_RECORDER) -> list[Change]:
         """Finishes or rolls back an interrupted commit, if any, and returns what it landed.
@@ -106,39 +138,26 @@ class Review(ABC):
         with self._layers(home, "Cannot finish an interrupted commit", lock=True) as (upper, source):
             return committing.finish(home, upper, source, recorder)[0]
 
-    def _commit(
-        self,
-        home: Folder,
-        chosen: set[str],
-        finished: list[Change],
-        force: bool,
-        recorder: CommitRecorder,
-        check: Callable[[list[Change]], None],
-        dependencies: bool,
-    ) -> tuple[list[Change], set[str]]:
-        """Returns the changes that landed, and the paths of those that were not chosen."""
-        with self._layers(home, "Cannot commit", lock=True) as (upper, source):
-            pending = self._compare(upper, source, chosen, chosen, dependencies)
-            changes = _select(
-                pending, chosen, lambda c: bool(c.ours) and not is_directory(c.theirs), finished
+    def _refuse_unsafe(self, changes: list[Change], upper: UpperLayer, source: Folder, force: bool) -> None:
+        refuse_conflicts(changes, force)
+        if self.guard_git and (found := obeyed_by_git(changes, self.source, upper, source)):
+            raise SandboxError(
+                f"Nothing was committed, because git on the host would run or obey {_some(found)}. "
+                "Discard that, or commit other paths; only the full-access preset allows it."
             )
-            changes = changes if dependencies else _without_dependencies(changes, chosen)
-            check(changes)
-            refuse_conflicts(changes, force)
-            if found := [c.path for c in changes if self.guard_git and would_instruct_git(c, upper, source)]:
-                raise SandboxError(
-                    f"Nothing was committed, because git on the host would run or obey {_some(found)}. "
-                    "Discard that, or commit other paths; only the full-access preset allows it."
-                )
-            if not changes:
-                return [], set()
-            upper.forget_reads(c.path for c in changes if c.conflict)
-            landed, failures = committing.commit(home, upper, source, changes, recorder, self.is_mounted)
+
+    def _land(
+        self, home: Folder, upper: UpperLayer, source: Folder, changes: list[Change], recorder: CommitRecorder
+    ) -> list[Change]:
+        if not changes:
+            return []
+        upper.forget_reads(change.path for change in changes if change.conflict)
+        landed, failures = committing.commit(home, upper, source, changes, recorder, self.is_mounted)
         if failures:
             causes = _some(f"{path} ({cause})" for path, cause in failures.items())
             outcome = "The rest was committed, but" if landed else "Nothing was committed, and"
             raise SandboxError(f"{outcome} these stay pending: {causes}")
-        return landed, {change.path for change in pending} - {change.path for change in changes}
+        return landed
 
     def _compare(
         self, upper: UpperLayer, source: Folder, chosen: set[str], hashed: set[str], dependencies: bool
@@ -157,12 +176,20 @@ class Review(ABC):
         ]
 
     def _listed(
-        self, upper: UpperLayer, source: Folder, chosen: set[str], hashed: set[str], dependencies: bool
+        self, pending: list[Change], git: GitWork, chosen: set[str], dependencies: bool
     ) -> list[Change]:
-        changes = [
-            c for c in self._compare(upper, source, chosen, hashed, dependencies) if within(c.path, chosen)
-        ]
+        changes = git.with_conflicts([c for c in git.uncommitted(pending) if within(c.path, chosen)])
         return worth_listing(changes if dependencies else in_brief(changes, chosen))
+
+    @contextlib.contextmanager
+    def _work(
+        self, home: Folder, failure: str, lock: bool = False
+    ) -> Iterator[tuple[UpperLayer, Folder, GitWork]]:
+        with (
+            self._layers(home, failure, lock) as (upper, source),
+            GitWork(self.directory, upper, source, self.facts) as git,
+        ):
+            yield upper, source, git
 
     def _chosen(self, paths: Paths) -> set[str]:
         given = [""] if paths is None else [paths] if isinstance(paths, str | os.PathLike) else paths
@@ -196,15 +223,21 @@ def finished_text(finished: list[Change]) -> str:
     return f"An interrupted commit was finished, and landed {counted(len(finished), 'change')}: {paths}."
 
 
-def _select(
-    changes: list[Change], chosen: set[str], needs: Callable[[Change], bool], landed: Iterable[Change] = ()
-) -> list[Change]:
-    """Returns the changes at or below the chosen paths, and those above them that `needs` accepts."""
-    above = {path for change in changes if within(change.path, chosen) for path in ancestors(change.path)}
-    idle = chosen - above - {""} - {change.path for change in changes}
-    if idle := idle - {path for change in landed for path in (change.path, *ancestors(change.path))}:
+def _require_pending(changes: list[Change], chosen: set[str], landed: Iterable[Change] = ()) -> None:
+    if idle := chosen - {""}:
+        idle -= {path for change in (*changes, *landed) for path in (change.path, *ancestors(change.path))}
+    if idle:
         raise InvalidConfigurationError(f"Nothing is pending at {_some(sorted(idle))}")
-    return [c for c in changes if within(c.path, chosen) or (c.path in above and needs(c))]
+
+
+def _with_above(changes: list[Change], paths: set[str], needs: Callable[[Change], bool]) -> list[Change]:
+    """Returns the changes at these paths, and those above them that `needs` accepts."""
+    above = {folder for path in paths for folder in ancestors(path)}
+    return [change for change in changes if change.path in paths or (change.path in above and needs(change))]
+
+
+def _with_parents(changes: list[Change], paths: set[str]) -> list[Change]:
+    return _with_above(changes, paths, lambda change: bool(change.ours) and not is_directory(change.theirs))
 
 
 def _without_dependencies(changes: list[Change], chosen: set[str]) -> list[Change]:

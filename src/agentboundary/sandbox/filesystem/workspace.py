@@ -6,7 +6,7 @@ import os
 import shutil
 import stat
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -19,7 +19,7 @@ from agentboundary.sandbox.errors import SandboxUnavailableError
 from agentboundary.sandbox.filesystem.connection import acquire_daemon, held
 from agentboundary.sandbox.filesystem.files import MountedFiles
 from agentboundary.sandbox.git.folders import GitFolders
-from agentboundary.sandbox.guards.decision import PROTECTED, SCRATCH
+from agentboundary.sandbox.guards.decision import PROTECTED, SCRATCH, WorkspaceFacts
 from agentboundary.sandbox.guards.facts import gather_facts
 from agentboundary.sandbox.runtimes.place import project_place
 
@@ -51,7 +51,7 @@ class Workspace(Review, MountedFiles):
 
     def __init__(self, pending: Pending, *, shared: bool = False, hosted: bool = False) -> None:
         self.source, self.guard_git = pending.source, pending.guard_git
-        self.directory, self.rules = pending.directory, pending.rules
+        self.directory, self.rules, self._pending = pending.directory, pending.rules, pending
         self.place = project_place(pending.source, pending.protected)
         self._reviewing = threading.RLock()
         with contextlib.ExitStack() as stack, explained(f"Cannot open {pending.source}"):
@@ -88,6 +88,9 @@ class Workspace(Review, MountedFiles):
     def host_path(self) -> str:
         """The mounted tree as this process can reach it. Links in it lead to the host: follow none."""
         return f"/proc/{self.daemon_pid}/root{self.path}"
+
+    def facts(self, paths: Iterable[str]) -> WorkspaceFacts:
+        return self._pending.facts(paths)
 
     def close(self) -> None:
         """Unmounts. The changes stay pending."""

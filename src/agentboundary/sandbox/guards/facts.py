@@ -24,7 +24,7 @@ from agentboundary.sandbox.guards.decision import (
     enclosing_git_folder,
     guard_path,
 )
-from agentboundary.sandbox.guards.git_layout import files_git_runs
+from agentboundary.sandbox.guards.host_git import files_git_runs
 from agentboundary.text import printable
 
 

@@ -1,0 +1,201 @@
+"""Joins the work in a sandbox's git folders to its changed files.
+
+A file that is as the sandbox's HEAD has it belongs to the commits. It is not listed, and it lands only if the branch
+that the host has checked out moves to that commit. Otherwise it stays in the upper layer, so that the sandbox goes on
+matching its own HEAD.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from agentboundary._io.folder import Folder, ancestors, join
+from agentboundary.sandbox.changes.commit import CommitRecorder
+from agentboundary.sandbox.changes.compare import Change, within
+from agentboundary.sandbox.changes.refs import RefChange
+from agentboundary.sandbox.changes.upper_layer import UpperLayer
+from agentboundary.sandbox.errors import InvalidConfigurationError, SandboxError
+from agentboundary.sandbox.git.record import GitFolder
+from agentboundary.sandbox.git.runner import GitError
+from agentboundary.sandbox.git.work import HEAD, Work
+from agentboundary.sandbox.guards.decision import WorkspaceFacts
+from agentboundary.text import printable
+
+if TYPE_CHECKING:
+    from agentboundary.sandbox.changes.repository import Repository
+
+_BUILDS_ON_COMMITS = "it builds on commits that the host has not checked out"
+
+
+class GitWork(ExitStack):
+    """`refs` are the pending refs of every repository."""
+
+    def __init__(
+        self, state: Path, upper: UpperLayer, source: Folder, facts: Callable[[set[str]], WorkspaceFacts]
+    ) -> None:
+        super().__init__()
+        self._sandbox_id, self._upper = state.name, upper
+        self._repositories: list[Repository] = []
+        self._unreadable: dict[RefChange, Work | None] = {}
+        self._landing: list[Repository] = []
+        for own in GitFolder.all(state):
+            work = None
+            try:
+                work = Work(own)
+                if work.refs or work.head_commit != own.record.head_commit:
+                    from agentboundary.sandbox.changes import repository  # takes 8 ms to import
+
+                    self._repositories.append(repository.Repository(work, upper, source, facts, self))
+            except GitError as error:  # it stays pending, so that nothing is thrown away unasked
+                for name in [ref.name for ref in work.refs] if work and work.refs else [HEAD]:
+                    path, problem = join(own.record.path, name), f"its git folder cannot be read: {error}"
+                    self._unreadable[RefChange(path, "modified", None, None, problem, False)] = work
+        self.refs = [*(change for one in self._repositories for change in one.changes), *self._unreadable]
+
+    def chosen(self, paths: set[str]) -> list[RefChange]:
+        return [change for change in self.refs if within(change.path, paths)]
+
+    def touching(self, paths: set[str]) -> list[RefChange]:
+        """Returns the chosen refs, and those whose commits change a chosen path."""
+        return [
+            change
+            for change in self.refs
+            if within(change.path, paths) or any(within(p, paths) for c in change.commits for p in c.paths)
+        ]
+
+    def uncommitted(self, changes: list[Change]) -> list[Change]:
+        held = {path for one in self._repositories for path in _held(one, changes)}
+        return [change for change in changes if change.path not in held]
+
+    def as_source(self, changes: list[Change]) -> list[Change]:
+        """Takes what was committed out of its dependency folder, so that it lands with its commit."""
+        committed = {path for one in self._repositories for path in one.committed}
+        return [
+            replace(change, dependency_folder=None, ours=self._upper.state(change.path))
+            if change.dependency_folder and change.path in committed
+            else change
+            for change in changes
+        ]
+
+    def patch(self, paths: set[str]) -> Iterator[bytes]:
+        touching = self.touching(paths)
+        for one in self._repositories:
+            yield from one.patch([change for change in one.changes if change in touching], paths)
+        yield from (f"# {printable(str(c))}\n".encode() for c in touching if c in self._unreadable)
+
+    @contextmanager
+    def from_head(self, change: Change, source: Folder) -> Iterator[tuple[Change, Folder]]:
+        """Gives a change as it looks on top of the commits, and the folder that holds its old version."""
+        with ExitStack() as stack:
+            found = (one.as_committed(change, stack) for one in reversed(self._repositories))
+            yield next(filter(None, found), (change, source))
+
+    def plan(self, refs: list[RefChange], branch: str | None, *, is_own: bool) -> None:
+        """Refuses refs that may not land, and chooses where the others do."""
+        if refused := next((change for change in refs if change.conflict), None):
+            raise SandboxError(
+                f"Nothing was committed. Even force cannot land {printable(refused.path, 300)}: "
+                f"{printable(refused.conflict or '', 600)}. Mend it in the sandbox, or discard that ref, "
+                "which keeps the changed files."
+            )
+        named = None if branch is None else (self._main_ref(refs), branch)
+        for one in reversed(self._repositories):  # a submodule's commits go before those that name them
+            if own := [change for change in one.changes if change in refs]:
+                with _explained("Nothing was committed"):
+                    one.plan(own, named, self._sandbox_id, is_own)
+                self._landing.append(one)
+
+    def files_to_land(self, pending: list[Change], paths: set[str], force: bool) -> set[str]:
+        """Returns the paths of the changes that go with the planned refs and the chosen paths."""
+        wanted = {change.path for change in pending if within(change.path, paths)}
+        for one in self._repositories:
+            held = _held(one, pending)
+            on_top = {c.path for c in pending if c.path not in held and _builds_on(one, c)}
+            if one in self._landing and one.moves_files:
+                if left_out := on_top - wanted:
+                    raise InvalidConfigurationError(
+                        f"Nothing was committed, because {printable(min(left_out), 300)} was changed again "
+                        "after the commits. Name it too, or commit everything."
+                    )
+                wanted |= held
+            elif within(one.head_path, paths):  # naming a file alone lands it without its commits
+                wanted -= held if force else held | on_top
+        return wanted
+
+    def with_conflicts(self, changes: list[Change]) -> list[Change]:
+        """Marks the uncommitted changes that wait, because the commits below them are on another branch."""
+        waiting = [one for one in self._repositories if all(c.path != one.head_path for c in one.changes)]
+        return [
+            replace(change, conflict=_BUILDS_ON_COMMITS)
+            if not change.conflict and any(_builds_on(one, change) for one in waiting)
+            else change
+            for change in changes
+        ]
+
+    def send_objects(self) -> None:
+        with _explained("Nothing was committed"):
+            for one in self._landing:
+                one.send_objects()
+
+    def land(self, recorder: CommitRecorder) -> list[RefChange]:
+        with _explained("The commit is unfinished, and the next one finishes it"):
+            return [change for one in self._landing for change in one.land(recorder)]
+
+    def kept_by_discard(self, pending: list[Change], paths: set[str]) -> set[str]:
+        """Returns the files that belong to commits, unless their whole repository is discarded."""
+        others = (one for one in self._repositories if not within(one.work.own.record.path, paths))
+        return {path for one in others for path in _held(one, pending)}
+
+    def discard(self, paths: set[str]) -> None:
+        refs = self.chosen(paths)
+        with _explained("Cannot discard"):
+            for one in self._repositories:
+                everything = within(one.work.own.record.path, paths)
+                if (own := [change for change in one.changes if change in refs]) or everything:
+                    one.discard(own, everything=everything)
+            for change in refs:
+                if change not in self._unreadable:
+                    continue
+                if (work := self._unreadable[change]) is None:
+                    raise GitError(f"{change.conflict}. Commit the files by name, then discard the sandbox")
+                top = work.own.record.path
+                dropped = [ref for ref in work.refs if join(top, ref.name) == change.path]
+                work.drop(dropped, head=not dropped or within(top, paths))
+
+    def _main_ref(self, refs: list[RefChange]) -> str:
+        """Returns the ref that a branch name is meant for: the outermost HEAD's, or the only one with commits."""
+        paths = [change.path for change in refs if change.type != "tag"]
+        heads = [one.head_path for one in self._repositories if one.head_path in paths]
+        if heads or len(paths) == 1:
+            return (heads or paths)[0]
+        if paths:
+            raise InvalidConfigurationError(
+                "Several branches are pending. Name the one that gets the new name."
+            )
+        raise InvalidConfigurationError("Nothing was committed, because no commit is pending for the branch.")
+
+
+def _builds_on(repository: "Repository", change: Change) -> bool:
+    committed = repository.committed
+    return change.path in committed or not committed.keys().isdisjoint(ancestors(change.path))
+
+
+def _held(repository: "Repository", changes: list[Change]) -> set[str]:
+    """Returns the changes that HEAD's commits account for, with the folders that come and go with them."""
+    if not repository.committed:
+        return set()
+    held = {c.path for c in changes if c.path in repository.committed and repository.holds(c)}
+    around = {above for path in repository.committed for above in ancestors(path)}
+    folders = (c for c in changes if c.path in around and c.is_directory)
+    held |= {c.path for c in folders if c.kind == "deleted" or (c.kind == "added" and not c.detail)}
+    return held
+
+
+@contextmanager
+def _explained(outcome: str) -> Iterator[None]:
+    try:
+        yield
+    except GitError as error:
+        raise GitError(f"{outcome}: {error}") from None

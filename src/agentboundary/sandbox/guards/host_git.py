@@ -1,0 +1,138 @@
+"""Finds the project's files that git on the host would run or obey. It runs no git.
+
+Every value that a setting has in any file counts, whatever outranks it and whatever condition its include has.
+"""
+
+import os
+import re
+import shlex
+from collections import deque
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from agentboundary._io.folder import ancestors
+from agentboundary.locations import config_directory
+from agentboundary.sandbox.guards.decision import controls_git
+
+_MAX_DEPTH, _MAX_FOLDERS = 3, 200  # of the search for nested repositories
+_MAX_FILES = 100  # of settings, for one repository
+_NOT_SEARCHED = ("node_modules", "venv", "__pycache__", "target")
+_SECTION_OR_SETTING = re.compile(
+    r'\[(?P<section>[\w-]+)(?:[^]"\n]|"(?:\\.|[^"\\\n])*")*\]|[#;].*'
+    r'|(?P<key>[\w-]+)[ \t]*=(?P<value>(?:"(?:\\\r?\n|\\.|[^"\\\n])*"|\\\r?\n|\\.|[^"#;\\\n])*)'
+)
+_ESCAPES = {"n": "\n", "t": "\t", "\n": "", "\r\n": ""}
+# The settings whose command git runs without being asked for it by name.
+_COMMANDS = re.compile(
+    r"core\.(fsmonitor|editor|pager|sshcommand|askpass|gitproxy|alternaterefscommand)|sequence\.editor|pager\..*"
+    r"|filter\.(clean|smudge|process)|diff\.(external|command|textconv)|merge\.driver|(diff|merge)tool\.cmd"
+    r"|credential\.helper|gpg\.program|interactive\.difffilter|hook\.command"
+)
+_SCRIPT = re.compile(r".*/|.*\.(sh|py|js|mjs|cjs|ts|pl|rb)\Z")
+_HOOKS = (
+    "applypatch-msg pre-applypatch post-applypatch pre-commit pre-merge-commit prepare-commit-msg commit-msg "
+    "post-commit pre-rebase post-checkout post-merge pre-push reference-transaction pre-auto-gc post-rewrite "
+    "sendemail-validate post-index-change pre-receive update proc-receive post-receive post-update push-to-checkout"
+)
+
+
+def files_git_runs(source: Path, paths: Iterable[str] = ()) -> list[str]:
+    """Returns the hooks, programs and included settings that lie among the project's own files.
+
+    It asks the repositories around the workspace, those near its top, and any that holds one of `paths`.
+    """
+    folders = {folder for path in paths for folder in ancestors(path)}.union(_near_top(source))
+    tops = [*source.parents, *(source / folder for folder in folders)]
+    found: set[Path] = set()
+    for top in (top for top in tops if top == source or os.path.lexists(top / ".git")):
+        for path in _named_by(top, source):
+            # A link on the way is guarded too, or the sandbox could point it somewhere else.
+            links = (step for step in (path, *path.parents) if os.path.islink(step))
+            found |= {_real(path), *(_real(link.parent) / link.name for link in links)}
+    inside = (str(path.relative_to(source)) for path in found if source in path.parents)
+    return sorted(path for path in inside if not controls_git(path))
+
+
+def _named_by(top: Path, source: Path) -> Iterator[Path]:
+    own = (
+        top / _read(top / ".git").strip().removeprefix("gitdir: ")
+        if os.path.isfile(top / ".git")
+        else top / ".git"
+    )
+    common = own / _read(own / "commondir").strip()
+    user = [Path.home() / ".gitconfig", config_directory().parent / "git/config", Path("/etc/gitconfig")]
+    user += [
+        Path(os.environ[name]) for name in ("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM") if os.environ.get(name)
+    ]
+    files, hook_folders = [common / "config", own / "config.worktree", *user], [common / "hooks"]
+    for file in files:
+        yield file
+        for key, value in _settings(_read(file)):
+            if key in ("include.path", "includeif.path"):
+                included = file.parent / os.path.expanduser(value)
+                files += [included] if included not in files and len(files) < _MAX_FILES else []
+            elif key == "core.hookspath":
+                hook_folders.append(top / os.path.expanduser(value))
+            elif _COMMANDS.fullmatch(key):
+                yield from _programs(value, top)
+    # husky points git at .husky/_, whose scripts run those one folder up.
+    for folder in (*hook_folders, *(folder.parent for folder in hook_folders if folder.name == "_")):
+        holds_project = _real(folder) in (source, top)
+        yield from [folder / name for name in _HOOKS.split()] if holds_project else [folder]
+        with suppress(OSError):
+            yield from [] if holds_project else [hook for hook in folder.iterdir() if hook.is_symlink()]
+
+
+def _settings(text: str) -> Iterator[tuple[str, str]]:
+    """Yields each `section.key`, without its subsection, and its value."""
+    section = ""
+    for found in _SECTION_OR_SETTING.finditer(text):
+        section = found["section"] or section
+        if found["key"]:
+            value = re.sub(r'"|\\(\r\n|.)', _unescaped, found["value"].strip(), flags=re.DOTALL)
+            yield from [(f"{section}.{found['key']}".lower(), value)] if value else []
+
+
+def _unescaped(found: re.Match[str]) -> str:
+    return _ESCAPES.get(found[1], found[1]) if found[1] else ""
+
+
+def _programs(command: str, top: Path) -> Iterator[Path]:
+    """Yields the words of a command that name a file, or look like a script that is not there yet."""
+    command = re.sub(r"\$\(git rev-parse --show-toplevel\)|\$\{?PWD\}?", ".", command.removeprefix("!"))
+    words = command.split()
+    with suppress(ValueError):
+        words = [command, *shlex.split(command)]
+    for word in words:
+        path = top / os.path.expanduser(word.rstrip(";"))
+        if os.path.isfile(path) or (_SCRIPT.match(word) and not os.path.isdir(path)):
+            yield path
+
+
+def _near_top(source: Path) -> Iterator[str]:
+    waiting = deque([("", 0)])
+    for _ in range(_MAX_FOLDERS):
+        if not waiting:
+            return
+        path, depth = waiting.popleft()
+        if not path or os.path.lexists(f"{source}/{path}.git"):
+            yield path
+        if depth < _MAX_DEPTH and len(waiting) < _MAX_FOLDERS:
+            with suppress(OSError), os.scandir(f"{source}/{path}") as entries:
+                names = sorted(entry.name for entry in entries if entry.is_dir(follow_symlinks=False))
+                waiting += (
+                    (f"{path}{n}/", depth + 1) for n in names if n[0] != "." and n not in _NOT_SEARCHED
+                )
+
+
+def _real(path: Path) -> Path:
+    return Path(os.path.realpath(path))
+
+
+def _read(path: Path) -> str:
+    with suppress(OSError, ValueError):
+        if path.is_file():
+            with path.open("rb") as file:
+                return os.fsdecode(file.read(1 << 20)).replace("\0", "")
+    return ""
