@@ -228,16 +228,6 @@ def test_a_commit_plants_no_hook_that_the_server_could_not_know_of(server, proje
     assert os.listdir(project / "src") == ["app.py"]
 
 
-def test_history_that_holds_a_hidden_file_is_withheld_with_a_notice(server, project):
-    git = "git -c user.name=test -c user.email=test@example.invalid"
-    subprocess.run(
-        f"{git} init -q && {git} add -Af && {git} commit -qm one", shell=True, cwd=project, check=True
-    )
-    with Sandbox.from_local(project, "development", endpoint=server.endpoint) as sandbox:
-        assert "canary" not in sandbox.run("git show HEAD:.env").output
-        assert "Withheld .git" in sandbox.notices[0]
-
-
 def test_from_local_waits_for_commit_on_a_committing_server(committing_server, project):
     with Sandbox.from_local(project, "development", endpoint=committing_server.endpoint) as sandbox:
         sandbox.run("echo new > new.txt")

@@ -5,9 +5,10 @@ committed as a local sandbox's are. The next upload or commit finishes a commit 
 """
 
 import contextlib
+import operator
 import os
 import stat
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from itertools import chain
@@ -27,14 +28,17 @@ from agentboundary.policy.paths import WRITE, PathRules
 from agentboundary.remote import sandbox_pb2 as pb
 from agentboundary.remote import trees
 from agentboundary.remote.connection import Connection
+from agentboundary.remote.git_copy import GitCopy
 from agentboundary.sandbox.changes.compare import Change, with_conflict, within
 from agentboundary.sandbox.changes.layer_logs import LayerLog
 from agentboundary.sandbox.changes.pending import Pending, PendingInUseError
 from agentboundary.sandbox.changes.review import explained, refuse_conflicts, relative_path
 from agentboundary.sandbox.changes.upper_layer import UPPER
 from agentboundary.sandbox.errors import SandboxError
-from agentboundary.sandbox.guards.decision import WorkspaceFacts
+from agentboundary.sandbox.guards.decision import SCRATCH, WorkspaceFacts
 from agentboundary.sandbox.guards.facts import check_path, gather_facts, note_folders, walk
+from agentboundary.sandbox.guards.git_history import Repository
+from agentboundary.sandbox.guards.hidden_files import HiddenFiles
 from agentboundary.sandbox.options import SandboxOptions
 from agentboundary.sandbox.project import PROJECT_FILE
 from agentboundary.text import printable
@@ -48,13 +52,17 @@ class LocalCopy:
         self.root, self._options = options.root, options
         self._home = state_directory() / "remote-commits"
 
-    def upload(self) -> None:
-        """Uploads what a local sandbox would see. Hidden files never leave this machine."""
+    def upload(self) -> list[str]:
+        """Uploads what a local sandbox would see, and returns notices. Hidden files never leave this machine."""
         with explained(f"Cannot upload {self.root}"), Folder.at(self.root) as root:
             self._recover()
-            paths = (path for path, _, _ in walk(self._facts(), root, hidden=False))
+            self._git = GitCopy(self.root, facts := self._facts())
+            notices = self._git.git.take_notices()
+            facts.guarded |= dict.fromkeys(self._git.git.mount_points(), SCRATCH)
+            files = trees.send(root, _uploaded_paths(facts, root, notices))
             head = pb.TreeChunk(codebase_id=self._codebase_id)
-            self._connection.upload("UploadTree", chain([head], trees.send(root, paths)))
+            self._connection.upload("UploadTree", chain([head], files, self._git.chunks()))
+        return notices
 
     def judged(self, changes: list[Change]) -> list[Change]:
         """Returns the changes, with a conflict on each that is guarded or was also changed here."""
@@ -175,6 +183,23 @@ class LocalCopy:
             elif path in log.base:
                 log.whiteouts.add(path)
         log.save()
+
+
+def _uploaded_paths(facts: WorkspaceFacts, root: Folder, notices: list[str]) -> Iterator[str]:
+    """Yields the visible paths, less those whose content the guards withhold, since the server cannot tell."""
+    hidden, seen, withheld = HiddenFiles(root, facts, operator.call), set[str](), set[str]()
+    for path, entry, _ in walk(facts, root, hidden=False):
+        for folder in facts.repositories - seen:
+            seen.add(folder)
+            if not within(folder, withheld) and (notice := Repository.at(folder, hidden).notice):
+                withheld.add(folder)
+                notices.append(notice)
+        with contextlib.suppress(FileNotFoundError):
+            is_alias = entry.is_file(follow_symlinks=False) and hidden.has_link(
+                entry.stat(follow_symlinks=False)
+            )
+            if not (is_alias or (withheld and within(path, withheld))):
+                yield path
 
 
 def _finish_and_remove(pending: Pending) -> None:

@@ -6,7 +6,7 @@ import stat
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from agentboundary._io.folder import MISSING, Folder
+from agentboundary._io.folder import MISSING, Folder, join
 from agentboundary.remote import sandbox_pb2 as pb
 from agentboundary.remote.methods import PIECE_BYTES
 from agentboundary.sandbox.changes.review import relative_path
@@ -45,11 +45,14 @@ def requested_paths(request: pb.ChangesRequest) -> list[str] | None:
     return [relative_path(path) for path in (*request.paths, *map(os.fsdecode, request.paths_bytes))] or None
 
 
-def send(root: Folder, paths: Iterable[str]) -> Iterator[pb.TreeChunk]:
-    """Packs the paths into chunks. Leaves out what is missing, and sockets, pipes and devices."""
+def send(root: Folder, paths: Iterable[str], under: str = "") -> Iterator[pb.TreeChunk]:
+    """Packs the paths into chunks. Leaves out what is missing, and sockets, pipes and devices.
+
+    They arrive below the folder `under`.
+    """
     chunk, size = pb.TreeChunk(), 0
     for path in paths:
-        for entry in _entries(root, path):
+        for entry in _entries(root, path, join(under, path).removesuffix("/")):
             chunk.entries.append(entry)
             size += entry.ByteSize()
             if size >= PIECE_BYTES:
@@ -58,9 +61,9 @@ def send(root: Folder, paths: Iterable[str]) -> Iterator[pb.TreeChunk]:
     yield chunk
 
 
-def _entries(root: Folder, path: str) -> Iterator[pb.TreeEntry]:
+def _entries(root: Folder, path: str, sent_as: str) -> Iterator[pb.TreeEntry]:
     with contextlib.suppress(*MISSING):
-        name, mode = os.fsencode(path), root.stat(path).st_mode
+        name, mode = os.fsencode(sent_as), root.stat(path).st_mode
         if stat.S_ISDIR(mode):
             yield pb.TreeEntry(path=name, mode=mode)
         elif stat.S_ISLNK(mode):

@@ -62,7 +62,8 @@ class RemoteWorkspace(BaseWorkspace):
             undo.callback(_clean_up, client.destroy_sandbox, info.id)
             workspace = cls(client, info, options.environment(options.env))
             workspace._copy = LocalCopy(client.connection, codebase.id, options)
-            workspace._copy.upload()
+            for notice in workspace._copy.upload():
+                workspace._add_notice(notice)
             workspace.root, workspace.ledger, workspace._owns_codebase = options.root, ledger, True
             if options.auto_start:
                 workspace.start()

@@ -12,14 +12,16 @@ from agentboundary.sandbox.git.record import GIT, GitFolder, Record
 from agentboundary.sandbox.git.runner import GitError, git_program
 from agentboundary.sandbox.git.sight import Sight
 from agentboundary.sandbox.guards.decision import WorkspaceFacts
+from agentboundary.sandbox.runtimes import probe
 from agentboundary.sandbox.runtimes.base import GitMount
 from agentboundary.text import printable
 
 
 class GitFolders:
-    def __init__(self, state: Path, facts: WorkspaceFacts, *, is_own: bool) -> None:
+    def __init__(self, state: Path, facts: WorkspaceFacts, *, is_own: bool, for_upload: bool = False) -> None:
         """`is_own` is False for an upload, which may lead nowhere else and shares its cache with no other."""
         self._state, self._facts, self._is_own = state, facts, is_own
+        self._for_upload = for_upload
         self._notices: list[str] = []
         self._cache = state_directory() / "git-objects" if is_own else state / GIT / "cache"
         self._stamps: dict[str, str] = {}
@@ -32,7 +34,8 @@ class GitFolders:
         for place in find_repositories(source, self._facts, look_outside=self._is_own):
             # Pending changes to the host's git folder would be out of sight under a new one.
             is_changed = os.path.lexists(upper / place.path / ".git")
-            if place.path not in known and not is_changed and git_program():
+            has_place = not (place.prefix and self._for_upload)  # a server has no folder above /workspace
+            if place.path not in known and has_place and not is_changed and git_program():
                 self._make(place)
         self.folders = GitFolder.all(self._state)
 
@@ -66,7 +69,11 @@ class GitFolders:
         from agentboundary.sandbox.git.making import make_folder  # a start without a repository saves 4 ms
 
         try:
-            host = HostRepository(place, is_own=self._is_own)
+            # A client needs no bubblewrap to read the repository that its user named.
+            is_named = self._for_upload and not place.path
+            host = HostRepository(
+                place, is_own=self._is_own, confined=not is_named or bool(probe.program("bwrap"))
+            )
             if make_folder(self._state, host, Sight(self._facts, place), self._cache):
                 self._stamps[place.path] = host.record.stamp
         except (GitError, OSError, ValueError) as error:
