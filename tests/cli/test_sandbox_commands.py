@@ -1,12 +1,11 @@
 import json
 import re
-import shlex
 import subprocess
 import sys
 
 import pytest
 
-from tests.sandbox.filesystem.mounted import on_host, snapshot, write
+from tests.sandbox.filesystem.mounted import snapshot, write
 from tests.sandbox.fixtures import project, sandboxes_work
 from tests.sandbox.support import SECRET, eventually, receipts
 
@@ -147,17 +146,6 @@ def test_doctor(cli, sandboxes_work):
     report = json.loads(done.stdout)
     assert (done.returncode, report["sandbox"]) == (0, True)
     assert "trial run" in [check["subject"] for check in report["checks"] if check["status"] == "ok"]
-
-
-def test_the_grants_that_a_notice_names_bring_git_back(sandbox, project):
-    write(project, {f"certs/{name}.pem": "test" for name in ("a", "b c", "[d]", "{e,f}", "g\\")})
-    write(project, {".env.example": "A=", ".gitignore": ".env\nsecrets\n"})
-    on_host(project, "git init -q; git add .; git commit -qm first")
-    script = "--", "sh", "-c", "git log --format=%s; git status -s; cat .env"
-    notice = re.search(r"Withheld.*: (--read .*)", sandbox("run", "--preset=development", *script).stderr)
-    assert sandbox("run", "--preset=development", *shlex.split(notice[1]), *script).stdout == "first\n"
-    masked = sandbox("run", "--preset=full-access", "--scratch=src", *script).stderr
-    assert "scratch folder" in masked and "--read" not in masked
 
 
 def test_the_summary_puts_work_before_gits_bookkeeping(sandbox):

@@ -189,6 +189,12 @@ class LocalWorkspace(BaseWorkspace):
                 self.destroyed, self.status = True, SandboxStatus.STOPPED
 
     def prepare(self, request: CommandRequest, attached: bool = False) -> PreparedCommand:
+        if self._lock.acquire(blocking=False):  # a command does not wait for a review
+            try:
+                if self._require_running().needs_restart():
+                    self._restart()
+            finally:
+                self._lock.release()
         return self._require_running().prepare(request._replace(env=self._environment(request.env)), attached)
 
     def open_session(self, shell: str, env: Mapping[str, str] | None) -> SessionWrapper:
@@ -263,6 +269,10 @@ class LocalWorkspace(BaseWorkspace):
             closing(Receipts(self._pending, self._settings, self._refusals)) as receipts,
         ):
             yield receipts.for_commits()
+
+    def _restart(self) -> None:
+        self.stop()
+        self.start()
 
     def _launch(self) -> RunningSandbox:
         self.recover()

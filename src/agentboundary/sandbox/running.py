@@ -90,6 +90,7 @@ class RunningSandbox:
                 give_identity(self.runtime.layout.home)
             self.runtime.start()
             self.environment |= self.runtime.environment | inherited_environment(self.runtime.layout)
+            self.environment |= self.mount.git.environment()
             self._monitor = resources.enter_context(closing(Monitor(self.runtime, on_notice)))
             allowed = None
             if settings.allow_hosts:  # checked first, so that a bad host leaves no ledger behind
@@ -105,6 +106,10 @@ class RunningSandbox:
             self._resources = resources.pop_all()
         if is_first_start and self.runtime.unlimited:
             on_notice(self.runtime.unlimited)
+
+    def needs_restart(self) -> bool:
+        """Whether it is idle, and lacks a mount that a new start would give it."""
+        return not (self._running or self.runtime.processes()) and self.mount.git.lacks_folder()
 
     def end_commands(self) -> None:
         """Kills the running commands, waits for their receipts, and admits no more."""

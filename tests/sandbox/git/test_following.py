@@ -39,6 +39,16 @@ def test_what_the_sandbox_staged_stays_staged(sandbox, repository):
     assert inside(sandbox, "git status -s; git log -1 --format=%s") == "M  a.txt\nhost\n"
 
 
+def test_a_repository_that_appears_later_gets_a_folder_too(open_sandbox, tmp_path):
+    (folder := tmp_path / "plain").mkdir()
+    sandbox, new = open_sandbox(path=folder), "git init -qb main; git commit -qm {} --allow-empty"
+    inside(sandbox, f"mkdir inner; cd inner; {new.format('landed')}")
+    sandbox.commit()
+    assert inside(sandbox, "git -C inner log --format=%s") == "landed\n"
+    on_host(folder, new.format("host"))
+    assert inside(sandbox, "git log --format=%s") == "host\n"
+
+
 def test_sandboxes_share_packs_and_outlive_the_cache(open_sandbox, repository, tmp_path, monkeypatch):
     first, _ = open_sandbox(), open_sandbox()
     entries = state_directory() / "git-objects"

@@ -15,7 +15,7 @@ LAYOUT = """
 git init -q; git config core.hooksPath .husky/_; git config include.path ../shared.gitconfig
 mkdir -p .git/hooks; touch .git/hooks/pre-push .git/hooks/pre-commit.sample
 git init -q --bare store; mkdir -p store/hooks
-git init -q vendor; (cd vendor; echo secret > .env; echo open > a.txt; git add -A; git commit -qm one)
+git init -q .vendor; (cd .vendor; echo secret > .env; echo open > a.txt; git add -A; git commit -qm one)
 ln .env alias; ln a.txt harmless; ln old/receipts.jsonl old-alias
 """
 FILES = [
@@ -35,11 +35,6 @@ CASES = {
     "named": ("read", "read-only"),
     "agentboundary.yaml": ("read", "read-only"),
     "secrets/cache/new": ("write", "scratch"),
-    ".git/config": ("read", "git-control"),
-    ".git/hooks/pre-push": ("read", "git-control"),
-    ".git/hooks/pre-commit": ("read", "git-control"),
-    ".git/hooks/pre-commit.sample": ("read", "git-control"),
-    ".git/HEAD": ("write", None),
     ".husky/pre-commit": ("read", "git-control"),
     "shared.gitconfig": ("read", "git-control"),
     "store/config": ("read", "git-control"),
@@ -48,9 +43,9 @@ CASES = {
     "fresh/.git/config": ("write", None),
     "fresh/.git/hooks/pre-commit.sample": ("write", None),
     "fresh/.git/hooks/pre-commit": ("read", "git-control"),
-    "vendor/.git/HEAD": ("view", "git-history"),
-    "vendor/.git/logs/HEAD": ("none", "git-history"),
-    "vendor/a.txt": ("write", None),
+    ".vendor/.git/HEAD": ("view", "git-history"),
+    ".vendor/.git/logs/HEAD": ("none", "git-history"),
+    ".vendor/a.txt": ("write", None),
     "alias": ("view", "hard-link"),
     "old-alias": ("view", "hard-link"),
     "later": ("read", "fixed-path"),
@@ -62,7 +57,7 @@ def guarded(open_sandbox, project):
     write(project, dict.fromkeys(FILES, "# text\n"))
     on_host(project, LAYOUT)
     return open_sandbox(
-        permissions=[PermissionRule("/named", "write")],
+        permissions=[PermissionRule("/named", "write"), PermissionRule("/store", "write")],
         ledger=project / "evidence",
         protect=[project / "private", project / "later/keys"],
         scratch=["secrets/cache"],
@@ -93,6 +88,11 @@ def test_explain_agrees_with_the_mount(guarded):
         assert (path, probe(guarded, path)) == (path, expected)
     refused = {denial.resource for denial in guarded.denials}
     assert {"alias", "later", "old", "store/config", "fresh/.git/hooks/pre-commit"} <= refused
+
+
+def test_the_sandboxs_own_git_folder_is_writable(guarded):
+    answer = guarded.explain(".git/config")
+    assert answer.permission == probe(guarded, ".git/config") == "write" and "of its own" in answer.reason
 
 
 def test_the_hidden_parent_of_a_scratch_folder_is_listed(guarded):

@@ -136,6 +136,7 @@ class Workspace(Review, MountedFiles):
                 yield self._home
             finally:
                 self._channel.ask("resume", reload=writing)
+                self.git.may_lack_folder |= writing
 
 
 def _identity(folder: Path) -> tuple[int, int] | None:

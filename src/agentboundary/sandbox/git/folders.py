@@ -24,20 +24,32 @@ class GitFolders:
         self._for_upload = for_upload
         self._notices: list[str] = []
         self._cache = state_directory() / "git-objects" if is_own else state / GIT / "cache"
+        self.may_lack_folder = False  # set after a commit, which can land a repository at any depth
         self._stamps: dict[str, str] = {}
         self.folders = GitFolder.all(state)
 
     def start(self, source: Path, upper: Path) -> None:
         """Makes a folder for each repository that has none. `upper` holds the pending changes."""
         known = {own.record.path for own in self.folders}
+        self._source, self._upper, self._top = source, upper, f"{source}/.git"
+        self._had_top = os.path.lexists(self._top)
         self.follow_host()
-        for place in find_repositories(source, self._facts, look_outside=self._is_own):
-            # Pending changes to the host's git folder would be out of sight under a new one.
-            is_changed = os.path.lexists(upper / place.path / ".git")
-            has_place = not (place.prefix and self._for_upload)  # a server has no folder above /workspace
-            if place.path not in known and has_place and not is_changed and git_program():
-                self._make(place)
+        self._tried = known
+        for place in self._newcomers():
+            self._tried.add(place.path)
+            self._make(place)
         self.folders = GitFolder.all(self._state)
+
+    def lacks_folder(self) -> bool:
+        """Whether a repository has appeared on the host, which needs a new start to get its folder."""
+        had_top, self._had_top = self._had_top, os.path.lexists(self._top)
+        should_look, self.may_lack_folder = self.may_lack_folder or had_top < self._had_top, False
+        return should_look and bool(self._newcomers())
+
+    def environment(self) -> dict[str, str]:
+        # Git would not look above the workspace, which is a filesystem of its own.
+        is_above = any(own.record.prefix for own in self.folders)
+        return {"GIT_DISCOVERY_ACROSS_FILESYSTEM": "1"} if is_above else {}
 
     def mount_points(self) -> list[str]:
         """Returns the paths in the workspace that the folders cover."""
@@ -64,6 +76,17 @@ class GitFolders:
             if now not in (self._stamps.get(own.record.path), own.record.stamp):
                 self._follow(own)
             self._stamps[own.record.path] = now
+
+    def _newcomers(self) -> list[Record]:
+        return [
+            place
+            for place in find_repositories(self._source, self._facts, look_outside=self._is_own)
+            if place.path not in self._tried
+            and git_program()
+            # Pending changes to the host's git folder would be out of sight under a new one.
+            and not os.path.lexists(self._upper / place.path / ".git")
+            and not (place.prefix and self._for_upload)  # a server has no folder above /workspace
+        ]
 
     def _make(self, place: Record) -> None:
         from agentboundary.sandbox.git.making import make_folder  # a start without a repository saves 4 ms

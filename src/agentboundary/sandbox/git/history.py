@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from agentboundary._io.folder import join
 from agentboundary.ledger.layout import CHECKPOINT, MANIFEST, POLICIES, RECEIPTS, is_ledger
 from agentboundary.sandbox.git.runner import Git, GitError
-from agentboundary.sandbox.git.sight import SECRET, Kind, Place, Sight
+from agentboundary.sandbox.git.sight import SECRET, Kind, Standing, Sight
 from agentboundary.sandbox.guards.credentials import MAX_BYTES, holds_credential
 
 _MAX_OBJECT_BYTES = 32 << 20
@@ -63,14 +63,14 @@ def with_credential(git: Git, ids: set[bytes]) -> set[bytes]:
 
 
 class Walker:
-    """Judges each distinct entry once for each `Place`, however many commits and paths share it."""
+    """Judges each distinct entry once for each `Standing`, however many commits and paths share it."""
 
     def __init__(
         self, git: Git, sight: Sight, id_bytes: int, disk_bytes: int, advance: Callable[[int], None]
     ) -> None:
         self._git, self._sight, self._id_bytes, self._advance = git, sight, id_bytes, advance
         self._entries = re.compile(rb"[0-7]+ [^\0]+\0.{%d}" % id_bytes, re.DOTALL).findall
-        self._seen: defaultdict[Place, set[bytes]] = defaultdict(set)
+        self._seen: defaultdict[Standing, set[bytes]] = defaultdict(set)
         self._policies: dict[bytes, list[str]] = {}
         self._allowance = _FREE_ENTRIES + disk_bytes // _BYTES_FOR_AN_ENTRY
 
@@ -86,7 +86,7 @@ class Walker:
                 found.secret |= with_credential(self._git, found.screened)
                 found.shown |= found.screened - found.secret
                 return found
-            below: dict[tuple[bytes, Place], str] = {}
+            below: dict[tuple[bytes, Standing], str] = {}
             contents = read_objects(self._git, [tree for tree, _ in level])
             for content, ((tree, place), path) in zip(contents, level.items(), strict=True):
                 found.shown.add(tree)
@@ -95,7 +95,12 @@ class Walker:
         raise GitError(f"it holds folders nested more than {_MAX_DEPTH} deep")
 
     def _judge(
-        self, tree: bytes, place: Place, path: str, found: History, below: dict[tuple[bytes, Place], str]
+        self,
+        tree: bytes,
+        place: Standing,
+        path: str,
+        found: History,
+        below: dict[tuple[bytes, Standing], str],
     ) -> None:
         if path and place.kind is Kind.SHOWN and self._is_ledger(tree) and self._sight.hides_ledger(path):
             place = SECRET

@@ -15,7 +15,7 @@ from agentboundary.sandbox.git.discovery import read_text
 from agentboundary.sandbox.git.history import LEDGER_SIGN, with_credential
 from agentboundary.sandbox.git.host import HostRepository
 from agentboundary.sandbox.git.runner import Git, GitError
-from agentboundary.sandbox.git.sight import SECRET, Kind, Place, Sight
+from agentboundary.sandbox.git.sight import SECRET, Kind, Standing, Sight
 from agentboundary.sandbox.guards.credentials import file_holds_credential
 
 _SUBMODULE = "160000"
@@ -126,7 +126,7 @@ class _Judge:
             return False
         return place.kind is Kind.SHOWN
 
-    def _step(self, above: str, name: str, is_directory: bool) -> Place:
+    def _step(self, above: str, name: str, is_directory: bool) -> Standing:
         if name in ("", ".", ".."):
             raise GitError("its index holds a path that git itself would not write")
         outer = self._folders[above]

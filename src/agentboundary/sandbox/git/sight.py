@@ -21,7 +21,7 @@ class Kind(Enum):
     INHERITED = "it lies above the workspace and governs it, so git reads it without checking it out"
 
 
-class Place(NamedTuple):
+class Standing(NamedTuple):
     """All that decides about a path and what lies below it. Most folders share a few, so work can be shared."""
 
     kind: Kind
@@ -29,7 +29,7 @@ class Place(NamedTuple):
     path: str | None = None  # only on the way to the workspace or to a guarded path
 
 
-SECRET, OUTSIDE = Place(Kind.SECRET), Place(Kind.OUTSIDE)
+SECRET, OUTSIDE = Standing(Kind.SECRET), Standing(Kind.OUTSIDE)
 
 
 class Sight:
@@ -46,7 +46,7 @@ class Sight:
             *(above for path in (*self._guarded, record.prefix) for above in ancestors(path)),
         }
         self._top = facts.rules.locate(record.path, True)
-        self.root = Place(Kind.SHOWN, None if record.prefix else self._top, "")
+        self.root = Standing(Kind.SHOWN, None if record.prefix else self._top, "")
 
     def digest(self) -> str:
         """Is the same for two sandboxes that see the same of one repository."""
@@ -55,7 +55,7 @@ class Sight:
         where = self._record.common_folder, self._record.path, self._record.prefix
         return hashlib.sha256(json.dumps([__version__, where, rules, guarded]).encode()).hexdigest()[:32]
 
-    def step(self, folder: Place, name: str, is_directory: bool) -> Place:
+    def step(self, folder: Standing, name: str, is_directory: bool) -> Standing:
         if folder.kind is not Kind.SHOWN:
             return folder
         path = None if folder.path is None else join(folder.path, name)
@@ -66,12 +66,12 @@ class Sight:
             position = folder.position.step(name, is_directory)
             if (position.reach if is_directory else position.level) < READ:
                 return SECRET
-            return Place(Kind.SHOWN, position, kept)
+            return Standing(Kind.SHOWN, position, kept)
         if not is_directory:
-            return Place(Kind.INHERITED) if name in _INHERITED_FILES else OUTSIDE
+            return Standing(Kind.INHERITED) if name in _INHERITED_FILES else OUTSIDE
         if path == self._record.prefix:
-            return Place(Kind.SHOWN, self._top, kept)
-        return Place(Kind.SHOWN, None, kept) if kept else OUTSIDE
+            return Standing(Kind.SHOWN, self._top, kept)
+        return Standing(Kind.SHOWN, None, kept) if kept else OUTSIDE
 
     def hides_ledger(self, folder: str) -> bool:
         """Whether a ledger in this folder is hidden, as it is unless a rule names its path."""

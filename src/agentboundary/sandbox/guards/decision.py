@@ -56,7 +56,7 @@ class WorkspaceFacts:
         """Records whether a folder on the host is a ledger or a git folder, going by the paths in it."""
         if path and is_ledger(names):
             self.ledgers.add(path)
-        if names >= {"HEAD", "objects"}:
+        if names >= {"HEAD", "objects"} or (names and enclosing_git_folder(path) == path):
             self.repositories.add(path)
 
 
