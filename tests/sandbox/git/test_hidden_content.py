@@ -28,6 +28,7 @@ WAYS_IN = {
     "settings": "git remote add a https://u:CANARY@example.test/r; git remote add b https://CANARY@example.test/r; "
     "git remote add c 'https://example.test/r?token=CANARY'; git remote add d 'ext::ssh -i CANARY h'; "
     "git remote add e ssh://u:CANARY@example.test/r; git config branch.main.remote https://CANARY@example.test; "
+    "git remote add f u:CANARY@example.test:r; "
     "git config http.extraHeader CANARY; git config url.https://CANARY@example.test.insteadOf x",
 }
 
@@ -70,10 +71,11 @@ def test_what_the_host_took_back_leaves_the_cache(open_sandbox, repository, slip
     assert_nothing_leaks(open_sandbox())
 
 
-def test_a_file_that_was_cached_and_then_moved_to_a_hidden_path(open_sandbox, repository):
+@pytest.mark.parametrize("then", [":", "git commit -qm moved"])
+def test_a_file_that_was_cached_and_then_moved_to_a_hidden_path(open_sandbox, repository, then):
     on_host(repository, "mv .env c; git add c; git commit -qm c")
     assert inside(open_sandbox(), "git show HEAD:c") == "CANARY\n"
-    on_host(repository, "git mv c .env; git commit -qm moved")
+    on_host(repository, f"git mv c .env; {then}")
     assert_nothing_leaks(open_sandbox())
 
 

@@ -123,7 +123,7 @@ def test_a_folder_that_the_host_swaps_in_inherits_no_guard(guarded, project):
         assert ctypes.CDLL(None).renameat2(AT_FDCWD, paths[0], AT_FDCWD, paths[1], RENAME_EXCHANGE) == 0
     assert probe(guarded, "store/config") == probe(guarded, "old/new") == "write"
     assert probe(guarded, "other/receipts.jsonl") == "none"
-    assert probe(guarded, "plain/config") == "read"
+    assert probe(guarded, "plain/config") == "view"
 
 
 def test_links_in_parent_folders_are_followed_unless_they_are_hidden(open_sandbox, project):

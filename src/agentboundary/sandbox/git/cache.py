@@ -60,11 +60,14 @@ class ObjectCache:
             if stored["extent"] == self._extent and all((folder / name).exists() for name in stored["files"]):
                 self.layers = [Layer(**layer) for layer in stored["layers"]]
 
-    def update(self, sight: Sight, advance: Callable[[int], None]) -> None:
+    def update(self, sight: Sight, staged_secrets: set[bytes], advance: Callable[[int], None]) -> None:
         """Makes the layers hold what the host's refs reach, and nothing else."""
         stored, tips = len(self.layers), self._host.tips
         self._drop_unreachable()
-        if stored and len(self.layers) == stored and tips <= self._tips():
+        empty = hashlib.new(self._host.record.object_format, b"blob 0\0").digest()
+        staged_secrets = staged_secrets - {empty}
+        is_current = stored and len(self.layers) == stored and tips <= self._tips()
+        if is_current and not (staged_secrets and staged_secrets & self.shown()):
             return
         (self.folder / _STATE).unlink(missing_ok=True)
         if len(self.layers) >= _MAX_LAYERS:
@@ -72,7 +75,7 @@ class ObjectCache:
         while True:
             walked, earlier = self._walk(sight, advance), list(map(self._history, self.layers))
             secret = set[bytes]().union(*(one.secret for one in (*earlier, *(found for _, found in walked))))
-            secret.discard(hashlib.new(self._host.record.object_format, b"blob 0\0").digest())
+            secret = (secret - {empty}) | staged_secrets
             # A file that was packed may since have been moved to a hidden path.
             spoilt = [number for number, one in enumerate(earlier) if not one.shown.isdisjoint(secret)]
             if not spoilt:
@@ -84,6 +87,8 @@ class ObjectCache:
             self._add_layer(own_tips, found)
             earlier.append(found)
         outside = set[bytes]().union(*(one.outside for one in earlier))
+        # The id of a blob that is only staged is not the sandbox's to know.
+        secret.intersection_update(set[bytes]().union(*(one.secret for one in earlier)))
         self._save(secret | outside.difference(*(one.shown for one in earlier)))
 
     def packs(self) -> list[Path]:

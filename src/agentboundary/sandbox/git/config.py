@@ -38,9 +38,11 @@ def folder_settings(host: HostRepository) -> str:
     # A file that can be seen but not read is there, and still must not be compared.
     chosen += [("sparse.expectfilesoutsideofpatterns", "true")]
     for key, value in host.settings:
+        if "://" in key:  # a remote may be named by its address
+            continue
         if _ADDRESS.fullmatch(key):
             chosen.append((key, without_credentials(value)))
-        elif _COPIED.fullmatch(key) and "://" not in key:
+        elif _COPIED.fullmatch(key):
             chosen.append((key, value))
     if (hooks := given.get("core.hookspath")) and not hooks.startswith(("/", "~")):
         chosen.append(("core.hookspath", hooks))
@@ -53,7 +55,9 @@ def without_credentials(url: str) -> str:
     """Removes the user, password and query. An SSH address keeps its user, which is no secret."""
     if "::" in url.partition("/")[0]:  # a helper's own syntax, which could hold anything
         return url.partition("::")[0] + "::"
-    if "://" not in url or re.match(r"ssh://[\w.-]+@[^@?#]*\Z", url):
+    if "://" not in url:
+        return re.sub(r"\A[^/]*:[^/]*@", "", url)
+    if re.match(r"ssh://[\w.-]+@[^@?#]*\Z", url):
         return url
     return re.split("[?#]", _USER_IN_URL.sub("", url))[0]
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from agentboundary._io.folder import join
 from agentboundary.ledger.layout import CHECKPOINT, MANIFEST, POLICIES, RECEIPTS, is_ledger
 from agentboundary.sandbox.git.runner import Git, GitError
-from agentboundary.sandbox.git.sight import SECRET, Kind, Standing, Sight
+from agentboundary.sandbox.git.sight import SECRET, Kind, Sight, Standing
 from agentboundary.sandbox.guards.credentials import MAX_BYTES, holds_credential
 
 _MAX_OBJECT_BYTES = 32 << 20

@@ -14,7 +14,7 @@ from agentboundary.sandbox.git.runner import Git, GitError
 
 SHARED_REFS = ("refs/heads", "refs/tags", "refs/remotes")  # stashes and notes stay on the host
 _MAX_ALTERNATES = 16
-_LEAST_MEMORY = 256 << 20
+_LEAST_MEMORY, _LEAST_PACK_BYTES = 256 << 20, 1 << 30
 _WATCHED = ("HEAD", "index", "logs/HEAD", "FETCH_HEAD", "reftable")
 _WATCHED_IN_COMMON = ("packed-refs", "reftable", "FETCH_HEAD", *SHARED_REFS)
 
@@ -54,6 +54,7 @@ class HostRepository:
             readable=[self.common, *self.stores[1:]],
             environment={"GIT_WORK_TREE": "/"},
             memory_bytes=_LEAST_MEMORY + 4 * self.disk_bytes,
+            file_bytes=None if is_own else _LEAST_PACK_BYTES + 4 * self.disk_bytes,  # small deltas can expand
             seconds=120 + self.disk_bytes / 2**20,
             confined=confined,
         )

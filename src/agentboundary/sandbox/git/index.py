@@ -15,7 +15,7 @@ from agentboundary.sandbox.git.discovery import read_text
 from agentboundary.sandbox.git.history import LEDGER_SIGN, with_credential
 from agentboundary.sandbox.git.host import HostRepository
 from agentboundary.sandbox.git.runner import Git, GitError
-from agentboundary.sandbox.git.sight import SECRET, Kind, Standing, Sight
+from agentboundary.sandbox.git.sight import SECRET, Kind, Sight, Standing
 from agentboundary.sandbox.guards.credentials import file_holds_credential
 
 _SUBMODULE = "160000"
@@ -30,6 +30,7 @@ class Index(NamedTuple):
     file: Path
     digest: str
     staged: set[bytes]  # blobs at readable paths that HEAD may lack
+    secret: set[bytes]  # blobs that are staged at a hidden path
     readable: dict[str, str]  # a readable path for each blob that has one
     absent_paths: set[str]
     tracks_workspace: bool
@@ -60,16 +61,17 @@ def make_index(host: HostRepository, git: Git, sight: Sight) -> Index:
 
     judge = _Judge(sight, paths if LEDGER_SIGN.search(listed) or changes else [], holds_credential)
 
-    readable, absent, staged = {}, {}, set()
+    readable, absent, staged, secret = {}, {}, set(), set()
     for entry, path in entries:
         mode, blob, stage = entry.split(" ")
-        if not judge.shows(path, mode == _SUBMODULE, blob):
+        if judge.kind(path, mode == _SUBMODULE, blob) is not Kind.SHOWN:
             absent[path] = f"{mode} {blob}"
         elif mode != _SUBMODULE:
             readable[blob] = path
             staged |= {blob} if stage != "0" else set()
     for old_mode, mode, old_blob, blob, path in changes:
-        if not judge.shows(path, _SUBMODULE in (old_mode, mode), blob):
+        if (kind := judge.kind(path, _SUBMODULE in (old_mode, mode), blob)) is not Kind.SHOWN:
+            secret |= {bytes.fromhex(blob)} if kind is Kind.SECRET else set()
             absent[path] = f"{old_mode} {old_blob}"  # a mode of 0 removes the entry
         elif blob in readable:
             staged.add(blob)
@@ -83,7 +85,7 @@ def make_index(host: HostRepository, git: Git, sight: Sight) -> Index:
     is_as_listed = not any(change[-1] in absent for change in changes)
     digest = hashlib.sha256(listed).hexdigest() if is_as_listed else entries_digest(git)
     tracks = any(record.in_workspace(path) is not None for _, path in entries)
-    return Index(file, digest, set(map(bytes.fromhex, staged)), readable, judge.absent_paths, tracks)
+    return Index(file, digest, set(map(bytes.fromhex, staged)), secret, readable, judge.absent_paths, tracks)
 
 
 def sparse_patterns(host: HostRepository, current: set[str], old: Iterable[str]) -> str:
@@ -114,7 +116,7 @@ class _Judge:
         self._ledgers = {folder for folder in ledgers if folder and sight.hides_ledger(folder)}
         self.absent_paths: set[str] = set()  # the outermost
 
-    def shows(self, path: str, is_directory: bool, blob: str) -> bool:
+    def kind(self, path: str, is_directory: bool, blob: str) -> Kind:
         above, _, name = path.rpartition("/")
         if above not in self._folders:
             for folder in reversed(list(ancestors(path))):
@@ -123,8 +125,8 @@ class _Judge:
         place = self._step(above, name, is_directory)
         if place.position and place.position.screen and self._holds_credential(path, blob):
             self.absent_paths.add(path)
-            return False
-        return place.kind is Kind.SHOWN
+            return Kind.SECRET
+        return place.kind
 
     def _step(self, above: str, name: str, is_directory: bool) -> Standing:
         if name in ("", ".", ".."):

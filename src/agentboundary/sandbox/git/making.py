@@ -18,6 +18,7 @@ from agentboundary.sandbox.git.runner import Git, GitError
 from agentboundary.sandbox.git.sight import Sight
 
 _UNFINISHED = ("rebase-merge", "rebase-apply", "MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "BISECT_LOG")
+_FOLLOWING_SECONDS = 15  # a command can leave a git folder on which git waits for ever
 _SPARSE = "info/sparse-checkout"
 
 
@@ -56,7 +57,7 @@ def make_folder(state: Path, host: HostRepository, sight: Sight, cache_home: Pat
 def follow_host(own: GitFolder, host: HostRepository, sight: Sight, cache_home: Path) -> None:
     """Moves each ref that the sandbox has not moved itself, and with HEAD the index. It loses no work."""
     old, new, inside = own.record, host.record, own.git(writing=True)
-    inside = replace(inside, environment={"GIT_WORK_TREE": "/"})
+    inside = replace(inside, environment={"GIT_WORK_TREE": "/"}, seconds=_FOLLOWING_SECONDS)
     listed = inside.text("for-each-ref", "--format=%(refname) %(objectname)", *SHARED_REFS)
     refs = dict(line.split(" ") for line in listed.splitlines())
     head = inside.text("symbolic-ref", "-q", "HEAD", ok=(0, 1)) or inside.text("rev-parse", "HEAD")
@@ -96,7 +97,7 @@ def _lend(
     own: GitFolder, host: HostRepository, sight: Sight, cache: ObjectCache, git: Git, index: Index
 ) -> None:
     with progress(host) as advance:
-        cache.update(sight, advance)
+        cache.update(sight, index.secret, advance)
     lend_objects(own, host, cache, git, index)
 
 

@@ -55,6 +55,7 @@ class Git:
     environment: Mapping[str, str] = field(default_factory=dict)
     seconds: float = 120
     memory_bytes: int = 1 << 30
+    file_bytes: int | None = None  # of any one file that it writes
     output_bytes: int = 256 << 20
     confined: bool = True  # False only for the user's own repository
     as_user: bool = False  # with the user's and the system's settings, which only unconfined git finds
@@ -118,6 +119,7 @@ class Git:
         if sys.platform == "linux":
             # The limit on data leaves out the packs that git maps.
             limits = f'ulimit -d {self.memory_bytes >> 10} 2>/dev/null; exec "$@"'
+            limits = f"ulimit -f {self.file_bytes >> 9}; {limits}" if self.file_bytes else limits
             command = ["/bin/sh", "-c", limits, "sh", *command]
         if not self.confined:
             return command
