@@ -6,6 +6,7 @@ import pytest
 
 from agentboundary import Sandbox
 from agentboundary.remote.client import SandboxClient
+from agentboundary.sandbox.errors import CodebaseError
 from tests.sandbox.filesystem.mounted import on_host, write
 from tests.sandbox.git.repositories import assert_nothing_leaks, inside
 
@@ -30,6 +31,46 @@ def test_git_works_and_nothing_hidden_is_uploaded(server, repository, tmp_path):
         [uploaded] = (file.parent for file in server.data.rglob("a.txt"))
         held = on_host(uploaded, "git cat-file --batch-all-objects --batch; find . -type f -exec cat {} +")
         assert "first" in held and "CANARY" not in held
+
+
+@pytest.fixture
+def remote(server, repository):
+    with Sandbox.from_local(repository, "development", endpoint=server.endpoint) as sandbox:
+        yield sandbox
+
+
+def test_commits_come_back_and_land(remote, repository):
+    for number in (2, 3):
+        inside(
+            remote,
+            f"echo {number} >> a.txt; git commit -qam {number}; git tag v{number}; echo {number} > loose",
+        )
+        assert [c.path for c in remote.diff()] == ["refs/heads/main", f"refs/tags/v{number}", "loose"]
+        assert {c.path for c in remote.commit()} == {
+            "refs/heads/main",
+            f"refs/tags/v{number}",
+            "a.txt",
+            "loose",
+        }
+    script = "git fsck --no-dangling; git log --format=%s v3; git show HEAD:.env; git status -s; cat a.txt"
+    assert on_host(repository, script) == "3\n2\nfirst\nCANARY 1\n?? loose\n?? secrets/\na\n2\n3\n"
+
+
+@pytest.mark.parametrize("here", ["git commit -qm host --allow-empty", "echo host >> a.txt", "name"])
+def test_commits_that_cannot_fast_forward_here_get_a_branch(remote, repository, here):
+    inside(remote, "echo 2 >> a.txt; git commit -qam agent")
+    on_host(repository, here if here != "name" else ":")
+    before = on_host(repository, "git rev-parse HEAD; cat a.txt")
+    [landed] = remote.commit(branch="topic" if here == "name" else None)
+    assert on_host(repository, f"git show {landed.landed_on}:a.txt") == "a\n2\n"
+    assert on_host(repository, "git rev-parse HEAD; cat a.txt") == before
+
+
+def test_work_that_cannot_land_here_stays_in_the_codebase(remote, repository):
+    inside(remote, "echo 2 >> a.txt; git commit -qam agent; echo 3 >> a.txt")
+    on_host(repository, "git commit -qm host --allow-empty")
+    with pytest.raises(CodebaseError, match=r"is kept.*a\.txt"):
+        remote.commit()
 
 
 @pytest.mark.parametrize("way", ["include", "alternates", "git file"])

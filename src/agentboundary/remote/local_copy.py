@@ -11,6 +11,7 @@ import stat
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from itertools import chain
 
 from agentboundary._io.folder import (
@@ -32,9 +33,10 @@ from agentboundary.remote.git_copy import GitCopy
 from agentboundary.sandbox.changes.compare import Change, with_conflict, within
 from agentboundary.sandbox.changes.layer_logs import LayerLog
 from agentboundary.sandbox.changes.pending import Pending, PendingInUseError
+from agentboundary.sandbox.changes.refs import RefChange
 from agentboundary.sandbox.changes.review import explained, refuse_conflicts, relative_path
 from agentboundary.sandbox.changes.upper_layer import UPPER
-from agentboundary.sandbox.errors import SandboxError
+from agentboundary.sandbox.errors import CommitConflictError, SandboxError
 from agentboundary.sandbox.guards.decision import SCRATCH, WorkspaceFacts
 from agentboundary.sandbox.guards.facts import check_path, gather_facts, note_folders, walk
 from agentboundary.sandbox.guards.git_history import Repository
@@ -56,7 +58,7 @@ class LocalCopy:
         """Uploads what a local sandbox would see, and returns notices. Hidden files never leave this machine."""
         with explained(f"Cannot upload {self.root}"), Folder.at(self.root) as root:
             self._recover()
-            self._git = GitCopy(self.root, facts := self._facts())
+            self._git = GitCopy(self._connection, self._codebase_id, self.root, facts := self._facts())
             notices = self._git.git.take_notices()
             facts.guarded |= dict.fromkeys(self._git.git.mount_points(), SCRATCH)
             files = trees.send(root, _uploaded_paths(facts, root, notices))
@@ -66,13 +68,14 @@ class LocalCopy:
 
     def judged(self, changes: list[Change]) -> list[Change]:
         """Returns the changes, with a conflict on each that is guarded or was also changed here."""
+        refs, changes = _refs_and_files(changes)
         with explained(f"Cannot compare {self.root}"), Folder.at(self.root) as root:
             changed = {relative_path(change.path) for change in changes}
             touched = changed.union(*map(ancestors, changed))
             parents = {path: root.state(path, digest=False) for path in touched - changed}
             in_the_way = {path for path, here in parents.items() if here and not is_directory(here)}
             guarded = self._guarded(changes, root)
-            return [
+            files = [
                 replace(change, conflict=_FORBIDDEN, forceable=False)
                 if change.path in guarded
                 else change
@@ -80,6 +83,7 @@ class LocalCopy:
                 else _with_local_conflict(change, root, touched, in_the_way)
                 for change in changes
             ]
+        return [*refs, *files]
 
     def refuse_conflicts(self, changes: list[Change], force: bool) -> None:
         changes = self.judged(changes)
@@ -105,21 +109,49 @@ class LocalCopy:
         # Folders inside a deleted one are not listed, so they are found as the parents of what is.
         return sorted(path for path in touched - staying if path in by_path or within(path, deleted))
 
-    def apply(self, changes: list[Change], force: bool) -> None:
-        """Commits the changed paths here, as they now are in the server's codebase."""
+    def apply(self, changes: list[Change], force: bool) -> list[Change]:
+        """Commits the changes here, as they now are in the server's codebase. Returns what landed here."""
         self._recover()
-        pending = Pending.create(self.root, [], guard_git=self._options.guard_git, home=self._home)
+        refs, files = _refs_and_files(changes)
+        options = self._options
+        pending = Pending.create(
+            self.root,
+            options.rules,
+            guard_git=options.guard_git,
+            protected=options.protected,
+            read_only=[PROJECT_FILE],
+            scratch=options.scratch,
+            home=self._home,
+        )
         try:
             with explained(f"Cannot write to {self.root}"), Folder.at(self.root) as root:
+                _refuse_guarded(self._guarded(files, root))
                 with Folder(pending.lock()) as home:
-                    self._download({relative_path(c.path): c for c in changes}, home, root)
-                pending.commit(
+                    self._download({relative_path(c.path): c for c in files}, home, root)
+                    paths = self._git.receive(refs, pending.directory) if refs else []
+                commit = partial(
+                    pending.commit,
                     force=force,
                     dependencies=True,
                     check=lambda found: _refuse_guarded(self._guarded(found, root)),
                 )
+                try:
+                    landed = {change.path: change for change in commit()}
+                except CommitConflictError:
+                    if not refs:
+                        raise
+                    # The server does not list the files that commits change, so they could not be checked before.
+                    landed = {change.path: change for change in commit(branch=f"agentboundary/{pending.id}")}
+                if refs and (left := pending.diff()):
+                    raise SandboxError(f"{printable(str(left[0]), 300)} did not land")
         finally:
             _finish_and_remove(pending)
+        self._git.git.add_newcomers()
+        for number, path in enumerate(paths):
+            if isinstance(here := landed.get(path), RefChange) and here.landed_on != refs[number].landed_on:
+                reason = here.reason or "a file that it changes was also changed here"
+                refs[number] = replace(refs[number], landed_on=here.landed_on, reason=reason)
+        return [*refs, *(change for change in files if not refs or change.path in landed)]
 
     def _facts(self) -> WorkspaceFacts:
         options = self._options
@@ -153,7 +185,8 @@ class LocalCopy:
         log, paths = LayerLog(home), sorted(map(os.fsencode, absent))
         log.base = {path: base for path, base in bases.items() if base}
         with home.open_folder(UPPER) as upper:
-            chunks = self._connection.stream("DownloadTree", codebase_id=self._codebase_id, paths=paths)
+            download = partial(self._connection.stream, "DownloadTree", codebase_id=self._codebase_id)
+            chunks = download(paths=paths) if paths else ()  # no paths would mean all
             for entry in trees.receive(chunks):
                 if entry.path not in absent or not (entry.path in bases or stat.S_ISDIR(entry.mode)):
                     raise SandboxError(f"The server sent {entry.path!r}, which is not among the changes")
@@ -183,6 +216,11 @@ class LocalCopy:
             elif path in log.base:
                 log.whiteouts.add(path)
         log.save()
+
+
+def _refs_and_files(changes: list[Change]) -> tuple[list[RefChange], list[Change]]:
+    refs = [change for change in changes if isinstance(change, RefChange)]
+    return refs, [change for change in changes if not isinstance(change, RefChange)]
 
 
 def _uploaded_paths(facts: WorkspaceFacts, root: Folder, notices: list[str]) -> Iterator[str]:

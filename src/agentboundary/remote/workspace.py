@@ -175,7 +175,7 @@ class RemoteWorkspace(BaseWorkspace):
             raise
         try:
             if changes:
-                self._copy.apply(changes, force)
+                changes = self._copy.apply(changes, force)
         except errors.SandboxError as error:
             kept = f"The changes are in the server's codebase {self._info.codebase_id}, which is kept"
             raise errors.CodebaseError(f"{kept}, but not all reached {self.root}. {error}") from error

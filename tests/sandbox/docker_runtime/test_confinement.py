@@ -25,6 +25,7 @@ from agentboundary.sandbox import (
 )
 from agentboundary.sandbox.runtimes.docker import engine as engine_module
 from tests.sandbox.docker_runtime.engine import IMAGE, import_image
+from tests.sandbox.filesystem.mounted import on_host
 
 
 def test_a_command_has_no_privilege_and_sees_nothing_of_the_host(start, project):
@@ -226,6 +227,15 @@ def test_a_container_that_never_started_is_swept(start, engine, monkeypatch):
     start()
     engine.remove_container(foreign)
     assert left not in [container["Id"] for container in engine.containers(all=True)]
+
+
+def test_git_works_and_hides_what_the_rules_hide(engine, start, project):
+    on_host(project, "git init -qb main; git add .; git commit -qm first")
+    sandbox = start(image=import_image(engine, "agentboundary-test:git", programs=["git"]))
+    done = sandbox.run("git status -s; git show HEAD:.env; echo 2 >> notes.txt; git commit -qam second")
+    assert done.success and done.stdout.endswith("is hidden from the sandbox\n")
+    sandbox.commit()
+    assert on_host(project, "git status -s; git log --format=%s") == "second\nfirst\n"
 
 
 def test_the_bundled_sandbox_scenarios_pass(engine, cli):

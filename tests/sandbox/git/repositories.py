@@ -29,6 +29,10 @@ def inside(sandbox, script):
     return done.stdout
 
 
+def git_notices(sandbox):
+    return [notice for notice in sandbox.notices if "git" in notice.lower()]
+
+
 def assert_nothing_leaks(sandbox):
     seen = inside(sandbox, f"({EVERYTHING}) 2>&1 | cat -v")
     assert "first" in seen and "CANARY" not in seen

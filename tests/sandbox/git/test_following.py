@@ -3,7 +3,7 @@
 from agentboundary.locations import state_directory
 from agentboundary.sandbox.git import cache
 from tests.sandbox.filesystem.mounted import on_host
-from tests.sandbox.git.repositories import inside
+from tests.sandbox.git.repositories import git_notices, inside
 
 STATE = "git status -sb -uno; git for-each-ref; git log --format=%H"
 
@@ -18,7 +18,7 @@ def test_commits_branches_and_staging_show_before_the_next_command(sandbox, repo
     ):
         on_host(repository, script)
         assert inside(sandbox, STATE).replace("\n", " ") == on_host(repository, STATE).replace("\n", " ")
-    assert sandbox.notices == []
+    assert git_notices(sandbox) == []
 
 
 def test_a_branch_that_the_sandbox_moved_stays_whole(sandbox, repository):

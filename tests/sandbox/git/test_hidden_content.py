@@ -6,7 +6,7 @@ import pytest
 
 from agentboundary.policy.presets import list_presets
 from tests.sandbox.filesystem.mounted import on_host, write
-from tests.sandbox.git.repositories import assert_nothing_leaks, inside
+from tests.sandbox.git.repositories import assert_nothing_leaks, git_notices, inside
 
 TRACKED = "git add -f .env; git commit -qm secret"
 WAYS_IN = {
@@ -43,7 +43,7 @@ def test_it_does_not_leak_whether_it_came_before_the_start_or_after(open_sandbox
         assert inside(sandbox, "git rev-parse HEAD; git status -s") == on_host(
             repository, "git rev-parse HEAD"
         )
-        assert sandbox.notices == []
+        assert git_notices(sandbox) == []
 
 
 @pytest.mark.parametrize("preset", list_presets())
@@ -116,7 +116,7 @@ def test_a_git_folder_that_has_no_stand_in_is_withheld(open_sandbox, repository,
     sandbox = open_sandbox()
     done = sandbox.run(f"git -C {place.split()[-1]} cat-file --batch-all-objects --batch; ls backup/objects")
     assert "CANARY" not in done.stdout and "pack" not in done.stdout
-    assert sandbox.notices[0].startswith("Withheld ")
+    assert git_notices(sandbox)[0].startswith("Withheld ")
 
 
 def test_the_borrowed_objects_cannot_be_written(sandbox):

@@ -5,7 +5,7 @@ import pytest
 from agentboundary.sandbox.git import history
 from agentboundary.sandbox.git.runner import Git, GitError
 from tests.sandbox.filesystem.mounted import on_host
-from tests.sandbox.git.repositories import inside
+from tests.sandbox.git.repositories import git_notices, inside
 
 NESTED_TREES = """
 o=$(echo x | git hash-object -w --stdin); kind="100644 blob"
@@ -36,7 +36,7 @@ def test_too_many_entries_are_refused(open_sandbox, monkeypatch):
     monkeypatch.setattr(history, "_FREE_ENTRIES", 2)
     sandbox = open_sandbox()
     assert sandbox.run("cat .git/HEAD").exit_code == 1
-    assert "far more files than its size explains" in sandbox.notices[0]
+    assert "far more files than its size explains" in git_notices(sandbox)[0]
 
 
 @pytest.mark.parametrize("part", ["objects", "index", "refs/heads"])

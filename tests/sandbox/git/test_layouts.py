@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from tests.sandbox.filesystem.mounted import on_host, snapshot, write
-from tests.sandbox.git.repositories import assert_nothing_leaks, inside
+from tests.sandbox.git.repositories import assert_nothing_leaks, git_notices, inside
 
 ORIGIN = """
 git add -f .env; git commit -qm secret; echo 2 >> b.txt; git commit -qam third; git tag -am release v1
@@ -44,7 +44,7 @@ def test_everyday_commands(open_sandbox, repository, layout):
     assert inside(sandbox, EVERYDAY.strip()) == f"a.txt\nnew.txt\n{head}"
     assert "CANARY" not in inside(sandbox, "git cat-file --batch-all-objects --batch | cat -v")
     assert (snapshot(clone), snapshot(repository)) == before
-    assert sandbox.notices == []
+    assert git_notices(sandbox) == []
 
 
 def test_a_subfolder_sees_no_content_of_its_neighbours(open_sandbox, repository):

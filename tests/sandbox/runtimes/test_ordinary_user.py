@@ -74,6 +74,7 @@ def test_isolation_holds(as_user):
         "commands/test_terminal",
         "git/test_layouts",
         "git/test_following",
+        "git/test_hostile",
     )
     tests = [f"tests/sandbox/{name}.py" for name in names]
     done = as_user("pytest", "-q", "-p", "no:cacheprovider", "--basetemp=~/tests", *tests)

@@ -35,6 +35,9 @@ class GitFolders:
         self._had_top = os.path.lexists(self._top)
         self.follow_host()
         self._tried = known
+        self.add_newcomers()
+
+    def add_newcomers(self) -> None:
         for place in self._newcomers():
             self._tried.add(place.path)
             self._make(place)
