@@ -230,7 +230,7 @@ def test_a_container_that_never_started_is_swept(start, engine, monkeypatch):
 
 
 def test_git_works_and_hides_what_the_rules_hide(engine, start, project):
-    on_host(project, "git init -qb main; git add .; git commit -qm first")
+    on_host(project, "rm conf/x; git init -qb main; git add .; git commit -qm first")
     sandbox = start(image=import_image(engine, "agentboundary-test:git", programs=["git"]))
     done = sandbox.run("git status -s; git show HEAD:.env; echo 2 >> notes.txt; git commit -qam second")
     assert done.success and done.stdout.endswith("is hidden from the sandbox\n")
