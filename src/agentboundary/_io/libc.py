@@ -6,6 +6,7 @@ import os
 _libc = ctypes.CDLL(None, use_errno=True)
 _PIDFD_SEND_SIGNAL, _PIDFD_OPEN = 424, 434  # the same on every processor
 _MFD_CLOEXEC = 1
+_RENAME_EXCHANGE = 2
 
 
 def call(name: str, *arguments: object) -> int:
@@ -20,6 +21,11 @@ def filesystem_type(fd: int) -> int:
     buffer = (ctypes.c_long * 32)()
     call("fstatfs", fd, buffer)
     return int(buffer[0]) & 0xFFFFFFFF
+
+
+def exchange(folder: int, one: str, other: str) -> None:
+    """Swaps two paths below an open folder in one step."""
+    call("renameat2", folder, os.fsencode(one), folder, os.fsencode(other), _RENAME_EXCHANGE)
 
 
 def memfd_create(name: str) -> int:

@@ -16,6 +16,7 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
+from agentboundary._io import libc
 from tests.sandbox.filesystem.mounted import Mounted, new_pending, snapshot, write
 
 NAMES = st.sampled_from(["a", "b", "d", "e", "\udcff.wh.a"])
@@ -94,6 +95,15 @@ class MountAndFolder(RuleBasedStateMachine):
     @rule(old=PATHS, new=PATHS)
     def rename(self, old, new):
         self.both(os.rename, old, new)
+
+    @rule(one=PATHS, other=PATHS)
+    def exchange(self, one, other):
+        self.both(lambda *paths: libc.exchange(-1, *paths), one, other)
+
+    @rule(path=PATHS)
+    def count_subfolders(self, path):
+        if (self.plain / path).is_dir() and self.plain.stat().st_nlink > 1:
+            self.both(lambda folder: (os.stat(folder).st_nlink, os.stat(f"{folder}/..").st_nlink), path)
 
     @rule(old=PATHS, new=PATHS)
     def link(self, old, new):

@@ -4,9 +4,11 @@ import errno
 import os
 import stat
 from collections.abc import Callable
+from typing import NamedTuple
 
 import pyfuse3
 
+from agentboundary._io import libc
 from agentboundary._io.folder import join
 from agentboundary.sandbox.filesystem.daemon import content
 from agentboundary.sandbox.filesystem.daemon.access import failure
@@ -17,6 +19,12 @@ from agentboundary.sandbox.filesystem.daemon.upper import check_length
 
 _MAX_DEPTH = 200
 MODE_BITS = 0o1777
+
+
+class _Move(NamedTuple):
+    nodes: list[Node]  # each folder before its content
+    folder: Directory  # where the first one goes
+    paths: list[str]  # the new path of each
 
 
 def create(
@@ -92,20 +100,61 @@ def remove(tree: Tree, folder: Directory, name: str, *, is_directory: bool) -> N
 def rename(
     tree: Tree, folder: Directory, name: str, new_folder: Directory, new_name: str, flags: int
 ) -> None:
+    if flags == pyfuse3.RENAME_EXCHANGE:
+        _exchange(tree, folder, name, new_folder, new_name)
+        return
     if flags & ~pyfuse3.RENAME_NOREPLACE:
         raise failure(errno.EINVAL)
     replaced = _occupant(tree, new_folder, new_name, isinstance(tree.child(folder, name), Directory))
     node = _named(tree, folder, name)
     if replaced is node:
         return
+    move = _check_move(tree, node, new_folder, new_name)
+    if replaced:
+        _check_replaceable(tree, _named(tree, new_folder, new_name, hidden_too=True), node, flags)
+    _copy_up_moved(tree, move)
+    freed = _prepare_unlink(tree, replaced) if replaced else 0
+    if replaced:
+        tree.upper.bases.before_removal(replaced, whiteout=False)
+    _log_moves(tree, move)
+    os.rename(node.path, move.paths[0], src_dir_fd=tree.upper.fd, dst_dir_fd=tree.upper.fd)
+    if replaced:
+        tree.upper.reserve(-freed, -replaced.in_upper)
+        tree.unlink(new_folder, new_name)
+    _name_removed(tree, folder, name)
+    _name_added(new_folder, new_name)
+    new_folder.children[new_name] = folder.children.pop(name)
+    node.parent, node.name, node.attributes = new_folder, new_name, None
+    _relocate(tree, move.nodes)
+
+
+def _exchange(tree: Tree, folder: Directory, name: str, other_folder: Directory, other_name: str) -> None:
+    one, other = _named(tree, folder, name), _named(tree, other_folder, other_name)
+    if one is other:
+        return
+    for node, by in ((one, other), (other, one)):
+        if node.position.stand_in and isinstance(by, Directory):  # it would take a hidden file's place
+            raise tree.access.deny("fs.write", node.path, False, node.guard)
+    moves = _check_move(tree, one, other_folder, other_name), _check_move(tree, other, folder, name)
+    _copy_up_moved(tree, *moves)
+    _log_moves(tree, *moves)
+    libc.exchange(tree.upper.fd, one.path, other.path)
+    for node, (_, parent, paths) in zip((one, other), moves, strict=True):
+        node.parent, node.name, node.attributes = parent, paths[0].rpartition("/")[2], None
+        parent.children[node.name] = node
+        _name_added(parent, node.name)
+    for move in moves:
+        _relocate(tree, move.nodes)
+
+
+def _check_move(tree: Tree, node: Node, new_folder: Directory, new_name: str) -> _Move:
+    assert node.parent
     check_changeable(tree, node, "fs.delete")
     moved = _with_all_below(tree, node)
     tree.access.require_move(moved, new_folder, new_name)
     tree.access.require_repository(new_folder, "fs.write")
-    check_mode(tree, folder, stat.S_IWUSR)
+    check_mode(tree, node.parent, stat.S_IWUSR)
     check_mode(tree, new_folder, stat.S_IWUSR)
-    if replaced:
-        _check_replaceable(tree, _named(tree, new_folder, new_name, hidden_too=True), node, flags)
     deepest = max(each.path.count("/") for each in moved) - node.path.count("/")
     if isinstance(node, Directory) and deepest + new_folder.path.count("/") > _MAX_DEPTH:
         raise failure(errno.ENAMETOOLONG)
@@ -114,29 +163,25 @@ def rename(
         check_length(path)
     for each in moved:
         content.check_content(tree, each)
-    tree.upper.prepare(moved)
+    return _Move(moved, new_folder, new_paths)
 
-    tree.copy_up(new_folder)
-    for each in moved:
-        tree.copy_up(each)
-    freed = _prepare_unlink(tree, replaced) if replaced else 0
+
+def _copy_up_moved(tree: Tree, *moves: _Move) -> None:
+    tree.upper.prepare([node for move in moves for node in move.nodes])
+    for move in moves:
+        for node in (move.folder, *move.nodes):
+            tree.copy_up(node)
+
+
+def _log_moves(tree: Tree, *moves: _Move) -> None:
     # Upper files beat their whiteouts until the rename, so the move is atomic.
-    for each in moved:
-        tree.upper.bases.before_removal(each, whiteout=True)
-    if replaced:
-        tree.upper.bases.before_removal(replaced, whiteout=False)
-    for each, path in zip(moved, new_paths, strict=True):
-        if each.kind != stat.S_IFDIR:
-            tree.upper.bases.before_creation(new_folder, path)
-    os.rename(node.path, new_paths[0], src_dir_fd=tree.upper.fd, dst_dir_fd=tree.upper.fd)
-    if replaced:
-        tree.upper.reserve(-freed, -replaced.in_upper)
-        tree.unlink(new_folder, new_name)
-    _name_removed(tree, folder, name)
-    _name_added(new_folder, new_name)
-    new_folder.children[new_name] = folder.children.pop(name)
-    node.parent, node.name, node.attributes = new_folder, new_name, None
-    _relocate(tree, moved)
+    for move in moves:
+        for node in move.nodes:
+            tree.upper.bases.before_removal(node, whiteout=True)
+    for move in moves:
+        for node, path in zip(move.nodes, move.paths, strict=True):
+            if node.kind != stat.S_IFDIR:
+                tree.upper.bases.before_creation(move.folder, path)
 
 
 def set_attributes(

@@ -50,7 +50,7 @@ class Node:
         found.generation = self.generation
         found.entry_timeout = found.attr_timeout = CACHE_SECONDS
         found.st_mode = status.st_mode
-        found.st_nlink = status.st_nlink if self.in_upper and self.kind != stat.S_IFDIR else 1
+        found.st_nlink = status.st_nlink if self.in_upper or self.kind == stat.S_IFDIR else 1
         found.st_uid, found.st_gid = USER, GROUP
         found.st_size, found.st_blocks = status.st_size, status.st_blocks
         found.st_atime_ns = status.st_atime_ns
@@ -69,6 +69,7 @@ class Directory(Node):
     loaded: bool = False
     unreadable: bool = False
     lower_names: set[str] = field(default_factory=set)
+    lower_folders: set[str] | None = None  # found only when the link count needs them
     upper_names: set[str] = field(default_factory=set)
     children: dict[str, Node] = field(default_factory=dict)
     listing: Listing | None = None

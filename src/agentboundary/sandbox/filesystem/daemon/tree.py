@@ -86,10 +86,34 @@ class Tree:
     def set_status(self, node: Node, status: os.stat_result) -> pyfuse3.EntryAttributes:
         if status.st_nlink > 1 and node.kind == stat.S_IFREG and not node.in_upper:
             self.unsettled.add(node)  # its folder's watch would miss an edit through another name
-        return node.set_status(status)
+        attributes = node.set_status(status)
+        if isinstance(node, Directory) and (node.in_upper or node.pinned):
+            attributes.st_nlink = self._merged_link_count(node, status)
+        return attributes
+
+    def _merged_link_count(self, folder: Directory, status: os.stat_result) -> int:
+        """Returns 2 and the number of subfolders, or 1, for unknown, if the upper layer's disk does not count."""
+        count = self.upper.files.stat("").st_nlink if folder is self.root else status.st_nlink
+        if count < 2 or folder.guard == SCRATCH:
+            return 1
+        if folder.lower_folders is None:
+            folder.lower_folders = set()
+            if folder.parent is None or folder.name in folder.parent.lower_names:
+                with contextlib.suppress(*UNREACHABLE), self.lower.open_folder(folder.path) as lower:
+                    found = os.scandir(lower.fd)
+                    folder.lower_folders = {each.name for each in found if each.is_dir(follow_symlinks=False)}
+        log, start = self.upper.log, join(folder.path, "")
+        below = {start + name for name in folder.lower_folders} - log.whiteouts
+        below |= {
+            path for path in self.access.facts.pinned if path and path.rpartition("/")[0] == folder.path
+        }
+        # Those that were copied up have a base, and are counted already.
+        return (count if folder.in_upper else 2) + sum(path not in log.base for path in below)
 
     def invalidate(self, node: Node) -> None:
         node.attributes = None
+        if isinstance(node, Directory):
+            node.lower_folders = None
         self.stale.add((node.id, None))
 
     def status(self, node: Node) -> os.stat_result:
@@ -114,6 +138,7 @@ class Tree:
         self.wait_if_paused()
         self.unwatched.discard(folder)
         folder.loaded, folder.unreadable, folder.listing, folder.lower_names = True, False, None, set()
+        folder.lower_folders = None
         if folder.guard == SCRATCH:
             return
         folder.upper_names = set(self.upper.files.names(folder.path)) if folder.in_upper else set()
@@ -123,6 +148,9 @@ class Tree:
                     if not self.watcher.watch_folder(folder.id, lower.fd):
                         self.unwatched.add(folder)
                     folder.lower_names = set(os.listdir(lower.fd))
+                    known = None if folder.in_upper else folder.attributes
+                    if known and known.st_nlink != os.fstat(lower.fd).st_nlink:
+                        self.invalidate(folder)  # nothing watched it until now
             except UNREACHABLE as error:
                 folder.unreadable = isinstance(error, PermissionError)
             self.detect_guards(folder)
