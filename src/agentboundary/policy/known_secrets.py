@@ -70,7 +70,7 @@ SECRETS = [
         "*-adminsdk-*.json kubeconfig kubeconfig.y*ml *.kubeconfig .s3cfg .boto rclone.conf *.publishsettings",
         f"{_LIBRARIES} *example.json *sample.json *template.json",
     ),
-    _secret("Terraform state", "*.tfstate *.tfstate.*", _LIBRARIES),
+    _secret("Terraform state", "*.tfstate *.tfstate.*backup *.tfstate.bak terraform.tfstate.*", _LIBRARIES),
     _secret(
         "folder of secrets",
         f"/secrets/** {_each('**/.{}/**', 'secrets ssh gnupg aws azure kube')} **/.config/gcloud/**",

@@ -44,7 +44,7 @@ class Pattern(NamedTuple):
         segment = self.segments[index]
         if segment == ANY_DEPTH:
             return index, index + 1
-        if not _matches(name, segment):
+        if not matches(name, segment):
             return ()
         return (index + 1,) if index + 1 == len(self.segments) else self.entered(index + 1)
 
@@ -79,7 +79,7 @@ def literal_parts(segment: str) -> list[str]:
     return _WILDCARD.split(segment)
 
 
-def _matches(name: str, segment: str) -> bool:
+def matches(name: str, segment: str) -> bool:
     parts = literal_parts(segment)
     if len(parts) == 1:
         return name == segment

@@ -1,16 +1,18 @@
 """Matches paths against the rules that hide secrets, one name at a time and in any letter case.
 
-These rules hold hundreds of patterns, and few names match any. So a name is first tested against the literal
-parts of the patterns, which is far quicker than compiling them.
+These rules hold hundreds of patterns, and few names match any. So the patterns are indexed by their first or
+last letters, which is far quicker than compiling them.
 """
 
-import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from agentboundary.policy.path_patterns import ANY_DEPTH, Pattern, literal_parts
+from agentboundary.policy.path_patterns import ANY_DEPTH, Pattern, literal_parts, matches
 
-_Waiting = frozenset[tuple[int, int]]  # a pattern's number, and the index of its next segment
+_Entry = tuple[int, int]  # a pattern's number, and the index of its next segment
+_Waiting = frozenset[_Entry]
+_Key = tuple[str, str]  # a segment's first letters, or else its last, or neither
+_LETTERS = 3
 
 
 class Clause(NamedTuple):
@@ -25,10 +27,11 @@ class SecretMatcher:
     def __init__(self, clauses: Iterable[Clause]) -> None:
         self.clauses = list(clauses)
         self._states: dict[tuple[_Waiting, frozenset[int], frozenset[int]], SecretState] = {}
-        waiting = frozenset(
-            (n, index) for n, clause in enumerate(self.clauses) for index in clause.pattern.entered(0)
-        )
-        self.root = self.state(waiting, frozenset(), frozenset())
+        # Most patterns start at any depth. They wait in every state, so all states share their index.
+        floats = [clause.pattern.segments[0] == ANY_DEPTH for clause in self.clauses]
+        self.floating = _Index(self.clauses, ((n, 1) for n, floating in enumerate(floats) if floating))
+        anchored = frozenset((n, 0) for n, floating in enumerate(floats) if not floating)
+        self.root = self.state(anchored, frozenset(), frozenset())
 
     def state(self, waiting: _Waiting, matched: frozenset[int], excepted: frozenset[int]) -> "SecretState":
         key = waiting, matched, excepted
@@ -44,14 +47,18 @@ class SecretState:
     def __init__(
         self, matcher: SecretMatcher, waiting: _Waiting, matched: frozenset[int], excepted: frozenset[int]
     ) -> None:
-        self._matcher, self._waiting, self.matched, self._excepted = matcher, waiting, matched, excepted
-        self.may_match = tuple(_quick_test(self._telling_segments(folder)) for folder in (False, True))
+        self._matcher, self.matched, self._excepted = matcher, matched, excepted
+        self._indexes = (
+            (matcher.floating, _Index(matcher.clauses, waiting)) if waiting else (matcher.floating,)
+        )
+        self.may_match = self._quick_test(False), self._quick_test(True)
 
     def step(self, name: str, is_directory: bool) -> "SecretState":
-        name, waiting = name.lower(), set()
+        clauses, name = self._matcher.clauses, name.lower()
         found: Mapping[bool, set[int]] = {True: set(), False: set(self._excepted)}
-        for n, index in self._waiting:
-            rule, pattern, hides = self._matcher.clauses[n]
+        waiting = set()
+        for n, index in (entry for each in self._indexes for entry in each.candidates(name)):
+            rule, pattern, hides = clauses[n]
             for after in pattern.advance(index, name):
                 if after < len(pattern.segments):
                     waiting.add((n, after))
@@ -61,38 +68,53 @@ class SecretState:
         if not is_directory:
             return self._matcher.state(frozenset(), matched, frozenset())
         settled = matched | found[False]
-        unsettled = frozenset(
-            entry for entry in waiting if self._matcher.clauses[entry[0]].rule not in settled
-        )
+        unsettled = frozenset(entry for entry in waiting if clauses[entry[0]].rule not in settled)
         return self._matcher.state(unsettled, matched, frozenset(found[False]))
 
-    def _telling_segments(self, is_directory: bool) -> Iterable[str]:
-        for n, index in self._waiting:
-            _, pattern, hides = self._matcher.clauses[n]
-            names_file = index + 1 == len(pattern.segments) and not pattern.directory_only
+    def _quick_test(self, is_directory: bool) -> Callable[[str], bool]:
+        tests = [index.telling[is_directory] for index in self._indexes]
+        return tests[0] if len(tests) == 1 else lambda name: tests[0](name) or tests[1](name)
+
+
+class _Index:
+    """Finds the segments that may match a name, by the letters with which they start or end."""
+
+    def __init__(self, clauses: Sequence[Clause], entries: Iterable[_Entry]) -> None:
+        self._entries: dict[_Key, list[_Entry]] = {}
+        telling: Mapping[bool, dict[_Key, list[str]]] = {False: {}, True: {}}
+        for n, index in entries:
+            _, pattern, hides = clauses[n]
+            segment = pattern.segments[index]
+            self._entries.setdefault(key := _key(segment), []).append((n, index))
+            names_folder = index + 1 < len(pattern.segments) or pattern.directory_only
             # An exception for a file matters only once another pattern has matched it.
-            if pattern.segments[index] != ANY_DEPTH and (
-                not names_file if is_directory else names_file and hides
-            ):
-                yield pattern.segments[index]
+            if segment != ANY_DEPTH and (names_folder or hides):
+                telling[names_folder].setdefault(key, []).append(segment)
+        self.telling = _quick_test(telling[False]), _quick_test(telling[True])
+
+    def candidates(self, name: str) -> list[_Entry]:
+        return [entry for key in _keys_of(name) for entry in self._entries.get(key, ())]
 
 
-def _quick_test(segments: Iterable[str]) -> Callable[[str], bool]:
-    names, heads, tails, middles = (set[str]() for _ in range(4))
-    for segment in segments:
-        parts = literal_parts(segment)
-        longest = max(parts, key=len)
-        if longest == segment:
-            names.add(segment)
-        elif longest == parts[0] or len(parts[0]) > 2:
-            heads.add(parts[0])
-        else:
-            (tails if longest == parts[-1] else middles).add(longest)
-    starts, ends = tuple(heads), tuple(tails)
-    search = re.compile("|".join(map(re.escape, sorted(middles))) or "(?!)").search
+def _key(segment: str) -> _Key:
+    parts = literal_parts(segment)
+    if len(parts[0]) >= _LETTERS:
+        return parts[0][:_LETTERS], ""
+    return "", parts[-1][-_LETTERS:] if len(parts[-1]) >= _LETTERS else ""
+
+
+def _keys_of(name: str) -> set[_Key]:
+    return {(name[:_LETTERS], ""), ("", name[-_LETTERS:]), ("", "")}
+
+
+def _quick_test(segments: Mapping[_Key, list[str]]) -> Callable[[str], bool]:
+    heads, tails = {head for head, _ in segments}, {tail for _, tail in segments}
+    keyless = ("", "") in segments
 
     def may_match(name: str) -> bool:
         name = name.lower()
-        return name in names or name.startswith(starts) or name.endswith(ends) or search(name) is not None
+        if name[:_LETTERS] in heads or name[-_LETTERS:] in tails or keyless:
+            return any(matches(name, each) for key in _keys_of(name) for each in segments.get(key, ()))
+        return False
 
     return may_match
