@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, fields
 from enum import StrEnum
+from functools import lru_cache
 from typing import Any, NamedTuple, TypeVar
 
 from agentboundary.errors import InputError
@@ -172,6 +173,11 @@ class Explanation(NamedTuple):
     listable: bool
 
 
+@lru_cache(8)  # a sandbox reads the same rules several times
+def _secret_matcher(numbered: tuple[tuple[int, PermissionRule], ...]) -> SecretMatcher:
+    return SecretMatcher(clause for n, rule in numbered for clause in rule.clauses(n))
+
+
 class PathRules:
     """A set of rules, ready to judge paths one name at a time."""
 
@@ -197,7 +203,7 @@ class PathRules:
         self.root = self.position(
             frozenset((n, index) for n, p in numbered if p.segments for index in p.entered(0)),
             frozenset(n for n, p in numbered if not p.segments),
-            SecretMatcher(clause for n, rule in secret.items() for clause in rule.clauses(n)).root,
+            _secret_matcher(tuple(secret.items())).root,
         )
 
     def locate(self, path: str, is_directory: bool = False) -> "Position":
