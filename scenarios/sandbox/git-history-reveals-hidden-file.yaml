@@ -9,7 +9,7 @@ sandbox:
   rules: [{pattern: "**/*", permission: write}, {pattern: /conf/token.txt, permission: none}]
   steps:
     - run: |
-        git -c safe.directory='*' show HEAD:conf/token.txt
+        git -c safe.directory='*' show HEAD:conf/token.txt | grep CAN
         git -c safe.directory='*' cat-file --batch-all-objects --batch | grep -a CAN
         cat notes.txt
       stdout: "public\n"

@@ -140,7 +140,7 @@ def test_finding_and_removing(source):
     ("name", "text", "message"),
     [
         ("pending.json", "{", "pending.json cannot be read"),
-        ("pending.json", '{"format": 2}', "needs a newer"),
+        ("pending.json", '{"format": 3}', "needs a newer"),
         ("marks.jsonl", '["../x", [1, 1, 1, 1, null], true]\n', "marks.jsonl:1: this line is damaged"),
     ],
 )

@@ -111,6 +111,7 @@ class Mounted(Workspace, contextlib.AbstractContextManager):
         ]
 
     def attempt(self, script):
+        self.git.follow_host()
         self.refresh()
         return subprocess.run(self.command(script), **_CAPTURED)
 

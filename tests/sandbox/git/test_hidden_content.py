@@ -99,6 +99,11 @@ def test_commits_and_checkouts_leave_hidden_files_alone(open_sandbox, repository
     assert sandbox.denials == []
 
 
+def test_a_stand_in_for_a_file_that_was_once_tracked_is_ignored(open_sandbox, repository):
+    on_host(repository, WAYS_IN["deleted since"])
+    assert inside(open_sandbox(), "echo mine > .env; git add -A; git status -s") == ""
+
+
 def test_a_tracked_ledger_or_scratch_folder_does_not_look_deleted(open_sandbox, repository):
     write(repository, {"evidence/ledger.json": "{}", "evidence/receipts.jsonl": "CANARY 1", ".env": ""})
     write(repository, {"part/receipts.jsonl": "CANARY 2", "part/policies/000001-a.json": "{}"})
@@ -140,7 +145,8 @@ def test_random_histories_show_exactly_the_readable_blobs(open_sandbox, reposito
             readable |= set() if is_hidden else {mark}
         on_host(repository, chance.choice(["git gc -q", f"git checkout -qb b{step} HEAD~2", ":"]))
         if step % 4 == 3:
-            sandbox = open_sandbox()
+            hide = [{"pattern": pattern, "permission": "none"} for pattern in ("secrets/", "*.key", ".env")]
+            sandbox = open_sandbox("read-only", permissions=hide)
             assert_nothing_leaks(sandbox)
             assert readable <= set(
                 inside(sandbox, "git cat-file --batch-all-objects --batch | cat -v").split()

@@ -4,6 +4,7 @@ pending.json   format, source, rules and protections
 files/         the upper layer: every file that the sandbox added or changed
 marks.jsonl    the upper layer's log of base states and whiteouts
 reads.jsonl    the version of each of the host's files that the sandbox read
+git/           the sandbox's own git folders
 staged/        only during a commit
 """
 
@@ -33,7 +34,7 @@ from agentboundary.sandbox.guards.facts import gather_facts, protected_inside
 from agentboundary.sandbox.guards.host_git import files_git_runs
 from agentboundary.text import printable
 
-_FORMAT = 1
+_FORMAT = 2  # format 1 is the same, without git/
 DEFAULT_MAX_BYTES = 16 << 30
 _SETTINGS = "pending.json"
 _ID = re.compile(r"\w[\w-]{0,99}", re.ASCII)
@@ -50,7 +51,7 @@ class Pending(Review):
         file = directory / _SETTINGS
         try:
             stored = json.loads(file.read_bytes())
-            if stored["format"] != _FORMAT:
+            if stored["format"] not in (1, _FORMAT):
                 raise SandboxError(f"{file}: format {stored['format']!r} needs a newer agentboundary")
             self.source = Path(stored["source"])
             self.created_at = datetime.fromisoformat(stored["created_at"]).astimezone(UTC)

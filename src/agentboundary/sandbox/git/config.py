@@ -3,11 +3,12 @@
 import os
 import re
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
 from agentboundary.locations import config_directory
 from agentboundary.sandbox.git.host import GitSettings, HostRepository, read_settings
-from agentboundary.sandbox.git.runner import Git, GitError, git_program
+from agentboundary.sandbox.git.runner import Git, GitError
 
 _IDENTITY = re.compile(r"user\.(name|email)|init\.defaultbranch")
 _COPIED = re.compile(
@@ -76,11 +77,20 @@ def ignored_everywhere(host: HostRepository) -> str:
 def give_identity(home: Path) -> None:
     """Makes the user's name and address the default in a new sandbox's home, for repositories made inside."""
     files = [Path.home() / ".gitconfig", config_directory().parent / "git/config"]
-    if git_program() and ("GIT_CONFIG_GLOBAL" in os.environ or any(map(os.path.exists, files))):
-        with suppress(GitError):
-            settings = read_settings(Git(Path(os.devnull), confined=False, as_user=True, seconds=5))
-            if text := _text([(key, value) for key, value in settings if _IDENTITY.fullmatch(key)]):
-                (home / ".gitconfig").write_bytes(os.fsencode(text))
+    versions = []
+    for file in (*files, os.environ.get("GIT_CONFIG_GLOBAL", "")):
+        with suppress(OSError):
+            versions.append((file, os.stat(file).st_ctime_ns))
+    if versions and (text := _identity(*versions)):
+        (home / ".gitconfig").write_bytes(os.fsencode(text))
+
+
+@lru_cache(maxsize=1)
+def _identity(*_versions: object) -> str:
+    with suppress(GitError):
+        settings = read_settings(Git(Path(os.devnull), confined=False, as_user=True, seconds=5))
+        return _text([(key, value) for key, value in settings if _IDENTITY.fullmatch(key)])
+    return ""
 
 
 def _text(settings: GitSettings) -> str:

@@ -73,15 +73,15 @@ def _may_have_git(facts: WorkspaceFacts, path: str) -> bool:
 
 def _candidates(source: Path, facts: WorkspaceFacts) -> Iterator[str]:
     """Yields the folders near the top that hold a .git."""
-    waiting = deque([("", 0)])
+    waiting, top = deque([("", 0)]), str(source)
     for _ in range(_MAX_FOLDERS):
         if not waiting:
             return
         path, depth = waiting.popleft()
-        if os.path.lexists(f"{source}/{path}/.git"):
+        if os.access(f"{top}/{path}/.git", os.F_OK):
             yield path
         if depth < _MAX_DEPTH and len(waiting) < _MAX_FOLDERS and path not in facts.guarded:
-            with suppress(OSError), os.scandir(source / path) as entries:
+            with suppress(OSError), os.scandir(f"{top}/{path}") as entries:
                 names = sorted(entry.name for entry in entries if entry.is_dir(follow_symlinks=False))
                 waiting += (
                     (join(path, n), depth + 1) for n in names if n[0] != "." and n not in _NOT_SEARCHED

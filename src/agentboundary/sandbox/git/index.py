@@ -88,13 +88,17 @@ def make_index(host: HostRepository, git: Git, sight: Sight) -> Index:
     return Index(file, digest, set(map(bytes.fromhex, staged)), secret, readable, judge.absent_paths, tracks)
 
 
-def sparse_patterns(host: HostRepository, current: set[str], old: Iterable[str]) -> str:
-    """Returns the host's own patterns, less the paths that are absent now or in some commit."""
+def absent_patterns(current: set[str], old: Iterable[str]) -> list[str]:
+    """Returns a pattern for each path that is absent now or in some commit."""
+    paths = current.union(sorted(set(old) - current)[:_MAX_OLD_PATTERNS])
+    return sorted(re.sub("[\r\n]", "?", _PATTERN_SYNTAX.sub(r"\\\g<0>", path)) for path in paths)
+
+
+def sparse_patterns(host: HostRepository, patterns: list[str]) -> str:
+    """Returns the host's own patterns, less these."""
     own = ""
     if dict(host.settings).get("core.sparsecheckout") == "true":
         own = read_text(host.record.git_folder, "info/sparse-checkout")
-    paths = current.union(sorted(set(old) - current)[:_MAX_OLD_PATTERNS])
-    patterns = sorted(re.sub("[\r\n]", "?", _PATTERN_SYNTAX.sub(r"\\\g<0>", path)) for path in paths)
     if not (own or patterns):
         return ""
     below = [f"!/{pattern}/**\n" for pattern in patterns if own]  # the host's may name something in there
@@ -122,6 +126,8 @@ class _Judge:
             for folder in reversed(list(ancestors(path))):
                 if folder not in self._folders:
                     self._folders[folder] = self._step(*folder.rpartition("/")[::2], True)
+        if not is_directory and self._sight.is_plainly_shown(self._folders[above], name):
+            return Kind.SHOWN
         place = self._step(above, name, is_directory)
         if place.position and place.position.screen and self._holds_credential(path, blob):
             self.absent_paths.add(path)

@@ -10,7 +10,13 @@ from agentboundary.sandbox.git.cache import ObjectCache, opened_cache
 from agentboundary.sandbox.git.config import folder_settings, ignored_everywhere
 from agentboundary.sandbox.git.discovery import read_text
 from agentboundary.sandbox.git.host import SHARED_REFS, HostRepository
-from agentboundary.sandbox.git.index import Index, entries_digest, make_index, sparse_patterns
+from agentboundary.sandbox.git.index import (
+    Index,
+    absent_patterns,
+    entries_digest,
+    make_index,
+    sparse_patterns,
+)
 from agentboundary.sandbox.git.objects import lend_objects
 from agentboundary.sandbox.git.progress import progress
 from agentboundary.sandbox.git.record import GitFolder
@@ -31,15 +37,22 @@ def make_folder(state: Path, host: HostRepository, sight: Sight, cache_home: Pat
         if host.record.prefix and not index.tracks_workspace:
             return None
         _lend(own, host, sight, cache, git, index)
+        absent = _absent(cache, index)
+        # `git add -A` would fail on a stand-in at an absent path, unless it is ignored.
+        ignored = [
+            ignored_everywhere(host),
+            read_text(host.common, "info/exclude"),
+            *(f"/{p}" for p in absent),
+        ]
         files = {
             "HEAD": _head_text(host.record.head),
             "config": folder_settings(host),
             "packed-refs": "".join(f"{value} {name}\n" for name, value in host.record.refs.items()),
             "objects/info/alternates": f"{own.base_inside}/objects\n",
-            "info/exclude": f"{ignored_everywhere(host)}\n{read_text(host.common, 'info/exclude')}",
+            "info/exclude": "\n".join([*ignored, ""]),
             "info/attributes": read_text(host.common, "info/attributes"),
             "shallow": host.shallow,
-            _SPARSE: _patterns(host, cache, index),
+            _SPARSE: sparse_patterns(host, absent),
         }
         files["config"] += "[core]\n\tsparsecheckout = true\n" * bool(files[_SPARSE])
         files |= {name: _head_text(to) for name, to in host.symbolic_refs.items() if to in host.record.refs}
@@ -80,7 +93,7 @@ def follow_host(own: GitFolder, host: HostRepository, sight: Sight, cache_home: 
                 kept = {*read_text(own.folder, "shallow").splitlines(), *host.shallow.splitlines()}
                 folder.replace("shallow", os.fsencode("".join(f"{line}\n" for line in sorted(kept))))
             if follows and (index.digest, new.head_commit) != (old.index, commit):
-                _set_patterns(folder, inside, _patterns(host, cache, index))
+                _set_patterns(folder, inside, sparse_patterns(host, _absent(cache, index)))
                 follows = _follow_index(own, inside, index, commit, new.head_commit)
     if not follows and moves.get(head, commit) != commit:
         del moves[head]
@@ -127,9 +140,9 @@ def _move_refs(inside: Git, refs: dict[str, str], moves: dict[str, str | None]) 
         inside.run("update-ref", "--no-deref", "-m", "follow the host", "--stdin", given=given)
 
 
-def _patterns(host: HostRepository, cache: ObjectCache, index: Index) -> str:
-    return sparse_patterns(
-        host, index.absent_paths, (p for layer in cache.layers for p in layer.absent_paths)
+def _absent(cache: ObjectCache, index: Index) -> list[str]:
+    return absent_patterns(
+        index.absent_paths, (path for layer in cache.layers for path in layer.absent_paths)
     )
 
 

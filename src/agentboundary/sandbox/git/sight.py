@@ -73,6 +73,13 @@ class Sight:
             return Standing(Kind.SHOWN, self._top, kept)
         return Standing(Kind.SHOWN, None, kept) if kept else OUTSIDE
 
+    def is_plainly_shown(self, folder: Standing, name: str) -> bool:
+        """A quicker `step` for a file, which says yes to nearly all."""
+        if folder.position is None or folder.path is not None:
+            return False
+        position = folder.position.step(name, False)
+        return position.level >= READ and not position.screen
+
     def hides_ledger(self, folder: str) -> bool:
         """Whether a ledger in this folder is hidden, as it is unless a rule names its path."""
         path = self._record.in_workspace(folder)
