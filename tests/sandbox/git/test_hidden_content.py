@@ -96,6 +96,15 @@ def test_commits_and_checkouts_leave_hidden_files_alone(open_sandbox, repository
     sandbox = open_sandbox()
     script = "git checkout -q HEAD~2; git checkout -q main; echo 2 >> a.txt; git add -A; git commit -qm agent"
     assert inside(sandbox, f"{script}; git show --format= --name-only; git status -s") == "a.txt\n"
+    assert {denial.capability for denial in sandbox.denials} <= {
+        "fs.read"
+    }  # a checkout looks before it skips
+
+
+def test_status_and_commit_cause_no_denial(open_sandbox, repository):
+    on_host(repository, TRACKED)
+    sandbox = open_sandbox()
+    inside(sandbox, "git status; echo 2 >> a.txt; git diff; git add -A; git commit -qm agent")
     assert sandbox.denials == []
 
 

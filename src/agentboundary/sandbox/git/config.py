@@ -78,7 +78,7 @@ def give_identity(home: Path) -> None:
     """Makes the user's name and address the default in a new sandbox's home, for repositories made inside."""
     files = [Path.home() / ".gitconfig", config_directory().parent / "git/config"]
     versions = []
-    for file in (*files, os.environ.get("GIT_CONFIG_GLOBAL", "")):
+    for file in (*files, *map(Path, filter(None, [os.environ.get("GIT_CONFIG_GLOBAL")]))):
         with suppress(OSError):
             versions.append((file, os.stat(file).st_ctime_ns))
     if versions and (text := _identity(*versions)):
