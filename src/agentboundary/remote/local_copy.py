@@ -39,7 +39,7 @@ from agentboundary.sandbox.changes.upper_layer import UPPER
 from agentboundary.sandbox.errors import CommitConflictError, SandboxError
 from agentboundary.sandbox.guards.decision import SCRATCH, WorkspaceFacts
 from agentboundary.sandbox.guards.facts import check_path, gather_facts, note_folders, walk
-from agentboundary.sandbox.guards.git_history import Repository
+from agentboundary.sandbox.guards.git_history import HostGitFolder
 from agentboundary.sandbox.guards.hidden_files import HiddenFiles
 from agentboundary.sandbox.options import SandboxOptions
 from agentboundary.sandbox.project import PROJECT_FILE
@@ -229,7 +229,7 @@ def _uploaded_paths(facts: WorkspaceFacts, root: Folder, notices: list[str]) -> 
     for path, entry, _ in walk(facts, root, hidden=False):
         for folder in facts.repositories - seen:
             seen.add(folder)
-            if not within(folder, withheld) and (notice := Repository.at(folder, hidden).notice):
+            if not within(folder, withheld) and (notice := HostGitFolder.at(folder, hidden).notice):
                 withheld.add(folder)
                 notices.append(notice)
         with contextlib.suppress(FileNotFoundError):

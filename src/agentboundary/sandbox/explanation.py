@@ -23,7 +23,7 @@ from agentboundary.sandbox.guards.decision import (
     WorkspaceFacts,
 )
 from agentboundary.sandbox.guards.facts import check_path, gather_facts, note_folders, walk
-from agentboundary.sandbox.guards.git_history import Repository
+from agentboundary.sandbox.guards.git_history import HostGitFolder
 from agentboundary.sandbox.guards.hidden_files import HiddenFiles
 from agentboundary.sandbox.project import PROJECT_FILE
 
@@ -133,6 +133,6 @@ def _content_facts(
 ) -> PathFacts:
     hidden = HiddenFiles(root, workspace, operator.call)
     for folder in sorted(workspace.repositories & {"", path, *ancestors(path)}):
-        if Repository.at(folder, hidden).notice:
+        if HostGitFolder.at(folder, hidden).notice:
             return PathFacts(withheld=folder)
     return PathFacts(hard_link=bool(status and stat.S_ISREG(status.st_mode) and hidden.has_link(status)))

@@ -1,5 +1,7 @@
 """What the host does later shows inside, unless the sandbox has done something else there."""
 
+import pytest
+
 from agentboundary.locations import state_directory
 from agentboundary.sandbox.git import cache
 from tests.sandbox.filesystem.mounted import on_host
@@ -61,3 +63,14 @@ def test_sandboxes_share_packs_and_outlive_the_cache(open_sandbox, repository, t
     open_sandbox("read-only")
     assert len(list(entries.iterdir())) == 1 and not pack.exists()
     assert inside(first, "git log --format=%s") == "second\nfirst\n"
+
+
+@pytest.mark.parametrize("folder", ["project", "linked"])
+def test_an_open_shell_keeps_its_git_folder_while_the_host_works(open_sandbox, repository, folder):
+    on_host(repository, "git worktree add -q ../linked")
+    sandbox = open_sandbox(path=repository.parent / folder)
+    with sandbox.session() as shell:
+        assert shell.exec("echo 2 >> a.txt; git commit -qam agent").success
+        sandbox.commit()
+        on_host(sandbox.root, "git status; : > new; git gc -q; touch .git")
+        assert shell.exec("git status -s; git log --format=%s").stdout == "?? new\nagent\nfirst\n"

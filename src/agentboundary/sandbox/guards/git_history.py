@@ -11,7 +11,7 @@ from agentboundary.sandbox.guards.hidden_files import HiddenFiles
 from agentboundary.text import printable
 
 
-class Repository(NamedTuple):
+class HostGitFolder(NamedTuple):
     path: str
     notice: str | None  # why it is withheld, if it is
 

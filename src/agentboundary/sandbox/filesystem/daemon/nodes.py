@@ -8,7 +8,7 @@ import pyfuse3
 
 from agentboundary._io.folder import FileState
 from agentboundary.policy.paths import NONE, Position
-from agentboundary.sandbox.guards.git_history import Repository
+from agentboundary.sandbox.guards.git_history import HostGitFolder
 
 CACHE_SECONDS = 86_400  # long, since the daemon invalidates whatever changes
 USER, GROUP = os.geteuid(), os.getegid()
@@ -33,7 +33,7 @@ class Node:
     position: Position = field(init=False)
     level: int = NONE
     guard: str | None = None
-    repository: Repository | None = None
+    repository: HostGitFolder | None = None
     content_checked: bool = False  # this version has been read, and is no hard link to a hidden file
     pinned: bool = False  # a scratch folder is mounted at or below it
     fd: int = -1

@@ -20,7 +20,7 @@ from agentboundary.sandbox.filesystem.daemon.upper import UpperWriter
 from agentboundary.sandbox.filesystem.daemon.watcher import Edits, Watcher
 from agentboundary.sandbox.guards.decision import SCRATCH
 from agentboundary.sandbox.guards.facts import note_folder
-from agentboundary.sandbox.guards.git_history import Repository
+from agentboundary.sandbox.guards.git_history import HostGitFolder
 from agentboundary.sandbox.guards.hidden_files import HiddenFiles
 
 Stale = set[tuple[int, str | None]]  # inodes, and names in them, to invalidate
@@ -163,7 +163,7 @@ class Tree:
         note_folder(facts, self.lower, folder.path, folder.lower_names)
         known = folder.repository and (folder.repository.notice or folder.repository.path == folder.path)
         if folder.path in facts.repositories and not known:
-            repository = Repository.at(folder.path, self.hidden)
+            repository = HostGitFolder.at(folder.path, self.hidden)
             for node in self.known_below(folder):
                 node.repository, node.content_checked = repository, False
                 self.access.assign_level(node)
