@@ -78,11 +78,15 @@ class RunningSandbox:
         _make_room_for_descriptors()
         kind = runtime_class(settings.runtime)
         self.reserve = Reserve(pending.directory, top_up=True)
+        # Only the daemon can hold a folder to the byte, so a limit that was asked for keeps all writes with it.
+        may_bypass = not (hosted or self._limits.pending_bytes or self._limits.scratch_bytes)
         is_first_start = not (pending.directory / "tmp").exists()
         with self.reserve.lent(FOR_A_START), _diagnosing(kind), ExitStack() as resources:
             places.remember_secret(pending.directory.parent)
             self.mount = resources.enter_context(
-                closing(Workspace(pending, shared=kind.needs_host_mount, hosted=hosted))
+                closing(
+                    Workspace(pending, shared=kind.needs_host_mount, hosted=hosted, may_bypass=may_bypass)
+                )
             )
             self.runtime = kind(_make_layout(pending, settings, self.mount))
             resources.callback(self.runtime.stop)
@@ -315,6 +319,7 @@ def _make_layout(pending: Pending, settings: Settings, mount: Workspace) -> Layo
         control=state / "run/control",
         own=state / "run/own",
         scratch=scratch,
+        unjudged=mount.unjudged,
         mounts=mounts,
         views={folder: mount.show(folder, protected) for folder in real_mounts if folder.is_dir()},
         protected=protected,

@@ -75,12 +75,12 @@ def test_pytest(sandbox, source):
     )
     for _ in range(2):
         assert "1 passed in" in output(sandbox, "python -m pytest -q")
-    assert ".pytest_cache/v/cache/nodeids" in [change.path for change in sandbox.diff()]
+    assert ".pytest_cache/v/cache/nodeids" in [change.path for change in sandbox.diff(dependencies=True)]
 
 
 def test_venv(sandbox):
     found = output(sandbox, "python -m venv .venv && .venv/bin/python -c 'import sys; print(sys.prefix)'")
-    assert found == "/workspace/.venv\n"
+    assert found == f"{sandbox.root}/.venv\n"
 
 
 @needs("npm")

@@ -69,6 +69,7 @@ def test_isolation_holds(as_user):
     names = (
         "runtimes/test_isolation",
         "runtimes/test_mounts",
+        "runtimes/test_place",
         "runtimes/test_old_bwrap",
         "runtimes/test_scratch_limit",
         "commands/test_terminal",
@@ -117,3 +118,9 @@ def test_a_closed_fuse_device_is_named(as_user, command):
     assert done.returncode == 2
     assert "/dev/fuse" in done.stdout + done.stderr
     assert "ran\n" not in done.stdout
+
+
+def test_dependency_folders_work(as_user):
+    tests = ("tests/sandbox/filesystem/test_bypass.py", "tests/sandbox/changes/test_dependencies.py")
+    done = as_user("pytest", "-q", "--tb=short", "-p", "no:cacheprovider", "--basetemp=~/tests", *tests)
+    assert done.returncode == 0, done.stdout + done.stderr

@@ -34,6 +34,7 @@ class Review(ABC):
     guard_git: bool
     rules: list[PermissionRule]
     is_mounted = False
+    busy_folders: frozenset[str] = frozenset()  # `_hold` cannot keep commands from writing to these
 
     @abstractmethod
     def _hold(self, *, writing: bool) -> contextlib.AbstractContextManager[Folder]:
@@ -140,6 +141,10 @@ class Review(ABC):
 
     def _refuse_unsafe(self, changes: list[Change], upper: UpperLayer, source: Folder, force: bool) -> None:
         refuse_conflicts(changes, force)
+        if busy := [top for top in self.busy_folders if any(within(c.path, {top}) for c in changes)]:
+            raise SandboxError(
+                f"Nothing was committed, because a running command is using {_some(busy)}. End it first."
+            )
         if self.guard_git and (found := obeyed_by_git(changes, self.source, upper, source)):
             raise SandboxError(
                 f"Nothing was committed, because git on the host would run or obey {_some(found)}. "

@@ -8,6 +8,7 @@ import contextlib
 import errno
 import json
 import os
+import stat
 from collections import Counter
 from typing import Self
 
@@ -137,7 +138,9 @@ def _link_own(upper: UpperLayer, path: str, stage: Folder, name: str) -> bool:
     """Links a file of the layer, unless it has another name there, through which it could be changed later."""
     parent, _, last = path.rpartition("/")
     with contextlib.suppress(OSError), upper.files.enter(parent) as folder:
-        if upper.entries[path].st_nlink == 1:
+        if (status := upper.entries[path]).st_nlink == 1 and not status.st_mode & (
+            stat.S_ISUID | stat.S_ISGID
+        ):
             os.link(last, name, src_dir_fd=folder.fd, dst_dir_fd=stage.fd, follow_symlinks=False)
             return True
     return False

@@ -10,6 +10,7 @@ from typing import Self
 from agentboundary._io.folder import MISSING, FileState, Folder, ancestors, is_directory, same, set_mode
 from agentboundary.policy.paths import PathRules
 from agentboundary.sandbox.changes.layer_logs import LayerLog, ReadLog, create_log
+from agentboundary.sandbox.changes.unjudged import is_refused, unjudged_folders
 
 UPPER = "files"
 
@@ -34,6 +35,7 @@ class UpperLayer:
     def __enter__(self) -> Self:
         positions = {"": self._rules.root}
         try:
+            unjudged = tuple(f"{folder}/" for folder in unjudged_folders(self._home))
             for path, status in self.files.walk():
                 self.entries[path] = status
                 above, _, name = path.rpartition("/")
@@ -42,6 +44,10 @@ class UpperLayer:
                     positions[path] = position
                 elif position.stand_in:
                     self.stand_ins.add(path)
+                if path.startswith(unjudged) and (
+                    above in self.stand_ins or is_refused(position, path in positions)
+                ):
+                    self.stand_ins.add(path)  # the rules would have refused it, so it never lands either
                 # A command may have left files that even their owner cannot read or remove.
                 needed = stat.S_IRWXU if stat.S_ISDIR(status.st_mode) else stat.S_IRUSR
                 if status.st_mode & needed != needed:

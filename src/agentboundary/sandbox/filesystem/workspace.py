@@ -14,6 +14,7 @@ from agentboundary._io.folder import Folder
 from agentboundary.policy.paths import PathRules, path_arguments
 from agentboundary.sandbox.changes.pending import Pending
 from agentboundary.sandbox.changes.review import Review, explained
+from agentboundary.sandbox.changes.unjudged import unjudged_folders
 from agentboundary.sandbox.changes.upper_layer import UPPER
 from agentboundary.sandbox.errors import SandboxUnavailableError
 from agentboundary.sandbox.filesystem.connection import acquire_daemon, held
@@ -49,7 +50,10 @@ class Workspace(Review, MountedFiles):
 
     is_mounted = True
 
-    def __init__(self, pending: Pending, *, shared: bool = False, hosted: bool = False) -> None:
+    def __init__(
+        self, pending: Pending, *, shared: bool = False, hosted: bool = False, may_bypass: bool = False
+    ) -> None:
+        """`may_bypass` lets commands write dependency folders directly. The caller must then limit their size."""
         self.source, self.guard_git = pending.source, pending.guard_git
         self.directory, self.rules, self._pending = pending.directory, pending.rules, pending
         self.place = project_place(pending.source, pending.protected)
@@ -79,6 +83,7 @@ class Workspace(Review, MountedFiles):
                 guarded=facts.guarded | dict.fromkeys(self.git.mount_points(), SCRATCH),
                 guard_git=self.guard_git,
                 max_bytes=pending.max_bytes,
+                may_bypass=may_bypass,
             )
             self.path = f"{mount['point']}/{name}"
             self.enter = _entry_command(self.daemon_pid, mount["namespaces"])
@@ -91,6 +96,10 @@ class Workspace(Review, MountedFiles):
 
     def facts(self, paths: Iterable[str]) -> WorkspaceFacts:
         return self._pending.facts(paths)
+
+    def unjudged(self) -> list[Path]:
+        """Returns the upper layer, if commands write a part of it directly. The daemon does not count that."""
+        return [self.directory / UPPER] if unjudged_folders(self._home) else []
 
     def close(self) -> None:
         """Unmounts. The changes stay pending."""
@@ -132,7 +141,7 @@ class Workspace(Review, MountedFiles):
     def _hold(self, *, writing: bool) -> Iterator[Folder]:
         with self._reviewing:
             try:
-                self._channel.ask("pause")
+                self.busy_folders = frozenset(self._channel.ask("pause", writing=writing))
                 yield self._home
             finally:
                 self._channel.ask("resume", reload=writing)

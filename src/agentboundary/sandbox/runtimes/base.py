@@ -55,6 +55,7 @@ class Layout:
     limits: ResourceLimits
     image: str | None
     git: Sequence[GitMount] = ()
+    unjudged: Callable[[], list[Path]] = list  # further folders that commands now write natively
 
     @property
     def shm_bytes(self) -> int:

@@ -35,7 +35,7 @@ class ScratchQuota:
             *layout.scratch.values(),
             *(git.folder for git in layout.git),
         ]
-        self._stopping = stopping
+        self._stopping, self._unjudged = stopping, layout.unjudged
         size = layout.limits.scratch_bytes or DEFAULT_SCRATCH_BYTES
         self._limit = DiskUsage(size, max(size // _BYTES_FOR_A_NAME, _LEAST_NAMES))
         self._disk = self._disk_when_measured = self._disk_usage()
@@ -101,7 +101,7 @@ class ScratchQuota:
     def _measure(self, processes: Sequence[Process]) -> DiskUsage:
         started = time.monotonic()
         deleted = _deleted_files(processes, os.stat(self._folders[0]).st_dev)
-        found = measure(self._folders, deleted, lambda _: self._stopping.is_set())
+        found = measure([*self._folders, *self._unjudged()], deleted, lambda _: self._stopping.is_set())
         if not found.is_complete and self._held and not self._stopping.is_set():
             # What cannot be counted is taken to be all that the disk has gained.
             found.size = max(found.size, self._held.size + self._disk.size - self._disk_when_measured.size)

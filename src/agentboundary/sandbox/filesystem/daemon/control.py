@@ -15,6 +15,7 @@ from agentboundary.errors import AgentBoundaryError
 from agentboundary.policy.paths import PathRules
 from agentboundary.sandbox.changes.upper_layer import create_layer
 from agentboundary.sandbox.filesystem.daemon.access import AccessChecker, EventQueue
+from agentboundary.sandbox.filesystem.daemon.bypass import Bypass, tidy_up
 from agentboundary.sandbox.filesystem.daemon.loop import Loop, defer
 from agentboundary.sandbox.filesystem.daemon.mounting import PrivateMount, SharedMount
 from agentboundary.sandbox.filesystem.daemon.operations import Requests
@@ -85,6 +86,7 @@ class _Attachment:
         self._views: dict[str, Tree] = {}
         self._invalidating = threading.Lock()
         self._stale: Stale = set()
+        self._bypass: Bypass | None = None
         control.loop.watch(connection.fileno(), self._receive)
 
     def catch_up(self) -> None:
@@ -149,11 +151,17 @@ class _Attachment:
         guarded: dict[str, str],
         guard_git: bool,
         max_bytes: int,
+        may_bypass: bool,
     ) -> str:
         home, lower = map(Folder, self._descriptors)
         facts = WorkspaceFacts(PathRules(rules), guarded, guard_git)
         hidden = HiddenFiles(lower, facts, defer)
-        return self._add_tree(UpperWriter(home, lower, max_bytes, self._events), facts, hidden)
+        name = self._add_tree(UpperWriter(home, lower, max_bytes, self._events), facts, hidden)
+        tree, mount, requests = self._trees[name.encode()], self._control.mount, self._control.requests
+        tidy_up(tree, home)
+        if may_bypass and isinstance(mount, PrivateMount) and mount.can_expire_entries:
+            self._bypass = requests.bypasses[tree] = Bypass(tree, home, mount, requests.table, requests.tops)
+        return name
 
     def _show(self, folder: str, guarded: dict[str, str]) -> str:
         lower, facts = UnprivilegedFolder.at(folder), ViewFacts(guarded)
@@ -185,6 +193,7 @@ class _Attachment:
         access = AccessChecker(facts, upper.lower, events or self._events)
         tree = Tree(upper, access, hidden, requests.table, self._control.watcher, self._stale)
         self._trees[name] = requests.trees[name] = tree
+        requests.tops[name] = tree.root
         return name.decode()
 
     def _refresh(self, new_source: str | None = None) -> None:
@@ -197,15 +206,23 @@ class _Attachment:
         for path, view in self._views.items():
             view.needs_resync |= reopen_if_replaced(view.lower, path)
         self._control.apply_host_edits()
+        if self._bypass:
+            self._bypass.follow_host()
         self._resync()
         for tree in self._trees.values():
             if not tree.paused:
                 check_unreported(tree)
 
-    def _pause(self) -> None:
-        """Blocks requests that need the upper layer, so that the caller can read or rewrite it."""
+    def _pause(self, writing: bool) -> list[str]:
+        """Blocks requests that need the upper layer, so that the caller can read or rewrite it.
+
+        Returns the folders that commands can write all the same.
+        """
+        if writing and self._bypass:
+            self._bypass.end()
         for tree in self._trees.values():
             tree.paused = tree.paused or threading.Event()
+        return sorted(self._bypass.lingering()) if self._bypass else []
 
     def _resume(self, reload: bool) -> None:
         for tree in self._trees.values():
@@ -221,8 +238,10 @@ class _Attachment:
         control = self._control
         control.loop.unwatch(self._connection.fileno())
         control.attached.remove(self)
+        if self._bypass:
+            control.requests.bypasses.pop(self._bypass.tree).close()
         for name, tree in self._trees.items():
-            del control.requests.trees[name]
+            del control.requests.trees[name], control.requests.tops[name]
             tree.close()
             self._stale.add((pyfuse3.ROOT_INODE, name.decode()))
         self._trees.clear()

@@ -3,17 +3,26 @@
 import contextlib
 import ctypes
 import os
+import re
+import struct
 import subprocess
 from collections.abc import Iterator
+from pathlib import Path
 
 import pyfuse3
 
+from agentboundary._io.folder import Folder
 from agentboundary._io.libc import call
 from agentboundary.sandbox.errors import SandboxUnavailableError
 
 _NEW_MOUNTS, _NEW_USER = 0x20000, 0x10000000
 _READ_ONLY, _NO_SUID, _NO_DEV, _REMOUNT, _BIND, _RECURSIVE, _SLAVE = 1, 2, 4, 32, 4096, 16384, 1 << 19
-_FORCE_AND_DETACH = 3
+_SHARED = 1 << 20
+_OPEN_TREE, _MOUNT_SETATTR = 428, 442  # the same on every machine
+_CLONE, _EMPTY_PATH, _NO_SYMFOLLOW, _MOVE_SELF = 1, 0x1000, 0x200000, 0x800
+_DETACH, _FORCE_AND_DETACH = 2, 3
+_ENTRY_NOTICE = struct.Struct("=IiQQII")  # fuse_out_header, then fuse_notify_inval_entry_out
+_INVALIDATE_ENTRY, _EXPIRE_ONLY = 3, 1
 _IN_A_CONTAINER = (
     "In a container, add --device /dev/fuse --cap-add SYS_ADMIN --security-opt apparmor=unconfined."
 )
@@ -39,11 +48,40 @@ class PrivateMount:
         options = f"fd={device},rootmode=40000,user_id={user},group_id={group}"
         with _unavailable_on_error("FUSE cannot be mounted", _NO_NAMESPACES):
             _mount("agentboundary", self.point, "fuse.agentboundary", _NO_SUID | _NO_DEV, options)
+            _mount("", self.point, "", _SHARED)  # so that an overlay reaches the commands that are running
             if user == 0:
                 # Root owns /dev/null, and could change its mode for the whole host from inside a sandbox.
                 kept = os.statvfs("/dev").f_flag & (os.ST_NOEXEC | os.ST_NODEV)
                 _mount("", "/dev", "", _REMOUNT | _BIND | _READ_ONLY | _NO_SUID | kept)
+        self._device = os.dup(device)
+        self.can_expire_entries = [*map(int, re.findall(r"\d+", os.uname().release)[:2])] >= [6, 2]
         pyfuse3.init(operations, f"/dev/fd/{device}", set())
+
+    def expire_entry(self, parent: int, name: str) -> None:
+        """Makes the kernel ask for a name again. Unlike pyfuse3's call, it leaves what is mounted there."""
+        encoded = os.fsencode(name)
+        size = _ENTRY_NOTICE.size + len(encoded) + 1
+        header = _ENTRY_NOTICE.pack(size, _INVALIDATE_ENTRY, 0, parent, len(encoded), _EXPIRE_ONLY)
+        with contextlib.suppress(OSError):  # it had nothing cached
+            os.write(self._device, header + encoded + b"\0")
+
+    def open_parent(self, path: str) -> Folder:
+        """Opens the folder above a path of this mount. Like `add_overlay`, it makes requests, so needs a thread."""
+        with Folder(os.open(self.point, os.O_PATH)) as top:
+            return top.enter(path.rpartition("/")[0])
+
+    def add_overlay(self, parent: Folder, name: str, lower: str, upper: Folder, work: Path) -> None:
+        """Mounts an overlay on a folder. `lower` is a name in this mount's root."""
+        with parent.enter(name) as target, Folder.at(work) as working:
+            layers = f"lowerdir={self.point}/{lower},upperdir={_named(upper.fd)},workdir={_named(working.fd)}"
+            # Unless it is volatile, unmounting waits until the whole disk is written.
+            _mount(
+                "overlay", _named(target.fd), "overlay", _NO_SUID | _NO_DEV, f"{layers},userxattr,volatile"
+            )
+
+    def remove_overlay(self, root: int) -> None:
+        with Folder(root), contextlib.suppress(OSError):  # the kernel has, if its folder was replaced
+            call("umount2", _named(root).encode(), _DETACH)
 
     def remove(self) -> None:
         # Forcing fails every request that still waits, so no thread of ours can stay blocked behind one.
@@ -86,6 +124,40 @@ class SharedMount:
             os.rmdir(os.path.dirname(self.point))
 
 
+class MountLifetimes:
+    """Tells whether an unmounted filesystem is still in use. The kernel ends a watch on it only once it is not."""
+
+    UNKNOWN = -1
+
+    def __init__(self) -> None:
+        self._fd: int = call("inotify_init1", os.O_CLOEXEC)
+
+    def follow(self, root: int) -> int:
+        with contextlib.suppress(OSError):
+            return call("inotify_add_watch", self._fd, _named(root).encode(), _MOVE_SELF)
+        return self.UNKNOWN
+
+    def is_alive(self, token: int) -> bool:
+        return token == self.UNKNOWN or f"wd:{token:x} " in Path(f"/proc/self/fdinfo/{self._fd}").read_text()
+
+    def close(self) -> None:
+        fd, self._fd = self._fd, -1
+        os.close(fd)
+
+
+def without_links(folder: Path) -> Folder:
+    """Opens a folder on a mount of its own, on which the kernel follows no symbolic link."""
+    number = ctypes.c_long
+    clone = call(
+        "syscall", number(_OPEN_TREE), number(-1), os.fsencode(folder), number(_CLONE | os.O_CLOEXEC)
+    )
+    with Folder(clone) as tree:
+        settings = struct.pack("=4Q", _NO_SYMFOLLOW, 0, 0, 0)
+        arguments = number(clone), b"", number(_EMPTY_PATH), settings, number(len(settings))
+        call("syscall", number(_MOUNT_SETATTR), *arguments)
+        return tree.open_folder("")
+
+
 @contextlib.contextmanager
 def _unavailable_on_error(problem: str, fix: str) -> Iterator[None]:
     try:
@@ -93,6 +165,10 @@ def _unavailable_on_error(problem: str, fix: str) -> Iterator[None]:
     except OSError as error:
         cause = ": ".join(filter(None, (error.filename, error.strerror)))
         raise SandboxUnavailableError(f"{problem} ({cause}). {fix} {_IN_A_CONTAINER}") from None
+
+
+def _named(fd: int) -> str:
+    return f"/proc/self/fd/{fd}"
 
 
 def _open_device() -> int:

@@ -2,6 +2,7 @@
 
 import os
 import stat
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import pyfuse3
@@ -36,6 +37,7 @@ class Node:
     repository: HostGitFolder | None = None
     content_checked: bool = False  # this version has been read, and is no hard link to a hidden file
     pinned: bool = False  # a scratch folder is mounted at or below it
+    entry_seconds: int = CACHE_SECONDS  # for how long the kernel may cache its name
     fd: int = -1
     fd_writable: bool = False
     opens: int = 0
@@ -48,7 +50,7 @@ class Node:
         self.attributes = found = pyfuse3.EntryAttributes()
         found.st_ino = self.id
         found.generation = self.generation
-        found.entry_timeout = found.attr_timeout = CACHE_SECONDS
+        found.entry_timeout, found.attr_timeout = self.entry_seconds, CACHE_SECONDS
         found.st_mode = status.st_mode
         found.st_nlink = status.st_nlink if self.in_upper or self.kind == stat.S_IFDIR else 1
         found.st_uid, found.st_gid = USER, GROUP
@@ -72,5 +74,7 @@ class Directory(Node):
     lower_folders: set[str] | None = None  # found only when the link count needs them
     upper_names: set[str] = field(default_factory=set)
     children: dict[str, Node] = field(default_factory=dict)
+    on_load: Callable[[], None] | None = None  # set while an overlay covers it, and ends that
+    on_lookup: Callable[[str], None] | None = None  # set in an overlay's lower directory, which has no names
     listing: Listing | None = None
     cached_listing: Listing | None = None  # the one that the kernel may hold

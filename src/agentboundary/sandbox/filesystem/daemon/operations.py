@@ -11,10 +11,12 @@ from os import fsdecode
 from typing import Any
 
 import pyfuse3
-from pyfuse3 import EntryAttributes, FileInfo, FUSEError, readdir_reply
+from pyfuse3 import EntryAttributes, FileInfo, FUSEError, RequestContext, readdir_reply
 
+from agentboundary._io.folder import join
 from agentboundary.policy.paths import READ
 from agentboundary.sandbox.filesystem.daemon import content, edits
+from agentboundary.sandbox.filesystem.daemon.bypass import NAMES, Bypass
 from agentboundary.sandbox.filesystem.daemon.loop import ListingCache, WouldBlock
 from agentboundary.sandbox.filesystem.daemon.nodes import CACHE_SECONDS, GROUP, USER, Directory, Listing
 from agentboundary.sandbox.filesystem.daemon.tree import InodeTable, Tree
@@ -34,6 +36,8 @@ class Requests:
         self._listing_cache = listing_cache
         self.table = InodeTable()
         self.trees: dict[bytes, Tree] = {}
+        self.tops: dict[bytes, Directory] = {}  # each tree's root, and each overlay's lower directory
+        self.bypasses: dict[Tree, Bypass] = {}
         self.blocked_requests = 0
         self.after_blocked_request: Callable[[], None] = lambda: None
         self._listings: dict[int, tuple[Tree, Directory, Listing]] = {}
@@ -81,17 +85,21 @@ class Requests:
             self.blocked_requests -= 1
             self.after_blocked_request()
 
-    def lookup(self, parent: int, name: bytes, _: object) -> EntryAttributes:
+    def lookup(self, parent: int, name: bytes, caller: RequestContext) -> EntryAttributes:
         if parent == pyfuse3.ROOT_INODE:
-            if name not in self.trees:
+            if name not in self.tops:
                 raise FUSEError(errno.ENOENT)
-            return self.getattr(self.trees[name].root.id, _)
+            return self.getattr(self.tops[name].id, caller)
         if len(name) > _MAX_NAME_BYTES:
             raise FUSEError(errno.ENAMETOOLONG)
         tree, folder = self.table[parent]
+        if folder.on_lookup:
+            folder.on_lookup(fsdecode(name))
         if folder.repository and folder.repository.path != folder.path:
             tree.access.require_repository(folder, "fs.list")
         node = tree.child(folder, fsdecode(name))
+        if (bypass := self.bypasses.get(tree)) and bypass.overlays:
+            bypass.before_lookup(node, caller.pid)
         if node is None:
             return self._absent
         if not node.level:
@@ -219,32 +227,42 @@ class Requests:
         mode = stat.S_IFMT(mode) | mode & edits.MODE_BITS
         return self._create(parent, name, lambda path, upper: os.mknod(path, mode, dir_fd=upper))
 
-    def mkdir(self, parent: int, name: bytes, mode: int, _: object) -> EntryAttributes:
-        return self._create(
-            parent, name, lambda path, upper: os.mkdir(path, mode & edits.MODE_BITS, dir_fd=upper), True
-        )
+    def mkdir(self, parent: int, name: bytes, mode: int, caller: RequestContext) -> EntryAttributes:
+        def make(path: str, upper: int) -> None:
+            os.mkdir(path, mode & edits.MODE_BITS, dir_fd=upper)
+
+        tree, folder = self.table[parent]
+        node = edits.create(tree, folder, fsdecode(name), make, True)
+        self._offer_bypass(tree, node, caller)
+        return tree.attributes(node)
 
     def symlink(self, parent: int, name: bytes, target: bytes, _: object) -> EntryAttributes:
         return self._create(parent, name, lambda path, upper: os.symlink(target, path, dir_fd=upper))
 
     def link(self, inode: int, parent: int, name: bytes, _: object) -> EntryAttributes:
         tree, node = self.table[inode]
-        edits.link(tree, node, self._folder_in(tree, parent), fsdecode(name))
+        folder = self._folder_in(tree, parent)
+        if bypass := self.bypasses.get(tree):
+            bypass.check_move(node.path, join(folder.path, fsdecode(name)))
+        edits.link(tree, node, folder, fsdecode(name))
         return tree.attributes(node)
 
-    def unlink(self, parent: int, name: bytes, _: object) -> None:
+    def unlink(self, parent: int, name: bytes, caller: RequestContext) -> None:
         edits.remove(*self.table[parent], fsdecode(name), is_directory=False)
+        self._offer_bypass(*self.table[parent], caller)
 
-    def rmdir(self, parent: int, name: bytes, _: object) -> None:
+    def rmdir(self, parent: int, name: bytes, caller: RequestContext) -> None:
         edits.remove(*self.table[parent], fsdecode(name), is_directory=True)
+        self._offer_bypass(*self.table[parent], caller)
 
     def rename(
         self, parent: int, name: bytes, new_parent: int, new_name: bytes, flags: int, _: object
     ) -> None:
         tree, folder = self.table[parent]
-        edits.rename(
-            tree, folder, fsdecode(name), self._folder_in(tree, new_parent), fsdecode(new_name), flags
-        )
+        old, new, new_folder = fsdecode(name), fsdecode(new_name), self._folder_in(tree, new_parent)
+        if bypass := self.bypasses.get(tree):
+            bypass.check_move(join(folder.path, old), join(new_folder.path, new))
+        edits.rename(tree, folder, old, new_folder, new, flags)
 
     def statfs(self, _: object) -> pyfuse3.StatvfsData:
         """Describes the disk of the first tree's upper layer, since the request names no tree."""
@@ -254,11 +272,13 @@ class Requests:
             setattr(answer, f"f_{field}", getattr(disk, f"f_{field}"))
         return answer
 
-    def _create(
-        self, parent: int, name: bytes, make: Callable[[str, int], None], is_directory: bool = False
-    ) -> EntryAttributes:
+    def _offer_bypass(self, tree: Tree, folder: Any, caller: RequestContext) -> None:
+        if folder.name in NAMES and (bypass := self.bypasses.get(tree)):
+            bypass.offer(folder, caller.pid)
+
+    def _create(self, parent: int, name: bytes, make: Callable[[str, int], None]) -> EntryAttributes:
         tree, folder = self.table[parent]
-        return tree.attributes(edits.create(tree, folder, fsdecode(name), make, is_directory))
+        return tree.attributes(edits.create(tree, folder, fsdecode(name), make))
 
     def _folder_in(self, tree: Tree, inode: int) -> Any:
         owner, folder = self.table[inode]

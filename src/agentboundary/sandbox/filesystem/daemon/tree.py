@@ -136,6 +136,8 @@ class Tree:
     def load(self, folder: Directory) -> None:
         """Reads a folder's names. Only these exact names exist, even if the host ignores case."""
         self.wait_if_paused()
+        if folder.on_load:
+            folder.on_load()
         self.unwatched.discard(folder)
         folder.loaded, folder.unreadable, folder.listing, folder.lower_names = True, False, None, set()
         folder.lower_folders = None
@@ -313,6 +315,8 @@ class Tree:
                 self.discard(node)
 
     def discard(self, node: Node) -> None:
+        if isinstance(node, Directory) and node.on_load:
+            node.on_load()
         self.close_file(node)
         self.watcher.unwatch(node.id)
         for kept in (self.unwatched, self.unsettled, self._unlinked):

@@ -61,6 +61,9 @@ class UpperWriter:
     def load(self) -> None:
         self.bases.load()
         self.log = self.bases.log
+        self.count()
+
+    def count(self) -> None:
         entries = [status for _, status in self.files.walk()]
         self._names = len(entries)
         self._bytes = sum({status.st_ino: _content_size(status) for status in entries}.values())
@@ -119,7 +122,7 @@ class UpperWriter:
 
     def open(self, path: str, flags: int) -> int:
         try:
-            return os.open(path, flags | os.O_NOFOLLOW, dir_fd=self.fd)
+            return os.open(path, flags | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=self.fd)
         except PermissionError:
             # The mode was checked when the command opened the file, and may have changed since.
             mode = self.files.stat(path).st_mode
