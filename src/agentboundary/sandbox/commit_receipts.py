@@ -132,4 +132,4 @@ def _text(name: str) -> str:
 
 
 def _new_state(change: Change) -> str:
-    return state_reference(change.ours, change.arguments.get("path_hex"))
+    return state_reference(change.ours, None if change.path.isascii() else change.arguments.get("path_hex"))

@@ -11,7 +11,7 @@ from typing import NamedTuple, Self
 
 from agentboundary._io.folder import MISSING, FileState, Folder, ancestors, is_directory
 from agentboundary.remote import trees
-from agentboundary.sandbox import Change, errors
+from agentboundary.sandbox import Change, RefChange, errors
 from agentboundary.server.config import Limits
 from agentboundary.text import printable
 
@@ -82,7 +82,8 @@ class CodebaseFolder:
             self._usage = None
             changes = land()
             with suppress(PermissionError):
-                if paths.issuperset(change.path for change in changes):
+                # Commits also add to a git folder, by an amount that only a new walk finds.
+                if all(change.path in paths and not isinstance(change, RefChange) for change in changes):
                     for path, old in before.items():
                         usage = usage.replacing(old, root.state(path, digest=False))
                     self._usage = usage

@@ -25,7 +25,10 @@ _REFERENCE = re.compile(
     rf"(?P<state>{_STATE})(?: path:(?P<hex>(?:[0-9a-f]{{2}})+))?(?: was:(?P<was>{_STATE}))?"
 )
 _TYPES = {stat.S_IFREG: "file", stat.S_IFLNK: "link", stat.S_IFDIR: _DIRECTORY, stat.S_IFIFO: "fifo"}
-_GIT_INDEX = re.compile(r"(^|/)\.git/((modules|worktrees)/.+/)?index\Z")
+# `git status` and `git gc` rewrite, move and delete these, and the repository stays the same.
+_GIT_STORAGE = re.compile(
+    r"(^|/)\.git/((modules|worktrees)/.+/)?(index|packed-refs|info/refs|(refs|logs|objects(?!/info/alternates))(/.*)?)\Z"
+)
 
 _Receipt = dict[str, Any]
 
@@ -149,8 +152,8 @@ def _difference(directory: Path, path: str, expected: _Expected, found: str) -> 
             f"{shown} is {found}, but its commit was interrupted, and no receipt says whether it landed."
         )
         return _finding(WORKSPACE_INCOMPLETE, "info", message, directory, expected.receipt_id)
-    if _GIT_INDEX.search(path) and found.startswith("sha256:"):
-        message = f"{shown} differs from what was committed, which shows nothing: `git status` rewrites it."
+    if _GIT_STORAGE.search(path) and not found.startswith("link:"):
+        message = f"{shown} differs from what was committed, which shows nothing: `git status` or `git gc` does that."
         return _finding("WORKSPACE_NOT_CHECKED", "info", message, directory)
     message = f"{shown} was committed as {' or '.join(map(str, expected.states))}, but is now {found}."
     return _finding("WORKSPACE_MISMATCH", "fail", message, directory, expected.receipt_id)

@@ -164,6 +164,7 @@ def commit(
     directory: str, force: bool, dependencies: bool, branch: str | None, words: tuple[str, ...]
 ) -> None:
     """Apply all the pending changes, or those at the given paths."""
+    gc.set_threshold(100_000)  # the changes live to the end, so searching them for garbage is wasted
     from agentboundary.sandbox import Sandbox
 
     sandbox_id, paths = _choose(directory, words)

@@ -153,6 +153,8 @@ def _drop_landed(landed: list[Change], upper: UpperLayer, source: Folder) -> Non
         status = upper.entries.get(change.path)
         if same(status and FileState.of(status), change.ours) or same(upper.state(change.path), change.ours):
             settled.add(change.path)
+        elif status and upper.is_shared(status):
+            settled.add(change.path)  # the host has edited it; left here, a command could write through to it
         elif status and change.ours:
             # It was written again after an interrupted commit: that later work stays pending.
             upper.log.base[change.path] = change.ours

@@ -15,6 +15,7 @@ from agentboundary.text import counted
 from agentboundary.verifier.workspace import type_name
 
 _QUICK_BYTES = 1 << 20
+_GIT_STATE = re.compile(r"(?:^|/)\.git/(?:.+/)?(?:(?:HEAD|index|packed-refs)\Z|refs/|logs/|reftable/)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -189,6 +190,8 @@ def with_conflict(change: Change, base: FileState | None, now: FileState | None)
     if now and is_directory(now) != is_directory(base or change.ours):
         found = "a folder" if is_directory(now) else "no folder"
         return replace(change, conflict=f"it is now {found} outside the sandbox", forceable=False)
+    if _GIT_STATE.search(change.path):  # replacing it could drop a commit or a staged change
+        return replace(change, conflict="git also changed it outside the sandbox", forceable=False)
     what = "deleted" if now is None else "also changed" if base else "also created"
     return replace(change, conflict=f"it was {what} outside the sandbox")
 

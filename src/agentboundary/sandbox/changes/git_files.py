@@ -15,6 +15,10 @@ _SETTING = re.compile(r"([a-z]+) *=[^\\]*")
 # `git rebase --continue` runs the commands in an unfinished rebase's plan.
 _REBASE_PLAN = re.compile(r"(^|/)\.git/(.+/)?rebase-merge/git-rebase-todo\Z", re.IGNORECASE | re.DOTALL)
 _REBASE_COMMAND = re.compile(r"^[^\S\n]*(x|exec)", re.MULTILINE)
+_MAY_MATTER = re.compile(
+    r"(?:^|/)(?:\.git|head|config|commondir|gitdir|hooks|modules|worktrees|objects|rebase-merge)\b",
+    re.IGNORECASE,
+)
 _INERT_SETTINGS = {
     "core": "repositoryformatversion filemode bare logallrefupdates symlinks ignorecase precomposeunicode "
     "autocrlf eol quotepath",
@@ -44,7 +48,7 @@ def obeyed_by_git(changes: list[Change], root: Path, upper: UpperLayer, source: 
 
 def _would_instruct_git(change: Change, upper: UpperLayer, source: Folder) -> bool:
     """Whether the change adds a hook, a rebase command, or a setting that is not known to be harmless."""
-    if change.ours is None or change.is_directory:
+    if change.ours is None or change.is_directory or not _MAY_MATTER.search(change.path):
         return False
     folder, _, name = change.path.rpartition("/")
     if name == "rebase-merge" and stat.S_ISLNK(change.ours.mode):

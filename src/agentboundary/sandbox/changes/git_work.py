@@ -48,7 +48,7 @@ class GitWork(ExitStack):
                     from agentboundary.sandbox.changes import repository  # takes 8 ms to import
 
                     self._repositories.append(repository.Repository(work, upper, source, facts, self))
-            except GitError as error:  # it stays pending, so that nothing is thrown away unasked
+            except (GitError, OSError) as error:  # it stays pending, so that nothing is thrown away unasked
                 for name in [ref.name for ref in work.refs] if work and work.refs else [HEAD]:
                     path, problem = join(own.record.path, name), f"its git folder cannot be read: {error}"
                     self._unreadable[RefChange(path, "modified", None, None, problem, False)] = work

@@ -102,7 +102,8 @@ class Landing:
         if change.ours is None:
             self._remove(change)
         elif not is_directory(change.ours):
-            self._place_file(step) if self._is_staged(step) else self._check_placed(step)
+            staged = self._staged(step)
+            self._place_file(step, staged) if staged else self._check_placed(step)
         elif is_directory(change.theirs):
             self._set_folder_mode(change)
         else:
@@ -129,11 +130,11 @@ class Landing:
         inherited = self._source.stat(change.path).st_mode & 0o7000
         set_mode(self._source, change.path, change.ours.mode | extra | inherited)
 
-    def _is_staged(self, step: Step) -> bool:
+    def _staged(self, step: Step) -> os.stat_result | None:
         try:
-            return bool(self._stages[step.stage].stat(step.name))
+            return self._stages[step.stage].stat(step.name)
         except MISSING:
-            return False
+            return None
 
     def _check_placed(self, step: Step) -> None:
         """Finds out what became of a file whose staged copy is gone."""
@@ -144,7 +145,7 @@ class Landing:
             raise OSError(errno.ENOENT, "it was removed outside the sandbox during the commit")
         self.overwritten.add(change.path)
 
-    def _place_file(self, step: Step) -> None:
+    def _place_file(self, step: Step, staged: os.stat_result) -> None:
         change, stage = step.change, self._stages[step.stage]
         with writable_parent(self._source, change.path) as (parent, name):
             if current := parent.state(name, digest=False):
@@ -153,7 +154,7 @@ class Landing:
             if is_directory(current):
                 parent.remove_folder(name)
             try:
-                _move_into_place(step, stage, parent, owner)
+                _move_into_place(step, stage, staged, parent, owner)
             except OSError as error:
                 if error.errno != errno.EXDEV:
                     raise
@@ -164,10 +165,13 @@ class Landing:
             raise OSError(errno.ESTALE, "it changed outside the sandbox during the commit")
 
 
-def _move_into_place(step: Step, origin: Folder, parent: Folder, owner: os.stat_result) -> None:
+def _move_into_place(
+    step: Step, origin: Folder, staged: os.stat_result, parent: Folder, owner: os.stat_result
+) -> None:
     assert step.change.ours
-    _give_owner(origin, step.name, owner)
-    if not stat.S_ISLNK(step.change.ours.mode):
+    if (staged.st_uid, staged.st_gid) != (owner.st_uid, owner.st_gid):
+        _give_owner(origin, step.name, owner)
+    if not stat.S_ISLNK(staged.st_mode) and staged.st_mode != step.change.ours.mode:
         set_mode(origin, step.name, step.change.ours.mode)
     os.rename(step.name, step.change.path.rpartition("/")[2], src_dir_fd=origin.fd, dst_dir_fd=parent.fd)
 
@@ -180,7 +184,7 @@ def _copy_into_place(step: Step, stage: Folder, parent: Folder, owner: os.stat_r
     try:
         copy_entry(stage, step.name, parent, step.name)
         parent.sync([step.name])
-        _move_into_place(step, parent, parent, owner)
+        _move_into_place(step, parent, parent.stat(step.name), parent, owner)
     finally:
         parent.remove(step.name)
     stage.remove(step.name)

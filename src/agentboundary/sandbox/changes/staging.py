@@ -25,11 +25,9 @@ from agentboundary.sandbox.changes.compare import Change
 from agentboundary.sandbox.changes.journal import STAGED, CommitJournal, Step, intact, remove_journal
 from agentboundary.sandbox.changes.upper_layer import UpperLayer
 from agentboundary.sandbox.guards.decision import STAGE_PREFIX
-from agentboundary.sandbox.reserve import free_space
 
 _STAGES, _RESERVE = "stages.json", "reserve"
 _BLOCK = 4096
-_AMPLE_BYTES = 64 << 20
 
 
 class Stages(contextlib.ExitStack):
@@ -117,12 +115,7 @@ class Stages(contextlib.ExitStack):
         return stage
 
     def _copy(self, steps: list[Step], upper: UpperLayer, is_mounted: bool) -> None:
-        """Stages copies, since a command may still hold the layer's own files open.
-
-        If none can, and the state disk has little room for copies, the files themselves are linked.
-        """
-        size = sum(upper.entries[step.change.path].st_blocks * 512 for step in steps)
-        may_link = not is_mounted and free_space(os.statvfs(self.own.fd))[0] < 2 * size + _AMPLE_BYTES
+        """Links the layer's own files, or stages copies if a command may still hold those open."""
         linked: dict[tuple[str | None, int], str] = {}
         for change, name, stage in steps:
             folder, status = self[stage], upper.entries[change.path]
@@ -130,7 +123,7 @@ class Stages(contextlib.ExitStack):
                 os.mkdir(name, 0o700, dir_fd=folder.fd)  # it holds the room for the real one
             elif status.st_nlink > 1 and (first := linked.setdefault((stage, status.st_ino), name)) != name:
                 _link_or_copy(folder, first, name)
-            elif not (may_link and stage is None and _link_own(upper, change.path, folder, name)):
+            elif is_mounted or stage is not None or not _link_own(upper, change.path, folder, name):
                 copy_entry(upper.files, change.path, folder, name)
 
 

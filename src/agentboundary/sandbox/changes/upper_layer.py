@@ -3,6 +3,7 @@
 import contextlib
 import os
 import stat
+from collections import Counter
 from collections.abc import Iterable
 from functools import cached_property
 from typing import Self
@@ -83,6 +84,10 @@ class UpperLayer:
         """Whether the sandbox has left a path as it found it."""
         return path not in self.log.outdated and same(self.log.base.get(path), self.state(path))
 
+    def is_shared(self, status: os.stat_result) -> bool:
+        """Whether a file also has a name outside the layer, as one has that a commit linked into the source."""
+        return not stat.S_ISDIR(status.st_mode) and status.st_nlink > self._names[status.st_ino]
+
     def forget_reads(self, paths: Iterable[str]) -> None:
         """Forgets what was read of paths whose conflicts the user is settling. `drop` saves that."""
         for path in paths:
@@ -111,6 +116,10 @@ class UpperLayer:
                 set_mode(self.files, path, theirs.mode | stat.S_IRWXU)
                 self._true_modes[path] = theirs.mode
         self.log.save()
+
+    @cached_property
+    def _names(self) -> Counter[int]:
+        return Counter(status.st_ino for status in self.entries.values())
 
     @cached_property
     def _reads(self) -> ReadLog:
