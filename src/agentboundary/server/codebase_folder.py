@@ -77,7 +77,8 @@ class CodebaseFolder:
             usage = wanted = self.usage
             for change in expected:
                 wanted = wanted.replacing(change.theirs, change.ours)
-            self._require_room(wanted)
+            packed = max((c.packed_bytes for c in expected if isinstance(c, RefChange)), default=0)
+            self._require_room(wanted._replace(size=wanted.size + packed))
             before = {path: root.state(path, digest=False) for path in paths}
             self._usage = None
             changes = land()

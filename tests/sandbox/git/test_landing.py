@@ -310,3 +310,21 @@ def test_root_leaves_a_users_repository_to_that_user(sandbox, repository):
     sandbox.commit()
     assert {path.lstat().st_uid for path in repository.rglob("*")} == {owner}
     assert on_host(repository, "cat .git/refs/heads/main") == inside(sandbox, "git rev-parse HEAD")
+
+
+def test_a_new_repository_is_one_line_and_repacking_it_raises_no_alarm(sandbox, repository):
+    inside(sandbox, "git init -q new; cd new; echo > f; git add f; git commit -qm x")
+    shown = [line for line in sandbox.patch().decode().split("\n") if line.startswith(("diff", "#"))]
+    assert len(shown) == 3 and shown[-1].startswith("# added    new/.git/ (git folder, ")
+    sandbox.commit()
+    sandbox.stop()
+    on_host(repository, "git -C new gc -q")
+    assert verify([sandbox.ledger], workspace=repository).verdict == "verified"
+
+
+def test_force_does_not_replace_a_ref_that_lands_as_a_file(sandbox, repository):
+    inside(sandbox, "git init -qb main new; git -C new commit -q --allow-empty -m agent")
+    on_host(repository, "git init -qb main new; git -C new commit -q --allow-empty -m human")
+    with pytest.raises(CommitConflictError, match="Even force"):
+        sandbox.commit(force=True)
+    assert subjects(repository / "new") == ["human"]

@@ -70,7 +70,9 @@ class Change:
     def detail(self) -> str:
         """Says what `kind` and the content do not show: a type, a changed mode, or an unusual one."""
         if self.files is not None:
-            return f"dependency folder, {counted(self.files, 'file')}"
+            return (
+                f"{'dependency' if self.dependency_folder else 'git'} folder, {counted(self.files, 'file')}"
+            )
         if self.ours is None:
             return ""
         notes = []

@@ -186,7 +186,14 @@ class Repository:
         )
         path = join(self._record.path, ref.name)
         change = RefChange(path, "modified" if ref.old else "added", None, None, objection, not objection)
-        return replace(change, type=ref.kind, old=ref.old, new=ref.new, commits=listed)
+        return replace(
+            change,
+            type=ref.kind,
+            old=ref.old,
+            new=ref.new,
+            commits=listed,
+            packed_bytes=self._quarantine.size,
+        )
 
     def _pairs_to_show(self, ref: Ref) -> list[tuple[str, str]]:
         """Shows a merge from a parent that builds on the host's commit, so that it can undo nothing unseen."""

@@ -17,6 +17,7 @@ from agentboundary.sandbox.changes.dependencies import DependencyFolders, in_bri
 from agentboundary.sandbox.changes.git_files import obeyed_by_git
 from agentboundary.sandbox.changes.git_work import GitWork
 from agentboundary.sandbox.changes.journal import STAGED, has_journal
+from agentboundary.sandbox.changes.refs import without_git_internals
 from agentboundary.sandbox.changes.upper_layer import UpperLayer
 from agentboundary.sandbox.errors import CommitConflictError, InvalidConfigurationError, SandboxError
 from agentboundary.sandbox.guards.decision import WorkspaceFacts
@@ -63,7 +64,7 @@ class Review(ABC):
             yield from git.patch(chosen)
             changes = self._listed(self._compare(upper, source, chosen, set(), False), git, chosen, False)
             yield from [b"# not committed\n"] if changes and git.touching(chosen) else []
-            for change in changes:
+            for change in without_git_internals(changes):
                 with git.from_head(change, source) as (shown, old):
                     yield from unified_diff(shown, old, upper.files)
 

@@ -215,9 +215,13 @@ class Destination:
         written = index.lstat() if index.exists() else None
         given = os.fsencode("".join(f"{new.mode} {new.id}\t{path}\0" for path, new in entries))
         self._git.run("update-index", "-z", "--index-info", given=given)
-        if (
-            written
-        ):  # git distrusts the entries of files that are as new as the index, and must go on doing so
+        if dict(self._host.settings).get("core.sparsecheckout") == "true":
+            top = self._work.own.record.work_tree
+            unseen = (p for p, new in entries if new.mode != ABSENT and not os.path.lexists(f"{top}/{p}"))
+            given = os.fsencode("".join(f"{path}\0" for path in unseen))
+            self._git.run("update-index", "--skip-worktree", "-z", "--stdin", given=given)
+        # git distrusts the entries of files that are as new as the index, and must go on doing so
+        if written:
             with suppress(OSError):
                 os.utime(index, ns=(written.st_atime_ns, written.st_mtime_ns), follow_symlinks=False)
 
