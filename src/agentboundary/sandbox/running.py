@@ -55,6 +55,13 @@ _PATIENCE_SECONDS = 2.0  # the least that the filesystem gets to answer, before 
 _CHECK_IN_WAIT_SECONDS = 0.2
 _MAX_COMMAND_BYTES = 8 * 2**20
 _MAX_ARGUMENT_BYTES = 2**17 - 1  # the kernel's limit
+_NO_NETWORK = (
+    "A command that failed had tried to use the network, but no host is allowed. Add: --allow-host HOST"
+)
+_ONLY_BY_PROXY = (
+    "A command that failed had tried to use the network directly. "
+    "The allowed hosts can be reached only through the proxy that https_proxy names."
+)
 
 
 class RunningSandbox:
@@ -70,6 +77,7 @@ class RunningSandbox:
         self._limits = settings.limits
         self.output_bytes = self._limits.output_bytes or DEFAULT_OUTPUT_BYTES
         self._on_notice = on_notice
+        self._why_no_connection = _ONLY_BY_PROXY if settings.allow_hosts else _NO_NETWORK
         self._changed = threading.Condition()
         self._draining = threading.Lock()
         self._running: set[Execution] = set()
@@ -164,6 +172,8 @@ class RunningSandbox:
         def conclude(error_code: str | None, exit_code: int | None) -> None:
             try:
                 self._monitor.finish_check()
+                if self.runtime.tried_direct_connection() and error_code:
+                    self._on_notice(self._why_no_connection)
                 self.record_denials(deadline=max(execution.deadline, time.monotonic() + _PATIENCE_SECONDS))
             finally:
                 try:
@@ -173,6 +183,7 @@ class RunningSandbox:
                         attempt.finish(status, result_ref=result, error_code=error_code)
                 finally:
                     self._forget(execution)
+            self.runtime.prepare_next()
 
         with self._changed:
             if self._stopping:
@@ -314,6 +325,7 @@ def _make_layout(pending: Pending, settings: Settings, mount: Workspace) -> Layo
         binds=mount.git.borrowed(),
         git=mount.git.mounts(),
         enter=mount.enter,
+        daemon_pid=mount.daemon_pid,
         tmp=state / "tmp",
         home=state / "home",
         control=state / "run/control",

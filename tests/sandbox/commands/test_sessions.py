@@ -108,7 +108,7 @@ def test_a_timeout_stops_the_command_of_a_caller_that_ignores_interrupts(sandbox
     for session in sessions:
         with pytest.raises(CommandTimeoutError):
             session.exec("sleep 60; touch /tmp/never", timeout=0.3)
-        assert session.exec("ls /tmp").output == ""
+        assert session.exec("test -e /tmp/never").exit_code == 1
 
 
 def test_commands_from_several_threads_take_turns(session):

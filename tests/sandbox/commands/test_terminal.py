@@ -9,7 +9,6 @@ import time
 
 import pytest
 
-from tests.sandbox.filesystem.mounted import on_host
 from tests.sandbox.support import eventually, is_running, receipts, unique_sleep
 
 RUN = [sys.executable, "-m", "agentboundary", "sandbox", "run"]
@@ -130,13 +129,13 @@ def test_a_closed_standard_stream_leads_nowhere(project, tmp_path, closed):
 
 
 def test_a_notice_that_a_full_screen_program_may_cover_comes_again(project):
-    on_host(project, "git init -q; git add .; git commit -qm first")
-    terminal = Terminal(project, "--preset=development", "--", "sh", "-c", "git status; read -r _")
+    refused = "curl -s http://other.invalid/ > /dev/null; read -r _"
+    terminal = Terminal(project, "--allow-host=allowed.invalid", "--", "sh", "-c", refused)
     with terminal.process:
         try:
-            terminal.expect(r"\r\nWithheld .git.*\r\n")
+            terminal.expect(r"\r\nA connection was refused.*\r\n")
         finally:
             terminal.type("\n")
-        terminal.expect(r"Withheld .git.*\r\nSandbox sb_")
+        terminal.expect(r"A connection was refused.*\r\nSandbox sb_")
     os.close(terminal.outer)
     os.close(terminal.inner)

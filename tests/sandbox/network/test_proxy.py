@@ -217,3 +217,18 @@ def test_a_resumed_sandbox_allows_more_hosts_for_one_run(open_sandbox, serve):
             == b"hello\n" * count
         )
     assert [decision for _, decision, _ in connections(sandbox)] == ["allow", "allow", "allow", "deny"]
+
+
+@pytest.mark.parametrize(
+    ("hosts", "advice"), [([], "--allow-host HOST"), (["files.test"], "only through the proxy")]
+)
+def test_a_failure_after_a_try_without_the_proxy_says_why(open_sandbox, hosts, advice):
+    sandbox = open_sandbox(allow_hosts=hosts)
+    before = list(sandbox.notices)
+    look_up = "import socket, sys; socket.getaddrinfo(sys.argv[1], 80)"
+    assert sandbox.run("getent hosts files.test; true").success
+    assert not sandbox.run(["python3", "-c", f"{look_up}; sys.exit(1)", "localhost"]).success
+    assert sandbox.notices == before
+    # A temporary failure would make npm try again for a minute.
+    assert f"Errno {socket.EAI_NONAME}" in sandbox.run(["python3", "-c", look_up, "files.test"]).stderr
+    assert advice in sandbox.notices[-1]

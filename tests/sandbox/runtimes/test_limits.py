@@ -10,6 +10,7 @@ from agentboundary.sandbox import (
 )
 from agentboundary.sandbox.runtimes.cgroups import ControlGroups, usable_parents
 from tests.sandbox.filesystem.mounted import write
+from tests.sandbox.runtimes.test_standby import ON_STANDBY
 
 FORK = """
 import os, time
@@ -115,3 +116,8 @@ def test_version_2_on_a_model_of_a_systemd_user_session(tmp_path):
         "cpu.max": "50000 100000",
         "cpu.weight": "100",
     }
+
+
+def test_no_standby_process_takes_from_a_limit_on_processes(open_sandbox):
+    sandbox = open_sandbox(resources={"pids_limit": 50})
+    assert not any(sandbox.run(ON_STANDBY).success for _ in range(4))

@@ -72,6 +72,7 @@ def test_isolation_holds(as_user):
         "runtimes/test_place",
         "runtimes/test_old_bwrap",
         "runtimes/test_scratch_limit",
+        "runtimes/test_standby",
         "commands/test_terminal",
         "git/test_layouts",
         "git/test_following",

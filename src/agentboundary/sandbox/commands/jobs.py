@@ -9,7 +9,7 @@ from contextlib import ExitStack
 from typing import Literal, NamedTuple
 
 from agentboundary.sandbox.runtimes.base import Launch, Runtime
-from agentboundary.sandbox.runtimes.descriptors import MAX_PIPE_SIZE, pipe, read_now
+from agentboundary.sandbox.runtimes.descriptors import MAX_PIPE_SIZE, close_in_place, pipe, read_now
 from agentboundary.sandbox.types import Chunk
 
 Stream = Literal["stdout", "stderr"]
@@ -68,13 +68,20 @@ class Command(NamedTuple):
 class PipedJob(Job):
     """A command in processes of its own, with pipes for its input and output."""
 
+    may_use_standby = True
+
     def __init__(self, runtime: Runtime, command: Command, stdin: bytes, sink: Sink) -> None:
         super().__init__(sink)
         self._unsent = memoryview(stdin)
-        with ExitStack() as theirs, ExitStack() as ours:
-            self._input, launch = self._connect(command, ours, theirs)
-            self.process = runtime.spawn(launch)
-            self.resources = ours.pop_all()
+        if self.may_use_standby and (piped := runtime.spawn_on_standby(*command)):
+            self.process, self._input, self.resources = piped.process, piped.stdin, piped.pipes
+            self._watch_output(piped.stdout, "stdout")
+            self._watch_output(piped.stderr, "stderr")
+        else:
+            with ExitStack() as theirs, ExitStack() as ours:
+                self._input, launch = self._connect(command, ours, theirs)
+                self.process = runtime.spawn(launch)
+                self.resources = ours.pop_all()
         os.set_blocking(self._input, False)
         self.watched[self.process.ended] = (select.POLLIN, self._on_end)
         self._on_writable(self._input)
@@ -127,10 +134,3 @@ def start_timer(seconds: float, action: Callable[[], object]) -> threading.Timer
     timer.daemon = True
     timer.start()
     return timer
-
-
-def close_in_place(descriptor: int) -> None:
-    """Closes the file but keeps its number, for the owner to close."""
-    nothing = os.open(os.devnull, os.O_RDWR)
-    os.dup2(nothing, descriptor, inheritable=False)
-    os.close(nothing)

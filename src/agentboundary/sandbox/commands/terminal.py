@@ -14,9 +14,9 @@ import tty
 from contextlib import ExitStack, closing, suppress
 from types import FrameType
 
-from agentboundary.sandbox.commands.jobs import Command, PipedJob, close_in_place, start_timer
+from agentboundary.sandbox.commands.jobs import Command, PipedJob, start_timer
 from agentboundary.sandbox.runtimes.base import Launch, Runtime
-from agentboundary.sandbox.runtimes.descriptors import owned, read_now
+from agentboundary.sandbox.runtimes.descriptors import close_in_place, owned, read_now
 from agentboundary.sandbox.runtimes.processes import ProcessTable
 from agentboundary.sandbox.types import Chunk
 
@@ -36,6 +36,7 @@ class AttachedJob(PipedJob):
     """A job that relays this process's input, output and signals."""
 
     output_may_block = True
+    may_use_standby = False  # it may need a terminal
 
     def __init__(self, runtime: Runtime, command: Command) -> None:
         if sys.stdout:

@@ -4,8 +4,8 @@ import os
 import socket
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar, NamedTuple
@@ -56,6 +56,7 @@ class Layout:
     image: str | None
     git: Sequence[GitMount] = ()
     unjudged: Callable[[], list[Path]] = list  # further folders that commands now write natively
+    daemon_pid: int = 0  # of the filesystem's process, whose mount namespace `enter` leads to
 
     @property
     def shm_bytes(self) -> int:
@@ -121,6 +122,16 @@ class Process(ABC):
     def _reap(self) -> int | None: ...
 
 
+class PipedProcess(NamedTuple):
+    """A command that came with pipes. These are the caller's ends, which `pipes` closes."""
+
+    process: Process
+    stdin: int
+    stdout: int
+    stderr: int
+    pipes: ExitStack
+
+
 class Runtime(ABC):
     needs_host_mount: ClassVar[bool] = False  # it cannot enter the filesystem's private namespace
     environment: dict[str, str]  # PATH and the like, known once it has started
@@ -146,17 +157,32 @@ class Runtime(ABC):
         """Sets up, or raises if a setting cannot be enforced. `stop` is called either way."""
 
     def spawn(self, launch: Launch) -> Process:
+        with self._starting_processes() as started:
+            started.append(self._spawn(launch))
+        return started[0]
+
+    def spawn_on_standby(
+        self, argv: Sequence[str], env: Mapping[str, str], workdir: str
+    ) -> PipedProcess | None:
+        """Starts a command in a process that was confined ahead of time, if there is one that fits."""
+        return None
+
+    def prepare_next(self) -> None:  # noqa: B027
+        """Gets ready for another command in the background, if this runtime can."""
+
+    @contextmanager
+    def _starting_processes(self) -> Iterator[list[Process]]:
         with self._lock:
             self._starting += 1
-        started = []
+        started: list[Process] = []
         try:
-            started.append(self._spawn(launch))
+            yield started
         finally:
             with self._lock:
                 self._starting -= 1
                 self._processes = [*self.processes(), *started]
-        self.on_spawn()
-        return started[0]
+        if started:
+            self.on_spawn()
 
     def processes(self) -> list[Process]:
         """Lists the commands and shells that are running."""
@@ -174,6 +200,10 @@ class Runtime(ABC):
     @abstractmethod
     def listen(self, port: int) -> socket.socket:
         """Opens a listening socket on the sandbox's loopback interface."""
+
+    def tried_direct_connection(self) -> bool:
+        """Whether a command has tried to reach the network without the proxy since the last call, if that is known."""
+        return False
 
     def stop(self) -> None:
         """Frees everything, once every process has been waited for."""

@@ -1,6 +1,6 @@
 """Confines each command with bubblewrap.
 
-A sandbox keeps a network namespace and cgroups, but no idle process. Each command joins those and the
+A sandbox keeps a network namespace and cgroups. Each command joins those and the
 workspace's mount namespace, and gets its other namespaces from bwrap.
 """
 
@@ -12,18 +12,22 @@ import signal
 import socket
 import subprocess
 import sys
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
+from functools import partial
 
 from agentboundary._io import libc
 from agentboundary.sandbox.errors import SandboxError, SandboxUnavailableError
 from agentboundary.sandbox.runtimes import probe
-from agentboundary.sandbox.runtimes.base import Launch, Process, Runtime
+from agentboundary.sandbox.runtimes.base import Launch, PipedProcess, Process, Runtime
 from agentboundary.sandbox.runtimes.cgroups import HOW_TO_DELEGATE, ControlGroups, describe_unlimited
+from agentboundary.sandbox.runtimes.dead_ends import DeadEnds, send_lookups_to_loopback
 from agentboundary.sandbox.runtimes.descriptors import owned, pipe
 from agentboundary.sandbox.runtimes.old_bwrap import with_sized_shm
 from agentboundary.sandbox.runtimes.rootfs import HOSTNAME, plan_root, user_environment
 from agentboundary.sandbox.runtimes.seccomp import compiled_filter
 from agentboundary.sandbox.runtimes.spawner import spawn
+from agentboundary.sandbox.runtimes.standby import AWAIT_COMMAND, Standby
 
 _ISOLATION = (
     *("--unshare-user", "--unshare-pid", "--unshare-ipc", "--unshare-uts"),
@@ -37,6 +41,7 @@ _INIT = 'cd "$1" || exit 126; shift; unset OLDPWD; trap : INT; exec 9>&2 2>/dev/
 _LIMIT_PROCESSES = "ulimit -u {0} 2>/dev/null || ulimit -p {0} || exit 126; "
 # No rlimit can stand in for the one on memory: a sanitizer reserves terabytes, which RLIMIT_DATA counts too.
 _FIRST_TO_BE_KILLED = "echo 1000 >/proc/self/oom_score_adj; "
+_LEAST_MEMORY_FOR_STANDBY = 256 << 20
 _HAND_OVER_LISTENER = """
 import socket, sys
 listener = socket.create_server(("127.0.0.1", int(sys.argv[1])), backlog=512)
@@ -55,6 +60,8 @@ class BwrapRuntime(Runtime):
         self._filter = compiled_filter(refuse_user_namespaces=is_old)
         self._enter = list(self.layout.enter)
         self._root, search_path, self.shown, self.masked = plan_root(self.layout)
+        send_lookups_to_loopback(self.layout.own / "etc")
+        planned = list(self._root)
         self._before_bwrap: list[str] = []
         if is_old:
             self._before_bwrap, self._root = with_sized_shm(self._root, self.layout.own / "shm")
@@ -73,8 +80,25 @@ class BwrapRuntime(Runtime):
         self.unlimited = describe_unlimited(dropped, "this user has no control group", HOW_TO_DELEGATE)
         network = owned(self._resources, self._make_network())
         self._enter.insert(1, f"--net=/proc/{os.getpid()}/fd/{network}")
+        # An old bwrap's /dev/shm is bound too, but from a mount that only its own command has.
+        self._standby = Standby(partial(self._spawn, first=AWAIT_COMMAND), planned, self.layout.daemon_pid)
+        self._resources.callback(self._standby.close)
 
-    def _spawn(self, launch: Launch) -> Process:
+    def spawn_on_standby(
+        self, argv: Sequence[str], env: Mapping[str, str], workdir: str
+    ) -> PipedProcess | None:
+        with self._starting_processes() as started:
+            if piped := self._standby.take(argv, env, workdir):
+                started.append(piped.process)
+        return piped
+
+    def prepare_next(self) -> None:
+        limits = self.layout.limits
+        # A standby process counts towards the limits, and must not take what the user meant for commands.
+        if not limits.pids_limit and (limits.memory_bytes or sys.maxsize) >= _LEAST_MEMORY_FOR_STANDBY:
+            self._standby.replenish()
+
+    def _spawn(self, launch: Launch, first: str = "") -> Process:
         options = [*_ISOLATION, "--uid", str(os.geteuid()), "--gid", str(os.getegid()), *self._root]
         for name, value in launch.env.items():
             options += ["--setenv", name, value]
@@ -94,12 +118,15 @@ class BwrapRuntime(Runtime):
                 str(filter_file),
             ]
             argv += ["--json-status-fd", str(status_writer)]
-            argv += ["--", "/bin/sh", "-c", self._init, "sh", launch.workdir, *command]
+            argv += ["--", "/bin/sh", "-c", first + self._init, "sh", launch.workdir, *command]
             if join_files := self._groups.join_files():
                 argv = ["/bin/sh", "-c", _JOIN_GROUPS, "sh", *join_files, "--", *argv]
             streams = {"stdin": launch.stdin, "stdout": launch.stdout, "stderr": launch.stderr}
             child = spawn(argv, pass_fds=(options_file, filter_file, status_writer), **streams)
             return _BwrapProcess(child, status, ours.pop_all())
+
+    def tried_direct_connection(self) -> bool:
+        return self._dead_ends.has_new()
 
     def listen(self, port: int) -> socket.socket:
         ours, theirs = socket.socketpair()
@@ -118,6 +145,7 @@ class BwrapRuntime(Runtime):
         with spawn(argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as maker:
             assert maker.stdout and maker.stderr
             if pid := maker.stdout.readline():
+                self._dead_ends = DeadEnds(int(pid), self._resources)
                 return os.open(f"/proc/{int(pid)}/ns/net", os.O_RDONLY)
             error = maker.stderr.read().decode(errors="replace").strip()
         raise SandboxUnavailableError(error)

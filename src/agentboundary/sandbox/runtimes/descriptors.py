@@ -33,3 +33,10 @@ def is_readable(descriptor: int, seconds: float | None = 0) -> bool:
     poll = select.poll()
     poll.register(descriptor, select.POLLIN)
     return bool(poll.poll(None if seconds is None else max(0, seconds * 1000)))
+
+
+def close_in_place(descriptor: int) -> None:
+    """Closes the file but keeps its number, for the owner to close."""
+    nothing = os.open(os.devnull, os.O_RDWR)
+    os.dup2(nothing, descriptor, inheritable=False)
+    os.close(nothing)
