@@ -29,9 +29,9 @@ GIT = ["git", "-c", "user.name=benchmark", "-c", "user.email=benchmark@example.c
 def measure(scratch: Path, scale: float) -> Iterator[Figure]:
     files, read, unpacked = (max(round(count * scale), 10) for count in (8000, 1800, 3000))
     outside = scratch / "outside"
-    paths = _generate(outside, files)
+    paths = generate_sources(outside, files)
     (outside / "list").write_text("\n".join(paths[:read]))
-    _generate(scratch / "archive", unpacked)
+    generate_sources(scratch / "archive", unpacked)
     with tarfile.open(outside / "archive.tar", "w") as archive:
         archive.add(scratch / "archive", ".")
     _add_test_suite(outside)
@@ -81,7 +81,7 @@ def _confined(script: list[str], sandbox: Sandbox) -> float:
     return float(sandbox.run(script, timeout=300, raise_on_error=True).stderr.split()[-1])
 
 
-def _generate(folder: Path, count: int) -> list[str]:
+def generate_sources(folder: Path, count: int) -> list[str]:
     seeded = random.Random(count)
     paths = [f"package{n // 200}/module{n // 10 % 20}/file{n}.py" for n in range(count)]
     for path in paths:
