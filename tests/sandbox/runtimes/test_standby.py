@@ -161,3 +161,13 @@ def test_it_dies_with_the_caller(project):
         [process] = waiting(caller.pid)
         caller.kill()
     eventually(lambda: not process.is_running())
+
+
+def test_a_dependency_folder_that_comes_and_goes_is_never_stale(open_sandbox, project):
+    write(project, {".gitignore": "node_modules\n"})
+    sandbox = warmed(open_sandbox())
+    for number in range(3):
+        assert sandbox.run(f"mkdir node_modules; echo {number} > node_modules/x").output == ""
+        assert [sandbox.run("cat node_modules/*").output for _ in range(3)] == [f"{number}\n"] * 3
+        assert sandbox.run("rm -r node_modules").output == ""
+        assert not any(sandbox.run("test -e node_modules").success for _ in range(3))
