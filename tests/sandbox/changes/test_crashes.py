@@ -161,3 +161,17 @@ def test_the_frozen_sample_of_format_1(source, tmp_path):
     assert (len(pending.rules), pending.guard_git, pending.scratch) == (5, True, ["node_modules"])
     assert kinds(pending.commit()) == {"a.txt": "modified", "b.txt": "deleted", "src/new.txt": "added"}
     assert (source / "a.txt").read_text() == "a\nmore\n"
+
+
+def test_a_landed_file_that_the_host_edits_after_a_crash_is_no_way_to_the_host(mount, source):
+    for call in itertools.count(1):
+        with mount() as workspace:
+            workspace.run("echo landed > new")
+        assert commit_and_die(workspace.pending, call).returncode == 9
+        if (source / "new").exists():
+            break
+    with (source / "new").open("a") as file:
+        file.write("host\n")
+    workspace.pending.recover()
+    mount(pending=workspace.pending).run("echo sandbox >> new")
+    assert (source / "new").read_text() == "landed\nhost\n"
