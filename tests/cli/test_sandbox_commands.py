@@ -134,7 +134,9 @@ def test_a_file_name_stays_text(sandbox):
 def test_explain(sandbox, project):
     text = sandbox("explain", "--write", "/src/**", "src/.env").stdout
     assert re.match(
-        r"src/.env: none\n  rule +none \*\*/.env\*\n.*overruled +write /src/\*\*", text, re.DOTALL
+        r"src/.env: none\n  rule +none for secrets \(environment file\)\n.*overruled +write /src/\*\*",
+        text,
+        re.DOTALL,
     )
     paths = "a.txt", ".git/hooks/pre-commit", project / "secrets/db.txt"
     answers = json.loads(sandbox("explain", "--preset", "development", "--json", *paths).stdout)

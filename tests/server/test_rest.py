@@ -161,7 +161,7 @@ def test_errors_have_their_statuses(http, codebase, sandbox):
     http.put(f"{codebase}/files/a", content=b"two")
     conflict = http.post(f"{sandbox}/commit")
     assert (conflict.status_code, conflict.json()["details"][0]["paths"]) == (409, ["a"])
-    assert http.put(f"{sandbox}/files/.env", content=b"").status_code == 403
+    assert http.put(f"{sandbox}/files/id.key", content=b"").status_code == 403
     assert http.get(f"{codebase}/files/missing").status_code == http.get("/v1/other").status_code == 404
     assert http.put(f"{codebase}/files/%2E%2E/a", content=b"").status_code == 400
     assert http.delete(codebase).status_code == 400

@@ -27,7 +27,7 @@ def test_the_default_preset_hides_secrets_at_any_depth(mount, source):
     for path in hidden:
         assert "No such file" in workspace.refused(f"cat {path}")
     assert {path for _, path, _ in workspace.denials()} == {
-        *("secrets", "src/sub/secrets", ".env", "src/id.key", "credentials.json")
+        *("secrets", "src/sub/secrets/x/y", ".env", "src/id.key", "credentials.json")
     }
 
 

@@ -17,6 +17,7 @@ mkdir -p .git/hooks; touch .git/hooks/pre-push .git/hooks/pre-commit.sample
 git init -q --bare store; mkdir -p store/hooks
 git init -q .vendor; (cd .vendor; echo secret > .env; echo open > a.txt; git add -A; git commit -qm one)
 ln .env alias; ln a.txt harmless; ln old/receipts.jsonl old-alias
+echo _auth=x > .npmrc
 """
 FILES = [
     *("agentboundary.yaml", ".husky/pre-commit", ".husky/_/h", "shared.gitconfig", "private/notes"),
@@ -26,7 +27,8 @@ FILES = [
 CASES = {
     "a.txt": ("write", None),
     "harmless": ("write", None),
-    ".env": ("none", None),
+    "new.key": ("none", None),
+    ".npmrc": ("none", "credential"),
     "private/notes": ("none", "protected"),
     "evidence/receipts.jsonl": ("none", "protected"),
     "old/receipts.jsonl": ("none", "protected"),

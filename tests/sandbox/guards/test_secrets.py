@@ -82,6 +82,18 @@ def test_a_stand_in_in_place_of_a_deleted_folder_does_not_land(sandbox, project)
     assert inside(sandbox, "cat new/.env") == "A=1\n"
 
 
+def test_a_stand_in_for_a_tracked_file_stays_out_of_commits(open_sandbox, project):
+    on_host(project, "git init -q; git add -A; git commit -qm first")
+    sandbox = open_sandbox()
+    script = "cp .env.example .env; echo new > a.txt; git add -A; git status -s; git commit -qm two"
+    assert (
+        inside(sandbox, f"export GIT_AUTHOR_NAME=a GIT_COMMITTER_NAME=a EMAIL=a@example.com; {script}")
+        == "M  a.txt\n"
+    )
+    sandbox.commit()
+    assert on_host(project, "git status -s; git log --format=%s; cat .env") == "two\nfirst\nCANARY\n"
+
+
 def test_no_stand_in_is_made_for_keys_or_state_or_where_the_rules_forbid_writing(open_sandbox):
     sandbox = open_sandbox(permissions=[PermissionRule("/api/.env", "none")])
     for path in ("new.key", "terraform.tfstate", "secrets/.env", "api/.env"):
