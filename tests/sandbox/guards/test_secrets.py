@@ -212,11 +212,22 @@ def test_a_ledger_of_format_1_is_judged_by_the_rules_that_it_stored():
     assert (report.verdict, report.level) == ("consistent", 4)
 
 
-def test_a_pending_sandbox_of_format_1_keeps_its_rules_and_lands_its_work(tmp_path, project):
-    state = shutil.copytree(SAMPLE / "sandbox", tmp_path / "sandboxes/sb_old")
+def restored(sample, project):
+    state = shutil.copytree(sample, project.parent / "sandboxes/sb_old")
     stored = json.loads((state / "pending.json").read_text()) | {"source": str(project)}
     (state / "pending.json").write_text(json.dumps(stored))
-    with Mounted(Pending(state)) as old:
+    return Mounted(Pending(state))
+
+
+def test_a_pending_sandbox_of_format_1_keeps_its_rules_and_lands_its_work(project):
+    with restored(SAMPLE / "sandbox", project) as old:
         old.refused("cat .env.example")
         old.refused("echo x > .env")
         assert kinds(old.commit()) == {"dev.env": "added"}
+
+
+def test_a_pending_sandbox_of_format_2_keeps_its_stand_in_and_its_grant(project):
+    write(project, {"certs/a.key": "granted\n", "certs/B.PEM": "CANARY", ".npmrc": TOKEN})
+    with restored(SAMPLE.with_name("format-2"), project) as old:
+        assert old.run("cat .env certs/* .npmrc 2>/dev/null || true") == "mine\ngranted\n"
+        assert kinds(old.commit()) == {"work.txt": "added"}
