@@ -88,6 +88,17 @@ def test_a_blob_at_two_paths_shows_only_while_it_is_a_readable_file(open_sandbox
     assert_nothing_leaks(open_sandbox())
 
 
+def test_a_copy_that_was_scrubbed_but_not_staged_does_not_show_the_original(open_sandbox, repository):
+    on_host(repository, f"cp .env template; git add .; {TRACKED}; echo scrubbed > template")
+    assert_nothing_leaks(open_sandbox())
+
+
+def test_a_blob_at_two_paths_shows_through_converted_line_endings(open_sandbox, repository):
+    write(repository, {".gitattributes": "template eol=crlf\n"})
+    on_host(repository, f"cp .env template; git add .; {TRACKED}; rm template; git checkout -q template")
+    assert inside(open_sandbox(), "git show HEAD:template") == "CANARY\n"
+
+
 def test_commits_and_checkouts_leave_hidden_files_alone(open_sandbox, repository):
     write(repository, {"odd [name]*.key": "CANARY 1\n", "secrets/db": "CANARY 2\n"})
     on_host(

@@ -14,8 +14,9 @@ from agentboundary.sandbox.changes.compare import Change, within
 from agentboundary.sandbox.changes.refs import GitCommit, RefChange
 from agentboundary.sandbox.changes.upper_layer import UpperLayer
 from agentboundary.sandbox.git import large_files
+from agentboundary.sandbox.git.blobs import blob_id, id_of
 from agentboundary.sandbox.git.destination import Destination, Move
-from agentboundary.sandbox.git.judging import Judge, blob_id, id_of
+from agentboundary.sandbox.git.judging import Judge
 from agentboundary.sandbox.git.quarantine import (
     ABSENT,
     LINK,

@@ -105,14 +105,6 @@ def sparse_patterns(host: HostRepository, patterns: list[str]) -> str:
     return "".join([own or "/*", "\n", *(f"!/{pattern}\n" for pattern in patterns), *below])
 
 
-def is_plain_file(work_tree: str, path: str) -> bool:
-    """Whether the file exists, and cannot be another name for a hidden one."""
-    with suppress(OSError), Folder.at(work_tree) as folder:
-        status = folder.stat(path)
-        return status.st_nlink == 1 and not stat.S_ISDIR(status.st_mode)
-    return False
-
-
 class _Judge:
     def __init__(self, sight: Sight, paths: list[str], holds_credential: Callable[[str, str], bool]) -> None:
         self._sight, self._folders, self._holds_credential = sight, {"": sight.root}, holds_credential

@@ -1,41 +1,19 @@
 """Decides whether commits may land: by the path rules and guards, and by which blobs they use."""
 
-import hashlib
-import os
 import re
-import stat
 from collections.abc import Iterable
-from contextlib import suppress
 from functools import cached_property
 
 from agentboundary._io.folder import Folder, join
 from agentboundary.policy.paths import WRITE
 from agentboundary.sandbox.git import large_files
+from agentboundary.sandbox.git.blobs import blob_id, id_of
 from agentboundary.sandbox.git.quarantine import ABSENT, SUBMODULE, Commit, Quarantine, object_types
 from agentboundary.sandbox.git.record import GitFolder
 from agentboundary.sandbox.guards.decision import REASONS, WorkspaceFacts
 from agentboundary.sandbox.guards.facts import check_path
 
 _PART_OF_GIT_FOLDER = re.compile(r"(?:^|(?<=/))(?:HEAD\Z|config\Z|commondir\Z|hooks(?:/|\Z))")
-
-
-def blob_id(object_format: str, files: Folder, path: str) -> str | None:
-    """Returns the id that git gives to the content of a file, or to the target of a link."""
-    with suppress(OSError):
-        status = files.stat(path)
-        if stat.S_ISLNK(status.st_mode):
-            return id_of(object_format, files.readlink(path))
-        if stat.S_ISREG(status.st_mode):
-            hashed = hashlib.new(object_format, b"blob %d\0" % status.st_size)
-            with Folder(files.open(path)) as file:
-                while piece := os.read(file.fd, min(status.st_size, 1 << 20)):
-                    hashed.update(piece)
-            return hashed.hexdigest()
-    return None
-
-
-def id_of(object_format: str, content: bytes) -> str:
-    return hashlib.new(object_format, b"blob %d\0%s" % (len(content), content)).hexdigest()
 
 
 class Judge:

@@ -7,10 +7,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from agentboundary._io.folder import Folder, copy_entry
+from agentboundary.sandbox.git.blobs import StagedFiles
 from agentboundary.sandbox.git.cache import ObjectCache, pack
 from agentboundary.sandbox.git.history import sizes
 from agentboundary.sandbox.git.host import HostRepository
-from agentboundary.sandbox.git.index import Index, is_plain_file
+from agentboundary.sandbox.git.index import Index
 from agentboundary.sandbox.git.record import GitFolder
 from agentboundary.sandbox.git.runner import Git
 
@@ -24,9 +25,7 @@ def lend_objects(own: GitFolder, host: HostRepository, cache: ObjectCache, git: 
     hidden = cache.hidden()
     # A blob that also stands at a hidden path shows only while the sandbox can read it as a file anyway.
     contested = set(map(bytes.fromhex, index.readable)).intersection(hidden) if hidden else set()
-    unveiled = {
-        name for name in contested if is_plain_file(host.record.work_tree, index.readable[name.hex()])
-    }
+    unveiled = _readable_now(host, git, index, contested) if contested else set()
     hidden = [name for name in hidden if name not in unveiled] if unveiled else hidden
     loose = unveiled | (index.staged - contested)
     if not is_new:
@@ -50,6 +49,18 @@ def lend_objects(own: GitFolder, host: HostRepository, cache: ObjectCache, git: 
     own.save_placeholders(b"".join(hidden))
     if large_files:
         _lend_large_files(host.common, own.base, large_files)
+
+
+def _readable_now(host: HostRepository, git: Git, index: Index, blobs: set[bytes]) -> set[bytes]:
+    """Returns the blobs whose readable file still has that content, and is no other name for a hidden one."""
+    staged, found = StagedFiles(git, host.record.object_format), set()
+    with Folder.at(host.record.work_tree) as files:
+        for blob in blobs:
+            path = index.readable[blob.hex()]
+            with suppress(OSError):
+                if files.stat(path).st_nlink == 1 and staged.matches(path, blob.hex(), files, path):
+                    found.add(blob)
+    return found
 
 
 def _link(file: Path, target: Path) -> None:
