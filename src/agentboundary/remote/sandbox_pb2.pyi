@@ -235,20 +235,30 @@ class DownloadTreeRequest(_message.Message):
     def __init__(self, codebase_id: _Optional[str] = ..., paths: _Optional[_Iterable[bytes]] = ...) -> None: ...
 
 class PermissionRule(_message.Message):
-    __slots__ = ("pattern", "type", "permission", "priority", "exact", "unless")
+    __slots__ = ("pattern", "type", "permission", "priority", "exact", "unless", "secret", "also", "unless_any", "stand_in", "if_credential")
     PATTERN_FIELD_NUMBER: _ClassVar[int]
     TYPE_FIELD_NUMBER: _ClassVar[int]
     PERMISSION_FIELD_NUMBER: _ClassVar[int]
     PRIORITY_FIELD_NUMBER: _ClassVar[int]
     EXACT_FIELD_NUMBER: _ClassVar[int]
     UNLESS_FIELD_NUMBER: _ClassVar[int]
+    SECRET_FIELD_NUMBER: _ClassVar[int]
+    ALSO_FIELD_NUMBER: _ClassVar[int]
+    UNLESS_ANY_FIELD_NUMBER: _ClassVar[int]
+    STAND_IN_FIELD_NUMBER: _ClassVar[int]
+    IF_CREDENTIAL_FIELD_NUMBER: _ClassVar[int]
     pattern: str
     type: PatternType
     permission: Permission
     priority: int
     exact: bool
     unless: str
-    def __init__(self, pattern: _Optional[str] = ..., type: _Optional[_Union[PatternType, str]] = ..., permission: _Optional[_Union[Permission, str]] = ..., priority: _Optional[int] = ..., exact: _Optional[bool] = ..., unless: _Optional[str] = ...) -> None: ...
+    secret: str
+    also: _containers.RepeatedScalarFieldContainer[str]
+    unless_any: _containers.RepeatedScalarFieldContainer[str]
+    stand_in: bool
+    if_credential: bool
+    def __init__(self, pattern: _Optional[str] = ..., type: _Optional[_Union[PatternType, str]] = ..., permission: _Optional[_Union[Permission, str]] = ..., priority: _Optional[int] = ..., exact: _Optional[bool] = ..., unless: _Optional[str] = ..., secret: _Optional[str] = ..., also: _Optional[_Iterable[str]] = ..., unless_any: _Optional[_Iterable[str]] = ..., stand_in: _Optional[bool] = ..., if_credential: _Optional[bool] = ...) -> None: ...
 
 class ResourceLimits(_message.Message):
     __slots__ = ("memory_bytes", "cpu_quota", "cpu_shares", "pids_limit", "timeout_seconds", "pending_bytes", "output_bytes", "scratch_bytes")
@@ -544,16 +554,20 @@ class Explanation(_message.Message):
     def __init__(self, permission: _Optional[_Union[Permission, str]] = ..., rule: _Optional[_Union[PermissionRule, _Mapping]] = ..., reason: _Optional[str] = ..., overruled: _Optional[_Iterable[_Union[PermissionRule, _Mapping]]] = ..., path: _Optional[str] = ...) -> None: ...
 
 class ChangesRequest(_message.Message):
-    __slots__ = ("sandbox_id", "paths", "force", "paths_bytes")
+    __slots__ = ("sandbox_id", "paths", "force", "paths_bytes", "dependencies", "branch")
     SANDBOX_ID_FIELD_NUMBER: _ClassVar[int]
     PATHS_FIELD_NUMBER: _ClassVar[int]
     FORCE_FIELD_NUMBER: _ClassVar[int]
     PATHS_BYTES_FIELD_NUMBER: _ClassVar[int]
+    DEPENDENCIES_FIELD_NUMBER: _ClassVar[int]
+    BRANCH_FIELD_NUMBER: _ClassVar[int]
     sandbox_id: str
     paths: _containers.RepeatedScalarFieldContainer[str]
     force: bool
     paths_bytes: _containers.RepeatedScalarFieldContainer[bytes]
-    def __init__(self, sandbox_id: _Optional[str] = ..., paths: _Optional[_Iterable[str]] = ..., force: _Optional[bool] = ..., paths_bytes: _Optional[_Iterable[bytes]] = ...) -> None: ...
+    dependencies: bool
+    branch: str
+    def __init__(self, sandbox_id: _Optional[str] = ..., paths: _Optional[_Iterable[str]] = ..., force: _Optional[bool] = ..., paths_bytes: _Optional[_Iterable[bytes]] = ..., dependencies: _Optional[bool] = ..., branch: _Optional[str] = ...) -> None: ...
 
 class FileState(_message.Message):
     __slots__ = ("mode", "size", "sha256")
@@ -566,20 +580,56 @@ class FileState(_message.Message):
     def __init__(self, mode: _Optional[int] = ..., size: _Optional[int] = ..., sha256: _Optional[str] = ...) -> None: ...
 
 class Change(_message.Message):
-    __slots__ = ("path", "kind", "before", "after", "conflict", "path_bytes")
+    __slots__ = ("path", "kind", "before", "after", "conflict", "path_bytes", "dependency_folder", "files", "ref")
     PATH_FIELD_NUMBER: _ClassVar[int]
     KIND_FIELD_NUMBER: _ClassVar[int]
     BEFORE_FIELD_NUMBER: _ClassVar[int]
     AFTER_FIELD_NUMBER: _ClassVar[int]
     CONFLICT_FIELD_NUMBER: _ClassVar[int]
     PATH_BYTES_FIELD_NUMBER: _ClassVar[int]
+    DEPENDENCY_FOLDER_FIELD_NUMBER: _ClassVar[int]
+    FILES_FIELD_NUMBER: _ClassVar[int]
+    REF_FIELD_NUMBER: _ClassVar[int]
     path: str
     kind: str
     before: FileState
     after: FileState
     conflict: str
     path_bytes: bytes
-    def __init__(self, path: _Optional[str] = ..., kind: _Optional[str] = ..., before: _Optional[_Union[FileState, _Mapping]] = ..., after: _Optional[_Union[FileState, _Mapping]] = ..., conflict: _Optional[str] = ..., path_bytes: _Optional[bytes] = ...) -> None: ...
+    dependency_folder: str
+    files: int
+    ref: GitRef
+    def __init__(self, path: _Optional[str] = ..., kind: _Optional[str] = ..., before: _Optional[_Union[FileState, _Mapping]] = ..., after: _Optional[_Union[FileState, _Mapping]] = ..., conflict: _Optional[str] = ..., path_bytes: _Optional[bytes] = ..., dependency_folder: _Optional[str] = ..., files: _Optional[int] = ..., ref: _Optional[_Union[GitRef, _Mapping]] = ...) -> None: ...
+
+class GitRef(_message.Message):
+    __slots__ = ("type", "before", "after", "commits", "landed_on", "reason")
+    TYPE_FIELD_NUMBER: _ClassVar[int]
+    BEFORE_FIELD_NUMBER: _ClassVar[int]
+    AFTER_FIELD_NUMBER: _ClassVar[int]
+    COMMITS_FIELD_NUMBER: _ClassVar[int]
+    LANDED_ON_FIELD_NUMBER: _ClassVar[int]
+    REASON_FIELD_NUMBER: _ClassVar[int]
+    type: str
+    before: str
+    after: str
+    commits: _containers.RepeatedCompositeFieldContainer[GitCommit]
+    landed_on: str
+    reason: str
+    def __init__(self, type: _Optional[str] = ..., before: _Optional[str] = ..., after: _Optional[str] = ..., commits: _Optional[_Iterable[_Union[GitCommit, _Mapping]]] = ..., landed_on: _Optional[str] = ..., reason: _Optional[str] = ...) -> None: ...
+
+class GitCommit(_message.Message):
+    __slots__ = ("id", "parents", "author", "subject", "paths")
+    ID_FIELD_NUMBER: _ClassVar[int]
+    PARENTS_FIELD_NUMBER: _ClassVar[int]
+    AUTHOR_FIELD_NUMBER: _ClassVar[int]
+    SUBJECT_FIELD_NUMBER: _ClassVar[int]
+    PATHS_FIELD_NUMBER: _ClassVar[int]
+    id: str
+    parents: _containers.RepeatedScalarFieldContainer[str]
+    author: str
+    subject: str
+    paths: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, id: _Optional[str] = ..., parents: _Optional[_Iterable[str]] = ..., author: _Optional[str] = ..., subject: _Optional[str] = ..., paths: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Changes(_message.Message):
     __slots__ = ("changes",)

@@ -48,13 +48,24 @@ class LocalWorkspace(BaseWorkspace):
     ledger: Path
 
     def __init__(
-        self, pending: Pending, env: Mapping[str, str] | None = None, tools: Sequence[str] = ()
+        self,
+        pending: Pending,
+        env: Mapping[str, str] | None = None,
+        tools: Sequence[str] = (),
+        *,
+        allow_hosts: Sequence[str] = (),
+        hosted: bool = False,
     ) -> None:
-        """Opens a stored sandbox, stopped. `tools` are added to the stored ones, for this process only."""
+        """Opens a stored sandbox, stopped. `tools` and `allow_hosts` add to the stored ones, for this process only.
+
+        `hosted` says that the folder is an upload to a server, and not this user's own.
+        """
+        self._hosted = hosted
         stored = Settings.from_dict(pending.metadata)
         super().__init__(pending.id, SandboxStatus.STOPPED, stored.environment(env))
         self.root, self.ledger = pending.source, Path(stored.ledger)
-        self._pending, self._settings = pending, replace(stored, tools=(*stored.tools, *tools))
+        self._pending, hosts = pending, (*stored.allow_hosts, *allow_hosts)
+        self._settings = replace(stored, tools=(*stored.tools, *tools), allow_hosts=hosts)
         self._refusals = Refusals()
         self._lock = threading.RLock()
         self._running: RunningSandbox | None = None
@@ -63,7 +74,7 @@ class LocalWorkspace(BaseWorkspace):
         self._stopped_at: datetime | None = None
 
     @classmethod
-    def create(cls, options: SandboxOptions) -> Self:
+    def create(cls, options: SandboxOptions, *, hosted: bool = False) -> Self:
         """Stores a new sandbox, and starts it if the options say so."""
         pending = Pending.create(
             options.root,
@@ -77,16 +88,23 @@ class LocalWorkspace(BaseWorkspace):
             max_bytes=options.limits.pending_bytes,
             metadata=options.to_dict(),
         )
-        workspace = cls(pending, options.env)
+        workspace = cls(pending, options.env, hosted=hosted)
         workspace.status = SandboxStatus.PENDING
         if options.auto_start:
             workspace.start_or_destroy()
         return workspace
 
     @classmethod
-    def open(cls, sandbox_id: str, home: StrPath | None = None, env: Mapping[str, str] | None = None) -> Self:
+    def open(
+        cls,
+        sandbox_id: str,
+        home: StrPath | None = None,
+        env: Mapping[str, str] | None = None,
+        *,
+        hosted: bool = False,
+    ) -> Self:
         """Opens a stored sandbox by its id, and writes the receipts that a dead process left unfinished."""
-        workspace = cls(Pending.open(sandbox_id, home), env)
+        workspace = cls(Pending.open(sandbox_id, home), env, hosted=hosted)
         with workspace._reserve().lent(FOR_A_START):
             record_interrupted(workspace.ledger)
         return workspace
@@ -171,6 +189,12 @@ class LocalWorkspace(BaseWorkspace):
                 self.destroyed, self.status = True, SandboxStatus.STOPPED
 
     def prepare(self, request: CommandRequest, attached: bool = False) -> PreparedCommand:
+        if self._lock.acquire(blocking=False):  # a command does not wait for a review
+            try:
+                if self._require_running().needs_restart():
+                    self._restart()
+            finally:
+                self._lock.release()
         return self._require_running().prepare(request._replace(env=self._environment(request.env)), attached)
 
     def open_session(self, shell: str, env: Mapping[str, str] | None) -> SessionWrapper:
@@ -203,17 +227,26 @@ class LocalWorkspace(BaseWorkspace):
         protected = [*state.protected, state.directory.parent]
         return explain(self.root, path, state.rules, state.guard_git, state.scratch, protected)
 
-    def diff(self, paths: list[str] | None) -> list[Change]:
+    def diff(self, paths: list[str] | None, dependencies: bool = False) -> list[Change]:
         with self._lock:
-            return self._changes().diff(paths)
+            return self._changes().diff(paths, dependencies=dependencies)
 
     def patch(self, paths: list[str] | None) -> bytes:
         with self._lock:
             return b"".join(self._changes().unified_diff(paths))
 
-    def commit(self, paths: list[str] | None, force: bool) -> list[Change]:
+    def commit(
+        self, paths: list[str] | None, force: bool, dependencies: bool = False, branch: str | None = None
+    ) -> list[Change]:
         with self._lock, self._recorder() as recorder:
-            return self._changes().commit(paths, force=force, recorder=recorder)
+            return self._changes().commit(
+                paths,
+                force=force,
+                dependencies=dependencies,
+                branch=branch,
+                hosted=self._hosted,
+                recorder=recorder,
+            )
 
     def discard(self, paths: list[str] | None) -> list[Change]:
         with self._lock:
@@ -237,9 +270,13 @@ class LocalWorkspace(BaseWorkspace):
         ):
             yield receipts.for_commits()
 
+    def _restart(self) -> None:
+        self.stop()
+        self.start()
+
     def _launch(self) -> RunningSandbox:
         self.recover()
-        return RunningSandbox(self._pending, self._settings, self._refusals, self._add_notice)
+        return RunningSandbox(self._pending, self._settings, self._refusals, self._add_notice, self._hosted)
 
     def _require_running(self) -> RunningSandbox:
         if (running := self._running) is None:

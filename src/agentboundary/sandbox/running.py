@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import posixpath
 import resource
 import shutil
 import threading
@@ -19,6 +18,7 @@ from agentboundary.locations import config_directory, state_directory
 from agentboundary.sandbox.changes.pending import Pending
 from agentboundary.sandbox.commands import terminal
 from agentboundary.sandbox.commands.execution import Execution, Request
+from agentboundary.sandbox.commands.inherited import inherited_environment
 from agentboundary.sandbox.commands.jobs import Command, Job, PipedJob, Sink
 from agentboundary.sandbox.errors import (
     InvalidConfigurationError,
@@ -28,12 +28,14 @@ from agentboundary.sandbox.errors import (
 )
 from agentboundary.sandbox.filesystem.connection import held
 from agentboundary.sandbox.filesystem.workspace import Workspace
+from agentboundary.sandbox.git.config import give_identity
 from agentboundary.sandbox.monitor import Monitor
 from agentboundary.sandbox.receipts import Receipts, Refusals
 from agentboundary.sandbox.reserve import FOR_A_START, FOR_RECEIPTS, Reserve
 from agentboundary.sandbox.runtimes import runtime_class
-from agentboundary.sandbox.runtimes.base import CONTROL, WORKSPACE, Layout, Runtime
+from agentboundary.sandbox.runtimes.base import CONTROL, Layout, Runtime
 from agentboundary.sandbox.runtimes.exposure import keys_kept_in_place
+from agentboundary.sandbox.runtimes.place import working_folder
 from agentboundary.sandbox.runtimes.rootfs import check_mount
 from agentboundary.sandbox.settings import (
     DEFAULT_OUTPUT_BYTES,
@@ -54,16 +56,29 @@ _PATIENCE_SECONDS = 2.0  # the least that the filesystem gets to answer, before 
 _CHECK_IN_WAIT_SECONDS = 0.2
 _MAX_COMMAND_BYTES = 8 * 2**20
 _MAX_ARGUMENT_BYTES = 2**17 - 1  # the kernel's limit
+_NO_NETWORK = (
+    "A command that failed had tried to use the network, but no host is allowed. Add: --allow-host HOST"
+)
+_ONLY_BY_PROXY = (
+    "A command that failed had tried to use the network directly. "
+    "The allowed hosts can be reached only through the proxy that https_proxy names."
+)
 
 
 class RunningSandbox:
     def __init__(
-        self, pending: Pending, settings: Settings, refusals: Refusals, on_notice: Callable[[str], None]
+        self,
+        pending: Pending,
+        settings: Settings,
+        refusals: Refusals,
+        on_notice: Callable[[str], None],
+        hosted: bool = False,
     ) -> None:
         self.id = pending.id
         self._limits = settings.limits
         self.output_bytes = self._limits.output_bytes or DEFAULT_OUTPUT_BYTES
         self._on_notice = on_notice
+        self._why_no_connection = _ONLY_BY_PROXY if settings.allow_hosts else _NO_NETWORK
         self._changed = threading.Condition()
         self._draining = threading.Lock()
         self._running: set[Execution] = set()
@@ -72,16 +87,25 @@ class RunningSandbox:
         _make_room_for_descriptors()
         kind = runtime_class(settings.runtime)
         self.reserve = Reserve(pending.directory, top_up=True)
+        # Only the daemon can hold a folder to the byte, so a limit that was asked for keeps all writes with it.
+        may_bypass = not (hosted or self._limits.pending_bytes or self._limits.scratch_bytes)
         is_first_start = not (pending.directory / "tmp").exists()
         with self.reserve.lent(FOR_A_START), _diagnosing(kind), ExitStack() as resources:
             places.remember_secret(pending.directory.parent)
-            self.mount = resources.enter_context(closing(Workspace(pending, shared=kind.needs_host_mount)))
+            self.mount = resources.enter_context(
+                closing(
+                    Workspace(pending, shared=kind.needs_host_mount, hosted=hosted, may_bypass=may_bypass)
+                )
+            )
             self.runtime = kind(_make_layout(pending, settings, self.mount))
             until_stopped = resources.enter_context(ExitStack())
             resources.callback(self.runtime.stop)
+            if is_first_start and not hosted:
+                give_identity(self.runtime.layout.home)
             self.runtime.start()
             until_stopped.enter_context(keys_kept_in_place(self.runtime.layout, self.runtime.shown))
-            self.environment |= self.runtime.environment
+            self.environment |= self.runtime.environment | inherited_environment(self.runtime.layout)
+            self.environment |= self.mount.git.environment()
             self._monitor = resources.enter_context(closing(Monitor(self.runtime, on_notice)))
             allowed = None
             if settings.allow_hosts:  # checked first, so that a bad host leaves no ledger behind
@@ -92,11 +116,15 @@ class RunningSandbox:
             self.receipts = resources.enter_context(closing(Receipts(pending, settings, refusals)))
             resources.callback(self.record_denials)
             if allowed:
-                proxy = Proxy(self.runtime.listen(PORT), allowed, self._begin_connection)
+                proxy = Proxy(self.runtime.listen(PORT), allowed, self._begin_connection, on_notice)
                 self.environment |= resources.enter_context(closing(proxy)).environment()
             self._resources = resources.pop_all()
         if is_first_start and self.runtime.unlimited:
             on_notice(self.runtime.unlimited)
+
+    def needs_restart(self) -> bool:
+        """Whether it is idle, and lacks a mount that a new start would give it."""
+        return not (self._running or self.runtime.processes()) and self.mount.git.lacks_folder()
 
     def end_commands(self) -> None:
         """Kills the running commands, waits for their receipts, and admits no more."""
@@ -127,10 +155,10 @@ class RunningSandbox:
 
         if not (argv := request.argv):
             raise InvalidConfigurationError("The command is empty")
-        folder = posixpath.normpath(posixpath.join(WORKSPACE, request.workdir or ""))
+        folder, named = working_folder(request.workdir, self.mount.place)
         words = list(map(receipt_text, argv))
         recorded = words[-1] if isinstance(request.command, str) else words
-        arguments = {"command": recorded, "workdir": receipt_text(folder), "env": sorted(env)}
+        arguments = {"command": recorded, "workdir": receipt_text(named), "env": sorted(env)}
         if request.stdin is not None:
             arguments["stdin_sha256"] = hashlib.sha256(stdin).hexdigest()
         start = partial(self._start, Command(argv, self.environment | env, folder), make_job)
@@ -147,6 +175,8 @@ class RunningSandbox:
         def conclude(error_code: str | None, exit_code: int | None) -> None:
             try:
                 self._monitor.finish_check()
+                if self.runtime.tried_direct_connection() and error_code:
+                    self._on_notice(self._why_no_connection)
                 self.record_denials(deadline=max(execution.deadline, time.monotonic() + _PATIENCE_SECONDS))
             finally:
                 try:
@@ -156,6 +186,7 @@ class RunningSandbox:
                         attempt.finish(status, result_ref=result, error_code=error_code)
                 finally:
                     self._forget(execution)
+            self.runtime.prepare_next()
 
         with self._changed:
             if self._stopping:
@@ -163,6 +194,8 @@ class RunningSandbox:
             self._running.add(execution)
         try:
             self._require_fit_to_run()
+            if self.mount.git.is_behind():
+                self.runtime.while_idle(self.mount.git.follow_host)
             limit = execution.request.timeout
             if not self.mount.refresh(limit and time.monotonic() + max(limit, _PATIENCE_SECONDS)):
                 execution.time_out()
@@ -291,13 +324,17 @@ def _make_layout(pending: Pending, settings: Settings, mount: Workspace) -> Layo
         sandbox_id=pending.id,
         source=pending.source,
         workspace=Path(mount.path),
-        binds=mount.binds,
+        place=mount.place,
+        binds=mount.git.borrowed(),
+        git=mount.git.mounts(),
         enter=mount.enter,
+        daemon_pid=mount.daemon_pid,
         tmp=state / "tmp",
         home=state / "home",
         control=state / "run/control",
         own=state / "run/own",
         scratch=scratch,
+        unjudged=mount.unjudged,
         mounts=mounts,
         views={folder: mount.show(folder, protected) for folder in real_mounts if folder.is_dir()},
         protected=protected,

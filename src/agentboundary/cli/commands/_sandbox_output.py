@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from agentboundary.sdk.sandbox import Sandbox
 
 INTERRUPTED_COMMIT = "A commit was interrupted. Commit again to finish it."
+_HOW_FOLDERS_LAND = "Dependency folders land only with: agentboundary sandbox commit --dependencies"
 _SHOWN = 8
 _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 _VERBS = {"net.connect": "connect", "sandbox.denials": "and"}
@@ -51,10 +52,15 @@ def show_summary(sandbox: Sandbox, changes: list[Change], kept: bool, notices: l
         + (f" ({times:,} times)" if times > 1 else "")
         for capability, resource, times in sandbox.denials
     ]
-    pending = f"{counted(len(changes), 'change')} pending" if changes else "no changes"
+    changes = changes if kept else []  # caches alone go with the sandbox
+    folders = [change for change in changes if change.dependency_folder]
+    pending = f"{_amount(changes)} pending" if changes else "no changes"
     lines = [*notices, f"Sandbox {sandbox.id}: {pending}, {counted(len(refusals), 'denial')}"]
-    work_first = sorted(changes, key=lambda change: ".git" in change.path.split("/"))
+    work = [change for change in changes if not change.dependency_folder]
+    work_first = sorted(work, key=lambda change: ".git" in change.path.split("/"))
     lines += _some("changes", [str(change) for change in work_first])
+    lines += _some("folders", [str(change) for change in folders])
+    lines += [f"  {'':<8} {_HOW_FOLDERS_LAND}"] * bool(folders)
     lines += _some("denied", refusals)
     lines.append(f"  ledger   {sandbox.ledger}")
     if changes:
@@ -67,13 +73,29 @@ def show_summary(sandbox: Sandbox, changes: list[Change], kept: bool, notices: l
     click.echo("\n".join(printable(line) for line in lines), err=True)
 
 
+def show_done(changes: list[Change]) -> None:
+    """Lists what was committed or discarded, with one line for each dependency folder or new git folder."""
+    from agentboundary.sandbox.changes.dependencies import in_brief
+    from agentboundary.sandbox.changes.refs import without_git_internals
+
+    show_changes(without_git_internals(in_brief(changes)))
+
+
+def show_rest(sandbox_id: str, changes: list[Change]) -> None:
+    click.echo(f"Still pending in {sandbox_id}: {_amount(changes)}.", err=True)
+    if any(change.dependency_folder for change in changes):
+        click.echo(_HOW_FOLDERS_LAND, err=True)
+
+
+def _amount(changes: list[Change]) -> str:
+    folders = sum(bool(change.dependency_folder) for change in changes)
+    counts = {"change": len(changes) - folders, "dependency folder": folders}
+    return " and ".join(counted(count, name) for name, count in counts.items() if count)
+
+
 def show_changes(changes: list[Change], as_json: bool = False) -> None:
     if as_json:
-        fields: tuple[str, ...] = ("path", "kind", "before", "after", "conflict")
-        fields += ("before_type", "after_type", "before_mode", "after_mode")
-        click.echo(
-            json.dumps([{name: getattr(change, name) for name in fields} for change in changes], indent=2)
-        )
+        click.echo(json.dumps(list(map(_as_json, changes)), indent=2))
     elif changes:
         click.echo("\n".join(printable(str(change)) for change in changes))
 
@@ -114,9 +136,32 @@ def show_explanations(answers: list[Access], as_json: bool) -> None:
         click.echo("\n".join(map(printable, lines)))
 
 
+def show_hidden(answers: list[Access], as_json: bool) -> None:
+    if as_json:
+        show_explanations(answers, as_json)
+        return
+    if not answers:
+        click.echo("Nothing is hidden.", err=True)
+    width = min(60, max((len(answer.path) for answer in answers), default=0))
+    for path, _, rule, reason, _ in answers:
+        click.echo(printable(f"{path:<{width}}  {(rule.secret or f'the rule {rule}') if rule else reason}"))
+
+
+def _as_json(change: Change) -> dict[str, Any]:
+    from agentboundary.sandbox.changes.refs import RefChange
+
+    fields: tuple[str, ...] = ("path", "kind", "before", "after", "conflict")
+    fields += ("before_type", "after_type", "before_mode", "after_mode", "dependency_folder", "files")
+    row = {name: getattr(change, name) for name in fields}
+    if isinstance(change, RefChange):
+        row["commits"] = [commit._asdict() for commit in change.commits]
+    return row
+
+
 def _describe(directory: Path) -> dict[str, Any]:
     from agentboundary._io.locks import is_locked
     from agentboundary.sandbox.changes.pending import Pending
+    from agentboundary.sandbox.changes.refs import without_git_internals
 
     row: dict[str, Any] = {"id": directory.name, "source": None, "created_at": None, "ledger": None}
     row |= {"running": False, "changes": None, "problem": None}
@@ -126,7 +171,7 @@ def _describe(directory: Path) -> dict[str, Any]:
         row["source"], row["ledger"] = str(pending.source), pending.metadata.get("ledger")
         row["created_at"] = pending.created_at.isoformat()
         if not row["running"]:
-            row["changes"] = len(pending.diff(digests=False))
+            row["changes"] = len(without_git_internals(pending.diff(digests=False)))
             if pending.has_interrupted_commit:
                 row["problem"] = INTERRUPTED_COMMIT
     except Exception as error:  # whatever is wrong with one sandbox, the others are listed

@@ -31,6 +31,7 @@ _json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 _chosen = click.argument("words", nargs=-1, metavar="[ID] [PATH]...")
 _FOR_ONE_RUN = (
     "resume",
+    "allow_host",
     "env",
     "workdir",
     "timeout",
@@ -129,7 +130,7 @@ def run(**options: Any) -> None:
     finally:
         sandbox.stop()
         changes = _pending_changes(sandbox)
-        kept = bool(changes) or _is_kept(sandbox)
+        kept = _is_kept(sandbox, changes)
         if not kept:
             sandbox.destroy()
         if not options["quiet"]:
@@ -152,18 +153,19 @@ def list_(as_json: bool) -> None:
 @_json
 @_chosen
 def diff(directory: str, names: bool, as_json: bool, words: tuple[str, ...]) -> None:
-    """Show the pending changes as a unified diff.
+    """Show the new git commits, and then the other pending changes, as a unified diff.
 
     Without an ID, the sandbox is the only one that is pending on the codebase.
     """
     from agentboundary.sandbox.changes.pending import Pending
+    from agentboundary.sandbox.changes.refs import without_git_internals
 
     sandbox_id, paths = _choose(directory, words)
     pending = Pending.open(sandbox_id)
     if pending.has_interrupted_commit and not pending.in_use:
         click.echo(f"{output.INTERRUPTED_COMMIT} This shows what has not landed yet.", err=True)
     if names or as_json:
-        output.show_changes(pending.diff(paths, digests=as_json), as_json)
+        output.show_changes(without_git_internals(pending.diff(paths, digests=as_json)), as_json)
     else:
         output.show_patch(pending.unified_diff(paths))
 
@@ -171,19 +173,26 @@ def diff(directory: str, names: bool, as_json: bool, words: tuple[str, ...]) -> 
 @command.command()
 @_directory
 @click.option("--force", is_flag=True, help="Overwrite files that also changed outside the sandbox.")
+@click.option(
+    "--dependencies", is_flag=True, help="Also apply dependency and cache folders, such as node_modules."
+)
+@click.option("--branch", metavar="NAME", help="Put the sandbox's git commits on this new branch.")
 @_chosen
-def commit(directory: str, force: bool, words: tuple[str, ...]) -> None:
+def commit(
+    directory: str, force: bool, dependencies: bool, branch: str | None, words: tuple[str, ...]
+) -> None:
     """Apply all the pending changes, or those at the given paths."""
+    gc.set_threshold(100_000)  # the changes live to the end, so searching them for garbage is wasted
     from agentboundary.sandbox import Sandbox
 
     sandbox_id, paths = _choose(directory, words)
     sandbox = Sandbox.connect(sandbox_id)
     try:
-        changes = sandbox.commit(paths, force=force)
+        changes = sandbox.commit(paths, force=force, dependencies=dependencies, branch=branch)
     except KeyboardInterrupt:
         click.echo(f"Interrupted. To finish the commit, run it again on {sandbox.id}.", err=True)
         raise
-    output.show_changes(changes)
+    output.show_done(changes)
     done = f"Committed {counted(len(changes), 'change')} to {sandbox.root}. Receipts: {sandbox.ledger}"
     click.echo(printable(done), err=True)
     _destroy_if_finished(sandbox)
@@ -201,7 +210,7 @@ def discard(directory: str, words: tuple[str, ...]) -> None:
     output.print_notices()
     if paths:
         sandbox = Sandbox.connect(sandbox_id)
-        output.show_changes(sandbox.discard(paths))
+        output.show_done(sandbox.discard(paths))
         _destroy_if_finished(sandbox)
         return
     state = state_folder(sandbox_id)
@@ -226,6 +235,17 @@ def explain(paths: tuple[str, ...], as_json: bool, **options: Any) -> None:
     built = _sandbox_options(options)
     answers = [explain(built.root, path, built.rules, built.guard_git, built.scratch) for path in paths]
     output.show_explanations(answers, as_json)
+
+
+@command.command()
+@_rule_options
+@_json
+def hidden(as_json: bool, **options: Any) -> None:
+    """List what a sandbox with these options would not see, and why."""
+    from agentboundary.sandbox.explanation import hidden_paths
+
+    built = _sandbox_options(options)
+    output.show_hidden(hidden_paths(built.root, built.rules, built.guard_git, built.scratch), as_json)
 
 
 @command.command()
@@ -291,7 +311,8 @@ def _resume(options: dict[str, Any]) -> LocalWorkspace:
                 f"A resumed sandbox keeps its settings, so {parameter.opts[0]} cannot apply."
             )
     pending = Pending.open(options["resume"])
-    workspace = LocalWorkspace(pending, tools=_tools(options, pending.metadata.get("runtime")))
+    tools = _tools(options, pending.metadata.get("runtime"))
+    workspace = LocalWorkspace(pending, tools=tools, allow_hosts=options["allow_host"])
     workspace.start()
     return workspace
 
@@ -333,16 +354,20 @@ def _choose(directory: str, words: tuple[str, ...]) -> tuple[str, list[str] | No
 def _pending_changes(sandbox: Sandbox) -> list[Change]:
     """Lists the changes of a stopped sandbox, without the time that hashing large files takes."""
     from agentboundary.sandbox.changes.pending import Pending
+    from agentboundary.sandbox.changes.refs import without_git_internals
 
-    return Pending.open(sandbox.id).diff(digests=False)
+    return without_git_internals(Pending.open(sandbox.id).diff(digests=False))
 
 
-def _is_kept(sandbox: Sandbox) -> bool:
-    return "keep" in sandbox.info.labels
+def _is_kept(sandbox: Sandbox, changes: list[Change]) -> bool:
+    from agentboundary.sandbox.changes.dependencies import is_cache
+
+    return "keep" in sandbox.info.labels or not all(map(is_cache, changes))
 
 
 def _destroy_if_finished(sandbox: Sandbox) -> None:
-    if left := _pending_changes(sandbox):
-        click.echo(f"Still pending in {sandbox.id}: {counted(len(left), 'change')}.", err=True)
-    elif not _is_kept(sandbox):
+    left = _pending_changes(sandbox)
+    if not _is_kept(sandbox, left):
         sandbox.destroy()
+    elif left:
+        output.show_rest(sandbox.id, left)

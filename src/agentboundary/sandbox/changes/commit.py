@@ -17,6 +17,7 @@ from agentboundary.ledger.errors import LedgerError
 from agentboundary.sandbox.changes.compare import Change, worth_listing
 from agentboundary.sandbox.changes.journal import CommitJournal, has_journal, read_journal
 from agentboundary.sandbox.changes.landing import Failures, Landing, in_order
+from agentboundary.sandbox.changes.refs import RefChange
 from agentboundary.sandbox.changes.staging import Stages
 from agentboundary.sandbox.changes.upper_layer import UpperLayer
 from agentboundary.sandbox.errors import SandboxError
@@ -36,6 +37,11 @@ class CommitRecorder:
     def record_changes(self, changes: list[Change]) -> Iterator[dict[str, str]]:
         """Surrounds the landing of one batch. The block adds an error code for each path that is no success."""
         yield {}
+
+    @contextlib.contextmanager
+    def record_refs(self, repository: str, changes: list[RefChange]) -> Iterator[None]:
+        """Surrounds the moving of one repository's refs, which happens for all of them or for none."""
+        yield
 
 
 class UnfinishedCommitError(SandboxError):
@@ -147,6 +153,8 @@ def _drop_landed(landed: list[Change], upper: UpperLayer, source: Folder) -> Non
         status = upper.entries.get(change.path)
         if same(status and FileState.of(status), change.ours) or same(upper.state(change.path), change.ours):
             settled.add(change.path)
+        elif status and upper.is_shared(status):
+            settled.add(change.path)  # the host has edited it; left here, a command could write through to it
         elif status and change.ours:
             # It was written again after an interrupted commit: that later work stays pending.
             upper.log.base[change.path] = change.ours

@@ -4,6 +4,8 @@ pending.json   format, source, rules and protections
 files/         the upper layer: every file that the sandbox added or changed
 marks.jsonl    the upper layer's log of base states and whiteouts
 reads.jsonl    the version of each of the host's files that the sandbox read
+git/           the sandbox's own git folders
+overlays/      the folders of the upper layer that commands have written directly since the last start
 staged/        only during a commit
 """
 
@@ -28,10 +30,12 @@ from agentboundary.sandbox.changes.review import AnyPath, Review, explained, rel
 from agentboundary.sandbox.changes.staging import Stages
 from agentboundary.sandbox.changes.upper_layer import create_layer
 from agentboundary.sandbox.errors import InvalidConfigurationError, SandboxError, SandboxNotFoundError
-from agentboundary.sandbox.guards.facts import protected_inside
+from agentboundary.sandbox.guards.decision import GIT_CONTROL, WorkspaceFacts
+from agentboundary.sandbox.guards.facts import gather_facts, protected_inside
+from agentboundary.sandbox.guards.host_git import files_git_runs
 from agentboundary.text import printable
 
-_FORMAT = 1
+_FORMAT = 2  # format 1 is the same, without git/
 DEFAULT_MAX_BYTES = 16 << 30
 _SETTINGS = "pending.json"
 _ID = re.compile(r"\w[\w-]{0,99}", re.ASCII)
@@ -48,7 +52,7 @@ class Pending(Review):
         file = directory / _SETTINGS
         try:
             stored = json.loads(file.read_bytes())
-            if stored["format"] != _FORMAT:
+            if stored["format"] not in (1, _FORMAT):
                 raise SandboxError(f"{file}: format {stored['format']!r} needs a newer agentboundary")
             self.source = Path(stored["source"])
             self.created_at = datetime.fromisoformat(stored["created_at"]).astimezone(UTC)
@@ -138,6 +142,12 @@ class Pending(Review):
     @property
     def has_interrupted_commit(self) -> bool:
         return os.path.lexists(self.directory / STAGED)
+
+    def facts(self, paths: Iterable[str]) -> WorkspaceFacts:
+        rules, protected = PathRules(self.rules), [*self.protected, self.directory.parent]
+        facts = gather_facts(self.source, rules, self.guard_git, protected, self.read_only, self.scratch)
+        nested = dict.fromkeys(files_git_runs(self.source, paths) if self.guard_git else (), GIT_CONTROL)
+        return WorkspaceFacts(rules, nested | facts.guarded, self.guard_git)
 
     def lock(self, seconds: float = 1) -> int:
         """Locks the state folder, and returns the descriptor whose closing releases the lock."""

@@ -3,12 +3,15 @@
 import contextlib
 import os
 import stat
+from collections import Counter
 from collections.abc import Iterable
 from functools import cached_property
 from typing import Self
 
 from agentboundary._io.folder import MISSING, FileState, Folder, ancestors, is_directory, same, set_mode
+from agentboundary.policy.paths import PathRules
 from agentboundary.sandbox.changes.layer_logs import LayerLog, ReadLog, create_log
+from agentboundary.sandbox.changes.unjudged import is_refused, unjudged_folders
 
 UPPER = "files"
 
@@ -22,17 +25,30 @@ def create_layer(home: Folder) -> None:
 class UpperLayer:
     """Reads and prunes the layer, while no command writes to it."""
 
-    def __init__(self, home: Folder) -> None:
-        self._home, self.log = home, LayerLog(home)
+    def __init__(self, home: Folder, rules: PathRules) -> None:
+        self._home, self.log, self._rules = home, LayerLog(home), rules
+        self.stand_ins: set[str] = set()  # private files in place of hidden ones, which are no changes
         self.files = home.open_folder(UPPER)
         self.entries: dict[str, os.stat_result] = {}
         self._true_modes: dict[str, int] = {}
         self._digests: dict[int, str | None] = {}  # by inode
 
     def __enter__(self) -> Self:
+        positions = {"": self._rules.root}
         try:
+            unjudged = tuple(f"{folder}/" for folder in unjudged_folders(self._home))
             for path, status in self.files.walk():
                 self.entries[path] = status
+                above, _, name = path.rpartition("/")
+                position = positions[above].step(name, stat.S_ISDIR(status.st_mode))
+                if stat.S_ISDIR(status.st_mode):
+                    positions[path] = position
+                elif position.stand_in:
+                    self.stand_ins.add(path)
+                if path.startswith(unjudged) and (
+                    above in self.stand_ins or is_refused(position, path in positions)
+                ):
+                    self.stand_ins.add(path)  # the rules would have refused it, so it never lands either
                 # A command may have left files that even their owner cannot read or remove.
                 needed = stat.S_IRWXU if stat.S_ISDIR(status.st_mode) else stat.S_IRUSR
                 if status.st_mode & needed != needed:
@@ -50,12 +66,12 @@ class UpperLayer:
                     set_mode(self.files, path, mode)
 
     def paths(self) -> set[str]:
-        return self.entries.keys() | self.log.whiteouts
+        return (self.entries.keys() - self.stand_ins) | self.log.whiteouts
 
     def state(self, path: str) -> FileState | None:
         status = self.entries.get(path)
         # A socket means nothing without the process behind it.
-        if status is None or stat.S_ISSOCK(status.st_mode):
+        if status is None or stat.S_ISSOCK(status.st_mode) or path in self.stand_ins:
             return None
         try:
             if status.st_ino not in self._digests:
@@ -68,6 +84,10 @@ class UpperLayer:
         """Whether the sandbox has left a path as it found it."""
         return path not in self.log.outdated and same(self.log.base.get(path), self.state(path))
 
+    def is_shared(self, status: os.stat_result) -> bool:
+        """Whether a file also has a name outside the layer, as one has that a commit linked into the source."""
+        return not stat.S_ISDIR(status.st_mode) and status.st_nlink > self._names[status.st_ino]
+
     def forget_reads(self, paths: Iterable[str]) -> None:
         """Forgets what was read of paths whose conflicts the user is settling. `drop` saves that."""
         for path in paths:
@@ -79,7 +99,7 @@ class UpperLayer:
         dropped |= {
             above for path in dropped for above in ancestors(path) if self._is_unchanged_folder(above)
         }
-        kept = self.paths() - dropped
+        kept = (self.paths() | self.stand_ins) - dropped
         needed = {above for path in kept for above in ancestors(path)}
         self._note_settled(dropped, source, discarded)
         self.log.drop_whiteouts(dropped)
@@ -96,6 +116,10 @@ class UpperLayer:
                 set_mode(self.files, path, theirs.mode | stat.S_IRWXU)
                 self._true_modes[path] = theirs.mode
         self.log.save()
+
+    @cached_property
+    def _names(self) -> Counter[int]:
+        return Counter(status.st_ino for status in self.entries.values())
 
     @cached_property
     def _reads(self) -> ReadLog:

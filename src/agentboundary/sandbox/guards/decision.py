@@ -16,15 +16,17 @@ GIT_CONTROL = "git-control"
 GIT_HISTORY = "git-history"
 HARD_LINK = "hard-link"
 FIXED_PATH = "fixed-path"
+CREDENTIAL = "credential"
 
 REASONS = {
     PROTECTED: "keys, ledgers and sandbox state are out of reach",
     SCRATCH: "it is in a scratch folder, which starts empty and is never committed",
     READ_ONLY: "a sandbox can edit neither its own settings nor a ledger",
     GIT_CONTROL: "git on the host would run or obey it",
-    GIT_HISTORY: "the repository holds a file that the sandbox may not read",
+    GIT_HISTORY: "a git folder of the host may hold files that the sandbox may not read",
     HARD_LINK: "it is another name for a file that the sandbox may not read",
     FIXED_PATH: "a guarded path lies below it, so it can only be a folder",
+    CREDENTIAL: "it holds a credential, such as a registry's token",
 }
 
 STAGE_PREFIX = ".agentboundary-"
@@ -34,7 +36,7 @@ _STAGE = re.compile(rf"(?:^|/){re.escape(STAGE_PREFIX)}[0-9a-f]{{16}}(?:/|\Z)", 
 _GIT_FOLDER = re.compile(r"(?:.*/)?\.git(?=/|\Z)", re.IGNORECASE | re.DOTALL)
 _GIT_CONTROL = re.compile(
     r"(?:.*/)?\.git(?:/(?:modules/.+/|worktrees/[^/]+/)?(?:config|config\.worktree|commondir|gitdir|modules"
-    r"|worktrees|hooks(?:/(?![^/]*\.sample$).*)?))?",
+    r"|objects/info/alternates|worktrees|hooks(?:/(?![^/]*\.sample$).*)?))?",
     re.IGNORECASE | re.DOTALL,
 )
 
@@ -54,7 +56,7 @@ class WorkspaceFacts:
         """Records whether a folder on the host is a ledger or a git folder, going by the paths in it."""
         if path and is_ledger(names):
             self.ledgers.add(path)
-        if names >= {"HEAD", "objects"}:
+        if names >= {"HEAD", "objects"} or (names and enclosing_git_folder(path) == path):
             self.repositories.add(path)
 
 
@@ -62,8 +64,10 @@ class PathFacts(NamedTuple):
     """What is known of one path. These cost I/O, so callers find them only when they matter."""
 
     new_repository: bool = False  # the enclosing .git does not exist on the host
-    withheld: str | None = None  # the enclosing git folder, if its history holds a hidden file
+    withheld: str | None = None  # the enclosing git folder, if it may hold a hidden file
     hard_link: bool = False  # it is a hard link to a file that may not be read
+    credential: bool = False  # a rule hides it if it holds a credential, and it does
+    private: bool = False  # it is the sandbox's own file, or is about to be made, so it may be a stand-in
 
 
 class PathAccess(NamedTuple):
@@ -94,6 +98,8 @@ def guard_path(
     elif facts.withheld is not None:
         # Even the name of a git object would confirm a guess at its content.
         guard, limit = GIT_HISTORY, VIEW if facts.withheld in (path, path.rpartition("/")[0]) else NONE
+    elif facts.credential and guard != SCRATCH:
+        guard, limit = CREDENTIAL, NONE
     elif facts.hard_link:
         guard, limit = HARD_LINK, VIEW
     elif not guard:
@@ -103,6 +109,8 @@ def guard_path(
             guard = GIT_CONTROL
         else:
             limit = WRITE
+    if facts.private and position.stand_in and not (guard or is_directory):
+        return PathAccess(WRITE, None, True)
     level = min(position.level, limit)
     if not level and is_directory and ((limit and position.reach) or path in workspace.pinned or not path):
         level = VIEW

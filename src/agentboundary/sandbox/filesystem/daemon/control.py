@@ -15,6 +15,7 @@ from agentboundary.errors import AgentBoundaryError
 from agentboundary.policy.paths import PathRules
 from agentboundary.sandbox.changes.upper_layer import create_layer
 from agentboundary.sandbox.filesystem.daemon.access import AccessChecker, EventQueue
+from agentboundary.sandbox.filesystem.daemon.bypass import Bypass, tidy_up
 from agentboundary.sandbox.filesystem.daemon.loop import Loop, defer
 from agentboundary.sandbox.filesystem.daemon.mounting import PrivateMount, SharedMount
 from agentboundary.sandbox.filesystem.daemon.operations import Requests
@@ -23,7 +24,7 @@ from agentboundary.sandbox.filesystem.daemon.tree import Stale, Tree
 from agentboundary.sandbox.filesystem.daemon.upper import UpperWriter
 from agentboundary.sandbox.filesystem.daemon.views import UnprivilegedFolder, ViewFacts, reopen_if_replaced
 from agentboundary.sandbox.filesystem.daemon.watcher import Edits, Watcher
-from agentboundary.sandbox.guards.decision import READ_ONLY, WorkspaceFacts
+from agentboundary.sandbox.guards.decision import WorkspaceFacts
 from agentboundary.sandbox.guards.hidden_files import HiddenFiles
 
 
@@ -85,6 +86,7 @@ class _Attachment:
         self._views: dict[str, Tree] = {}
         self._invalidating = threading.Lock()
         self._stale: Stale = set()
+        self._bypass: Bypass | None = None
         control.loop.watch(connection.fileno(), self._receive)
 
     def catch_up(self) -> None:
@@ -149,23 +151,24 @@ class _Attachment:
         guarded: dict[str, str],
         guard_git: bool,
         max_bytes: int,
-        cache: str,
-    ) -> list[str]:
-        home, lower, *linked = map(Folder, self._descriptors)
+        may_bypass: bool,
+    ) -> str:
+        home, lower = map(Folder, self._descriptors)
         facts = WorkspaceFacts(PathRules(rules), guarded, guard_git)
-        hidden = HiddenFiles(lower, facts, cache, defer)
-        self._add_tree(UpperWriter(home, lower, max_bytes, self._events), facts, hidden, "")
-        for git_folder in linked:
-            read_only = WorkspaceFacts(facts.rules, {"": READ_ONLY}, guard_git=True)
-            self._add_tree(self._empty_layer(git_folder), read_only, hidden, ".git")
-        return [name.decode() for name in self._trees]
+        hidden = HiddenFiles(lower, facts, defer)
+        name = self._add_tree(UpperWriter(home, lower, max_bytes, self._events), facts, hidden)
+        tree, mount, requests = self._trees[name.encode()], self._control.mount, self._control.requests
+        tidy_up(tree, home)
+        if may_bypass and isinstance(mount, PrivateMount) and mount.can_expire_entries:
+            self._bypass = requests.bypasses[tree] = Bypass(tree, home, mount, requests.table, requests.tops)
+        return name
 
-    def _show(self, folder: str, guarded: dict[str, str], cache: str) -> str:
+    def _show(self, folder: str, guarded: dict[str, str]) -> str:
         lower, facts = UnprivilegedFolder.at(folder), ViewFacts(guarded)
         self._descriptors.append(lower.fd)
-        hidden = HiddenFiles(lower, facts, cache, defer)
+        hidden = HiddenFiles(lower, facts, defer)
         # Receipts name paths in the workspace, so what is refused here is not reported.
-        name = self._add_tree(self._empty_layer(lower), facts, hidden, "", EventQueue())
+        name = self._add_tree(self._empty_layer(lower), facts, hidden, EventQueue())
         self._views[folder] = self._trees[name.encode()]
         return name
 
@@ -182,15 +185,15 @@ class _Attachment:
         upper: UpperWriter,
         facts: WorkspaceFacts,
         hidden: HiddenFiles,
-        prefix: str,
         events: EventQueue | None = None,
     ) -> str:
         self._descriptors.append(upper.fd)
         upper.load()
         name, requests = os.urandom(16).hex().encode(), self._control.requests
-        access = AccessChecker(facts, upper.lower, events or self._events, prefix)
+        access = AccessChecker(facts, upper.lower, events or self._events)
         tree = Tree(upper, access, hidden, requests.table, self._control.watcher, self._stale)
         self._trees[name] = requests.trees[name] = tree
+        requests.tops[name] = tree.root
         return name.decode()
 
     def _refresh(self, new_source: str | None = None) -> None:
@@ -203,15 +206,23 @@ class _Attachment:
         for path, view in self._views.items():
             view.needs_resync |= reopen_if_replaced(view.lower, path)
         self._control.apply_host_edits()
+        if self._bypass:
+            self._bypass.follow_host()
         self._resync()
         for tree in self._trees.values():
             if not tree.paused:
                 check_unreported(tree)
 
-    def _pause(self) -> None:
-        """Blocks requests that need the upper layer, so that the caller can read or rewrite it."""
+    def _pause(self, writing: bool) -> list[str]:
+        """Blocks requests that need the upper layer, so that the caller can read or rewrite it.
+
+        Returns the folders that commands can write all the same.
+        """
+        if writing and self._bypass:
+            self._bypass.end()
         for tree in self._trees.values():
             tree.paused = tree.paused or threading.Event()
+        return sorted(self._bypass.lingering()) if self._bypass else []
 
     def _resume(self, reload: bool) -> None:
         for tree in self._trees.values():
@@ -227,8 +238,10 @@ class _Attachment:
         control = self._control
         control.loop.unwatch(self._connection.fileno())
         control.attached.remove(self)
+        if self._bypass:
+            control.requests.bypasses.pop(self._bypass.tree).close()
         for name, tree in self._trees.items():
-            del control.requests.trees[name]
+            del control.requests.trees[name], control.requests.tops[name]
             tree.close()
             self._stale.add((pyfuse3.ROOT_INODE, name.decode()))
         self._trees.clear()

@@ -2,13 +2,14 @@
 
 import os
 import stat
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import pyfuse3
 
 from agentboundary._io.folder import FileState
 from agentboundary.policy.paths import NONE, Position
-from agentboundary.sandbox.guards.git_history import Repository
+from agentboundary.sandbox.guards.git_history import HostGitFolder
 
 CACHE_SECONDS = 86_400  # long, since the daemon invalidates whatever changes
 USER, GROUP = os.geteuid(), os.getegid()
@@ -33,9 +34,10 @@ class Node:
     position: Position = field(init=False)
     level: int = NONE
     guard: str | None = None
-    repository: Repository | None = None
+    repository: HostGitFolder | None = None
     content_checked: bool = False  # this version has been read, and is no hard link to a hidden file
     pinned: bool = False  # a scratch folder is mounted at or below it
+    entry_seconds: int = CACHE_SECONDS  # for how long the kernel may cache its name
     fd: int = -1
     fd_writable: bool = False
     opens: int = 0
@@ -48,9 +50,9 @@ class Node:
         self.attributes = found = pyfuse3.EntryAttributes()
         found.st_ino = self.id
         found.generation = self.generation
-        found.entry_timeout = found.attr_timeout = CACHE_SECONDS
+        found.entry_timeout, found.attr_timeout = self.entry_seconds, CACHE_SECONDS
         found.st_mode = status.st_mode
-        found.st_nlink = status.st_nlink if self.in_upper and self.kind != stat.S_IFDIR else 1
+        found.st_nlink = status.st_nlink if self.in_upper or self.kind == stat.S_IFDIR else 1
         found.st_uid, found.st_gid = USER, GROUP
         found.st_size, found.st_blocks = status.st_size, status.st_blocks
         found.st_atime_ns = status.st_atime_ns
@@ -69,7 +71,10 @@ class Directory(Node):
     loaded: bool = False
     unreadable: bool = False
     lower_names: set[str] = field(default_factory=set)
+    lower_folders: set[str] | None = None  # found only when the link count needs them
     upper_names: set[str] = field(default_factory=set)
     children: dict[str, Node] = field(default_factory=dict)
+    on_load: Callable[[], None] | None = None  # set while an overlay covers it, and ends that
+    on_lookup: Callable[[str], None] | None = None  # set in an overlay's lower directory, which has no names
     listing: Listing | None = None
     cached_listing: Listing | None = None  # the one that the kernel may hold

@@ -105,8 +105,6 @@ def _sync_name(tree: Tree, folder: Directory, name: str, replaced: bool) -> None
         if folder.in_upper:
             tree.upper.touch(folder)
         tree.invalidate(folder)
-    if folder.repository and folder.repository.notice:  # an open one is checked as its new files are read
-        folder.repository.scan.expire()
     node = folder.children.get(name)
     if node is None:
         if replaced:
@@ -129,8 +127,6 @@ def sync_folder(tree: Tree, top: Directory, *, deep: bool = True, upper_changed:
             continue
         lower_before = folder.lower_names
         before = lower_before | folder.upper_names
-        if folder.repository and deep:
-            folder.repository.scan.expire()
         tree.load(folder)
         after = folder.lower_names | folder.upper_names
         # After a discard, deleted names come back although the lower layer has not changed.
@@ -164,14 +160,23 @@ def _sync_node(tree: Tree, folder: Directory, name: str, node: Node, *, changed:
         return True
     # Another inode at this name is not the file that is open, nor the folder whose content earned a guard.
     is_one_inode = node.opens or path in tree.access.facts.ledgers or path in tree.access.facts.repositories
+    level = node.level
+    if node.position.screen:  # the host may have added or removed a credential
+        tree.access.assign_level(node)
+        if not node.level:
+            tree.close_file(node)
     if (
         status is None
+        or level != node.level
+        or (node.position.stand_in and in_upper != node.in_upper)
         or stat.S_IFMT(status.st_mode) != node.kind
         or (node.other_links and not in_upper)
         or (is_one_inode and not (in_upper or node.in_upper) and node.disk_inode != status.st_ino)
     ):
         tree.unlink(folder, name)
         tree.stale.update([(folder.id, name), (node.id, None)])
+        if level != node.level:
+            tree.invalidate(folder)
         return False
     if in_upper != node.in_upper:
         tree.close_file(node)
