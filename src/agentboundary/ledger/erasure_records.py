@@ -5,6 +5,7 @@ from typing import Annotated
 import msgspec
 
 from agentboundary.ledger.records import ERASURE, Record
+from agentboundary.text import counted
 
 _ReceiptId = Annotated[str, msgspec.Meta(pattern=r"\A[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\Z")]
 _Text = Annotated[str, msgspec.Meta(min_length=1)]
@@ -24,3 +25,8 @@ def parse_erasure(record: Record) -> Erasure | None:
         return msgspec.convert(record.content, Erasure) if record.kind == ERASURE else None
     except msgspec.ValidationError:
         return None
+
+
+def what_is_erased(fields: tuple[str, ...], actions: int) -> str:
+    what = f"the field{'s' * (len(fields) > 1)} {', '.join(fields)}" if fields else "the arguments"
+    return f"{what} of {counted(actions, 'action')}"

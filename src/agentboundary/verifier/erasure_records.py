@@ -1,6 +1,6 @@
 """Reads a source's erasure records, and lists them in the report."""
 
-from agentboundary.ledger.erasure_records import Erasure, parse_erasure
+from agentboundary.ledger.erasure_records import Erasure, parse_erasure, what_is_erased
 from agentboundary.ledger.records import ERASURE, Record, record_path
 from agentboundary.text import counted, printable
 from agentboundary.verifier.chunks import Origin
@@ -36,7 +36,7 @@ class ErasureRecords(LedgerCheck):
 
 
 def _in_words(record: Record, erasure: Erasure) -> str:
-    what = f"{', '.join(erasure.fields) or 'the arguments'} of {counted(len(erasure.receipts), 'action')}"
+    what = what_is_erased(erasure.fields, len(erasure.receipts))
     return printable(f"{record.receipt['issued_at']}: {what}, by {erasure.by}. Reason: {erasure.reason}", 400)
 
 

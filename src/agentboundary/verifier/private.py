@@ -122,9 +122,7 @@ def opened_arguments(
     for state in states:
         tally.unchecked[_NO_LEVEL, f"sealed values: they are {state}"] += 1
     if "erased" in states:
-        message = (
-            f"Its {_listed(seal for seal in closed if seal not in absent)} was erased, as the ledger records."
-        )
+        message = f"The ledger records the erasure of: {_listed(s for s in closed if _is_erased(s, erased))}."
         tally.add(ARGUMENTS_ERASED, place, message, receipt_id)
     if "withheld" in states:
         tally.openings[source, False] += 1

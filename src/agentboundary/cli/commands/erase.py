@@ -38,6 +38,7 @@ def command(
     from agentboundary.errors import InputError
     from agentboundary.ledger.erasure import erase_arguments
     from agentboundary.ledger.erasure_choice import ErasureRequest
+    from agentboundary.ledger.erasure_records import what_is_erased
     from agentboundary.ledger.layout import holds_ledger
     from agentboundary.ledger.writer import Ledger
     from agentboundary.policy.selection import Selection
@@ -55,7 +56,7 @@ def command(
     storage = None if archive is None else Storage(archive)
     with Ledger(ledger, key_file=key_file) as writer:
         erased = erase_arguments(writer, request, storage, withdraw_requests, click.echo if dry_run else None)
-    what = f"{', '.join(fields) or 'the arguments'} of {counted(erased.actions, 'action')}"
+    what = what_is_erased(fields, erased.actions)
     earlier = f" {counted(erased.earlier, 'other')} had a record already." if erased.earlier else ""
     click.echo(printable(f"{'Would erase' if dry_run else 'Erased'} {what}.{earlier}"), err=dry_run)
     if selection and selection.errors:
