@@ -63,6 +63,16 @@ def test_each_folder_is_one_line_and_other_ignored_files_are_reviewed(sandbox):
     assert all(change.after for change in sandbox.diff(dependencies=True))
 
 
+def test_a_venv_and_bytecode_need_no_line_of_their_own_in_gitignore(sandbox, project):
+    write(project, {".gitignore": "*.pyc\n"})
+    run(sandbox, "mkdir .venv venv __pycache__; touch .venv/pyvenv.cfg venv/source.py __pycache__/m.pyc")
+    assert lines(sandbox.diff()) == [
+        "added venv/source.py",
+        "added .venv/ (dependency folder, 1 file)",
+        "added __pycache__/ (dependency folder, 1 file)",
+    ]
+
+
 def test_they_land_only_if_asked_for_and_with_receipts(sandbox, project):
     run(sandbox, f"{INSTALL}; echo b >> a.js")
     with pytest.raises(InvalidConfigurationError, match="--dependencies"):

@@ -71,6 +71,11 @@ class DependencyFolders:
 
     def _is_one(self, folder: str) -> bool:
         name = folder.rpartition("/")[2]
+        # Many projects leave these to the tool: older Pythons put no .gitignore in a venv, and `*.pyc` is common.
+        if name in (".venv", "venv") and self._has_marker(folder):
+            return True
+        if name == "__pycache__" and self._ignore_files.ignores(join(folder, "module.pyc")):
+            return True
         is_known = name in _NAMES or name.endswith(".egg-info") or self._has_marker(folder)
         return is_known and self._ignore_files.ignores(folder)
 
