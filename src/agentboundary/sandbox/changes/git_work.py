@@ -19,12 +19,13 @@ from agentboundary.sandbox.changes.upper_layer import UpperLayer
 from agentboundary.sandbox.errors import CommitConflictError, InvalidConfigurationError
 from agentboundary.sandbox.git.record import GitFolder
 from agentboundary.sandbox.git.runner import GitError
-from agentboundary.sandbox.git.work import HEAD, Work
+from agentboundary.sandbox.git.work import HEAD, STAGED, Work
 from agentboundary.sandbox.guards.decision import WorkspaceFacts
 from agentboundary.text import printable
 
 if TYPE_CHECKING:
     from agentboundary.sandbox.changes.repository import Repository
+    from agentboundary.sandbox.git.staged import Staged
 
 _BUILDS_ON_COMMITS = "it builds on commits that the host has not checked out"
 
@@ -40,10 +41,13 @@ class GitWork(ExitStack):
         self._repositories: list[Repository] = []
         self._unreadable: dict[RefChange, Work | None] = {}
         self._landing: list[Repository] = []
+        self._staged: dict[str, tuple[Staged, list[str]]] = {}
         for own in GitFolder.all(state):
             work = None
             try:
                 work = Work(own)
+                if work.has_objects():
+                    self._note_staged(work, source)
                 if work.refs or work.head_commit != own.record.head_commit:
                     from agentboundary.sandbox.changes import repository  # takes 8 ms to import
 
@@ -154,6 +158,8 @@ class GitWork(ExitStack):
     def discard(self, paths: set[str]) -> None:
         refs = self.chosen(paths)
         with _explained("Cannot discard"):
+            for name, (staged, without_file) in self._staged.items():
+                staged.unstage(without_file * within(name, paths), lambda file: within(file, paths))
             for one in self._repositories:
                 everything = within(one.work.own.record.path, paths)
                 if (own := [change for change in one.changes if change in refs]) or everything:
@@ -166,6 +172,14 @@ class GitWork(ExitStack):
                 top = work.own.record.path
                 dropped = [ref for ref in work.refs if join(top, ref.name) == change.path]
                 work.drop(dropped, head=not dropped or within(top, paths))
+
+    def _note_staged(self, work: Work, source: Folder) -> None:
+        from agentboundary.sandbox.git.staged import Staged
+
+        staged = Staged(work.own, work.head_commit)
+        if without_file := staged.without_file([self._upper.files, source]):
+            work.add_staged(staged.commit(without_file))
+        self._staged[join(work.own.record.path, STAGED)] = staged, without_file
 
     def _main_ref(self, refs: list[RefChange]) -> str:
         """Returns the ref that a branch name is meant for: the outermost HEAD's, or the only one with commits."""

@@ -16,6 +16,7 @@ from agentboundary.sandbox.git.record import GitFolder
 from agentboundary.sandbox.git.runner import Git, GitError
 
 HEAD, BRANCHES, TAGS, STASH = "HEAD", "refs/heads/", "refs/tags/", "refs/stash"
+STAGED = "refs/staged"  # stands for what is only in the index
 MAX_REFS = 1000
 _LANDED = "landed.json"
 _ID = "(?:[0-9a-f]{40}|[0-9a-f]{64})"
@@ -39,6 +40,8 @@ class Ref(NamedTuple):
             return self.name.split("/", 2)[2]
         if self.name == HEAD:
             return "detached"
+        if self.name == STAGED:
+            return "staged"
         return f"{'stash' if self.kind == 'stash' else 'worktree'}-{self.new[:12]}"
 
 
@@ -76,6 +79,16 @@ class Work:
         ids = (*record.refs.values(), record.head_commit, *(value for value, _ in self.landed.values()))
         return set(filter(None, ids))
 
+    def has_objects(self) -> bool:
+        """Whether the sandbox has stored any, as `git add` does."""
+        with suppress(*MISSING), Folder.at(self.own.folder) as folder:
+            return bool(set(folder.names("objects")) - {"info", "pack"} or folder.names("objects/pack"))
+        return False
+
+    def add_staged(self, commit: str) -> None:
+        if commit != self.landed.get(STAGED, [None])[0]:
+            self.refs.append(Ref(STAGED, None, commit))
+
     def note_landed(self, targets: dict[Ref, str]) -> None:
         record = self.own.record
         for ref, target in targets.items():
@@ -93,7 +106,7 @@ class Work:
     def drop(self, refs: list[Ref], *, head: bool) -> None:
         """Puts refs back as the host had them. With `head`, or if it is among them, HEAD and the index too."""
         record, git = self.own.record, self._git(writing=True)
-        for ref in refs:
+        for ref in (ref for ref in refs if ref.name != STAGED):
             kept = self.landed.get(ref.name, [ref.old])[0]
             if ref.kind == "stash":
                 if ref.new in (stashes := git.text("rev-list", "-g", STASH, "--").split()):
