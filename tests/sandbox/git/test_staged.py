@@ -34,3 +34,13 @@ def test_what_a_file_or_the_host_has_is_not_listed_twice(open_sandbox, repositor
     assert kinds(sandbox.diff()) == {"x.bat": "added", "a.txt": "modified"}
     sandbox.commit()
     assert sandbox.diff() == []
+
+
+@pytest.mark.parametrize("command", ["rebase", "merge"])
+def test_what_an_unfinished_command_has_stashed_is_pending(sandbox, command):
+    inside(sandbox, "git checkout -qb topic; echo 1 > a.txt; git commit -qam one; git checkout -q main")
+    inside(sandbox, "echo 2 > a.txt; git commit -qam two; echo precious > b.txt")
+    inside(sandbox, f"git {command} --autostash topic || cat b.txt")
+    assert b"+precious" in sandbox.patch()
+    sandbox.discard()
+    assert sandbox.diff() == []

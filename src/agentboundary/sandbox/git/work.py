@@ -19,6 +19,7 @@ HEAD, BRANCHES, TAGS, STASH = "HEAD", "refs/heads/", "refs/tags/", "refs/stash"
 STAGED = "refs/staged"  # stands for what is only in the index
 MAX_REFS = 1000
 _LANDED = "landed.json"
+_AUTOSTASHES = ("rebase-merge/autostash", "rebase-apply/autostash", "MERGE_AUTOSTASH")
 _ID = "(?:[0-9a-f]{40}|[0-9a-f]{64})"
 
 
@@ -108,7 +109,13 @@ class Work:
         record, git = self.own.record, self._git(writing=True)
         for ref in (ref for ref in refs if ref.name != STAGED):
             kept = self.landed.get(ref.name, [ref.old])[0]
-            if ref.kind == "stash":
+            if files := [
+                file for file in _AUTOSTASHES if read_text(self.own.folder, file).strip() == ref.new
+            ]:
+                above, _, name = files[0].rpartition("/")
+                with Folder.at(self.own.folder) as folder, folder.enter(above) as parent:
+                    parent.remove(name)
+            elif ref.kind == "stash":
                 if ref.new in (stashes := git.text("rev-list", "-g", STASH, "--").split()):
                     git.run(
                         "reflog",
@@ -164,5 +171,6 @@ class Work:
 
     def _stashes(self) -> dict[str, str]:
         ids = re.findall(rf"^{_ID} ({_ID}) ", read_text(self.own.folder, f"logs/{STASH}"), re.M)
-        ids += re.findall(rf"^{_ID}$", read_text(self.own.folder, STASH), re.M)
+        for file in (STASH, *_AUTOSTASHES):
+            ids += re.findall(rf"^{_ID}$", read_text(self.own.folder, file), re.M)
         return {f"{STASH}/{value[:12]}": value for value in ids}
