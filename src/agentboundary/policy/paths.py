@@ -90,7 +90,7 @@ class PermissionRule:
         for patterns in (self.also, self.exceptions):
             if not (isinstance(patterns, tuple) and all(isinstance(each, str) for each in patterns)):
                 return "also and unless must be lists of patterns"
-        if not all(clause.pattern.segments for clause in self.clauses(0)):
+        if _has_catch_all((self.pattern, *self.also, *self.exceptions)):
             return "secret cannot go with a catch-all"
         return None
 
@@ -151,6 +151,11 @@ class PermissionRule:
         if unknown := rule.keys() - {field.name for field in fields(cls)}:
             raise InputError(f"rule {rule['pattern']!r}: unknown key {min(map(repr, unknown))}")
         return cls(**rule)
+
+
+@lru_cache(64)  # a sandbox reads the same rules several times
+def _has_catch_all(patterns: tuple[str, ...]) -> bool:
+    return not all(parse_glob(text.lower()).segments for text in patterns)
 
 
 def _choice(choices: type[_Choice], pattern: str, field: str, value: object) -> _Choice:

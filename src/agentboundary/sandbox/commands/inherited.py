@@ -3,6 +3,7 @@
 import os
 import re
 from contextlib import suppress
+from functools import cache, lru_cache
 from pathlib import Path
 
 from agentboundary.sandbox.runtimes.base import CONTROL, Layout
@@ -23,15 +24,21 @@ _MAX_FILE_BYTES = 16 << 20
 def inherited_environment(layout: Layout) -> dict[str, str]:
     """Returns the variables, with each path replaced by one that works inside. One that names nothing is left out."""
     copies = _Copies(layout)
+    certificates = cache(copies.certificates)  # most variables name one file
     found = {name: os.environ[name] for name in _PLAIN_VARIABLES if name in os.environ}
     if (zone := found.get("TZ", "").removeprefix(":")).startswith("/"):
         found["TZ"] = copies.time_zone(Path(zone)) or found["TZ"]
     for name in (*_BUNDLE_VARIABLES, *_FOLDER_VARIABLES):
         value = os.environ.get(name, "")
         paths = value.split(":") if name in _FOLDER_VARIABLES else [value]
-        if inside := ":".join(filter(None, (copies.certificates(path) for path in paths if path))):
+        if inside := ":".join(filter(None, (certificates(path) for path in paths if path))):
             found[name] = inside
     return found
+
+
+@lru_cache(2)  # every start reads the same bundle
+def _certificates_in(content: bytes) -> bytes:
+    return b"".join(match[0] + b"\n" for match in _CERTIFICATE.finditer(content))
 
 
 class _Copies:
@@ -64,7 +71,7 @@ class _Copies:
         return f"{CONTROL}/{name}" if any(copied) else None
 
     def _bundle(self, file: Path, name: str) -> str | None:
-        content = b"".join(match[0] + b"\n" for match in _CERTIFICATE.finditer(self._read(file)))
+        content = _certificates_in(self._read(file))
         return self._write(name, content) if content else None
 
     def _read(self, file: Path) -> bytes:

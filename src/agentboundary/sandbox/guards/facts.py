@@ -24,7 +24,7 @@ from agentboundary.sandbox.guards.decision import (
     enclosing_git_folder,
     guard_path,
 )
-from agentboundary.sandbox.guards.host_git import files_git_runs
+from agentboundary.sandbox.guards.host_git import files_git_runs, inside_folder
 from agentboundary.text import printable
 
 
@@ -44,19 +44,17 @@ def gather_facts(
 
 def protected_inside(root: Path, protected: Iterable[Path], home: Path | None = None) -> set[str]:
     """Returns the paths in the workspace that hold keys, ledgers or sandbox state."""
-    inside, private = set(), [config_directory(), *([home] if home else [])]
+    private = [config_directory(), *([home] if home else [])]
     keys = [path for path in secrets_in([root]) if path != root]
-    for path in (*protected, *private, *keys, state_directory(), Path("/proc"), Path("/sys")):
-        real = path.resolve()
-        if real == root or (path in private and root.is_relative_to(real)):
+    paths = [*protected, *private, *keys, state_directory(), Path("/proc"), Path("/sys")]
+    for path in paths:
+        real = os.path.realpath(path)
+        if real == str(root) or (path in private and root.is_relative_to(real)):
             raise InvalidConfigurationError(
                 f"{printable(str(root))} cannot be a workspace: {printable(str(path))} holds keys, "
                 "a ledger or sandbox state"
             )
-        # A link that leads there is protected too, or the sandbox could point it somewhere else.
-        links = [step.parent.resolve() / step.name for step in (path, *path.parents) if step.is_symlink()]
-        inside |= {str(found.relative_to(root)) for found in (real, *links) if root in found.parents}
-    return inside
+    return inside_folder(root, paths)
 
 
 def note_folders(workspace: WorkspaceFacts, root: Folder, paths: set[str]) -> None:

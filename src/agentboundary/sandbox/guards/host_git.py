@@ -44,14 +44,23 @@ def files_git_runs(source: Path, paths: Iterable[str] = ()) -> list[str]:
     """
     folders = {folder for path in paths for folder in ancestors(path)}.union(_near_top(source))
     tops = [*source.parents, *(source / folder for folder in folders)]
-    found: set[Path] = set()
-    for top in (top for top in tops if top == source or os.path.lexists(top / ".git")):
-        for path in _named_by(top, source):
-            # A link on the way is guarded too, or the sandbox could point it somewhere else.
-            links = (step for step in (path, *path.parents) if os.path.islink(step))
-            found |= {_real(path), *(_real(link.parent) / link.name for link in links)}
-    inside = (str(path.relative_to(source)) for path in found if source in path.parents)
-    return sorted(path for path in inside if not controls_git(path))
+    tops = [top for top in tops if top == source or os.path.lexists(f"{top}/.git")]
+    found = inside_folder(source, (path for top in tops for path in _named_by(top, source)))
+    return sorted(path for path in found if not controls_git(path))
+
+
+def inside_folder(root: Path, paths: Iterable[Path]) -> set[str]:
+    """Returns where these paths lead below `root`, and each link there on the way, which could be repointed."""
+    steps, found = set(), set()
+    for step in map(str, paths):
+        found.add(os.path.realpath(step))
+        while step not in steps:
+            steps.add(step)
+            step = os.path.dirname(step)
+    for above, name in map(os.path.split, filter(os.path.islink, steps)):
+        found.add(os.path.join(os.path.realpath(above), name))
+    start = os.path.join(root, "")
+    return {path.removeprefix(start) for path in found if path.startswith(start) and path != start}
 
 
 def _named_by(top: Path, source: Path) -> Iterator[Path]:

@@ -59,11 +59,12 @@ def plan_root(layout: Layout) -> RootPlan:
     mounts = [mount for mount in view.mounts if not is_reserved(mount)]
     links = dict(view.links)
     links.setdefault(Path("/var/tmp"), "/tmp")
+    others = [str(other) for other in (*mounts, *links, layout.place)]
     links = {
         link: target
         for link, target in links.items()
         if not (view.shows(link) or is_reserved(link) or within(link, [Path("/etc/alternatives")]))
-        and not any(within(other, [link]) for other in (*mounts, *links, layout.place) if other != link)
+        and not any(other.startswith(f"{link}/") for other in others)
     }
     points = [*mounts, *links, layout.place]
 

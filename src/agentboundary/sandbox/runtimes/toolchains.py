@@ -6,7 +6,7 @@ import shutil
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from agentboundary.ledger.layout import holds_ledger
+from agentboundary.ledger.layout import CHECKPOINT, MANIFEST, RECEIPTS, holds_ledger
 
 TOOLS = ("python", "python3", "node", "git", "npm", "npx", "uv")
 SYSTEM_FOLDERS = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/nix/store")
@@ -19,6 +19,7 @@ _MARKERS = (".gitignore", ".lock", "CACHEDIR.TAG")  # what venv and uv put besid
 _SHARED_PREFIX = ("lib/python3*", "lib/libpython3*", "libexec/git-core", "share/git-core")
 _VERSION_MANAGER = ("shims", "bin", "lib", "libexec", "versions", "version", "installs", "plugins", "*env.d")
 _HOMEBREW = ("Cellar", "opt", "lib")
+_LEDGER_SIGNS = (RECEIPTS, CHECKPOINT, MANIFEST)
 _MAX_LINKS = 40
 
 
@@ -30,12 +31,18 @@ class HostView:
         self.links: dict[Path, str] = {}
         self._source = source
         self._off_limits = (source, *protected)
+        self._added: set[Path] = set()
 
     def shows(self, path: Path) -> bool:
         return within(path, self.mounts)
 
     def add(self, path: Path) -> None:
+        if path in self._added:  # programs share their installations
+            return
+        self._added.add(path)
         real, links = follow(path)
+        if not links and self.shows(real):
+            return
         if not real.exists() or within(real, self._off_limits) or is_in_ledger(real):
             return
         self._add_links(links)
@@ -105,13 +112,18 @@ def find_programs(names: Iterable[str], source: Path) -> list[Path]:
 
 
 def within(path: Path, folders: Iterable[Path]) -> bool:
-    text = f"{path}/"
-    return any(text.startswith(str(folder).rstrip("/") + "/") for folder in folders)
+    return f"{path}/".startswith(tuple([str(folder).rstrip("/") + "/" for folder in folders]))
 
 
 def is_in_ledger(path: Path) -> bool:
     """Whether this is a ledger, or one of the files and folders that a ledger has."""
-    return any(holds_ledger(folder) for folder in (path, *path.parents[:2]) if folder != folder.parent)
+    above = os.path.dirname(path)
+    return any(
+        holds_ledger(folder)
+        for folder in {str(path), above, os.path.dirname(above)} - {"/"}
+        # Nearly no folder has any of these files, and `access` says so quickly.
+        if any(os.access(f"{folder}/{name}", os.F_OK, follow_symlinks=False) for name in _LEDGER_SIGNS)
+    )
 
 
 def follow(path: Path) -> tuple[Path, dict[Path, str]]:
