@@ -77,6 +77,7 @@ def test_isolation_holds(as_user):
         "git/test_layouts",
         "git/test_following",
         "git/test_hostile",
+        "git/test_landing",
     )
     tests = [f"tests/sandbox/{name}.py" for name in names]
     done = as_user("pytest", "-q", "-p", "no:cacheprovider", "--basetemp=~/tests", *tests)

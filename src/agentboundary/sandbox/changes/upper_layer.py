@@ -32,6 +32,7 @@ class UpperLayer:
         self.entries: dict[str, os.stat_result] = {}
         self._true_modes: dict[str, int] = {}
         self._digests: dict[int, str | None] = {}  # by inode
+        self._entered: tuple[str, Folder] | None = None
 
     def __enter__(self) -> Self:
         positions = {"": self._rules.root}
@@ -60,10 +61,19 @@ class UpperLayer:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self._leave()
         with self.files:
             for path, mode in sorted(self._true_modes.items(), reverse=True):
                 with contextlib.suppress(*MISSING):
                     set_mode(self.files, path, mode)
+
+    def parent_of(self, path: str) -> tuple[Folder, str]:
+        """Returns a path's folder and name. The folder stays open until the next call, which often wants it too."""
+        above, _, name = path.rpartition("/")
+        if self._entered is None or self._entered[0] != above:
+            self._leave()
+            self._entered = above, self.files.enter(above)
+        return self._entered[1], name
 
     def paths(self) -> set[str]:
         return (self.entries.keys() - self.stand_ins) | self.log.whiteouts
@@ -75,7 +85,8 @@ class UpperLayer:
             return None
         try:
             if status.st_ino not in self._digests:
-                self._digests[status.st_ino] = self.files.digest(path, status.st_mode)
+                folder, name = self.parent_of(path)
+                self._digests[status.st_ino] = folder.digest(name, status.st_mode)
             return FileState.of(status, self._digests[status.st_ino])
         except MISSING:
             return None
@@ -108,14 +119,21 @@ class UpperLayer:
             if path not in self.entries:
                 continue
             if not stat.S_ISDIR(self.entries[path].st_mode):
-                self.files.remove(path)
+                folder, name = self.parent_of(path)
+                folder.remove(name)
             elif path not in needed:
                 self.files.remove_folder(path)
             elif (theirs := source.state(path, digest=False)) and is_directory(theirs):
                 self.log.base[path] = theirs
                 set_mode(self.files, path, theirs.mode | stat.S_IRWXU)
                 self._true_modes[path] = theirs.mode
+        self._leave()
         self.log.save()
+
+    def _leave(self) -> None:
+        if self._entered:
+            os.close(self._entered[1].fd)
+        self._entered = None
 
     @cached_property
     def _names(self) -> Counter[int]:
