@@ -12,17 +12,20 @@ from pathlib import Path
 from unittest import mock
 
 from agentboundary import Sandbox
-from benchmarks.harness import Figure, python_environment
+from benchmarks.harness import Figure, install_caches, python_environment
 
 TITLE = "The sandbox's filesystem"
 METHOD = (
     "A generated git repository of 8,000 source files in 800 folders, under the `development` preset. Each "
     "command is timed by its own shell, alternately outside and inside an open sandbox, and the median is given. "
     "Warm means that the command has run once before. The pytest run is the test suite of toolz 1.0.0, "
-    "with the package inside the workspace."
+    "with the package inside the workspace. The installs are offline, from caches in the temporary folder: "
+    "Express with Mocha and ESLint, and Flask with pytest into a new virtual environment."
 )
 
 SUITE = "toolz==1.0.0"
+NPM_PACKAGES = ("express@4.21.2", "mocha@10.8.2", "eslint@8.57.1")
+REQUIREMENTS = ("flask==3.1.0", "pytest==8.3.4")
 GIT = ["git", "-c", "user.name=benchmark", "-c", "user.email=benchmark@example.com", "-c", "gc.auto=0"]
 
 
@@ -35,15 +38,28 @@ def measure(scratch: Path, scale: float) -> Iterator[Figure]:
     with tarfile.open(outside / "archive.tar", "w") as archive:
         archive.add(scratch / "archive", ".")
     _add_test_suite(outside)
+    caches = install_caches(NPM_PACKAGES, REQUIREMENTS)
+    for name in ("package.json", "package-lock.json"):
+        shutil.copy(caches / name, outside)
+    shutil.make_archive(str(outside / "caches"), "tar", caches / "caches")
+    (outside / ".gitignore").write_text("node_modules\n.venv\ncaches.tar\n")
+    (outside / "old/node_modules/package").mkdir(parents=True)
+    (scratch / "tmp").mkdir()
     inside = shutil.copytree(outside, scratch / "inside")
     for folder in (outside, inside):
         for arguments in (["init", "-q"], ["add", "."], ["commit", "-qm", "Start"], ["gc", "-q"]):
             subprocess.run([*GIT, *arguments], cwd=folder, check=True)
     os.sync()
+    unpack = "mkdir -p {0}; tar xf archive.tar -C $(mktemp -dp {0})"
+    offline = f"--quiet --no-index --find-links $TMPDIR/wheels {' '.join(REQUIREMENTS)}"
     rows = [
         (f"`git status`, warm, {files:,} files", "git status --short", 15, 5),
         (f"Read {read:,} files, warm", "xargs cat < list", 15, 3),
-        (f"Unpack {unpacked:,} small files", "d=$(mktemp -dp .); tar xf archive.tar -C $d", 5, 10),
+        (f"Unpack {unpacked:,} small files among sources", unpack.format("."), 5, 5),
+        ("The same in a new `node_modules`", unpack.format("new/node_modules"), 5, 1.7),
+        ("The same in a `node_modules` that the host has filled", unpack.format("old/node_modules"), 5, 1.7),
+        ("`npm ci`", "npm ci --offline --silent --no-audit --cache $TMPDIR/npm", 3, 1.3),
+        ("`pip install`", f"python -m venv --clear .venv; .venv/bin/pip install {offline}", 3, 1.3),
         ("A real pytest run", "cd suite; python -m pytest -q", 5, 1.3),
     ]
     path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
@@ -54,8 +70,10 @@ def measure(scratch: Path, scale: float) -> Iterator[Figure]:
             XDG_STATE_HOME=str(scratch / "state"),
             XDG_CONFIG_HOME=str(scratch / "config"),
         ),
-        Sandbox.from_local(inside, preset="development") as sandbox,
+        Sandbox.from_local(inside, preset="development", env={"TMPDIR": "/tmp"}) as sandbox,
     ):
+        shutil.unpack_archive(outside / "caches.tar", scratch / "tmp")
+        sandbox.run("tar xf caches.tar --no-same-owner -C /tmp", raise_on_error=True)
         for work, command, repeats, target in rows:
             script = ["bash", "-c", f"set -e; TIMEFORMAT=%3R; time {{ {command}; }} > /dev/null"]
             pairs = [(_native(script, outside), _confined(script, sandbox)) for _ in range(repeats + 1)]
@@ -72,7 +90,7 @@ def measure(scratch: Path, scale: float) -> Iterator[Figure]:
 
 
 def _native(script: list[str], folder: Path) -> float:
-    environment = {"PATH": os.environ["PATH"], "LANG": "C.UTF-8"}
+    environment = {"PATH": os.environ["PATH"], "LANG": "C.UTF-8", "TMPDIR": str(folder.parent / "tmp")}
     done = subprocess.run(script, cwd=folder, env=environment, capture_output=True, check=True)
     return float(done.stderr.split()[-1])
 

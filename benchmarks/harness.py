@@ -95,6 +95,24 @@ def conda_environment(*packages: str) -> Path:
     return _cached("conda", packages, build) / "bin"
 
 
+def install_caches(npm_packages: Sequence[str], requirements: Sequence[str]) -> Path:
+    """A cached folder from which both install offline: package.json, its lock file, caches/npm and caches/wheels."""
+
+    def build(folder: Path) -> None:
+        folder.mkdir()
+        (folder / "package.json").write_text("{}")
+        npm = ["npm", "install", "--silent", "--no-audit", "--cache", "caches/npm"]
+        npm.append(
+            "--omit-lockfile-registry-resolved=false"
+        )  # or an install asks a registry for each address
+        subprocess.run([*npm, *npm_packages], check=True, cwd=folder)
+        shutil.rmtree(folder / "node_modules")
+        pip = [python_environment("pip") / "python", "-m", "pip", "--quiet"]
+        subprocess.run([*pip, "download", "--dest", "caches/wheels", *requirements], check=True, cwd=folder)
+
+    return _cached("caches", [*npm_packages, *requirements], build)
+
+
 def _cached(kind: str, names: Sequence[str], build: Callable[[Path], None]) -> Path:
     folder = _PEERS / f"{kind}-{hashlib.sha256(' '.join(names).encode()).hexdigest()[:12]}"
     os.makedirs(_PEERS, exist_ok=True)
