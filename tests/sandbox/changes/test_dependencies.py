@@ -97,6 +97,21 @@ def test_a_folder_can_be_deleted_or_renamed_and_made_again(sandbox, project, cle
     assert [path.name for path in (project / "node_modules").iterdir()] == [".new"]
 
 
+@pytest.mark.parametrize(
+    "removal", ["rm -r node_modules", "mv node_modules/old node_modules/.old; rm -r node_modules/.old"]
+)
+@pytest.mark.parametrize("again", ["", "mkdir -p node_modules/old; touch node_modules/old/.env"])
+def test_a_package_with_a_hidden_file_can_be_deleted_and_the_file_stays(sandbox, project, removal, again):
+    write(project, {"node_modules/old/.env": SECRET})
+    run(sandbox, f"{removal}; test ! -e node_modules/old; {again}")
+    assert SECRET not in sandbox.stop().start().run("grep -r . node_modules").output
+    sandbox.commit(dependencies=True)
+    assert {path.name: path.read_text() for path in (project / "node_modules/old").iterdir()} == {
+        ".env": SECRET
+    }
+    assert sandbox.diff() == []
+
+
 def test_a_tracked_file_is_source_wherever_it_lies(open_sandbox, project):
     git(project, "add", "-f", "node_modules/old/i.js", check=True)
     sandbox = open_sandbox()

@@ -57,6 +57,10 @@ class DependencyFolders:
             if is_directory(change.theirs) and not is_directory(change.ours) and not tops[change.path]
         }
         held = {top for top in set(tops.values()) if top and not within(top, gone)}
+        # A package's folder stays on the host while it holds a hidden file, and so do the folders above.
+        staying = {c.path for c in changes if tops[c.path] and c.is_directory and not (c.ours or c.forceable)}
+        staying = staying.union(*map(ancestors, staying))
+        changes = [change for change in changes if change.ours or change.path not in staying]
         if not held:
             return changes
         tracked = self._tracked(held, changes)

@@ -39,6 +39,7 @@ from agentboundary.sandbox.filesystem.daemon.tree import InodeTable, Tree
 
 NAMES = frozenset({"node_modules", ".venv", "venv", ".tox", ".nox", "target"})
 _MAX_OVERLAYS = 8  # each adds to the time that a command takes to start
+_MAX_MOUNTINGS = 200  # each leaves a little in the state folder until the next start
 _PATIENCE_SECONDS = 2.0  # no request waits longer for a thread that may be waiting for that request
 _ALERT_SECONDS = 1.0
 
@@ -61,14 +62,14 @@ class Bypass:
         self.tree, self.mount, self.table, self.tops = tree, mount, table, tops
         self.state = Path(os.readlink(f"/proc/self/fd/{home.fd}"))
         self.overlays: dict[Node, _Overlay] = {}
-        self.home, self._works = home, True
+        self.home, self._mountings_left = home, _MAX_MOUNTINGS
         self.lifetimes: MountLifetimes | None = None
         self.ended: list[_Overlay] = []
 
     def offer(self, folder: Directory, pid: int) -> None:
         """Starts to mount an overlay on a folder that was just made or emptied, if it may have one."""
         tree = self.tree
-        if not (self._works and folder.name in NAMES and folder.in_upper and not folder.on_load):
+        if not (self._mountings_left > 0 and folder.name in NAMES and folder.in_upper and not folder.on_load):
             return
         if not folder.loaded:
             tree.load(folder)
@@ -81,6 +82,7 @@ class Bypass:
                 if self.lifetimes is None:
                     self._follow_no_links()
                     self.lifetimes = MountLifetimes()
+                self._mountings_left -= 1
                 self.overlays[folder] = _Overlay(self, folder, self.lifetimes)
         except (OSError, SandboxError):
             self.give_up()
@@ -135,7 +137,7 @@ class Bypass:
             self.lifetimes.close()
 
     def give_up(self) -> None:
-        self._works = False
+        self._mountings_left = 0
 
     def _follow_no_links(self) -> None:
         """The daemon trusts the upper layer's paths, in which a command can now swap a folder for a link."""

@@ -18,6 +18,7 @@ from agentboundary.sandbox.filesystem.daemon.tree import Tree
 from agentboundary.sandbox.filesystem.daemon.upper import check_length
 
 _MAX_DEPTH = 200
+_PACKAGE_FOLDERS = frozenset({"node_modules", "site-packages"})
 MODE_BITS = 0o1777
 
 
@@ -244,6 +245,8 @@ def _with_all_below(tree: Tree, top: Node) -> list[Node]:
             if node.pinned:
                 raise failure(errno.EBUSY)
             for name, inner in tree.entries(node):
+                if _is_left_behind(node, inner):
+                    raise failure(errno.EXDEV)  # installers then copy and delete
                 if inner.position.stand_in and name in node.lower_names:  # the hidden file would stay behind
                     raise tree.access.deny("fs.delete", inner.path, False, inner.guard)
                 if inner.other_links:  # each name of a hard link is checked and logged by itself
@@ -295,8 +298,20 @@ def _check_removable(tree: Tree, node: Node) -> None:
     if isinstance(node, Directory):
         if node.pinned:
             raise failure(errno.EBUSY)
-        if tree.names(node) or node.unreadable:
-            raise failure(errno.EACCES if node.unreadable else errno.ENOTEMPTY)
+        names = tree.names(node)
+        if node.unreadable:
+            raise failure(errno.EACCES)
+        if not all(_is_left_behind(node, tree.child(node, name)) for name in names):
+            raise failure(errno.ENOTEMPTY)
+
+
+def _is_left_behind(folder: Directory, node: Node | None) -> bool:
+    """Whether this is a hidden file of an installed package, which stays on the host if the package goes.
+
+    Some packages ship an .env, and an installer that cannot delete it gives up.
+    """
+    is_hidden = node and not (node.level or node.in_upper or node.guard) and node.position.secrets
+    return bool(is_hidden) and not _PACKAGE_FOLDERS.isdisjoint(folder.path.split("/")[:-1])
 
 
 def _check_replaceable(tree: Tree, replaced: Node, by: Node, flags: int) -> None:
