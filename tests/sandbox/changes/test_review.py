@@ -217,3 +217,11 @@ def test_any_edit_gives_a_patch_that_applies(mount, source):
         assert Path(source, "a.txt").read_text() == after
 
     check()
+
+
+def test_an_extended_attribute_does_not_land(mount, source):
+    with mount() as workspace:
+        workspace.run("echo > new")
+    os.setxattr(workspace.pending.directory / "files/new", "user.planted", b"x")
+    workspace.pending.commit()
+    assert "user.planted" not in os.listxattr(source / "new")

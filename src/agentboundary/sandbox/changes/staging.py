@@ -9,6 +9,7 @@ import errno
 import json
 import os
 import stat
+import sys
 from collections import Counter
 from typing import Self
 
@@ -128,12 +129,18 @@ class Stages(contextlib.ExitStack):
 
 
 def _link_own(upper: UpperLayer, path: str, stage: Folder, name: str) -> bool:
-    """Links a file of the layer, unless it has another name there, through which it could be changed later."""
-    parent, _, last = path.rpartition("/")
-    with contextlib.suppress(OSError), upper.files.enter(parent) as folder:
-        if (status := upper.entries[path]).st_nlink == 1 and not status.st_mode & (
-            stat.S_ISUID | stat.S_ISGID
-        ):
+    """Links a file of the layer, unless it has what a copy would leave behind.
+
+    That is another name, through which it could be changed later, a set-id bit, or an attribute such as an ACL.
+    """
+    status = upper.entries[path]
+    if status.st_nlink > 1 or status.st_mode & (stat.S_ISUID | stat.S_ISGID) or sys.platform != "linux":
+        return False
+    with contextlib.suppress(OSError):
+        folder, last = upper.parent_of(path)
+        if set(os.listxattr(f"/proc/self/fd/{folder.fd}/{last}", follow_symlinks=False)) <= {
+            "security.selinux"
+        }:
             os.link(last, name, src_dir_fd=folder.fd, dst_dir_fd=stage.fd, follow_symlinks=False)
             return True
     return False
