@@ -63,6 +63,16 @@ def test_each_folder_is_one_line_and_other_ignored_files_are_reviewed(sandbox):
     assert all(change.after for change in sandbox.diff(dependencies=True))
 
 
+def test_a_venv_and_bytecode_need_no_line_of_their_own_in_gitignore(sandbox, project):
+    write(project, {".gitignore": "*.pyc\n"})
+    run(sandbox, "mkdir .venv venv __pycache__; touch .venv/pyvenv.cfg venv/source.py __pycache__/m.pyc")
+    assert lines(sandbox.diff()) == [
+        "added venv/source.py",
+        "added .venv/ (dependency folder, 1 file)",
+        "added __pycache__/ (dependency folder, 1 file)",
+    ]
+
+
 def test_they_land_only_if_asked_for_and_with_receipts(sandbox, project):
     run(sandbox, f"{INSTALL}; echo b >> a.js")
     with pytest.raises(InvalidConfigurationError, match="--dependencies"):
@@ -85,6 +95,21 @@ def test_a_folder_can_be_deleted_or_renamed_and_made_again(sandbox, project, cle
     assert (project / "node_modules/old/i.js").exists()
     sandbox.commit(dependencies=True)
     assert [path.name for path in (project / "node_modules").iterdir()] == [".new"]
+
+
+@pytest.mark.parametrize(
+    "removal", ["rm -r node_modules", "mv node_modules/old node_modules/.old; rm -r node_modules/.old"]
+)
+@pytest.mark.parametrize("again", ["", "mkdir -p node_modules/old; touch node_modules/old/.env"])
+def test_a_package_with_a_hidden_file_can_be_deleted_and_the_file_stays(sandbox, project, removal, again):
+    write(project, {"node_modules/old/.env": SECRET})
+    run(sandbox, f"{removal}; test ! -e node_modules/old; {again}")
+    assert SECRET not in sandbox.stop().start().run("grep -r . node_modules").output
+    sandbox.commit(dependencies=True)
+    assert {path.name: path.read_text() for path in (project / "node_modules/old").iterdir()} == {
+        ".env": SECRET
+    }
+    assert sandbox.diff() == []
 
 
 def test_a_tracked_file_is_source_wherever_it_lies(open_sandbox, project):

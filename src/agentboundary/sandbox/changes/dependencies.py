@@ -57,6 +57,10 @@ class DependencyFolders:
             if is_directory(change.theirs) and not is_directory(change.ours) and not tops[change.path]
         }
         held = {top for top in set(tops.values()) if top and not within(top, gone)}
+        # A package's folder stays on the host while it holds a hidden file, and so do the folders above.
+        staying = {c.path for c in changes if tops[c.path] and c.is_directory and not (c.ours or c.forceable)}
+        staying = staying.union(*map(ancestors, staying))
+        changes = [change for change in changes if change.ours or change.path not in staying]
         if not held:
             return changes
         tracked = self._tracked(held, changes)
@@ -71,6 +75,11 @@ class DependencyFolders:
 
     def _is_one(self, folder: str) -> bool:
         name = folder.rpartition("/")[2]
+        # Many projects leave these to the tool: older Pythons put no .gitignore in a venv, and `*.pyc` is common.
+        if name in (".venv", "venv") and self._has_marker(folder):
+            return True
+        if name == "__pycache__" and self._ignore_files.ignores(join(folder, "module.pyc")):
+            return True
         is_known = name in _NAMES or name.endswith(".egg-info") or self._has_marker(folder)
         return is_known and self._ignore_files.ignores(folder)
 
