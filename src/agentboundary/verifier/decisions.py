@@ -27,6 +27,7 @@ _MOST_CACHED = 4096
 _SANDBOX_CAPABILITIES = {
     "sandbox.commands": {"sandbox.exec"},
     "sandbox.denials": {"sandbox.denials"},
+    "sandbox.git": {"git.commit", "git.ref"},
     "sandbox.network": {"net.connect"},
     "sandbox.network.refused": {"net.connect"},
     "sandbox.paths": {"fs.delete", "fs.list", "fs.read", "fs.stat", "fs.write"},

@@ -3,7 +3,6 @@
 A sandbox gets git folders of its own in place of most. This guards the rest, such as a bare repository.
 """
 
-import shlex
 from typing import NamedTuple, Self
 
 from agentboundary.sandbox.guards.decision import enclosing_git_folder
@@ -21,7 +20,7 @@ class HostGitFolder(NamedTuple):
         if not hidden.possible or (is_bare and hidden.workspace.rules.names_folder(path)):
             return cls(path, None)
         if is_bare:
-            advice = f"If you know that it holds none, grant it: --read {printable(shlex.quote(f'/{path}'))}"
+            advice = "To work on a bare repository, clone it first."
         else:
             advice = "This sandbox has no git folder of its own for that repository."
         return cls(path, f"Withheld {printable(path or '.')}: a git folder may hold hidden files. {advice}")
