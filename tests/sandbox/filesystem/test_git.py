@@ -38,6 +38,8 @@ def test_a_new_repository_can_be_made_and_committed(mount, source):
         "git init -qb main --bare x; mkdir -p x/hooks; echo evil > x/hooks/update",
         "echo 'gitdir: ../x' > src/.git",
         "ln -s ../x src/.git",
+        "git init -qb main x; rm -r x/.git/objects; ln -s ../../y/objects x/.git/objects",
+        "git init -qb main x; mkdir x/.git/modules; ln -s ../../y x/.git/modules/y",
         "git init -qb main x; echo ../../../y/objects > x/.git/objects/info/alternates",
         "mkdir -p .git; ln -s ../src .git/hooks",
     ],

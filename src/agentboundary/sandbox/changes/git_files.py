@@ -7,7 +7,7 @@ from pathlib import Path
 from agentboundary._io.folder import Folder, ancestors, join
 from agentboundary.sandbox.changes.compare import Change, within
 from agentboundary.sandbox.changes.upper_layer import UpperLayer
-from agentboundary.sandbox.guards.decision import controls_bare_repository, controls_git
+from agentboundary.sandbox.guards.decision import controls_bare_repository, controls_git, enclosing_git_folder
 from agentboundary.sandbox.guards.host_git import files_git_runs
 
 _SECTION = re.compile(r'\[([a-z]+)(?: "[^"\\]*")?\]')
@@ -51,8 +51,10 @@ def _would_instruct_git(change: Change, upper: UpperLayer, source: Folder) -> bo
     if change.ours is None or change.is_directory or not _MAY_MATTER.search(change.path):
         return False
     folder, _, name = change.path.rpartition("/")
-    if name == "rebase-merge" and stat.S_ISLNK(change.ours.mode):
-        return True  # it could lead to a plan among the project's own files
+    if (name == "rebase-merge" or enclosing_git_folder(folder)) and stat.S_ISLNK(change.ours.mode):
+        return (
+            True  # it could lead to another repository's objects, or to a plan among the project's own files
+        )
     if name == "HEAD" and change.kind == "added" and not controls_git(folder):
         # This would make a repository of a folder whose settings an earlier commit put in place.
         return _may_be_repository(folder) and any(
