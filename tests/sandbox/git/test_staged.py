@@ -1,7 +1,8 @@
-"""Content that is only in the sandbox's index is work, and is not thrown away unasked."""
+"""Work that no branch, stash or file of the sandbox holds is not thrown away unasked."""
 
 import pytest
 
+from agentboundary.sandbox import SandboxError
 from tests.sandbox.filesystem.mounted import kinds, on_host, write
 from tests.sandbox.git.repositories import inside
 
@@ -43,4 +44,17 @@ def test_what_an_unfinished_command_has_stashed_is_pending(sandbox, command):
     inside(sandbox, f"git {command} --autostash topic || cat b.txt")
     assert b"+precious" in sandbox.patch()
     sandbox.discard()
+    assert sandbox.diff() == []
+
+
+def test_commits_in_a_submodule_that_was_cloned_inside_stay_until_they_are_discarded(sandbox):
+    inside(sandbox, "git init -q /tmp/lib; git -C /tmp/lib commit -qm lib --allow-empty")
+    inside(sandbox, "git -c protocol.file.allow=always submodule -q add /tmp/lib lib")
+    assert "modules/lib/HEAD" not in kinds(sandbox.diff())
+    inside(sandbox, "git -C lib commit -qm precious --allow-empty")
+    sandbox.discard("lib")
+    with pytest.raises(SandboxError, match=r"modules/lib/HEAD.*push or bundle"):
+        sandbox.commit()
+    sandbox.discard("modules/lib/HEAD")
+    assert kinds(sandbox.commit()) == {".gitmodules": "added"}
     assert sandbox.diff() == []

@@ -19,7 +19,7 @@ from agentboundary.sandbox.changes.upper_layer import UpperLayer
 from agentboundary.sandbox.errors import CommitConflictError, InvalidConfigurationError
 from agentboundary.sandbox.git.record import GitFolder
 from agentboundary.sandbox.git.runner import GitError
-from agentboundary.sandbox.git.work import HEAD, STAGED, Work
+from agentboundary.sandbox.git.work import HEAD, STAGED, Ref, Work
 from agentboundary.sandbox.guards.decision import WorkspaceFacts
 from agentboundary.text import printable
 
@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from agentboundary.sandbox.git.staged import Staged
 
 _BUILDS_ON_COMMITS = "it builds on commits that the host has not checked out"
+_IN_NEW_SUBMODULE = "the commits of a submodule that was cloned inside cannot land, so push or bundle them"
 
 
 class GitWork(ExitStack):
@@ -42,10 +43,14 @@ class GitWork(ExitStack):
         self._unreadable: dict[RefChange, Work | None] = {}
         self._landing: list[Repository] = []
         self._staged: dict[str, tuple[Staged, list[str]]] = {}
+        self._stranded: dict[RefChange, tuple[Work, Ref]] = {}
         for own in GitFolder.all(state):
             work = None
             try:
                 work = Work(own)
+                for ref in work.in_new_submodules():
+                    path = join(own.record.path, ref.name)
+                    self._stranded[RefChange(path, "added", None, None, _IN_NEW_SUBMODULE, False)] = work, ref
                 if work.has_objects():
                     self._note_staged(work, source)
                 if work.refs or work.head_commit != own.record.head_commit:
@@ -57,6 +62,7 @@ class GitWork(ExitStack):
                     path, problem = join(own.record.path, name), f"its git folder cannot be read: {error}"
                     self._unreadable[RefChange(path, "modified", None, None, problem, False)] = work
         self.refs = [*(change for one in self._repositories for change in one.changes), *self._unreadable]
+        self.refs += self._stranded
 
     def chosen(self, paths: set[str]) -> list[RefChange]:
         return [change for change in self.refs if within(change.path, paths)]
@@ -87,7 +93,11 @@ class GitWork(ExitStack):
         touching = self.touching(paths)
         for one in self._repositories:
             yield from one.patch([change for change in one.changes if change in touching], paths)
-        yield from (f"# {printable(str(c))}\n".encode() for c in touching if c in self._unreadable)
+        yield from (
+            f"# {printable(str(c))}\n".encode()
+            for c in touching
+            if c in self._unreadable or c in self._stranded
+        )
 
     @contextmanager
     def from_head(self, change: Change, source: Folder) -> Iterator[tuple[Change, Folder]]:
@@ -165,6 +175,9 @@ class GitWork(ExitStack):
                 if (own := [change for change in one.changes if change in refs]) or everything:
                     one.discard(own, everything=everything)
             for change in refs:
+                if change in self._stranded:
+                    owner, ref = self._stranded[change]
+                    owner.note_landed({ref: "nowhere"})
                 if change not in self._unreadable:
                     continue
                 if (work := self._unreadable[change]) is None:

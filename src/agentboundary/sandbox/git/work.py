@@ -90,6 +90,21 @@ class Work:
         if commit != self.landed.get(STAGED, [None])[0]:
             self.refs.append(Ref(STAGED, None, commit))
 
+    def in_new_submodules(self) -> list[Ref]:
+        """Returns the latest commit that only the sandbox has, for each submodule that it cloned itself."""
+        heads = []
+        with suppress(*MISSING), Folder.at(self.own.folder) as folder:
+            files = {path for path, _ in folder.walk("modules")}
+            heads = [p for p in files if p.endswith(f"/{HEAD}") and f"{p.removesuffix(HEAD)}objects" in files]
+        if len(heads) > MAX_REFS:
+            raise GitError(f"it has more than {MAX_REFS:,} submodules")
+        refs = []
+        for name in sorted(heads):
+            place = {"GIT_DIR": f"{self.own.folder}/{name.removesuffix(HEAD)}", "GIT_WORK_TREE": "/"}
+            git = replace(self.own.git(), environment=place)
+            refs.append(Ref(name, None, git.text("rev-list", "-1", "--all", "--not", "--remotes", "--tags")))
+        return [ref for ref in refs if ref.new not in ("", self.landed.get(ref.name, [None])[0])]
+
     def note_landed(self, targets: dict[Ref, str]) -> None:
         record = self.own.record
         for ref, target in targets.items():
