@@ -101,3 +101,10 @@ def test_an_upload_cannot_lead_to_the_servers_own_files(server, repository, tmp_
                 sandbox.notices
             )
     assert "CANARY" not in seen and "first" not in seen
+
+
+def test_stashes_and_content_that_is_only_staged_come_back(remote, repository):
+    inside(remote, "echo stashed >> a.txt; git stash -q; echo staged > new; git add new; rm new")
+    remote.commit()
+    history = on_host(repository, "git log --branches -p -m")
+    assert "+stashed" in history and "+staged" in history and remote.diff() == []
