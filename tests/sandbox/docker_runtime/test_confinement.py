@@ -35,8 +35,11 @@ def test_a_command_has_no_privilege_and_sees_nothing_of_the_host(start, project)
     assert (status["NoNewPrivs"], status["Seccomp"]) == ("1", "2")
     assert sandbox.run("ls /sys/class/net; cat /etc/resolv.conf; hostname").stdout == "lo\nsandbox\n"
     same_mode = "chmod $(stat -c %a /proc/version) /proc/version"
-    for command in (same_mode, "touch /bin/new", "echo >> /etc/hosts", "unshare -U true", f"ls {project}"):
+    for command in (same_mode, "touch /bin/new", "echo >> /etc/hosts", "unshare -U true"):
         assert sandbox.run(command).exit_code != 0, command
+    (project / "server.key").write_text("CANARY")
+    (project.parent / "neighbour").mkdir()
+    assert sandbox.run(f"ls {project}; ls {project.parent}").stdout == "conf\nnotes.txt\nproject\n"
 
 
 def test_the_image_gives_its_variables_and_nothing_else(start, engine):
