@@ -14,7 +14,7 @@ from agentboundary.sandbox.changes.upper_layer import UpperLayer
 
 if TYPE_CHECKING:
     from agentboundary.sandbox.changes.ignoring import IgnoreFiles
-    from agentboundary.sandbox.git.record import Record
+    from agentboundary.sandbox.git.record import GitRecord
     from agentboundary.sandbox.git.runner import Git
 
 # Tools make these again unasked, so they alone are no reason to keep a sandbox.
@@ -96,9 +96,9 @@ class DependencyFolders:
         return IgnoreFiles([self._upper.files, self._source], [record for record, _ in self._repositories])
 
     @cached_property
-    def _repositories(self) -> "list[tuple[Record, Git]]":
+    def _repositories(self) -> "list[tuple[GitRecord, Git]]":
         """The sandbox's own git folders, or else the project's."""
-        from agentboundary.sandbox.git.record import GitFolder, Record
+        from agentboundary.sandbox.git.record import GitFolder, GitRecord
         from agentboundary.sandbox.git.runner import Git
 
         if own := GitFolder.all(self._state):
@@ -106,7 +106,7 @@ class DependencyFolders:
         if not is_directory(self._source.state(".git", digest=False)):
             return []
         folder = self._root / ".git"
-        return [(Record("", "", str(self._root), str(folder), str(folder)), Git(folder))]
+        return [(GitRecord("", "", str(self._root), str(folder), str(folder)), Git(folder))]
 
     def _tracked(self, folders: set[str], changes: list[Change]) -> set[str]:
         from agentboundary.sandbox.git.runner import GitError

@@ -10,7 +10,7 @@ from agentboundary._io.folder import Folder, ancestors, join
 from agentboundary.errors import InputError
 from agentboundary.locations import config_directory
 from agentboundary.policy.path_patterns import Pattern, parse_glob
-from agentboundary.sandbox.git.record import Record
+from agentboundary.sandbox.git.record import GitRecord
 
 _MAX_BYTES = 128 << 10  # of one ignore file
 
@@ -18,7 +18,7 @@ _Lines = list[tuple[Pattern, bool]]  # each pattern, and whether it ignores or t
 
 
 class IgnoreFiles:
-    def __init__(self, layers: Sequence[Folder], repositories: Sequence[Record]) -> None:
+    def __init__(self, layers: Sequence[Folder], repositories: Sequence[GitRecord]) -> None:
         """The first of the `layers` that has an ignore file gives it. `repositories` come outermost first."""
         self._layers, self._repositories = layers, {record.path: record for record in repositories}
         self._inside: dict[str, _Lines] = {}

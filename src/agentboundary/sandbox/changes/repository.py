@@ -22,7 +22,7 @@ from agentboundary.sandbox.git.quarantine import (
     LINK,
     SUBMODULE,
     Commit,
-    Entry,
+    TreeEntry,
     object_types,
     quarantined,
 )
@@ -206,7 +206,7 @@ class Repository:
         return pairs
 
 
-def _is_file(entry: Entry) -> bool:
+def _is_file(entry: TreeEntry) -> bool:
     return entry.mode not in (ABSENT, SUBMODULE, LINK)
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from agentboundary._io.folder import Folder, join
 from agentboundary.policy.paths import VIEW
-from agentboundary.sandbox.git.record import Record
+from agentboundary.sandbox.git.record import GitRecord
 from agentboundary.sandbox.guards.decision import (
     PROTECTED,
     SCRATCH,
@@ -26,9 +26,9 @@ _NOT_SEARCHED = ("node_modules", "venv", "__pycache__", "target")
 _SETTING = r'^[ \t]*{}[ \t]*=[ \t]*"?([^"\n]*[^"\s])'
 
 
-def find_repositories(source: Path, facts: WorkspaceFacts, *, look_outside: bool) -> list[Record]:
+def find_repositories(source: Path, facts: WorkspaceFacts, *, look_outside: bool) -> list[GitRecord]:
     """Returns a record without refs for each, outermost first. `look_outside` admits git folders elsewhere."""
-    found: list[Record] = []
+    found: list[GitRecord] = []
     if look_outside and not os.path.lexists(source / ".git") and _may_have_git(facts, ""):
         found += _enclosing(source)
     waiting, seen = deque(_candidates(source, facts)), set()
@@ -88,7 +88,7 @@ def _candidates(source: Path, facts: WorkspaceFacts) -> Iterator[str]:
                 )
 
 
-def _enclosing(source: Path) -> list[Record]:
+def _enclosing(source: Path) -> list[GitRecord]:
     for top in source.parents:
         if os.path.lexists(top / ".git"):
             is_trusted = (top / ".git").lstat().st_uid in (os.geteuid(), source.stat().st_uid)
@@ -97,7 +97,7 @@ def _enclosing(source: Path) -> list[Record]:
     return []
 
 
-def _repository_at(top: Path, path: str, prefix: str) -> Record | None:
+def _repository_at(top: Path, path: str, prefix: str) -> GitRecord | None:
     own = common = top / ".git"
     if own.is_symlink():
         return None
@@ -113,4 +113,4 @@ def _repository_at(top: Path, path: str, prefix: str) -> Record | None:
             return None
     if not (read_text(own, "HEAD") and os.path.isdir(common / "objects")):
         return None
-    return Record(path, prefix, str(top), str(own), str(common))
+    return GitRecord(path, prefix, str(top), str(own), str(common))

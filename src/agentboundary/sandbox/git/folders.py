@@ -8,7 +8,7 @@ from agentboundary._io.folder import join
 from agentboundary.locations import state_directory
 from agentboundary.sandbox.git.discovery import find_repositories
 from agentboundary.sandbox.git.host import HostRepository, stamp
-from agentboundary.sandbox.git.record import GIT, GitFolder, Record
+from agentboundary.sandbox.git.record import GIT, GitFolder, GitRecord
 from agentboundary.sandbox.git.runner import GitError, git_program
 from agentboundary.sandbox.git.sight import Sight
 from agentboundary.sandbox.guards.decision import WorkspaceFacts
@@ -80,7 +80,7 @@ class GitFolders:
                 self._follow(own)
             self._stamps[own.record.path] = now
 
-    def _newcomers(self) -> list[Record]:
+    def _newcomers(self) -> list[GitRecord]:
         return [
             place
             for place in find_repositories(self._source, self._facts, look_outside=self._is_own)
@@ -91,7 +91,7 @@ class GitFolders:
             and not (place.prefix and self._for_upload)  # a server has no folder above /workspace
         ]
 
-    def _make(self, place: Record) -> None:
+    def _make(self, place: GitRecord) -> None:
         from agentboundary.sandbox.git.making import make_folder  # a start without a repository saves 4 ms
 
         try:
@@ -123,5 +123,5 @@ class GitFolders:
             )
 
 
-def _name(record: Record) -> str:
+def _name(record: GitRecord) -> str:
     return printable(record.path) if record.path else "the sandbox"

@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from agentboundary.sandbox.git.discovery import read_text
-from agentboundary.sandbox.git.record import Record
+from agentboundary.sandbox.git.record import GitRecord
 from agentboundary.sandbox.git.runner import Git, GitError
 
 SHARED_REFS = ("refs/heads", "refs/tags", "refs/remotes")  # stashes and notes stay on the host
@@ -21,7 +21,7 @@ _WATCHED_IN_COMMON = ("packed-refs", "reftable", "FETCH_HEAD", *SHARED_REFS)
 GitSettings = list[tuple[str, str]]
 
 
-def stamp(record: Record) -> str:
+def stamp(record: GitRecord) -> str:
     """Returns a text that changes when the host commits, fetches, stages or switches. It takes microseconds."""
     files = [f"{record.git_folder}/{name}" for name in _WATCHED]
     files += [f"{record.common_folder}/{name}" for name in _WATCHED_IN_COMMON]
@@ -42,7 +42,7 @@ def read_settings(git: Git) -> GitSettings:
 class HostRepository:
     """A repository as it is now. `is_own` says that it is the user's, and not an upload."""
 
-    def __init__(self, place: Record, *, is_own: bool, confined: bool = True) -> None:
+    def __init__(self, place: GitRecord, *, is_own: bool, confined: bool = True) -> None:
         self.common, self.is_own = Path(place.common_folder), is_own
         seen = stamp(place)
         self.stores = [self.common / "objects"]
@@ -122,7 +122,7 @@ class HostRepository:
                 self.tags |= {value: commit} if commit else {}
 
 
-def format_settings(record: Record) -> str:
+def format_settings(record: GitRecord) -> str:
     if record.object_format == "sha1":
         return "[core]\n\trepositoryformatversion = 0\n"
     return f"[core]\n\trepositoryformatversion = 1\n[extensions]\n\tobjectformat = {record.object_format}\n"

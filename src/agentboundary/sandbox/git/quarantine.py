@@ -28,12 +28,12 @@ _RAW = ("diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none")
 _HEADER_OR_CHANGE = re.compile(r"(\w+)\0|:(\d+) (\d+) (\w+) (\w+) \w+\0([^\0]*)\0")
 
 
-class Entry(NamedTuple):
+class TreeEntry(NamedTuple):
     mode: str
     id: str
 
 
-Differences = dict[str, tuple[Entry, Entry]]
+Differences = dict[str, tuple[TreeEntry, TreeEntry]]
 """The old and new entry of each path of the repository that differs."""
 
 
@@ -207,5 +207,5 @@ def _parse(raw: str) -> list[Differences]:
         if header:
             found.append({})
         else:
-            found[-1][path] = Entry(old_mode, old), Entry(new_mode, new)
+            found[-1][path] = TreeEntry(old_mode, old), TreeEntry(new_mode, new)
     return found

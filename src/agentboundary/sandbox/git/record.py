@@ -2,7 +2,7 @@
 
 git/NAME/folder/        the git folder. Commands write it, so whatever reads it treats it as hostile
 git/NAME/base/          the host's objects that it borrows, which commands can only read
-git/NAME/record.json    the `Record`
+git/NAME/record.json    the `GitRecord`
 git/NAME/placeholders   the ids, in binary, of the blobs whose content is a placeholder
 """
 
@@ -26,7 +26,7 @@ _BASES = "/run/agentboundary-git"
 
 
 @dataclass
-class Record:
+class GitRecord:
     """A repository of the host, as it was when the sandbox's git folder last followed it."""
 
     path: str  # of the work tree in the workspace; empty if it is the workspace, or lies above it
@@ -57,13 +57,13 @@ class Record:
 class GitFolder:
     """One of a sandbox's git folders, with its record."""
 
-    def __init__(self, home: Path, record: Record) -> None:
+    def __init__(self, home: Path, record: GitRecord) -> None:
         self.home, self.record = home, record
         self.folder, self.base = home / "folder", home / "base"
         self.base_inside = f"{_BASES}/{home.name}"
 
     @classmethod
-    def new(cls, state: Path, record: Record) -> Self:
+    def new(cls, state: Path, record: GitRecord) -> Self:
         """Names the place for one. It exists once it is saved."""
         return cls(state / GIT / hashlib.sha256(os.fsencode(record.path)).hexdigest()[:12], record)
 
@@ -76,7 +76,7 @@ class GitFolder:
                 stored = json.loads(file.read_bytes())
                 if stored.pop("format") != _FORMAT:
                     raise SandboxError(f"{file}: its format needs a newer agentboundary")
-                found.append(cls(file.parent, Record(**stored)))
+                found.append(cls(file.parent, GitRecord(**stored)))
             except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
                 raise SandboxError(f"{file} cannot be read: {printable(repr(error), 200)}") from None
         return sorted(found, key=lambda one: one.record.path)

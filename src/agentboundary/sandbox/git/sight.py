@@ -8,7 +8,7 @@ from typing import NamedTuple
 from agentboundary._io.folder import ancestors, join
 from agentboundary._version import __version__
 from agentboundary.policy.paths import READ, Position
-from agentboundary.sandbox.git.record import Record
+from agentboundary.sandbox.git.record import GitRecord
 from agentboundary.sandbox.guards.decision import PROTECTED, SCRATCH, WorkspaceFacts
 
 _INHERITED_FILES = (".gitignore", ".gitattributes")
@@ -33,7 +33,7 @@ SECRET, OUTSIDE = Standing(Kind.SECRET), Standing(Kind.OUTSIDE)
 
 
 class Sight:
-    def __init__(self, facts: WorkspaceFacts, record: Record) -> None:
+    def __init__(self, facts: WorkspaceFacts, record: GitRecord) -> None:
         self._rules, self._record = facts.rules, record
         start = join(record.path, "")
         self._guarded = {
