@@ -90,7 +90,8 @@ def test_shared_memory_is_limited_and_no_other_place_takes_writes(open_sandbox, 
     written = sandbox.run(
         f"for place in {places}; do mkdir $place/new && rmdir $place/new && echo $place; done"
     )
-    assert set(written.stdout.split()) - {"/var/tmp"} == {
+    # Docker mounts the project at /workspace too, where bubblewrap has a link.
+    assert set(written.stdout.split()) - {"/var/tmp", "/workspace"} == {
         str(sandbox.root),
         "/tmp",
         "/home/sandbox",
