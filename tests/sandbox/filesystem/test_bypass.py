@@ -145,3 +145,11 @@ def test_its_files_can_be_reviewed_without_the_daemon(project):
     with Sandbox.from_local(project, "development") as sandbox:
         run(sandbox, FILL)
         assert [change.files for change in Sandbox.connect(sandbox.id).diff()] == [2]
+
+
+def test_a_folder_inside_a_package_gets_none_since_npm_tries_rmdir_on_it_first(open_sandbox, project):
+    write(project, {"node_modules/old/i.js": "old"})
+    sandbox = open_sandbox()
+    inner = "node_modules/a/node_modules"
+    result = sandbox.run(f"mkdir -p {inner}; echo 1 > {inner}/i.js; stat -f -c %T {inner}; rmdir {inner}")
+    assert (result.stdout[:4], "not empty" in result.stderr) == ("fuse", True)

@@ -71,6 +71,8 @@ class Bypass:
         tree = self.tree
         if not (self._mountings_left > 0 and folder.name in NAMES and folder.in_upper and not folder.on_load):
             return
+        if not NAMES.isdisjoint(folder.path.split("/")[:-1]):
+            return  # npm removes a package with rmdir first, which a full mount point answers with EBUSY
         if not folder.loaded:
             tree.load(folder)
         if folder.upper_names or any(tree.has(folder, name) for name in folder.lower_names):
