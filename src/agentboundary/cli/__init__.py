@@ -1,5 +1,7 @@
 """Private. The `agentboundary` command."""
 
+import atexit
+import gc
 import importlib
 import io
 import os
@@ -44,6 +46,9 @@ class _Commands(click.Group):
         return super().parse_args(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
+        # Searching the modules for garbage, as they load and again at exit, costs a tenth of a short command.
+        gc.set_threshold(20_000)
+        atexit.register(gc.freeze)
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="backslashreplace")  # its encoding may lack a character
         if sys.stdin is None:
