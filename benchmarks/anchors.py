@@ -1,10 +1,10 @@
 import random
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
 from agentboundary.ledger.anchors import Anchor, keep_anchor
 from agentboundary.ledger.writer import Ledger
-from agentboundary.receipt.times import SECOND, instant
 from agentboundary.tlog.cosignatures import Cosigner
 from agentboundary.tlog.notes import Note
 from benchmarks.harness import OUR_COMMAND, Figure, wall_seconds
@@ -24,11 +24,12 @@ def measure(scratch: Path, scale: float) -> Iterator[Figure]:
     with Ledger(scratch / "ledger") as ledger:
         ledger.add_policies(POLICIES)
         for number in range(anchors):
-            ledger.append(batch := _entries(chance, range(100 * number, 100 * number + 100)))
-            then = instant(batch[-1].draft["issued_at"]) // SECOND + 1
+            ledger.append(_entries(chance, range(100 * number, 100 * number + 100)))
             note = (ledger.path / "checkpoint").read_bytes()
-            keep_anchor(ledger.path, Anchor(note.decode(), [witness.cosign(Note.parse(note), then)]))
-    anchored = wall_seconds([OUR_COMMAND, "verify", ledger.path, "--witness", witness.key], 3)
+            keep_anchor(
+                ledger.path, Anchor(note.decode(), [witness.cosign(Note.parse(note), int(time.time()))])
+            )
+    anchored = wall_seconds([OUR_COMMAND, "verify", ledger.path, "--witness", witness.key], 3, [3])
     (ledger.path / "anchors").rename(scratch / "anchors")
     plain = wall_seconds([OUR_COMMAND, "verify", ledger.path], 3)
     work, ratio = f"`verify`, {100 * anchors:,} receipts with {anchors:,} cosignatures", anchored / plain
