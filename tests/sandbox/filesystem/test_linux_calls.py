@@ -1,13 +1,9 @@
-"""Exchanging two paths, the link count of folders, and what programs do without O_TMPFILE and fallocate."""
-
-import errno
-import os
-import tempfile
+"""Exchanging two paths, and the link count of folders."""
 
 import pytest
 
 from agentboundary._io import libc
-from tests.sandbox.filesystem.mounted import kinds, snapshot, write
+from tests.sandbox.filesystem.mounted import snapshot, write
 
 
 def exchange(root, one, other):
@@ -63,15 +59,3 @@ def test_a_folders_link_count_follows_its_subfolders(mount, source):
     assert workspace.run(counts) == "6 3 3\n"
     workspace.commit()
     assert workspace.run(counts) == "6 3 3\n"
-
-
-def test_programs_fall_back_where_unnamed_files_and_allocation_are_not_supported(mount):
-    workspace = mount()
-    with pytest.raises(OSError) as refused:
-        os.open(workspace.host_path, os.O_TMPFILE | os.O_RDWR)
-    assert refused.value.errno == errno.EOPNOTSUPP  # the one error on which programs fall back
-    with tempfile.TemporaryFile(dir=workspace.host_path) as file:
-        os.posix_fallocate(file.fileno(), 0, 100_000)
-        assert file.read() == bytes(100_000)
-    assert workspace.run("fallocate --posix -l 1M big; stat -c %s big") == "1048576\n"
-    assert kinds(workspace.diff()) == {"big": "added"}

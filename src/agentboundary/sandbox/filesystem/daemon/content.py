@@ -1,12 +1,14 @@
 """Opens, reads and writes files. All handles of a file share one descriptor, opened on demand."""
 
 import contextlib
+import ctypes
 import errno
 import os
 import stat
 
 import pyfuse3
 
+from agentboundary._io import libc
 from agentboundary._io.folder import FileState
 from agentboundary.sandbox.filesystem.daemon.access import failure
 from agentboundary.sandbox.filesystem.daemon.nodes import Directory, Node
@@ -15,6 +17,7 @@ from agentboundary.sandbox.guards.credentials import descriptor_holds_credential
 from agentboundary.sandbox.guards.decision import PathFacts
 
 _WRITING = os.O_ACCMODE | os.O_TRUNC
+_KEEP_SIZE, _PUNCH_HOLE, _ZERO_RANGE = 1, 2, 16
 
 
 def check_mode(tree: Tree, node: Node, bits: int) -> None:
@@ -76,6 +79,8 @@ def release(tree: Tree, node: Node) -> None:
     if node.opens:
         return
     node.overwritable = False
+    tree.upper.nameless.discard(node)
+    tree.upper.linkable.discard(node)
     if node.parent:
         tree.close_file(node)
         return
@@ -127,6 +132,34 @@ def resize(tree: Tree, node: Node, size: int) -> None:
             tree.close_file(node)
 
 
+def allocate(tree: Tree, node: Node, offset: int, length: int, mode: int) -> None:
+    """Does what fallocate(2) does, but takes no blocks past a file's end, where the limit would miss them."""
+    if mode & ~(_KEEP_SIZE | _PUNCH_HOLE | _ZERO_RANGE):
+        raise failure(errno.EOPNOTSUPP)
+    make_writable(tree, node)
+    status = os.fstat(node.fd)
+    size, end = status.st_size, offset + length
+    if not mode & _PUNCH_HOLE:
+        tree.upper.check_room(max(0, end - size), min(length, max(size, end) - status.st_blocks * 512))
+    if mode & _KEEP_SIZE:
+        end = min(end, size)
+    if end <= offset:
+        return
+    if mode & (_PUNCH_HOLE | _ZERO_RANGE) and node.parent:
+        tree.upper.bases.before_overwrite(node.path, "content")
+    growth, node.attributes = max(0, end - size), None
+    tree.upper.reserve(growth)
+    try:
+        span = ctypes.c_int64(offset), ctypes.c_int64(length if mode & _PUNCH_HOLE else end - offset)
+        libc.call("fallocate", node.fd, mode, *span)
+    except OSError:
+        tree.upper.reserve(-growth)
+        if growth:
+            os.ftruncate(node.fd, size)  # a disk that fills midway keeps what it has allocated
+        raise
+    node.size = size + growth
+
+
 def make_writable(tree: Tree, node: Node, *, content: bool = True) -> None:
     """Copies a file up and opens it for writing. This happens at the first write, not at open."""
     tree.wait_if_paused()
@@ -141,6 +174,7 @@ def make_writable(tree: Tree, node: Node, *, content: bool = True) -> None:
         fd = os.open(f"/proc/self/fd/{descriptor(tree, node)}", os.O_RDWR)
     else:
         fd = tree.upper.copy_unlinked(descriptor(tree, node))
+        tree.upper.nameless.add(node)
     tree.keep_open(node, fd, writable=True)
     node.in_upper, node.size = True, os.fstat(fd).st_size
 

@@ -19,6 +19,7 @@ from agentboundary.sandbox.filesystem.daemon.upper import check_length
 
 _MAX_DEPTH = 200
 _PACKAGE_FOLDERS = frozenset({"node_modules", "site-packages"})
+_UNNAMED = "#unnamed"  # what the rules and receipts call a file that has no name yet
 MODE_BITS = 0o1777
 
 
@@ -57,8 +58,42 @@ def create(
     return node
 
 
+def create_unnamed(tree: Tree, folder: Directory, mode: int) -> Node:
+    """Opens a file for O_TMPFILE. It is in neither layer until it is linked."""
+    tree.wait_if_paused()
+    name = _UNNAMED
+    while name in folder.children:
+        name += "#"
+    _check_creatable(tree, folder, name, False)
+    fd = tree.upper.open_unnamed(mode & MODE_BITS)
+    node = tree.add(folder, name, os.fstat(fd), in_upper=True)
+    tree.keep_open(node, fd, writable=True)
+    node.opens, node.overwritable = 1, True
+    tree.unlink(folder, name)
+    tree.upper.nameless.add(node)
+    tree.upper.linkable.add(node)
+    return node
+
+
+def _give_name(tree: Tree, node: Node, folder: Directory, name: str) -> None:
+    """Links an unnamed file, which is judged like a new file of that name."""
+    _check_vacant(tree, folder, name, False)
+    tree.copy_up(folder)
+    path = join(folder.path, name)
+    tree.upper.bases.before_creation(folder, path)
+    tree.upper.link_unnamed(node, path)
+    tree.close_file(node)
+    node.parent, node.name, node.path, node.repository = folder, name, path, folder.repository
+    node.attributes, folder.children[name] = None, node
+    tree.access.assign_level(node)
+    _name_added(folder, name)
+
+
 def link(tree: Tree, node: Node, folder: Directory, name: str) -> None:
     """Makes a hard link. The file must be writable, since the new name could be used to write it."""
+    if node in tree.upper.linkable:
+        _give_name(tree, node, folder, name)
+        return
     if node.parent is None:
         raise failure(errno.ENOENT)
     check_changeable(tree, node)
@@ -289,6 +324,10 @@ def _check_vacant(tree: Tree, folder: Directory, name: str, is_directory: bool) 
         raise failure(errno.EEXIST)
     if existing:
         raise tree.access.deny("fs.write", existing.path, isinstance(existing, Directory), existing.guard)
+    _check_creatable(tree, folder, name, is_directory)
+
+
+def _check_creatable(tree: Tree, folder: Directory, name: str, is_directory: bool) -> None:
     tree.access.require_new(folder, name, is_directory)
     tree.access.require_repository(folder, "fs.write")
     check_mode(tree, folder, stat.S_IWUSR)
@@ -327,6 +366,7 @@ def _prepare_unlink(tree: Tree, node: Node) -> int:
     """Keeps an open file reachable. Returns the bytes that unlinking frees in the upper layer."""
     if node.opens and node.kind == stat.S_IFREG:
         content.descriptor(tree, node)
+        tree.upper.nameless.add(node)
     node.attributes = None
     if not node.in_upper:
         return 0

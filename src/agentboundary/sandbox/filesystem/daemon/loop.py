@@ -1,4 +1,4 @@
-"""Runs pyfuse3's main loop. All use of its internals is here; it is pinned, and test_pyfuse3.py checks them.
+"""Runs pyfuse3's main loop. All use of its and libfuse's internals is here, and test_pyfuse3.py checks them.
 
 `Loop` is a blocking stand-in for trio. With a supported loop (trio or asyncio), unpacking small files takes 50%
 more CPU time and the daemon starts 45 ms later. Without `ListingCache`, a warm `git status` takes twice as long.
@@ -8,6 +8,9 @@ serving to a new thread, and takes it back when it is done.
 """
 
 import contextlib
+import ctypes
+import errno
+import mmap
 import os
 import select
 import struct
@@ -16,14 +19,23 @@ import threading
 import time
 import traceback
 from collections import deque
-from collections.abc import Awaitable, Callable, Coroutine, Generator
+from collections.abc import Awaitable, Callable, Coroutine, Generator, Iterator
 from types import SimpleNamespace
 from typing import Any, Self
+
+from agentboundary._io import libc
 
 # A command's next request usually follows within microseconds, sooner than a sleeping thread wakes.
 _SPIN_SECONDS = 0.00004 if len(os.sched_getaffinity(0)) > 1 else 0
 _CACHE_LISTING, _KEEP_CACHE = 8, 2
 _OPEN_REPLY = struct.Struct("=24sII")  # fuse_out_header and the handle, the flags, padding
+_FALLOCATE_REQUEST = struct.Struct("=8xqqI")  # the handle, then the offset, length and mode
+_REMOVEXATTR, _CREATE, _FALLOCATE, _TMPFILE, _CUSE_INIT = 24, 35, 43, 51, 4096
+_OPCODE_NAMES = {_REMOVEXATTR: b"REMOVEXATTR\0", _CREATE: b"CREATE\0", _CUSE_INIT: b"CUSE_INIT\0"}
+_SLOT = struct.Struct("PP")  # in libfuse's table of opcodes: the function, and its name
+# These keep the GIL, which pyfuse3's handlers expect. Each takes the request, its inode and its body.
+_Receiver = ctypes.PYFUNCTYPE(None, ctypes.c_void_p, ctypes.c_uint64, ctypes.c_void_p)
+_NameReceiver = ctypes.PYFUNCTYPE(None, ctypes.c_void_p, ctypes.c_uint64, ctypes.c_char_p, ctypes.c_char_p)
 
 
 class WouldBlock(Exception):
@@ -88,6 +100,89 @@ class ListingCache:
         start, flags, padding = _OPEN_REPLY.unpack(os.read(self._from_libfuse, _OPEN_REPLY.size))
         with contextlib.suppress(FileNotFoundError):  # the request was aborted
             os.write(self._device, _OPEN_REPLY.pack(start, flags | added, padding))
+
+
+class ExtraRequests:
+    """Gets TMPFILE and FALLOCATE, for which pyfuse3 has no handlers, to handlers that it does have.
+
+    TMPFILE has the form of CREATE, and arrives as one with O_TMPFILE in its flags. FALLOCATE has the reply of
+    REMOVEXATTR, and arrives as one whose arguments `take_allocation` returns. Two slots change in this
+    process's copy of libfuse's table of opcodes, so other requests cost nothing more. If the table is not
+    recognised or cannot be written, both calls fail with EOPNOTSUPP.
+    """
+
+    def __init__(self) -> None:
+        self._allocation: tuple[int, ...] | None = None
+        self._receivers: list[object] = []  # libfuse holds only their addresses
+
+    def install(self) -> None:
+        with contextlib.suppress(OSError):
+            for table, protection in _opcode_tables():
+                create, remove = (_slot(table, opcode)[0] for opcode in (_CREATE, _REMOVEXATTR))
+                _fill_slot(table, _TMPFILE, create, protection)
+                _fill_slot(table, _FALLOCATE, self._receiver(_NameReceiver(remove)), protection)
+
+    def take_allocation(self) -> tuple[int, ...]:
+        """Returns the offset, length and mode of the request that has just arrived."""
+        allocation, self._allocation = self._allocation, None
+        if allocation is None:
+            raise OSError(errno.ENOSYS, "a true REMOVEXATTR")
+        return allocation
+
+    def _receiver(self, remove_attribute: Callable[..., None]) -> int:
+        def receive(request: int, inode: int, body: int) -> None:
+            self._allocation = _FALLOCATE_REQUEST.unpack(ctypes.string_at(body, _FALLOCATE_REQUEST.size))
+            remove_attribute(request, inode, b"", b"")  # libfuse's table for io_uring takes the name last
+
+        self._receivers.append(receiver := _Receiver(receive))
+        return ctypes.cast(receiver, ctypes.c_void_p).value or 0
+
+
+def _opcode_tables() -> Iterator[tuple[int, int]]:
+    """Yields the address and memory protection of each table, found by the names of opcodes in it."""
+    with open("/proc/self/maps", "rb") as maps:
+        lines = [line.split() for line in maps if b"/libfuse3" in line]
+    regions: dict[int, tuple[bytes, int]] = {}
+    for span, access, *_ in lines:
+        if access.startswith(b"r"):
+            start, end = (int(address, 16) for address in span.split(b"-"))
+            protection = (
+                mmap.PROT_READ | mmap.PROT_WRITE * (b"w" in access) | mmap.PROT_EXEC * (b"x" in access)
+            )
+            regions[start] = ctypes.string_at(start, end - start), protection
+
+    def is_named(table: int, opcode: int, name: bytes) -> bool:
+        function, address = _slot(table, opcode)
+        named = (data.startswith(name, address - at) for at, (data, _) in regions.items() if at <= address)
+        return bool(function) and any(named)
+
+    names = [start + at for start, (data, _) in regions.items() for at in _places(data, b"FALLOCATE\0")]
+    for start, (data, protection) in regions.items():
+        if (last := len(data) - (_CUSE_INIT + 1) * _SLOT.size) < 0:
+            continue
+        first_place = _FALLOCATE * _SLOT.size + _SLOT.size // 2
+        for name in names:
+            for at in _places(data[first_place : first_place + last + _SLOT.size], struct.pack("P", name)):
+                if at <= last and all(is_named(start + at, *known) for known in _OPCODE_NAMES.items()):
+                    yield start + at, protection
+
+
+def _places(data: bytes, wanted: bytes) -> Iterator[int]:
+    at = -1
+    while (at := data.find(wanted, at + 1)) >= 0:
+        yield at
+
+
+def _slot(table: int, opcode: int) -> tuple[int, ...]:
+    return _SLOT.unpack(ctypes.string_at(table + opcode * _SLOT.size, _SLOT.size))
+
+
+def _fill_slot(table: int, opcode: int, function: int, protection: int) -> None:
+    address = table + opcode * _SLOT.size
+    page = ctypes.c_void_p(address - address % mmap.PAGESIZE), ctypes.c_size_t(mmap.PAGESIZE)
+    libc.call("mprotect", *page, protection | mmap.PROT_WRITE)
+    ctypes.c_void_p.from_address(address).value = function
+    libc.call("mprotect", *page, protection)
 
 
 class Loop:

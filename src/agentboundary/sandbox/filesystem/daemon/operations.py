@@ -17,7 +17,7 @@ from agentboundary._io.folder import join
 from agentboundary.policy.paths import READ
 from agentboundary.sandbox.filesystem.daemon import content, edits
 from agentboundary.sandbox.filesystem.daemon.bypass import NAMES, Bypass
-from agentboundary.sandbox.filesystem.daemon.loop import ListingCache, WouldBlock
+from agentboundary.sandbox.filesystem.daemon.loop import ExtraRequests, ListingCache, WouldBlock
 from agentboundary.sandbox.filesystem.daemon.nodes import CACHE_SECONDS, GROUP, USER, Directory, Listing
 from agentboundary.sandbox.filesystem.daemon.tree import InodeTable, Tree
 
@@ -34,6 +34,7 @@ class Requests:
 
     def __init__(self, listing_cache: ListingCache) -> None:
         self._listing_cache = listing_cache
+        self._extra = ExtraRequests()
         self.table = InodeTable()
         self.trees: dict[bytes, Tree] = {}
         self.tops: dict[bytes, Directory] = {}  # each tree's root, and each overlay's lower directory
@@ -54,6 +55,13 @@ class Requests:
         operations.supports_dot_lookup = False
         for name in _REQUESTS.split():
             setattr(operations, name, self._served(getattr(self, name)))
+        take, allocate = self._served(self._extra.take_allocation), self._served(self.fallocate)
+
+        async def removexattr(inode: int, *_: object) -> None:
+            await allocate(inode, *await take())
+
+        operations.removexattr = removexattr  # type: ignore[method-assign, assignment]
+        self._extra.install()
         return operations
 
     def _served(self, handler: Callable[..., Any]) -> Callable[..., Coroutine[None, None, Any]]:
@@ -156,6 +164,9 @@ class Requests:
     def write(self, inode: int, offset: int, data: bytes) -> int:
         return content.write(*self.table[inode], offset, data)
 
+    def fallocate(self, inode: int, offset: int, length: int, mode: int) -> None:
+        content.allocate(*self.table[inode], offset, length, mode)
+
     def release(self, inode: int) -> None:
         content.release(*self.table[inode])
 
@@ -163,6 +174,8 @@ class Requests:
         tree, node = self.table[inode]
         if node.in_upper and (node.parent or node is tree.root):
             raise WouldBlock(partial(tree.upper.sync, node.path), retry=False)
+        if node in tree.upper.linkable:
+            raise WouldBlock(partial(_sync_and_close, os.dup(node.fd)), retry=False)
 
     def opendir(self, inode: int, _: object) -> int:
         if inode == pyfuse3.ROOT_INODE:
@@ -214,6 +227,9 @@ class Requests:
             return os.open(path, os.O_RDWR | os.O_CREAT | os.O_EXCL, mode & edits.MODE_BITS, dir_fd=upper)
 
         tree, folder = self.table[parent]
+        if flags & os.O_TMPFILE == os.O_TMPFILE:
+            node = edits.create_unnamed(tree, folder, mode)
+            return FileInfo(node.id), tree.attributes(node)
         try:
             node = edits.create(tree, folder, fsdecode(name), make)
         except FileExistsError:
@@ -285,3 +301,10 @@ class Requests:
         if owner is not tree:
             raise FUSEError(errno.EXDEV)
         return folder
+
+
+def _sync_and_close(fd: int) -> None:
+    try:
+        os.fsync(fd)
+    finally:
+        os.close(fd)

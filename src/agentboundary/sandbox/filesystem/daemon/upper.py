@@ -24,7 +24,7 @@ from agentboundary.sandbox.filesystem.daemon.access import EventQueue, failure
 from agentboundary.sandbox.filesystem.daemon.bases import Bases
 from agentboundary.sandbox.filesystem.daemon.loop import WouldBlock
 from agentboundary.sandbox.filesystem.daemon.nodes import Directory, Node
-from agentboundary.sandbox.reserve import CommitReserve
+from agentboundary.sandbox.reserve import CommitReserve, free_space
 
 _MAX_NAMES = 1_000_000  # each costs the daemon memory
 _NAME_BYTES = 1024  # what a name counts towards the limit, so that empty files cannot fill a disk
@@ -33,6 +33,7 @@ _QUICK_BYTES = 1 << 20
 _QUICK_FILES = 32
 _INCOMING = "incoming"  # holds copies until they are complete
 _FRESH_SECONDS = 5
+_NEVER_ALLOCATED = 8 << 20  # this much free space may be the disk's reserve, out on loan
 
 
 class _Copy(NamedTuple):
@@ -47,6 +48,8 @@ class UpperWriter:
         self._commit_reserve = CommitReserve(home)
         self.bases = Bases(home, lower, events)
         self._modified: dict[str, int] = {}  # the ctime of each copy that was found to differ from its base
+        self.nameless: set[Node] = set()  # open files that may have no name, and still take room
+        self.linkable: set[Node] = set()  # those of them that O_TMPFILE made
         home.make_folders(_INCOMING, 0o700)
         for name in home.names(_INCOMING):
             home.remove(f"{_INCOMING}/{name}")
@@ -67,6 +70,8 @@ class UpperWriter:
         entries = [status for _, status in self.files.walk()]
         self._names = len(entries)
         self._bytes = sum({status.st_ino: _content_size(status) for status in entries}.values())
+        held = (os.fstat(node.fd) for node in self.nameless if node.in_upper and node.fd >= 0)
+        self._bytes += sum(status.st_size for status in held if not status.st_nlink)
         self._commit_reserve.reset(self._names + len(self.log.whiteouts))
 
     def keep_room_to_commit(self, new_changes: int) -> None:
@@ -87,6 +92,13 @@ class UpperWriter:
         if names > 0:
             self.keep_room_to_commit(names)
         self._bytes, self._names = total_size, total_names
+
+    def check_room(self, growth: int, allocated: int) -> None:
+        """Refuses an allocation that would pass the limit, or take the last of the disk. Both are in bytes."""
+        self.reserve(growth)
+        self.reserve(-growth)
+        if allocated > max(0, free_space(os.statvfs(self.fd))[0] - _NEVER_ALLOCATED):
+            raise failure(errno.ENOSPC)
 
     def prepare(self, nodes: list[Node]) -> None:
         """Checks that these nodes fit. If they are large or many, has another thread copy them first."""
@@ -135,10 +147,36 @@ class UpperWriter:
     def copy_unlinked(self, fd: int) -> int:
         """Returns a writable copy of a lower file that was deleted while open."""
         self.reserve(os.fstat(fd).st_size)
-        copy = os.open(_INCOMING, os.O_TMPFILE | os.O_RDWR, 0o600, dir_fd=self._home.fd)
-        copy_content(fd, copy)
-        os.fchmod(copy, os.fstat(fd).st_mode & 0o777)
-        return copy
+        return self._unnamed_copy(fd)
+
+    def open_unnamed(self, mode: int) -> int:
+        return os.open(_INCOMING, os.O_TMPFILE | os.O_RDWR, mode, dir_fd=self._home.fd)
+
+    def link_unnamed(self, node: Node, path: str) -> None:
+        link = partial(os.link, dst=path, dst_dir_fd=self.fd, follow_symlinks=True)
+        self.reserve(0, 1)
+        try:
+            try:
+                link(f"/proc/self/fd/{node.fd}")
+            except OSError as error:
+                if error.errno != errno.EXDEV:
+                    raise
+                # The first overlay has moved the layer to another mount since the file was opened.
+                with Folder(self._unnamed_copy(node.fd)) as copy:
+                    os.fsync(copy.fd)
+                    link(f"/proc/self/fd/{copy.fd}")
+        except OSError:
+            self.reserve(0, -1)
+            raise
+        self.linkable.remove(node)
+
+    def _unnamed_copy(self, fd: int) -> int:
+        status = os.fstat(fd)
+        with Folder(self.open_unnamed(0o600)) as copy:
+            copy_content(fd, copy.fd)
+            os.fchmod(copy.fd, status.st_mode & 0o777)
+            os.utime(copy.fd, ns=(status.st_atime_ns, status.st_mtime_ns))
+            return os.dup(copy.fd)
 
     def unmask(self, top: str, node: Node | None) -> bool:
         """Drops what is unchanged at `top` and would mask an edit on the host. Returns whether anything was."""
