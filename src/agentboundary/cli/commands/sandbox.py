@@ -110,13 +110,10 @@ def run(**options: Any) -> None:
     if options["runtime"] != "docker":
         start_daemon()  # it starts up during the imports below
 
-    gc.disable()  # modules are no garbage, and searching them now and at exit costs a tenth of a short run
     from agentboundary.anchoring import anchoring
     from agentboundary.sandbox import CommandTimeoutError, Sandbox
     from agentboundary.sandbox.commands.execution import TIMED_OUT
 
-    gc.freeze()
-    gc.enable()
     env, notices = _environment(options["env"]), output.print_notices()
     services = options["witnesses"], options["timestamps"]
     schedule = anchoring(lambda: [Path(sandbox.ledger)], *services, options["anchor_every"])
