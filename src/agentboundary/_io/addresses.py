@@ -1,10 +1,14 @@
-"""Where a server listens. A port alone means loopback."""
+"""Where a server listens, and the token that it asks for. A port alone means loopback."""
 
+import ipaddress
 import re
 from typing import NamedTuple, Self
 
 from agentboundary.errors import InputError
 from agentboundary.text import printable
+
+TOKEN_VARIABLE = "AGENTBOUNDARY_TOKEN"
+TOKEN = re.compile(r"[!-~]+")
 
 
 class Address(NamedTuple):
@@ -21,3 +25,11 @@ class Address(NamedTuple):
 
     def __str__(self) -> str:
         return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
+
+
+def is_loopback(host: str) -> bool:
+    """Whether the host is this machine. No name is looked up, since what it resolves to can change."""
+    try:
+        return host.lower() == "localhost" or ipaddress.ip_address(host.strip("[]")).is_loopback
+    except ValueError:
+        return False

@@ -1,8 +1,6 @@
 """A gRPC channel to a server. Failed calls raise the sandbox's own errors."""
 
-import ipaddress
 import os
-import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,14 +8,12 @@ from typing import Any
 
 import grpc
 
+from agentboundary._io.addresses import TOKEN, TOKEN_VARIABLE, is_loopback
 from agentboundary.remote.failures import USER_AGENT, error_from
 from agentboundary.remote.methods import METHODS
 from agentboundary.sandbox.errors import ConnectionError, InvalidConfigurationError
 from agentboundary.sandbox.settings import StrPath
 from agentboundary.text import printable
-
-TOKEN_VARIABLE = "AGENTBOUNDARY_TOKEN"
-TOKEN = re.compile(r"[!-~]+")
 
 _OPTIONS = {
     "grpc.primary_user_agent": USER_AGENT,
@@ -109,14 +105,6 @@ class Connection:
             yield
         except grpc.RpcError as failure:
             raise error_from(failure, self.endpoint) from None
-
-
-def is_loopback(host: str) -> bool:
-    """Whether the host is this machine. No name is looked up, since what it resolves to can change."""
-    try:
-        return host.lower() == "localhost" or ipaddress.ip_address(host.strip("[]")).is_loopback
-    except ValueError:
-        return False
 
 
 def request_message(method: str, /, **fields: Any) -> Any:

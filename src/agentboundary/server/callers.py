@@ -4,26 +4,32 @@ import hashlib
 import os
 import re
 import secrets
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from grpc import StatusCode
-
+from agentboundary._io.addresses import TOKEN, TOKEN_VARIABLE, is_loopback
 from agentboundary._io.documents import read_whole
 from agentboundary._io.folder import Folder
 from agentboundary._io.text import decode_text
-from agentboundary.errors import InputError
-from agentboundary.remote.connection import TOKEN, TOKEN_VARIABLE
-from agentboundary.remote.failures import StatusError
+from agentboundary.errors import AgentBoundaryError, InputError
 from agentboundary.server.config import Config
 from agentboundary.text import counted
 
 _TOKEN_FILE = "token"
 OPERATOR = "*"
 OWNER = re.compile(r"[^\x00-\x1f\x7f]{1,200}")
+_PORT = re.compile(r":\d+\Z")
 _MIN_TOKEN_LENGTH = 16
 _MAX_FILE_BYTES = 8 * 2**20
+
+
+class Unauthenticated(AgentBoundaryError):
+    """The call has no token that the server knows."""
+
+
+class Forbidden(AgentBoundaryError):
+    """The caller may not do that."""
 
 
 class Caller(NamedTuple):
@@ -57,7 +63,13 @@ class Authenticator:
         if scheme.lower() == "bearer" and (owner := self._owners.get(_digest(token.strip()))):
             return owner
         cause = "The token is not one of this server's" if token else "This server needs a bearer token"
-        raise StatusError(StatusCode.UNAUTHENTICATED, cause)
+        raise Unauthenticated(cause)
+
+    def owner_over_http(self, headers: Mapping[str, str]) -> str:
+        # Without a token, any web page could call loopback, directly or through DNS rebinding.
+        if self.is_open and ("origin" in headers or not is_loopback(_PORT.sub("", headers.get("host", "")))):
+            raise Forbidden("Without a token, web pages and other hosts are refused")
+        return self.owner(headers.get("authorization", ""))
 
 
 def tcp_authenticator(config: Config) -> Authenticator:

@@ -6,11 +6,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from agentboundary._io.addresses import Address
+from agentboundary._io.addresses import Address, is_loopback
 from agentboundary.errors import InputError
 from agentboundary.locations import state_directory
 from agentboundary.receipt.documents import load_document
-from agentboundary.remote.connection import is_loopback
 from agentboundary.sandbox.network.hosts import Authority, parse_pattern
 from agentboundary.sandbox.settings import (
     DEFAULT_OUTPUT_BYTES,

@@ -9,10 +9,11 @@ from typing import Any
 
 import grpc
 
-from agentboundary.remote.failures import DETAILS_KEY, USER_AGENT, StatusError
+from agentboundary.remote.failures import DETAILS_KEY, USER_AGENT
 from agentboundary.remote.methods import MAX_REQUEST_BYTES, METHODS, Method
-from agentboundary.server.callers import Authenticator, Caller
-from agentboundary.server.service import MAX_CALLS, Service
+from agentboundary.server.callers import Authenticator, Caller, Unauthenticated
+from agentboundary.server.listeners import MAX_CALLS
+from agentboundary.server.service import Service
 
 _HEALTH = "/grpc.health.v1.Health/Check"
 _SERVING, _NOT_SERVING = b"\x08\x01", b"\x08\x02"  # HealthCheckResponse, whose one field is the status
@@ -42,7 +43,7 @@ class _Router(grpc.GenericRpcHandler):
             return None
         try:
             owner = self._auth.owner(dict(handler_call_details.invocation_metadata).get("authorization", ""))
-        except StatusError as refusal:
+        except Unauthenticated as refusal:
             # Refused as a stream, so that an unauthenticated request is never read.
             return grpc.stream_unary_rpc_method_handler(partial(self._refuse, refusal))
         behaviour = partial(self._stream if method.gives_stream else self._reply, method, owner)
@@ -52,7 +53,7 @@ class _Router(grpc.GenericRpcHandler):
     def _health(self, _requests: object, _context: object) -> bytes:
         return _NOT_SERVING if self._service.is_draining else _SERVING
 
-    def _refuse(self, refusal: StatusError, _requests: object, context: grpc.ServicerContext) -> None:
+    def _refuse(self, refusal: Unauthenticated, _requests: object, context: grpc.ServicerContext) -> None:
         with self._reported(context):
             raise refusal
 

@@ -1,6 +1,7 @@
 """The socket and the ports that the server answers on."""
 
 import os
+import resource
 import socket
 import ssl
 import stat
@@ -10,18 +11,17 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-import grpc
 import uvicorn
+from starlette.types import ASGIApp
 
 from agentboundary._io.addresses import Address
 from agentboundary.errors import InputError
-from agentboundary.server.callers import Authenticator
 from agentboundary.server.config import Config
-from agentboundary.server.grpc_transport import make_server
-from agentboundary.server.rest_transport import make_app
-from agentboundary.server.service import MAX_CALLS, Service
 
-_LAST_REPLIES_SECONDS = 3
+MAX_CALLS = 512  # that one listener serves at a time
+LAST_REPLIES_SECONDS = 3
+_MAX_CONNECTIONS = 4 * MAX_CALLS
+_DESCRIPTORS = 65536
 
 
 class Listener(NamedTuple):
@@ -45,57 +45,47 @@ def check_tls(config: Config) -> None:
             ) from None
 
 
-def on_socket(service: Service, path: Path) -> Listener:
-    """Serves gRPC on a Unix socket. It changes the umask briefly, so call it before other threads make files."""
-    _require_free(path)
-    server = make_server(service, Authenticator(None))
-    umask = os.umask(0o177)
+def on_http_port(app: ASGIApp, address: Address, config: Config, what: str, who: str) -> Listener:
+    listening = bound(address)
+    scheme, port = "https" if config.tls_cert else "http", listening.getsockname()[1]
+    stop = _serve_http(app, listening, config.tls_cert, config.tls_key)
+    return Listener(f"{what} on {scheme}://{address._replace(port=port)} ({who})", stop)
+
+
+def on_http_socket(app: ASGIApp, path: Path, mode: int, what: str, who: str) -> Listener:
+    require_free(path)
+    listening = socket.socket(socket.AF_UNIX)
     try:
-        server.add_insecure_port(f"unix:{path}")
-    except RuntimeError:
-        raise InputError(f"{path}: cannot make a socket there") from None
-    finally:
-        os.umask(umask)
-    server.start()
-    return Listener(f"gRPC on unix://{path}", lambda: server.stop(_LAST_REPLIES_SECONDS).wait())
+        path.unlink(missing_ok=True)
+        listening.bind(str(path))
+        path.chmod(mode)  # nobody can connect before `listen`
+        listening.listen(_MAX_CONNECTIONS)
+    except OSError as error:
+        listening.close()
+        raise InputError(f"{path}: cannot make a socket there: {error.strerror}") from None
+    return Listener(f"{what} on unix:{path} ({who})", _serve_http(app, listening, None, None))
 
 
-def on_grpc_port(service: Service, auth: Authenticator, address: Address, config: Config) -> Listener:
-    _bound(address).close()  # gRPC would not say why it cannot bind
-    server = make_server(service, auth)
-    try:
-        if config.tls_cert and config.tls_key:
-            pair = config.tls_key.read_bytes(), config.tls_cert.read_bytes()
-            port = server.add_secure_port(str(address), grpc.ssl_server_credentials([pair]))
-        else:
-            port = server.add_insecure_port(str(address))
-    except RuntimeError:
-        raise InputError(f"Cannot listen on {address}") from None
-    server.start()
-    description = (
-        f"gRPC on {address._replace(port=port)}{' with TLS' * bool(config.tls_cert)} ({auth.description})"
-    )
-    return Listener(description, lambda: server.stop(_LAST_REPLIES_SECONDS).wait())
-
-
-def on_http_port(service: Service, auth: Authenticator, address: Address, config: Config) -> Listener:
-    listening = _bound(address)
+def _serve_http(
+    app: ASGIApp, listening: socket.socket, tls_cert: Path | None, tls_key: Path | None
+) -> Callable[[], None]:
+    """Serves in a thread, and returns the function that stops it."""
     settings = uvicorn.Config(
-        make_app(service, auth),
+        app,
         lifespan="off",
         ws="none",
         log_config=None,
         access_log=False,
         proxy_headers=False,
         server_header=False,
-        limit_concurrency=4 * MAX_CALLS,
+        limit_concurrency=_MAX_CONNECTIONS,
         timeout_keep_alive=75,
-        timeout_graceful_shutdown=_LAST_REPLIES_SECONDS,
-        ssl_certfile=config.tls_cert,
-        ssl_keyfile=config.tls_key,
+        timeout_graceful_shutdown=LAST_REPLIES_SECONDS,
+        ssl_certfile=tls_cert,
+        ssl_keyfile=tls_key,
     )
     settings.load()
-    server, port = uvicorn.Server(settings), listening.getsockname()[1]
+    server = uvicorn.Server(settings)
     thread = threading.Thread(target=server.run, args=([listening],), name="http", daemon=True)
     thread.start()
 
@@ -103,11 +93,10 @@ def on_http_port(service: Service, auth: Authenticator, address: Address, config
         server.should_exit = True
         thread.join()
 
-    scheme = "https" if config.tls_cert else "http"
-    return Listener(f"REST on {scheme}://{address._replace(port=port)} ({auth.description})", stop)
+    return stop
 
 
-def _bound(address: Address) -> socket.socket:
+def bound(address: Address) -> socket.socket:
     try:
         listening = socket.create_server(
             address, family=socket.AF_INET6 if ":" in address.host else socket.AF_INET
@@ -120,8 +109,8 @@ def _bound(address: Address) -> socket.socket:
     return listening
 
 
-def _require_free(path: Path) -> None:
-    """Refuses a path that is in use, since gRPC would unlink another server's socket."""
+def require_free(path: Path) -> None:
+    """Refuses a path that is in use, since listening there would unlink another server's socket."""
     if not path.parent.is_dir():
         raise InputError(f"{path.parent}: no such folder")
     if not os.path.lexists(path):
@@ -131,3 +120,9 @@ def _require_free(path: Path) -> None:
     with socket.socket(socket.AF_UNIX) as probe, suppress(ConnectionRefusedError):
         probe.connect(str(path))
         raise InputError(f"{path}: another server is listening there")
+
+
+def allow_many_descriptors() -> None:
+    """Raises the soft limit on open files, usually 1,024, since each connection and each sandbox holds some."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, _DESCRIPTORS)), hard))

@@ -2,7 +2,6 @@
 
 import ctypes
 import logging
-import resource
 import signal
 import threading
 from collections.abc import Callable
@@ -12,14 +11,14 @@ from agentboundary.anchoring import anchoring
 from agentboundary.anchoring.client import ledgers_at
 from agentboundary.ledger.keys import load_or_create_key
 from agentboundary.sandbox.local import ready_for_sandboxes
-from agentboundary.server import listeners
+from agentboundary.server import grpc_listeners, listeners
 from agentboundary.server.callers import tcp_authenticator
 from agentboundary.server.config import Config
 from agentboundary.server.data_folder import DataFolder
+from agentboundary.server.rest_transport import make_app
 from agentboundary.server.service import Service
 
 _EXPIRY_CHECK_SECONDS = 0.25
-_DESCRIPTORS = 65536
 _M_ARENA_MAX = -8
 
 
@@ -27,7 +26,7 @@ def serve(config: Config, announce: Callable[[str], None]) -> None:
     """Serves until SIGTERM or SIGINT. A second signal ends running commands at once."""
     logging.basicConfig(format="%(asctime)s %(message)s", level=logging.WARNING)
     listeners.check_tls(config)
-    _allow_many_descriptors()
+    listeners.allow_many_descriptors()
     _share_one_heap()
     ending = threading.Event()
     with ExitStack() as resources:
@@ -57,21 +56,16 @@ def serve(config: Config, announce: Callable[[str], None]) -> None:
             announce(listener.description)
 
         if config.socket:
-            add_listener(listeners.on_socket(service, config.socket))
+            add_listener(grpc_listeners.on_socket(service, config.socket))
         if config.grpc:
-            add_listener(listeners.on_grpc_port(service, auth, config.grpc, config))
+            add_listener(grpc_listeners.on_grpc_port(service, auth, config.grpc, config))
         if config.http:
-            add_listener(listeners.on_http_port(service, auth, config.http, config))
+            app = make_app(service, auth)
+            add_listener(listeners.on_http_port(app, config.http, config, "REST", auth.description))
         announce(f"Ready. Data is in {config.data}; ledgers are signed by {key.verifier}")
         while not ending.wait(_EXPIRY_CHECK_SECONDS):
             service.sandboxes.expire()
         service.commands.drain(config.limits.drain_seconds)
-
-
-def _allow_many_descriptors() -> None:
-    """Raises the soft limit on open files, usually 1,024, since each running sandbox holds several."""
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, _DESCRIPTORS)), hard))
 
 
 def _share_one_heap() -> None:

@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import re
 from collections.abc import AsyncIterator, Generator, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
@@ -18,15 +17,14 @@ from starlette.responses import JSONResponse, Response
 from starlette.types import Receive, Scope, Send
 
 from agentboundary.remote import sandbox_pb2 as pb
-from agentboundary.remote.connection import is_loopback
-from agentboundary.remote.failures import StatusError
 from agentboundary.remote.methods import MAX_REQUEST_BYTES
 from agentboundary.sandbox.errors import ResourceLimitExceededError
 from agentboundary.server.callers import Authenticator, Caller
 from agentboundary.server.json_form import read_message, write_message
+from agentboundary.server.listeners import MAX_CALLS
 from agentboundary.server.openapi import openapi_document
 from agentboundary.server.routes import JSON, LINES, ROUTES, Route
-from agentboundary.server.service import MAX_CALLS, ErrorReply, Service
+from agentboundary.server.service import ErrorReply, Service
 
 _HTTP_STATUS = {
     StatusCode.INVALID_ARGUMENT: 400,
@@ -78,7 +76,8 @@ class _Endpoint:
         in_thread = partial(asyncio.get_running_loop().run_in_executor, self._threads)
         watcher, pieces, began = None, None, False
         try:
-            caller = Caller(self._owner(request), lambda then: hangup.add_done_callback(lambda _: then()))
+            owner = self._auth.owner_over_http(request.headers)
+            caller = Caller(owner, lambda then: hangup.add_done_callback(lambda _: then()))
             if route.method.takes_stream:
                 message: Any = _upload(route, request, asyncio.get_running_loop())
             else:
@@ -118,15 +117,6 @@ class _Endpoint:
                 watcher.cancel()
             if pieces and route.gives != JSON:
                 self._threads.submit(pieces.close)
-
-    def _owner(self, request: Request) -> str:
-        # Without a token, any web page could call loopback, directly or through DNS rebinding.
-        host = re.sub(r":\d+\Z", "", request.headers.get("host", ""))
-        if self._auth.is_open and ("origin" in request.headers or not is_loopback(host)):
-            raise StatusError(
-                StatusCode.PERMISSION_DENIED, "Without a token, web pages and other hosts are refused"
-            )
-        return self._auth.owner(request.headers.get("authorization", ""))
 
     def _answer(self, caller: Caller, message: Any) -> Generator[bytes, None, None]:
         gives, handler = self._route.gives, self._service.handlers[self._route.call]

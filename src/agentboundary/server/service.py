@@ -9,7 +9,7 @@ from grpc import StatusCode
 from agentboundary.errors import AgentBoundaryError
 from agentboundary.remote.failures import details_of, status_of
 from agentboundary.remote.methods import METHODS
-from agentboundary.server.callers import Caller
+from agentboundary.server.callers import Caller, Forbidden, Unauthenticated
 from agentboundary.server.codebases import CodebaseService
 from agentboundary.server.commands import CommandService
 from agentboundary.server.config import Config
@@ -19,7 +19,10 @@ from agentboundary.server.sandboxes import SandboxService, log
 from agentboundary.server.workspaces import WorkspaceService
 from agentboundary.text import printable
 
-MAX_CALLS = 512  # that one listener serves at a time
+_REFUSALS: dict[type, StatusCode] = {
+    Unauthenticated: StatusCode.UNAUTHENTICATED,
+    Forbidden: StatusCode.PERMISSION_DENIED,
+}
 _Handler = Callable[[Caller, Any], Any]
 
 
@@ -44,7 +47,7 @@ class Service:
         """Describes an error for the client, without the server's paths or tracebacks."""
         if isinstance(error, AgentBoundaryError):
             message = printable(str(error).replace(self._data_path, "<data>"), 2000)
-            return ErrorReply(status_of(error), message, details_of(error))
+            return ErrorReply(_REFUSALS.get(type(error)) or status_of(error), message, details_of(error))
         if isinstance(error, OSError) and error.strerror:
             log.error("%s", printable(str(error)))
             return ErrorReply(StatusCode.INTERNAL, f"The server could not do that: {error.strerror}", {})
