@@ -18,7 +18,9 @@ if TYPE_CHECKING:
     from agentboundary.receipt.hashes import compute_receipt_hash as compute_receipt_hash
     from agentboundary.receipt.schema import validate_receipt as validate_receipt
     from agentboundary.runtime.boundary import Boundary as Boundary
+    from agentboundary.runtime.identity import request_context as request_context
     from agentboundary.runtime.model import ActionBlocked as ActionBlocked
+    from agentboundary.runtime.results import compute_result_hash as compute_result_hash
     from agentboundary.sandbox import AsyncSandbox as AsyncSandbox
     from agentboundary.sandbox import Sandbox as Sandbox
     from agentboundary.verification import verify as verify
@@ -35,6 +37,8 @@ _HOMES = {
     "check_conformance": "verifier.single",
     "compute_arguments_hash": "receipt.hashes",
     "compute_receipt_hash": "receipt.hashes",
+    "compute_result_hash": "runtime.results",
+    "request_context": "runtime.identity",
     "validate_receipt": "receipt.schema",
     "verify": "verification",
 }

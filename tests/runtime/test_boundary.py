@@ -149,7 +149,7 @@ class Colour(enum.Enum):
 @pytest.mark.parametrize(
     ("value", "form"),
     [
-        (Price(Decimal("1.10"), date(2026, 6, 15)), {"amount": "1.10", "due": "2026-06-15"}),
+        (Price(Decimal("1.10"), date(2026, 6, 15)), {"amount": 1.1, "due": "2026-06-15"}),
         (datetime(2026, 6, 15, 14, tzinfo=UTC), "2026-06-15T14:00:00+00:00"),
         (PurePosixPath("/a/b"), "/a/b"),
         (2**64, "18446744073709551616"),
@@ -173,13 +173,11 @@ def circular():
     return items
 
 
-@pytest.mark.parametrize(
-    "value", [object(), b"x", {1}, {1: 2}, float("nan"), "\ud800", circular(), nested(127)]
-)
+@pytest.mark.parametrize("value", [object(), {(1,): 2}, float("nan"), "\ud800", circular(), nested(127)])
 def test_other_values_are_refused_before_the_action_runs(boundary, value):
-    with pytest.raises(InputError):
+    with pytest.raises(ActionBlocked, match="the argument value"):
         refund(boundary, pytest.fail, value=value)
-    assert receipts_in(boundary.path) == []
+    assert endings(boundary.path) == [("blocked", "unrecordable-argument")]
 
 
 def test_the_deepest_arguments_that_are_taken_can_be_verified(boundary):

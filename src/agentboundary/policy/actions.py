@@ -195,9 +195,14 @@ def member_at(value: Any, path: str) -> Any:
 def _limit_breach(field: str, maximum: float, arguments: Any) -> str | None:
     """Why the arguments are not within a limit, if they are not."""
     for amount in _readings(arguments, field.casefold(), [member_at(arguments, field)]):
-        if type(amount) is not int and not (type(amount) is float and math.isfinite(amount)):
-            return f"{field} is missing or not a number"
-        if amount > maximum:
+        if type(amount) is int or (type(amount) is float and math.isfinite(amount)):
+            is_over: bool | None = amount > maximum
+        else:
+            from agentboundary.receipt.decimals import is_long_decimal_over  # a hook seldom needs `decimal`
+
+            if (is_over := is_long_decimal_over(amount, maximum)) is None:
+                return f"{field} is missing or not a number"
+        if is_over:
             return f"{field} is over the limit of {maximum}"
     return None
 

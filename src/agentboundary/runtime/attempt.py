@@ -12,12 +12,13 @@ from agentboundary.policy.actions import ALLOW, DENY, ESCALATE, REQUIRE_APPROVAL
 from agentboundary.receipt.builder import Receipt, draft_receipt, seal_receipt
 from agentboundary.receipt.canonical import canonical_json
 from agentboundary.receipt.provenance import INFERRED, OBSERVED
-from agentboundary.receipt.sealing import Sealed, for_receipt
+from agentboundary.receipt.sealing import Sealed
 from agentboundary.receipt.times import format_time, instant
 from agentboundary.runtime import endings
 from agentboundary.runtime.endings import Outcome
 from agentboundary.runtime.model import ApprovalGranted, Clock, ProposedAction
 from agentboundary.runtime.progress import Progress
+from agentboundary.runtime.results import result_reference
 
 _ALWAYS_OBSERVED = dict.fromkeys(
     ("receipt_id", "issued_at", "arguments_hash", "policy.name", "policy.version", "policy.decision"),
@@ -44,6 +45,8 @@ class Shared(Struct):
     """The attempt that was let through, with its approval. It speaks for the others."""
     is_resumed: bool = False
     resumed_under: Policy | None = None
+    on_success: Outcome = endings.SUCCEEDED
+    """The ending of a `with` block that raises nothing."""
 
 
 class Attempt(Struct, frozen=True, eq=False):
@@ -72,7 +75,7 @@ class Attempt(Struct, frozen=True, eq=False):
         return self.shared.gate.enter(self)
 
     def __exit__(self, kind: type[BaseException] | None, *details: object) -> None:
-        self.end_if_open(endings.failed(kind.__name__) if kind else endings.SUCCEEDED)
+        self.end_if_open(endings.failed(kind.__name__) if kind else self.shared.on_success)
 
     async def __aenter__(self) -> "Attempt":
         return await self.shared.gate.enter_async(self)
@@ -140,8 +143,8 @@ class Attempt(Struct, frozen=True, eq=False):
                 sources = {"execution.completed_at": INFERRED, **sources}
         approval = self.approval.for_receipt() if self.approval else outcome.refusal
         execution = {"status": outcome.status, "completed_at": completed}
-        if result_ref := outcome.result_ref or action.result_ref:
-            execution["result_ref"] = for_receipt(result_ref, action.privacy)
+        if outcome.result_ref or action.result_ref:
+            execution["result_ref"] = result_reference(action.result_ref, outcome.result_ref, action.privacy)
         if outcome.error_code:
             execution["error_code"] = outcome.error_code
         provenance = None

@@ -11,21 +11,33 @@ from typing import Any, ParamSpec, Self, TypeVar, cast
 
 from msgspec.structs import replace
 
-from agentboundary._version import __version__
 from agentboundary.anchoring import anchoring
 from agentboundary.errors import InputError
 from agentboundary.ledger.writer import Ledger
 from agentboundary.policy.actions import REQUIRE_APPROVAL, Policy, PolicySet, PolicySource, load_policies
 from agentboundary.receipt.builder import Receipt
-from agentboundary.receipt.provenance import INFERRED, OBSERVED, SYNTHESIZED
+from agentboundary.receipt.notes import TRACE_ID, with_notes
+from agentboundary.receipt.provenance import INFERRED, OBSERVED
 from agentboundary.receipt.sealing import ONLY_SECRETS, Privacy, for_receipt
+from agentboundary.receipt.secrets import masked
 from agentboundary.runtime.approval_request import ApprovalRequest
+from agentboundary.runtime.arguments import Parameters, arguments_form, freeze, without_unrecordable
 from agentboundary.runtime.attempt import Attempt
 from agentboundary.runtime.built_in_policies import UNAPPROVED
-from agentboundary.runtime.endings import BLOCKED, Outcome
+from agentboundary.runtime.endings import BLOCKED, Outcome, blocked
+from agentboundary.runtime.identity import (
+    Actor,
+    FromArguments,
+    Id,
+    acting_for,
+    current_request,
+    party,
+    stated,
+)
 from agentboundary.runtime.lifecycle import Approver, Lifecycle
-from agentboundary.runtime.model import Clock, ProposedAction, Reply, utc_now
-from agentboundary.runtime.values import Parameters, copy_arguments, json_form
+from agentboundary.runtime.model import ActionBlocked, Clock, ProposedAction, Reply, utc_now
+from agentboundary.runtime.results import ResultId, ResultOptions
+from agentboundary.runtime.values import Converters
 from agentboundary.runtime.waiting_room import TerminalApprover
 
 P = ParamSpec("P")
@@ -33,10 +45,6 @@ R = TypeVar("R")
 
 _CAPABILITY = re.compile(r"[a-z0-9_-]+(\.[a-z0-9_-]+)*")
 _GENERATOR = "a generator runs after its call returns, so its receipt would come too early"
-_DEFAULTS = {
-    "actor": {"type": "agent", "id": "unknown"},
-    "agent": {"framework": "agentboundary", "framework_version": __version__, "model": "unknown"},
-}
 
 
 class Boundary:
@@ -60,13 +68,15 @@ class Boundary:
         timestamps: str | Sequence[str] = (),
         anchor_every: float | None = None,
         clock: Clock | None = None,
+        converters: Converters | None = None,
     ) -> None:
         if not approval_timeout >= 0:
             raise InputError(f"approval_timeout is a number of seconds, and cannot be {approval_timeout}")
         self.policies = policies if isinstance(policies, PolicySet) else load_policies(policies or ())
         for policy in self.policies:
             _require_matchable(policy)
-        self._actor, self._agent = _party("actor", actor), _party("agent", agent)
+        self._actor, self._agent = party("actor", actor), party("agent", agent)
+        self.converters = dict(converters or {})
         folder = Path(ledger).absolute()
         self._anchoring = anchoring(lambda: [folder], witnesses, timestamps, anchor_every)
         self.ledger = Ledger(ledger, key_file=key_file)
@@ -103,7 +113,12 @@ class Boundary:
         system: str,
         environment: str = "prod",
         name: str | None = None,
-        resource_id: str | None = None,
+        actor: Actor | FromArguments | None = None,
+        on_behalf_of: Id | FromArguments | None = None,
+        resource_id: Id | FromArguments | None = None,
+        trace_id: Id | FromArguments | None = None,
+        result_id: ResultId | None = None,
+        hash_result: bool = False,
         ignore: Collection[str] = (),
         private: Collection[str] = (),
         not_secret: Collection[str] = (),
@@ -112,37 +127,67 @@ class Boundary:
 
         Parameters named in `ignore`, such as a client object, are neither judged nor recorded. The values at
         the dotted paths in `private` are sealed, and those in `not_secret` are never taken for secrets.
+        `actor`, `on_behalf_of`, `resource_id` and `trace_id` may be functions of a call's arguments.
         """
+        identity = {
+            "actor": actor,
+            "on_behalf_of": on_behalf_of,
+            "resource_id": resource_id,
+            "trace_id": trace_id,
+        }
+        readers = {option: given for option, given in identity.items() if callable(given)}
+        fixed: dict[str, Any] = {option: given for option, given in identity.items() if option not in readers}
+        results = self._result_options(result_id, hash_result)
 
         def decorate(function: Callable[P, R]) -> Callable[P, R]:
             _require_plain_function(function)
-            parameters = Parameters(function, ignore)
-            tool = name or getattr(function, "__name__", capability)
-            described = self.describe(
+            parameters = Parameters(function, ignore, self.converters)
+            describe: Callable[..., ProposedAction] = functools.partial(
+                self.describe,
                 capability,
-                {},
                 system=system,
                 environment=environment,
-                name=tool,
-                resource_id=resource_id,
+                name=name or getattr(function, "__name__", capability),
                 private=private,
                 not_secret=not_secret,
+                **fixed,
             )
+            described = describe({}, in_request=False)
             parameters.require_names("private", described.privacy.private)
             self.judge(described).intent()  # a bad name fails now, not at the first call
 
+            def judge(args: Any, kwargs: Any) -> tuple[Attempt, Sequence[Any], dict[str, Any]]:
+                positional, named, arguments = parameters.freeze(args, kwargs)
+                if not (readers or current_request()):
+                    return (
+                        self.judge(replace(described, arguments=arguments, is_validated=True)),
+                        positional,
+                        named,
+                    )
+                # The readers get the caller's values, so they cannot change the copies that are judged.
+                given = parameters.by_name(args, kwargs) if readers else {}
+                read: dict[str, Any] = {}
+                for option, reader in readers.items():
+                    try:
+                        read |= stated(**{option: reader(given)})
+                    except Exception as error:
+                        attempt = self.judge(replace(describe({}, **read), arguments=arguments))
+                        reason = f"its {option} could not be read ({type(error).__name__})"
+                        raise ActionBlocked(reason, attempt.end(blocked("identity-error"))) from error
+                return self.judge(replace(describe({}, **read), arguments=arguments)), positional, named
+
             @functools.wraps(function)
             def guarded(*args: P.args, **kwargs: P.kwargs) -> R:
-                positional, named, arguments = parameters.freeze(args, kwargs)
-                with self.judge(replace(described, arguments=arguments, is_validated=True)):
-                    return _require_finished(function, function(*positional, **named))
+                attempt, positional, named = judge(args, kwargs)
+                with attempt:
+                    return _finished(attempt, results, function, function(*positional, **named))
 
             @functools.wraps(function)
             async def guarded_async(*args: P.args, **kwargs: P.kwargs) -> Any:
-                positional, named, arguments = parameters.freeze(args, kwargs)
-                async with self.judge(replace(described, arguments=arguments, is_validated=True)):
+                attempt, positional, named = judge(args, kwargs)
+                async with attempt:
                     result = await cast(Awaitable[Any], function(*positional, **named))
-                    return _require_finished(function, result)
+                    return _finished(attempt, results, function, result)
 
             return cast(Callable[P, R], guarded_async) if inspect.iscoroutinefunction(function) else guarded
 
@@ -151,10 +196,10 @@ class Boundary:
     def call(
         self, capability: str, function: Callable[..., R], arguments: Mapping[str, Any], **where: Any
     ) -> R:
-        """Runs `function(**arguments)` as an action. `where` takes the options of `describe`."""
-        action, copied = self._describe_call(capability, function, arguments, **where)
-        with self.judge(action):
-            return _require_finished(function, function(**copied))
+        """Runs `function(**arguments)` as an action. `where` takes `describe`'s options and the result's."""
+        action, copied, results = self._describe_call(capability, function, arguments, **where)
+        with self.judge(action) as attempt:
+            return _finished(attempt, results, function, function(**copied))
 
     async def acall(
         self,
@@ -164,11 +209,11 @@ class Boundary:
         **where: Any,
     ) -> R:
         """Like `call`, for an async function."""
-        action, copied = self._describe_call(capability, function, arguments, **where)
-        async with self.judge(action):
+        action, copied, results = self._describe_call(capability, function, arguments, **where)
+        async with self.judge(action) as attempt:
             result = function(**copied)
-            return _require_finished(
-                function, await result if inspect.isawaitable(result) else cast(R, result)
+            return _finished(
+                attempt, results, function, await result if inspect.isawaitable(result) else cast(R, result)
             )
 
     def describe(
@@ -180,32 +225,56 @@ class Boundary:
         environment: str = "prod",
         name: str | None = None,
         tool_version: str | None = None,
-        resource_id: str | None = None,
-        actor: str | Mapping[str, str] | None = None,
+        resource_id: Id | None = None,
+        actor: Actor | None = None,
+        on_behalf_of: Id | None = None,
+        trace_id: Id | None = None,
+        in_request: bool = True,
         agent: Mapping[str, str] | None = None,
         provenance: Mapping[str, str] | None = None,
         result_ref: str | None = None,
         private: Collection[str] = (),
         not_secret: Collection[str] = (),
     ) -> ProposedAction:
-        """Builds an action with this boundary's defaults. What nobody stated is marked as synthesized."""
+        """Builds an action with this boundary's defaults. What nobody stated is marked as synthesized.
+
+        Unless `in_request` is false, the enclosing `request_context` fills in what is not given here.
+        """
         if not _CAPABILITY.fullmatch(capability):
             raise InputError(f"a capability is lower-case words joined by dots, not {capability!r:.80}")
-        who, who_provenance = _party("actor", actor) if actor else self._actor
-        what, what_provenance = _party("agent", agent) if agent else self._agent
+        request = current_request() if in_request else {}
+        if actor or on_behalf_of is not None or resource_id is not None or trace_id is not None:
+            given = stated(
+                actor=actor or None, on_behalf_of=on_behalf_of, resource_id=resource_id, trace_id=trace_id
+            )
+            request = {**request, **given}
+        acting = party("actor", request["actor"]) if "actor" in request else self._actor
+        if "on_behalf_of" in request:
+            acting = acting_for(acting, masked(request["on_behalf_of"]))
+        if "trace_id" in request:
+            result_ref = with_notes(result_ref or "", {TRACE_ID: masked(request["trace_id"])})
+        who, who_provenance = acting
+        what, what_provenance = party("agent", agent) if agent else self._agent
         tool = {"name": name or capability, "capability": capability}
         privacy = Privacy.of(private, not_secret) if private or not_secret else ONLY_SECRETS
         target = {"system": for_receipt(system, privacy), "environment": environment}
         if tool_version:
             tool["version"] = tool_version
-        if resource_id:
-            target["resource_id"] = for_receipt(resource_id, privacy)
-        stated = {f"tool.{key}": OBSERVED for key in tool} | {f"target.{key}": OBSERVED for key in target}
+        if "resource_id" in request:
+            target["resource_id"] = for_receipt(request["resource_id"], privacy)
+        seen = {f"tool.{key}": OBSERVED for key in tool} | {f"target.{key}": OBSERVED for key in target}
         if not name:
-            stated["tool.name"] = INFERRED
-        sources = {**who_provenance, **what_provenance, **stated, **(provenance or {})}
+            seen["tool.name"] = INFERRED
+        sources = {**who_provenance, **what_provenance, **seen, **(provenance or {})}
         return ProposedAction(
-            who, what, tool, target, json_form(arguments), sources, result_ref, privacy=privacy
+            who,
+            what,
+            tool,
+            target,
+            arguments_form(arguments, self.converters),
+            sources,
+            result_ref,
+            privacy=privacy,
         )
 
     def begin(self, action: ProposedAction, policy: Policy | None = None) -> Attempt:
@@ -222,6 +291,10 @@ class Boundary:
         """Judges and records, in one batch, actions that something else has run or blocked."""
         entries = []
         for action, outcome in finished:
+            if unrecordable := without_unrecordable(
+                action
+            ):  # it may have run, so it cannot be called blocked
+                raise InputError(unrecordable[2])
             attempt = self.judge(action, policy)
             if attempt.decision == REQUIRE_APPROVAL and outcome.status != BLOCKED:
                 attempt = self.judge(action, UNAPPROVED)
@@ -230,8 +303,17 @@ class Boundary:
         return [entry.draft for entry in entries]
 
     def judge(self, action: ProposedAction, policy: Policy | None = None) -> Attempt:
-        """Decides on the action. It gets a receipt only if the attempt is then entered, finished or detached."""
-        return self.lifecycle.judge(action, policy)
+        """Decides on the action. It gets a receipt only if the attempt is then entered, finished or detached.
+
+        An action with an argument that cannot be recorded is blocked at once, with a receipt.
+        """
+        try:
+            return self.lifecycle.judge(action, policy)
+        except InputError:
+            if not (unrecordable := without_unrecordable(action)):
+                raise
+        recordable, ending, reason = unrecordable
+        raise ActionBlocked(reason, self.lifecycle.judge(recordable, policy).end(ending))
 
     def detach(self, attempt: Attempt, key: str) -> None:
         """Hands the attempt over to whoever resumes the key, in any process. Raises KeyTaken if that is in use."""
@@ -250,19 +332,15 @@ class Boundary:
 
     def _describe_call(
         self, capability: str, function: Callable[..., Any], arguments: Mapping[str, Any], **where: Any
-    ) -> tuple[ProposedAction, dict[str, Any]]:
+    ) -> tuple[ProposedAction, dict[str, Any], ResultOptions | None]:
         _require_plain_function(function)
-        copied = copy_arguments(arguments)
+        copied, form = freeze(arguments, self.converters)
+        results = self._result_options(where.pop("result_id", None), where.pop("hash_result", False))
         where.setdefault("name", getattr(function, "__name__", None))
-        return self.describe(capability, copied, **where), copied
+        return replace(self.describe(capability, None, **where), arguments=form), copied, results
 
-
-def _party(name: str, given: str | Mapping[str, str] | None) -> tuple[dict[str, str], dict[str, str]]:
-    """Returns a receipt's actor or agent with the defaults filled in, and the provenance of its fields."""
-    given = {"id": given} if isinstance(given, str) else given or {}
-    version = {"framework_version": "unknown"} if "framework" in given else {}
-    party = {**_DEFAULTS[name], **version, **given}
-    return party, {f"{name}.{key}": OBSERVED if key in given else SYNTHESIZED for key in party}
+    def _result_options(self, result_id: ResultId | None, hash_result: bool) -> ResultOptions | None:
+        return ResultOptions(result_id, hash_result, self.converters) if result_id or hash_result else None
 
 
 def _require_matchable(policy: Policy) -> None:
@@ -284,8 +362,8 @@ def _makes_generator(function: Callable[..., Any]) -> bool:
     return inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function)
 
 
-def _require_finished(function: Callable[..., Any], result: R) -> R:
-    """Refuses a result whose work would only be done after the receipt is written."""
+def _finished(attempt: Attempt, results: ResultOptions | None, function: Callable[..., Any], result: R) -> R:
+    """Takes note of the result. Refuses one whose work would only be done after the receipt is written."""
     if isinstance(result, CoroutineType):
         result.close()
         raise InputError(
@@ -293,4 +371,6 @@ def _require_finished(function: Callable[..., Any], result: R) -> R:
         )
     if type(result) in (GeneratorType, AsyncGeneratorType) and _makes_generator(inspect.unwrap(function)):
         raise InputError(_GENERATOR)
+    if results:
+        attempt.shared.on_success = results.outcome(result)
     return result

@@ -132,6 +132,7 @@ class Receipts:
             tool_version=__version__,
             resource_id=resource,
             result_ref=result_ref,
+            in_request=False,
             # The other actions name only paths and hosts, which are their evidence.
             not_secret=() if capability == _EXEC else EVERYTHING,
         )
