@@ -20,7 +20,9 @@ if TYPE_CHECKING:
     from agentboundary.runtime.boundary import Boundary as Boundary
     from agentboundary.runtime.identity import request_context as request_context
     from agentboundary.runtime.model import ActionBlocked as ActionBlocked
+    from agentboundary.runtime.model import AlreadyResumed as AlreadyResumed
     from agentboundary.runtime.results import compute_result_hash as compute_result_hash
+    from agentboundary.runtime.tally import ApprovalPending as ApprovalPending
     from agentboundary.sandbox import AsyncSandbox as AsyncSandbox
     from agentboundary.sandbox import Sandbox as Sandbox
     from agentboundary.verification import verify as verify
@@ -30,6 +32,8 @@ if TYPE_CHECKING:
 _HOMES = {
     "ActionBlocked": "runtime.model",
     "AgentBoundaryError": "errors",
+    "AlreadyResumed": "runtime.model",
+    "ApprovalPending": "runtime.tally",
     "AsyncSandbox": "sandbox",
     "Boundary": "runtime.boundary",
     "InputError": "errors",

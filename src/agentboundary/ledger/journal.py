@@ -60,6 +60,16 @@ class Start(msgspec.Struct, array_like=True, tag="start"):
     format: int = 1
 
 
+class Wait(msgspec.Struct, array_like=True, frozen=True):
+    """The state of a detached action that waits for a person."""
+
+    since: str
+    deadline: float
+    """In seconds since 1970."""
+    timeout: float
+    votes: bytes = b"[]"
+
+
 class Intent(msgspec.Struct, array_like=True, tag="intent"):
     """An action under way. It belongs to one writer or, if it has a key, to any process that knows the key."""
 
@@ -73,6 +83,7 @@ class Intent(msgspec.Struct, array_like=True, tag="intent"):
     """Encrypted under the journal's key."""
     erased: Fields | None = None
     """What must be left out of the arguments whenever they are written again."""
+    wait: Wait | None = None
 
     def unpack_draft(self) -> dict[str, Any]:
         return msgspec.msgpack.decode(self.draft, type=dict[str, Any])
@@ -140,6 +151,10 @@ class Journal:
         self.policy_sets: set[str] = set()
         self.checkpoint = b""
         self.intents: dict[str, Intent] = {}
+        self.detached: dict[str, Intent] = {}
+        """Those of the intents that have a key, by that key. Many may wait, so no write goes through them."""
+        self.owned: dict[str, Intent] = {}
+        """The others, by their ids."""
         self.pending: Prepare | None = None
         self.unsynced_arguments: list[tuple[int, bytes]] = []
         self._end = self._capacity = 0
@@ -167,9 +182,9 @@ class Journal:
 
     def orphans(self, ledger: Path) -> list[Intent]:
         """The intents whose writer has died."""
-        owners = {intent.owner for intent in self.intents.values()}
+        owners = {intent.owner for intent in self.owned.values()}
         dead = {owner for owner in owners if owner and not is_writer_alive(ledger, owner)}
-        return [intent for intent in self.intents.values() if intent.owner in dead] if dead else []
+        return [intent for intent in self.owned.values() if intent.owner in dead] if dead else []
 
     def has_room(self, needed: int) -> bool:
         return self._end + needed <= self._capacity
@@ -226,9 +241,23 @@ class Journal:
         keyed.update(sha256(previous_tag.ljust(_TAG_BYTES, b"\0") + body).digest())
         return keyed.digest()
 
+    def _open(self, intent: Intent) -> None:
+        if (earlier := self.intents.get(intent.receipt_id)) and earlier.key != intent.key:
+            self._close(intent.receipt_id)
+        self.intents[intent.receipt_id] = intent
+        if intent.key is None:
+            self.owned[intent.receipt_id] = intent
+        else:
+            self.detached[intent.key] = intent
+
+    def _close(self, receipt_id: str) -> None:
+        self.owned.pop(receipt_id, None)
+        if (intent := self.intents.pop(receipt_id, None)) and intent.key is not None:
+            self.detached.pop(intent.key, None)
+
     def _apply(self, record: Record, length: int, tag: bytes) -> None:
         if isinstance(record, Intent):
-            self.intents[record.receipt_id] = record
+            self._open(record)
         elif isinstance(record, Prepare):
             self.pending = record
         elif isinstance(record, Settle):
@@ -238,7 +267,7 @@ class Journal:
                 if self.pending.policy_set:
                     self.policy_sets.add(self.pending.policy_set)
                 for receipt_id in self.pending.closes:
-                    self.intents.pop(receipt_id, None)
+                    self._close(receipt_id)
             self.pending = None
         else:
             self.head, self.checkpoint = record.head, record.checkpoint

@@ -110,8 +110,9 @@ class LedgerStore:
         for intent in intents:
             receipt_bytes += len(intent.draft) + 1024
             arguments_bytes += len(intent.arguments or b"") + 128
-            if intent.openings or intent.secrets or intent.erased:
-                arguments_bytes += len(pack([intent.openings, intent.secrets, intent.erased]))
+            if intent.openings or intent.secrets or intent.erased or intent.key:
+                rest = intent.openings, intent.secrets, intent.erased, intent.key, intent.wait
+                arguments_bytes += len(pack(rest))
         head = self.journal.head
         longest = max(head.receipts_bytes + receipt_bytes, head.arguments_bytes + arguments_bytes)
         folder.require_room(receipt_bytes + arguments_bytes, longest)

@@ -141,7 +141,7 @@ class Ledger:
         An intent with a key waits instead for any process to `claim` or `record` it. One key has one intent.
         `intended` says that the action had an intent before, so that it may have been given a receipt since.
         """
-        _check_size(entry)
+        check_size(entry)
         self._locked(self._write_own_intent, entry, key, intended)
 
     def claim(self, key: str, found: Entry, entry: Entry) -> bool:
@@ -155,7 +155,7 @@ class Ledger:
             return True
 
         self._require_open()
-        _check_size(entry)
+        check_size(entry)
         return self._locked(take)
 
     def write_intents(self, entries: Iterable[Entry]) -> None:
@@ -176,7 +176,7 @@ class Ledger:
         written, batches = 0, _batches(entries)
         for batch in batches:
             try:
-                written += self._locked(self._complete, batch)
+                written += self._locked(self.complete, batch)
             except LedgerError:
                 self._unwritten |= {entry.draft["receipt_id"]: entry for entry in chain(batch, *batches)}
                 raise
@@ -184,14 +184,18 @@ class Ledger:
             self._finish_closing()
         return written
 
-    def detached(self) -> dict[str, Entry]:
-        """The open intents that have a key, oldest first."""
+    def has_receipt(self, folder: LockedFolder, receipt_id: str) -> bool:
+        """Like `holds`, for work that `maintain` calls."""
+        return receipt_id in self._known_ids(folder)
+
+    def detached(self, prefix: str = "") -> dict[str, Entry]:
+        """The open intents whose keys start so, oldest first."""
         journal = self._journal
         return self._locked(
             lambda _: {
-                one.key: journal.entry_of(name)
-                for name, one in journal.intents.items()
-                if one.key is not None
+                key: journal.entry_of(one.receipt_id)
+                for key, one in journal.detached.items()
+                if key.startswith(prefix)
             }
         )
 
@@ -209,7 +213,7 @@ class Ledger:
                     if self._store.has_new_key:
                         sign_with_new_key(self._store, folder)
                     recover(self._store, folder)
-                    if self._journal.intents or self._unwritten:
+                    if self._journal.owned or self._unwritten:
                         self._write_missing_receipts(folder)
                     if self._journal.head.format == 1:
                         upgrade(self._store, folder)
@@ -232,7 +236,7 @@ class Ledger:
                 raise InputError(f"action {receipt_id} is detached, or belongs to another process")
         elif intended and receipt_id in self._known_ids(folder):
             raise AlreadyRecorded(f"action {receipt_id} already has its receipt")
-        if key is not None and any(intent.key == key for intent in intents.values()):
+        if key is not None and key in self._journal.detached:
             raise KeyTaken(f"another action is detached under the key {key!r:.200}")
         self._write_intents(folder, [entry], key)
 
@@ -248,14 +252,14 @@ class Ledger:
     def _write_missing_receipts(self, folder: LockedFolder) -> None:
         """Gives a receipt to each action whose writer died, or whose own receipt met a write error."""
         for batch in _batches(list(self._unwritten.values())):
-            self._complete(folder, batch)
+            self.complete(folder, batch)
             for entry in batch:
                 del self._unwritten[entry.draft["receipt_id"]]
         orphans = [intent.receipt_id for intent in self._journal.orphans(self.path)]
         for batch in _batches(map(self._journal.entry_of, orphans)):
             self._write(folder, batch, closes=True)
 
-    def _complete(self, folder: LockedFolder, entries: list[Entry]) -> int:
+    def complete(self, folder: LockedFolder, entries: list[Entry]) -> int:
         """Writes the receipts that are not there yet. If the journal was lost, the ledger is searched for them."""
         intended: list[Entry] = []
         others: list[Entry] = []
@@ -308,7 +312,7 @@ class Ledger:
 
         def compact(folder: LockedFolder) -> None:
             nonlocal busy
-            owners = {intent.owner for intent in self._journal.intents.values()}
+            owners = {intent.owner for intent in self._journal.owned.values()}
             busy = self._writer_lock is not None and self._writer_lock.token in owners
             if self._journal.unsynced_arguments:
                 self._store.compact_journal(folder)
@@ -337,14 +341,14 @@ def _batches(entries: Iterable[Entry]) -> Iterator[list[Entry]]:
         batch.append(entry)
         size += len(entry.arguments or b"")
         if len(batch) == _BATCH_ENTRIES or size > _BATCH_BYTES:
-            _check_size(entry)
+            check_size(entry)
             yield batch
             batch, size = [], 0
     if batch:
         yield batch
 
 
-def _check_size(entry: Entry) -> None:
+def check_size(entry: Entry) -> None:
     if len(entry.arguments or b"") + len(entry.openings or b"") > MAX_ARGUMENTS_BYTES:
         raise InputError(f"the arguments of one action must be under {MAX_RECORD_BYTES // 2**20} MB as JSON")
 

@@ -101,6 +101,11 @@ class ApprovalRules:
         """Whether a yes will do from a person whom nobody can name."""
         return not self.roster and self.required == 1 and self.allows_actor
 
+    def admits(self, approver: str, actor: str) -> bool:
+        """Whether that person is one who may approve this actor's actions."""
+        is_listed = not self.roster or approver in self.roster
+        return is_listed and (self.allows_actor or _person(approver) != _person(actor))
+
     def objections(
         self, votes: Sequence[CheckedVote], actor: str, auditors: Roster | None = None
     ) -> Iterator[Objection]:

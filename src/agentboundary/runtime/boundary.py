@@ -35,8 +35,18 @@ from agentboundary.runtime.identity import (
     stated,
 )
 from agentboundary.runtime.lifecycle import Approver, Lifecycle
-from agentboundary.runtime.model import ActionBlocked, Clock, ProposedAction, Reply, utc_now
+from agentboundary.runtime.model import (
+    ActionBlocked,
+    ApprovalGranted,
+    ApprovalRefused,
+    Clock,
+    ProposedAction,
+    Reply,
+    utc_now,
+)
 from agentboundary.runtime.results import ResultId, ResultOptions
+from agentboundary.runtime.submissions import DEFAULT_TIMEOUT, Submissions, checked_timeout
+from agentboundary.runtime.tally import Waiting
 from agentboundary.runtime.values import Converters
 from agentboundary.runtime.waiting_room import TerminalApprover
 
@@ -63,6 +73,7 @@ class Boundary:
         agent: Mapping[str, str] | None = None,
         approver: Callable[[ApprovalRequest], Reply | Awaitable[Reply]] | None = None,
         approval_timeout: float = 300,
+        pending_timeout: float = DEFAULT_TIMEOUT,
         key_file: str | os.PathLike[str] | None = None,
         witnesses: str | Sequence[str] = (),
         timestamps: str | Sequence[str] = (),
@@ -72,6 +83,7 @@ class Boundary:
     ) -> None:
         if not approval_timeout >= 0:
             raise InputError(f"approval_timeout is a number of seconds, and cannot be {approval_timeout}")
+        pending_timeout = checked_timeout(pending_timeout)
         self.policies = policies if isinstance(policies, PolicySet) else load_policies(policies or ())
         for policy in self.policies:
             _require_matchable(policy)
@@ -87,6 +99,8 @@ class Boundary:
 
             asked = CallbackApprover(approver, approval_timeout)
         self.lifecycle = Lifecycle(self.policies, self.ledger, approver=asked, clock=clock or utc_now)
+        self.submissions = Submissions(self.ledger, self.lifecycle, pending_timeout, clock or utc_now)
+        self.submissions.sweep()
         self._anchoring.__enter__()
 
     @property
@@ -102,6 +116,7 @@ class Boundary:
 
     def close(self) -> None:
         try:
+            self.submissions.close()
             self.ledger.close()
         finally:
             self._anchoring.__exit__(None, None, None)
@@ -285,6 +300,29 @@ class Boundary:
         """Like `begin`, but leaves the event loop free while it waits for approval."""
         return await self.lifecycle.admit_async(self.judge(action, policy))
 
+    def submit(self, action: ProposedAction, key: str, policy: Policy | None = None) -> Attempt:
+        """Like `begin`, but never waits for a person. `key` names this one action, in every process.
+
+        Raises ApprovalPending until it is approved. Then one caller gets the attempt, and any other
+        AlreadyResumed. Raises ActionBlocked if it was denied or refused, or waited past `pending_timeout`.
+        """
+        return self.submissions.submit(action, key, policy)
+
+    async def asubmit(self, action: ProposedAction, key: str, policy: Policy | None = None) -> Attempt:
+        """Like `submit`, but leaves the event loop free."""
+        return await self.submissions.asubmit(action, key, policy)
+
+    def answer(self, key: str, answer: ApprovalGranted | ApprovalRefused) -> int:
+        """Answers a submitted action, and returns how many more approvals it needs.
+
+        Make the answer with the request's `approve` or `refuse`. One that cannot count raises InputError.
+        """
+        return self.submissions.answer(self.submissions.under(key).request, answer)
+
+    def waiting(self, approver: str | None = None) -> list[Waiting]:
+        """Lists the submitted actions that lack approvals. With `approver`, only those that they may answer."""
+        return self.submissions.waiting(approver)
+
     def record(
         self, finished: Iterable[tuple[ProposedAction, Outcome]], policy: Policy | None = None
     ) -> list[Receipt]:
@@ -321,8 +359,8 @@ class Boundary:
 
     def detached(self, prefix: str = "") -> dict[str, str]:
         """Returns the key of each detached attempt that is still open, with the time when it began."""
-        entries = self.ledger.detached()
-        return {key: entry.draft["issued_at"] for key, entry in entries.items() if key.startswith(prefix)}
+        entries = self.ledger.detached(prefix)
+        return {key: entry.draft["issued_at"] for key, entry in entries.items()}
 
     def resume(
         self, key: str, action: ProposedAction | None = None, policy: Policy | None = None

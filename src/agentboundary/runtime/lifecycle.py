@@ -84,12 +84,18 @@ class Lifecycle:
         self._policies, self._approver = policies, approver
         self._recorded: dict[tuple[str, str] | None, dict[str, Any]] = {}
         self._recorder, self._clock, self._new_id, self._version = recorder, clock, new_id, version
+        self._stored: dict[tuple[str, str], Policy] = {}
         self._spent: dict[bytes, Shared] = {}
         if len(policies):  # an empty set may serve only to end actions that another set judged
             self._set_in_use(None)
 
     def judge(
-        self, action: ProposedAction, policy: Policy | None = None, replacing: Attempt | None = None
+        self,
+        action: ProposedAction,
+        policy: Policy | None = None,
+        replacing: Attempt | None = None,
+        *,
+        action_id: str | None = None,
     ) -> Attempt:
         """Copies the action and decides on it, by `policy` alone if one is given. No receipt is written yet.
 
@@ -102,7 +108,7 @@ class Lifecycle:
         require_unreserved(capability)
         ruling = self._set_in_use(policy).evaluate(capability, action.arguments)
         if replacing is None:
-            action_id = self._new_id()
+            action_id = action_id or self._new_id()
             shared = Shared(self, self._clock, self._version, Progress(action_id, self._recorder))
             return Attempt(action_id, *_with_seals(action_id, action, canonical), *ruling, shared)
         earlier = replacing.action.privacy
@@ -173,9 +179,9 @@ class Lifecycle:
         """Returns the attempt with an approval that an unknown person gave at another program's prompt."""
         time = format_time(self._clock() - ago)
         vote = make_vote(APPROVE, {"id": UNKNOWN_PERSON}, time, {"via": via})
-        approval = self._request(attempt, time).granted_by([vote])
+        approval = self.request_for(attempt, time).granted_by([vote])
         action = attempt.action.with_provenance(_ASSUMED_APPROVAL)
-        return _with_approval(replace(attempt, action=action), approval, approval.approved_at)
+        return with_approval(replace(attempt, action=action), approval, approval.approved_at)
 
     def has_stale_approval(self, attempt: Attempt) -> bool:
         return bool(attempt.approval and staleness(attempt.approval, attempt.policy, self._now()))
@@ -192,25 +198,25 @@ class Lifecycle:
 
     def find(self, key: str) -> Attempt | None:
         """Returns a detached attempt without claiming it. It can be ended, but cannot run."""
-        intent = self._recorder.detached().get(key)
-        return intent and self._restore(intent)
+        intent = self._recorder.detached(key).get(key)
+        return intent and self.restore(intent)
 
     def resume(
         self, key: str, action: ProposedAction | None = None, policy: Policy | None = None
     ) -> Attempt | None:
         """Claims a detached attempt, durably. Of all who try, one gets it and the others get None."""
-        while intent := self._recorder.detached().get(key):
-            attempt = self._restore(intent)
+        while intent := self._recorder.detached(key).get(key):
+            attempt = self.restore(intent)
             if action:
                 current = self.judge(action, policy, replacing=attempt)
                 is_same = _what_was_asked(current) == _what_was_asked(attempt)
-                attempt = _stricter(attempt, current) if is_same else current
+                attempt = stricter(attempt, current) if is_same else current
             attempt.shared.is_resumed, attempt.shared.resumed_under = True, policy
             if attempt.shared.progress.claim(key, intent, attempt.intent()):
                 return attempt
         return None
 
-    def _restore(self, intent: Entry) -> Attempt:
+    def restore(self, intent: Entry) -> Attempt:
         """Rebuilds the attempt that wrote this intent, without judging it again."""
         draft, sealed = intent.draft, Sealed(intent.arguments, intent.openings, intent.secrets)
         true = sealed.true_arguments(draft["receipt_id"])
@@ -220,10 +226,7 @@ class Lifecycle:
         members = draft["actor"], draft["agent"], draft["tool"], draft["target"]
         action = ProposedAction(*members, None, provenance or None, draft["execution"].get("result_ref"))
         name, version, decision = (draft["policy"][member] for member in ("name", "version", "decision"))
-        policy = self._policies.get(name, version) or make_policy(
-            next(p for p in self._recorder.policies() if (p["name"], p["version"]) == (name, version)),
-            is_stored=True,
-        )
+        policy = self._policies.get(name, version) or self._stored_policy(name, version)
         reason = f"policy {name} version {version} answered {decision} before it was detached"
         progress = Progress(draft["receipt_id"], self._recorder, Stage.FOUND)
         shared = Shared(self, self._clock, draft["version"], progress)
@@ -241,7 +244,13 @@ class Lifecycle:
             # Format 1 stored the time of detaching. The action had been let through on its approval, before that.
             inferred = attempt.action.with_provenance({"issued_at": INFERRED})
             attempt, let_through_at = replace(attempt, action=inferred), approval.approved_at
-        return _with_approval(attempt, approval, let_through_at)
+        return with_approval(attempt, approval, let_through_at)
+
+    def _stored_policy(self, name: str, version: str) -> Policy:
+        if (name, version) not in self._stored:
+            entry = next(p for p in self._recorder.policies() if (p["name"], p["version"]) == (name, version))
+            self._stored[name, version] = make_policy(entry, is_stored=True)
+        return self._stored[name, version]
 
     def _as_of_now(self, attempt: Attempt) -> Attempt:
         """Holds a resumed attempt to today's policies too, and drops an approval that can no longer be used."""
@@ -250,11 +259,11 @@ class Lifecycle:
         if attempt.shared.is_resumed:
             judged = replace(attempt.action, arguments=parse_arguments(attempt.canonical_arguments))
             current = self.judge(judged, attempt.shared.resumed_under, replacing=attempt)
-            attempt = _stricter(attempt, current)
+            attempt = stricter(attempt, current)
         if approval := attempt.approval:
             now = self._now()
             # Whoever holds the ledger's key can store an approval, so its signatures are checked again.
-            if any(obstacles(self._request(attempt, now), approval, now)):
+            if any(obstacles(self.request_for(attempt, now), approval, now)):
                 return replace(attempt, approval=None, let_through_at=None)
             return replace(attempt, let_through_at=now)
         return attempt
@@ -271,7 +280,7 @@ class Lifecycle:
             self._recorded[key] = entry
         return policies
 
-    def _request(self, attempt: Attempt, now: str) -> ApprovalRequest:
+    def request_for(self, attempt: Attempt, now: str) -> ApprovalRequest:
         # The approver gets its own copy of the arguments, so that it cannot change what runs.
         shown = _read_only(attempt.action, attempt.canonical_arguments, attempt.action.privacy)
         details = attempt.arguments_hash, attempt.policy, attempt.decision, now
@@ -282,7 +291,7 @@ class Lifecycle:
     @contextmanager
     def _waiting(self, attempt: Attempt) -> Iterator[ApprovalRequest]:
         attempt.shared.progress.write_intent(attempt.intent(), Stage.ADMITTING)
-        request = self._request(attempt, self._now())
+        request = self.request_for(attempt, self._now())
         try:
             yield request
         except BaseException as error:
@@ -310,12 +319,12 @@ class Lifecycle:
         if answer is None:
             _block(attempt, "approval-timeout", f"{attempt.reason}, and nobody answered in time")
         now = self._now()  # one reading, which the receipt shows, decides on the age
-        request = self._request(attempt, now)
+        request = self.request_for(attempt, now)
         if isinstance(answer, ApprovalRefused):
             reason = f"approval was refused{': ' if answer.reason else ''}{answer.reason}"
             raise ActionBlocked(reason, attempt.end(refused(request, answer)))
         try:
-            approved = _with_approval(attempt, answer, now)
+            approved = with_approval(attempt, answer, now)
             approved.intent()
         except (ValueError, TypeError, IndexError) as error:
             _block(attempt, "approval-error", f"the approval is malformed: {error}")
@@ -332,7 +341,7 @@ def _block(attempt: Attempt, error_code: str, reason: str) -> NoReturn:
     raise ActionBlocked(reason, attempt.end(endings.blocked(error_code))) from None
 
 
-def _stricter(earlier: Attempt, current: Attempt) -> Attempt:
+def stricter(earlier: Attempt, current: Attempt) -> Attempt:
     return current if _STRICTNESS[current.decision] >= _STRICTNESS[earlier.decision] else earlier
 
 
@@ -345,7 +354,7 @@ def _what_was_approved(attempt: Attempt) -> tuple[object, ...]:
     return *_what_was_asked(attempt), attempt.policy.entry, attempt.decision
 
 
-def _with_approval(attempt: Attempt, approval: ApprovalGranted, let_through_at: str) -> Attempt:
+def with_approval(attempt: Attempt, approval: ApprovalGranted, let_through_at: str) -> Attempt:
     approval = replace(approval, approver=ReadOnlyDict(approval.approver))
     return replace(attempt, approval=approval, let_through_at=let_through_at)
 

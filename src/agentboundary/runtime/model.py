@@ -95,3 +95,19 @@ class ActionBlocked(AgentBoundaryError):
 
     def __str__(self) -> str:
         return f"{self.receipt['tool']['capability']} was blocked: {self.reason}"
+
+
+class AlreadyResumed(AgentBoundaryError):
+    """An earlier call used this key's approval, so the action is not run again.
+
+    `receipt` says how that went. It is None while the action is under way, and after the receipt is archived.
+    """
+
+    def __init__(self, receipt_id: str, receipt: dict[str, Any] | None) -> None:
+        super().__init__(receipt_id, receipt)
+        self.receipt_id = receipt_id
+        self.receipt = receipt
+
+    def __str__(self) -> str:
+        how = f", and ended in {self.receipt['execution']['status']}" if self.receipt else ""
+        return f"action {self.receipt_id} was already taken up by an earlier call{how}; it is not run again"

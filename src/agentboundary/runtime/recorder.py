@@ -23,8 +23,8 @@ class Recorder(Protocol):
     def write_intent(self, entry: Entry, key: str | None = None, *, intended: bool = False) -> None:
         """Stores the receipt to write if the action is never finished, replacing an earlier intent."""
 
-    def detached(self) -> dict[str, Entry]:
-        """Returns the intents that wait under a key."""
+    def detached(self, prefix: str = "") -> dict[str, Entry]:
+        """Returns the intents that wait under keys that start so."""
 
     def claim(self, key: str, found: Entry, entry: Entry) -> bool:
         """Makes the intent under the key this process's own, as `entry`, if it is still `found`."""
@@ -48,7 +48,7 @@ class MemoryRecorder:
 
     def write_intent(self, entry: Entry, key: str | None = None, *, intended: bool = False) -> None: ...
 
-    def detached(self) -> dict[str, Entry]:
+    def detached(self, prefix: str = "") -> dict[str, Entry]:
         return {}
 
     def claim(self, key: str, found: Entry, entry: Entry) -> bool:
