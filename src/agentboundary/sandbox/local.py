@@ -19,6 +19,7 @@ from agentboundary.sandbox.changes.pending import Pending, PendingInUseError
 from agentboundary.sandbox.changes.review import finished_text
 from agentboundary.sandbox.filesystem.connection import keep_daemon, start_daemon
 from agentboundary.sandbox.filesystem.workspace import Workspace
+from agentboundary.sandbox.network.options import NetworkOptions
 from agentboundary.sandbox.options import SandboxOptions
 from agentboundary.sandbox.project import PROJECT_FILE
 from agentboundary.sandbox.receipts import Receipts, Refusals, record_interrupted
@@ -54,13 +55,14 @@ class LocalWorkspace(BaseWorkspace):
         tools: Sequence[str] = (),
         *,
         allow_hosts: Sequence[str] = (),
+        network: NetworkOptions | None = None,
         hosted: bool = False,
     ) -> None:
         """Opens a stored sandbox, stopped. `tools` and `allow_hosts` add to the stored ones, for this process only.
 
         `hosted` says that the folder is an upload to a server, and not this user's own.
         """
-        self._hosted = hosted
+        self._hosted, self._network = hosted, network or NetworkOptions()
         stored = Settings.from_dict(pending.metadata)
         super().__init__(pending.id, SandboxStatus.STOPPED, stored.environment(env))
         self.root, self.ledger = pending.source, Path(stored.ledger)
@@ -88,7 +90,7 @@ class LocalWorkspace(BaseWorkspace):
             max_bytes=options.limits.pending_bytes,
             metadata=options.to_dict(),
         )
-        workspace = cls(pending, options.env, hosted=hosted)
+        workspace = cls(pending, options.env, network=options.network, hosted=hosted)
         workspace.status = SandboxStatus.PENDING
         if options.auto_start:
             workspace.start_or_destroy()
@@ -254,6 +256,9 @@ class LocalWorkspace(BaseWorkspace):
             with self._reserve().all_lent():
                 return self._changes().discard(paths)
 
+    def _environment(self, env: Mapping[str, str] | None) -> dict[str, str]:
+        return self._network.without_secrets(super()._environment(env))
+
     def _reserve(self) -> Reserve:
         return self._running.reserve if self._running else Reserve(self._pending.directory)
 
@@ -276,7 +281,9 @@ class LocalWorkspace(BaseWorkspace):
 
     def _launch(self) -> RunningSandbox:
         self.recover()
-        return RunningSandbox(self._pending, self._settings, self._refusals, self._add_notice, self._hosted)
+        return RunningSandbox(
+            self._pending, self._settings, self._network, self._refusals, self._add_notice, self._hosted
+        )
 
     def _require_running(self) -> RunningSandbox:
         if (running := self._running) is None:

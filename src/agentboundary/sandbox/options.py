@@ -11,6 +11,7 @@ from agentboundary.locations import state_directory
 from agentboundary.policy.paths import Permission, PermissionRule, RuleLike
 from agentboundary.policy.presets import DEFAULT_PRESET, PRESET_FULL_ACCESS, resolve_rules
 from agentboundary.sandbox.errors import InvalidConfigurationError
+from agentboundary.sandbox.network.options import HostApprover, NetworkOptions, Service, network_options
 from agentboundary.sandbox.project import Project, load_project
 from agentboundary.sandbox.settings import Settings, StrPath, as_list, checked_environment, host_path
 from agentboundary.sandbox.types import ResourceLimits, RuntimeType, new_id
@@ -39,6 +40,7 @@ class SandboxOptions(Settings):
     auto_start: bool
     keep: bool
     env: Mapping[str, str] = field(repr=False)
+    network: NetworkOptions
     endpoint: str | None
     secure: bool
     ca_file: StrPath | None
@@ -64,6 +66,10 @@ def build_options(
     env: Mapping[str, str] | None = None,
     mounts: Iterable[StrPath] = (),
     allow_hosts: Iterable[str] = (),
+    credentials: Mapping[str, str | Iterable[str]] | None = None,
+    ask_hosts: bool | HostApprover = False,
+    publish: Iterable[int | str] = (),
+    services: Mapping[str, Service] | None = None,
     scratch: Iterable[StrPath] = (),
     tools: Iterable[str] = (),
     protect: Iterable[StrPath] = (),
@@ -80,6 +86,11 @@ def build_options(
     local_only = {"tools": tools, "actor": actor, "home": home, "sandbox_id": sandbox_id}
     if endpoint and (given := [name for name, value in local_only.items() if value]):
         raise InvalidConfigurationError(f"{given[0]} is for the server to choose, not its client")
+    ways = {"credentials": credentials, "ask_hosts": ask_hosts, "publish": publish, "services": services}
+    if endpoint and (given := [name for name, value in ways.items() if value]):
+        raise InvalidConfigurationError(
+            f"{given[0]} works only in a sandbox on this machine, not on a server"
+        )
     root = host_path(path).resolve()
     if not root.is_dir():
         raise InvalidConfigurationError(f"{printable(os.fspath(path))} is not a folder")
@@ -115,8 +126,9 @@ def build_options(
         allow_hosts=(*project.names("allow_hosts"), *as_list(allow_hosts)),
         scratch=folders,
         tools=tuple(as_list(tools)),
-        passed_variables=project.names("env"),
+        passed_variables=tuple(name for name in project.names("env") if name not in (credentials or ())),
         env=checked_environment(env),
+        network=network_options(credentials, ask_hosts, publish, services, checked_environment(env)),
         ledger=str(host_path(ledger)) if ledger else "",
         protected=tuple(map(host_path, [*as_list(ledger or None), *as_list(protect)])),
         actor=dict(actor) if isinstance(actor, Mapping) else actor,

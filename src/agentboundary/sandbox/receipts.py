@@ -20,6 +20,7 @@ from agentboundary.runtime.model import ProposedAction
 from agentboundary.sandbox.changes.pending import Pending
 from agentboundary.sandbox.commit_receipts import CommitReceipts
 from agentboundary.sandbox.filesystem.workspace import Denial, Events
+from agentboundary.sandbox.network.options import HostApprover
 from agentboundary.sandbox.settings import Settings
 from agentboundary.sandbox.types import Refusal
 from agentboundary.verifier.workspace import workspace_id
@@ -54,9 +55,13 @@ class Refusals:
 class Receipts:
     """Records one sandbox's commands, connections, denials and committed changes."""
 
-    def __init__(self, pending: Pending, settings: Settings, refusals: Refusals) -> None:
+    def __init__(
+        self, pending: Pending, settings: Settings, refusals: Refusals, approver: HostApprover | None = None
+    ) -> None:
         policies = [*_POLICIES, path_policy_entry(pending.rules)]
-        self._boundary = Boundary(settings.ledger, policies, actor=settings.actor, agent=settings.agent)
+        self._boundary = Boundary(
+            settings.ledger, policies, actor=settings.actor, agent=settings.agent, approver=approver
+        )
         self._sandbox_id, self._system = pending.id, workspace_id(pending.source)
         self._refusals = refusals
         self._lock = threading.Lock()
@@ -73,9 +78,14 @@ class Receipts:
 
     def begin_connection(self, target: str, arguments: dict[str, Any], policy: Policy) -> Attempt:
         """Starts a connection's attempt. If the policy denies it, records that and raises ActionBlocked."""
+        capability = policy.entry["capabilities"][0]
         if policy.entry["rule"] == DENY:
-            self._refusals.add("net.connect", target, 1)
-        return self._boundary.begin(self._action("net.connect", target, arguments), policy)
+            self._refusals.add(capability, target, 1)
+        return self._boundary.begin(self._action(capability, target, arguments), policy)
+
+    async def ask_about_host(self, target: str, arguments: dict[str, Any], policy: Policy) -> Attempt:
+        """Waits for approval to put a host on the allow-list. Raises ActionBlocked."""
+        return await self._boundary.abegin(self._action("net.allow", target, arguments), policy)
 
     def for_commits(self) -> CommitReceipts:
         return CommitReceipts(self._boundary, self._action)

@@ -30,6 +30,7 @@ from agentboundary.sandbox.filesystem.connection import held
 from agentboundary.sandbox.filesystem.workspace import Workspace
 from agentboundary.sandbox.git.config import give_identity
 from agentboundary.sandbox.monitor import Monitor
+from agentboundary.sandbox.network.options import NetworkOptions
 from agentboundary.sandbox.receipts import Receipts, Refusals
 from agentboundary.sandbox.reserve import FOR_A_START, FOR_RECEIPTS, Reserve
 from agentboundary.sandbox.runtimes import runtime_class
@@ -61,8 +62,10 @@ _NO_NETWORK = (
 )
 _ONLY_BY_PROXY = (
     "A command that failed had tried to use the network directly. "
-    "The allowed hosts can be reached only through the proxy that https_proxy names."
+    "Here the allowed hosts can be reached only through the proxy that https_proxy names: "
+    "direct connections need the bwrap runtime, and nftables in the kernel."
 )
+_ONLY_TCP = "A command that failed had tried to use UDP or another kind of packet. Only TCP leaves a sandbox."
 
 
 class RunningSandbox:
@@ -70,6 +73,7 @@ class RunningSandbox:
         self,
         pending: Pending,
         settings: Settings,
+        network: NetworkOptions,
         refusals: Refusals,
         on_notice: Callable[[str], None],
         hosted: bool = False,
@@ -78,7 +82,7 @@ class RunningSandbox:
         self._limits = settings.limits
         self.output_bytes = self._limits.output_bytes or DEFAULT_OUTPUT_BYTES
         self._on_notice = on_notice
-        self._why_no_connection = _ONLY_BY_PROXY if settings.allow_hosts else _NO_NETWORK
+        self._why_no_connection = _NO_NETWORK
         self._changed = threading.Condition()
         self._draining = threading.Lock()
         self._running: set[Execution] = set()
@@ -107,17 +111,24 @@ class RunningSandbox:
             self.environment |= self.runtime.environment | inherited_environment(self.runtime.layout)
             self.environment |= self.mount.git.environment()
             self._monitor = resources.enter_context(closing(Monitor(self.runtime, on_notice)))
-            allowed = None
-            if settings.allow_hosts:  # checked first, so that a bad host leaves no ledger behind
-                from agentboundary.sandbox.network.hosts import AllowList
-                from agentboundary.sandbox.network.proxy import PORT, Proxy  # takes 5 ms to import
+            gateway, has_way_out = None, settings.allow_hosts or network.credentials or network.ask_hosts
+            if has_way_out or network.published:
+                from agentboundary.sandbox.network.gateway import SandboxNetwork  # takes 20 ms to import
 
-                allowed = AllowList(settings.allow_hosts)
-            self.receipts = resources.enter_context(closing(Receipts(pending, settings, refusals)))
+                gateway = SandboxNetwork(self.runtime, settings.allow_hosts, network, on_notice, hosted)
+            self.receipts = resources.enter_context(
+                closing(Receipts(pending, settings, refusals, network.approver))
+            )
             resources.callback(self.record_denials)
-            if allowed:
-                proxy = Proxy(self.runtime.listen(PORT), allowed, self._begin_connection, on_notice)
-                self.environment |= resources.enter_context(closing(proxy)).environment()
+            if gateway:
+                ask = self.receipts.ask_about_host
+                self.environment |= gateway.open(self._begin_connection, ask, self.environment, resources)
+                if has_way_out:
+                    self._why_no_connection = _ONLY_TCP if gateway.has_direct_route else _ONLY_BY_PROXY
+            if network.services:
+                from agentboundary.sandbox.network.services import offer_services
+
+                offer_services(network.services, self.runtime.layout.control, resources)
             self._resources = resources.pop_all()
         if is_first_start and self.runtime.unlimited:
             on_notice(self.runtime.unlimited)

@@ -29,6 +29,8 @@ _SANDBOX_CAPABILITIES = {
     "sandbox.denials": {"sandbox.denials"},
     "sandbox.git": {"git.commit", "git.ref"},
     "sandbox.network": {"net.connect"},
+    "sandbox.network.ask": {"net.allow"},
+    "sandbox.network.published": {"net.accept"},
     "sandbox.network.refused": {"net.connect"},
     "sandbox.paths": {"fs.delete", "fs.list", "fs.read", "fs.stat", "fs.write"},
 }

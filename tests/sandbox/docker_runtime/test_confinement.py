@@ -94,7 +94,8 @@ def test_only_listed_hosts_are_reached(start):
         sandbox = start(allow_hosts=[allowed])
         assert sandbox.run(f"wget -qO- http://{allowed}/").stdout == "page"
         assert "403" in sandbox.run(f"wget -qO- http://{refused}/").stderr
-        assert "refused" in sandbox.run(f"wget -Y off -qO- http://{allowed}/").stderr
+        assert sandbox.run(f"wget -Y off -qO- http://{allowed}/").stdout == "page"
+        assert "refused" in sandbox.run(f"wget -Y off -qO- http://{refused}/").stderr
         listed.shutdown()
     sandbox.stop()
     receipts = [r for r, _ in read_receipts(sandbox.ledger) if r["tool"]["capability"] == "net.connect"]

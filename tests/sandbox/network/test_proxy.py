@@ -1,6 +1,7 @@
 """Every name goes to a stub resolver, and every address is that of a loopback server started here."""
 
 import contextlib
+import errno
 import functools
 import http.server
 import os
@@ -122,7 +123,7 @@ def test_of_several_addresses_only_the_listed_one_is_used(open_sandbox, serve):
     assert receipts(sandbox.ledger, "net.connect")[0][1]["addresses"] == ["127.0.0.1"]
 
 
-def test_there_is_no_way_around_the_proxy(open_sandbox, serve):
+def test_a_loopback_address_without_a_port_is_the_hosts_only_through_the_proxy(open_sandbox, serve):
     server = serve()
     sandbox = open_sandbox(allow_hosts=["127.0.0.1"])
     assert sandbox.run(f"curl -s --noproxy '*' http://127.0.0.1:{server.server_port}/hello").exit_code == 7
@@ -222,7 +223,11 @@ def test_a_resumed_sandbox_allows_more_hosts_for_one_run(open_sandbox, serve):
 @pytest.mark.parametrize(
     ("hosts", "advice"), [([], "--allow-host HOST"), (["files.test"], "only through the proxy")]
 )
-def test_a_failure_after_a_try_without_the_proxy_says_why(open_sandbox, hosts, advice):
+def test_a_failure_after_a_try_without_the_proxy_says_why(open_sandbox, hosts, advice, monkeypatch):
+    def without_nftables(*_arguments):
+        raise OSError(errno.EOPNOTSUPP, "not supported")
+
+    monkeypatch.setattr("agentboundary.sandbox.network.gateway.redirect_connections", without_nftables)
     sandbox = open_sandbox(allow_hosts=hosts)
     before = list(sandbox.notices)
     look_up = "import socket, sys; socket.getaddrinfo(sys.argv[1], 80)"

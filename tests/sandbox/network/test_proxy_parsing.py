@@ -7,7 +7,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from agentboundary.sandbox.runtimes.bwrap import BwrapRuntime
+from agentboundary.sandbox.runtimes.inner_sockets import InnerSockets
 from tests.sandbox.support import receipts
 
 
@@ -27,7 +27,10 @@ def target(origin):
 def sandbox(open_sandbox, target, monkeypatch):
     """Its proxy listens on the host's loopback, where the test can be its client."""
     listener = socket.create_server(("127.0.0.1", 0))
-    monkeypatch.setattr(BwrapRuntime, "listen", lambda _self, _port: listener)
+    inside = InnerSockets.listen
+    monkeypatch.setattr(
+        InnerSockets, "listen", lambda *given: listener if given[2] == 31280 else inside(*given)
+    )
     sandbox = open_sandbox(allow_hosts=[target.decode()])
     with ExitStack() as clients:
         sandbox.connect = lambda: clients.enter_context(socket.create_connection(listener.getsockname(), 30))

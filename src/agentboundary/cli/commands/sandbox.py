@@ -32,6 +32,9 @@ _chosen = click.argument("words", nargs=-1, metavar="[ID] [PATH]...")
 _FOR_ONE_RUN = (
     "resume",
     "allow_host",
+    "ask_hosts",
+    "credential",
+    "publish",
     "env",
     "workdir",
     "timeout",
@@ -81,6 +84,13 @@ def command() -> None:
 @click.option("--mount", multiple=True, metavar="PATH", help="Show a path of the host, read-only.")
 @click.option(
     "--allow-host", multiple=True, metavar="HOST[:PORT]", help="Allow connections; *.example.com works."
+)
+@click.option("--ask-hosts", is_flag=True, help="Ask for approval of other hosts, and remember a yes.")
+@click.option(
+    "--credential", multiple=True, metavar="NAME=HOST", help="Keep that variable outside; only HOST gets it."
+)
+@click.option(
+    "--publish", multiple=True, metavar="[HOST_PORT:]PORT", help="Open a port on the host's loopback."
 )
 @click.option(
     "--scratch", multiple=True, metavar="PATH", help="A fast private folder that is never committed."
@@ -289,6 +299,7 @@ def _create(options: dict[str, Any]) -> LocalWorkspace:
         ledger=options["ledger"],
         mounts=options["mount"],
         allow_hosts=options["allow_host"],
+        **_network(options),
         scratch=options["scratch"],
         actor=options["actor"],
     )
@@ -301,6 +312,7 @@ def _create(options: dict[str, Any]) -> LocalWorkspace:
 def _resume(options: dict[str, Any]) -> LocalWorkspace:
     from agentboundary.sandbox.changes.pending import Pending
     from agentboundary.sandbox.local import LocalWorkspace
+    from agentboundary.sandbox.network.options import network_options
 
     for parameter in click.get_current_context().command.params:
         if parameter.name not in _FOR_ONE_RUN and _is_given(parameter.name or ""):
@@ -309,9 +321,25 @@ def _resume(options: dict[str, Any]) -> LocalWorkspace:
             )
     pending = Pending.open(options["resume"])
     tools = _tools(options, pending.metadata.get("runtime"))
-    workspace = LocalWorkspace(pending, tools=tools, allow_hosts=options["allow_host"])
+    network = network_options(**_network(options))
+    workspace = LocalWorkspace(pending, tools=tools, allow_hosts=options["allow_host"], network=network)
     workspace.start()
     return workspace
+
+
+def _network(options: dict[str, Any]) -> dict[str, Any]:
+    """Returns the arguments of `network_options`."""
+    credentials: dict[str, list[str]] = {}
+    for word in options["credential"]:
+        name, has_host, host = word.partition("=")
+        if not has_host:
+            raise click.UsageError(
+                "--credential takes a variable's name and a host, as in TOKEN=example.com."
+            )
+        credentials.setdefault(name, []).append(host)
+    values = {name: value for name, value in _environment(options["env"]).items() if name in credentials}
+    ways = {name: options[name] for name in ("ask_hosts", "publish")}
+    return {"credentials": credentials, "env": values, **ways}
 
 
 def _is_given(option: str) -> bool:

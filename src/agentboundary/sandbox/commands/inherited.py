@@ -8,7 +8,7 @@ from pathlib import Path
 
 from agentboundary.sandbox.runtimes.base import CONTROL, Layout
 
-_BUNDLE_VARIABLES = (
+BUNDLE_VARIABLES = (
     *("SSL_CERT_FILE", "NIX_SSL_CERT_FILE", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO", "REQUESTS_CA_BUNDLE"),
     *("PIP_CERT", "HTTPLIB2_CA_CERTS", "CONDA_SSL_VERIFY", "NODE_EXTRA_CA_CERTS", "NPM_CONFIG_CAFILE"),
     *("npm_config_cafile", "DENO_CERT", "CARGO_HTTP_CAINFO", "BUNDLE_SSL_CA_CERT", "HEX_CACERTS_PATH"),
@@ -28,7 +28,7 @@ def inherited_environment(layout: Layout) -> dict[str, str]:
     found = {name: os.environ[name] for name in _PLAIN_VARIABLES if name in os.environ}
     if (zone := found.get("TZ", "").removeprefix(":")).startswith("/"):
         found["TZ"] = copies.time_zone(Path(zone)) or found["TZ"]
-    for name in (*_BUNDLE_VARIABLES, *_FOLDER_VARIABLES):
+    for name in (*BUNDLE_VARIABLES, *_FOLDER_VARIABLES):
         value = os.environ.get(name, "")
         paths = value.split(":") if name in _FOLDER_VARIABLES else [value]
         if inside := ":".join(filter(None, (certificates(path) for path in paths if path))):

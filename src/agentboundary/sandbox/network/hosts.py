@@ -6,7 +6,15 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-from agentboundary.policy.actions import ALLOW, DENY, PolicySet, Ruling, load_policies
+from agentboundary.policy.actions import (
+    ALLOW,
+    DENY,
+    REQUIRE_APPROVAL,
+    PolicySet,
+    Ruling,
+    load_policies,
+    make_policy,
+)
 from agentboundary.receipt.hashes import sha256_hex
 from agentboundary.sandbox.errors import InvalidConfigurationError
 from agentboundary.text import printable
@@ -17,10 +25,18 @@ _MAX_HOSTS = 1000
 _AUTHORITY = re.compile(r"(?:\[(?P<bracketed>[^\]]+)\]|(?P<plain>[^:]+))(?::(?P<port>[0-9]{1,5}))?")
 _NAME = re.compile(r"(?=.{1,253}\Z)([a-z0-9_-]{1,63}\.)*[a-z0-9_-]{1,63}")
 _REFUSED = {"name": "sandbox.network.refused", "version": "1", "rule": DENY, "capabilities": [_CAPABILITY]}
+ASK_FIRST = make_policy(
+    {"name": "sandbox.network.ask", "version": "1", "rule": REQUIRE_APPROVAL, "capabilities": ["net.allow"]}
+)
+PUBLISHED = make_policy(
+    {"name": "sandbox.network.published", "version": "1", "rule": ALLOW, "capabilities": ["net.accept"]}
+)
 # IPv6 ranges whose last 32 bits are an IPv4 address: mapped, compatible and NAT64.
 _CARRY_IPV4 = [ipaddress.IPv6Network(text) for text in ("::ffff:0:0/96", "::/96", "64:ff9b::/96")]
 # Older Pythons call the first one global. The second is a cloud platform's own service.
 _ALSO_RESTRICTED = [ipaddress.ip_network(text) for text in ("192.0.0.0/24", "168.63.129.16/32", "fec0::/10")]
+
+_NEVER_ASKED = [*_ALSO_RESTRICTED, *map(ipaddress.ip_network, ("100.100.100.200", "fd00:ec2::/32"))]
 
 
 class Authority(NamedTuple):
@@ -59,15 +75,34 @@ def parse_pattern(text: str) -> Authority:
         ) from None
 
 
+def _plain(address: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address:
+    """Returns the IPv4 address that an IPv6 address carries, if it does."""
+    ip = ipaddress.ip_address(address)
+    if isinstance(ip, ipaddress.IPv4Address) or ip.is_loopback:
+        return ip
+    if any(ip in net for net in _CARRY_IPV4):
+        return ipaddress.IPv4Address(int(ip) % 2**32)
+    return ip.sixtofour or ip
+
+
+def loopback_addresses(host: str) -> list[str]:
+    """Lists the loopback addresses that the host is known to stand for, without a lookup."""
+    if host == "localhost":
+        return ["127.0.0.1", "::1"]
+    return [host] if is_address(host) and ipaddress.ip_address(host).is_loopback else []
+
+
+def may_be_asked(target: Authority) -> bool:
+    """Whether a person may be asked about it. Nobody is asked to open the addresses of a cloud's own services."""
+    if not is_address(target.host):
+        return True
+    ip = _plain(target.host)
+    return not (ip.is_link_local or ip.is_unspecified or any(ip in net for net in _NEVER_ASKED))
+
+
 def is_restricted(address: str) -> bool:
     """Whether it is loopback, private, link-local or otherwise not a host on the public internet."""
-    ip = ipaddress.ip_address(address)
-    if isinstance(ip, ipaddress.IPv6Address):
-        ip = (
-            ipaddress.IPv4Address(int(ip) % 2**32)
-            if any(ip in net for net in _CARRY_IPV4)
-            else ip.sixtofour or ip
-        )
+    ip = _plain(address)
     return not ip.is_global or ip.is_multicast or ip.is_reserved or any(ip in net for net in _ALSO_RESTRICTED)
 
 
@@ -83,7 +118,7 @@ class AllowList:
             raise InvalidConfigurationError(
                 f"The allow-list is longer than the limit of {_MAX_HOSTS:,} hosts"
             )
-        listed = [pattern for pattern in self.patterns if _is_address(pattern.host)]
+        listed = [pattern for pattern in self.patterns if is_address(pattern.host)]
         self.policies: PolicySet = load_policies([*(_entry(p, listed) for p in self.patterns), _REFUSED])
 
     def judge(self, target: Authority, addresses: Sequence[str] = ()) -> Ruling:
@@ -94,20 +129,31 @@ class AllowList:
         listed = [a for a in addresses if is_restricted(a) and self.judge(target, [a]).decision == ALLOW]
         return listed or addresses
 
+    def unlisted(self, target: Authority, addresses: Sequence[str]) -> list[str]:
+        return [a for a in addresses if is_restricted(a) and self.judge(target, [a]).decision != ALLOW]
+
+    def has_domain_of(self, target: Authority) -> bool:
+        """Whether an entry other than a bare `*` has the target."""
+        return any(
+            port in (None, target.port)
+            and (host == target.host or (host.startswith("*.") and target.host.endswith(host[1:])))
+            for host, port in self.patterns
+        )
+
     def explain_refusal(self, target: Authority, addresses: Sequence[str]) -> tuple[str, str]:
         """Returns why a connection was refused, and what the user can do about it."""
-        unlisted = [a for a in addresses if self.judge(target, [a]).decision != ALLOW]
+        unlisted = self.unlisted(target, addresses)
         missing = Authority(unlisted[0], target.port) if unlisted else target
         cause = f"leads to {missing.host}, which is" if unlisted else "is"
         reason = f"{target} {cause} not on the allow-list"
-        if not (_is_address(missing.host) and is_restricted(missing.host)):
+        if not (is_address(missing.host) and is_restricted(missing.host)):
             return reason, f"If you trust that host, add: --allow-host {missing}"
         if ipaddress.ip_address(missing.host).is_link_local:
             return reason, "That is a link-local address, where clouds hand out credentials."
         return reason, f"That is not a public address. If you trust it, add: --allow-host {missing}"
 
 
-def _is_address(host: str) -> bool:
+def is_address(host: str) -> bool:
     try:
         ipaddress.ip_address(host)
     except ValueError:

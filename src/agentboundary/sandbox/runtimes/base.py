@@ -1,7 +1,6 @@
 """The interface that every runtime implements."""
 
 import os
-import socket
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -11,6 +10,7 @@ from pathlib import Path
 from typing import ClassVar, NamedTuple
 
 from agentboundary.sandbox.runtimes.descriptors import is_readable
+from agentboundary.sandbox.runtimes.inner_sockets import InnerSockets
 from agentboundary.sandbox.types import ResourceLimits
 
 WORKSPACE = "/workspace"
@@ -134,6 +134,7 @@ class PipedProcess(NamedTuple):
 
 class Runtime(ABC):
     needs_host_mount: ClassVar[bool] = False  # it cannot enter the filesystem's private namespace
+    may_change_network: ClassVar[bool] = False  # this process can set routes and firewall rules in it
     environment: dict[str, str]  # PATH and the like, known once it has started
     shown: Sequence[Path] = ()  # the host's paths that commands see as they are, such as /usr
     masked: Sequence[Path] = ()  # what is covered below those
@@ -198,8 +199,8 @@ class Runtime(ABC):
     def _spawn(self, launch: Launch) -> Process: ...
 
     @abstractmethod
-    def listen(self, port: int) -> socket.socket:
-        """Opens a listening socket on the sandbox's loopback interface."""
+    def inner_sockets(self) -> InnerSockets:
+        """Starts what makes sockets in the sandbox's network, until the runtime stops."""
 
     def tried_direct_connection(self) -> bool:
         """Whether a command has tried to reach the network without the proxy since the last call, if that is known."""

@@ -17,12 +17,13 @@ from contextlib import ExitStack
 from functools import partial
 
 from agentboundary._io import libc
-from agentboundary.sandbox.errors import SandboxError, SandboxUnavailableError
+from agentboundary.sandbox.errors import SandboxUnavailableError
 from agentboundary.sandbox.runtimes import probe
 from agentboundary.sandbox.runtimes.base import Launch, PipedProcess, Process, Runtime
 from agentboundary.sandbox.runtimes.cgroups import HOW_TO_DELEGATE, ControlGroups, describe_unlimited
 from agentboundary.sandbox.runtimes.dead_ends import DeadEnds, send_lookups_to_loopback
 from agentboundary.sandbox.runtimes.descriptors import owned, pipe
+from agentboundary.sandbox.runtimes.inner_sockets import HELPER, InnerSockets
 from agentboundary.sandbox.runtimes.old_bwrap import with_sized_shm
 from agentboundary.sandbox.runtimes.rootfs import HOSTNAME, plan_root, user_environment
 from agentboundary.sandbox.runtimes.seccomp import compiled_filter
@@ -42,14 +43,11 @@ _LIMIT_PROCESSES = "ulimit -u {0} 2>/dev/null || ulimit -p {0} || exit 126; "
 # No rlimit can stand in for the one on memory: a sanitizer reserves terabytes, which RLIMIT_DATA counts too.
 _FIRST_TO_BE_KILLED = "echo 1000 >/proc/self/oom_score_adj; "
 _LEAST_MEMORY_FOR_STANDBY = 256 << 20
-_HAND_OVER_LISTENER = """
-import socket, sys
-listener = socket.create_server(("127.0.0.1", int(sys.argv[1])), backlog=512)
-socket.send_fds(socket.socket(fileno=0), [b"."], [listener.fileno()])
-"""
 
 
 class BwrapRuntime(Runtime):
+    may_change_network = True
+
     @staticmethod
     def unavailable_reason() -> str | None:
         return probe.first_problem(probe.bwrap_problems())
@@ -128,15 +126,14 @@ class BwrapRuntime(Runtime):
     def tried_direct_connection(self) -> bool:
         return self._dead_ends.has_new()
 
-    def listen(self, port: int) -> socket.socket:
+    def inner_sockets(self) -> InnerSockets:
         ours, theirs = socket.socketpair()
-        with ours:
-            with theirs:
-                helper = [*self._enter, sys.executable, "-I", "-S", "-c", _HAND_OVER_LISTENER, str(port)]
-                done = subprocess.run(helper, stdin=theirs.fileno(), capture_output=True, text=True)
-            if done.returncode:
-                raise SandboxError(f"Cannot open the sandbox's proxy: {done.stderr.strip()}")
-            return socket.socket(fileno=socket.recv_fds(ours, 1, 1, socket.MSG_CMSG_CLOEXEC)[1][0])
+        sockets = InnerSockets(ours)
+        with theirs:
+            argv = [*self._enter, sys.executable, "-I", "-S", "-c", HELPER]
+            self._resources.enter_context(spawn(argv, stdin=theirs.fileno(), stdout=subprocess.DEVNULL))
+        self._resources.callback(sockets.close)
+        return sockets
 
     def _make_network(self) -> int:
         """Creates a loopback-only network namespace, and returns a descriptor for it."""

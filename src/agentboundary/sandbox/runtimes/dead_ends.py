@@ -1,6 +1,7 @@
 """Notices that commands tried to reach the network without the proxy, which fails with no word of the sandbox.
 
-The kernel counts packets that have no route, and name lookups, which go to a closed port on the loopback interface.
+The kernel counts packets that have no route, and name lookups, which go to the loopback interface, where
+nothing answers them unless hosts are allowed.
 """
 
 import os
@@ -16,6 +17,7 @@ def send_lookups_to_loopback(etc: Path) -> None:
     """The files come again at the end, since programs retry for minutes if the last word is the DNS error."""
     settings = etc / "nsswitch.conf"
     settings.write_text(settings.read_text().replace("hosts: files", "hosts: files dns files"))
+    (etc / "resolv.conf").write_text("nameserver 127.0.0.1\n")
 
 
 class DeadEnds:

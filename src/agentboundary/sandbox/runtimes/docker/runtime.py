@@ -10,8 +10,9 @@ from agentboundary.sandbox.runtimes import probe
 from agentboundary.sandbox.runtimes.base import Launch, Process, Runtime
 from agentboundary.sandbox.runtimes.docker.container import sandbox_container
 from agentboundary.sandbox.runtimes.docker.engine import Engine, explained
-from agentboundary.sandbox.runtimes.docker.listener import listen_inside
+from agentboundary.sandbox.runtimes.docker.network import start_socket_helper
 from agentboundary.sandbox.runtimes.docker.process import Container, DockerProcess
+from agentboundary.sandbox.runtimes.inner_sockets import InnerSockets
 from agentboundary.sandbox.runtimes.rootfs import user_environment
 from agentboundary.sandbox.runtimes.toolchains import SYSTEM_PATH
 from agentboundary.text import printable
@@ -55,8 +56,10 @@ class DockerRuntime(Runtime):
     def _spawn(self, launch: Launch) -> Process:
         return DockerProcess(self._container, launch)
 
-    def listen(self, port: int) -> socket.socket:
-        return listen_inside(self._engine, self._container.id, self._image, self.layout, port)
+    def inner_sockets(self) -> InnerSockets:
+        return start_socket_helper(
+            self._engine, self._container.id, self._image, self.layout, self._resources
+        )
 
     def _run_container(self, image_name: str, image: dict[str, Any]) -> str:
         engine, failure = self._engine, f"Cannot start a container of {printable(image_name)}"

@@ -1,40 +1,35 @@
-"""Gets a listening socket on a container's loopback interface.
+"""Gets sockets in a container's network.
 
-Only root can enter that network, so a short-lived container joins it, runs the host's Python, and passes
-the socket back.
+Only root can enter that network, so a second container joins it, runs the host's Python, and passes them back.
 """
 
 import os
 import socket
 import sys
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 
 from agentboundary.sandbox.runtimes.base import Layout
 from agentboundary.sandbox.runtimes.descriptors import owned
 from agentboundary.sandbox.runtimes.docker.container import base_settings, bind, caller
 from agentboundary.sandbox.runtimes.docker.engine import Engine, explained
+from agentboundary.sandbox.runtimes.inner_sockets import HELPER, InnerSockets
 from agentboundary.sandbox.runtimes.toolchains import SYSTEM_FOLDERS
 
 _SOCKET_FOLDER = "/run/handover"
 _TIMEOUT_SECONDS = 30
-_HAND_OVER = f"""
-import socket, sys
-listener = socket.create_server(("127.0.0.1", int(sys.argv[1])), backlog=512)
-peer = socket.socket(socket.AF_UNIX)
-peer.connect("{_SOCKET_FOLDER}/socket")
-socket.send_fds(peer, [b"."], [listener.fileno()])
-"""
 
 
-def listen_inside(engine: Engine, container: str, image: str, layout: Layout, port: int) -> socket.socket:
+def start_socket_helper(
+    engine: Engine, container: str, image: str, layout: Layout, resources: ExitStack
+) -> InnerSockets:
     python = os.path.realpath(sys.executable)
     needed = {*SYSTEM_FOLDERS, "/etc/ld.so.cache", python, sys.base_prefix, os.path.realpath(sys.base_prefix)}
-    folder = layout.own / f"handover-{port}"
+    folder = layout.own / "handover"
     folder.mkdir(0o700)
     mounts = [bind(os.path.realpath(path), path) for path in needed - {"/"} if os.path.exists(path)]
     # Nothing of the image's may run here, where the host's programs can be read.
     mounts += [bind(folder, _SOCKET_FOLDER), bind(os.devnull, "/etc/ld.so.preload")]
-    argv = [python, "-I", "-S", "-c", _HAND_OVER, str(port)]
+    argv = [python, "-I", "-S", "-c", HELPER, f"{_SOCKET_FOLDER}/socket"]
     settings = base_settings(
         image, layout.sandbox_id, caller(), argv, Mounts=mounts, NetworkMode=f"container:{container}"
     )
@@ -46,7 +41,6 @@ def listen_inside(engine: Engine, container: str, image: str, layout: Layout, po
         server.listen()
         server.settimeout(_TIMEOUT_SECONDS)
         helper = engine.api.create_container_from_config(settings)["Id"]
-        stack.callback(engine.remove, helper)
+        resources.callback(engine.remove, helper)
         engine.api.start(helper)
-        peer = stack.enter_context(server.accept()[0])
-        return socket.socket(fileno=socket.recv_fds(peer, 1, 1, socket.MSG_CMSG_CLOEXEC)[1][0])
+        return resources.enter_context(closing(InnerSockets(server.accept()[0])))

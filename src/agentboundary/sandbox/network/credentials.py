@@ -1,0 +1,135 @@
+"""Credentials that stay outside a sandbox: their stand-ins, their recipients, and the swap in a request."""
+
+import base64
+import ipaddress
+import re
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+from agentboundary.receipt.hashes import sha256_hex
+from agentboundary.sandbox.errors import InvalidConfigurationError
+from agentboundary.sandbox.network.hosts import Authority, loopback_addresses, parse_authority
+from agentboundary.text import printable
+
+_AUTHENTICATION_HEADERS = (b"authorization", b"x-api-key", b"x-goog-api-key", b"api-key", b"private-token")
+# Clients tell kinds of key apart by these, so a stand-in starts like its credential.
+_PUBLIC_PREFIX = re.compile(r"sk-ant-[a-z]{3}[0-9]{2}-|sk-proj-|sk-|gh[pousr]_|github_pat_|glpat-|AIza|hf_|")
+_SHORTEST_TO_SEARCH = 8  # a shorter text turns up by chance
+
+
+class Recipient(NamedTuple):
+    """A server that may get a credential."""
+
+    authority: Authority
+    uses_tls: bool
+
+    def is_named_by(self, host_header: bytes) -> bool:
+        try:
+            host, port = parse_authority(host_header.decode())
+        except ValueError:
+            return False
+        return (host, port or _default_port(self.uses_tls)) == self.authority
+
+
+@dataclass(frozen=True)
+class Credential:
+    name: str
+    stand_in: str
+    recipients: tuple[Recipient, ...]
+    secret: str = field(repr=False)
+
+    def hidden_in(self, text: str) -> str:
+        if len(self.secret) >= _SHORTEST_TO_SEARCH or text.strip() == self.secret:
+            return text.replace(self.secret, self.stand_in)
+        return text
+
+
+def make_credential(name: str, value: str, hosts: Sequence[str]) -> Credential:
+    secret = value.strip()
+    if not secret:
+        raise InvalidConfigurationError(f"The credential {name} has no value: that variable is not set")
+    if not (secret.isascii() and secret.isprintable()):
+        raise InvalidConfigurationError(f"The credential {name} has characters that no HTTP header can hold")
+    if not hosts:
+        raise InvalidConfigurationError(f"The credential {name} names no host")
+    prefix = _PUBLIC_PREFIX.findall(secret)[0]
+    # It is the same in each run, since programs remember which key their user accepted.
+    stand_in = f"{prefix}standin{sha256_hex(name.encode())[:32]}"
+    return Credential(name, stand_in, tuple(_recipient(name, host) for host in hosts), secret)
+
+
+def _recipient(name: str, text: str) -> Recipient:
+    try:
+        url = urlsplit(text if "://" in text else f"https://{text}")
+        host, port = parse_authority(url.netloc if url.scheme in ("http", "https") else "")
+    except ValueError:
+        # The text is not repeated, since it may be the secret itself, given by mistake.
+        raise InvalidConfigurationError(
+            f"The host for the credential {name} is not HOST, HOST:PORT or a base URL, as in api.example.com"
+        ) from None
+    uses_tls = url.scheme == "https"
+    if not (uses_tls or loopback_addresses(host)):
+        raise InvalidConfigurationError(
+            f"The credential {name} would cross the network unencrypted to {printable(host)}. "
+            "Use https://, or a server on the loopback interface"
+        )
+    return Recipient(Authority(host, port or _default_port(uses_tls)), uses_tls)
+
+
+def _default_port(uses_tls: bool) -> int:
+    return 443 if uses_tls else 80
+
+
+def may_send(recipient: Recipient, addresses: Iterable[str]) -> bool:
+    return recipient.uses_tls or all(ipaddress.ip_address(address).is_loopback for address in addresses)
+
+
+class Swap:
+    """Swaps stand-ins for credentials on one connection, and blanks the credentials out of its replies."""
+
+    def __init__(self, recipient: Recipient, credentials: Sequence[Credential]) -> None:
+        self.recipient = recipient
+        self._secrets = {each.stand_in.encode(): each.secret.encode() for each in credentials}
+        self._sent: set[bytes] = set()
+        self._tail = b""
+
+    def next_request(self) -> None:
+        self._sent, self._tail = set(), b""
+
+    def header(self, name: bytes, value: bytes) -> bytes:
+        """Returns the value to send. It changes only if a stand-in is the whole token, user or password."""
+        if name.lower() not in _AUTHENTICATION_HEADERS:
+            return value
+        scheme, space, token = value.rpartition(b" ")
+        if scheme.lower() != b"basic":
+            return scheme + space + self._real(token) if scheme.isalpha() or not scheme else value
+        with suppress(ValueError):
+            given = base64.b64decode(token, validate=True).split(b":", 1)
+            if (real := [self._real(part) for part in given]) != given:
+                token = self._noted(base64.b64encode(b":".join(real)))
+        return scheme + space + token
+
+    def blanked(self, data: bytes) -> bytes:
+        for secret in self._sent:
+            data = data.replace(secret, b"*" * len(secret))
+        return data
+
+    def blanked_in_stream(self, data: bytes) -> bytes:
+        """Like `blanked`, for the next piece of a body. Of a credential that began earlier, the rest is blanked.
+
+        Holding back what may be its start would delay streams, and let a command guess it letter by letter.
+        """
+        start, joined = len(self._tail), self._tail + data
+        self._tail = joined[-max(map(len, self._sent), default=1) :]
+        return self.blanked(joined)[start:]
+
+    def _real(self, token: bytes) -> bytes:
+        return self._noted(self._secrets[token]) if token in self._secrets else token
+
+    def _noted(self, secret: bytes) -> bytes:
+        if len(secret) >= _SHORTEST_TO_SEARCH:
+            self._sent.add(secret)
+        return secret
