@@ -22,7 +22,8 @@ JSON, EVENTS = "application/json", "text/event-stream"
 @dataclass(frozen=True)
 class Call:
     name: str
-    arguments: dict = field(default_factory=dict)
+    arguments: dict | str = field(default_factory=dict)
+    """A text is the input of a free-form tool, such as Codex's `apply_patch`."""
 
 
 @dataclass(frozen=True)
@@ -32,9 +33,12 @@ class Result:
 
 
 class ScriptedModel:
-    """`branches` maps a text to the script for conversations whose first message holds it, such as a sub-agent's."""
+    """`branches` maps a text to the script for conversations whose first message holds it, such as a sub-agent's.
 
-    def __init__(self, script=(), branches=None):
+    `listener` is a listening socket to serve on, such as one in another network namespace.
+    """
+
+    def __init__(self, script=(), branches=None, listener=None):
         self.scripts = {**(branches or {}), "": script}
         self.requests = []
         """The path, headers and body of each request."""
@@ -42,8 +46,11 @@ class ScriptedModel:
         """Each call that was played, by its id."""
         self.results_by_id = {}
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
+        if listener:
+            self._server.socket.close()
+            self._server.socket = listener
         self._server.model = self
-        self.port = self._server.server_port
+        self.port = self._server.socket.getsockname()[1]
         self.url = f"http://127.0.0.1:{self.port}"
 
     def __enter__(self):
@@ -64,6 +71,13 @@ class ScriptedModel:
             "DISABLE_AUTOUPDATER": "1",
             "DISABLE_ERROR_REPORTING": "1",
             "DISABLE_TELEMETRY": "1",
+            "GOOGLE_GEMINI_BASE_URL": self.url,
+            "GEMINI_API_KEY": "dummy-key",
+            "OPENAI_API_KEY": "dummy-key",
+            "COPILOT_OFFLINE": "true",
+            "COPILOT_PROVIDER_TYPE": "anthropic",
+            "COPILOT_PROVIDER_BASE_URL": self.url,
+            "COPILOT_PROVIDER_API_KEY": "dummy-key",
             "NO_PROXY": "127.0.0.1",
         }
 
@@ -138,7 +152,77 @@ def _anthropic_events(reply):
     yield {"type": "message_stop"}
 
 
+def openai_responses(model, request):
+    items = request["input"]
+    results = {
+        item["call_id"]: Result(
+            item["output"] if isinstance(item["output"], str) else json.dumps(item["output"])
+        )
+        for item in items
+        if item.get("type", "").endswith("_call_output")
+    }
+    opening = json.dumps([item for item in items if item.get("role") == "user"])
+    calls = model.play(opening, results, "call_") if request.get("tools") else {}
+    closing = {
+        "type": "message",
+        "role": "assistant",
+        "content": [{"type": "output_text", "text": FINAL_TEXT}],
+    }
+    output = [_openai_call(call_id, call) for call_id, call in calls.items()] or [closing]
+    reply = {"id": f"resp_{len(model.requests)}", "object": "response", "model": request["model"]}
+    usage = {"input_tokens": 10, "output_tokens": 10, "total_tokens": 20}
+    return event_stream(
+        [
+            {"type": "response.created", "response": reply | {"output": []}},
+            *(
+                {"type": f"response.output_item.{stage}", "output_index": index, "item": item}
+                for index, item in enumerate(output)
+                for stage in ("added", "done")
+            ),
+            {
+                "type": "response.completed",
+                "response": reply | {"status": "completed", "output": output, "usage": usage},
+            },
+        ]
+    )
+
+
+def _openai_call(call_id, call):
+    """A name such as `mcp__store/get` is that of a tool in a namespace."""
+    namespace, _, name = call.name.rpartition("/")
+    item = {"call_id": call_id, "name": name} | ({"namespace": namespace} if namespace else {})
+    if isinstance(call.arguments, str):
+        return item | {"type": "custom_tool_call", "input": call.arguments}
+    return item | {"type": "function_call", "arguments": json.dumps(call.arguments)}
+
+
+def gemini_content(model, request):
+    parts = [part for message in request["contents"] for part in message.get("parts", ())]
+    results = {
+        # Gemini CLI puts the tool's name in front of an id.
+        answer["id"].rpartition("__")[2]: Result(
+            "\n".join(map(str, answer["response"].values())), "error" in answer["response"]
+        )
+        for answer in (part["functionResponse"] for part in parts if "functionResponse" in part)
+    }
+    opening = "\n".join(part.get("text", "") for part in parts)
+    calls = model.play(opening, results, "call_") if request.get("tools") else {}
+    said = [
+        {"functionCall": {"id": call_id, "name": call.name, "args": call.arguments}}
+        for call_id, call in calls.items()
+    ]
+    candidate = {
+        "content": {"role": "model", "parts": said or [{"text": FINAL_TEXT}]},
+        "finishReason": "STOP",
+    }
+    return json.dumps({"candidates": [candidate], "usageMetadata": {"totalTokenCount": 20}})
+
+
 APIS = {
+    "/v1/responses": openai_responses,
+    ":generateContent": lambda model, request: (JSON, gemini_content(model, request)),
+    ":streamGenerateContent": lambda model, request: (EVENTS, f"data: {gemini_content(model, request)}\n\n"),
+    ":countTokens": lambda model, request: (JSON, json.dumps({"totalTokens": 10})),
     "/v1/messages": anthropic_messages,
     "/v1/messages/count_tokens": lambda model, request: (JSON, json.dumps({"input_tokens": 10})),
 }

@@ -5,6 +5,10 @@ import time
 from pathlib import Path
 
 from agentboundary import verify
+from agentboundary.capture.hooks.events import answer_event
+from agentboundary.capture.hooks.source import PARENT
+from agentboundary.capture.tracker import CallTracker
+from agentboundary.runtime.model import utc_now
 from agentboundary.runtime.waiting_room import WaitingRoom
 from tests.ledger.support import receipts_in
 
@@ -20,6 +24,15 @@ def write_policies(folder, *entries):
     path = folder / "policies.json"
     path.write_text(json.dumps({"policies": policies}))
     return path
+
+
+def answer(agent, event, options, clock=utc_now):
+    """Answers an event as a fresh hook process does, and returns what it prints."""
+    tracker = CallTracker(options, "dev", clock)
+    status, text = answer_event(agent, json.dumps(event).encode(), tracker, PARENT)
+    tracker.close_ledger()
+    assert status == 0, text
+    return json.loads(text) if text else None
 
 
 def receipts(ledger):

@@ -9,9 +9,9 @@ import pytest
 
 from agentboundary import Boundary, verify
 from agentboundary.adapters import import_logs
-from agentboundary.capture.claude_code import calls, events
 from agentboundary.capture.options import Options
 from agentboundary.runtime.model import utc_now
+from tests.capture import evidence
 from tests.capture.evidence import SAMPLES, arguments, receipts, story, waiting, write_policies
 from tests.runtime.approvers import approve_waiting
 
@@ -46,7 +46,7 @@ def hook(tmp_path, ledger):
 
     def make(*entries, observe=False, timeout=60):
         options = Options(ledger, write_policies(tmp_path, *entries), observe, None, None, timeout)
-        return lambda payload: events.answer_event(json.dumps(payload).encode(), options)
+        return lambda payload, **more: evidence.answer("claude-code", payload, options, **more)
 
     return make
 
@@ -78,7 +78,7 @@ def test_the_sample_session_through_the_printed_settings(cli, tmp_path):
         ("Read", "allow", "success", None),
         ("Write", "allow", "success", None),
         ("Bash", "allow", "blocked", "denied-elsewhere"),
-        ("Bash", "allow", "blocked", "denied-elsewhere"),
+        ("Bash", "allow", "failure", "outcome-unknown"),  # only the transcript shows that it was denied
         ("Bash", "allow", "failure", "tool-error"),
         ("mcp__billing__refund", "allow", "success", None),
     ]
@@ -99,7 +99,7 @@ def test_the_sample_session_under_a_policy(hook, ledger):
         ("allow", "success"),
         ("allow", "success"),
         ("deny", "blocked"),
-        ("allow", "blocked"),
+        ("allow", "failure"),
         ("allow", "failure"),
         ("require-approval", "success"),
     ]
@@ -179,8 +179,8 @@ def test_observing_with_policies_only_tells_the_user(hook, ledger):
 def test_a_refused_prompt_leaves_no_approval(hook, ledger):
     answer = hook(REVIEWED)
     assert decision(answer(event("PreToolUse"))) == "ask"
-    answer(batch("Not now"))
-    assert story(ledger) == [("Bash", "require-approval", "blocked", "denied-elsewhere")]
+    answer(batch("The user doesn't want to proceed with this tool use."))
+    assert story(ledger) == [("Bash", "require-approval", "blocked", "approval-refused")]
 
 
 @pytest.mark.parametrize("mode", ["bypassPermissions", "auto", "dontAsk", "a-new-mode", None])
@@ -232,6 +232,8 @@ def test_the_decision_that_was_made_outlives_an_edit_of_the_policies(hook, ledge
         (event("PermissionDenied"), "blocked", "denied-elsewhere"),
         (batch("[Request interrupted by user for tool use]"), "failure", "outcome-unknown"),
         (batch([{"type": "text", "text": "done"}]), "failure", "outcome-unknown"),
+        (batch("file1"), "failure", "outcome-unknown"),
+        (event("PostToolUse", tool_response={"backgroundTaskId": "b1"}), "failure", "outcome-unknown"),
         (event("SessionEnd"), "failure", "outcome-unknown"),
         (event("SessionStart", source="resume"), "failure", "outcome-unknown"),
     ],
@@ -245,7 +247,7 @@ def test_no_call_is_left_dangling(hook, ledger, ending, status, error):
 
 @pytest.mark.parametrize(
     ("verdict", "ending", "status"),
-    [("reject", event("SessionEnd"), "blocked"), ("accept", batch("ok"), "failure")],
+    [("reject", event("SessionEnd"), "blocked"), ("accept", batch("ok"), "success")],
 )
 def test_the_transcript_corrects_a_guess(hook, ledger, tmp_path, verdict, ending, status):
     transcript = tmp_path / "transcript.jsonl"
@@ -257,14 +259,13 @@ def test_the_transcript_corrects_a_guess(hook, ledger, tmp_path, verdict, ending
     assert story(ledger)[0][2] == status
 
 
-def test_other_sessions_calls_stay_open_until_they_are_long_dead(hook, ledger, monkeypatch):
+def test_other_sessions_calls_stay_open_until_they_are_long_dead(hook, ledger):
     answer = hook(ANYTHING)
     answer(event("PreToolUse"))
     answer(event("SessionStart", source="compact"))
     answer(event("SessionEnd", session_id="s2"))
     assert receipts(ledger) == []
-    monkeypatch.setattr(calls, "utc_now", lambda: utc_now() + timedelta(days=8))
-    answer(event("SessionStart", session_id="s2"))
+    answer(event("SessionStart", session_id="s2"), clock=lambda: utc_now() + timedelta(days=8))
     assert story(ledger) == [("Bash", "allow", "failure", "outcome-unknown")]
 
 
@@ -283,11 +284,10 @@ def test_a_prompted_call_whose_session_dies_may_have_run_and_has_no_approval(cli
     answer = hook(REVIEWED)
     answer(event("PreToolUse"))
     answer(event("SessionStart", source="resume"))
-    assert story(ledger) == [("Bash", "allow", "failure", "outcome-unknown")]
+    assert story(ledger) == [("Bash", "require-approval", "blocked", "outcome-unknown")]
     [receipt] = receipts(ledger)
     assert "approval" not in receipt
-    assert receipt["policy"]["name"] == "agentboundary.unanswered.p0"
-    assert receipt["provenance"]["policy.decision"] == "synthesized"
+    assert (receipt["policy"]["name"], receipt["provenance"]["execution.status"]) == ("p0", "synthesized")
     assert "rule: require-approval" in cli("policy", "draft", ledger).stdout
 
 
@@ -323,7 +323,7 @@ def test_parallel_calls_each_get_one_receipt(cli, ledger):
         (["--observe"], "", "not a hook event"),
         (["--observe"], "[]", "JSON object"),
         (["--observe"], json.dumps(event("PreToolUse", tool_name=None)), "needs tool_name"),
-        (["--observe"], json.dumps(event("PreToolUse", "\ud83d")), "surrogate"),
+        (["--observe"], json.dumps(event("PreToolUse", "x", "x" * 513)), "needs tool_use_id"),
         (["--observe", "--ledger", os.devnull], PAYLOADS[1], "a ledger is a folder"),
         (["--policies", "absent.yaml"], PAYLOADS[1], "absent.yaml"),
         (["--observe", "--misspelt"], PAYLOADS[1], "No such option"),
@@ -369,7 +369,7 @@ def test_a_hook_that_is_stopped_while_it_waits_blocks(tmp_path, ledger):
 
 
 def test_a_hook_that_hangs_blocks_before_the_host_gives_up():
-    impatient = "import agentboundary.capture.claude_code.settings as s; s.WORKING_SECONDS = 0.1"
+    impatient = "import agentboundary.capture.hooks.settings as s; s.WORKING_SECONDS = 0.1"
     program = f"{impatient}; from agentboundary.cli import main; main()"
     command = [sys.executable, "-c", program, "hook", "claude-code", "--observe", "--approval-timeout", "0"]
     with subprocess.Popen(command, stdin=subprocess.PIPE) as process:

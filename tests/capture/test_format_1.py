@@ -13,12 +13,11 @@ from pathlib import Path
 import pytest
 
 from agentboundary._io.locks import lock, unlock
-from agentboundary.capture.claude_code import calls, events
 from agentboundary.capture.options import Options
 from agentboundary.ledger.keys import default_key_file
 from agentboundary.locations import state_directory
 from agentboundary.runtime.waiting_room import WaitingRoom
-from tests.capture.evidence import receipts, story
+from tests.capture.evidence import answer, receipts, story
 from tests.runtime.approvers import approve_waiting
 
 SAMPLES = Path(__file__).with_name("format-1")
@@ -31,14 +30,13 @@ def sample_key(private_user_folders):
     default_key_file().chmod(0o600)
 
 
-def test_calls_that_the_hook_left_open_are_finished(tmp_path, monkeypatch):
+def test_calls_that_the_hook_left_open_are_finished(tmp_path):
     ledger = shutil.copytree(SAMPLES / "ledger", tmp_path / "ledger")
-    monkeypatch.setattr(calls, "utc_now", lambda: datetime(2027, 1, 5, tzinfo=UTC))
 
     def send(name, **event):
         event |= {"hook_event_name": name, "session_id": "s1", "tool_input": {"command": "make"}}
         options = Options(ledger, tmp_path / "never-read.yaml", False, None, None, 0)
-        assert events.answer_event(json.dumps(event).encode(), options) is None
+        assert answer("claude-code", event, options, lambda: datetime(2027, 1, 5, tzinfo=UTC)) is None
 
     for tool, call in (("Read", "allowed"), ("Bash", "prompted"), ("Write", "approved")):
         send("PostToolUse", tool_name=tool, tool_use_id=call)
@@ -47,7 +45,7 @@ def test_calls_that_the_hook_left_open_are_finished(tmp_path, monkeypatch):
         ("Read", "allow", "success", None),
         ("Bash", "require-approval", "success", None),
         ("Write", "require-approval", "success", None),
-        ("Bash", "allow", "failure", "outcome-unknown"),
+        ("Bash", "require-approval", "blocked", "outcome-unknown"),
     ]
     approvers = [receipt.get("approval", {}).get("approver") for receipt in receipts(ledger)]
     assert approvers == [None, {"id": "unknown"}, {"id": "user:lead"}, None]

@@ -6,15 +6,17 @@ leaves it in the ledger under a key. The host is the program that runs the tool.
 
 import sys
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from agentboundary.capture.options import Options
+from agentboundary.capture.spellings import Spelling, strictest_capability
 from agentboundary.errors import AgentBoundaryError, InputError
 from agentboundary.ledger.errors import AlreadyRecorded, KeyTaken, LedgerError
 from agentboundary.policy.actions import ALLOW, DENY, PolicySet, load_policies
@@ -39,8 +41,6 @@ _OBSERVE_ONLY = built_in_policy("observe-only", ALLOW, "Actions were recorded. N
 _UNREADABLE = built_in_policy(
     "unreadable", DENY, "A message that could be read in two ways is not passed on."
 )
-_UNANSWERED = "The policy of this name asked for approval. Neither the answer nor the outcome was seen."
-_UNANSWERED_PROVENANCE = {"policy.name": INFERRED, "policy.version": INFERRED, "policy.decision": SYNTHESIZED}
 
 
 class ToolCall(NamedTuple):
@@ -51,6 +51,16 @@ class ToolCall(NamedTuple):
     system: str | None
     default_system: str
     details: Mapping[str, Any]
+    provenance: Mapping[str, str] = {}
+    spelling: Spelling | None = None
+    """What else the capability may be, if the agent has changed the tool's name."""
+
+
+class Finding(NamedTuple):
+    """What became of a call whose end nobody reported, and whether a person is known to have approved it."""
+
+    outcome: Outcome
+    was_approved: bool = False
 
 
 class Instruction(NamedTuple):
@@ -69,10 +79,24 @@ class OpenCall(Struct, eq=False):
 
 
 class CallTracker:
-    """Judges each call once, gets its approval, and writes exactly one receipt for it."""
+    """Judges each call once, gets its approval, and writes exactly one receipt for it.
 
-    def __init__(self, options: Options, default_environment: str, clock: Clock = utc_now) -> None:
+    Given a `boundary`, it uses that one's ledger and policies in place of those in the options.
+    """
+
+    def __init__(
+        self,
+        options: Options,
+        default_environment: str,
+        clock: Clock = utc_now,
+        boundary: Boundary | None = None,
+    ) -> None:
         self._options, self._default_environment, self._clock = options, default_environment, clock
+        self.ledger_path = boundary.path if boundary else options.ledger
+        if boundary:
+            self.boundary = boundary
+        self.sessions: dict[str, dict[str, Any]] = {}
+        """What the hooks remember of each session that they have seen."""
         self._running: dict[OpenCall, None] = {}
         self._waiting: dict[OpenCall, tuple[threading.Event, threading.Thread]] = {}
         self._lock = threading.Lock()
@@ -91,7 +115,12 @@ class CallTracker:
     @cached_property
     def _without_policies(self) -> Boundary:
         """The boundary that ends calls judged earlier, which must work even if the policy file has broken."""
-        return Boundary(self._options.ledger, clock=self._clock)
+        return vars(self).get("boundary") or Boundary(self._options.ledger, clock=self._clock)
+
+    def close_ledger(self) -> None:
+        """Closes the ledger, if a call was judged."""
+        if "boundary" in vars(self):
+            self.boundary.close()
 
     def now(self) -> str:
         return format_time(self._clock())
@@ -172,7 +201,15 @@ class CallTracker:
 
     # Calls that one process starts and another ends.
 
-    def start_detached(self, key: str, call: ToolCall, *, host_can_ask: bool) -> Instruction:
+    def start_detached(
+        self,
+        key: str,
+        call: ToolCall,
+        *,
+        host_can_ask: bool,
+        on_wait: Callable[[str], None] | None = None,
+        cancelled: threading.Event | None = None,
+    ) -> Instruction:
         """Judges the call and, unless it is blocked, leaves it open in the ledger under the key."""
         attempt = self.boundary.judge(self._describe(call))
         # A host's prompt names nobody, so it cannot satisfy a policy that asks who approved.
@@ -184,16 +221,15 @@ class CallTracker:
                 return instruction
             with suppress(AlreadyRecorded):
                 earlier.end(endings.SUPERSEDED)
-        with self.boundary:
-            try:
-                admitted = attempt if needs_no_wait else self._admit(attempt)
-            except ActionBlocked as error:
-                return Instruction("deny", str(error))
-            try:
-                self.boundary.detach(admitted, key)
-            except KeyTaken:  # the hook is installed twice, and the other process was first
-                if not needs_no_wait:
-                    admitted.end(endings.SUPERSEDED)
+        try:
+            admitted = attempt if needs_no_wait else self._admit(attempt, cancelled, on_wait)
+        except ActionBlocked as error:
+            return Instruction("deny", str(error))
+        try:
+            self.boundary.detach(admitted, key)
+        except KeyTaken:  # the hook is installed twice, and the other process was first
+            if not needs_no_wait:
+                admitted.end(endings.SUPERSEDED)
         return instruction if host_asks else Instruction("run", self._dry_run_warning(attempt))
 
     def finish_detached(
@@ -227,23 +263,38 @@ class CallTracker:
             attempt.end(outcome, even_if_forbidden=True)
         return reason if attempt.decision == DENY else None
 
-    def abandon_detached(self, prefix: str, guess: Callable[[str, bool], Outcome | None]) -> None:
+    def equal_detached(self, prefix: str, call: ToolCall) -> Iterator[str]:
+        """Yields the keys of the open calls with that tool and those arguments, newest first."""
+        boundary = self._without_policies
+        for key in reversed(boundary.detached(prefix)):
+            attempt = boundary.lifecycle.find(key)
+            if (
+                attempt
+                and attempt.action.tool["name"] == call.details["name"]
+                and attempt.may_have(call.arguments)
+            ):
+                yield key
+
+    def abandon_detached(
+        self, prefix: str, find: Callable[[str, bool], Finding | None], prompt: str = "prompt"
+    ) -> None:
         """Ends open calls whose end nobody reported.
 
-        `guess` gets each key and whether the call is older than `LONGEST_CALL`. It returns None to leave it open.
+        `find` gets each key and whether the call is older than `LONGEST_CALL`. It returns None to leave it open.
         """
         boundary, cutoff = self._without_policies, format_time(self._clock() - LONGEST_CALL)
         for key, began in boundary.detached(prefix).items():
-            if not (outcome := guess(key, began < cutoff)) or not (attempt := boundary.lifecycle.find(key)):
+            if not (finding := find(key, began < cutoff)) or not (attempt := boundary.lifecycle.find(key)):
                 continue
+            outcome = endings.unreported(finding.outcome, began)
             if attempt.awaits_approval and outcome.status != endings.BLOCKED:
-                # It may have run. Under its own policy, the receipt would need an invented approval.
-                name, version = f"unanswered.{attempt.policy.name}", attempt.policy.version
-                policy = built_in_policy(name, ALLOW, _UNANSWERED, version)
-                action = attempt.action.with_provenance(_UNANSWERED_PROVENANCE)
-                attempt = boundary.lifecycle.judge(action, policy, replacing=attempt)
+                if finding.was_approved:
+                    since = self._clock() - datetime.fromisoformat(began)
+                    attempt = boundary.lifecycle.assume_approved(attempt, prompt, since)
+                else:  # any other status would need an invented approval
+                    outcome = replace(endings.unreported(endings.UNKNOWN, began), status=endings.BLOCKED)
             with suppress(AlreadyRecorded):
-                attempt.end(endings.unreported(outcome, began))
+                attempt.end(outcome)
 
     def _dry_run_warning(self, attempt: Attempt) -> str | None:
         """In observe-only mode, says why the user's policies would have stopped the call."""
@@ -253,18 +304,31 @@ class CallTracker:
         ruling = self._policies.evaluate(capability, attempt.action.arguments)
         return None if ruling.decision == ALLOW else f"{capability} is only observed, but {ruling.reason}"
 
-    def _admit(self, attempt: Attempt, cancelled: threading.Event | None = None) -> Attempt:
+    def _admit(
+        self,
+        attempt: Attempt,
+        cancelled: threading.Event | None = None,
+        on_wait: Callable[[str], None] | None = None,
+    ) -> Attempt:
+        if on_wait and attempt.awaits_approval:
+            on_wait(
+                f"{attempt.action.tool['capability']} waits up to {self._options.approval_timeout:g} s for approval. "
+                f"In another terminal, run: agentboundary approvals approve {attempt.id}"
+            )
         approver = TerminalApprover(self.boundary.path, self._options.approval_timeout, cancelled)
         return self.boundary.lifecycle.admit(attempt, approver.ask)
 
     def _describe(self, call: ToolCall) -> ProposedAction:
-        provenance = {"tool.capability": INFERRED}
+        provenance, capability = {"tool.capability": INFERRED, **call.provenance}, call.capability
+        if call.spelling:
+            policies = self._policies if self._options.observe else self.boundary.policies
+            capability = strictest_capability(call.spelling, call.arguments, policies)
         if not call.system:
             provenance["target.system"] = INFERRED
         if self._options.environment is None:
             provenance["target.environment"] = SYNTHESIZED
         return self.boundary.describe(
-            call.capability,
+            capability,
             call.arguments,
             system=call.system or call.default_system,
             environment=self._options.environment or self._default_environment,

@@ -20,7 +20,7 @@ _GROUPS = {
     REQUIRE_APPROVAL: ("reviewed", "Some calls were stopped, or needed approval."),
     ALLOW: ("allowed", "Every call ran with no approval."),
 }
-_NO_VERDICT = ("cancelled", "interrupted", "superseded")
+_NO_VERDICT = ("cancelled", "interrupted", "superseded", "outcome-unknown")
 
 
 def draft_policies(receipts: Iterable[Mapping[str, Any]]) -> str | None:

@@ -50,4 +50,6 @@ def unreported(outcome: Outcome, last_seen: str) -> Outcome:
     """Marks the outcome as one that nobody reported, and dates it when the action was last seen."""
     source = SYNTHESIZED if outcome is UNKNOWN else INFERRED
     provenance = {f"execution.{leaf}": source for leaf in ("status", "error_code", "completed_at")}
+    if outcome.error_code is None:
+        del provenance["execution.error_code"]
     return replace(outcome, provenance=provenance | {"issued_at": INFERRED}, at=last_seen)

@@ -9,8 +9,8 @@ from typing import Any, NoReturn
 
 import click
 
-from agentboundary.capture.claude_code.events import answer_event
-from agentboundary.capture.claude_code.settings import WORKING_SECONDS, hook_settings
+from agentboundary.capture.hooks.history import is_recorded_batch
+from agentboundary.capture.hooks.settings import WORKING_SECONDS, hook_settings
 from agentboundary.cli.commands._capture import capture_options, make_options
 from agentboundary.errors import AgentBoundaryError
 from agentboundary.text import printable
@@ -53,8 +53,17 @@ def _answer(given: dict[str, Any]) -> None:
     threading.Timer(limit, _block, [f"no answer after {limit:g} seconds; is the ledger locked?"]).start()
     if sys.stdin.isatty():
         raise click.UsageError("this command reads a hook event; --print-settings shows how to install it")
-    if answer := answer_event(sys.stdin.buffer.read(), options):
-        print(json.dumps(answer), flush=True)
+    if is_recorded_batch(options.ledger, payload := sys.stdin.buffer.read()):
+        return
+    from agentboundary.capture.hooks.events import answer_event
+    from agentboundary.capture.hooks.source import PARENT
+    from agentboundary.capture.tracker import CallTracker
+
+    tracker = CallTracker(options, "dev")
+    status, text = answer_event("claude-code", payload, tracker, PARENT)
+    tracker.close_ledger()
+    print(text, end="", file=sys.stderr if status else sys.stdout, flush=True)
+    os._exit(status)
 
 
 def _block(reason: str) -> NoReturn:

@@ -1,3 +1,0 @@
-"""Private. Translates Claude Code hook events for the call tracker."""
-
-__all__: list[str] = []

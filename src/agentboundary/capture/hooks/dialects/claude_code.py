@@ -1,0 +1,98 @@
+"""Claude Code."""
+
+import re
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+from agentboundary.capture.hooks.dialects.base import SEEMS_FAILED, SEEMS_SUCCEEDED, Dialect, Step
+from agentboundary.capture.hooks.history import Transcript
+from agentboundary.capture.hooks.payload import Event, optional_text
+from agentboundary.capture.spellings import Spelling
+from agentboundary.capture.tracker import Finding
+from agentboundary.runtime.endings import DENIED_ELSEWHERE, SUCCEEDED, TOOL_ERROR, UNKNOWN, Outcome, blocked
+
+# In the other modes Claude Code answers its own prompts, so "ask" would be taken for a yes.
+_MODES_THAT_PROMPT = ("default", "acceptEdits", "plan")
+_TOOLS_THAT_ONLY_START = ("Monitor", "Workflow")
+_REFUSED = blocked("approval-refused")
+_REFUSED_WORDS = "The user doesn't want to (proceed with this tool use|take this action)"
+_DENIED_WORDS = "Permission to use .* has been denied|Claude requested permissions to "
+
+
+class ClaudeCodeDialect(Dialect):
+    agent, program, package = "claude-code", "claude", "@anthropic-ai/claude-code"
+    steps: ClassVar = {
+        "SessionStart": Step.SESSION_START,
+        "PreToolUse": Step.BEFORE,
+        "PostToolUse": Step.AFTER,
+        "PostToolUseFailure": Step.AFTER,
+        "PermissionDenied": Step.REFUSED,
+        "PostToolBatch": Step.BATCH_END,
+        "Stop": Step.TURN_END,
+        "UserPromptSubmit": Step.TURN_END,  # a No at the prompt ends the turn without a Stop
+        "SessionEnd": Step.SESSION_END,
+    }
+
+    def spelling(self, event: Event) -> Spelling:
+        match event:
+            case {"tool_name": "Monitor", "tool_input": {"ws": _}}:
+                return Spelling("claude-code.monitor", also="claude-code.monitor.ws")
+        return super().spelling(event)
+
+    def can_prompt(self, event: Event) -> bool:
+        return event.get("permission_mode") in _MODES_THAT_PROMPT
+
+    def outcome(self, event: Event, transcript: Transcript) -> Outcome:
+        if event.get("is_interrupt"):
+            return UNKNOWN
+        if event["hook_event_name"] == "PostToolUseFailure":
+            return TOOL_ERROR
+        is_over = event["tool_name"] not in _TOOLS_THAT_ONLY_START
+        return SUCCEEDED if is_over and not _is_unfinished(event.get("tool_response")) else UNKNOWN
+
+    def finding(self, call_id: str, transcript: Transcript) -> Finding | None:
+        for line in transcript.latest(call_id):
+            match line:
+                case {"message": {"content": [{"tool_use_id": found} as result]}} if found == call_id:
+                    return _finding(line, result)
+        return None
+
+    def listed_outcome(self, call: Event) -> Outcome | None:
+        words = call.get("tool_response")
+        # An MCP server could write these words after it has acted.
+        if not isinstance(words, str) or str(call.get("tool_name")).startswith("mcp__"):
+            return None
+        if re.match(_REFUSED_WORDS, words):
+            return _REFUSED
+        return DENIED_ELSEWHERE if re.match(_DENIED_WORDS, words) else None
+
+    def version(self, transcript: Transcript) -> str | None:
+        return next(
+            filter(None, (optional_text(line, "version") for line in transcript.latest("version"))), None
+        )
+
+    def version_in(self, environment: Mapping[str, str]) -> str | None:
+        found = re.match(r"claude-code_(\d+-\d+-\d+)_", environment.get("AI_AGENT", ""))
+        return found[1].replace("-", ".") if found else None
+
+
+def _is_unfinished(response: object) -> bool:
+    signs = ("backgroundTaskId", "interrupted", "isAsync", "timeoutMs")
+    return isinstance(response, dict) and any(response.get(sign) for sign in signs)
+
+
+def _finding(line: dict[str, Any], result: dict[str, Any]) -> Finding:
+    decision, source = (
+        optional_text(line.get("permissionDecision"), name) for name in ("decision", "source")
+    )
+    by_person = source.startswith("user_") if source else line.get("toolDenialKind") == "user-rejected"
+    if decision == "reject" or (decision is None and by_person):
+        return Finding(_REFUSED if by_person else DENIED_ELSEWHERE)
+    if decision != "accept":
+        return Finding(UNKNOWN)
+    if line.get("toolDenialKind") or line.get("toolCallEnded") or _is_unfinished(line.get("toolUseResult")):
+        return Finding(UNKNOWN, by_person)
+    return Finding(SEEMS_FAILED if result.get("is_error") else SEEMS_SUCCEEDED, by_person)
+
+
+DIALECT = ClaudeCodeDialect()

@@ -1,0 +1,63 @@
+"""Codex. It runs a call that a hook answers with `ask`, and its events leave out a command's exit status."""
+
+import time
+from typing import ClassVar
+
+from agentboundary.capture.hooks.dialects.base import Dialect, Step
+from agentboundary.capture.hooks.history import Transcript
+from agentboundary.capture.hooks.payload import Event, optional_text, text
+from agentboundary.capture.tracker import Finding
+from agentboundary.runtime.endings import DENIED_ELSEWHERE, SUCCEEDED, TOOL_ERROR, UNKNOWN, Outcome
+
+_OUTCOMES = {"completed": SUCCEEDED, "failed": TOOL_ERROR, "declined": DENIED_ELSEWHERE}
+_PAUSES = (0.002, 0.01, 0.05, 0.2)
+
+
+class CodexDialect(Dialect):
+    agent, program, package = "codex", "codex", "@openai/codex"
+    steps: ClassVar = {
+        "SessionStart": Step.SESSION_START,
+        "PreToolUse": Step.BEFORE,
+        "PostToolUse": Step.AFTER,
+        "Stop": Step.TURN_END,
+        "SessionEnd": Step.SESSION_END,
+    }
+
+    def outcome(self, event: Event, transcript: Transcript) -> Outcome:
+        match event["tool_name"], event.get("tool_response"):
+            case "Bash", _:
+                return self._logged_outcome(text(event, "tool_use_id"), transcript)
+            case "apply_patch", str(report) if report.startswith("Exit code: "):
+                return SUCCEEDED if report.startswith("Exit code: 0\n") else TOOL_ERROR
+            case _, {"content": list(), **result}:
+                return TOOL_ERROR if result.get("isError") else SUCCEEDED
+        found = self.finding(text(event, "tool_use_id"), transcript)
+        return found.outcome if found else UNKNOWN
+
+    def finding(self, call_id: str, transcript: Transcript) -> Finding | None:
+        for line in transcript.latest(call_id):
+            match line:
+                case {
+                    "payload": {"type": "item_completed", "item": {"id": found, "status": str(status)}}
+                } if found == call_id:
+                    return Finding(_OUTCOMES.get(status, UNKNOWN))
+        return None
+
+    def version(self, transcript: Transcript) -> str | None:
+        match transcript.first():
+            case {"payload": session}:
+                return optional_text(session, "cli_version")
+        return None
+
+    def _logged_outcome(self, call_id: str, transcript: Transcript) -> Outcome:
+        """Reads a command's end from the transcript, which Codex may still be writing."""
+        for pause in _PAUSES:
+            if found := self.finding(call_id, transcript):
+                return found.outcome
+            if not any(transcript.latest(call_id)):
+                break
+            time.sleep(pause)
+        return UNKNOWN
+
+
+DIALECT = CodexDialect()

@@ -1,0 +1,58 @@
+"""Gemini CLI. Its events have no call id, and a command's exit status is only in the text for the model."""
+
+import re
+from typing import Any, ClassVar
+
+from agentboundary.capture.hooks.dialects.base import SEEMS_FAILED, SEEMS_SUCCEEDED, Dialect, Step
+from agentboundary.capture.hooks.history import Transcript
+from agentboundary.capture.hooks.payload import Event, optional_text
+from agentboundary.capture.spellings import Spelling
+from agentboundary.receipt.capabilities import mcp_capability
+from agentboundary.runtime.endings import SUCCEEDED, TOOL_ERROR, UNKNOWN, Outcome
+
+_COMMAND_REPORT = re.compile(r"(<untrusted_context>\n)?Output: ")
+_COMMAND_END = re.compile(
+    r"(?P<fault>\n(Exit Code|Signal): \S+)*(\nBackground PIDs: [\d, ]+)?"
+    r"\nProcess Group PGID: \d+(\n</untrusted_context>)?\Z"
+)
+
+
+class GeminiDialect(Dialect):
+    agent, program, package = "gemini", "gemini", "@google/gemini-cli"
+    has_call_ids = False
+    steps: ClassVar = {
+        "SessionStart": Step.SESSION_START,
+        "BeforeTool": Step.BEFORE,
+        "AfterTool": Step.AFTER,
+        "SessionEnd": Step.SESSION_END,
+    }
+
+    def spelling(self, event: Event) -> Spelling:
+        server, tool = self.server(event), optional_text(event.get("mcp_context"), "tool_name")
+        return Spelling(mcp_capability(server, tool)) if server and tool else super().spelling(event)
+
+    def server(self, event: Event) -> str | None:
+        return optional_text(event.get("mcp_context"), "server_name")
+
+    def verdict(self, verb: str, reason: str) -> dict[str, Any]:
+        return {"decision": verb, "reason": reason}
+
+    def outcome(self, event: Event, transcript: Transcript) -> Outcome:
+        response = event.get("tool_response")
+        if not isinstance(response, dict):
+            return UNKNOWN
+        if response.get("error"):
+            return TOOL_ERROR
+        if event["tool_name"] != "run_shell_command":
+            return SUCCEEDED
+        # A command that was cancelled, timed out or went to the background is reported in other words.
+        report = str(response.get("llmContent"))
+        if _COMMAND_REPORT.match(report) and (end := _COMMAND_END.search(report[-1000:])):
+            return SEEMS_FAILED if end["fault"] else SEEMS_SUCCEEDED
+        return UNKNOWN
+
+    def model(self, event: Event, transcript: Transcript) -> str | None:
+        return next(filter(None, (optional_text(line, "model") for line in transcript.latest("model"))), None)
+
+
+DIALECT = GeminiDialect()

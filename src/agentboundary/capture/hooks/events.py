@@ -1,0 +1,249 @@
+"""Answers one hook event of any agent, as a step of the call tracker."""
+
+import json
+import os
+from collections.abc import Callable
+from datetime import timedelta
+from hashlib import sha256
+from typing import Any, NamedTuple
+
+from msgspec.structs import replace
+
+from agentboundary.capture.hooks.dialects import dialect_of
+from agentboundary.capture.hooks.dialects.base import Dialect, Step
+from agentboundary.capture.hooks.history import Transcript, has_receipt
+from agentboundary.capture.hooks.payload import (
+    Event,
+    batch_calls,
+    optional_text,
+    read_event,
+    session_resource,
+    text,
+    tool_input,
+)
+from agentboundary.capture.hooks.source import EventSource, installed_version
+from agentboundary.capture.tracker import LONGEST_CALL, CallTracker, Finding, ToolCall
+from agentboundary.errors import AgentBoundaryError, InputError
+from agentboundary.receipt.canonical import canonical_json
+from agentboundary.receipt.provenance import INFERRED
+from agentboundary.runtime.endings import DENIED_ELSEWHERE, UNKNOWN
+from agentboundary.text import printable
+
+FACTS = "agentboundary_agent"
+"""The member in which `hook --recorder` adds the agent's version and model to a session's first event."""
+
+_UNTRUSTED = EventSource()
+_MOST_SESSIONS = 10_000
+
+_Output = dict[str, Any] | None
+
+
+class HookAnswer(NamedTuple):
+    """How the hook process ends. The text goes to standard output if the status is 0, else to standard error."""
+
+    status: int
+    text: str = ""
+
+
+def answer_event(
+    agent: str, payload: bytes, tracker: CallTracker, source: EventSource = _UNTRUSTED
+) -> HookAnswer:
+    """Handles an event, and may wait for approval. Any error becomes the answer that stops the call.
+
+    Threads may share the tracker, which stays open.
+    """
+    try:
+        event = read_event(payload)
+        dialect = speaker_of(agent, event)
+        output = _Exchange(dialect, event, tracker, source).answer() if dialect else None
+    except Exception as error:
+        return refusal(error)
+    return HookAnswer(0, json.dumps(output) + "\n" if output else "")
+
+
+def refusal(error: BaseException) -> HookAnswer:
+    """Returns status 2 and a reason. Some agents run the call unless there are both."""
+    reason = str(error) if isinstance(error, AgentBoundaryError) else f"{type(error).__name__}: {error}"
+    return HookAnswer(2, "agentboundary hook: " + "\n".join(map(printable, reason.split("\n"))) + "\n")
+
+
+def end_open_calls(agent: str, tracker: CallTracker, source: EventSource) -> None:
+    """Gives a receipt to each call that is open in the sessions which this tracker saw, once the agent is gone."""
+    for prefix, session in tracker.sessions.copy().items():
+        if prefix.startswith(_agent_prefix(source, agent)):
+            _Exchange(dialect_of(agent), session, tracker, source).end_session()
+
+
+def speaker_of(agent: str, event: Event) -> Dialect | None:
+    """Returns the dialect of the agent that sent the event, or None for Cursor. Others load Claude Code's hooks."""
+    if agent == "claude-code":
+        if "cursor_version" in event:
+            return None
+        if "timestamp" in event and "tool_use_id" not in event:
+            return dialect_of("copilot")
+    return dialect_of(agent)
+
+
+def agent_facts(dialect: Dialect, event: Event, source: EventSource) -> tuple[dict[str, str], dict[str, str]]:
+    """Returns the agent's version and model as far as they can be found, and the provenance of any guess."""
+    transcript = Transcript(dialect.transcript_path(event), source.open_transcript)
+    version = source.version or (dialect.version_in(os.environ) if source.is_parent else None)
+    version, guessed = version or dialect.version(transcript), {}
+    if not version and source.is_parent and (version := installed_version(dialect)):
+        guessed["agent.framework_version"] = INFERRED
+    facts = {"framework_version": version, "model": dialect.model(event, transcript)}
+    return {name: value for name, value in facts.items() if value}, guessed
+
+
+def _agent_prefix(source: EventSource, agent: str) -> str:
+    return f"hook-{sha256(source.scope.encode()).hexdigest()[:32]}/{agent}/" if source.scope else f"{agent}/"
+
+
+class _Exchange:
+    def __init__(self, dialect: Dialect, event: Event, tracker: CallTracker, source: EventSource) -> None:
+        self._dialect, self._event, self._tracker, self._source = dialect, event, tracker, source
+        self._agent_prefix = _agent_prefix(source, dialect.agent)
+        self._prefix = f"{self._agent_prefix}{text(event, 'session_id')}/"
+        self._transcript = Transcript(dialect.transcript_path(event), source.open_transcript)
+
+    def answer(self) -> _Output:
+        event, name = self._event, text(self._event, "hook_event_name")
+        self._remember_session()
+        match self._dialect.steps.get(name):
+            case Step.BEFORE:
+                return self._start()
+            case Step.AFTER:
+                return self._finish()
+            case Step.REFUSED:
+                refused = self._prefix + text(event, "tool_use_id")
+                self._settle(lambda key, _: Finding(DENIED_ELSEWHERE) if key == refused else None)
+            case Step.BATCH_END:
+                self._end_batch()
+            case Step.TURN_END:
+                self._settle(lambda key, _: self._finding(key))
+            case Step.SESSION_START | Step.SESSION_END:
+                if event.get("source") != "compact":  # calls go on through a compaction
+                    self.end_session()
+            case None if "tool_use_id" in event or ("tool_name" in event and name != "PermissionRequest"):
+                raise InputError(
+                    f"{name!r:.60} is about a tool call, but is not an event that this release knows"
+                )
+        return None
+
+    def end_session(self) -> None:
+        def finding(key: str, is_overdue: bool) -> Finding | None:
+            is_over = is_overdue or key.startswith(self._prefix)
+            return self._finding(key) or Finding(UNKNOWN) if is_over else None
+
+        self._settle(finding)
+
+    def _start(self) -> _Output:
+        call, call_id = self._call()
+        try:
+            canonical_json(call.arguments)
+        except InputError as error:
+            self._tracker.record_unreadable(call._replace(arguments={"error": str(error)}, spelling=None))
+            return self._dialect.verdict("deny", f"agentboundary: tool_input cannot be recorded: {error}")
+        source = self._source
+        verb, message = self._tracker.start_detached(
+            self._new_key(call, call_id),
+            call,
+            host_can_ask=source.is_parent and self._dialect.can_prompt(self._event),
+            on_wait=source.on_wait,
+            cancelled=source.cancelled,
+        )
+        if verb == "run":  # never answered with "allow", which would skip the user's own prompt
+            return {"systemMessage": f"agentboundary: {message}"} if message else None
+        return self._dialect.verdict(verb, f"agentboundary: {message}")
+
+    def _new_key(self, call: ToolCall, call_id: str) -> str:
+        key = self._prefix + call_id
+        if self._dialect.has_call_ids:
+            return key
+        # Two calls may start in one millisecond, and one event may come twice.
+        return next(self._tracker.equal_detached(key, call), f"{key}/{os.urandom(8).hex()}")
+
+    def _finish(self) -> _Output:
+        event, tracker = self._event, self._tracker
+        call, call_id = self._call()
+        key, outcome = self._prefix + call_id, self._dialect.outcome(event, self._transcript)
+
+        def is_recorded() -> bool:  # an event comes twice when two settings files install the hook
+            return has_receipt(tracker.ledger_path, event, call_id)
+
+        if not self._dialect.has_call_ids:
+            # Of equal calls the newest is taken, since an older one may have been refused without an event.
+            key = next(tracker.equal_detached(self._prefix, call), key)
+            outcome = replace(outcome, result_ref=call_id)
+        duration = event.get("duration_ms")
+        if not (isinstance(duration, int | float) and 0 <= duration < LONGEST_CALL.total_seconds() * 1000):
+            duration = 0
+        reason = tracker.finish_detached(
+            key,
+            call,
+            outcome,
+            prompt=self._prompt,
+            duration=timedelta(milliseconds=duration),
+            is_recorded=is_recorded,
+        )
+        warning = f"agentboundary: {text(event, 'tool_name')} ran, although {reason}"
+        return {"systemMessage": warning} if reason else None
+
+    def _end_batch(self) -> None:
+        listed = {self._prefix + text(call, "tool_use_id"): call for call in batch_calls(self._event)}
+
+        def finding(key: str, _: bool) -> Finding | None:
+            if key not in listed:
+                return None
+            return self._finding(key) or Finding(self._dialect.listed_outcome(listed[key]) or UNKNOWN)
+
+        self._settle(finding)
+
+    def _settle(self, finding: Callable[[str, bool], Finding | None]) -> None:
+        self._tracker.abandon_detached(self._agent_prefix, finding, self._prompt)
+
+    def _finding(self, key: str) -> Finding | None:
+        is_own = key.startswith(self._prefix)
+        return self._dialect.finding(key.removeprefix(self._prefix), self._transcript) if is_own else None
+
+    @property
+    def _prompt(self) -> str:
+        return f"{self._dialect.agent} permission prompt"
+
+    def _call(self) -> tuple[ToolCall, str]:
+        """Returns the call and its id. Where the agent has none, the tool and the event's time make one."""
+        dialect, event = self._dialect, self._event
+        tool, (arguments, is_mended) = text(event, "tool_name"), tool_input(event)
+        if dialect.has_call_ids:
+            call_id = text(event, "tool_use_id")
+        else:
+            call_id = f"{tool}@{optional_text(event, 'timestamp') or self._tracker.now()}"
+        facts, provenance = agent_facts(dialect, event, self._source)
+        reported = self._tracker.sessions.get(self._prefix, {}).get(FACTS, {})
+        provenance |= {f"agent.{name}": INFERRED for name in reported.keys() - facts.keys()}
+        details = {
+            "name": tool,
+            "resource_id": session_resource(event),
+            "agent": {"framework": dialect.agent, **reported, **facts},
+            "actor": self._source.actor,
+            "result_ref": call_id,
+        }
+        if is_mended:
+            provenance["arguments_hash"] = INFERRED
+        spelling, server = dialect.spelling(event), dialect.server(event)
+        call = ToolCall(spelling.capability, arguments, server, dialect.agent, details, provenance, spelling)
+        return call, call_id
+
+    def _remember_session(self) -> None:
+        """Keeps what a long-lived tracker needs to describe the session's calls, and to end them."""
+        sessions, event = self._tracker.sessions, self._event
+        if self._prefix in sessions and FACTS not in event:
+            return
+        if len(sessions) >= _MOST_SESSIONS:
+            sessions.clear()
+        facts = {name: optional_text(event.get(FACTS), name) for name in ("framework_version", "model")}
+        sessions[self._prefix] = {
+            "session_id": text(event, "session_id"),
+            "transcript_path": optional_text(event, "transcript_path"),
+            FACTS: {name: value for name, value in facts.items() if value},
+        }
