@@ -12,7 +12,7 @@ from pathlib import PurePosixPath
 import pytest
 from hypothesis import given
 
-from agentboundary import ActionBlocked, Boundary, InputError
+from agentboundary import ActionBlocked, Boundary, InputError, request_context
 from agentboundary.ledger.errors import AlreadyRecorded
 from agentboundary.ledger.opening import open_ledger, read_receipts
 from agentboundary.policy.actions import make_policy
@@ -295,6 +295,11 @@ def test_receipts_pass_upstreams_checker(boundary):
         timed = Boundary(boundary.path, POLICIES, approver=approve, clock=lambda times=times: times[-1])
         with timed, timed.begin(timed.describe("k8s.deploy", {}, system="k8s")):
             times.append(times[0] + timedelta(seconds=step))
+    with request_context(actor="user:alice", on_behalf_of="user:bob", trace_id="t1"):
+        options = {"system": "payments", "result_id": "id", "hash_result": True}
+        boundary.call("stripe.refund", dict, {"id": "re_1", "amount": Decimal(1) / 3}, **options)
+        with pytest.raises(ActionBlocked):
+            refund(boundary, amount=object())
     command = [python_environment(UPSTREAM) / "python", "-P", "-c", UPSTREAM_CHECK]
     (record,) = open_ledger(boundary.path).records
     own = {
@@ -306,7 +311,7 @@ def test_receipts_pass_upstreams_checker(boundary):
     evidence = json.dumps(
         [[(record.receipt, record.content), *read_receipts(boundary.path, True)], [own, *POLICIES]]
     )
-    assert subprocess.check_output(command, input=evidence, text=True).split() == ["[]"] * 8
+    assert subprocess.check_output(command, input=evidence, text=True).split() == ["[]"] * 10
 
 
 @pytest.mark.parametrize("pattern", ["shell.Bash", "db.drop db.truncate", "db.", "db.drop?"])

@@ -11,10 +11,23 @@ from typing import Any, TextIO
 from agentboundary.errors import InputError
 from agentboundary.receipt.approvals import APPROVE, Vote, read_answers, vote_in_words
 from agentboundary.receipt.canonical import encode_plain
+from agentboundary.receipt.notes import (
+    ARGUMENT,
+    ON_BEHALF_OF,
+    RESULT_ERROR,
+    RESULT_HASH,
+    TRACE_ID,
+    split_notes,
+)
 from agentboundary.receipt.times import format_time, instant
 from agentboundary.text import printable
 
 Receipt = dict[str, Any]
+
+
+def _note(outer: str, inner: str, name: str) -> Callable[[Receipt], str]:
+    return lambda receipt: split_notes(receipt[outer].get(inner, ""))[1].get(name, "")
+
 
 COLUMNS: dict[str, Callable[[Receipt], str]] = {
     "time": lambda receipt: receipt["issued_at"],
@@ -39,8 +52,15 @@ COLUMNS: dict[str, Callable[[Receipt], str]] = {
     "note": lambda receipt: "; ".join(
         str(vote["facts"]["note"]) for vote in _votes(receipt) if "note" in vote.get("facts", ())
     ),
+    "on_behalf_of": _note("actor", "display_name", ON_BEHALF_OF),
+    "trace_id": _note("execution", "result_ref", TRACE_ID),
+    "result": lambda receipt: split_notes(receipt["execution"].get("result_ref", ""))[0],
+    "result_hash": _note("execution", "result_ref", RESULT_HASH),
+    "result_error": _note("execution", "result_ref", RESULT_ERROR),
+    "argument": _note("execution", "result_ref", ARGUMENT),
 }
 _TABLE_COLUMNS = [*list(COLUMNS)[:7], "answers", "resource"]
+_TABLE_COLUMNS_IF_USED = ["on_behalf_of", "trace_id", "result", "result_error", "argument"]
 _ROWS_THAT_SET_WIDTHS = 1000
 _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days"}
 
@@ -72,9 +92,11 @@ def select(
 
 
 def write_table(receipts: Iterable[Receipt], output: TextIO) -> None:
-    cells = [COLUMNS[column] for column in _TABLE_COLUMNS]
-    rows = ([printable(cell(receipt), 200) for cell in cells] for receipt in receipts)
-    first = [[column.upper() for column in _TABLE_COLUMNS], *islice(rows, _ROWS_THAT_SET_WIDTHS)]
+    sample = list(islice(receipts := iter(receipts), _ROWS_THAT_SET_WIDTHS))
+    columns = _TABLE_COLUMNS + [name for name in _TABLE_COLUMNS_IF_USED if any(map(COLUMNS[name], sample))]
+    cells = [COLUMNS[column] for column in columns]
+    rows = ([printable(cell(receipt), 200) for cell in cells] for receipt in chain(sample, receipts))
+    first = [[column.upper() for column in columns], *islice(rows, _ROWS_THAT_SET_WIDTHS)]
     layout = "  ".join(f"{{:{min(max(map(len, column)), 48)}}}" for column in zip(*first, strict=True))
     output.writelines(layout.format(*row).rstrip() + "\n" for row in chain(first, rows))
 

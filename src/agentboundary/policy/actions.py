@@ -81,6 +81,13 @@ class Policy:
             return ESCALATE, breach
         return self._rule, ""
 
+    def accepts(self, recorded: str, decision: str, arguments: Any) -> bool:
+        """Whether a receipt may record that in place of this policy's decision on these arguments (COND-11)."""
+        if recorded == decision or (recorded, decision) != (ESCALATE, ALLOW) or not self._limit:
+            return recorded == decision
+        # The limit held, so any text among its readings is a long decimal.
+        return str in map(type, _readings(arguments, self._limit["field"].casefold(), []))
+
     def possible_decisions(self, capability: str) -> set[str]:
         """Every decision that some arguments could get."""
         if not self.covers(capability):

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from agentboundary.errors import InputError
 from agentboundary.receipt.approvals import REFUSE, Answers, Vote, statement_of
+from agentboundary.receipt.notes import notes_of
 from agentboundary.text import counted, printable
 
 if TYPE_CHECKING:  # it loads cryptography, which a log without signatures does not need
@@ -107,10 +108,11 @@ class ApprovalRules:
         return is_listed and (self.allows_actor or _person(approver) != _person(actor))
 
     def objections(
-        self, votes: Sequence[CheckedVote], actor: str, auditors: Roster | None = None
+        self, votes: Sequence[CheckedVote], actor: Mapping[str, str], auditors: Roster | None = None
     ) -> Iterator[Objection]:
         """Yields each reason why the action may not run on these votes. Their times are not looked at."""
         people: list[CheckedVote] = []
+        barred = () if self.allows_actor else (actor["id"], *notes_of({"actor": actor}).values())
         for vote in votes:
             if vote.error:
                 yield from signature_objections([vote])
@@ -118,9 +120,13 @@ class ApprovalRules:
                 yield Objection(Fault.REFUSED, f"{printable(vote.approver, 80)} refused")
             elif objection := (auditors and auditors.objection_to(vote)) or self.roster.objection_to(vote):
                 yield objection
-            if not self.allows_actor and _is_by(actor, vote, filter(None, (auditors, self.roster))):
-                reason = f"{self.roster.source} does not let {printable(actor, 80)} approve their own action"
-                yield Objection(Fault.BY_ACTOR, reason)
+            for own in barred:
+                if _is_by(own, vote, filter(None, (auditors, self.roster))):
+                    reason = (
+                        f"{self.roster.source} does not let {printable(own, 80)} approve their own action"
+                    )
+                    yield Objection(Fault.BY_ACTOR, reason)
+                    break
             if not (people and any(map(vote.is_by_same_person_as, people))):
                 people.append(vote)
         if len(people) < self.required:

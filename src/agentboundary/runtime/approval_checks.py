@@ -51,7 +51,7 @@ def obstacles(request: ApprovalRequest, approval: ApprovalGranted, now: str) -> 
     if answers.origin not in (None, request.origin):
         yield Obstacle("approval-mismatch", "the approval was given for another ledger")
     votes = request.checked(answers.votes)
-    for fault, reason in request.policy.approval.objections(votes, request.action.actor["id"]):
+    for fault, reason in request.policy.approval.objections(votes, request.action.actor):
         yield Obstacle(_ERROR_CODES[fault], reason)
     if instant(latest := approval.latest_time) > instant(now):
         yield Obstacle("approval-future-dated", f"the approval is dated {latest}, in the future")

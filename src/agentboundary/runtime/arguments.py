@@ -7,11 +7,14 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from agentboundary._io.limits import MAX_RECORD_BYTES
 from agentboundary.errors import InputError
+from agentboundary.ledger.writer import MAX_ARGUMENTS_BYTES
+from agentboundary.receipt.canonical import canonical_json
 from agentboundary.receipt.notes import ARGUMENT, with_notes
 from agentboundary.receipt.secrets import masked
 from agentboundary.runtime.endings import BLOCKED, Outcome
-from agentboundary.runtime.framework_objects import is_framework_class, is_injected
+from agentboundary.runtime.framework_objects import injected_among, is_framework_class, is_injected
 from agentboundary.runtime.model import ProposedAction
 from agentboundary.runtime.values import SCALARS, Converters, Unrecordable, json_form, require_json
 from agentboundary.text import printable
@@ -51,12 +54,23 @@ def freeze(arguments: Mapping[str, Any], converters: Converters) -> tuple[dict[s
     return copies, form
 
 
+def freeze_for(
+    function: Callable[..., Any], arguments: Mapping[str, Any], converters: Converters
+) -> tuple[dict[str, Any], Any]:
+    """Like `freeze`, but passes on as they are the objects that the function's annotations call a framework's."""
+    objects = [name for name, value in arguments.items() if type(value) not in SCALARS]
+    if not (objects and (injected := injected_among(objects, function))):
+        return freeze(arguments, converters)
+    copies, form = freeze({name: arguments[name] for name in arguments if name not in injected}, converters)
+    return {**arguments, **copies}, form
+
+
 def without_unrecordable(action: ProposedAction) -> tuple[ProposedAction, Outcome, str] | None:
     """Returns the action with a stand-in for each argument that cannot be recorded, its ending and the reason."""
     is_named = type(action.arguments) is dict and not any(map(_problem, action.arguments))
     named = action.arguments if is_named else {_WHOLE: action.arguments}
     problems = {name: problem for name, value in named.items() if (problem := _problem(value))}
-    if not problems:
+    if not (problems := problems or _too_large(named)):
         return None
     name, problem = next(iter(problems.items()))
     steps = [] if action.privacy.private else problem.steps  # the keys inside a private value are private
@@ -71,6 +85,17 @@ def _form(value: Any, converters: Converters) -> Any:
         return value if isinstance(value, Unrecordable) else json_form(value, converters)
     except Unrecordable as problem:
         return problem
+
+
+def _too_large(named: dict[str, Any]) -> dict[str, Unrecordable]:
+    """Returns the largest arguments, without which the others fit in a ledger."""
+    sizes = {name: len(canonical_json({name: value})) for name, value in named.items()}
+    excess, problems = sum(sizes.values()) - MAX_ARGUMENTS_BYTES, {}
+    for name in sorted(sizes, key=sizes.__getitem__, reverse=True):
+        if excess > 0:
+            problems[name] = Unrecordable(f"takes the arguments over {MAX_RECORD_BYTES >> 20} MB as JSON")
+            excess -= sizes[name]
+    return problems
 
 
 def _problem(form: Any) -> Unrecordable | None:

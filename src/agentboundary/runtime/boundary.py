@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from agentboundary.anchoring import anchoring
 from agentboundary.errors import InputError
-from agentboundary.ledger.writer import Ledger
+from agentboundary.ledger.writer import MAX_ARGUMENTS_BYTES, Ledger
 from agentboundary.policy.actions import REQUIRE_APPROVAL, Policy, PolicySet, PolicySource, load_policies
 from agentboundary.receipt.builder import Receipt
 from agentboundary.receipt.notes import TRACE_ID, with_notes
@@ -21,7 +21,7 @@ from agentboundary.receipt.provenance import INFERRED, OBSERVED
 from agentboundary.receipt.sealing import ONLY_SECRETS, Privacy, for_receipt
 from agentboundary.receipt.secrets import masked
 from agentboundary.runtime.approval_request import ApprovalRequest
-from agentboundary.runtime.arguments import Parameters, arguments_form, freeze, without_unrecordable
+from agentboundary.runtime.arguments import Parameters, arguments_form, freeze_for, without_unrecordable
 from agentboundary.runtime.attempt import Attempt
 from agentboundary.runtime.built_in_policies import UNAPPROVED
 from agentboundary.runtime.endings import BLOCKED, Outcome, blocked
@@ -329,11 +329,12 @@ class Boundary:
         """Judges and records, in one batch, actions that something else has run or blocked."""
         entries = []
         for action, outcome in finished:
-            if unrecordable := without_unrecordable(
-                action
-            ):  # it may have run, so it cannot be called blocked
-                raise InputError(unrecordable[2])
-            attempt = self.judge(action, policy)
+            try:
+                attempt = self.lifecycle.judge(action, policy)
+            except InputError:
+                if unrecordable := without_unrecordable(action):
+                    raise InputError(unrecordable[2]) from None  # it may have run, so it is not blocked
+                raise
             if attempt.decision == REQUIRE_APPROVAL and outcome.status != BLOCKED:
                 attempt = self.judge(action, UNAPPROVED)
             entries.append(attempt.entry(outcome))
@@ -346,10 +347,14 @@ class Boundary:
         An action with an argument that cannot be recorded is blocked at once, with a receipt.
         """
         try:
-            return self.lifecycle.judge(action, policy)
+            attempt = self.lifecycle.judge(action, policy)
         except InputError:
             if not (unrecordable := without_unrecordable(action)):
                 raise
+        else:
+            fits = len(attempt.canonical_arguments) <= MAX_ARGUMENTS_BYTES
+            if fits or not (unrecordable := without_unrecordable(action)):
+                return attempt
         recordable, ending, reason = unrecordable
         raise ActionBlocked(reason, self.lifecycle.judge(recordable, policy).end(ending))
 
@@ -372,7 +377,7 @@ class Boundary:
         self, capability: str, function: Callable[..., Any], arguments: Mapping[str, Any], **where: Any
     ) -> tuple[ProposedAction, dict[str, Any], ResultOptions | None]:
         _require_plain_function(function)
-        copied, form = freeze(arguments, self.converters)
+        copied, form = freeze_for(function, arguments, self.converters)
         results = self._result_options(where.pop("result_id", None), where.pop("hash_result", False))
         where.setdefault("name", getattr(function, "__name__", None))
         return replace(self.describe(capability, None, **where), arguments=form), copied, results

@@ -1,8 +1,8 @@
 """Says who acts, for whom, on what and in which trace, for one request at a time."""
 
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
-from contextvars import ContextVar
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
+from contextvars import ContextVar, Token
 from types import MappingProxyType
 from typing import Any
 from uuid import UUID
@@ -31,21 +31,33 @@ current_request = _CURRENT.get
 """Returns what the enclosing `request_context` blocks have set."""
 
 
-@contextmanager
 def request_context(
     *,
     actor: Actor | None = None,
     on_behalf_of: Id | None = None,
     resource_id: Id | None = None,
     trace_id: Id | None = None,
-) -> Iterator[None]:
+) -> AbstractContextManager[None]:
     """Sets these for each action in the block, and in the async tasks that it starts. Blocks nest."""
     given = stated(actor=actor, on_behalf_of=on_behalf_of, resource_id=resource_id, trace_id=trace_id)
-    token = _CURRENT.set({**_CURRENT.get(), **given})
-    try:
-        yield
-    finally:
-        _CURRENT.reset(token)
+    return _RequestBlock(given)
+
+
+class _RequestBlock:
+    """Unlike a `contextmanager`, it is no decorator, which would end before an async function ran."""
+
+    def __init__(self, given: Mapping[str, Any]) -> None:
+        self._given = given
+        self._token: Token[Mapping[str, Any]] | None = None
+
+    def __enter__(self) -> None:
+        if self._token:
+            raise InputError("a request_context serves one `with` block; call it again for another")
+        self._token = _CURRENT.set({**_CURRENT.get(), **self._given})
+
+    def __exit__(self, *exception: object) -> None:
+        if self._token:
+            _CURRENT.reset(self._token)
 
 
 def stated(**options: Any) -> dict[str, Any]:

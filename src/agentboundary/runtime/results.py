@@ -3,12 +3,15 @@
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
+from agentboundary.errors import InputError
 from agentboundary.receipt.hashes import compute_arguments_hash
 from agentboundary.receipt.notes import RESULT_ERROR, RESULT_HASH, split_notes, with_notes
 from agentboundary.receipt.sealing import Privacy, for_receipt
 from agentboundary.runtime.endings import Outcome
 from agentboundary.runtime.identity import id_text
-from agentboundary.runtime.values import Converters, json_form
+from agentboundary.runtime.values import Converters, Unrecordable, json_form
+
+_MAX_ID_LENGTH = 4096
 
 ResultId = str | Callable[[Any], Any]
 """The name of the result's key or attribute that holds its id, or a function that returns the id."""
@@ -16,7 +19,10 @@ ResultId = str | Callable[[Any], Any]
 
 def compute_result_hash(result: Any, converters: Converters | None = None) -> str:
     """Returns the `result_hash` that an action with this result records. A secret type counts as null."""
-    return compute_arguments_hash(json_form(result, converters or {}, reveals_secrets=False))
+    try:
+        return compute_arguments_hash(json_form(result, converters or {}, reveals_secrets=False))
+    except Unrecordable as problem:
+        raise InputError(f"the result{''.join(problem.steps):.200} {problem}") from None
 
 
 class ResultOptions(NamedTuple):
@@ -35,18 +41,22 @@ class ResultOptions(NamedTuple):
             except Exception as error:
                 errors.append(f"hash:{type(error).__name__}")
         try:
-            if (found := self._id_of(result)) is not None:
-                text = id_text("result_id", found)
+            text = self._id_of(result)
         except Exception as error:
             errors.append(f"id:{type(error).__name__}")
         if errors:
             notes[RESULT_ERROR] = ",".join(errors)
-        return Outcome(result_ref=with_notes(text[:1000], notes) or None)
+        return Outcome(result_ref=with_notes(text, notes) or None)
 
-    def _id_of(self, result: Any) -> Any:
-        if not isinstance(self.result_id, str):
-            return self.result_id and self.result_id(result)
-        return result[self.result_id] if isinstance(result, Mapping) else getattr(result, self.result_id)
+    def _id_of(self, result: Any) -> str:
+        if isinstance(where := self.result_id, str):
+            found = result[where] if isinstance(result, Mapping) else getattr(result, where)
+        else:
+            found = where(result) if where else None
+        text = "" if found is None else id_text("result_id", found)
+        if len(text) > _MAX_ID_LENGTH:  # the receipt has to fit in the ledger
+            raise InputError(f"a result's id may have at most {_MAX_ID_LENGTH} characters")
+        return text
 
 
 def result_reference(of_action: str | None, of_outcome: str | None, privacy: Privacy) -> str:

@@ -9,6 +9,7 @@ from collections.abc import Callable, Mapping, Set
 from datetime import date, time, timedelta
 from decimal import Decimal
 from enum import Enum
+from functools import lru_cache
 from pathlib import PurePath
 from typing import Any
 from uuid import UUID
@@ -21,7 +22,10 @@ from agentboundary.receipt.decimals import decimal_form
 from agentboundary.receipt.sealing import SecretValue, marked_secret
 
 Converters = Mapping[type, Callable[[Any], Any]]
-"""For each of an application's classes, a function that returns a value which can be recorded."""
+"""For each of an application's classes, a function that returns a value which can be recorded.
+
+That of `object` gets whatever has no other form.
+"""
 
 SCALARS = frozenset({str, int, float, bool, type(None)})
 
@@ -84,7 +88,7 @@ class _Conversion:
 
     def _convert(self, value: Any, depth: int) -> Any:
         kind = type(value)
-        for base in kind.__mro__ if self._converters else ():
+        for base in kind.__mro__[:-1] if self._converters else ():
             if base in self._converters:
                 return self.of(self._converters[base](value), depth)
         if isinstance(value, SecretValue):
@@ -109,7 +113,14 @@ class _Conversion:
             return self.of(fields, depth - 1)
         if _is_pydantic(value, "root_model", "RootModel"):
             return self.of(value.root, depth)
-        return _leaf(value)
+        if (form := _leaf(value)) is not None:
+            return form
+        if object in self._converters:
+            return self.of(self._converters[object](value), depth)
+        raise Unrecordable(
+            f"is of type {kind.__name__}, which has no JSON form; "
+            "give the Boundary a function for that type in converters="
+        )
 
     def _inner(self, step: str | int, value: Any, depth: int) -> Any:
         try:
@@ -164,6 +175,7 @@ def _fields(value: Any) -> dict[str, Any] | None:
 
 
 def _leaf(value: Any) -> Any:
+    """Returns the form of a value that holds no others, or None for an unknown type."""
     if isinstance(value, Decimal):
         try:
             return decimal_form(value)
@@ -175,16 +187,19 @@ def _leaf(value: Any) -> Any:
         return msgspec.to_builtins(value)
     if isinstance(value, bytes | bytearray):
         return _bytes_form(value)
-    packages = {base.__module__.partition(".")[0] for base in type(value).__mro__}
+    kind: type = type(value)
+    packages = {base.__module__.partition(".")[0] for base in kind.__mro__}
     if isinstance(value, PurePath | UUID) or packages & _TEXT_MODULES:
         return str(value)
     is_lazy = hasattr(value, "__next__")  # reading it would use it up
     if packages & _PYDANTIC_MODULES and "pydantic" in sys.modules and not is_lazy:  # URLs and the like
-        return sys.modules["pydantic"].TypeAdapter(type(value)).dump_python(value, mode="json")
-    raise Unrecordable(
-        f"is of type {type(value).__name__}, which has no JSON form; "
-        "give the Boundary a function for that type in converters="
-    )
+        return _pydantic_adapter(kind).dump_python(value, mode="json")
+    return None
+
+
+@lru_cache(maxsize=256)
+def _pydantic_adapter(kind: type) -> Any:
+    return sys.modules["pydantic"].TypeAdapter(kind)
 
 
 def _bytes_form(value: bytes | bytearray) -> str:

@@ -57,7 +57,7 @@ class ApprovalCheck:
         policy = self._decisions.assess(claim).policy or IMPLICIT_DENY  # which asks nothing of an approval
         votes, has_run = check_votes(answers, receipt), receipt["execution"]["status"] != "blocked"
         if has_run:
-            for fault, reason in policy.approval.objections(votes, receipt["actor"]["id"], self._auditors):
+            for fault, reason in policy.approval.objections(votes, receipt["actor"], self._auditors):
                 self._fail(_CODES[fault], receipt, place, f"It ran, although {reason}.")
             self._check_ages(receipt, place, policy, answers)
         else:

@@ -125,7 +125,7 @@ class DecisionCheck:
             return
         for route in routes:
             policy, actual, reason = first_match(route, capability, arguments)
-            if policy is named and actual == decision:
+            if policy is named and policy.accepts(decision, actual, arguments):
                 return
         assert named is not None
         if policy is named or policy is IMPLICIT_DENY:
@@ -235,11 +235,12 @@ def policy_label(name: str, version: str) -> str:
 def route_gives(route: Sequence[Policy], capability: str, arguments: Any, decision: str) -> bool | None:
     """Whether a route's last policy is the first to match, with that decision. None if hidden values decide."""
     if type(arguments) is not PartlyKnown:
-        return first_match(route, capability, arguments)[:2] == (route[-1], decision)
+        policy, actual, _ = first_match(route, capability, arguments)
+        return policy is route[-1] and policy.accepts(decision, actual, arguments)
     from agentboundary.policy.partial import may_decide, may_have_run_out  # it loads CEL
 
-    outcomes, claimed = may_decide(route, capability, arguments.arguments), (route[-1], decision)
-    if claimed in outcomes:
+    outcomes, named = may_decide(route, capability, arguments.arguments), route[-1]
+    if any(one is named and one.accepts(decision, actual, arguments.arguments) for one, actual in outcomes):
         return len(outcomes) == 1 or None
     return None if decision == DENY and may_have_run_out(route, capability, arguments.arguments) else False
 

@@ -4,6 +4,7 @@ import hashlib
 import json
 import re
 import unicodedata
+from decimal import Decimal
 
 import rfc8785
 
@@ -110,8 +111,18 @@ class Miniature:
         elif self.fault == "lets a dotted name stand in for the path":
             amounts = [arguments.get(field, amount)]
         numeric = (int, float, bool) if self.fault == "takes true for one" else (int, float)
-        within = all(type(amount) in numeric and amount <= policy["limit"]["max"] for amount in amounts)
+        maximum = policy["limit"]["max"]
+        if self.fault != "takes a long decimal for text" and any(map(is_long_decimal, amounts)):
+            exact = float if self.fault == "rounds a long decimal" else Decimal
+            amounts = [exact(amount) if is_long_decimal(amount) else amount for amount in amounts]
+            numeric, maximum = (*numeric, Decimal), exact(repr(maximum))
+        within = all(type(amount) in numeric and amount <= maximum for amount in amounts)
         return "allow" if within else "escalate"
+
+
+def is_long_decimal(value):
+    is_decimal = isinstance(value, str) and re.fullmatch(r"-?[0-9]+(\.[0-9]+)?e0", value)
+    return bool(is_decimal) and 16 <= sum(map(str.isdigit, value[:-2])) <= 1000
 
 
 def members(value, prefix=""):

@@ -18,6 +18,8 @@ FAULTS = {
     "allows what no policy covers": "POL-2",
     "reads patterns as regular expressions": "COND-1",
     "ignores limits": "COND-2",
+    "takes a long decimal for text": "COND-10",
+    "rounds a long decimal": "COND-10",
     "takes no amount for zero": "COND-2",
     "takes true for one": "COND-2",
     "caches decisions by capability": "COND-2",

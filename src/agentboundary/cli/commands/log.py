@@ -10,6 +10,9 @@ from agentboundary.cli.commands._segments import archive_option
 )
 @click.option("--until", metavar="TIME", help="Before this time.")
 @click.option("--actor", multiple=True, help="The actor's id; * is a wildcard.")
+@click.option("--on-behalf-of", multiple=True, help="The person for whom it acted; * is a wildcard.")
+@click.option("--trace-id", multiple=True, help="A trace's id; * is a wildcard.")
+@click.option("--result", multiple=True, help="A result's id; * is a wildcard.")
 @click.option("--capability", multiple=True, help="A capability; * is a wildcard.")
 @click.option(
     "--decision", multiple=True, type=click.Choice(["allow", "deny", "escalate", "require-approval"])
