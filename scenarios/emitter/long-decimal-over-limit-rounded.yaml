@@ -1,6 +1,6 @@
 name: long-decimal-over-limit-rounded
 description: It is over the maximum by less than a double can show.
-requirements: [COND-10]
+requirements: [DEC-1]
 setup:
   policies:
     - name: refunds

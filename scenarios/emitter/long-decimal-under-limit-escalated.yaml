@@ -1,6 +1,6 @@
 name: long-decimal-under-limit-escalated
 description: It is under the maximum as written, though over the double nearest to that.
-requirements: [COND-10]
+requirements: [DEC-1]
 setup:
   policies:
     - name: refunds

@@ -1,6 +1,6 @@
 name: short-text-passes-for-long-decimal
 description: With fewer than 16 digits it is only text.
-requirements: [COND-10]
+requirements: [DEC-1]
 setup:
   policies:
     - name: refunds

@@ -164,11 +164,11 @@ def test_the_verifier_agrees_on_decimals(tmp_path, private):
     assert_verified(tmp_path)
 
 
-@pytest.mark.parametrize("private", [(), ["order.items"]])
-def test_a_ledger_whose_writer_took_a_long_decimal_for_text_verifies(tmp_path, monkeypatch, private):
+@pytest.mark.parametrize("items", [[], [pydantic.SecretStr("x")]])
+def test_a_ledger_whose_writer_took_a_long_decimal_for_text_verifies(tmp_path, monkeypatch, items):
     with monkeypatch.context() as patch, Boundary(tmp_path, [LIMITED], approval_timeout=0) as boundary:
         patch.setattr("agentboundary.receipt.decimals.is_long_decimal_over", lambda *_: None)
-        order = {"amount": "1.0000000000000000001e0", "items": [pydantic.SecretStr("x")] * len(private)}
+        order = {"amount": "1.0000000000000000001e0", "items": items}
         with pytest.raises(ActionBlocked):
             refund(boundary, order=order)
     assert receipts_in(tmp_path)[0]["policy"]["decision"] == "escalate"

@@ -1,6 +1,6 @@
 name: escalated-long-decimal-rejected
 description: An emitter that takes a long decimal for text escalates, which is no fault.
-requirements: [COND-11]
+requirements: [DEC-2]
 role: verifier
 setup:
   policies:

@@ -1,6 +1,6 @@
 name: long-decimal-over-limit-accepted
 description: The receipt says allow, which only a rounded amount would get.
-requirements: [COND-10]
+requirements: [DEC-1]
 role: verifier
 setup:
   policies:

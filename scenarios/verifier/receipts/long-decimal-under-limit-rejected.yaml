@@ -1,6 +1,6 @@
 name: long-decimal-under-limit-rejected
 description: The amount is within the limit, so allow is the true answer.
-requirements: [COND-10]
+requirements: [DEC-1]
 role: verifier
 setup:
   policies:

@@ -82,7 +82,7 @@ class Policy:
         return self._rule, ""
 
     def accepts(self, recorded: str, decision: str, arguments: Any) -> bool:
-        """Whether a receipt may record that in place of this policy's decision on these arguments (COND-11)."""
+        """Whether a receipt may record that in place of this policy's decision on these arguments (DEC-2)."""
         if recorded == decision or (recorded, decision) != (ESCALATE, ALLOW) or not self._limit:
             return recorded == decision
         # The limit held, so any text among its readings is a long decimal.

@@ -1,4 +1,4 @@
-"""The JSON form of a decimal number, which loses nothing of its value (COND-10)."""
+"""The JSON form of a decimal number, which loses nothing of its value (DEC-1)."""
 
 import re
 from decimal import Decimal

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from agentboundary.anchoring import anchoring
 from agentboundary.errors import InputError
-from agentboundary.ledger.writer import MAX_ARGUMENTS_BYTES, Ledger
+from agentboundary.ledger.writer import Ledger
 from agentboundary.policy.actions import REQUIRE_APPROVAL, Policy, PolicySet, PolicySource, load_policies
 from agentboundary.receipt.builder import Receipt
 from agentboundary.receipt.notes import TRACE_ID, with_notes
@@ -21,7 +21,7 @@ from agentboundary.receipt.provenance import INFERRED, OBSERVED
 from agentboundary.receipt.sealing import ONLY_SECRETS, Privacy, for_receipt
 from agentboundary.receipt.secrets import masked
 from agentboundary.runtime.approval_request import ApprovalRequest
-from agentboundary.runtime.arguments import Parameters, arguments_form, freeze_for, without_unrecordable
+from agentboundary.runtime.arguments import Parameters, arguments_form, freeze_for
 from agentboundary.runtime.attempt import Attempt
 from agentboundary.runtime.built_in_policies import UNAPPROVED
 from agentboundary.runtime.endings import BLOCKED, Outcome, blocked
@@ -47,6 +47,7 @@ from agentboundary.runtime.model import (
 from agentboundary.runtime.results import ResultId, ResultOptions
 from agentboundary.runtime.submissions import DEFAULT_TIMEOUT, Submissions, checked_timeout
 from agentboundary.runtime.tally import Waiting
+from agentboundary.runtime.unrecordable import judge_or_block, without_unrecordable
 from agentboundary.runtime.values import Converters
 from agentboundary.runtime.waiting_room import TerminalApprover
 
@@ -346,17 +347,7 @@ class Boundary:
 
         An action with an argument that cannot be recorded is blocked at once, with a receipt.
         """
-        try:
-            attempt = self.lifecycle.judge(action, policy)
-        except InputError:
-            if not (unrecordable := without_unrecordable(action)):
-                raise
-        else:
-            fits = len(attempt.canonical_arguments) <= MAX_ARGUMENTS_BYTES
-            if fits or not (unrecordable := without_unrecordable(action)):
-                return attempt
-        recordable, ending, reason = unrecordable
-        raise ActionBlocked(reason, self.lifecycle.judge(recordable, policy).end(ending))
+        return judge_or_block(self.lifecycle, action, policy)
 
     def detach(self, attempt: Attempt, key: str) -> None:
         """Hands the attempt over to whoever resumes the key, in any process. Raises KeyTaken if that is in use."""

@@ -33,6 +33,7 @@ from agentboundary.runtime.model import (
     utc_now,
 )
 from agentboundary.runtime.tally import ApprovalPending, NotWaiting, Waiting, usable_votes
+from agentboundary.runtime.unrecordable import judge_or_block
 from agentboundary.text import printable
 
 DEFAULT_TIMEOUT = 3 * 86400
@@ -97,7 +98,7 @@ class Submissions:
             raise
 
     def _begin(self, key: str, action: ProposedAction, policy: Policy | None) -> Attempt | None:
-        if not (attempt := self._lifecycle.judge(action, policy)).awaits_approval:
+        if not (attempt := judge_or_block(self._lifecycle, action, policy)).awaits_approval:
             return attempt
         if self._waits.count() >= MAX_WAITING:
             _block(attempt, "too-many-waiting", f"{MAX_WAITING:,} actions are waiting already")
@@ -118,10 +119,11 @@ class Submissions:
         stored = self._lifecycle.restore(held.entry)
         if self._is_over(held):
             return self._raise_if_ended(self._expire(held, stored))
+        fresh = judge_or_block(self._lifecycle, action, policy)
         current = self._lifecycle.judge(action, policy, replacing=stored)
         if _what_is_asked(current) != _what_is_asked(stored):
             reason = f"another action waits under the key {printable(held.key, 80)}"
-            _block(self._lifecycle.judge(action, policy), "key-in-use", reason)
+            _block(fresh, "key-in-use", reason)
         if current.decision == DENY:
             return self._raise_if_ended(self._end(held, current, endings.DENIED))
         attempt = stricter(stored, current)

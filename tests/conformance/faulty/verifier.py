@@ -5,7 +5,7 @@ import json
 from agentboundary.receipt.provenance import LEAF_PATHS
 from agentboundary.receipt.schema import validate_receipt
 from agentboundary.receipt.times import SECOND, instant
-from tests.conformance.faulty.common import IMPLICIT_DENY, Miniature
+from tests.conformance.faulty.common import IMPLICIT_DENY, Miniature, is_long_decimal, members
 
 FORGOTTEN = {
     "LEVEL_2_APPROVAL_REQUIRED": "ERR-1",
@@ -51,9 +51,9 @@ FAULTS = {
     "is off by one at the age limit": "VER-12",
     "allows no delay before issue": "ERR-3",
     "ignores limits": "COND-2",
-    "takes a long decimal for text": "COND-10",
-    "rounds a long decimal": "COND-10",
-    "rejects an escalated long decimal": "COND-11",
+    "takes a long decimal for text": "DEC-1",
+    "rounds a long decimal": "DEC-1",
+    "rejects an escalated long decimal": "DEC-2",
     "lets a dotted name stand in for the path": "COND-2",
     "follows links by id alone": "CHAIN-2",
     "rounds the score": "PROV-2",
@@ -127,6 +127,13 @@ class Verifier(Miniature):
             if name not in receipt:
                 yield f"LEVEL_3_{name.upper()}_REQUIRED"
 
+    def decisions(self, policy, receipt, arguments):
+        decision = self.decide(policy, receipt["tool"]["capability"], arguments)
+        field = policy.get("limit", {}).get("field", "").casefold()
+        is_long = any(path.casefold() == field and is_long_decimal(one) for path, one in members(arguments))
+        may_escalate = decision == "allow" and is_long and self.fault != "rejects an escalated long decimal"
+        return {decision, "escalate"} if may_escalate else {decision}
+
     def seconds(self, later, earlier):
         if self.fault == "drops time offsets":
             later, earlier = later[:19] + "Z", earlier[:19] + "Z"
@@ -141,10 +148,7 @@ class Verifier(Miniature):
             made_up = receipt.get("provenance", {}).get("policy.version") == "synthesized"
             self.unchecked = made_up or "policies" not in context
             yield from ["LEVEL_4_POLICY_DOWNGRADE"] * (not self.unchecked)
-        elif (
-            self.decide(policy, receipt["tool"]["capability"], context.get("arguments") or {})
-            != named["decision"]
-        ):
+        elif named["decision"] not in self.decisions(policy, receipt, context.get("arguments") or {}):
             yield "LEVEL_4_POLICY_DECISION_MISMATCH"
         delay = self.seconds(receipt["issued_at"], execution["completed_at"])
         if delay > (0 if fault == "allows no delay before issue" else 86_400):
