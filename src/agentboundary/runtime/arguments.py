@@ -9,9 +9,19 @@ from agentboundary.errors import InputError
 from agentboundary.runtime.framework_objects import injected_among, is_framework_class, is_injected
 from agentboundary.runtime.values import SCALARS, Converters, Unrecordable, json_form
 
+_TEXT = frozenset({str})
+
 
 def arguments_form(arguments: Any, converters: Converters) -> Any:
     """Returns the JSON form, without a framework's objects. An `Unrecordable` stands for what has none."""
+    if type(arguments) in SCALARS:
+        return arguments
+    if (
+        type(arguments) is dict
+        and SCALARS.issuperset(map(type, arguments.values()))
+        and _TEXT.issuperset(map(type, arguments))
+    ):
+        return dict(arguments)
     if not (isinstance(arguments, Mapping) and all(type(name) is str for name in arguments)):
         return _form(arguments, converters)
     return {
@@ -46,9 +56,9 @@ def freeze_for(
     function: Callable[..., Any], arguments: Mapping[str, Any], converters: Converters
 ) -> tuple[dict[str, Any], Any]:
     """Like `freeze`, but passes on as they are the objects that the function's annotations call a framework's."""
-    objects = [name for name, value in arguments.items() if type(value) not in SCALARS]
-    if not (objects and (injected := injected_among(objects, function))):
-        return freeze(arguments, converters)
+    if SCALARS.issuperset(map(type, arguments.values())):
+        return dict(arguments), dict(arguments)
+    injected = injected_among([name for name in arguments if type(arguments[name]) not in SCALARS], function)
     copies, form = freeze({name: arguments[name] for name in arguments if name not in injected}, converters)
     return {**arguments, **copies}, form
 

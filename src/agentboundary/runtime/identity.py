@@ -70,6 +70,8 @@ def stated(**options: Any) -> dict[str, Any]:
 
 
 def id_text(name: str, value: Any) -> str:
+    if type(value) is str and value.isascii():
+        return value
     if isinstance(value, bool) or not isinstance(value, Id):
         raise InputError(f"{name} is a string, an integer or a UUID, not a {type(value).__name__}")
     text = str.__str__(value) if isinstance(value, str) else str(value)

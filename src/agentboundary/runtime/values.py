@@ -88,20 +88,30 @@ class _Conversion:
 
     def _convert(self, value: Any, depth: int) -> Any:
         kind = type(value)
-        for base in kind.__mro__[:-1] if self._converters else ():
+        for base in kind.__mro__[:-1] if self._converters and kind not in (dict, list) else ():
             if base in self._converters:
                 return self.of(self._converters[base](value), depth)
+        if kind is list:
+            return [
+                item if type(item) in SCALARS else self._inner(at, item, depth)
+                for at, item in enumerate(value)
+            ]
+        if kind is dict and all(type(key) is str for key in value):
+            return {
+                key: one if type(one) in SCALARS else self._inner(key, one, depth)
+                for key, one in value.items()
+            }
         if isinstance(value, SecretValue):
             return value
-        if callable(reveal := getattr(kind, "get_secret_value", None)):  # such as Pydantic's SecretStr
-            return self._secret(reveal(value), depth)
+        if callable(reveal := getattr(value, "get_secret_value", None)):  # such as Pydantic's SecretStr
+            return self._secret(reveal(), depth)
         if isinstance(value, Mapping):
             named = {self._name(key, depth): member for key, member in value.items()}
             if len(named) < len(value):
                 raise Unrecordable("has two keys that are the same as text")
-            return {name: self._inner(name, member, depth) for name, member in named.items()}
+            return self._convert(named, depth)
         if isinstance(value, list | tuple | deque):
-            return [self._inner(index, item, depth) for index, item in enumerate(value)]
+            return self._convert(list(value), depth)
         if isinstance(value, Set):
             require_json(items := [self.of(item, depth) for item in value])
             return sorted(items, key=canonical_json)
@@ -136,7 +146,7 @@ class _Conversion:
         if isinstance(form, SecretValue) or not isinstance(form, str | int | float):
             raise Unrecordable(f"has a key of type {type(key).__name__}, which cannot name a member")
         require_json(form)
-        return form if isinstance(form, str) else canonical_json(form).decode().strip('"')
+        return str.__str__(form) if isinstance(form, str) else canonical_json(form).decode().strip('"')
 
     def _secret(self, secret: Any, depth: int) -> Any:
         try:
