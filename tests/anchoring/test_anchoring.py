@@ -15,8 +15,9 @@ import pytest
 from rfc3161_client import decode_timestamp_response
 
 from agentboundary import Boundary, verify
+from agentboundary._io.posting import ServiceError
 from agentboundary.anchoring import client, schedule
-from agentboundary.anchoring.services import AnchorService, ServiceError
+from agentboundary.anchoring.services import AnchorService
 from agentboundary.errors import InputError
 from agentboundary.ledger.keys import load_or_create_key
 from agentboundary.tlog.cosignatures import Cosigner

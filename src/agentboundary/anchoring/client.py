@@ -9,7 +9,8 @@ from datetime import UTC, datetime
 from itertools import islice
 from pathlib import Path
 
-from agentboundary.anchoring.services import AnchorService, HttpAnswer, ServiceError
+from agentboundary._io.posting import HttpAnswer, ServiceError
+from agentboundary.anchoring.services import AnchorService
 from agentboundary.errors import InputError
 from agentboundary.ledger.anchors import (
     Anchor,

@@ -9,8 +9,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
+from agentboundary._io.posting import ServiceError
 from agentboundary.anchoring.client import anchor, keep_failure, last_anchor
-from agentboundary.anchoring.services import AnchorService, ServiceError
+from agentboundary.anchoring.services import AnchorService
 from agentboundary.errors import AgentBoundaryError, InputError
 from agentboundary.ledger.layout import CHECKPOINT
 from agentboundary.text import printable

@@ -68,6 +68,8 @@ class Wait(msgspec.Struct, array_like=True, frozen=True):
     """In seconds since 1970."""
     timeout: float
     votes: bytes = b"[]"
+    announce_at: float | None = None
+    """Until a webhook has been told of it, when any process may try again."""
 
 
 class Intent(msgspec.Struct, array_like=True, tag="intent"):

@@ -3,11 +3,10 @@
 All of that is one intent in the journal, so one write changes it, and only a holder of the key can.
 """
 
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
-import msgspec
+from msgspec.structs import replace
 
 from agentboundary._io.locks import LockedFolder
 from agentboundary.ledger.entries import Entry
@@ -55,6 +54,17 @@ class Waits:
     def under(self, key: str) -> Held | None:
         return self._read(lambda journal: _held(journal, journal.detached.get(KEY_PREFIX + key)))
 
+    def look_up(self, key: str) -> Held | bool:
+        """Returns what waits under the key, or else whether anything ever did."""
+        receipt_id = self.receipt_id_for(key)
+
+        def look_up(store: LedgerStore, folder: LockedFolder) -> Held | bool:
+            if intent := store.journal.intents.get(receipt_id):
+                return _held(store.journal, intent) or True
+            return self._ledger.has_receipt(folder, receipt_id)
+
+        return self._ledger.maintain(look_up)
+
     def with_id(self, receipt_id: str) -> Held | None:
         return self._read(lambda journal: _held(journal, journal.intents.get(receipt_id)))
 
@@ -63,11 +73,11 @@ class Waits:
         found = self._read(lambda journal: [_held(journal, one) for one in journal.detached.values()])
         return [held for held in found if held]
 
-    def deadlines(self) -> dict[str, float]:
-        """When each must end, by its receipt's id. One whose arguments were erased must at once."""
+    def states(self) -> dict[str, Wait]:
+        """Those that wait, by their receipts' ids. The time is up for one whose arguments were erased."""
         return self._read(
             lambda journal: {
-                one.receipt_id: one.wait.deadline if one.erased is None else 0
+                one.receipt_id: one.wait if one.erased is None else replace(one.wait, deadline=0)
                 for one in journal.detached.values()
                 if one.wait
             }
@@ -88,11 +98,19 @@ class Waits:
         return self._ledger.maintain(add)
 
     def revise(self, found: Held, held: Held) -> bool:
-        return self._if_unchanged(found, partial(_store, held))
+        return self._ledger.maintain(
+            lambda store, folder: _is_stored(found, store) and _store(held, store, folder)
+        )
 
-    def end(self, found: Held, entry: Entry) -> bool:
-        """Writes the receipt."""
-        return self._if_unchanged(found, lambda _, folder: bool(self._ledger.complete(folder, [entry])))
+    def end(self, endings: Sequence[tuple[Held, Entry]]) -> int:
+        """Writes the receipt of each that is still as it was found, and returns how many were."""
+
+        def end(store: LedgerStore, folder: LockedFolder) -> int:
+            return self._ledger.complete(
+                folder, [entry for found, entry in endings if _is_stored(found, store)]
+            )
+
+        return self._ledger.maintain(end)
 
     def receipt(self, receipt_id: str) -> dict[str, Any] | None:
         """Returns None if the action is still under way, or its receipt was archived."""
@@ -106,12 +124,9 @@ class Waits:
     def _read(self, work: Callable[[Journal], T]) -> T:
         return self._ledger.maintain(lambda store, _: work(store.journal))
 
-    def _if_unchanged(self, found: Held, work: Callable[[LedgerStore, LockedFolder], bool]) -> bool:
-        def checked(store: LedgerStore, folder: LockedFolder) -> bool:
-            current = _held(store.journal, store.journal.intents.get(found.receipt_id))
-            return current == found and work(store, folder)
 
-        return self._ledger.maintain(checked)
+def _is_stored(found: Held, store: LedgerStore) -> bool:
+    return _held(store.journal, store.journal.intents.get(found.receipt_id)) == found
 
 
 def _held(journal: Journal, intent: Intent | None) -> Held | None:
@@ -124,5 +139,5 @@ def _held(journal: Journal, intent: Intent | None) -> Held | None:
 def _store(held: Held, store: LedgerStore, folder: LockedFolder) -> bool:
     check_size(held.entry)
     intent = store.journal.intent_for(held.entry, "", KEY_PREFIX + held.key)
-    store.write_intents(folder, [msgspec.structs.replace(intent, wait=held.wait)])
+    store.write_intents(folder, [replace(intent, wait=held.wait)])
     return True

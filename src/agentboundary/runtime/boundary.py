@@ -62,6 +62,7 @@ class Boundary:
     """Judges each action by the policies, gets approval where they ask for it, and records a receipt.
 
     Without an `approver` callback, an action that needs approval waits for `agentboundary approvals`.
+    `webhook` is the URL of a chat or pager, which is told of it.
     `witnesses` and `timestamps` are the URLs of services that anchor the ledger, in the background.
     """
 
@@ -75,6 +76,8 @@ class Boundary:
         approver: Callable[[ApprovalRequest], Reply | Awaitable[Reply]] | None = None,
         approval_timeout: float = 300,
         pending_timeout: float = DEFAULT_TIMEOUT,
+        webhook: str | None = None,
+        webhook_secret: str | os.PathLike[str] | None = None,
         key_file: str | os.PathLike[str] | None = None,
         witnesses: str | Sequence[str] = (),
         timestamps: str | Sequence[str] = (),
@@ -92,6 +95,12 @@ class Boundary:
         self.converters = dict(converters or {})
         folder = Path(ledger).absolute()
         self._anchoring = anchoring(lambda: [folder], witnesses, timestamps, anchor_every)
+        hook = announcing = None
+        if webhook is not None:
+            from agentboundary.runtime.webhook import Webhook  # most hook processes need none
+
+            hook = Webhook(webhook, webhook_secret)
+            announcing = functools.partial(hook.announcing, timeout=approval_timeout)
         self.ledger = Ledger(ledger, key_file=key_file)
         self.path: Path = self.ledger.path
         asked: Approver = TerminalApprover(self.path, approval_timeout)
@@ -99,8 +108,12 @@ class Boundary:
             from agentboundary.runtime.callback import CallbackApprover  # loads asyncio, which is slow
 
             asked = CallbackApprover(approver, approval_timeout)
-        self.lifecycle = Lifecycle(self.policies, self.ledger, approver=asked, clock=clock or utc_now)
-        self.submissions = Submissions(self.ledger, self.lifecycle, pending_timeout, clock or utc_now)
+        self.lifecycle = Lifecycle(
+            self.policies, self.ledger, approver=asked, announcing=announcing, clock=clock or utc_now
+        )
+        self.submissions = Submissions(
+            self.ledger, self.lifecycle, pending_timeout, clock or utc_now, hook, key_file
+        )
         self.submissions.sweep()
         self._anchoring.__enter__()
 

@@ -5,7 +5,7 @@ memory, and `Boundary` runs it on a ledger.
 """
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from datetime import timedelta
 from typing import Any, NoReturn, Protocol
 
@@ -77,11 +77,12 @@ class Lifecycle:
         recorder: Recorder,
         *,
         approver: Approver | None = None,
+        announcing: Callable[[ApprovalRequest], AbstractContextManager[object]] | None = None,
         clock: Clock = utc_now,
         new_id: Callable[[], str] = new_receipt_id,
         version: str = V0_2,
     ) -> None:
-        self._policies, self._approver = policies, approver
+        self._policies, self._approver, self._announcing = policies, approver, announcing
         self._recorded: dict[tuple[str, str] | None, dict[str, Any]] = {}
         self._recorder, self._clock, self._new_id, self._version = recorder, clock, new_id, version
         self._stored: dict[tuple[str, str], Policy] = {}
@@ -293,7 +294,8 @@ class Lifecycle:
         attempt.shared.progress.write_intent(attempt.intent(), Stage.ADMITTING)
         request = self.request_for(attempt, self._now())
         try:
-            yield request
+            with self._announcing(request) if self._announcing else nullcontext():
+                yield request
         except BaseException as error:
             attempt.end_if_open(
                 endings.blocked("approval-error") if isinstance(error, Exception) else endings.CANCELLED

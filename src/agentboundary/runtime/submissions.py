@@ -1,27 +1,32 @@
 """Actions whose approval outlasts any process: they are detached in the ledger until a worker resumes them."""
 
 import os
-import threading
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from datetime import UTC, datetime
-from typing import NoReturn
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NoReturn, Self
 
 import msgspec
 from msgspec.structs import replace
 
 from agentboundary.errors import AgentBoundaryError, InputError
+from agentboundary.ledger.entries import Entry
 from agentboundary.ledger.journal import Wait
+from agentboundary.ledger.layout import holds_ledger
 from agentboundary.ledger.waits import KEY_PREFIX, Held, Waits
 from agentboundary.ledger.writer import Ledger
-from agentboundary.policy.actions import DENY, Policy
+from agentboundary.policy.actions import DENY, Policy, PolicySet
 from agentboundary.receipt.approvals import Vote, read_answers
 from agentboundary.receipt.builder import Receipt
 from agentboundary.receipt.times import format_time
 from agentboundary.runtime import endings
+from agentboundary.runtime.alarm import Alarm
 from agentboundary.runtime.approval_checks import refused
 from agentboundary.runtime.approval_request import ApprovalRequest
 from agentboundary.runtime.attempt import Attempt
+from agentboundary.runtime.known_ledgers import KnownLedger, remember
 from agentboundary.runtime.lifecycle import Lifecycle, stricter, with_approval
 from agentboundary.runtime.model import (
     ActionBlocked,
@@ -36,12 +41,17 @@ from agentboundary.runtime.tally import ApprovalPending, NotWaiting, Waiting, us
 from agentboundary.runtime.unrecordable import judge_or_block
 from agentboundary.text import printable
 
+if TYPE_CHECKING:
+    from agentboundary.runtime.webhook import Webhook
+
 DEFAULT_TIMEOUT = 3 * 86400
 MAX_WAITING = 20_000
 MAX_KEY_LENGTH = 1000
 
 _LONGEST_TIMEOUT = 365 * 86400
 _SWEEP_SECONDS = 60
+_SWEEP_BATCH = 200
+_ANNOUNCE_SECONDS = 300  # longer than a process goes on trying by itself
 _REASONS = {
     "approval-refused": "approval was refused",
     "approval-timeout": "it needs approval, and nobody answered in time",
@@ -61,29 +71,50 @@ class Submissions:
         lifecycle: Lifecycle,
         timeout: float = DEFAULT_TIMEOUT,
         clock: Clock = utc_now,
-        announce: Callable[[Waiting], None] = lambda waiting: None,
+        webhook: "Webhook | None" = None,
+        key_file: str | os.PathLike[str] | None = None,
     ) -> None:
-        """`announce` is told of each action that begins to wait, or must be asked for again."""
         self._ledger, self._waits, self._lifecycle = ledger, Waits(ledger), lifecycle
-        self._timeout, self._clock, self._announce = timeout, clock, announce
-        self._timer_lock = threading.Lock()
-        self._timer: tuple[float, int, threading.Timer] | None = None
-        self._closed = False
+        self._timeout, self._clock, self._webhook = timeout, clock, webhook
+        self._known = KnownLedger(ledger.path, Path(key_file).absolute() if key_file else None)
+        self._alarm = Alarm(self._sweep_on_time)
+
+    @classmethod
+    @contextmanager
+    def opened(cls, known: KnownLedger) -> Iterator[Self]:
+        """Opens a ledger only to list and answer what waits in it, which needs no policy file."""
+        if not holds_ledger(known.folder):
+            raise InputError(f"{known.folder}: this is not a ledger")
+        with (
+            Ledger(known.folder, key_file=known.key_file) as ledger,
+            closing(cls(ledger, Lifecycle(PolicySet([]), ledger))) as submissions,
+        ):
+            yield submissions
+
+    def close(self) -> None:
+        self._alarm.close()
+        if self._webhook:
+            self._webhook.close()
 
     # For the program whose action it is.
 
     def submit(self, action: ProposedAction, key: str, policy: Policy | None = None) -> Attempt:
-        """Returns the admitted attempt, or raises ApprovalPending, ActionBlocked or AlreadyResumed."""
+        """Returns an admitted attempt, or raises ApprovalPending, ActionBlocked or AlreadyResumed."""
         _require_key(key)
-        while True:  # each further round means that another worker changed the action
-            if held := self._waits.under(key):
-                attempt = self._resume(held, action, policy)
+        judged, attempt = judge_or_block(self._lifecycle, action, policy), None
+        while not attempt:  # each further round means that another worker changed the action
+            if isinstance(found := self._waits.look_up(key), Held):
+                attempt = self._resume(found, judged, policy)
+            elif found:
+                self._replay(key, judged)
+            elif judged.awaits_approval:
+                self._begin(key, judged, policy)
             else:
-                attempt = self._begin(key, action, policy)
-            if attempt:
-                return self._lifecycle.admit(attempt, lambda request: None)
+                attempt = judged
+        return self._lifecycle.admit(attempt, lambda request: None)
 
     async def asubmit(self, action: ProposedAction, key: str, policy: Policy | None = None) -> Attempt:
+        """Submits in a thread. If the caller is cancelled meanwhile, the attempt ends as cancelled."""
         import asyncio  # slow to import, and the hook never needs it
 
         def abandon(done: "asyncio.Future[Attempt]") -> None:
@@ -97,56 +128,53 @@ class Submissions:
             work.add_done_callback(abandon)
             raise
 
-    def _begin(self, key: str, action: ProposedAction, policy: Policy | None) -> Attempt | None:
-        if not (attempt := judge_or_block(self._lifecycle, action, policy)).awaits_approval:
-            return attempt
+    def _begin(self, key: str, judged: Attempt, policy: Policy | None) -> None:
         if self._waits.count() >= MAX_WAITING:
-            _block(attempt, "too-many-waiting", f"{MAX_WAITING:,} actions are waiting already")
-        attempt = self._lifecycle.judge(action, policy, action_id=self._waits.receipt_id_for(key))
-        now = self._clock()
-        held = Held(
-            key, attempt.intent(), Wait(format_time(now), now.timestamp() + self._timeout, self._timeout)
-        )
-        if self._waits.add(held):
-            self._sweep_at(held.wait.deadline)
+            _block(judged, "too-many-waiting", f"{MAX_WAITING:,} actions are waiting already")
+        attempt = self._lifecycle.judge(judged.action, policy, action_id=self._waits.receipt_id_for(key))
+        wait = Wait(format_time(now := self._clock()), now.timestamp() + self._timeout, self._timeout)
+        remember(self._known)
+        if self._waits.add(held := self._to_announce(Held(key, attempt.intent(), wait))):
             self._ask(held, attempt)
-        if self._waits.under(key):
-            return None
-        raise _ending(attempt.id, self._waits.receipt(attempt.id))
 
-    def _resume(self, held: Held, action: ProposedAction, policy: Policy | None) -> Attempt | None:
+    def _replay(self, key: str, judged: Attempt) -> NoReturn:
+        """Says what became of the action that waited under the key."""
+        receipt = self._waits.receipt(receipt_id := self._waits.receipt_id_for(key))
+        if receipt and _is_of_another(receipt, judged):
+            _block(judged, "key-in-use", f"another action had the key {printable(key, 80)}")
+        raise ending_of(receipt_id, receipt)
+
+    def _resume(self, held: Held, judged: Attempt, policy: Policy | None) -> Attempt | None:
         """Claims the action if it has its approvals. Returns None if it must be read again."""
-        stored = self._lifecycle.restore(held.entry)
         if self._is_over(held):
-            return self._raise_if_ended(self._expire(held, stored))
-        fresh = judge_or_block(self._lifecycle, action, policy)
-        current = self._lifecycle.judge(action, policy, replacing=stored)
-        if _what_is_asked(current) != _what_is_asked(stored):
-            reason = f"another action waits under the key {printable(held.key, 80)}"
-            _block(fresh, "key-in-use", reason)
+            self._waits.end([self._expiry(held)])
+            return None
+        stored = self._lifecycle.restore(held.entry)
+        if _what_is_asked(judged) != _what_is_asked(stored):
+            _block(judged, "key-in-use", f"another action waits under the key {printable(held.key, 80)}")
+        current = self._lifecycle.judge(judged.action, policy, replacing=stored)
         if current.decision == DENY:
-            return self._raise_if_ended(self._end(held, current, endings.DENIED))
+            self._waits.end([(held, current.entry(endings.DENIED))])
+            return None
         attempt = stricter(stored, current)
         waiting = self._waiting(held, attempt)
         is_same = _what_is_signed(attempt) == _what_is_signed(stored)
         if not is_same or len(waiting.votes) < len(_votes_in(held)):
             anew = _with_votes(held._replace(entry=attempt.intent()), list(waiting.votes) if is_same else [])
+            anew = self._to_announce(_with_wait(anew, since=format_time(self._clock())))
             if self._waits.revise(held, anew):
                 self._ask(anew, attempt)
             return None
         if waiting.needed:
+            self._sweep_by(held.wait.deadline)
             raise ApprovalPending(waiting)
         is_ours = attempt.shared.progress.claim(KEY_PREFIX + held.key, held.entry, attempt.intent())
         return _approved(attempt, waiting) if is_ours else None
 
     def _ask(self, held: Held, attempt: Attempt) -> NoReturn:
+        self._sweep_by(held.wait.deadline)
         self._announce(waiting := self._waiting(held, attempt))
         raise ApprovalPending(waiting)
-
-    def _raise_if_ended(self, receipt: Receipt | None) -> Attempt | None:
-        if receipt:
-            raise _ending(receipt["receipt_id"], receipt)
-        return None
 
     # For approvers.
 
@@ -183,13 +211,14 @@ class Submissions:
                 break
             votes = waiting.votes_with(replace(request, clock=self._clock), answer)
             if isinstance(answer, ApprovalRefused):
-                if self._end(held, attempt, refused(waiting.request, replace(answer, vote=votes[0]))):
+                if self._waits.end(
+                    [(held, attempt.entry(refused(waiting.request, replace(answer, vote=votes[0]))))]
+                ):
                     return 0
                 continue
             answered = _with_votes(held, votes)
             if not (needed := replace(waiting, votes=votes).needed):  # a worker gets the whole time again
-                deadline = self._clock().timestamp() + held.wait.timeout
-                answered = answered._replace(wait=replace(answered.wait, deadline=deadline))
+                answered = _with_wait(answered, deadline=self._now() + held.wait.timeout, announce_at=None)
             if self._waits.revise(held, answered):
                 return needed
         raise NotWaiting.with_id(request.id)
@@ -201,64 +230,79 @@ class Submissions:
         votes = usable_votes(request, _votes_in(held))
         return Waiting(request, expires_at, votes, held.key, str(self._ledger.path))
 
+    # Telling the webhook. The ledger notes what is owed, so that a crash loses no message.
+
+    def _to_announce(self, held: Held) -> Held:
+        """Reserves the message for this process, for longer each time."""
+        if not self._webhook:
+            return held
+        waited = self._now() - datetime.fromisoformat(held.wait.since).timestamp()
+        return _with_wait(held, announce_at=self._now() + max(_ANNOUNCE_SECONDS, waited))
+
+    def _announce(self, waiting: Waiting) -> None:
+        def delivered() -> None:
+            while (held := self._waits.with_id(waiting.id)) and held.wait.announce_at is not None:
+                is_asked_again = held.wait.since != waiting.request.requested_at
+                if is_asked_again or self._waits.revise(held, _with_wait(held, announce_at=None)):
+                    return
+
+        if self._webhook:
+            self._webhook.announce(waiting, delivered)
+
+    def _announce_again(self, receipt_id: str) -> None:
+        held = self._waits.with_id(receipt_id)
+        if held and self._is_owed(held.wait) and self._waits.revise(held, self._to_announce(held)):
+            self._announce(self._waiting(held))
+
+    def _is_owed(self, wait: Wait) -> bool:
+        return wait.announce_at is not None and wait.announce_at <= self._now() < wait.deadline
+
     # Ending what nobody comes back for.
 
     def sweep(self) -> None:
         """Gives a receipt to each action whose time is up, and arranges the next sweep if any still waits."""
-        deadlines, now = self._waits.deadlines(), self._clock().timestamp()
-        if later := [deadline for deadline in deadlines.values() if deadline > now]:
-            self._sweep_at(min(later))
-        for receipt_id, deadline in deadlines.items():
-            if deadline <= now:
-                self._live(self._waits.with_id(receipt_id))
+        states, now = self._waits.states(), self._now()
+        if later := [wait.deadline for wait in states.values() if wait.deadline > now]:
+            self._sweep_by(min(later))
+        overdue = (self._waits.with_id(name) for name, wait in states.items() if wait.deadline <= now)
+        expiries = (self._expiry(held) for held in overdue if held and self._is_over(held))
+        while batch := list(islice(expiries, _SWEEP_BATCH)):
+            if self._waits.end(batch) < len(batch):  # one may have been revised, and still be overdue
+                self._sweep_by(now)
+        if self._webhook:
+            for name in islice((name for name, wait in states.items() if self._is_owed(wait)), _SWEEP_BATCH):
+                self._announce_again(name)
 
-    def close(self) -> None:
-        with self._timer_lock:
-            self._closed = True
-            if self._timer:
-                self._timer[2].cancel()
-
-    def _sweep_at(self, deadline: float) -> None:
+    def _sweep_by(self, deadline: float) -> None:
         """Sweeps by then, and soon in any case, since other processes add actions too."""
-        now = self._clock().timestamp()
-        due = min(deadline, now + _SWEEP_SECONDS)
-        with self._timer_lock:
-            if self._closed or (self._timer and self._timer[0] <= due and self._timer[1] == os.getpid()):
-                return
-            if self._timer and self._timer[1] == os.getpid():
-                self._timer[2].cancel()
-            timer = threading.Timer(due - now, self._sweep_on_time)
-            timer.daemon, self._timer = True, (due, os.getpid(), timer)
-            timer.start()
+        self._alarm.ring_within(min(deadline - self._now(), _SWEEP_SECONDS))
 
     def _sweep_on_time(self) -> None:
-        self._timer = None
         try:
             self.sweep()
         except AgentBoundaryError:  # as on a full disk, which the next action reports
-            with suppress(RuntimeError):  # the program is ending
-                self._sweep_at(float("inf"))
+            self._alarm.ring_within(_SWEEP_SECONDS)
+
+    def _now(self) -> float:
+        return self._clock().timestamp()
 
     def _is_over(self, held: Held) -> bool:
-        return held.is_erased or held.wait.deadline <= self._clock().timestamp()
+        return held.is_erased or held.wait.deadline <= self._now()
 
     def _live(self, held: Held | None) -> Held | None:
         """Returns the action if it may still wait, and otherwise ends it."""
         while held and self._is_over(held):
-            self._expire(held, self._lifecycle.restore(held.entry))
+            self._waits.end([self._expiry(held)])
             held = self._waits.with_id(held.receipt_id)
         return held
 
-    def _expire(self, held: Held, attempt: Attempt) -> Receipt | None:
+    def _expiry(self, held: Held) -> tuple[Held, Entry]:
+        attempt = self._lifecycle.restore(held.entry)
         if held.is_erased:
-            return self._end(held, attempt, endings.blocked("arguments-erased"))
+            return held, attempt.entry(endings.blocked("arguments-erased"))
         if (waiting := self._waiting(held, attempt)).needed:
-            return self._end(held, attempt, endings.blocked("approval-timeout"))
-        return self._end(held, _approved(attempt, waiting), endings.blocked("approval-unused"))
-
-    def _end(self, held: Held, attempt: Attempt, outcome: endings.Outcome) -> Receipt | None:
-        entry = attempt.entry(outcome)
-        return entry.draft if self._waits.end(held, entry) else None
+            return held, attempt.entry(endings.blocked("approval-timeout"))
+        return held, _approved(attempt, waiting).entry(endings.blocked("approval-unused"))
 
 
 def checked_timeout(seconds: float) -> float:
@@ -278,8 +322,12 @@ def _votes_in(held: Held) -> list[Vote]:
     return msgspec.json.decode(held.wait.votes, type=list[Vote])
 
 
+def _with_wait(held: Held, **changes: Any) -> Held:
+    return held._replace(wait=replace(held.wait, **changes))
+
+
 def _with_votes(held: Held, votes: list[Vote]) -> Held:
-    return held._replace(wait=replace(held.wait, votes=msgspec.json.encode(votes)))
+    return _with_wait(held, votes=msgspec.json.encode(votes))
 
 
 def _approved(attempt: Attempt, waiting: Waiting) -> Attempt:
@@ -300,7 +348,14 @@ def _block(attempt: Attempt, error_code: str, reason: str) -> NoReturn:
     raise ActionBlocked(reason, attempt.end(endings.blocked(error_code)))
 
 
-def _ending(receipt_id: str, receipt: Receipt | None) -> ActionBlocked | AlreadyResumed:
+def _is_of_another(receipt: Receipt, judged: Attempt) -> bool:
+    """Sealed arguments are hashed with a salt, and so cannot be told apart."""
+    if not judged.sealed and receipt["arguments_hash"] != judged.arguments_hash:
+        return True
+    return any(receipt[party] != getattr(judged.action, party) for party in ("actor", "tool", "target"))
+
+
+def ending_of(receipt_id: str, receipt: Receipt | None) -> ActionBlocked | AlreadyResumed:
     """Returns what to raise for an action that no longer waits."""
     if not receipt or receipt["execution"]["status"] != endings.BLOCKED:
         return AlreadyResumed(receipt_id, receipt)

@@ -46,9 +46,7 @@ class Waiting(Struct, frozen=True):
     @property
     def needed(self) -> int:
         """How many more approvals it needs."""
-        if any(vote["answer"] == REFUSE for vote in self.votes):
-            return 0
-        return max(0, self.request.policy.approval.required - len(self.votes))
+        return still_needed(self.request, self.votes)
 
     def may_be_answered_by(self, approver: str) -> bool:
         """Whether the policy lets that person approve it, and they have not yet. It checks no signature."""
@@ -110,6 +108,12 @@ class ApprovalPending(AgentBoundaryError):
 
     def __str__(self) -> str:
         return f"{self.request.capability} waits for approval ({self.receipt_id})"
+
+
+def still_needed(request: ApprovalRequest, votes: Sequence[Vote]) -> int:
+    """How many more approvals the action needs. One refusal settles it."""
+    is_refused = any(vote["answer"] == REFUSE for vote in votes)
+    return 0 if is_refused else max(0, request.policy.approval.required - len(votes))
 
 
 def usable_votes(request: ApprovalRequest, votes: Sequence[Vote]) -> list[Vote]:

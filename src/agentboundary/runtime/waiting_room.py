@@ -1,17 +1,19 @@
-"""The private folder, outside every ledger, in which actions wait for `agentboundary approvals`.
+"""What `agentboundary approvals` lists and answers: submitted actions, and those whose process waits.
 
-Requests and answers carry an HMAC derived from the user's signing key, so write access to the folder is
+The first are in their ledgers. The others are in a private folder outside every ledger, where
+requests and answers carry an HMAC derived from the user's signing key, so write access to the folder is
 not enough to approve an action. Against someone who has that key, only approvers' own signatures help.
 """
 
 import hmac
 import os
+import re
 import sys
 import time
 from collections.abc import Callable, Generator
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 from datetime import timedelta
-from itertools import combinations
+from functools import cached_property
 from pathlib import Path
 from threading import Event
 from typing import Any, NamedTuple
@@ -21,20 +23,21 @@ from msgspec.structs import asdict
 from agentboundary._io.encryption import decrypt, encrypt
 from agentboundary._io.files import PRIVATE, make_folder, write_at
 from agentboundary._io.locks import LockedFolder, is_locked, lock, unlock
-from agentboundary.errors import InputError
+from agentboundary.errors import AgentBoundaryError, InputError
 from agentboundary.ledger.errors import LedgerError
 from agentboundary.ledger.keys import load_or_create_key
 from agentboundary.locations import state_directory
-from agentboundary.policy.approvals import signature_objections
-from agentboundary.receipt.approvals import REFUSE, Vote
+from agentboundary.receipt.approvals import Vote
 from agentboundary.receipt.canonical import canonical_json
 from agentboundary.receipt.parsing import parse_arguments
-from agentboundary.receipt.times import format_time
-from agentboundary.runtime.approval_checks import TOO_FEW, obstacles
+from agentboundary.receipt.times import format_time, instant
 from agentboundary.runtime.approval_request import ApprovalRequest
+from agentboundary.runtime.known_ledgers import KnownLedger, known_ledgers
 from agentboundary.runtime.model import Answer, ApprovalGranted, ApprovalRefused
+from agentboundary.runtime.submissions import Submissions
+from agentboundary.runtime.tally import NotWaiting, Waiting, still_needed
 from agentboundary.text import printable
-from agentboundary.tlog.signing import keys_held
+from agentboundary.tlog.signing import SigningKey, keys_held
 
 if sys.platform != "win32":
     import pwd
@@ -44,6 +47,7 @@ _Members = dict[str, Any]
 _PURPOSE = "approvals 1"
 _FORMAT = 1
 _REQUEST, _ANSWER = ".request", ".answer"
+_ID = re.compile(r"[0-9a-fA-F-]{36}")
 _ENCRYPTED = b"encrypted\n"
 _WITHDRAWN = ApprovalRefused(error_code="request-withdrawn")
 _POLL_SECONDS = 0.05
@@ -77,11 +81,18 @@ class TerminalApprover(NamedTuple):
 class WaitingRoom:
     """Lists, answers and waits for this user's approval requests."""
 
-    def __init__(self) -> None:
+    def __init__(self, only: KnownLedger | None = None) -> None:
+        """With `only`, it leaves out the actions of all other ledgers."""
+        self._only = only
+        self.unreached: list[str] = []
+        """A sentence on each ledger that could not be opened."""
         self._path = state_directory() / "approvals"
-        self._key = load_or_create_key()
         self._secrets: dict[str, bytes] = {}
         make_folder(self._path, 0o700)
+
+    @cached_property
+    def _key(self) -> SigningKey:
+        return load_or_create_key()
 
     def poll(self, request: ApprovalRequest, ledger: Path, timeout: float) -> Generator[Answer, None, None]:
         """Lists the request, yields None for as long as it is pending, and then yields the answer."""
@@ -116,36 +127,57 @@ class WaitingRoom:
                 unlock(descriptor)
         yield answer
 
-    def waiting(self) -> list[_Members]:
-        """Returns the unsettled requests of running processes, oldest first, with who has approved so far."""
+    def waiting(self, approver: str | None = None) -> list[_Members]:
+        """Returns the unsettled requests, oldest first. With `approver`, only those that they may answer."""
         with LockedFolder(self._path):
             ids = [name.removesuffix(_REQUEST) for name in os.listdir(self._path) if name.endswith(_REQUEST)]
-            listings = filter(None, map(self._listing, ids))
-            return sorted(listings, key=lambda listing: listing["id"])
+            found = [one for one in map(self._listed, ids) if one]
+        found += [one for submissions in self._ledgers() for one in submissions.waiting()]
+        found.sort(key=lambda one: instant(one.request.requested_at))
+        return [one.to_json() for one in found if approver is None or one.may_be_answered_by(approver)]
 
     def listing(self, request_id: str) -> _Members:
-        """Returns one of those requests."""
+        """Returns one request that can still be answered."""
         with LockedFolder(self._path):
-            return self._require_listing(request_id)
+            found = self._listed(request_id)
+        for submissions in () if found else self._ledgers():
+            found = found or submissions.find(request_id)
+        if not found:
+            raise self._not_waiting(request_id)
+        return found.to_json()
 
     def answer(self, request: ApprovalRequest, answer: ApprovalGranted | ApprovalRefused) -> int:
         """Adds an answer, and returns how many more approvals are needed. One that cannot count is an error."""
         with LockedFolder(self._path) as folder:
-            current = ApprovalRequest.from_json(self._require_listing(request.id))
-            if canonical_json(current.to_json(), 1) != canonical_json(request.to_json(), 1):
-                raise InputError(f"request {request.id} changed after it was shown, and was not answered")
-            votes = request.votes_in(answer)
-            if not request.origin and any("signature" in vote for vote in votes):
-                raise InputError(f"{request.id} waits in an earlier release, which takes no signed answer")
-            if isinstance(answer, ApprovalGranted):
-                votes = _with_approvals(request, self._votes_on(request), votes)
-                members = asdict(request.granted_by(votes))
-            elif objection := next(signature_objections(request.checked(votes)), None):
-                raise InputError(objection.reason)
-            else:
-                members = {"refused": answer.reason, "vote": votes[0]}
-            folder.replace(name := request.id + _ANSWER, self._signed(name, members))
-        return _still_needed(request.policy.approval.required, votes)
+            if waiting := self._listed(request.id):
+                votes = waiting.votes_with(request, answer)
+                if isinstance(answer, ApprovalGranted):
+                    members = asdict(request.granted_by(votes))
+                else:
+                    members = {"refused": answer.reason, "vote": votes[0]}
+                folder.replace(name := request.id + _ANSWER, self._signed(name, members))
+                return still_needed(request, votes)
+        with closing(self._ledgers()) as ledgers:
+            for submissions in ledgers:
+                if submissions.find(request.id):
+                    return submissions.answer(request, answer)
+        raise self._not_waiting(request.id)
+
+    def _ledgers(self) -> Generator[Submissions, None, None]:
+        self.unreached = []
+        for known in [self._only] if self._only else known_ledgers():
+            with ExitStack() as stack:
+                try:
+                    submissions = stack.enter_context(Submissions.opened(known))
+                except AgentBoundaryError as error:
+                    if self._only:
+                        raise
+                    self.unreached.append(str(error))
+                else:
+                    yield submissions
+
+    def _not_waiting(self, request_id: str) -> NotWaiting:
+        return NotWaiting(". Not reached: ".join([str(NotWaiting.with_id(request_id)), *self.unreached]))
 
     def _votes_on(self, request: ApprovalRequest) -> list[Vote]:
         if (members := self._read_signed(request.id + _ANSWER)) is None:
@@ -156,18 +188,13 @@ class WaitingRoom:
 
     def _answer_to(self, request: ApprovalRequest) -> Answer:
         votes = self._votes_on(request)
-        return None if _still_needed(request.policy.approval.required, votes) else request.answer_by(votes)
+        return None if still_needed(request, votes) else request.answer_by(votes)
 
-    def _require_listing(self, request_id: str) -> _Members:
-        if request_id + _REQUEST in os.listdir(self._path) and (listing := self._listing(request_id)):
-            return listing
-        raise InputError(
-            f"no action with id {printable(request_id, 60)} is waiting: it was answered or has "
-            "ended. `agentboundary approvals list` shows those that are"
-        )
-
-    def _listing(self, request_id: str) -> _Members | None:
+    def _listed(self, request_id: str) -> Waiting | None:
+        """The unsettled request of a running process."""
         file = self._path / (request_id + _REQUEST)
+        if not _ID.fullmatch(request_id):
+            return None
         if not is_locked(file):
             file.unlink(missing_ok=True)
             (self._path / (request_id + _ANSWER)).unlink(missing_ok=True)
@@ -177,15 +204,9 @@ class WaitingRoom:
             request = ApprovalRequest.from_json(listing)
         except InputError:
             return None  # it was edited, and must not be shown
-        votes = self._votes_on(request)
-        if request.id != request_id or not _still_needed(request.policy.approval.required, votes):
-            return None
-        roster = request.policy.approval.roster
-        so_far = [
-            {"id": one.approver, "time": one.vote["time"], "signed": roster.has_signer_of(one)}
-            for one in request.checked(votes)
-        ]
-        return listing | request.to_json() | {"approved_by": so_far}
+        waiting = Waiting(request, listing["expires_at"], self._votes_on(request), ledger=listing["ledger"])
+        is_wanted = not self._only or Path(waiting.ledger).resolve() == self._only.folder.resolve()
+        return waiting if is_wanted and request.id == request_id and waiting.needed else None
 
     def _secret_for(self, name: str) -> bytes:
         request_id = name.rpartition(".")[0]
@@ -234,31 +255,6 @@ def withdraw_requests(is_erased: Callable[[str], bool]) -> None:
 
 def _tag(secret: bytes, name: str, body: bytes) -> bytes:
     return hmac.new(secret, name.encode() + b"\n" + body, "sha256").hexdigest().encode()
-
-
-def _still_needed(required: int, votes: list[Vote]) -> int:
-    return 0 if any(vote["answer"] == REFUSE for vote in votes) else max(0, required - len(votes))
-
-
-def _with_approvals(request: ApprovalRequest, earlier: list[Vote], added: list[Vote]) -> list[Vote]:
-    """Returns the votes so far. Raises InputError if the action could not run on the added ones."""
-    now = format_time(request.clock())
-
-    def problems(votes: list[Vote]) -> list[str]:
-        found = obstacles(request, request.granted_by(votes), now)
-        return [reason for error_code, reason in found if error_code != TOO_FEW]
-
-    if reasons := problems(added):
-        raise InputError(reasons[0])
-    # An approval that expired while it waited for the others is asked for again.
-    votes = [vote for vote in earlier if not problems([vote])] + added
-    for first, second in combinations(request.checked(votes), 2):
-        if first.is_by_same_person_as(second):
-            raise InputError(
-                f"{printable(first.approver, 80)} has already approved. "
-                "The next approval must be by another person, with another key"
-            )
-    return votes
 
 
 def login_name() -> str:

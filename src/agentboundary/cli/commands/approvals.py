@@ -1,7 +1,9 @@
 """`approvals`. The runtime is imported on use, since it loads cryptography and `--help` must not."""
 
 import json
+import sys
 from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -12,6 +14,7 @@ from agentboundary.text import counted, printable
 if TYPE_CHECKING:
     from agentboundary.runtime.approval_request import ApprovalRequest
     from agentboundary.runtime.model import ApprovalGranted, ApprovalRefused
+    from agentboundary.runtime.waiting_room import WaitingRoom
 
 
 @click.group("approvals")
@@ -19,19 +22,43 @@ def command() -> None:
     """Answer actions that are waiting for a person."""
 
 
-@command.command("list")
-@click.option("--json", "as_json", is_flag=True, help="Print a JSON array.")
-def list_(as_json: bool) -> None:
-    """Show each waiting action with its exact arguments, and who has approved it so far."""
+def _ledger_options(function: Callable[..., None]) -> Callable[..., None]:
+    ledger = click.option(
+        "--ledger",
+        type=click.Path(path_type=Path),
+        help="Look only in this ledger. [default: each one in which this user's actions have waited]",
+    )
+    key_file = click.option(
+        "--key-file", type=click.Path(path_type=Path), help="That ledger's key. [default: this user's own]"
+    )
+    return ledger(key_file(function))
+
+
+def _room(ledger: Path | None, key_file: Path | None) -> "WaitingRoom":
+    from agentboundary.runtime.known_ledgers import KnownLedger
     from agentboundary.runtime.waiting_room import WaitingRoom
 
-    waiting = WaitingRoom().waiting()
+    if key_file and not ledger:
+        raise click.UsageError("--key-file needs --ledger")
+    return WaitingRoom(KnownLedger(ledger, key_file) if ledger else None)
+
+
+@command.command("list")
+@click.option("--json", "as_json", is_flag=True, help="Print a JSON array.")
+@click.option("--for", "approver", metavar="ID", help="Show only what this person may still approve.")
+@_ledger_options
+def list_(as_json: bool, approver: str | None, **where: Any) -> None:
+    """Show each waiting action with its exact arguments, and who has approved it so far."""
+    waiting = (room := _room(**where)).waiting(approver)
     if as_json:
         click.echo(json.dumps(waiting, indent=2))
     elif waiting:
         click.echo("\n\n".join(_shown(listing, _progress(listing)) for listing in waiting))
-    else:
+    elif not room.unreached:
         click.echo("No action is waiting.", err=True)
+    for sentence in room.unreached:
+        click.echo(printable(f"Not reached: {sentence}"), err=True)
+    sys.exit(3 if room.unreached else 0)
 
 
 def _answer_options(function: Callable[..., None]) -> Callable[..., None]:
@@ -53,6 +80,7 @@ def _answer_options(function: Callable[..., None]) -> Callable[..., None]:
             help="Take the action from this output of `list --json`, and print the answer for `submit`.",
         ),
     ]
+    function = _ledger_options(function)
     for option in reversed(options):
         function = option(function)
     return function
@@ -76,30 +104,37 @@ def deny(reason: str, **options: Any) -> None:
 
 @command.command()
 @click.argument("file", type=click.Path(dir_okay=False))
-def submit(file: str) -> None:
+@_ledger_options
+def submit(file: str, **where: Any) -> None:
     """Hand in an answer that was made on another machine with --from."""
     from agentboundary.runtime.approval_request import ApprovalRequest
-    from agentboundary.runtime.waiting_room import WaitingRoom
 
     members = _read_json(file)
     if not isinstance(members, dict) or not isinstance(members.get("receipt_id"), str):
         raise InputError(f"{file}: this is not what `approvals approve --from` prints")
-    request = ApprovalRequest.from_json(WaitingRoom().listing(members["receipt_id"]))
+    request = ApprovalRequest.from_json((room := _room(**where)).listing(members["receipt_id"]))
     try:
-        _hand_in(request, request.answer_from_json(members))
+        _hand_in(room, request, request.answer_from_json(members))
     except InputError as error:
         raise InputError(f"{file}: {error}") from None
 
 
 def _answer(
-    is_yes: bool, note: str, id: str, approver: str | None, key: str | None, yes: bool, source: str | None
+    is_yes: bool,
+    note: str,
+    id: str,
+    approver: str | None,
+    key: str | None,
+    yes: bool,
+    source: str | None,
+    **where: Any,
 ) -> None:
     from agentboundary.runtime.approval_request import ApprovalRequest
-    from agentboundary.runtime.waiting_room import WaitingRoom, login_name
+    from agentboundary.runtime.waiting_room import login_name
 
     if approver == "" or key == "":  # an unset variable
         raise click.UsageError("--as and --key cannot be empty")
-    request = _request_in(source, id) if source else ApprovalRequest.from_json(WaitingRoom().listing(id))
+    request = _request_in(source, id) if source else ApprovalRequest.from_json(_room(**where).listing(id))
     login, roster = login_name(), request.policy.approval.roster
     approver = approver or f"user:{login}"
     if is_yes and roster and approver not in roster:
@@ -127,14 +162,15 @@ def _answer(
     if source:
         click.echo(json.dumps(request.answer_to_json(answer), indent=2))
     else:
-        _hand_in(request, answer)
+        _hand_in(_room(**where), request, answer)
 
 
-def _hand_in(request: "ApprovalRequest", answer: "ApprovalGranted | ApprovalRefused") -> None:
+def _hand_in(
+    room: "WaitingRoom", request: "ApprovalRequest", answer: "ApprovalGranted | ApprovalRefused"
+) -> None:
     from agentboundary.runtime.model import ApprovalGranted
-    from agentboundary.runtime.waiting_room import WaitingRoom
 
-    needed = WaitingRoom().answer(request, answer)
+    needed = room.answer(request, answer)
     verb = "Approved" if isinstance(answer, ApprovalGranted) else "Refused"
     who = ", ".join(vote["approver"]["id"] for vote in request.votes_in(answer))
     rest = f" It waits for {counted(needed, 'more approval')}." if needed else ""
@@ -174,6 +210,7 @@ def _progress(listing: dict[str, Any]) -> dict[str, str]:
         + "; not the actor" * (not policy.get("self_approval", True)),
         "approved": ": ".join(filter(None, [count, ", ".join(so_far)])) if required > 1 else "",
         "folder": listing["ledger"],
+        "key": listing.get("key", ""),
         "expires": listing["expires_at"],
     }
 

@@ -43,6 +43,8 @@ def command(
     from agentboundary.ledger.writer import Ledger
     from agentboundary.policy.selection import Selection
     from agentboundary.receipt.sealing import checked_paths
+    from agentboundary.runtime.known_ledgers import KnownLedger
+    from agentboundary.runtime.submissions import Submissions
     from agentboundary.runtime.waiting_room import login_name, withdraw_requests
     from agentboundary.text import counted, printable
 
@@ -56,6 +58,9 @@ def command(
     storage = None if archive is None else Storage(archive)
     with Ledger(ledger, key_file=key_file) as writer:
         erased = erase_arguments(writer, request, storage, withdraw_requests, click.echo if dry_run else None)
+    if not dry_run:
+        with Submissions.opened(KnownLedger(Path(ledger), key_file)) as submissions:
+            submissions.sweep()  # ends the erased ones
     what = what_is_erased(fields, erased.actions)
     earlier = f" {counted(erased.earlier, 'other')} had a record already." if erased.earlier else ""
     click.echo(printable(f"{'Would erase' if dry_run else 'Erased'} {what}.{earlier}"), err=dry_run)
