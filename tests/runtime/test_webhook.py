@@ -122,6 +122,29 @@ def test_a_message_outlives_its_process_and_is_not_repeated_once_taken(tmp_path,
     assert (len(messages(chat)), len(message_ids(chat))) == (3, 2)
 
 
+def test_the_installed_hook_announces_its_wait(tmp_path, chat, cli, monkeypatch):
+    monkeypatch.delenv("AGENTBOUNDARY_WEBHOOK_SECRET")
+    (secret := tmp_path / "secret").write_text(SECRET)
+    (policies := tmp_path / "policies.json").write_text(
+        json.dumps({"policies": refunds({ANA: []}, capabilities=["*"])})
+    )
+    options = "--policies", policies, "--webhook", chat.url, "--webhook-secret-file", secret
+    settings = json.loads(cli("hook", "claude-code", *options, "--print-settings").stdout)
+    command = settings["hooks"]["PreToolUse"][0]["hooks"][0]["command"]
+    event = {
+        "hook_event_name": "PreToolUse",
+        "session_id": "s",
+        "tool_use_id": "toolu_1",
+        "cwd": str(tmp_path),
+    }
+    event |= {"tool_name": "Bash", "tool_input": {"command": "make"}}
+    with ThreadPoolExecutor() as pool:
+        call = pool.submit(subprocess.run, command, shell=True, input=json.dumps(event), text=True)
+        wait_for(lambda: chat.posts or call.done())
+        approve_waiting(messages(chat)[0]["data"]["id"], ANA)
+        assert call.result().returncode == 0
+
+
 def test_a_bad_url_or_secret_is_refused_at_the_start(tmp_path, chat, monkeypatch):
     for url in ("", "chat/credential", "file:///credential", "http://me:credential@127.0.0.1/"):
         with pytest.raises(InputError, match="the webhook is not") as raised:

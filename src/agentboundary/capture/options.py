@@ -18,3 +18,5 @@ class Options(NamedTuple):
     witnesses: tuple[str, ...] = ()
     timestamps: tuple[str, ...] = ()
     anchor_every: float | None = None
+    webhook: str | None = None
+    webhook_secret: Path | None = None

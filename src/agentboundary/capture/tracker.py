@@ -110,7 +110,15 @@ class CallTracker:
         """The boundary that judges calls. The first use reads the policies and opens the ledger."""
         policies = self._policies
         enforced = PolicySet([_OBSERVE_ONLY]) if self._options.observe else policies
-        return Boundary(self._options.ledger, enforced, actor=self._options.actor, clock=self._clock)
+        return Boundary(
+            self._options.ledger,
+            enforced,
+            actor=self._options.actor,
+            clock=self._clock,
+            approval_timeout=self._options.approval_timeout,
+            webhook=self._options.webhook,
+            webhook_secret=self._options.webhook_secret,
+        )
 
     @cached_property
     def _without_policies(self) -> Boundary:

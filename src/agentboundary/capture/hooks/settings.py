@@ -31,6 +31,8 @@ def hook_settings(options: Options) -> dict[str, Any]:
     words += ["--environment", options.environment] if options.environment else []
     words += [f"--private={path}" for path in options.private]
     words += [f"--not-secret={path}" for path in options.not_secret]
+    words += ["--webhook", options.webhook] if options.webhook else []
+    words += ["--webhook-secret-file", str(options.webhook_secret)] if options.webhook_secret else []
     words += ["--approval-timeout", f"{options.approval_timeout:g}"]
     hook = {
         "type": "command",

@@ -8,6 +8,7 @@ import click
 
 from agentboundary.capture.options import Options
 from agentboundary.cli.commands._privacy import privacy_options
+from agentboundary.cli.commands._webhook import webhook_options
 from agentboundary.locations import state_directory
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -33,7 +34,7 @@ def capture_options(function: F) -> F:
             help="How long a call waits for `agentboundary approvals`.",
         ),
     ]
-    function = privacy_options(function)
+    function = webhook_options(privacy_options(function))
     for option in reversed(options):
         function = option(function)
     return function
