@@ -8,6 +8,7 @@ import pytest
 
 from agentboundary import AlreadyResumed, Boundary, InputError, verify
 from agentboundary._io.locks import LockedFolder
+from agentboundary.ledger import writer
 from agentboundary.ledger.opening import read_receipts
 from agentboundary.runtime import submissions
 from agentboundary.runtime.model import ApprovalGranted
@@ -235,6 +236,23 @@ def test_the_command_lists_and_answers_with_no_process_alive(tmp_path, cli, monk
     assert cli("export", ledger, tmp_path / "out.zip").returncode == 0
     for evidence in (ledger, tmp_path / "out.zip"):
         assert cli("verify", evidence, "--key", boundary.verifier_key).returncode == 0
+
+
+def test_a_used_key_stays_used_in_a_long_ledger_and_after_archiving(tmp_path, cli, monkeypatch):
+    monkeypatch.setattr(writer, "_IDS_PER_STEP", 2)
+    ledger = tmp_path / "ledger"
+    for days, keys in ((-9, "abc"), (0, "def")):
+        with Boundary(ledger, refunds({}), clock=MovedClock(days)) as boundary:
+            for key in keys:
+                boundary.answer(key, pending(boundary, key).request.approve(ANA))
+                boundary.submit(action(boundary), key).finish()
+    before = MovedClock(-2)().date().isoformat()
+    assert cli("archive", ledger, "--before", before, "--to", tmp_path / "cold").returncode == 0
+    with Boundary(ledger, refunds({})) as boundary:
+        for key in "fa":
+            with pytest.raises(AlreadyResumed) as raised:
+                boundary.submit(action(boundary), key)
+            assert (raised.value.receipt is None) == (key == "a")
 
 
 def test_limits(tmp_path, monkeypatch):

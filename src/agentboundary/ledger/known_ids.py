@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from itertools import islice
 
 from agentboundary._io.locks import LockedFolder
 from agentboundary.ledger.layout import RECEIPTS
@@ -28,8 +29,11 @@ class KnownIds:
         packed = _packed(receipt_id)
         self._buckets[hash(packed) & 0x3FFF] += packed
 
-    def catch_up(self, folder: LockedFolder) -> None:
-        """Adds what is new in a ledger. It starts again if receipts were archived, which moves every line."""
+    def catch_up(self, folder: LockedFolder, most: int | None = None) -> bool:
+        """Adds what is new in a ledger, up to `most` lines, and returns whether that was all.
+
+        It starts again if receipts were archived, which moves every line.
+        """
         receipts = RecordFile.of_descriptor(RECEIPTS, folder.file(RECEIPTS))
         if (first_line := next((line.data for line in receipts.lines()), b"")) != self._first_line:
             self.position = Cursor()
@@ -38,11 +42,12 @@ class KnownIds:
                 for packed in leaves.ids():
                     self._buckets[hash(packed) & 0x3FFF] += packed
             self._first_line = first_line
-        line = None
-        for line in receipts.lines(self.position):
+        line, lines = None, receipts.lines(self.position)
+        for line in islice(lines, most):
             if found := _OWN_ID.search(line.data):
                 self.add(found[1].decode("latin-1"))
         self.position = line.following if line else self.position
+        return next(lines, None) is None
 
 
 def _packed(receipt_id: str) -> bytes:

@@ -42,7 +42,7 @@ class Waits:
 
     def __init__(self, ledger: Ledger) -> None:
         self._ledger = ledger
-        self._id_secret = ""
+        self._id_secret, self._has_learnt_ids = "", False
 
     def receipt_id_for(self, key: str) -> str:
         """The id follows from the key, so the ledger itself shows for ever that a key was used."""
@@ -56,6 +56,9 @@ class Waits:
 
     def look_up(self, key: str) -> Held | bool:
         """Returns what waits under the key, or else whether anything ever did."""
+        if not self._has_learnt_ids:
+            self._ledger.learn_ids()
+            self._has_learnt_ids = True
         receipt_id = self.receipt_id_for(key)
 
         def look_up(store: LedgerStore, folder: LockedFolder) -> Held | bool:

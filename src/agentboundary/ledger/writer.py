@@ -1,6 +1,7 @@
 """The one writer of ledgers."""
 
 import os
+import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from itertools import chain
@@ -31,6 +32,7 @@ from agentboundary.tlog.signing import Signer
 T = TypeVar("T")
 
 MAX_ARGUMENTS_BYTES = MAX_RECORD_BYTES - 1024
+_IDS_PER_STEP = 5000
 _BATCH_ENTRIES, _BATCH_BYTES = 1024, 8 * 2**20
 
 
@@ -183,6 +185,11 @@ class Ledger:
         if self._closed:
             self._finish_closing()
         return written
+
+    def learn_ids(self) -> None:
+        """Reads a long ledger's ids in steps, so that the first `has_receipt` holds up no other writer."""
+        while not self._locked(lambda folder: self._known.catch_up(folder, _IDS_PER_STEP)):
+            time.sleep(0.001)  # the lock is not fair
 
     def has_receipt(self, folder: LockedFolder, receipt_id: str) -> bool:
         """Like `holds`, for work that `maintain` calls."""
