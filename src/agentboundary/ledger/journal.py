@@ -191,19 +191,24 @@ class Journal:
     def has_room(self, needed: int) -> bool:
         return self._end + needed <= self._capacity
 
-    def write(self, folder: LockedFolder, record: Record, *, durable: bool) -> None:
-        """Appends a record, for which the caller has made room."""
-        descriptor, (frame, tag) = folder.file(JOURNAL), self._frame(record, self._tag)
-        assert self.has_room(len(frame) + 4)
+    def write(self, folder: LockedFolder, *records: Record, durable: bool) -> None:
+        """Appends records, for which the caller has made room."""
+        descriptor, tag, frames = folder.file(JOURNAL), self._tag, []
+        for record in records:
+            frame, tag = self._frame(record, tag)
+            frames.append(frame)
+        data = b"".join([*frames, bytes(4)])
+        assert self.has_room(len(data))
         try:
-            write_at(descriptor, frame + bytes(4), self._end)
+            write_at(descriptor, data, self._end)
             if durable:
                 fsync(descriptor)
         except OSError:
             with suppress(OSError):  # the caller is told that it failed, so nobody may act on it
                 write_at(descriptor, bytes(4), self._end)
             raise
-        self._apply(record, len(frame) - 4 - _TAG_BYTES, tag)
+        for record, frame in zip(records, frames, strict=True):
+            self._apply(record, len(frame) - 4 - _TAG_BYTES, frame[-_TAG_BYTES:])
 
     def prepare(self, folder: LockedFolder, prepare: Prepare) -> None:
         """Appends the record and starts its writeback. The caller fsyncs."""

@@ -117,8 +117,7 @@ class LedgerStore:
         longest = max(head.receipts_bytes + receipt_bytes, head.arguments_bytes + arguments_bytes)
         folder.require_room(receipt_bytes + arguments_bytes, longest)
         self._make_room(folder, receipt_bytes + 2 * arguments_bytes + _RECORD_OVERHEAD)
-        for intent in intents:
-            self.journal.write(folder, intent, durable=intent is intents[-1])
+        self.journal.write(folder, *intents, durable=True)
 
     def sealed(self, drafts: list[Receipt]) -> tuple[Head, bytes, list[bytes]]:
         """Seals the drafts as the next receipts. Returns the new head, their lines, and the tiles they fill."""

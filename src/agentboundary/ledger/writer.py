@@ -2,7 +2,8 @@
 
 import os
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -25,6 +26,7 @@ from agentboundary.ledger.recovery import recover
 from agentboundary.ledger.store import LedgerStore
 from agentboundary.ledger.tiles import extend_tiles
 from agentboundary.ledger.upgrade import upgrade
+from agentboundary.ledger.write_queue import Write, WriteQueue
 from agentboundary.ledger.writer_lock import WriterLock, is_this_process
 from agentboundary.receipt.schema import V0_2
 from agentboundary.tlog.signing import Signer
@@ -61,6 +63,7 @@ class Ledger:
         self._writer_lock: WriterLock | None = None
         self._unwritten: dict[str, Entry] = {}
         self._known = KnownIds()
+        self._write_queue = WriteQueue()
         self._closed = False
         self._process = os.getpid()
         self._key_watch = None if signer else KeyWatch(key_path)
@@ -103,6 +106,7 @@ class Ledger:
     def close(self) -> None:
         """Takes no new actions. Those under way can still be finished."""
         if not self._closed:
+            self._queue.flush()
             self._closed = True
             self._finish_closing()
 
@@ -143,8 +147,11 @@ class Ledger:
         An intent with a key waits instead for any process to `claim` or `record` it. One key has one intent.
         `intended` says that the action had an intent before, so that it may have been given a receipt since.
         """
-        check_size(entry)
-        self._locked(self._write_own_intent, entry, key, intended)
+        self._queue.run(Write(entry, is_receipt=False, intended=intended, key=key), self._perform)
+
+    def queue(self, write: Write) -> None:
+        """Starts what `write_intent` or `record` does, and returns at once."""
+        self._queue.add(write, self._perform)
 
     def claim(self, key: str, found: Entry, entry: Entry) -> bool:
         """Makes the intent under the key this writer's own, as `entry`. Returns False if it is no longer `found`."""
@@ -167,11 +174,7 @@ class Ledger:
 
     def record(self, entry: Entry, *, intended: bool) -> None:
         """Writes one receipt. If it ends an intent and cannot be written now, it is with the next write."""
-        if not intended:
-            self.append([entry])
-            return
-        if not self.complete_intents([entry]):
-            raise AlreadyRecorded(f"action {entry.draft['receipt_id']} already has its receipt")
+        self._queue.run(Write(entry, is_receipt=True, intended=intended), self._perform)
 
     def complete_intents(self, entries: Iterable[Entry]) -> int:
         """Writes the receipts that end intents, and returns how many were not there yet."""
@@ -205,6 +208,65 @@ class Ledger:
                 if key.startswith(prefix)
             }
         )
+
+    @property
+    def _queue(self) -> WriteQueue:
+        if self._write_queue.process != os.getpid():  # its thread and its writes stay with the parent
+            self._write_queue = WriteQueue()
+        return self._write_queue
+
+    def _perform(self, writes: list[Write]) -> None:
+        """Writes the ordinary ones together, and the others one by one, so that each has its own error."""
+        left = dict.fromkeys(writes)
+        if len(writes) > 1 and not self._closed:
+            with suppress(LedgerError, InputError):
+                self._locked(self._write_together, left)
+        for write in left:
+            try:
+                self._write_alone(write)
+            except Exception as error:
+                write.error = error
+
+    def _write_together(self, folder: LockedFolder, left: dict[Write, None]) -> None:
+        """Takes from `left` the new intents and the receipts that end this writer's intents or have none."""
+        intents, receipts, closes = list[Write](), list[Write](), list[str]()
+        for write in left:
+            entry = write.entry
+            intent = self._journal.intents.get(entry.draft["receipt_id"])
+            if len(entry.arguments or b"") + len(entry.openings or b"") > _BATCH_BYTES:
+                continue
+            if not (intent or write.intended):
+                if write.key is None:
+                    (receipts if write.is_receipt else intents).append(write)
+            elif write.is_receipt and intent and intent.erased is None and is_this_process(intent.owner):
+                receipts.append(write)
+                closes.append(intent.receipt_id)
+        if intents:
+            self._write_intents(folder, [write.entry for write in intents], None)
+        for write in intents:
+            del left[write]
+        try:
+            self._write(folder, [write.entry for write in receipts], closes)
+        except (LedgerError, OSError) as error:
+            # They may have been written, so they are not simply tried again.
+            for write in receipts:
+                del left[write]
+                write.error = self._unwritable(error) if isinstance(error, OSError) else error
+                if write.intended:
+                    self._unwritten[write.entry.draft["receipt_id"]] = write.entry
+            raise
+        for write in receipts:
+            del left[write]
+
+    def _write_alone(self, write: Write) -> None:
+        entry = write.entry
+        if not write.is_receipt:
+            check_size(entry)
+            self._locked(self._write_own_intent, entry, write.key, write.intended)
+        elif not write.intended:
+            self.append([entry])
+        elif not self.complete_intents([entry]):
+            raise AlreadyRecorded(f"action {entry.draft['receipt_id']} already has its receipt")
 
     def _locked(self, work: Callable[..., T], *arguments: object) -> T:
         """Calls `work` with the folder under its lock, recovered from whatever other writers left."""
@@ -264,7 +326,7 @@ class Ledger:
                 del self._unwritten[entry.draft["receipt_id"]]
         orphans = [intent.receipt_id for intent in self._journal.orphans(self.path)]
         for batch in _batches(map(self._journal.entry_of, orphans)):
-            self._write(folder, batch, closes=True)
+            self._write(folder, batch, _ids(batch))
 
     def complete(self, folder: LockedFolder, entries: list[Entry]) -> int:
         """Writes the receipts that are not there yet. If the journal was lost, the ledger is searched for them."""
@@ -277,10 +339,11 @@ class Ledger:
                 intent.owner
             ):  # never a parent's, or one that was claimed
                 intended.append(entry if intent.erased is None else entry.erased(intent.erased))
-        written = self._write(folder, intended, closes=True)
+        written = self._write(folder, intended, _ids(intended))
         return written + self._write_unknown(folder, others) if others else written
 
-    def _write(self, folder: LockedFolder, entries: list[Entry], closes: bool = False) -> int:
+    def _write(self, folder: LockedFolder, entries: list[Entry], closes: Sequence[str] = ()) -> int:
+        """Seals and commits the entries. `closes` has the ids of those that end an intent."""
         if not entries:
             return 0
         arguments, ids = [], []
@@ -292,9 +355,9 @@ class Ledger:
                 arguments.append(arguments_line(receipt_id, canonical, openings))
         before = self._journal.head
         head, receipts, tile_roots = self._store.sealed([entry.draft for entry in entries])
-        if not closes:  # an intent was checked when it was written
+        if len(closes) < len(entries):  # an intent was checked when it was written
             _refuse_reserved(entries)
-        self._store.commit(folder, head, receipts, b"".join(arguments), ids if closes else [])
+        self._store.commit(folder, head, receipts, b"".join(arguments), list(closes))
         if tile_roots:
             extend_tiles(folder, before.size, before.receipts_bytes, ids, tile_roots)
         return len(entries)
@@ -353,6 +416,10 @@ def _batches(entries: Iterable[Entry]) -> Iterator[list[Entry]]:
             batch, size = [], 0
     if batch:
         yield batch
+
+
+def _ids(entries: list[Entry]) -> list[str]:
+    return [entry.draft["receipt_id"] for entry in entries]
 
 
 def check_size(entry: Entry) -> None:

@@ -81,7 +81,10 @@ class Attempt(Struct, frozen=True, eq=False):
         return await self.shared.gate.enter_async(self)
 
     async def __aexit__(self, kind: type[BaseException] | None, *details: object) -> None:
-        self.__exit__(kind)
+        if kind is GeneratorExit:  # a coroutine that is being closed may not await
+            self.__exit__(kind)
+        else:
+            await self.shared.progress.without_blocking(self.__exit__, kind)
 
     @property
     def awaits_approval(self) -> bool:

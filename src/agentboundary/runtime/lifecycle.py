@@ -141,6 +141,7 @@ class Lifecycle:
         try:
             attempt = self._as_of_now(attempt)
             if attempt.awaits_approval and ask:
+                progress.write_intent(attempt.intent(), Stage.ADMITTING)
                 with self._waiting(attempt) as request:
                     answer = ask(request)
             return self._admitted(attempt, answer, to)
@@ -149,17 +150,18 @@ class Lifecycle:
             raise
 
     async def admit_async(self, attempt: Attempt, *, to: Stage = Stage.ADMITTED) -> Attempt:
-        """Like `admit`, but awaits the approver."""
+        """Like `admit`, but awaits the approver and the disk."""
         progress, answer = attempt.shared.progress, None
         progress.advance((Stage.JUDGED,), Stage.ADMITTING)
         try:
             attempt = self._as_of_now(attempt)
             if attempt.awaits_approval and self._approver:
+                await progress.without_blocking(progress.write_intent, attempt.intent(), Stage.ADMITTING)
                 with self._waiting(attempt) as request:
                     answer = await self._approver.ask_async(request)
-            return self._admitted(attempt, answer, to)
-        except BaseException:
-            progress.retreat()
+            return await progress.without_blocking(self._admitted, attempt, answer, to)
+        except BaseException as error:
+            _withdraw(attempt, error)
             raise
 
     def enter(self, attempt: Attempt) -> Attempt:
@@ -291,7 +293,6 @@ class Lifecycle:
 
     @contextmanager
     def _waiting(self, attempt: Attempt) -> Iterator[ApprovalRequest]:
-        attempt.shared.progress.write_intent(attempt.intent(), Stage.ADMITTING)
         request = self.request_for(attempt, self._now())
         try:
             with self._announcing(request) if self._announcing else nullcontext():
@@ -337,6 +338,14 @@ class Lifecycle:
             if first_user is not attempt.shared:
                 _block(attempt, "approval-reused", "the approval was already used for another action")
         return approved
+
+
+def _withdraw(attempt: Attempt, error: BaseException) -> None:
+    """Undoes an async admission whose write failed. One that was cancelled meanwhile gets its receipt."""
+    if not isinstance(error, Exception) and attempt.shared.progress.is_intended:
+        attempt.end_if_open(endings.CANCELLED)
+    attempt.shared.admitted = None
+    attempt.shared.progress.retreat()
 
 
 def _block(attempt: Attempt, error_code: str, reason: str) -> NoReturn:

@@ -2,12 +2,17 @@
 
 import os
 import threading
+from collections.abc import Callable
 from enum import Enum
+from typing import TypeVar
 
 from agentboundary.errors import AgentBoundaryError, InputError
 from agentboundary.ledger.entries import Entry
 from agentboundary.ledger.errors import AlreadyRecorded, LedgerError
+from agentboundary.ledger.write_queue import Write
 from agentboundary.runtime.recorder import Recorder
+
+T = TypeVar("T")
 
 
 class Stage(Enum):
@@ -28,11 +33,22 @@ _CAN_END = Stage.ENTERED, Stage.ADMITTED, Stage.ADMITTING, Stage.JUDGED, Stage.F
 class Progress:
     """The stage of one action, which belongs to the process that judged or resumed it."""
 
-    __slots__ = ("_id", "_lock", "_process", "_recorder", "is_intended", "stage")
+    __slots__ = (
+        "_id",
+        "_lock",
+        "_process",
+        "_queued",
+        "_queuing_thread",
+        "_recorder",
+        "is_intended",
+        "stage",
+    )
 
     def __init__(self, action_id: str, recorder: Recorder, stage: Stage = Stage.JUDGED) -> None:
         self._id, self._recorder, self.stage = action_id, recorder, stage
         self._lock, self._process = threading.Lock(), os.getpid()
+        self._queuing_thread: int | None = None
+        self._queued: tuple[Write, Stage] | None = None
         self.is_intended = stage is Stage.FOUND
         """Whether the recorder may know this id, and must therefore look before it writes."""
 
@@ -62,8 +78,11 @@ class Progress:
         with self._own_lock():
             self._require((Stage.ADMITTING,))
             was_intended, self.is_intended = self.is_intended, True
-            self._recorder.write_intent(entry, intended=was_intended)
-            self.stage = target
+            if self._queuing_thread == threading.get_ident():
+                self._queue(Write(entry, is_receipt=False, intended=was_intended), target)
+            else:
+                self._recorder.write_intent(entry, intended=was_intended)
+                self.stage = target
 
     def detach(self, entry: Entry, key: str) -> None:
         """Leaves the action to whoever claims the key."""
@@ -90,16 +109,54 @@ class Progress:
             self._require(_CAN_END)
             before, self.stage = self.stage, Stage.ENDED
             try:
-                self._recorder.record(entry, intended=self.is_intended)
-            except InputError:
-                self.stage = before
-                raise
+                if self._queuing_thread == threading.get_ident():
+                    self._queue(Write(entry, is_receipt=True, intended=self.is_intended), before)
+                else:
+                    self._recorder.record(entry, intended=self.is_intended)
             except BaseException as error:
-                # The ledger itself retries a receipt that completes an intent.
-                if not (self.is_intended and isinstance(error, LedgerError)):
-                    # The receipt may be there, so the action can be ended again but never run.
-                    self.stage, self.is_intended = Stage.ENTERED, True
+                self._reopen(before, error)
                 raise
+
+    async def without_blocking(self, step: Callable[..., T], *arguments: object) -> T:
+        """Calls a step that ends with one write, and awaits that write, which not even cancelling cuts short."""
+        self._queuing_thread = threading.get_ident()
+        try:
+            return step(*arguments)
+        finally:
+            queued, self._queued, self._queuing_thread = self._queued, None, None
+            if queued:
+                try:
+                    await queued[0].finished()
+                except BaseException:
+                    if self._process == os.getpid():
+                        self._settle(*queued)
+                    raise
+                self._settle(*queued)
+
+    def _queue(self, write: Write, stage: Stage) -> None:
+        assert self._queued is None
+        self._recorder.queue(write)
+        self._queued = write, stage
+
+    def _settle(self, write: Write, stage: Stage) -> None:
+        """Waits for a queued write. `stage` is the one that an intent leads to, or that a receipt came from."""
+        lock = self._own_lock()
+        try:
+            write.wait()
+        except BaseException as error:
+            if write.is_receipt:
+                with lock:
+                    self._reopen(stage, error)
+            raise
+        if not write.is_receipt:
+            self.advance((Stage.ADMITTING,), stage)
+
+    def _reopen(self, before: Stage, error: BaseException) -> None:
+        """Lets the action be ended again after its receipt met that error, unless the ledger itself retries."""
+        if isinstance(error, InputError):
+            self.stage = before
+        elif not (self.is_intended and isinstance(error, LedgerError)):
+            self.stage, self.is_intended = Stage.ENTERED, True  # the receipt may be there, so it never runs
 
     def _own_lock(self) -> threading.Lock:
         """Refuses a forked child first, since the thread that holds the lock may not exist there."""

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, Protocol
 
 from agentboundary.ledger.entries import Entry
+from agentboundary.ledger.write_queue import Write
 from agentboundary.receipt.builder import Receipt, seal_receipt
 
 
@@ -32,6 +33,9 @@ class Recorder(Protocol):
     def record(self, entry: Entry, *, intended: bool) -> None:
         """Seals the draft in place and stores it."""
 
+    def queue(self, write: Write) -> None:
+        """Starts to store an intent or a receipt, without waiting for the disk."""
+
 
 class MemoryRecorder:
     """Keeps chained receipts in a list, and no policies or intents."""
@@ -57,3 +61,7 @@ class MemoryRecorder:
     def record(self, entry: Entry, *, intended: bool) -> None:
         seal_receipt(entry.draft, self.receipts[-1] if self.receipts else None)
         self.receipts.append(entry.draft)
+
+    def queue(self, write: Write) -> None:
+        if write.is_receipt:
+            self.record(write.entry, intended=write.intended)
