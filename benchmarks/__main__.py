@@ -14,7 +14,18 @@ from benchmarks.harness import Figure
 
 HERE = Path(__file__).parent
 PAGE = HERE.parent / "docs" / "performance.md"
-FIRST = ["verify", "runner", "ledger", "sandbox", "filesystem", "adapters", "capture", "server", "cluster"]
+FIRST = [
+    "verify",
+    "runner",
+    "actions",
+    "ledger",
+    "sandbox",
+    "filesystem",
+    "adapters",
+    "capture",
+    "server",
+    "cluster",
+]
 TOPICS = sorted(
     (path.stem for path in HERE.glob("[a-z]*.py") if re.search(r"^TITLE = ", path.read_text(), re.MULTILINE)),
     key=lambda topic: (FIRST.index(topic) if topic in FIRST else len(FIRST), topic),

@@ -1,4 +1,3 @@
-import os
 import random
 import shutil
 import statistics
@@ -6,7 +5,6 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from agentboundary import Boundary
 from agentboundary.ledger.entries import Entry
 from agentboundary.ledger.writer import Ledger
 from agentboundary.receipt.canonical import canonical_json
@@ -17,8 +15,7 @@ from benchmarks.verify import upstream_seconds_each
 
 TITLE = "Writing and verifying a ledger"
 METHOD = """
-An action is a decorated function that does nothing, timed in turns with its baseline, two appends of a
-receipt with `fdatasync` after each: the median round of 200, so upkeep of the journal counts. Bulk append
+Bulk append
 times `Ledger.append` on drafts with provenance, arguments and non-ASCII text. Opening is `Ledger(path)`,
 one append and `close`. `verify` is the whole process, pinned to the key, at Level 4; its baseline is
 upstream's Level 4 loop, which checks no signature, over 10,000 such receipts, scaled to the full count.
@@ -26,13 +23,11 @@ A proof is the whole `prove` process, timed in turns with the same command on a 
 start-up: the median of 15, each for another receipt, with the files in the page cache as far as they fit.
 """
 
-_BATCH, _ROUND = 20_000, 200
+_BATCH = 20_000
 
 
 def measure(scratch: Path, scale: float) -> Iterator[Figure]:
     key_file, count = scratch / "key", int(1_000_000 * scale)
-    yield _one_action(scratch, key_file, max(1000, int(10_000 * scale)))
-
     chance, seconds = random.Random(0), 0.0
     with Ledger(scratch / "large", key_file=key_file) as large:
         large.add_policies(POLICIES)
@@ -99,39 +94,6 @@ def proofs(scratch: Path, key_file: Path, count: int) -> Iterator[Figure]:
         yield Figure(f"{work}, of {count:,}", *measured, result, "start-up +50 ms", long - short <= 50)
     for path in ids:
         shutil.rmtree(path)
-
-
-def _one_action(scratch: Path, key_file: Path, repeats: int) -> Figure:
-    with (
-        Boundary(scratch / "actions", POLICIES, key_file=key_file) as boundary,
-        open(scratch / "plain", "ab", 0) as plain,
-    ):
-
-        @boundary.action("stripe.refund", system="api.stripe.com")
-        def refund(charge: str, amount_cents: int) -> None: ...
-
-        refund("ch_0", 0)
-        line = (boundary.path / "receipts.jsonl").read_bytes().splitlines(keepends=True)[-1]
-
-        def actions() -> None:
-            for number in range(_ROUND):
-                refund(f"ch_{number}", number)
-
-        def appends() -> None:
-            for _ in range(2 * _ROUND):
-                plain.write(line)
-                os.fdatasync(plain.fileno())
-
-        rounds = [(_seconds(actions), _seconds(appends)) for _ in range(repeats // _ROUND)]
-    ours, bare = (statistics.median(times) / _ROUND * 1e6 for times in zip(*rounds, strict=True))
-    return Figure(
-        "One durable action through `Boundary`",
-        f"{ours:.0f} µs",
-        f"{bare:.0f} µs",
-        f"1.5x {ours - 1.5 * bare:+.0f} µs",
-        "at most 1.5x +200 µs",
-        ours <= 1.5 * bare + 200,
-    )
 
 
 def _entries(chance: random.Random, numbers: range) -> list[Entry]:

@@ -368,6 +368,9 @@ def test_a_forked_child_that_unwinds_leaves_its_parent_waiting_for_approval(ledg
         call = boundary.acall(GATED, dict, {}, system="s")
         task = asyncio.ensure_future(call)
         await asyncio.sleep(0)
+        assert exit_code(fork(call.close)) == 0  # while its intent is being written
+        while not WaitingRoom().waiting():
+            await asyncio.sleep(0.001)
         assert exit_code(fork(call.close)) == 0
         [listing] = WaitingRoom().waiting()
         approve_waiting(listing["id"], "user:release-manager")
