@@ -30,6 +30,10 @@ SET_ASIDE = "set-aside"
 _FIRST_POLICY = f"{POLICIES}/000001-"
 _FOLDERS = {ANCHORS, ARCHIVED, POLICIES, RECORDS, TILES}
 _TOP_FILES = {MANIFEST, RECEIPTS, ARGUMENTS, CHECKPOINT, JOURNAL, OPEN_ACTIONS}
+OWN_FILES = {*_TOP_FILES, RANGE, ANCHORS_FILE}
+"""Those with a fixed path."""
+OWN_NAMES = {*_TOP_FILES, RANGE, *_FOLDERS, WRITERS, SET_ASIDE}
+"""All that a ledger keeps at its top."""
 
 PROOF_HEADER = "c2sp.org/tlog-proof@v1"
 CONSISTENCY_HEADER = "agentboundary/consistency-proof@v1"

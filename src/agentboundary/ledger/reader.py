@@ -21,7 +21,7 @@ from agentboundary.ledger.layout import (
     JOURNAL,
     MANIFEST,
     OPEN_ACTIONS,
-    RANGE,
+    OWN_FILES,
     RECEIPTS,
     parse_manifest,
 )
@@ -93,18 +93,7 @@ class LedgerReader:
         listed = _listed_open_actions(files[OPEN_ACTIONS]) if OPEN_ACTIONS in files else []
         self.open_actions = None if JOURNAL in files else listed
         """Unsigned, so a hint that must never improve a verdict. None if they cannot be read."""
-        own = {
-            RECEIPTS,
-            ARGUMENTS,
-            CHECKPOINT,
-            MANIFEST,
-            JOURNAL,
-            OPEN_ACTIONS,
-            ANCHORS_FILE,
-            RANGE,
-            *self.policy_files,
-            *records.values(),
-        }
+        own = {*OWN_FILES, *self.policy_files, *records.values()}
         self.other_files = [file for path, file in files.items() if path not in own]
         self.resources = ExitStack()
 

@@ -16,20 +16,8 @@ from agentboundary._io.streams import file_format
 from agentboundary._io.text import strip_bom
 from agentboundary.errors import InputError
 from agentboundary.ledger.layout import (
-    ANCHORS,
-    ARCHIVED,
-    ARGUMENTS,
-    CHECKPOINT,
-    JOURNAL,
-    MANIFEST,
-    OPEN_ACTIONS,
+    OWN_NAMES,
     POLICIES,
-    RANGE,
-    RECEIPTS,
-    RECORDS,
-    SET_ASIDE,
-    TILES,
-    WRITERS,
     holds_ledger,
 )
 from agentboundary.ledger.opening import try_open_ledger
@@ -42,22 +30,6 @@ _ARCHIVE_SUFFIXES = {"zip", "tar", "tgz", "bz2", "xz", "zst", "7z", "rar"}
 _PACKED_LEDGERS = (".zip", ".tlog-proof")
 _MAX_FOLDER_DEPTH = 256
 _PROOF_NAME = re.compile(r"proof\Z", re.IGNORECASE)
-_LEDGERS_OWN = {
-    ANCHORS,
-    RECEIPTS,
-    ARGUMENTS,
-    CHECKPOINT,
-    MANIFEST,
-    JOURNAL,
-    OPEN_ACTIONS,
-    POLICIES,
-    RECORDS,
-    SET_ASIDE,
-    WRITERS,
-    ARCHIVED,
-    RANGE,
-    TILES,
-}
 
 
 class Input(NamedTuple):
@@ -128,7 +100,7 @@ class Evidence:
             reads_logs = reads_logs and not ledger and (is_named or path.name != POLICIES)
             if (real, reads_logs) not in self._searched:
                 self._searched.add((real, reads_logs))
-                self._search(path, _LEDGERS_OWN if ledger else (), reads_logs)
+                self._search(path, OWN_NAMES if ledger else (), reads_logs)
         elif ledger:
             return
         elif is_named or path.is_file():
@@ -155,7 +127,7 @@ class Evidence:
         for folder, folders, files in os.walk(top, onerror=note):
             _check_depth(Path(folder))
             folders.sort()
-            if not _LEDGERS_OWN.isdisjoint(files) and holds_ledger(folder):
+            if not OWN_NAMES.isdisjoint(files) and holds_ledger(folder):
                 folders.clear()
                 self._add(Path(folder), is_named=False)
                 continue
