@@ -40,6 +40,9 @@ if [ "$1" = test ]; then
     need ripgrep command -v rg
     need openssl command -v openssl
     need openssh-client command -v ssh-agent
+    need openssh-server command -v sshd
+    need postgresql sh -c 'ls /usr/lib/postgresql/*/bin/initdb'
+    need default-jdk-headless command -v javac
     need socat command -v socat
     need golang-go command -v go
     need golang-golang-x-mod-dev test -d /usr/share/gocode/src/golang.org/x/mod/sumdb

@@ -16,6 +16,7 @@ import zipfile
 import pytest
 
 from tests.sandbox.filesystem.mounted import GIT_ENVIRONMENT, write
+from tests.sandbox.network.support import connections
 from tests.sandbox.support import receipts
 
 
@@ -57,31 +58,6 @@ def serve(site):
             return server
 
         yield serve
-
-
-@pytest.fixture(autouse=True)
-def resolver(monkeypatch):
-    """The names that were looked up."""
-    asked = []
-    known = {"files.test": ["127.0.0.1"], "cdn.files.test": ["127.0.0.1"], "inner.files.test": ["127.0.0.2"]}
-    known |= {"both.files.test": ["127.0.0.2", "127.0.0.1"], "127.0.0.1": ["127.0.0.1"]}
-
-    def answer(host, port, **_options):
-        asked.append(host)
-        if host not in known:
-            raise socket.gaierror(socket.EAI_NONAME, "unknown")
-        return [(socket.AF_INET, socket.SOCK_STREAM, 6, "", (address, port)) for address in known[host]]
-
-    monkeypatch.setattr(socket, "getaddrinfo", answer)
-    return asked
-
-
-def connections(sandbox):
-    sandbox.stop()
-    return [
-        (r["target"]["resource_id"], r["policy"]["decision"], r["execution"]["status"])
-        for r, _ in receipts(sandbox.ledger, "net.connect")
-    ]
 
 
 @pytest.mark.parametrize("curl", ["curl -s", "curl -s --proxytunnel"])

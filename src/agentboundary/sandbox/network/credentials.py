@@ -93,11 +93,12 @@ class Swap:
     def __init__(self, recipient: Recipient, credentials: Sequence[Credential]) -> None:
         self.recipient = recipient
         self._secrets = {each.stand_in.encode(): each.secret.encode() for each in credentials}
-        self._sent: set[bytes] = set()
         self._tail = b""
+        self.next_request()
 
     def next_request(self) -> None:
-        self._sent, self._tail = set(), b""
+        """Forgets the encoded forms that the last request had, of which a command can make any number."""
+        self._forms = {secret for secret in self._secrets.values() if len(secret) >= _SHORTEST_TO_SEARCH}
 
     def header(self, name: bytes, value: bytes) -> bytes:
         """Returns the value to send. It changes only if a stand-in is the whole token, user or password."""
@@ -109,11 +110,12 @@ class Swap:
         with suppress(ValueError):
             given = base64.b64decode(token, validate=True).split(b":", 1)
             if (real := [self._real(part) for part in given]) != given:
-                token = self._noted(base64.b64encode(b":".join(real)))
+                token = base64.b64encode(b":".join(real))
+                self._forms.add(token)
         return scheme + space + token
 
     def blanked(self, data: bytes) -> bytes:
-        for secret in self._sent:
+        for secret in self._forms:
             data = data.replace(secret, b"*" * len(secret))
         return data
 
@@ -123,13 +125,8 @@ class Swap:
         Holding back what may be its start would delay streams, and let a command guess it letter by letter.
         """
         start, joined = len(self._tail), self._tail + data
-        self._tail = joined[-max(map(len, self._sent), default=1) :]
+        self._tail = joined[-max(map(len, self._forms), default=1) :]
         return self.blanked(joined)[start:]
 
     def _real(self, token: bytes) -> bytes:
-        return self._noted(self._secrets[token]) if token in self._secrets else token
-
-    def _noted(self, secret: bytes) -> bytes:
-        if len(secret) >= _SHORTEST_TO_SEARCH:
-            self._sent.add(secret)
-        return secret
+        return self._secrets.get(token, token)

@@ -120,9 +120,9 @@ class Exchange(Passage):
         if swap := self._swap:
             swap.next_request()
             if target.startswith(b"/") and swap.recipient.is_named_by(named.get(b"host", b"")):
-                swapped = [(name, swap.header(name, value)) for name, value in headers]
-                if swapped != headers:  # a credential could not be found in a compressed reply
-                    headers = _replaced(swapped, b"Accept-Encoding", b"identity")
+                headers = [(name, swap.header(name, value)) for name, value in headers]
+            # A credential could not be found in a compressed reply.
+            headers = _replaced(headers, b"Accept-Encoding", b"identity")
         if self._readdress:
             target, headers = self._readdress(target, headers)
         return h11.Request(method=request.method, target=target, headers=headers)
@@ -136,7 +136,7 @@ class Exchange(Passage):
             raise HttpError(HTTPStatus.BAD_GATEWAY, "your proxy answered 407")
         blanked = self._swap.blanked if self._swap else bytes
         headers = [(name, blanked(value)) for name, value in event.headers.raw_items()]
-        if self._once and isinstance(event, h11.Response):
+        if (self._once or event.http_version < b"1.1") and isinstance(event, h11.Response):
             headers = _replaced(headers, b"Connection", b"close")
         return type(event)(status_code=event.status_code, headers=headers, reason=blanked(event.reason))
 

@@ -87,8 +87,13 @@ class SandboxNetwork:
         self, begin: Begin, ask: Ask, inherited: Mapping[str, str], resources: ExitStack
     ) -> dict[str, str]:
         """Starts serving until `resources` closes. Returns the variables that commands need."""
-        self._sockets = self._runtime.inner_sockets()
-        resources.enter_context(closing(self._acceptor))
+        with ExitStack() as briefly:  # only a published port needs further sockets later
+            self._sockets = self._runtime.inner_sockets(resources if self._options.published else briefly)
+            resources.enter_context(closing(self._acceptor))
+            self._open_ways_in(begin)
+            return self._open_ways_out(begin, ask, inherited, resources) if self._has_way_out else {}
+
+    def _open_ways_in(self, begin: Begin) -> None:
         for outside, inside in self._options.published.items():
             try:
                 listener = socket.create_server(("127.0.0.1", outside), backlog=512)
@@ -98,8 +103,10 @@ class SandboxNetwork:
                     f"Cannot publish on the host's port {outside}: {cause}"
                 ) from None
             self._acceptor.serve(listener, partial(self._let_in, begin, outside, inside))
-        if not self._has_way_out:
-            return {}
+
+    def _open_ways_out(
+        self, begin: Begin, ask: Ask, inherited: Mapping[str, str], resources: ExitStack
+    ) -> dict[str, str]:
         environment = self._proxy_variables() | {c.name: c.stand_in for c in self._options.credentials}
         interception = None
         if any(recipient.uses_tls for recipient in self._recipients):
@@ -156,13 +163,17 @@ class SandboxNetwork:
             address, port = original_destination(client)
             proxy.serve_direct(Authority(names.host_at(address), port), client, track)
 
+        def redirect(loopback: str) -> None:
+            redirect_connections(self._sockets, loopback, _REDIRECT_PORT, resources)
+            self._acceptor.serve(self._sockets.listen(loopback, _REDIRECT_PORT), serve)
+
         with suppress(OSError):  # the user is told when a command then fails for the lack of it
-            redirect_connections(self._sockets, _REDIRECT_PORT, resources)
+            redirect("127.0.0.1")
             lookups = self._sockets.listen("127.0.0.1", _DNS_PORT, socket.SOCK_DGRAM)
             names = NameServer(lookups, {pattern.host for pattern in self._allowed.patterns})
             resources.callback(names.close)
-            self._acceptor.serve(self._sockets.listen("127.0.0.1", _REDIRECT_PORT), serve)
             self.has_direct_route = True
+            redirect("::1")
 
     def _let_in(self, begin: Begin, outside: int, inside: int, client: socket.socket, track: Track) -> None:
         with begin(f"127.0.0.1:{outside}", {"host_port": outside, "port": inside}, PUBLISHED) as attempt:

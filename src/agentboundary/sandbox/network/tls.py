@@ -22,8 +22,9 @@ from agentboundary.sandbox.runtimes.base import CONTROL
 _PEM = serialization.Encoding.PEM
 _ALWAYS_SET = (
     *("SSL_CERT_FILE", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO", "REQUESTS_CA_BUNDLE", "PIP_CERT"),
-    *("NODE_EXTRA_CA_CERTS", "DENO_CERT", "CARGO_HTTP_CAINFO"),
+    "CARGO_HTTP_CAINFO",
 )
+_ADDING = ("NODE_EXTRA_CA_CERTS", "DENO_CERT")  # these add to a program's own authorities
 _SYSTEM_BUNDLES = (
     "/etc/ssl/certs/ca-certificates.crt",
     "/etc/pki/tls/certs/ca-bundle.crt",
@@ -40,6 +41,7 @@ class Interception:
             for name, value in inherited.items()
             if name in BUNDLE_VARIABLES and value.startswith(f"{CONTROL}/")
         }
+        self._copies = {name: copy for name, copy in self._copies.items() if copy.is_file()}
         self._key = ec.generate_private_key(ec.SECP256R1())
         self._name = _common_name(f"agentboundary {sandbox_id}")
         usage = x509.KeyUsage(
@@ -52,7 +54,9 @@ class Interception:
         """Writes bundles that hold this authority besides those trusted already, and returns their variables."""
         system = next(filter(Path.is_file, map(Path, _SYSTEM_BUNDLES)), Path(os.devnull))
         default = self._copies.get("SSL_CERT_FILE", system)
-        sources = dict.fromkeys(_ALWAYS_SET, default) | self._copies
+        sources = (
+            dict.fromkeys(_ALWAYS_SET, default) | dict.fromkeys(_ADDING, Path(os.devnull)) | self._copies
+        )
         bundles = {source: f"authorities-{n}.pem" for n, source in enumerate(dict.fromkeys(sources.values()))}
         for source, name in bundles.items():
             (self._control / name).write_bytes(self._authority + source.read_bytes())

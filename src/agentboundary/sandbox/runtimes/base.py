@@ -199,8 +199,8 @@ class Runtime(ABC):
     def _spawn(self, launch: Launch) -> Process: ...
 
     @abstractmethod
-    def inner_sockets(self) -> InnerSockets:
-        """Starts what makes sockets in the sandbox's network, until the runtime stops."""
+    def inner_sockets(self, resources: ExitStack) -> InnerSockets:
+        """Starts what makes sockets in the sandbox's network, until `resources` closes. The sockets outlive it."""
 
     def tried_direct_connection(self) -> bool:
         """Whether a command has tried to reach the network without the proxy since the last call, if that is known."""

@@ -126,13 +126,13 @@ class BwrapRuntime(Runtime):
     def tried_direct_connection(self) -> bool:
         return self._dead_ends.has_new()
 
-    def inner_sockets(self) -> InnerSockets:
+    def inner_sockets(self, resources: ExitStack) -> InnerSockets:
         ours, theirs = socket.socketpair()
         sockets = InnerSockets(ours)
         with theirs:
             argv = [*self._enter, sys.executable, "-I", "-S", "-c", HELPER]
-            self._resources.enter_context(spawn(argv, stdin=theirs.fileno(), stdout=subprocess.DEVNULL))
-        self._resources.callback(sockets.close)
+            resources.enter_context(spawn(argv, stdin=theirs.fileno(), stdout=subprocess.DEVNULL))
+        resources.callback(sockets.close)
         return sockets
 
     def _make_network(self) -> int:

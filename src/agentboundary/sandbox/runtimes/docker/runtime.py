@@ -2,7 +2,7 @@
 
 import os
 import socket
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from typing import Any
 
 from agentboundary.sandbox.errors import InvalidConfigurationError, SandboxUnavailableError
@@ -56,10 +56,8 @@ class DockerRuntime(Runtime):
     def _spawn(self, launch: Launch) -> Process:
         return DockerProcess(self._container, launch)
 
-    def inner_sockets(self) -> InnerSockets:
-        return start_socket_helper(
-            self._engine, self._container.id, self._image, self.layout, self._resources
-        )
+    def inner_sockets(self, resources: ExitStack) -> InnerSockets:
+        return start_socket_helper(self._engine, self._container.id, self._image, self.layout, resources)
 
     def _run_container(self, image_name: str, image: dict[str, Any]) -> str:
         engine, failure = self._engine, f"Cannot start a container of {printable(image_name)}"
