@@ -7,6 +7,7 @@ import subprocess
 import sys
 import threading
 import time
+import urllib.request
 from contextlib import suppress
 from pathlib import Path
 
@@ -26,6 +27,7 @@ from agentboundary.sandbox import (
 from agentboundary.sandbox.runtimes.docker import engine as engine_module
 from tests.sandbox.docker_runtime.engine import IMAGE, import_image
 from tests.sandbox.filesystem.mounted import on_host
+from tests.sandbox.network.support import Provider, free_port, serving
 
 
 def test_a_command_has_no_privilege_and_sees_nothing_of_the_host(start, project):
@@ -103,6 +105,24 @@ def test_only_listed_hosts_are_reached(start):
         allowed: "allow",
         refused: "deny",
     }
+
+
+def test_a_credential_a_question_and_a_published_port(start, tmp_path):
+    with serving(Provider(tmp_path, None)) as provider, serving(Provider(tmp_path, None)) as other:
+        url, port = f"http://127.0.0.1:{provider.port}", free_port()
+        sandbox = start(
+            credentials={"KEY": url},
+            env={"KEY": "made-up-key"},
+            ask_hosts=lambda request: request.approve("ada"),
+            publish=[f"{port}:3000"],
+        )
+        fetch = f'wget -Y off -qO- --header "x-api-key: $KEY" {url}/; wget -qO- http://127.0.0.1:{other.port}/; env'
+        output = sandbox.run(fetch).stdout
+        assert (output.count("hello"), "made-up-key" in output) == (2, False)
+        assert provider.values("x-api-key") == ["made-up-key"]
+    assert sandbox.session().exec("echo inside >/tmp/page; httpd -p 127.0.0.1:3000 -h /tmp").success
+    with urllib.request.urlopen(f"http://127.0.0.1:{port}/page", timeout=30) as reply:
+        assert reply.read() == b"inside\n"
 
 
 def test_limits_are_enforced(start, engine):

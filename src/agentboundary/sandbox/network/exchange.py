@@ -47,6 +47,8 @@ class Exchange(Passage):
     def from_client(self, data: bytes) -> None:
         if self._is_switched:
             super().from_client(data)
+        elif self._client.their_state is h11.MUST_CLOSE:  # what follows its last request is dropped
+            self.to_server.has_ended = not data
         else:
             self._client.receive_data(data)
             self._advance()
@@ -83,8 +85,12 @@ class Exchange(Passage):
         self._pass_replies()
 
     def _pass_requests(self) -> None:
+        self._is_paused = False
         try:
-            while isinstance(event := self._client.next_event(), h11.Event):
+            while self._client.their_state is not h11.MUST_CLOSE:
+                if not isinstance(event := self._client.next_event(), h11.Event):
+                    self._is_paused = event is h11.PAUSED
+                    break
                 if isinstance(event, h11.ConnectionClosed):
                     self.to_server.has_ended = True
                     break
@@ -93,7 +99,6 @@ class Exchange(Passage):
                 self.to_server.waiting += self._server.send(event) or b""
         except h11.ProtocolError as error:  # its text may quote a header, and so a credential
             raise HttpError(HTTPStatus(error.error_status_hint), "bad request") from None
-        self._is_paused = event is h11.PAUSED
 
     def _pass_replies(self) -> None:
         try:

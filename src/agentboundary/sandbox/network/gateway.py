@@ -38,6 +38,7 @@ from agentboundary.sandbox.runtimes.base import Runtime
 
 _PROXY_PORT, _REDIRECT_PORT, _DNS_PORT = 31280, 31281, 53
 _MAX_NOTICES = 20
+_MAX_HOST_PORTS = 64  # each takes a thread
 
 Ask = Callable[[str, dict[str, Any], Policy], Awaitable[Attempt]]
 
@@ -128,7 +129,7 @@ class SandboxNetwork:
         )
         proxy = Proxy(dialer, self._notice)
         self._acceptor.serve(self._sockets.listen("127.0.0.1", _PROXY_PORT), proxy.serve_request)
-        for (address, port), target in self._host_ports.items():
+        for (address, port), target in list(self._host_ports.items())[:_MAX_HOST_PORTS]:
             with suppress(OSError):  # as for ::1 without IPv6. The proxy still leads there
                 self._acceptor.serve(self._sockets.listen(address, port), partial(proxy.serve_direct, target))
         if self._runtime.may_change_network:
