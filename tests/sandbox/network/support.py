@@ -95,6 +95,9 @@ class _Api(http.server.SimpleHTTPRequestHandler):
         self.server.seen.append(self.headers)
         self._reply(self.rfile.read(int(self.headers["Content-Length"])))
 
+    def do_PUT(self):
+        self._reply(b"", 403)
+
     def _reply(self, body, status=200, headers=None):
         self.send_response(status)
         for name, value in {"Content-Length": len(body), **(headers or {})}.items():

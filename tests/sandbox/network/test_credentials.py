@@ -135,6 +135,13 @@ def test_no_other_host_gets_it(with_key, provider, tls):
     assert other.values("Authorization") + plain.values("Authorization") == [stand_in] * 2
 
 
+@pytest.mark.parametrize(("method", "connects"), [("POST", "1 0 "), ("GET", "1 1 "), ("PUT", "1 1 ")])
+def test_no_request_follows_a_body_that_the_server_may_have_left_unread(with_key, provider, method, connects):
+    sandbox, url = with_key(provider().port, False)
+    each = f"-s -o /dev/null -w '%{{num_connects}} ' {BEARER}"
+    assert sandbox.run(f"curl {each} -X {method} -d x {url} --next {each} {url}").stdout == connects
+
+
 def test_a_host_for_https_gets_nothing_over_plain_http(with_key, provider):
     server = provider()
     sandbox, url = with_key(server.port, True)

@@ -39,7 +39,7 @@ class Exchange(Passage):
         self._swap, self._once, self._readdress = swap, once, readdress
         self._client = h11.Connection(h11.SERVER, MAX_HEAD_BYTES)
         self._server = h11.Connection(h11.CLIENT, _MAX_REPLY_HEAD_BYTES)
-        self._is_switched = self._is_paused = False
+        self._is_switched = self._is_paused = self._has_body = False
 
     def wants_client(self) -> bool:
         return self._is_switched or not self._is_paused
@@ -119,6 +119,9 @@ class Exchange(Passage):
         # A server might frame it otherwise than we do, and take the next request's head for a body.
         if b"content-length" in named and b"transfer-encoding" in named:
             raise HttpError(HTTPStatus.BAD_REQUEST, "a request has a length or is chunked, not both")
+        # So might one that leaves a body unread, as it may for other methods, or when it turns a request down.
+        self._has_body = b"transfer-encoding" in named or int(named.get(b"content-length", 0)) > 0
+        self._once |= self._has_body and request.method not in (b"POST", b"PUT", b"PATCH")
         # The reply to the first two is the request itself.
         if request.method.upper() in (b"TRACE", b"TRACK", b"CONNECT"):
             raise HttpError(HTTPStatus.METHOD_NOT_ALLOWED, "this method is not passed on to this host")
@@ -139,6 +142,7 @@ class Exchange(Passage):
             return h11.EndOfMessage()
         if self._readdress and event.status_code == HTTPStatus.PROXY_AUTHENTICATION_REQUIRED:
             raise HttpError(HTTPStatus.BAD_GATEWAY, "your proxy answered 407")
+        self._once |= self._has_body and event.status_code >= HTTPStatus.MULTIPLE_CHOICES
         blanked = self._swap.blanked if self._swap else bytes
         headers = [(name, blanked(value)) for name, value in event.headers.raw_items()]
         if (self._once or event.http_version < b"1.1") and isinstance(event, h11.Response):
