@@ -1,6 +1,7 @@
 """Nothing that a sandbox may not read reaches it through git."""
 
 import random
+import shutil
 
 import pytest
 
@@ -171,3 +172,36 @@ def test_random_histories_show_exactly_the_readable_blobs(open_sandbox, reposito
             assert readable <= set(
                 inside(sandbox, "git cat-file --batch-all-objects --batch | cat -v").split()
             )
+
+
+PLAIN = "git update-index --add --cacheinfo 100644,$(git hash-object -w --no-filters --stdin),"
+OTHER_FORMS = {
+    "an older version": f"git show :secrets/a.bin | sed s,git-lfs.github,hawser.github, | {PLAIN}copy",
+    "a further line": f"(git show :secrets/a.bin; echo) | {PLAIN}copy",
+    "plain, of a pointer": f"cat secrets/a.bin | {PLAIN}copy",
+    "a pointer, to a plain file": f"git lfs clean < secrets/plain | {PLAIN}copy",
+}
+
+
+@pytest.mark.skipif(not shutil.which("git-lfs"), reason="needs git-lfs")
+@pytest.mark.parametrize("form", OTHER_FORMS)
+def test_large_files_are_hidden_in_every_form(open_sandbox, repository, form):
+    write(repository, {"secrets/a.bin": "CANARY 2\n", "secrets/plain": "CANARY 3\n", "open.bin": "open\n"})
+    on_host(
+        repository, "git lfs install --local; git lfs track '*.bin'; git add .gitattributes *.bin secrets"
+    )
+    on_host(repository, OTHER_FORMS[form])
+    for step in (":", "git commit -qm both", "git rm -q --cached copy; git commit -qm gone"):
+        on_host(repository, step)
+        sandbox = open_sandbox()
+        assert inside(sandbox, "git show :open.bin | git lfs smudge") == "open\n"
+        assert_nothing_leaks(sandbox)
+
+
+@pytest.mark.skipif(not shutil.which("git-lfs"), reason="needs git-lfs")
+def test_a_large_file_that_later_comes_to_a_hidden_path_is_hidden(open_sandbox, repository):
+    on_host(repository, "git lfs install --local; git lfs track '*.bin'; echo CANARY 2 > a.bin")
+    on_host(repository, "git add a.bin; git commit -qm open")
+    assert inside(open_sandbox(), "git show :a.bin | git lfs smudge") == "CANARY 2\n"
+    on_host(repository, "mv a.bin a.key; git add a.bin a.key; git commit -qm hidden")
+    assert_nothing_leaks(open_sandbox())

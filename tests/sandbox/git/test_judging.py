@@ -170,3 +170,18 @@ def test_a_hook_on_a_side_branch_is_refused(sandbox, project):
     inside(sandbox, "git checkout -qb x; mkdir h; echo > h/pre-commit; git add h; git commit -qm x")
     on_host(project, "git config core.hooksPath h")
     assert "would run or obey" in sandbox.diff()[0].conflict
+
+
+def test_the_scripts_of_aliases_are_guarded(open_sandbox, repository):
+    scripts = ["tools/release", "check.py", "inner.sh", "each.sh"]
+    write(repository, dict.fromkeys([*scripts, "docs/notes.md"], ""))
+    aliases = """[alias]
+        release = "!f() { sh tools/release; }; f"
+        check = !python check.py docs/notes.md
+        nested = !sh -c 'true&&./inner.sh now'
+        each = rebase --exec=./each.sh
+    """
+    with (repository / ".git/config").open("a") as config:
+        config.write(aliases)
+    script = f"for f in {' '.join(scripts)} docs/notes.md; do (echo x > $f) && echo $f; done"
+    assert inside(open_sandbox(), script) == "docs/notes.md\n"

@@ -3,7 +3,7 @@
 An entry is a chain of layers, each with what its tips add to those before it. Sandboxes take hard links to the
 packs, so they lose nothing when a layer or a whole entry is dropped.
 
-state.json      the layers, oldest first
+state.json      the layers, oldest first, and the LFS ids of hidden content
 NAME.pack/.idx  a layer's objects, or placeholders
 NAME.ids        the ids that a layer packed, hid as secret, and met outside the workspace
 hidden          the sorted ids of all blobs that get a placeholder
@@ -12,7 +12,6 @@ hidden          the sorted ids of all blobs that get a placeholder
 import hashlib
 import json
 import os
-import re
 import shutil
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -22,9 +21,10 @@ from pathlib import Path
 
 from agentboundary._io.folder import Folder
 from agentboundary._io.locks import is_locked, lock, unlock
-from agentboundary.sandbox.git.history import History, Walker, lines, read_objects, sizes
+from agentboundary.sandbox.git.history import History, Walker, lines, sizes
 from agentboundary.sandbox.git.host import HostRepository
 from agentboundary.sandbox.git.placeholders import write_pack
+from agentboundary.sandbox.git.pointers import HiddenContent, pointers_among
 from agentboundary.sandbox.git.record import split_ids
 from agentboundary.sandbox.git.runner import Git
 from agentboundary.sandbox.git.sight import Sight
@@ -32,8 +32,6 @@ from agentboundary.sandbox.git.sight import Sight
 MAX_BYTES, MAX_ENTRIES, MAX_IDLE_SECONDS = 10 << 30, 100, 30 * 86400
 _MAX_LAYERS = 12
 _SETTLED_COMMITS = 100  # older ones are seldom rewritten, so they get a layer that outlasts a rebase
-_MAX_POINTER_BYTES = 1024
-_LFS_POINTER = re.compile(rb"version https://\S+\n(?:.*\n)*?oid sha256:([0-9a-f]{64})\n")
 _STATE, _HIDDEN = "state.json", "hidden"
 
 
@@ -53,11 +51,14 @@ class ObjectCache:
     def __init__(self, folder: Path, host: HostRepository, git: Git) -> None:
         self.folder, self._host, self._git = folder, host, git
         # Deepening a shallow clone, or filling a partial one, adds to commits that were already walked.
-        self._extent = hashlib.sha256(json.dumps([host.shallow, host.promised]).encode()).hexdigest()
+        extent = host.shallow, host.promised, host.has_large_files
+        self._extent = hashlib.sha256(json.dumps(extent).encode()).hexdigest()
+        self.content = HiddenContent(git, host)
         self.layers: list[Layer] = []
         with suppress(OSError, ValueError, KeyError, TypeError):
             stored = json.loads((folder / _STATE).read_bytes())
             if stored["extent"] == self._extent and all((folder / name).exists() for name in stored["files"]):
+                self.content.known = stored["content"]
                 self.layers = [Layer(**layer) for layer in stored["layers"]]
 
     def update(self, sight: Sight, staged_secrets: set[bytes], advance: Callable[[int], None]) -> None:
@@ -67,7 +68,7 @@ class ObjectCache:
         empty = hashlib.new(self._host.record.object_format, b"blob 0\0").digest()
         staged_secrets = staged_secrets - {empty}
         is_current = stored and len(self.layers) == stored and tips <= self._tips()
-        if is_current and not (staged_secrets and staged_secrets & self.shown()):
+        if is_current and not (staged_secrets and self._first_spoilt(staged_secrets) < stored):
             return
         (self.folder / _STATE).unlink(missing_ok=True)
         if len(self.layers) >= _MAX_LAYERS:
@@ -76,12 +77,11 @@ class ObjectCache:
             walked, earlier = self._walk(sight, advance), list(map(self._history, self.layers))
             secret = set[bytes]().union(*(one.secret for one in (*earlier, *(found for _, found in walked))))
             secret = (secret - {empty}) | staged_secrets
-            # A file that was packed may since have been moved to a hidden path.
-            spoilt = [number for number, one in enumerate(earlier) if not one.shown.isdisjoint(secret)]
-            if not spoilt:
+            if (spoilt := self._first_spoilt(secret)) == len(self.layers):
                 break
-            del self.layers[spoilt[0] :]
+            del self.layers[spoilt:]
         for own_tips, found in walked:
+            secret |= self.content.among(found.shown, secret)
             found.secret = (found.secret | found.shown) & secret
             found.shown = found.shown.difference(secret, *(one.shown for one in earlier))
             self._add_layer(own_tips, found)
@@ -112,6 +112,14 @@ class ObjectCache:
                 folder.sync(["draft.pack", "draft.idx"])
             move_pack(draft, stem)
         return stem
+
+    def _first_spoilt(self, secret: set[bytes]) -> int:
+        """Counts the layers before the first that packed content which has since come to a hidden path."""
+        digests, plain = self.content.forms(secret)
+        for number, layer in enumerate(self.layers):
+            if digests.intersection(layer.large_files) or self._history(layer).shown & (secret | plain):
+                return number
+        return len(self.layers)
 
     def _tips(self) -> set[str]:
         return {tip for layer in self.layers for tip in layer.tips}
@@ -159,7 +167,8 @@ class ObjectCache:
     def _save(self, hidden: set[bytes]) -> None:
         files = [_HIDDEN, *(f"{layer.name}.ids" for layer in self.layers)]
         files += [f"{stem.name}{suffix}" for stem in self.packs() for suffix in (".pack", ".idx")]
-        state = {"extent": self._extent, "files": files, "layers": list(map(asdict, self.layers))}
+        layers = list(map(asdict, self.layers))
+        state = {"extent": self._extent, "files": files, "layers": layers, "content": self.content.known}
         with Folder.at(self.folder) as folder:
             folder.replace(_HIDDEN, b"".join(sorted(hidden)))
             folder.replace(_STATE, json.dumps(state).encode())
@@ -186,13 +195,8 @@ def opened_cache(home: Path, host: HostRepository, sight: Sight) -> Iterator[tup
 
 def pack(git: Git, host: HostRepository, ids: set[bytes], stem: Path) -> tuple[set[bytes], list[str]]:
     """Packs those of the host's objects that exist. Returns them, and the LFS ids that they point to."""
-    large_files: list[str] = []
-    has_large_files = (host.common / "lfs/objects").is_dir()
-    if ids and (host.promised or has_large_files):
-        found = sizes(git, ids)
-        ids = set(found)
-        small = [name for name, size in found.items() if has_large_files and size < _MAX_POINTER_BYTES]
-        large_files = sorted({m[1].decode() for m in map(_LFS_POINTER.match, read_objects(git, small)) if m})
+    ids = set(sizes(git, ids)) if ids and host.promised else ids
+    large_files = sorted(set(pointers_among(git, ids).values())) if ids and host.has_large_files else []
     if ids:
         # The host's deltas are reused where their base is packed too. Looking for more would take minutes.
         options = ("-q", "--window=0", "--delta-base-offset", "--compression=1")

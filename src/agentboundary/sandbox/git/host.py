@@ -70,6 +70,7 @@ class HostRepository:
         self._read_refs()
         self.shallow = "".join(re.findall(r"^[0-9a-f]{40,64}\n", read_text(self.common, "shallow"), re.M))
         self.promised = sorted(pack.name for pack in self.stores[0].glob("pack/*.promisor"))
+        self.has_large_files = (self.common / "lfs/objects").is_dir()
 
     @property
     def tips(self) -> set[str]:

@@ -1,20 +1,16 @@
 """Finds the Git LFS files that new commits point to, and copies them to the host."""
 
 import os
-import re
 import stat
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
 from agentboundary._io.folder import Folder, copy_entry
+from agentboundary.sandbox.git.pointers import MAX_POINTER_BYTES, POINTER, stored_at
 from agentboundary.sandbox.git.quarantine import Quarantine, object_types
 from agentboundary.sandbox.git.record import GitFolder
 from agentboundary.sandbox.git.runner import GitError
-
-_MAX_POINTER_BYTES = 1024
-# As lenient as git-lfs, which skips blank lines and accepts CRLF.
-_POINTER = re.compile(rb"\s*(?:ext-.*\s+)*version https?://\S+\s+(?:ext-.*\s+)*oid sha256:([0-9a-f]{64})\s")
 
 
 def pointers(own: GitFolder, quarantine: Quarantine, blobs: Iterable[str]) -> dict[str, str]:
@@ -22,15 +18,15 @@ def pointers(own: GitFolder, quarantine: Quarantine, blobs: Iterable[str]) -> di
     if not any(os.path.lexists(f"{folder}/lfs") for folder in (own.folder, own.record.common_folder)):
         return {}
     found = object_types(quarantine.git, blobs)
-    small = [name for name, (_, kind, size) in found.items() if kind == "blob" and size < _MAX_POINTER_BYTES]
-    matches = zip(small, map(_POINTER.match, quarantine.contents(small)), strict=True)
+    small = [name for name, (_, kind, size) in found.items() if kind == "blob" and size < MAX_POINTER_BYTES]
+    matches = zip(small, map(POINTER.match, quarantine.contents(small)), strict=True)
     return {name: match[1].decode() for name, match in matches if match}
 
 
 def holds(git_folder: Path, digest: str) -> bool:
     """Whether the folder's LFS store has this very content."""
     with suppress(OSError), Folder.at(git_folder) as folder:
-        state = folder.state(_path(digest))
+        state = folder.state(stored_at(digest))
         return bool(state and stat.S_ISREG(state.mode) and state.digest == digest)
     return False
 
@@ -38,7 +34,7 @@ def holds(git_folder: Path, digest: str) -> bool:
 def copy_to_host(own: GitFolder, digests: Iterable[str]) -> None:
     with Folder.at(own.folder) as ours, Folder.at(own.record.common_folder) as theirs:
         for digest in digests:
-            path, draft = _path(digest), f"{digest}.part"
+            path, draft = stored_at(digest), f"{digest}.part"
             if theirs.state(path, digest=False) or not ours.state(path, digest=False):
                 continue
             theirs.make_folders(os.path.dirname(path), 0o777)
@@ -56,7 +52,3 @@ def copy_to_host(own: GitFolder, digests: Iterable[str]) -> None:
                     folder.sync([""])
                 finally:
                     folder.remove(draft)
-
-
-def _path(digest: str) -> str:
-    return f"lfs/objects/{digest[:2]}/{digest[2:4]}/{digest}"

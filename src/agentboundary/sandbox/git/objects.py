@@ -12,6 +12,7 @@ from agentboundary.sandbox.git.cache import ObjectCache, pack
 from agentboundary.sandbox.git.history import sizes
 from agentboundary.sandbox.git.host import HostRepository
 from agentboundary.sandbox.git.index import Index
+from agentboundary.sandbox.git.pointers import stored_at
 from agentboundary.sandbox.git.record import GitFolder
 from agentboundary.sandbox.git.runner import Git
 
@@ -23,6 +24,8 @@ def lend_objects(own: GitFolder, host: HostRepository, cache: ObjectCache, git: 
     packs, is_new = own.base / "objects/pack", not own.base.exists()
     packs.mkdir(parents=True, exist_ok=True)
     hidden = cache.hidden()
+    if staged_too := index.staged and cache.content.among(index.staged, {*hidden, *index.secret}):
+        hidden = sorted({*hidden, *staged_too})
     # A blob that also stands at a hidden path shows only while the sandbox can read it as a file anyway.
     contested = set(map(bytes.fromhex, index.readable)).intersection(hidden) if hidden else set()
     unveiled = _readable_now(host, git, index, contested) if contested else set()
@@ -77,7 +80,7 @@ def _lend_large_files(common: Path, base: Path, names: list[str]) -> None:
     room = _MAX_COPIED_BYTES
     with Folder.at(common) as theirs, Folder.at(base) as ours:
         for name in reversed(names):
-            folder = f"lfs/objects/{name[:2]}/{name[2:4]}"
+            folder = os.path.dirname(stored_at(name))
             with (
                 suppress(FileNotFoundError, NotADirectoryError, FileExistsError),
                 theirs.enter(folder) as source,

@@ -29,7 +29,7 @@ _COMMANDS = re.compile(
     r"|filter\.(clean|smudge|process)|diff\.(external|command|textconv)|merge\.driver|(diff|merge)tool\.cmd"
     r"|credential\.helper|gpg\.program|interactive\.difffilter|hook\.command"
 )
-_SCRIPT = re.compile(r".*/|.*\.(sh|py|js|mjs|cjs|ts|pl|rb)\Z")
+_SCRIPT = re.compile(r".*/|.*\.(sh|bash|zsh|py|js|mjs|cjs|ts|pl|rb)\Z")
 _HOOKS = (
     "applypatch-msg pre-applypatch post-applypatch pre-commit pre-merge-commit prepare-commit-msg commit-msg "
     "post-commit pre-rebase post-checkout post-merge pre-push reference-transaction pre-auto-gc post-rewrite "
@@ -85,6 +85,8 @@ def _named_by(top: Path, source: Path) -> Iterator[Path]:
                 hook_folders.append(top / os.path.expanduser(value))
             elif _COMMANDS.fullmatch(key):
                 yield from _programs(value, top)
+            elif key.startswith("alias."):
+                yield from filter(_may_be_run, _programs(value, top))
     # husky points git at .husky/_, whose scripts run those one folder up.
     for folder in (*hook_folders, *(folder.parent for folder in hook_folders if folder.name == "_")):
         holds_project = _real(folder) in (source, top)
@@ -113,10 +115,17 @@ def _programs(command: str, top: Path) -> Iterator[Path]:
     words = command.split()
     with suppress(ValueError):
         words = [command, *shlex.split(command)]
+    words += re.findall(r"""[^\s;&|()<>`'"=]+""", command)  # as in `sh -c 'a&&./b c'`
     for word in words:
         path = top / os.path.expanduser(word.rstrip(";"))
         if os.path.isfile(path) or (_SCRIPT.match(word) and not os.path.isdir(path)):
             yield path
+
+
+def _may_be_run(path: Path) -> bool:
+    """An alias often names files that it only reads or edits, such as a changelog."""
+    is_executable = os.path.isfile(path) and os.access(path, os.X_OK)
+    return is_executable or not path.suffix or bool(_SCRIPT.match(path.name))
 
 
 def _near_top(source: Path) -> Iterator[str]:
