@@ -12,6 +12,7 @@ from typing import NamedTuple, Self
 from agentboundary._io.folder import MISSING, FileState, Folder, ancestors, is_directory
 from agentboundary.remote import trees
 from agentboundary.sandbox import Change, RefChange, errors
+from agentboundary.sandbox.changes.refs import REPOSITORY
 from agentboundary.server.config import Limits
 from agentboundary.text import printable
 
@@ -77,8 +78,12 @@ class CodebaseFolder:
             usage = wanted = self.usage
             for change in expected:
                 wanted = wanted.replacing(change.theirs, change.ours)
-            packed = max((c.packed_bytes for c in expected if isinstance(c, RefChange)), default=0)
-            self._require_room(wanted._replace(size=wanted.size + packed))
+            refs = [change for change in expected if isinstance(change, RefChange)]
+            new = [change for change in refs if change.type == REPOSITORY]
+            packed = max((change.packed_bytes for change in refs if change not in new), default=0)
+            packed += sum(change.packed_bytes for change in new)
+            files = wanted.files + sum(change.files or 0 for change in new)
+            self._require_room(wanted._replace(size=wanted.size + packed, files=files))
             before = {path: root.state(path, digest=False) for path in paths}
             self._usage = None
             changes = land()

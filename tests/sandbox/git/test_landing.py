@@ -314,8 +314,13 @@ def test_root_leaves_a_users_repository_to_that_user(sandbox, repository):
 
 def test_a_new_repository_is_one_line_and_repacking_it_raises_no_alarm(sandbox, repository):
     inside(sandbox, "git init -q new; cd new; echo > f; git add f; git commit -qm x")
-    shown = [line for line in sandbox.patch().decode().split("\n") if line.startswith(("diff", "#"))]
-    assert len(shown) == 3 and shown[-1].startswith("# added    new/.git/ (git folder, ")
+    file, new = sandbox.diff()
+    assert (file.path, str(new)) == ("new/f", "added    new/.git (new repository, 1 commit: x)")
+    assert [commit.paths for commit in new.commits] == [("new/f",)]
+    assert b"# commit " in sandbox.patch() and b".git/" not in sandbox.patch()
+    inside(sandbox, "git -C new config core.pager evil")
+    assert b"pager = evil" in sandbox.patch()
+    inside(sandbox, "git -C new config --unset core.pager")
     sandbox.commit()
     sandbox.stop()
     on_host(repository, "git -C new gc -q")

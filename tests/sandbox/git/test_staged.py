@@ -47,13 +47,12 @@ def test_what_an_unfinished_command_has_stashed_is_pending(sandbox, command):
     assert sandbox.diff() == []
 
 
-def test_commits_in_a_submodule_that_was_cloned_inside_stay_until_they_are_discarded(sandbox):
+def test_commits_of_a_new_submodule_without_a_work_tree_stay_until_they_are_discarded(sandbox):
     inside(sandbox, "git init -q /tmp/lib; git -C /tmp/lib commit -qm lib --allow-empty")
     inside(sandbox, "git -c protocol.file.allow=always submodule -q add /tmp/lib lib")
     assert "modules/lib/HEAD" not in kinds(sandbox.diff())
-    inside(sandbox, "git -C lib commit -qm precious --allow-empty")
-    sandbox.discard("lib")
-    with pytest.raises(SandboxError, match=r"modules/lib/HEAD.*push or bundle"):
+    inside(sandbox, "git -C lib commit -qm precious --allow-empty; rm -r lib")
+    with pytest.raises(SandboxError, match=r"modules/lib/HEAD.*no place to land"):
         sandbox.commit()
     sandbox.discard("modules/lib/HEAD")
     assert kinds(sandbox.commit()) == {".gitmodules": "added"}

@@ -168,7 +168,6 @@ def _as_json(change: Change) -> dict[str, Any]:
 def _describe(directory: Path) -> dict[str, Any]:
     from agentboundary._io.locks import is_locked
     from agentboundary.sandbox.changes.pending import Pending
-    from agentboundary.sandbox.changes.refs import without_git_internals
 
     row: dict[str, Any] = {"id": directory.name, "source": None, "created_at": None, "ledger": None}
     row |= {"running": False, "changes": None, "problem": None}
@@ -178,7 +177,7 @@ def _describe(directory: Path) -> dict[str, Any]:
         row["source"], row["ledger"] = str(pending.source), pending.metadata.get("ledger")
         row["created_at"] = pending.created_at.isoformat()
         if not row["running"]:
-            row["changes"] = len(without_git_internals(pending.diff(digests=False)))
+            row["changes"] = len(pending.diff(digests=False))
             if pending.has_interrupted_commit:
                 row["problem"] = INTERRUPTED_COMMIT
     except Exception as error:  # whatever is wrong with one sandbox, the others are listed

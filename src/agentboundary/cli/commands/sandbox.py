@@ -165,14 +165,13 @@ def diff(directory: str, names: bool, as_json: bool, words: tuple[str, ...]) -> 
     Without an ID, the sandbox is the only one that is pending on the codebase.
     """
     from agentboundary.sandbox.changes.pending import Pending
-    from agentboundary.sandbox.changes.refs import without_git_internals
 
     sandbox_id, paths = _choose(directory, words)
     pending = Pending.open(sandbox_id)
     if pending.has_interrupted_commit and not pending.in_use:
         click.echo(f"{output.INTERRUPTED_COMMIT} This shows what has not landed yet.", err=True)
     if names or as_json:
-        output.show_changes(without_git_internals(pending.diff(paths, digests=as_json)), as_json)
+        output.show_changes(pending.diff(paths, digests=as_json), as_json)
     else:
         output.show_patch(pending.unified_diff(paths))
 
@@ -379,9 +378,8 @@ def _choose(directory: str, words: tuple[str, ...]) -> tuple[str, list[str] | No
 def _pending_changes(sandbox: Sandbox) -> list[Change]:
     """Lists the changes of a stopped sandbox, without the time that hashing large files takes."""
     from agentboundary.sandbox.changes.pending import Pending
-    from agentboundary.sandbox.changes.refs import without_git_internals
 
-    return without_git_internals(Pending.open(sandbox.id).diff(digests=False))
+    return Pending.open(sandbox.id).diff(digests=False)
 
 
 def _is_kept(sandbox: Sandbox, changes: list[Change]) -> bool:

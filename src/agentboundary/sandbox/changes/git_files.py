@@ -2,6 +2,7 @@
 
 import re
 import stat
+from collections.abc import Iterator
 from pathlib import Path
 
 from agentboundary._io.folder import Folder, ancestors, join
@@ -30,6 +31,8 @@ _INERT_SETTINGS = {
     "commit": "gpgsign",
     "pull": "rebase ff",
     "gc": "auto",
+    "submodule": "url active",
+    "lfs": "repositoryformatversion",
 }
 
 
@@ -85,11 +88,31 @@ def _may_be_repository(folder: str) -> bool:
     return not re.search(r"\.git/(logs|refs)(/|$)", folder)
 
 
+def is_inert_file(change: Change, upper: UpperLayer) -> bool:
+    """Whether the change writes a git folder's settings, and all of them are known to be harmless."""
+    state = change.ours
+    if not (change.path.endswith("/config") and state and stat.S_ISREG(state.mode)) or state.size > 1 << 20:
+        return False
+    return _is_inert(upper.files.content(change.path).decode(errors="replace"))
+
+
+def inert_part(config: str) -> str:
+    """Returns the settings that are known to be harmless."""
+    return "".join(f"{line}\n" for line, is_inert in _judged_lines(config) if is_inert)
+
+
 def _is_inert(config: str) -> bool:
+    return all(is_inert for _, is_inert in _judged_lines(config))
+
+
+def _judged_lines(config: str) -> Iterator[tuple[str, bool]]:
     allowed: list[str] = []
-    for line in filter(None, (line.strip(" \t") for line in config.lower().split("\n"))):
-        if section := _SECTION.fullmatch(line):
-            allowed = _INERT_SETTINGS.get(section[1], "").split()
-        elif not ((setting := _SETTING.fullmatch(line)) and setting[1] in allowed):
-            return False
-    return True
+    for line in config.split("\n"):
+        if not (text := line.lower().strip(" \t")):
+            continue
+        if text.startswith("["):
+            section = _SECTION.fullmatch(text)
+            allowed = _INERT_SETTINGS.get(section[1], "").split() if section else []
+            yield line, bool(section)
+        else:
+            yield line, bool((setting := _SETTING.fullmatch(text)) and setting[1] in allowed)

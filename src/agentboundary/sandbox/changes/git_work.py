@@ -2,7 +2,7 @@
 
 A file that is as the sandbox's HEAD has it belongs to the commits. It is not listed, and it lands only if the branch
 that the host has checked out moves to that commit. Otherwise it stays in the upper layer, so that the sandbox goes on
-matching its own HEAD.
+matching its own HEAD. The files of a worktree that the sandbox added belong to commits too, and never land.
 """
 
 from collections.abc import Callable, Iterator
@@ -12,15 +12,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from agentboundary._io.folder import Folder, ancestors, join
+from agentboundary.policy.paths import PathRules
 from agentboundary.sandbox.changes.commit import CommitRecorder
 from agentboundary.sandbox.changes.compare import Change, within
 from agentboundary.sandbox.changes.refs import RefChange
-from agentboundary.sandbox.changes.upper_layer import UpperLayer
+from agentboundary.sandbox.changes.upper_layer import UPPER, UpperLayer
 from agentboundary.sandbox.errors import CommitConflictError, InvalidConfigurationError
 from agentboundary.sandbox.git.record import GitFolder
 from agentboundary.sandbox.git.runner import GitError
-from agentboundary.sandbox.git.work import HEAD, STAGED, Ref, Work
-from agentboundary.sandbox.guards.decision import WorkspaceFacts
+from agentboundary.sandbox.git.submodules import NewSubmodule, new_submodules, remove_inside
+from agentboundary.sandbox.git.work import HEAD, NOWHERE, STAGED, Ref, Work
+from agentboundary.sandbox.guards.decision import WorkspaceFacts, enclosing_git_folder
 from agentboundary.text import printable
 
 if TYPE_CHECKING:
@@ -28,7 +30,7 @@ if TYPE_CHECKING:
     from agentboundary.sandbox.git.staged import Staged
 
 _BUILDS_ON_COMMITS = "it builds on commits that the host has not checked out"
-_IN_NEW_SUBMODULE = "the commits of a submodule that was cloned inside cannot land, so push or bundle them"
+_WITHOUT_WORK_TREE = "its submodule is not checked out in the project, so its commits have no place to land"
 
 
 class GitWork(ExitStack):
@@ -38,19 +40,22 @@ class GitWork(ExitStack):
         self, state: Path, upper: UpperLayer, source: Folder, facts: Callable[[set[str]], WorkspaceFacts]
     ) -> None:
         super().__init__()
-        self._sandbox_id, self._upper = state.name, upper
+        self._state, self._sandbox_id, self._upper = state, state.name, upper
+        self._folders = GitFolder.all(state)
+        self._submodules: list[NewSubmodule] = []
+        self._in_worktrees: set[str] = set()
         self._repositories: list[Repository] = []
         self._unreadable: dict[RefChange, Work | None] = {}
         self._landing: list[Repository] = []
         self._staged: dict[str, tuple[Staged, list[str]]] = {}
         self._stranded: dict[RefChange, tuple[Work, Ref]] = {}
-        for own in GitFolder.all(state):
+        for own in self._folders:
             work = None
             try:
                 work = Work(own)
-                for ref in work.in_new_submodules():
-                    path = join(own.record.path, ref.name)
-                    self._stranded[RefChange(path, "added", None, None, _IN_NEW_SUBMODULE, False)] = work, ref
+                self._note_submodules(work)
+                if (own.folder / "worktrees").exists():
+                    self._note_worktrees(work)
                 if work.has_objects():
                     self._note_staged(work, source)
                 if work.refs or work.head_commit != own.record.head_commit:
@@ -77,7 +82,16 @@ class GitWork(ExitStack):
 
     def uncommitted(self, changes: list[Change]) -> list[Change]:
         held = {path for one in self._repositories for path in _held(one, changes)}
+        held |= self._checked_out(changes)
         return [change for change in changes if change.path not in held]
+
+    def summarised(self, changes: list[Change]) -> list[Change]:
+        """Puts one change, with its commits, in place of the git folder of each repository that was made inside."""
+        if not any(enclosing_git_folder(change.path) for change in changes):
+            return changes
+        from agentboundary.sandbox.changes.new_repositories import summarised
+
+        return summarised(changes, self._state, self._upper, self._submodules)
 
     def as_source(self, changes: list[Change]) -> list[Change]:
         """Takes what was committed out of its dependency folder, so that it lands with its commit."""
@@ -127,6 +141,7 @@ class GitWork(ExitStack):
     def files_to_land(self, pending: list[Change], paths: set[str], force: bool) -> set[str]:
         """Returns the paths of the changes that go with the planned refs and the chosen paths."""
         wanted = {change.path for change in pending if within(change.path, paths)}
+        wanted -= self._checked_out(pending)
         for one in self._repositories:
             held = _held(one, pending)
             on_top = {c.path for c in pending if c.path not in held and _builds_on(one, c)}
@@ -177,7 +192,7 @@ class GitWork(ExitStack):
             for change in refs:
                 if change in self._stranded:
                     owner, ref = self._stranded[change]
-                    owner.note_landed({ref: "nowhere"})
+                    owner.note_landed({ref: NOWHERE})
                 if change not in self._unreadable:
                     continue
                 if (work := self._unreadable[change]) is None:
@@ -185,13 +200,49 @@ class GitWork(ExitStack):
                 top = work.own.record.path
                 dropped = [ref for ref in work.refs if join(top, ref.name) == change.path]
                 work.drop(dropped, head=not dropped or within(top, paths))
+            for submodule in self._submodules:
+                if submodule.path and within(join(submodule.path, ".git"), paths):
+                    submodule.remove()
+            for folder in self._folders:
+                if within(folder.record.path, paths):
+                    remove_inside(folder, "worktrees")
+
+    def _strand(self, work: Work, ref: Ref, cause: str) -> None:
+        """Keeps work pending that cannot land, so that nothing is thrown away unasked."""
+        if ref.new and not work.is_settled(ref):
+            path = join(work.own.record.path, ref.name)
+            self._stranded[RefChange(path, "added", None, None, cause, False)] = work, ref
+
+    def _note_submodules(self, work: Work) -> None:
+        found = new_submodules(work.own, self._upper.files)
+        self._submodules += found
+        for one in (one for one in found if not one.path):
+            latest = one.git().text("rev-list", "-1", "--all", "--not", "--remotes", "--tags")
+            self._strand(work, Ref(f"{one.place}/{HEAD}", None, latest), _WITHOUT_WORK_TREE)
+
+    def _note_worktrees(self, work: Work) -> None:
+        from agentboundary.sandbox.git.worktrees import find_worktrees
+
+        upper, *others = (self._state / name for name in (UPPER, "tmp", "home"))
+        for one in find_worktrees(work.own, [upper, *others, *self._state.glob("scratch/*")]):
+            try:
+                if commit := one.commit():
+                    work.add(Ref(one.ref_name, None, commit))
+            except GitError as error:
+                self._strand(work, Ref(one.ref_name, None, "unreadable"), f"it cannot be read: {error}")
+            self._in_worktrees |= one.files if one.root == upper else set()
+
+    def _checked_out(self, changes: list[Change]) -> set[str]:
+        """Returns the changes that only check out a worktree, with the folders that lead to them."""
+        paths = self._in_worktrees.union(*map(ancestors, self._in_worktrees))
+        return {change.path for change in changes if change.path in paths and change.kind == "added"}
 
     def _note_staged(self, work: Work, source: Folder) -> None:
         from agentboundary.sandbox.git.staged import Staged
 
         staged = Staged(work.own, work.head_commit)
         if without_file := staged.without_file([self._upper.files, source]):
-            work.add_staged(staged.commit(without_file))
+            work.add(Ref(STAGED, None, staged.commit(without_file)))
         self._staged[join(work.own.record.path, STAGED)] = staged, without_file
 
     def _main_ref(self, refs: list[RefChange]) -> str:
@@ -205,6 +256,20 @@ class GitWork(ExitStack):
                 "Several branches are pending. Name the one that gets the new name."
             )
         raise InvalidConfigurationError("Nothing was committed, because no commit is pending for the branch.")
+
+
+def embed_submodules(state: Path, source: Folder, rules: PathRules, paths: set[str]) -> None:
+    """Gives each chosen submodule that was cloned inside its git folder, so that it lands as a new repository."""
+    for own in GitFolder.all(state):
+        if not (own.folder / "modules").exists():
+            continue
+        from agentboundary.sandbox.changes.new_repositories import embed
+
+        with _explained("Nothing was committed"), Folder.at(state / UPPER) as upper:
+            for one in new_submodules(own, upper):
+                link = join(one.path or "", ".git")
+                if one.path and within(link, paths) and not source.state(link, digest=False):
+                    embed(one, state, upper, rules)
 
 
 def _builds_on(repository: "Repository", change: Change) -> bool:

@@ -2,14 +2,16 @@
 
 import stat
 from collections import Counter
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from agentboundary._io.folder import FileState
 from agentboundary.sandbox.changes.compare import Change
 from agentboundary.sandbox.guards.decision import controls_git, enclosing_git_folder
-from agentboundary.text import counted
+from agentboundary.text import counted, printable
 
+REPOSITORY = "repository"  # the type of the change that stands for a new git folder, such as `lib/.git`
 _FOLDER = FileState(stat.S_IFDIR | 0o755, 0, 0, 0)
 
 
@@ -25,7 +27,7 @@ class GitCommit(NamedTuple):
 class RefChange(Change):
     """Its `path` is the ref's full name, after the folder of a nested repository: `lib/refs/heads/main`."""
 
-    type: str = "branch"  # or tag, stash, head
+    type: str = "branch"  # or tag, stash, head, ref, repository
     old: str | None = None
     new: str | None = None
     commits: tuple[GitCommit, ...] = field(default=(), repr=False)  # oldest first
@@ -51,10 +53,20 @@ class RefChange(Change):
 
     @property
     def detail(self) -> str:
+        if not self.commits and self.type == REPOSITORY:
+            return "new repository"
         if not self.commits:
             return f"at {self.new[:12]}" if self.new else ""
         subject = self.commits[-1].subject[:100]
-        return subject if self.type == "stash" else f"{counted(len(self.commits), 'commit')}: {subject}"
+        amount = "new repository, " * (self.type == REPOSITORY) + counted(len(self.commits), "commit")
+        return subject if self.type == "stash" else f"{amount}: {subject}"
+
+    def log(self) -> Iterator[bytes]:
+        """Yields comment lines that name each commit and the paths that it changes."""
+        yield comment(str(self))
+        for commit in self.commits:
+            lines = (f"commit {commit.id}", f"Author: {commit.author}", f"    {commit.subject}")
+            yield from map(comment, (*lines, *(f"changes {path}" for path in commit.paths)))
 
     def __str__(self) -> str:
         text = Change.__str__(self)
@@ -63,18 +75,28 @@ class RefChange(Change):
         return text
 
 
-def without_git_internals(changes: list[Change]) -> list[Change]:
+def comment(text: str) -> bytes:
+    return f"# {printable(text)}".rstrip().encode() + b"\n"
+
+
+def without_git_internals(
+    changes: list[Change], is_harmless: Callable[[Change], bool] = lambda _: False
+) -> list[Change]:
     """Puts one entry in place of the files of each git folder that the sandbox made, as by `git clone`.
 
-    Its settings and hooks stay listed, and so does whatever is added to a git folder that the host has.
+    Its settings and hooks stay listed unless they are harmless, as does all that is added to one of the host's.
     """
     folders = {change.path: enclosing_git_folder(change.path) for change in changes}
     new = {folders[c.path] for c in changes if c.kind == "added" and c.path == f"{folders[c.path]}/HEAD"}
     listed, counts = [], Counter[str]()
     for change in changes:
         folder = folders[change.path]
-        is_plain = change.kind == "added" and not change.conflict
-        if folder and folder in new and is_plain and (change.is_directory or not controls_git(change.path)):
+        is_plain = folder in new and change.kind == "added" and not change.conflict
+        if (
+            folder
+            and is_plain
+            and (change.is_directory or not controls_git(change.path) or is_harmless(change))
+        ):
             counts[folder] += not change.is_directory
         else:
             listed.append(change)

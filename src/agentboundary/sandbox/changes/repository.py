@@ -11,7 +11,7 @@ from functools import cached_property
 from agentboundary._io.folder import FileState, Folder, is_directory, join
 from agentboundary.sandbox.changes.commit import CommitRecorder
 from agentboundary.sandbox.changes.compare import Change, within
-from agentboundary.sandbox.changes.refs import GitCommit, RefChange
+from agentboundary.sandbox.changes.refs import GitCommit, RefChange, comment
 from agentboundary.sandbox.changes.upper_layer import UpperLayer
 from agentboundary.sandbox.git import large_files
 from agentboundary.sandbox.git.blobs import blob_id, id_of
@@ -29,7 +29,6 @@ from agentboundary.sandbox.git.quarantine import (
 from agentboundary.sandbox.git.work import Ref, Work
 from agentboundary.sandbox.guards.decision import WorkspaceFacts
 from agentboundary.sandbox.guards.facts import note_folders
-from agentboundary.text import printable
 
 _MAX_TEXT_BYTES = 8 << 20
 
@@ -64,7 +63,9 @@ class Repository:
             commit.id for ref in work.refs if ref.kind == "branch" for commit in self._commits(ref)
         }
         for ref in work.refs:
-            is_idle = ref.kind == "head" and (ref.new in on_branches or ref.new not in quarantine.commits)
+            tip = quarantine.tips.get(ref.new)
+            is_saved = tip in on_branches or tip not in quarantine.commits
+            is_idle = is_saved and (ref.kind == "head" or (ref.kind == "ref" and tip == ref.new))
             if not is_idle:
                 self.changes.append(change := self._describe(ref))
                 self._refs[change.path] = ref
@@ -96,11 +97,11 @@ class Repository:
         """Yields each new commit once, with a header of comment lines."""
         shown: set[tuple[str, str]] = set()
         for change in changes:
-            yield _comment(str(change))
+            yield comment(str(change))
             ref = self._refs[change.path]
             if ref.kind == "tag" and self._quarantine.tips.get(ref.new, ref.new) != ref.new:
                 tag = os.fsdecode(self._quarantine.git.run("cat-file", "tag", ref.new))
-                yield from (_comment(f"    {line}") for line in tag.partition("\n\n")[2].splitlines())
+                yield from (comment(f"    {line}") for line in tag.partition("\n\n")[2].splitlines())
             pairs = [pair for pair in self._pairs_to_show(ref) if pair not in shown]
             if not within(change.path, chosen):
                 commits = {c.id for c in change.commits if any(within(path, chosen) for path in c.paths)}
@@ -108,9 +109,9 @@ class Repository:
             shown.update(pairs)
             for (name, parent), patch in zip(pairs, self._quarantine.patches(pairs), strict=True):
                 commit = self._quarantine.commits[name]
-                yield _comment(f"commit {name}" + f" (from {parent[:12]})" * (len(commit.parents) > 1))
-                yield _comment(f"Author: {commit.author}")
-                yield from (_comment(f"    {line}") for line in commit.message.rstrip("\n").split("\n"))
+                yield comment(f"commit {name}" + f" (from {parent[:12]})" * (len(commit.parents) > 1))
+                yield comment(f"Author: {commit.author}")
+                yield from (comment(f"    {line}") for line in commit.message.rstrip("\n").split("\n"))
                 yield from [patch] if patch else []
 
     def as_committed(self, change: Change, stack: ExitStack) -> tuple[Change, Folder] | None:
@@ -172,8 +173,7 @@ class Repository:
         return (ref.kind != "tag" and ref.old) or self._record.head_commit
 
     def _paths(self, commit: Commit) -> tuple[str, ...]:
-        paths = dict.fromkeys(path for differences in commit.differences for path in differences)
-        return tuple(filter(None, map(self._record.in_workspace, paths)))
+        return tuple(filter(None, map(self._record.in_workspace, commit.paths)))
 
     def _describe(self, ref: Ref) -> RefChange:
         commits, tip = self._commits(ref), self._quarantine.tips.get(ref.new)
@@ -182,8 +182,7 @@ class Repository:
         else:
             objection = self._judge.objection(commits, self._start(ref))
         listed = tuple(
-            GitCommit(c.id, tuple(c.parents), c.author, c.message.partition("\n")[0], self._paths(c))
-            for c in commits
+            GitCommit(c.id, tuple(c.parents), c.author, c.subject, self._paths(c)) for c in commits
         )
         path = join(self._record.path, ref.name)
         change = RefChange(path, "modified" if ref.old else "added", None, None, objection, not objection)
@@ -208,7 +207,3 @@ class Repository:
 
 def _is_file(entry: TreeEntry) -> bool:
     return entry.mode not in (ABSENT, SUBMODULE, LINK)
-
-
-def _comment(text: str) -> bytes:
-    return f"# {printable(text)}".rstrip().encode() + b"\n"

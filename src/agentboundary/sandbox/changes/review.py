@@ -15,9 +15,9 @@ from agentboundary.sandbox.changes.commit import CommitRecorder
 from agentboundary.sandbox.changes.compare import Change, compare, within, worth_listing
 from agentboundary.sandbox.changes.dependencies import DependencyFolders, in_brief
 from agentboundary.sandbox.changes.git_files import obeyed_by_git
-from agentboundary.sandbox.changes.git_work import GitWork
+from agentboundary.sandbox.changes.git_work import GitWork, embed_submodules
 from agentboundary.sandbox.changes.journal import STAGED, has_journal
-from agentboundary.sandbox.changes.refs import without_git_internals
+from agentboundary.sandbox.changes.refs import RefChange
 from agentboundary.sandbox.changes.upper_layer import UpperLayer
 from agentboundary.sandbox.errors import CommitConflictError, InvalidConfigurationError, SandboxError
 from agentboundary.sandbox.guards.decision import WorkspaceFacts
@@ -64,7 +64,10 @@ class Review(ABC):
             yield from git.patch(chosen)
             changes = self._listed(self._compare(upper, source, chosen, set(), False), git, chosen, False)
             yield from [b"# not committed\n"] if changes and git.touching(chosen) else []
-            for change in without_git_internals(changes):
+            for change in changes:
+                if isinstance(change, RefChange):
+                    yield from change.log()
+                    continue
                 with git.from_head(change, source) as (shown, old):
                     yield from unified_diff(shown, old, upper.files)
 
@@ -87,6 +90,8 @@ class Review(ABC):
         chosen = self._chosen(paths)
         with self._hold(writing=True) as home:
             finished = self._recover(home, recorder)
+            with _after(finished), explained("Cannot commit"), Folder.at(self.source) as source:
+                embed_submodules(self.directory, source, PathRules(self.rules), chosen)
             with _after(finished), self._work(home, "Cannot commit", lock=True) as (upper, source, git):
                 git.plan(git.chosen(chosen), branch, is_own=not hosted)
                 pending = git.as_source(self._compare(upper, source, chosen, chosen, dependencies))
@@ -185,7 +190,7 @@ class Review(ABC):
         self, pending: list[Change], git: GitWork, chosen: set[str], dependencies: bool
     ) -> list[Change]:
         changes = git.with_conflicts([c for c in git.uncommitted(pending) if within(c.path, chosen)])
-        return worth_listing(changes if dependencies else in_brief(changes, chosen))
+        return git.summarised(worth_listing(changes if dependencies else in_brief(changes, chosen)))
 
     @contextlib.contextmanager
     def _work(

@@ -126,6 +126,8 @@ class Destination:
             return None
         if ref.kind == "stash":
             return "the host's stashes are left alone"
+        if ref.kind == "ref":
+            return "only branches and tags land under their own names"
         if ref.kind == "head" and not (ref.old and self._head == ref.name):
             return "it is on no branch"
         if now != ref.old:

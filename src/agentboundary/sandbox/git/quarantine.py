@@ -44,6 +44,14 @@ class Commit(NamedTuple):
     message: str
     differences: list[Differences]  # from each parent, or from nothing
 
+    @property
+    def subject(self) -> str:
+        return self.message.partition("\n")[0]
+
+    @property
+    def paths(self) -> list[str]:
+        return list(dict.fromkeys(path for differences in self.differences for path in differences))
+
 
 def listing(names: Iterable[str]) -> bytes:
     return os.fsencode("".join(f"{name}\n" for name in names))
@@ -172,22 +180,31 @@ class Quarantine:
         yield from [] if patch is None else [bytes(patch)]
 
     def _read_commits(self) -> dict[str, Commit]:
-        options = ("--topo-order", "--reverse", f"--max-count={MAX_COMMITS + 1}", "--no-commit-header")
         given = listing([*self.tips.values(), *(f"^{tip}" for tip in self.known)])
-        form = "--format=%H%x00%P%x00%an <%ae>%x00%B%x00"
-        fields = self.git.text("rev-list", *options, form, "--stdin", given=given).split("\0")[:-1]
-        rows = [fields[start : start + 4] for start in range(0, len(fields), 4)]
-        commits = [Commit(name.strip(), parents.split(), who, text, []) for name, parents, who, text in rows]
-        if len(commits) > MAX_COMMITS or any(len(commit.parents) > MAX_PARENTS for commit in commits):
-            raise GitError(f"it has over {MAX_COMMITS:,} new commits, or one with over {MAX_PARENTS} parents")
-        pairs = [(commit, parent) for commit in commits for parent in commit.parents or [""]]
-        if pairs:
-            given = listing(f"{commit.id} {parent}".strip() for commit, parent in pairs)
-            found = _parse(self.git.text(*_RAW, "--stdin", "--always", "--root", given=given))[1:]
-            for (commit, parent), differences in zip(pairs, found, strict=True):
-                commit.differences.append(differences)
+        commits = read_commits(self.git, MAX_COMMITS + 1, "--stdin", given=given)
+        if len(commits) > MAX_COMMITS:
+            raise GitError(f"it has over {MAX_COMMITS:,} new commits")
+        for commit in commits:
+            for parent, differences in zip(commit.parents or [""], commit.differences, strict=True):
                 self._differences[parent or self.empty_tree, commit.id] = differences
         return {commit.id: commit for commit in commits}
+
+
+def read_commits(git: Git, most: int, *revisions: str, given: bytes = b"") -> list[Commit]:
+    """Returns the `most` newest of the commits that git selects, each after its parents."""
+    options = ("--topo-order", "--reverse", f"--max-count={most}", "--no-commit-header")
+    form = "--format=%H%x00%P%x00%an <%ae>%x00%B%x00"
+    fields = git.text("rev-list", *options, form, *revisions, given=given).split("\0")[:-1]
+    rows = [fields[start : start + 4] for start in range(0, len(fields), 4)]
+    commits = [Commit(name.strip(), parents.split(), who, text, []) for name, parents, who, text in rows]
+    if any(len(commit.parents) > MAX_PARENTS for commit in commits):
+        raise GitError(f"it has a commit with over {MAX_PARENTS} parents")
+    if pairs := [(commit, parent) for commit in commits for parent in commit.parents or [""]]:
+        given = listing(f"{commit.id} {parent}".strip() for commit, parent in pairs)
+        found = _parse(git.text(*_RAW, "--stdin", "--always", "--root", given=given))[1:]
+        for (commit, _), differences in zip(pairs, found, strict=True):
+            commit.differences.append(differences)
+    return commits
 
 
 @contextmanager

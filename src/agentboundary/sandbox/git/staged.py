@@ -16,7 +16,7 @@ from agentboundary.sandbox.git.record import GitFolder
 _CHANGE = re.compile(r":(\d+) (\d+) (\w+) (\w+) [AMT]\0([^\0]*)\0")
 _SUBMODULE = "160000"
 # Fixed, so that the same content is the same commit in every review.
-_SIGNATURE = {
+SIGNATURE = {
     f"GIT_{role}_{field}": value
     for role in ("AUTHOR", "COMMITTER")
     for field, value in (("NAME", "agentboundary"), ("EMAIL", "sandbox@localhost"), ("DATE", "@0 +0000"))
@@ -64,7 +64,7 @@ class Staged:
     def commit(self, paths: list[str]) -> str:
         """Returns a commit on top of HEAD that holds what is staged at these paths."""
         index = {"GIT_INDEX_FILE": str(self._own.folder / f"index-{os.urandom(8).hex()}")}
-        git = replace(self._git, environment={**self._git.environment, **index, **_SIGNATURE})
+        git = replace(self._git, environment={**self._git.environment, **index, **SIGNATURE})
         given = "".join(f"{self._entries[p].mode} {self._entries[p].blob}\t{p}\0" for p in paths)
         try:
             git.run("read-tree", "--no-sparse-checkout", self._head or "--empty")

@@ -17,14 +17,17 @@ from agentboundary.sandbox.git.runner import Git, GitError
 
 HEAD, BRANCHES, TAGS, STASH = "HEAD", "refs/heads/", "refs/tags/", "refs/stash"
 STAGED = "refs/staged"  # stands for what is only in the index
+NOWHERE = "nowhere"  # where a ref has landed that was discarded, but cannot be deleted
 MAX_REFS = 1000
+# These only note what others have, or where a git command has got to.
+_NO_WORK = re.compile(r"refs/(?:stash\Z|staged\Z|(?:remotes|prefetch|bisect|rewritten)/)")
 _LANDED = "landed.json"
 _AUTOSTASHES = ("rebase-merge/autostash", "rebase-apply/autostash", "MERGE_AUTOSTASH")
 _ID = "(?:[0-9a-f]{40}|[0-9a-f]{64})"
 
 
 class Ref(NamedTuple):
-    """A branch, a tag, one stash or a detached HEAD. `old` is the host's value, from which it started."""
+    """A branch, tag, stash, detached HEAD or other ref. `old` is the host's value, from which it started."""
 
     name: str
     old: str | None
@@ -32,7 +35,7 @@ class Ref(NamedTuple):
 
     @property
     def kind(self) -> str:
-        kinds = {BRANCHES: "branch", TAGS: "tag", STASH: "stash"}
+        kinds = {BRANCHES: "branch", TAGS: "tag", f"{STASH}/": "stash", STAGED: "head", "refs/": "ref"}
         return next((kind for start, kind in kinds.items() if self.name.startswith(start)), "head")
 
     @property
@@ -41,8 +44,8 @@ class Ref(NamedTuple):
             return self.name.split("/", 2)[2]
         if self.name == HEAD:
             return "detached"
-        if self.name == STAGED:
-            return "staged"
+        if self.name == STAGED or self.kind == "ref":
+            return self.name.removeprefix("refs/")
         return f"{'stash' if self.kind == 'stash' else 'worktree'}-{self.new[:12]}"
 
 
@@ -77,7 +80,8 @@ class Work:
     def known(self) -> set[str]:
         """The commits and tags that the host has, or had."""
         record = self.own.record
-        ids = (*record.refs.values(), record.head_commit, *(value for value, _ in self.landed.values()))
+        landed = (value for value, target in self.landed.values() if target != NOWHERE)
+        ids = (*record.refs.values(), record.head_commit, *landed)
         return set(filter(None, ids))
 
     def has_objects(self) -> bool:
@@ -86,24 +90,13 @@ class Work:
             return bool(set(folder.names("objects")) - {"info", "pack"} or folder.names("objects/pack"))
         return False
 
-    def add_staged(self, commit: str) -> None:
-        if commit != self.landed.get(STAGED, [None])[0]:
-            self.refs.append(Ref(STAGED, None, commit))
+    def is_settled(self, ref: Ref) -> bool:
+        return ref.new == self.landed.get(ref.name, [None])[0]
 
-    def in_new_submodules(self) -> list[Ref]:
-        """Returns the latest commit that only the sandbox has, for each submodule that it cloned itself."""
-        heads = []
-        with suppress(*MISSING), Folder.at(self.own.folder) as folder:
-            files = {path for path, _ in folder.walk("modules")}
-            heads = [p for p in files if p.endswith(f"/{HEAD}") and f"{p.removesuffix(HEAD)}objects" in files]
-        if len(heads) > MAX_REFS:
-            raise GitError(f"it has more than {MAX_REFS:,} submodules")
-        refs = []
-        for name in sorted(heads):
-            place = {"GIT_DIR": f"{self.own.folder}/{name.removesuffix(HEAD)}", "GIT_WORK_TREE": "/"}
-            git = replace(self.own.git(), environment=place)
-            refs.append(Ref(name, None, git.text("rev-list", "-1", "--all", "--not", "--remotes", "--tags")))
-        return [ref for ref in refs if ref.new not in ("", self.landed.get(ref.name, [None])[0])]
+    def add(self, ref: Ref) -> None:
+        """Adds a commit that was made of work which no ref names."""
+        if not self.is_settled(ref):
+            self.refs.append(ref)
 
     def note_landed(self, targets: dict[Ref, str]) -> None:
         record = self.own.record
@@ -124,7 +117,9 @@ class Work:
         record, git = self.own.record, self._git(writing=True)
         for ref in (ref for ref in refs if ref.name != STAGED):
             kept = self.landed.get(ref.name, [ref.old])[0]
-            if files := [
+            if ref.name.startswith("worktrees/") and not ref.name.endswith(f"/{HEAD}"):
+                self.note_landed({ref: NOWHERE})
+            elif files := [
                 file for file in _AUTOSTASHES if read_text(self.own.folder, file).strip() == ref.new
             ]:
                 above, _, name = files[0].rpartition("/")
@@ -163,19 +158,15 @@ class Work:
         """Saves starting git for the many sandboxes that only read."""
         packed = "".join(f"{value} {name}\n" for name, value in self.own.record.refs.items())
         with suppress(OSError), Folder.at(self.own.folder) as folder:
-            loose = (
-                status for top in ("refs/heads", "refs/tags", "reftable") for _, status in folder.walk(top)
-            )
-            is_bare = all(stat.S_ISDIR(status.st_mode) for status in loose)
+            loose = (entry for top in ("refs", "reftable") for entry in folder.walk(top))
+            is_bare = all(stat.S_ISDIR(status.st_mode) or _NO_WORK.match(path) for path, status in loose)
             return is_bare and read_text(self.own.folder, "packed-refs") == packed
         return False
 
     def _listed(self) -> dict[str, str]:
-        listed = self._git().text(
-            "for-each-ref", "--format=%(objectname) %(refname) %(symref)", BRANCHES, TAGS
-        )
-        found = re.findall(rf"^({_ID}) (refs/(?:heads|tags)/[^ \n]+) $", listed, re.M)
-        return {name: value for value, name in found}
+        listed = self._git().text("for-each-ref", "--format=%(objectname) %(refname) %(symref)")
+        found = re.findall(rf"^({_ID}) (refs/[^ \n]+) $", listed, re.M)
+        return {name: value for value, name in found if not _NO_WORK.match(name)}
 
     def _detached(self) -> dict[str, str]:
         names = [HEAD]
