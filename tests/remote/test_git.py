@@ -9,6 +9,7 @@ from agentboundary.remote.client import SandboxClient
 from agentboundary.sandbox.errors import CodebaseError
 from tests.sandbox.filesystem.mounted import on_host, write
 from tests.sandbox.git.repositories import assert_nothing_leaks, inside
+from tests.sandbox.git.test_made_inside import LIBRARY
 
 
 @pytest.fixture
@@ -108,3 +109,32 @@ def test_stashes_and_content_that_is_only_staged_come_back(remote, repository):
     remote.commit()
     history = on_host(repository, "git log --branches -p -m")
     assert "+stashed" in history and "+staged" in history and remote.diff() == []
+
+
+def test_a_subfolder_has_its_own_history_and_its_commits_land_in_the_whole(server, repository):
+    files = {"apps/web/a": "a\n", "apps/CANARY": "", ".gitignore": "*.log\n", ".gitattributes": "*.md text\n"}
+    write(repository, files)
+    on_host(repository, "git add apps/web .git?*; git commit -qm first; git add apps; git commit -qm CANARY")
+    with Sandbox.from_local(repository / "apps/web", "development", endpoint=server.endpoint) as sandbox:
+        assert_nothing_leaks(sandbox)
+        assert (
+            inside(sandbox, "git check-ignore x.log; git check-attr text x.md") == "x.log\nx.md: text: set\n"
+        )
+        for number, options in enumerate(["-a", "--allow-empty", "-a"]):
+            inside(
+                sandbox, f"{f'echo {number} >> a;' * (options == '-a')} git commit -q {options} -m {number}"
+            )
+            landed = sandbox.commit()[0]
+            assert f"{landed.new}\n" == on_host(repository, "git rev-parse main")
+    script = (
+        "git fsck --no-dangling; git log --format=%s; git status -s apps; git ls-files apps; cat apps/web/a"
+    )
+    assert on_host(repository, script) == "2\n1\n0\nCANARY\nfirst\nfirst\napps/CANARY\napps/web/a\na\n0\n2\n"
+
+
+def test_worktrees_and_new_submodules_come_back(remote, repository):
+    inside(remote, f"{LIBRARY}; git commit -qam module; git worktree add -q --detach w; echo loose > w/a.txt")
+    assert [change.type for change in remote.diff() if ".git/" in f"{change.path}/"] == ["repository"] * 2
+    remote.commit()
+    script = "git -C vendor/lib log --format=%s; git status -s; git log --branches -p -- a.txt | grep loose"
+    assert on_host(repository, script) == "own\nupstream\n?? secrets/\n+loose\n"

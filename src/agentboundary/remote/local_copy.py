@@ -148,7 +148,12 @@ class LocalCopy:
             _finish_and_remove(pending)
         self._git.git.add_newcomers()
         for number, path in enumerate(paths):
-            if isinstance(here := landed.get(path), RefChange) and here.landed_on != refs[number].landed_on:
+            if not isinstance(here := landed.get(path), RefChange):
+                continue
+            refs[number] = replace(
+                refs[number], new=here.new, commits=here.commits
+            )  # a subfolder's ids differ
+            if here.landed_on != refs[number].landed_on:
                 reason = here.reason or "a file that it changes was also changed here"
                 refs[number] = replace(refs[number], landed_on=here.landed_on, reason=reason)
         return [*refs, *(change for change in files if not refs or change.path in landed)]

@@ -12,7 +12,6 @@ from typing import NamedTuple, Self
 from agentboundary._io.folder import MISSING, FileState, Folder, ancestors, is_directory
 from agentboundary.remote import trees
 from agentboundary.sandbox import Change, RefChange, errors
-from agentboundary.sandbox.changes.refs import REPOSITORY
 from agentboundary.server.config import Limits
 from agentboundary.text import printable
 
@@ -79,7 +78,7 @@ class CodebaseFolder:
             for change in expected:
                 wanted = wanted.replacing(change.theirs, change.ours)
             refs = [change for change in expected if isinstance(change, RefChange)]
-            new = [change for change in refs if change.type == REPOSITORY]
+            new = [change for change in refs if change.type == "repository"]
             packed = max((change.packed_bytes for change in refs if change not in new), default=0)
             packed += sum(change.packed_bytes for change in new)
             files = wanted.files + sum(change.files or 0 for change in new)

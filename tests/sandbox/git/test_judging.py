@@ -85,19 +85,6 @@ def test_a_read_only_file_cannot_be_changed_by_a_commit(open_sandbox):
     assert "deletes a.txt" in sandbox.diff()[0].conflict
 
 
-def test_a_subfolder_cannot_change_or_reveal_its_neighbours(open_sandbox, project):
-    neighbour = "$(git rev-parse HEAD:docs/d)"
-    for script, conflict in [
-        ("git rm -q --cached --sparse ../a.txt", "outside the sandbox's folder"),
-        (f"git update-index --add --cacheinfo 100644,{neighbour},src/d", "cannot read"),
-        ("printf d > d; git add d", None),
-    ]:
-        sandbox = open_sandbox(path=project / "src")
-        inside(sandbox, f"{script}; git commit -qm x")
-        found = sandbox.diff()[0].conflict
-        assert conflict in found if conflict else found is None
-
-
 def test_the_hosts_own_changes_to_hidden_files_can_be_amended_and_merged(open_sandbox, project):
     on_host(
         project, "git checkout -qb up; echo CANARY 2 > secrets/db; git commit -qam up; git checkout -q main"

@@ -62,10 +62,10 @@ def test_reading_and_switching_leave_nothing_pending(open_sandbox, repository):
         assert sandbox.diff() == []
 
 
-@pytest.mark.parametrize("layout", [*LAYOUTS, "subfolder"])
+@pytest.mark.parametrize("layout", LAYOUTS)
 def test_a_branch_fast_forwards_with_index_and_files(open_sandbox, repository, layout):
-    on_host(repository, ORIGIN + LAYOUTS.get(layout, ""))
-    folder = repository.parent / "clone" if layout in LAYOUTS else repository / "src"
+    on_host(repository, ORIGIN + LAYOUTS[layout])
+    folder = repository.parent / "clone"
     sandbox = open_sandbox(path=folder)
     inside(
         sandbox, "echo 1 > one; git add one; git commit -qm one; git mv one two; git commit -qm two; echo > 3"

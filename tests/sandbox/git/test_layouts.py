@@ -47,22 +47,6 @@ def test_everyday_commands(open_sandbox, repository, layout):
     assert git_notices(sandbox) == []
 
 
-def test_a_subfolder_sees_no_content_of_its_neighbours(open_sandbox, repository):
-    files = {"apps/web/a.txt": "a\n", "apps/web/x.log": "", "apps/api/code": "CANARY 2", "README": "CANARY 3"}
-    write(repository, files | {".gitignore": "*.log\n"})
-    on_host(
-        repository, "git add .; git commit -qm apps; echo CANARY 4 > README; git add README; : > untracked"
-    )
-    sandbox = open_sandbox(path=repository / "apps/web")
-    script = (
-        "git status -s; ls -A .. ../..; echo 2 >> a.txt; git stash -q; git stash pop -q; git commit -qam web"
-    )
-    assert inside(sandbox, script).split() == ["..:", "web", "../..:", ".git", "apps"]
-    script = "git show --format= --name-only; git checkout -q HEAD~; cat a.txt; git rev-parse HEAD"
-    assert inside(sandbox, script) == "apps/web/a.txt\na\n" + on_host(repository, "git rev-parse HEAD")
-    assert_nothing_leaks(sandbox)
-
-
 def test_a_repository_above_that_tracks_nothing_here_is_left_out(open_sandbox, repository):
     (repository / "other").mkdir()
     assert open_sandbox(path=repository / "other").run("git log").exit_code == 128

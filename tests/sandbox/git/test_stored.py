@@ -15,7 +15,7 @@ git init -qb main; echo a > a.txt; echo CANARY > .env; git add .; git commit -qm
 
 
 # Each holds the project's `src` folder. Its commit "second" has landed on the branch `review`, and "third" has not.
-SUBFOLDERS = ["format-2-whole-repository"]
+SUBFOLDERS = ["format-2-whole-repository", "format-2-subfolder"]
 WITH_SUBFOLDER = """
 mkdir src; echo 1 > src/n; git add src; git commit -qm src; echo b > b.txt; git add .; git commit -qm beside
 git checkout -qb review; echo 2 > src/n; git commit -qam second; git checkout -q main

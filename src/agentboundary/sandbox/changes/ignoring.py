@@ -57,11 +57,12 @@ class IgnoreFiles:
         if top not in self._outside:
             files = []
             if record := self._repositories.get(top):
-                for above in (*ancestors(record.prefix), "") if record.prefix else ():
-                    way = record.prefix.removeprefix(join(above, ""))
+                inside = record.subfolder or record.prefix
+                for above in (*ancestors(inside), "") if inside else ():
+                    way = inside.removeprefix(join(above, ""))
                     files.append((way, Path(record.work_tree, above), ".gitignore"))
-                files.append((record.prefix, Path(record.common_folder), "info/exclude"))
-                files.append((record.prefix, config_directory().parent / "git", "ignore"))
+                files.append((inside, Path(record.common_folder), "info/exclude"))
+                files.append((inside, config_directory().parent / "git", "ignore"))
             self._outside[top] = []
             for way, folder, name in files:
                 with suppress(OSError), Folder.at(folder) as opened:

@@ -150,15 +150,33 @@ class Repository:
         self._destination.take_objects(list(self._moves.values()))
 
     def land(self, recorder: CommitRecorder) -> list[RefChange]:
-        landed = [replace(c, landed_on=move.target, reason=move.reason) for c, move in self._moves.items()]
+        landed = [self._as_landed(change, move) for change, move in self._moves.items()]
         with recorder.record_refs(self._record.path, landed):
             self._destination.move(list(self._moves.values()))
+        self._record.origins |= {
+            move.ref.new: move.grafted[1] for move in self._moves.values() if move.grafted
+        }
         self.work.note_landed({move.ref: move.target for move in self._moves.values()})
         return landed
 
     def discard(self, changes: list[RefChange], *, everything: bool) -> None:
         self.work.drop(
             self.work.refs if everything else [self._refs[c.path] for c in changes], head=everything
+        )
+
+    def _as_landed(self, change: RefChange, move: Move) -> RefChange:
+        """Says where it lands, and gives a subfolder's commits the ids that they have on the host."""
+        change = replace(change, landed_on=move.target, reason=move.reason)
+        if not (grafts := self._destination.grafts):
+            return change
+        grafted = (
+            (commit, grafts.on_host[commit.id]) for commit in change.commits if commit.id in grafts.on_host
+        )
+        commits = tuple(
+            commit._replace(id=name, parents=tuple(grafts.parents(name))) for commit, name in grafted
+        )
+        return replace(
+            change, old=self._record.origins.get(change.old or ""), new=move.on_host[1], commits=commits
         )
 
     @cached_property

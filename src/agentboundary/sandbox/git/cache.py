@@ -181,15 +181,20 @@ class ObjectCache:
 @contextmanager
 def opened_cache(home: Path, host: HostRepository, sight: Sight) -> Iterator[tuple[ObjectCache, Git]]:
     """Locks the entry for this repository and these rules. Also gives git with the host's objects."""
-    folder = home.resolve() / sight.digest()
+    with locked_entry(home, sight.digest()) as folder, host.borrowed(folder) as git:
+        yield ObjectCache(folder, host, git), git
+
+
+@contextmanager
+def locked_entry(home: Path, name: str) -> Iterator[Path]:
+    folder = home.resolve() / name
     home.mkdir(0o700, parents=True, exist_ok=True)
     while True:
         folder.mkdir(0o700, exist_ok=True)
         with _locked(folder) as held:
             if os.fstat(held).st_nlink:  # otherwise it was evicted meanwhile
                 os.utime(held)
-                with host.borrowed(folder) as git:
-                    yield ObjectCache(folder, host, git), git
+                yield folder
                 return
 
 
@@ -216,7 +221,7 @@ def _evict(kept: Path) -> None:
         entries = sorted(kept.parent.iterdir(), key=lambda entry: (entry != kept, -entry.stat().st_mtime))
         total = 0
         for number, entry in enumerate(entries):
-            total += _size(entry.iterdir())
+            total += _size([*entry.iterdir(), *entry.glob("pack/*")])
             is_idle = time.time() - entry.stat().st_mtime > MAX_IDLE_SECONDS
             if number and (is_idle or total > MAX_BYTES or number >= MAX_ENTRIES) and not is_locked(entry):
                 with _locked(entry):

@@ -12,10 +12,11 @@ from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
-from agentboundary._io.folder import Folder, ancestors
+from agentboundary._io.folder import Folder, ancestors, join
 from agentboundary.sandbox.errors import InvalidConfigurationError
 from agentboundary.sandbox.git import large_files
 from agentboundary.sandbox.git.discovery import read_text
+from agentboundary.sandbox.git.grafting import Grafts
 from agentboundary.sandbox.git.host import HostRepository
 from agentboundary.sandbox.git.judging import Judge
 from agentboundary.sandbox.git.quarantine import ABSENT, Quarantine, object_types, packed, receive
@@ -35,6 +36,13 @@ class Move(NamedTuple):
     old: str | None  # the target's value now
     reason: str = ""  # why the target is not the ref's own name
     is_checked_out: bool = False  # so the index and the files move with it
+    grafted: tuple[str | None, str] | None = (
+        None  # for a subfolder, `old` and the new value in the host's ids
+    )
+
+    @property
+    def on_host(self) -> tuple[str | None, str]:
+        return self.grafted or (self.old, self.ref.new)
 
 
 class Destination:
@@ -66,9 +74,18 @@ class Destination:
             memory_bytes=(1 << 30) + 4 * host.disk_bytes,
             confined=not self._is_anothers,
         )
+        tips = host.tips
         self._refs = host.record.refs | dict.fromkeys(host.symbolic_refs, "symbolic")
         self._head = host.record.head if host.record.head.startswith("refs/") else HEAD
         self._refs |= {HEAD: host.record.head} if self._head == HEAD else {}
+        self._on_host = {name: value for name, value in self._refs.items() if value in tips}
+        self.grafts = Grafts(work, quarantine, host, self._git) if record.subfolder else None
+        if self.grafts:
+            self._refs |= {
+                name: self.grafts.inside(value) or "older" for name, value in self._on_host.items()
+            }
+            if self._refs.get(self._head) == "older":  # it is unborn in the sandbox
+                del self._refs[self._head]
 
     def plan(self, ref: Ref, branch: str | None) -> Move:
         """Chooses a ref's target, and reserves that name. It changes nothing on the host."""
@@ -81,17 +98,21 @@ class Destination:
             move = Move(ref, target, earlier, reason)
         else:
             move = self._to_own_name(ref, reason)
+        move = self._grafted(move, self.grafts) if self.grafts else move
         self._refs[move.target] = ref.new
         return move
 
     def take_objects(self, moves: list[Move]) -> None:
-        quarantine, tips = self._quarantine, {move.ref.new for move in moves}
+        quarantine, tips = self._quarantine, {move.on_host[1] for move in moves}
+        git = self.grafts.git if self.grafts else quarantine.git
         # Only what a ref of the host reaches is sure to be whole, and to outlast a `git gc`.
-        known = set(object_types(quarantine.git, self._host.tips)) | self._host_ancestors()
+        known = set(object_types(git, self._host.tips)) | self._host_ancestors()
         try:
-            with packed(quarantine.git, tips, known, quarantine.folder) as pack:
+            with packed(git, tips, known, quarantine.folder) as pack:
                 receive(self._git, pack, tips, self._host.tips, bool(self._host.promised))
-            commits = (commit for tip in tips for commit in quarantine.reached(quarantine.tips[tip]))
+            commits = (
+                commit for move in moves for commit in quarantine.reached(quarantine.tips[move.ref.new])
+            )
             large_files.copy_to_host(self._work.own, self._judge.large_files(commits))
         finally:
             self._give_back()
@@ -101,15 +122,29 @@ class Destination:
             for move in moves:
                 if move.is_checked_out:
                     self._update_index(move)
+            values = ((move.target, *move.on_host) for move in moves)
             updates = "".join(
-                f"update {move.target} {move.ref.new} {move.old or '0' * len(move.ref.new)}\n"
-                for move in moves
-                if move.old != move.ref.new
+                f"update {target} {new} {old or '0' * len(new)}\n"
+                for target, old, new in values
+                if old != new
             )
             message = f"agentboundary: commit {self._sandbox_id}"
             self._git.run("update-ref", "--no-deref", "-m", message, "--stdin", given=os.fsencode(updates))
         finally:
             self._give_back()
+
+    def _grafted(self, move: Move, grafts: Grafts) -> Move:
+        """Adds the host's ids. A move that is safe within the subfolder may not be so for its neighbours."""
+        old, names = self._on_host.get(move.target), (move.target, move.ref.name, self._head)
+        new = grafts.graft(move.ref.new, [self._on_host[name] for name in names if name in self._on_host])
+        if old and move.old == move.ref.new:
+            return move._replace(grafted=(old, old))
+        if old and not grafts.descends(new, old):
+            move = self._to_own_name(move.ref, "the host has commits there that change other folders")
+        elif old and move.target == move.ref.name and grafts.changes_neighbours(old, new):
+            move = self._to_own_name(move.ref, "it would also change other folders")
+        old = self._on_host.get(move.target)
+        return move._replace(grafted=(old, old if old and move.old == move.ref.new else new))
 
     def _host_ancestors(self) -> set[str]:
         """Returns the commits that the sandbox started from and that the host's refs have moved on from."""
@@ -150,8 +185,9 @@ class Destination:
             return "the host is in the middle of a merge or the like"
         differences = self._quarantine.differences(ref.old, ref.new)
         folders = {above for path in differences for above in ancestors(path)}
-        base = ref.old or self._quarantine.empty_tree
-        raw = self._git.text("diff-index", "--cached", "--raw", "-z", "--ignore-submodules=none", base)
+        base = self._on_host.get(ref.name, self._quarantine.empty_tree)
+        options = ["--ignore-submodules=none", *[f"--relative={record.subfolder}/"] * bool(record.subfolder)]
+        raw = self._git.text("diff-index", "--cached", "--raw", "-z", *options, base)
         for mode, blob, path in re.findall(r":\d+ (\d+) \w+ (\w+) \w+\0([^\0]*)\0", raw):
             if path in differences:
                 is_in_the_way = differences[path][1] != (mode, blob)
@@ -209,16 +245,15 @@ class Destination:
         return Move(ref, target, self._refs.get(target), reason)
 
     def _update_index(self, move: Move) -> None:
-        entries = [
-            (path, new) for path, (_, new) in self._quarantine.differences(move.old, move.ref.new).items()
-        ]
+        record, differences = self._work.own.record, self._quarantine.differences(move.old, move.ref.new)
+        entries = [(join(record.subfolder, path), new) for path, (_, new) in differences.items()]
         entries.sort(key=lambda entry: entry[1].mode != ABSENT)  # a file may take a folder's place
         index = self._folders[0] / "index"
         written = index.lstat() if index.exists() else None
         given = os.fsencode("".join(f"{new.mode} {new.id}\t{path}\0" for path, new in entries))
         self._git.run("update-index", "-z", "--index-info", given=given)
         if dict(self._host.settings).get("core.sparsecheckout") == "true":
-            top = self._work.own.record.work_tree
+            top = record.work_tree
             unseen = (p for p, new in entries if new.mode != ABSENT and not os.path.lexists(f"{top}/{p}"))
             given = os.fsencode("".join(f"{path}\0" for path in unseen))
             self._git.run("update-index", "--skip-worktree", "-z", "--stdin", given=given)

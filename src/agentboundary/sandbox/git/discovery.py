@@ -53,7 +53,7 @@ def is_in_own_folder(source: Path, facts: WorkspaceFacts, path: str) -> bool:
     if (folder := enclosing_git_folder(path)) is None:
         return False
     found = find_repositories(source, facts, look_outside=True)
-    return any(folder == join(record.path, ".git") and not record.prefix for record in found)
+    return any(folder == join(record.path, ".git") for record in found)
 
 
 def read_text(folder: Path | str, path: str) -> str:
@@ -97,7 +97,7 @@ def _enclosing(source: Path) -> list[GitRecord]:
     return []
 
 
-def _repository_at(top: Path, path: str, prefix: str) -> GitRecord | None:
+def _repository_at(top: Path, path: str, subfolder: str) -> GitRecord | None:
     own = common = top / ".git"
     if own.is_symlink():
         return None
@@ -113,4 +113,4 @@ def _repository_at(top: Path, path: str, prefix: str) -> GitRecord | None:
             return None
     if not (read_text(own, "HEAD") and os.path.isdir(common / "objects")):
         return None
-    return GitRecord(path, prefix, str(top), str(own), str(common))
+    return GitRecord(path, "", str(top), str(own), str(common), subfolder=subfolder)

@@ -5,10 +5,9 @@ import shutil
 from pathlib import Path
 
 from agentboundary._io.folder import join
-from agentboundary.locations import state_directory
 from agentboundary.sandbox.git.discovery import find_repositories
 from agentboundary.sandbox.git.host import HostRepository, stamp
-from agentboundary.sandbox.git.record import GIT, GitFolder, GitRecord
+from agentboundary.sandbox.git.record import GIT, GitFolder, GitRecord, shared_cache
 from agentboundary.sandbox.git.runner import GitError, git_program
 from agentboundary.sandbox.git.sight import Sight
 from agentboundary.sandbox.guards.decision import WorkspaceFacts
@@ -23,7 +22,7 @@ class GitFolders:
         self._state, self._facts, self._is_own = state, facts, is_own
         self._for_upload = for_upload
         self._notices: list[str] = []
-        self._cache = state_directory() / "git-objects" if is_own else state / GIT / "cache"
+        self._cache = shared_cache() if is_own else state / GIT / "cache"
         self.may_lack_folder = False  # set after a commit, which can land a repository at any depth
         self._stamps: dict[str, str] = {}
         self.folders = GitFolder.all(state)
@@ -76,7 +75,8 @@ class GitFolders:
         """Takes over what the host has committed, fetched or staged. No command may be running."""
         for own in self.folders:
             now = stamp(own.record)
-            if now not in (self._stamps.get(own.record.path), own.record.stamp):
+            # One that has the whole history around a subfolder gets no more of the neighbours' commits.
+            if now not in (self._stamps.get(own.record.path), own.record.stamp) and not own.record.prefix:
                 self._follow(own)
             self._stamps[own.record.path] = now
 
@@ -88,7 +88,6 @@ class GitFolders:
             and git_program()
             # Pending changes to the host's git folder would be out of sight under a new one.
             and not os.path.lexists(self._upper / place.path / ".git")
-            and not (place.prefix and self._for_upload)  # a server has no folder above /workspace
         ]
 
     def _make(self, place: GitRecord) -> None:

@@ -77,6 +77,9 @@ class HostRepository:
         """The commits and tags from which everything that a sandbox gets is reached."""
         return {*self.record.refs.values(), *filter(None, [self.record.head_commit])}
 
+    def tracks_files_in(self, folder: str) -> bool:
+        return self._git.text("ls-files", "-z", "--", f"{folder}/").startswith(f"{folder}/")
+
     @contextmanager
     def borrowed(self, parent: Path) -> Iterator[Git]:
         """Gives git on an empty, temporary git folder that borrows the objects, and so none of the settings."""

@@ -4,6 +4,7 @@ import hashlib
 import os
 import re
 import stat
+import struct
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -14,11 +15,17 @@ from agentboundary.ledger.layout import ledgers_among
 from agentboundary.sandbox.git.discovery import read_text
 from agentboundary.sandbox.git.history import LEDGER_SIGN, with_credential
 from agentboundary.sandbox.git.host import HostRepository
+from agentboundary.sandbox.git.record import GitRecord
 from agentboundary.sandbox.git.runner import Git, GitError
 from agentboundary.sandbox.git.sight import SECRET, Kind, Sight, Standing
 from agentboundary.sandbox.guards.credentials import file_holds_credential
 
 _SUBMODULE = "160000"
+_HAS_MORE_FLAGS, _SKIP_WORKTREE, _NAME_LENGTH = (
+    0x4000,
+    0x40,
+    0xFFF,
+)  # of an entry, as gitformat-index(5) has it
 _MAX_OLD_PATTERNS = 1000  # git tries each pattern on each path
 # These extensions name untracked files and old blobs, or need the host's helpers.
 _PLAIN = ("--no-split-index", "--no-untracked-cache", "--no-fsmonitor", "--clear-resolve-undo")
@@ -33,7 +40,6 @@ class Index(NamedTuple):
     secret: set[bytes]  # blobs that are staged at a hidden path
     readable: dict[str, str]  # a readable path for each blob that has one
     absent_paths: set[str]
-    tracks_workspace: bool
 
 
 def entries_digest(git: Git) -> str:
@@ -45,6 +51,7 @@ def make_index(host: HostRepository, git: Git, sight: Sight) -> Index:
     record, file = host.record, git.folder / "index"
     _copy_index(Path(record.git_folder), git.folder)
     written = file.stat() if file.exists() else None
+    left_out = _narrow(git, record) if written and record.subfolder else set()
     listed = git.run("ls-files", "--stage", "-z")
     entries = [entry.split("\t", 1) for entry in os.fsdecode(listed).split("\0")[:-1]]
     head = record.head_commit or hashlib.new(record.object_format, b"tree 0\0").hexdigest()
@@ -54,7 +61,7 @@ def make_index(host: HostRepository, git: Git, sight: Sight) -> Index:
     paths = [*(path for _, path in entries), *(change[-1] for change in changes)]
 
     def holds_credential(path: str, blob: str) -> bool:
-        with suppress(OSError), Folder.at(record.work_tree) as work_tree:
+        with suppress(OSError), Folder.at(record.top) as work_tree:
             if file_holds_credential(work_tree, path):
                 return True
         return bool(int(blob, 16) and with_credential(git, {bytes.fromhex(blob)}))
@@ -84,8 +91,9 @@ def make_index(host: HostRepository, git: Git, sight: Sight) -> Index:
         os.utime(file, ns=(written.st_atime_ns, written.st_mtime_ns))
     is_as_listed = not any(change[-1] in absent for change in changes)
     digest = hashlib.sha256(listed).hexdigest() if is_as_listed else entries_digest(git)
-    tracks = any(record.in_workspace(path) is not None for _, path in entries)
-    return Index(file, digest, set(map(bytes.fromhex, staged)), secret, readable, judge.absent_paths, tracks)
+    return Index(
+        file, digest, set(map(bytes.fromhex, staged)), secret, readable, judge.absent_paths | left_out
+    )
 
 
 def absent_patterns(current: set[str], old: Iterable[str]) -> list[str]:
@@ -136,6 +144,32 @@ class _Judge:
         if place.kind is not Kind.SHOWN and outer.kind is Kind.SHOWN:
             self.absent_paths.add(join(above, name))
         return place
+
+
+def _narrow(git: Git, record: GitRecord) -> set[str]:
+    """Leaves only the subfolder's entries, and returns the outermost paths that the host has not checked out.
+
+    No git command moves entries with their sizes and times, without which `git status` reads every file.
+    """
+    file, start = git.folder / "index", os.fsencode(f"{record.subfolder}/")
+    git.run("update-index", *_PLAIN, "--index-version=3", "--force-write-index")
+    data, offset, fixed = file.read_bytes(), 12, 40 + record.id_bytes
+    entries, skipped, present = [], set[str](), set[str]()
+    for _ in range(int.from_bytes(data[8:12])):
+        flags = int.from_bytes(data[offset + fixed : offset + fixed + 2])
+        name_at = offset + fixed + (4 if flags & _HAS_MORE_FLAGS else 2)
+        end = data.index(b"\0", name_at)
+        if data.startswith(start, name_at):
+            name, more = data[name_at + len(start) : end], data[offset + fixed + 2 : name_at]
+            flags = flags & ~_NAME_LENGTH | min(len(name), _NAME_LENGTH)
+            entry = data[offset : offset + fixed] + flags.to_bytes(2) + more + name
+            entries.append(entry + bytes(8 - len(entry) % 8))
+            (skipped if more and more[0] & _SKIP_WORKTREE else present).add(os.fsdecode(name))
+        offset += (end - offset) // 8 * 8 + 8
+    data = b"".join([struct.pack(">4sII", b"DIRC", 3, len(entries)), *entries])
+    file.write_bytes(data + hashlib.new(record.object_format, data).digest())
+    present = present.union(*map(ancestors, present)) if skipped else present
+    return {[path, *(above for above in ancestors(path) if above not in present)][-1] for path in skipped}
 
 
 def _copy_index(source: Path, target: Path) -> None:

@@ -17,31 +17,45 @@ from agentboundary.sandbox.git.index import (
     make_index,
     sparse_patterns,
 )
+from agentboundary.sandbox.git.inherited import ATTRIBUTES, IGNORE, from_above, restated
 from agentboundary.sandbox.git.objects import lend_objects
 from agentboundary.sandbox.git.progress import progress
 from agentboundary.sandbox.git.record import GitFolder
 from agentboundary.sandbox.git.runner import Git, GitError
 from agentboundary.sandbox.git.sight import Sight
+from agentboundary.sandbox.git.subfolder import as_shown
 
 _UNFINISHED = ("rebase-merge", "rebase-apply", "MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "BISECT_LOG")
 _FOLLOWING_SECONDS = 15  # a command can leave a git folder on which git waits for ever
-_SPARSE = "info/sparse-checkout"
+_SPARSE, _INHERITED = "info/sparse-checkout", "inherited-attributes"
 
 
 def make_folder(state: Path, host: HostRepository, sight: Sight, cache_home: Path) -> GitFolder | None:
     """Returns None for a repository above the workspace that tracks nothing in it, such as one of dotfiles."""
-    own = GitFolder.new(state, host.record)
+    if host.record.subfolder and not host.tracks_files_in(host.record.subfolder):
+        return None
+    with as_shown(cache_home, host) as shown:
+        return _make(state, shown, sight, cache_home)
+
+
+def follow_host(own: GitFolder, host: HostRepository, sight: Sight, cache_home: Path) -> None:
+    """Moves each ref that the sandbox has not moved itself, and with HEAD the index. It loses no work."""
+    with as_shown(cache_home, host) as shown:
+        _follow(own, shown, sight, cache_home)
+
+
+def _make(state: Path, host: HostRepository, sight: Sight, cache_home: Path) -> GitFolder:
+    own, way = GitFolder.new(state, host.record), host.record.subfolder
     shutil.rmtree(own.home, ignore_errors=True)  # a start that was cut short
     with opened_cache(cache_home, host, sight) as (cache, git):
         index = make_index(host, git, sight)
-        if host.record.prefix and not index.tracks_workspace:
-            return None
         _lend(own, host, sight, cache, git, index)
         absent = _absent(cache, index)
         # `git add -A` would fail on a stand-in at an absent path, unless it is ignored.
         ignored = [
-            ignored_everywhere(host),
-            read_text(host.common, "info/exclude"),
+            restated(ignored_everywhere(host), IGNORE, way),
+            restated(read_text(host.common, "info/exclude"), IGNORE, way),
+            from_above(host.record, IGNORE),
             *(f"/{p}" for p in absent),
         ]
         files = {
@@ -50,11 +64,15 @@ def make_folder(state: Path, host: HostRepository, sight: Sight, cache_home: Pat
             "packed-refs": "".join(f"{value} {name}\n" for name, value in host.record.refs.items()),
             "objects/info/alternates": f"{own.base_inside}/objects\n",
             "info/exclude": "\n".join([*ignored, ""]),
-            "info/attributes": read_text(host.common, "info/attributes"),
+            "info/attributes": restated(read_text(host.common, "info/attributes"), ATTRIBUTES, way),
             "shallow": host.shallow,
             _SPARSE: sparse_patterns(host, absent),
         }
         files["config"] += "[core]\n\tsparsecheckout = true\n" * bool(files[_SPARSE])
+        # Unlike info/attributes, this file ranks below the project's own. An upload brings it along.
+        if attributes := from_above(host.record, ATTRIBUTES) or read_text(host.common, _INHERITED):
+            (own.base / _INHERITED).write_bytes(os.fsencode(attributes))
+            files["config"] += f"[core]\n\tattributesfile = {own.base_inside}/{_INHERITED}\n"
         files |= {name: _head_text(to) for name, to in host.symbolic_refs.items() if to in host.record.refs}
         for name in ("objects/pack", "hooks", *SHARED_REFS[:2], *map(os.path.dirname, files)):
             (own.folder / name).mkdir(parents=True, exist_ok=True)
@@ -67,8 +85,7 @@ def make_folder(state: Path, host: HostRepository, sight: Sight, cache_home: Pat
     return own
 
 
-def follow_host(own: GitFolder, host: HostRepository, sight: Sight, cache_home: Path) -> None:
-    """Moves each ref that the sandbox has not moved itself, and with HEAD the index. It loses no work."""
+def _follow(own: GitFolder, host: HostRepository, sight: Sight, cache_home: Path) -> None:
     old, new, inside = own.record, host.record, own.git(writing=True)
     inside = replace(inside, environment={"GIT_WORK_TREE": "/"}, seconds=_FOLLOWING_SECONDS)
     listed = inside.text("for-each-ref", "--format=%(refname) %(objectname)", *SHARED_REFS)
@@ -102,7 +119,13 @@ def follow_host(own: GitFolder, host: HostRepository, sight: Sight, cache_home: 
         inside.run(*(["symbolic-ref"] if is_branch else ["update-ref", "--no-deref"]), "HEAD", new.head)
     _move_refs(inside, refs, moves)
     kept_refs = {name: value for name, value in (old.refs | moves).items() if value}
-    own.record = replace(own.record, refs=kept_refs, head=new.head if follows else old.head, stamp=new.stamp)
+    own.record = replace(
+        own.record,
+        refs=kept_refs,
+        head=new.head if follows else old.head,
+        stamp=new.stamp,
+        origins=new.origins,
+    )
     own.save()
 
 

@@ -57,7 +57,7 @@ def lend_objects(own: GitFolder, host: HostRepository, cache: ObjectCache, git: 
 def _readable_now(host: HostRepository, git: Git, index: Index, blobs: set[bytes]) -> set[bytes]:
     """Returns the blobs whose readable file still has that content, and is no other name for a hidden one."""
     staged, found = StagedFiles(git, host.record.object_format), set()
-    with Folder.at(host.record.work_tree) as files:
+    with Folder.at(host.record.top) as files:
         for blob in blobs:
             path = index.readable[blob.hex()]
             with suppress(OSError):

@@ -14,12 +14,13 @@ from pathlib import Path
 from typing import Self
 
 from agentboundary._io.folder import Folder, join
+from agentboundary.locations import state_directory
 from agentboundary.sandbox.errors import SandboxError
 from agentboundary.sandbox.git.runner import Git
 from agentboundary.text import printable
 
 GIT = "git"
-_FORMAT = 1
+_FORMAT, _SUBFOLDER_FORMAT = 1, 2
 _RECORD = "record.json"
 _PLACEHOLDERS = "placeholders"
 _BASES = "/run/agentboundary-git"
@@ -30,7 +31,7 @@ class GitRecord:
     """A repository of the host, as it was when the sandbox's git folder last followed it."""
 
     path: str  # of the work tree in the workspace; empty if it is the workspace, or lies above it
-    prefix: str  # of the workspace in the work tree; empty unless the work tree lies above it
+    prefix: str  # as `subfolder`, in a stored sandbox whose git folder has the whole repository's history
     work_tree: str
     git_folder: str  # holds HEAD and the index
     common_folder: str  # holds objects and refs; differs from `git_folder` in a linked worktree
@@ -39,6 +40,15 @@ class GitRecord:
     refs: dict[str, str] = field(default_factory=dict)  # ids by full name. One that both sides moved stays
     index: str = ""  # a digest of the entries that the sandbox's index was given
     stamp: str = ""  # changes whenever the host's refs or index do
+    subfolder: str = (
+        ""  # the workspace's path in a work tree above it. Ids and paths are then the subfolder's
+    )
+    origins: dict[str, str] = field(default_factory=dict)  # the host's id for each that a ref has had there
+
+    @property
+    def top(self) -> str:
+        """The host's folder from which the paths in the sandbox's commits start."""
+        return os.path.join(self.work_tree, self.subfolder)
 
     @property
     def head_commit(self) -> str | None:
@@ -74,7 +84,7 @@ class GitFolder:
         for file in state.glob(f"{GIT}/*/{_RECORD}"):
             try:
                 stored = json.loads(file.read_bytes())
-                if stored.pop("format") != _FORMAT:
+                if stored.pop("format") not in (_FORMAT, _SUBFOLDER_FORMAT):
                     raise SandboxError(f"{file}: its format needs a newer agentboundary")
                 found.append(cls(file.parent, GitRecord(**stored)))
             except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
@@ -82,8 +92,11 @@ class GitFolder:
         return sorted(found, key=lambda one: one.record.path)
 
     def save(self) -> None:
+        stored = {"format": _SUBFOLDER_FORMAT if self.record.subfolder else _FORMAT, **asdict(self.record)}
+        if not self.record.subfolder:
+            del stored["subfolder"], stored["origins"]
         with Folder.at(self.home) as home:
-            home.replace(_RECORD, json.dumps({"format": _FORMAT, **asdict(self.record)}).encode())
+            home.replace(_RECORD, json.dumps(stored).encode())
 
     def git(self, *, writing: bool = False) -> Git:
         """Returns confined git on this folder. It has no work tree, and sees nothing of the host's."""
@@ -98,6 +111,11 @@ class GitFolder:
     def save_placeholders(self, ids: bytes) -> None:
         with Folder.at(self.home) as home:
             home.replace(_PLACEHOLDERS, ids)
+
+
+def shared_cache() -> Path:
+    """Returns the folder that keeps what has been read of the user's own repositories."""
+    return state_directory() / "git-objects"
 
 
 def split_ids(data: bytes, size: int) -> list[bytes]:
