@@ -7,12 +7,12 @@ import msgspec
 from agentboundary.ledger.records import ERASURE, Record
 from agentboundary.text import counted
 
-_ReceiptId = Annotated[str, msgspec.Meta(pattern=r"\A[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\Z")]
+ReceiptId = Annotated[str, msgspec.Meta(pattern=r"\A[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\Z")]
 _Text = Annotated[str, msgspec.Meta(min_length=1)]
 
 
 class Erasure(msgspec.Struct, forbid_unknown_fields=True):
-    receipts: list[_ReceiptId]
+    receipts: list[ReceiptId]
     fields: tuple[_Text, ...]
     """Empty if the arguments were erased whole."""
     reason: _Text

@@ -86,6 +86,8 @@ class Intent(msgspec.Struct, array_like=True, tag="intent"):
     erased: Fields | None = None
     """What must be left out of the arguments whenever they are written again."""
     wait: Wait | None = None
+    holder: str = ""
+    """Which call of a recorder's client took the action up, if its id does not tell."""
 
     def unpack_draft(self) -> dict[str, Any]:
         return msgspec.msgpack.decode(self.draft, type=dict[str, Any])
@@ -119,6 +121,7 @@ class Journal:
 
     def __init__(self, secret: bytes | None) -> None:
         """Without the MAC key, records are read unauthenticated and none can be written."""
+        self.holders: dict[str, str] = {}
         self.forget()
         self.use_secret(secret)
 
@@ -138,7 +141,8 @@ class Journal:
             entry = entry.erased(erased)
         secrets = encrypt(self._secret, entry.secrets) if entry.secrets and key is not None else None
         draft = msgspec.Raw(pack(entry.draft))
-        return Intent(receipt_id, owner, key, draft, entry.arguments, entry.openings, secrets, erased)
+        stored = entry.arguments, entry.openings, secrets, erased
+        return Intent(receipt_id, owner, key, draft, *stored, holder=self.holders.get(receipt_id, ""))
 
     def entry_of(self, receipt_id: str) -> Entry:
         """The entry that an open intent stands for."""

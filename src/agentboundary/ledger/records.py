@@ -29,8 +29,8 @@ RECORD_POLICY = {"name": RECORDER, "version": "2", "rule": "allow", "capabilitie
 """The policy that records name, for a verifier that takes them for actions. No ledger stores it."""
 
 UPGRADE, POLICY_SET, KEY_CHANGE, ERASURE = "upgrade", "policies", "key", "erasure"
-ARCHIVE = "archive"
-KINDS = (UPGRADE, POLICY_SET, KEY_CHANGE, ERASURE, ARCHIVE)
+ARCHIVE, LATE_OUTCOME = "archive", "outcome"
+KINDS = (UPGRADE, POLICY_SET, KEY_CHANGE, ERASURE, ARCHIVE, LATE_OUTCOME)
 
 _RECORD_PATH = re.compile(rf"{RECORDS}/(0|[1-9][0-9]{{0,18}})\.json")
 _UNFINISHED_FILE = re.compile(r"\.[0-9]+\.json\.new")  # what a writer that was killed leaves

@@ -194,6 +194,21 @@ class Ledger:
         while not self._locked(lambda folder: self._known.catch_up(folder, _IDS_PER_STEP)):
             time.sleep(0.001)  # the lock is not fair
 
+    def become_recorder(self, holders: dict[str, str]) -> list[Entry]:
+        """Makes this the ledger's one recorder, whose intents outlive it. Returns those that the last one left.
+
+        `holders` gets the holder of each of those that has one, and says from now on what to store as such.
+        """
+
+        def take_over(folder: LockedFolder) -> list[Entry]:
+            self._writer_lock = held = WriterLock(folder, is_recorder=True)
+            left = [one for one in self._journal.owned.values() if one.owner == held.token]
+            holders.update((one.receipt_id, one.holder) for one in left if one.holder)
+            self._journal.holders = holders
+            return [self._journal.entry_of(one.receipt_id) for one in left]
+
+        return self._locked(take_over)
+
     def has_receipt(self, folder: LockedFolder, receipt_id: str) -> bool:
         """Like `holds`, for work that `maintain` calls."""
         return receipt_id in self._known_ids(folder)

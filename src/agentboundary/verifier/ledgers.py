@@ -20,6 +20,7 @@ from agentboundary.verifier.extension import LedgerCheck
 from agentboundary.verifier.findings import Finding, Tally
 from agentboundary.verifier.key_misuse import KeyChecks
 from agentboundary.verifier.keys import KeyRecords, follow_key_changes
+from agentboundary.verifier.late_outcomes import LateOutcomeRecords
 from agentboundary.verifier.parts import Coverage, Loan, SharedRoots, runs_of
 from agentboundary.verifier.policy_records import PolicyRecords
 from agentboundary.verifier.private import Erasures
@@ -28,7 +29,7 @@ from agentboundary.verifier.result import CoveredLedger, weakest
 from agentboundary.verifier.set_periods import policy_set_sections
 from agentboundary.verifier.trust import Trust
 
-_FURTHER_CHECKS: list[type[LedgerCheck]] = [ErasureRecords, ArchiveRecords]
+_FURTHER_CHECKS: list[type[LedgerCheck]] = [ErasureRecords, ArchiveRecords, LateOutcomeRecords]
 """What each source gets after the checks of its checkpoint and its policies, in order."""
 
 
