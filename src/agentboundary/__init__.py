@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from agentboundary.runtime.identity import request_context as request_context
     from agentboundary.runtime.model import ActionBlocked as ActionBlocked
     from agentboundary.runtime.model import AlreadyResumed as AlreadyResumed
+    from agentboundary.runtime.model import RecorderUnavailable as RecorderUnavailable
     from agentboundary.runtime.results import compute_result_hash as compute_result_hash
     from agentboundary.runtime.tally import ApprovalPending as ApprovalPending
     from agentboundary.sandbox import AsyncSandbox as AsyncSandbox
@@ -37,6 +38,7 @@ _HOMES = {
     "AsyncSandbox": "sandbox",
     "Boundary": "runtime.boundary",
     "InputError": "errors",
+    "RecorderUnavailable": "runtime.model",
     "Sandbox": "sandbox",
     "check_conformance": "verifier.single",
     "compute_arguments_hash": "receipt.hashes",

@@ -7,7 +7,7 @@ import re
 from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from types import AsyncGeneratorType, CoroutineType, GeneratorType
-from typing import Any, ParamSpec, Self, TypeVar, cast
+from typing import TYPE_CHECKING, Any, ParamSpec, Self, TypeVar, cast
 
 from msgspec.structs import replace
 
@@ -51,10 +51,14 @@ from agentboundary.runtime.unrecordable import judge_or_block, without_unrecorda
 from agentboundary.runtime.values import Converters
 from agentboundary.runtime.waiting_room import TerminalApprover
 
+if TYPE_CHECKING:
+    from agentboundary.runtime.remote.lifecycle import RemoteLifecycle
+
 P = ParamSpec("P")
 R = TypeVar("R")
 
 _CAPABILITY = re.compile(r"[a-z0-9_-]+(\.[a-z0-9_-]+)*")
+_THE_RECORDERS = "the recorder has the ledger, policies, approvers, key, anchors and clock; leave them out"
 _GENERATOR = "a generator runs after its call returns, so its receipt would come too early"
 
 
@@ -64,11 +68,14 @@ class Boundary:
     Without an `approver` callback, an action that needs approval waits for `agentboundary approvals`.
     `webhook` is the URL of a chat or pager, which is told of it.
     `witnesses` and `timestamps` are the URLs of services that anchor the ledger, in the background.
+    With `recorder`, the URL of an `agentboundary serve --ledger`, that holds the ledger and the policies.
     """
+
+    remote: "RemoteLifecycle | None"
 
     def __init__(
         self,
-        ledger: str | os.PathLike[str],
+        ledger: str | os.PathLike[str] | None = None,
         policies: PolicySource | PolicySet | None = None,
         *,
         actor: str | Mapping[str, str] | None = None,
@@ -84,15 +91,35 @@ class Boundary:
         anchor_every: float | None = None,
         clock: Clock | None = None,
         converters: Converters | None = None,
+        recorder: str | None = None,
+        token: str | None = None,
+        ca_file: str | os.PathLike[str] | None = None,
+        recorder_timeout: float = 10,
     ) -> None:
         if not approval_timeout >= 0:
             raise InputError(f"approval_timeout is a number of seconds, and cannot be {approval_timeout}")
         pending_timeout = checked_timeout(pending_timeout)
-        self.policies = policies if isinstance(policies, PolicySet) else load_policies(policies or ())
-        for policy in self.policies:
-            _require_matchable(policy)
+        self.policies = checked_policies(policies)
         self._actor, self._agent = party("actor", actor), party("agent", agent)
         self.converters = dict(converters or {})
+        self.remote = None
+        if recorder is not None:
+            # These load ssl and asyncio, which are slow.
+            from agentboundary.runtime.remote.connection import RecorderConnection
+            from agentboundary.runtime.remote.lifecycle import RemoteLifecycle
+
+            if any(
+                (ledger, policies, approver, webhook, key_file, witnesses, timestamps, anchor_every, clock)
+            ):
+                raise InputError(_THE_RECORDERS)
+            connection = RecorderConnection(recorder, token, ca_file, recorder_timeout)
+            self.remote = RemoteLifecycle(connection, approval_timeout, pending_timeout)
+            self.lifecycle, self.submissions = cast(Lifecycle, self.remote), cast(Submissions, self.remote)
+            return
+        if ledger is None or token or ca_file:
+            raise InputError(
+                "a Boundary needs either a ledger's folder, or recorder= with its token= and ca_file="
+            )
         folder = Path(ledger).absolute()
         self._anchoring = anchoring(lambda: [folder], witnesses, timestamps, anchor_every)
         hook = announcing = None
@@ -101,8 +128,7 @@ class Boundary:
 
             hook = Webhook(webhook, webhook_secret)
             announcing = functools.partial(hook.announcing, timeout=approval_timeout)
-        self.ledger = Ledger(ledger, key_file=key_file)
-        self.path: Path = self.ledger.path
+        self._ledger = Ledger(ledger, key_file=key_file)
         asked: Approver = TerminalApprover(self.path, approval_timeout)
         if approver:
             from agentboundary.runtime.callback import CallbackApprover  # loads asyncio, which is slow
@@ -118,9 +144,19 @@ class Boundary:
         self._anchoring.__enter__()
 
     @property
+    def ledger(self) -> Ledger:
+        if self.remote:
+            raise InputError("this boundary's ledger is the recorder's, which alone can use it")
+        return self._ledger
+
+    @property
+    def path(self) -> Path:
+        return self.ledger.path
+
+    @property
     def verifier_key(self) -> str:
         """The public half of the key that signs now."""
-        return self.ledger.verifier_key
+        return (self.remote or self.ledger).verifier_key
 
     def __enter__(self) -> Self:
         return self
@@ -129,11 +165,19 @@ class Boundary:
         self.close()
 
     def close(self) -> None:
+        if self.remote:
+            self.remote.close()
+            return
         try:
             self.submissions.close()
             self.ledger.close()
         finally:
             self._anchoring.__exit__(None, None, None)
+
+    def use_policies(self, policies: PolicySource | PolicySet) -> None:
+        """Judges by these from now on. If they cannot be used, it raises and the earlier ones stay."""
+        self.lifecycle.use_policies(checked := checked_policies(policies))
+        self.policies = checked
 
     def action(
         self,
@@ -269,8 +313,7 @@ class Boundary:
 
         Unless `in_request` is false, the enclosing `request_context` fills in what is not given here.
         """
-        if not _CAPABILITY.fullmatch(capability):
-            raise InputError(f"a capability is lower-case words joined by dots, not {capability!r:.80}")
+        require_capability(capability)
         request = current_request() if in_request else {}
         if actor or on_behalf_of is not None or resource_id is not None or trace_id is not None:
             given = stated(
@@ -341,7 +384,7 @@ class Boundary:
         self, finished: Iterable[tuple[ProposedAction, Outcome]], policy: Policy | None = None
     ) -> list[Receipt]:
         """Judges and records, in one batch, actions that something else has run or blocked."""
-        entries = []
+        ledger, entries = self.ledger, []
         for action, outcome in finished:
             try:
                 attempt = self.lifecycle.judge(action, policy)
@@ -352,7 +395,7 @@ class Boundary:
             if attempt.decision == REQUIRE_APPROVAL and outcome.status != BLOCKED:
                 attempt = self.judge(action, UNAPPROVED)
             entries.append(attempt.entry(outcome))
-        self.ledger.append(entries)
+        ledger.append(entries)
         return [entry.draft for entry in entries]
 
     def judge(self, action: ProposedAction, policy: Policy | None = None) -> Attempt:
@@ -388,6 +431,18 @@ class Boundary:
 
     def _result_options(self, result_id: ResultId | None, hash_result: bool) -> ResultOptions | None:
         return ResultOptions(result_id, hash_result, self.converters) if result_id or hash_result else None
+
+
+def checked_policies(source: PolicySource | PolicySet | None) -> PolicySet:
+    policies = source if isinstance(source, PolicySet) else load_policies(source or ())
+    for policy in policies:
+        _require_matchable(policy)
+    return policies
+
+
+def require_capability(capability: str) -> None:
+    if not _CAPABILITY.fullmatch(capability):
+        raise InputError(f"a capability is lower-case words joined by dots, not {capability!r:.80}")
 
 
 def _require_matchable(policy: Policy) -> None:

@@ -90,6 +90,11 @@ class Lifecycle:
         if len(policies):  # an empty set may serve only to end actions that another set judged
             self._set_in_use(None)
 
+    def use_policies(self, policies: PolicySet) -> None:
+        """Judges by these from now on. If they cannot be recorded, the earlier ones stay."""
+        self._recorder.add_policies([policy.entry for policy in policies])
+        self._policies = policies
+
     def judge(
         self,
         action: ProposedAction,

@@ -8,6 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from agentboundary.errors import AgentBoundaryError
+from agentboundary.ledger.errors import LedgerError
 from agentboundary.receipt.approvals import Vote, read_answers
 from agentboundary.receipt.sealing import ONLY_SECRETS, Privacy
 from agentboundary.receipt.times import instant
@@ -95,6 +96,14 @@ class ActionBlocked(AgentBoundaryError):
 
     def __str__(self) -> str:
         return f"{self.receipt['tool']['capability']} was blocked: {self.reason}"
+
+
+class RecorderUnavailable(LedgerError):
+    """The recorder did not answer in time. Raised before an action, it means that the action did not run."""
+
+    def __init__(self, message: str, may_have_arrived: bool = True) -> None:
+        super().__init__(message)
+        self.may_have_arrived = may_have_arrived
 
 
 class AlreadyResumed(AgentBoundaryError):

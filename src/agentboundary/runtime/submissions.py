@@ -101,14 +101,27 @@ class Submissions:
     def submit(self, action: ProposedAction, key: str, policy: Policy | None = None) -> Attempt:
         """Returns an admitted attempt, or raises ApprovalPending, ActionBlocked or AlreadyResumed."""
         _require_key(key)
-        judged, attempt = judge_or_block(self._lifecycle, action, policy), None
+        return self.submit_judged(judge_or_block(self._lifecycle, action, policy), key, policy)
+
+    def submit_judged(
+        self,
+        judged: Attempt,
+        key: str,
+        policy: Policy | None = None,
+        *,
+        timeout: float | None = None,
+        runs_elsewhere: bool = False,
+    ) -> Attempt:
+        """With `runs_elsewhere`, the action may still run if this process dies right after claiming it."""
+        _require_key(key)
+        attempt = None
         while not attempt:  # each further round means that another worker changed the action
             if isinstance(found := self._waits.look_up(key), Held):
-                attempt = self._resume(found, judged, policy)
+                attempt = self._resume(found, judged, policy, runs_elsewhere)
             elif found:
                 self._replay(key, judged)
             elif judged.awaits_approval:
-                self._begin(key, judged, policy)
+                self._begin(key, judged, policy, self._timeout if timeout is None else timeout)
             else:
                 attempt = judged
         return self._lifecycle.admit(attempt, lambda request: None)
@@ -128,11 +141,11 @@ class Submissions:
             work.add_done_callback(abandon)
             raise
 
-    def _begin(self, key: str, judged: Attempt, policy: Policy | None) -> None:
+    def _begin(self, key: str, judged: Attempt, policy: Policy | None, timeout: float) -> None:
         if self._waits.count() >= MAX_WAITING:
             _block(judged, "too-many-waiting", f"{MAX_WAITING:,} actions are waiting already")
         attempt = self._lifecycle.judge(judged.action, policy, action_id=self._waits.receipt_id_for(key))
-        wait = Wait(format_time(now := self._clock()), now.timestamp() + self._timeout, self._timeout)
+        wait = Wait(format_time(now := self._clock()), now.timestamp() + timeout, timeout)
         remember(self._known)
         if self._waits.add(held := self._to_announce(Held(key, attempt.intent(), wait))):
             self._ask(held, attempt)
@@ -144,7 +157,9 @@ class Submissions:
             _block(judged, "key-in-use", f"another action had the key {printable(key, 80)}")
         raise ending_of(receipt_id, receipt)
 
-    def _resume(self, held: Held, judged: Attempt, policy: Policy | None) -> Attempt | None:
+    def _resume(
+        self, held: Held, judged: Attempt, policy: Policy | None, runs_elsewhere: bool
+    ) -> Attempt | None:
         """Claims the action if it has its approvals. Returns None if it must be read again."""
         if self._is_over(held):
             self._waits.end([self._expiry(held)])
@@ -168,8 +183,9 @@ class Submissions:
         if waiting.needed:
             self._sweep_by(held.wait.deadline)
             raise ApprovalPending(waiting)
-        is_ours = attempt.shared.progress.claim(KEY_PREFIX + held.key, held.entry, attempt.intent())
-        return _approved(attempt, waiting) if is_ours else None
+        approved = _approved(attempt, waiting)
+        intent = (approved if runs_elsewhere else attempt).intent()
+        return approved if attempt.shared.progress.claim(KEY_PREFIX + held.key, held.entry, intent) else None
 
     def _ask(self, held: Held, attempt: Attempt) -> NoReturn:
         self._sweep_by(held.wait.deadline)
@@ -258,6 +274,13 @@ class Submissions:
         return wait.announce_at is not None and wait.announce_at <= self._now() < wait.deadline
 
     # Ending what nobody comes back for.
+
+    def withdraw(self, key: str, outcome: endings.Outcome) -> bool:
+        """Ends the action under the key as blocked. Returns False if none waits there."""
+        while isinstance(held := self._waits.look_up(key), Held):
+            if self._waits.end([(held, self._lifecycle.restore(held.entry).entry(outcome))]):
+                return True
+        return False
 
     def sweep(self) -> None:
         """Gives a receipt to each action whose time is up, and arranges the next sweep if any still waits."""

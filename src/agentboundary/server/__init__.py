@@ -1,3 +1,3 @@
-"""Private. `agentboundary serve`: one service over local sandboxes, with gRPC and REST as its transports."""
+"""Private. `agentboundary serve`: local sandboxes over gRPC and REST, or a recorder over HTTP."""
 
 __all__: list[str] = []

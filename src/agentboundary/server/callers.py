@@ -56,6 +56,13 @@ class Authenticator:
         # Digests, so that the time of a lookup does not reveal how much of a token was right.
         self._owners = {_digest(token): owner for token, owner in (tokens or {}).items()}
 
+    @property
+    def owners(self) -> set[str]:
+        return set(self._owners.values())
+
+    def shares_a_token_with(self, other: "Authenticator") -> bool:
+        return not self._owners.keys().isdisjoint(other._owners)
+
     def owner(self, authorization: str) -> str:
         if self.is_open:
             return OPERATOR
@@ -73,7 +80,7 @@ class Authenticator:
 
 
 def tcp_authenticator(config: Config) -> Authenticator:
-    if config.no_token or not (config.grpc or config.http):
+    if config.no_token or not (config.grpc or config.http or (config.ledger and config.tokens)):
         return Authenticator(None)
     if config.tokens:
         tokens = read_tokens(config.tokens)
@@ -82,6 +89,7 @@ def tcp_authenticator(config: Config) -> Authenticator:
         return Authenticator({_checked(token, TOKEN_VARIABLE): OPERATOR}, f"token in ${TOKEN_VARIABLE}")
     file = config.data / _TOKEN_FILE
     if not file.exists():
+        config.data.mkdir(0o700, parents=True, exist_ok=True)
         with Folder.at(config.data) as folder:
             folder.replace(_TOKEN_FILE, f"{secrets.token_urlsafe(32)}\n".encode())
     return Authenticator({_checked(_text(file).strip(), str(file)): OPERATOR}, f"token in {file}")

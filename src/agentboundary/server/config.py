@@ -20,7 +20,9 @@ from agentboundary.sandbox.settings import (
 )
 from agentboundary.sandbox.types import ResourceLimits
 
-_PATHS = ("data", "socket", "tokens", "tls_cert", "tls_key")
+_PATHS = ("data", "socket", "tokens", "tls_cert", "tls_key", "ledger", "policies", "approver_tokens")
+_RECORDERS_OWN = {"policies", "approver_tokens", "actors", "archive_to", "archive_after", "archive_every"}
+_SANDBOXES_OWN = {"grpc", "auto_commit", "allow_mounts", "allow_hosts", "allow_images", "sandbox_limits"}
 _MAX_SOCKET_PATH = 107
 _SANDBOX_LIMITS = {
     "timeout_seconds": DEFAULT_TIMEOUT_SECONDS,
@@ -41,6 +43,12 @@ class Limits:
     codebase_size: int = 8 * 2**30
     lifetime_seconds: float | None = None
     drain_seconds: float = 30
+    # Those of a recorder.
+    request_size: int = 8 * 2**20
+    requests_per_second: int = 5000
+    open_actions_per_owner: int = 10_000
+    lease_seconds: float = 60
+    pending_seconds: float = 30 * 86400
 
 
 @dataclass(frozen=True)
@@ -62,10 +70,22 @@ class Config:
     anchor_every: float | None = None
     limits: Limits = field(default_factory=Limits)
     sandbox_limits: Mapping[str, Any] = field(default_factory=lambda: _SANDBOX_LIMITS)
+    # With a ledger, the server is a recorder.
+    ledger: Path | None = None
+    policies: Path | None = None
+    approver_tokens: Path | None = None
+    actors: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    archive_to: str | None = None
+    archive_after: str | None = None
+    archive_every: float = 3600
 
     def __post_init__(self) -> None:
         if bool(self.tls_cert) != bool(self.tls_key):
             raise InputError("TLS needs both --tls-cert and --tls-key")
+        if self.ledger and not self.policies:
+            raise InputError("a recorder needs --policies")
+        if bool(self.archive_to) != bool(self.archive_after):
+            raise InputError("archiving needs both --archive-to and --archive-after")
         if self.no_token and self.tokens:
             raise InputError("--no-token and --tokens contradict each other")
         if self.socket and len(os.fsencode(self.socket)) > _MAX_SOCKET_PATH:
@@ -88,8 +108,14 @@ def load_config(file: Path | None, options: Mapping[str, Any]) -> Config:
     values = _with_absolute_paths(load_document(file, "server"), file.parent) if file else {}
     values |= _with_absolute_paths({name: value for name, value in options.items() if value}, Path())
     values.pop("version", None)
+    is_recorder = "ledger" in values
+    if foreign := sorted(values.keys() & (_SANDBOXES_OWN if is_recorder else _RECORDERS_OWN)):
+        whose = (
+            "a sandbox server, and --ledger makes a recorder" if is_recorder else "a recorder: give --ledger"
+        )
+        raise InputError(f"the option {foreign[0].replace('_', '-')} is for {whose}")
     if not values.keys() & {"socket", "grpc", "http"}:
-        values |= {"grpc": 9000, "http": 8080}
+        values |= {"http": 8080} if is_recorder else {"grpc": 9000, "http": 8080}
     try:
         limits = {
             name: parse_size(value) if name.endswith("_size") else value
@@ -117,4 +143,6 @@ def _with_absolute_paths(values: dict[str, Any], folder: Path) -> dict[str, Any]
     paths: dict[str, Any] = {name: absolute(values[name]) for name in _PATHS if name in values}
     if "allow_mounts" in values:
         paths["allow_mounts"] = list(map(absolute, values["allow_mounts"]))
+    if "://" not in values.get("archive_to", "://"):
+        paths["archive_to"] = str(absolute(values["archive_to"]))
     return values | paths

@@ -1,4 +1,5 @@
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ from agentboundary.text import printable
 
 
 @click.command("serve")
-@click.option("--socket", metavar="PATH", help="Speak gRPC on a Unix socket that only you can open.")
+@click.option("--socket", metavar="PATH", help="Listen on a Unix socket: gRPC, or HTTP for a recorder.")
 @click.option("--grpc", metavar="[HOST:]PORT", help="Speak gRPC on a port.")
 @click.option("--http", metavar="[HOST:]PORT", help="Speak REST on a port.")
 @click.option("--data", metavar="DIR", help="Where codebases, pending changes and ledgers are kept.")
@@ -22,22 +23,44 @@ from agentboundary.text import printable
 @click.option("--allow-mount", "allow_mounts", metavar="PATH", multiple=True, help="Clients may mount it.")
 @click.option("--allow-host", "allow_hosts", metavar="HOST", multiple=True, help="Clients may ask for it.")
 @click.option("--allow-image", "allow_images", metavar="IMAGE", multiple=True, help="Clients may run it.")
+@click.option("--ledger", metavar="DIR", help="Be a recorder, which writes to this ledger.")
+@click.option("--policies", metavar="PATH", help="The recorder's policy file or folder. Edits take effect.")
+@click.option(
+    "--approver-tokens", metavar="FILE", help="Lines of APPROVER TOKEN, for `approvals --recorder`."
+)
+@click.option("--archive-to", metavar="URL", help="Where the recorder moves old receipts, once an hour.")
+@click.option("--archive-after", metavar="AGE", help="How old they must be, as 90d.")
 @schedule_options
 @click.option("--config", type=click.Path(path_type=Path), help="A YAML file of these options, and limits.")
 def command(config: Path | None, **options: Any) -> None:
-    """Serve sandboxes over gRPC and REST, to our clients and AgentFense's.
+    """Serve sandboxes over gRPC and REST or, with --ledger, judge and record other programs' actions.
 
-    With no listener named: gRPC on 127.0.0.1:9000 and REST on 127.0.0.1:8080, both behind a bearer token.
+    With no listener named: REST on 127.0.0.1:8080 and, for sandboxes, gRPC on 127.0.0.1:9000, behind a bearer token.
     """
     # Commands are started with vfork and exec, which gRPC's fork handlers would only slow down.
     os.environ.setdefault("GRPC_ENABLE_FORK_SUPPORT", "0")
     os.environ.setdefault("GRPC_VERBOSITY", "ERROR")
-    from agentboundary.sandbox.runtimes import require_linux  # not at the top, to keep `--help` quick
+    from agentboundary.server.config import load_config  # not at the top, to keep `--help` quick
+
+    settings = load_config(config, options)
+    serve = _recorder() if settings.ledger else _sandbox_server()
+    serve(settings, lambda line: click.echo(printable(line), err=True))
+
+
+def _recorder() -> Callable[..., None]:
+    try:
+        from agentboundary.server.recorder.main import serve
+    except ModuleNotFoundError:
+        raise MissingExtraError("agentboundary serve --ledger", "recorder") from None
+    return serve
+
+
+def _sandbox_server() -> Callable[..., None]:
+    from agentboundary.sandbox.runtimes import require_linux
 
     require_linux()
     try:
-        from agentboundary.server.config import load_config
         from agentboundary.server.main import serve
     except (ModuleNotFoundError, MissingExtraError):
         raise MissingExtraError("agentboundary serve", "server") from None
-    serve(load_config(config, options), lambda line: click.echo(printable(line), err=True))
+    return serve

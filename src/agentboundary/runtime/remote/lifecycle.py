@@ -1,0 +1,84 @@
+"""Takes the place of a boundary's lifecycle and submissions, when a recorder runs them."""
+
+from typing import Any, NoReturn
+
+from msgspec import Raw
+
+from agentboundary.errors import InputError
+from agentboundary.policy.actions import Policy
+from agentboundary.receipt.parsing import parse_arguments
+from agentboundary.runtime.model import ProposedAction
+from agentboundary.runtime.remote import messages
+from agentboundary.runtime.remote.attempt import RemoteAttempt
+from agentboundary.runtime.remote.client import RecorderClient
+from agentboundary.runtime.remote.connection import RecorderConnection
+from agentboundary.runtime.tally import Waiting
+
+
+class RemoteLifecycle:
+    """Has the methods of `Lifecycle` and `Submissions` that `Boundary` calls."""
+
+    def __init__(
+        self, connection: RecorderConnection, approval_timeout: float, pending_timeout: float
+    ) -> None:
+        self._client = RecorderClient(connection)
+        self._approval_timeout, self._pending_timeout = approval_timeout, pending_timeout
+
+    @property
+    def verifier_key(self) -> str:
+        about: dict[str, str] = self._client.connection.ask(messages.ABOUT, None, dict[str, str])
+        return about["verifier_key"]
+
+    def judge(self, action: ProposedAction, policy: Policy | None = None) -> RemoteAttempt:
+        _require_no(policy)
+        return RemoteAttempt(self._client, action, self._approval_timeout)
+
+    def admit(self, attempt: RemoteAttempt) -> RemoteAttempt:
+        return attempt.admit()
+
+    async def admit_async(self, attempt: RemoteAttempt) -> RemoteAttempt:
+        return await attempt.admit_async()
+
+    def submit(self, action: ProposedAction, key: str, policy: Policy | None = None) -> RemoteAttempt:
+        _require_no(policy)
+        return self._submitted(action, key).admit()
+
+    async def asubmit(self, action: ProposedAction, key: str, policy: Policy | None = None) -> RemoteAttempt:
+        _require_no(policy)
+        return await self._submitted(action, key).admit_async()
+
+    def waiting(self, approver: str | None = None) -> list[Waiting]:
+        listed: list[Raw] = self._client.connection.ask(messages.WAITING, None, list[Raw])
+        found = (Waiting.from_json(parse_arguments(bytes(members))) for members in listed)
+        return [one for one in found if approver is None or one.may_be_answered_by(approver)]
+
+    def under(self, key: str) -> NoReturn:
+        raise InputError(
+            "a recorder's client cannot answer: that takes an approver's token, "
+            "as with `agentboundary approvals --recorder URL`"
+        )
+
+    def answer(self, *arguments: Any) -> NoReturn:
+        self.under("")
+
+    def detach(self, *arguments: Any) -> NoReturn:
+        raise InputError("an action at a recorder cannot be detached or resumed; use submit")
+
+    resume = detach
+
+    def use_policies(self, policies: object) -> NoReturn:
+        raise InputError("a recorder judges by its own policies")
+
+    def close(self) -> None:
+        self._client.close()
+
+    def _submitted(self, action: ProposedAction, key: str) -> RemoteAttempt:
+        if not (isinstance(key, str) and 0 < len(key) <= messages.MAX_KEY_LENGTH and key.isprintable()):
+            most = messages.MAX_KEY_LENGTH
+            raise InputError(f"an action's key is from 1 to {most} printable characters, not {key!r:.80}")
+        return RemoteAttempt(self._client, action, self._pending_timeout, key)
+
+
+def _require_no(policy: Policy | None) -> None:
+    if policy is not None:
+        raise InputError("a recorder judges by its own policies, so an action cannot name one")

@@ -1,0 +1,72 @@
+"""Runs a recorder until a signal stops it."""
+
+import logging
+import signal
+import threading
+from collections.abc import Callable
+from contextlib import ExitStack
+
+from agentboundary.errors import InputError
+from agentboundary.ledger.places import remember_secret
+from agentboundary.runtime.boundary import Boundary
+from agentboundary.server import listeners
+from agentboundary.server.callers import OPERATOR, Authenticator, read_tokens, tcp_authenticator
+from agentboundary.server.config import Config
+from agentboundary.server.recorder.actions import ActionService
+from agentboundary.server.recorder.metrics import Metrics
+from agentboundary.server.recorder.proposals import Actors
+from agentboundary.server.recorder.routes import RecorderService, make_app
+from agentboundary.server.recorder.upkeep import Upkeep, policy_files
+
+
+def serve(config: Config, announce: Callable[[str], None]) -> None:
+    """Serves until SIGTERM or SIGINT. Actions that are open then stay so, for the next start."""
+    logging.basicConfig(format="%(asctime)s %(message)s", level=logging.WARNING)
+    listeners.check_tls(config)
+    listeners.allow_many_descriptors()
+    clients = tcp_authenticator(config)
+    approvers, actors = _approvers(config, clients), Actors(config.actors, clients.owners)
+    ending, metrics, loaded = threading.Event(), Metrics(), policy_files(config)
+    with ExitStack() as resources:
+        boundary = resources.enter_context(
+            Boundary(
+                config.ledger,
+                config.policies,
+                witnesses=config.witnesses,
+                timestamps=config.timestamps,
+                anchor_every=config.anchor_every,
+            )
+        )
+        actions = ActionService(boundary, actors, config.limits, metrics)
+        upkeep = resources.enter_context(Upkeep(boundary, actions, config, metrics, loaded))
+        service = RecorderService(boundary, actions, upkeep, metrics, config.limits, approvers)
+        for number in (signal.SIGTERM, signal.SIGINT):
+            # In a thread, since a signal handler may interrupt the holder of the event's lock.
+            signal.signal(number, lambda *_: threading.Thread(target=ending.set, daemon=True).start())
+        signal.signal(signal.SIGHUP, lambda *_: upkeep.reload_soon())
+
+        def add_listener(listener: listeners.Listener) -> None:
+            resources.callback(listener.stop)
+            announce(listener.description)
+
+        if config.socket:
+            # With tokens, other accounts may connect. Without, the socket's mode is all that guards it.
+            auth, mode = (clients, 0o666) if config.tokens else (Authenticator(None, "only you"), 0o600)
+            app = make_app(service, auth)
+            add_listener(listeners.on_http_socket(app, config.socket, mode, "Recorder", auth.description))
+        if config.http:
+            app = make_app(service, clients)
+            add_listener(listeners.on_http_port(app, config.http, config, "Recorder", clients.description))
+        announce(f"Ready. The ledger is {boundary.path}, signed by {boundary.verifier_key}")
+        ending.wait()
+
+
+def _approvers(config: Config, clients: Authenticator) -> Authenticator:
+    for file in filter(None, (config.tokens, config.approver_tokens)):
+        remember_secret(file)
+    approvers = Authenticator(read_tokens(config.approver_tokens) if config.approver_tokens else {})
+    if OPERATOR in approvers.owners:
+        raise InputError(f"{config.approver_tokens}: an approver is a named person, and cannot be {OPERATOR}")
+    if approvers.shares_a_token_with(clients):
+        raise InputError(f"{config.approver_tokens}: a client has one of these tokens, and could approve")
+    return approvers
