@@ -20,8 +20,17 @@ from agentboundary.sandbox.settings import (
 )
 from agentboundary.sandbox.types import ResourceLimits
 
-_PATHS = ("data", "socket", "tokens", "tls_cert", "tls_key", "ledger", "policies", "approver_tokens")
-_RECORDERS_OWN = {"policies", "approver_tokens", "actors", "archive_to", "archive_after", "archive_every"}
+_RECORDERS_PATHS = ("policies", "approver_tokens", "webhook_secret")
+_PATHS = ("data", "socket", "tokens", "tls_cert", "tls_key", "ledger", *_RECORDERS_PATHS)
+_RECORDERS_OWN = {
+    *_RECORDERS_PATHS,
+    "actors",
+    "hooks",
+    "webhook",
+    "archive_to",
+    "archive_after",
+    "archive_every",
+}
 _SANDBOXES_OWN = {"grpc", "auto_commit", "allow_mounts", "allow_hosts", "allow_images", "sandbox_limits"}
 _MAX_SOCKET_PATH = 107
 _SANDBOX_LIMITS = {
@@ -52,6 +61,16 @@ class Limits:
 
 
 @dataclass(frozen=True)
+class HookSettings:
+    """What a hook that judges by itself takes as options."""
+
+    environment: str | None = None
+    approval_timeout: float = 300
+    private: Sequence[str] = ()
+    not_secret: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
 class Config:
     data: Path
     socket: Path | None = None
@@ -75,6 +94,9 @@ class Config:
     policies: Path | None = None
     approver_tokens: Path | None = None
     actors: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    hooks: HookSettings = field(default_factory=HookSettings)
+    webhook: str | None = None
+    webhook_secret: Path | None = None
     archive_to: str | None = None
     archive_after: str | None = None
     archive_every: float = 3600
@@ -130,6 +152,7 @@ def load_config(file: Path | None, options: Mapping[str, Any]) -> Config:
         "allow_mounts": tuple(Path(os.path.normpath(path)) for path in values.get("allow_mounts", ())),
         "allow_hosts": tuple(map(parse_pattern, values.get("allow_hosts", ()))),
         "allow_images": tuple(values.get("allow_images", ())),
+        "hooks": HookSettings(**values.get("hooks", {})),
         "limits": Limits(**limits),
         "sandbox_limits": sandbox_limits,
     }

@@ -14,6 +14,7 @@ from agentboundary.text import counted, printable
 if TYPE_CHECKING:
     from agentboundary.runtime.approval_request import ApprovalRequest
     from agentboundary.runtime.model import ApprovalGranted, ApprovalRefused
+    from agentboundary.runtime.remote.approvals import RemoteApprovals
     from agentboundary.runtime.waiting_room import WaitingRoom
 
 
@@ -31,13 +32,27 @@ def _ledger_options(function: Callable[..., None]) -> Callable[..., None]:
     key_file = click.option(
         "--key-file", type=click.Path(path_type=Path), help="That ledger's key. [default: this user's own]"
     )
-    return ledger(key_file(function))
+    recorder = click.option(
+        "--recorder",
+        metavar="URL",
+        help="Ask this recorder, with the approver's token in AGENTBOUNDARY_TOKEN.",
+    )
+    return ledger(key_file(recorder(function)))
 
 
-def _room(ledger: Path | None, key_file: Path | None) -> "WaitingRoom":
+def _room(
+    ledger: Path | None, key_file: Path | None, recorder: str | None
+) -> "WaitingRoom | RemoteApprovals":
     from agentboundary.runtime.known_ledgers import KnownLedger
     from agentboundary.runtime.waiting_room import WaitingRoom
 
+    if recorder is not None:
+        from agentboundary.runtime.remote.approvals import RemoteApprovals
+        from agentboundary.runtime.remote.connection import RecorderConnection
+
+        if ledger or key_file:
+            raise click.UsageError("--recorder takes the place of --ledger and --key-file")
+        return RemoteApprovals(RecorderConnection(recorder))
     if key_file and not ledger:
         raise click.UsageError("--key-file needs --ledger")
     return WaitingRoom(KnownLedger(ledger, key_file) if ledger else None)
@@ -65,7 +80,11 @@ def _answer_options(function: Callable[..., None]) -> Callable[..., None]:
     options = [
         click.argument("id"),
         click.option(
-            "--as", "--approver", "approver", metavar="ID", help="Who answers. [default: user:LOGIN]"
+            "--as",
+            "--approver",
+            "approver",
+            metavar="ID",
+            help="Who answers. [default: user:LOGIN, or the token's]",
         ),
         click.option(
             "--key",
@@ -134,9 +153,10 @@ def _answer(
 
     if approver == "" or key == "":  # an unset variable
         raise click.UsageError("--as and --key cannot be empty")
-    request = _request_in(source, id) if source else ApprovalRequest.from_json(_room(**where).listing(id))
+    room = None if source else _room(**where)
+    request = ApprovalRequest.from_json(room.listing(id)) if room else _request_in(source or "", id)
     login, roster = login_name(), request.policy.approval.roster
-    approver = approver or f"user:{login}"
+    approver = approver or getattr(room, "approver", "") or f"user:{login}"
     if is_yes and roster and approver not in roster:
         listed = printable(", ".join(sorted(roster)))
         raise InputError(
@@ -159,14 +179,16 @@ def _answer(
     else:
         answer = request.refuse(note, approver, os_user=login)
         answer = request.sign(answer, key) if key else answer
-    if source:
-        click.echo(json.dumps(request.answer_to_json(answer), indent=2))
+    if room:
+        _hand_in(room, request, answer)
     else:
-        _hand_in(_room(**where), request, answer)
+        click.echo(json.dumps(request.answer_to_json(answer), indent=2))
 
 
 def _hand_in(
-    room: "WaitingRoom", request: "ApprovalRequest", answer: "ApprovalGranted | ApprovalRefused"
+    room: "WaitingRoom | RemoteApprovals",
+    request: "ApprovalRequest",
+    answer: "ApprovalGranted | ApprovalRefused",
 ) -> None:
     from agentboundary.runtime.model import ApprovalGranted
 

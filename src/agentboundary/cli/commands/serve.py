@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from agentboundary.cli.commands._anchoring import schedule_options
+from agentboundary.cli.commands._webhook import webhook_options
 from agentboundary.errors import MissingExtraError
 from agentboundary.text import printable
 
@@ -30,6 +31,7 @@ from agentboundary.text import printable
 )
 @click.option("--archive-to", metavar="URL", help="Where the recorder moves old receipts, once an hour.")
 @click.option("--archive-after", metavar="AGE", help="How old they must be, as 90d.")
+@webhook_options
 @schedule_options
 @click.option("--config", type=click.Path(path_type=Path), help="A YAML file of these options, and limits.")
 def command(config: Path | None, **options: Any) -> None:

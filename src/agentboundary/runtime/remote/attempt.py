@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 from msgspec import Raw
 from msgspec.structs import replace
@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from agentboundary.errors import InputError
 from agentboundary.ledger.entries import Entry
 from agentboundary.ledger.errors import LedgerError
-from agentboundary.policy.actions import PolicySet
+from agentboundary.policy.actions import ALLOW, ESCALATE, REQUIRE_APPROVAL, PolicySet
 from agentboundary.receipt.builder import Receipt
 from agentboundary.receipt.canonical import canonical_json
 from agentboundary.receipt.parsing import parse_arguments
@@ -43,11 +43,6 @@ _OPEN = Stage.ENTERED, Stage.ADMITTED, Stage.JUDGED
 _LONGEST_WAIT = 365 * 86400
 
 
-class PolicyName(NamedTuple):
-    name: str
-    version: str
-
-
 class RemoteAttempt:
     """Nothing is sent until it is entered, admitted or ended, so that an action takes two requests in all."""
 
@@ -56,12 +51,13 @@ class RemoteAttempt:
     ) -> None:
         self.action, self.canonical_arguments = action, canonical_json(action.arguments)
         self.on_success = endings.SUCCEEDED
-        self.awaits_approval = False
+        self._is_waiting = False
         self._client, name = client, os.urandom(16).hex()
         proposal = _proposal(action, self.canonical_arguments)
         self._request = messages.StartRequest(name, proposal, key, min(timeout, _LONGEST_WAIT))
         self._progress = Progress(name, _NOWHERE)
         self._admitted: messages.AdmittedReply | None = None
+        self._ruling: messages.RulingReply | None = None
         self._stale_at: float | None = None
 
     @property
@@ -73,16 +69,25 @@ class RemoteAttempt:
         return self._admission().id
 
     @property
-    def decision(self) -> str:
-        return self._admission().policy["decision"]
+    def policy(self) -> messages.RulingReply:
+        """Has the policy's name and version. Read before the action is let through, it takes a request."""
+        if self._ruling is None:
+            self._ruling = self._client.connection.ask(
+                messages.JUDGE, self._request.action, messages.RulingReply
+            )
+        return self._ruling
 
     @property
-    def policy(self) -> PolicyName:
-        return PolicyName(self._admission().policy["name"], self._admission().policy["version"])
+    def decision(self) -> str:
+        return self.policy.decision
 
     @property
     def reason(self) -> str:
-        return self._admission().reason
+        return self.policy.reason
+
+    @property
+    def awaits_approval(self) -> bool:
+        return not self._admitted and (self._is_waiting or self.decision in (REQUIRE_APPROVAL, ESCALATE))
 
     @property
     def arguments_hash(self) -> str:
@@ -95,12 +100,12 @@ class RemoteAttempt:
 
     @property
     def is_permitted(self) -> bool:
-        return self._admitted is not None
+        return self._admitted is not None or self.decision == ALLOW
 
     def __enter__(self) -> Self:
         self.admit()
         self._progress.advance((Stage.ADMITTED,), Stage.ENTERED)
-        if self._stale_at is not None and time.monotonic() > self._stale_at:  # the caller kept it for later
+        if self.has_stale_approval:  # the caller kept it for later
             raise ActionBlocked("the approval is too old by now", self.end(endings.blocked("approval-stale")))
         return self
 
@@ -116,6 +121,10 @@ class RemoteAttempt:
             self.__exit__(kind)
         else:
             await self._client.in_thread(partial(self.end_if_open, self._outcome_of(kind)))
+
+    @property
+    def has_stale_approval(self) -> bool:
+        return self._stale_at is not None and time.monotonic() > self._stale_at
 
     def intent(self) -> Entry:
         """Raises InputError if the action does not fit the schema. The recorder is not asked."""
@@ -159,7 +168,7 @@ class RemoteAttempt:
             self._client.courier.forget(self._request.name)
             is_settled = isinstance(error, ActionBlocked | AlreadyResumed | ApprovalPending)
             is_unheard = isinstance(error, InputError) or not getattr(error, "may_have_arrived", True)
-            if not is_settled and (self.awaits_approval or not is_unheard):
+            if not is_settled and (self._is_waiting or not is_unheard):
                 self._client.courier.owe(self._end_request(endings.CANCELLED))
             raise
         self._progress.advance((Stage.ADMITTING,), Stage.ADMITTED if self._admitted else Stage.JUDGED)
@@ -174,20 +183,18 @@ class RemoteAttempt:
         if isinstance(reply, messages.ResumedReply):
             raise AlreadyResumed(reply.id, reply.receipt)
         if isinstance(reply, messages.AdmittedReply):
-            self._admitted = reply
+            self._admitted, self._ruling = reply, reply.ruling
             if reply.approval_seconds is not None:
                 self._stale_at = time.monotonic() + reply.approval_seconds
         elif self._request.key is not None:
             raise ApprovalPending(Waiting.from_json(parse_arguments(bytes(reply.waiting))))
-        self.awaits_approval = self._admitted is None
+        self._is_waiting = self._admitted is None
         self._client.courier.keep_alive(self._request.name, reply.lease_seconds)
-        return not self.awaits_approval
+        return not self._is_waiting
 
     def _admission(self) -> messages.AdmittedReply:
         if self._admitted is None:
-            raise InputError(
-                "a recorder tells its decision only when the action is begun, submitted or entered"
-            )
+            raise InputError("a recorder tells this only once the action has been let through")
         return self._admitted
 
     # Ending it.
@@ -220,7 +227,7 @@ class RemoteAttempt:
                 log.warning("agentboundary: the outcome of an action is delayed, since %s", error)
 
     def _report(self, outcome: Outcome, deadline: float | None) -> Receipt:
-        if not (self._admitted or self.awaits_approval):
+        if not (self._admitted or self._is_waiting):
             self._request = replace(self._request, outcome=_reported(outcome))
             reply = self._start(deadline)
             assert isinstance(reply, messages.BlockedReply)

@@ -39,6 +39,9 @@ class RemoteLifecycle:
     async def admit_async(self, attempt: RemoteAttempt) -> RemoteAttempt:
         return await attempt.admit_async()
 
+    def has_stale_approval(self, attempt: RemoteAttempt) -> bool:
+        return attempt.has_stale_approval
+
     def submit(self, action: ProposedAction, key: str, policy: Policy | None = None) -> RemoteAttempt:
         _require_no(policy)
         return self._submitted(action, key).admit()

@@ -8,7 +8,12 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Raw, Struct
 
+from agentboundary.receipt.canonical import canonical_json
+from agentboundary.receipt.hashes import sha256_hex
+from agentboundary.runtime.approval_request import ApprovalRequest
+
 START, END, RENEW = "/v1/actions/start", "/v1/actions/end", "/v1/actions/renew"
+JUDGE = "/v1/actions/judge"
 WAITING, APPROVALS, HOOKS, ABOUT = "/v1/actions/waiting", "/v1/approvals", "/v1/hooks", "/v1/recorder"
 
 MAX_KEY_LENGTH = 750
@@ -74,18 +79,23 @@ class RenewRequest(_Request, frozen=True):
 
 
 class AnswerRequest(_Request, frozen=True):
-    """An answer as docs/schemas/votes.json has it, and the hash of the request that the approver saw."""
+    """An answer as docs/schemas/votes.json has it, and the `fingerprint` of the request that the approver saw."""
 
     shown: str
     answer: dict[str, Any]
 
 
+class RulingReply(Struct, frozen=True):
+    name: str
+    version: str
+    decision: str
+    reason: str
+
+
 class AdmittedReply(Struct, tag="admitted", frozen=True):
     id: str
     arguments_hash: str
-    policy: dict[str, str]
-    """As in the receipt: its name, version and decision."""
-    reason: str
+    ruling: RulingReply
     lease_seconds: float
     approval: dict[str, Any] | None
     approval_seconds: float | None
@@ -115,3 +125,7 @@ StartReply = AdmittedReply | PendingReply | BlockedReply | ResumedReply
 class EndReply(Struct, frozen=True):
     receipt: dict[str, Any] | None
     """None if a withdrawn call had never arrived."""
+
+
+def fingerprint(request: ApprovalRequest) -> str:
+    return sha256_hex(canonical_json(request.to_json(), 1))

@@ -70,6 +70,10 @@ class ActionService:
 
     # Starting.
 
+    def judge(self, owner: str, proposal: messages.Proposal) -> messages.RulingReply:
+        """Says what the policies would decide now. That lets nothing run, and is not recorded."""
+        return _ruling(self._boundary.lifecycle.judge(action_of(proposal, self._actors.of(owner, proposal))))
+
     def start(self, owner: str, request: StartRequest) -> StartReply:
         call = self._call_of(owner, request.name)
         action = action_of(request.action, self._actors.of(owner, request.action))
@@ -78,7 +82,7 @@ class ActionService:
             try:
                 attempt = self._decide(owner, call, request, action)
             except ApprovalPending as pending:
-                shown = Raw(canonical_json(as_shown(pending.waiting).to_json(), 1))
+                shown = Raw(canonical_json(as_shown(pending.waiting.to_json()), 1))
                 return messages.PendingReply(shown, self.leases.seconds)
             except AlreadyResumed as ending:
                 return messages.ResumedReply(ending.receipt_id, ending.receipt)
@@ -223,10 +227,13 @@ class ActionService:
         return self._call_locks[hash(call) % _STRIPES]
 
 
+def _ruling(attempt: Attempt) -> messages.RulingReply:
+    return messages.RulingReply(attempt.policy.name, attempt.policy.version, attempt.decision, attempt.reason)
+
+
 def _admission(attempt: Attempt, lease_seconds: float) -> messages.AdmittedReply:
-    policy = {"name": attempt.policy.name, "version": attempt.policy.version, "decision": attempt.decision}
     approval, longest, good_for = attempt.approval, attempt.policy.approval_max_age_seconds, None
     if approval and longest is not None:
         good_for = longest - (instant(format_time(utc_now())) - min(map(instant, approval.times))) / SECOND
-    stated = attempt.id, attempt.arguments_hash, policy, attempt.reason, lease_seconds
+    stated = attempt.id, attempt.arguments_hash, _ruling(attempt), lease_seconds
     return messages.AdmittedReply(*stated, approval.for_receipt() if approval else None, good_for)

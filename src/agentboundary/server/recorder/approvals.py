@@ -1,38 +1,55 @@
 """Lists and answers what waits at a recorder. An approver is whoever their token says, and sees only their own."""
 
+from collections.abc import Generator
+from typing import Any
+
 from agentboundary.errors import InputError
 from agentboundary.receipt.approvals import VOTES
-from agentboundary.receipt.canonical import canonical_json
-from agentboundary.receipt.hashes import sha256_hex
+from agentboundary.runtime.approval_request import ApprovalRequest
 from agentboundary.runtime.boundary import Boundary
+from agentboundary.runtime.known_ledgers import KnownLedger
 from agentboundary.runtime.model import ApprovalGranted, ApprovalRefused
-from agentboundary.runtime.remote.messages import AnswerRequest
-from agentboundary.runtime.tally import NotWaiting, Waiting
+from agentboundary.runtime.remote.messages import AnswerRequest, fingerprint
+from agentboundary.runtime.submissions import Submissions
+from agentboundary.runtime.tally import NotWaiting
+from agentboundary.runtime.waiting_room import WaitingRoom
 from agentboundary.server.callers import Forbidden
 from agentboundary.server.recorder.keys import as_shown, submitted_key
 from agentboundary.text import printable
 
 _VIA = "recorder-token"
 
+Listing = dict[str, Any]
+"""A waiting action, as `approvals list --json` prints it."""
 
-def submitted_by(boundary: Boundary, owner: str) -> list[Waiting]:
+
+class _OwnRoom(WaitingRoom):
+    """What waits in the recorder's open ledger, and the hooks' calls that wait in its threads."""
+
+    def __init__(self, boundary: Boundary) -> None:
+        super().__init__(KnownLedger(boundary.path, None))
+        self._submissions = boundary.submissions
+
+    def _ledgers(self) -> Generator[Submissions, None, None]:
+        yield self._submissions
+
+
+def submitted_by(boundary: Boundary, owner: str) -> list[Listing]:
     prefix = submitted_key(owner, "")
-    return [as_shown(one) for one in boundary.waiting() if (one.key or "").startswith(prefix)]
+    return [as_shown(one.to_json()) for one in boundary.waiting() if (one.key or "").startswith(prefix)]
 
 
-def waiting_for(boundary: Boundary, approver: str) -> list[Waiting]:
+def waiting_for(boundary: Boundary, approver: str) -> list[Listing]:
     """Returns the actions that lack approvals and that this approver may answer."""
-    return list(map(as_shown, boundary.waiting(approver)))
+    return list(map(as_shown, _OwnRoom(boundary).waiting(approver)))
 
 
-def find_for(boundary: Boundary, approver: str, request_id: str) -> Waiting:
+def find_for(boundary: Boundary, approver: str, request_id: str) -> Listing:
     """Returns one action, even if it is approved and has not run yet. Another approver's is not waiting."""
-    waiting = boundary.submissions.find(request_id)
-    if not waiting or not waiting.request.policy.approval.admits(
-        approver, waiting.request.action.actor["id"]
-    ):
+    request = ApprovalRequest.from_json(listing := _OwnRoom(boundary).listing(request_id))
+    if not request.policy.approval.admits(approver, request.action.actor["id"]):
         raise NotWaiting.with_id(request_id)
-    return as_shown(waiting)
+    return as_shown(listing)
 
 
 def answer_as(boundary: Boundary, approver: str, request_id: str, given: AnswerRequest) -> int:
@@ -40,8 +57,8 @@ def answer_as(boundary: Boundary, approver: str, request_id: str, given: AnswerR
 
     A signed answer is kept as it is. Of any other, only the stance and the note are.
     """
-    request = find_for(boundary, approver, request_id).request
-    if given.shown != sha256_hex(canonical_json(request.to_json(), 1)):
+    request = ApprovalRequest.from_json(find_for(boundary, approver, request_id))
+    if given.shown != fingerprint(request):
         raise InputError(f"request {request.id} changed after it was shown, and was not answered")
     request.answer_from_json(given.answer)
     if len(votes := given.answer[VOTES]) != 1 or votes[0]["approver"] != {"id": approver}:
@@ -53,4 +70,4 @@ def answer_as(boundary: Boundary, approver: str, request_id: str, given: AnswerR
         answer = (
             request.approve(approver, note, via=_VIA) if is_yes else request.refuse(note, approver, via=_VIA)
         )
-    return boundary.submissions.answer(request, answer)
+    return _OwnRoom(boundary).answer(request, answer)

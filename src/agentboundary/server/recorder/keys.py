@@ -1,8 +1,6 @@
 """The keys under which clients' actions wait in the ledger. Each holds its owner, so clients cannot meet."""
 
-from msgspec.structs import replace
-
-from agentboundary.runtime.tally import Waiting
+from typing import Any
 
 CALL_PREFIX = "call "
 
@@ -16,7 +14,8 @@ def submitted_key(owner: str, key: str) -> str:
     return f"key {owner} {key}"
 
 
-def as_shown(waiting: Waiting) -> Waiting:
-    """Returns it with the key that its client gave, and without the recorder's own path."""
-    kind, _, rest = (waiting.key or "").partition(" ")
-    return replace(waiting, key=rest.partition(" ")[2] if kind == "key" else None, ledger="")
+def as_shown(listing: dict[str, Any]) -> dict[str, Any]:
+    """Returns a waiting action's JSON with the key that its client gave, and without the recorder's own path."""
+    kind, _, rest = listing.get("key", "").partition(" ")
+    shown = {name: member for name, member in listing.items() if name != "key"} | {"ledger": ""}
+    return shown | {"key": rest.partition(" ")[2]} if kind == "key" else shown

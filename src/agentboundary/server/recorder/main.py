@@ -13,6 +13,7 @@ from agentboundary.server import listeners
 from agentboundary.server.callers import OPERATOR, Authenticator, read_tokens, tcp_authenticator
 from agentboundary.server.config import Config
 from agentboundary.server.recorder.actions import ActionService
+from agentboundary.server.recorder.hooks import HookService
 from agentboundary.server.recorder.metrics import Metrics
 from agentboundary.server.recorder.proposals import Actors
 from agentboundary.server.recorder.routes import RecorderService, make_app
@@ -32,14 +33,18 @@ def serve(config: Config, announce: Callable[[str], None]) -> None:
             Boundary(
                 config.ledger,
                 config.policies,
+                approval_timeout=config.hooks.approval_timeout,
+                webhook=config.webhook,
+                webhook_secret=config.webhook_secret,
                 witnesses=config.witnesses,
                 timestamps=config.timestamps,
                 anchor_every=config.anchor_every,
             )
         )
         actions = ActionService(boundary, actors, config.limits, metrics)
-        upkeep = resources.enter_context(Upkeep(boundary, actions, config, metrics, loaded))
-        service = RecorderService(boundary, actions, upkeep, metrics, config.limits, approvers)
+        hooks = HookService(boundary, config.hooks)
+        upkeep = resources.enter_context(Upkeep(boundary, actions, hooks, config, metrics, loaded))
+        service = RecorderService(boundary, actions, hooks, upkeep, metrics, config.limits, approvers)
         for number in (signal.SIGTERM, signal.SIGINT):
             # In a thread, since a signal handler may interrupt the holder of the event's lock.
             signal.signal(number, lambda *_: threading.Thread(target=ending.set, daemon=True).start())
@@ -59,6 +64,7 @@ def serve(config: Config, announce: Callable[[str], None]) -> None:
             add_listener(listeners.on_http_port(app, config.http, config, "Recorder", clients.description))
         announce(f"Ready. The ledger is {boundary.path}, signed by {boundary.verifier_key}")
         ending.wait()
+        hooks.close()
 
 
 def _approvers(config: Config, clients: Authenticator) -> Authenticator:

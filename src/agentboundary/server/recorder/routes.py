@@ -2,10 +2,12 @@
 
 import asyncio
 import logging
+import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import msgspec
@@ -24,6 +26,7 @@ from agentboundary.server.config import Limits
 from agentboundary.server.listeners import MAX_CALLS
 from agentboundary.server.recorder import approvals
 from agentboundary.server.recorder.actions import ActionService, TooMany
+from agentboundary.server.recorder.hooks import HookService
 from agentboundary.server.recorder.metrics import CONTENT_TYPE, Metrics
 from agentboundary.server.recorder.upkeep import Upkeep
 from agentboundary.text import printable
@@ -55,6 +58,7 @@ class RecorderService:
 
     boundary: Boundary
     actions: ActionService
+    hooks: HookService
     upkeep: Upkeep
     metrics: Metrics
     limits: Limits
@@ -88,6 +92,10 @@ def make_app(service: RecorderService, clients: Authenticator) -> ASGIApp:
         routing.Route(one.path, _Endpoint(service, clients, threads, rate, one), methods=[one.verb])
         for one in _routes(service)
     ]
+    hook = _Route("hook", "POST", messages.HOOKS + "/{agent}", service.hooks.answer)
+    routes.append(
+        routing.Route(hook.path, _HookEndpoint(service, clients, threads, rate, hook), methods=["POST"])
+    )
     routes += [routing.Route("/healthz", health), routing.Route("/metrics", metrics)]
     return routing.Router(routes, redirect_slashes=False)
 
@@ -98,20 +106,11 @@ def _routes(service: RecorderService) -> list[_Route]:
     def about(_owner: str) -> object:
         return {"origin": boundary.ledger.origin, "verifier_key": boundary.verifier_key}
 
-    def submitted(owner: str) -> object:
-        return [one.to_json() for one in approvals.submitted_by(boundary, owner)]
-
     def listed(approver: str) -> object:
-        return {
-            "approver": approver,
-            "waiting": [one.to_json() for one in approvals.waiting_for(boundary, approver)],
-        }
+        return {"approver": approver, "waiting": approvals.waiting_for(boundary, approver)}
 
     def shown(approver: str, request_id: str) -> object:
-        return {
-            "approver": approver,
-            "waiting": [approvals.find_for(boundary, approver, request_id).to_json()],
-        }
+        return {"approver": approver, "waiting": [approvals.find_for(boundary, approver, request_id)]}
 
     def answer(approver: str, request_id: str, given: messages.AnswerRequest) -> object:
         return {"needed": approvals.answer_as(boundary, approver, request_id, given)}
@@ -121,7 +120,8 @@ def _routes(service: RecorderService) -> list[_Route]:
         _Route("start", "POST", messages.START, actions.start, messages.StartRequest),
         _Route("end", "POST", messages.END, actions.end, messages.EndRequest, is_limited=False),
         _Route("renew", "POST", messages.RENEW, actions.renew, messages.RenewRequest, is_limited=False),
-        _Route("waiting", "GET", messages.WAITING, submitted),
+        _Route("judge", "POST", messages.JUDGE, actions.judge, messages.Proposal),
+        _Route("waiting", "GET", messages.WAITING, partial(approvals.submitted_by, boundary)),
         _Route("about", "GET", messages.ABOUT, about),
         _Route("approvals", "GET", messages.APPROVALS, listed, is_for_approvers=True),
         _Route("approval", "GET", one_approval, shown, is_for_approvers=True),
@@ -162,11 +162,7 @@ class _Endpoint:
             caller = self._caller(scope)
             if route.is_limited:
                 self._rate.spend(caller, began)
-            given = caller, scope["path_params"].values(), await self._body(receive)
-            status, body = (
-                200,
-                await asyncio.get_running_loop().run_in_executor(self._threads, self._answer, *given),
-            )
+            status, body = await self._reply(caller, scope["path_params"], await self._body(receive), receive)
         except Exception as error:
             status, body = self._refusal(error)
         headers = [*_HEADERS, (b"content-length", b"%d" % len(body))]
@@ -195,6 +191,12 @@ class _Endpoint:
                 return b"".join(pieces)
         raise InputError("the request was cut short")
 
+    async def _reply(
+        self, caller: str, path: dict[str, str], body: bytes, receive: Receive
+    ) -> tuple[int, bytes]:
+        in_thread = asyncio.get_running_loop().run_in_executor
+        return 200, await in_thread(self._threads, self._answer, caller, path.values(), body)
+
     def _answer(self, caller: str, parameters: Any, body: bytes) -> bytes:
         try:
             request = [self._decoder.decode(body)] if self._decoder else []
@@ -210,3 +212,25 @@ class _Endpoint:
             log.error("A request failed", exc_info=error)
             message = "it failed; its log says why"
         return status, _encode({"message": printable(message, 2000)})
+
+
+class _HookEndpoint(_Endpoint):
+    """The body is the agent's own event. The reply is what the hook prints, with status 200 if it exits with 0."""
+
+    async def _reply(
+        self, caller: str, path: dict[str, str], body: bytes, receive: Receive
+    ) -> tuple[int, bytes]:
+        cancelled, in_thread = threading.Event(), asyncio.get_running_loop().run_in_executor
+        hangup = asyncio.ensure_future(receive())
+        hangup.add_done_callback(lambda _: cancelled.set())
+        try:
+            answer = await in_thread(
+                self._threads, self._service.hooks.answer, caller, path["agent"], body, cancelled
+            )
+        finally:
+            hangup.cancel()
+        return 422 if answer.status else 200, answer.text.encode(errors="replace")
+
+    def _refusal(self, error: Exception) -> tuple[int, bytes]:
+        status, body = super()._refusal(error)
+        return status, msgspec.json.decode(body)["message"].encode()

@@ -17,11 +17,13 @@ from agentboundary.ledger.waits import Waits
 from agentboundary.runtime.boundary import Boundary, checked_policies
 from agentboundary.server.config import Config
 from agentboundary.server.recorder.actions import ActionService
+from agentboundary.server.recorder.hooks import HookService
 from agentboundary.server.recorder.metrics import Metrics
 from agentboundary.text import counted, printable
 
 _TICK_SECONDS = 0.25
 _POLICY_SECONDS = 0.5
+_HOOK_SECONDS = 3600
 _ROOM_FOR_A_RECEIPT = 2**16
 
 log = logging.getLogger("agentboundary")
@@ -42,7 +44,13 @@ class Upkeep:
     """Runs while it is entered. Each job has a thread, so a slow archive holds up nothing else."""
 
     def __init__(
-        self, boundary: Boundary, actions: ActionService, config: Config, metrics: Metrics, loaded: object
+        self,
+        boundary: Boundary,
+        actions: ActionService,
+        hooks: HookService,
+        config: Config,
+        metrics: Metrics,
+        loaded: object,
     ) -> None:
         """`loaded` is what `policy_files` gave before the boundary read them."""
         self._boundary, self._actions, self._config, self._metrics = boundary, actions, config, metrics
@@ -51,6 +59,7 @@ class Upkeep:
         self._errors: dict[str, str] = {}
         self._ending = threading.Event()
         jobs = [("ledger", self._expire, _TICK_SECONDS), ("policies", self._reload, _POLICY_SECONDS)]
+        jobs.append(("hooks", hooks.end_overdue, _HOOK_SECONDS))
         if config.archive_to and config.archive_after:
             parse_moment(config.archive_after, datetime.now(UTC))
             self._storage = Storage(config.archive_to)
@@ -83,6 +92,8 @@ class Upkeep:
         while True:
             try:
                 job()
+                if name != "policies":  # that one fails until a file is mended
+                    self._errors.pop(name, None)
             except (AgentBoundaryError, OSError) as error:
                 self._report(name, str(error))
             except Exception as error:
@@ -96,6 +107,7 @@ class Upkeep:
         consequences = {
             "ledger": "The ledger cannot be written, so no action can run",
             "policies": "The policies were not reloaded, and the earlier ones still decide",
+            "hooks": "The calls that hooks left open were not ended",
             "archive": "Nothing was archived",
         }
         if is_new := self._errors.get(name) != cause:
@@ -108,7 +120,6 @@ class Upkeep:
         self._actions.expire()
         self._receipts, self._waiting = ledger.size, Waits(ledger).count()
         ledger.maintain(lambda _, folder: folder.require_room(_ROOM_FOR_A_RECEIPT, 0))
-        self._errors.pop("ledger", None)
 
     def _reload(self) -> None:
         """Waits until the files have stood still for a round, so that one half written is not used."""
@@ -135,7 +146,6 @@ class Upkeep:
         segments = archive_receipts(
             self._boundary.ledger, before, self._storage, SEGMENT_RECEIPTS, hooked_alias
         )
-        self._errors.pop("archive", None)
         if count := sum(segment.receipts for segment in segments):
             self._metrics.count("archived_receipts", count)
             log.warning("Archived %s", counted(count, "receipt"))
