@@ -20,3 +20,4 @@ class Options(NamedTuple):
     anchor_every: float | None = None
     webhook: str | None = None
     webhook_secret: Path | None = None
+    recorder: str | None = None

@@ -108,6 +108,10 @@ class CallTracker:
     @cached_property
     def boundary(self) -> Boundary:
         """The boundary that judges calls. The first use reads the policies and opens the ledger."""
+        if (options := self._options).recorder is not None:
+            return Boundary(
+                recorder=options.recorder, actor=options.actor, approval_timeout=options.approval_timeout
+            )
         policies = self._policies
         enforced = PolicySet([_OBSERVE_ONLY]) if self._options.observe else policies
         return Boundary(
@@ -135,7 +139,11 @@ class CallTracker:
 
     def record_unreadable(self, message: ToolCall) -> None:
         """Writes a `blocked` receipt for a message that was too ambiguous to judge."""
-        self.boundary.record([(self._describe(message), endings.blocked("unreadable"))], _UNREADABLE)
+        action, outcome = self._describe(message), endings.blocked("unreadable")
+        if self.boundary.remote:  # its client names no policy
+            self.boundary.judge(action).end(outcome)
+        else:
+            self.boundary.record([(action, outcome)], _UNREADABLE)
 
     # Calls that stay in this process.
 
@@ -145,6 +153,8 @@ class CallTracker:
         A wait has its own thread. Unless cancelled, it ends by passing `on_answer` the refusal, or None for a yes.
         """
         attempt = self.boundary.judge(self._describe(proposed))
+        if self.boundary.remote:
+            self.boundary.remote.offer(attempt)
         call = OpenCall(attempt, self.now())
         if not attempt.awaits_approval:
             self._admit(attempt)
@@ -323,6 +333,9 @@ class CallTracker:
                 f"{attempt.action.tool['capability']} waits up to {self._options.approval_timeout:g} s for approval. "
                 f"In another terminal, run: agentboundary approvals approve {attempt.id}"
             )
+        if self.boundary.remote:
+            self.boundary.remote.admit(attempt, cancelled)
+            return attempt
         approver = TerminalApprover(self.boundary.path, self._options.approval_timeout, cancelled)
         return self.boundary.lifecycle.admit(attempt, approver.ask)
 

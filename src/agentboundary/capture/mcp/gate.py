@@ -136,7 +136,10 @@ class MessageGate:
         return not is_held
 
     def _require_distinct_names(self, capability: str, arguments: Any, text: bytes) -> None:
-        matters = any(p.reads_arguments and p.covers(capability) for p in self._tracker.boundary.policies)
+        boundary = self._tracker.boundary  # a recorder's policies are not known here
+        matters = boundary.remote or any(
+            p.reads_arguments and p.covers(capability) for p in boundary.policies
+        )
         if matters and (names := messages.confusable_names(arguments)):
             reason = "some servers would take the arguments {!r:.60} and {!r:.60} for one".format(*names)
             self._refuse(text, reason, None)

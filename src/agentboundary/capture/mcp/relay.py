@@ -9,6 +9,7 @@ from contextlib import suppress
 from queue import SimpleQueue
 from typing import IO
 
+from agentboundary._io.addresses import TOKEN_VARIABLE
 from agentboundary._io.limits import MAX_RECORD_BYTES
 from agentboundary.anchoring import anchoring
 from agentboundary.capture.mcp.gate import MessageGate
@@ -30,10 +31,13 @@ def run_proxy(options: Options, name: str | None, server_command: Sequence[str])
     schedule = anchoring(
         lambda: [options.ledger], options.witnesses, options.timestamps, options.anchor_every
     )
+    environment = {
+        key: text for key, text in os.environ.items() if key != TOKEN_VARIABLE or not options.recorder
+    }
     with tracker.boundary, schedule:  # bad policies or a bad ledger fail before the server starts
         try:
             server = subprocess.Popen(
-                server_command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0
+                server_command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0, env=environment
             )
         except OSError as error:
             raise InputError(f"cannot start the server {server_command[0]}: {error.strerror}") from None

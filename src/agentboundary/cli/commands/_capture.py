@@ -44,7 +44,13 @@ def make_options(default_ledger: str, policies: str | None, ledger: str | None, 
     # These options are often typed into a JSON file, where no shell expands the tilde.
     folder = Path(ledger).expanduser() if ledger else state_directory() / "ledgers" / default_ledger
     options = Options(folder, Path(policies).expanduser() if policies else None, **rest)
-    if not policies and not options.observe:
+    if options.recorder is not None:
+        anchors = options.witnesses or options.timestamps or options.anchor_every
+        if policies or ledger or options.observe or options.webhook or anchors:
+            raise click.UsageError(
+                "the policies, ledger, webhook and anchors are the recorder's; leave them out"
+            )
+    elif not policies and not options.observe:
         raise click.UsageError("give --policies to enforce them, or --observe to record only")
     if not 0 <= options.approval_timeout <= _LONGEST_WAIT:
         raise click.UsageError(f"--approval-timeout must be from 0 to {_LONGEST_WAIT} seconds")

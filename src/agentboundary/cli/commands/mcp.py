@@ -10,6 +10,9 @@ from agentboundary.cli.commands._capture import capture_options, make_options
 @click.command("mcp", context_settings={"allow_interspersed_args": False})
 @capture_options
 @schedule_options
+@click.option(
+    "--recorder", metavar="URL", help="Let this recorder judge, with the token in AGENTBOUNDARY_TOKEN."
+)
 @click.option("--name", help="The server's name. Capabilities are then mcp.NAME.TOOL, not mcp.TOOL.")
 @click.argument("server", metavar="-- SERVER_CMD...", nargs=-1, required=True)
 def command(name: str | None, server: tuple[str, ...], **given: Any) -> None:

@@ -1,6 +1,7 @@
 """Takes the place of a boundary's lifecycle and submissions, when a recorder runs them."""
 
-from typing import Any, NoReturn
+from threading import Event
+from typing import Any, NoReturn, cast
 
 from msgspec import Raw
 
@@ -33,8 +34,12 @@ class RemoteLifecycle:
         _require_no(policy)
         return RemoteAttempt(self._client, action, self._approval_timeout)
 
-    def admit(self, attempt: RemoteAttempt) -> RemoteAttempt:
-        return attempt.admit()
+    def offer(self, attempt: object) -> None:
+        """Asks once, without waiting for a person. Raises ActionBlocked."""
+        cast(RemoteAttempt, attempt).offer()
+
+    def admit(self, attempt: object, cancelled: Event | None = None) -> RemoteAttempt:
+        return cast(RemoteAttempt, attempt).admit(cancelled)
 
     async def admit_async(self, attempt: RemoteAttempt) -> RemoteAttempt:
         return await attempt.admit_async()

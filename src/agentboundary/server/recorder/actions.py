@@ -91,7 +91,9 @@ class ActionService:
                 if ending.receipt["receipt_id"] == call and call not in self._used:
                     self._used.add(call)
                     self._metrics.count("outcomes", status=endings.BLOCKED)
-                return messages.BlockedReply(ending.reason, ending.receipt)
+                return messages.BlockedReply(
+                    ending.reason.replace(submitted_key(owner, ""), ""), ending.receipt
+                )
             except (InputError, TooMany):
                 raise
             except Exception:
