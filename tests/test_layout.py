@@ -1,7 +1,7 @@
 """What is public can be seen from the code, and a class's name says which class it is."""
 
 import ast
-import importlib
+import importlib.util
 import re
 from collections import Counter
 from pathlib import Path
@@ -23,7 +23,14 @@ def test_the_docs_and_examples_import_only_public_names():
     imports = re.findall(r"^ *from (agentboundary[\w.]*) import ([\w, ]+)", text, re.MULTILINE)
     assert len(imports) > 15
     for module, names in imports:
-        assert set(names.replace(",", " ").split()) <= set(importlib.import_module(module).__all__), module
+        assert set(names.replace(",", " ").split()) <= set(public_names(module)), module
+
+
+def public_names(module):
+    if not module.startswith("agentboundary.integrations."):
+        return importlib.import_module(module).__all__
+    source = Path(importlib.util.find_spec(module).origin).read_text()  # its framework is not installed
+    return ast.literal_eval(re.search(r"^__all__ = (.*)", source, re.MULTILINE)[1])
 
 
 def test_no_two_classes_share_a_name():

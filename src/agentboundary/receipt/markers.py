@@ -20,7 +20,7 @@ Location = tuple[str | int, ...]
 Openings = Mapping[str, Any]
 """Each value under its salt."""
 
-_MARKER = r"\[(sealed|secret):([0-9a-f]{64}):[0-9a-f]{16}\]"
+MARKER = r"\[(sealed|secret):([0-9a-f]{64}):[0-9a-f]{16}\]"
 
 
 class Hidden(str):
@@ -67,7 +67,7 @@ def make_marker(receipt_id: str, kind: str, commitment: str) -> str:
 
 
 def markers_in(receipt_id: str, text: str) -> Iterator[re.Match[str]]:
-    found = re.finditer(_MARKER, text) if MARKER_START in text else ()
+    found = re.finditer(MARKER, text) if MARKER_START in text else ()
     return (match for match in found if match[0] == make_marker(receipt_id, match[1], match[2]))
 
 
