@@ -71,7 +71,7 @@ class Exchange(Passage):
             self.is_over |= self._client.our_state in (h11.MUST_CLOSE, h11.CLOSED)
         except HttpError as error:
             if self._client.our_state in (h11.IDLE, h11.SEND_RESPONSE):
-                self.to_client.waiting += error.response
+                self.to_client.add(error.response)
             self.is_over = True
 
     def _start_next_cycle(self) -> None:
@@ -96,7 +96,7 @@ class Exchange(Passage):
                     break
                 if isinstance(event, h11.Request):
                     event = self._request(event)
-                self.to_server.waiting += self._server.send(event) or b""
+                self.to_server.add(self._server.send(event))
         except h11.ProtocolError as error:  # its text may quote a header, and so a credential
             raise HttpError(HTTPStatus(error.error_status_hint), "bad request") from None
 
@@ -106,13 +106,13 @@ class Exchange(Passage):
                 if isinstance(event, h11.ConnectionClosed):
                     self.is_over = True
                     return
-                self.to_client.waiting += self._client.send(self._reply(event)) or b""
+                self.to_client.add(self._client.send(self._reply(event)))
         except h11.ProtocolError:
             raise HttpError(HTTPStatus.BAD_GATEWAY, "the server's reply is cut off or not HTTP/1") from None
         if self._client.our_state is h11.SWITCHED_PROTOCOL:
             self._is_switched = True
-            self.to_server.waiting += self._client.trailing_data[0]
-            self.to_client.waiting += self._server.trailing_data[0]
+            self.to_server.add(self._client.trailing_data[0])
+            self.to_client.add(self._server.trailing_data[0])
 
     def _request(self, request: h11.Request) -> h11.Request:
         target, headers, named = request.target, request.headers.raw_items(), dict(request.headers)

@@ -4,8 +4,8 @@ import os
 import re
 import socket
 from collections.abc import Awaitable, Callable, Iterable, Mapping
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from types import MappingProxyType
+from typing import TYPE_CHECKING, NamedTuple
 
 from agentboundary.sandbox.errors import InvalidConfigurationError
 from agentboundary.sandbox.settings import as_list, checked_environment
@@ -20,12 +20,11 @@ HostApprover = Callable[["ApprovalRequest"], "Reply | Awaitable[Reply]"]
 Service = Callable[[socket.socket], object]
 
 
-@dataclass(frozen=True)
-class NetworkOptions:
+class NetworkOptions(NamedTuple):
     credentials: tuple["Credential", ...] = ()
     ask_hosts: bool | HostApprover = False
-    published: Mapping[int, int] = field(default_factory=dict)  # the host's port, and the sandbox's
-    services: Mapping[str, Service] = field(default_factory=dict)
+    published: Mapping[int, int] = MappingProxyType({})  # the host's port, and the sandbox's
+    services: Mapping[str, Service] = MappingProxyType({})
 
     @property
     def approver(self) -> HostApprover | None:

@@ -3,6 +3,7 @@
 import select
 import socket
 import ssl
+from collections import deque
 from contextlib import suppress
 
 from agentboundary.sandbox.network.acceptor import shut_down
@@ -14,8 +15,12 @@ class Direction:
     """The bytes that wait for one of the two sockets."""
 
     def __init__(self) -> None:
-        self.waiting = bytearray()
+        self.waiting = deque[memoryview]()
         self.has_ended = False  # no more will be added
+
+    def add(self, data: bytes | None) -> None:
+        if data:
+            self.waiting.append(memoryview(data))
 
 
 class Passage:
@@ -29,11 +34,11 @@ class Passage:
         return True
 
     def from_client(self, data: bytes) -> None:
-        self.to_server.waiting += data
+        self.to_server.add(data)
         self.to_server.has_ended = not data
 
     def from_server(self, data: bytes) -> None:
-        self.to_client.waiting += data
+        self.to_client.add(data)
         self.to_client.has_ended = not data
 
 
@@ -60,7 +65,9 @@ class _Side:
         waiting = self.outgoing.waiting
         try:
             while waiting and self.is_writing:
-                del waiting[: self.connection.send(waiting)]
+                waiting[0] = waiting[0][self.connection.send(waiting[0]) :]
+                if not waiting[0]:
+                    waiting.popleft()
         except (BlockingIOError, ssl.SSLWantWriteError):
             self.awaited |= select.POLLOUT
         except ssl.SSLWantReadError:
