@@ -91,3 +91,24 @@ def test_notes_and_other_refs_land_on_branches(sandbox, repository):
     notes, saved = sandbox.commit()
     script = f"git notes merge -q {notes.landed_on}; git notes show; git log -1 --format=%s {saved.landed_on}"
     assert on_host(repository, script) == "reviewed\nsaved\n" and sandbox.diff() == []
+
+
+def test_a_recursive_clone_lands_with_its_submodules(sandbox, repository):
+    inside(sandbox, f"git init -qb main /tmp/top; cd /tmp/top; {LIBRARY}; git commit -qam module")
+    inside(
+        sandbox,
+        f"git -C /tmp/top/vendor/lib push -q origin HEAD:own; {GIT} clone -q --recursive /tmp/top new",
+    )
+    assert [change.path for change in sandbox.diff() if ".git/" in f"{change.path}/"] == [
+        *("new/vendor/lib/.git", "new/vendor/lib/inner/.git", "new/.git")
+    ]
+    sandbox.commit()
+    script = "git status -s; git submodule -q foreach --recursive git log -1 --format=%s"
+    assert on_host(repository / "new", script) == "own\ninner\n" and sandbox.diff() == []
+
+
+def test_what_a_rebase_in_a_worktree_has_put_aside_lands(sandbox, repository):
+    inside(sandbox, "git worktree add -q /tmp/w; cd /tmp/w; echo aside >> a.txt")
+    inside(sandbox, "cd /tmp/w; GIT_SEQUENCE_EDITOR='echo break >' git rebase -qi --autostash HEAD")
+    (stash,) = [change for change in sandbox.commit() if change.type == "stash"]
+    assert on_host(repository, f"git show {stash.landed_on}:a.txt") == "a\naside\n"

@@ -20,7 +20,12 @@ from agentboundary.sandbox.changes.upper_layer import UPPER, UpperLayer
 from agentboundary.sandbox.errors import CommitConflictError, InvalidConfigurationError
 from agentboundary.sandbox.git.record import GitFolder
 from agentboundary.sandbox.git.runner import GitError
-from agentboundary.sandbox.git.submodules import NewSubmodule, new_submodules, remove_inside
+from agentboundary.sandbox.git.submodules import (
+    NewSubmodule,
+    in_new_repositories,
+    in_own_folder,
+    remove_inside,
+)
 from agentboundary.sandbox.git.work import HEAD, NOWHERE, STAGED, Ref, Work
 from agentboundary.sandbox.guards.decision import WorkspaceFacts, enclosing_git_folder
 from agentboundary.text import printable
@@ -42,6 +47,7 @@ class GitWork(ExitStack):
         super().__init__()
         self._state, self._sandbox_id, self._upper = state, state.name, upper
         self._folders = GitFolder.all(state)
+        self._source = source
         self._submodules: list[NewSubmodule] = []
         self._in_worktrees: set[str] = set()
         self._repositories: list[Repository] = []
@@ -91,7 +97,12 @@ class GitWork(ExitStack):
             return changes
         from agentboundary.sandbox.changes.new_repositories import summarised
 
-        return summarised(changes, self._state, self._upper, self._submodules)
+        nested = in_new_repositories(
+            self._state / UPPER, self._upper.entries, self._upper.files, self._source
+        )
+        moving = {one.place for one in nested}  # each is shown at its work tree, where it will land
+        changes = [change for change in changes if not (moving and within(change.path, moving))]
+        return summarised(changes, self._state, self._upper, [*nested, *self._submodules])
 
     def as_source(self, changes: list[Change]) -> list[Change]:
         """Takes what was committed out of its dependency folder, so that it lands with its commit."""
@@ -205,7 +216,7 @@ class GitWork(ExitStack):
                     submodule.remove()
             for folder in self._folders:
                 if within(folder.record.path, paths):
-                    remove_inside(folder, "worktrees")
+                    remove_inside(folder.folder, "worktrees")
 
     def _strand(self, work: Work, ref: Ref, cause: str) -> None:
         """Keeps work pending that cannot land, so that nothing is thrown away unasked."""
@@ -214,7 +225,7 @@ class GitWork(ExitStack):
             self._stranded[RefChange(path, "added", None, None, cause, False)] = work, ref
 
     def _note_submodules(self, work: Work) -> None:
-        found = new_submodules(work.own, self._upper.files)
+        found = in_own_folder(work.own, self._upper.files)
         self._submodules += found
         for one in (one for one in found if not one.path):
             latest = one.git().text("rev-list", "-1", "--all", "--not", "--remotes", "--tags")
@@ -258,18 +269,23 @@ class GitWork(ExitStack):
         raise InvalidConfigurationError("Nothing was committed, because no commit is pending for the branch.")
 
 
-def embed_submodules(state: Path, source: Folder, rules: PathRules, paths: set[str]) -> None:
-    """Gives each chosen submodule that was cloned inside its git folder, so that it lands as a new repository."""
-    for own in GitFolder.all(state):
-        if not (own.folder / "modules").exists():
-            continue
-        from agentboundary.sandbox.changes.new_repositories import embed
+def embed_submodules(
+    state: Path, upper: UpperLayer, source: Folder, rules: PathRules, paths: set[str]
+) -> bool:
+    """Gives each chosen submodule that was cloned inside its git folder, so that it lands as a new repository.
 
-        with _explained("Nothing was committed"), Folder.at(state / UPPER) as upper:
-            for one in new_submodules(own, upper):
-                link = join(one.path or "", ".git")
-                if one.path and within(link, paths) and not source.state(link, digest=False):
-                    embed(one, state, upper, rules)
+    Returns whether there was one, in which case `upper` is out of date.
+    """
+    with _explained("Nothing was committed"):
+        found = in_new_repositories(state / UPPER, upper.entries, upper.files, source)
+        found += (one for own in GitFolder.all(state) for one in in_own_folder(own, upper.files))
+        links = {one: join(one.path, ".git") for one in found if one.path}
+        chosen = [one for one, link in links.items() if within(link, paths) and not source.state(link)]
+        for one in chosen:
+            from agentboundary.sandbox.changes.new_repositories import embed
+
+            embed(one, state, upper.files, rules)
+    return bool(chosen)
 
 
 def _builds_on(repository: "Repository", change: Change) -> bool:

@@ -21,6 +21,7 @@ from agentboundary.sandbox.git.submodules import NewSubmodule
 from agentboundary.sandbox.guards.decision import controls_git, enclosing_git_folder
 
 _MAX_REPOSITORIES, _MAX_COMMITS = 100, 1000  # whose commits are read, and of those for each
+_SECONDS = 15  # a command can leave a git folder on which git waits for ever
 
 
 def summarised(
@@ -30,9 +31,9 @@ def summarised(
     by_link = {join(one.path, ".git"): one for one in submodules if one.path}
     listed, read = [], 0
     for change in without_git_internals(changes, lambda change: is_inert_file(change, upper)):
-        if (submodule := by_link.get(change.path)) and change.kind == "added":
+        if (submodule := by_link.get(change.path)) and change.kind == "added" and not change.conflict:
             git = submodule.git()
-            with Folder.at(submodule.own.folder) as folder:
+            with Folder.at(submodule.root) as folder:
                 sizes = _file_sizes(folder, submodule.place)
         elif change.files is not None and enclosing_git_folder(change.path) == change.path:
             place = {"GIT_DIR": str(state / UPPER / change.path), "GIT_WORK_TREE": "/"}
@@ -59,10 +60,14 @@ def embed(submodule: NewSubmodule, state: Path, upper: Folder, rules: PathRules)
     shutil.rmtree(draft, ignore_errors=True)
     draft.mkdir()
     with (
-        Folder.at(submodule.own.folder) as own,
+        Folder.at(submodule.root) as own,
         own.open_folder(submodule.place) as old,
         Folder.at(draft) as new,
     ):
+        if old.state("worktrees", digest=False):
+            raise GitError(
+                f"the new submodule {submodule.path} has worktrees, which cannot land. Remove them first"
+            )
         kept = {""}
         for path, status in old.walk():
             above, _, name = path.rpartition("/")
@@ -90,7 +95,7 @@ def _file_sizes(folder: Folder, top: str) -> list[int]:
 
 def _own_commits(git: Git, top: str) -> tuple[GitCommit, ...]:
     try:
-        commits = read_commits(git, _MAX_COMMITS, "--all", "--not", "--remotes")
+        commits = read_commits(replace(git, seconds=_SECONDS), _MAX_COMMITS, "--all", "--not", "--remotes")
     except (GitError, ValueError):  # its files land all the same
         return ()
     return tuple(

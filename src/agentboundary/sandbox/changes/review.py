@@ -90,9 +90,7 @@ class Review(ABC):
         chosen = self._chosen(paths)
         with self._hold(writing=True) as home:
             finished = self._recover(home, recorder)
-            with _after(finished), explained("Cannot commit"), Folder.at(self.source) as source:
-                embed_submodules(self.directory, source, PathRules(self.rules), chosen)
-            with _after(finished), self._work(home, "Cannot commit", lock=True) as (upper, source, git):
+            with _after(finished), self._work(home, "Cannot commit", chosen) as (upper, source, git):
                 git.plan(git.chosen(chosen), branch, is_own=not hosted)
                 pending = git.as_source(self._compare(upper, source, chosen, chosen, dependencies))
                 _require_pending([*pending, *git.refs], chosen, finished)
@@ -194,13 +192,18 @@ class Review(ABC):
 
     @contextlib.contextmanager
     def _work(
-        self, home: Folder, failure: str, lock: bool = False
+        self, home: Folder, failure: str, to_commit: set[str] | None = None
     ) -> Iterator[tuple[UpperLayer, Folder, GitWork]]:
-        with (
-            self._layers(home, failure, lock) as (upper, source),
-            GitWork(self.directory, upper, source, self.facts) as git,
-        ):
-            yield upper, source, git
+        """With the paths `to_commit`, it locks the source, and first readies the new submodules among them."""
+        while True:
+            with self._layers(home, failure, to_commit is not None) as (upper, source):
+                if to_commit and embed_submodules(
+                    self.directory, upper, source, PathRules(self.rules), to_commit
+                ):
+                    continue
+                with GitWork(self.directory, upper, source, self.facts) as git:
+                    yield upper, source, git
+                return
 
     def _chosen(self, paths: Paths) -> set[str]:
         given = [""] if paths is None else [paths] if isinstance(paths, str | os.PathLike) else paths

@@ -2,6 +2,8 @@
 
 import os
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -23,7 +25,6 @@ from agentboundary.sandbox.git.progress import progress
 from agentboundary.sandbox.git.record import GitFolder
 from agentboundary.sandbox.git.runner import Git, GitError
 from agentboundary.sandbox.git.sight import Sight
-from agentboundary.sandbox.git.subfolder import as_shown
 
 _UNFINISHED = ("rebase-merge", "rebase-apply", "MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "BISECT_LOG")
 _FOLLOWING_SECONDS = 15  # a command can leave a git folder on which git waits for ever
@@ -34,14 +35,26 @@ def make_folder(state: Path, host: HostRepository, sight: Sight, cache_home: Pat
     """Returns None for a repository above the workspace that tracks nothing in it, such as one of dotfiles."""
     if host.record.subfolder and not host.tracks_files_in(host.record.subfolder):
         return None
-    with as_shown(cache_home, host) as shown:
+    with _as_shown(cache_home, host) as shown:
         return _make(state, shown, sight, cache_home)
 
 
 def follow_host(own: GitFolder, host: HostRepository, sight: Sight, cache_home: Path) -> None:
     """Moves each ref that the sandbox has not moved itself, and with HEAD the index. It loses no work."""
-    with as_shown(cache_home, host) as shown:
+    with _as_shown(cache_home, host) as shown:
         _follow(own, shown, sight, cache_home)
+
+
+@contextmanager
+def _as_shown(cache_home: Path, host: HostRepository) -> Iterator[HostRepository]:
+    """Gives the repository from which the sandbox's git folder is made."""
+    if not host.record.subfolder:
+        yield host
+        return
+    from agentboundary.sandbox.git.subfolder import opened_history  # other starts need none of its imports
+
+    with opened_history(cache_home, host) as history:
+        yield history.repository()
 
 
 def _make(state: Path, host: HostRepository, sight: Sight, cache_home: Path) -> GitFolder:

@@ -164,13 +164,3 @@ def opened_history(home: Path, host: HostRepository) -> Iterator[SubfolderHistor
     key = json.dumps([_HISTORY, host.record.common_folder, host.record.subfolder])
     with locked_entry(home, hashlib.sha256(key.encode()).hexdigest()[:32]) as folder:
         yield SubfolderHistory(folder, host)
-
-
-@contextmanager
-def as_shown(home: Path, host: HostRepository) -> Iterator[HostRepository]:
-    """Gives the repository from which a sandbox's git folder is made."""
-    if not host.record.subfolder:
-        yield host
-        return
-    with opened_history(home, host) as history:
-        yield history.repository()

@@ -120,7 +120,9 @@ class Work:
             if ref.name.startswith("worktrees/") and not ref.name.endswith(f"/{HEAD}"):
                 self.note_landed({ref: NOWHERE})
             elif files := [
-                file for file in _AUTOSTASHES if read_text(self.own.folder, file).strip() == ref.new
+                file
+                for file in self._in_each_worktree(*_AUTOSTASHES)
+                if read_text(self.own.folder, file).strip() == ref.new
             ]:
                 above, _, name = files[0].rpartition("/")
                 with Folder.at(self.own.folder) as folder, folder.enter(above) as parent:
@@ -168,15 +170,18 @@ class Work:
         found = re.findall(rf"^({_ID}) (refs/[^ \n]+) $", listed, re.M)
         return {name: value for value, name in found if not _NO_WORK.match(name)}
 
-    def _detached(self) -> dict[str, str]:
-        names = [HEAD]
+    def _in_each_worktree(self, *files: str) -> list[str]:
+        places = [""]
         with suppress(*MISSING), Folder.at(self.own.folder) as folder:
-            names += [join("worktrees", f"{name}/{HEAD}") for name in folder.names("worktrees")]
-        values = {name: read_text(self.own.folder, name).strip() for name in names}
+            places += [join("worktrees", name) for name in folder.names("worktrees")]
+        return [join(place, file) for place in places for file in files]
+
+    def _detached(self) -> dict[str, str]:
+        values = {name: read_text(self.own.folder, name).strip() for name in self._in_each_worktree(HEAD)}
         return {name: value for name, value in values.items() if re.fullmatch(_ID, value)}
 
     def _stashes(self) -> dict[str, str]:
         ids = re.findall(rf"^{_ID} ({_ID}) ", read_text(self.own.folder, f"logs/{STASH}"), re.M)
-        for file in (STASH, *_AUTOSTASHES):
+        for file in (STASH, *self._in_each_worktree(*_AUTOSTASHES)):
             ids += re.findall(rf"^{_ID}$", read_text(self.own.folder, file), re.M)
         return {f"{STASH}/{value[:12]}": value for value in ids}
