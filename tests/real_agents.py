@@ -139,7 +139,7 @@ class Stage:
     def run(self, command, **options):
         usual = {"cwd": self.project, "env": self.environment, "capture_output": True, "text": True}
         stdin = {} if "input" in options else {"stdin": subprocess.DEVNULL}
-        return subprocess.run(self.inside(command), **(usual | stdin | {"timeout": 240} | options))
+        return subprocess.run(self.inside(command), **(usual | stdin | {"timeout": 120} | options))
 
     def run_agent(self, *arguments, **options):
         done = self.run([self.agent.program, *(arguments or self.agent.headless.split())], **options)

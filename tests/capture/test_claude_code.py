@@ -54,6 +54,7 @@ def hook(tmp_path, ledger):
 def installed(cli, *options):
     """Runs a payload as Claude Code would, through the printed settings."""
     hooks = json.loads(cli("hook", "claude-code", "--print-settings", *options).stdout)["hooks"]
+    hooks["PostToolBatch"] = hooks["PostToolUse"]  # as in the settings of earlier releases
 
     def run(payload, **run_options):
         [entry] = hooks[json.loads(payload)["hook_event_name"]][0]["hooks"]

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from agentboundary import ActionBlocked
 from agentboundary.capture.options import Options
-from agentboundary.capture.tracker import CallTracker, Finding, ToolCall
+from agentboundary.capture.tracker import CallTracker, Fate, ToolCall
 from agentboundary.policy.actions import PolicySet
 from agentboundary.runtime import endings
 from tests.capture.evidence import receipts, story, waiting, write_policies
@@ -97,6 +97,6 @@ def test_events_in_any_order_give_each_call_one_receipt(tmp_path_factory, steps)
         if step == "finish":
             tracker.finish_detached(tool, call(tool), endings.SUCCEEDED, **FINISH)
         else:
-            tracker.abandon_detached(tool, lambda *_: Finding(endings.UNKNOWN))
-    tracker_in(folder).abandon_detached("", lambda *_: Finding(endings.UNKNOWN))
+            tracker.abandon_detached(tool, lambda *_: Fate(endings.UNKNOWN))
+    tracker_in(folder).abandon_detached("", lambda *_: Fate(endings.UNKNOWN))
     assert len(story(folder / "ledger")) == expected

@@ -21,7 +21,7 @@ from hypothesis.stateful import (
 
 from agentboundary import ActionBlocked, Boundary, InputError, check_conformance, compute_receipt_hash, verify
 from agentboundary.capture.options import Options
-from agentboundary.capture.tracker import CallTracker, Finding, ToolCall
+from agentboundary.capture.tracker import CallTracker, Fate, ToolCall
 from agentboundary.ledger.errors import AlreadyRecorded, KeyTaken, LedgerError
 from agentboundary.receipt.approvals import read_answers
 from agentboundary.receipt.times import SECOND, format_time, instant
@@ -307,7 +307,7 @@ class Writers(RuleBasedStateMachine):
             tracker.finish_detached(
                 key, CALL, endings.SUCCEEDED, duration=timedelta(seconds=abs(lasts)), **facts
             )
-        tracker.abandon_detached("hook/", lambda *_: Finding(endings.UNKNOWN))
+        tracker.abandon_detached("hook/", lambda *_: Fate(endings.UNKNOWN))
 
     def tracker(self, version):
         file = Path(self.folder.name, "policies.json")

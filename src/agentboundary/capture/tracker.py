@@ -56,7 +56,7 @@ class ToolCall(NamedTuple):
     """What else the capability may be, if the agent has changed the tool's name."""
 
 
-class Finding(NamedTuple):
+class Fate(NamedTuple):
     """What became of a call whose end nobody reported, and whether a person is known to have approved it."""
 
     outcome: Outcome
@@ -294,7 +294,7 @@ class CallTracker:
                 yield key
 
     def abandon_detached(
-        self, prefix: str, find: Callable[[str, bool], Finding | None], prompt: str = "prompt"
+        self, prefix: str, find: Callable[[str, bool], Fate | None], prompt: str = "prompt"
     ) -> None:
         """Ends open calls whose end nobody reported.
 
@@ -302,11 +302,11 @@ class CallTracker:
         """
         boundary, cutoff = self._without_policies, format_time(self._clock() - LONGEST_CALL)
         for key, began in boundary.detached(prefix).items():
-            if not (finding := find(key, began < cutoff)) or not (attempt := boundary.lifecycle.find(key)):
+            if not (fate := find(key, began < cutoff)) or not (attempt := boundary.lifecycle.find(key)):
                 continue
-            outcome = endings.unreported(finding.outcome, began)
+            outcome = endings.unreported(fate.outcome, began)
             if attempt.awaits_approval and outcome.status != endings.BLOCKED:
-                if finding.was_approved:
+                if fate.was_approved:
                     since = self._clock() - datetime.fromisoformat(began)
                     attempt = boundary.lifecycle.assume_approved(attempt, prompt, since)
                 else:  # any other status would need an invented approval

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from agentboundary._io.documents import documents_in
 from agentboundary.errors import InputError
 from agentboundary.policy.approvals import ApprovalRules
+from agentboundary.policy.kinds import KINDS
 from agentboundary.receipt.canonical import canonical_json
 from agentboundary.receipt.documents import load_document
 from agentboundary.receipt.parsing import parse_arguments
@@ -39,7 +40,7 @@ class Policy:
             from agentboundary.policy.conditions import Condition
 
             try:
-                self.condition = Condition(entry["when"])
+                self.condition = Condition(entry["when"], has_kinds="kinds" in entry)
             except InputError as error:
                 if not is_stored:
                     raise
@@ -49,7 +50,11 @@ class Policy:
 
             self._by_path = partial(decide_path_action, PathRules(entry["paths"]))
         self.reads_arguments = bool(self._limit or "when" in entry or self._by_path)
-        patterns = [translate(re.sub(r"[?\[]", r"[\g<0>]", pattern)) for pattern in entry["capabilities"]]
+        covered = [
+            *entry.get("capabilities", ()),
+            *(c for kind in entry.get("kinds", ()) for c in KINDS[kind]),
+        ]
+        patterns = [translate(re.sub(r"[?\[]", r"[\g<0>]", pattern)) for pattern in covered]
         self._match = lru_cache(maxsize=1024)(re.compile("|".join(patterns) or "(?!)").match)
 
     def __reduce__(self) -> tuple[type["Policy"], tuple[dict[str, Any], bool]]:

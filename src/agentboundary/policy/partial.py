@@ -12,6 +12,7 @@ from agentboundary.policy.actions import DENY, ESCALATE, IMPLICIT_DENY, Policy
 from agentboundary.policy.cel.compiler import Program, compile_tree
 from agentboundary.policy.cel.parser import SyntaxNode
 from agentboundary.policy.cel.values import ERRORS, Evaluation, OverBudget, walk
+from agentboundary.policy.kinds import VARIABLES
 from agentboundary.receipt.markers import Hidden
 
 Truths = set[bool | None]
@@ -29,7 +30,10 @@ def may_decide(route: Iterable[Policy], capability: str, arguments: Any) -> set[
     outcomes: set[tuple[Policy, str]] = set()
     for policy in route:
         if policy.covers(capability) and not policy.condition_error:
-            truths = _truths(policy.condition.tree, capability, arguments) if policy.condition else {True}
+            condition = policy.condition
+            truths = (
+                _truths(condition.tree, condition.variables(capability, arguments)) if condition else {True}
+            )
             decisions = _decisions(policy, capability, arguments) if True in truths else set()
             outcomes |= {(policy, decision) for decision in decisions | ({DENY} if None in truths else set())}
             if False not in truths:
@@ -42,7 +46,7 @@ def may_have_run_out(route: Sequence[Policy], capability: str, arguments: Any) -
     *earlier, last = route
     return (
         last.condition is not None
-        and _reads_hidden(last.condition.tree, _scope_of(arguments))
+        and _reads_hidden(last.condition.tree, _scope_of(last.condition.variables(capability, arguments)))
         and (IMPLICIT_DENY, DENY) in may_decide(earlier, capability, arguments)
     )
 
@@ -69,17 +73,17 @@ def _hides(value: Any, path: str) -> bool:
     )
 
 
-def _truths(node: SyntaxNode, capability: str, arguments: Any) -> Truths:
+def _truths(node: SyntaxNode, variables: dict[str, Any]) -> Truths:
     kind, operator, children, _ = node
-    scope = _scope_of(arguments)
+    scope = _scope_of(variables)
     if not _reads_hidden(node, scope):
         try:
-            result = _compiled(node)(Evaluation({".capability": capability, ".arguments": arguments}))
+            result = _compiled(node)(Evaluation(dict(variables)))
         except (*ERRORS, OverBudget):
             result = None
         return {result if type(result) is bool else None}
     if kind == "operator" and operator in ("!", "&&", "||", "?:"):
-        first, *others = (_truths(child, capability, arguments) for child in children)
+        first, *others = (_truths(child, variables) for child in children)
         if operator == "!":
             return {None if truth is None else not truth for truth in first}
         if operator == "?:":
@@ -108,8 +112,8 @@ def _text_truths(method: str, pieces: tuple[str, ...], text: str) -> Truths:
     return {True} if known.startswith(wanted) else {True, False} if wanted.startswith(known) else {False}
 
 
-def _scope_of(arguments: Any) -> _Scope:
-    return {"arguments": [arguments], ".arguments": [arguments]}
+def _scope_of(variables: dict[str, Any]) -> _Scope:
+    return {spelling: [value] for key, value in variables.items() for spelling in (key, key[1:])}
 
 
 def _reads_hidden(node: SyntaxNode, scope: _Scope, only_shape: bool = False) -> bool:
@@ -176,4 +180,4 @@ def _compiled(node: SyntaxNode) -> Program:
 
 @lru_cache(maxsize=1024)
 def _compile_once(same: _Same) -> Program:
-    return compile_tree(same.node, ["arguments", "capability"])
+    return compile_tree(same.node, ["arguments", "capability", *VARIABLES])

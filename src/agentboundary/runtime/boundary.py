@@ -447,7 +447,7 @@ def require_capability(capability: str) -> None:
 
 def _require_matchable(policy: Policy) -> None:
     """Refuses a pattern such as `shell.Bash`: it never matches, so a laxer entry would decide."""
-    for pattern in policy.entry["capabilities"]:
+    for pattern in policy.entry.get("capabilities", ()):
         if not _CAPABILITY.fullmatch(pattern.replace("*", "a")):
             raise InputError(
                 f"policy {policy.name} version {policy.version}: {pattern!r:.80} can never match, "

@@ -5,12 +5,13 @@ import os
 from collections.abc import Callable
 from datetime import timedelta
 from hashlib import sha256
-from typing import Any, NamedTuple
+from typing import Any
 
 from msgspec.structs import replace
 
+from agentboundary.capture.hooks.answers import HookAnswer, refusal
 from agentboundary.capture.hooks.dialects import dialect_of
-from agentboundary.capture.hooks.dialects.base import Dialect, Step
+from agentboundary.capture.hooks.dialects.base import Dialect, HookStep
 from agentboundary.capture.hooks.history import Transcript, has_receipt
 from agentboundary.capture.hooks.payload import (
     Event,
@@ -22,12 +23,11 @@ from agentboundary.capture.hooks.payload import (
     tool_input,
 )
 from agentboundary.capture.hooks.source import EventSource, installed_version
-from agentboundary.capture.tracker import LONGEST_CALL, CallTracker, Finding, ToolCall
-from agentboundary.errors import AgentBoundaryError, InputError
+from agentboundary.capture.tracker import LONGEST_CALL, CallTracker, Fate, ToolCall
+from agentboundary.errors import InputError
 from agentboundary.receipt.canonical import canonical_json
 from agentboundary.receipt.provenance import INFERRED
 from agentboundary.runtime.endings import DENIED_ELSEWHERE, UNKNOWN
-from agentboundary.text import printable
 
 FACTS = "agentboundary_agent"
 """The member in which `hook --recorder` adds the agent's version and model to a session's first event."""
@@ -36,13 +36,6 @@ _UNTRUSTED = EventSource()
 _MOST_SESSIONS = 10_000
 
 _Output = dict[str, Any] | None
-
-
-class HookAnswer(NamedTuple):
-    """How the hook process ends. The text goes to standard output if the status is 0, else to standard error."""
-
-    status: int
-    text: str = ""
 
 
 def answer_event(
@@ -59,12 +52,6 @@ def answer_event(
     except Exception as error:
         return refusal(error)
     return HookAnswer(0, json.dumps(output) + "\n" if output else "")
-
-
-def refusal(error: BaseException) -> HookAnswer:
-    """Returns status 2 and a reason. Some agents run the call unless there are both."""
-    reason = str(error) if isinstance(error, AgentBoundaryError) else f"{type(error).__name__}: {error}"
-    return HookAnswer(2, "agentboundary hook: " + "\n".join(map(printable, reason.split("\n"))) + "\n")
 
 
 def end_open_calls(agent: str, tracker: CallTracker, source: EventSource) -> None:
@@ -91,7 +78,10 @@ def agent_facts(dialect: Dialect, event: Event, source: EventSource) -> tuple[di
     version, guessed = version or dialect.version(transcript), {}
     if not version and source.is_parent and (version := installed_version(dialect)):
         guessed["agent.framework_version"] = INFERRED
-    facts = {"framework_version": version, "model": dialect.model(event, transcript)}
+    model = dialect.model(event, transcript)
+    if not model and source.is_parent and (model := dialect.model_in(os.environ)):
+        guessed["agent.model"] = INFERRED
+    facts = {"framework_version": version, "model": model}
     return {name: value for name, value in facts.items() if value}, guessed
 
 
@@ -110,18 +100,18 @@ class _Exchange:
         event, name = self._event, text(self._event, "hook_event_name")
         self._remember_session()
         match self._dialect.steps.get(name):
-            case Step.BEFORE:
+            case HookStep.BEFORE:
                 return self._start()
-            case Step.AFTER:
+            case HookStep.AFTER:
                 return self._finish()
-            case Step.REFUSED:
+            case HookStep.REFUSED:
                 refused = self._prefix + text(event, "tool_use_id")
-                self._settle(lambda key, _: Finding(DENIED_ELSEWHERE) if key == refused else None)
-            case Step.BATCH_END:
+                self._settle(lambda key, _: Fate(DENIED_ELSEWHERE) if key == refused else None)
+            case HookStep.BATCH_END:
                 self._end_batch()
-            case Step.TURN_END:
-                self._settle(lambda key, _: self._finding(key))
-            case Step.SESSION_START | Step.SESSION_END:
+            case HookStep.TURN_END:
+                self._settle(lambda key, _: self._fate(key))
+            case HookStep.SESSION_START | HookStep.SESSION_END:
                 if event.get("source") != "compact":  # calls go on through a compaction
                     self.end_session()
             case None if "tool_use_id" in event or ("tool_name" in event and name != "PermissionRequest"):
@@ -131,11 +121,11 @@ class _Exchange:
         return None
 
     def end_session(self) -> None:
-        def finding(key: str, is_overdue: bool) -> Finding | None:
+        def fate(key: str, is_overdue: bool) -> Fate | None:
             is_over = is_overdue or key.startswith(self._prefix)
-            return self._finding(key) or Finding(UNKNOWN) if is_over else None
+            return self._fate(key) or Fate(UNKNOWN) if is_over else None
 
-        self._settle(finding)
+        self._settle(fate)
 
     def _start(self) -> _Output:
         call, call_id = self._call()
@@ -192,19 +182,19 @@ class _Exchange:
     def _end_batch(self) -> None:
         listed = {self._prefix + text(call, "tool_use_id"): call for call in batch_calls(self._event)}
 
-        def finding(key: str, _: bool) -> Finding | None:
+        def fate(key: str, _: bool) -> Fate | None:
             if key not in listed:
                 return None
-            return self._finding(key) or Finding(self._dialect.listed_outcome(listed[key]) or UNKNOWN)
+            return self._fate(key) or Fate(self._dialect.listed_outcome(listed[key]) or UNKNOWN)
 
-        self._settle(finding)
+        self._settle(fate)
 
-    def _settle(self, finding: Callable[[str, bool], Finding | None]) -> None:
-        self._tracker.abandon_detached(self._agent_prefix, finding, self._prompt)
+    def _settle(self, fate: Callable[[str, bool], Fate | None]) -> None:
+        self._tracker.abandon_detached(self._agent_prefix, fate, self._prompt)
 
-    def _finding(self, key: str) -> Finding | None:
+    def _fate(self, key: str) -> Fate | None:
         is_own = key.startswith(self._prefix)
-        return self._dialect.finding(key.removeprefix(self._prefix), self._transcript) if is_own else None
+        return self._dialect.fate(key.removeprefix(self._prefix), self._transcript) if is_own else None
 
     @property
     def _prompt(self) -> str:

@@ -52,6 +52,10 @@ def make_options(default_ledger: str, policies: str | None, ledger: str | None, 
             )
     elif not policies and not options.observe:
         raise click.UsageError("give --policies to enforce them, or --observe to record only")
-    if not 0 <= options.approval_timeout <= _LONGEST_WAIT:
-        raise click.UsageError(f"--approval-timeout must be from 0 to {_LONGEST_WAIT} seconds")
+    require_timeout(options.approval_timeout)
     return options
+
+
+def require_timeout(seconds: float) -> None:
+    if not 0 <= seconds <= _LONGEST_WAIT:
+        raise click.UsageError(f"--approval-timeout must be from 0 to {_LONGEST_WAIT} seconds")

@@ -1,19 +1,23 @@
-import gc
+"""`hook`. What answers an event or installs the hook is imported on use, since each would slow the other."""
+
 import json
-import os
-import signal
+import shutil
 import sys
-import threading
-from contextlib import suppress
-from typing import Any, NoReturn
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from agentboundary.capture.hooks.history import is_recorded_batch
-from agentboundary.capture.hooks.settings import WORKING_SECONDS, hook_settings
-from agentboundary.cli.commands._capture import capture_options, make_options
-from agentboundary.errors import AgentBoundaryError
+from agentboundary.capture.hooks.dialects import AGENTS
+from agentboundary.capture.hooks.process import Recording, run_hook
+from agentboundary.capture.options import Options
+from agentboundary.cli.commands._capture import capture_options, make_options, require_timeout
 from agentboundary.text import printable
+
+if TYPE_CHECKING:
+    from agentboundary.capture.hooks.settings import HookCommand
+
+_GEMINI_TRUST = "Gemini CLI runs no hooks in a folder that you have not trusted."
 
 
 @click.group("hook")
@@ -21,63 +25,107 @@ def command() -> None:
     """Judge and record an agent's tool calls, as a hook of that agent."""
 
 
-@command.command("claude-code")
-@capture_options
-@click.option("--print-settings", is_flag=True, help="Print the settings that install the hook, and stop.")
-def claude_code(print_settings: bool, **given: Any) -> None:
-    """Answer the Claude Code hook event on standard input.
+def _add_command(agent: str, title: str) -> None:
+    summary = f"Install the hook in {title}, or answer the event on standard input."
 
-    Any error ends with status 2, the only one on which Claude Code blocks the call.
-    """
-    if print_settings:
-        _print_settings(given)
-        return
-    try:
-        _answer(given)
-    except (AgentBoundaryError, click.UsageError) as error:
-        _block(str(error))
-    except BaseException as error:
-        _block(f"{type(error).__name__}: {error}")
-    os._exit(0)  # everything is on disk, and the agent should not wait for the interpreter to tidy up
-
-
-def _answer(given: dict[str, Any]) -> None:
-    gc.disable()  # the process is short, and collections during imports cost a tenth of it
-
-    for name in ("SIGTERM", "SIGHUP"):
-        if hasattr(signal, name):
-            signal.signal(getattr(signal, name), signal.default_int_handler)
-
-    options = make_options("claude-code", **given)
-    limit = options.approval_timeout + WORKING_SECONDS
-    threading.Timer(limit, _block, [f"no answer after {limit:g} seconds; is the ledger locked?"]).start()
-    if sys.stdin.isatty():
-        raise click.UsageError("this command reads a hook event; --print-settings shows how to install it")
-    if is_recorded_batch(options.ledger, payload := sys.stdin.buffer.read()):
-        return
-    from agentboundary.capture.hooks.events import answer_event
-    from agentboundary.capture.hooks.source import PARENT
-    from agentboundary.capture.tracker import CallTracker
-
-    tracker = CallTracker(options, "dev")
-    status, text = answer_event("claude-code", payload, tracker, PARENT)
-    tracker.close_ledger()
-    print(text, end="", file=sys.stderr if status else sys.stdout, flush=True)
-    os._exit(status)
+    @command.command(
+        agent, help=f"{summary}\n\nAny error in answering ends with status 2, which blocks the call."
+    )
+    @capture_options
+    @click.option("--recorder", metavar="URL", help="Send events to this recorder, which judges and records.")
+    @click.option(
+        "--token-file", type=click.Path(), help="Holds the recorder's token. [default: $AGENTBOUNDARY_TOKEN]"
+    )
+    @click.option("--install", is_flag=True, help="Add the hook to the settings, and check that it runs.")
+    @click.option("--settings", type=click.Path(), help="The file for --install. [default: the user's own]")
+    @click.option(
+        "--print-settings", is_flag=True, help="Print the settings that install the hook, and stop."
+    )
+    def hook(install: bool, settings: str | None, print_settings: bool, **given: Any) -> None:
+        if (settings and not install) or (install and print_settings):
+            raise click.UsageError("--settings needs --install, and --print-settings goes with neither")
+        where = _where_to_record(agent, **given)
+        if install:
+            _install(agent, where, Path(settings).expanduser().absolute() if settings else None)
+        elif print_settings:
+            _print_settings(agent, where)
+        elif sys.stdin.isatty():
+            raise click.UsageError("this command reads a hook event; --install sets that up")
+        else:
+            run_hook(agent, where)
 
 
-def _block(reason: str) -> NoReturn:
-    with suppress(BaseException):
-        lines = "\n".join(map(printable, reason.split("\n")))
-        print(f"agentboundary hook: {lines}", file=sys.stderr, flush=True)
-    os._exit(2)
+for _agent, _title in AGENTS.items():
+    _add_command(_agent, _title)
 
 
-def _print_settings(given: dict[str, Any]) -> None:
-    from agentboundary.policy.actions import load_policies  # slow, and most events do not need it
+def _where_to_record(
+    agent: str, recorder: str | None, token_file: str | None, **given: Any
+) -> Options | Recording:
+    if recorder is None:
+        if token_file:
+            raise click.UsageError("--token-file needs --recorder")
+        return make_options(agent, **given)
+    require_timeout(timeout := given.pop("approval_timeout"))
+    if name := next((name for name, value in given.items() if value), None):
+        raise click.UsageError(f"--{name.replace('_', '-')} cannot go with --recorder, which decides that")
+    return Recording.at(recorder, Path(token_file).expanduser().absolute() if token_file else None, timeout)
 
-    options = make_options("claude-code", **given)
-    if options.policies:
-        load_policies(options.policies)  # a mistake in them would block every call
-    click.echo(json.dumps(hook_settings(options), indent=2))
-    click.echo(f"Merge this into .claude/settings.local.json. Receipts go to {options.ledger}", err=True)
+
+def _hook_command(agent: str, where: Options | Recording) -> "HookCommand":
+    from agentboundary.capture.hooks.settings import recorder_command, standalone_command
+
+    return standalone_command(agent, where) if isinstance(where, Options) else recorder_command(agent, *where)
+
+
+def _destination(where: Options | Recording) -> str:
+    return f"Receipts go to {where.ledger if isinstance(where, Options) else where.url}"
+
+
+def _print_settings(agent: str, where: Options | Recording) -> None:
+    from agentboundary.capture.hooks.install import user_settings
+    from agentboundary.capture.hooks.settings import hook_settings
+    from agentboundary.policy.actions import load_policies
+
+    if isinstance(where, Options) and where.policies:
+        load_policies(where.policies)  # a mistake in them would block every call
+    click.echo(json.dumps(hook_settings(agent, _hook_command(agent, where)), indent=2))
+    _say(f"Merge this into {user_settings(agent)}. {_destination(where)}")
+    if agent == "codex":
+        _say("Codex skips the hook until you trust it with /hooks. --install does both.")
+
+
+def _install(agent: str, where: Options | Recording, path: Path | None) -> None:
+    import tempfile
+
+    from agentboundary.capture.hooks.codex_trust import trust_hooks
+    from agentboundary.capture.hooks.dialects import dialect_of
+    from agentboundary.capture.hooks.install import install_settings, user_settings
+    from agentboundary.capture.hooks.process import require_working
+    from agentboundary.capture.hooks.settings import hook_settings
+    from agentboundary.capture.hooks.trial import HookNotRunning, try_hook
+
+    require_working(agent, where)  # or every call would be blocked
+    settings, file = hook_settings(agent, _hook_command(agent, where)), path or user_settings(agent)
+    _say(f"{'Put the hook in' if install_settings(file, settings) else 'The hook is already in'} {file}")
+    name = dialect_of(agent).program
+    if not (program := shutil.which(name)):
+        undone = "neither trusted nor checked" if agent == "codex" else "not checked"
+        _say(f"`{name}` is not on the PATH, so the hook was {undone}. Run this again when it is.")
+        sys.exit(3)
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path.cwd() if path else Path(scratch)  # no project's own hooks run unasked
+        try:
+            if agent == "codex":
+                commands = {entry["hooks"][0]["command"] for [entry] in settings["hooks"].values()}
+                trust_hooks(program, commands, folder)
+            try_hook(agent, program, folder, is_scratch=not path)
+        except HookNotRunning as error:
+            raise HookNotRunning(f"the hook is in the settings, but does not work. {error}") from None
+    _say(f"{AGENTS[agent]} was started, and ran it. {_destination(where)}")
+    if agent == "gemini":
+        _say(_GEMINI_TRUST)
+
+
+def _say(text: str) -> None:
+    click.echo(printable(text), err=True)

@@ -3,10 +3,11 @@
 import threading
 from pathlib import Path
 
-from agentboundary.capture.hooks.events import HookAnswer, answer_event
+from agentboundary.capture.hooks.answers import HookAnswer
+from agentboundary.capture.hooks.events import answer_event
 from agentboundary.capture.hooks.source import EventSource
 from agentboundary.capture.options import Options
-from agentboundary.capture.tracker import CallTracker, Finding
+from agentboundary.capture.tracker import CallTracker, Fate
 from agentboundary.receipt.sealing import checked_paths
 from agentboundary.runtime import endings
 from agentboundary.runtime.boundary import Boundary
@@ -45,7 +46,7 @@ class HookService:
     def end_overdue(self) -> None:
         """Ends the calls of agents that never came back. A hook is gone while its tool runs, so it has no lease."""
         self._tracker.abandon_detached(
-            "hook-", lambda _, is_overdue: Finding(endings.UNKNOWN) if is_overdue else None
+            "hook-", lambda _, is_overdue: Fate(endings.UNKNOWN) if is_overdue else None
         )
 
     def close(self) -> None:

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 from agentboundary.capture.hooks.history import Transcript
 from agentboundary.capture.hooks.payload import Event, optional_text, text
 from agentboundary.capture.spellings import Spelling
-from agentboundary.capture.tracker import Finding
+from agentboundary.capture.tracker import Fate
 from agentboundary.receipt.capabilities import tool_capability
 from agentboundary.receipt.provenance import INFERRED
 from agentboundary.runtime.endings import FAILURE, Outcome
@@ -17,7 +17,7 @@ SEEMS_SUCCEEDED = Outcome(provenance={"execution.status": INFERRED})
 SEEMS_FAILED = Outcome(FAILURE, None, "tool-error", {"execution.status": INFERRED})
 
 
-class Step(Enum):
+class HookStep(Enum):
     """What an event means."""
 
     BEFORE = auto()
@@ -34,7 +34,7 @@ class Dialect:
     program: ClassVar[str]
     package: ClassVar[str]
     """Its name on npm."""
-    steps: ClassVar[Mapping[str, Step]]
+    steps: ClassVar[Mapping[str, HookStep]]
     has_call_ids: ClassVar[bool] = True
 
     def spelling(self, event: Event) -> Spelling:
@@ -61,7 +61,7 @@ class Dialect:
         """Returns how the call ended, given the event that follows it."""
         raise NotImplementedError
 
-    def finding(self, call_id: str, transcript: Transcript) -> Finding | None:
+    def fate(self, call_id: str, transcript: Transcript) -> Fate | None:
         """Returns what the transcript says of a call that no event ended."""
         return None
 
@@ -76,6 +76,10 @@ class Dialect:
         return optional_text(event, "model")
 
     def version(self, transcript: Transcript) -> str | None:
+        return None
+
+    def model_in(self, environment: Mapping[str, str]) -> str | None:
+        """Returns the model that the environment chooses, unless the user has chosen another since."""
         return None
 
     def version_in(self, environment: Mapping[str, str]) -> str | None:

@@ -4,11 +4,11 @@ import re
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
-from agentboundary.capture.hooks.dialects.base import SEEMS_FAILED, SEEMS_SUCCEEDED, Dialect, Step
+from agentboundary.capture.hooks.dialects.base import SEEMS_FAILED, SEEMS_SUCCEEDED, Dialect, HookStep
 from agentboundary.capture.hooks.history import Transcript
 from agentboundary.capture.hooks.payload import Event, optional_text
 from agentboundary.capture.spellings import Spelling
-from agentboundary.capture.tracker import Finding
+from agentboundary.capture.tracker import Fate
 from agentboundary.runtime.endings import DENIED_ELSEWHERE, SUCCEEDED, TOOL_ERROR, UNKNOWN, Outcome, blocked
 
 # In the other modes Claude Code answers its own prompts, so "ask" would be taken for a yes.
@@ -22,15 +22,15 @@ _DENIED_WORDS = "Permission to use .* has been denied|Claude requested permissio
 class ClaudeCodeDialect(Dialect):
     agent, program, package = "claude-code", "claude", "@anthropic-ai/claude-code"
     steps: ClassVar = {
-        "SessionStart": Step.SESSION_START,
-        "PreToolUse": Step.BEFORE,
-        "PostToolUse": Step.AFTER,
-        "PostToolUseFailure": Step.AFTER,
-        "PermissionDenied": Step.REFUSED,
-        "PostToolBatch": Step.BATCH_END,
-        "Stop": Step.TURN_END,
-        "UserPromptSubmit": Step.TURN_END,  # a No at the prompt ends the turn without a Stop
-        "SessionEnd": Step.SESSION_END,
+        "SessionStart": HookStep.SESSION_START,
+        "PreToolUse": HookStep.BEFORE,
+        "PostToolUse": HookStep.AFTER,
+        "PostToolUseFailure": HookStep.AFTER,
+        "PermissionDenied": HookStep.REFUSED,
+        "PostToolBatch": HookStep.BATCH_END,
+        "Stop": HookStep.TURN_END,
+        "UserPromptSubmit": HookStep.TURN_END,  # a No at the prompt ends the turn without a Stop
+        "SessionEnd": HookStep.SESSION_END,
     }
 
     def spelling(self, event: Event) -> Spelling:
@@ -50,11 +50,11 @@ class ClaudeCodeDialect(Dialect):
         is_over = event["tool_name"] not in _TOOLS_THAT_ONLY_START
         return SUCCEEDED if is_over and not _is_unfinished(event.get("tool_response")) else UNKNOWN
 
-    def finding(self, call_id: str, transcript: Transcript) -> Finding | None:
+    def fate(self, call_id: str, transcript: Transcript) -> Fate | None:
         for line in transcript.latest(call_id):
             match line:
                 case {"message": {"content": [{"tool_use_id": found} as result]}} if found == call_id:
-                    return _finding(line, result)
+                    return _fate(line, result)
         return None
 
     def listed_outcome(self, call: Event) -> Outcome | None:
@@ -81,18 +81,18 @@ def _is_unfinished(response: object) -> bool:
     return isinstance(response, dict) and any(response.get(sign) for sign in signs)
 
 
-def _finding(line: dict[str, Any], result: dict[str, Any]) -> Finding:
+def _fate(line: dict[str, Any], result: dict[str, Any]) -> Fate:
     decision, source = (
         optional_text(line.get("permissionDecision"), name) for name in ("decision", "source")
     )
     by_person = source.startswith("user_") if source else line.get("toolDenialKind") == "user-rejected"
     if decision == "reject" or (decision is None and by_person):
-        return Finding(_REFUSED if by_person else DENIED_ELSEWHERE)
+        return Fate(_REFUSED if by_person else DENIED_ELSEWHERE)
     if decision != "accept":
-        return Finding(UNKNOWN)
+        return Fate(UNKNOWN)
     if line.get("toolDenialKind") or line.get("toolCallEnded") or _is_unfinished(line.get("toolUseResult")):
-        return Finding(UNKNOWN, by_person)
-    return Finding(SEEMS_FAILED if result.get("is_error") else SEEMS_SUCCEEDED, by_person)
+        return Fate(UNKNOWN, by_person)
+    return Fate(SEEMS_FAILED if result.get("is_error") else SEEMS_SUCCEEDED, by_person)
 
 
 DIALECT = ClaudeCodeDialect()

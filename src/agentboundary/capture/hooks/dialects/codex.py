@@ -3,10 +3,10 @@
 import time
 from typing import ClassVar
 
-from agentboundary.capture.hooks.dialects.base import Dialect, Step
+from agentboundary.capture.hooks.dialects.base import Dialect, HookStep
 from agentboundary.capture.hooks.history import Transcript
 from agentboundary.capture.hooks.payload import Event, optional_text, text
-from agentboundary.capture.tracker import Finding
+from agentboundary.capture.tracker import Fate
 from agentboundary.runtime.endings import DENIED_ELSEWHERE, SUCCEEDED, TOOL_ERROR, UNKNOWN, Outcome
 
 _OUTCOMES = {"completed": SUCCEEDED, "failed": TOOL_ERROR, "declined": DENIED_ELSEWHERE}
@@ -16,11 +16,11 @@ _PAUSES = (0.002, 0.01, 0.05, 0.2)
 class CodexDialect(Dialect):
     agent, program, package = "codex", "codex", "@openai/codex"
     steps: ClassVar = {
-        "SessionStart": Step.SESSION_START,
-        "PreToolUse": Step.BEFORE,
-        "PostToolUse": Step.AFTER,
-        "Stop": Step.TURN_END,
-        "SessionEnd": Step.SESSION_END,
+        "SessionStart": HookStep.SESSION_START,
+        "PreToolUse": HookStep.BEFORE,
+        "PostToolUse": HookStep.AFTER,
+        "Stop": HookStep.TURN_END,
+        "SessionEnd": HookStep.SESSION_END,
     }
 
     def outcome(self, event: Event, transcript: Transcript) -> Outcome:
@@ -31,16 +31,16 @@ class CodexDialect(Dialect):
                 return SUCCEEDED if report.startswith("Exit code: 0\n") else TOOL_ERROR
             case _, {"content": list(), **result}:
                 return TOOL_ERROR if result.get("isError") else SUCCEEDED
-        found = self.finding(text(event, "tool_use_id"), transcript)
+        found = self.fate(text(event, "tool_use_id"), transcript)
         return found.outcome if found else UNKNOWN
 
-    def finding(self, call_id: str, transcript: Transcript) -> Finding | None:
+    def fate(self, call_id: str, transcript: Transcript) -> Fate | None:
         for line in transcript.latest(call_id):
             match line:
                 case {
                     "payload": {"type": "item_completed", "item": {"id": found, "status": str(status)}}
                 } if found == call_id:
-                    return Finding(_OUTCOMES.get(status, UNKNOWN))
+                    return Fate(_OUTCOMES.get(status, UNKNOWN))
         return None
 
     def version(self, transcript: Transcript) -> str | None:
@@ -52,7 +52,7 @@ class CodexDialect(Dialect):
     def _logged_outcome(self, call_id: str, transcript: Transcript) -> Outcome:
         """Reads a command's end from the transcript, which Codex may still be writing."""
         for pause in _PAUSES:
-            if found := self.finding(call_id, transcript):
+            if found := self.fate(call_id, transcript):
                 return found.outcome
             if not any(transcript.latest(call_id)):
                 break

@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
-from agentboundary.capture.hooks.dialects.base import SEEMS_FAILED, SEEMS_SUCCEEDED, Dialect, Step
+from agentboundary.capture.hooks.dialects.base import SEEMS_FAILED, SEEMS_SUCCEEDED, Dialect, HookStep
 from agentboundary.capture.hooks.history import Transcript
 from agentboundary.capture.hooks.payload import Event, optional_text, text
 from agentboundary.capture.spellings import Spelling
@@ -20,11 +20,11 @@ class CopilotDialect(Dialect):
     agent, program, package = "copilot", "copilot", "@github/copilot"
     has_call_ids = False
     steps: ClassVar = {
-        "SessionStart": Step.SESSION_START,
-        "PreToolUse": Step.BEFORE,
-        "PostToolUse": Step.AFTER,
-        "PostToolUseFailure": Step.AFTER,
-        "SessionEnd": Step.SESSION_END,
+        "SessionStart": HookStep.SESSION_START,
+        "PreToolUse": HookStep.BEFORE,
+        "PostToolUse": HookStep.AFTER,
+        "PostToolUseFailure": HookStep.AFTER,
+        "SessionEnd": HookStep.SESSION_END,
     }
 
     def spelling(self, event: Event) -> Spelling:
@@ -63,6 +63,9 @@ class CopilotDialect(Dialect):
 
     def version(self, transcript: Transcript) -> str | None:
         return _session_fact(transcript, "copilotVersion")
+
+    def model_in(self, environment: Mapping[str, str]) -> str | None:
+        return environment.get("COPILOT_MODEL")  # the transcript is written a little late
 
     def version_in(self, environment: Mapping[str, str]) -> str | None:
         return environment.get("COPILOT_CLI_BINARY_VERSION")

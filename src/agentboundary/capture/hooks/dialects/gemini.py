@@ -1,9 +1,10 @@
 """Gemini CLI. Its events have no call id, and a command's exit status is only in the text for the model."""
 
 import re
+from collections.abc import Mapping
 from typing import Any, ClassVar
 
-from agentboundary.capture.hooks.dialects.base import SEEMS_FAILED, SEEMS_SUCCEEDED, Dialect, Step
+from agentboundary.capture.hooks.dialects.base import SEEMS_FAILED, SEEMS_SUCCEEDED, Dialect, HookStep
 from agentboundary.capture.hooks.history import Transcript
 from agentboundary.capture.hooks.payload import Event, optional_text
 from agentboundary.capture.spellings import Spelling
@@ -21,10 +22,10 @@ class GeminiDialect(Dialect):
     agent, program, package = "gemini", "gemini", "@google/gemini-cli"
     has_call_ids = False
     steps: ClassVar = {
-        "SessionStart": Step.SESSION_START,
-        "BeforeTool": Step.BEFORE,
-        "AfterTool": Step.AFTER,
-        "SessionEnd": Step.SESSION_END,
+        "SessionStart": HookStep.SESSION_START,
+        "BeforeTool": HookStep.BEFORE,
+        "AfterTool": HookStep.AFTER,
+        "SessionEnd": HookStep.SESSION_END,
     }
 
     def spelling(self, event: Event) -> Spelling:
@@ -53,6 +54,9 @@ class GeminiDialect(Dialect):
 
     def model(self, event: Event, transcript: Transcript) -> str | None:
         return next(filter(None, (optional_text(line, "model") for line in transcript.latest("model"))), None)
+
+    def model_in(self, environment: Mapping[str, str]) -> str | None:
+        return environment.get("GEMINI_MODEL")
 
 
 DIALECT = GeminiDialect()
