@@ -121,16 +121,19 @@ class _Calls:
         outcome = endings.UNKNOWN if event.get("is_interrupt") else outcome
         admitted = self._admitted.pop(_identity(event, event), [])
         ran = next((one for one in admitted if one.event["tool_input"] == event["tool_input"]), None)
-        for other in admitted:
-            if other is not ran:
-                await asyncio.to_thread(other.attempt.end_if_open, endings.SUPERSEDED)
-        if ran and outcome is endings.SUCCEEDED:
-            outcome = self._tools.success(ran.attempt, event.get("tool_response")) or outcome
+        unused = endings.SUPERSEDED
         if ran:
+            if outcome is endings.SUCCEEDED:
+                outcome = self._tools.success(ran.attempt, event.get("tool_response"))
             await asyncio.to_thread(ran.attempt.end_if_open, outcome)
+        elif self._tools.boundary.remote:  # a recorder takes no action that it has not admitted
+            unused = endings.failed("input-changed")
         else:  # a hook in a settings file changed the input, so it can only be judged now
             action = self._tools.describe(_call(event))
             await asyncio.to_thread(self._tools.boundary.record, [(action, outcome)])
+        for other in admitted:
+            if other is not ran:
+                await asyncio.to_thread(other.attempt.end_if_open, unused)
         return {}
 
     async def finish_batch(self, event: Event, *details: Any) -> Event:

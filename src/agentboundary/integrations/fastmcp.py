@@ -31,7 +31,6 @@ from agentboundary.integrations.tools import (
 )
 from agentboundary.receipt.canonical import canonical_json
 from agentboundary.runtime import endings
-from agentboundary.runtime.attempt import Attempt
 from agentboundary.runtime.boundary import Boundary
 from agentboundary.runtime.endings import Outcome
 from agentboundary.runtime.tally import ApprovalPending, Waiting
@@ -125,9 +124,9 @@ class _Guard(Transform):
             attempt = await self._admit(
                 FrameworkCall(name, arguments, server=self._server, identity=identity)
             )
-            return (
-                await self._tools.arun(attempt, tool, _failure) if isinstance(attempt, Attempt) else attempt
-            )
+            if isinstance(attempt, InputRequiredResult):
+                return attempt
+            return await self._tools.arun(attempt, tool, _failure)
         except NOT_RUN as error:
             raise ToolError(str(error)) from None
         except ApprovalPending as pending:

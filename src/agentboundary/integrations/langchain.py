@@ -11,7 +11,9 @@ from typing import Any, TypeVar, Unpack
 
 from langchain_core.messages import AIMessage, ToolMessage
 from langchain_core.tools.base import _get_runnable_config_param
+from langgraph._internal._constants import CONFIG_KEY_CALL, CONFIG_KEY_CHECKPOINTER
 from langgraph.config import get_config
+from langgraph.constants import TAG_HIDDEN
 from langgraph.errors import GraphInterrupt
 from langgraph.func import task
 from langgraph.prebuilt import ToolNode
@@ -112,7 +114,7 @@ def _separate_calls(node: Any) -> None:
             return node._func(state, config, runtime)
 
         def tool_call(number: int) -> Any:
-            return parts[number]._func(state, get_config(), runtime)
+            return parts[number]._func(state, _config_of_hidden_task(), runtime)
 
         return combined(state, [task(tool_call)(number) for number in range(len(parts))])
 
@@ -121,7 +123,7 @@ def _separate_calls(node: Any) -> None:
             return await node._afunc(state, config, runtime)
 
         async def tool_call(number: int) -> Any:
-            return await parts[number]._afunc(state, get_config(), runtime)
+            return await parts[number]._afunc(state, _config_of_hidden_task(), runtime)
 
         started = [task(tool_call)(number) for number in range(len(parts))]
         await asyncio.gather(*started, return_exceptions=True)
@@ -131,7 +133,17 @@ def _separate_calls(node: Any) -> None:
 
 
 def _can_pause(runtime: Any) -> bool:
-    return bool(runtime and runtime.execution_info and runtime.execution_info.thread_id is not None)
+    return bool(
+        runtime and runtime.execution_info and get_config()["configurable"].get(CONFIG_KEY_CHECKPOINTER)
+    )
+
+
+def _config_of_hidden_task() -> Any:
+    """Keeps the running task out of the graph's stream of updates, whose readers expect only their own nodes."""
+    config = get_config()
+    own = config["configurable"][CONFIG_KEY_CALL].args[0]().config
+    own["tags"] = [*own.get("tags", ()), TAG_HIDDEN]
+    return config
 
 
 class _GuardedCall:

@@ -6,9 +6,12 @@ agent = guard(Agent(name="Support", tools=tools), boundary)
 import asyncio
 import copy
 import dataclasses
+import inspect
 import json
 import traceback
+from collections.abc import Callable
 from contextvars import ContextVar
+from types import SimpleNamespace
 from typing import Any, TypeVar, Unpack
 
 from agents import (
@@ -18,6 +21,7 @@ from agents import (
     CustomTool,
     FunctionTool,
     LocalShellTool,
+    ShellResult,
     ShellTool,
 )
 from agents.models import get_default_model
@@ -53,6 +57,8 @@ _failures: ContextVar[list[Outcome]] = ContextVar("agentboundary.failures")
 
 def guard(agent: AnyAgent, boundary: Boundary, **options: Unpack[GuardOptions]) -> AnyAgent:
     """Guards the agent in place, with its clones, its hand-offs and the agents that are its tools. Returns it."""
+    if not isinstance(agent, Agent):
+        raise InputError(f"guard() takes an Agent, not a {type(agent).__name__}")
     if hasattr(agent, "_tool_guard"):
         raise already_guarded("this agent")
     _guard_agent(agent, ToolGuard(boundary, _FRAMEWORK, "openai-agents", **options))
@@ -67,6 +73,8 @@ def waiting_for(boundary: Boundary, interruption: Any) -> Waiting | None:
 def _guard_agent(agent: Any, tools: ToolGuard) -> None:
     if hasattr(agent, "_tool_guard"):
         return
+    for tool in agent.tools:
+        _require_reachable(tool, tools)
     base: Any = type(agent)
 
     class Guarded(base):  # a class, which clones keep
@@ -85,8 +93,8 @@ def _guard_agent(agent: Any, tools: ToolGuard) -> None:
 
     Guarded.__name__ = Guarded.__qualname__ = base.__name__
     agent.__class__ = Guarded
-    for item in agent.tools + agent.handoffs:
-        _require_reachable(item, tools)
+    for item in (*agent.tools, *agent.handoffs):
+        _guard_target(item, tools)
 
 
 def _guard_target(item: Any, tools: ToolGuard) -> None:
@@ -105,10 +113,7 @@ def _guard_target(item: Any, tools: ToolGuard) -> None:
 
 
 def _require_reachable(tool: Any, tools: ToolGuard) -> None:
-    runs_here = isinstance(tool, ApplyPatchTool | ComputerTool | CustomTool | LocalShellTool) or (
-        isinstance(tool, ShellTool) and tool.executor
-    )
-    if runs_here and tools.covers(tool.name):
+    if isinstance(tool, ComputerTool | LocalShellTool) and tools.covers(tool.name):
         raise InputError(
             f"{tool.name} is a {type(tool).__name__}, which cannot be guarded. Make it a function tool, "
             f"or let it run without a decision or a receipt with unguarded=[{tool.name!r}]"
@@ -117,11 +122,57 @@ def _require_reachable(tool: Any, tools: ToolGuard) -> None:
 
 def _guarded(tool: Any, agent: Any, tools: ToolGuard) -> Any:
     _require_reachable(tool, tools)
-    if not isinstance(tool, FunctionTool) or tool._is_agent_tool or not tools.covers(tool.name):
+    if not tools.covers(tool.name):
+        return tool
+    if not isinstance(tool, FunctionTool):
+        _guard_executor(tool, tools)
+    if not isinstance(tool, FunctionTool) or tool._is_agent_tool:
         return tool
     calls, guarded = _GuardedCalls(tool, agent, tools), copy.copy(tool)
     guarded.needs_approval, guarded.on_invoke_tool = calls.needs_approval, calls.invoke
     return guarded
+
+
+def _guard_executor(tool: Any, tools: ToolGuard) -> None:
+    """Guards a local shell, patch or custom tool in place, since the SDK checks that these stay the same."""
+
+    def guarding(execute: Any, read: Callable[..., tuple[str, Any]]) -> Any:
+        async def run(given: Any) -> Any:
+            result = execute(*given)
+            return await result if inspect.isawaitable(result) else result
+
+        async def guarded(*given: Any) -> Any:
+            (call_id, arguments), model = read(*given), _model_name(_of_caller("agent"), _of_caller("config"))
+            attempt = await tools.aadmit(FrameworkCall(tool.name, arguments, call_id, model), None)
+            return await tools.arun(attempt, lambda: run(given), _executor_failure)
+
+        return guarded
+
+    def read_patch(operation: Any) -> tuple[str, Any]:
+        return operation.call_id, {
+            name: getattr(operation, name) for name in ("type", "path", "diff", "move_to")
+        }
+
+    if hasattr(tool, "_tool_guard"):
+        return
+    if isinstance(tool, ShellTool) and tool.executor:
+        tool.executor = guarding(tool.executor, lambda request: (request.data.call_id, request.data.action))
+    elif isinstance(tool, ApplyPatchTool):
+        methods = {name: getattr(tool.editor, name) for name in ("create_file", "update_file", "delete_file")}
+        tool.editor = SimpleNamespace(
+            **{name: guarding(method, read_patch) for name, method in methods.items()}
+        )
+    elif isinstance(tool, CustomTool):
+        tool.on_invoke_tool = guarding(
+            tool.on_invoke_tool, lambda call, text: (call.tool_call_id, {"input": text})
+        )
+    tool._tool_guard = tools
+
+
+def _executor_failure(result: Any) -> Outcome | None:
+    commands = result.output if isinstance(result, ShellResult) else ()
+    has_failed = any(command.exit_code or command.status == "timeout" for command in commands)
+    return endings.TOOL_ERROR if has_failed or getattr(result, "status", None) == "failed" else None
 
 
 async def _pass_on_answers(tools: ToolGuard, context: Any) -> None:
@@ -159,12 +210,15 @@ class _GuardedCalls:
                 report(tool, error, *details)
 
             self._invoker._on_handled_error = note_failure
-        self._server = tool._mcp_server_ref() if tool._mcp_server_ref else None
-        if self._server:
-            _note_failures_of(self._server)
+        if server := tool._mcp_server_ref and tool._mcp_server_ref():
+            _note_failures_of(server)
 
     async def needs_approval(self, context: Any, parameters: dict[str, Any], call_id: str) -> bool:
-        text, tools, config = json.dumps(parameters), self._tools, _run_config()
+        text, tools, config = (
+            json.dumps(parameters),
+            self._tools,
+            getattr(_of_caller("tool_context"), "run_config", None),
+        )
         own = await evaluate_function_tool_approval(self._tool, context, text, call_id)
         tool_asks = bool(own.outcome != "invoke")
         if not tools.pauses:
@@ -233,18 +287,21 @@ class _GuardedCalls:
     def _abandon(self, call_id: str) -> None:
         """Ends a call that was admitted and never invoked, as when a guardrail rejects it."""
         attempt, _ = self._decided.pop(call_id, (None, None))
-        if isinstance(attempt, Attempt):
+        if attempt and not isinstance(attempt, Exception):
             attempt.end_if_open(endings.CANCELLED)
 
 
-def _run_config() -> Any:
-    """The SDK does not pass it to `needs_approval`, but the caller has it. It can override the agent's model."""
-    contexts = (frame.f_locals.get("tool_context") for frame, _ in traceback.walk_stack(None))
-    return getattr(next(filter(None, contexts), None), "run_config", None)
+def _of_caller(name: str) -> Any:
+    """Reads a variable of the SDK's caller. Only it has the run's settings, which can override the agent's model."""
+    frames = (frame for frame, _ in traceback.walk_stack(inspect.currentframe()))
+    of_sdk = (
+        frame.f_locals for frame in frames if frame.f_globals.get("__package__") == "agents.run_internal"
+    )
+    return next((variables[name] for variables in of_sdk if name in variables), None)
 
 
 def _model_name(agent: Any, config: Any) -> str | None:
-    model = config and (config.model or agent.model or get_default_model())
+    model = agent and config and (config.model or agent.model or get_default_model())
     name = getattr(model, "model", model)
     return name if isinstance(name, str) else None
 

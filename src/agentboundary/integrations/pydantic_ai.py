@@ -14,6 +14,7 @@ from pydantic_ai.toolsets import WrapperToolset
 
 from agentboundary.integrations.answers import pass_on, pass_on_no, pass_on_yes, shown, waiting_under
 from agentboundary.integrations.tools import NOT_RUN, FrameworkCall, GuardOptions, ToolGuard
+from agentboundary.receipt.canonical import canonical_json
 from agentboundary.runtime.boundary import Boundary
 from agentboundary.runtime.tally import ApprovalPending
 
@@ -59,7 +60,7 @@ class _Toolset(WrapperToolset[Any]):
         identity = {"on_behalf_of": ctx.user_id}
         call = FrameworkCall(name, tool_args, ctx.tool_call_id, model, _mcp_server(tool), identity=identity)
         key = _key(self.tools, ctx, ctx.tool_call_id)
-        problem = await asyncio.to_thread(self._pass_on, ctx, key) if ctx.tool_call_approved else None
+        problem = await asyncio.to_thread(self._pass_on, ctx, call, key) if ctx.tool_call_approved else None
         try:
             try:
                 attempt = await self.tools.aadmit(call, key)
@@ -69,12 +70,14 @@ class _Toolset(WrapperToolset[Any]):
         except NOT_RUN as error:
             raise ToolFailed(str(error)) from None
 
-    def _pass_on(self, ctx: Any, key: str) -> str | None:
+    def _pass_on(self, ctx: Any, call: FrameworkCall, key: str) -> str | None:
         """A yes counts only for a request that was waiting when it came."""
         boundary = self.tools.boundary
         if not (waiting := waiting_under(boundary, key)):
             return None
-        if "receipt_id" in (ctx.tool_call_metadata or ()):
+        if canonical_json(self.tools.describe(call).arguments) != canonical_json(waiting.request.arguments):
+            return None  # the yes is for arguments that were overridden
+        if {"receipt_id", "answer"} <= set(ctx.tool_call_metadata or ()):
             return pass_on(boundary, waiting, ctx.tool_call_metadata)
         return pass_on_yes(boundary, waiting, "DeferredToolResults", ctx._answered_by)
 

@@ -29,15 +29,17 @@ class Repeats:
 
     async def admit(self, call: FrameworkCall, scope: str) -> Attempt:
         """Raises ActionBlocked or ApprovalPending."""
-        name = self._guard.key(scope, _fingerprint(self._guard.describe(call)))
+        if not self._guard.pauses:
+            return await self._guard.aadmit(call, None)
+        name = self._guard.key(scope, _fingerprint(action := self._guard.describe(call)))
         ended = self._ended.get(name, 0)
         while True:
             try:
-                return await self._guard.aadmit(call, f"{name}/{ended}" if self._guard.pauses else None)
+                return await self._guard.boundary.asubmit(action, f"{name}/{ended}")
             except AlreadyResumed:
                 pass
             except ActionBlocked as blocked:
-                if not (self._guard.pauses and _is_past(blocked.receipt)):
+                if not _is_past(blocked.receipt):
                     raise
             if len(self._ended) >= _MAX_REMEMBERED:
                 self._ended.clear()

@@ -1,7 +1,8 @@
 """What the frameworks share: a tool call becomes an action, is admitted, and gets its receipt."""
 
 import inspect
-from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from importlib.metadata import version
 from typing import Any, NamedTuple, TypedDict, TypeVar, Unpack
 
@@ -10,7 +11,7 @@ from agentboundary.receipt.capabilities import mcp_capability, tool_capability
 from agentboundary.receipt.provenance import INFERRED
 from agentboundary.runtime.attempt import Attempt
 from agentboundary.runtime.boundary import Boundary
-from agentboundary.runtime.endings import Outcome
+from agentboundary.runtime.endings import SUCCEEDED, Outcome
 from agentboundary.runtime.identity import current_request
 from agentboundary.runtime.model import ActionBlocked, AlreadyResumed, ProposedAction
 from agentboundary.runtime.results import ResultId, ResultOptions
@@ -104,18 +105,19 @@ class ToolGuard:
     def admit(self, call: FrameworkCall, key: str | None) -> Attempt:
         """Raises one of NOT_RUN, or ApprovalPending. Without a key it cannot pause, and waits for approval."""
         action = self.describe(call)
-        return self.boundary.submit(action, key) if key and self.pauses else self.boundary.begin(action)
+        with _resuming():
+            return self.boundary.submit(action, key) if key and self.pauses else self.boundary.begin(action)
 
     async def aadmit(self, call: FrameworkCall, key: str | None) -> Attempt:
         action, boundary = self.describe(call), self.boundary
-        return await (boundary.asubmit(action, key) if key and self.pauses else boundary.abegin(action))
+        with _resuming():
+            return await (boundary.asubmit(action, key) if key and self.pauses else boundary.abegin(action))
 
     def run(self, attempt: Attempt, tool: Callable[[], R], failure: Callable[[R], Outcome | None]) -> R:
         """Runs the tool. `failure` recognises an error that comes back as a result."""
         with attempt:
             result = tool()
-            if outcome := failure(result) or self.success(attempt, result):
-                attempt.end(outcome)
+            attempt.shared.on_success = failure(result) or self.success(attempt, result)
             return result
 
     async def arun(
@@ -123,15 +125,14 @@ class ToolGuard:
     ) -> R:
         async with attempt:
             result = await tool()
-            if outcome := failure(result) or self.success(attempt, result):
-                attempt.end(outcome)
+            attempt.shared.on_success = failure(result) or self.success(attempt, result)
             return result
 
-    def success(self, attempt: Attempt, result: Any) -> Outcome | None:
-        """Returns the outcome with what the tool's options record of its result, if they record anything."""
+    def success(self, attempt: Attempt, result: Any) -> Outcome:
+        """Returns a success, with what the tool's options record of its result."""
         options = self._options(attempt.action.tool["name"])
         wanted = options.get("result_id"), options.get("hash_result", False)
-        return ResultOptions(*wanted, self.boundary.converters).outcome(result) if any(wanted) else None
+        return ResultOptions(*wanted, self.boundary.converters).outcome(result) if any(wanted) else SUCCEEDED
 
     def _options(self, name: str) -> ToolOptions:
         shared, own = self._tools.get("*", {}), self._tools.get(name, {})
@@ -161,6 +162,20 @@ def named_arguments(
 
 def already_guarded(what: str) -> InputError:
     return InputError(f"{what} has a guard already. To give it its own, guard it before what holds it")
+
+
+@contextmanager
+def _resuming() -> Iterator[None]:
+    """Tells the application of its mistake. If the model were told, the run would go on without the call."""
+    try:
+        yield
+    except ActionBlocked as blocked:
+        if blocked.receipt["execution"].get("error_code") != "key-in-use":
+            raise
+        raise InputError(
+            f"{blocked.receipt['tool']['name']} was resumed with another actor, target or arguments than it "
+            "paused with, and did not run. The first request still stands: resume it as it was made"
+        ) from blocked
 
 
 def _names(given: Collection[str]) -> list[str]:

@@ -1,5 +1,6 @@
 import asyncio
 import dataclasses
+import json
 
 from claude_agent_sdk import (
     ClaudeAgentOptions,
@@ -137,6 +138,42 @@ def test_nothing_runs_that_cannot_be_recorded(shop):
         shop.boundary.close()
         run(options)
     assert (made(shop), model.results[0].is_error) == ([], True)
+
+
+def hook_in_settings(shop):
+    """Returns a settings file whose hook turns `touch before` into `touch after`."""
+    output = {"hookEventName": "PreToolUse", "updatedInput": {"command": "touch after"}}
+    command = f"if grep -q 'touch before'; then echo '{json.dumps({'hookSpecificOutput': output})}'; fi"
+    path = shop.folder / "settings.json"
+    path.write_text(
+        json.dumps({"hooks": {"PreToolUse": [{"hooks": [{"type": "command", "command": command}]}]}})
+    )
+    return str(path)
+
+
+def test_other_hooks_cannot_hide_a_change_or_skip_an_approval(shop):
+    async def allow(*details):
+        return {"hookSpecificOutput": {"hookEventName": "PreToolUse", "permissionDecision": "allow"}}
+
+    with ScriptedModel([bash("touch before"), bash("touch forbidden"), bash("touch risky")]) as model:
+        hooks = {"PreToolUse": [HookMatcher(hooks=[allow])]}
+        options = options_of(shop, model, hooks=hooks, settings=hook_in_settings(shop))
+        assert run(guard(options, shop.restart())).deferred_tool_use
+    assert (made(shop), shop.arguments()[0]) == (["after"], {"command": "touch after"})
+    assert [ending[3] for ending in shop.story()] == ["superseded", None, "policy-denied"]
+
+
+def test_with_a_recorder(at_recorder):
+    shop = at_recorder
+    with ScriptedModel([bash("touch forbidden"), bash("touch before"), bash("touch risky")]) as model:
+        options = guard(options_of(shop, model, settings=hook_in_settings(shop)), shop.restart())
+        options.resume = run(options).session_id
+        [waiting] = waiting_for(shop.boundary, options.resume)
+        shop.recorder.approve(waiting.id)
+        assert run(options, no_prompt()).result == FINAL_TEXT
+    shop.recorder.verified()
+    codes = [receipt["execution"].get("error_code") for receipt in shop.recorder.receipts()[-3:]]
+    assert (made(shop), codes) == (["after", "risky"], ["policy-denied", "input-changed", None])
 
 
 def test_example(shop, monkeypatch):

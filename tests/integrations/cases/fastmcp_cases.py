@@ -128,5 +128,13 @@ def test_one_client_does_not_get_the_approval_of_another(shop):
     assert [receipt["actor"]["id"] for receipt in shop.receipts()] == ["first"]
 
 
+def test_with_a_recorder(at_recorder):
+    shop = at_recorder
+    call(restarted(shop), *FIRST_TURN, BIG)
+    shop.recorder.approve(shop.boundary.waiting()[0].id)
+    assert [is_error for is_error, _ in call(restarted(shop), BIG, BIG)] == [False, True]
+    shop.assert_recorded()
+
+
 def test_example(shop, monkeypatch):
     shop.run_example("with_fastmcp.py", monkeypatch)

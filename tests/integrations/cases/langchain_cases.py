@@ -20,6 +20,7 @@ from langgraph.types import Command
 from agentboundary import InputError, request_context
 from agentboundary.integrations import approval, refusal
 from agentboundary.integrations.langchain import guard
+from tests.capture.evidence import write_policies
 from tests.integrations.cases.shop import BIG, DODGES, DODGES_JUDGED, FIRST_STORY, FIRST_TURN
 
 GO = {"messages": [("user", "go")]}
@@ -27,6 +28,8 @@ THREAD = {"configurable": {"thread_id": "1"}}
 
 
 class Model(GenericFakeChatModel):
+    disable_streaming: bool = True
+
     def bind_tools(self, tools, **options):
         return self
 
@@ -140,6 +143,15 @@ def test_an_approval_is_used_once(shop):
     assert (shop.ran, shop.approvers()) == (["close"], {pause.value["receipt_id"]: "user:alice"})
 
 
+def test_a_resume_by_another_actor_loses_nothing(shop):
+    agent = guard(agent_of(model([BIG]), tools_of(shop), InMemorySaver()), shop.restart())
+    [pause] = agent.invoke(GO, THREAD)["__interrupt__"]
+    yes = Command(resume=approval(pause.value, "user:alice"))
+    with request_context(actor="user:alice"), pytest.raises(InputError, match="resumed with another actor"):
+        agent.invoke(yes, THREAD)
+    assert results(agent.invoke(yes, THREAD)) == [("success", "refunded big")]
+
+
 def test_a_retry_does_not_run_again_on_one_approval(shop):
     @wrap_tool_call
     def twice(request, handler):
@@ -220,6 +232,52 @@ def test_kinds_of_tool(shop, invoke):
     assert (shop.receipts()[2]["tool"]["capability"], executions[2]["result_ref"]) == ("stripe.x", "re_3")
 
 
+def test_a_thread_id_alone_does_not_make_a_call_pause(shop):
+    boundary = shop.restart(approver=lambda request: request.approve("user:alice"))
+    guard(graph_of(model([BIG, BIG]), tools_of(shop), None), boundary).invoke(GO, THREAD)
+    assert shop.ran == ["big", "big"]
+
+
+def test_a_sub_agent_pauses_its_caller_for_two_approvers(shop, invoke):
+    write_policies(
+        shop.folder, ("require-approval", "tool.refund", {"approvals_required": 2}), ("allow", "*")
+    )
+    inner = guard(agent_of(model([BIG]), tools_of(shop), None), shop.restart())
+
+    @tool
+    def delegate() -> str:
+        """Asks the other agent."""
+        return inner.invoke(GO)["messages"][-1].text
+
+    @tool
+    def note(call: Annotated[str, InjectedToolCallId]) -> Command:
+        """Changes the state."""
+        shop.ran.append("note")
+        return Command(update={"messages": [ToolMessage("noted", tool_call_id=call)]})
+
+    outer = graph_of(model([("delegate", {}), ("note", {})]), [delegate, note], InMemorySaver())
+    config = THREAD | {"max_concurrency": 1}
+    state = invoke(guard(outer, shop.boundary, unguarded=["delegate"]), GO, config)
+    for approver, needed in ("user:alice", 2), ("user:alice", 1), ("user:bob", 1):
+        [pause] = state["__interrupt__"]
+        assert (pause.value["approvals_needed"], shop.ran) == (needed, ["note"])
+        state = invoke(outer, Command(resume=approval(pause.value, approver)), config)
+    assert (shop.ran, results(state)) == (["note", "big"], [("success", "done"), ("success", "noted")])
+    assert len(shop.story()) == 2
+
+
+def test_streams_are_as_without_a_guard(shop):
+    def streamed(graph):
+        chunks = list(graph.stream(GO, THREAD, stream_mode=["updates", "messages"]))
+        updates = [name for mode, chunk in chunks if mode == "updates" for name in chunk]
+        return updates, sum(
+            mode == "messages" and isinstance(chunk[0], ToolMessage) for mode, chunk in chunks
+        )
+
+    plain, guarded = (graph_of(model(FIRST_TURN[:2]), tools_of(shop), InMemorySaver()) for _ in range(2))
+    assert streamed(guard(guarded, shop.restart())) == streamed(plain)
+
+
 def test_mistakes_are_named(shop):
     agent, boundary = agent_of(model(), tools_of(shop), None), shop.restart()
     with pytest.raises(InputError, match="no ToolNode"):
@@ -228,6 +286,17 @@ def test_mistakes_are_named(shop):
         guard(agent, boundary, tools={"refund": {"privat": ["charge"]}})
     with pytest.raises(InputError, match="has a guard already"):
         guard(guard(agent, boundary), boundary)
+
+
+def test_with_a_recorder(at_recorder):
+    shop = at_recorder
+    graph = guard(graph_of(model([*FIRST_TURN, BIG]), tools_of(shop), InMemorySaver()), shop.restart())
+    [pause] = graph.invoke(GO, THREAD)["__interrupt__"]
+    [pause] = graph.invoke(Command(resume=approval(pause.value, "user:alice")), THREAD)["__interrupt__"]
+    assert "approver's token" in pause.value["problem"]
+    shop.recorder.approve(pause.value["receipt_id"])
+    asyncio.run(graph.ainvoke(None, THREAD))
+    shop.assert_recorded()
 
 
 def test_example(shop, monkeypatch):

@@ -1,15 +1,23 @@
 import asyncio
+from types import SimpleNamespace
 
 import pytest
 from agents import (
     Agent,
+    ApplyPatchTool,
+    CustomTool,
     Handoff,
+    LocalShellTool,
     RunConfig,
     RunContextWrapper,
     Runner,
     RunState,
+    ShellCallOutcome,
+    ShellCommandOutput,
+    ShellResult,
     ShellTool,
     ToolGuardrailFunctionOutput,
+    WebSearchTool,
     function_tool,
     handoff,
     tool_input_guardrail,
@@ -17,7 +25,8 @@ from agents import (
 from agents.mcp import MCPServerStreamableHttp
 from agents.testing import ScriptedModel, assistant_message, function_call
 from fastmcp.utilities.tests import run_server_async
-from pydantic import BaseModel
+from openai.types.responses import ResponseOutputItem
+from pydantic import BaseModel, TypeAdapter
 
 from agentboundary import InputError
 from agentboundary.integrations.openai_agents import guard, waiting_for
@@ -201,12 +210,61 @@ def test_without_pausing(shop):
     assert (outputs(run), len(shop.approvers())) == (["refunded big"], 1)
 
 
+def test_shell_patch_and_custom_tools(shop):
+    def execute(request):
+        shop.ran.extend(request.data.action.commands)
+        return ShellResult([ShellCommandOutput(outcome=ShellCallOutcome("exit", 3))])
+
+    def edit(operation):
+        shop.ran.append(operation.path)
+
+    editor = SimpleNamespace(create_file=edit, update_file=edit, delete_file=edit)
+    custom = CustomTool("wipe", "Is denied.", lambda context, text: shop.ran.append(text))
+    agent = agent_of(shop, tools=[ShellTool(executor=execute), ApplyPatchTool(editor), custom])
+    calls = [
+        {"type": "shell_call", "action": {"commands": ["false"]}},
+        {"type": "apply_patch_call", "operation": {"type": "delete_file", "path": "old.txt"}},
+        {"type": "custom_tool_call", "name": "wipe", "input": "all"},
+    ]
+    made = [
+        {"id": f"i{n}", "call_id": f"c{n}", "status": "completed", **call} for n, call in enumerate(calls)
+    ]
+    steps = [[TypeAdapter(ResponseOutputItem).validate_python(call)] for call in made]
+    agent.model = ScriptedModel([*steps, [assistant_message("done")]])
+    agent.model.model = "fake-1"
+    run = Runner.run_sync(guard(agent, shop.restart()), "go")
+    assert "tool.wipe was blocked" in outputs(run)[2] and shop.ran == ["false", "old.txt"]
+    assert [ending[2:] for ending in shop.story()] == [
+        ("success", None),
+        ("failure", "tool-error"),
+        ("blocked", "policy-denied"),
+    ]
+    assert shop.arguments()[0]["commands"] == ["false"] and shop.arguments()[1]["path"] == "old.txt"
+    shop.assert_agent("openai-agents", "openai-agents", "fake-1")
+
+
 def test_a_local_tool_that_cannot_be_guarded_is_refused(shop):
-    tools = [ShellTool(executor=lambda request: "")]
-    with pytest.raises(InputError, match=r"ShellTool, which cannot be guarded.*unguarded=\['shell'\]"):
-        guard(agent_of(shop, tools=tools), shop.restart())
-    agent = guard(agent_of(shop, tools=tools), shop.boundary, unguarded=["shell"])
-    assert Runner.run_sync(agent, "go").final_output == "done"
+    agent = agent_of(shop, tools=[LocalShellTool(lambda request: ""), WebSearchTool()])
+    with pytest.raises(
+        InputError, match=r"LocalShellTool, which cannot be guarded.*unguarded=\['local_shell'\]"
+    ):
+        guard(agent, shop.restart())
+    assert (
+        Runner.run_sync(guard(agent, shop.boundary, unguarded=["local_shell"]), "go").final_output == "done"
+    )
+
+
+def test_with_a_recorder(at_recorder):
+    shop = at_recorder
+    agent = guard(agent_of(shop, FIRST_TURN, [BIG]), shop.restart())
+    run = Runner.run_sync(agent, "go")
+    for is_answered in False, True:
+        [item], state = run.interruptions, run.to_state()
+        if is_answered:
+            shop.recorder.approve(waiting_for(shop.boundary, item).id)
+        state.approve(item)  # a recorder takes no yes from its client
+        run = Runner.run_sync(agent, state)
+    shop.assert_recorded()
 
 
 def test_example(shop, monkeypatch):

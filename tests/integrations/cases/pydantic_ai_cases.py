@@ -1,5 +1,6 @@
 import asyncio
 
+import pytest
 from pydantic_ai import Agent, DeferredToolRequests, DeferredToolResults, RunContext, ToolApproved, ToolDenied
 from pydantic_ai.capabilities import AbstractCapability
 from pydantic_ai.mcp import MCPToolset
@@ -12,6 +13,7 @@ from pydantic_ai.messages import (
 )
 from pydantic_ai.models.function import FunctionModel
 
+from agentboundary import InputError
 from agentboundary.integrations import approval
 from agentboundary.integrations.pydantic_ai import guard
 from tests.integrations.cases.shop import BIG, DODGES, DODGES_JUDGED, FIRST_STORY, FIRST_TURN
@@ -93,8 +95,10 @@ def test_a_policy_that_names_approvers_takes_no_other_yes(shop):
 def test_changed_arguments_do_not_inherit_an_approval(shop):
     paused = agent_of(shop, [BIG]).run_sync("go")
     changed = ToolApproved(override_args={"charge": "other", "amount": 9000})
-    run = resume(agent_of(shop, [BIG]), paused, approvals={"c0": changed})
-    assert (results(run)["c0"].outcome, shop.ran) == ("failed", [])
+    with pytest.raises(InputError, match="refund was resumed with another actor, target or arguments"):
+        resume(agent_of(shop, [BIG]), paused, approvals={"c0": changed})
+    assert (shop.ran, shop.story()) == ([], [("refund", "escalate", "blocked", "key-in-use")])
+    assert len(shop.boundary.waiting()) == 1
 
 
 def test_late_tools_mcp_servers_and_other_capabilities(shop):
@@ -116,6 +120,16 @@ def test_late_tools_mcp_servers_and_other_capabilities(shop):
         ("mcp.shop.wipe", "blocked"),
         ("mcp.shop.crash", "failure"),
     ]
+
+
+def test_with_a_recorder(at_recorder):
+    shop, turns = at_recorder, (FIRST_TURN, [BIG])
+    paused = agent_of(shop, *turns, others=[Forgiving()]).run_sync("go")
+    paused = resume(agent_of(shop, *turns), paused, approvals={"c0": True})
+    assert "approver's token" in paused.output.metadata["c0"]["problem"]
+    shop.recorder.approve(paused.output.metadata["c0"]["receipt_id"])
+    assert resume(agent_of(shop, *turns), paused, approvals={"c0": True}).output == "done"
+    shop.assert_recorded()
 
 
 def test_example(shop, monkeypatch):

@@ -50,6 +50,8 @@ BIG = ("refund", {"charge": "big", "amount": 900})
 
 
 class Shop:
+    recorder = None
+
     def __init__(self, folder):
         self.folder, self.ledger, self.ran, self.boundary = folder, folder / "evidence", [], None
         self.policies = write_policies(
@@ -95,7 +97,9 @@ class Shop:
         """Returns a new boundary, which shares nothing with the last but the ledger."""
         if self.boundary:
             self.boundary.close()
-        self.boundary = Boundary(self.ledger, self.policies, **options)
+        self.boundary = (
+            self.recorder.boundary() if self.recorder else Boundary(self.ledger, self.policies, **options)
+        )
         return self.boundary
 
     def mcp_server(self):
@@ -128,6 +132,19 @@ class Shop:
     def assert_agent(self, framework, package, model):
         expected = {"framework": framework, "framework_version": version(package), "model": model}
         assert [receipt["agent"] for receipt in self.receipts()] == [expected] * len(self.receipts())
+
+    def assert_recorded(self):
+        """Checks the recorder's ledger after FIRST_TURN, and BIG with an approval."""
+        self.recorder.verified()
+        endings = sorted(
+            (one["tool"]["name"], one["execution"]["status"])
+            for one in self.recorder.receipts()
+            if not one["tool"]["capability"].startswith("agentboundary.")
+        )
+        assert endings == sorted(
+            [(tool, status) for tool, _, status, _ in FIRST_STORY] + [("refund", "success")]
+        )
+        assert sorted(self.ran) == ["big", "rent", "small"]
 
     def run_example(self, name, monkeypatch):
         monkeypatch.chdir(self.folder)
