@@ -303,6 +303,17 @@ def test_a_commit_that_dies_at_any_step_is_finished_by_the_next(sandbox, reposit
     assert recorded == set(on_host(repository, "git rev-list --min-parents=1 main").split())
 
 
+def test_a_subfolders_commit_lands_in_a_users_repository(open_sandbox, repository):
+    sandbox = open_sandbox(path=repository / "src")
+    inside(sandbox, "echo 2 >> main.py; git commit -qam agent")
+    owner = os.geteuid() or 12345
+    on_host(repository, f"chown -R {owner} .")
+    sandbox.commit()
+    assert {path.lstat().st_uid for path in repository.rglob("*")} == {owner}
+    on_host(repository, f"chown -R {os.geteuid()} .")
+    assert subjects(repository) == ["agent", "first"] and not on_host(repository, STATUS)
+
+
 def test_root_leaves_a_users_repository_to_that_user(sandbox, repository):
     inside(sandbox, f"{COMMIT}; git branch a/b")
     owner = os.geteuid() or 12345

@@ -5,8 +5,8 @@ import shutil
 import pytest
 
 from agentboundary.sandbox import CommitConflictError
-from tests.sandbox.filesystem.mounted import kinds, on_host
-from tests.sandbox.git.repositories import inside
+from tests.sandbox.filesystem.mounted import kinds, on_host, write
+from tests.sandbox.git.repositories import assert_nothing_leaks, inside
 
 GIT = "git -c protocol.file.allow=always"
 LIBRARY = f"""
@@ -112,3 +112,11 @@ def test_what_a_rebase_in_a_worktree_has_put_aside_lands(sandbox, repository):
     inside(sandbox, "cd /tmp/w; GIT_SEQUENCE_EDITOR='echo break >' git rebase -qi --autostash HEAD")
     (stash,) = [change for change in sandbox.commit() if change.type == "stash"]
     assert on_host(repository, f"git show {stash.landed_on}:a.txt") == "a\naside\n"
+
+
+def test_a_link_in_a_worktrees_place_leads_to_nothing_of_the_host(sandbox, tmp_path):
+    inside(sandbox, "git worktree add -q --detach /tmp/w")
+    write(tmp_path, {"elsewhere/file": "CANARY", "elsewhere/.git": inside(sandbox, "cat /tmp/w/.git")})
+    inside(sandbox, f"rm -r /tmp/w; ln -s {tmp_path}/elsewhere /tmp/w")
+    assert sandbox.diff() == []
+    assert_nothing_leaks(sandbox)
