@@ -48,12 +48,14 @@ def measure(scratch: Path, scale: float) -> Iterator[Figure]:
             yield _figure(f'A further `run("true")`, {manner}', ours, peer, None, "3 ms", ours <= 0.003)
 
         unpack = "d=$(mktemp -dp .)/{}; mkdir $d; tar xf archive.tar --no-same-owner -C $d"
+        unpack_in_place = "d=$(mktemp -dp node_modules); tar xf archive.tar --no-same-owner -C $d"
         count = "find $d -type f | wc -l"
         rows = [
             (f"`git status`, {files:,} files", "git status --short", ":", 9),
             (f"Read {read:,} files", "xargs cat < list | wc -c", ":", 9),
             (f"Unpack {unpacked:,} files among sources", unpack.format("sources"), count, 5),
             ("The same in `node_modules`", unpack.format("node_modules"), count, 5),
+            ("The same in a `node_modules` with content", unpack_in_place, count, 5),
         ]
         for work, command, check, repeats in rows:
             ours, peer, outside = _timed_by_shell(runs, command, check, repeats)
@@ -117,6 +119,7 @@ def _repositories(scratch: Path, files: int, read: int, unpacked: int) -> list[P
     paths = generate_sources(first, files)
     (first / "list").write_text("\n".join(paths[:read]))
     (first / ".gitignore").write_text("node_modules\n")
+    generate_sources(first / "node_modules", read)
     with tarfile.open(first / "archive.tar", "w") as archive:
         for path in generate_sources(scratch / "archive", unpacked):
             archive.add(scratch / "archive" / path, path)  # under the peer, tar cannot set a folder's mode

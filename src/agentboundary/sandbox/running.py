@@ -340,6 +340,7 @@ def _make_layout(pending: Pending, settings: Settings, mount: Workspace) -> Layo
         git=mount.git.mounts(),
         enter=mount.enter,
         daemon_pid=mount.daemon_pid,
+        spawner=mount.spawner,
         tmp=state / "tmp",
         home=state / "home",
         control=state / "run/control",

@@ -188,3 +188,28 @@ def test_an_unnamed_file_can_be_linked_after_an_overlay_was_mounted(open_sandbox
     sandbox.run(["python3", "-c", script], raise_on_error=True)
     sandbox.commit()
     assert (project / "new").read_text() == "before after"
+
+
+@needs_tmpfile
+def test_an_unnamed_file_can_be_the_first_thing_made_in_a_dependency_folder(open_sandbox, project):
+    write(project, {".gitignore": "node_modules\n", "node_modules/old": ""})
+    sandbox = open_sandbox()
+    script = """if True:
+        import os
+        fd = os.open("node_modules", os.O_TMPFILE | os.O_RDWR, 0o600)
+        os.write(fd, b"linked")
+        os.link(f"/proc/self/fd/{fd}", "node_modules/new", src_dir_fd=fd, follow_symlinks=True)
+    """
+    sandbox.run(["python3", "-c", script], raise_on_error=True)
+    sandbox.commit(dependencies=True)
+    assert (project / "node_modules/new").read_text() == "linked"
+
+
+def test_a_file_that_is_discarded_while_open_counts_until_it_is_closed(mount):
+    workspace = mount(max_bytes=1_000_000)
+    with open(f"{workspace.host_path}/open", "wb", 0) as file:
+        file.write(bytes(600_000))
+        workspace.discard()
+        assert "No space left" in workspace.refused("fallocate -l 600000 big")
+    workspace.run("fallocate -l 600000 big")
+    assert "No space left" in workspace.refused("fallocate -l 600000 more")

@@ -1,13 +1,19 @@
-"""An empty dependency folder is filled through an overlay, and behaves like any other folder all the same."""
+"""A dependency folder is written through an overlay, and behaves like any other folder all the same."""
 
+import json
 import os
+import random
+import subprocess
 import sys
+from contextlib import nullcontext
+from pathlib import Path
 
 import pytest
 
 from agentboundary.sandbox import Sandbox, SandboxError
+from agentboundary.sandbox.changes.pending import Pending
 from agentboundary.sandbox.runtimes import quota
-from tests.sandbox.filesystem.mounted import write
+from tests.sandbox.filesystem.mounted import Mounted, snapshot, write
 from tests.sandbox.support import SECRET
 
 FILL = (
@@ -15,8 +21,8 @@ FILL = (
 )
 KIND = "stat -f -c %T node_modules"
 FILES = ["node_modules/a/b/i.js", "node_modules/c/i.js"]
-EXPIRES_ENTRIES = tuple(map(int, os.uname().release.split("-")[0].split(".")[:2])) >= (6, 2)
-FAST = "overlayfs\n" if EXPIRES_ENTRIES else "fuse"
+HAS_OVERLAYS = tuple(map(int, os.uname().release.split("-")[0].split(".")[:2])) >= (5, 19)
+FAST = "overlayfs\n" if HAS_OVERLAYS else "fuse"
 
 
 @pytest.fixture(autouse=True)
@@ -117,7 +123,7 @@ def test_a_hook_does_not_land(sandbox):
         sandbox.commit(dependencies=True)
 
 
-@pytest.mark.skipif(not EXPIRES_ENTRIES, reason="the kernel is older than 6.2")
+@pytest.mark.skipif(not HAS_OVERLAYS, reason="the kernel is older than 5.19")
 def test_while_a_command_stays_inside_nothing_leaves_the_folder(sandbox, project, tmp_path):
     write(tmp_path, {"outside/i.js": SECRET})
     session = sandbox.session()
@@ -138,7 +144,7 @@ def test_it_counts_towards_the_limit_on_disk_space(open_sandbox, monkeypatch):
     monkeypatch.setattr(quota, "DEFAULT_SCRATCH_BYTES", 4 << 20)
     sandbox = open_sandbox()
     sandbox.run(f"{FILL}; head -c 16M /dev/zero > node_modules/big; sleep 1")
-    assert any("passed their limit" in notice for notice in sandbox.notices) == EXPIRES_ENTRIES
+    assert any("passed their limit" in notice for notice in sandbox.notices) == HAS_OVERLAYS
 
 
 def test_its_files_can_be_reviewed_without_the_daemon(project):
@@ -147,9 +153,111 @@ def test_its_files_can_be_reviewed_without_the_daemon(project):
         assert [change.files for change in Sandbox.connect(sandbox.id).diff()] == [2]
 
 
-def test_a_folder_inside_a_package_gets_none_since_npm_tries_rmdir_on_it_first(open_sandbox, project):
-    write(project, {"node_modules/old/i.js": "old"})
+HOST = {f"node_modules/{path}": path for path in ("a/i.js", "a/b/i.js", "a/b/j.js", "c/i.js", "top.js")}
+STEPS = [
+    *("rm -rf {0}", "mkdir -p {0}", "echo {2} > {0}", "echo {2} >> {0}", "chmod 700 {0}", "rmdir {0}"),
+    *("mv -T {0} {1}", "rm -rf {0}; mkdir {0}; echo {2} > {0}/i.js", "cat {0}", "ls {0}"),
+]
+
+
+def python(code):
+    return f"{sys.executable} -Sc 'import os; {code}'"
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_changes_to_the_hosts_content_show_and_land_as_on_the_host(sandbox, project, tmp_path, seed):
+    chance, real = random.Random(seed), tmp_path / "real"
+    for root in (project, real):
+        write(root, HOST)
+    before = snapshot(project)
+    names = [*HOST, *(f"node_modules/{path}" for path in ("a", "a/b", "c", "new", "c/new"))]
+    assert run(sandbox, f"ls node_modules > /dev/null; {KIND}").startswith(FAST)
+    for round in range(4):
+        steps = [chance.choice(STEPS).format(*chance.sample(names, 2), round) for _ in range(6)]
+        script = "".join(f"{step}; echo $?; " for step in steps) + "find node_modules | sort"
+        expected = subprocess.run(["sh", "-c", script], cwd=real, capture_output=True, text=True).stdout
+        assert sandbox.run(["sh", "-c", script]).stdout == expected, script
+        assert not any(change.conflict for change in sandbox.diff(dependencies=True))
+        if chance.random() < 0.4:
+            sandbox.stop().start()
+    assert snapshot(project) == before
+    (sandbox.stop() if seed % 2 else sandbox).commit(dependencies=True)
+    assert snapshot(project / "node_modules") == snapshot(real / "node_modules")
+
+
+def test_reading_leaves_nothing_pending_and_keeps_the_folders_time(sandbox, project):
+    write(project, HOST)
+    os.utime(project / "node_modules", (1e9, 1e9))
+    script = f"cat node_modules/top.js; stat -c ' %Y' node_modules; {KIND}"
+    assert run(sandbox, script).startswith(f"top.js 1000000000\n{FAST}")
+    assert sandbox.diff() == []
+
+
+def test_hidden_files_stay_hidden_and_stay_on_the_host(sandbox, project):
+    write(project, HOST | {"node_modules/a/.env": SECRET, ".env": SECRET})
+    os.link(project / ".env", project / "node_modules/c/linked")
+    session = sandbox.session()
+    assert session.run("cd node_modules; ls -R > /dev/null; stat -f -c %T .").stdout.startswith(FAST)
+    write(project, {"node_modules/a/b/.env": SECRET})
+    probe = "cat a/.env a/b/.env c/linked; ln c/linked x; cat x; grep -r . .; ls -AR"
+    for result in (session.run(probe), sandbox.run(f"cd node_modules; {probe}")):
+        assert SECRET not in result.output and ".env" not in result.stdout
+    session.close()
+    run(sandbox, "rm -r node_modules/a")
+    sandbox.commit(dependencies=True)
+    assert [file.read_text() for file in (project / "node_modules/a").rglob("*") if file.is_file()] == [
+        SECRET
+    ] * 2
+
+
+@pytest.mark.parametrize("restart", [False, True])
+def test_the_hosts_later_edits_conflict(sandbox, project, restart):
+    write(project, HOST)
+    run(sandbox, "cd node_modules; rm -r c top.js; echo ours > a/i.js; echo ours > a/new; echo > a/b/j.js")
+    if restart:
+        sandbox.stop()
+    edited = [f"node_modules/{path}" for path in ("a/i.js", "a/new", "top.js")]
+    write(project, dict.fromkeys([*edited, "node_modules/c/added"], "theirs"))
+    conflicts = {change.path for change in sandbox.diff(dependencies=True) if change.conflict}
+    assert conflicts == set(edited)
+    sandbox.commit(dependencies=True, force=True)
+    assert os.listdir(project / "node_modules/c") == ["added"]
+
+
+def test_a_discard_brings_back_the_hosts_files(sandbox, project):
+    write(project, HOST)
+    run(sandbox, "cd node_modules; rm -r a top.js; mkdir a")
+    sandbox.stop().discard(["node_modules/a"])
+    script = "cat node_modules/a/b/i.js; ls node_modules"
+    assert run(sandbox.start(), script) == "a/b/i.jsa\nc\n"
+
+
+def test_a_full_one_answers_rmdir_and_rename_like_any_folder(sandbox, project):
+    write(project, HOST)
+    run(sandbox, python('os.rename("node_modules/a", "node_modules/z")'))
+    assert run(sandbox, f"cat node_modules/z/b/j.js; {KIND}").startswith(f"a/b/j.js{FAST}")
+    run(sandbox, python('os.rename("node_modules", "old")') + f"; test -f old/top.js; {FILL}")
+    assert "not empty" in sandbox.run("rmdir node_modules").stderr
+
+
+@pytest.mark.parametrize("is_mounted", [False, True])
+def test_a_pending_sandbox_of_format_2_keeps_what_was_done_through_an_overlay(project, tmp_path, is_mounted):
+    write(project, HOST)
+    (state := tmp_path / "sandboxes/sb_old").mkdir(parents=True)
+    sample = Path(__file__).with_name("format-2") / "overlay.tar"  # git stores no devices or attributes
+    subprocess.run(["tar", "--xattrs", "--no-same-owner", "-xpf", sample, "-C", state], check=True)
+    stored = json.loads((state / "pending.json").read_text()) | {"source": str(project)}
+    (state / "pending.json").write_text(json.dumps(stored))
+    with Mounted(Pending(state)) if is_mounted else nullcontext(Pending(state)) as old:
+        old.commit(dependencies=True)
+    found = {path: data for path, (_, data) in snapshot(project / "node_modules").items() if data}
+    assert found == {"top.js": b"top.jsmore\n", "c/new.js": b"new\n"}
+    assert not (project / "node_modules/a").exists()
+    assert os.listxattr(project / "node_modules/top.js") == []
+
+
+def test_a_new_folder_is_listed_as_added_although_git_tracks_a_file_in_it(open_sandbox, project):
+    subprocess.run(["git", "init", "-q", project], check=True)
     sandbox = open_sandbox()
-    inner = "node_modules/a/node_modules"
-    result = sandbox.run(f"mkdir -p {inner}; echo 1 > {inner}/i.js; stat -f -c %T {inner}; rmdir {inner}")
-    assert (result.stdout[:4], "not empty" in result.stderr) == ("fuse", True)
+    run(sandbox, f"{FILL}; git add -f {FILES[0]}")
+    assert [change.kind for change in sandbox.diff() if change.files] == ["added"]

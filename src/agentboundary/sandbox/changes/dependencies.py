@@ -2,6 +2,7 @@
 
 import stat
 from collections import Counter
+from collections.abc import Container
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
@@ -126,8 +127,11 @@ class DependencyFolders:
         return tracked
 
 
-def in_brief(changes: list[Change], opened: set[str] | None = None) -> list[Change]:
-    """Puts one entry for each dependency folder after the other changes. A path in `opened` is listed in full."""
+def in_brief(changes: list[Change], opened: set[str] | None = None, new: Container[str] = ()) -> list[Change]:
+    """Puts one entry for each dependency folder after the other changes. A path in `opened` is listed in full.
+
+    `new` holds the folders that the host lacks. Their own change is missing if git tracks a file in them.
+    """
     opened = {path for path in opened or () if path}
     listed, tops, counts, conflicts = [], {}, Counter[str](), Counter[str]()
     full: dict[str, bool] = {}
@@ -142,9 +146,9 @@ def in_brief(changes: list[Change], opened: set[str] | None = None) -> list[Chan
         if change.path == folder:
             tops[folder] = change
     for folder, count in sorted(counts.items()):
-        top = tops.get(folder) or Change(folder, "modified", _FOLDER, _FOLDER, dependency_folder=folder)
+        top = tops.get(folder) or Change.between(folder, None if folder in new else _FOLDER, _FOLDER)
         conflict = "some of it also changed outside the sandbox" if conflicts[folder] else None
-        listed.append(replace(top, files=count, conflict=conflict))
+        listed.append(replace(top, dependency_folder=folder, files=count, conflict=conflict))
     return listed
 
 

@@ -95,6 +95,10 @@ class LayerLog:
             self._file.append(_base_line(path, base, whiteout, outdated))
             self._note(path, base, whiteout, outdated)
 
+    def assume(self, path: str, base: FileState, whiteout: bool, outdated: bool) -> None:
+        """Like `add`, but the file changes only at `save`."""
+        self._note(path, base, whiteout, outdated)
+
     def drop_whiteouts(self, paths: set[str]) -> None:
         """Durably drops whiteouts. They go first: one that outlived its upper file would delete the host's."""
         if paths & self.whiteouts:
@@ -135,10 +139,10 @@ class ReadLog:
     The file only grows, and its last line for a path counts. It does not exist before the first read.
     """
 
-    def __init__(self, home: Folder) -> None:
+    def __init__(self, home: Folder, name: str = _READS) -> None:
         self.seen: dict[str, FileState] = {}
         self._unsaved = bytearray()
-        self._file = _Lines(home, _READS)
+        self._file = _Lines(home, name)
         self.catch_up()
 
     def catch_up(self) -> None:

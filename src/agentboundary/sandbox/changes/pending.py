@@ -5,7 +5,8 @@ files/         the upper layer: every file that the sandbox added or changed
 marks.jsonl    the upper layer's log of base states and whiteouts
 reads.jsonl    the version of each of the host's files that the sandbox read
 git/           the sandbox's own git folders
-overlays/      the folders of the upper layer that commands have written directly since the last start
+overlays/      the folders of the upper layer that commands have written directly since the last start,
+               and the files of the host that they were shown there
 staged/        only during a commit
 """
 

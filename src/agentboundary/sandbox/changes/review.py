@@ -160,6 +160,7 @@ class Review(ABC):
     ) -> list[Change]:
         if not changes:
             return []
+        upper.erase_marks()
         upper.forget_reads(change.path for change in changes if change.conflict)
         landed, failures = committing.commit(home, upper, source, changes, recorder, self.is_mounted)
         if failures:
@@ -188,7 +189,8 @@ class Review(ABC):
         self, pending: list[Change], git: GitWork, chosen: set[str], dependencies: bool
     ) -> list[Change]:
         changes = git.with_conflicts([c for c in git.uncommitted(pending) if within(c.path, chosen)])
-        return git.summarised(worth_listing(changes if dependencies else in_brief(changes, chosen)))
+        new = {change.path for change in pending if change.kind == "added"}
+        return git.summarised(worth_listing(changes if dependencies else in_brief(changes, chosen, new)))
 
     @contextlib.contextmanager
     def _work(

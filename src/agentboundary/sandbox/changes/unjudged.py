@@ -18,14 +18,20 @@ def note_unjudged(home: Folder, name: str, folder: str) -> None:
     os.symlink(folder, f"{OVERLAYS}/{name}{_SUFFIX}", dir_fd=home.fd)
 
 
-def unjudged_folders(home: Folder) -> set[str]:
-    folders = set()
+def unjudged_folders(home: Folder) -> dict[str, str]:
+    """Returns the folder of each overlay, by the overlay's name."""
+    folders = {}
     with suppress(FileNotFoundError):
         for name in home.names(OVERLAYS):
             with suppress(FileNotFoundError):  # the sandbox is starting
                 if name.endswith(_SUFFIX):
-                    folders.add(os.fsdecode(home.readlink(f"{OVERLAYS}/{name}")))
+                    folders[name.removesuffix(_SUFFIX)] = os.fsdecode(home.readlink(f"{OVERLAYS}/{name}"))
     return folders
+
+
+def shown_log(name: str) -> str:
+    """Returns the path of the file that lists what an overlay was shown of the host's folder."""
+    return f"{OVERLAYS}/{name}.shown"
 
 
 def is_refused(position: Position, is_directory: bool) -> bool:

@@ -11,7 +11,8 @@ from typing import Self
 from agentboundary._io.folder import MISSING, FileState, Folder, ancestors, is_directory, same, set_mode
 from agentboundary.policy.paths import PathRules
 from agentboundary.sandbox.changes.layer_logs import LayerLog, ReadLog, create_log
-from agentboundary.sandbox.changes.unjudged import is_refused, unjudged_folders
+from agentboundary.sandbox.changes.overlay_marks import OverlayMarks
+from agentboundary.sandbox.changes.unjudged import is_refused, shown_log, unjudged_folders
 
 UPPER = "files"
 
@@ -33,11 +34,13 @@ class UpperLayer:
         self._true_modes: dict[str, int] = {}
         self._digests: dict[int, str | None] = {}  # by inode
         self._entered: tuple[str, Folder] | None = None
+        self._marks: list[OverlayMarks] = []
 
     def __enter__(self) -> Self:
         positions = {"": self._rules.root}
         try:
-            unjudged = tuple(f"{folder}/" for folder in unjudged_folders(self._home))
+            overlays = unjudged_folders(self._home)
+            unjudged = tuple(f"{folder}/" for folder in overlays.values())
             for path, status in self.files.walk():
                 self.entries[path] = status
                 above, _, name = path.rpartition("/")
@@ -55,6 +58,7 @@ class UpperLayer:
                 if status.st_mode & needed != needed:
                     set_mode(self.files, path, status.st_mode | needed)
                     self._true_modes[path] = status.st_mode
+            self._read_marks(overlays)
         except BaseException:
             self.__exit__()
             raise
@@ -66,6 +70,13 @@ class UpperLayer:
             for path, mode in sorted(self._true_modes.items(), reverse=True):
                 with contextlib.suppress(*MISSING):
                     set_mode(self.files, path, mode)
+
+    def erase_marks(self) -> None:
+        """Stores what overlays have left in the layer's own form, which must precede any change to it."""
+        if self._marks:
+            self.log.save()
+        while self._marks:
+            self._marks.pop().erase()
 
     def parent_of(self, path: str) -> tuple[Folder, str]:
         """Returns a path's folder and name. The folder stays open until the next call, which often wants it too."""
@@ -106,6 +117,7 @@ class UpperLayer:
 
     def drop(self, paths: Iterable[str], source: Folder, *, discarded: bool = False) -> None:
         """Removes these paths' files and whiteouts, so that the source shows through."""
+        self.erase_marks()
         dropped = set(paths)
         dropped |= {
             above for path in dropped for above in ancestors(path) if self._is_unchanged_folder(above)
@@ -129,6 +141,15 @@ class UpperLayer:
                 self._true_modes[path] = theirs.mode
         self._leave()
         self.log.save()
+
+    def _read_marks(self, overlays: dict[str, str]) -> None:
+        for name, folder in overlays.items():
+            if shown := ReadLog(self._home, shown_log(name)).seen:
+                self._marks.append(marks := OverlayMarks(self.files, folder, self.entries))
+                marks.translate(self.log, shown, self._reads.seen)
+                self.stand_ins -= marks.void
+                for path in marks.void:
+                    del self.entries[path]
 
     def _leave(self) -> None:
         if self._entered:

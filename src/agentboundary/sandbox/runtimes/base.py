@@ -11,6 +11,7 @@ from typing import ClassVar, NamedTuple
 
 from agentboundary.sandbox.runtimes.descriptors import is_readable
 from agentboundary.sandbox.runtimes.inner_sockets import InnerSockets
+from agentboundary.sandbox.runtimes.spawner import Spawner
 from agentboundary.sandbox.types import ResourceLimits
 
 WORKSPACE = "/workspace"
@@ -56,6 +57,7 @@ class Layout:
     image: str | None
     git: Sequence[GitMount] = ()
     unjudged: Callable[[], list[Path]] = list  # further folders that commands now write natively
+    spawner: Spawner | None = None  # starts the commands, if the filesystem must hear of their removals
     daemon_pid: int = 0  # of the filesystem's process, whose mount namespace `enter` leads to
 
     @property

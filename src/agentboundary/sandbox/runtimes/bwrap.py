@@ -120,7 +120,8 @@ class BwrapRuntime(Runtime):
             if join_files := self._groups.join_files():
                 argv = ["/bin/sh", "-c", _JOIN_GROUPS, "sh", *join_files, "--", *argv]
             streams = {"stdin": launch.stdin, "stdout": launch.stdout, "stderr": launch.stderr}
-            child = spawn(argv, pass_fds=(options_file, filter_file, status_writer), **streams)
+            start = self.layout.spawner.spawn if self.layout.spawner else spawn
+            child = start(argv, pass_fds=(options_file, filter_file, status_writer), **streams)
             return _BwrapProcess(child, status, ours.pop_all())
 
     def tried_direct_connection(self) -> bool:

@@ -26,6 +26,10 @@ class Bases:
         self._home, self._lower, self._events = home, lower, events
         self._reads = ReadLog(home)
 
+    @property
+    def read(self) -> dict[str, FileState]:
+        return self._reads.seen
+
     def load(self) -> None:
         self.log = LayerLog(self._home)
         self._reads.catch_up()

@@ -1,12 +1,8 @@
-"""Lets commands fill an empty dependency folder at the disk's speed, without asking the daemon about each file.
+"""Lets commands write a dependency folder at the disk's speed, without asking the daemon about each file.
 
-An overlay is mounted on the folder, and its upper directory is the folder's own place in the upper layer. So
-the files lie where they always do, for the review and after a crash, and no file of the host is reached.
-
-The kernel refuses to remove or rename a mount point, so the overlay has to go just before a command tries:
-- A rename always looks up its target, which is a request.
-- A folder is removed only when it is empty. The overlay's lower directory is an empty one of ours, in which the
-  kernel looks up each name that it deletes at the top. From the last name on, it must ask for the folder too.
+An overlay is mounted on the folder when a command makes it or first enters it. Its upper directory is the
+folder's own place in the upper layer, so the files lie where they always do, for the review and after a crash.
+Its lower directory is a guarded view of the host's folder, so the rules judge each read.
 
 Nothing judges a write through an overlay, so only a folder that the rules leave open gets one. A file with the
 name of a secret is judged afterwards. A process that is inside an overlay can still write through it after
@@ -16,38 +12,47 @@ Without an overlay, for whatever reason, the folder is served like any other.
 
 import contextlib
 import errno
-import itertools
 import os
-import stat
 import threading
-import time
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from agentboundary._io.folder import MISSING, Folder, remove_tree
+from agentboundary._io.folder import MISSING, FileState, Folder, is_directory, remove_tree
 from agentboundary.policy.paths import WRITE, PathRules
-from agentboundary.sandbox.changes.unjudged import OVERLAYS, note_unjudged, refused_below, unjudged_folders
+from agentboundary.sandbox.changes.layer_logs import ReadLog
+from agentboundary.sandbox.changes.overlay_marks import OverlayMarks
+from agentboundary.sandbox.changes.unjudged import (
+    OVERLAYS,
+    note_unjudged,
+    refused_below,
+    shown_log,
+    unjudged_folders,
+)
 from agentboundary.sandbox.changes.upper_layer import UPPER
 from agentboundary.sandbox.errors import SandboxError
 from agentboundary.sandbox.filesystem.daemon.access import failure
-from agentboundary.sandbox.filesystem.daemon.callers import names_being_removed
+from agentboundary.sandbox.filesystem.daemon.callers import repeatable_call
 from agentboundary.sandbox.filesystem.daemon.loop import WouldBlock
+from agentboundary.sandbox.filesystem.daemon.lower_view import LowerView
 from agentboundary.sandbox.filesystem.daemon.mounting import MountLifetimes, PrivateMount, without_links
 from agentboundary.sandbox.filesystem.daemon.nodes import CACHE_SECONDS, Directory, Node
-from agentboundary.sandbox.filesystem.daemon.tree import InodeTable, Tree
+from agentboundary.sandbox.filesystem.daemon.removals import Operand, answer_removals, make_movable
+from agentboundary.sandbox.filesystem.daemon.syncing import sync_folder
+from agentboundary.sandbox.filesystem.daemon.tree import Tree
 
 NAMES = frozenset({"node_modules", ".venv", "venv", ".tox", ".nox", "target"})
 _MAX_OVERLAYS = 8  # each adds to the time that a command takes to start
 _MAX_MOUNTINGS = 200  # each leaves a little in the state folder until the next start
+_MAX_REPEATERS = 1000
 _PATIENCE_SECONDS = 2.0  # no request waits longer for a thread that may be waiting for that request
-_ALERT_SECONDS = 1.0
 
 
 def tidy_up(tree: Tree, home: Folder) -> None:
     """Judges what was written through the overlays of an earlier start, and removes their remains."""
-    for folder in unjudged_folders(home):
-        _judge(tree, folder)
+    overlays = unjudged_folders(home)
+    shown = {name: ReadLog(home, shown_log(name)).seen for name in overlays}
+    for name in sorted(overlays, key=lambda name: not shown[name]):  # the others would erase their marks
+        _take_over(tree, overlays[name], shown[name])
     with contextlib.suppress(FileNotFoundError), home.open_folder(OVERLAYS) as left:
         remove_tree(left)
 
@@ -56,48 +61,80 @@ class Bypass:
     """The overlays of one tree."""
 
     def __init__(
-        self, tree: Tree, home: Folder, mount: PrivateMount, table: InodeTable, tops: dict[bytes, Directory]
+        self,
+        tree: Tree,
+        name: str,
+        home: Folder,
+        mount: PrivateMount,
+        removals: int,
+        serve: Callable[[Tree], str],
+        withdraw: Callable[[str], None],
     ) -> None:
-        """`tops` are the folders in the mount's root."""
-        self.tree, self.mount, self.table, self.tops = tree, mount, table, tops
+        """`removals` reports each rmdir and rename. `serve` names a tree in the mount, and `withdraw` ends that."""
+        self.tree, self.mount, self.serve, self._withdraw = tree, mount, serve, withdraw
+        self.name = name  # of the tree in the mount
         self.state = Path(os.readlink(f"/proc/self/fd/{home.fd}"))
         self.overlays: dict[Node, _Overlay] = {}
         self.home, self._mountings_left = home, _MAX_MOUNTINGS
         self.lifetimes: MountLifetimes | None = None
         self.ended: list[_Overlay] = []
+        self.barred: set[str] = set()  # folders that turned out to hold a guarded path
+        self._repeated: dict[int, bytes] = {}  # the last call that each thread was made to repeat
+        answer_removals(os.dup(removals), self._before_removal)
 
     def offer(self, folder: Directory, pid: int) -> None:
-        """Starts to mount an overlay on a folder that was just made or emptied, if it may have one."""
-        tree = self.tree
-        if not (self._mountings_left > 0 and folder.name in NAMES and folder.in_upper and not folder.on_load):
+        """Starts to mount an overlay on a folder that nothing has entered, if it may have one."""
+        if self._mountings_left <= 0 or len(self.overlays) >= _MAX_OVERLAYS or not self._is_open(folder):
             return
         if not NAMES.isdisjoint(folder.path.split("/")[:-1]):
-            return  # npm removes a package with rmdir first, which a full mount point answers with EBUSY
-        if not folder.loaded:
-            tree.load(folder)
-        if folder.upper_names or any(tree.has(folder, name) for name in folder.lower_names):
-            return
-        if len(self.overlays) >= _MAX_OVERLAYS or not self._is_open(folder):
+            return  # a package's own would use up the overlays
+        self.lingering()
+        if folder.path in self.barred or any(overlay.folder is folder for overlay in self.ended):
             return
         try:
-            if self._is_ignored(folder) and names_being_removed(pid) is not None:
+            if self._is_ignored(folder) and repeatable_call(pid):
                 if self.lifetimes is None:
                     self._follow_no_links()
                     self.lifetimes = MountLifetimes()
                 self._mountings_left -= 1
+                self._copy_up(folder)
                 self.overlays[folder] = _Overlay(self, folder, self.lifetimes)
         except (OSError, SandboxError):
             self.give_up()
 
+    def before_entering(self, folder: Directory, pid: int) -> None:
+        """Sends a command back, to find an overlay on the folder. After ESTALE the kernel walks the path again."""
+        self.tree.wait_if_paused()
+        call = repeatable_call(pid)
+        if call is None or self._repeated.get(pid) == call:
+            return  # it does so only once, and a path that starts in the folder meets no overlay
+        if (overlay := self.overlays.get(folder)) and overlay.has_ended:
+            overlay.end()
+        if folder not in self.overlays:
+            self.offer(folder, pid)
+        if folder in self.overlays:
+            if len(self._repeated) > _MAX_REPEATERS:
+                del self._repeated[next(iter(self._repeated))]
+            self._repeated[pid] = call
+            raise failure(errno.ESTALE)
+
+    def before_lookup(self, node: Node, pid: int) -> None:
+        if (overlay := self.overlays.get(node)) and overlay.thread.native_id != pid:
+            overlay.wait()
+
     def lingering(self) -> set[str]:
         """Returns the folders whose overlay was unmounted, but has a process in it."""
         for overlay in [overlay for overlay in self.ended if not overlay.may_be_in_use()]:
-            self.ended.remove(overlay)
-            del self.table[overlay.lower.id]
+            if not self.tree.paused:
+                overlay.finish()
+                self.ended.remove(overlay)
+                if overlay.view_name:
+                    self._withdraw(overlay.view_name)
         return {overlay.path for overlay in self.ended}
 
     def check_move(self, one: str, other: str) -> None:
         """Refuses a rename or link across the edge of an overlay that is in use, as the kernel would."""
+        self.tree.wait_if_paused()
         for overlay in list(self.overlays.values()):
             if _moves(overlay.path, one, other):
                 overlay.end()
@@ -106,24 +143,12 @@ class Bypass:
             if not all(inside) and (any(inside) or _moves(folder, one, other)):
                 raise failure(errno.EXDEV)
 
-    def before_lookup(self, node: Node | None, pid: int) -> None:
-        """Takes an overlay away from under a command that is about to remove or rename its folder."""
-        if any(overlay.thread.native_id == pid for overlay in self.overlays.values()):
-            return
-        overlay = self.overlays.get(node) if node else None
-        if overlay:
-            overlay.wait()
-        if not overlay or overlay.is_watched():
-            names = names_being_removed(pid) or ()
-            for doomed in [each for folder, each in self.overlays.items() if folder.name in names]:
-                doomed.wait()
-                doomed.end()
-
     def follow_host(self) -> None:
-        """Ends the overlays that would cover what the host has put in their folders since."""
-        for overlay in list(self.overlays.values()):
-            if overlay.on_host != self.tree.lower.state(overlay.folder.path, digest=False):
+        """Ends the overlays whose folders the host has changed, since the kernel may have cached the old names."""
+        for overlay in [] if self.tree.paused else list(self.overlays.values()):
+            if overlay.is_outdated():
                 overlay.end()
+        self.lingering()
 
     def end(self) -> None:
         for overlay in list(self.overlays.values()):
@@ -133,13 +158,35 @@ class Bypass:
         """Unmounts, and leaves the judging to the review and the next start."""
         for overlay in list(self.overlays.values()):
             overlay.remove()
-        while self.ended:
-            del self.table[self.ended.pop().lower.id]
         if self.lifetimes:
             self.lifetimes.close()
 
     def give_up(self) -> None:
         self._mountings_left = 0
+
+    def _before_removal(self, operand: Operand) -> None:
+        """Clears the way for an rmdir or rename. This runs beside the loop, and changes nothing in the tree."""
+        names = operand.path.split("/")
+        may_be_merged = operand.is_moved and (self.overlays or not NAMES.isdisjoint(names))
+        if not (may_be_merged or (self.overlays and names[-1] in NAMES)):
+            return
+        with operand.open_parent() as parent:
+            status = parent.stat(names[-1])
+            for overlay in [*self.overlays.values(), *self.ended]:
+                if overlay.root_status and os.path.samestat(status, overlay.root_status):
+                    overlay.unmount()  # the kernel refuses to remove or rename a mount point
+                elif may_be_merged and overlay.view and overlay.holds_folder(status):
+                    make_movable(parent, names[-1])
+
+    def _copy_up(self, folder: Directory) -> None:
+        """Gives the folder its place in the upper layer. It keeps its times, by which make judges it."""
+        copied, node = [], folder
+        while node.parent and not node.in_upper:
+            copied.append((node.path, self.tree.status(node)))
+            node = node.parent
+        self.tree.copy_up(folder)
+        for path, status in copied:
+            os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns), dir_fd=self.tree.upper.fd)
 
     def _follow_no_links(self) -> None:
         """The daemon trusts the upper layer's paths, in which a command can now swap a folder for a link."""
@@ -168,80 +215,101 @@ class _Overlay:
         self.path, self._lifetimes = folder.path, lifetimes
         self._token: int | None = None  # of its lifetime, once it has been mounted
         self._bypass, self.folder, tree = bypass, folder, bypass.tree
-        self.on_host = tree.lower.state(folder.path, digest=False)
+        self._on_host = tree.lower.state(folder.path, digest=False)
         self._name = os.urandom(16).hex()
-        self.lower = lower = Directory(None, "", "", stat.S_IFDIR, in_upper=True)
         note_unjudged(bypass.home, self._name, folder.path)
-        self._upper = tree.upper.files.open_folder(folder.path)
-        self._status = os.fstat(self._upper.fd)
-        bypass.table.register(tree, lower, 0)
-        lower.set_status(self._status)
-        lower.listing, lower.on_lookup = [(b".", ".", lower)], self._note_lookup
-        bypass.tops[self._name.encode()] = lower
+        self._upper_status = tree.upper.files.stat(folder.path)
+        self.view, self.view_name = None, ""
+        if is_directory(self._on_host):
+            self.view = LowerView(tree, folder.path, ReadLog(bypass.home, shown_log(self._name)))
+            self.view_name = bypass.serve(self.view)
         self._root = -1
-        self._lock, self._mounted, self._has_ended = threading.Lock(), threading.Event(), False
-        self._alerted_at, self._is_done = 0.0, False
-        self._watch(True)
-        folder.loaded, folder.listing, folder.on_load = False, None, self.end
-        top = next(name for name, node in bypass.tops.items() if node is tree.root).decode()
-        self._expire = partial(
-            bypass.mount.expire_entry, folder.parent.id if folder.parent else 0, folder.name
-        )
-        self.thread = threading.Thread(target=self._mount, args=(top,), daemon=True)
+        self.root_status: os.stat_result | None = None
+        self._lock, self._mounted = threading.Lock(), threading.Event()
+        self.has_ended = self._is_done = self._is_final = False
+        folder.entry_seconds, folder.attributes, folder.on_load = 0, None, self.end
+        self.thread = threading.Thread(target=self._mount, daemon=True)
         self.thread.start()
 
     def wait(self) -> None:
         """Holds a request back until the overlay is there, so that no command gets underneath it."""
         if not self._mounted.is_set():
             raise WouldBlock(self._wait_once)
+        self.folder.entry_seconds, self.folder.attributes = CACHE_SECONDS, None
 
     def may_be_in_use(self) -> bool:
         return not self._is_done or (self._token is not None and self._lifetimes.is_alive(self._token))
 
-    def is_watched(self) -> bool:
-        """Whether the folder is empty, or about to be. Otherwise the kernel may cache its name again."""
-        count = len(self._first_names())
-        self._watch(
-            watched := count == 0 or (count == 1 and time.monotonic() < self._alerted_at + _ALERT_SECONDS)
-        )
-        return watched
+    def is_outdated(self) -> bool:
+        if self.view and (self.view.is_disturbed or self.view.has_guards):
+            return True
+        return self._on_host != self._bypass.tree.lower.state(self.path, digest=False)
+
+    def holds_folder(self, status: os.stat_result) -> bool:
+        is_inside = self.root_status is not None and status.st_dev == self.root_status.st_dev
+        return is_inside and is_directory(FileState.of(status))
 
     def end(self) -> None:
         """Unmounts, and has the tree take over what the folder now holds."""
-        folder, tree = self.folder, self._bypass.tree
-        tree.stale.update((folder.id, name) for name in (None, *os.listdir(self._upper.fd)))
         self.remove()
-        _judge(tree, folder.path)
+        self._is_final = not self.may_be_in_use()
+        self._take_over()
+
+    def finish(self) -> None:
+        """Takes over what the last processes in it have done."""
+        if not self._is_final and self.folder.parent:
+            self._take_over()
+            sync_folder(self._bypass.tree, self.folder, upper_changed=True)
+        self._bypass.home.remove(shown_log(self._name))
 
     def remove(self) -> None:
-        bypass, folder = self._bypass, self.folder
-        with self._lock:
-            self._has_ended = True
-            self._unmount()
-        del bypass.overlays[folder], bypass.tops[self._name.encode()]
-        bypass.ended.append(self)
-        folder.on_load = None
-        self._watch(False)
-        os.close(self._upper.fd)
+        self.unmount()
+        del self._bypass.overlays[self.folder]
+        self._bypass.ended.append(self)
+        self.folder.entry_seconds, self.folder.on_load = CACHE_SECONDS, None
 
-    def _mount(self, top: str) -> None:
+    def unmount(self) -> None:
+        with self._lock:
+            self.has_ended = True
+            if self._root >= 0:
+                self._bypass.mount.remove_overlay(self._root)
+                self._root = -1
+
+    def _take_over(self) -> None:
+        bypass = self._bypass
+        _take_over(bypass.tree, self.path, self.view.shown.seen if self.view else {})
+        bypass.tree.invalidate(self.folder)
+        if self.view and self.view.has_guards:
+            bypass.barred.add(self.path)
+        if not self.may_be_in_use():
+            self.root_status = None  # its device number is free again
+            bypass.home.remove(shown_log(self._name))
+
+    def _mount(self) -> None:
         bypass, path = self._bypass, self.path
+        above, _, name = f"{bypass.name}/{path}".rpartition("/")
         try:
-            self._expire()
-            work = bypass.state / OVERLAYS / self._name
-            work.mkdir(0o700)
+            work, empty = (bypass.state / OVERLAYS / self._name / part for part in ("work", "empty"))
+            for folder in (work, empty):
+                folder.mkdir(0o700, parents=True)
             # The overlay takes only folders that were opened in this mount namespace.
-            with Folder.at(bypass.state) as state, state.open_folder(f"{UPPER}/{path}") as upper:
-                if not os.path.samestat(os.fstat(upper.fd), self._status):
+            with (
+                Folder.at(bypass.state) as state,
+                state.open_folder(f"{UPPER}/{path}") as upper,
+                bypass.mount.enter(f"{self.view_name}/{path}") if self.view else Folder.at(empty) as lower,
+                bypass.mount.enter(above) as parent,
+            ):
+                if self.has_ended or not os.path.samestat(os.fstat(upper.fd), self._upper_status):
                     return
-                with bypass.mount.open_parent(f"{top}/{path}") as parent:
-                    bypass.mount.add_overlay(parent, name := path.rpartition("/")[2], self._name, upper, work)
-                    self._token = MountLifetimes.UNKNOWN
-                    root = parent.enter(name).fd
+                if not parent.state(name, digest=False):
+                    parent.state(self._name, digest=False)  # a new name's lookup waits until mkdir is done
+                bypass.mount.add_overlay(parent, name, lower, upper, work)
+                self._token = MountLifetimes.UNKNOWN
+                root = parent.enter(name).fd
             with self._lock:
-                self._root, self._token = root, self._lifetimes.follow(root)
-                if self._has_ended:
-                    self._unmount()
+                self._root, self._token, self.root_status = root, self._lifetimes.follow(root), os.fstat(root)
+            if self.has_ended:
+                self.unmount()
         except OSError as error:
             if error.errno not in (errno.ENOENT, errno.ESTALE):
                 bypass.give_up()
@@ -253,45 +321,24 @@ class _Overlay:
         self._mounted.wait(_PATIENCE_SECONDS)
         self._mounted.set()
 
-    def _unmount(self) -> None:
-        if self._root >= 0:
-            self._bypass.mount.remove_overlay(self._root)
-            self._root = -1
 
-    def _note_lookup(self, name: str) -> None:
-        """Answers the overlay's lookup in its lower directory."""
-        if not self._has_ended and self._first_names() == [name]:
-            self._alerted_at = time.monotonic()
-            if self.folder.entry_seconds:
-                self._watch(True)
-                raise WouldBlock(partial(_briefly, self._expire))
-        raise failure(errno.ENOENT)  # an error is not cached
-
-    def _first_names(self) -> list[str]:
-        with os.scandir(self._upper.fd) as entries:
-            return [entry.name for entry in itertools.islice(entries, 2)]
-
-    def _watch(self, watched: bool) -> None:
-        self.folder.entry_seconds, self.folder.attributes = 0 if watched else CACHE_SECONDS, None
-
-
-def _judge(tree: Tree, folder: str) -> None:
-    """Deletes what the rules would have refused below a folder, and counts the rest towards the limits."""
-    files = tree.upper.files
-    for path, is_directory in reversed(list(refused_below(files, folder, tree.access.facts.rules))):
-        tree.access.deny("fs.write", path, is_directory, None)
+def _take_over(tree: Tree, folder: str, shown: Mapping[str, FileState]) -> None:
+    """Logs an overlay's changes, deletes what the rules would have refused, and counts the rest to the limits."""
+    upper, files = tree.upper, tree.upper.files
+    marks = OverlayMarks(files, folder, dict(files.walk(folder)))
+    if shown:
+        marks.translate(upper.log, shown, upper.bases.read)
+        upper.log.save()
+    marks.erase()
+    for path, is_folder in reversed(list(refused_below(files, folder, tree.access.facts.rules))):
+        tree.access.deny("fs.write", path, is_folder, None)
         with contextlib.suppress(*MISSING):
-            files.remove_folder(path) if is_directory else files.remove(path)
-    tree.upper.count()
+            files.remove_folder(path) if is_folder else files.remove(path)
+    upper.count()
 
 
 def _moves(folder: str, *paths: str) -> bool:
     return any(f"{folder}/".startswith(f"{path}/") for path in paths)
-
-
-def _briefly(work: Callable[[], None]) -> None:
-    (thread := threading.Thread(target=work, daemon=True)).start()
-    thread.join(_PATIENCE_SECONDS)
 
 
 def _is_writable_throughout(rules: PathRules, folder: str) -> bool:

@@ -17,6 +17,7 @@ from agentboundary.sandbox.changes.upper_layer import create_layer
 from agentboundary.sandbox.filesystem.daemon.access import AccessChecker, EventQueue
 from agentboundary.sandbox.filesystem.daemon.bypass import Bypass, tidy_up
 from agentboundary.sandbox.filesystem.daemon.loop import Loop, defer
+from agentboundary.sandbox.filesystem.daemon.lower_view import LowerView
 from agentboundary.sandbox.filesystem.daemon.mounting import PrivateMount, SharedMount
 from agentboundary.sandbox.filesystem.daemon.operations import Requests
 from agentboundary.sandbox.filesystem.daemon.syncing import apply_edit, check_unreported, resync, sync_folder
@@ -151,16 +152,16 @@ class _Attachment:
         guarded: dict[str, str],
         guard_git: bool,
         max_bytes: int,
-        may_bypass: bool,
     ) -> str:
-        home, lower = map(Folder, self._descriptors)
+        (home, lower), removals = map(Folder, self._descriptors[:2]), self._descriptors[2:]
         facts = WorkspaceFacts(PathRules(rules), guarded, guard_git)
         hidden = HiddenFiles(lower, facts, defer)
         name = self._add_tree(UpperWriter(home, lower, max_bytes, self._events), facts, hidden)
         tree, mount, requests = self._trees[name.encode()], self._control.mount, self._control.requests
         tidy_up(tree, home)
-        if may_bypass and isinstance(mount, PrivateMount) and mount.can_expire_entries:
-            self._bypass = requests.bypasses[tree] = Bypass(tree, home, mount, requests.table, requests.tops)
+        if removals and isinstance(mount, PrivateMount):
+            bypass = Bypass(tree, name, home, mount, removals[0], self._serve, self._withdraw)
+            self._bypass = requests.bypasses[tree] = bypass
         return name
 
     def _show(self, folder: str, guarded: dict[str, str]) -> str:
@@ -189,12 +190,20 @@ class _Attachment:
     ) -> str:
         self._descriptors.append(upper.fd)
         upper.load()
-        name, requests = os.urandom(16).hex().encode(), self._control.requests
+        requests = self._control.requests
         access = AccessChecker(facts, upper.lower, events or self._events)
-        tree = Tree(upper, access, hidden, requests.table, self._control.watcher, self._stale)
-        self._trees[name] = requests.trees[name] = tree
-        requests.tops[name] = tree.root
-        return name.decode()
+        return self._serve(Tree(upper, access, hidden, requests.table, self._control.watcher, self._stale))
+
+    def _serve(self, tree: Tree) -> str:
+        """Puts a tree in the mount's root, and returns its name there."""
+        name = os.urandom(16).hex()
+        self._trees[name.encode()] = self._control.requests.trees[name.encode()] = tree
+        return name
+
+    def _withdraw(self, name: str) -> None:
+        del self._control.requests.trees[name.encode()]
+        self._trees.pop(name.encode()).close()
+        self._stale.add((pyfuse3.ROOT_INODE, name))
 
     def _refresh(self, new_source: str | None = None) -> None:
         """`new_source` is the source's path, if another folder now has it."""
@@ -202,16 +211,17 @@ class _Attachment:
             tree = next(iter(self._trees.values()))
             with Folder.at(new_source) as source:
                 os.dup2(source.fd, tree.lower.fd, inheritable=False)
-            tree.needs_resync = True
+            for each in self._trees.values():
+                each.needs_resync |= each.lower is tree.lower
         for path, view in self._views.items():
             view.needs_resync |= reopen_if_replaced(view.lower, path)
         self._control.apply_host_edits()
-        if self._bypass:
-            self._bypass.follow_host()
         self._resync()
         for tree in self._trees.values():
             if not tree.paused:
                 check_unreported(tree)
+        if self._bypass:
+            self._bypass.follow_host()
 
     def _pause(self, writing: bool) -> list[str]:
         """Blocks requests that need the upper layer, so that the caller can read or rewrite it.
@@ -220,14 +230,15 @@ class _Attachment:
         """
         if writing and self._bypass:
             self._bypass.end()
+        busy = sorted(self._bypass.lingering()) if self._bypass else []
         for tree in self._trees.values():
-            tree.paused = tree.paused or threading.Event()
-        return sorted(self._bypass.lingering()) if self._bypass else []
+            tree.pause()
+        return busy
 
     def _resume(self, reload: bool) -> None:
         for tree in self._trees.values():
             tree.resume()
-            if reload:
+            if reload and not isinstance(tree, LowerView):
                 tree.upper.load()
                 sync_folder(tree, tree.root, upper_changed=True)
             deferred, tree.deferred = tree.deferred, {}
@@ -240,11 +251,8 @@ class _Attachment:
         control.attached.remove(self)
         if self._bypass:
             control.requests.bypasses.pop(self._bypass.tree).close()
-        for name, tree in self._trees.items():
-            del control.requests.trees[name], control.requests.tops[name]
-            tree.close()
-            self._stale.add((pyfuse3.ROOT_INODE, name.decode()))
-        self._trees.clear()
+        for name in list(self._trees):
+            self._withdraw(name.decode())
         self._views.clear()
         control.detached_fds += self._descriptors
         control.close_detached()

@@ -3,7 +3,6 @@
 import contextlib
 import ctypes
 import os
-import re
 import struct
 import subprocess
 from collections.abc import Iterator
@@ -21,8 +20,6 @@ _SHARED = 1 << 20
 _OPEN_TREE, _MOUNT_SETATTR = 428, 442  # the same on every machine
 _CLONE, _EMPTY_PATH, _NO_SYMFOLLOW, _MOVE_SELF = 1, 0x1000, 0x200000, 0x800
 _DETACH, _FORCE_AND_DETACH = 2, 3
-_ENTRY_NOTICE = struct.Struct("=IiQQII")  # fuse_out_header, then fuse_notify_inval_entry_out
-_INVALIDATE_ENTRY, _EXPIRE_ONLY = 3, 1
 _IN_A_CONTAINER = (
     "In a container, add --device /dev/fuse --cap-add SYS_ADMIN --security-opt apparmor=unconfined."
 )
@@ -53,27 +50,17 @@ class PrivateMount:
                 # Root owns /dev/null, and could change its mode for the whole host from inside a sandbox.
                 kept = os.statvfs("/dev").f_flag & (os.ST_NOEXEC | os.ST_NODEV)
                 _mount("", "/dev", "", _REMOUNT | _BIND | _READ_ONLY | _NO_SUID | kept)
-        self._device = os.dup(device)
-        self.can_expire_entries = [*map(int, re.findall(r"\d+", os.uname().release)[:2])] >= [6, 2]
         pyfuse3.init(operations, f"/dev/fd/{device}", set())
 
-    def expire_entry(self, parent: int, name: str) -> None:
-        """Makes the kernel ask for a name again. Unlike pyfuse3's call, it leaves what is mounted there."""
-        encoded = os.fsencode(name)
-        size = _ENTRY_NOTICE.size + len(encoded) + 1
-        header = _ENTRY_NOTICE.pack(size, _INVALIDATE_ENTRY, 0, parent, len(encoded), _EXPIRE_ONLY)
-        with contextlib.suppress(OSError):  # it had nothing cached
-            os.write(self._device, header + encoded + b"\0")
-
-    def open_parent(self, path: str) -> Folder:
-        """Opens the folder above a path of this mount. Like `add_overlay`, it makes requests, so needs a thread."""
+    def enter(self, path: str) -> Folder:
+        """Opens a folder of this mount. Like `add_overlay`, it makes requests, so needs a thread."""
         with Folder(os.open(self.point, os.O_PATH)) as top:
-            return top.enter(path.rpartition("/")[0])
+            return top.enter(path)
 
-    def add_overlay(self, parent: Folder, name: str, lower: str, upper: Folder, work: Path) -> None:
-        """Mounts an overlay on a folder. `lower` is a name in this mount's root."""
+    def add_overlay(self, parent: Folder, name: str, lower: Folder, upper: Folder, work: Path) -> None:
+        """Mounts an overlay on a folder."""
         with parent.enter(name) as target, Folder.at(work) as working:
-            layers = f"lowerdir={self.point}/{lower},upperdir={_named(upper.fd)},workdir={_named(working.fd)}"
+            layers = f"lowerdir={_named(lower.fd)},upperdir={_named(upper.fd)},workdir={_named(working.fd)}"
             # Unless it is volatile, unmounting waits until the whole disk is written.
             _mount(
                 "overlay", _named(target.fd), "overlay", _NO_SUID | _NO_DEV, f"{layers},userxattr,volatile"

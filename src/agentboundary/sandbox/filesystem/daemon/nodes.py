@@ -75,6 +75,5 @@ class Directory(Node):
     upper_names: set[str] = field(default_factory=set)
     children: dict[str, Node] = field(default_factory=dict)
     on_load: Callable[[], None] | None = None  # set while an overlay covers it, and ends that
-    on_lookup: Callable[[str], None] | None = None  # set in an overlay's lower directory, which has no names
     listing: Listing | None = None
     cached_listing: Listing | None = None  # the one that the kernel may hold

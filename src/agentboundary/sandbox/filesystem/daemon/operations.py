@@ -37,7 +37,6 @@ class Requests:
         self._extra = ExtraRequests()
         self.table = InodeTable()
         self.trees: dict[bytes, Tree] = {}
-        self.tops: dict[bytes, Directory] = {}  # each tree's root, and each overlay's lower directory
         self.bypasses: dict[Tree, Bypass] = {}
         self.blocked_requests = 0
         self.after_blocked_request: Callable[[], None] = lambda: None
@@ -95,21 +94,21 @@ class Requests:
 
     def lookup(self, parent: int, name: bytes, caller: RequestContext) -> EntryAttributes:
         if parent == pyfuse3.ROOT_INODE:
-            if name not in self.tops:
+            if name not in self.trees:
                 raise FUSEError(errno.ENOENT)
-            return self.getattr(self.tops[name].id, caller)
+            return self.getattr(self.trees[name].root.id, caller)
         if len(name) > _MAX_NAME_BYTES:
             raise FUSEError(errno.ENAMETOOLONG)
         tree, folder = self.table[parent]
-        if folder.on_lookup:
-            folder.on_lookup(fsdecode(name))
+        if not folder.loaded:
+            self._before_entering(tree, folder, caller)
         if folder.repository and folder.repository.path != folder.path:
             tree.access.require_repository(folder, "fs.list")
         node = tree.child(folder, fsdecode(name))
-        if (bypass := self.bypasses.get(tree)) and bypass.overlays:
-            bypass.before_lookup(node, caller.pid)
         if node is None:
             return self._absent
+        if node.name in NAMES and (bypass := self.bypasses.get(tree)):
+            bypass.before_lookup(node, caller.pid)
         if not node.level:
             # An error, unlike an absent entry, is not cached, so every attempt is seen.
             raise tree.access.deny(
@@ -135,10 +134,12 @@ class Requests:
         edits.set_attributes(tree, node, wanted, fields, handle is not None)
         return tree.attributes(node)
 
-    def access(self, inode: int, wanted: int, _: object) -> bool:
+    def access(self, inode: int, wanted: int, caller: RequestContext) -> bool:
         if inode == pyfuse3.ROOT_INODE:
             return not wanted & (os.R_OK | os.W_OK)
         tree, node = self.table[inode]
+        if node.kind == stat.S_IFDIR and not node.loaded:
+            self._before_entering(tree, node, caller)
         if tree.attributes(node).st_mode >> 6 & wanted != wanted:
             return False
         if wanted and node.kind != stat.S_IFDIR and (node.level < READ or tree.access.is_withheld(node)):
@@ -177,11 +178,13 @@ class Requests:
         if node in tree.upper.linkable:
             raise WouldBlock(partial(_sync_and_close, os.dup(node.fd)), retry=False)
 
-    def opendir(self, inode: int, _: object) -> int:
+    def opendir(self, inode: int, caller: RequestContext) -> int:
         if inode == pyfuse3.ROOT_INODE:
             raise FUSEError(errno.EACCES)
         tree, folder = self.table[inode]
         content.check_mode(tree, folder, stat.S_IRUSR)
+        if not folder.loaded:
+            self._before_entering(tree, folder, caller)
         listing = folder.listing or tree.listing(folder)
         if folder.unreadable:
             raise FUSEError(errno.EACCES)
@@ -221,13 +224,15 @@ class Requests:
         self.fsync(self._listings[handle][1].id, only_data)
 
     def create(
-        self, parent: int, name: bytes, mode: int, flags: int, _: object
+        self, parent: int, name: bytes, mode: int, flags: int, caller: RequestContext
     ) -> tuple[FileInfo, EntryAttributes]:
         def make(path: str, upper: int) -> int:
             return os.open(path, os.O_RDWR | os.O_CREAT | os.O_EXCL, mode & edits.MODE_BITS, dir_fd=upper)
 
         tree, folder = self.table[parent]
         if flags & os.O_TMPFILE == os.O_TMPFILE:
+            if not folder.loaded:  # it could not be linked across the edge of an overlay
+                self._before_entering(tree, folder, caller)
             node = edits.create_unnamed(tree, folder, mode)
             return FileInfo(node.id), tree.attributes(node)
         try:
@@ -249,7 +254,8 @@ class Requests:
 
         tree, folder = self.table[parent]
         node = edits.create(tree, folder, fsdecode(name), make, True)
-        self._offer_bypass(tree, node, caller)
+        if node.name in NAMES and isinstance(node, Directory) and (bypass := self.bypasses.get(tree)):
+            bypass.offer(node, caller.pid)
         return tree.attributes(node)
 
     def symlink(self, parent: int, name: bytes, target: bytes, _: object) -> EntryAttributes:
@@ -263,13 +269,11 @@ class Requests:
         edits.link(tree, node, folder, fsdecode(name))
         return tree.attributes(node)
 
-    def unlink(self, parent: int, name: bytes, caller: RequestContext) -> None:
+    def unlink(self, parent: int, name: bytes, _: object) -> None:
         edits.remove(*self.table[parent], fsdecode(name), is_directory=False)
-        self._offer_bypass(*self.table[parent], caller)
 
-    def rmdir(self, parent: int, name: bytes, caller: RequestContext) -> None:
+    def rmdir(self, parent: int, name: bytes, _: object) -> None:
         edits.remove(*self.table[parent], fsdecode(name), is_directory=True)
-        self._offer_bypass(*self.table[parent], caller)
 
     def rename(
         self, parent: int, name: bytes, new_parent: int, new_name: bytes, flags: int, _: object
@@ -288,9 +292,9 @@ class Requests:
             setattr(answer, f"f_{field}", getattr(disk, f"f_{field}"))
         return answer
 
-    def _offer_bypass(self, tree: Tree, folder: Any, caller: RequestContext) -> None:
+    def _before_entering(self, tree: Tree, folder: Directory, caller: RequestContext) -> None:
         if folder.name in NAMES and (bypass := self.bypasses.get(tree)):
-            bypass.offer(folder, caller.pid)
+            bypass.before_entering(folder, caller.pid)
 
     def _create(self, parent: int, name: bytes, make: Callable[[str, int], None]) -> EntryAttributes:
         tree, folder = self.table[parent]

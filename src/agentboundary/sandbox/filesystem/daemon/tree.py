@@ -56,7 +56,7 @@ class Tree:
         stale: Stale,
     ) -> None:
         self.lower, self.upper, self.access, self.hidden = upper.lower, upper, access, hidden
-        self._table, self.watcher, self.stale = table, watcher, stale
+        self.table, self.watcher, self.stale = table, watcher, stale
         self.paused: threading.Event | None = None  # fires when the caller is done with the upper layer
         self.needs_resync = False  # an edit on the host was missed
         self.unwatched: set[Directory] = set()  # compared with the disk before each command
@@ -74,6 +74,11 @@ class Tree:
     def wait_if_paused(self) -> None:
         if self.paused:
             raise WouldBlock(self.paused.wait)
+
+    def pause(self) -> None:
+        self.paused = self.paused or threading.Event()
+        # A discard may take the name of any file that is open.
+        self.upper.nameless.update(node for node in self._open_files if node.opens and node.in_upper)
 
     def resume(self) -> None:
         if self.paused:
@@ -237,7 +242,7 @@ class Tree:
         if in_upper and kind != stat.S_IFDIR and status.st_nlink > 1:
             self.hard_links[status.st_ino] = node
         self.access.assign_level(node)
-        self._table.register(self, node, status.st_ino)
+        self.table.register(self, node, status.st_ino)
         self.size += 1
         self.set_status(node, status)
         folder.children[name] = node
@@ -321,7 +326,7 @@ class Tree:
         self.watcher.unwatch(node.id)
         for kept in (self.unwatched, self.unsettled, self._unlinked):
             kept.discard(node)
-        self.size -= bool(self._table.pop(node.id, None))
+        self.size -= bool(self.table.pop(node.id, None))
 
     def close(self) -> None:
         for node in [*self.known_below(self.root), *self._unlinked]:
