@@ -11,6 +11,7 @@ import tempfile
 from pathlib import Path
 
 import httpx
+from prometheus_client.parser import text_string_to_metric_families
 
 from agentboundary import Boundary, verify
 from agentboundary.ledger.opening import open_ledger
@@ -97,6 +98,13 @@ class Recorder:
         desk = self.approvals(approver)
         request = ApprovalRequest.from_json(desk.listing(receipt_id))
         return desk.answer(request, request.approve(approver))
+
+    def metrics(self):
+        """Each sample as Prometheus's own parser reads it, by its name and the values of its labels."""
+        with self.http(None) as http:
+            families = text_string_to_metric_families(http.get("/metrics").text)
+        samples = (sample for family in families for sample in family.samples)
+        return {" ".join([sample.name, *sample.labels.values()]): sample.value for sample in samples}
 
     def receipts(self):
         with open_ledger(self.ledger) as reader:
