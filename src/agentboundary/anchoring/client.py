@@ -18,7 +18,7 @@ from agentboundary.ledger.anchors import (
     anchor_lines_backward,
     keep_anchor,
 )
-from agentboundary.ledger.layout import ANCHORS_FILE, MANIFEST, holds_ledger
+from agentboundary.ledger.layout import ANCHORS_FILE, MANIFEST
 from agentboundary.ledger.ledger_tree import LedgerTree
 from agentboundary.ledger.opening import open_ledger
 from agentboundary.ledger.reader import LedgerReader
@@ -76,13 +76,6 @@ def anchor_with_all(
             raise outcome
         results[service] = outcome
     return results
-
-
-def ledgers_at(path: Path) -> list[Path]:
-    """That folder if it is a ledger, and otherwise the ledgers directly in it."""
-    if not path.is_dir():
-        return []
-    return [path] if holds_ledger(path) else sorted(filter(holds_ledger, path.iterdir()))
 
 
 def registration_text(ledger: Path) -> str:

@@ -106,3 +106,10 @@ def ledgers_among(files: Mapping[str, T], *, is_export: bool = False) -> dict[st
     return {
         prefix: own for prefix, own in folders.items() if is_ledger(own) or (is_export and RECEIPTS in own)
     }
+
+
+def ledgers_at(path: Path) -> list[Path]:
+    """That folder if it is a ledger, and otherwise the ledgers directly in it."""
+    if not path.is_dir():
+        return []
+    return [path] if holds_ledger(path) else sorted(filter(holds_ledger, path.iterdir()))

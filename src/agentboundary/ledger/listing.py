@@ -1,7 +1,10 @@
 """Selects a ledger's receipts, and lays them out as a table, JSON Lines or CSV."""
 
 import csv
+import heapq
 import re
+import sys
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
 from fnmatch import translate
@@ -89,6 +92,14 @@ def select(
             continue
         if until is None or instant(receipt["issued_at"]) < until:
             yield receipt
+
+
+def merged(ledgers: Sequence[Iterable[Receipt]], last: int | None) -> Iterable[Receipt]:
+    """Interleaves several ledgers' receipts by time. Each ledger's own order is kept."""
+    if len(ledgers) == 1:
+        return ledgers[0]
+    receipts = heapq.merge(*ledgers, key=lambda receipt: instant(receipt["issued_at"]))
+    return receipts if last is None else deque(receipts, min(last, sys.maxsize))
 
 
 def write_table(receipts: Iterable[Receipt], output: TextIO) -> None:

@@ -99,7 +99,7 @@ class Config:
     webhook_secret: Path | None = None
     archive_to: str | None = None
     archive_after: str | None = None
-    archive_every: float = 3600
+    archive_every: float = 86400
 
     def __post_init__(self) -> None:
         if bool(self.tls_cert) != bool(self.tls_key):

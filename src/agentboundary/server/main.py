@@ -8,8 +8,8 @@ from collections.abc import Callable
 from contextlib import ExitStack, closing
 
 from agentboundary.anchoring import anchoring
-from agentboundary.anchoring.client import ledgers_at
 from agentboundary.ledger.keys import load_or_create_key
+from agentboundary.ledger.layout import ledgers_at
 from agentboundary.sandbox.local import ready_for_sandboxes
 from agentboundary.server import grpc_listeners, listeners
 from agentboundary.server.callers import tcp_authenticator

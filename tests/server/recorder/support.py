@@ -123,3 +123,20 @@ class Recorder:
 
 def refund_of(boundary, amount, **options):
     return boundary.describe("pay.refund", {"amount": amount}, system="bank", **options)
+
+
+def start_request(amount=1, **members):
+    """What a client sends to start a refund. `action` members are merged into the usual ones."""
+    action = {
+        "actor": {"type": "system", "id": "service:shop"},
+        "agent": {"framework": "test", "framework_version": "1", "model": "none"},
+        "tool": {"name": "refund", "capability": "pay.refund"},
+        "target": {"system": "bank", "environment": "prod"},
+        "arguments": {"amount": amount},
+    }
+    return {"name": os.urandom(16).hex(), **members, "action": action | members.get("action", {})}
+
+
+def end_request(start, reply, status="success", **outcome):
+    members = {"name": start["name"], "id": reply["id"], "outcome": {"status": status, **outcome}}
+    return members | ({"key": start["key"]} if "key" in start else {})

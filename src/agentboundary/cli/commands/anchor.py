@@ -26,11 +26,11 @@ def command(
     LEDGER may also be a folder of ledgers. Exit status: 1 if a witness has seen another history, and 3 if a
     service gave no anchor.
     """
+    from agentboundary.ledger.layout import ledgers_at
     from agentboundary.anchoring.client import (
         HistoryRefused,
         NotRegistered,
         anchor_with_all,
-        ledgers_at,
         registration_text,
     )
     from agentboundary.anchoring.schedule import Schedule

@@ -1,10 +1,12 @@
+from pathlib import Path
+
 import click
 
 from agentboundary.cli.commands._segments import archive_option
 
 
 @click.command("log")
-@click.argument("ledger", type=click.Path())
+@click.argument("paths", metavar="LEDGER...", nargs=-1, required=True, type=click.Path(path_type=Path))
 @click.option(
     "--since", metavar="TIME", help="From this time on: a date, a time (UTC by default) or an age, as 2h."
 )
@@ -24,7 +26,7 @@ from agentboundary.cli.commands._segments import archive_option
 @click.option("--format", "layout", type=click.Choice(["table", "jsonl", "csv"]), default="table")
 @click.option("--json", "as_json", is_flag=True, help="The same as --format jsonl.")
 def command(
-    ledger: str,
+    paths: tuple[Path, ...],
     since: str | None,
     until: str | None,
     last: int | None,
@@ -36,15 +38,18 @@ def command(
 ) -> None:
     """List the receipts of LEDGER, oldest first, without verifying them.
 
-    A filter that is given twice matches either value.
+    Several ledgers, or a folder of them, are merged by time. A filter that is given twice matches either value.
     """
     import io
     import sys
+    from collections.abc import Iterable
+    from contextlib import ExitStack
     from datetime import UTC, datetime
     from functools import partial
 
     from agentboundary._io.storage import Storage
     from agentboundary.ledger import listing
+    from agentboundary.ledger.layout import ledgers_at
     from agentboundary.ledger.opening import open_ledger
     from agentboundary.ledger.segments import archived_notice, with_segments
 
@@ -55,14 +60,19 @@ def command(
     writers = {"table": listing.write_table, "jsonl": listing.write_json_lines, "csv": listing.write_csv}
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
-    with open_ledger(ledger) as reader:
-        if archive is not None:
-            reader = with_segments(reader, Storage(archive), None if records else start)
-        elif notice := archived_notice(reader, start, end):
-            click.echo(f"{notice} To list them too, say where they are with --archive.", err=True)
-        receipts = (
-            select(reader.receipts(with_records=records))
-            if last is None
-            else reader.last(min(last, sys.maxsize), select, with_records=records)
-        )
-        writers["jsonl" if as_json else layout](receipts, sys.stdout)
+    # A path that holds no ledger is kept, so that opening it says what is wrong.
+    ledgers = {found.resolve(): found for path in paths for found in ledgers_at(path) or [path]}
+    with ExitStack() as opened:
+        streams: list[Iterable[listing.Receipt]] = []
+        for ledger in ledgers.values():
+            reader = opened.enter_context(open_ledger(ledger))
+            if archive is not None:
+                reader = with_segments(reader, Storage(archive), None if records else start)
+            elif notice := archived_notice(reader, start, end):
+                click.echo(f"{notice} To list them too, say where they are with --archive.", err=True)
+            streams.append(
+                select(reader.receipts(with_records=records))
+                if last is None
+                else reader.last(min(last, sys.maxsize), select, with_records=records)
+            )
+        writers["jsonl" if as_json else layout](listing.merged(streams, last), sys.stdout)

@@ -29,7 +29,7 @@ from agentboundary.text import printable
 @click.option(
     "--approver-tokens", metavar="FILE", help="Lines of APPROVER TOKEN, for `approvals --recorder`."
 )
-@click.option("--archive-to", metavar="URL", help="Where the recorder moves old receipts, once an hour.")
+@click.option("--archive-to", metavar="URL", help="Where the recorder moves old receipts, once a day.")
 @click.option("--archive-after", metavar="AGE", help="How old they must be, as 90d.")
 @webhook_options
 @schedule_options

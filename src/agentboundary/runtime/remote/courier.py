@@ -26,9 +26,13 @@ class Courier:
         self._open: set[str] = set()
         self._owed: dict[str, EndRequest] = {}
         self._lock, self._is_running = threading.Lock(), False
+        self._has_news = threading.Event()
 
     def keep_alive(self, name: str, lease_seconds: float) -> None:
-        self._interval = lease_seconds / _RENEWALS_PER_LEASE
+        if self._interval != (interval := lease_seconds / _RENEWALS_PER_LEASE):
+            self._interval = interval
+            if self._is_running:
+                self._has_news.set()
         with self._lock:
             self._open.add(name)
             self._start()
@@ -42,6 +46,7 @@ class Courier:
             self._open.add(request.name)
             self._owed[request.name] = request
             self._start()
+        self._has_news.set()
 
     def flush(self) -> None:
         """Tries once more to deliver what is owed, and logs what could not be."""
@@ -62,7 +67,8 @@ class Courier:
 
     def _run(self) -> None:
         while True:
-            time.sleep(min(self._interval, 1) if self._owed else self._interval)
+            self._has_news.wait(min(self._interval, 1) if self._owed else self._interval)
+            self._has_news.clear()
             with self._lock:
                 if not (names := list(self._open)):
                     self._is_running = False

@@ -13,6 +13,8 @@ from agentboundary.errors import AgentBoundaryError, InputError
 from agentboundary.ledger.archiving import SEGMENT_RECEIPTS, archive_receipts
 from agentboundary.ledger.errors import LedgerError
 from agentboundary.ledger.listing import parse_moment
+from agentboundary.ledger.opening import open_ledger
+from agentboundary.receipt.times import instant
 from agentboundary.ledger.waits import Waits
 from agentboundary.runtime.boundary import Boundary, checked_policies
 from agentboundary.server.config import Config
@@ -143,6 +145,10 @@ class Upkeep:
 
     def _archive(self) -> None:
         before = parse_moment(self._config.archive_after or "", datetime.now(UTC))
+        with open_ledger(self._boundary.path) as reader:
+            oldest = next(reader.receipts(), None)
+        if not oldest or instant(oldest["issued_at"]) >= before:
+            return  # or each round would archive the record of the one before
         segments = archive_receipts(
             self._boundary.ledger, before, self._storage, SEGMENT_RECEIPTS, hooked_alias
         )
