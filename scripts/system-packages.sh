@@ -43,6 +43,7 @@ if [ "$1" = test ]; then
     need openssh-server command -v sshd
     need postgresql sh -c 'ls /usr/lib/postgresql/*/bin/initdb'
     need default-jdk-headless command -v javac
+    need systemd command -v systemd-analyze
     need socat command -v socat
     need golang-go command -v go
     need golang-golang-x-mod-dev test -d /usr/share/gocode/src/golang.org/x/mod/sumdb

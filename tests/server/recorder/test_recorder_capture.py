@@ -31,7 +31,12 @@ def recorder():
 
 def story(recorder):
     return [
-        (one["tool"]["name"], one["policy"]["decision"], one["execution"]["status"], one["execution"].get("error_code"))
+        (
+            one["tool"]["name"],
+            one["policy"]["decision"],
+            one["execution"]["status"],
+            one["execution"].get("error_code"),
+        )
         for one in recorder.receipts()
     ]
 
@@ -67,7 +72,7 @@ def test_a_real_mcp_session(recorder):
     assert {receipt["actor"]["id"] for receipt in recorder.receipts()} == {"agent:other"}
 
 
-def test_hook_events(recorder):
+def test_hook_events(recorder, cli):
     def send(name, call, tool="get_item", key="a", owner="agent:other", **options):
         event = {
             "hook_event_name": name,
@@ -76,11 +81,16 @@ def test_hook_events(recorder):
             "permission_mode": "default",
         }
         event |= {"tool_name": f"mcp__store__{tool}", "tool_input": {"key": key}, "tool_response": {}}
+        if options.pop("through_command", False):
+            token = {"AGENTBOUNDARY_TOKEN": CLIENTS[owner]}
+            words = "hook", "claude-code", "--recorder", recorder.url
+            return cli(*words, input=json.dumps(event), env=os.environ | token)
         with recorder.http(CLIENTS[owner]) as http:
             return http.post("/v1/hooks/claude-code", json=event, **options)
 
     assert send("PreToolUse", "1", key="canary").text == ""
-    assert send("PreToolUse", "2", "clear").json()["hookSpecificOutput"]["permissionDecision"] == "deny"
+    denied = json.loads(send("PreToolUse", "2", "clear", through_command=True).stdout)
+    assert denied["hookSpecificOutput"]["permissionDecision"] == "deny"
     assert send("SessionEnd", "", owner="service:shop").status_code == 200  # that session is another's
     recorder.kill()
     recorder.start()

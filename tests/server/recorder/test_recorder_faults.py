@@ -3,10 +3,12 @@
 import asyncio
 import json
 import resource
+import shutil
 import signal
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
@@ -197,3 +199,19 @@ def test_while_the_ledger_cannot_grow_nothing_runs_and_afterwards_nothing_is_los
         post(recorder, "end", end_request(start, post(recorder, "start", start)))
         wait_until(lambda: http.get("/healthz").status_code == 200)
     assert [one["execution"]["status"] for one in recorder.receipts()] == ["success"] * 5
+
+
+def test_what_a_killed_recorder_of_format_2_left_is_taken_over():
+    sample, recorder = Path(__file__).with_name("format-2"), Recorder()
+    shutil.copytree(sample / "ledger", recorder.ledger)
+    (key := recorder.folder / "config/agentboundary/signing-key").parent.mkdir(parents=True)
+    shutil.copy(sample / "test-signing-key", key)
+    key.chmod(0o600)
+    with recorder:
+        for call in json.loads((sample / "open-calls.json").read_text()):
+            assert post(recorder, "start", call["request"])["id"] == call["id"]
+            post(recorder, "end", end_request(call["request"], call))
+            assert recorder.endings(call["id"]) == [("success", None)]
+        report = recorder.verified()
+    [late] = report.to_json()["ledgers"][0]["late_outcomes"]
+    assert (report.receipts, late["result_ref"]) == (3, "re_1")

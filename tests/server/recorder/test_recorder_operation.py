@@ -68,7 +68,7 @@ def test_it_anchors_and_archives_by_the_clock(tmp_path, cli):
             recorder.stop()
             assert recorder.receipts() == []
             assert len(list((tmp_path / "old").rglob("*.zip"))) <= 3  # none for its own records alone
-            words = "--key", key, "--archive", tmp_path / "old", "--witness", witness.key, "--json"
+            words = tmp_path / "old", "--key", key, "--witness", witness.key, "--json"
             report = json.loads(cli("verify", recorder.ledger, *words).stdout)
     assert (report["verdict"], report["receipts"]) == ("verified", 3), report
 

@@ -26,7 +26,6 @@ def command(
     LEDGER may also be a folder of ledgers. Exit status: 1 if a witness has seen another history, and 3 if a
     service gave no anchor.
     """
-    from agentboundary.ledger.layout import ledgers_at
     from agentboundary.anchoring.client import (
         HistoryRefused,
         NotRegistered,
@@ -36,6 +35,7 @@ def command(
     from agentboundary.anchoring.schedule import Schedule
     from agentboundary.anchoring.services import parse_services
     from agentboundary.errors import InputError
+    from agentboundary.ledger.layout import ledgers_at
 
     services = parse_services(witnesses, timestamps)
     if bool(services) == registration or (registration and every is not None):

@@ -14,8 +14,8 @@ from agentboundary.ledger.archiving import SEGMENT_RECEIPTS, archive_receipts
 from agentboundary.ledger.errors import LedgerError
 from agentboundary.ledger.listing import parse_moment
 from agentboundary.ledger.opening import open_ledger
-from agentboundary.receipt.times import instant
 from agentboundary.ledger.waits import Waits
+from agentboundary.receipt.times import instant
 from agentboundary.runtime.boundary import Boundary, checked_policies
 from agentboundary.server.config import Config
 from agentboundary.server.recorder.actions import ActionService
