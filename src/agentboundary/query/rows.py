@@ -1,0 +1,148 @@
+"""Turns a receipt and its arguments into the row that people see."""
+
+import re
+import shlex
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from agentboundary.errors import InputError
+from agentboundary.policy.kinds import call_variables
+from agentboundary.receipt.approvals import APPROVE, read_answers, vote_in_words
+from agentboundary.receipt.builder import Receipt
+from agentboundary.receipt.markers import MARKER, MARKER_START
+from agentboundary.receipt.notes import (
+    ARGUMENT,
+    ON_BEHALF_OF,
+    RESULT_ERROR,
+    RESULT_HASH,
+    TRACE_ID,
+    split_notes,
+)
+from agentboundary.receipt.provenance import SYNTHESIZED
+
+OUTCOMES = ("success", "failure", "blocked", "unknown")
+MAX_WHAT = 300
+
+_END_NOT_SEEN = ("outcome-unknown", "interrupted")
+_TELLING_MEMBERS = ("command", "argv", "cmd", "url", "file_path", "notebook_path", "path", "query", "pattern")
+_ANY_TELLING = frozenset([*_TELLING_MEMBERS, "dir_path", "paths", "input", "patch"])
+_NO_ANSWERS = ("", "", "", "")
+
+
+class Row(NamedTuple):
+    """Every cell is text, and empty where the receipt has nothing. The order is that of the CSV columns."""
+
+    time: str
+    """As the receipt writes it, in any time zone."""
+    receipt_id: str
+    actor: str
+    capability: str
+    decision: str
+    status: str
+    error_code: str
+    approver: str
+    """Those who said yes. One who refused is only in `answers`."""
+    resource: str
+    system: str
+    environment: str
+    tool: str
+    policy: str
+    policy_version: str
+    answers: str
+    note: str
+    on_behalf_of: str
+    trace_id: str
+    result: str
+    result_hash: str
+    result_error: str
+    argument: str
+    approved_at: str
+    """The time of each yes, in the order of `approver`."""
+    outcome: str
+    """One of OUTCOMES: the status, but `unknown` where nobody saw how the action ended."""
+    what: str
+    """The command, path or address in the arguments, or else the resource."""
+
+
+def row_of(receipt: Receipt, arguments: Any = None) -> Row:
+    """The row of a valid receipt. `arguments` are as recorded, with private values sealed, or None."""
+    actor, tool, target, policy = receipt["actor"], receipt["tool"], receipt["target"], receipt["policy"]
+    execution, resource = receipt["execution"], target.get("resource_id", "")
+    approver, approved_at, answers, note = _answers(receipt) if "approval" in receipt else _NO_ANSWERS
+    result, notes = split_notes(execution["result_ref"]) if "result_ref" in execution else ("", {})
+    on_behalf_of = (
+        split_notes(actor["display_name"])[1].get(ON_BEHALF_OF, "") if "display_name" in actor else ""
+    )
+    return Row(
+        receipt["issued_at"],
+        receipt["receipt_id"],
+        actor["id"],
+        tool["capability"],
+        policy["decision"],
+        execution["status"],
+        execution.get("error_code", ""),
+        approver,
+        resource,
+        target["system"],
+        target["environment"],
+        tool["name"],
+        policy["name"],
+        policy["version"],
+        answers,
+        note,
+        on_behalf_of,
+        notes.get(TRACE_ID, ""),
+        result,
+        notes.get(RESULT_HASH, ""),
+        notes.get(RESULT_ERROR, ""),
+        notes.get(ARGUMENT, ""),
+        approved_at,
+        outcome_of(receipt),
+        (arguments is not None and what_of(arguments)) or resource,
+    )
+
+
+def outcome_of(receipt: Receipt) -> str:
+    """The schema has no status for an end that nobody saw, so such a receipt says `failure` or makes one up."""
+    execution = receipt["execution"]
+    status: str = execution["status"]
+    if status == "failure" and execution.get("error_code") in _END_NOT_SEEN:
+        return "unknown"
+    is_made_up = "provenance" in receipt and receipt["provenance"].get("execution.status") == SYNTHESIZED
+    return "unknown" if is_made_up else status
+
+
+def what_of(arguments: Any) -> str:
+    """The command, path or address that the arguments name, in at most MAX_WHAT characters."""
+    if type(arguments) is not dict or _ANY_TELLING.isdisjoint(arguments):
+        return ""
+    text = next(filter(None, (_as_words(arguments.get(name)) for name in _TELLING_MEMBERS)), "")
+    if not text or text.startswith("*** Begin Patch"):
+        tool = "codex.apply_patch" if text else "copilot.edit"
+        text = ", ".join(call_variables(tool, arguments).get("paths", ())) or text
+    text = without_markers(text)
+    return text if len(text) <= MAX_WHAT else text[: MAX_WHAT - 1] + "…"
+
+
+def without_markers(text: str) -> str:
+    """Shortens each marker of a private value to `[sealed]` or `[secret]`."""
+    return re.sub(MARKER, r"[\1]", text) if MARKER_START in text else text
+
+
+def _as_words(value: Any) -> str:
+    if type(value) is list and all(type(word) is str for word in value):
+        return shlex.join(value)
+    return value if type(value) is str else ""
+
+
+def _answers(receipt: Receipt) -> tuple[str, str, str, str]:
+    with suppress(InputError):  # `verify` says what is wrong with them
+        votes = read_answers(receipt["approval"]).votes
+        ayes = [vote for vote in votes if vote["answer"] == APPROVE]
+        return (
+            ", ".join(vote["approver"]["id"] for vote in ayes),
+            ", ".join(vote["time"] for vote in ayes),
+            "; ".join(vote_in_words(v["approver"]["id"], v["answer"], "signature" in v) for v in votes),
+            "; ".join(str(vote["facts"]["note"]) for vote in votes if "note" in vote.get("facts", ())),
+        )
+    return _NO_ANSWERS
