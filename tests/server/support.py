@@ -26,19 +26,8 @@ def wait_until(condition, seconds=60):
     return found
 
 
-class Server:
-    def __init__(self, *options, config=None, tokens=True):
-        self.folder = Path(tempfile.mkdtemp(prefix="serve"))  # short, as a socket's path must be
-        self.data, self.socket = self.folder / "data", self.folder / "socket"
-        self.endpoint = f"unix://{self.socket}"
-        self.options = list(options)
-        self.process = None
-        if tokens:
-            (self.folder / "tokens").write_text("".join(f"{o} {token}\n" for o, token in TOKENS.items()))
-            self.options += ["--tokens", self.folder / "tokens"]
-        if config:
-            (self.folder / "server.yaml").write_text(config)
-            self.options += ["--config", self.folder / "server.yaml"]
+class ServeProcess:
+    """A subclass has a `folder`, and a `start` that sets `process`."""
 
     def __enter__(self):
         return self.start()
@@ -53,6 +42,31 @@ class Server:
     @property
     def log(self):
         return (self.folder / "log").read_text()
+
+    def stop(self):
+        if self.process.poll() is None:
+            self.process.send_signal(signal.SIGTERM)
+            assert self.process.wait(60) == 0, self.log
+        assert "Traceback" not in self.log, self.log
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+
+class Server(ServeProcess):
+    def __init__(self, *options, config=None, tokens=True):
+        self.folder = Path(tempfile.mkdtemp(prefix="serve"))  # short, as a socket's path must be
+        self.data, self.socket = self.folder / "data", self.folder / "socket"
+        self.endpoint = f"unix://{self.socket}"
+        self.options = list(options)
+        self.process = None
+        if tokens:
+            (self.folder / "tokens").write_text("".join(f"{o} {token}\n" for o, token in TOKENS.items()))
+            self.options += ["--tokens", self.folder / "tokens"]
+        if config:
+            (self.folder / "server.yaml").write_text(config)
+            self.options += ["--config", self.folder / "server.yaml"]
 
     def start(self):
         command = [
@@ -75,16 +89,6 @@ class Server:
         self.grpc = "".join(re.findall(r"gRPC on (127\S+)", self.log))
         self.url = "".join(re.findall(r"REST on (\S+)", self.log))
         return self
-
-    def stop(self):
-        if self.process.poll() is None:
-            self.process.send_signal(signal.SIGTERM)
-            assert self.process.wait(60) == 0, self.log
-        assert "Traceback" not in self.log, self.log
-
-    def kill(self):
-        self.process.kill()
-        self.process.wait()
 
     def client(self, owner=None):
         """On the socket, or with an owner's token on the port."""

@@ -3,7 +3,6 @@
 import functools
 import inspect
 import os
-import re
 from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from types import AsyncGeneratorType, CoroutineType, GeneratorType
@@ -14,7 +13,7 @@ from msgspec.structs import replace
 from agentboundary.anchoring import anchoring
 from agentboundary.errors import InputError
 from agentboundary.ledger.writer import Ledger
-from agentboundary.policy.actions import REQUIRE_APPROVAL, Policy, PolicySet, PolicySource, load_policies
+from agentboundary.policy.actions import REQUIRE_APPROVAL, Policy, PolicySet, PolicySource
 from agentboundary.receipt.builder import Receipt
 from agentboundary.receipt.notes import TRACE_ID, with_notes
 from agentboundary.receipt.provenance import INFERRED, OBSERVED
@@ -24,6 +23,7 @@ from agentboundary.runtime.approval_request import ApprovalRequest
 from agentboundary.runtime.arguments import Parameters, arguments_form, freeze_for
 from agentboundary.runtime.attempt import Attempt
 from agentboundary.runtime.built_in_policies import UNAPPROVED
+from agentboundary.runtime.capability_checks import checked_policies, require_capability
 from agentboundary.runtime.endings import BLOCKED, Outcome, blocked
 from agentboundary.runtime.identity import (
     Actor,
@@ -57,7 +57,6 @@ if TYPE_CHECKING:
 P = ParamSpec("P")
 R = TypeVar("R")
 
-_CAPABILITY = re.compile(r"[a-z0-9_-]+(\.[a-z0-9_-]+)*")
 _THE_RECORDERS = "the recorder has the ledger, policies, approvers, key, anchors and clock; leave them out"
 _GENERATOR = "a generator runs after its call returns, so its receipt would come too early"
 
@@ -431,28 +430,6 @@ class Boundary:
 
     def _result_options(self, result_id: ResultId | None, hash_result: bool) -> ResultOptions | None:
         return ResultOptions(result_id, hash_result, self.converters) if result_id or hash_result else None
-
-
-def checked_policies(source: PolicySource | PolicySet | None) -> PolicySet:
-    policies = source if isinstance(source, PolicySet) else load_policies(source or ())
-    for policy in policies:
-        _require_matchable(policy)
-    return policies
-
-
-def require_capability(capability: str) -> None:
-    if not _CAPABILITY.fullmatch(capability):
-        raise InputError(f"a capability is lower-case words joined by dots, not {capability!r:.80}")
-
-
-def _require_matchable(policy: Policy) -> None:
-    """Refuses a pattern such as `shell.Bash`: it never matches, so a laxer entry would decide."""
-    for pattern in policy.entry.get("capabilities", ()):
-        if not _CAPABILITY.fullmatch(pattern.replace("*", "a")):
-            raise InputError(
-                f"policy {policy.name} version {policy.version}: {pattern!r:.80} can never match, "
-                "since a capability is lower-case words joined by dots"
-            )
 
 
 def _require_plain_function(function: Callable[..., Any]) -> None:

@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 import uvicorn
 from starlette.types import ASGIApp
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from agentboundary._io.addresses import Address
 from agentboundary.errors import InputError
@@ -22,6 +23,7 @@ MAX_CALLS = 512  # that one listener serves at a time
 LAST_REPLIES_SECONDS = 3
 _MAX_CONNECTIONS = 4 * MAX_CALLS
 _DESCRIPTORS = 65536
+_MAX_HEADER_BYTES = 2**16
 
 
 class Listener(NamedTuple):
@@ -29,6 +31,26 @@ class Listener(NamedTuple):
 
     description: str
     stop: Callable[[], object]
+
+
+class _BoundedHeaders(HttpToolsProtocol):
+    """Refuses endless headers, which the parser would keep in memory before any token is checked."""
+
+    _header_bytes = 0
+
+    def data_received(self, data: bytes) -> None:
+        self._header_bytes += len(data)
+        super().data_received(data)
+        if self._header_bytes > _MAX_HEADER_BYTES and not self.transport.is_closing():
+            self.send_400_response("The headers are too long.")
+
+    def on_body(self, body: bytes) -> None:
+        self._header_bytes = 0
+        super().on_body(body)
+
+    def on_message_complete(self) -> None:
+        self._header_bytes = 0
+        super().on_message_complete()
 
 
 def check_tls(config: Config) -> None:
@@ -72,6 +94,7 @@ def _serve_http(
     """Serves in a thread, and returns the function that stops it."""
     settings = uvicorn.Config(
         app,
+        http=_BoundedHeaders,
         lifespan="off",
         ws="none",
         log_config=None,

@@ -3,8 +3,6 @@
 import json
 import os
 import re
-import shutil
-import signal
 import subprocess
 import sys
 import tempfile
@@ -18,7 +16,7 @@ from agentboundary.ledger.opening import open_ledger
 from agentboundary.runtime.approval_request import ApprovalRequest
 from agentboundary.runtime.remote.approvals import RemoteApprovals
 from agentboundary.runtime.remote.connection import RecorderConnection
-from tests.server.support import wait_until
+from tests.server.support import ServeProcess, wait_until
 
 CLIENTS = {"service:shop": "s" * 32, "agent:other": "o" * 32}
 APPROVERS = {"user:alice": "a" * 32, "user:bob": "b" * 32, "user:eve": "e" * 32}
@@ -34,7 +32,7 @@ policies:
 """
 
 
-class Recorder:
+class Recorder(ServeProcess):
     def __init__(self, *options, policies=POLICIES, tokens=True, **config):
         self.folder = Path(tempfile.mkdtemp(prefix="rec"))  # short, as a socket's path must be
         self.ledger, self.policies = self.folder / "ledger", self.folder / "policies.yaml"
@@ -50,20 +48,6 @@ class Recorder:
         folders = {"XDG_CONFIG_HOME": f"{self.folder}/config", "XDG_STATE_HOME": f"{self.folder}/state"}
         self.environment = os.environ | folders | {"AGENTBOUNDARY_TOKEN": ""}
 
-    def __enter__(self):
-        return self.start()
-
-    def __exit__(self, *_):
-        try:
-            self.stop()
-        finally:
-            self.process.kill()
-            shutil.rmtree(self.folder)
-
-    @property
-    def log(self):
-        return (self.folder / "log").read_text()
-
     def start(self):
         with open(self.folder / "log", "a") as log:
             starts = self.log.count("Ready.")
@@ -72,16 +56,6 @@ class Recorder:
         assert self.process.poll() is None, self.log
         self.key = re.search(r"signed by (\S+)", self.log)[1]
         return self
-
-    def stop(self):
-        if self.process.poll() is None:
-            self.process.send_signal(signal.SIGTERM)
-            assert self.process.wait(60) == 0, self.log
-        assert "Traceback" not in self.log, self.log
-
-    def kill(self):
-        self.process.kill()
-        self.process.wait()
 
     def boundary(self, owner="service:shop", **options):
         return Boundary(recorder=self.url, token=CLIENTS.get(owner), **options)

@@ -4,6 +4,7 @@ import asyncio
 import json
 import os
 import signal
+import time
 from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
 
@@ -21,6 +22,8 @@ from agentboundary import (
 from agentboundary.ledger.errors import AlreadyRecorded
 from agentboundary.ledger.opening import open_ledger
 from agentboundary.policy.actions import IMPLICIT_DENY
+from tests.anchoring.support import answering
+from tests.runtime.approvers import key_file, public_key
 from tests.server.recorder.support import APPROVERS, Recorder, refund_of
 from tests.server.support import wait_until
 
@@ -128,6 +131,46 @@ def test_a_call_waits_for_the_approver_whose_token_answers(recorder, cli):
         with pytest.raises(ActionBlocked, match="refused: too much") as refused:
             no.result()
         assert refused.value.receipt["receipt_id"] == ids[902]
+
+
+def test_signed_approvals_the_webhook_and_an_approvals_age(cli, tmp_path):
+    entry = {"name": "refunds", "version": "1", "rule": "require-approval", "capabilities": ["pay.*"]}
+    approvers = [{"id": "user:alice", "keys": [public_key("alice")]}, {"id": "user:bob"}]
+    policies = [
+        entry | {"name": "brief", "when": "arguments.amount == 1", "approval_max_age_seconds": 3},
+        entry | {"approvers": approvers, "approvals_required": 2},
+    ]
+    (secret := tmp_path / "secret").write_text("whsec_" + "A" * 32)
+    with (
+        answering(lambda body: (200, {}, b"")) as chat,
+        Recorder(
+            policies=json.dumps({"policies": policies}), webhook=chat.url, webhook_secret=str(secret)
+        ) as recorder,
+        recorder.boundary() as boundary,
+    ):
+
+        def submitted(amount):
+            with pytest.raises(ApprovalPending) as pending:
+                boundary.submit(refund_of(boundary, amount), str(amount))
+            return pending.value.receipt_id
+
+        recorder.approve(submitted(1))
+        kept, kept_since = boundary.submit(refund_of(boundary, 1), "1"), time.monotonic()
+
+        receipt_id = submitted(2)
+        wait_until(lambda: receipt_id in str(chat.requests))
+        with pytest.raises(InputError, match="sign"):
+            recorder.approve(receipt_id)
+        assert recorder.approve(receipt_id, "user:bob") == 1
+        words = "approve", receipt_id, "--recorder", recorder.url, "--key", key_file("alice"), "--yes"
+        signed = cli("approvals", *words, env=os.environ | {"AGENTBOUNDARY_TOKEN": APPROVERS["user:alice"]})
+        assert signed.returncode == 0, signed.stderr
+        assert "signature" in boundary.submit(refund_of(boundary, 2), "2").finish()["approval"]["context"]
+
+        wait_until(lambda: time.monotonic() > kept_since + 3)
+        with pytest.raises(ActionBlocked, match="too old"), kept:
+            pass
+        recorder.verified()
 
 
 def test_of_many_workers_one_gets_an_approval(recorder):

@@ -3,11 +3,11 @@
 import asyncio
 import json
 import os
+import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import httpx
 import pytest
 from mcp import Client, StdioServerParameters
 
@@ -72,24 +72,23 @@ def test_a_real_mcp_session(recorder):
     assert {receipt["actor"]["id"] for receipt in recorder.receipts()} == {"agent:other"}
 
 
-def test_hook_events(recorder, cli):
-    def send(name, call, tool="get_item", key="a", owner="agent:other", **options):
-        event = {
-            "hook_event_name": name,
-            "session_id": "s",
-            "tool_use_id": call,
-            "permission_mode": "default",
-        }
-        event |= {"tool_name": f"mcp__store__{tool}", "tool_input": {"key": key}, "tool_response": {}}
-        if options.pop("through_command", False):
-            token = {"AGENTBOUNDARY_TOKEN": CLIENTS[owner]}
-            words = "hook", "claude-code", "--recorder", recorder.url
-            return cli(*words, input=json.dumps(event), env=os.environ | token)
+def event(name, call, tool="get_item", key="a"):
+    members = {"hook_event_name": name, "session_id": "s", "tool_use_id": call, "permission_mode": "default"}
+    return json.dumps(
+        members | {"tool_name": f"mcp__store__{tool}", "tool_input": {"key": key}, "tool_response": {}}
+    )
+
+
+def test_hook_events(recorder):
+    def send(*details, owner="agent:other", **more):
         with recorder.http(CLIENTS[owner]) as http:
-            return http.post("/v1/hooks/claude-code", json=event, **options)
+            return http.post("/v1/hooks/claude-code", content=event(*details, **more))
+
+    hook = [sys.executable, "-m", "agentboundary", "hook", "claude-code", "--recorder", recorder.url]
+    options = {"env": os.environ | {"AGENTBOUNDARY_TOKEN": CLIENTS["agent:other"]}, "text": True}
 
     assert send("PreToolUse", "1", key="canary").text == ""
-    denied = json.loads(send("PreToolUse", "2", "clear", through_command=True).stdout)
+    denied = json.loads(subprocess.check_output(hook, input=event("PreToolUse", "2", "clear"), **options))
     assert denied["hookSpecificOutput"]["permissionDecision"] == "deny"
     assert send("SessionEnd", "", owner="service:shop").status_code == 200  # that session is another's
     recorder.kill()
@@ -103,8 +102,11 @@ def test_hook_events(recorder, cli):
         recorder.approve(request["id"])
         assert held.result().text == ""
     send("PostToolUse", "3", key="b")
-    with pytest.raises(httpx.ReadTimeout):
-        send("PreToolUse", "4", key="b", timeout=0.5)
+    with subprocess.Popen(hook, stdin=subprocess.PIPE, **options) as waiting:
+        waiting.stdin.write(event("PreToolUse", "4", key="b"))
+        waiting.stdin.close()
+        wait_until(recorder.approvals().waiting)
+        waiting.kill()
     wait_until(lambda: len(recorder.receipts()) == 4)
 
     assert [row[1:] for row in story(recorder)] == [

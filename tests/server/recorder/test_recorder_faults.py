@@ -31,8 +31,8 @@ with boundary.begin(boundary.describe("pay.refund", {"amount": int(sys.argv[3])}
 
 
 @pytest.fixture
-def recorder():
-    with Recorder(limits={"lease_seconds": 1}) as running:
+def recorder(request):
+    with Recorder(limits={"lease_seconds": getattr(request, "param", 60)}) as running:
         yield running
         running.verified()
 
@@ -112,6 +112,7 @@ def test_each_request_counts_once_however_often_it_comes_and_whenever_the_record
         assert recorder.verified().receipts == 6
 
 
+@pytest.mark.parametrize("recorder", [3], indirect=True)
 def test_leases_end_vanished_clients_only_and_a_late_outcome_is_kept(recorder, cli):
     slow, killed, frozen, waiting = workers = [worker(recorder, amount) for amount in (1, 1, 1, 500)]
     try:
@@ -145,6 +146,7 @@ def test_leases_end_vanished_clients_only_and_a_late_outcome_is_kept(recorder, c
     assert f"{frozen_id} was reported as success re_1" in cli("verify", recorder.ledger).stdout
 
 
+@pytest.mark.parametrize("recorder", [1], indirect=True)
 def test_only_the_first_late_outcome_is_kept_even_after_a_restart(recorder):
     reply = post(recorder, "start", start := start_request(key="k"))
     wait_until(lambda: recorder.endings(reply["id"]))
@@ -157,8 +159,7 @@ def test_only_the_first_late_outcome_is_kept_even_after_a_restart(recorder):
 
 
 def test_an_outcome_that_meets_an_outage_is_delivered_later(recorder, caplog):
-    with recorder.boundary(recorder_timeout=0.2) as boundary:
-        wait_until(lambda: recorder.metrics())
+    with recorder.boundary(recorder_timeout=2) as boundary:
         assert (
             boundary.call("read.file", lambda: recorder.kill() or "done", {}, system="x", name="read")
             == "done"

@@ -2,6 +2,7 @@
 
 import json
 import random
+import socket
 import stat
 import subprocess
 
@@ -167,6 +168,14 @@ def test_limits_refuse_starts_and_never_an_outcome(recorder):
             assert http.post(END, json=end_request(start, reply.json())).status_code == 200
         for _ in range(4):  # another token has its own share, and a client waits for its turn
             other.begin(refund_of(other, 1)).finish()
+
+
+def test_endless_headers_are_cut_off(recorder):
+    with socket.socket(socket.AF_UNIX) as connection:
+        connection.connect(str(recorder.folder / "socket"))
+        connection.sendall(b"GET /healthz HTTP/1.1\r\nx: ")
+        with pytest.raises(ConnectionError):
+            connection.sendall(b"x" * 2**23)
 
 
 def test_over_tls(tmp_path):

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import sys
 import threading
 import time
 from collections.abc import Iterator, Mapping
@@ -37,6 +38,7 @@ from agentboundary.runtime.remote import messages
 from agentboundary.runtime.remote.client import RecorderClient
 from agentboundary.runtime.remote.courier import log
 from agentboundary.runtime.tally import ApprovalPending, Waiting
+from agentboundary.text import printable
 
 _NOWHERE = MemoryRecorder()
 _OPEN = Stage.ENTERED, Stage.ADMITTED, Stage.JUDGED
@@ -188,6 +190,10 @@ class RemoteAttempt:
                 self._stale_at = time.monotonic() + reply.approval_seconds
         elif self._request.key is not None:
             raise ApprovalPending(Waiting.from_json(parse_arguments(bytes(reply.waiting))))
+        elif not self._is_waiting:
+            listing = parse_arguments(bytes(reply.waiting))
+            notice = f"{listing['capability']} waits for approval ({listing['id']}) at {self._client.connection.url}"
+            print(printable(notice), file=sys.stderr, flush=True)
         self._is_waiting = self._admitted is None
         self._client.courier.keep_alive(self._request.name, reply.lease_seconds)
         return not self._is_waiting

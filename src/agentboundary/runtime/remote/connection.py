@@ -23,6 +23,7 @@ CA_VARIABLE = "AGENTBOUNDARY_CA_FILE"
 DEFAULT_TIMEOUT = 10
 
 _LONGEST_PAUSE = 0.25
+_MOST_IDLE = 32  # many processes share a recorder's connections
 _encode = msgspec.json.Encoder().encode
 
 
@@ -120,8 +121,10 @@ class RecorderConnection:
         except BaseException:
             connection.close()
             raise
-        if connection.sock:
+        if connection.sock and len(self._idle) < _MOST_IDLE:
             self._idle.append(connection)
+        else:
+            connection.close()
         return response.status, data
 
 

@@ -8,7 +8,7 @@ from agentboundary.receipt.parsing import InvalidJson, parse_arguments
 from agentboundary.receipt.provenance import OBSERVED
 from agentboundary.receipt.sealing import ONLY_SECRETS, Privacy, for_receipt
 from agentboundary.runtime import endings
-from agentboundary.runtime.boundary import require_capability
+from agentboundary.runtime.capability_checks import require_capability
 from agentboundary.runtime.endings import Outcome
 from agentboundary.runtime.identity import Party, party
 from agentboundary.runtime.model import ProposedAction

@@ -16,7 +16,8 @@ from agentboundary.ledger.listing import parse_moment
 from agentboundary.ledger.opening import open_ledger
 from agentboundary.ledger.waits import Waits
 from agentboundary.receipt.times import instant
-from agentboundary.runtime.boundary import Boundary, checked_policies
+from agentboundary.runtime.boundary import Boundary
+from agentboundary.runtime.capability_checks import checked_policies
 from agentboundary.server.config import Config
 from agentboundary.server.recorder.actions import ActionService
 from agentboundary.server.recorder.hooks import HookService
