@@ -77,6 +77,12 @@ def test_it_can_be_removed_and_made_again(sandbox, removal):
     assert paths(sandbox) == FILES
 
 
+def test_a_folder_that_is_made_under_another_name_gets_one(sandbox):
+    script = f"mkdir new; echo 1 > new/tag; mv new node_modules; {FILL}; cat node_modules/tag; {KIND}"
+    assert run(sandbox, script).startswith(f"1\n{FAST}")
+    assert paths(sandbox) == [*FILES, "node_modules/tag"]
+
+
 def test_the_folder_above_can_be_renamed(sandbox):
     script = f"mkdir app; cd app; {FILL}; cd ..; mv app web; cat web/node_modules/c/i.js"
     assert run(sandbox, script) == "2\n"

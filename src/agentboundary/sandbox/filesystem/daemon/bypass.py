@@ -118,6 +118,16 @@ class Bypass:
             self._repeated[pid] = call
             raise failure(errno.ESTALE)
 
+    def after_move(self, folder: Directory) -> None:
+        """Lets a folder that holds only closed files count as not yet entered. Cargo makes `target` by a rename."""
+        if any(
+            each.opens or each.other_links or isinstance(each, Directory) for each in folder.children.values()
+        ):
+            return
+        for name in list(folder.children):
+            self.tree.unlink(folder, name)
+        folder.loaded, folder.listing = False, None
+
     def before_lookup(self, node: Node, pid: int) -> None:
         if (overlay := self.overlays.get(node)) and overlay.thread.native_id != pid:
             overlay.wait()

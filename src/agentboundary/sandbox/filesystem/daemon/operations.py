@@ -283,6 +283,8 @@ class Requests:
         if bypass := self.bypasses.get(tree):
             bypass.check_move(join(folder.path, old), join(new_folder.path, new))
         edits.rename(tree, folder, old, new_folder, new, flags)
+        if bypass and new in NAMES and isinstance(moved := new_folder.children.get(new), Directory):
+            bypass.after_move(moved)
 
     def statfs(self, _: object) -> pyfuse3.StatvfsData:
         """Describes the disk of the first tree's upper layer, since the request names no tree."""
