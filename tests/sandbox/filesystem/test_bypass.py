@@ -191,6 +191,26 @@ def test_changes_to_the_hosts_content_show_and_land_as_on_the_host(sandbox, proj
     assert snapshot(project / "node_modules") == snapshot(real / "node_modules")
 
 
+def test_any_call_can_be_the_first_to_enter_it(sandbox, project):
+    calls = [
+        *("mkdir('N/new')", "makedirs('N/a/new/deep')", "makedirs('N/a', exist_ok=True)", "mkfifo('N/new')"),
+        *("symlink('a', 'N/new')", "link('N/top.js', 'N/new')", "unlink('N/top.js')", "rmdir('N/empty')"),
+        *("rename('N/top.js', 'N/new')", "rename('N/a', 'N/new')", "open('N/new', os.O_CREAT)", "chdir('N')"),
+        *("listdir('N')", "chmod('N/top.js', 0o600)", "utime('N/top.js')", "truncate('N/top.js', 1)"),
+        *("statvfs('N/a')", "stat('N/../../0/node_modules/a')", "fchdir(os.open('N', os.O_PATH))"),
+        "stat('top.js', dir_fd=os.open('N', os.O_PATH))",
+    ]
+    for number in range(len(calls)):
+        write(project / str(number), HOST)
+        (project / f"{number}/node_modules/empty").mkdir()
+    for number, call in enumerate(calls):
+        code = f"import os; os.{call}".replace("'N", f"'{number}/node_modules")
+        sandbox.run([sys.executable, "-Sc", code], raise_on_error=True)
+        if number == 0:
+            assert run(sandbox, f"cd 0; {KIND}").startswith(FAST)
+        sandbox.discard()  # which frees the overlays
+
+
 def test_reading_leaves_nothing_pending_and_keeps_the_folders_time(sandbox, project):
     write(project, HOST)
     os.utime(project / "node_modules", (1e9, 1e9))

@@ -17,7 +17,7 @@ import threading
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from agentboundary._io.folder import MISSING, FileState, Folder, is_directory, remove_tree
+from agentboundary._io.folder import MISSING, FileState, Folder, is_directory, join, remove_tree
 from agentboundary.policy.paths import WRITE, PathRules
 from agentboundary.sandbox.changes.layer_logs import ReadLog
 from agentboundary.sandbox.changes.overlay_marks import OverlayMarks
@@ -31,7 +31,7 @@ from agentboundary.sandbox.changes.unjudged import (
 from agentboundary.sandbox.changes.upper_layer import UPPER
 from agentboundary.sandbox.errors import SandboxError
 from agentboundary.sandbox.filesystem.daemon.access import failure
-from agentboundary.sandbox.filesystem.daemon.callers import repeatable_call
+from agentboundary.sandbox.filesystem.daemon.callers import creates_name, repeatable_call
 from agentboundary.sandbox.filesystem.daemon.loop import WouldBlock
 from agentboundary.sandbox.filesystem.daemon.lower_view import LowerView
 from agentboundary.sandbox.filesystem.daemon.mounting import MountLifetimes, PrivateMount, without_links
@@ -102,12 +102,16 @@ class Bypass:
         except (OSError, SandboxError):
             self.give_up()
 
-    def before_entering(self, folder: Directory, pid: int) -> None:
+    def before_entering(self, folder: Directory, pid: int, looked_up: str = "") -> None:
         """Sends a command back, to find an overlay on the folder. After ESTALE the kernel walks the path again."""
         self.tree.wait_if_paused()
         call = repeatable_call(pid)
         if call is None or self._repeated.get(pid) == call:
             return  # it does so only once, and a path that starts in the folder meets no overlay
+        if looked_up and creates_name(call):
+            if self._is_vacant(join(folder.path, looked_up)) and self._is_open(folder):
+                raise failure(errno.ENOENT)  # the request that makes the name can be sent back
+            return
         if (overlay := self.overlays.get(folder)) and overlay.has_ended:
             overlay.end()
         if folder not in self.overlays:
@@ -187,6 +191,11 @@ class Bypass:
                     overlay.unmount()  # the kernel refuses to remove or rename a mount point
                 elif may_be_merged and overlay.view and overlay.holds_folder(status):
                     make_movable(parent, names[-1])
+
+    def _is_vacant(self, path: str) -> bool:
+        tree = self.tree
+        is_on_host = path not in tree.upper.log.whiteouts and tree.lower.state(path, digest=False)
+        return not (is_on_host or tree.upper.files.state(path, digest=False))
 
     def _copy_up(self, folder: Directory) -> None:
         """Gives the folder its place in the upper layer. It keeps its times, by which make judges it."""

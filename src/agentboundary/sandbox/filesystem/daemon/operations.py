@@ -101,7 +101,7 @@ class Requests:
             raise FUSEError(errno.ENAMETOOLONG)
         tree, folder = self.table[parent]
         if not folder.loaded:
-            self._before_entering(tree, folder, caller)
+            self._before_entering(tree, folder, caller, fsdecode(name))
         if folder.repository and folder.repository.path != folder.path:
             tree.access.require_repository(folder, "fs.list")
         node = tree.child(folder, fsdecode(name))
@@ -253,6 +253,8 @@ class Requests:
             os.mkdir(path, mode & edits.MODE_BITS, dir_fd=upper)
 
         tree, folder = self.table[parent]
+        if not folder.loaded:
+            self._before_entering(tree, folder, caller)
         node = edits.create(tree, folder, fsdecode(name), make, True)
         if node.name in NAMES and isinstance(node, Directory) and (bypass := self.bypasses.get(tree)):
             bypass.offer(node, caller.pid)
@@ -294,9 +296,9 @@ class Requests:
             setattr(answer, f"f_{field}", getattr(disk, f"f_{field}"))
         return answer
 
-    def _before_entering(self, tree: Tree, folder: Directory, caller: RequestContext) -> None:
+    def _before_entering(self, tree: Tree, folder: Directory, caller: RequestContext, name: str = "") -> None:
         if folder.name in NAMES and (bypass := self.bypasses.get(tree)):
-            bypass.before_entering(folder, caller.pid)
+            bypass.before_entering(folder, caller.pid, name)
 
     def _create(self, parent: int, name: bytes, make: Callable[[str, int], None]) -> EntryAttributes:
         tree, folder = self.table[parent]
