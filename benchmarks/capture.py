@@ -1,4 +1,4 @@
-"""What the MCP proxy and the Claude Code hook add to a tool call."""
+"""What the MCP proxy and the hook add to a tool call."""
 
 import json
 import os
@@ -19,8 +19,8 @@ TITLE = "Live capture"
 METHOD = """The proxy wraps a server that answers at once, and the figure is the median round trip of a
 `tools/call` less that of the same server alone. The ledger's syncs are the time that one action spends in
 `fdatasync` on the same disk. The hook is a whole process, started by the shell command that
-`--print-settings` gives, under a YAML policy with a `when` condition; the figure is the median of the slowest
-of a tool call's three events."""
+`--print-settings` gives, under a YAML policy with a `when` condition; the figure is the median time of both
+events of a tool call together."""
 
 POLICIES = """\
 policies:
@@ -42,7 +42,8 @@ def measure(scratch: Path, scale: float) -> Iterator[Figure]:
     for result_bytes in (100, 100_000):
         yield _proxy(scratch / f"proxy-{result_bytes}", policies, result_bytes, max(int(2000 * scale), 100))
     for size in (10, int(200_000 * scale)):
-        yield _hook(scratch / f"hook-{size}", policies, size, max(int(25 * scale), 7))
+        yield _alone(scratch / f"hook-{size}", policies, size, max(int(50 * scale), 15))
+    yield _through_recorder(scratch / "recorder", policies, max(int(50 * scale), 15))
 
 
 def _proxy(ledger: Path, policies: Path, result_bytes: int, calls: int) -> Figure:
@@ -96,41 +97,53 @@ def _sync_seconds(ledger: Path, policies: Path, repeats: int) -> float:
     return statistics.median(spent)
 
 
-def _hook(ledger: Path, policies: Path, size: int, calls: int) -> Figure:
+def _alone(ledger: Path, policies: Path, size: int, calls: int) -> Figure:
     with Boundary(ledger, policies) as boundary:
         action = boundary.describe("claude-code.read", {"file_path": "notes.txt"}, system="claude-code")
         for done in range(0, size, 5000):
             boundary.record([(action, Outcome())] * min(5000, size - done))
-    asked = [
-        OUR_COMMAND,
-        "hook",
-        "claude-code",
-        "--print-settings",
-        "--policies",
-        policies,
-        "--ledger",
-        ledger,
-    ]
+    work = f"A hooked call standing alone, on a ledger of {size:,}"
+    figure = _hooked_calls(work, ["--policies", policies, "--ledger", ledger], calls, 100)
+    assert Boundary(ledger).ledger.size == size + calls
+    return figure
+
+
+def _through_recorder(folder: Path, policies: Path, calls: int) -> Figure:
+    folder.mkdir()
+    serve = [OUR_COMMAND, "serve", "--ledger", folder / "ledger", "--policies", policies]
+    with subprocess.Popen([*serve, "--socket", folder / "s"], stderr=subprocess.PIPE, text=True) as recorder:
+        try:
+            next(line for line in recorder.stderr if "Ready." in line)
+            return _hooked_calls(
+                "A hooked call through a recorder", ["--recorder", f"unix:{folder}/s"], calls, 25
+            )
+        finally:
+            recorder.terminate()
+
+
+def _hooked_calls(work: str, options: list, calls: int, most_milliseconds: int) -> Figure:
+    asked = [OUR_COMMAND, "hook", "claude-code", "--print-settings", *options]
     hooks = json.loads(subprocess.run(asked, capture_output=True, check=True).stdout)["hooks"]
-    times = {"PreToolUse": [], "PostToolUse": [], "PostToolBatch": []}
+
+    def milliseconds(name: str, **members: object) -> float:
+        event = json.dumps({"session_id": "s", "hook_event_name": name, **members}).encode()
+        return wall_seconds(["sh", "-c", hooks[name][0]["hooks"][0]["command"]], input=event) * 1e3
+
+    start, totals = milliseconds("SessionStart"), []
     for number in range(calls):
         call = {
             "tool_name": "Bash",
             "tool_input": {"command": f"ls {number}"},
             "tool_use_id": f"toolu_{number}",
         }
-        for name, column in times.items():
-            event = {"session_id": "s", "hook_event_name": name, "tool_calls": [call], **call}
-            shell = ["sh", "-c", hooks[name][0]["hooks"][0]["command"]]
-            column.append(wall_seconds(shell, input=json.dumps(event).encode()))
-    assert Boundary(ledger).ledger.size == size + calls
-    medians = {name: statistics.median(column) * 1e3 for name, column in times.items()}
-    slowest, bare = max(medians.values()), wall_seconds([sys.executable, "-c", ""], calls) * 1e3
+        totals.append(milliseconds("PreToolUse", **call) + milliseconds("PostToolUse", **call))
+    milliseconds("SessionEnd")
+    total, bare = statistics.median(totals), wall_seconds([sys.executable, "-I", "-S", "-c", ""], calls) * 2e3
     return Figure(
-        f"A hook event on a ledger of {size:,}",
-        ", ".join(f"{name} {milliseconds:.0f} ms" for name, milliseconds in medians.items()),
-        f"{bare:.0f} ms to start Python",
-        f"{slowest:.0f} ms at most",
-        "at most 120 ms",
-        slowest <= 120,
+        work,
+        f"{total:.0f} ms, and {start:.0f} ms once for the session",
+        f"{bare:.0f} ms to start Python twice",
+        f"{total - bare:+.0f} ms",
+        f"at most {most_milliseconds} ms",
+        total <= most_milliseconds,
     )

@@ -85,7 +85,17 @@ def _paths(capability: str, arguments: Any) -> Any:
         found += [patch] if type(patch) is Hidden else [header[1].strip() for header in headers if header]
     if not found and _KIND_OF[capability] == "file-write":
         raise LookupError
-    return Hidden() if Hidden in map(type, found) else [posixpath.normpath(path) for path in found]
+    if Hidden in map(type, found):
+        return Hidden()
+    if capability.startswith("gemini."):
+        found += map(_as_gemini_may_read, found.copy())
+    return list(dict.fromkeys(map(posixpath.normpath, found)))
+
+
+def _as_gemini_may_read(path: str) -> str:
+    from urllib.parse import unquote  # slow to import
+
+    return unquote(re.sub(r"\A@[/\\]*", "", path.replace("\0", "")))
 
 
 def _text(value: Any) -> str:

@@ -122,8 +122,9 @@ class _Exchange:
 
     def end_session(self) -> None:
         def fate(key: str, is_overdue: bool) -> Fate | None:
-            is_over = is_overdue or key.startswith(self._prefix)
-            return self._fate(key) or Fate(UNKNOWN) if is_over else None
+            if not key.startswith(self._prefix):
+                return Fate(UNKNOWN) if is_overdue else None
+            return self._transcript.awaited(lambda: self._fate(key)) or Fate(UNKNOWN)
 
         self._settle(fate)
 
@@ -163,7 +164,11 @@ class _Exchange:
 
         if not self._dialect.has_call_ids:
             # Of equal calls the newest is taken, since an older one may have been refused without an event.
-            key = next(tracker.equal_detached(self._prefix, call), key)
+            proposed = self._dialect.proposed_input(call.details["name"], call.arguments)
+            for form in (call, call._replace(arguments=proposed)):
+                if found := next(tracker.equal_detached(self._prefix, form), None):
+                    key, call = found, form
+                    break
             outcome = replace(outcome, result_ref=call_id)
         duration = event.get("duration_ms")
         if not (isinstance(duration, int | float) and 0 <= duration < LONGEST_CALL.total_seconds() * 1000):

@@ -46,7 +46,7 @@ def forward(url: str, agent: str, payload: bytes, token_file: str | None = None)
     head = f"POST {('/' + base).rstrip('/')}{ROUTE}{agent} HTTP/1.0\r\nHost: {host}\r\n".encode()
     head += b"Authorization: Bearer %b\r\n" % token.strip() if token.strip() else b""
     notice = (
-        f"a call seems to wait for approval at {url}. An approver sees it with `agentboundary approvals list`"
+        f"a call seems to wait for approval at {url}. Approvers: agentboundary approvals list --recorder URL"
     )
     return _exchange(_connect(url, host), head, payload, notice)
 

@@ -2,19 +2,22 @@
 
 import json
 import os
+import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, TypeVar
 
 from agentboundary.capture.hooks.payload import Event, batch_calls, read_event, session_resource, text
 from agentboundary.ledger.layout import RECEIPTS
 from agentboundary.ledger.record_file import RecordFile
 
+T = TypeVar("T")
 TranscriptOpener = Callable[[str], BinaryIO | None]
 
 _TAIL_BYTES = 4 * 2**20
 _GLANCE_BYTES = 2**17
+_PAUSES = (0.002, 0.01, 0.05, 0.1, 0.2)
 
 
 def open_regular_file(path: str) -> BinaryIO | None:
@@ -25,7 +28,13 @@ class Transcript:
     """An agent's own log in JSON Lines. One that cannot be read has no records."""
 
     def __init__(self, path: object, opener: TranscriptOpener | None) -> None:
-        self._path, self._opener = path, opener
+        self._path, self._opener, self._pauses = path, opener, iter(_PAUSES)
+
+    def awaited(self, look: Callable[[], T | None]) -> T | None:
+        """Looks until there is a result, since agents write their logs a little late. All waits share one limit."""
+        while not (found := look()) and self._read(1, from_end=False) and (pause := next(self._pauses, 0)):
+            time.sleep(pause)
+        return found
 
     def first(self) -> Any:
         return next(_parsed(self._read(_GLANCE_BYTES, from_end=False).split(b"\n", 1)[:1]), None)

@@ -57,6 +57,10 @@ class Dialect:
         members = {"permissionDecision": verb, "permissionDecisionReason": reason}
         return {"hookSpecificOutput": {"hookEventName": "PreToolUse", **members}}
 
+    def proposed_input(self, tool: str, ran: Any) -> Any:
+        """Returns a call's input without what the tool itself may have added while it ran."""
+        return ran
+
     def outcome(self, event: Event, transcript: Transcript) -> Outcome:
         """Returns how the call ended, given the event that follows it."""
         raise NotImplementedError

@@ -1,6 +1,5 @@
 """Codex. It runs a call that a hook answers with `ask`, and its events leave out a command's exit status."""
 
-import time
 from typing import ClassVar
 
 from agentboundary.capture.hooks.dialects.base import Dialect, HookStep
@@ -10,7 +9,6 @@ from agentboundary.capture.tracker import Fate
 from agentboundary.runtime.endings import DENIED_ELSEWHERE, SUCCEEDED, TOOL_ERROR, UNKNOWN, Outcome
 
 _OUTCOMES = {"completed": SUCCEEDED, "failed": TOOL_ERROR, "declined": DENIED_ELSEWHERE}
-_PAUSES = (0.002, 0.01, 0.05, 0.2)
 
 
 class CodexDialect(Dialect):
@@ -25,22 +23,25 @@ class CodexDialect(Dialect):
 
     def outcome(self, event: Event, transcript: Transcript) -> Outcome:
         match event["tool_name"], event.get("tool_response"):
-            case "Bash", _:
-                return self._logged_outcome(text(event, "tool_use_id"), transcript)
             case "apply_patch", str(report) if report.startswith("Exit code: "):
                 return SUCCEEDED if report.startswith("Exit code: 0\n") else TOOL_ERROR
             case _, {"content": list(), **result}:
                 return TOOL_ERROR if result.get("isError") else SUCCEEDED
-        found = self.fate(text(event, "tool_use_id"), transcript)
+            case "Bash", _:
+                found = transcript.awaited(lambda: self.fate(text(event, "tool_use_id"), transcript))
+            case _:
+                found = self.fate(text(event, "tool_use_id"), transcript)
         return found.outcome if found else UNKNOWN
 
     def fate(self, call_id: str, transcript: Transcript) -> Fate | None:
         for line in transcript.latest(call_id):
             match line:
-                case {
-                    "payload": {"type": "item_completed", "item": {"id": found, "status": str(status)}}
-                } if found == call_id:
-                    return Fate(_OUTCOMES.get(status, UNKNOWN))
+                case {"payload": {"type": "item_completed", "item": {"id": found, **item}}} if (
+                    found == call_id
+                ):
+                    # An MCP call without a result may have been refused, or cut off.
+                    is_unclear = item.get("type") == "McpToolCall" and not item.get("result")
+                    return Fate(UNKNOWN if is_unclear else _OUTCOMES.get(str(item.get("status")), UNKNOWN))
         return None
 
     def version(self, transcript: Transcript) -> str | None:
@@ -48,16 +49,6 @@ class CodexDialect(Dialect):
             case {"payload": session}:
                 return optional_text(session, "cli_version")
         return None
-
-    def _logged_outcome(self, call_id: str, transcript: Transcript) -> Outcome:
-        """Reads a command's end from the transcript, which Codex may still be writing."""
-        for pause in _PAUSES:
-            if found := self.fate(call_id, transcript):
-                return found.outcome
-            if not any(transcript.latest(call_id)):
-                break
-            time.sleep(pause)
-        return UNKNOWN
 
 
 DIALECT = CodexDialect()

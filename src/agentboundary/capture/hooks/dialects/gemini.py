@@ -38,6 +38,11 @@ class GeminiDialect(Dialect):
     def verdict(self, verb: str, reason: str) -> dict[str, Any]:
         return {"decision": verb, "reason": reason}
 
+    def proposed_input(self, tool: str, ran: Any) -> Any:
+        if tool == "grep_search" and isinstance(ran, dict):  # it adds lines around a few matches
+            return {name: value for name, value in ran.items() if name != "context"}
+        return ran
+
     def outcome(self, event: Event, transcript: Transcript) -> Outcome:
         response = event.get("tool_response")
         if not isinstance(response, dict):
