@@ -158,6 +158,49 @@ def test_an_import_keeps_other_calls_to_which_a_gateway_gave_the_same_id(hook, l
     assert sorted(each["command"] for each in arguments(ledger)) == ["ls", "make", "make"]
 
 
+def test_half_a_surrogate_pair_is_recorded_as_an_import_would_record_it(hook, ledger, tmp_path):
+    answer = hook(ANYTHING)
+    for name in ("PreToolUse", "PostToolUse"):
+        assert answer(event(name, "echo \ud83d", "call_0")) is None
+    import_logs("claude-code", transcript(tmp_path / "a.jsonl", "s1", ("call_0", "echo \ud83d")), ledger)
+    assert story(ledger) == [("Bash", "allow", "success", None)]
+    assert arguments(ledger) == [{"command": "echo \ufffd"}]
+    assert receipts(ledger)[0]["provenance"]["arguments_hash"] == "inferred"
+
+
+def test_input_that_no_receipt_can_hold_is_denied_on_the_record(hook, ledger):
+    assert decision(hook(ANYTHING)(event("PreToolUse", float("nan")))) == "deny"
+    assert story(ledger) == [("Bash", "deny", "blocked", "unreadable")]
+
+
+@pytest.mark.parametrize(
+    ("verdict", "status", "is_approved"),
+    [
+        ({"toolDenialKind": "user-rejected"}, ("blocked", "approval-refused"), False),
+        (
+            {"permissionDecision": {"decision": "reject", "source": "config"}},
+            ("blocked", "denied-elsewhere"),
+            False,
+        ),
+        ({"permissionDecision": {"decision": "accept", "source": "user_temporary"}}, ("success", None), True),
+        (
+            {"permissionDecision": {"decision": "accept", "source": "hook"}},
+            ("blocked", "outcome-unknown"),
+            False,
+        ),
+    ],
+)
+def test_the_transcript_says_how_a_prompt_was_answered(hook, ledger, tmp_path, verdict, status, is_approved):
+    (log := tmp_path / "log").write_text(
+        json.dumps({"message": {"content": [{"tool_use_id": "toolu_1"}]}} | verdict)
+    )
+    answer = hook(REVIEWED)
+    answer(event("PreToolUse"))
+    answer(event("Stop", transcript_path=str(log)))
+    assert story(ledger) == [("Bash", "require-approval", *status)]
+    assert ("approval" in receipts(ledger)[0]) == is_approved
+
+
 def test_a_denial_says_why(cli, tmp_path, ledger):
     _, run = installed(cli, "--policies", write_policies(tmp_path, NO_DELETING), "--ledger", ledger)
     done = run(json.dumps(event("PreToolUse", "rm -rf .")))

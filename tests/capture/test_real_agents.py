@@ -16,6 +16,7 @@ from tests.capture.evidence import arguments, receipts, story
 from tests.real_agents import AGENTS, Stage, shell, write
 from tests.runtime.approvers import approve_waiting
 from tests.scripted_model import Call
+from tests.server.recorder.support import CLIENTS, Recorder
 
 POLICIES = """\
 policies:
@@ -143,6 +144,51 @@ def test_one_policy_governs_a_session_and_a_broken_hook_stops_every_call(stage, 
         assert ("no answer after" in hung, "policies.yaml" in without_policy) == (True, True)
 
 
+@pytest.mark.parametrize("stage", ["claude-code"], indirect=True)
+def test_installing_says_when_the_agent_does_not_run_the_hook(stage):
+    (stage.home / ".claude").mkdir()
+    (stage.home / ".claude/settings.json").write_text('{"disableAllHooks": true}')
+    done = install(stage)
+    assert (done.returncode, "started without running it" in done.stderr) == (2, True), done.stderr
+
+
+@pytest.mark.parametrize("stage", ["copilot"], indirect=True)
+def test_copilot_works_under_claude_codes_hook_as_well_as_its_own(stage):
+    assert install(stage).returncode == 0
+    install(stage, "--settings", ".claude/settings.local.json", agent="claude-code")
+    stage.environment["COPILOT_ALLOW_ALL"] = "true"  # it trusts the folder
+    for expected in (2, 4):
+        stage.play([shell("copilot", "touch made"), shell("copilot", "rm made")])
+        stage.run_agent()
+        assert (stage.project / "made").exists()
+        assert [row[1:3] for row in story(stage.ledger)] == [("allow", "success"), ("deny", "blocked")] * (
+            expected // 2
+        )
+        (stage.home / ".copilot/hooks/agentboundary.json").unlink(missing_ok=True)
+    assert {receipt["agent"]["framework"] for receipt in receipts(stage.ledger)} == {"copilot"}
+
+
+@pytest.mark.parametrize("stage", ["codex"], indirect=True)
+def test_a_recorder_judges_the_calls_and_nothing_runs_without_it(stage, tmp_path):
+    (token := tmp_path / "token").write_text(CLIENTS["agent:other"] + "\n")
+    with Recorder(policies=POLICIES) as recorder:
+        options = ["--install", "--recorder", recorder.url]
+        refused = stage.run(["agentboundary", "hook", "codex", *options])
+        assert (refused.returncode, (stage.home / ".codex/hooks.json").exists()) == (2, False)
+        done = stage.run(["agentboundary", "hook", "codex", *options, "--token-file", token])
+        assert done.returncode == 0, done.stderr
+        stage.play([write("codex", stage.project / "notes", "one"), shell("codex", "rm notes")])
+        stage.run_agent()
+        recorder.verified()
+        assert [
+            (one["actor"]["id"], one["agent"]["framework_version"], one["execution"]["status"])
+            for one in recorder.receipts()
+        ] == [("agent:other", stage.agent.version, status) for status in ("success", "blocked")]
+    stage.play([shell("codex", "touch unrecorded")])
+    stage.run_agent()
+    assert {path.name for path in stage.project.iterdir()} == {".git", "notes"}
+
+
 FAULTY_PYTHON = """\
 #!/bin/sh
 event=$(cat)
@@ -153,7 +199,7 @@ esac
 case "$event" in
   *crash.fault*) exit 1;;
   *killed.fault*) kill -KILL $$;;
-  *hang.fault*) {python} "$1" "$2" "$3" "$4" 1 to unix:{silent} </dev/null; exit;;
+  *hang.fault*) {python} "$1" "$2" "$3" "$4" "$5" "$6" 1 to unix:{silent} </dev/null; exit;;
   *no-policy.fault*) rm {policies};;
 esac
 printf %s "$event" | {python} "$@"

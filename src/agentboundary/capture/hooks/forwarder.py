@@ -157,7 +157,7 @@ def _end(status: int, output: bytes) -> "NoReturn":
     posix._exit(status)
 
 
-def _main(agent: str, seconds: str, way: str, place: str, *rest: str) -> "NoReturn":
+def main(agent: str, seconds: str, way: str, place: str, *rest: str) -> "NoReturn":
     # An agent runs the call if its hook times out, so the hook gives up first.
     late = f"agentboundary hook: no answer after {seconds} seconds\n".encode()
     _signal.signal(_signal.SIGALRM, lambda *_: _end(2, late))
@@ -171,4 +171,4 @@ def _main(agent: str, seconds: str, way: str, place: str, *rest: str) -> "NoRetu
 
 
 if __name__ == "__main__":
-    _main(*sys.argv[1:])
+    main(*sys.argv[1:])

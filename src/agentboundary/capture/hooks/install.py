@@ -17,7 +17,7 @@ _USER_SETTINGS = {
     "gemini": ("GEMINI_CLI_HOME", "", ".gemini/settings.json"),
     "copilot": ("COPILOT_HOME", ".copilot", "hooks/agentboundary.json"),
 }
-_OUR_COMMAND = re.compile(r"agentboundary['\"]? hook |agentboundary/capture/hooks/forwarder\.py")
+_OUR_COMMAND = re.compile(r"agentboundary['\"]? hook |agentboundary/capture/hooks\b")
 _MAX_BYTES = 8 * 2**20
 
 

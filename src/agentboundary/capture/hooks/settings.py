@@ -26,6 +26,9 @@ _EVENTS = {
 _OR_BLOCK = " || { echo 'agentboundary: the call is blocked, since the hook failed' >&2; exit 2; }"
 # After other events, status 2 would hide a result, drop a prompt or keep the agent from stopping.
 _OR_WARN = " || exit 1"
+_IMPORT_FORWARDER = (
+    "import sys; sys.path.insert(0, sys.argv[1]); import forwarder; forwarder.main(*sys.argv[2:])"
+)
 _WHILE_RUNNING = "agentboundary: if this stays, answer with `agentboundary approvals` in another terminal"
 
 
@@ -99,8 +102,10 @@ def _entry(agent: str, line: str, seconds: int, is_before: bool) -> dict[str, An
 
 
 def _forwarder(agent: str, approval_timeout: float, python: str, script: Path) -> list[str]:
+    # Where Python can keep its bytecode, an import is a tenth quicker than a script.
+    start = ["-c", _IMPORT_FORWARDER, str(script.parent)] if script == FORWARDER else [str(script)]
     # A little later than the hook's own limit, whose message says more.
-    return [python, "-I", "-S", str(script), agent, str(math.ceil(approval_timeout) + WORKING_SECONDS + 2)]
+    return [python, "-I", "-S", *start, agent, str(math.ceil(approval_timeout) + WORKING_SECONDS + 2)]
 
 
 def _hook(agent: str) -> list[str]:
