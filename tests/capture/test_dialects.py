@@ -73,6 +73,21 @@ def test_codex_is_never_told_to_ask(under, ledger):
     assert story(ledger) == [("Bash", "require-approval", "blocked", "approval-timeout")]
 
 
+def test_copilots_events_in_camel_case_mean_the_same(under, ledger):
+    options = under(("deny", "none", {"kinds": ["file-write"]}), ANYTHING)
+    call = {"sessionId": "s", "timestamp": 1, "toolName": "bash", "toolArgs": {"command": "exit 3"}}
+    result = {"resultType": "success", "textResultForLlm": "<shellId: 0 completed with exit code 3>"}
+    assert (
+        answer("copilot", call, options) is answer("copilot", call | {"toolResult": result}, options) is None
+    )
+    creating = call | {"toolName": "create", "toolArgs": '{"path": "a"}'}
+    assert answer("copilot", creating, options)["permissionDecision"] == "deny"
+    assert story(ledger) == [
+        ("Bash", "allow", "failure", "tool-error"),
+        ("Write", "deny", "blocked", "policy-denied"),
+    ]
+
+
 def test_cursor_is_left_alone(under, ledger):
     assert (
         answer("claude-code", {"hook_event_name": "preToolUse", "cursor_version": "2"}, under(ANYTHING))

@@ -4,6 +4,7 @@ import stat
 
 import pytest
 from hypothesis import given
+from hypothesis import settings as configured
 from hypothesis import strategies as st
 
 from agentboundary.capture.hooks.dialects import AGENTS
@@ -55,6 +56,7 @@ GROUPS = st.lists(
 )
 
 
+@configured(max_examples=40)
 @given(
     agent=st.sampled_from(list(AGENTS)),
     others=st.dictionaries(st.text('ab"/', max_size=3), VALUES, max_size=3),

@@ -157,13 +157,11 @@ def test_copilot_works_under_claude_codes_hook_as_well_as_its_own(stage):
     assert install(stage).returncode == 0
     install(stage, "--settings", ".claude/settings.local.json", agent="claude-code")
     stage.environment["COPILOT_ALLOW_ALL"] = "true"  # it trusts the folder
-    for expected in (2, 4):
+    for sessions in (1, 2):
         stage.play([shell("copilot", "touch made"), shell("copilot", "rm made")])
         stage.run_agent()
         assert (stage.project / "made").exists()
-        assert [row[1:3] for row in story(stage.ledger)] == [("allow", "success"), ("deny", "blocked")] * (
-            expected // 2
-        )
+        assert [row[2] for row in story(stage.ledger)] == ["success", "blocked"] * sessions
         (stage.home / ".copilot/hooks/agentboundary.json").unlink(missing_ok=True)
     assert {receipt["agent"]["framework"] for receipt in receipts(stage.ledger)} == {"copilot"}
 

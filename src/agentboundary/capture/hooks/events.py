@@ -48,7 +48,7 @@ def answer_event(
     try:
         event = read_event(payload)
         dialect = speaker_of(agent, event)
-        output = _Exchange(dialect, event, tracker, source).answer() if dialect else None
+        output = _Exchange(dialect, dialect.common_form(event), tracker, source).answer() if dialect else None
     except Exception as error:
         return refusal(error)
     return HookAnswer(0, json.dumps(output) + "\n" if output else "")
@@ -66,7 +66,7 @@ def speaker_of(agent: str, event: Event) -> Dialect | None:
     if agent == "claude-code":
         if "cursor_version" in event:
             return None
-        if "timestamp" in event and "tool_use_id" not in event:
+        if "timestamp" in event and event.keys().isdisjoint(("tool_use_id", "prompt_id")):
             return dialect_of("copilot")
     return dialect_of(agent)
 

@@ -3,7 +3,6 @@
 import gc
 import json
 import os
-import re
 import signal
 import sys
 import threading
@@ -17,7 +16,6 @@ from agentboundary.capture.hooks.history import is_recorded_batch
 from agentboundary.capture.hooks.payload import MAX_EVENT_BYTES, read_event
 from agentboundary.capture.options import Options
 from agentboundary.errors import InputError
-from agentboundary.text import printable
 
 REPORT_VARIABLE = "AGENTBOUNDARY_HOOK_TRIAL"
 """Names the file in which a hook that is on trial writes its error, or an empty line."""
@@ -32,16 +30,12 @@ class Recording(NamedTuple):
 
     @classmethod
     def at(cls, url: str, token_file: Path | None, approval_timeout: float) -> Self:
-        from agentboundary._io.addresses import is_loopback
+        from agentboundary._io.addresses import parse_recorder_url
 
-        if path := url.startswith("unix:") and url.removeprefix("unix:").removeprefix("//"):
-            return cls(f"unix:{Path(path).expanduser().absolute()}", approval_timeout, token_file)
-        found = re.fullmatch(r"(https?)://(\[[\w:.]+\]|[\w.-]+)(:\d{1,5})?(/[\w./~%-]*)?", url, re.ASCII)
-        if not found or not (found[1] == "https" or is_loopback(found[2])):
-            raise InputError(
-                f"a recorder is at unix:PATH, https://HOST:PORT or http:// on loopback, not '{printable(url, 100)}'"
-            )
-        return cls(url, approval_timeout, token_file)
+        socket_path, *_, is_tls = parse_recorder_url(url)
+        # The forwarder reads only this spelling.
+        plain = f"unix:{socket_path}" if socket_path else f"http{'s' * is_tls}://{url.partition('://')[2]}"
+        return cls(plain, approval_timeout, token_file)
 
 
 def run_hook(agent: str, where: Options | Recording) -> NoReturn:

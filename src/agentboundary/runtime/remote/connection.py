@@ -8,11 +8,10 @@ import time
 from collections import deque
 from contextlib import suppress
 from typing import Any, TypeVar, cast
-from urllib.parse import urlsplit
 
 import msgspec
 
-from agentboundary._io.addresses import TOKEN, TOKEN_VARIABLE, is_loopback
+from agentboundary._io.addresses import TOKEN, TOKEN_VARIABLE, parse_recorder_url
 from agentboundary.errors import InputError
 from agentboundary.runtime.model import RecorderUnavailable
 from agentboundary.text import printable
@@ -40,7 +39,7 @@ class RecorderConnection:
         if not 0 < timeout <= 86400:
             raise InputError(f"recorder_timeout is a number of seconds, up to a day, and cannot be {timeout}")
         self.url, self.timeout = printable(url, 200), timeout
-        self._path, self._host, self._port, self._prefix, is_tls = _parse(url)
+        self._path, self._host, self._port, self._prefix, is_tls = parse_recorder_url(url)
         self._tls = _tls_context(ca_file or os.environ.get(CA_VARIABLE)) if is_tls else None
         token = (token or os.environ.get(TOKEN_VARIABLE, "")).strip()
         if token and not TOKEN.fullmatch(token):
@@ -126,23 +125,6 @@ class RecorderConnection:
         else:
             connection.close()
         return response.status, data
-
-
-def _parse(url: str) -> tuple[str, str, int | None, str, bool]:
-    """Returns a socket's path, or else a host, a port and a path's prefix; and whether to use TLS."""
-    if url.startswith("unix:") and (path := url.removeprefix("unix:").removeprefix("//")):
-        return os.path.abspath(os.path.expanduser(path)), "localhost", None, "", False
-    with suppress(ValueError):
-        parts = urlsplit(url)
-        is_plain = not (parts.username or parts.query or parts.fragment) and TOKEN.fullmatch(url)
-        if parts.hostname and is_plain and parts.scheme in ("http", "https"):
-            port = parts.port
-            if parts.scheme == "https" or is_loopback(parts.hostname):
-                port = port or (443 if parts.scheme == "https" else 80)
-                return "", parts.hostname, port, parts.path.rstrip("/"), parts.scheme == "https"
-    raise InputError(
-        f"a recorder is at unix:PATH, https://HOST:PORT or http:// on loopback, not '{printable(url, 100)}'"
-    )
 
 
 def _tls_context(ca_file: str | os.PathLike[str] | None) -> ssl.SSLContext:

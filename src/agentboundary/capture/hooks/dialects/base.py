@@ -37,6 +37,10 @@ class Dialect:
     steps: ClassVar[Mapping[str, HookStep]]
     has_call_ids: ClassVar[bool] = True
 
+    def common_form(self, event: Event) -> Event:
+        """Returns the event with the member names that all the agents share."""
+        return event
+
     def spelling(self, event: Event) -> Spelling:
         """Returns the call's capability. The agent has replaced each dot in an MCP tool's name by `_`."""
         capability = tool_capability(self.agent, text(event, "tool_name"))

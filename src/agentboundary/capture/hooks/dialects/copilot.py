@@ -1,5 +1,6 @@
-"""Copilot CLI, in the form of event that it sends to hooks with capitalised names. There is no call id."""
+"""Copilot CLI. Its events have no call id, and take one of two forms, by how the settings spell their names."""
 
+import json
 import os
 import re
 from collections.abc import Mapping
@@ -13,6 +14,21 @@ from agentboundary.receipt.capabilities import mcp_capability
 from agentboundary.runtime.endings import SUCCEEDED, TOOL_ERROR, UNKNOWN, Outcome
 
 _MCP_TOOL = re.compile(r"(github-mcp-server|[^-]+)-(.+)")
+_COMMON_NAMES = {
+    own: common
+    for common, names in {
+        "Bash": "bash powershell",
+        "Read": "view",
+        "Write": "create",
+        "Edit": "edit str_replace_editor apply_patch",
+        "Grep": "grep rg",
+        "Glob": "glob",
+        "WebFetch": "web_fetch",
+        "WebSearch": "web_search",
+        "Agent": "task",
+    }.items()
+    for own in names.split()
+}
 _COMMAND_END = re.compile(r"<(?:shellId: \S+ completed|exited) with exit code (-?\d+)>\Z")
 
 
@@ -26,6 +42,26 @@ class CopilotDialect(Dialect):
         "PostToolUseFailure": HookStep.AFTER,
         "SessionEnd": HookStep.SESSION_END,
     }
+
+    def common_form(self, event: Event) -> Event:
+        """A hook named in camel case gets other member names, and no name of the event."""
+        if "sessionId" not in event:
+            return event
+        common = {"session_id": event["sessionId"], "timestamp": str(event.get("timestamp", ""))}
+        if "toolArgs" not in event:
+            name = "SessionEnd" if "reason" in event else "SessionStart" if "source" in event else "other"
+            return event | common | {"hook_event_name": name}
+        tool, given, result = text(event, "toolName"), event["toolArgs"], event.get("toolResult")
+        if isinstance(given, str) and given.startswith("{"):  # some releases send JSON as text
+            given = json.loads(given)
+        common |= {"tool_name": _COMMON_NAMES.get(tool, tool), "tool_input": given}
+        if not isinstance(result, dict):
+            return common | {"hook_event_name": "PostToolUseFailure" if "error" in event else "PreToolUse"}
+        told = {
+            "result_type": result.get("resultType"),
+            "text_result_for_llm": result.get("textResultForLlm"),
+        }
+        return common | {"hook_event_name": "PostToolUse", "tool_result": told}
 
     def spelling(self, event: Event) -> Spelling:
         """Only MCP tools have hyphens, which stand for dots and also join the server's name to the tool's."""
