@@ -211,6 +211,24 @@ def test_any_call_can_be_the_first_to_enter_it(sandbox, project):
         sandbox.discard()  # which frees the overlays
 
 
+def test_threads_can_enter_and_rename_at_once(sandbox, project):
+    write(project, {f"node_modules/{number}/i.js": "old " for number in range(8)})
+    script = """if True:
+        import os, concurrent.futures
+        def work(number):
+            os.rename(f"node_modules/{number}", f"node_modules/moved{number}")
+            os.rename(f"node_modules/moved{number}", f"node_modules/{number}")
+            with open(f"node_modules/{number}/i.js", "a") as file:
+                file.write("new")
+        list(concurrent.futures.ThreadPoolExecutor(8).map(work, range(8)))
+    """
+    for _ in range(5):
+        sandbox.discard()
+        sandbox.run([sys.executable, "-Sc", script], raise_on_error=True)
+    sandbox.commit(dependencies=True)
+    assert [file.read_text() for file in project.rglob("i.js")] == ["old new"] * 8
+
+
 def test_reading_leaves_nothing_pending_and_keeps_the_folders_time(sandbox, project):
     write(project, HOST)
     os.utime(project / "node_modules", (1e9, 1e9))

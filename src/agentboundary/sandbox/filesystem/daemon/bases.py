@@ -25,6 +25,7 @@ class Bases:
     def __init__(self, home: Folder, lower: Folder, events: EventQueue) -> None:
         self._home, self._lower, self._events = home, lower, events
         self._reads = ReadLog(home)
+        self.is_held = False  # a review may be writing the log, so reads are saved later
 
     @property
     def read(self) -> dict[str, FileState]:
@@ -106,6 +107,8 @@ class Bases:
 
     def _remember(self, path: str, state: FileState) -> None:
         self._reads.set(path, state)
+        if self.is_held:
+            return
         try:
             self._reads.save()
         except OSError as error:  # the next read tries again

@@ -325,8 +325,10 @@ class _Overlay:
                 bypass.mount.add_overlay(parent, name, lower, upper, work)
                 self._token = MountLifetimes.UNKNOWN
                 root = parent.enter(name).fd
+            # These may make requests, and the loop takes the lock.
+            self._token, self.root_status = self._lifetimes.follow(root), os.fstat(root)
             with self._lock:
-                self._root, self._token, self.root_status = root, self._lifetimes.follow(root), os.fstat(root)
+                self._root = root
             if self.has_ended:
                 self.unmount()
         except OSError as error:

@@ -5,7 +5,7 @@ import os
 import stat
 import time
 
-from agentboundary._io.folder import MISSING, FileState, is_directory, join
+from agentboundary._io.folder import FileState, ancestors, join
 from agentboundary.policy.paths import WRITE
 from agentboundary.sandbox.changes.layer_logs import ReadLog
 from agentboundary.sandbox.changes.overlay_marks import GUARDED
@@ -18,22 +18,29 @@ class LowerView(Tree):
     """A tree without an upper layer. Only an overlay reaches it, and an overlay only reads.
 
     It logs the state of each file below `top` before it shows it, as the base of a change through the overlay.
+    An overlay holds locks in the upper layer while it asks, so no answer may wait for that layer, or for a review.
     """
 
     def __init__(self, tree: Tree, top: str, shown: ReadLog) -> None:
         super().__init__(tree.upper, tree.access, tree.hidden, tree.table, tree.watcher, tree.stale)
         self.root.in_upper = False
         self._start, self.shown = f"{top}/", shown
+        # The upper layer's paths at the start, and whether each is a folder.
+        self._ours = {path: stat.S_ISDIR(status.st_mode) for path, status in tree.upper.files.walk(top)}
+        self._ours |= dict.fromkeys([top, *ancestors(top)], True)
         self._made_at, self._is_listing = time.time_ns(), False
         self.is_disturbed = False  # the host has changed a name
         self.has_guards = False  # it holds a ledger or a git folder, where writes must be judged
+
+    def pause(self) -> None:
+        pass
 
     def has(self, folder: Directory, name: str) -> bool:
         if name not in folder.lower_names:
             return False
         # A folder that was deleted and made again shows what the host has put there since.
         path = join(folder.path, name)
-        return path not in self.upper.log.whiteouts or is_directory(self._ours(path))
+        return path not in self.upper.log.whiteouts or self._ours.get(path, False)
 
     def add(self, folder: Directory, name: str, status: os.stat_result, in_upper: bool) -> Node:
         node = super().add(folder, name, status, in_upper)
@@ -67,7 +74,7 @@ class LowerView(Tree):
 
     def _note(self, node: Node, status: os.stat_result) -> None:
         is_folder = node.kind == stat.S_IFDIR
-        if not is_folder and self._ours(node.path):
+        if not is_folder and node.path in self._ours:
             return  # the sandbox's file did not start from this one
         if node.level < WRITE:
             is_fixed = node.guard == CREDENTIAL or (node.guard == GIT_CONTROL and not is_folder)
@@ -78,11 +85,6 @@ class LowerView(Tree):
             self.shown.set(node.path, FileState.of(status))
         if not self._is_listing:
             self._save()
-
-    def _ours(self, path: str) -> FileState | None:
-        with contextlib.suppress(*MISSING):
-            return FileState.of(self.upper.stat(path))
-        return None
 
     def _save(self) -> None:
         with contextlib.suppress(OSError):  # reading must work on a full disk, and the next entry tries again

@@ -77,12 +77,14 @@ class Tree:
 
     def pause(self) -> None:
         self.paused = self.paused or threading.Event()
+        self.upper.bases.is_held = True
         # A discard may take the name of any file that is open.
         self.upper.nameless.update(node for node in self._open_files if node.opens and node.in_upper)
 
     def resume(self) -> None:
         if self.paused:
             self.paused.set()
+            self.upper.bases.is_held = False
         self.paused = None
 
     def attributes(self, node: Node) -> pyfuse3.EntryAttributes:
