@@ -33,7 +33,9 @@ def trust_hooks(program: str, commands: Collection[str], folder: Path) -> None:
             raise HookNotRunning(f"Codex could not be asked to trust it ({error!r:.200})") from None
         finally:
             timer.cancel()
-    if not hooks or not all(map(_will_run, hooks)):
+    if not hooks:
+        raise HookNotRunning("Codex does not list it. Does Codex read that file? It takes no comments there")
+    if not all(map(_will_run, hooks)):
         raise HookNotRunning("Codex does not list it as trusted and enabled. See /hooks in Codex")
 
 

@@ -33,7 +33,7 @@ def try_hook(agent: str, program: str, folder: Path, is_scratch: bool) -> None:
     ):
         report = Path(scratch, "report")
         arguments, variables = _start(agent, f"http://127.0.0.1:{model.getsockname()[1]}", is_scratch)
-        environment = os.environ | variables | {REPORT_VARIABLE: str(report)}
+        environment = os.environ | variables | {REPORT_VARIABLE: str(report), "NO_COLOR": "1"}
         streams = {"stdin": subprocess.DEVNULL, "stdout": output, "stderr": output}
         with started([program, *arguments], cwd=folder, env=environment, **streams) as process:
             deadline = time.monotonic() + PATIENCE_SECONDS
@@ -45,7 +45,8 @@ def try_hook(agent: str, program: str, folder: Path, is_scratch: bool) -> None:
             output.seek(0)
             said = output.read().strip()[-1000:]
             raise HookNotRunning(
-                f"{AGENTS[agent]} started without running it. Do its settings turn hooks off?"
+                f"{AGENTS[agent]} started without running it. "
+                "Do its settings turn hooks off, or hold something that it cannot read, such as comments?"
                 + (f" It said:\n{said}" if said else "")
             )
         if reported.strip():
