@@ -53,6 +53,8 @@ def tidy_up(tree: Tree, home: Folder) -> None:
     shown = {name: ReadLog(home, shown_log(name)).seen for name in overlays}
     for name in sorted(overlays, key=lambda name: not shown[name]):  # the others would erase their marks
         _take_over(tree, overlays[name], shown[name])
+    if overlays:
+        tree.upper.count()
     with contextlib.suppress(FileNotFoundError), home.open_folder(OVERLAYS) as left:
         remove_tree(left)
 
@@ -297,6 +299,9 @@ class _Overlay:
     def _take_over(self) -> None:
         bypass = self._bypass
         _take_over(bypass.tree, self.path, self.view.shown.seen if self.view else {})
+        # Counting would wait for a rename in another overlay, which may be waiting for its view.
+        if not any(other.view for other in (*bypass.overlays.values(), *bypass.ended) if other is not self):
+            bypass.tree.upper.count()
         bypass.tree.invalidate(self.folder)
         if self.view and self.view.has_guards:
             bypass.barred.add(self.path)
@@ -344,7 +349,7 @@ class _Overlay:
 
 
 def _take_over(tree: Tree, folder: str, shown: Mapping[str, FileState]) -> None:
-    """Logs an overlay's changes, deletes what the rules would have refused, and counts the rest to the limits."""
+    """Logs an overlay's changes, and deletes what the rules would have refused."""
     upper, files = tree.upper, tree.upper.files
     marks = OverlayMarks(files, folder, dict(files.walk(folder)))
     if shown:
@@ -355,7 +360,6 @@ def _take_over(tree: Tree, folder: str, shown: Mapping[str, FileState]) -> None:
         tree.access.deny("fs.write", path, is_folder, None)
         with contextlib.suppress(*MISSING):
             files.remove_folder(path) if is_folder else files.remove(path)
-    upper.count()
 
 
 def _moves(folder: str, *paths: str) -> bool:
