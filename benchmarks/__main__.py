@@ -23,6 +23,7 @@ FIRST = [
     "filesystem",
     "adapters",
     "capture",
+    "agent",
     "server",
     "cluster",
 ]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime
+from hashlib import sha256
 from typing import Any, NoReturn, Self
 
 from msgspec import Struct
@@ -120,3 +121,8 @@ class AlreadyResumed(AgentBoundaryError):
     def __str__(self) -> str:
         how = f", and ended in {self.receipt['execution']['status']}" if self.receipt else ""
         return f"action {self.receipt_id} was already taken up by an earlier call{how}; it is not run again"
+
+
+def scope_prefix(scope: str) -> str:
+    """Returns how the keys start under which one source of hook events, such as a sandbox, leaves calls open."""
+    return f"hook-{sha256(scope.encode()).hexdigest()[:32]}/" if scope else ""

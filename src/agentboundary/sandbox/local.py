@@ -19,6 +19,7 @@ from agentboundary.sandbox.changes.pending import Pending, PendingInUseError
 from agentboundary.sandbox.changes.review import finished_text
 from agentboundary.sandbox.filesystem.connection import keep_daemon, start_daemon
 from agentboundary.sandbox.filesystem.workspace import Workspace
+from agentboundary.sandbox.guest import NO_GUEST, Guest
 from agentboundary.sandbox.network.options import NetworkOptions
 from agentboundary.sandbox.options import SandboxOptions
 from agentboundary.sandbox.project import PROJECT_FILE
@@ -57,18 +58,19 @@ class LocalWorkspace(BaseWorkspace):
         allow_hosts: Sequence[str] = (),
         network: NetworkOptions | None = None,
         hosted: bool = False,
+        guest: Guest = NO_GUEST,
     ) -> None:
         """Opens a stored sandbox, stopped. `tools` and `allow_hosts` add to the stored ones, for this process only.
 
         `hosted` says that the folder is an upload to a server, and not this user's own.
         """
-        self._hosted, self._network = hosted, network or NetworkOptions()
+        self._hosted, self._network, self._guest = hosted, network or NetworkOptions(), guest
         stored = Settings.from_dict(pending.metadata)
         super().__init__(pending.id, SandboxStatus.STOPPED, stored.environment(env))
         self.root, self.ledger = pending.source, Path(stored.ledger)
         self._pending, hosts = pending, (*stored.allow_hosts, *allow_hosts)
         self._settings = replace(stored, tools=(*stored.tools, *tools), allow_hosts=hosts)
-        self._refusals = Refusals()
+        self.actor, self._refusals = stored.actor, Refusals()
         self._lock = threading.RLock()
         self._running: RunningSandbox | None = None
         self._sessions: list[SessionWrapper] = []
@@ -76,7 +78,7 @@ class LocalWorkspace(BaseWorkspace):
         self._stopped_at: datetime | None = None
 
     @classmethod
-    def create(cls, options: SandboxOptions, *, hosted: bool = False) -> Self:
+    def create(cls, options: SandboxOptions, *, hosted: bool = False, guest: Guest = NO_GUEST) -> Self:
         """Stores a new sandbox, and starts it if the options say so."""
         pending = Pending.create(
             options.root,
@@ -90,7 +92,7 @@ class LocalWorkspace(BaseWorkspace):
             max_bytes=options.limits.pending_bytes,
             metadata=options.to_dict(),
         )
-        workspace = cls(pending, options.env, network=options.network, hosted=hosted)
+        workspace = cls(pending, options.env, network=options.network, hosted=hosted, guest=guest)
         workspace.status = SandboxStatus.PENDING
         if options.auto_start:
             workspace.start_or_destroy()
@@ -108,7 +110,7 @@ class LocalWorkspace(BaseWorkspace):
         """Opens a stored sandbox by its id, and writes the receipts that a dead process left unfinished."""
         workspace = cls(Pending.open(sandbox_id, home), env, hosted=hosted)
         with workspace._reserve().lent(FOR_A_START):
-            record_interrupted(workspace.ledger)
+            record_interrupted(workspace.ledger, workspace._pending)
         return workspace
 
     def recover(self) -> None:
@@ -147,6 +149,11 @@ class LocalWorkspace(BaseWorkspace):
 
     def denials(self) -> list[Refusal]:
         return self._refusals.all()
+
+    def record_denials(self) -> None:
+        """Writes the receipts of all denials so far, as the end of a command does."""
+        if running := self._running:
+            running.record_denials()
 
     def start(self) -> None:
         with self._lock:
@@ -282,7 +289,13 @@ class LocalWorkspace(BaseWorkspace):
     def _launch(self) -> RunningSandbox:
         self.recover()
         return RunningSandbox(
-            self._pending, self._settings, self._network, self._refusals, self._add_notice, self._hosted
+            self._pending,
+            self._settings,
+            self._network,
+            self._refusals,
+            self._add_notice,
+            self._hosted,
+            self._guest,
         )
 
     def _require_running(self) -> RunningSandbox:

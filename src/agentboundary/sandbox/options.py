@@ -9,7 +9,7 @@ from typing import Any
 from agentboundary.errors import InputError
 from agentboundary.locations import state_directory
 from agentboundary.policy.paths import Permission, PermissionRule, RuleLike
-from agentboundary.policy.presets import DEFAULT_PRESET, PRESET_FULL_ACCESS, resolve_rules
+from agentboundary.policy.presets import DEFAULT_PRESET, PRESET_DEVELOPMENT, PRESET_FULL_ACCESS, resolve_rules
 from agentboundary.sandbox.errors import InvalidConfigurationError
 from agentboundary.sandbox.network.options import HostApprover, NetworkOptions, Service, network_options
 from agentboundary.sandbox.project import Project, load_project
@@ -23,6 +23,7 @@ class _Default(str):
 
 
 PROJECT_PRESET, PROJECT_RUNTIME = _Default(DEFAULT_PRESET), _Default(RuntimeType.BWRAP)
+AGENT_PRESET = _Default(PRESET_DEVELOPMENT)
 DEFAULT_ENDPOINT = "localhost:9000"
 
 
@@ -98,8 +99,8 @@ def build_options(
         project = load_project(root) if project_file else Project(root)
         own = [PermissionRule.from_dict(rule) for rule in permissions or ()]
         own += [PermissionRule(pattern, Permission.NONE) for pattern in as_list(ignore_patterns)]
-        project.require_trust(None if preset is PROJECT_PRESET else resolve_rules(preset), own)
-        preset = project.values.get("preset", preset) if preset is PROJECT_PRESET else preset
+        project.require_trust(None if isinstance(preset, _Default) else resolve_rules(preset), own)
+        preset = project.values.get("preset", preset) if isinstance(preset, _Default) else preset
         rules = resolve_rules(preset, project.rules_with(own))
     except InputError as error:
         raise InvalidConfigurationError(str(error)) from None

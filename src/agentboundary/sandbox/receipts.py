@@ -2,6 +2,7 @@
 
 import threading
 from collections import Counter
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -16,7 +17,7 @@ from agentboundary.receipt.sealing import EVERYTHING
 from agentboundary.runtime.attempt import Attempt
 from agentboundary.runtime.boundary import Boundary
 from agentboundary.runtime.endings import DENIED
-from agentboundary.runtime.model import ProposedAction
+from agentboundary.runtime.model import ProposedAction, scope_prefix
 from agentboundary.sandbox.changes.pending import Pending
 from agentboundary.sandbox.commit_receipts import CommitReceipts
 from agentboundary.sandbox.filesystem.workspace import Denial, Events
@@ -56,14 +57,19 @@ class Receipts:
     """Records one sandbox's commands, connections, denials and committed changes."""
 
     def __init__(
-        self, pending: Pending, settings: Settings, refusals: Refusals, approver: HostApprover | None = None
+        self,
+        pending: Pending,
+        settings: Settings,
+        refusals: Refusals,
+        approver: HostApprover | None = None,
+        open_calls: Callable[[], list[str]] = list,
     ) -> None:
         policies = [*_POLICIES, path_policy_entry(pending.rules)]
         self._boundary = Boundary(
             settings.ledger, policies, actor=settings.actor, agent=settings.agent, approver=approver
         )
         self._sandbox_id, self._system = pending.id, workspace_id(pending.source)
-        self._refusals = refusals
+        self._refusals, self._open_calls = refusals, open_calls
         self._lock = threading.Lock()
         self._first_seen: dict[tuple[str, str], Denial] = {}
         self._repeats = Counter[tuple[str, str]]()
@@ -81,11 +87,13 @@ class Receipts:
         capability = policy.entry["capabilities"][0]
         if policy.entry["rule"] == DENY:
             self._refusals.add(capability, target, 1)
-        return self._boundary.begin(self._action(capability, target, arguments), policy)
+        return self._boundary.begin(self._action(capability, target, arguments | self._during()), policy)
 
     async def ask_about_host(self, target: str, arguments: dict[str, Any], policy: Policy) -> Attempt:
         """Waits for approval to put a host on the allow-list. Raises ActionBlocked."""
-        return await self._boundary.abegin(self._action("net.allow", target, arguments), policy)
+        return await self._boundary.abegin(
+            self._action("net.allow", target, arguments | self._during()), policy
+        )
 
     def for_commits(self) -> CommitReceipts:
         return CommitReceipts(self._boundary, self._action)
@@ -120,8 +128,11 @@ class Receipts:
                 self._refusals.add(_OVERFLOW, "others", events.dropped)
             if final:
                 due += [(self._first_seen[key], count) for key, count in self._repeats.items()]
+            during = self._during() if due else {}
             actions = [
-                self._action(denial.capability, denial.arguments["path"], denial.arguments | {"count": count})
+                self._action(
+                    denial.capability, denial.arguments["path"], denial.arguments | during | {"count": count}
+                )
                 for denial, count in due
             ]
             if final:
@@ -129,6 +140,9 @@ class Receipts:
                     actions.append(self._action(_OVERFLOW, self._sandbox_id, {"count": self._overflow}))
                 self._first_seen, self._repeats, self._overflow = {}, Counter(), 0
             self._unwritten += actions
+
+    def _during(self) -> dict[str, list[str]]:
+        return {"during": calls} if (calls := self._open_calls()) else {}
 
     def _action(
         self, capability: str, resource: str, arguments: dict[str, Any], result_ref: str | None = None
@@ -148,8 +162,12 @@ class Receipts:
         )
 
 
-def record_interrupted(ledger: Path) -> None:
-    """Writes receipts for the ledger's orphaned intents, by opening it. On an error, the next writer does."""
-    if holds_ledger(ledger):
-        with suppress(AgentBoundaryError):
-            Ledger(ledger).close()
+def record_interrupted(folder: Path, pending: Pending) -> None:
+    """Writes receipts for the ledger's orphaned intents, and for the tool calls that a killed run left open.
+
+    Opening the ledger does the first. On an error, the next writer does.
+    """
+    if holds_ledger(folder):
+        with suppress(AgentBoundaryError), Ledger(folder) as ledger:
+            if (calls := ledger.detached(scope_prefix(pending.id))) and not pending.in_use:
+                ledger.complete_intents(calls.values())

@@ -29,6 +29,7 @@ from agentboundary.sandbox.errors import (
 from agentboundary.sandbox.filesystem.connection import held
 from agentboundary.sandbox.filesystem.workspace import Workspace
 from agentboundary.sandbox.git.config import give_identity
+from agentboundary.sandbox.guest import NO_GUEST, Guest
 from agentboundary.sandbox.monitor import Monitor
 from agentboundary.sandbox.network.options import NetworkOptions
 from agentboundary.sandbox.receipts import Receipts, Refusals
@@ -77,6 +78,7 @@ class RunningSandbox:
         refusals: Refusals,
         on_notice: Callable[[str], None],
         hosted: bool = False,
+        guest: Guest = NO_GUEST,
     ) -> None:
         self.id = pending.id
         self._limits = settings.limits
@@ -87,7 +89,7 @@ class RunningSandbox:
         self._draining = threading.Lock()
         self._running: set[Execution] = set()
         self._stopping = False
-        self.environment = {"LANG": "C.UTF-8", "SHELL": "/bin/sh"}
+        self.environment = {"LANG": "C.UTF-8", "SHELL": guest.shell}
         _make_room_for_descriptors()
         kind = runtime_class(settings.runtime)
         self.reserve = Reserve(pending.directory, top_up=True)
@@ -101,7 +103,7 @@ class RunningSandbox:
                     Workspace(pending, shared=kind.needs_host_mount, hosted=hosted, may_bypass=may_bypass)
                 )
             )
-            self.runtime = kind(_make_layout(pending, settings, self.mount))
+            self.runtime = kind(_make_layout(pending, settings, self.mount, guest))
             until_stopped = resources.enter_context(ExitStack())
             resources.callback(self.runtime.stop)
             if is_first_start and not hosted:
@@ -117,7 +119,7 @@ class RunningSandbox:
 
                 gateway = SandboxNetwork(self.runtime, settings.allow_hosts, network, on_notice, hosted)
             self.receipts = resources.enter_context(
-                closing(Receipts(pending, settings, refusals, network.approver))
+                closing(Receipts(pending, settings, refusals, network.approver, guest.open_calls))
             )
             resources.callback(self.record_denials)
             if gateway:
@@ -310,7 +312,7 @@ def receipt_text(text: str) -> str:
     return data.decode(errors="backslashreplace")
 
 
-def _make_layout(pending: Pending, settings: Settings, mount: Workspace) -> Layout:
+def _make_layout(pending: Pending, settings: Settings, mount: Workspace, guest: Guest) -> Layout:
     state = pending.directory
     shutil.rmtree(state / "run", ignore_errors=True)
     outermost = [
@@ -342,7 +344,7 @@ def _make_layout(pending: Pending, settings: Settings, mount: Workspace) -> Layo
         daemon_pid=mount.daemon_pid,
         spawner=mount.spawner,
         tmp=state / "tmp",
-        home=state / "home",
+        home=guest.home or state / "home",
         control=state / "run/control",
         own=state / "run/own",
         scratch=scratch,
@@ -353,4 +355,5 @@ def _make_layout(pending: Pending, settings: Settings, mount: Workspace) -> Layo
         tools=settings.tools,
         limits=settings.limits,
         image=settings.image,
+        guest=guest,
     )

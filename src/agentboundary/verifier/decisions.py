@@ -25,6 +25,7 @@ _MOST_CACHED = 4096
 
 # The policies that this package's own producers name, besides their user's.
 _SANDBOX_CAPABILITIES = {
+    "sandbox.agent": {"agent.hooks", "agent.transcript"},
     "sandbox.commands": {"sandbox.exec"},
     "sandbox.denials": {"sandbox.denials"},
     "sandbox.git": {"git.commit", "git.ref"},

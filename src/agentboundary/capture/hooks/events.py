@@ -4,7 +4,6 @@ import json
 import os
 from collections.abc import Callable
 from datetime import timedelta
-from hashlib import sha256
 from typing import Any
 
 from msgspec.structs import replace
@@ -28,6 +27,7 @@ from agentboundary.errors import InputError
 from agentboundary.receipt.canonical import canonical_json
 from agentboundary.receipt.provenance import INFERRED
 from agentboundary.runtime.endings import DENIED_ELSEWHERE, UNKNOWN
+from agentboundary.runtime.model import scope_prefix
 
 FACTS = "agentboundary_agent"
 """The member in which `hook --recorder` adds the agent's version and model to a session's first event."""
@@ -86,7 +86,7 @@ def agent_facts(dialect: Dialect, event: Event, source: EventSource) -> tuple[di
 
 
 def _agent_prefix(source: EventSource, agent: str) -> str:
-    return f"hook-{sha256(source.scope.encode()).hexdigest()[:32]}/{agent}/" if source.scope else f"{agent}/"
+    return f"{scope_prefix(source.scope)}{agent}/"
 
 
 class _Exchange:

@@ -38,7 +38,11 @@ PARENT = EventSource(open_transcript=open_regular_file, is_parent=True)
 def installed_version(dialect: Dialect) -> str | None:
     """Returns the version of the agent's npm package, if its program on the PATH belongs to one."""
     program = shutil.which(dialect.program)
-    for folder in Path(os.path.realpath(program)).parents[:3] if program else ():
+    return package_version(dialect, Path(os.path.realpath(program))) if program else None
+
+
+def package_version(dialect: Dialect, program: Path) -> str | None:
+    for folder in program.parents[:3]:
         with suppress(OSError, ValueError):
             package = json.loads((folder / "package.json").read_bytes())
             if optional_text(package, "name") == dialect.package:

@@ -17,6 +17,7 @@ import click
 from agentboundary.text import counted, printable
 
 if TYPE_CHECKING:
+    from agentboundary.agent.summary import AgentSummary
     from agentboundary.sandbox.changes.compare import Change
     from agentboundary.sandbox.explanation import Access
     from agentboundary.sdk.sandbox import Sandbox
@@ -47,7 +48,9 @@ def print_notices() -> list[str]:
     return drawn_over
 
 
-def show_summary(sandbox: Sandbox, changes: list[Change], kept: bool, notices: list[str]) -> None:
+def show_summary(
+    sandbox: Sandbox, changes: list[Change], kept: bool, notices: list[str], agent: AgentSummary | None
+) -> None:
     refusals = [
         f"{_VERBS.get(capability, capability.removeprefix('fs.')):<8} {resource}"
         + (f" ({times:,} times)" if times > 1 else "")
@@ -59,13 +62,20 @@ def show_summary(sandbox: Sandbox, changes: list[Change], kept: bool, notices: l
     lines = [*notices, f"Sandbox {sandbox.id}: {pending}, {counted(len(refusals), 'denial')}"]
     work = [change for change in changes if not change.dependency_folder]
     work_first = sorted(work, key=lambda change: ".git" in change.path.split("/"))
+    if agent:
+        commits = {commit.id: commit for change in changes for commit in getattr(change, "commits", ())}
+        lines += _some("calls", [agent.calls]) + _some("blocked", agent.blocked)
+        lines += _some("commits", [f"{commit.id[:12]} {commit.subject[:100]}" for commit in commits.values()])
     lines += _some("changes", [str(change) for change in work_first])
     lines += _some("folders", [str(change) for change in folders])
     lines += [f"  {'':<8} {_HOW_FOLDERS_LAND}"] * bool(folders)
     lines += _some("denied", refusals)
+    lines += _some("kept", [str(path) for path in agent.transcripts] if agent else [])
     lines.append(f"  ledger   {sandbox.ledger}")
     if changes:
         steps = [f"sandbox {verb} {sandbox.id}" for verb in ("diff", "commit", "discard")]
+    elif kept and agent:
+        steps = [f"agent {agent.name} --resume {sandbox.id}"]
     elif kept:
         steps = [f"sandbox run --resume {sandbox.id} -- COMMAND"]
     else:

@@ -42,7 +42,12 @@ class GitWork(ExitStack):
     """`refs` are the pending refs of every repository."""
 
     def __init__(
-        self, state: Path, upper: UpperLayer, source: Folder, facts: Callable[[set[str]], WorkspaceFacts]
+        self,
+        state: Path,
+        root: Path,
+        upper: UpperLayer,
+        source: Folder,
+        facts: Callable[[set[str]], WorkspaceFacts],
     ) -> None:
         super().__init__()
         self._state, self._sandbox_id, self._upper = state, state.name, upper
@@ -67,7 +72,7 @@ class GitWork(ExitStack):
                 if work.refs or work.head_commit != own.record.head_commit:
                     from agentboundary.sandbox.changes import repository  # takes 8 ms to import
 
-                    self._repositories.append(repository.Repository(work, upper, source, facts, self))
+                    self._repositories.append(repository.Repository(work, root, upper, source, facts, self))
             except (GitError, OSError) as error:  # it stays pending, so that nothing is thrown away unasked
                 for name in [ref.name for ref in work.refs] if work and work.refs else [HEAD]:
                     path, problem = join(own.record.path, name), f"its git folder cannot be read: {error}"

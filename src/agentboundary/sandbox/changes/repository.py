@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import cached_property
+from pathlib import Path
 
 from agentboundary._io.folder import FileState, Folder, is_directory, join
 from agentboundary.sandbox.changes.commit import CommitRecorder
@@ -39,6 +40,7 @@ class Repository:
     def __init__(
         self,
         work: Work,
+        root: Path,
         upper: UpperLayer,
         source: Folder,
         facts: Callable[[set[str]], WorkspaceFacts],
@@ -56,7 +58,7 @@ class Repository:
         paths = {path for commit in quarantine.commits.values() for path in self._paths(commit)}
         guards = facts(paths)
         note_folders(guards, source, {path.rpartition("/")[0] for path in paths})
-        self._judge = Judge(work.own, quarantine, guards, source, upper.files)
+        self._judge = Judge(work.own, quarantine, guards, root, source, upper.files)
         self._refs: dict[str, Ref] = {}
         self.changes: list[RefChange] = []
         on_branches = {

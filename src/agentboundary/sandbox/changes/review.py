@@ -20,6 +20,7 @@ from agentboundary.sandbox.changes.journal import STAGED, has_journal
 from agentboundary.sandbox.changes.refs import RefChange
 from agentboundary.sandbox.changes.upper_layer import UpperLayer
 from agentboundary.sandbox.errors import CommitConflictError, InvalidConfigurationError, SandboxError
+from agentboundary.sandbox.guards.agent_settings import OBEYED_BY_AGENTS, AgentSettings
 from agentboundary.sandbox.guards.decision import WorkspaceFacts
 from agentboundary.text import counted, printable
 
@@ -143,6 +144,16 @@ class Review(ABC):
         with self._layers(home, "Cannot finish an interrupted commit", lock=True) as (upper, source):
             return committing.finish(home, upper, source, recorder)[0]
 
+    def obeyed_by_agents(self, changes: list[Change]) -> list[str]:
+        """Returns the changed paths that cannot land, since they set up a coding agent."""
+        settings = AgentSettings(self.source)
+        return [
+            change.path
+            for change in (changes if self.guard_git else ())
+            if not (change.is_directory or change.dependency_folder)
+            and settings.are_changed_by(change.path, is_deletion=change.kind == "deleted")
+        ]
+
     def _refuse_unsafe(self, changes: list[Change], upper: UpperLayer, source: Folder, force: bool) -> None:
         refuse_conflicts(changes, force)
         if busy := [top for top in self.busy_folders if any(within(c.path, {top}) for c in changes)]:
@@ -153,6 +164,11 @@ class Review(ABC):
             raise SandboxError(
                 f"Nothing was committed, because git on the host would run or obey {_some(found)}. "
                 "Discard that, or commit other paths; only the full-access preset allows it."
+            )
+        if found := self.obeyed_by_agents(changes):
+            raise SandboxError(
+                f"Nothing was committed, because {OBEYED_BY_AGENTS} {_some(found)}. Discard that, or commit "
+                "other paths. To keep it, read it in `agentboundary sandbox diff`, and apply it yourself."
             )
 
     def _land(
@@ -203,7 +219,7 @@ class Review(ABC):
                     self.directory, upper, source, PathRules(self.rules), to_commit
                 ):
                     continue
-                with GitWork(self.directory, upper, source, self.facts) as git:
+                with GitWork(self.directory, self.source, upper, source, self.facts) as git:
                     yield upper, source, git
                 return
 

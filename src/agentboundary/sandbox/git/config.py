@@ -6,6 +6,8 @@ from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
+from agentboundary._io.files import PUBLIC
+from agentboundary._io.folder import Folder
 from agentboundary.locations import config_directory
 from agentboundary.sandbox.git.host import GitSettings, HostRepository, read_settings
 from agentboundary.sandbox.git.runner import Git, GitError
@@ -82,7 +84,13 @@ def give_identity(home: Path) -> None:
         with suppress(OSError):
             versions.append((file, os.stat(file).st_ctime_ns))
     if versions and (text := _identity(*versions)):
-        (home / ".gitconfig").write_bytes(os.fsencode(text))
+        # A home that outlasts its sandbox may have a link or a folder of that name.
+        with (
+            Folder.at(home) as folder,
+            suppress(IsADirectoryError, PermissionError),
+            open(folder.create(".gitconfig", PUBLIC), "wb") as config,
+        ):
+            config.write(os.fsencode(text))
 
 
 @lru_cache(maxsize=1)

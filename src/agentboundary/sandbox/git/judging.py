@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from functools import cached_property
+from pathlib import Path
 
 from agentboundary._io.folder import Folder, join
 from agentboundary.policy.paths import WRITE
@@ -10,6 +11,7 @@ from agentboundary.sandbox.git import large_files
 from agentboundary.sandbox.git.blobs import blob_id, id_of
 from agentboundary.sandbox.git.quarantine import ABSENT, SUBMODULE, Commit, Quarantine, object_types
 from agentboundary.sandbox.git.record import GitFolder
+from agentboundary.sandbox.guards.agent_settings import OBEYED_BY_AGENTS, AgentSettings
 from agentboundary.sandbox.guards.decision import REASONS, WorkspaceFacts
 from agentboundary.sandbox.guards.facts import check_path
 
@@ -20,10 +22,16 @@ class Judge:
     """`files` is the sandbox's upper layer: a file there shows that the sandbox knows its content."""
 
     def __init__(
-        self, own: GitFolder, quarantine: Quarantine, facts: WorkspaceFacts, source: Folder, files: Folder
+        self,
+        own: GitFolder,
+        quarantine: Quarantine,
+        facts: WorkspaceFacts,
+        root: Path,
+        source: Folder,
+        files: Folder,
     ) -> None:
         self._own, self._quarantine, self._facts, self._files = own, quarantine, facts, files
-        self._source = source
+        self._source, self._agent_settings = source, AgentSettings(root)
         self._verdicts: dict[tuple[str, str | None], str | None] = {}
         self._refusals: dict[tuple[str, bool], str | None] = {}
         self._added = {commit.id: _added_blobs(commit) for commit in quarantine.commits.values()}
@@ -50,7 +58,7 @@ class Judge:
     def _forbidden_path(self, commit: Commit, start: str | None) -> str | None:
         for number, differences in enumerate(commit.differences):
             for path, (old, new) in differences.items():
-                refusal = self._refusal(path, (old.mode, new.mode))
+                refusal = self._refusal(path, (old.mode, new.mode)) or self._agent_refusal(path, new.mode)
                 if (
                     refusal
                     and self._is_own_change(commit, path, start)
@@ -71,6 +79,11 @@ class Judge:
                 if path in self._quarantine.differences(base, parent):
                     return True
         return False
+
+    def _agent_refusal(self, path: str, mode: str) -> str | None:
+        inside = self._facts.guard_git and self._own.record.in_workspace(path)
+        is_guarded = inside and self._agent_settings.are_changed_by(inside, is_deletion=mode == ABSENT)
+        return f"{OBEYED_BY_AGENTS} it" if is_guarded else None
 
     def _refusal(self, path: str, modes: Iterable[str]) -> str | None:
         key = path, SUBMODULE in modes

@@ -65,11 +65,11 @@ def inside_folder(root: Path, paths: Iterable[Path]) -> set[str]:
 
 def _named_by(top: Path, source: Path) -> Iterator[Path]:
     own = (
-        top / _read(top / ".git").strip().removeprefix("gitdir: ")
+        top / read_start(top / ".git").strip().removeprefix("gitdir: ")
         if os.path.isfile(top / ".git")
         else top / ".git"
     )
-    common = own / _read(own / "commondir").strip()
+    common = own / read_start(own / "commondir").strip()
     user = [Path.home() / ".gitconfig", config_directory().parent / "git/config", Path("/etc/gitconfig")]
     user += [
         Path(os.environ[name]) for name in ("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM") if os.environ.get(name)
@@ -77,16 +77,16 @@ def _named_by(top: Path, source: Path) -> Iterator[Path]:
     files, hook_folders = [common / "config", own / "config.worktree", *user], [common / "hooks"]
     for file in files:
         yield file
-        for key, value in _settings(_read(file)):
+        for key, value in _settings(read_start(file)):
             if key in ("include.path", "includeif.path"):
                 included = file.parent / os.path.expanduser(value)
                 files += [included] if included not in files and len(files) < _MAX_FILES else []
             elif key == "core.hookspath":
                 hook_folders.append(top / os.path.expanduser(value))
             elif _COMMANDS.fullmatch(key):
-                yield from _programs(value, top)
+                yield from programs_in(value, top)
             elif key.startswith("alias."):
-                yield from filter(_may_be_run, _programs(value, top))
+                yield from filter(_may_be_run, programs_in(value, top))
     # husky points git at .husky/_, whose scripts run those one folder up.
     for folder in (*hook_folders, *(folder.parent for folder in hook_folders if folder.name == "_")):
         holds_project = _real(folder) in (source, top)
@@ -109,7 +109,7 @@ def _unescaped(found: re.Match[str]) -> str:
     return _ESCAPES.get(found[1], found[1]) if found[1] else ""
 
 
-def _programs(command: str, top: Path) -> Iterator[Path]:
+def programs_in(command: str, top: Path) -> Iterator[Path]:
     """Yields the words of a command that name a file, or look like a script that is not there yet."""
     command = re.sub(r"\$\(git rev-parse --show-toplevel\)|\$\{?PWD\}?", ".", command.removeprefix("!"))
     words = command.split()
@@ -148,7 +148,7 @@ def _real(path: Path) -> Path:
     return Path(os.path.realpath(path))
 
 
-def _read(path: Path) -> str:
+def read_start(path: Path) -> str:
     with suppress(OSError, ValueError):
         if path.is_file():
             with path.open("rb") as file:

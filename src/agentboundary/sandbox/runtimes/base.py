@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar, NamedTuple
 
+from agentboundary.sandbox.guest import NO_GUEST, Guest
 from agentboundary.sandbox.runtimes.descriptors import is_readable
 from agentboundary.sandbox.runtimes.inner_sockets import InnerSockets
 from agentboundary.sandbox.runtimes.spawner import Spawner
@@ -59,6 +60,7 @@ class Layout:
     unjudged: Callable[[], list[Path]] = list  # further folders that commands now write natively
     spawner: Spawner | None = None  # starts the commands, if the filesystem must hear of their removals
     daemon_pid: int = 0  # of the filesystem's process, whose mount namespace `enter` leads to
+    guest: Guest = NO_GUEST  # only bwrap takes one
 
     @property
     def shm_bytes(self) -> int:

@@ -25,7 +25,7 @@ from agentboundary.sandbox.runtimes.dead_ends import DeadEnds, send_lookups_to_l
 from agentboundary.sandbox.runtimes.descriptors import owned, pipe
 from agentboundary.sandbox.runtimes.inner_sockets import HELPER, InnerSockets
 from agentboundary.sandbox.runtimes.old_bwrap import with_sized_shm
-from agentboundary.sandbox.runtimes.rootfs import HOSTNAME, plan_root, user_environment
+from agentboundary.sandbox.runtimes.rootfs import HOSTNAME, plan_root, user_environment, user_ids
 from agentboundary.sandbox.runtimes.seccomp import compiled_filter
 from agentboundary.sandbox.runtimes.spawner import spawn
 from agentboundary.sandbox.runtimes.standby import AWAIT_COMMAND, Standby
@@ -65,7 +65,7 @@ class BwrapRuntime(Runtime):
             self._before_bwrap, self._root = with_sized_shm(self._root, self.layout.own / "shm")
         else:
             self._root.insert(0, "--disable-userns")
-        self.environment = {"PATH": search_path} | user_environment()
+        self.environment = {"PATH": search_path} | user_environment(self.layout.guest)
         if "PYENV_VERSION" in os.environ:  # it selects the caller's `python`
             self.environment["PYENV_VERSION"] = os.environ["PYENV_VERSION"]
         self._groups = ControlGroups(self.layout.sandbox_id, self.layout.limits)
@@ -97,7 +97,8 @@ class BwrapRuntime(Runtime):
             self._standby.replenish()
 
     def _spawn(self, launch: Launch, first: str = "") -> Process:
-        options = [*_ISOLATION, "--uid", str(os.geteuid()), "--gid", str(os.getegid()), *self._root]
+        uid, gid = user_ids(self.layout.guest)
+        options = [*_ISOLATION, "--uid", str(uid), "--gid", str(gid), *self._root]
         for name, value in launch.env.items():
             options += ["--setenv", name, value]
         command = [self._setsid, "--ctty", *launch.argv] if launch.terminal else launch.argv

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from agentboundary.ledger import places
 from agentboundary.sandbox.errors import InvalidConfigurationError
+from agentboundary.sandbox.guest import NO_GUEST, Guest
 from agentboundary.sandbox.runtimes.base import CONTROL, HOME, WORKSPACE, Layout
 from agentboundary.sandbox.runtimes.place import HOST_SETTINGS, TMP, is_reserved
 from agentboundary.sandbox.runtimes.toolchains import (
@@ -33,8 +34,12 @@ _ETC_FOLDERS = (
 )
 
 
-def user_environment() -> dict[str, str]:
-    user = "sandbox" if os.geteuid() else "root"
+def user_ids(guest: Guest) -> tuple[int, int]:
+    return (0, 0) if guest.appears_as_root else (os.geteuid(), os.getegid())
+
+
+def user_environment(guest: Guest = NO_GUEST) -> dict[str, str]:
+    user = "sandbox" if user_ids(guest)[0] else "root"
     return {"HOME": HOME, "USER": user, "LOGNAME": user}
 
 
@@ -49,9 +54,9 @@ def plan_root(layout: Layout) -> RootPlan:
     view = HostView(layout.source, layout.protected)
     for folder in SYSTEM_FOLDERS:
         view.add(Path(folder))
-    for mount in layout.mounts:
+    for mount in (*layout.mounts, *layout.guest.installations):
         view.add(mount)
-    programs = find_programs((*TOOLS, *layout.tools), layout.source)
+    programs = find_programs((*TOOLS, *layout.tools, *layout.guest.programs), layout.source)
     for program in programs:
         view.add_program(program)
     search_path = view.search_path(os.get_exec_path(), str(layout.place))
@@ -74,7 +79,7 @@ def plan_root(layout: Layout) -> RootPlan:
     read_only = ["/", "/dev"] if os.geteuid() else ["/", "/dev", "/proc"]
     # Each step costs every command time, so /etc is writable at first only if bwrap must add to it.
     adds_to_etc = any(within(path, [Path("/etc")]) for path in points)
-    arguments += _etc(layout.own / "etc", "--bind" if adds_to_etc else "--ro-bind")
+    arguments += _etc(layout.own / "etc", "--bind" if adds_to_etc else "--ro-bind", layout.guest)
     read_only += ["/etc"] * adds_to_etc
     # Commands can plant links in /tmp, so mount points below it are made on a fresh filesystem.
     for name in {path.parts[2] for path in points if within(path, [TMP])}:
@@ -161,10 +166,10 @@ def _masks(layout: Layout, paths: list[Path]) -> list[str]:
     return arguments
 
 
-def etc_files() -> dict[str, str]:
-    user, uid, gid = user_environment()["USER"], os.geteuid(), os.getegid()
+def etc_files(guest: Guest = NO_GUEST) -> dict[str, str]:
+    user, (uid, gid) = user_environment(guest)["USER"], user_ids(guest)
     return {
-        "passwd": f"{user}:x:{uid}:{gid}::{HOME}:/bin/sh\nnobody:x:65534:65534::/:/bin/false\n",
+        "passwd": f"{user}:x:{uid}:{gid}::{HOME}:{guest.shell}\nnobody:x:65534:65534::/:/bin/false\n",
         "group": f"{user}:x:{gid}:\nnogroup:x:65534:\n",
         "hosts": f"127.0.0.1 localhost {HOSTNAME}\n::1 localhost\n",
         "hostname": f"{HOSTNAME}\n",
@@ -173,11 +178,16 @@ def etc_files() -> dict[str, str]:
     }
 
 
-def _etc(etc: Path, bind: str) -> list[str]:
+def _etc(etc: Path, bind: str, guest: Guest) -> list[str]:
     """Writes a minimal /etc that reveals nothing of the host's users or network."""
-    etc.mkdir()
-    for name, text in etc_files().items():
+    etc.mkdir(0o755)
+    for name, text in etc_files(guest).items():
         (etc / name).write_text(text)
+    for name, text in guest.etc_files.items():
+        # Programs distrust settings that a group may write, as it may under some umasks.
+        (etc / name).parent.mkdir(0o755, parents=True, exist_ok=True)
+        (etc / name).touch(0o644)
+        (etc / name).write_text(text, "utf-8")
     (etc / "mtab").symlink_to("/proc/self/mounts")
     for pattern in _ETC_FILES:
         for name in glob.glob(pattern, root_dir="/etc"):

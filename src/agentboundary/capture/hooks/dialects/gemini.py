@@ -11,7 +11,7 @@ from agentboundary.capture.spellings import Spelling
 from agentboundary.receipt.capabilities import mcp_capability
 from agentboundary.runtime.endings import SUCCEEDED, TOOL_ERROR, UNKNOWN, Outcome
 
-_COMMAND_REPORT = re.compile(r"(<untrusted_context>\n)?Output: ")
+_COMMAND_REPORT = re.compile(r"(<untrusted_context[^<>\n]*>\n)?Output: ")
 _COMMAND_END = re.compile(
     r"(?P<fault>\n(Exit Code|Signal): \S+)*(\nBackground PIDs: [\d, ]+)?"
     r"\nProcess Group PGID: \d+(\n</untrusted_context>)?\Z"

@@ -1,0 +1,179 @@
+"""One run of an agent: what it adds to a sandbox, and what is recorded around it."""
+
+import json
+import os
+import socket
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from itertools import filterfalse, islice
+from pathlib import Path
+from typing import Any
+
+from agentboundary._version import __version__
+from agentboundary.agent import local_settings
+from agentboundary.agent.calls import ReportedCalls
+from agentboundary.agent.home import AgentHome, Versions
+from agentboundary.agent.installation import find_installation, hook_interpreter
+from agentboundary.agent.profile import load_profile
+from agentboundary.agent.provider import find_provider
+from agentboundary.agent.settings_files import HOOK_SERVICE, as_text, managed_files
+from agentboundary.agent.summary import AgentSummary
+from agentboundary.capture.hooks.forwarder import tell_person
+from agentboundary.capture.hooks.source import EventSource
+from agentboundary.capture.options import Options
+from agentboundary.capture.tracker import CallTracker, notice
+from agentboundary.errors import InputError
+from agentboundary.ledger.layout import RECEIPTS
+from agentboundary.ledger.record_file import RecordFile
+from agentboundary.ledger.records import is_record
+from agentboundary.locations import state_directory
+from agentboundary.policy.actions import ALLOW, Policy, load_policies
+from agentboundary.receipt.builder import Receipt
+from agentboundary.receipt.sealing import EVERYTHING
+from agentboundary.runtime.boundary import Boundary
+from agentboundary.runtime.endings import FAILURE, Outcome
+from agentboundary.sandbox.commands.terminal import has_terminal
+from agentboundary.sandbox.guest import Guest
+from agentboundary.sandbox.local import LocalWorkspace
+from agentboundary.sandbox.running import receipt_text
+from agentboundary.sandbox.runtimes.place import project_place
+from agentboundary.sandbox.types import RuntimeType
+from agentboundary.text import counted, printable
+from agentboundary.verifier.workspace import workspace_id
+
+_STARTER = Path(__file__).parent.parent / "policy" / "starter.yaml"
+_TRANSCRIPT, _HOOKS = "agent.transcript", "agent.hooks"
+_OWN_RECORDS = Policy(
+    {"name": "sandbox.agent", "version": "1", "rule": ALLOW, "capabilities": [_HOOKS, _TRANSCRIPT]}
+)
+
+
+class AgentRun:
+    def __init__(
+        self,
+        name: str,
+        arguments: Sequence[str],
+        policies: str | None,
+        approval_timeout: float,
+        project: Path,
+        env: Mapping[str, str],
+    ) -> None:
+        """Checks everything, and writes nothing. `env` has the variables that the user passes in."""
+        profile, variables = load_profile(name), {**os.environ, **env}
+        refused = [word for word in arguments if word.partition("=")[0] in profile.refused_arguments]
+        if refused:
+            raise InputError(f"{printable(refused[0], 60)} cannot be used: the calls would get no receipts")
+        self._installation, provider = find_installation(profile), find_provider(profile, variables)
+        place = {"project": str(project_place(project, ()))}
+        self._profile = profile = profile.completed(provider.placeholders | place)
+        if fixed := [name for name, value in env.items() if profile.env.get(name, value) != value]:
+            raise InputError(f"--env {fixed[0]} cannot apply, since the profile {name} sets that variable")
+        self._policies = load_policies(os.path.expanduser(policies or _STARTER))
+        self._timeout, self._project, self._home = approval_timeout, project, AgentHome(name, project)
+        self._calls: ReportedCalls | None = None
+
+        self.argv = [str(self._installation.program), *profile.arguments, *arguments]
+        passed = (*profile.passed_variables, profile.base_url_variable)
+        self.environment = (
+            {name: variables[name] for name in passed if name in variables} | {**env} | profile.env
+        )
+        self.hosts, self.credentials = provider.hosts, dict.fromkeys(provider.keys, provider.base_url)
+        self.services = {HOOK_SERVICE: self._serve}
+        version = self._installation.version
+        self.identity = {"framework": profile.hooks} | ({"framework_version": version} if version else {})
+        self.summary = AgentSummary(name)
+
+    def guest(self, runtime: str | None) -> Guest:
+        """Makes the agent's home, and returns what its sandbox needs."""
+        if runtime == RuntimeType.DOCKER:
+            raise InputError("An agent runs from this machine's installation, so it needs --runtime bwrap")
+        profile, python = self._profile, hook_interpreter(self._project)
+        if not (self.credentials or self._home.path.exists()):
+            notice(
+                f"No key is set in {' or '.join(profile.keys) or 'a variable'}. You can log in inside, once for "
+                f"this project, but the agent's commands can read that login. {profile.login_hint}"
+            )
+        self._home.furnish(as_text(profile.home))
+        return Guest(
+            home=self._home.path,
+            programs=[python],
+            installations=self._installation.folders,
+            etc_files=managed_files(profile, python, self._timeout),
+            shell="/bin/bash" if os.path.exists("/bin/bash") else "/bin/sh",
+            appears_as_root=profile.appears_as_root,
+            open_calls=lambda: self._calls.open_calls() if self._calls else [],
+        )
+
+    @contextmanager
+    def recorded(self, workspace: LocalWorkspace) -> Iterator[None]:
+        """Answers the hooks during the block. Then stops the sandbox, ends the calls and keeps the transcripts."""
+        profile, home = self._profile, self._home
+        with ExitStack() as ending:
+            boundary = Boundary(workspace.ledger, self._policies, actor=workspace.actor, agent=self.identity)
+            ending.enter_context(boundary)
+            options = Options(boundary.path, None, False, None, "dev", self._timeout)
+            source = EventSource(
+                scope=workspace.id,
+                version=self._installation.version,
+                open_transcript=home.open_transcript,
+                on_wait=tell_person,
+            )
+            # Denials are collected before each event, so that they name the calls that were open until then.
+            tracker = CallTracker(options, "dev", boundary=boundary)
+            self._calls = ReportedCalls(profile.hooks, tracker, source, workspace.record_denials)
+            before = boundary.ledger.size, home.transcripts(profile.transcripts)
+            ending.callback(self._conclude, self._calls, boundary, workspace.id, *before)
+            ending.callback(self._calls.close)
+            ending.callback(workspace.stop)
+            local_settings.bring_back(profile.local_settings, home.local_settings, workspace)
+            ending.callback(local_settings.set_aside, profile.local_settings, home.local_settings, workspace)
+            yield
+
+    def _serve(self, connection: socket.socket) -> None:
+        if self._calls:
+            self._calls.serve(connection)
+
+    def _conclude(
+        self, calls: ReportedCalls, boundary: Boundary, sandbox_id: str, size_before: int, before: Versions
+    ) -> None:
+        def record(capability: str, resource: str, arguments: dict[str, Any], outcome: Outcome) -> None:
+            action = boundary.describe(
+                capability,
+                arguments | {"sandbox": sandbox_id},
+                system=workspace_id(self._project),
+                environment="dev",
+                name="agentboundary.agent",
+                tool_version=__version__,
+                resource_id=resource,
+                not_secret=EVERYTHING,
+            )
+            boundary.record([(action, outcome)], _OWN_RECORDS)
+
+        receipts = _latest_receipts(boundary.path, boundary.ledger.size - size_before)
+        self.summary.count(calls.among(receipts))
+        now = self._home.transcripts(self._profile.transcripts)
+        changed = {path: version for path, version in now.items() if before.get(path) != version}
+        for path, copy, digest, size in self._home.keep(
+            changed, state_directory() / "transcripts" / sandbox_id
+        ):
+            arguments = {"path": receipt_text(path), "sha256": digest, "bytes": size}
+            record(_TRANSCRIPT, receipt_text(path), arguments, Outcome(result_ref=f"sha256:{digest}"))
+            self.summary.transcripts.append(copy)
+        if lost := len(changed) - len(self.summary.transcripts):
+            self.summary.warnings.append(
+                f"{counted(lost, 'transcript')} in {self._home.path} could not be copied and recorded."
+            )
+        # A person may log in and leave before any hook is due. A headless agent connects in order to work.
+        has_connected = any(receipt["tool"]["capability"] == "net.connect" for receipt in receipts)
+        if not calls.events and (changed or (has_connected and self.credentials and not has_terminal())):
+            record(_HOOKS, sandbox_id, {"events": 0}, Outcome(FAILURE, None, "never-fired"))
+            self.summary.warnings.append(
+                f"THE HOOKS NEVER FIRED. Any tool calls of {self.summary.name} were neither judged by the policies "
+                "nor given receipts. The sandbox still confined them. Its version may be too old, or your "
+                "organisation's settings may replace ours."
+            )
+
+
+def _latest_receipts(ledger: Path, count: int) -> list[Receipt]:
+    newest = (json.loads(line) for _, line in RecordFile.at(ledger / RECEIPTS).lines_backward())
+    return list(islice(filterfalse(is_record, newest), count))[::-1]

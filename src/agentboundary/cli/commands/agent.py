@@ -1,0 +1,42 @@
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from agentboundary.cli.commands._capture import require_timeout
+from agentboundary.cli.commands._sandbox_run import run_in_sandbox, run_options
+
+if TYPE_CHECKING:
+    from agentboundary.agent.run import AgentRun
+
+
+@click.command("agent")
+@click.argument("name", metavar="claude|codex|gemini")
+@click.option("--policies", type=click.Path(), help="What judges tool calls. Default: the starter policy.")
+@click.option(
+    "--approval-timeout",
+    metavar="SECONDS",
+    type=float,
+    default=300,
+    show_default=True,
+    help="How long a call waits for `agentboundary approvals`.",
+)
+@run_options
+@click.argument("argv", nargs=-1, metavar="[-- ARGUMENTS...]")
+def command(**options: Any) -> None:
+    """Run a coding agent in a sandbox, with a receipt for each tool call.
+
+    Its key stays outside, and its changes wait for `agentboundary sandbox commit`. The arguments after -- are
+    the agent's own, and so is the exit status.
+    """
+    require_timeout(options["approval_timeout"])
+
+    def make_agent(project: Path, env: dict[str, str]) -> AgentRun:
+        from agentboundary.agent.run import AgentRun
+
+        name, arguments, policies = options["name"], options["argv"], options["policies"]
+        return AgentRun(name, arguments, policies, options["approval_timeout"], project, env)
+
+    run_in_sandbox(options, make_agent)
