@@ -12,6 +12,7 @@ from agentboundary import ActionBlocked, Boundary, InputError, Sandbox, verify
 from agentboundary.ledger.opening import open_ledger
 from agentboundary.policy.actions import load_policies
 from agentboundary.sandbox import unavailable_reason
+from tests.ledger.support import receipts_in
 from tests.receipt.samples import arguments_lines, json_lines, make_receipt
 
 MISMATCH, DOWNGRADE = "LEVEL_4_POLICY_DECISION_MISMATCH", "LEVEL_4_POLICY_DOWNGRADE"
@@ -200,4 +201,7 @@ def test_the_hook_agrees_with_the_policies_that_it_enforced(cli, tmp_path):
 
     send("PreToolUse", "never answered", "git push")
     send("SessionEnd", "")
-    assert outcome(verify(tmp_path / "l", policies=file)) == ("incomplete", {NOT_APPLIED: 1})
+    assert outcome(verify(tmp_path / "l", policies=file)) == ("verified", {})
+    unanswered = receipts_in(tmp_path / "l")[-1]
+    assert (unanswered["policy"]["decision"], "approval" in unanswered) == ("require-approval", False)
+    assert unanswered["execution"]["error_code"] == "outcome-unknown"
