@@ -31,7 +31,7 @@ CUSTOMERS = 24
 def service(recorder):
     """Yields a function that lists the living workers. Uvicorn replaces one that dies."""
     command = [sys.executable, "-m", "uvicorn", "service:app", "--app-dir", EXAMPLE, "--workers", "3"]
-    command += ["--uds", recorder.folder / "web", "--no-access-log", "--timeout-worker-healthcheck", "120"]
+    command += ["--uds", recorder.folder / "web", "--no-access-log"]
     settings = {
         "RECORDER_URL": recorder.url,
         "AGENTBOUNDARY_TOKEN": CLIENTS["service:shop"],
@@ -65,7 +65,7 @@ class Load:
     def customer(self, number):
         chance = random.Random(f"{SEED} {number}")
         transport = httpx.HTTPTransport(uds=str(self.recorder.folder / "web"))
-        with httpx.Client(transport=transport, base_url="http://localhost", timeout=120) as web:
+        with httpx.Client(transport=transport, base_url="http://localhost", timeout=60) as web:
             for serial in count():
                 kind = chance.choice(["small"] * 4 + ["yes"] * 4 + ["no", "ignored"])
                 # Two customers share each name, so that workers race for one approval.
@@ -78,7 +78,7 @@ class Load:
                 for _ in range({"small": 1, "ignored": 2}.get(kind, 50)):
                     if self.ending.is_set():
                         return
-                    with suppress(httpx.TransportError):
+                    with suppress(httpx.NetworkError, httpx.RemoteProtocolError):
                         reply = web.post("/refunds", json=refund, headers={"connection": "close"})
                         self.replies.append((order, reply.status_code, reply.json().get("receipt_id")))
                         if reply.status_code not in (202, 503):
