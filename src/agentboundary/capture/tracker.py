@@ -137,6 +137,13 @@ class CallTracker:
     def now(self) -> str:
         return format_time(self._clock())
 
+    def how_to_answer(self, attempt: Attempt) -> str:
+        """Says that the call waits for approval, and which command gives it."""
+        return (
+            f"{attempt.action.tool['capability']} waits up to {self._options.approval_timeout:g} s for approval. "
+            f"In another terminal, run: agentboundary approvals approve {attempt.id}"
+        )
+
     def record_unreadable(self, message: ToolCall) -> None:
         """Writes a `blocked` receipt for a message that was too ambiguous to judge."""
         action, outcome = self._describe(message), endings.blocked("unreadable")
@@ -329,10 +336,7 @@ class CallTracker:
         on_wait: Callable[[str], None] | None = None,
     ) -> Attempt:
         if on_wait and attempt.awaits_approval:
-            on_wait(
-                f"{attempt.action.tool['capability']} waits up to {self._options.approval_timeout:g} s for approval. "
-                f"In another terminal, run: agentboundary approvals approve {attempt.id}"
-            )
+            on_wait(self.how_to_answer(attempt))
         if self.boundary.remote:
             self.boundary.remote.admit(attempt, cancelled)
             return attempt

@@ -1,3 +1,3 @@
-"""Private. A stdio proxy that translates MCP messages for the call tracker."""
+"""Private. A proxy that translates MCP messages for the call tracker."""
 
 __all__: list[str] = []

@@ -1,20 +1,28 @@
-"""Decides whether each line between an MCP client and its server is passed on, held or refused."""
+"""Decides whether each message between an MCP client and its server is passed on, held or refused."""
 
 import threading
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Collection, Iterable
+from typing import Any, NamedTuple
 
 from msgspec import Struct
 
-from agentboundary.capture.mcp import messages
-from agentboundary.capture.mcp.messages import CALL, META, Message, RequestId, member, request_id
+from agentboundary.capture.mcp import messages, methods
+from agentboundary.capture.mcp.held import HeldRequest, Release
+from agentboundary.capture.mcp.messages import META, Message, RequestId, member, request_id
 from agentboundary.capture.mcp.responses import Responses
 from agentboundary.capture.tracker import CallTracker, OpenCall, ToolCall, notice
 from agentboundary.errors import AgentBoundaryError, InputError
-from agentboundary.receipt.capabilities import mcp_capability
 from agentboundary.receipt.hashes import sha256_hex
+from agentboundary.runtime.endings import CANCELLED, UNKNOWN, Outcome
 
-_Send = Callable[[bytes], None]
+
+class GateSettings(NamedTuple):
+    """`name` is the user's name for the server, and `fallback_name` is its program or host."""
+
+    tracker: CallTracker
+    name: str | None
+    fallback_name: str
+    judged_methods: frozenset[str]
 
 
 class _Request(Struct):
@@ -23,144 +31,231 @@ class _Request(Struct):
     method: str
     task_id: Any = None
     call: OpenCall | None = None
+    held: HeldRequest | None = None
+    is_awaited: bool = True
+    repeats: int = 0  # further requests under this id, none of which is judged
+
+
+class Admission(Struct):
+    """What to do with one line or body from the client."""
+
+    for_server: bytes = b""
+    for_client: bytes = b""
+    held: list[HeldRequest] = []
 
 
 class MessageGate:
-    """Filters both directions, each on its own thread. Nothing is sent under the lock, since a send can block."""
+    """Judges and records one conversation. Any thread may call it, and it sends nothing itself.
 
-    def __init__(
-        self, tracker: CallTracker, name: str | None, program: str, to_server: _Send, to_client: _Send
-    ) -> None:
-        self._tracker, self._responses = tracker, Responses(tracker)
-        self._name, self._program = name, program
-        self._to_server, self._to_client = to_server, to_client
+    Request ids are told apart within a `scope`, since clients without a session all count from the same number.
+    """
+
+    def __init__(self, settings: GateSettings) -> None:
+        self._settings, self._tracker = settings, settings.tracker
+        self._responses = Responses(settings.tracker)
         self._lock = threading.Lock()
-        self._requests: dict[RequestId, _Request] = {}
+        self._requests: dict[tuple[object, RequestId], _Request] = {}
         self._client_info: Any = None
         self._server_info: Any = None
         self._is_closed = False
 
-    def from_client(self, line: bytes) -> None:
-        if line.isspace():
-            self._to_server(line)
-            return
-        passed: list[bytes] = []
+    def from_client(self, data: bytes, scope: object = None) -> Admission:
         answers: list[Message] = []
+        admission = Admission()
         with self._lock:
             if self._is_closed:
-                return
+                return admission
             try:
-                parts, is_batch = messages.read_client_line(line)
+                parts, is_batch = messages.read_client_line(data)
             except InputError as error:
-                self._refuse_line(line, str(error), answers)
-                parts, is_batch = [(None, b"")], line.lstrip().startswith(b"[")
+                is_batch = data.lstrip().startswith(b"[")
+                self._refuse_line(data, scope, str(error), answers)
             else:
-                passed = [text for message, text in parts if self._admits(message, text, is_batch, answers)]
-        if forwarded := line if len(passed) == len(parts) else messages.frame(passed, is_batch):
-            self._to_server(forwarded)
-        if answers:
-            self._to_client(messages.frame(list(map(messages.encode, answers)), is_batch))
+                passed = [
+                    text
+                    for message, text in parts
+                    if self._admits(message, text, scope, is_batch, answers, admission.held)
+                ]
+                admission.for_server = data if len(passed) == len(parts) else messages.frame(passed, is_batch)
+        admission.for_client = messages.frame(list(map(messages.encode, answers)), is_batch)
+        return admission
 
-    def from_server(self, line: bytes) -> None:
-        """Writes the receipts of any calls that the line ends, and only then passes it to the client."""
-        found = messages.read_leniently(line)
+    def from_server(self, found: Iterable[Message], scope: object = None) -> None:
+        """Writes the receipts of any calls that these messages end. Only then may the client get them."""
         with self._lock:
             for message in () if self._is_closed else found:
                 if "method" not in message:
-                    self._on_response(message)
+                    self._on_response(message, scope)
                 elif message["method"] in ("notifications/tasks", "notifications/tasks/status"):
                     self._responses.on_task_status(message.get("params"))
-        self._to_client(line)
+
+    def record_refusal(self, data: bytes, reason: str) -> None:
+        """Records a message that its transport refused."""
+        with self._lock:
+            self._refuse(data, reason, None)
+
+    def give_up(
+        self, ids: Iterable[RequestId], scope: object = None, outcome: Outcome = UNKNOWN
+    ) -> list[RequestId]:
+        """Ends requests that will get no response, and returns the ids of those that had none.
+
+        Any outcome but UNKNOWN means that the server did not take them.
+        """
+        with self._lock:
+            unanswered = [one for one in ids if (scope, one) in self._requests]
+            for key in ((scope, one) for one in unanswered):
+                self._abandon(key, outcome)
+                if scope is not None or outcome is not UNKNOWN:
+                    self._requests.pop(key, None)
+        return unanswered
+
+    def cancel_waits(self, held: Collection[HeldRequest]) -> None:
+        """Blocks those of the requests that still wait for approval."""
+        with self._lock:
+            for key in [key for key, request in self._requests.items() if request.held in held]:
+                self._abandon(key)
+
+    def awaits_response(self) -> bool:
+        with self._lock:
+            return any(request.is_awaited for request in self._requests.values())
 
     def client_left(self) -> None:
         """Blocks the calls that wait for approval, since nobody would receive their results."""
         with self._lock:
-            for key, request in list(self._requests.items()):
-                if request.call and self._tracker.cancel_wait(request.call):
-                    del self._requests[key]
+            for key in list(self._requests):
+                self._cancel_wait(key)
 
     def close(self) -> None:
         """Gives every open call its receipt."""
         with self._lock:
             self._is_closed = True
-        self._tracker.close()
+            for key in list(self._requests):
+                self._abandon(key)
+            self._responses.close()
 
-    def _admits(self, message: Any, text: bytes, is_batch: bool, answers: list[Message]) -> bool:
-        """Returns whether the message goes to the server now. A refusal is added to `answers`."""
-        key = request_id(member(message, "id")) if member(message, "method") is not None else None
-        earlier = None if key is None else self._requests.get(key)
-        if earlier and CALL in (earlier.method, message["method"]):
+    def _admits(
+        self,
+        message: Any,
+        text: bytes,
+        scope: object,
+        is_batch: bool,
+        answers: list[Message],
+        held: list[HeldRequest],
+    ) -> bool:
+        """Returns whether the message goes to the server now. If not, it adds to `answers` or to `held`."""
+        judged, method = self._settings.judged_methods, member(message, "method")
+        own_id = None if method is None else request_id(member(message, "id"))
+        is_judged = isinstance(method, str) and method in judged
+        earlier = None if own_id is None else self._requests.get((scope, own_id))
+        if earlier and (is_judged or earlier.method in judged):
             # An answer under this id would be taken for that of the earlier request.
-            answers.append(self._refuse(text, f"the id {key!r:.60} is that of an unanswered request", None))
+            answers.append(
+                self._refuse(text, f"the id {own_id!r:.60} is that of an unanswered request", None)
+            )
             return False
-        if reason := messages.ambiguity(message):
-            answers.append(self._refuse(text, reason, None if key is None else message["id"]))
+        if reason := messages.ambiguity(message, judged):
+            answers.append(self._refuse(text, reason, None if own_id is None else message["id"]))
             return False
-        method, params = message.get("method"), message.get("params")
+        params = message.get("params")
         if method == "notifications/cancelled":
-            self._cancel(request_id(member(params, "requestId")))
-        elif method == "initialize":
+            self._cancel(request_id(member(params, "requestId")), scope)
+        elif method == "initialize" and scope is None:
             self._client_info = member(params, "clientInfo")
-        if key is None:
+        if own_id is None:
             return True
-        if method != CALL:
-            self._requests[key] = _Request(method, member(params, "taskId"))
+        key = scope, own_id
+        if not is_judged:
+            repeats = earlier.repeats + 1 if earlier else 0
+            is_awaited = method != "subscriptions/listen"
+            self._requests[key] = _Request(method, member(params, "taskId"), None, None, is_awaited, repeats)
             return True
         try:
-            return self._admits_call(key, message, messages.frame([text], is_batch), is_batch)
+            waiting = self._start(key, message, messages.frame([text], is_batch), is_batch)
         except AgentBoundaryError as error:
             answers.append(_not_run(message, error))
             return False
+        held += [waiting] if waiting else []
+        return not waiting
 
-    def _admits_call(self, key: RequestId, message: Message, line: bytes, is_batch: bool) -> bool:
-        """Starts or continues a tool call. `line` holds this call alone, to be sent if it is approved later."""
-        params, request = message["params"], _Request(CALL)
-        capability, arguments = mcp_capability(self._name, params["name"]), params.get("arguments") or {}
-        self._require_distinct_names(capability, arguments, line)
+    def _start(
+        self, key: tuple[object, RequestId], message: Message, line: bytes, is_batch: bool
+    ) -> HeldRequest | None:
+        """Starts or continues a call. `line` holds this call alone, to be sent if it is approved later."""
+        method, params = message["method"], message["params"]
+        capability, name, arguments = methods.action_of(method, params, self._settings.name)
+        self._require_one_reading(method, capability, arguments, line)
+        proposed, request = self._tool_call(capability, name, arguments, params), _Request(method)
 
         def on_answer(refusal: Exception | None) -> None:
             with self._lock:  # also waits until the request has been registered, below
+                held, request.held = request.held, None
                 if refusal and self._requests.get(key) is request:
                     del self._requests[key]
-            if refusal:
-                self._to_client(messages.frame([messages.encode(_not_run(message, refusal))], is_batch))
-            else:
-                self._to_server(line)
+            if held and refusal:
+                answer = messages.encode(_not_run(message, refusal))
+                held.release.set_result(Release(for_client=messages.frame([answer], is_batch)))
+            elif held:
+                held.release.set_result(Release(for_server=line))
 
-        request.call, is_held = self._responses.continued_call(params, arguments), False
+        request.call = self._responses.continued_call(proposed, params)
         if request.call is None:
-            request.call, is_held = self._tracker.start(
-                self._tool_call(capability, arguments, params), on_answer
-            )
+            request.call, is_held = self._tracker.start(proposed, on_answer)
+            if is_held:
+                request.held = HeldRequest(message)
+                request.held.notice = self._tracker.how_to_answer(request.call.attempt)
         self._requests[key] = request
-        return not is_held
+        return request.held
 
-    def _require_distinct_names(self, capability: str, arguments: Any, text: bytes) -> None:
+    def _require_one_reading(self, method: str, capability: str, arguments: Any, text: bytes) -> None:
         boundary = self._tracker.boundary  # a recorder's policies are not known here
-        matters = boundary.remote or any(
-            p.reads_arguments and p.covers(capability) for p in boundary.policies
-        )
-        if matters and (names := messages.confusable_names(arguments)):
+        if not (
+            boundary.remote or any(p.reads_arguments and p.covers(capability) for p in boundary.policies)
+        ):
+            return
+        if names := messages.confusable_names(arguments):
             reason = "some servers would take the arguments {!r:.60} and {!r:.60} for one".format(*names)
-            self._refuse(text, reason, None)
-            raise InputError(reason)
-
-    def _cancel(self, key: RequestId | None) -> None:
-        if key is None or (request := self._requests.get(key)) is None or request.call is None:
-            return
-        if self._tracker.cancel_wait(request.call):
-            del self._requests[key]
+        elif method == methods.READ and methods.has_dot_segment(arguments["uri"]):
+            reason = "the URI has a . or .. segment, so a server might read another resource"
         else:
-            # The id stays taken, since a late response must not pass for that of another call.
-            self._tracker.end(request.call)
-            request.call = None
-
-    def _on_response(self, response: Message) -> None:
-        if (key := request_id(response.get("id"))) is None:
             return
-        key = key if key in self._requests else messages.alternate_id(key)
+        self._refuse(text, reason, None)
+        raise InputError(reason)
+
+    def _cancel(self, cancelled: RequestId | None, scope: object) -> None:
+        if cancelled is not None and scope is None:
+            self._abandon((None, cancelled))
+        elif cancelled is not None:  # nothing says whose request is meant, so none of that id may start
+            for key in [key for key in self._requests if key[1] == cancelled]:
+                if self._requests[key].held:
+                    self._abandon(key)
+
+    def _cancel_wait(self, key: tuple[object, RequestId]) -> bool:
+        request = self._requests[key]
+        if not (request.call and self._tracker.cancel_wait(request.call)):
+            return False
+        del self._requests[key]
+        _drop_hold(request)
+        return True
+
+    def _abandon(self, key: tuple[object, RequestId], outcome: Outcome = UNKNOWN) -> None:
+        if (request := self._requests.get(key)) is None or self._cancel_wait(key):
+            return
+        # The id stays taken, since a late response must not pass for that of another call.
+        call, request.call, request.is_awaited = request.call, None, False
+        outcome = CANCELLED if request.held else outcome  # approved just now, and not yet sent
+        _drop_hold(request)
+        if call:
+            self._tracker.end(call, outcome)
+
+    def _on_response(self, response: Message, scope: object) -> None:
+        if (own_id := request_id(response.get("id"))) is None:
+            return
+        key = scope, own_id if (scope, own_id) in self._requests else messages.alternate_id(own_id)
         request = self._requests.get(key)
-        if request is None or (request.call and not self._tracker.is_running(request.call)):
+        if request is None or request.held:
+            return
+        if request.repeats:  # it could answer any of them, so it says nothing about a task
+            request.repeats, request.method = request.repeats - 1, ""
             return
         del self._requests[key]
         result = response.get("result")
@@ -175,23 +270,23 @@ class MessageGate:
             for task in tasks if isinstance(tasks, list) else [result]:
                 self._responses.on_task_status(task)
 
-    def _tool_call(self, capability: str, arguments: Any, params: Message) -> ToolCall:
+    def _tool_call(self, capability: str, name: str | None, arguments: Any, params: Message) -> ToolCall:
         client = member(params, "_meta", META + "clientInfo") or self._client_info
         agent = {"framework": _label(client, "name"), "framework_version": _label(client, "version")}
         details = {
-            "name": params.get("name"),
+            "name": name,
             "tool_version": _label(self._server_info, "version"),
             "agent": {leaf: text for leaf, text in agent.items() if text} if agent["framework"] else None,
         }
-        system = self._name or _label(self._server_info, "name")
-        return ToolCall(capability, arguments, system, self._program, details)
+        system = self._settings.name or _label(self._server_info, "name")
+        return ToolCall(capability, arguments, system, self._settings.fallback_name, details)
 
-    def _refuse_line(self, line: bytes, reason: str, answers: list[Message]) -> None:
+    def _refuse_line(self, line: bytes, scope: object, reason: str, answers: list[Message]) -> None:
         refusal = self._refuse(line, reason, None, messages.PARSE_ERROR)
         # Whoever sent a request is waiting for an answer under its id.
-        requests = [m for m in messages.read_leniently(line) if "method" in m]
-        ids = [m["id"] for m in requests if type(m.get("id")) in (str, int) and m["id"] not in self._requests]
-        answers += [refusal | {"id": message_id} for message_id in ids] or [refusal]
+        ids = [m.get("id") for m in messages.read_leniently(line) if "method" in m]
+        free = [one for one in ids if type(one) in (str, int) and (scope, one) not in self._requests]
+        answers += [refusal | {"id": message_id} for message_id in free] or [refusal]
 
     def _refuse(
         self, text: bytes, reason: str, message_id: Any, code: int = messages.INVALID_REQUEST
@@ -199,14 +294,20 @@ class MessageGate:
         notice(f"a message from the client was not passed on: {reason}")
         facts = {"reason": reason.encode(errors="replace").decode(), "sha256": sha256_hex(text)}
         try:
-            self._tracker.record_unreadable(self._tool_call("agentboundary.mcp.message", facts, {}))
+            self._tracker.record_unreadable(self._tool_call("agentboundary.mcp.message", None, facts, {}))
         except AgentBoundaryError as error:
             notice(str(error))
         return messages.error_response(message_id, code, f"agentboundary refused this message: {reason}")
 
 
+def _drop_hold(request: _Request) -> None:
+    if request.held:
+        request.held.release.set_result(Release())
+        request.held = None
+
+
 def _not_run(call: Message, error: Exception) -> Message:
-    return messages.tool_error(call, f"agentboundary did not run this call. {error}")
+    return messages.refusal(call, f"agentboundary did not run this call. {error}")
 
 
 def _label(info: Any, name: str) -> str | None:

@@ -5,11 +5,13 @@ could carry a call that no policy saw. Such a line is refused.
 """
 
 import json
+from collections.abc import Collection
 from typing import Any
 
 import msgspec
 
 from agentboundary._io.limits import MAX_RECORD_BYTES
+from agentboundary.capture.mcp.methods import CALL, NAME_MEMBERS, READ
 from agentboundary.errors import InputError
 from agentboundary.receipt.canonical import MAX_SAFE_INTEGER
 from agentboundary.receipt.parsing import DECODE_ERRORS, decode_leniently, parse_json
@@ -17,12 +19,12 @@ from agentboundary.receipt.parsing import DECODE_ERRORS, decode_leniently, parse
 Message = dict[str, Any]
 RequestId = str | float
 
-CALL = "tools/call"
 META = "io.modelcontextprotocol/"
-PARSE_ERROR, INVALID_REQUEST, _BLOCKED_ERROR = -32700, -32600, -32003
+PARSE_ERROR, INVALID_REQUEST, HEADER_MISMATCH = -32700, -32600, -32020  # as JSON-RPC and MCP define them
+BLOCKED, NO_RESPONSE = 1403, 1502  # our own, outside the reserved range
 
 _MESSAGE_MEMBERS = frozenset({"jsonrpc", "id", "method", "params", "result", "error"})
-_CALL_MEMBERS = {name.casefold(): name for name in ("name", "arguments", "requestState", "inputResponses")}
+_CALL_MEMBERS = {name.casefold(): name for name in ("arguments", "requestState", "inputResponses")}
 _split_batch = msgspec.json.Decoder(list[msgspec.Raw]).decode
 
 
@@ -51,7 +53,7 @@ def read_leniently(line: bytes) -> list[Message]:
     return [item for item in (value if isinstance(value, list) else [value]) if isinstance(item, dict)]
 
 
-def ambiguity(message: Any) -> str | None:
+def ambiguity(message: Any, judged: Collection[str] = (CALL,)) -> str | None:
     """Returns the reason if a server might read this message differently from the proxy."""
     if not isinstance(message, dict):
         return "a message must be a JSON object"
@@ -62,11 +64,12 @@ def ambiguity(message: Any) -> str | None:
         return None
     if not isinstance(method, str):
         return "the method must be a string"
-    if method != CALL:
-        return f"some servers would take {method!r:.60} for {CALL}" if _normalized(method) == CALL else None
+    if method not in judged:
+        meant = _normalized(method)
+        return f"some servers would take {method!r:.60} for {meant}" if meant in judged else None
     if request_id(message.get("id")) is None:
-        return f"{CALL} needs an id that is a string or a number, or its outcome could not be told"
-    return _ambiguous_call(message.get("params"))
+        return f"{method} needs an id that is a string or a number, or its outcome could not be told"
+    return _ambiguous_call(method, message.get("params"))
 
 
 def confusable_names(value: Any) -> tuple[str, str] | None:
@@ -104,10 +107,10 @@ def error_response(message_id: Any, code: int, text: str) -> Message:
     return {"jsonrpc": "2.0", "id": message_id, "error": {"code": code, "message": text}}
 
 
-def tool_error(call: Message, text: str) -> Message:
+def refusal(call: Message, text: str) -> Message:
     """Builds the response to a call that did not run, in the form that its sender expects."""
-    if member(call, "params", "task") is not None:  # this client takes only a task handle or an error
-        return error_response(call["id"], _BLOCKED_ERROR, text)
+    if call["method"] != CALL or member(call, "params", "task") is not None:  # no result can say so
+        return error_response(call["id"], BLOCKED, text)
     result = {"content": [{"type": "text", "text": text}], "isError": True}
     if member(call, "params", "_meta", META + "protocolVersion"):
         result["resultType"] = "complete"
@@ -124,17 +127,19 @@ def frame(messages: list[bytes], is_batch: bool) -> bytes:
     return b"".join(message + b"\n" for message in messages)
 
 
-def _ambiguous_call(params: Any) -> str | None:
+def _ambiguous_call(method: str, params: Any) -> str | None:
     if not isinstance(params, dict):
-        return f"the params of {CALL} must be an object"
+        return f"the params of {method} must be an object"
+    naming, longest = NAME_MEMBERS[method], MAX_RECORD_BYTES if method == READ else 1024
+    meanings = _CALL_MEMBERS | {naming: naming}
     for name in params:
-        if (meant := _CALL_MEMBERS.get(_normalized(name), name)) != name:
+        if (meant := meanings.get(_normalized(name), name)) != name:
             return f"some servers would take the member {name!r:.60} for {meant!r}"
-    tool = params.get("name")
-    if not isinstance(tool, str) or not 0 < len(tool) <= 1024:
-        return f"{CALL} needs the tool's name, as a string of at most 1,024 characters"
+    tool = params.get(naming)
+    if not isinstance(tool, str) or not 0 < len(tool) <= longest:
+        return f"{method} needs a {naming}, as a string of at most {longest:,} characters"
     if tool != tool.strip() or not tool.isprintable():
-        return f"the tool name {tool!r:.80} has spaces around it or invisible characters"
+        return f"the {naming} {tool!r:.80} has spaces around it or invisible characters"
     if not isinstance(params.get("arguments"), dict | None):
         return "the arguments must be an object"
     return None

@@ -1,127 +1,86 @@
-"""Runs the server, and carries lines between it and the client on standard input and output."""
+"""Runs a stdio server, and carries lines between it and the client on standard input and output."""
 
 import os
-import signal
+import socket
 import subprocess
-import threading
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
-from queue import SimpleQueue
-from typing import IO
+import sys
+from collections.abc import Callable, Sequence
+from contextlib import closing, suppress
+from pathlib import Path
 
 from agentboundary._io.addresses import TOKEN_VARIABLE
-from agentboundary._io.limits import MAX_RECORD_BYTES
-from agentboundary.anchoring import anchoring
 from agentboundary.capture.mcp.gate import MessageGate
-from agentboundary.capture.options import Options
-from agentboundary.capture.tracker import CallTracker
-from agentboundary.errors import AgentBoundaryError, InputError
+from agentboundary.capture.mcp.messages import read_leniently
+from agentboundary.capture.mcp.running import ProxyOptions, Stop, recording
+from agentboundary.capture.mcp.stdio_client import BUFFER_BYTES, LineWriter, StdioClient
+from agentboundary.errors import InputError
 
-_STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
-_GRACE_SECONDS = 1.0
-_BUFFER_BYTES = 2**18
+_GRACE_SECONDS = 2.0
 
 
-def run_proxy(options: Options, name: str | None, server_command: Sequence[str]) -> int:
+def run_relay(options: ProxyOptions, server_command: Sequence[str]) -> int:
     """Runs the proxy. Returns the server's exit status, or 128 plus the signal that ended either process."""
-    tracker = CallTracker(options, "prod")
-    stop_reasons: SimpleQueue[int | Exception | None] = SimpleQueue()
-    for number in _STOP_SIGNALS:
-        signal.signal(number, lambda number, _: stop_reasons.put(number))
-    schedule = anchoring(
-        lambda: [options.ledger], options.witnesses, options.timestamps, options.anchor_every
-    )
-    environment = {
-        key: text for key, text in os.environ.items() if key != TOKEN_VARIABLE or not options.recorder
-    }
-    with tracker.boundary, schedule:  # bad policies or a bad ledger fail before the server starts
+    stop, environment = Stop(), dict(os.environ)
+    if options.capture.recorder:
+        environment.pop(TOKEN_VARIABLE, None)
+    with (
+        recording(options, os.path.basename(server_command[0])) as settings,
+        closing(MessageGate(settings)) as gate,
+    ):
+        client = StdioClient(gate, stop)
         try:
-            server = subprocess.Popen(
-                server_command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0, env=environment
-            )
+            server, end_server = _start_server(server_command, environment)
         except OSError as error:
             raise InputError(f"cannot start the server {server_command[0]}: {error.strerror}") from None
         assert server.stdin and server.stdout
-        to_server, to_client = _LineWriter(server.stdin), _LineWriter(open(1, "wb", 0, closefd=False))  # noqa: SIM115
-        gate = MessageGate(tracker, name, os.path.basename(server_command[0]), to_server.send, to_client.send)
-        from_server = server.stdout.fileno()
-
-        def carry_requests() -> None:
-            for line in _client_lines():
-                gate.from_client(line)
-            gate.client_left()
-            to_server.close()
+        to_server, from_server = LineWriter(server.stdin), server.stdout.fileno()
 
         def carry_responses() -> None:
-            with open(from_server, "rb", _BUFFER_BYTES, closefd=False) as lines:
+            with open(from_server, "rb", BUFFER_BYTES, closefd=False) as lines:
                 for line in lines:
-                    gate.from_server(line)
-            stop_reasons.put(None)
+                    gate.from_server(read_leniently(line))
+                    client.send(line)
+            stop.ask()
 
-        _start(carry_requests, stop_reasons.put)
-        responses = _start(carry_responses, stop_reasons.put)
-        reason = stop_reasons.get()
+        client.start(to_server.send, on_end=to_server.close)
+        responses = stop.start_thread(carry_responses)
+        is_orderly = stop.wait()
         gate.client_left()
-        _stop(server, patiently=reason is None)
-        responses.join(_GRACE_SECONDS / 2)
-        gate.close()
-    if isinstance(reason, Exception):
-        raise AgentBoundaryError(f"the proxy stopped, and its server with it: {reason!r}") from reason
-    status = -reason if reason else server.returncode
-    return status if status >= 0 else 128 - status
-
-
-class _LineWriter:
-    """Writes whole lines from several threads. It ignores errors, since a dead peer shows on its other pipe."""
-
-    def __init__(self, file: IO[bytes]) -> None:
-        self._file = file
-        self._lock = threading.Lock()
-
-    def send(self, data: bytes) -> None:
-        with self._lock, suppress(OSError):
-            left = memoryview(data)
-            while left and not self._file.closed:
-                if (written := self._file.write(left)) is None:  # our parent made the pipe non-blocking
-                    os.set_blocking(self._file.fileno(), True)
-                left = left[written or 0 :]
-
-    def close(self) -> None:
-        with self._lock:
-            self._file.close()
-
-
-def _client_lines() -> Iterator[bytes]:
-    """Yields the lines of standard input. An overlong line is cut just past the limit, to be refused later."""
-    with suppress(OSError, AttributeError):
-        os.set_blocking(0, True)
-    # Not sys.stdin: the interpreter cannot exit while a thread waits on that.
-    with open(0, "rb", _BUFFER_BYTES, closefd=False) as file:
-        while line := file.readline(MAX_RECORD_BYTES + 1):
-            rest = line
-            while rest and not rest.endswith(b"\n"):
-                rest = file.readline(_BUFFER_BYTES)
-            yield line if line.endswith(b"\n") else line + b"\n"
-
-
-def _start(work: Callable[[], None], on_error: Callable[[Exception], None]) -> threading.Thread:
-    def run() -> None:
-        try:
-            work()
-        except Exception as error:
-            on_error(error)
-
-    thread = threading.Thread(target=run, daemon=True)
-    thread.start()
-    return thread
-
-
-def _stop(server: "subprocess.Popen[bytes]", patiently: bool) -> None:
-    if patiently:
         with suppress(subprocess.TimeoutExpired):
-            server.wait(_GRACE_SECONDS)
-    server.terminate()
-    with suppress(subprocess.TimeoutExpired):
-        server.wait(_GRACE_SECONDS)
-    server.kill()
-    server.wait()
+            server.wait(_GRACE_SECONDS if is_orderly else 0)
+        end_server()
+        status = server.wait()
+        responses.join(_GRACE_SECONDS / 4)
+    return stop.exit_status(status if status >= 0 else 128 - status)
+
+
+def _start_server(
+    command: Sequence[str], environment: dict[str, str]
+) -> "tuple[subprocess.Popen[bytes], Callable[[], None]]":
+    """Returns a process that has the server's pipes and exit status, and the function that ends the server."""
+    pipe = subprocess.PIPE
+    if sys.platform == "win32":
+        server = subprocess.Popen(command, stdin=pipe, stdout=pipe, bufsize=0, env=environment)
+        return server, server.terminate
+    ours, theirs = socket.socketpair()
+    with theirs:
+        program = [
+            sys.executable,
+            "-I",
+            "-S",
+            str(Path(__file__).with_name("keeper.py")),
+            str(theirs.fileno()),
+        ]
+        keeper = subprocess.Popen(
+            [*program, *command],
+            stdin=pipe,
+            stdout=pipe,
+            bufsize=0,
+            env=environment,
+            pass_fds=[theirs.fileno()],
+        )
+    if (report := ours.recv(4096)) != b"\n":
+        ours.close()
+        keeper.communicate()
+        raise OSError(0, report.decode().strip() or "the process that watches it ended early")
+    return keeper, ours.close

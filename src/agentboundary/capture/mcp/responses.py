@@ -3,7 +3,7 @@
 from typing import Any
 
 from agentboundary.capture.mcp.messages import Message, member
-from agentboundary.capture.tracker import CallTracker, OpenCall
+from agentboundary.capture.tracker import CallTracker, OpenCall, ToolCall
 from agentboundary.receipt.canonical import canonical_json
 from agentboundary.runtime.endings import SUCCEEDED, TOOL_ERROR, UNKNOWN, Outcome, failed
 
@@ -18,13 +18,15 @@ class Responses:
         self._awaiting_input: dict[OpenCall, Any] = {}  # each with the requestState that continues it
         self._tasks: dict[str, OpenCall] = {}
 
-    def continued_call(self, params: Message, arguments: Any) -> OpenCall | None:
+    def continued_call(self, proposed: ToolCall, params: Message) -> OpenCall | None:
         """Returns the suspended call for which this request brings input, if it is unchanged and still approved."""
         if "requestState" not in params and "inputResponses" not in params:
             return None
-        wanted = params["name"], canonical_json(arguments), params.get("requestState")
+        wanted = proposed.capability, proposed.details["name"], canonical_json(proposed.arguments)
         for call, state in self._awaiting_input.items():
-            if (call.attempt.action.tool["name"], call.attempt.canonical_arguments, state) == wanted:
+            tool = call.attempt.action.tool
+            is_same = (tool["capability"], tool["name"], call.attempt.canonical_arguments) == wanted
+            if is_same and state == params.get("requestState"):
                 del self._awaiting_input[call]
                 if self._tracker.boundary.lifecycle.has_stale_approval(call.attempt):
                     self._tracker.end(call)
@@ -32,6 +34,13 @@ class Responses:
                 call.last_seen = self._tracker.now()
                 return call
         return None
+
+    def close(self) -> None:
+        """Ends the calls that are still suspended."""
+        for call in [*self._awaiting_input, *self._tasks.values()]:
+            self._tracker.end(call)
+        self._awaiting_input.clear()
+        self._tasks.clear()
 
     def on_call_response(self, call: OpenCall, response: Message) -> None:
         result = response.get("result")

@@ -1,0 +1,81 @@
+"""What the proxy does over any transport: it opens the ledger, and runs until it has a reason to stop."""
+
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from queue import SimpleQueue
+from typing import Any, NamedTuple
+
+from agentboundary.anchoring import anchoring
+from agentboundary.capture.mcp import methods
+from agentboundary.capture.mcp.gate import GateSettings
+from agentboundary.capture.options import Options
+from agentboundary.capture.tracker import CallTracker
+from agentboundary.errors import AgentBoundaryError
+
+_STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
+
+
+class ProxyOptions(NamedTuple):
+    """With `judge_reads`, resource reads and prompts are judged even if no policy names them."""
+
+    capture: Options
+    name: str | None
+    judge_reads: bool
+
+
+class Stop:
+    """The first reason to stop: a signal, an error on some thread, or the end of the conversation."""
+
+    def __init__(self) -> None:
+        self._reasons: SimpleQueue[int | Exception | None] = SimpleQueue()
+        self._reason: int | Exception | None = None
+        for number in _STOP_SIGNALS:
+            signal.signal(number, lambda number, _: self.ask(number))
+
+    def ask(self, reason: int | Exception | None = None) -> None:
+        self._reasons.put(reason)
+
+    def wait(self) -> bool:
+        """Returns whether the conversation ended by itself."""
+        self._reason = self._reasons.get()
+        return self._reason is None
+
+    def exit_status(self, otherwise: int = 0) -> int:
+        """Returns 128 plus the signal that stopped the proxy, or raises the error that did."""
+        if isinstance(self._reason, AgentBoundaryError):
+            raise self._reason
+        if isinstance(self._reason, Exception):
+            raise AgentBoundaryError(f"the proxy stopped: {self._reason!r}") from self._reason
+        return 128 + self._reason if self._reason else otherwise
+
+    def start_thread(self, work: Callable[..., object], *arguments: Any) -> threading.Thread:
+        def run() -> None:
+            try:
+                work(*arguments)
+            except Exception as error:
+                self.ask(error)
+
+        thread = threading.Thread(target=run, daemon=True)
+        thread.start()
+        return thread
+
+
+@contextmanager
+def recording(proxy: ProxyOptions, fallback_name: str) -> Iterator[GateSettings]:
+    """Opens the ledger. Bad policies or a bad ledger fail here, before the server is started or called."""
+    options = proxy.capture
+    tracker = CallTracker(options, "prod")
+    schedule = anchoring(
+        lambda: [options.ledger], options.witnesses, options.timestamps, options.anchor_every
+    )
+    with tracker.boundary, schedule:
+        judges_all = proxy.judge_reads or options.observe
+        judged = (
+            frozenset(methods.NAME_MEMBERS) if judges_all else methods.named_in(tracker.boundary.policies)
+        )
+        try:
+            yield GateSettings(tracker, proxy.name, fallback_name, judged)
+        finally:
+            tracker.close()
