@@ -139,9 +139,10 @@ class CallTracker:
 
     def how_to_answer(self, attempt: Attempt) -> str:
         """Says that the call waits for approval, and which command gives it."""
+        recorder = f" --recorder {self._options.recorder}" if self._options.recorder else ""
         return (
             f"{attempt.action.tool['capability']} waits up to {self._options.approval_timeout:g} s for approval. "
-            f"In another terminal, run: agentboundary approvals approve {attempt.id}"
+            f"In another terminal, run: agentboundary approvals approve {attempt.id}{recorder}"
         )
 
     def record_unreadable(self, message: ToolCall) -> None:

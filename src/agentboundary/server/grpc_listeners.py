@@ -6,11 +6,12 @@ from pathlib import Path
 import grpc
 
 from agentboundary._io.addresses import Address
+from agentboundary._io.listening import bound
 from agentboundary.errors import InputError
 from agentboundary.server.callers import Authenticator
 from agentboundary.server.config import Config
 from agentboundary.server.grpc_transport import make_server
-from agentboundary.server.listeners import LAST_REPLIES_SECONDS, Listener, bound, require_free
+from agentboundary.server.listeners import LAST_REPLIES_SECONDS, Listener, require_free
 from agentboundary.server.service import Service
 
 

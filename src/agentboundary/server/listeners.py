@@ -16,6 +16,7 @@ from starlette.types import ASGIApp
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from agentboundary._io.addresses import Address
+from agentboundary._io.listening import bound
 from agentboundary.errors import InputError
 from agentboundary.server.config import Config
 
@@ -117,19 +118,6 @@ def _serve_http(
         thread.join()
 
     return stop
-
-
-def bound(address: Address) -> socket.socket:
-    try:
-        listening = socket.create_server(
-            address, family=socket.AF_INET6 if ":" in address.host else socket.AF_INET
-        )
-    except OSError as error:
-        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror
-        raise InputError(f"Cannot listen on {address}: {cause}") from None
-    # Connections inherit this. Without it, a reply's second packet waits 40 ms for the first one's ACK.
-    listening.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    return listening
 
 
 def require_free(path: Path) -> None:

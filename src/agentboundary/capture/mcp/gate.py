@@ -59,14 +59,15 @@ class MessageGate:
         self._server_info: Any = None
         self._is_closed = False
 
-    def from_client(self, data: bytes, scope: object = None) -> Admission:
+    def from_client(self, data: bytes, scope: object = None, *, is_line: bool = True) -> Admission:
+        """Judges a line, or the body of an HTTP request."""
         answers: list[Message] = []
         admission = Admission()
         with self._lock:
             if self._is_closed:
                 return admission
             try:
-                parts, is_batch = messages.read_client_line(data)
+                parts, is_batch = messages.read_from_client(data, is_line)
             except InputError as error:
                 is_batch = data.lstrip().startswith(b"[")
                 self._refuse_line(data, scope, str(error), answers)

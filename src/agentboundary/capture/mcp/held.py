@@ -1,5 +1,6 @@
 """A request that waits for approval, and what the person and the client are told meanwhile."""
 
+import sys
 from concurrent.futures import Future
 from typing import NamedTuple
 
@@ -40,3 +41,7 @@ class HeldRequest:
 def tell_of(held: HeldRequest) -> None:
     """Tells the person at the client's terminal, since most clients hide a server's standard error."""
     notice(held.notice)
+    if sys.platform != "win32":
+        from agentboundary.capture.hooks.forwarder import tell_person  # imports only on POSIX
+
+        tell_person(held.notice)

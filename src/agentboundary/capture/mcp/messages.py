@@ -28,12 +28,12 @@ _CALL_MEMBERS = {name.casefold(): name for name in ("arguments", "requestState",
 _split_batch = msgspec.json.Decoder(list[msgspec.Raw]).decode
 
 
-def read_client_line(line: bytes) -> tuple[list[tuple[Any, bytes]], bool]:
+def read_from_client(line: bytes, is_line: bool) -> tuple[list[tuple[Any, bytes]], bool]:
     """Returns each message with its bytes, and whether they came as a batch. Raises InputError."""
     if len(line) > MAX_RECORD_BYTES:
         raise InputError(f"the line is over {MAX_RECORD_BYTES >> 20} MiB long")
     text = line.rstrip(b"\r\n")
-    if b"\r" in text:
+    if is_line and b"\r" in text:
         raise InputError("the line holds a carriage return, which some servers take for its end")
     value = parse_json(text)
     if isinstance(value, list):

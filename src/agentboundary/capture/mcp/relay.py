@@ -38,8 +38,9 @@ def run_relay(options: ProxyOptions, server_command: Sequence[str]) -> int:
         def carry_responses() -> None:
             with open(from_server, "rb", BUFFER_BYTES, closefd=False) as lines:
                 for line in lines:
-                    gate.from_server(read_leniently(line))
-                    client.send(line)
+                    with client.delivery:
+                        gate.from_server(read_leniently(line))
+                        client.send(line)
             stop.ask()
 
         client.start(to_server.send, on_end=to_server.close)

@@ -44,6 +44,8 @@ class StdioClient:
     def __init__(self, gate: MessageGate, stop: Stop) -> None:
         self._gate, self._stop, self._parent = gate, stop, os.getppid()
         self.send = LineWriter(open(1, "wb", 0, closefd=False)).send  # noqa: SIM115
+        self.delivery = threading.Lock()
+        """Held from showing the gate a response until the client has it, so that the proxy does not stop between."""
 
     def start(self, to_server: Callable[[bytes], None], on_end: Callable[[], None] = lambda: None) -> None:
         """Passes on what the gate admits. Asks to stop once the client has gone, or has had its last answer."""
@@ -63,7 +65,8 @@ class StdioClient:
             on_end()
             while self._gate.awaits_response():
                 time.sleep(_WATCH_SECONDS)
-            self._stop.ask()
+            with self.delivery:
+                self._stop.ask()
 
         self._stop.start_thread(carry_requests)
         self._stop.start_thread(self._watch)
