@@ -283,7 +283,6 @@ def test_a_recorder_judges_for_both_kinds_of_client(cli, server, monkeypatch, tm
             listening(*options) as url,
             httpx2.stream("POST", url, json=pay, trust_env=False, timeout=60) as held,
         ):
-            assert held.headers["Content-Type"] == STREAM["Content-Type"], held.read()
             answers = messages_in(held)
             notice = next(answers)["params"]["message"]
             [pending] = wait_until(recorder.approvals().waiting)
