@@ -286,7 +286,7 @@ def test_a_recorder_judges_for_both_kinds_of_client(cli, server, monkeypatch, tm
             answers = messages_in(held)
             notice = next(answers)["params"]["message"]
             [pending] = wait_until(recorder.approvals().waiting)
-            assert pending["id"] in notice and recorder.url in notice
+            assert notice.endswith(f"approvals list --recorder {recorder.url}")
             recorder.approve(pending["id"])
             assert list(answers)[-1]["id"] == 1
         assert [one["execution"]["status"] for one in recorder.receipts()] == [

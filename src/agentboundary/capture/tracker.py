@@ -137,13 +137,14 @@ class CallTracker:
     def now(self) -> str:
         return format_time(self._clock())
 
-    def how_to_answer(self, capability: str, receipt_id: str) -> str:
-        """Says that the call waits for approval, and which command gives it."""
-        recorder = f" --recorder {self._options.recorder}" if self._options.recorder else ""
-        return (
-            f"{capability} waits up to {self._options.approval_timeout:g} s for approval. "
-            f"In another terminal, run: agentboundary approvals approve {receipt_id}{recorder}"
-        )
+    def how_to_answer(self, attempt: Attempt) -> str:
+        """Says that the call waits for approval, and which command to run."""
+        waits = f"{attempt.action.tool['capability']} waits up to {self._options.approval_timeout:g} s for approval."
+        if self.boundary.remote:
+            return (
+                f"{waits} An approver runs: agentboundary approvals list --recorder {self._options.recorder}"
+            )
+        return f"{waits} In another terminal, run: agentboundary approvals approve {attempt.id}"
 
     def record_unreadable(self, message: ToolCall) -> None:
         """Writes a `blocked` receipt for a message that was too ambiguous to judge."""
@@ -337,7 +338,7 @@ class CallTracker:
         on_wait: Callable[[str], None] | None = None,
     ) -> Attempt:
         if on_wait and attempt.awaits_approval:
-            on_wait(self.how_to_answer(attempt.action.tool["capability"], attempt.id))
+            on_wait(self.how_to_answer(attempt))
         if self.boundary.remote:
             self.boundary.remote.admit(attempt, cancelled)
             return attempt

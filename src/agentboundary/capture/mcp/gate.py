@@ -203,7 +203,7 @@ class MessageGate:
             request.call, is_held = self._tracker.start(proposed, on_answer)
             if is_held:
                 request.held = HeldRequest(message)
-                request.held.notice = self._tracker.how_to_answer(capability, request.call.attempt.id)
+                request.held.notice = self._tracker.how_to_answer(request.call.attempt)
         self._requests[key] = request
         return request.held
 
