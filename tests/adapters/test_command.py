@@ -26,7 +26,14 @@ def test_the_summary_and_importing_again(cli, tmp_path):
     assert "38 records: 12 imported, 0 pending, 26 not an action, 0 rejected\n6 new receipts" in done.stdout
     again = json.loads(cli(*command, "--json").stdout)
     assert again["calls"] == {"new": 0, "known": 6, "pending": 0}
-    assert again["records"] == {"total": 38, "imported": 12, "pending": 0, "not_an_action": 26, "rejected": 0}
+    assert again["records"] == {
+        "total": 38,
+        "imported": 12,
+        "pending": 0,
+        "not_an_action": 26,
+        "not_understood": 0,
+        "rejected": 0,
+    }
 
 
 def test_standard_input_and_the_users_environment(cli, tmp_path):

@@ -4,7 +4,7 @@ An adapter reads a vendor's records and gives neutral `Action`s; `receipts.py` a
 """
 
 from agentboundary.adapters.importer import import_logs
-from agentboundary.adapters.model import Action, Adapter, Approval, Rejected
+from agentboundary.adapters.model import Action, Adapter, Approval, NotUnderstood, Rejected
 from agentboundary.adapters.summary import Summary
 
-__all__ = ["Action", "Adapter", "Approval", "Rejected", "Summary", "import_logs"]
+__all__ = ["Action", "Adapter", "Approval", "NotUnderstood", "Rejected", "Summary", "import_logs"]

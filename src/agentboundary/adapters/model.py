@@ -10,7 +10,7 @@ import msgspec
 from agentboundary.adapters.joins import Recent
 from agentboundary.adapters.summary import Place, Summary
 
-__all__ = ["Action", "Adapter", "Approval", "Rejected"]
+__all__ = ["Action", "Adapter", "Approval", "NotUnderstood", "Rejected"]
 
 RECORD_ERRORS = (ValueError, msgspec.DecodeError, OverflowError, RecursionError)
 
@@ -66,6 +66,10 @@ class Rejected(ValueError):
     """This record cannot be used. The text says why."""
 
 
+class NotUnderstood(Exception):
+    """This record looks like a tool call, in a shape that the adapter does not know. The text says how."""
+
+
 class Adapter(ABC):
     """Reads one import's records in order. A record that no action accounts for counts as not an action."""
 
@@ -86,7 +90,7 @@ class Adapter(ABC):
 
     @abstractmethod
     def read(self, record: Any) -> Iterable[Action]:
-        """Returns the actions that this record completes. May raise `Rejected`."""
+        """Returns the actions that this record completes. May raise `Rejected` or `NotUnderstood`."""
 
     def finish(self) -> Iterable[Action]:
         """Returns the actions still held after the last file, including pending calls."""

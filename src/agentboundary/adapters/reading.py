@@ -10,7 +10,7 @@ import msgspec
 
 from agentboundary._io.splitter import split_texts
 from agentboundary._io.streams import open_json
-from agentboundary.adapters.model import RECORD_ERRORS, Action, Adapter
+from agentboundary.adapters.model import RECORD_ERRORS, Action, Adapter, NotUnderstood
 from agentboundary.adapters.registry import BUILT_IN, find_adapter
 from agentboundary.adapters.summary import Place, Summary
 from agentboundary.errors import InputError
@@ -47,6 +47,8 @@ def read_actions(adapter: Adapter, files: Sequence[str], advance: Callable[[int]
                     continue
                 try:
                     yield from adapter.read(record)
+                except NotUnderstood as error:
+                    summary.cannot_understand(adapter.place, str(error))
                 except RECORD_ERRORS as error:
                     summary.reject(adapter.place, _reason(error))
                 except KeyError as error:  # from an adapter that reads plain dicts

@@ -8,7 +8,7 @@ import msgspec
 
 _MAX_PROBLEMS_PER_KIND = 100
 
-_Kind = Literal["rejected", "broken-chain", "unconfirmed"]
+_Kind = Literal["rejected", "not-understood", "broken-chain", "unconfirmed"]
 
 
 class Place(msgspec.Struct, frozen=True, gc=False):
@@ -29,13 +29,15 @@ class RecordProblem(NamedTuple):
 
 @dataclass
 class Summary:
-    """What an import did. `records` is the sum of `imported`, `pending`, `not_an_action` and `rejected`."""
+    """What an import did. Each of its `records` is counted in exactly one of five ways."""
 
     adapter: str
     records: int = 0
     imported: int = 0
     """Records of calls that have a receipt, from this import or an earlier one."""
     pending: int = 0
+    not_understood: int = 0
+    """Records that look like tool calls, in a shape that the adapter does not know."""
     rejected: int = 0
     new_receipts: int = 0
     known_calls: int = 0
@@ -47,7 +49,7 @@ class Summary:
 
     @property
     def not_an_action(self) -> int:
-        return self.records - self.imported - self.pending - self.rejected
+        return self.records - self.imported - self.pending - self.not_understood - self.rejected
 
     @property
     def exit_status(self) -> int:
@@ -58,6 +60,10 @@ class Summary:
     def reject(self, place: Place, reason: str, records: int = 1) -> None:
         self.rejected += records
         self.report("rejected", place, reason)
+
+    def cannot_understand(self, place: Place, reason: str, records: int = 1) -> None:
+        self.not_understood += records
+        self.report("not-understood", place, reason)
 
     def report(self, kind: _Kind, place: Place, reason: str) -> None:
         self.problem_counts[kind] += 1
@@ -73,6 +79,7 @@ class Summary:
                 "imported": self.imported,
                 "pending": self.pending,
                 "not_an_action": self.not_an_action,
+                "not_understood": self.not_understood,
                 "rejected": self.rejected,
             },
             "problems": [

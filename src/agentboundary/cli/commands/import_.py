@@ -72,9 +72,10 @@ def _print_summary(summary: "Summary", ledger: str) -> None:
             click.echo(f"... and {count - _SHOWN_PER_KIND:,} more: {label}")
     for notice, count in summary.notices.items():
         click.echo(f"note: {printable(notice)} ({count:,})", err=True)
+    not_understood = f"{summary.not_understood:,} not understood, " if summary.not_understood else ""
     click.echo(
         f"{counted(summary.records, 'record')}: {summary.imported:,} imported, {summary.pending:,} pending, "
-        f"{summary.not_an_action:,} not an action, {summary.rejected:,} rejected\n"
+        f"{summary.not_an_action:,} not an action, {not_understood}{summary.rejected:,} rejected\n"
         f"{counted(summary.new_receipts, 'new receipt')} in {printable(ledger)}, translated from "
         f"{printable(summary.adapter)}; {counted(summary.known_calls, 'call')} already there, "
         f"{summary.pending_calls:,} pending"
