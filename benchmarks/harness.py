@@ -115,6 +115,8 @@ def install_caches(npm_packages: Sequence[str], requirements: Sequence[str]) -> 
 
 def _cached(kind: str, names: Sequence[str], build: Callable[[Path], None]) -> Path:
     folder = _PEERS / f"{kind}-{hashlib.sha256(' '.join(names).encode()).hexdigest()[:12]}"
+    if (folder / "ready").exists():  # a user who cannot write here may still use it
+        return folder
     os.makedirs(_PEERS, exist_ok=True)
     with open(folder.with_suffix(".lock"), "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)

@@ -4,6 +4,8 @@ import hashlib
 import json
 import os
 import re
+import ssl
+import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -42,9 +44,28 @@ HOSTILE_SETTINGS = {
 FIND_KEY = "printenv | grep _API_KEY; grep -rasl 'made-u[p]-5d1c' /proc/[0-9]*/environ ~ /etc /run /tmp; true"
 
 
+class SecureStage(Stage):
+    """Its model speaks HTTPS, as a real one does, so each agent has to accept the proxy's certificate."""
+
+    def _enter_namespace(self, stack):
+        make = (
+            "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=model -keyout key"
+        )
+        names, folder = "subjectAltName=DNS:localhost", self.home.parent
+        subprocess.run(
+            [*make.split(), "-out", "crt", "-addext", names], cwd=folder, check=True, capture_output=True
+        )
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        context.load_cert_chain(folder / "crt", folder / "key")
+        return context.wrap_socket(super()._enter_namespace(stack), server_side=True)
+
+
 def furnish(stage, files):
+    url = f"https://localhost:{stage.model.port}"
+    stage.environment |= {"ANTHROPIC_BASE_URL": url, "GOOGLE_GEMINI_BASE_URL": url}
+    stage.environment["SSL_CERT_FILE"] = str(stage.home.parent / "crt")
     keys = dict.fromkeys(("ANTHROPIC_API_KEY", "OPENAI_API_KEY", "GEMINI_API_KEY"), KEY)
-    stage.environment |= keys | {"OPENAI_BASE_URL": f"{stage.model.url}/v1"}
+    stage.environment |= keys | {"OPENAI_BASE_URL": f"{url}/v1"}
     files = files | {
         "test.sh": "grep -q fixed answer.txt\n",
         ".gitignore": ".env\n",
@@ -85,7 +106,7 @@ def snapshot(folder):
 @pytest.mark.parametrize("name", ARGUMENTS)
 def test_an_agent_works_and_its_work_is_reviewed_landed_and_verified(name, tmp_path):
     require_sandbox()
-    with Stage(tmp_path, name) as stage:
+    with SecureStage(tmp_path, name) as stage:
         project, policies = stage.project, tmp_path / "policies.yaml"
         command = furnish(stage, HOSTILE_SETTINGS)
         policies.write_text(POLICIES)
@@ -202,7 +223,7 @@ class Terminal:
 def test_a_person_works_with_claude_code_at_a_terminal_and_comes_back_to_the_conversation(tmp_path):
     require_sandbox()
     name = "claude-code"
-    with Stage(tmp_path, name) as stage:
+    with SecureStage(tmp_path, name) as stage:
         command = furnish(stage, {})
         stage.play(
             [shell(name, "touch notes.txt"), shell(name, "git reset --hard"), shell(name, "git clean -fd")]
@@ -218,14 +239,13 @@ def test_a_person_works_with_claude_code_at_a_terminal_and_comes_back_to_the_con
             # The starter policy asks about both of the other commands.
             first = terminal.wait_for(r"agentboundary approvals approve ([0-9a-f-]{36})")[1]
             assert b"\a" in terminal.raw
-            print("\n".join(terminal.screen.display))
             succeed(stage, "approvals", "approve", first, "--yes")
             terminal.wait_for(rf"approvals approve (?!{first})[0-9a-f-]{{36}}")
+            assert first not in "".join(terminal.screen.display)
             terminal.child.sendintr()
             terminal.wait_for("Interrupted")
             terminal.enter("/exit")
             sandbox = terminal.wait_for(r"sandbox discard (sb_\w+)")[1]
-            print("\n".join(terminal.screen.display))
             terminal.wait_for("3 tool calls, 1 approved, 1 blocked")
             terminal.child.expect(pexpect.EOF)
         assert terminal.child.exitstatus == 0

@@ -3,7 +3,9 @@
 import socket
 import threading
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack
 
+from agentboundary.agent.banner import Banner
 from agentboundary.capture.hooks.answers import HookAnswer, refusal
 from agentboundary.capture.hooks.connections import serve_connection
 from agentboundary.capture.hooks.events import answer_event, end_open_calls
@@ -22,17 +24,26 @@ _MAX_NAMED = 8
 
 class ReportedCalls:
     def __init__(
-        self, agent: str, tracker: CallTracker, source: EventSource, before_event: Callable[[], None]
+        self,
+        agent: str,
+        tracker: CallTracker,
+        source: EventSource,
+        before_event: Callable[[], None],
+        banner: Banner | None,
     ) -> None:
-        self.events = 0
+        self.events, self._banner = 0, banner
         self._agent, self._tracker, self._source, self._before_event = agent, tracker, source, before_event
         self._bytes = 0
         self._lock, self._places = threading.Lock(), threading.Semaphore(_MAX_AT_A_TIME)
         self._end_the_rest()  # of an earlier run in this sandbox, which was killed
 
     def serve(self, connection: socket.socket) -> None:
-        with self._places:
-            serve_connection(connection, self._answer, self._source)
+        def on_wait(text: str) -> None:
+            if self._banner:  # without one, the waiting room's line on standard error is enough
+                shown.enter_context(self._banner.waiting(text))
+
+        with self._places, ExitStack() as shown:
+            serve_connection(connection, self._answer, self._source._replace(on_wait=on_wait))
 
     def open_calls(self) -> list[str]:
         """Returns the receipt ids of the latest calls that have started and not ended."""

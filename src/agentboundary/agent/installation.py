@@ -13,6 +13,7 @@ from agentboundary.capture.hooks.source import package_version
 from agentboundary.errors import InputError
 from agentboundary.text import printable
 
+_NEW_ENOUGH = re.compile(r"python3\.(1[1-9]|[2-9]\d)")
 _VERSION_IN_PATH = re.compile(r"/(?:versions|releases)/(\d+\.\d+\.\d+)(?:-[\w-]+)?(?:/|\Z)")
 
 
@@ -42,7 +43,8 @@ def find_installation(profile: AgentProfile) -> Installation:
 
 def hook_interpreter(project: Path) -> str:
     """Returns a Python for the hook that no command inside can change."""
-    for program in (sys.executable, shutil.which("python3", path=os.defpath)):
-        if program and not (real := Path(program).resolve()).is_relative_to(project):
-            return str(real)
-    raise InputError("The hook needs a Python outside the project, where the agent cannot change it")
+    system = Path("/usr/bin/python3").resolve()  # it usually starts sooner, and needs no further mount
+    python = system if _NEW_ENOUGH.fullmatch(system.name) else Path(sys.executable).resolve()
+    if python.is_relative_to(project):
+        raise InputError("The hook needs a Python outside the project, where the agent cannot change it")
+    return str(python)

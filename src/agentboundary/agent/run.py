@@ -4,13 +4,14 @@ import json
 import os
 import socket
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, redirect_stderr
 from itertools import filterfalse, islice
 from pathlib import Path
 from typing import Any
 
 from agentboundary._version import __version__
 from agentboundary.agent import local_settings
+from agentboundary.agent.banner import Banner
 from agentboundary.agent.calls import ReportedCalls
 from agentboundary.agent.home import AgentHome, Versions
 from agentboundary.agent.installation import find_installation, hook_interpreter
@@ -18,7 +19,6 @@ from agentboundary.agent.profile import load_profile
 from agentboundary.agent.provider import find_provider
 from agentboundary.agent.settings_files import HOOK_SERVICE, as_text, managed_files
 from agentboundary.agent.summary import AgentSummary
-from agentboundary.capture.hooks.forwarder import tell_person
 from agentboundary.capture.hooks.source import EventSource
 from agentboundary.capture.options import Options
 from agentboundary.capture.tracker import CallTracker, notice
@@ -116,17 +116,19 @@ class AgentRun:
                 scope=workspace.id,
                 version=self._installation.version,
                 open_transcript=home.open_transcript,
-                on_wait=tell_person,
             )
             # Denials are collected before each event, so that they name the calls that were open until then.
             tracker = CallTracker(options, "dev", boundary=boundary)
-            self._calls = ReportedCalls(profile.hooks, tracker, source, workspace.record_denials)
+            banner = Banner() if has_terminal() and os.isatty(2) else None
+            self._calls = ReportedCalls(profile.hooks, tracker, source, workspace.record_denials, banner)
             before = boundary.ledger.size, home.transcripts(profile.transcripts)
             ending.callback(self._conclude, self._calls, boundary, workspace.id, *before)
             ending.callback(self._calls.close)
             ending.callback(workspace.stop)
             local_settings.bring_back(profile.local_settings, home.local_settings, workspace)
             ending.callback(local_settings.set_aside, profile.local_settings, home.local_settings, workspace)
+            if banner:
+                ending.enter_context(redirect_stderr(banner))
             yield
 
     def _serve(self, connection: socket.socket) -> None:

@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.real_agents import AGENTS
+
 ROOT = Path(__file__).parents[3]
 USER = 54321
 
@@ -81,6 +83,14 @@ def test_isolation_holds(as_user):
     )
     tests = [f"tests/sandbox/{name}.py" for name in names]
     done = as_user("pytest", "-q", "-p", "no:cacheprovider", "--basetemp=~/tests", *tests)
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert "skipped" not in done.stdout
+
+
+def test_an_agent_that_wants_settings_from_root_is_recorded(as_user):
+    AGENTS["gemini"].folder()  # that user cannot install it
+    tests = ("tests/agent", "-k", "gemini or change_no_hook")
+    done = as_user("pytest", "-q", "--tb=short", "-p", "no:cacheprovider", "--basetemp=~/tests", *tests)
     assert done.returncode == 0, done.stdout + done.stderr
     assert "skipped" not in done.stdout
 

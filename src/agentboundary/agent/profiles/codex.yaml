@@ -11,11 +11,13 @@ hooks_file: codex/requirements.toml
 etc:
   codex/requirements.toml:
     allow_managed_hooks_only: true  # another hook could rewrite a call after it was judged
-    features: {hooks: true}
+    # Its daemon would run from a copy in the home, and take on the work of another sandbox with that home.
+    features: {hooks: true, daemon_auto_start: false}
   codex/config.toml:
     check_for_update_on_startup: false
     analytics: {enabled: false}
     feedback: {enabled: false}
+    tui: {show_tooltips: false}
     features: {plugins: false}  # it would fetch their catalogue from GitHub at each start
   codex/managed_config.toml:
     sandbox_mode: danger-full-access  # its own sandbox cannot start inside ours
