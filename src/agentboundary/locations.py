@@ -14,6 +14,11 @@ def state_directory() -> Path:
     return _base("XDG_STATE_HOME", ".local/state") / "agentboundary"
 
 
+def cache_directory() -> Path:
+    """Holds what can be made again, such as indexes of large evidence."""
+    return _base("XDG_CACHE_HOME", ".cache") / "agentboundary"
+
+
 def _base(variable: str, default: str) -> Path:
     value = os.environ.get(variable, "")
     # The XDG specification says that a relative value is to be ignored.

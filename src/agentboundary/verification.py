@@ -1,7 +1,7 @@
 """`agentboundary.verify`: reads what the user trusts, and hands that and the evidence to the verifier."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,7 @@ from agentboundary.ledger.keys import own_public_key
 from agentboundary.policy.actions import Policy, PolicySource, load_policies
 from agentboundary.receipt.times import format_time, instant
 from agentboundary.tlog.cosignatures import WitnessKey
+from agentboundary.verifier.inputs import Evidence
 from agentboundary.verifier.log import Progress, VerifyOptions, verify_evidence
 from agentboundary.verifier.result import Report
 from agentboundary.verifier.single import check_options
@@ -43,6 +44,7 @@ def verify(
     scheduler: str | None = None,
     progress: Progress | None = None,
     activity: bool = False,
+    prepare: Callable[[Evidence], None] | None = None,
 ) -> Report:
     """Runs every check that the input allows. Raises `InputError` only if it cannot be read.
 
@@ -53,6 +55,7 @@ def verify(
     `witnesses` are the keys of witnesses to trust, and `time_authorities` files of root certificates.
     `witnessed` are witnesses' data folders or saved lists of ledgers.
     `whole` is True to demand archived receipts too, and False to accept part of a ledger.
+    `prepare` is private: it is given the evidence before any of it is read.
     """
     check_options(level, min_completeness)
     if jobs is not None and jobs < 1:
@@ -107,6 +110,7 @@ def verify(
         scheduler=scheduler,
         activity=activity,
         whole=whole,
+        prepare=prepare,
         asks_of_each_receipt=bool(level or approved or workspace or min_completeness),
     )
     try:

@@ -114,7 +114,9 @@ class TestLog:
 
     def test_bad_input(self, ledger, cli):
         assert "is not a time" in cli("log", ledger, "--since", "soon").stderr
-        assert "not a ledger" in cli("log", ledger / "policies").stderr
+        assert ".json:1: not a receipt" in cli("log", ledger / "policies").stderr
+        (empty := ledger.parent / "empty").mkdir()
+        assert "not a ledger" in cli("log", ledger, empty).stderr
         replace_in(ledger / "receipts.jsonl", '"deny"', "7")
         done = cli("log", ledger)
         assert (done.returncode, "receipts.jsonl:7: not a receipt" in done.stderr) == (2, True)

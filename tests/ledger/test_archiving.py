@@ -194,7 +194,9 @@ def test_an_import_does_not_add_archived_receipts_again(ledger, cold):
 def test_log_prove_and_export_read_segments(ledger, cold, segments, tmp_path, cli):
     def listed(*options):
         done = cli("log", ledger, "--json", *options)
-        return [json.loads(line)["receipt_id"] for line in done.stdout.splitlines()], done.stderr
+        notice, _, verdict = done.stderr.partition("Verified: ")
+        assert verdict
+        return [json.loads(line)["receipt_id"] for line in done.stdout.splitlines()], notice
 
     ids, notice = listed()
     assert ids == list(map(id_of, range(20, 30))) and "Archived, and not here: 20 receipts" in notice

@@ -15,7 +15,7 @@ def test_reading_goes_on_from_any_line(tmp_path):
     file = tmp_path / "receipts.jsonl"
     file.write_bytes(b"\xef\xbb\xbf" + file.read_bytes().replace(b"\n", b"\r\n\r\n"))
     with open_ledger(tmp_path) as ledger:
-        assert list(ledger.receipts()) == list(ledger.receipts_backward())[::-1] == expected
+        assert list(ledger.receipts()) == expected
         lines = list(ledger.lines())
         assert [(line.index, line.number) for line in lines] == [(index, 2 * index + 1) for index in range(6)]
         for line in lines:

@@ -9,7 +9,7 @@ from agentboundary.errors import InputError
 from agentboundary.ledger.anchors import ParsedAnchor, anchor_lines
 from agentboundary.ledger.known_ids import KnownIds
 from agentboundary.ledger.ledger_tree import LedgerTree
-from agentboundary.ledger.listing import select
+from agentboundary.ledger.periods import is_within
 from agentboundary.ledger.ranges import LedgerRange
 from agentboundary.ledger.reader import LedgerReader
 from agentboundary.ledger.record_file import Cursor, RecordFile
@@ -22,7 +22,7 @@ def period_of(ledger: LedgerReader, since: int | None, until: int | None) -> Led
     before = Cursor(ledger.range.start)
     for line in islice(ledger.lines(), tree.end - ledger.range.start):
         receipt = None if ledger.is_record_line(line) else ledger.parse(line.data, line.number)
-        if receipt and any(select([receipt], since, until, {})):
+        if receipt and is_within(receipt["issued_at"], since, until):
             first, end = first or before, line.index + 1
         before = line.following
     if first is None:

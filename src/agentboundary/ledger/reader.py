@@ -1,11 +1,10 @@
 """The one reader of ledgers. It checks no hash and no signature; that is the verifier's work."""
 
 import os
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, suppress
 from functools import cached_property
-from itertools import filterfalse, islice
+from itertools import filterfalse
 from typing import Any, NamedTuple, Self
 
 import msgspec
@@ -167,24 +166,6 @@ class LedgerReader:
         """The actions' receipts in order. Lines that lack those bytes are passed over without being parsed."""
         lines = (line for line in self.lines() if containing in line.data)
         return self._wanted((self.parse(line.data, line.number) for line in lines), with_records)
-
-    def receipts_backward(self, *, with_records: bool = False) -> Iterator[Receipt]:
-        """The actions' receipts in a ledger folder, last first."""
-        lines = (data for _, data in self.receipt_file.lines_backward() if data.strip())
-        return self._wanted((self.parse(data, 0) for data in lines), with_records)
-
-    def last(
-        self,
-        count: int,
-        select: Callable[[Iterable[Receipt]], Iterator[Receipt]],
-        *,
-        with_records: bool = False,
-    ) -> list[Receipt]:
-        """The last so many receipts that `select` lets through, oldest first."""
-        if self.receipt_file.path:
-            with suppress(InputError):  # reading forward meets the same line, and knows its number
-                return list(islice(select(self.receipts_backward(with_records=with_records)), count))[::-1]
-        return list(deque(select(self.receipts(with_records=with_records)), count))
 
     def is_record_line(self, line: Line) -> bool:
         """Whether a line is a record's, found without parsing most of those that are not."""

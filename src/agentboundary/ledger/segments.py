@@ -80,10 +80,16 @@ def recorded_segments(ledger: LedgerReader) -> list[Segment]:
     return chain_of_segments(record for record in stated if tree.prove(record.leaf_index, record.leaf))
 
 
-def archived_notice(ledger: LedgerReader, since: int | None, until: int | None) -> str | None:
-    """Says that receipts of that period may have been archived. It believes the record files, to be quick."""
+def archived_notice(
+    ledger: LedgerReader, since: int | None, until: int | None, held: Sequence[tuple[int, int]] = ()
+) -> str | None:
+    """Says that receipts of that period may have been archived. It believes the record files, to be quick.
+
+    `held` are the ranges of leaves that are at hand elsewhere.
+    """
     segments = chain_of_segments(ledger.records) if ledger.range.start else []
     absent = [one for one in segments if one.end <= ledger.range.start and one.overlaps(since, until)]
+    absent = [one for one in absent if not any(start <= one.start and one.end <= end for start, end in held)]
     return f"Archived, and not here: {describe(absent)}." if absent else None
 
 

@@ -32,7 +32,9 @@ def may_decide(route: Iterable[Policy], capability: str, arguments: Any) -> set[
         if policy.covers(capability) and not policy.condition_error:
             condition = policy.condition
             truths = (
-                _truths(condition.tree, condition.variables(capability, arguments)) if condition else {True}
+                possible_truths(condition.tree, condition.variables(capability, arguments))
+                if condition
+                else {True}
             )
             decisions = _decisions(policy, capability, arguments) if True in truths else set()
             outcomes |= {(policy, decision) for decision in decisions | ({DENY} if None in truths else set())}
@@ -73,7 +75,8 @@ def _hides(value: Any, path: str) -> bool:
     )
 
 
-def _truths(node: SyntaxNode, variables: dict[str, Any]) -> Truths:
+def possible_truths(node: SyntaxNode, variables: dict[str, Any]) -> Truths:
+    """What a condition may give, whatever the hidden values are."""
     kind, operator, children, _ = node
     scope = _scope_of(variables)
     if not _reads_hidden(node, scope):
@@ -83,7 +86,7 @@ def _truths(node: SyntaxNode, variables: dict[str, Any]) -> Truths:
             result = None
         return {result if type(result) is bool else None}
     if kind == "operator" and operator in ("!", "&&", "||", "?:"):
-        first, *others = (_truths(child, variables) for child in children)
+        first, *others = (possible_truths(child, variables) for child in children)
         if operator == "!":
             return {None if truth is None else not truth for truth in first}
         if operator == "?:":
@@ -180,4 +183,4 @@ def _compiled(node: SyntaxNode) -> Program:
 
 @lru_cache(maxsize=1024)
 def _compile_once(same: _Same) -> Program:
-    return compile_tree(same.node, ["arguments", "capability", *VARIABLES])
+    return compile_tree(same.node, ["arguments", "capability", "receipt", *VARIABLES])

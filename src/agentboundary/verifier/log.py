@@ -48,6 +48,7 @@ class VerifyOptions(NamedTuple):
     whole: bool | None = None
     asks_of_each_receipt: bool = False
     """Whether an option asks something that no earlier audit need have asked, such as a level."""
+    prepare: Callable[[Evidence], None] | None = None
 
 
 def verify_evidence(
@@ -56,6 +57,8 @@ def verify_evidence(
     """Runs every check that the evidence at these paths allows."""
     with ExitStack() as resources:
         evidence = Evidence(resources, paths, options.not_evidence)
+        if options.prepare:
+            options.prepare(evidence)
         plan = _Plan(evidence, trust, options)
         executor = _executor(resources, options.jobs, options.scheduler)
         settings = CheckSettings(

@@ -35,7 +35,7 @@ def command(ledger: Path, before: str, url: str, segment_size: int | None, key_f
     from agentboundary.errors import InputError
     from agentboundary.ledger.archiving import SEGMENT_RECEIPTS, archive_receipts
     from agentboundary.ledger.layout import holds_ledger
-    from agentboundary.ledger.listing import parse_moment
+    from agentboundary.ledger.periods import parse_moment
     from agentboundary.ledger.writer import Ledger
     from agentboundary.text import counted, printable
 

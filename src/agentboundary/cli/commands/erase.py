@@ -42,6 +42,7 @@ def command(
     from agentboundary.ledger.layout import holds_ledger
     from agentboundary.ledger.writer import Ledger
     from agentboundary.policy.selection import Selection
+    from agentboundary.query.cache import forget
     from agentboundary.receipt.sealing import checked_paths
     from agentboundary.runtime.known_ledgers import KnownLedger
     from agentboundary.runtime.submissions import Submissions
@@ -57,7 +58,13 @@ def command(
     request = ErasureRequest(ids, selection, checked_paths(fields), reason, f"user:{login_name()}")
     storage = None if archive is None else Storage(archive)
     with Ledger(ledger, key_file=key_file) as writer:
-        erased = erase_arguments(writer, request, storage, withdraw_requests, click.echo if dry_run else None)
+        try:
+            erased = erase_arguments(
+                writer, request, storage, withdraw_requests, click.echo if dry_run else None
+            )
+        finally:
+            if not dry_run:
+                forget(writer.origin)
     if not dry_run:
         with Submissions.opened(KnownLedger(Path(ledger), key_file)) as submissions:
             submissions.sweep()  # ends the erased ones

@@ -51,9 +51,9 @@ def command(
     from agentboundary.cli.commands._outputs import check_output
     from agentboundary.errors import InputError
     from agentboundary.ledger.archive import write_archive
-    from agentboundary.ledger.listing import parse_moment
     from agentboundary.ledger.opening import open_ledger
     from agentboundary.ledger.parts import period_of
+    from agentboundary.ledger.periods import parse_moment
     from agentboundary.ledger.segments import archived_notice, with_segments
     from agentboundary.text import counted, printable
 

@@ -1,4 +1,4 @@
-from pathlib import Path
+from typing import Any
 
 import click
 
@@ -6,7 +6,9 @@ from agentboundary.cli.commands._segments import archive_option
 
 
 @click.command("log")
-@click.argument("paths", metavar="LEDGER...", nargs=-1, required=True, type=click.Path(path_type=Path))
+@click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=click.Path())
+@click.option("--where", metavar="CEL", help="A condition on `receipt`, `arguments` and `capability`.")
+@click.option("--undecided", is_flag=True, help="Take the receipts on which --where could not be evaluated.")
 @click.option(
     "--since", metavar="TIME", help="From this time on: a date, a time (UTC by default) or an age, as 2h."
 )
@@ -20,59 +22,43 @@ from agentboundary.cli.commands._segments import archive_option
     "--decision", multiple=True, type=click.Choice(["allow", "deny", "escalate", "require-approval"])
 )
 @click.option("--status", multiple=True, type=click.Choice(["success", "failure", "blocked"]))
+@click.option("--outcome", multiple=True, type=click.Choice(["success", "failure", "blocked", "unknown"]))
+@click.option(
+    "--search", metavar="TEXT", default="", help="Text in any column or in the arguments, in any case."
+)
 @click.option("--last", type=click.IntRange(0), metavar="N", help="Only the last N that match.")
+@click.option("--sample", type=click.IntRange(1), metavar="N", help="A random N of those that match.")
+@click.option(
+    "--seed", metavar="TEXT", help="Draws the same sample again. Default: a new one, which is stated."
+)
+@click.option("--count-by", metavar="FIELD", multiple=True, help="Count by a column, day, or arguments.NAME.")
+@click.option("--arguments", is_flag=True, help="Show each action's arguments.")
 @archive_option
 @click.option("--records", is_flag=True, help="Include what the ledger records about itself.")
-@click.option("--format", "layout", type=click.Choice(["table", "jsonl", "csv"]), default="table")
+@click.option(
+    "--verify/--no-verify",
+    default=None,
+    help="Verify what is read, and exit as `verify` does; or never verify.",
+)
+@click.option("--trust", type=click.Path(), help="Verify with this trust file.")
+@click.option("--key", "keys", metavar="VKEY", multiple=True, help="Verify with this key. Default: your own.")
+@click.option("--no-cache", is_flag=True, help="Neither use nor keep an index of large evidence.")
+@click.option(
+    "--format",
+    "layout",
+    type=click.Choice(["table", "jsonl", "csv", "xlsx", "parquet"]),
+    help="Default: what the name of --output ends in, or else table.",
+)
 @click.option("--json", "as_json", is_flag=True, help="The same as --format jsonl.")
-def command(
-    paths: tuple[Path, ...],
-    since: str | None,
-    until: str | None,
-    last: int | None,
-    archive: str | None,
-    records: bool,
-    layout: str,
-    as_json: bool,
-    **wanted: tuple[str, ...],
-) -> None:
-    """List the receipts of LEDGER, oldest first, without verifying them.
+@click.option("-o", "--output", type=click.Path(dir_okay=False), help="Write to this file.")
+def command(**options: Any) -> None:
+    """List, count or sample the receipts in ledgers, archives and logs, oldest first.
 
-    Several ledgers, or a folder of them, are merged by time. A filter that is given twice matches either value.
+    A filter that is given twice matches either value. Standard error says whether the evidence was verified,
+    which happens unasked if it is small.
     """
-    import io
     import sys
-    from collections.abc import Iterable
-    from contextlib import ExitStack
-    from datetime import UTC, datetime
-    from functools import partial
 
-    from agentboundary._io.storage import Storage
-    from agentboundary.ledger import listing
-    from agentboundary.ledger.layout import ledgers_at
-    from agentboundary.ledger.opening import open_ledger
-    from agentboundary.ledger.segments import archived_notice, with_segments
+    from agentboundary.cli.commands._log import LogRequest, answer_request
 
-    start, end = (
-        None if text is None else listing.parse_moment(text, datetime.now(UTC)) for text in (since, until)
-    )
-    select = partial(listing.select, since=start, until=end, wanted=wanted)
-    writers = {"table": listing.write_table, "jsonl": listing.write_json_lines, "csv": listing.write_csv}
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8")
-    # A path that holds no ledger is kept, so that opening it says what is wrong.
-    ledgers = {found.resolve(): found for path in paths for found in ledgers_at(path) or [path]}
-    with ExitStack() as opened:
-        streams: list[Iterable[listing.Receipt]] = []
-        for ledger in ledgers.values():
-            reader = opened.enter_context(open_ledger(ledger))
-            if archive is not None:
-                reader = with_segments(reader, Storage(archive), None if records else start)
-            elif notice := archived_notice(reader, start, end):
-                click.echo(f"{notice} To list them too, say where they are with --archive.", err=True)
-            streams.append(
-                select(reader.receipts(with_records=records))
-                if last is None
-                else reader.last(min(last, sys.maxsize), select, with_records=records)
-            )
-        writers["jsonl" if as_json else layout](listing.merged(streams, last), sys.stdout)
+    sys.exit(answer_request(LogRequest(**options)))

@@ -12,8 +12,8 @@ from agentboundary.adapters.hooked import hooked_alias
 from agentboundary.errors import AgentBoundaryError, InputError
 from agentboundary.ledger.archiving import SEGMENT_RECEIPTS, archive_receipts
 from agentboundary.ledger.errors import LedgerError
-from agentboundary.ledger.listing import parse_moment
 from agentboundary.ledger.opening import open_ledger
+from agentboundary.ledger.periods import parse_moment
 from agentboundary.ledger.waits import Waits
 from agentboundary.receipt.times import instant
 from agentboundary.runtime.boundary import Boundary

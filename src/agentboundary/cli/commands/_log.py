@@ -1,0 +1,275 @@
+"""Turns the options of `log` into a question, and writes the answer."""
+
+import io
+import os
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from datetime import UTC, datetime
+from functools import partial
+from typing import Any, BinaryIO, NamedTuple
+
+import click
+
+from agentboundary._io.files import replacing
+from agentboundary.cli.commands._outputs import check_output
+from agentboundary.errors import InputError, MissingExtraError
+from agentboundary.ledger.periods import parse_moment
+from agentboundary.query import notices, tables
+from agentboundary.query.answers import Answer
+from agentboundary.query.fields import CountedField
+from agentboundary.query.index import SMALL_BYTES, EvidenceIndex
+from agentboundary.query.questions import Match, Question
+from agentboundary.query.sources import measure
+from agentboundary.text import counted, printable
+
+_PATTERN_OPTIONS = (
+    "actor",
+    "on_behalf_of",
+    "trace_id",
+    "result",
+    "capability",
+    "decision",
+    "status",
+    "outcome",
+)
+_LAYOUT_OF_SUFFIX = {
+    ".csv": "csv",
+    ".jsonl": "jsonl",
+    ".json": "jsonl",
+    ".xlsx": "xlsx",
+    ".parquet": "parquet",
+}
+_TAILS = (2**16, 2**20, 2**23)
+
+_Texts = tuple[str, ...]
+
+
+class LogRequest(NamedTuple):
+    paths: _Texts
+    where: str | None
+    undecided: bool
+    since: str | None
+    until: str | None
+    actor: _Texts
+    on_behalf_of: _Texts
+    trace_id: _Texts
+    result: _Texts
+    capability: _Texts
+    decision: _Texts
+    status: _Texts
+    outcome: _Texts
+    search: str
+    last: int | None
+    sample: int | None
+    seed: str | None
+    count_by: _Texts
+    arguments: bool
+    archive: str | None
+    records: bool
+    verify: bool | None
+    trust: str | None
+    keys: _Texts
+    no_cache: bool
+    layout: str | None
+    as_json: bool
+    output: str | None
+
+    @property
+    def demands_verdict(self) -> bool:
+        return bool(self.verify or self.keys or self.trust is not None)
+
+
+def answer_request(request: LogRequest) -> int:
+    """Returns the exit status."""
+    layout, question = _layout_of(request), _question_of(request)
+    with _open_index(request, question) as index:
+        answer, absent = index.ask(question), Counter[str]()
+        problems = index.problems
+
+        def matches(in_full: bool) -> Iterator[Match]:
+            found: Iterable[Match] = answer.matches(in_full=in_full)
+            if request.last is not None:
+                found = list(answer.matches(limit=request.last, newest_first=True, in_full=in_full))[::-1]
+                if len(found) == request.last and len({match.file for match in found}) <= 1:
+                    problems[:] = [one for one in problems if found and not _is_before(one, found[0])]
+            for match in found:
+                if match.absent and request.arguments:
+                    absent[match.absent] += 1
+                yield match
+
+        def said() -> list[str]:
+            sentences = [*notices.gaps(index, question), *notices.answer_notices(answer, question, absent)]
+            if problems:
+                file, line, cause = problems[0]
+                sentences.append(
+                    f"{file}:{line}: {cause}. Left out: {counted(index.unreadable, 'such line')}."
+                )
+            return [printable(sentence) for sentence in (*sentences, notices.verification_notice(index))]
+
+        with _destination(request.output) as output:
+            more = _write(request, layout, answer, matches, said, output)
+        if index.lacks_extra:
+            more.append(str(MissingExtraError("Answering quickly on evidence of this size", "query")))
+        click.echo("\n".join([*more, *said()]), err=True)
+        status = index.report.exit_status if index.report is not None and request.demands_verdict else 0
+        return status or (2 if problems else 0)
+
+
+def _is_before(problem: tuple[str, int, str], match: Match) -> bool:
+    return problem[0] == match.file and problem[1] < match.line
+
+
+def _layout_of(request: LogRequest) -> str:
+    suffix = os.path.splitext(request.output or "")[1].lower()
+    layout = "jsonl" if request.as_json else request.layout or _LAYOUT_OF_SUFFIX.get(suffix, "table")
+    if layout in ("xlsx", "parquet"):
+        from agentboundary.query.table_files import require_writer
+
+        if request.output is None:
+            raise click.UsageError(f"--format {layout} needs --output FILE.")
+        require_writer(layout)
+    check_output(request.output, *request.paths, request.trust, request.archive)
+    if request.output and os.path.isfile(request.output):
+        with open(request.output, "rb") as file:  # as `-o *.zip` would, with the first of the archives
+            if file.read(2) == b"PK" and suffix != ".xlsx":
+                raise InputError(f"{request.output} exists and is an archive; name another file")
+    return layout
+
+
+def _question_of(request: LogRequest) -> Question:
+    """Refuses a mistake before any evidence is read."""
+    mistakes = {
+        "--seed needs --sample.": request.seed is not None and not request.sample,
+        "--undecided needs --where.": request.undecided and request.where is None,
+        "--last does not go with --sample or --count-by.": request.last is not None
+        and (request.sample or request.count_by),
+        "--arguments does not go with --count-by.": request.arguments and request.count_by,
+        "--no-verify does not go with --trust or --key.": request.verify is False and request.demands_verdict,
+        "--count-by names a field twice.": len(set(request.count_by)) < len(request.count_by),
+    }
+    if mistake := next(filter(mistakes.get, mistakes), None):
+        raise click.UsageError(mistake)
+    if request.where is not None:
+        from agentboundary.policy.selection import Selection
+
+        Selection(request.where)
+    for name in request.count_by:
+        CountedField(name)
+    now = datetime.now(UTC)
+    since, until = (
+        None if text is None else parse_moment(text, now) for text in (request.since, request.until)
+    )
+    seed = os.urandom(8).hex() if request.seed is None else request.seed
+    return Question(
+        patterns={name: getattr(request, name) for name in _PATTERN_OPTIONS},
+        since=since,
+        until=until,
+        where=request.where,
+        search=request.search,
+        records=request.records,
+        undecided=request.undecided,
+        sample=(request.sample, seed) if request.sample else None,
+    )
+
+
+def _open_index(request: LogRequest, question: Question) -> EvidenceIndex:
+    size, is_one_folder = measure(request.paths, request.archive)
+    verify = None
+    if request.demands_verdict or (request.verify is None and size <= SMALL_BYTES):
+        verify = {"trust": request.trust, "keys": request.keys}
+    elif is_one_folder and request.last is not None and (tail := _tail_with_answer(request, question)):
+        return tail
+    since = None if request.records or verify else question.since
+    with _progress(size) as progress:
+        return EvidenceIndex(
+            request.paths,
+            verify=verify,
+            archive=request.archive,
+            archived_since=since,
+            use_cache=not request.no_cache,
+            progress=progress,
+        )
+
+
+def _tail_with_answer(request: LogRequest, question: Question) -> EvidenceIndex | None:
+    """The last few receipts of a large ledger are usually found, with their arguments, near its end."""
+    if request.where or request.search or _layout_of(request) not in ("table", "jsonl"):  # those count lines
+        return None
+    for tail_bytes in _TAILS:
+        with ExitStack() as resources:
+            index = resources.enter_context(EvidenceIndex(request.paths, tail_bytes=tail_bytes))
+            found = list(index.ask(question).matches(limit=request.last, newest_first=True))
+            has_all = len(found) == request.last and not index.unreadable
+            if has_all and not any(
+                one.absent == "withheld" and index.ledgers[0].has_arguments for one in found
+            ):
+                resources.pop_all()
+                return index
+    return None
+
+
+@contextmanager
+def _progress(size: int) -> Iterator[Any]:
+    if size <= SMALL_BYTES or not sys.stderr.isatty():
+        yield None
+        return
+    from agentboundary.report.terminal import progress_bar
+
+    with progress_bar("Reading") as progress:
+        yield progress
+
+
+@contextmanager
+def _destination(path: str | None) -> Iterator[BinaryIO]:
+    """A file is private, since a row may show a command, and it appears only once it is whole."""
+    if path is None:
+        yield sys.stdout.buffer
+    elif os.path.exists(path) and not os.path.isfile(path):  # a pipe or a device
+        with open(path, "wb") as stream:
+            yield stream
+    else:
+        with replacing(os.path.realpath(path), 0o600) as file:
+            yield file
+
+
+def _write(
+    request: LogRequest,
+    layout: str,
+    answer: Answer,
+    matches: Callable[[bool], Iterator[Match]],
+    said: Callable[[], list[str]],
+    output: BinaryIO,
+) -> list[str]:
+    """Returns what more there is to say about the file."""
+    if request.count_by:
+        table = tables.counts_table(request.count_by, answer.counts(request.count_by))
+    else:
+        lay_out = tables.brief_table if layout == "table" else tables.full_table
+        table = lay_out(matches(request.arguments), request.arguments)
+    if layout in ("xlsx", "parquet"):
+        from agentboundary.query.table_files import write_parquet, write_workbook
+
+        def about() -> list[str]:
+            return [printable(f"Asked: {_command_line()}"), *said()]
+
+        return (write_workbook if layout == "xlsx" else write_parquet)(table, about, output)
+    write = partial(
+        {"table": tables.write_aligned, "csv": tables.write_csv, "jsonl": tables.write_objects}[layout], table
+    )
+    if layout == "jsonl" and not request.count_by:
+        write = partial(tables.write_receipts, matches(True), request.arguments)
+    text = io.TextIOWrapper(output, "utf-8", "backslashreplace")
+    try:
+        write(text)
+    finally:
+        text.detach()
+    output.flush()
+    return []
+
+
+def _command_line() -> str:
+    import shlex
+
+    return shlex.join(["agentboundary", *sys.argv[1:]])

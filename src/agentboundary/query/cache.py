@@ -1,0 +1,85 @@
+"""The private folder in which indexes of large evidence are kept. Any of it can be deleted at any time."""
+
+import os
+import shutil
+import time
+from contextlib import suppress
+from hashlib import sha256
+from pathlib import Path
+
+from agentboundary.locations import cache_directory
+
+MAX_BYTES = 4 * 2**30
+MAX_IDLE_SECONDS = 30 * 86400
+CONTENTS = "contents"
+
+_HOLDER = "holder"
+_SCRATCH_SECONDS = 86400
+
+
+def usable_root() -> Path | None:
+    """The folder, if it is this user's own and can be written to."""
+    root = _root()
+    with suppress(OSError, AttributeError):  # Windows has no getuid
+        root.mkdir(0o700, parents=True, exist_ok=True)
+        if not root.is_symlink() and root.stat().st_uid == os.getuid():
+            root.chmod(0o700)
+            return root
+    return None
+
+
+def prefix_of(origin: str) -> str:
+    """Starts the name of every entry of one ledger, whichever copy it was made from."""
+    return _digest(origin)[:16] + "-"
+
+
+def entry_for(root: Path, origin: str, holder: str, member: str) -> Path:
+    """The entry of one file of evidence, which `holder` is or contains."""
+    entry = root / (prefix_of(origin) + _digest(f"{holder}\0{member}")[:32])
+    entry.mkdir(0o700, exist_ok=True)
+    (entry / _HOLDER).write_bytes(b"%d %b" % (os.stat(holder).st_ino, os.fsencode(holder)))
+    return entry
+
+
+def forget(origin: str) -> None:
+    """Removes all that is kept of a ledger and its copies, and of bare logs, which may be copies too."""
+    for prefix in (prefix_of(origin), prefix_of("")):
+        for entry in _root().glob(prefix + "*"):
+            with suppress(FileNotFoundError):
+                shutil.rmtree(entry)
+
+
+def sweep() -> None:
+    """Removes entries whose file is gone or replaced, as erasing does, then idle ones, until the rest fit."""
+    kept = []
+    for entry in _root().glob("*-*"):
+        with suppress(OSError):  # another process may be at it too
+            if (used := _last_use(entry)) is None:
+                shutil.rmtree(entry)
+            else:
+                kept.append((used, sum(file.stat().st_size for file in entry.iterdir()), entry))
+    room = MAX_BYTES
+    for _, size, entry in sorted(kept, reverse=True):
+        if (entry / _HOLDER).exists() and (room := room - size) < 0:
+            shutil.rmtree(entry, ignore_errors=True)
+
+
+def _last_use(entry: Path) -> float | None:
+    """None if the entry is of no further use. One without a holder is the scratch folder of some process."""
+    if not (entry / _HOLDER).exists():
+        used = entry.stat().st_mtime
+        return used if time.time() - used < _SCRATCH_SECONDS else None
+    used = (entry / _HOLDER).stat().st_mtime
+    inode, _, holder = (entry / _HOLDER).read_bytes().partition(b" ")
+    with suppress(OSError):
+        if not holder or b"%d" % os.stat(holder).st_ino == inode:  # it is empty while it is being written
+            return used if time.time() - used < MAX_IDLE_SECONDS else None
+    return None
+
+
+def _root() -> Path:
+    return cache_directory() / "queries"
+
+
+def _digest(text: str) -> str:
+    return sha256(text.encode(errors="surrogatepass")).hexdigest()

@@ -1,0 +1,116 @@
+"""Lays out an answer as a table, and writes that for a terminal or as CSV. Text stays text in both."""
+
+import csv
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+from typing import NamedTuple, TextIO
+
+from agentboundary.query.questions import Match
+from agentboundary.query.rows import Row, without_markers
+from agentboundary.receipt.canonical import canonical_json, encode_plain
+from agentboundary.text import printable
+
+Cells = Sequence[str | int]
+
+_ALWAYS_SHOWN = [
+    "time",
+    "receipt_id",
+    "actor",
+    "capability",
+    "decision",
+    "outcome",
+    "error_code",
+    "answers",
+    "resource",
+]
+_SHOWN_IF_USED = ["on_behalf_of", "trace_id", "result", "result_error", "argument"]
+_ROWS_THAT_SET_WIDTHS = 1000
+_WIDEST_COLUMN = 48
+
+
+class Table(NamedTuple):
+    columns: Sequence[str]
+    rows: Iterable[Cells]
+    numbers: Sequence[str] = ()
+    """The columns that hold whole numbers. All others hold text."""
+
+
+def full_table(matches: Iterable[Match], with_arguments: bool) -> Table:
+    columns = [*Row._fields, "file", "line"]
+    if not with_arguments:
+        return Table(columns, ((*match.row, match.file, match.line) for match in matches), ["line"])
+    rows = ((*match.row, match.file, match.line, _arguments_text(match), match.absent) for match in matches)
+    return Table([*columns, "arguments", "arguments_absent"], rows, ["line"])
+
+
+def brief_table(matches: Iterable[Match], with_arguments: bool) -> Table:
+    """The columns that are worth a terminal's width. Only the arguments are never cut."""
+    first = list(islice(matches := iter(matches), _ROWS_THAT_SET_WIDTHS))
+    columns = _ALWAYS_SHOWN + [
+        name for name in _SHOWN_IF_USED if any(getattr(one.row, name) for one in first)
+    ]
+    columns += ["what"] * any(one.row.what != one.row.resource for one in first)
+    numbers = list(map(Row._fields.index, columns))
+
+    def rows() -> Iterator[Cells]:
+        for match in chain(first, matches):
+            cells = [printable(match.row[number], 200) for number in numbers]
+            if with_arguments:
+                cells.append(f"({match.absent})" if match.absent else without_markers(_arguments_text(match)))
+            yield cells
+
+    return Table(columns + ["arguments"] * with_arguments, rows())
+
+
+def counts_table(fields: Sequence[str], counts: Iterable[tuple[tuple[str, ...], int]]) -> Table:
+    return Table([*fields, "count"], [(*values, count) for values, count in counts], ["count"])
+
+
+def write_aligned(table: Table, output: TextIO) -> None:
+    rows = ([printable(str(cell)) for cell in row] for row in table.rows)
+    first = [[printable(column.upper()) for column in table.columns], *islice(rows, _ROWS_THAT_SET_WIDTHS)]
+    layout = "  ".join(
+        f"{{:{min(max(map(len, cells)), _WIDEST_COLUMN)}}}" for cells in zip(*first, strict=True)
+    )
+    output.writelines(layout.format(*row).rstrip() + "\n" for row in chain(first, rows))
+
+
+def write_csv(table: Table, output: TextIO) -> None:
+    writer = csv.writer(output, lineterminator="\n")
+    writer.writerows([_inert(str(cell)) for cell in row] for row in chain([table.columns], table.rows))
+
+
+def write_objects(table: Table, output: TextIO) -> None:
+    output.writelines(_json_line(dict(zip(table.columns, row, strict=True))) for row in table.rows)
+
+
+def write_receipts(matches: Iterable[Match], with_arguments: bool, output: TextIO) -> None:
+    for match in matches:
+        assert match.receipt
+        output.write(
+            _json_line(match.receipt | {"arguments": match.arguments} if with_arguments else match.receipt)
+        )
+
+
+def _json_line(value: object) -> str:
+    return _visible_json(encode_plain(value).decode()) + "\n"
+
+
+def _arguments_text(match: Match) -> str:
+    return "" if match.absent else _visible_json(canonical_json(match.arguments).decode())
+
+
+def _visible_json(text: str) -> str:
+    """The same JSON, with escapes for the characters that a terminal would hide or obey."""
+    if text.isprintable():
+        return text
+    return "".join(
+        one if one.isprintable() else "\\u007f" if one == "\x7f" else json.dumps(one)[1:-1] for one in text
+    )
+
+
+def _inert(cell: str) -> str:
+    """Keeps a spreadsheet from running the cell as a formula."""
+    cell = printable(cell)
+    return "'" + cell if cell.lstrip().startswith(("=", "+", "-", "@")) else cell
