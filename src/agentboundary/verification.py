@@ -14,6 +14,7 @@ from agentboundary.receipt.times import format_time, instant
 from agentboundary.tlog.cosignatures import WitnessKey
 from agentboundary.verifier.inputs import Evidence
 from agentboundary.verifier.log import Progress, VerifyOptions, verify_evidence
+from agentboundary.verifier.observer import Observer
 from agentboundary.verifier.result import Report
 from agentboundary.verifier.single import check_options
 from agentboundary.verifier.trust import Trust, parse_key, read_checkpoint, read_time_authority
@@ -43,8 +44,8 @@ def verify(
     jobs: int | None = None,
     scheduler: str | None = None,
     progress: Progress | None = None,
-    activity: bool = False,
     prepare: Callable[[Evidence], None] | None = None,
+    observer: Observer | None = None,
 ) -> Report:
     """Runs every check that the input allows. Raises `InputError` only if it cannot be read.
 
@@ -108,7 +109,7 @@ def verify(
         workspace=Path(workspace) if workspace else None,
         jobs=jobs,
         scheduler=scheduler,
-        activity=activity,
+        observer=observer,
         whole=whole,
         prepare=prepare,
         asks_of_each_receipt=bool(level or approved or workspace or min_completeness),

@@ -32,6 +32,7 @@ from tests.ledger.support import (
     rewrite,
     sign_again,
 )
+from tests.report.pages import contents_of
 
 
 def check(paths, **trust):
@@ -64,7 +65,7 @@ def test_the_report_says_how_much_is_fixed_and_since_when(ledger, witness, autho
     line = f"Fixed by parties that you trust: the first 3 of 5 receipts, since {data['since']}"
     assert (done.returncode, line in done.stdout) == (3, True), done.stdout
     assert "The last 2 receipts lack" in done.stdout
-    assert line in (tmp_path / "page.html").read_text()
+    assert line in contents_of(tmp_path / "page.html").ledger_lines
 
 
 def test_strangers_are_mentioned_and_never_counted(ledger, witness, authority, tmp_path):

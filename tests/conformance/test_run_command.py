@@ -8,7 +8,6 @@ import psutil
 import pytest
 
 from tests.conformance.bundled import named
-from tests.report.browser import opened
 
 FIRST, SECOND = "missing-policy-accepted", "unknown-member-accepted"
 ACTION = "action: {tool: {name: t, capability: a.b}%s}\n"
@@ -102,14 +101,41 @@ def test_a_misspelt_expected_failure_is_refused(scripted, tmp_path):
     assert (done.returncode, "list:2: no scenario is named missing-polcy" in done.stderr) == (2, True)
 
 
-def test_an_implementations_text_stays_text(scripted, tmp_path):
+def test_an_implementations_text_stays_text(scripted, open_page, tmp_path):
     done = scripted("reports an error", "--junit", tmp_path / "out.xml", "--html", tmp_path / "out.html")
     assert "\\x1b[2J" in done.stdout
     assert "<b>no</b>" in ElementTree.parse(tmp_path / "out.xml").find(".//error").text
-    with opened(tmp_path / "out.html", tmp_path / "profile") as evaluate:
-        assert evaluate("document.querySelectorAll('img, b').length") == 0
-        assert "<img src=x" in evaluate("document.querySelector('h1').textContent")
-        assert "<b>no</b>" in evaluate("document.querySelector('#scenarios tbody tr').textContent")
+    page = open_page(tmp_path / "out.html")
+    assert page.locator("img, b").count() == 0
+    assert "<img src=x" in page.inner_text("header")
+    assert "<b>no</b>" in page.locator("#scenarios tbody tr").first.inner_text()
+
+
+@pytest.mark.parametrize(
+    ("manner", "options", "listed", "headline", "red", "failed"),
+    [
+        ("behaves", [], [], "Passed", 0, []),
+        ("behaves", [], [SECOND], "Failed", 1, [SECOND]),
+        ("accepts", [], [], "Failed", 1, [FIRST]),
+        ("accepts", [], [FIRST], "Passed", 0, [FIRST]),
+        ("reports an error", [], [], "Failed", 1, [FIRST]),
+        ("declines", ["--name", FIRST], [], "Incomplete", 0, []),
+    ],
+)
+def test_the_page_agrees_with_the_exit_status(
+    scripted, open_page, tmp_path, manner, options, listed, headline, red, failed
+):
+    (tmp_path / "list").write_text("\n".join(listed))
+    done = scripted(
+        manner, *options, "--expected-failures", tmp_path / "list", "--html", tmp_path / "out.html"
+    )
+    page = open_page(tmp_path / "out.html")
+    assert page.inner_text("h1") == headline == {0: "Passed", 1: "Failed", 3: "Incomplete"}[done.returncode]
+    assert page.locator(".badge.bad").count() == red
+    page.locator("#scenarios").get_by_role("link", name="VER-2").first.click()
+    assert page.inner_text(":target dt") == "VER-2" and "MUST" in page.inner_text(":target dd")
+    page.get_by_role("searchbox").fill("failed")
+    assert page.locator("#scenarios tbody tr:visible strong").all_inner_texts() == failed
 
 
 @pytest.mark.parametrize(

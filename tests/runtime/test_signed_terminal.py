@@ -18,6 +18,7 @@ from agentboundary.locations import state_directory
 from agentboundary.receipt.approvals import VOTES
 from agentboundary.runtime.waiting_room import WaitingRoom
 from tests.ledger.support import assert_verified, endings
+from tests.report.pages import contents_of
 from tests.runtime.approvers import (
     AGENT,
     ANA,
@@ -159,9 +160,10 @@ def test_one_refusal_ends_the_wait_and_is_never_listed_as_an_approval(start, cli
     )
     assert (row["approver"], row["answers"], row["note"]) == ("", words, "paid twice")
     output = cli("verify", ledger, "--html", tmp_path / "report.html").stdout
-    page = (tmp_path / "report.html").read_text()
+    [shown] = contents_of(tmp_path / "report.html").rows
     assert "Refusals: 1" in output and "Approvals" not in output
-    assert page.count(BEN) == page.count(words) == 1
+    assert shown["approvers"] == []
+    assert shown["answer"] == f"Refused ({'signed' if is_signed else 'not signed'}) by {BEN}"
 
 
 def test_the_actor_cannot_approve_and_the_action_goes_on_waiting(start):

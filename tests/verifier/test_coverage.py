@@ -29,6 +29,7 @@ from tests.ledger.support import (
     sign_again,
 )
 from tests.receipt.samples import ARGUMENTS, make_receipt
+from tests.report.pages import contents_of
 
 
 @pytest.fixture(autouse=True)
@@ -69,8 +70,9 @@ class TestProofs:
         assert f"ledger one.tlog-proof: 1 of 4 receipts, key {key}, held by you\n" in done.stdout
         assert "\nverified: 1 of 4 receipts" in done.stdout
         assert "exactly" not in done.stdout
-        proved, _, unproved = Path("page.html").read_text().partition("What was not proved")
-        assert ("1 of 4" in proved, "removed" in proved, "removed" in unproved) == (True, False, True)
+        page = contents_of(Path("page.html"))
+        assert ("unchanged" in page.shown, "complete" in page.shown) == (True, False)
+        assert page.claims["complete"]["reason"] == "Only 1 of 4 receipts are here."
 
     def test_proofs_that_were_not_asked_for_must_cover_the_ledger(self):
         fill("ledger", 4)

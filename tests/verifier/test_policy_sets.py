@@ -17,6 +17,7 @@ from agentboundary.policy.actions import load_policies, make_policy
 from agentboundary.receipt.canonical import canonical_json
 from tests.ledger.support import POLICIES, assert_verified, entries, fill, leaves_in, receipts_in
 from tests.receipt.samples import make_receipt
+from tests.report.pages import contents_of
 from tests.verifier.test_approved_policies import DOWNGRADE, ENTRIES, LARGE, MISMATCH, ROUTINE, record
 
 
@@ -142,8 +143,7 @@ def test_every_report_lists_the_sets_with_their_periods(tmp_path, cli):
     lines = [f"routine v1: 2 receipts, {first} to {second}", f"<b> v1, routine v1: 1 receipt, {third}"]
     shown = cli("verify", ledger, "--html", tmp_path / "page.html").stdout
     assert f"  Policy sets:\n    {lines[0]}\n    {lines[1]}\n" in shown
-    page = (tmp_path / "page.html").read_text()
-    assert (lines[0] in page, lines[1].replace("<b>", "&lt;b&gt;") in page) == (True, True)
+    assert contents_of(tmp_path / "page.html").ledger_lines[:2] == lines[:2]
     listed = json.loads(cli("verify", ledger, "--json").stdout)["ledgers"][0]["policy_sets"]
     assert [(one["index"], one["first"], one["last"]) for one in listed] == [
         (0, first, second),

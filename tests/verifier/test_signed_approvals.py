@@ -9,6 +9,7 @@ from agentboundary.ledger.entries import Entry
 from agentboundary.receipt.approvals import VOTES
 from agentboundary.receipt.canonical import canonical_json
 from tests.ledger.support import receipts_in
+from tests.report.pages import contents_of
 from tests.runtime.approvers import AGENT, ANA, BEN, public_key, refund, refunds, signed_by
 
 
@@ -108,8 +109,10 @@ def test_reports_tell_signed_from_claimed(tmp_path, cli):
     assert line in cli("verify", ledger, "--html", tmp_path / "report.html").stdout
     report = json.loads(cli("verify", ledger, "--json").stdout)
     assert report["approvals"] == {"signed": 2, "pinned": 0, "claimed": 1}
-    for shown in ((tmp_path / "report.html").read_text(), cli("log", ledger).stdout):
-        assert f"signed approval: {ANA}" in shown and f"claimed approval: {BEN}" in shown
+    shown = cli("log", ledger).stdout
+    assert f"signed approval: {ANA}" in shown and f"claimed approval: {BEN}" in shown
+    answers = [(row["approvers"], row["answer"]) for row in contents_of(tmp_path / "report.html").rows]
+    assert ([ANA], "Signed") in answers and ([BEN], "Not signed") in answers
 
 
 def test_a_proof_and_a_bare_log_carry_the_signature(tmp_path, cli):

@@ -16,6 +16,7 @@ from tests.anchoring.support import Authority, anchor, running_witness
 from tests.ledger.support import POLICIES, fill, receipts_in, replace_in, rewrite, sign_again
 from tests.ledger.test_key_rotation import rotate
 from tests.receipt.samples import ARGUMENTS, make_receipt
+from tests.report.pages import contents_of
 from tests.verifier.test_key_changes import failures, proof_of
 
 STRANGER = str(SigningKey(bytes(32)).verifier)
@@ -42,7 +43,7 @@ def test_owners_show_in_every_report(tmp_path, trust, cli):
     file = trust(keys=[{"key": key, "owner": "Pay <b>\x1b[2J"}])
     done = cli("verify", path, "--trust", file, "--html", tmp_path / "page.html")
     assert (done.returncode, f"key {key}, held by Pay <b>\\x1b[2J" in done.stdout) == (0, True)
-    assert "held by Pay &lt;b&gt;" in (tmp_path / "page.html").read_text()
+    assert contents_of(tmp_path / "page.html").summary["signers"][0][0] == "Pay <b>\x1b[2J"
     assert verify(path, trust=file).to_json()["ledgers"][0]["key_owner"] == "Pay <b>\x1b[2J"
 
 
@@ -166,7 +167,7 @@ def test_an_accepted_finding_is_shown_and_earns_no_level(tmp_path, trust, cli):
     ]
     assert verify(path, trust=file, level=4).verdict == "incomplete"
     assert "accepted: Ticket 7" in cli("verify", path, "--trust", file, "--html", tmp_path / "a.html").stdout
-    assert "Accepted: Ticket 7" in (tmp_path / "a.html").read_text()
+    assert "Ticket 7" in contents_of(tmp_path / "a.html").findings()[0]["accepted"]
 
 
 @pytest.mark.parametrize("count", [1, 20, 150])

@@ -11,6 +11,7 @@ from agentboundary.ledger.writer import Ledger
 from tests.anchoring.support import anchor, running_witness
 from tests.ledger.years import action, archive, day, outcome, write
 from tests.receipt.samples import POLICY
+from tests.report.pages import contents_of
 from tests.runtime.approvers import ANA, public_key
 
 
@@ -36,12 +37,13 @@ def trust(tmp_path):
 def test_every_report_names_the_gap(archived, cli, tmp_path):
     done = cli("verify", archived, "--html", tmp_path / "page.html")
     data = cli("verify", archived, "--json").stdout
-    proved, _, unproved = (tmp_path / "page.html").read_text().partition("What was not proved")
+    page = contents_of(tmp_path / "page.html")
+    proved = " ".join([page.summary["meaning"], *(page.claims[name]["text"] for name in page.shown)])
     assert (done.returncode, json.loads(data)["archived"]) == (0, 2)
     for report in (done.stdout, data, proved):
         assert "2 receipts went to an archive that is not here" in report
-        assert not any(claim in report for claim in ("exactly these", "none was added", "Every receipt"))
-    assert "Anything about the 2 archived receipts" in unproved
+        assert not any(claim in report for claim in ("exactly these", "left out", "Every receipt is"))
+    assert "2 receipts went to an archive" in page.claims["complete"]["reason"]
 
 
 @pytest.mark.parametrize("asked", [{"level": 4}, {"level": 1}, {"policies": [POLICY]}])

@@ -3,12 +3,18 @@
 import base64
 import hashlib
 import html
+import re
 from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
 
 from agentboundary.text import printable
 
-_ASSETS = Path(__file__).parent
+WEB = Path(__file__).parent / "web"
+"""The browser's modules and styles."""
+
+_IMPORT = re.compile(r'^import \{[^}]*\} from "\./([\w.]+)";$', re.MULTILINE)
+_EXPORT = re.compile(r"^export (?:async )?(?:function|const) (\w+)", re.MULTILINE)
 
 
 class Html(str):
@@ -38,16 +44,13 @@ def table(headings: Iterable[str], rows: Iterable[Iterable[object]], **attribute
     return tag("div", tag("table", tag("thead", tag("tr", head)), body, **attributes), class_="scroll")
 
 
-def search_box(table_id: str, label: str) -> Html:
-    """Filters the rows of that table as the reader types."""
-    box = tag("input", type="search", data_table=table_id, placeholder=label, aria_label=label)
-    return tag("p", box, tag("span", id=f"{table_id}-matches", aria_live="polite"), class_="search")
-
-
-def document(title: str, *body: object) -> str:
-    """A whole page. Its policy lets it load nothing and run only its own script."""
-    style, script = ((_ASSETS / name).read_text(encoding="utf-8") for name in ("page.css", "search.js"))
-    policy = f"default-src 'none'; style-src {_digest(style)}; script-src {_digest(script)}"
+def opening(title: str, *styles: str, script: str) -> str:
+    """A page up to its content. Its policy lets it load nothing and run only that script."""
+    style = "".join((WEB / name).read_text(encoding="utf-8") for name in styles)
+    policy = (
+        f"default-src 'none'; style-src {_digest(style)}; script-src {_digest(_bundle(script))}; "
+        "base-uri 'none'; form-action 'none'"
+    )
     head = tag(
         "head",
         tag("meta", charset="utf-8"),
@@ -56,9 +59,29 @@ def document(title: str, *body: object) -> str:
         tag("title", title),
         tag("style", Html(style)),
     )
-    return "<!doctype html>\n" + tag(
-        "html", head, tag("body", tag("main", body), tag("script", Html(script))), lang="en"
-    )
+    return f'<!doctype html>\n<html lang="en">{head}<body>'
+
+
+def closing(script: str) -> str:
+    return f"\n{tag('script', Html(_bundle(script)), type='module')}</body></html>\n"
+
+
+@cache
+def _bundle(entry: str) -> str:
+    """A module and all that it imports as one script, in which each keeps its own scope."""
+    modules: dict[str, str] = {}
+
+    def add(name: str) -> None:
+        source = (WEB / name).read_text(encoding="utf-8")
+        for imported in _IMPORT.findall(source):
+            if imported not in modules:
+                add(imported)
+        names = ", ".join(_EXPORT.findall(source))
+        body = re.sub(r"(?m)^export ", "", _IMPORT.sub("", source))
+        modules[name] = f"const {{{names}}} = await (async () => {{\n{body}\nreturn {{{names}}};\n}})();\n"
+
+    add(entry)
+    return "".join(modules.values())
 
 
 def _content(value: object) -> str:

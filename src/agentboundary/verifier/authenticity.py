@@ -60,13 +60,14 @@ class CheckpointCheck:
         """The hashes that were fed, up to the largest size that was asked for."""
         self._wanted_sizes: list[int] = []
         self._wanted_leaves = [0] if ledger.excerpt else []
-        self._authenticity = self._check_signature(trust)
+        self.signature = self._check_signature(trust)
+        """Whose the checkpoint's signature is, whether or not the rest fits the checkpoint."""
         self.keep([ledger.checkpoint.size] if ledger.checkpoint else [], [])
         self.keep([], [] if ledger.excerpt else ledger.record_files)
 
     @property
     def authenticity(self) -> Authenticity:
-        return "none" if self.has_failed else self._authenticity
+        return "none" if self.has_failed else self.signature
 
     @property
     def has_failed(self) -> bool:

@@ -5,7 +5,7 @@ Summaries are rows, spread over partitions by the key on which step 2 (`merge`) 
 
 import gc
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from hashlib import sha256
@@ -27,11 +27,18 @@ from agentboundary.receipt.parsing import (
 from agentboundary.receipt.provenance import SYNTHESIZED
 from agentboundary.receipt.schema import RECEIPT_SCHEMAS, schema_problems, schema_validator
 from agentboundary.verifier import rules
-from agentboundary.verifier.activity import Activity
 from agentboundary.verifier.approvals import ApprovalCheck
 from agentboundary.verifier.dates import DateChange, ReceiptTimes
 from agentboundary.verifier.decisions import DecisionCheck
-from agentboundary.verifier.findings import FINDINGS_PER_CODE, LINE_BITS, TORN_LAST_LINE, Place, Tally
+from agentboundary.verifier.findings import (
+    FINDINGS_PER_CODE,
+    LINE_BITS,
+    NOT_ARGUMENTS,
+    TORN_LAST_LINE,
+    Place,
+    Tally,
+)
+from agentboundary.verifier.observer import SeenArguments, SeenChunk
 from agentboundary.verifier.private import Erasures, openings_on
 from agentboundary.verifier.recorded_sets import Group, GroupKey, RecordedSets
 from agentboundary.verifier.rows import ApprovalRow, ArgumentsRow, LinkRow, ReceiptRow, Rows
@@ -95,7 +102,8 @@ class CheckSettings(NamedTuple):
     partitions: int
     has_arguments: bool = False
     minimum_completeness: float | None = None
-    wants_activity: bool = False
+    digest: Callable[[SeenChunk], Any] | None = None
+    """An observer's."""
     wants_file_changes: bool = False
     schema_only: bool = False
     keeps_arguments: bool = False
@@ -127,7 +135,7 @@ class ChunkSummary:
     """Ledgers' records that stand in bare logs, where their content cannot be checked."""
     ledger_pieces: list[LedgerPiece] = field(default_factory=list)
     date_changes: list[DateChange] = field(default_factory=list)
-    activity: Activity | None = None
+    digested: Any = None
     file_changes: list[dict[str, Any]] = field(default_factory=list)
 
 
@@ -146,16 +154,15 @@ def collector_paused() -> Iterator[None]:
 @collector_paused()
 def check_chunk(settings: CheckSettings, chunk: Chunk) -> tuple[ChunkSummary, list[bytes]]:
     """The chunk's summary, and one shard of rows for each partition."""
-    summary = ChunkSummary(
-        Tally(settings.findings_per_code), activity=Activity() if settings.wants_activity else None
-    )
-    rows = Rows()
+    summary = ChunkSummary(Tally(settings.findings_per_code))
+    rows, watch = Rows(), SeenChunk() if settings.digest else None
     for number, piece, origin in chunk:
         for lines, records in piece.read():
             summary.line_counts[number] = len(lines) if isinstance(lines, range) else 0
-            placed = zip(map((number << LINE_BITS).__add__, lines), records, strict=True)
+            numbered = zip(map((number << LINE_BITS).__add__, lines), records, strict=True)
+            placed = watch.watching(numbered) if watch else numbered
             if origin is None:
-                _check_arguments(settings, placed, summary.tally, rows)
+                _check_arguments(settings, placed, summary.tally, rows, watch)
             elif settings.schema_only:
                 read, is_no_action = (
                     _read_receipts(placed, summary.tally),
@@ -163,11 +170,11 @@ def check_chunk(settings: CheckSettings, chunk: Chunk) -> tuple[ChunkSummary, li
                 )
                 summary.receipts += sum(not (body and is_no_action(receipt)) for _, receipt, _, body in read)
             elif settings.origins[origin].is_copy:
-                summary.ledger_pieces.append(_check_hashes(settings, origin, placed, summary.tally))
+                summary.ledger_pieces.append(_check_hashes(settings, origin, placed, summary.tally, watch))
             else:
-                _check_receipts(settings, origin, number << LINE_BITS, placed, summary, rows)
-    if summary.activity:
-        summary.activity.shrink()
+                _check_receipts(settings, origin, number << LINE_BITS, placed, summary, rows, watch)
+    if watch and settings.digest:
+        summary.digested = settings.digest(watch)
     return summary, rows.to_shards(settings.partitions)
 
 
@@ -178,8 +185,9 @@ def _check_receipts(
     records: Iterable[tuple[Place, Record]],
     summary: ChunkSummary,
     rows: Rows,
+    watch: SeenChunk | None,
 ) -> None:
-    origin, tally, activity = settings.origins[origin_number], summary.tally, summary.activity
+    origin, tally = settings.origins[origin_number], summary.tally
     check = rules.ReceiptRules(tally, origin.decisions, settings.minimum_completeness).check
     check_approval = ApprovalCheck(tally, origin.decisions, settings.approvers).check
     has_arguments, wants_file_changes = settings.has_arguments, settings.wants_file_changes
@@ -201,6 +209,8 @@ def _check_receipts(
             # Still a receipt to its neighbours, so that damage does not also read as a deletion.
             if isinstance(receipt, dict) and isinstance(receipt.get("receipt_id"), str):
                 table.append(row := ReceiptRow(receipt["receipt_id"].lower(), stated_hash, place))
+            if watch:
+                watch.add(place, "action", stated_hash, receipt, False)
             continue
         receipt_id = receipt["receipt_id"]
         if sha256(body).hexdigest() != stated_hash:
@@ -217,6 +227,8 @@ def _check_receipts(
             seen[len(hashes) - 1] = SeenRecord(place, kind_of(receipt))
             runs.append(groups := {})
             table.append(row := ReceiptRow(receipt_id.lower(), stated_hash, place))
+            if watch:
+                watch.add(place, "record", stated_hash, receipt, True)
             continue
 
         valid += 1
@@ -250,8 +262,8 @@ def _check_receipts(
             rows.approvals.append(
                 ApprovalRow(rules.approval_identity(receipt["approval"]), place, receipt_id)
             )
-        if activity:
-            activity.add(receipt, place, votes)
+        if watch:
+            watch.add(place, "action", stated_hash, receipt, True, votes)
         if wants_file_changes and tells_of_a_file(receipt):
             summary.file_changes.append(receipt)
 
@@ -268,7 +280,11 @@ def _check_receipts(
 
 
 def _check_hashes(
-    settings: CheckSettings, origin: int, records: Iterable[tuple[Place, Record]], tally: Tally
+    settings: CheckSettings,
+    origin: int,
+    records: Iterable[tuple[Place, Record]],
+    tally: Tally,
+    watch: SeenChunk | None,
 ) -> LedgerPiece:
     """Checks only that each receipt has the hash that it states."""
     hashes: list[str] = []
@@ -279,6 +295,8 @@ def _check_hashes(
         if body is not None and settings.origins[origin].takes_as_record(receipt):
             seen[len(hashes)] = SeenRecord(place, kind_of(receipt))
         hashes.append(stated_hash)
+        if watch:
+            watch.add(place, "copy", stated_hash, receipt, body is not None)
     return LedgerPiece(origin, bytes.fromhex("".join(hashes)), seen, [])
 
 
@@ -330,7 +348,11 @@ def _canonical_body(receipt: dict[str, Any]) -> bytes:
 
 
 def _check_arguments(
-    settings: CheckSettings, records: Iterable[tuple[Place, Any]], tally: Tally, rows: Rows
+    settings: CheckSettings,
+    records: Iterable[tuple[Place, Any]],
+    tally: Tally,
+    rows: Rows,
+    watch: SeenChunk | None,
 ) -> None:
     is_valid = schema_validator("arguments-record").is_valid
     keeps_text = settings.keeps_arguments
@@ -358,6 +380,9 @@ def _check_arguments(
                 openings,
             )
         )
+        if watch:
+            row = rows.arguments[-1]
+            watch.arguments.append(SeenArguments(row.key, row.arguments_hash, canonical, openings))
 
 
 def _read_arguments_strictly(tally: Tally, place: Place, record: Record) -> Any:
@@ -368,7 +393,7 @@ def _read_arguments_strictly(tally: Tally, place: Place, record: Record) -> Any:
             return None
         if not (problems := schema_problems("arguments-record", entry)):
             return entry
-        tally.add("SCHEMA_INVALID", place, f"Not a record of arguments: {problems[0]}.", level=3)
+        tally.add("SCHEMA_INVALID", place, f"{NOT_ARGUMENTS}: {problems[0]}.", level=3)
     return None
 
 

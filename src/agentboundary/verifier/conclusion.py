@@ -100,7 +100,7 @@ def conclude(
         ledgers,
         incomplete_because,
         total.unlinked,
-        total.activity,
+        frozenset(needed for needed, _ in unchecked),
         approvals=AnswerCounts.of(APPROVE, tally.answers),
         refusals=AnswerCounts.of(REFUSE, tally.answers),
     )
@@ -116,13 +116,22 @@ def _located_findings(total: ChunkSummary, locator: Locator) -> list[Finding]:
         sightings, key=lambda pair: (pair[0].place, pair[1])
     ):
         file, line = locator.locate(place)
-        if other is not None:
-            other_file, other_line = locator.locate(other)
+        if see_also := None if other is None else locator.locate(other):
+            other_file, other_line = see_also
             message += (
                 f" See line {other_line}{'' if other_file == file else ' of ' + printable(other_file)}."
             )
         stated = total.tally.hash_of(receipt_id, place)
         findings.append(
-            Finding(code, severity_of(code), message, file, line, receipt_id, receipt_hash=stated)
+            Finding(
+                code,
+                severity_of(code),
+                message,
+                file,
+                line,
+                receipt_id,
+                receipt_hash=stated,
+                see_also=see_also,
+            )
         )
     return findings

@@ -17,6 +17,7 @@ ARGUMENTS_MISSING, OPENING_MISSING = "ARGUMENTS_MISSING", "OPENING_MISSING"
 ARGUMENTS_ERASED, ERASURE_UNFINISHED = "ARGUMENTS_ERASED", "ERASURE_UNFINISHED"
 DECISION_NOT_CHECKED = "DECISION_NOT_CHECKED"
 WORKSPACE_INCOMPLETE = "WORKSPACE_INCOMPLETE"
+NOT_ARGUMENTS = "Not a record of arguments"
 _INFORMATION = {
     TORN_LAST_LINE,
     CHAIN_FORK,
@@ -69,6 +70,8 @@ class Finding(NamedTuple):
     """The reason for which the user accepted it. Its severity is then `info`."""
     receipt_hash: str | None = None
     """That of its receipt, if an acceptance names the receipt's id."""
+    see_also: tuple[str, int] | None = None
+    """The file and line of a second record that it concerns."""
 
     @property
     def level(self) -> int:

@@ -247,6 +247,7 @@ class _Ledger:
             open_actions=busiest.ledger.open_actions or [],
             archived=coverage.archived_count,
             sections=sections,
+            signature=weakest(check.signature for check in self._checks),
         )
 
     def _extent(self, check: CheckpointCheck) -> tuple[int, int]:

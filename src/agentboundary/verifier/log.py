@@ -12,7 +12,6 @@ from agentboundary.ledger.record_file import Cursor
 from agentboundary.policy.approvals import Roster
 from agentboundary.text import counted
 from agentboundary.tlog.merkle import HASH_BYTES
-from agentboundary.verifier.activity import Activity
 from agentboundary.verifier.chunks import CheckSettings, Chunk, ChunkSummary, LedgerPiece, Origin, Part
 from agentboundary.verifier.conclusion import Locator, conclude
 from agentboundary.verifier.dates import TimeCheck
@@ -21,6 +20,7 @@ from agentboundary.verifier.executor import Executor, LocalExecutor
 from agentboundary.verifier.findings import WORKSPACE_INCOMPLETE, Finding, Tally
 from agentboundary.verifier.inputs import Evidence, Input, file_input, member_input
 from agentboundary.verifier.ledgers import LedgerChecks, WantedExtent
+from agentboundary.verifier.observer import Circumstances, Observer
 from agentboundary.verifier.private import chosen_openings
 from agentboundary.verifier.result import Report
 from agentboundary.verifier.trust import Trust
@@ -44,7 +44,7 @@ class VerifyOptions(NamedTuple):
     workspace: Path | None = None
     jobs: int | None = None
     scheduler: str | None = None
-    activity: bool = False
+    observer: Observer | None = None
     whole: bool | None = None
     asks_of_each_receipt: bool = False
     """Whether an option asks something that no earlier audit need have asked, such as a level."""
@@ -60,16 +60,16 @@ def verify_evidence(
         if options.prepare:
             options.prepare(evidence)
         plan = _Plan(evidence, trust, options)
-        executor = _executor(resources, options.jobs, options.scheduler)
+        executor, observer = _executor(resources, options.jobs, options.scheduler), options.observer
         settings = CheckSettings(
             plan.origins,
             plan.partitions(executor),
             plan.has_arguments,
             options.min_completeness,
-            options.activity,
+            observer.digest if observer else None,
             bool(options.workspace),
             keeps_arguments=any(origin.decisions.reads_arguments for origin in plan.origins),
-            findings_per_code=trust.findings_per_code,
+            findings_per_code=max(trust.findings_per_code, observer.findings_per_code if observer else 0),
             approvers=Roster("the trust file", trust.approvers.items()),
             accepted_ids=frozenset(each.receipt_id.lower() for each in trust.accepted if each.receipt_id),
         )
@@ -97,7 +97,7 @@ def verify_evidence(
                 "Some of a ledger's receipts are not here, so the files that they changed were not compared."
             )
             findings.append(Finding(WORKSPACE_INCOMPLETE, "info", message, str(options.workspace)))
-    return conclude(
+    report = conclude(
         total,
         plan.locator,
         ledgers,
@@ -110,6 +110,9 @@ def verify_evidence(
         and not options.asks_of_each_receipt
         and all(map(_is_consistency_proof, evidence.sources)),
     )
+    if observer:
+        observer.finish(plan.circumstances())
+    return report
 
 
 def validate(paths: Iterable[str]) -> tuple[int, list[Finding], dict[str, int]]:
@@ -165,7 +168,7 @@ class _Plan:
         expects_arguments = bool(evidence.arguments or options.arguments)
         self.origins = [Origin(DecisionCheck(approved=trust.policies), expects_arguments=expects_arguments)]
         self._readers = dict(enumerate(readers, 1))
-        self._now = options.now
+        self._now, self._observer = options.now, options.observer
         self.locator = Locator()
         self._inputs: list[tuple[Input, int | None]] = []
         self._weights: list[int] = []
@@ -215,9 +218,7 @@ class _Plan:
         return min(1 + size // _INPUT_BYTES_PER_PARTITION, executor.most_partitions)
 
     def run(self, executor: Executor, settings: CheckSettings, progress: Progress | None) -> ChunkSummary:
-        total = ChunkSummary(
-            Tally(settings.findings_per_code), activity=Activity() if settings.wants_activity else None
-        )
+        total = ChunkSummary(Tally(settings.findings_per_code))
         sizes = [item.size for item, _ in self._inputs]
         total_bytes = None if None in sizes else sum(filter(None, sizes))
         done, times = 0, TimeCheck(total.tally, self._now)
@@ -228,8 +229,8 @@ class _Plan:
             total.unlinked += summary.unlinked
             total.line_counts |= summary.line_counts
             total.file_changes += summary.file_changes
-            if total.activity and summary.activity:
-                total.activity.merge(summary.activity)
+            if self._observer:
+                self._observer.take(summary.digested)
             for piece in summary.ledger_pieces:
                 self._take(piece, total.tally)
             for change in summary.date_changes:
@@ -243,6 +244,15 @@ class _Plan:
         for tally in executor.merge(settings):
             total.tally.merge(tally)
         return total
+
+    def circumstances(self) -> Circumstances:
+        checkpoints = {
+            reader.receipt_file.name: reader.checkpoint
+            for reader, check in self.ledgers.checks.items()
+            if reader.checkpoint and check.signature == "pinned"
+        }
+        erasures = dict.fromkeys(origin.erasures for origin in self.origins if origin.erasures)
+        return Circumstances(self.locator.locate, checkpoints, list(erasures))
 
     def _take(self, piece: LedgerPiece, tally: Tally) -> None:
         if not (lent := self._lent.get(piece.origin)):

@@ -9,7 +9,6 @@ import msgspec
 
 from agentboundary.ledger.reader import OpenAction
 from agentboundary.text import counted
-from agentboundary.verifier.activity import Activity
 from agentboundary.verifier.findings import Finding
 
 Verdict = Literal["verified", "consistent", "incomplete", "failed"]
@@ -55,6 +54,8 @@ class CoveredLedger:
     sections: list[Section] = field(default_factory=list)
     key_owner: str | None = None
     """Whose the key is, by the trust file, or "you" for this user's own."""
+    signature: Authenticity = "none"
+    """Whose its checkpoints' signatures are, even if the receipts do not fit them."""
 
     def to_json(self) -> dict[str, Any]:
         members: dict[str, Any] = msgspec.to_builtins(self)
@@ -123,7 +124,8 @@ class Report:
     incomplete_because: list[str] = field(default_factory=list)
     unlinked: int = 0
     """Receipts that name no prior receipt."""
-    activity: Activity | None = field(default=None, compare=False, repr=False)
+    unchecked_levels: frozenset[int] = frozenset()
+    """The levels that have a check which could not run on some receipt."""
     approvals: AnswerCounts = field(default_factory=AnswerCounts)
     refusals: AnswerCounts = field(default_factory=AnswerCounts)
 

@@ -71,7 +71,16 @@ import click
 @click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
 @click.option("--json", "as_json", is_flag=True, help="Print the report as JSON.")
 @click.option("--html", type=click.Path(dir_okay=False), help="Also write the report as one web page.")
-def command(paths: tuple[str, ...], as_json: bool, html: str | None, **options: Any) -> None:
+@click.option("--html-arguments", is_flag=True, help="Put each action's arguments into that page.")
+@click.option("--html-openings", is_flag=True, help="With --html-arguments, put in the private values too.")
+def command(
+    paths: tuple[str, ...],
+    as_json: bool,
+    html: str | None,
+    html_arguments: bool,
+    html_openings: bool,
+    **options: Any,
+) -> None:
     """Check receipts, logs or ledgers, offline.
 
     PATH is JSON Lines, JSON, gzip, a folder, a ledger, an exported archive, a proof, or - for standard input.
@@ -80,6 +89,10 @@ def command(paths: tuple[str, ...], as_json: bool, html: str | None, **options: 
     from agentboundary.report.terminal import print_report, progress_bar
     from agentboundary.verification import verify
 
+    if html_arguments and html is None:
+        raise click.UsageError("--html-arguments needs --html")
+    if html_openings and not html_arguments:
+        raise click.UsageError("--html-openings needs --html-arguments")
     check_page_output(
         html,
         *paths,
@@ -92,16 +105,21 @@ def command(paths: tuple[str, ...], as_json: bool, html: str | None, **options: 
         options["workspace"],
     )
     options["policies"] = options["policies"] or None
+    spool = None
+    if html is not None:
+        from agentboundary.report.spool import Spool
+
+        spool = click.get_current_context().with_resource(Spool(html_arguments, html_openings))
     with progress_bar("Verifying") as progress:
-        report = verify(paths, progress=progress, activity=html is not None, **options)
+        report = verify(paths, progress=progress, observer=spool, **options)
     if as_json:
         click.echo(json.dumps(report.to_json(), indent=2))
     else:
         print_report(report)
-    if html is not None:
-        from agentboundary.report.page import render_page
+    if html is not None and spool:
+        from agentboundary.report.page import write_page
 
         with open(html, "w", encoding="utf-8") as page:
-            page.write(render_page(report, paths))
+            write_page(page, report, paths, spool)
         click.echo(f"Wrote {click.format_filename(html)}", err=True)
     sys.exit(report.exit_status)

@@ -15,7 +15,7 @@ export function activityView(source, summary) {
   const form = filterForm(summary);
   const status = el("p", { role: "status", id: "matches" });
   const [limits, charts, table, pages] = ["limits", "charts", "on-screen", "pages"].map((name) => el("div", { class: name }));
-  const printed = el("div", { class: "on-paper" });
+  const [stated, printed] = [el("p", { class: "on-paper" }), el("div", { class: "on-paper" })];
   const failed = (error) => fill(status, el("strong", { class: "bad" }, `The receipts could not be read: ${error.message}`));
   const save = el("button", { onclick: () => exportRows(source, currentFilter()).catch(failed) }, "Export CSV");
   const turn = (label, by) => el("button", { onclick: () => writeAddress({ page: page + by > 1 ? page + by : "" }) }, label);
@@ -24,8 +24,10 @@ export function activityView(source, summary) {
   const element = section(
     "receipts",
     "Receipts",
-    el("p", { class: "note" }, "A receipt records one action that an agent tried. ", summary.verdict === "failed" && "This evidence failed its checks, so what follows is only what it claims. ", summary.answers.join(" ")),
+    el("p", { class: "note" }, "A receipt records one action that an agent tried. ", summary.answers.join(" ")),
+    summary.verdict === "failed" && el("p", { class: "notice bad" }, "This evidence failed its checks. What follows is only what it claims."),
     form.element,
+    stated,
     charts,
     el("div", { class: "toolbar" }, status, el("div", { class: "actions" }, save, el("button", { onclick: () => print() }, "Print"))),
     limits,
@@ -71,7 +73,9 @@ export function activityView(source, summary) {
   function layOutForPaper() {
     const { rows, total } = forPaper;
     const cut = `Only the first ${number(rows.length)} of these ${number(total)} are printed. Narrow the filter, or export them all.`;
-    fill(printed, rows.length < total && el("p", { class: "notice warn" }, cut), rows.length > 0 && receiptTable(rows));
+    const statement = () => [...status.cloneNode(true).childNodes];
+    fill(stated, statement());
+    fill(printed, rows.length < total && el("p", { class: "notice warn" }, cut), rows.length > 0 && receiptTable(rows, statement()));
   }
   return { element, show, layOutForPaper, clearPaper: () => fill(printed) };
 }

@@ -19,7 +19,7 @@
 
 import { activityView } from "./activity.js";
 import { auditsView } from "./audits.js";
-import { el, fill, goTo } from "./dom.js";
+import { badge, el, fill, goTo } from "./dom.js";
 import { findingsView } from "./findings.js";
 import { claimsView, ledgersView, verdictView } from "./overview.js";
 import { receiptPanel } from "./receipt.js";
@@ -31,7 +31,8 @@ export async function showEvidence(root, source, { signal } = {}) {
   const panel = receiptPanel(source, summary);
   const parts = [findingsView(summary), summary.receipts > 0 && activity.element, ledgersView(summary), auditsView(summary)].filter(Boolean);
   const link = (part) => el("button", { class: "link", onclick: () => goTo(part.id) }, part.firstChild.textContent);
-  const contents = el("nav", { class: "contents", "aria-label": "Sections" }, el("strong", {}, "Agent activity report"), parts.map(link));
+  const holds = summary.holds && badge("warn", `This file holds ${summary.holds}`);
+  const contents = el("nav", { class: "contents", "aria-label": "Sections" }, el("strong", {}, "Agent activity report ", holds), parts.map(link));
   fill(root, contents, verdictView(summary), claimsView(summary), parts, panel.element);
 
   const follow = () => Promise.all([activity.show(), panel.show()]);

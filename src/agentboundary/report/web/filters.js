@@ -4,6 +4,7 @@ import { EXACT_FIELDS, setFilter, writeAddress } from "./address.js";
 import { el, fill, foreign } from "./dom.js";
 import { decisionLabel, outcomeLabel } from "./words.js";
 
+const MOST_CHOICES = 2000;
 const NAMES = { capability: "Capability", actor: "Actor", outcome: "Outcome", decision: "Decision", approver: "Approver" };
 
 /** A value of one of the exact fields, as people read it. */
@@ -11,7 +12,7 @@ export function valueLabel(field, value) {
   return field === "outcome" ? outcomeLabel(value) : field === "decision" ? decisionLabel(value) : value;
 }
 
-/** `choices` are the counts of all receipts, whose values the lists offer. */
+/** `show` takes the filter, and the counts of all receipts, whose values the lists offer. */
 export function filterForm(summary) {
   const change = (name, value, options) => writeAddress({ [name]: value, page: "" }, options);
   const onchange = ({ target }) => change(target.name, target.value);
@@ -36,7 +37,7 @@ export function filterForm(summary) {
   function show(filter, choices) {
     for (const name of EXACT_FIELDS) {
       const option = (value) => el("option", { value }, valueLabel(name, value));
-      if (offered !== choices) fill(controls[name], el("option", { value: "" }, "Any"), choices[name].map(([value]) => value).sort().map(option));
+      if (offered !== choices) fill(controls[name], el("option", { value: "" }, "Any"), choices[name].slice(0, MOST_CHOICES).map(([value]) => value).sort().map(option));
       if (filter[name] && ![...controls[name].options].some(({ value }) => value === filter[name])) controls[name].append(option(filter[name]));
     }
     offered = choices;

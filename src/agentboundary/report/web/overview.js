@@ -63,14 +63,18 @@ export function claimMark(claim) {
 }
 
 export function claimsView(summary) {
-  const item = (claim) =>
+  // Statements that stay open for one reason give it once.
+  const item = (claims) =>
     el(
       "li",
-      { "data-claim": claim.name, "data-state": claim.state },
-      claimMark(claim),
-      el("div", {}, claim.text, claim.reason && el("small", {}, claim.reason)),
+      { "data-state": claims[0].state },
+      claimMark(claims[0]),
+      el("div", {}, claims.map((claim) => el("div", {}, claim.text)), claims[0].reason && el("small", {}, claims[0].reason)),
     );
-  const having = (state) => summary.claims.filter((claim) => claim.state === state).map(item);
+  const having = (state) => {
+    const claims = summary.claims.filter((claim) => claim.state === state);
+    return [...Map.groupBy(claims, (claim) => (state === "open" ? claim.reason : claim.name)).values()].map(item);
+  };
   const shown = having("shown");
   return el(
     "div",

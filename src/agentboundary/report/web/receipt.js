@@ -6,7 +6,11 @@ import { findingText } from "./findings.js";
 import { markBadge } from "./table.js";
 import { decisionLabel, number, outcomeBadge, timeText } from "./words.js";
 
-const SOURCES = { observed: "Seen by the recorder", inferred: "Inferred, not seen", synthesized: "Made up, since the source had none" };
+const SOURCES = { observed: "Seen by the recorder", inferred: "Inferred, not seen", synthesized: "Filled in, since it was not known" };
+const WARNINGS = {
+  changed: "This receipt was changed after it was issued. Do not rely on what it says below.",
+  suspect: "This receipt may have been changed after it was issued.",
+};
 const SEALED = /\[(sealed|secret):[0-9a-f]{64}:[0-9a-f]{16}\]/;
 
 /** The panel follows `receipt` in the address. */
@@ -41,10 +45,8 @@ function findingsOf(summary, key) {
 export function receiptView(found, findings = []) {
   const { row, text } = found;
   const receipt = text && row.outcome !== "invalid" ? JSON.parse(text) : null;
-  const notice = ({ kind, finding }) =>
-    el("div", { class: `notice ${kind.gravity === "fail" ? "bad" : "plain"}` }, el("strong", {}, kind.title), findingText(finding), kind.advice && el("p", {}, el("strong", {}, "What to do: "), kind.advice));
   return [
-    findings.map(notice),
+    findings.length > 0 && findingsNotice(row.mark, findings),
     receipt && [
       part("Action", actionFacts(row, receipt)),
       part("Arguments", found.arguments_note && el("p", { class: "note" }, found.arguments_note), found.arguments != null && valueView(JSON.parse(found.arguments))),
@@ -63,6 +65,18 @@ export function receiptView(found, findings = []) {
       text ? el("details", { open: !receipt }, el("summary", {}, "The text that was checked"), el("pre", {}, foreign(text, { code: true, lines: true }))) : el("p", { class: "note" }, found.arguments_note),
     ),
   ];
+}
+
+function findingsNotice(mark, findings) {
+  const details = ({ kind, finding }) => el("details", { open: !WARNINGS[mark] }, el("summary", {}, kind.title), findingText(finding));
+  const { advice } = findings[0].kind;
+  return el(
+    "div",
+    { class: `notice ${mark === "note" ? "plain" : "bad"}` },
+    WARNINGS[mark] && el("strong", {}, WARNINGS[mark]),
+    findings.map(details),
+    advice && el("p", {}, el("strong", {}, "What to do: "), advice),
+  );
 }
 
 const part = (title, ...content) => el("section", {}, el("h3", {}, title), content);
@@ -89,7 +103,7 @@ function approvalFacts(approval, votes) {
     facts([
       [vote.answer === "refuse" ? "Refused by" : "Approved by", [joined(vote.approver.id, vote.approver.display_name, vote.approver.role), vote.backing && el("small", {}, vote.backing)]],
       ["Time (UTC)", timeText(vote.time)],
-      ...Object.entries(vote.facts ?? {}).map(([name, value]) => [foreign(name), valueView(value, { code: false })]),
+      ...Object.entries(vote.facts ?? {}).map(([name, value]) => [name === "note" ? "Note" : foreign(name), valueView(value, { code: false })]),
     ]);
   const isProse = approval.context && !approval.context.startsWith("{");
   return [

@@ -11,13 +11,20 @@ export function markBadge(mark) {
   return mark ? badge(...MARKS[mark]) : null;
 }
 
-export function receiptTable(rows) {
+/** A `heading` is repeated on every printed page. */
+export function receiptTable(rows, heading) {
   return el(
     "table",
     { class: "receipts" },
-    el("thead", {}, el("tr", {}, HEADINGS.map((text) => el("th", { scope: "col" }, text)))),
+    el("colgroup", {}, HEADINGS.map(() => el("col"))),
+    el("thead", {}, heading && el("tr", {}, el("td", { colspan: HEADINGS.length }, heading)), el("tr", {}, HEADINGS.map((text) => el("th", { scope: "col" }, text)))),
     el("tbody", {}, rows.map(rowView)),
   );
+}
+
+/** Ids that were made together begin alike, so a screen shows their ends. */
+function idView(id) {
+  return el("code", { dir: "ltr" }, el("span", { class: "start" }, id.slice(0, -8)), id.slice(-8));
 }
 
 function rowView(row) {
@@ -30,8 +37,8 @@ function rowView(row) {
     row.actor && [text(row.actor), under("for ", text(row.on_behalf_of))],
     row.decision && [decisionLabel(row.decision), under(text(row.policy))],
     [outcomeBadge(row.outcome), under(text(row.error))],
-    row.approver && [text(row.approver), under(row.answer), under(row.approved_at != null && timeText(row.approved_at))],
-    el("button", { class: "link id", "aria-label": `Open receipt ${row.id}` }, foreign(row.id || "Open", { code: true })),
+    (row.approver || row.answer) && [text(row.approver), under(text(row.answer)), under(row.approved_at != null && timeText(row.approved_at))],
+    el("button", { class: "link id", "aria-label": `Open receipt ${row.id}` }, row.id ? idView(row.id) : "Open"),
   ];
   const open = () => getSelection().type !== "Range" && writeAddress({ receipt: row.key });
   return el(

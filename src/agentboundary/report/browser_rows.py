@@ -1,0 +1,97 @@
+"""A receipt's row and votes in the form that the browser's views take, which web/evidence.js describes."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import msgspec
+
+from agentboundary.query.rows import MAX_WHAT, row_of
+from agentboundary.receipt.approvals import APPROVE, read_answers
+from agentboundary.receipt.builder import Receipt
+from agentboundary.report.spool import INVALID, Entry, milliseconds
+from agentboundary.verifier.approvals import SeenVote
+
+_BACKINGS = {
+    "claimed": "Not signed: this is the recorder's word",
+    "signed": "Signed, with a key that only the ledger's own policies name",
+    "pinned": "Signed, with a key that you trust",
+}
+
+
+class BrowserRow(msgspec.Struct, array_like=True, gc=False):
+    key: str
+    id: str
+    mark: str
+    outcome: str
+    time: int | None = None
+    capability: str = ""
+    what: str = ""
+    actor: str = ""
+    on_behalf_of: str = ""
+    decision: str = ""
+    policy: str = ""
+    error: str = ""
+    approvers: list[str] = []
+    answer: str = ""
+    approved_at: int | None = None
+    target: str = ""
+    also: str = ""
+    """Further text that a search finds."""
+    is_action: bool = True
+    """False for a copy or a ledger's own record, which only a finding leads to."""
+
+
+def valid_row(key: str, mark: str, entry: Entry, receipt: Receipt, arguments: Any) -> BrowserRow:
+    row = row_of(receipt, arguments)
+    ayes = [vote for vote in entry.votes if vote.answer == APPROVE]
+    return BrowserRow(
+        key,
+        row.receipt_id,
+        mark,
+        row.outcome,
+        entry.time,
+        row.capability,
+        _short(row.what),
+        row.actor,
+        _short(row.on_behalf_of),
+        row.decision,
+        _short(f"{row.policy} v{row.policy_version}"),
+        _short(row.error_code),
+        [vote.approver for vote in ayes],
+        _short(_answer(entry.votes)) if entry.votes else "",
+        max(map(milliseconds, row.approved_at.split(", "))) if ayes else None,
+        _short(row.system),
+        " ".join(
+            filter(None, (row.resource * (row.resource != row.what), row.note, row.trace_id, row.result))
+        ),
+    )
+
+
+def invalid_row(key: str, mark: str, entry: Entry, value: Any) -> BrowserRow:
+    """Takes from a record that is no valid receipt only what helps to recognize it."""
+    row = BrowserRow(key, entry.receipt_id, mark, INVALID)
+    match value:
+        case {"tool": {"capability": str(capability)}, "actor": {"id": str(actor)}}:
+            row.capability, row.actor = _short(capability), _short(actor)
+    return row
+
+
+def votes_of(receipt: Receipt, checked: Sequence[SeenVote]) -> list[dict[str, Any]]:
+    """Each vote, with what the verifier found to stand behind it."""
+    votes = read_answers(receipt["approval"]).votes if checked else []
+    return [
+        {name: member for name, member in vote.items() if name != "signature"}
+        | {"time": milliseconds(vote["time"]), "backing": _BACKINGS[seen.backing]}
+        for vote, seen in zip(votes, checked, strict=True)
+    ]
+
+
+def _answer(votes: Sequence[SeenVote]) -> str:
+    """Ids come last, so that their text cannot change the rest."""
+    backing = "Not signed" if any(vote.backing == "claimed" for vote in votes) else "Signed"
+    refusers = ", ".join(vote.approver for vote in votes if vote.answer != APPROVE)
+    return f"Refused ({backing.lower()}) by {refusers}" if refusers else backing
+
+
+def _short(text: str) -> str:
+    return text if len(text) <= MAX_WHAT else text[: MAX_WHAT - 1] + "…"

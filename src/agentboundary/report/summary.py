@@ -1,0 +1,138 @@
+"""A verifier's report as the data that the browser's views draw."""
+
+import time
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from agentboundary._version import __version__
+from agentboundary.report.claims import claims_of
+from agentboundary.report.codes import wording_of
+from agentboundary.report.leads import Trail
+from agentboundary.text import counted, printable
+from agentboundary.verifier.findings import GAPS, NOT_ARGUMENTS, Finding
+from agentboundary.verifier.result import LEVEL_NAMES, CoveredLedger, Report
+
+_GRAVITIES = ("fail", "gap", "accepted", "note")
+_MOST_LINES = 100
+
+
+def summarize(
+    report: Report,
+    paths: Sequence[str],
+    period: Mapping[str, int | None] | None = None,
+    trails: Mapping[Finding, Trail] | None = None,
+) -> dict[str, Any]:
+    """What a source's `summary()` gives.
+
+    `period` has `first` and `last`, in milliseconds since 1970, and the number that are `undated`.
+    `trails` lead from findings to receipts, as `leads.follow_findings` gives them.
+    """
+    has_level = report.level and report.verdict != "failed"
+    return {
+        "verdict": report.verdict,
+        "meaning": report.meaning,
+        "receipts": report.receipts,
+        "level": f"Level {report.level} of 4 ({LEVEL_NAMES[report.level]})" if has_level else "",
+        "made": round(time.time() * 1000),
+        "version": __version__,
+        "period": period,
+        "covered": _covered(report, paths),
+        "signers": list(dict.fromkeys(map(_signer, report.ledgers)))
+        or [("Nobody", "Nothing here is signed")],
+        "time_vouchers": _time_vouchers(report),
+        "claims": [claim._asdict() for claim in claims_of(report)],
+        "not_checked": report.not_checked,
+        "answers": report.answers_in_words,
+        "ledgers": [_ledger(ledger) for ledger in report.ledgers],
+        "findings": _findings(report, trails or {}),
+    }
+
+
+def _covered(report: Report, paths: Sequence[str]) -> list[tuple[str, str]]:
+    covered = [(ledger.paths[0], ledger.extent) for ledger in report.ledgers]
+    if not covered:
+        more = f" and {len(paths) - 3:,} more" if len(paths) > 3 else ""
+        return [("None", f"Read from {', '.join(paths[:3])}{more}")]
+    if (rest := report.receipts - sum(ledger.receipts for ledger in report.ledgers)) > 0:
+        covered.insert(0, ("Files outside any ledger", counted(rest, "receipt")))
+    return covered
+
+
+def _signer(ledger: CoveredLedger) -> tuple[str, str]:
+    if not ledger.key or ledger.signature == "none":
+        return "No valid signature", ledger.paths[0]
+    name = "+".join(ledger.key.split("+")[:2])
+    if ledger.signature == "unpinned":
+        return "A key that you do not trust", name
+    owner = {None: "A key that you gave", "you": "Your own key"}.get(ledger.key_owner, ledger.key_owner)
+    return str(owner), name
+
+
+def _time_vouchers(report: Report) -> list[tuple[str, str]]:
+    reach: dict[tuple[str, str], int] = {}
+    for data in (
+        part.data for ledger in report.ledgers for part in ledger.sections if part.name == "anchors"
+    ):
+        for member, kind in (("witnessed", "Cosigned"), ("stamped", "Time-stamped")):
+            if data[member]["receipts"]:
+                key = ", ".join(data[member]["by"]), kind
+                reach[key] = reach.get(key, 0) + data[member]["receipts"]
+    return [(names, f"{kind} {counted(count, 'receipt')}") for (names, kind), count in reach.items()] or [
+        ("Nobody that you trust", "Times are the recorder's own word")
+    ]
+
+
+def _ledger(ledger: CoveredLedger) -> dict[str, Any]:
+    return {
+        "paths": _shortened(ledger.paths),
+        "extent": ", ".join(filter(None, [ledger.extent, ledger.history])),
+        "origin": ledger.origin,
+        "key": ledger.key,
+        "key_owner": ledger.key_owner,
+        "signature": ledger.signature,
+        "open_actions": _shortened([f"{one.capability}, since {one.since}" for one in ledger.open_actions]),
+        "sections": [{"title": part.title, "lines": _shortened(part.lines)} for part in ledger.sections],
+    }
+
+
+def _shortened(lines: Sequence[str]) -> list[str]:
+    rest = len(lines) - _MOST_LINES
+    return [*lines[:_MOST_LINES], *([f"and {rest:,} more, which --json lists"] if rest > 0 else [])]
+
+
+def _findings(report: Report, trails: Mapping[Finding, Trail]) -> list[dict[str, Any]]:
+    groups: dict[tuple[str, str], list[Finding]] = {}
+    for finding in report.findings:
+        groups.setdefault((finding.code, _gravity(finding)), []).append(finding)
+    kinds = []
+    for (code, gravity), findings in sorted(groups.items(), key=lambda item: _GRAVITIES.index(item[0][1])):
+        _, title, advice = wording_of(code)
+        accepted = len(groups.get((code, "accepted"), ()))
+        kinds.append(
+            {
+                "code": code,
+                "gravity": gravity,
+                "title": title,
+                "advice": "" if gravity == "accepted" else advice,
+                "count": accepted if gravity == "accepted" else report.counts[code] - accepted,
+                "findings": [_finding(finding, trails.get(finding, Trail())) for finding in findings],
+            }
+        )
+    return kinds
+
+
+def _gravity(finding: Finding) -> str:
+    if finding.accepted:
+        return "accepted"
+    return "fail" if finding.severity == "fail" else "gap" if finding.code in GAPS else "note"
+
+
+def _finding(finding: Finding, trail: Trail) -> dict[str, Any]:
+    # The schema's complaint quotes the value, which may be private.
+    message = f"{NOT_ARGUMENTS}." if finding.message.startswith(NOT_ARGUMENTS) else finding.message
+    leads = [{"key": lead.key, "label": lead.label} for lead in trail.leads]
+    return finding.to_json() | {
+        "message": printable(message),
+        "explanation": trail.explanation,
+        "leads": leads,
+    }
