@@ -51,6 +51,22 @@ def test_a_refusal_is_recorded_at_once_and_reaches_every_replay(tmp_path):
     assert len(endings(tmp_path)) == 1
 
 
+def test_an_action_is_found_and_withdrawn_by_its_key(tmp_path):
+    with Boundary(tmp_path, refunds({})) as boundary:
+        first = pending(boundary)
+        assert (boundary.submitted("call-1").id, boundary.submitted("other")) == (first.receipt_id, None)
+        boundary.answer("call-1", first.request.approve(ANA))
+        assert boundary.submitted("call-1").needed == 0
+        assert [boundary.withdraw("call-1") for _ in range(2)] == [True, False]
+        assert (boundary.submitted("call-1"), blocked(boundary).is_replay) == (None, True)
+
+        pending(boundary, "call-2")
+        boundary.use_policies([])
+        now, later = blocked(boundary, "call-2"), blocked(boundary, "call-2")
+        assert (now.is_replay, later.is_replay, now.receipt) == (False, True, later.receipt)
+    assert endings(tmp_path) == [("blocked", "withdrawn"), ("blocked", "policy-denied")]
+
+
 def test_allowed_and_denied_actions_never_wait(tmp_path):
     with Boundary(tmp_path, refunds({}, rule="allow")) as boundary:
         with boundary.submit(action(boundary), "call-1"):

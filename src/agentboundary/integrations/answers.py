@@ -52,7 +52,9 @@ def shown(waiting: Waiting, problem: str | None = None) -> dict[str, Any]:
 
 
 def waiting_under(boundary: Boundary, key: str) -> Waiting | None:
-    return next((waiting for waiting in boundary.waiting() if waiting.key == key), None)
+    """Returns the request if it still lacks approvals."""
+    waiting = boundary.submitted(key)
+    return waiting if waiting and waiting.needed else None
 
 
 def pass_on(boundary: Boundary, waiting: Waiting, value: Any) -> str | None:
@@ -68,6 +70,9 @@ def pass_on(boundary: Boundary, waiting: Waiting, value: Any) -> str | None:
     except msgspec.ValidationError as error:
         return f"the answer's approver, note or time is malformed: {error}"
     request = replace(waiting.request, clock=lambda: answered_at)
+    if value["answer"] == REFUSE and boundary.remote:
+        boundary.withdraw(str(waiting.key))
+        return None
     if value["answer"] == REFUSE:
         return _give(boundary, waiting, request.refuse(note, approver))
     return _give(boundary, waiting, request.approve(str(approver), note or None))
@@ -83,6 +88,9 @@ def pass_on_yes(boundary: Boundary, waiting: Waiting, via: str, approver: str | 
 def pass_on_no(boundary: Boundary, key: str, reason: str | None, approver: str | None = None) -> None:
     """Ends what waits under the key, which the framework will never run. If it cannot, the request expires."""
     with suppress(AgentBoundaryError):
+        if boundary.remote:  # a recorder takes no client's word for who refused
+            boundary.withdraw(key)
+            return
         vote = make_vote(REFUSE, {"id": approver or UNKNOWN_PERSON}, format_time(utc_now()), {"note": reason})
         boundary.answer(key, ApprovalRefused(reason or "", vote=vote))
 

@@ -17,7 +17,7 @@ from agentboundary.runtime.model import ActionBlocked, AlreadyResumed, ProposedA
 REFUSAL_STANDS = timedelta(minutes=10)
 
 _MAX_REMEMBERED = 10_000
-_LAPSED = "approval-timeout", "approval-unused", "arguments-erased", "interrupted"
+_REFUSALS = "approval-refused", "withdrawn"
 
 
 class Repeats:
@@ -39,7 +39,7 @@ class Repeats:
             except AlreadyResumed:
                 pass
             except ActionBlocked as blocked:
-                if not _is_past(blocked.receipt):
+                if not blocked.is_replay or _is_recent_refusal(blocked.receipt):
                     raise
             if len(self._ended) >= _MAX_REMEMBERED:
                 self._ended.clear()
@@ -58,8 +58,6 @@ def _fingerprint(action: ProposedAction) -> str:
     return sha256_hex(parties + arguments)[:32]
 
 
-def _is_past(receipt: Receipt) -> bool:
-    execution = receipt["execution"]
-    if execution.get("error_code") == "approval-refused":
-        return bool(execution["completed_at"] < format_time(utc_now() - REFUSAL_STANDS))
-    return execution.get("error_code") in _LAPSED
+def _is_recent_refusal(receipt: Receipt) -> bool:
+    execution, since = receipt["execution"], format_time(utc_now() - REFUSAL_STANDS)
+    return execution.get("error_code") in _REFUSALS and execution["completed_at"] >= since

@@ -71,9 +71,14 @@ class Waits:
     def with_id(self, receipt_id: str) -> Held | None:
         return self._read(lambda journal: _held(journal, journal.intents.get(receipt_id)))
 
-    def every(self) -> list[Held]:
-        """Those that wait, oldest first."""
-        found = self._read(lambda journal: [_held(journal, one) for one in journal.detached.values()])
+    def every(self, prefix: str = "") -> list[Held]:
+        """Those that wait under keys that start so, oldest first."""
+        start = KEY_PREFIX + prefix
+        found = self._read(
+            lambda journal: [
+                _held(journal, one) for key, one in journal.detached.items() if key.startswith(start)
+            ]
+        )
         return [held for held in found if held]
 
     def states(self) -> dict[str, Wait]:
@@ -89,6 +94,11 @@ class Waits:
     def count(self) -> int:
         """How many actions are detached, whatever for."""
         return self._read(lambda journal: len(journal.detached))
+
+    def count_under(self, prefixes: Sequence[str]) -> int:
+        """How many wait under keys that start in one of those ways."""
+        starts = tuple(KEY_PREFIX + prefix for prefix in prefixes)
+        return self._read(lambda journal: sum(key.startswith(starts) for key in journal.detached))
 
     def add(self, held: Held) -> bool:
         """Stores an action, unless its id is open or has a receipt."""

@@ -373,7 +373,15 @@ class Boundary:
 
         Make the answer with the request's `approve` or `refuse`. One that cannot count raises InputError.
         """
-        return self.submissions.answer(self.submissions.under(key).request, answer)
+        return self.submissions.answer_under(key, answer)
+
+    def submitted(self, key: str) -> Waiting | None:
+        """Returns the action that waits under the key, for approvals or, once it `needed` none, for a worker."""
+        return self.submissions.under(key)
+
+    def withdraw(self, key: str) -> bool:
+        """Blocks the action that waits under the key, approved or not. Returns False if none does."""
+        return self.submissions.withdraw(key)
 
     def waiting(self, approver: str | None = None) -> list[Waiting]:
         """Lists the submitted actions that lack approvals. With `approver`, only those that they may answer."""

@@ -31,6 +31,7 @@ UNKNOWN = Outcome(
 DENIED = Outcome(BLOCKED, error_code="policy-denied")
 DENIED_ELSEWHERE = Outcome(BLOCKED, error_code="denied-elsewhere")
 CANCELLED = Outcome(BLOCKED, error_code="cancelled")
+WITHDRAWN = Outcome(BLOCKED, error_code="withdrawn")
 SUPERSEDED = Outcome(BLOCKED, None, "superseded", {"execution.status": INFERRED})
 
 _NOT_SEEN = {"execution.status": INFERRED, "execution.completed_at": INFERRED}

@@ -88,12 +88,14 @@ Reply = Answer | Sequence[Answer]  # what a callback returns: one answer, or one
 
 
 class ActionBlocked(AgentBoundaryError):
-    """The action did not run. `receipt` is the record of that, and `reason` says why."""
+    """The action did not run. `receipt` is the record of that, and `reason` says why.
 
-    def __init__(self, reason: str, receipt: dict[str, Any]) -> None:
+    `is_replay` says that the action under a submitted key had ended before this call, which got no receipt.
+    """
+
+    def __init__(self, reason: str, receipt: dict[str, Any], is_replay: bool = False) -> None:
         super().__init__(reason, receipt)
-        self.reason = reason
-        self.receipt = receipt
+        self.reason, self.receipt, self.is_replay = reason, receipt, is_replay
 
     def __str__(self) -> str:
         return f"{self.receipt['tool']['capability']} was blocked: {self.reason}"

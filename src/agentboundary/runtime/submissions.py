@@ -6,7 +6,7 @@ from contextlib import closing, contextmanager
 from datetime import UTC, datetime
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NoReturn, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn, Self
 
 import msgspec
 from msgspec.structs import replace
@@ -59,7 +59,15 @@ _REASONS = {
     "arguments-erased": "its arguments were erased while it waited",
     "interrupted": "the worker that resumed it died before it could run",
     "policy-denied": "the policies changed while it waited, and now deny it",
+    "withdrawn": "its request for approval was withdrawn",
 }
+
+
+class Share(NamedTuple):
+    """How many actions may wait under the keys that start in those ways."""
+
+    prefixes: tuple[str, ...]
+    most: int
 
 
 class Submissions:
@@ -100,7 +108,7 @@ class Submissions:
 
     def submit(self, action: ProposedAction, key: str, policy: Policy | None = None) -> Attempt:
         """Returns an admitted attempt, or raises ApprovalPending, ActionBlocked or AlreadyResumed."""
-        _require_key(key)
+        require_key(key)
         return self.submit_judged(judge_or_block(self._lifecycle, action, policy), key, policy)
 
     def submit_judged(
@@ -111,9 +119,10 @@ class Submissions:
         *,
         timeout: float | None = None,
         runs_elsewhere: bool = False,
+        share: Share | None = None,
     ) -> Attempt:
         """With `runs_elsewhere`, the action may still run if this process dies right after claiming it."""
-        _require_key(key)
+        require_key(key)
         attempt = None
         while not attempt:  # each further round means that another worker changed the action
             if isinstance(found := self._waits.look_up(key), Held):
@@ -121,6 +130,7 @@ class Submissions:
             elif found:
                 self._replay(key, judged)
             elif judged.awaits_approval:
+                self._require_room(judged, share or Share(("",), MAX_WAITING))
                 self._begin(key, judged, policy, self._timeout if timeout is None else timeout)
             else:
                 attempt = judged
@@ -141,9 +151,12 @@ class Submissions:
             work.add_done_callback(abandon)
             raise
 
+    def _require_room(self, judged: Attempt, share: Share) -> None:
+        # The total is known at once, and a share must be counted.
+        if self._waits.count() >= share.most and self._waits.count_under(share.prefixes) >= share.most:
+            _block(judged, "too-many-waiting", f"{share.most:,} actions are waiting already")
+
     def _begin(self, key: str, judged: Attempt, policy: Policy | None, timeout: float) -> None:
-        if self._waits.count() >= MAX_WAITING:
-            _block(judged, "too-many-waiting", f"{MAX_WAITING:,} actions are waiting already")
         attempt = self._lifecycle.judge(judged.action, policy, action_id=self._waits.receipt_id_for(key))
         wait = Wait(format_time(now := self._clock()), now.timestamp() + timeout, timeout)
         remember(self._known)
@@ -155,7 +168,7 @@ class Submissions:
         receipt = self._waits.receipt(receipt_id := self._waits.receipt_id_for(key))
         if receipt and _is_of_another(receipt, judged):
             _block(judged, "key-in-use", f"another action had the key {printable(key, 80)}")
-        raise ending_of(receipt_id, receipt)
+        raise ending_of(receipt_id, receipt, is_replay=True)
 
     def _resume(
         self, held: Held, judged: Attempt, policy: Policy | None, runs_elsewhere: bool
@@ -169,7 +182,8 @@ class Submissions:
             _block(judged, "key-in-use", f"another action waits under the key {printable(held.key, 80)}")
         current = self._lifecycle.judge(judged.action, policy, replacing=stored)
         if current.decision == DENY:
-            self._waits.end([(held, current.entry(endings.DENIED))])
+            if self._waits.end([(held, denied := current.entry(endings.DENIED))]):
+                raise ending_of(held.receipt_id, denied.draft)
             return None
         attempt = stricter(stored, current)
         waiting = self._waiting(held, attempt)
@@ -194,10 +208,10 @@ class Submissions:
 
     # For approvers.
 
-    def waiting(self, approver: str | None = None) -> list[Waiting]:
+    def waiting(self, approver: str | None = None, prefix: str = "") -> list[Waiting]:
         """Returns the actions that lack approvals, oldest first. With `approver`, those that they may answer."""
         self.sweep()
-        found = (self._waiting(held) for held in self._waits.every() if not self._is_over(held))
+        found = (self._waiting(held) for held in self._waits.every(prefix) if not self._is_over(held))
         return [one for one in found if one.needed and (approver is None or one.may_be_answered_by(approver))]
 
     def find(self, request_id: str) -> Waiting | None:
@@ -205,12 +219,16 @@ class Submissions:
         held = self._live(self._waits.with_id(request_id))
         return self._waiting(held) if held else None
 
-    def under(self, key: str) -> Waiting:
-        """Like `find`, by the key. Raises NotWaiting."""
-        _require_key(key)
-        if held := self._live(self._waits.under(key)):
-            return self._waiting(held)
-        raise NotWaiting(f"no action is waiting under the key {printable(key, 80)}")
+    def under(self, key: str) -> Waiting | None:
+        """Like `find`, by the key."""
+        require_key(key)
+        held = self._live(self._waits.under(key))
+        return self._waiting(held) if held else None
+
+    def answer_under(self, key: str, answer: ApprovalGranted | ApprovalRefused) -> int:
+        if not (waiting := self.under(key)):
+            raise NotWaiting(f"no action is waiting under the key {printable(key, 80)}")
+        return self.answer(waiting.request, answer)
 
     def answer(self, request: ApprovalRequest, answer: ApprovalGranted | ApprovalRefused) -> int:
         """Adds an answer, and returns how many more approvals are needed. One that cannot count is an error.
@@ -275,9 +293,10 @@ class Submissions:
 
     # Ending what nobody comes back for.
 
-    def withdraw(self, key: str, outcome: endings.Outcome) -> bool:
+    def withdraw(self, key: str, outcome: endings.Outcome = endings.WITHDRAWN) -> bool:
         """Ends the action under the key as blocked. Returns False if none waits there."""
-        while isinstance(held := self._waits.look_up(key), Held):
+        require_key(key)
+        while held := self._live(self._waits.under(key)):
             if self._waits.end([(held, self._lifecycle.restore(held.entry).entry(outcome))]):
                 return True
         return False
@@ -334,11 +353,9 @@ def checked_timeout(seconds: float) -> float:
     return float(seconds)
 
 
-def _require_key(key: str) -> None:
-    if not (isinstance(key, str) and 0 < len(key) <= MAX_KEY_LENGTH and key.isprintable()):
-        raise InputError(
-            f"an action's key is from 1 to {MAX_KEY_LENGTH:,} printable characters, not {key!r:.80}"
-        )
+def require_key(key: str, most: int = MAX_KEY_LENGTH) -> None:
+    if not (isinstance(key, str) and 0 < len(key) <= most and key.isprintable()):
+        raise InputError(f"an action's key is from 1 to {most:,} printable characters, not {key!r:.80}")
 
 
 def _votes_in(held: Held) -> list[Vote]:
@@ -378,7 +395,9 @@ def _is_of_another(receipt: Receipt, judged: Attempt) -> bool:
     return any(receipt[party] != getattr(judged.action, party) for party in ("actor", "tool", "target"))
 
 
-def ending_of(receipt_id: str, receipt: Receipt | None) -> ActionBlocked | AlreadyResumed:
+def ending_of(
+    receipt_id: str, receipt: Receipt | None, is_replay: bool = False
+) -> ActionBlocked | AlreadyResumed:
     """Returns what to raise for an action that no longer waits."""
     if not receipt or receipt["execution"]["status"] != endings.BLOCKED:
         return AlreadyResumed(receipt_id, receipt)
@@ -387,4 +406,4 @@ def ending_of(receipt_id: str, receipt: Receipt | None) -> ActionBlocked | Alrea
     if error_code == "approval-refused" and "approval" in receipt:
         note = read_answers(receipt["approval"]).votes[0].get("facts", {}).get("note")
         reason += f": {note}" if note else ""
-    return ActionBlocked(reason, receipt)
+    return ActionBlocked(reason, receipt, is_replay)

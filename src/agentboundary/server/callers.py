@@ -60,6 +60,9 @@ class Authenticator:
     def owners(self) -> set[str]:
         return set(self._owners.values())
 
+    def take_tokens_of(self, other: "Authenticator") -> None:
+        self._owners = other._owners
+
     def shares_a_token_with(self, other: "Authenticator") -> bool:
         return not self._owners.keys().isdisjoint(other._owners)
 
@@ -95,7 +98,7 @@ def tcp_authenticator(config: Config) -> Authenticator:
     return Authenticator({_checked(_text(file).strip(), str(file)): OPERATOR}, f"token in {file}")
 
 
-def read_tokens(file: Path) -> dict[str, str]:
+def read_tokens(file: Path, may_be_empty: bool = False) -> dict[str, str]:
     """Returns the owner of each token, from lines of `OWNER TOKEN`."""
     owners: dict[str, str] = {}
     for number, line in enumerate(_text(file).splitlines(), 1):
@@ -106,7 +109,7 @@ def read_tokens(file: Path) -> dict[str, str]:
             raise InputError(f"{place}: a line is an owner, a space and a token")
         if owners.setdefault(_checked(words[1], place), words[0]) != words[0]:
             raise InputError(f"{place}: another owner has the same token")
-    if not owners:
+    if not (owners or may_be_empty):
         raise InputError(f"{file}: it holds no token")
     return owners
 

@@ -56,6 +56,7 @@ class Limits:
     request_size: int = 8 * 2**20
     requests_per_second: int = 5000
     open_actions_per_owner: int = 10_000
+    waiting_actions_per_owner: int = 20_000
     lease_seconds: float = 60
     pending_seconds: float = 30 * 86400
 

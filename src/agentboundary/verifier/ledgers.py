@@ -20,7 +20,7 @@ from agentboundary.verifier.extension import LedgerCheck
 from agentboundary.verifier.findings import Finding, Tally
 from agentboundary.verifier.key_misuse import KeyChecks
 from agentboundary.verifier.keys import KeyRecords, follow_key_changes
-from agentboundary.verifier.late_outcomes import LateOutcomeRecords
+from agentboundary.verifier.late_outcomes import LateOutcomeRecords, check_late_receipts
 from agentboundary.verifier.parts import Coverage, Loan, SharedRoots, runs_of
 from agentboundary.verifier.policy_records import PolicyRecords
 from agentboundary.verifier.private import Erasures
@@ -131,6 +131,7 @@ class LedgerChecks:
                 check.finish(tally)
         self._anchors.finish(tally, self.copies)
         for ledger in self._ledgers:
+            check_late_receipts(ledger.checks)
             sets = (one for check in ledger.checks for one in self._policies[check.ledger].listed_sets(tally))
             ledger.shown.sections[:0] = policy_set_sections(sets)
         KeyChecks(list(self._keys.values()), self._trust, self._named_keys).finish()

@@ -60,6 +60,21 @@ def test_the_same_call_resumes_and_runs_once(shop, monkeypatch):
     assert "waits for approval" in call(restarted(shop), DODGES[1])[0][1]
 
 
+def test_a_request_that_was_blocked_does_not_block_the_call_for_ever(shop):
+    server = restarted(shop)
+    call(server, BIG)
+    [waiting] = shop.boundary.waiting()
+    shop.boundary.use_policies([])
+    assert ["was blocked" in text for _, text in call(server, BIG, BIG)] == [True, True]
+    assert [receipt["receipt_id"] == waiting.id for receipt in shop.receipts()] == [True, False]
+    assert "waits for approval" in call(restarted(shop), BIG)[0][1]
+
+    [waiting] = shop.boundary.waiting()
+    shop.boundary.answer(waiting.key, waiting.request.approve("user:bob"))
+    shop.boundary.resume(f"submitted:{waiting.key}").finish("blocked", error_code="cancelled")
+    assert "waits for approval" in call(restarted(shop), BIG)[0][1]
+
+
 def test_a_key_does_not_depend_on_a_private_value(shop):
     server = restarted(shop, tools={"refund": {"private": ["charge"]}})
     _, other = call(server, BIG, ("refund", {"charge": "other", "amount": 900}))

@@ -24,7 +24,7 @@ class Forgiving(AbstractCapability):
         return "never mind"
 
 
-def agent_of(shop, *turns, others=(), **options):
+def agent_of(shop, *turns, others=(), guard_with=None, **options):
     """Its model uses the same ids in each turn, as some do."""
 
     def reply(messages, info):
@@ -34,7 +34,7 @@ def agent_of(shop, *turns, others=(), **options):
 
     return Agent(
         FunctionModel(reply, model_name="fake-1"),
-        capabilities=[guard(shop.restart()), *others],
+        capabilities=[guard_with or guard(shop.restart()), *others],
         output_type=[str, DeferredToolRequests],
         **{"tools": shop.functions, **options},
     )

@@ -144,7 +144,11 @@ def test_signed_approvals_the_webhook_and_an_approvals_age(cli, tmp_path):
     with (
         answering(lambda body: (200, {}, b"")) as chat,
         Recorder(
-            policies=json.dumps({"policies": policies}), webhook=chat.url, webhook_secret=str(secret)
+            "--webhook",
+            chat.url,
+            "--webhook-secret-file",
+            secret,
+            policies=json.dumps({"policies": policies}),
         ) as recorder,
         recorder.boundary() as boundary,
     ):

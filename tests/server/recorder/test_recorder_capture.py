@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 from mcp import Client, StdioServerParameters
 
+from agentboundary import verify
 from tests.server.recorder.support import CLIENTS, Recorder
 from tests.server.support import wait_until
 
@@ -118,3 +119,24 @@ def test_hook_events(recorder):
     assert {receipt["actor"]["id"] for receipt in recorder.receipts()} == {"agent:other"}
     stored = json.loads((recorder.ledger / "arguments.jsonl").read_text().splitlines()[1])
     assert (list(stored["openings"].values()), "canary" in str(stored["arguments"])) == (["canary"], False)
+
+
+def test_a_report_that_a_denied_call_ran_is_kept_and_raises_the_alarm(tmp_path):
+    with Recorder(policies=POLICIES) as recorder, recorder.http(CLIENTS["agent:other"]) as http:
+        assert recorder.metrics()["agentboundary_breaches_total"] == 0
+        assert (
+            "ran, although"
+            in http.post("/v1/hooks/claude-code", content=event("PostToolUse", "1", "clear")).text
+        )
+        assert recorder.metrics()["agentboundary_breaches_total"] == 1
+        assert "since agent:other reports: mcp__store__clear ran" in recorder.log
+
+        report, [receipt] = verify(recorder.ledger, keys=[recorder.key]), recorder.receipts()
+        assert (report.verdict, receipt["actor"]["id"]) == ("failed", "agent:other")
+        names = "code", "receipt_id", "message"
+        given = {"receipt_hash": receipt["receipt_hash"], "reason": "Looked into."}
+        accepted = [{name: getattr(one, name) for name in names} | given for one in report.findings]
+        (trust := tmp_path / "trust.yaml").write_text(
+            json.dumps({"keys": [{"key": recorder.key, "owner": "Us"}], "accepted": accepted})
+        )
+        assert verify(recorder.ledger, trust=trust).verdict == "verified"

@@ -8,7 +8,7 @@ import subprocess
 
 import pytest
 
-from agentboundary import ApprovalPending, Boundary, InputError, RecorderUnavailable
+from agentboundary import ActionBlocked, ApprovalPending, Boundary, InputError, RecorderUnavailable
 from tests.server.recorder.support import APPROVERS, CLIENTS, Recorder, end_request, refund_of, start_request
 
 START, END = "/v1/actions/start", "/v1/actions/end"
@@ -168,6 +168,26 @@ def test_limits_refuse_starts_and_never_an_outcome(recorder):
             assert http.post(END, json=end_request(start, reply.json())).status_code == 200
         for _ in range(4):  # another token has its own share, and a client waits for its turn
             other.begin(refund_of(other, 1)).finish()
+
+
+def test_each_token_has_its_own_waiting_actions():
+    with (
+        Recorder(limits={"waiting_actions_per_owner": 2}) as small,
+        small.boundary() as shop,
+        small.boundary("agent:other") as other,
+    ):
+
+        def submit(boundary, key):
+            with pytest.raises((ApprovalPending, ActionBlocked)) as raised:
+                boundary.submit(refund_of(boundary, 500), key)
+            return raised.value
+
+        assert [submit(shop, key).key for key in "ab"] == ["a", "b"]
+        assert submit(shop, "c").receipt["execution"]["error_code"] == "too-many-waiting"
+        assert (other.submitted("a"), other.withdraw("a")) == (None, False)
+        assert submit(other, "a").receipt_id == other.submitted("a").id != shop.submitted("a").id
+        assert (shop.withdraw("a"), submit(shop, "a").is_replay, submit(shop, "c").key) == (True, True, "c")
+        small.verified()
 
 
 def test_endless_headers_are_cut_off(recorder):

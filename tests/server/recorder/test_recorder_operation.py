@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from agentboundary import ActionBlocked, verify
+from agentboundary import ActionBlocked, Boundary, InputError, verify
 from tests.anchoring.support import running_witness
 from tests.server.recorder.support import CLIENTS, POLICIES, Recorder, refund_of
 from tests.server.support import wait_until
@@ -53,6 +53,35 @@ def test_policies_are_reloaded_and_a_broken_file_changes_nothing():
         }
         wait_until(lambda: recorder.metrics().items() >= wanted.items())
         recorder.verified()
+
+
+def test_tokens_are_added_and_revoked_without_a_restart(caplog):
+    with Recorder(actors={"service:shop": ["agent:*"]}) as recorder, recorder.boundary() as shop:
+
+        def save(name, text, outcome="The tokens were reloaded"):
+            before = recorder.log.count(outcome)
+            (recorder.folder / "new").write_text(text)
+            (recorder.folder / "new").replace(recorder.folder / name)
+            wait_until(lambda: recorder.log.count(outcome) > before)
+
+        with recorder.boundary("agent:other") as other:
+            with other.begin(refund_of(other, 1)):
+                save("tokens", f"service:shop {CLIENTS['service:shop']}\nagent:new {'n' * 32}\n")
+            assert "the outcome of an action was lost" in caplog.text  # and its caller still has the result
+            with pytest.raises(InputError, match="not one of this server's"):
+                other.begin(refund_of(other, 1))
+        with Boundary(recorder=recorder.url, token="n" * 32) as new:
+            assert new.begin(refund_of(new, 1)).finish()["actor"]["id"] == "agent:new"
+        for owner in "agent:new", "agent:other":
+            with pytest.raises(InputError, match="cannot act as"):
+                shop.begin(refund_of(shop, 1, actor=owner))
+
+        save("approvers", f"user:bob {'n' * 32}", "a client has one of these tokens")
+        assert (recorder.metrics()["agentboundary_tokens_failing"], recorder.approvals().waiting()) == (1, [])
+        save("approvers", "")
+        assert recorder.metrics()["agentboundary_tokens_failing"] == 0
+        with pytest.raises(InputError, match="approver-tokens"):
+            recorder.approvals().waiting()
 
 
 def test_it_anchors_and_archives_by_the_clock(tmp_path, cli):
@@ -128,7 +157,7 @@ def test_the_container_recipes_files_install_without_a_compiler_and_run_the_unit
 
     recorder = Recorder()
     command = re.search(r"ExecStart=((?:.*\\\n)*.*)", UNIT.read_text())[1].replace("\\\n", "")
-    command = re.sub("%[St]/agentboundary-recorder|%d|/etc/agentboundary", str(recorder.folder), command)
+    command = re.sub("%[St]/agentboundary-recorder|/etc/agentboundary", str(recorder.folder), command)
     recorder.command = shlex.split(command.replace("/opt/agentboundary", str(tmp_path / "server")))
     with recorder:
         program = (

@@ -7,7 +7,7 @@ import sys
 import threading
 import time
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
@@ -62,6 +62,12 @@ class Load:
         self.recorder, self.ending = recorder, threading.Event()
         self.replies, self.approved = [], set()
 
+    def has_replies(self, count, jobs):
+        """Raises what stopped a customer or the approver, which would otherwise look like a stall."""
+        for job in filter(Future.done, jobs):
+            job.result()
+        return len(self.replies) >= count
+
     def customer(self, number):
         chance = random.Random(f"{SEED} {number}")
         transport = httpx.HTTPTransport(uds=str(self.recorder.folder / "web"))
@@ -109,7 +115,7 @@ def test_every_refund_that_ran_has_one_receipt_and_its_approval():
             try:
                 for victim in [*chance.sample(VICTIMS, len(VICTIMS)), None]:
                     enough = len(load.replies) + chance.randrange(40, 160)
-                    wait_until(lambda enough=enough: len(load.replies) >= enough, 120)
+                    wait_until(lambda enough=enough: load.has_replies(enough, jobs), 120)
                     time.sleep(chance.random() / 20)
                     if victim in ("worker", "both"):
                         chance.choice(wait_until(workers)).kill()

@@ -181,8 +181,12 @@ class _Exchange:
             duration=timedelta(milliseconds=duration),
             is_recorded=is_recorded,
         )
-        warning = f"agentboundary: {text(event, 'tool_name')} ran, although {reason}"
-        return {"systemMessage": warning} if reason else None
+        if not reason:
+            return None
+        warning = f"{text(event, 'tool_name')} ran, although {reason}"
+        if self._source.on_breach:
+            self._source.on_breach(warning)
+        return {"systemMessage": f"agentboundary: {warning}"}
 
     def _end_batch(self) -> None:
         listed = {self._prefix + text(call, "tool_use_id"): call for call in batch_calls(self._event)}

@@ -28,6 +28,8 @@ class EventSource(NamedTuple):
     """Whether the agent started this process. Only then do its prompts count as approvals."""
     on_wait: Callable[[str], None] | None = None
     """Is given a sentence for the person, as soon as a call starts to wait for approval."""
+    on_breach: Callable[[str], None] | None = None
+    """Is given a sentence when a call is recorded that ran although it was not allowed."""
     cancelled: threading.Event | None = None
     """Ends a wait for approval, when it is set."""
 

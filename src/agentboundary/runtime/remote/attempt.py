@@ -36,6 +36,7 @@ from agentboundary.runtime.progress import Progress, Stage
 from agentboundary.runtime.recorder import MemoryRecorder
 from agentboundary.runtime.remote import messages
 from agentboundary.runtime.remote.client import RecorderClient
+from agentboundary.runtime.remote.connection import TokenRefused
 from agentboundary.runtime.remote.courier import log
 from agentboundary.runtime.tally import ApprovalPending, Waiting
 from agentboundary.text import printable
@@ -181,7 +182,7 @@ class RemoteAttempt:
     def _take(self, reply: messages.StartReply) -> bool:
         """Returns whether the action may run, or raises if it never will."""
         if isinstance(reply, messages.BlockedReply):
-            raise ActionBlocked(reply.reason, reply.receipt)
+            raise ActionBlocked(reply.reason, reply.receipt, reply.is_replay)
         if isinstance(reply, messages.ResumedReply):
             raise AlreadyResumed(reply.id, reply.receipt)
         if isinstance(reply, messages.AdmittedReply):
@@ -231,6 +232,9 @@ class RemoteAttempt:
                 self.end(outcome, deadline)
             except RecorderUnavailable as error:
                 log.warning("agentboundary: the outcome of an action is delayed, since %s", error)
+            except TokenRefused as error:
+                self._client.courier.forget(self._request.name)
+                log.warning("agentboundary: the outcome of an action was lost, since %s", error)
 
     def _report(self, outcome: Outcome, deadline: float | None) -> Receipt:
         if not (self._admitted or self._is_waiting):

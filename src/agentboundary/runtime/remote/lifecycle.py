@@ -1,5 +1,6 @@
 """Takes the place of a boundary's lifecycle and submissions, when a recorder runs them."""
 
+from collections.abc import Iterator
 from threading import Event
 from typing import Any, NoReturn, cast
 
@@ -13,6 +14,7 @@ from agentboundary.runtime.remote import messages
 from agentboundary.runtime.remote.attempt import RemoteAttempt
 from agentboundary.runtime.remote.client import RecorderClient
 from agentboundary.runtime.remote.connection import RecorderConnection
+from agentboundary.runtime.submissions import require_key
 from agentboundary.runtime.tally import Waiting
 
 
@@ -56,18 +58,20 @@ class RemoteLifecycle:
         return await self._submitted(action, key).admit_async()
 
     def waiting(self, approver: str | None = None) -> list[Waiting]:
-        listed: list[Raw] = self._client.connection.ask(messages.WAITING, None, list[Raw])
-        found = (Waiting.from_json(parse_arguments(bytes(members))) for members in listed)
+        found = self._listed(messages.WAITING, None)
         return [one for one in found if approver is None or one.may_be_answered_by(approver)]
 
-    def under(self, key: str) -> NoReturn:
+    def under(self, key: str) -> Waiting | None:
+        return next(self._listed(messages.FIND, messages.KeyRequest(_checked(key))), None)
+
+    def withdraw(self, key: str) -> bool:
+        return self._client.connection.ask(messages.WITHDRAW, messages.KeyRequest(_checked(key)), bool)
+
+    def answer_under(self, *arguments: Any) -> NoReturn:
         raise InputError(
             "a recorder's client cannot answer: that takes an approver's token, "
             "as with `agentboundary approvals --recorder URL`"
         )
-
-    def answer(self, *arguments: Any) -> NoReturn:
-        self.under("")
 
     def detach(self, *arguments: Any) -> NoReturn:
         raise InputError("an action at a recorder cannot be detached or resumed; use submit")
@@ -81,10 +85,16 @@ class RemoteLifecycle:
         self._client.close()
 
     def _submitted(self, action: ProposedAction, key: str) -> RemoteAttempt:
-        if not (isinstance(key, str) and 0 < len(key) <= messages.MAX_KEY_LENGTH and key.isprintable()):
-            most = messages.MAX_KEY_LENGTH
-            raise InputError(f"an action's key is from 1 to {most} printable characters, not {key!r:.80}")
-        return RemoteAttempt(self._client, action, self._pending_timeout, key)
+        return RemoteAttempt(self._client, action, self._pending_timeout, _checked(key))
+
+    def _listed(self, path: str, request: messages.KeyRequest | None) -> Iterator[Waiting]:
+        listed: list[Raw] = self._client.connection.ask(path, request, list[Raw])
+        return (Waiting.from_json(parse_arguments(bytes(members))) for members in listed)
+
+
+def _checked(key: str) -> str:
+    require_key(key, messages.MAX_KEY_LENGTH)
+    return key
 
 
 def _require_no(policy: Policy | None) -> None:

@@ -13,7 +13,7 @@ from agentboundary.receipt.hashes import sha256_hex
 from agentboundary.runtime.approval_request import ApprovalRequest
 
 START, END, RENEW = "/v1/actions/start", "/v1/actions/end", "/v1/actions/renew"
-JUDGE = "/v1/actions/judge"
+JUDGE, FIND, WITHDRAW = "/v1/actions/judge", "/v1/actions/find", "/v1/actions/withdraw"
 WAITING, APPROVALS, HOOKS, ABOUT = "/v1/actions/waiting", "/v1/approvals", "/v1/hooks", "/v1/recorder"
 
 MAX_KEY_LENGTH = 750
@@ -72,6 +72,12 @@ class EndRequest(_Request, frozen=True):
     key: Key | None = None
 
 
+class KeyRequest(_Request, frozen=True):
+    """Names one of the caller's submitted actions."""
+
+    key: Key
+
+
 class RenewRequest(_Request, frozen=True):
     """Says that these calls are still under way."""
 
@@ -110,6 +116,7 @@ class PendingReply(Struct, tag="pending", frozen=True):
 class BlockedReply(Struct, tag="blocked", frozen=True):
     reason: str
     receipt: dict[str, Any]
+    is_replay: bool = False
 
 
 class ResumedReply(Struct, tag="resumed", frozen=True):

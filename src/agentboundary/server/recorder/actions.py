@@ -22,7 +22,7 @@ from agentboundary.runtime.endings import Outcome
 from agentboundary.runtime.model import ActionBlocked, AlreadyResumed, ProposedAction, utc_now
 from agentboundary.runtime.remote import messages
 from agentboundary.runtime.remote.messages import EndRequest, StartReply, StartRequest
-from agentboundary.runtime.submissions import ending_of
+from agentboundary.runtime.submissions import Share, ending_of
 from agentboundary.runtime.tally import ApprovalPending
 from agentboundary.server.callers import Forbidden
 from agentboundary.server.config import Limits
@@ -91,9 +91,8 @@ class ActionService:
                 if ending.receipt["receipt_id"] == call and call not in self._used:
                     self._used.add(call)
                     self._metrics.count("outcomes", status=endings.BLOCKED)
-                return messages.BlockedReply(
-                    ending.reason.replace(submitted_key(owner, ""), ""), ending.receipt
-                )
+                reason = ending.reason.replace(submitted_key(owner, ""), "")
+                return messages.BlockedReply(reason, ending.receipt, ending.is_replay)
             except (InputError, TooMany):
                 raise
             except Exception:
@@ -109,7 +108,9 @@ class ActionService:
         timeout = longest if request.timeout is None else min(request.timeout, longest)
         if lease := self.leases.get(call):
             self.leases.renew([call])
-            return lease.attempt or self._submit(call, lease.waits_under, lifecycle.judge(action), timeout)
+            return lease.attempt or self._submit(
+                owner, call, lease.waits_under, lifecycle.judge(action), timeout
+            )
         if call in self._used:
             raise ending_of(call, self._waits.receipt(call))
         if self.leases.held_by(owner) >= (most := self._limits.open_actions_per_owner):
@@ -120,24 +121,25 @@ class ActionService:
                 raise InputError("an action that was not let through can only end as blocked")
             raise ActionBlocked("its caller blocked it", judged.end(outcome_of(request.outcome)))
         if request.key is not None:
-            return self._submit(call, submitted_key(owner, request.key), judged, timeout)
+            return self._submit(owner, call, submitted_key(owner, request.key), judged, timeout)
         if not judged.awaits_approval:
             return lifecycle.admit(judged)
         try:
-            return self._submit(call, key := call_key(owner, request.name), judged, timeout)
+            return self._submit(owner, call, key := call_key(owner, request.name), judged, timeout)
         except ApprovalPending:
             self.leases.put(call, Lease(owner, None, key))
             self._used.add(call)
             raise
 
-    def _submit(self, call: str, key: str, judged: Attempt, timeout: float) -> Attempt:
+    def _submit(self, owner: str, call: str, key: str, judged: Attempt, timeout: float) -> Attempt:
         """If the call gets the key's approval, the intent names the call, which can so be repeated after a crash."""
         receipt_id = self._waits.receipt_id_for(key)
+        share = Share((submitted_key(owner, ""), call_key(owner, "")), self._limits.waiting_actions_per_owner)
         with self._key_locks[hash(key) % _STRIPES]:
             self._holders[receipt_id] = call
             try:
                 return self._boundary.submissions.submit_judged(
-                    judged, key, timeout=timeout, runs_elsewhere=True
+                    judged, key, timeout=timeout, runs_elsewhere=True, share=share
                 )
             except LedgerError:
                 self._in_doubt[call] = receipt_id
@@ -186,6 +188,11 @@ class ActionService:
         if receipt and self._late.keep(receipt, outcome):
             self._metrics.count("late_outcomes")
         return messages.EndReply(receipt)
+
+    def withdraw(self, owner: str, request: messages.KeyRequest) -> bool:
+        if has_waited := self._boundary.withdraw(submitted_key(owner, request.key)):
+            self._count(endings.WITHDRAWN)
+        return has_waited
 
     def renew(self, owner: str, request: messages.RenewRequest) -> dict[str, object]:
         self.leases.renew(self._call_of(owner, name) for name in request.names)

@@ -9,7 +9,7 @@ from agentboundary.runtime.approval_request import ApprovalRequest
 from agentboundary.runtime.boundary import Boundary
 from agentboundary.runtime.known_ledgers import KnownLedger
 from agentboundary.runtime.model import ApprovalGranted, ApprovalRefused
-from agentboundary.runtime.remote.messages import AnswerRequest, fingerprint
+from agentboundary.runtime.remote.messages import AnswerRequest, KeyRequest, fingerprint
 from agentboundary.runtime.submissions import Submissions
 from agentboundary.runtime.tally import NotWaiting
 from agentboundary.runtime.waiting_room import WaitingRoom
@@ -35,8 +35,12 @@ class _OwnRoom(WaitingRoom):
 
 
 def submitted_by(boundary: Boundary, owner: str) -> list[Listing]:
-    prefix = submitted_key(owner, "")
-    return [as_shown(one.to_json()) for one in boundary.waiting() if (one.key or "").startswith(prefix)]
+    return [as_shown(one.to_json()) for one in boundary.submissions.waiting(prefix=submitted_key(owner, ""))]
+
+
+def submitted_under(boundary: Boundary, owner: str, request: KeyRequest) -> list[Listing]:
+    found = boundary.submitted(submitted_key(owner, request.key))
+    return [as_shown(found.to_json())] if found else []
 
 
 def waiting_for(boundary: Boundary, approver: str) -> list[Listing]:

@@ -5,14 +5,14 @@ from typing import Any
 
 import msgspec
 
-from agentboundary.ledger.late_outcomes import LateOutcome, parse_late_outcome
+from agentboundary.ledger.late_outcomes import LateOutcome, is_interrupted, parse_late_outcome
 from agentboundary.ledger.ledger_tree import LedgerTree
 from agentboundary.ledger.opening import open_ledger
 from agentboundary.ledger.records import LATE_OUTCOME
 from agentboundary.ledger.writer import Ledger
 from agentboundary.receipt.builder import Receipt
 from agentboundary.receipt.sealing import ONLY_SECRETS
-from agentboundary.runtime.endings import INTERRUPTED, Outcome
+from agentboundary.runtime.endings import Outcome
 from agentboundary.runtime.results import result_reference
 
 
@@ -23,9 +23,9 @@ class LateOutcomes:
 
     def keep(self, receipt: Receipt, outcome: Outcome) -> bool:
         """Records the outcome, unless the receipt has one or a record does. Returns whether it did."""
-        execution, receipt_id = receipt["execution"], receipt["receipt_id"]
-        if (execution["status"], execution.get("error_code")) != (INTERRUPTED.status, INTERRUPTED.error_code):
+        if not is_interrupted(receipt):
             return False
+        receipt_id = receipt["receipt_id"]
         status: Any = outcome.status
         result = result_reference(None, outcome.result_ref, ONLY_SECRETS) or None
         late = LateOutcome(receipt_id, receipt["receipt_hash"], status, outcome.error_code, result)

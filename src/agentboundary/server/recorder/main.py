@@ -6,18 +6,17 @@ import threading
 from collections.abc import Callable
 from contextlib import ExitStack
 
-from agentboundary.errors import InputError
-from agentboundary.ledger.places import remember_secret
 from agentboundary.runtime.boundary import Boundary
 from agentboundary.server import listeners
-from agentboundary.server.callers import OPERATOR, Authenticator, read_tokens, tcp_authenticator
+from agentboundary.server.callers import Authenticator
 from agentboundary.server.config import Config
+from agentboundary.server.recorder.access import Access
 from agentboundary.server.recorder.actions import ActionService
 from agentboundary.server.recorder.hooks import HookService
 from agentboundary.server.recorder.metrics import Metrics
-from agentboundary.server.recorder.proposals import Actors
 from agentboundary.server.recorder.routes import RecorderService, make_app
-from agentboundary.server.recorder.upkeep import Upkeep, policy_files
+from agentboundary.server.recorder.upkeep import Upkeep
+from agentboundary.server.recorder.watch import Watch
 
 
 def serve(config: Config, announce: Callable[[str], None]) -> None:
@@ -25,9 +24,8 @@ def serve(config: Config, announce: Callable[[str], None]) -> None:
     logging.basicConfig(format="%(asctime)s %(message)s", level=logging.WARNING)
     listeners.check_tls(config)
     listeners.allow_many_descriptors()
-    clients = tcp_authenticator(config)
-    approvers, actors = _approvers(config, clients), Actors(config.actors, clients.owners)
-    ending, metrics, loaded = threading.Event(), Metrics(), policy_files(config)
+    access, policy_watch = Access(config), Watch([config.policies])
+    clients, ending, metrics = access.clients, threading.Event(), Metrics()
     with ExitStack() as resources:
         boundary = resources.enter_context(
             Boundary(
@@ -41,10 +39,12 @@ def serve(config: Config, announce: Callable[[str], None]) -> None:
                 anchor_every=config.anchor_every,
             )
         )
-        actions = ActionService(boundary, actors, config.limits, metrics)
-        hooks = HookService(boundary, config.hooks)
-        upkeep = resources.enter_context(Upkeep(boundary, actions, hooks, config, metrics, loaded))
-        service = RecorderService(boundary, actions, hooks, upkeep, metrics, config.limits, approvers)
+        actions = ActionService(boundary, access.actors, config.limits, metrics)
+        hooks = HookService(boundary, config.hooks, metrics)
+        upkeep = resources.enter_context(
+            Upkeep(boundary, actions, hooks, config, metrics, access, policy_watch)
+        )
+        service = RecorderService(boundary, actions, hooks, upkeep, metrics, config.limits, access.approvers)
         for number in (signal.SIGTERM, signal.SIGINT):
             # In a thread, since a signal handler may interrupt the holder of the event's lock.
             signal.signal(number, lambda *_: threading.Thread(target=ending.set, daemon=True).start())
@@ -65,14 +65,3 @@ def serve(config: Config, announce: Callable[[str], None]) -> None:
         announce(f"Ready. The ledger is {boundary.path}, signed by {boundary.verifier_key}")
         ending.wait()
         hooks.close()
-
-
-def _approvers(config: Config, clients: Authenticator) -> Authenticator:
-    for file in filter(None, (config.tokens, config.approver_tokens)):
-        remember_secret(file)
-    approvers = Authenticator(read_tokens(config.approver_tokens) if config.approver_tokens else {})
-    if OPERATOR in approvers.owners:
-        raise InputError(f"{config.approver_tokens}: an approver is a named person, and cannot be {OPERATOR}")
-    if approvers.shares_a_token_with(clients):
-        raise InputError(f"{config.approver_tokens}: a client has one of these tokens, and could approve")
-    return approvers

@@ -11,6 +11,7 @@ _COUNTERS = {
     "request_seconds": "Time spent on requests, by route.",
     "outcomes": "Receipts written for clients' calls, by how the action ended.",
     "late_outcomes": "Outcomes that arrived after an interrupted receipt.",
+    "breaches": "Calls that a hook reported as run, although they were not allowed.",
     "policy_reloads": "Changes to the policies, by whether they took effect.",
     "archived_receipts": "Receipts that were moved to the archive.",
 }
@@ -20,6 +21,7 @@ _GAUGES = {
     "waiting_actions": "Actions that are stored to wait for a person or a worker.",
     "ledger_failing": "1 while the ledger cannot be written.",
     "policies_failing": "1 while the policy files cannot be used, and the earlier ones still decide.",
+    "tokens_failing": "1 while the token files cannot be used, and the earlier tokens still get in.",
     "archive_failing": "1 if the last attempt to archive failed.",
 }
 
@@ -28,6 +30,7 @@ class Metrics:
     def __init__(self) -> None:
         self._counts = {name: Counter[tuple[tuple[str, str], ...]]() for name in _COUNTERS}
         self._lock = threading.Lock()
+        self.count("breaches", 0)  # an alert sees the first one only as a rise
 
     def count(self, name: str, amount: float = 1, **labels: str) -> None:
         with self._lock:

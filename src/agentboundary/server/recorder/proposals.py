@@ -25,11 +25,15 @@ class Actors:
     def __init__(self, patterns: Mapping[str, Sequence[str]], owners: Collection[str]) -> None:
         if unknown := patterns.keys() - owners:
             raise InputError(f"`actors` names {printable(min(unknown), 80)}, who has no token")
-        self._owners = owners
+        self._owners = set(owners)
         self._matchers = {
             owner: re.compile("|".join(".*".join(map(re.escape, one.split("*"))) for one in listed) or "(?!)")
             for owner, listed in patterns.items()
         }
+
+    def reserve(self, owners: Collection[str]) -> None:
+        """Keeps others from acting as these owners too. One whose token is revoked stays reserved."""
+        self._owners = self._owners.union(owners)
 
     def of(self, owner: str, proposal: Proposal) -> Party | None:
         """Returns None if the client's own description stands, as the operator's does."""

@@ -122,6 +122,10 @@ def _routes(service: RecorderService) -> list[_Route]:
         _Route("renew", "POST", messages.RENEW, actions.renew, messages.RenewRequest, is_limited=False),
         _Route("judge", "POST", messages.JUDGE, actions.judge, messages.Proposal),
         _Route("waiting", "GET", messages.WAITING, partial(approvals.submitted_by, boundary)),
+        _Route(
+            "find", "POST", messages.FIND, partial(approvals.submitted_under, boundary), messages.KeyRequest
+        ),
+        _Route("withdraw", "POST", messages.WITHDRAW, actions.withdraw, messages.KeyRequest),
         _Route("about", "GET", messages.ABOUT, about),
         _Route("approvals", "GET", messages.APPROVALS, listed, is_for_approvers=True),
         _Route("approval", "GET", one_approval, shown, is_for_approvers=True),

@@ -1,4 +1,4 @@
-"""What a recorder does by the clock: it ends lapsed leases, reloads its policies and archives old receipts."""
+"""What a recorder does by the clock: it ends lapsed leases, reloads policies and tokens, and archives old receipts."""
 
 import logging
 import threading
@@ -6,10 +6,9 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import Self
 
-from agentboundary._io.documents import documents_in
 from agentboundary._io.storage import Storage
 from agentboundary.adapters.hooked import hooked_alias
-from agentboundary.errors import AgentBoundaryError, InputError
+from agentboundary.errors import AgentBoundaryError
 from agentboundary.ledger.archiving import SEGMENT_RECEIPTS, archive_receipts
 from agentboundary.ledger.errors import LedgerError
 from agentboundary.ledger.opening import open_ledger
@@ -19,28 +18,19 @@ from agentboundary.receipt.times import instant
 from agentboundary.runtime.boundary import Boundary
 from agentboundary.runtime.capability_checks import checked_policies
 from agentboundary.server.config import Config
+from agentboundary.server.recorder.access import Access
 from agentboundary.server.recorder.actions import ActionService
 from agentboundary.server.recorder.hooks import HookService
 from agentboundary.server.recorder.metrics import Metrics
+from agentboundary.server.recorder.watch import Watch
 from agentboundary.text import counted, printable
 
 _TICK_SECONDS = 0.25
-_POLICY_SECONDS = 0.5
+_RELOAD_SECONDS = 0.5
 _HOOK_SECONDS = 3600
 _ROOM_FOR_A_RECEIPT = 2**16
 
 log = logging.getLogger("agentboundary")
-
-
-def policy_files(config: Config) -> object:
-    """Returns a value that changes when a policy file does, also through a link that is swapped."""
-    assert config.policies
-    try:
-        files = documents_in(config.policies) if config.policies.is_dir() else [config.policies]
-        states = [(file, file.stat()) for file in files]
-        return [(file, state.st_ino, state.st_size, state.st_ctime_ns) for file, state in states]
-    except (OSError, InputError) as error:
-        return str(error)
 
 
 class Upkeep:
@@ -53,16 +43,20 @@ class Upkeep:
         hooks: HookService,
         config: Config,
         metrics: Metrics,
-        loaded: object,
+        access: Access,
+        policy_watch: Watch,
     ) -> None:
-        """`loaded` is what `policy_files` gave before the boundary read them."""
         self._boundary, self._actions, self._config, self._metrics = boundary, actions, config, metrics
-        self._loaded = self._seen = loaded
+        self._access, self._policy_watch = access, policy_watch
         self._receipts = self._waiting = 0
         self._errors: dict[str, str] = {}
         self._ending = threading.Event()
-        jobs = [("ledger", self._expire, _TICK_SECONDS), ("policies", self._reload, _POLICY_SECONDS)]
-        jobs.append(("hooks", hooks.end_overdue, _HOOK_SECONDS))
+        jobs = [
+            ("ledger", self._expire, _TICK_SECONDS),
+            ("policies", self._reload_policies, _RELOAD_SECONDS),
+            ("tokens", self._reload_tokens, _RELOAD_SECONDS),
+            ("hooks", hooks.end_overdue, _HOOK_SECONDS),
+        ]
         if config.archive_to and config.archive_after:
             parse_moment(config.archive_after, datetime.now(UTC))
             self._storage = Storage(config.archive_to)
@@ -84,18 +78,21 @@ class Upkeep:
         return sorted(self._errors)
 
     def gauges(self) -> dict[str, float]:
-        failing = {f"{job}_failing": job in self._errors for job in ("ledger", "policies", "archive")}
+        failing = {
+            f"{job}_failing": job in self._errors for job in ("ledger", "policies", "tokens", "archive")
+        }
         counts = {"ledger_receipts": self._receipts, "waiting_actions": self._waiting}
         return {**failing, **counts, "open_actions": len(self._actions.leases)}
 
     def reload_soon(self) -> None:
-        self._loaded = None
+        self._policy_watch.forget()
+        self._access.watch.forget()
 
     def _run(self, name: str, job: Callable[[], None], every: float) -> None:
         while True:
             try:
                 job()
-                if name != "policies":  # that one fails until a file is mended
+                if name not in ("policies", "tokens"):  # those fail until a file is mended
                     self._errors.pop(name, None)
             except (AgentBoundaryError, OSError) as error:
                 self._report(name, str(error))
@@ -110,6 +107,7 @@ class Upkeep:
         consequences = {
             "ledger": "The ledger cannot be written, so no action can run",
             "policies": "The policies were not reloaded, and the earlier ones still decide",
+            "tokens": "The tokens were not reloaded, and the earlier ones still get in",
             "hooks": "The calls that hooks left open were not ended",
             "archive": "Nothing was archived",
         }
@@ -124,22 +122,27 @@ class Upkeep:
         self._receipts, self._waiting = ledger.size, Waits(ledger).count()
         ledger.maintain(lambda _, folder: folder.require_room(_ROOM_FOR_A_RECEIPT, 0))
 
-    def _reload(self) -> None:
-        """Waits until the files have stood still for a round, so that one half written is not used."""
-        before, self._seen = self._seen, policy_files(self._config)
-        if self._seen == self._loaded or self._seen != before:
+    def _reload_tokens(self) -> None:
+        if self._access.watch.has_changed():
+            self._access.watch.note_read()
+            self._access.reload()
+            self._errors.pop("tokens", None)
+            log.warning("The tokens were reloaded")
+
+    def _reload_policies(self) -> None:
+        if not (watch := self._policy_watch).has_changed():
             return
         try:
             policies = checked_policies(self._config.policies)
-            if policy_files(self._config) != self._seen:
+            if not watch.stands_still():
                 return
             self._boundary.use_policies(policies)
         except (AgentBoundaryError, OSError) as error:
             if not isinstance(error, LedgerError):  # which may pass
-                self._loaded = self._seen
+                watch.note_read()
                 self._metrics.count("policy_reloads", result="failed")
             raise
-        self._loaded = self._seen
+        watch.note_read()
         self._errors.pop("policies", None)
         self._metrics.count("policy_reloads", result="loaded")
         log.warning("The policies were reloaded from %s", printable(str(self._config.policies)))
