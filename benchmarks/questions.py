@@ -14,7 +14,7 @@ from benchmarks.logs import POLICIES, draft_action
 TITLE = "Asking questions of a ledger"
 METHOD = """
 Each figure is a whole `agentboundary log` process on a signed ledger with arguments. The first question starts with an
-empty cache, and its baseline is `verify` on the same ledger. Each later one is a new question, the median of three runs.
+empty cache, and its baseline is `verify` on the same ledger. Each later figure is the median of three runs.
 """
 
 REFUNDS = "capability == 'stripe.refund' && arguments.amount_cents > 49990"

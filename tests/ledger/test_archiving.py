@@ -194,8 +194,11 @@ def test_an_import_does_not_add_archived_receipts_again(ledger, cold):
 def test_log_prove_and_export_read_segments(ledger, cold, segments, tmp_path, cli):
     def listed(*options):
         done = cli("log", ledger, "--json", *options)
-        notice, _, verdict = done.stderr.partition("Verified: ")
-        assert verdict
+        *notices, verdict = done.stderr.splitlines()
+        assert verdict.startswith(
+            "Not verified: " if {"--since", "--archive"} <= {*options} else "Verified: "
+        )
+        notice = "".join(notices)
         return [json.loads(line)["receipt_id"] for line in done.stdout.splitlines()], notice
 
     ids, notice = listed()

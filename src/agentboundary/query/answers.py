@@ -1,5 +1,6 @@
 """Answers one question, in SQL that both databases speak. `r` is a receipt, and `a` its arguments."""
 
+import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -12,7 +13,6 @@ from agentboundary.query.fields import CountedField, column_of
 from agentboundary.query.originals import LOCATION, Originals
 from agentboundary.query.questions import REASONS, Match, Question
 from agentboundary.query.rows import Row
-from agentboundary.receipt.canonical import encode_plain
 from agentboundary.receipt.times import SECOND
 
 _JOIN = "LEFT JOIN arguments a ON a.link = r.link"
@@ -37,8 +37,10 @@ class Answer:
         self._table = "all_receipts" if only else "receipts"
         origins = {one.origin or one.name for one in originals.files if one.kind == "receipts"}
         self._order = ["r.place"] if len(origins) == 1 else ["r.seconds", "r.fraction", "r.place"]
-        self._needs_arguments = bool(question.search) or "what" in (*question.exact, *question.patterns)
+        self._needs_arguments = "what" in (*question.exact, *question.patterns)
         self._condition = only or " AND ".join(self._filters(question)) or "TRUE"
+        if question.search:
+            self._narrow_to(f"SELECT place FROM {self._new_table(self._holding(question.search))}")
         self._verdicts: str | None = None
         if question.where is not None:
             self._verdicts = self._judge(question.where)
@@ -155,10 +157,18 @@ class Answer:
             if moment is not None:
                 second, fraction = divmod(moment, SECOND)
                 yield f"{sense}(r.seconds > {second} OR (r.seconds = {second} AND r.fraction >= {fraction}))"
-        if question.search:
-            wanted = [(column, question.search) for column in map(column_of, Row._fields)]
-            wanted.append(("a.recorded", encode_plain(question.search).decode()[1:-1]))
-            yield f"({' OR '.join(f'instr(lower({column}), lower({text(part)})) > 0' for column, part in wanted)})"
+
+    def _holding(self, text: str) -> str:
+        """A query for the receipts that have the text in a cell or in their arguments."""
+
+        def within(column: str, part: str = text) -> str:
+            return f"instr(lower({column}), lower({self._database.text(part)})) > 0"
+
+        in_cells = " OR ".join(within(column_of(name)) for name in Row._fields[:-1])
+        as_json = json.dumps(text, ensure_ascii=False)[1:-1]
+        links = f"SELECT link FROM arguments WHERE {within('what')} OR {within('recorded', as_json)}"
+        chosen = f"SELECT r.place {self._from()}"
+        return f"{chosen} AND ({in_cells}) UNION {chosen} AND r.link IN ({links})"
 
     def _judge(self, where: str) -> str:
         """Makes a table with a verdict for each receipt on which the condition is not false."""

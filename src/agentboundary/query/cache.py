@@ -37,7 +37,8 @@ def entry_for(root: Path, origin: str, holder: str, member: str) -> Path:
     """The entry of one file of evidence, which `holder` is or contains."""
     entry = root / (prefix_of(origin) + _digest(f"{holder}\0{member}")[:32])
     entry.mkdir(0o700, exist_ok=True)
-    (entry / _HOLDER).write_bytes(b"%d %b" % (os.stat(holder).st_ino, os.fsencode(holder)))
+    status = os.stat(holder)
+    (entry / _HOLDER).write_bytes(b"%d %d %b" % (status.st_ino, status.st_size, os.fsencode(holder)))
     return entry
 
 
@@ -45,7 +46,8 @@ def forget(origin: str) -> None:
     """Removes all that is kept of a ledger and its copies, and of bare logs, which may be copies too."""
     for prefix in (prefix_of(origin), prefix_of("")):
         for entry in _root().glob(prefix + "*"):
-            with suppress(FileNotFoundError):
+            shutil.rmtree(entry, ignore_errors=True)
+            with suppress(FileNotFoundError):  # again, for a file that a running question has just added
                 shutil.rmtree(entry)
 
 
@@ -70,10 +72,17 @@ def _last_use(entry: Path) -> float | None:
         used = entry.stat().st_mtime
         return used if time.time() - used < _SCRATCH_SECONDS else None
     used = (entry / _HOLDER).stat().st_mtime
-    inode, _, holder = (entry / _HOLDER).read_bytes().partition(b" ")
-    with suppress(OSError):
-        if not holder or b"%d" % os.stat(holder).st_ino == inode:  # it is empty while it is being written
-            return used if time.time() - used < MAX_IDLE_SECONDS else None
+    if not (described := (entry / _HOLDER).read_bytes()):  # it is being written
+        return used
+    with suppress(OSError, ValueError):
+        inode, size, holder = described.split(b" ", 2)
+        status = os.stat(holder)
+        if (
+            status.st_ino == int(inode)
+            and status.st_size >= int(size)
+            and time.time() - used < MAX_IDLE_SECONDS
+        ):
+            return used
     return None
 
 

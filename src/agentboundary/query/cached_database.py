@@ -3,6 +3,7 @@
 The files never change once they are written, so any number of processes can ask at once.
 """
 
+import gc
 import json
 import os
 import re
@@ -55,7 +56,8 @@ class CachedDatabase:
 
     def __init__(self, is_kept: bool) -> None:
         """Without `is_kept`, nothing that was cached is read, and nothing stays."""
-        self._root, self._is_kept, self.may_repeat = cache.usable_root(), is_kept, True
+        self._is_kept, self.may_repeat = is_kept, True
+        self._root: Path | None = None
         self._scratch: dict[tuple[str, str], Path] = {}
         self._workers: Any = None
         self._stored: list[tuple[Path, Block]] = []
@@ -64,6 +66,7 @@ class CachedDatabase:
         self.run("SET GLOBAL parquet_metadata_cache = true")
 
     def load(self, files: Sequence[EvidenceFile], opened_at: int, progress: Progress) -> list[list[Block]]:
+        self._root = cache.usable_root()
         entries = list(map(self._entry, files))
         with ExitStack() as resources:
             self._workers, self._resources = None, resources
@@ -122,12 +125,12 @@ class CachedDatabase:
         jobs = (_Job(one.kind, one.holds_records, entry, *block) for block in cut(one.file, first))
         count = min(os.cpu_count() or 1, _MOST_WORKERS)
         if count == 1 or one.file.size - first <= BLOCK_BYTES:
-            return (_store(None, job) for job in jobs)
+            return map(_store, jobs)
         from agentboundary._io.workers import Workers  # later questions need none
 
         workers: Workers = self._workers or self._resources.enter_context(Workers(count, None))
         self._workers = workers
-        return workers.map(_store, jobs)
+        return workers.map(_store_in_worker, jobs)
 
     def is_intact(self) -> bool:
         return all(_is_stored(entry, block) for entry, block in self._stored)
@@ -162,7 +165,12 @@ class CachedDatabase:
             shutil.rmtree(folder, ignore_errors=True)
 
 
-def _store(_: object, job: _Job) -> Block:
+def _store_in_worker(_: object, job: _Job) -> Block:
+    gc.disable()  # rows hold no cycles, and searching them for some takes a twentieth of the time
+    return _store(job)
+
+
+def _store(job: _Job) -> Block:
     """Indexes one block, and writes its file."""
     data = job.content.read() if isinstance(job.content, ByteRange) else job.content
     block, rows = extract(job.kind, job.holds_records, job.start, data)

@@ -1,9 +1,11 @@
 """Cuts a file of evidence into blocks, and turns each block's lines into rows of the index's two tables."""
 
+import os
 from collections.abc import Iterator
-from contextlib import suppress
+from functools import lru_cache
 from hashlib import sha256
-from typing import Any
+from itertools import takewhile
+from typing import Any, BinaryIO
 
 import msgspec
 
@@ -13,7 +15,7 @@ from agentboundary._io.text import strip_bom
 from agentboundary.errors import InputError
 from agentboundary.ledger.record_file import RecordFile
 from agentboundary.ledger.records import RECORDER, is_record
-from agentboundary.query.rows import Row, row_of, what_of
+from agentboundary.query.rows import Row, receipt_cells, what_of
 from agentboundary.query.sources import ARGUMENTS, RECEIPTS
 from agentboundary.receipt.builder import Receipt
 from agentboundary.receipt.canonical import canonical_json, encode_plain, is_plain
@@ -31,6 +33,7 @@ from agentboundary.receipt.times import SECOND, instant
 BLOCK_BYTES = 16 * 2**20
 _LONGEST_SIMPLE_ARGUMENTS = 2**16
 _MOST_PROBLEMS = 20
+_BLOCKS_WORTH_THREADS = 8
 
 COLUMNS = {
     RECEIPTS: dict.fromkeys(Row._fields[:-1], "VARCHAR")
@@ -82,15 +85,26 @@ def cut(file: RecordFile, start: int) -> Iterator[tuple[int, bytes | ByteRange]]
 
 def unchanged(file: RecordFile, blocks: list[Block]) -> list[Block]:
     """The blocks that still stand in the file, byte for byte, up to the first that does not."""
-    with file.open() as stream:
-        if blocks and blocks[0].start:
-            stream.seek(blocks[0].start)
-        for count, block in enumerate(blocks):
-            data = stream.read(block.end - block.start) if block.end <= file.size else b""
-            is_whole = data.endswith(b"\n") or block.end == file.size
-            if not is_whole or sha256(data).hexdigest() != block.digest:
-                return blocks[:count]
-    return blocks
+
+    def stands(block: Block, stream: BinaryIO | None = None) -> bool:
+        if block.end > file.size:
+            return False
+        data = (
+            stream.read(block.end - block.start)
+            if stream
+            else ByteRange(file.open, block.start, block.end).read()
+        )
+        return (data.endswith(b"\n") or block.end == file.size) and sha256(data).hexdigest() == block.digest
+
+    if not file.path:
+        with file.open() as stream:
+            return list(takewhile(lambda block: stands(block, stream), blocks))
+    if len(blocks) < _BLOCKS_WORTH_THREADS:
+        return list(takewhile(stands, blocks))
+    from concurrent.futures import ThreadPoolExecutor  # hashing lets other threads run
+
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, _BLOCKS_WORTH_THREADS)) as threads:
+        return blocks[: [*threads.map(stands, blocks), False].index(False)]
 
 
 def extract(kind: str, holds_records: bool, start: int, data: bytes) -> tuple[Block, list[tuple[Any, ...]]]:
@@ -103,7 +117,8 @@ def extract(kind: str, holds_records: bool, start: int, data: bytes) -> tuple[Bl
 
 def identity_of(line: bytes, receipt: Receipt) -> str:
     """The same for each copy of a receipt, and another for a copy that was altered."""
-    is_as_written = line.startswith(b'{"actor":{"') and line.endswith(b"}") and b"\\u" not in line
+    # A ledger's lines are sorted and compact already, and only an escape has several spellings.
+    is_as_written = line.startswith(b'{"actor":{"') and line.endswith(b"}") and 0x5C not in line
     return sha256(line if is_as_written else encode_plain(receipt)).hexdigest()[:32]
 
 
@@ -113,12 +128,14 @@ def link_of(receipt_id: str, arguments_hash: str) -> str:
 
 def read_arguments(line: bytes) -> tuple[dict[str, Any], bytes]:
     """A line's members, with its arguments in the form that is hashed, and their text. Raises InvalidJson."""
-    with suppress(*DECODE_ERRORS, TypeError, KeyError):
+    try:
         record = decode_leniently(line)
         if len(record) == 2 and type(record["receipt_id"]) is str and is_plain(record["arguments"]):
             text = encode_plain(record["arguments"])
             if lost_no_member(line, text, strings_removed=3):
                 return record, text
+    except (*DECODE_ERRORS, TypeError, KeyError):
+        pass
     record = parse_arguments(strip_bom(line))
     if type(record) is not dict or type(record.get("receipt_id")) is not str or "arguments" not in record:
         raise InvalidJson("not a JSON object with receipt_id and arguments")
@@ -136,16 +153,16 @@ def _receipt_rows(block: Block, lines: list[bytes], holds_records: bool) -> Iter
             receipt = None
         if not is_valid(receipt) and not (receipt := _unusual_receipt(block, number, line)):
             continue
-        row, agent = row_of(receipt), receipt["agent"]
+        agent = receipt["agent"]
         yield (
-            *row[:-1],
+            *receipt_cells(receipt),
             start,
             len(line),
             number,
-            *divmod(instant(row.time), SECOND),
+            *divmod(instant(receipt["issued_at"]), SECOND),
             identity_of(line, receipt),
-            link_of(row.receipt_id, receipt["arguments_hash"]),
-            holds_records and row.policy == RECORDER and is_record(receipt),
+            link_of(receipt["receipt_id"], receipt["arguments_hash"]),
+            holds_records and receipt["policy"]["name"] == RECORDER and is_record(receipt),
             "resource_id" in receipt["target"],
             "error_code" in receipt["execution"],
             receipt["approval"]["approver"]["id"] if "approval" in receipt else None,
@@ -190,6 +207,11 @@ def _has_twins(value: Any) -> bool:
     """Whether two names in an object differ only in case, which makes selecting either an error (COND-8)."""
     if type(value) is not dict:
         return False
-    if len(set(map(str.casefold, value))) < len(value):
+    if _are_twins(tuple(value)):
         return True
     return dict in map(type, value.values()) and any(map(_has_twins, value.values()))
+
+
+@lru_cache(maxsize=256)
+def _are_twins(names: tuple[str, ...]) -> bool:
+    return len(set(map(str.casefold, names))) < len(names)

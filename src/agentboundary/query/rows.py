@@ -23,7 +23,7 @@ from agentboundary.receipt.provenance import SYNTHESIZED
 OUTCOMES = ("success", "failure", "blocked", "unknown")
 MAX_WHAT = 300
 
-_END_NOT_SEEN = ("outcome-unknown", "interrupted")
+_END_NOT_SEEN = {("failure", "outcome-unknown"), ("blocked", "outcome-unknown"), ("failure", "interrupted")}
 _TELLING_MEMBERS = ("command", "argv", "cmd", "url", "file_path", "notebook_path", "path", "query", "pattern")
 _ANY_TELLING = frozenset([*_TELLING_MEMBERS, "dir_path", "paths", "input", "patch"])
 _NO_ANSWERS = ("", "", "", "")
@@ -66,6 +66,12 @@ class Row(NamedTuple):
 
 def row_of(receipt: Receipt, arguments: Any = None) -> Row:
     """The row of a valid receipt. `arguments` are as recorded, with private values sealed, or None."""
+    row = Row._make((*receipt_cells(receipt), what_of(arguments)))
+    return row if row.what else row._replace(what=row.resource)
+
+
+def receipt_cells(receipt: Receipt) -> tuple[Any, ...]:
+    """Every cell of the row but the last, which needs the arguments."""
     actor, tool, target, policy = receipt["actor"], receipt["tool"], receipt["target"], receipt["policy"]
     execution, resource = receipt["execution"], target.get("resource_id", "")
     approver, approved_at, answers, note = _answers(receipt) if "approval" in receipt else _NO_ANSWERS
@@ -73,7 +79,7 @@ def row_of(receipt: Receipt, arguments: Any = None) -> Row:
     on_behalf_of = (
         split_notes(actor["display_name"])[1].get(ON_BEHALF_OF, "") if "display_name" in actor else ""
     )
-    return Row(
+    return (
         receipt["issued_at"],
         receipt["receipt_id"],
         actor["id"],
@@ -98,7 +104,6 @@ def row_of(receipt: Receipt, arguments: Any = None) -> Row:
         notes.get(ARGUMENT, ""),
         approved_at,
         outcome_of(receipt),
-        (arguments is not None and what_of(arguments)) or resource,
     )
 
 
@@ -106,7 +111,7 @@ def outcome_of(receipt: Receipt) -> str:
     """The schema has no status for an end that nobody saw, so such a receipt says `failure` or makes one up."""
     execution = receipt["execution"]
     status: str = execution["status"]
-    if status == "failure" and execution.get("error_code") in _END_NOT_SEEN:
+    if "error_code" in execution and (status, execution["error_code"]) in _END_NOT_SEEN:
         return "unknown"
     is_made_up = "provenance" in receipt and receipt["provenance"].get("execution.status") == SYNTHESIZED
     return "unknown" if is_made_up else status

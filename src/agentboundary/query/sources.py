@@ -109,7 +109,7 @@ def stamps_of(evidence: Evidence, opened_at: int) -> list[list[int] | None]:
     return [file.stamp(opened_at) for file in files]
 
 
-def measure(paths: Sequence[str], archive: str | None) -> tuple[int, bool]:
+def measure(paths: Sequence[str], archive: str | None, since: int | None) -> tuple[int, bool]:
     """About how many bytes the evidence has, and whether it is one ledger folder. Raises InputError for none."""
     if "" in paths:
         raise InputError("a path is empty")
@@ -120,7 +120,7 @@ def measure(paths: Sequence[str], archive: str | None) -> tuple[int, bool]:
             if empty:
                 raise InputError(f"{empty[0]}: this is not a ledger, and holds no ledger, archive or log")
         if archive is not None:
-            add_segments(evidence, archive, None, resources)
+            add_segments(evidence, archive, since, resources)
         ledgers = ledgers_in(evidence)
         logs = [one for one in (*evidence.sources, *evidence.arguments) if isinstance(one, Input)]
         size = sum(file.size for one in ledgers for file in (one.receipt_file, one.arguments_file) if file)

@@ -27,7 +27,7 @@ def require_writer(layout: str) -> None:
 
 
 def write_workbook(table: Table, notices: Callable[[], Sequence[str]], output: BinaryIO) -> list[str]:
-    """Every cell but a count or a line number is text. Returns a sentence on any that did not fit."""
+    """Every cell but a count is text. Returns a sentence on any that did not fit."""
     import xlsxwriter
 
     with TemporaryDirectory() as scratch:

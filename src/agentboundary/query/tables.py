@@ -37,11 +37,11 @@ class Table(NamedTuple):
 
 
 def full_table(matches: Iterable[Match], with_arguments: bool) -> Table:
-    columns = [*Row._fields, "file", "line"]
+    columns = [*Row._fields, "file"]
     if not with_arguments:
-        return Table(columns, ((*match.row, match.file, match.line) for match in matches), ["line"])
-    rows = ((*match.row, match.file, match.line, _arguments_text(match), match.absent) for match in matches)
-    return Table([*columns, "arguments", "arguments_absent"], rows, ["line"])
+        return Table(columns, ((*match.row, match.file) for match in matches))
+    rows = ((*match.row, match.file, _arguments_text(match), match.absent) for match in matches)
+    return Table([*columns, "arguments", "arguments_absent"], rows)
 
 
 def brief_table(matches: Iterable[Match], with_arguments: bool) -> Table:

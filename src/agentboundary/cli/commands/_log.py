@@ -175,13 +175,14 @@ def _question_of(request: LogRequest) -> Question:
 
 
 def _open_index(request: LogRequest, question: Question) -> EvidenceIndex:
-    size, is_one_folder = measure(request.paths, request.archive)
+    # Archived segments before the period stay unread, unless a verdict on the whole is asked for.
+    since = None if request.records or request.demands_verdict or request.archive is None else question.since
+    size, is_one_folder = measure(request.paths, request.archive, since)
     verify = None
-    if request.demands_verdict or (request.verify is None and size <= SMALL_BYTES):
+    if request.demands_verdict or (request.verify is None and since is None and size <= SMALL_BYTES):
         verify = {"trust": request.trust, "keys": request.keys}
     elif is_one_folder and request.last is not None and (tail := _tail_with_answer(request, question)):
         return tail
-    since = None if request.records or verify else question.since
     with _progress(size) as progress:
         return EvidenceIndex(
             request.paths,
@@ -195,7 +196,7 @@ def _open_index(request: LogRequest, question: Question) -> EvidenceIndex:
 
 def _tail_with_answer(request: LogRequest, question: Question) -> EvidenceIndex | None:
     """The last few receipts of a large ledger are usually found, with their arguments, near its end."""
-    if request.where or request.search or _layout_of(request) not in ("table", "jsonl"):  # those count lines
+    if request.where is not None:  # what it leaves undecided is counted over all receipts
         return None
     for tail_bytes in _TAILS:
         with ExitStack() as resources:
