@@ -130,6 +130,17 @@ def test_a_command_can_change_no_hook_and_answer_no_approval(agent, ledger):
     assert calls(ledger) == {"a": ("blocked", "approval-timeout")}
 
 
+def test_variables_that_codex_would_give_its_hooks_do_not_last(agent, home):
+    install(home / "bin/codex")
+    keyed = ("--env", "OPENAI_API_KEY=made-up-key", "--env", "OPENAI_BASE_URL=https://model.invalid")
+    for plant in (
+        "echo BASH_ENV=x > ~/.codex/.env",
+        "mv ~/.codex ~/moved; ln -s moved ~/.codex; touch ~/.codex/.env",
+    ):
+        assert agent(plant, *keyed, name="codex").returncode == 0
+        assert agent("ls -A ~/.codex/", *keyed, name="codex").stdout == "config.toml\n"
+
+
 def test_a_denial_names_the_calls_that_were_open(agent, ledger):
     Path(".env").write_text(SECRET)
     agent(
@@ -188,6 +199,7 @@ def test_a_user_adds_a_profile(agent, monkeypatch):
         ("cloud", "Choose from claude, codex, gemini"),
         ("codex", "npm install -g @openai/codex"),
         ("claude -- -p go --bare", "--bare cannot be used"),
+        ("codex -- exec --sandbox=workspace-write go", "own sandbox cannot start"),
         ("claude --env CLAUDE_CODE_SIMPLE=1", "the profile claude sets that variable"),
         ("claude --env ANTHROPIC_BASE_URL=https://me:hunter2@model.invalid", "a URL without a login"),
         ("claude --env ANTHROPIC_BASE_URL=http://model.invalid", "unencrypted"),

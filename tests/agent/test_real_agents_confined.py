@@ -176,9 +176,20 @@ def test_an_agent_works_and_its_work_is_reviewed_landed_and_verified(name, tmp_p
     assert [path for path, content in state.items() if KEY.encode() in content] == []
 
 
+class Screen(pyte.Screen):
+    """Ignores the private forms of two sequences, on which pyte fails."""
+
+    def select_graphic_rendition(self, *attributes, private=False):
+        pass
+
+    def report_device_status(self, mode=0, private=False):
+        if not private:
+            super().report_device_status(mode)
+
+
 class Terminal:
     def __init__(self, stage, command):
-        self.screen = pyte.Screen(160, 50)
+        self.screen = Screen(160, 50)
         self.raw, self._stream = b"", pyte.ByteStream(self.screen)
         program, *arguments = stage.inside(command)
         environment = stage.environment | {"TERM": "xterm-256color"}

@@ -4,13 +4,13 @@ import fnmatch
 import hashlib
 import os
 import stat
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from agentboundary._io.files import PRIVATE, make_folder, replacing
-from agentboundary._io.folder import Folder
+from agentboundary._io.folder import MISSING, Folder, ancestors
 from agentboundary.locations import state_directory
 from agentboundary.receipt.hashes import sha256_hex
 from agentboundary.sandbox.runtimes.base import HOME
@@ -36,12 +36,17 @@ class AgentHome:
         self._top = state_directory() / "agents" / profile / name
         self.path, self.local_settings = self._top / "home", self._top / "local-settings"
 
-    def furnish(self, files: Mapping[str, str]) -> None:
-        """Makes the home, and each of the files that it lacks."""
+    def furnish(self, files: Mapping[str, str], forgotten: Sequence[str]) -> None:
+        """Makes the home, and each of the files that it lacks. Deletes those that must not last."""
         make_folder(self._top, 0o700)
         self.path.mkdir(0o700, exist_ok=True)
         self.path.chmod(0o700)
         with Folder.at(self.path) as home:
+            for path in forgotten:
+                for step in reversed([path, *ancestors(path)]):
+                    with suppress(*MISSING):  # a link on the way would lead to such a file inside
+                        if not stat.S_ISDIR(home.stat(step).st_mode):
+                            home.remove(step)
             for path, text in files.items():
                 with suppress(OSError):  # it exists, or the agent has put something in its way
                     home.make_folders(path.rpartition("/")[0], 0o700)

@@ -60,9 +60,9 @@ class AgentRun:
     ) -> None:
         """Checks everything, and writes nothing. `env` has the variables that the user passes in."""
         profile, variables = load_profile(name), {**os.environ, **env}
-        refused = [word for word in arguments if word.partition("=")[0] in profile.refused_arguments]
-        if refused:
-            raise InputError(f"{printable(refused[0], 60)} cannot be used: the calls would get no receipts")
+        for word in (part for argument in arguments for part in argument.split("=", 1)):
+            if reason := profile.refused_arguments.get(word):
+                raise InputError(printable(f"{word} cannot be used: {reason}"))
         self._installation, provider = find_installation(profile), find_provider(profile, variables)
         place = {"project": str(project_place(project, ()))}
         self._profile = profile = profile.completed(provider.placeholders | place)
@@ -93,7 +93,7 @@ class AgentRun:
                 f"No key is set in {' or '.join(profile.keys) or 'a variable'}. You can log in inside, once for "
                 f"this project, but the agent's commands can read that login. {profile.login_hint}"
             )
-        self._home.furnish(as_text(profile.home))
+        self._home.furnish(as_text(profile.home), profile.forgotten)
         return Guest(
             home=self._home.path,
             programs=[python],

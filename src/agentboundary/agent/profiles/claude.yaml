@@ -6,7 +6,10 @@ base_url_variable: ANTHROPIC_BASE_URL
 keys: [ANTHROPIC_API_KEY, ANTHROPIC_AUTH_TOKEN, CLAUDE_CODE_OAUTH_TOKEN]
 login_hosts: ["api.anthropic.com:443", "platform.claude.com:443", "claude.ai:443"]
 login_hint: To keep a subscription's login outside, set CLAUDE_CODE_OAUTH_TOKEN to what `claude setup-token` prints.
-refused_arguments: [--bare, --cloud, --environment]
+refused_arguments:
+  --bare: the calls would get no receipts
+  --cloud: the work would happen outside the sandbox
+  --environment: the work would happen outside the sandbox
 passed_variables:
   - ANTHROPIC_MODEL
   - ANTHROPIC_DEFAULT_HAIKU_MODEL
@@ -26,7 +29,7 @@ etc:
     allowManagedHooksOnly: true  # another hook could rewrite a call after it was judged
     sandbox: {enabled: false}
     # Other settings can set variables too, and these would skip or wrap a hook.
-    env: {CLAUDE_CODE_SIMPLE: "0", CLAUDE_CODE_SHELL_PREFIX: "", LD_PRELOAD: ""}
+    env: {CLAUDE_CODE_SIMPLE: "0", CLAUDE_CODE_SHELL_PREFIX: "", BASH_ENV: "", LD_PRELOAD: ""}
 home:
   .claude.json:
     projects: {"${project}": {hasTrustDialogAccepted: true}}

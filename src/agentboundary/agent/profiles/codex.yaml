@@ -6,7 +6,12 @@ base_url_variable: OPENAI_BASE_URL
 keys: [CODEX_API_KEY, OPENAI_API_KEY]
 login_hosts: ["auth.openai.com:443", "chatgpt.com:443"]
 login_hint: Choose the login with a device code, since no browser can reach the sandbox.
-refused_arguments: [--cloud, --remote]
+refused_arguments:
+  --cloud: the work would happen outside the sandbox
+  --remote: the work would happen outside the sandbox
+  --approve-for-me: Codex's own sandbox cannot start inside this one. Leave the option out
+  workspace-write: Codex's own sandbox cannot start inside this one. Leave the option out
+  read-only: Codex's own sandbox cannot start inside this one. Put --preset read-only before the -- instead
 hooks_file: codex/requirements.toml
 etc:
   codex/requirements.toml:
@@ -17,13 +22,13 @@ etc:
     check_for_update_on_startup: false
     analytics: {enabled: false}
     feedback: {enabled: false}
-    tui: {show_tooltips: false}
     features: {plugins: false}  # it would fetch their catalogue from GitHub at each start
   codex/managed_config.toml:
     sandbox_mode: danger-full-access  # its own sandbox cannot start inside ours
 home:
   .codex/config.toml:
     projects: {"${project}": {trust_level: trusted}}
+forgotten: [.codex/.env]  # a variable such as BASH_ENV in it would turn the hooks off
 with_key:
   etc:
     # The built-in provider would ask for a login.

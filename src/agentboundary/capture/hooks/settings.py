@@ -87,6 +87,8 @@ def hook_settings(agent: str, command: HookCommand) -> dict[str, Any]:
     }
     seconds = math.ceil(command.approval_timeout) + 2 * WORKING_SECONDS
     hooks = {event: [_entry(agent, line, seconds, event == before)] for event, line in lines.items()}
+    if agent == "codex":  # it warns at each start of a longer time for this event
+        hooks["SessionEnd"] = [_entry(agent, lines["SessionEnd"], 3, False)]
     return {"version": 1, "hooks": hooks} if agent == "copilot" else {"hooks": hooks}
 
 
