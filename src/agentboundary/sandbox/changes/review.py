@@ -144,7 +144,7 @@ class Review(ABC):
         with self._layers(home, "Cannot finish an interrupted commit", lock=True) as (upper, source):
             return committing.finish(home, upper, source, recorder)[0]
 
-    def obeyed_by_agents(self, changes: list[Change]) -> list[str]:
+    def _obeyed_by_agents(self, changes: list[Change]) -> list[str]:
         """Returns the changed paths that cannot land, since they set up a coding agent."""
         settings = AgentSettings(self.source)
         return [
@@ -165,7 +165,7 @@ class Review(ABC):
                 f"Nothing was committed, because git on the host would run or obey {_some(found)}. "
                 "Discard that, or commit other paths; only the full-access preset allows it."
             )
-        if found := self.obeyed_by_agents(changes):
+        if found := self._obeyed_by_agents(changes):
             raise SandboxError(
                 f"Nothing was committed, because {OBEYED_BY_AGENTS} {_some(found)}. Discard that, or commit "
                 "other paths. To keep it, read it in `agentboundary sandbox diff`, and apply it yourself."
