@@ -57,6 +57,7 @@ def verify(
     `witnessed` are witnesses' data folders or saved lists of ledgers.
     `whole` is True to demand archived receipts too, and False to accept part of a ledger.
     `prepare` is private: it is given the evidence before any of it is read.
+    `observer` is private too: it is given the bytes that are checked.
     """
     check_options(level, min_completeness)
     if jobs is not None and jobs < 1:

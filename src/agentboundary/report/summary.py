@@ -6,7 +6,7 @@ from typing import Any
 
 from agentboundary._version import __version__
 from agentboundary.report.claims import claims_of
-from agentboundary.report.codes import wording_of
+from agentboundary.report.codes import Topic, wording_of
 from agentboundary.report.leads import Trail
 from agentboundary.text import counted, printable
 from agentboundary.verifier.findings import GAPS, NOT_ARGUMENTS, Finding
@@ -37,13 +37,13 @@ def summarize(
         "version": __version__,
         "period": period,
         "covered": _covered(report, paths),
-        "signers": list(dict.fromkeys(map(_signer, report.ledgers)))
+        "signers": list(dict.fromkeys(_signer(report, ledger) for ledger in report.ledgers))
         or [("Nobody", "Nothing here is signed")],
         "time_vouchers": _time_vouchers(report),
         "claims": [claim._asdict() for claim in claims_of(report)],
         "not_checked": report.not_checked,
         "answers": report.answers_in_words,
-        "ledgers": [_ledger(ledger) for ledger in report.ledgers],
+        "ledgers": [_ledger(report, ledger) for ledger in report.ledgers],
         "findings": _findings(report, trails or {}),
     }
 
@@ -58,14 +58,24 @@ def _covered(report: Report, paths: Sequence[str]) -> list[tuple[str, str]]:
     return covered
 
 
-def _signer(ledger: CoveredLedger) -> tuple[str, str]:
+def _signature(report: Report, ledger: CoveredLedger) -> str:
+    """The ledger's own value, or "disputed" if a finding casts doubt on a trusted key, such as a stolen one."""
+    is_disputed = ledger.signature == "pinned" and any(
+        wording_of(finding.code).topic is Topic.SIGNATURE
+        and (finding.code == "TRUST_UNCONFIRMED" or (finding.file or "").startswith(tuple(ledger.paths)))
+        for finding in report.findings
+    )
+    return "disputed" if is_disputed else ledger.signature
+
+
+def _signer(report: Report, ledger: CoveredLedger) -> tuple[str, str]:
     if not ledger.key or ledger.signature == "none":
         return "No valid signature", ledger.paths[0]
     name = "+".join(ledger.key.split("+")[:2])
     if ledger.signature == "unpinned":
         return "A key that you do not trust", name
     owner = {None: "A key that you gave", "you": "Your own key"}.get(ledger.key_owner, ledger.key_owner)
-    return str(owner), name
+    return f"{owner}{' (in doubt)' * (_signature(report, ledger) == 'disputed')}", name
 
 
 def _time_vouchers(report: Report) -> list[tuple[str, str]]:
@@ -82,14 +92,14 @@ def _time_vouchers(report: Report) -> list[tuple[str, str]]:
     ]
 
 
-def _ledger(ledger: CoveredLedger) -> dict[str, Any]:
+def _ledger(report: Report, ledger: CoveredLedger) -> dict[str, Any]:
     return {
         "paths": _shortened(ledger.paths),
         "extent": ", ".join(filter(None, [ledger.extent, ledger.history])),
         "origin": ledger.origin,
         "key": ledger.key,
         "key_owner": ledger.key_owner,
-        "signature": ledger.signature,
+        "signature": _signature(report, ledger),
         "open_actions": _shortened([f"{one.capability}, since {one.since}" for one in ledger.open_actions]),
         "sections": [{"title": part.title, "lines": _shortened(part.lines)} for part in ledger.sections],
     }

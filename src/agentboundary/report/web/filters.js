@@ -2,14 +2,14 @@
 
 import { EXACT_FIELDS, setFilter, writeAddress } from "./address.js";
 import { el, fill, foreign } from "./dom.js";
-import { decisionLabel, outcomeLabel } from "./words.js";
+import { decisionLabel, outcomeLabel, shortened } from "./words.js";
 
 const MOST_CHOICES = 2000;
 const NAMES = { capability: "Capability", actor: "Actor", outcome: "Outcome", decision: "Decision", approver: "Approver" };
 
 /** A value of one of the exact fields, as people read it. */
 export function valueLabel(field, value) {
-  return field === "outcome" ? outcomeLabel(value) : field === "decision" ? decisionLabel(value) : value;
+  return field === "outcome" ? outcomeLabel(value) : field === "decision" ? decisionLabel(value) : shortened(value);
 }
 
 /** `show` takes the filter, and the counts of all receipts, whose values the lists offer. */

@@ -10,7 +10,7 @@ const VERDICTS = {
   failed: ["Failed", "bad", "✕"],
 };
 const CLAIM_MARKS = { shown: ["good", "✓", "Shown"], refuted: ["bad", "✕", "Does not hold"], open: ["plain", "–", "Not shown"] };
-const SIGNATURES = { pinned: ["good", "Trusted key"], unpinned: ["warn", "Not a key that you trust"], none: ["warn", "No valid signature"] };
+const SIGNATURES = { pinned: ["good", "Trusted key"], disputed: ["bad", "Key in doubt"], unpinned: ["warn", "Not a key that you trust"], none: ["warn", "No valid signature"] };
 const MOST_NAMES = 3;
 
 export function verdictView(summary) {

@@ -2,7 +2,7 @@
 
 import { writeAddress } from "./address.js";
 import { badge, el, foreign } from "./dom.js";
-import { decisionLabel, outcomeBadge, timeText } from "./words.js";
+import { decisionLabel, outcomeBadge, shortened, timeText } from "./words.js";
 
 const MARKS = { changed: ["bad", "Changed"], suspect: ["bad", "May be changed"], fail: ["bad", "Finding"], note: ["plain", "Note"] };
 const HEADINGS = ["Time (UTC)", "Action", "Actor", "Decision", "Outcome", "Approver", "Receipt"];
@@ -29,7 +29,7 @@ function idView(id) {
 
 function rowView(row) {
   const under = (...content) => content.at(-1) && el("small", {}, content);
-  const text = (value, options) => value && foreign(value, options);
+  const text = (value, options) => value && foreign(shortened(value), options);
   const [date, clock] = timeText(row.time).split(" ");
   const cells = [
     [el("span", { class: "whole" }, date), " ", clock && el("small", {}, clock)],

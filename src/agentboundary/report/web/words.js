@@ -35,6 +35,11 @@ export function timeText(time) {
   return Number.isNaN(date.getTime()) ? String(time) : date.toISOString().slice(0, -5).replace("T", " ");
 }
 
+/** For a list or a table. The receipt itself has the whole text. */
+export function shortened(text) {
+  return text.length > 300 ? `${text.slice(0, 299)}…` : text;
+}
+
 export function outcomeLabel(outcome) {
   return OUTCOMES[outcome]?.[0] ?? outcome;
 }
