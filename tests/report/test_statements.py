@@ -136,7 +136,7 @@ def test_nothing_false_is_stated_and_nobody_innocent_is_marked(signed, tmp_path,
     for kind in page.summary["findings"]:
         for finding in kind["findings"] if kind["gravity"] == "fail" else ():
             assert kind["advice"] and {lead["key"] for lead in finding["leads"]} <= keys
-            assert finding["leads"] or "Ask for" in finding["explanation"], finding
+            assert finding["leads"] or re.search("Ask for|are named under", finding["explanation"]), finding
 
 
 @pytest.mark.parametrize(

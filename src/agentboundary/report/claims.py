@@ -61,7 +61,7 @@ def claims_of(report: Report) -> list[Claim]:
             return Claim(rule.name, "refuted", clause, reason)
         bearing = rule.about | rule.rests_on | {Topic.UNKNOWN}
         doubt = next((text for topic, text in doubts.items() if topic in bearing), None)
-        if reason := rule.lack or (doubt and f"A finding leaves this open: {doubt[0].lower()}{doubt[1:]}"):
+        if reason := rule.lack or (doubt and f"Left in doubt, since {doubt[0].lower()}{doubt[1:]}"):
             return Claim(rule.name, "open", clause, reason)
         return Claim(rule.name, "shown", f"{rule.statement[0].upper()}{rule.statement[1:]}.", rule.remark)
 

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal, NamedTuple
 
+from agentboundary.report.codes import wording_of
 from agentboundary.report.spool import Entry, Spool
 from agentboundary.tlog.merkle import MerkleTree
 from agentboundary.verifier.findings import Finding
@@ -19,7 +20,6 @@ _NOT_IDENTIFIED = (
     "Which receipts these are cannot be told from this evidence, since a signature covers them all together. "
     "Ask for an earlier copy of the ledger, or for a proof of each receipt that matters to you."
 )
-_MOST_LEADS = 10
 
 
 class Lead(NamedTuple):
@@ -208,8 +208,9 @@ def _of_the_whole(
     trails: Mapping[Finding, Trail],
 ) -> Trail:
     if fitting := repairs.get(finding.file or ""):
-        leads = [lead for link in fitting[:_MOST_LEADS] for lead in trails[link.finding].leads]
-        return Trail(leads, "The broken links in this file account for the whole difference.")
+        title = wording_of(_BROKEN).title
+        leads = trails[fitting[0].finding].leads if len(fitting) == 1 else ()
+        return Trail(leads, f"The whole difference is in the receipts that are named under “{title}”.")
     if any(link.finding.file == finding.file for link in links):
         return Trail((), f"The broken links in this file may be only part of the change. {_NOT_IDENTIFIED}")
     return trails[finding]

@@ -20,7 +20,7 @@ from agentboundary.report.summary import summarize
 from agentboundary.verifier.result import Report
 
 _BLOCK_RECEIPTS, _BLOCK_BYTES = 1000, 4 * 2**20
-_COMPRESSION = 3
+_COMPRESSION = 5
 _TEXT_LEFT_OUT = "Its text could hold anything, so it goes into this file only with --html-openings."
 
 

@@ -2,7 +2,7 @@
 
 import { writeAddress } from "./address.js";
 import { badge, el, foreign, section } from "./dom.js";
-import { number } from "./words.js";
+import { inUtc, number } from "./words.js";
 
 const FIRST_SHOWN = 3;
 const GRAVITY = { fail: ["bad", "Failed"], accepted: ["calm", "Accepted"], gap: ["warn", "Missing"], note: ["plain", "Note"] };
@@ -40,7 +40,7 @@ function findingView(finding) {
 export function findingText(finding) {
   const place = [finding.file && foreign(finding.file), finding.line && `, line ${number(finding.line)}`];
   return [
-    el("p", {}, finding.message),
+    el("p", {}, inUtc(finding.message)),
     finding.explanation && el("p", { class: "explanation" }, finding.explanation),
     finding.accepted && el("p", {}, "Accepted: ", foreign(finding.accepted)),
     el("p", { class: "note" }, el("code", {}, finding.code), finding.file && " · ", place, finding.receipt_id && [" · ", foreign(finding.receipt_id, { code: true })]),

@@ -1,7 +1,7 @@
 // The first screen: the verdict, the facts behind it, and what was and was not shown.
 
 import { badge, el, facts, foreign, goTo, section } from "./dom.js";
-import { counted, number, timeText } from "./words.js";
+import { counted, inUtc, number, timeText } from "./words.js";
 
 const VERDICTS = {
   verified: ["Verified", "good", "✓"],
@@ -68,8 +68,8 @@ export function claimsView(summary) {
     el(
       "li",
       { "data-state": claims[0].state },
-      claimMark(claims[0]),
-      el("div", {}, claims.map((claim) => el("div", {}, claim.text)), claims[0].reason && el("small", {}, claims[0].reason)),
+      claims.map((claim) => [claimMark(claim), el("div", {}, claim.text)]),
+      claims[0].reason && el("small", {}, claims.length > 1 && `These ${claims.length}: `, claims[0].reason),
     );
   const having = (state) => {
     const claims = summary.claims.filter((claim) => claim.state === state);
@@ -96,14 +96,15 @@ export function ledgersView(summary) {
     el(
       "article",
       { class: "ledger" },
-      el("h3", {}, foreign(ledger.paths[0]), " ", badge(...SIGNATURES[ledger.signature])),
+      el("h3", {}, foreign(ledger.paths[0])),
       facts([
         ["Covered", ledger.extent],
         ["Also read from", ledger.paths.length > 1 && lines(ledger.paths.slice(1))],
         ["Name in its checkpoint", ledger.origin && foreign(ledger.origin, { code: true })],
+        ["Signature", badge(...SIGNATURES[ledger.signature])],
         ["Key", ledger.key && [foreign(ledger.key, { code: true }), ledger.key_owner && el("small", {}, "held by ", foreign(ledger.key_owner))]],
-        ["Actions still open", ledger.open_actions.length > 0 && lines(ledger.open_actions)],
-        ...ledger.sections.map(({ title, lines: texts }) => [title, lines(texts)]),
+        ["Actions still open", ledger.open_actions.length > 0 && lines(ledger.open_actions.map(inUtc))],
+        ...ledger.sections.map(({ title, lines: texts }) => [title, lines(texts.map(inUtc))]),
       ]),
     );
   return section("ledgers", "Ledgers", summary.ledgers.map(view));

@@ -35,6 +35,11 @@ export function timeText(time) {
   return Number.isNaN(date.getTime()) ? String(time) : date.toISOString().slice(0, -5).replace("T", " ");
 }
 
+/** A sentence of the verifier's, with the times in it written as all others are. */
+export function inUtc(sentence) {
+  return sentence.replace(/\d{4}-\d\d-\d\dT[\d:.]{8,}(Z|[+-]\d\d:\d\d)/gi, (time) => (Number.isNaN(Date.parse(time)) ? time : `${timeText(time)} UTC`));
+}
+
 /** For a list or a table. The receipt itself has the whole text. */
 export function shortened(text) {
   return text.length > 300 ? `${text.slice(0, 299)}…` : text;
