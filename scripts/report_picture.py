@@ -10,6 +10,7 @@ import sys
 import tempfile
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
+from itertools import count
 from pathlib import Path
 
 from agentboundary import ActionBlocked, Boundary
@@ -95,7 +96,12 @@ def main():
             check=True,
         )
         page = browser.new_page(viewport={"width": 1200, "height": 800}, device_scale_factor=1.5)
-        page.goto((folder / "report.html").as_uri())
+        for number in count(1):  # until the first rows have a denial and an approval
+            page.goto(f"{(folder / 'report.html').as_uri()}#page={number}")
+            page.get_by_text(f"Page {number} of").wait_for()
+            rows = "".join(page.locator("#receipts tbody tr").all_inner_texts()[:5])
+            if "Denied" in rows and "Not signed" in rows:
+                break
         last = page.locator("#receipts tbody tr").nth(5).bounding_box()
         page.screenshot(
             path=PICTURE, full_page=True, clip={"x": 0, "y": 0, "width": 1200, "height": last["y"]}

@@ -5,12 +5,13 @@ from typing import Any
 
 import msgspec
 
-from agentboundary.query.rows import MAX_WHAT, row_of
+from agentboundary.query.rows import MAX_WHAT, row_of, without_markers
 from agentboundary.receipt.approvals import APPROVE, read_answers
 from agentboundary.receipt.builder import Receipt
 from agentboundary.report.spool import INVALID, Entry, milliseconds
 from agentboundary.verifier.approvals import SeenVote
 
+_MOST_BRIEF = 80
 _BACKINGS = {
     "claimed": "Not signed: this is the recorder's word",
     "signed": "Signed, with a key that only the ledger's own policies name",
@@ -51,7 +52,7 @@ def valid_row(key: str, mark: str, entry: Entry, receipt: Receipt, arguments: An
         row.outcome,
         entry.time,
         row.capability,
-        _short(row.what),
+        _short(row.what or _in_brief(arguments)),
         row.actor,
         _short(row.on_behalf_of),
         row.decision,
@@ -84,6 +85,14 @@ def votes_of(receipt: Receipt, checked: Sequence[SeenVote]) -> list[dict[str, An
         | {"time": milliseconds(vote["time"]), "backing": _BACKINGS[seen.backing]}
         for vote, seen in zip(votes, checked, strict=True)
     ]
+
+
+def _in_brief(arguments: Any) -> str:
+    """For an action with no command, path or resource: as JSON, so that no value can pose as another member."""
+    if not arguments:
+        return ""
+    text = without_markers(msgspec.json.encode(arguments)[: 8 * MAX_WHAT].decode(errors="ignore"))
+    return text if len(text) <= _MOST_BRIEF else text[: _MOST_BRIEF - 1] + "…"
 
 
 def _answer(votes: Sequence[SeenVote]) -> str:

@@ -14,7 +14,8 @@ _HEADLINES = {0: ("Passed", "good", "✓"), 1: ("Failed", "bad", "✕"), 3: ("In
 _TONES = ("bad", "warn", "plain", "good")
 _HOW_TO_READ = (
     "A level is reached when every scenario up to it passed, in that profile and in the role's profiles "
-    "above it. A skipped scenario is not a wrong answer, but it never counts toward a level."
+    "above it. A skipped scenario is not a wrong answer, but it never counts toward a level. "
+    "One that a filter left out is counted as skipped here."
 )
 _REQUIREMENT = re.compile(
     r"^\*\*([A-Z][A-Z0-9]*-[0-9]+)\*\* (.*?)(?=^\*\*[A-Z0-9]+-|^#|\Z)", re.MULTILINE | re.DOTALL

@@ -13,12 +13,12 @@ const MOST_PRINTED = 2000;
 
 export function activityView(source, summary) {
   const form = filterForm(summary);
-  const status = el("p", { role: "status", id: "matches" });
+  const status = el("p", { role: "status", id: "matches", tabindex: -1 });
   const [limits, charts, table, pages] = ["limits", "charts", "on-screen", "pages"].map((name) => el("div", { class: name }));
   const [stated, printed] = [el("p", { class: "on-paper" }), el("div", { class: "on-paper" })];
   const failed = (error) => fill(status, el("strong", { class: "bad" }, `The receipts could not be read: ${error.message}`));
   const save = el("button", { onclick: () => exportRows(source, currentFilter()).catch(failed) }, "Export CSV");
-  const turn = (label, by) => el("button", { onclick: () => writeAddress({ page: page + by > 1 ? page + by : "" }) }, label);
+  const turn = (label, by) => el("button", { onclick: () => (writeAddress({ page: page + by > 1 ? page + by : "" }), status.focus()) }, label);
   const [earlier, position, later] = [turn("Previous", -1), el("span"), turn("Next", 1)];
   fill(pages, earlier, position, later);
   const element = section(
@@ -52,6 +52,8 @@ export function activityView(source, summary) {
       const rows = await source.rows(filter, (wanted - 1) * PAGE_ROWS, PAGE_ROWS);
       if (mine !== asked) return;
       page = wanted;
+      // The button that has the keyboard is about to be replaced.
+      if (charts.contains(document.activeElement)) status.focus({ preventScroll: true });
       form.show(filter, everything.counts);
       fill(status, el("strong", {}, result === everything ? counted(result.total, "receipt") : `${number(result.total)} of ${counted(everything.total, "receipt")}`), ". ", filterInWords(filter));
       fill(limits, (result.limits ?? []).map((text) => el("p", { class: "notice warn" }, text)));
