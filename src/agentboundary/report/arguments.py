@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from agentboundary.receipt.markers import BadOpening, open_arguments
 from agentboundary.receipt.parsing import parse_arguments
-from agentboundary.report.spool import Entry, Spool
+from agentboundary.report.spool import Spool, SpooledReceipt
 from agentboundary.verifier.observer import SeenArguments
 
 MOST_BYTES = 128 * 2**20
@@ -50,7 +50,7 @@ class ChosenArguments:
             elif key not in self._found:
                 self.left_out.add(key)
 
-    def of(self, entry: Entry) -> Shown:
+    def of(self, entry: SpooledReceipt) -> Shown:
         """For a valid receipt."""
         erased = [erasures.fields_of(entry.receipt_id) for erasures in self._erasures]
         if () in erased:  # an older copy may still have them

@@ -1,6 +1,7 @@
 """A receipt's row and votes in the form that the browser's views take, which web/evidence.js describes."""
 
 from collections.abc import Sequence
+from itertools import islice
 from typing import Any
 
 import msgspec
@@ -8,7 +9,7 @@ import msgspec
 from agentboundary.query.rows import MAX_WHAT, row_of, without_markers
 from agentboundary.receipt.approvals import APPROVE, read_answers
 from agentboundary.receipt.builder import Receipt
-from agentboundary.report.spool import INVALID, Entry, milliseconds
+from agentboundary.report.spool import INVALID, SpooledReceipt, milliseconds
 from agentboundary.verifier.approvals import SeenVote
 
 _MOST_BRIEF = 80
@@ -42,7 +43,7 @@ class BrowserRow(msgspec.Struct, array_like=True, gc=False):
     """False for a copy or a ledger's own record, which only a finding leads to."""
 
 
-def valid_row(key: str, mark: str, entry: Entry, receipt: Receipt, arguments: Any) -> BrowserRow:
+def valid_row(key: str, mark: str, entry: SpooledReceipt, receipt: Receipt, arguments: Any) -> BrowserRow:
     row = row_of(receipt, arguments)
     ayes = [vote for vote in entry.votes if vote.answer == APPROVE]
     return BrowserRow(
@@ -68,7 +69,7 @@ def valid_row(key: str, mark: str, entry: Entry, receipt: Receipt, arguments: An
     )
 
 
-def invalid_row(key: str, mark: str, entry: Entry, value: Any) -> BrowserRow:
+def invalid_row(key: str, mark: str, entry: SpooledReceipt, value: Any) -> BrowserRow:
     """Takes from a record that is no valid receipt only what helps to recognize it."""
     row = BrowserRow(key, entry.receipt_id, mark, INVALID)
     match value:
@@ -88,11 +89,19 @@ def votes_of(receipt: Receipt, checked: Sequence[SeenVote]) -> list[dict[str, An
 
 
 def _in_brief(arguments: Any) -> str:
-    """For an action with no command, path or resource: as JSON, so that no value can pose as another member."""
-    if not arguments:
-        return ""
-    text = without_markers(msgspec.json.encode(arguments)[: 8 * MAX_WHAT].decode(errors="ignore"))
+    """For an action with no command, path or resource. Values are JSON, so none can pose as another member."""
+    members = islice(arguments.items(), 10) if type(arguments) is dict else ()
+    text = without_markers(
+        ", ".join(
+            f"{name if name.isidentifier() else _json(name)}: {_json(value)}" for name, value in members
+        )
+    )
+    text += ", …" * (type(arguments) is dict and len(arguments) > 10)
     return text if len(text) <= _MOST_BRIEF else text[: _MOST_BRIEF - 1] + "…"
+
+
+def _json(value: Any) -> str:
+    return msgspec.json.encode(value)[: 2 * MAX_WHAT].decode(errors="ignore")
 
 
 def _answer(votes: Sequence[SeenVote]) -> str:

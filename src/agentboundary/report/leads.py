@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from agentboundary.report.codes import wording_of
-from agentboundary.report.spool import Entry, Spool
+from agentboundary.report.spool import Spool, SpooledReceipt
 from agentboundary.tlog.merkle import MerkleTree
 from agentboundary.verifier.findings import Finding
 
@@ -88,7 +88,7 @@ class _Found:
     """The receipts that findings name, by place and by id."""
 
     def __init__(self, findings: Sequence[Finding], spool: Spool) -> None:
-        self._by_place: dict[object, list[tuple[int, Entry]]] = {
+        self._by_place: dict[object, list[tuple[int, SpooledReceipt]]] = {
             place: []
             for each in findings
             for place in ((each.file, each.line), each.see_also)

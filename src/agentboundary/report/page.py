@@ -14,7 +14,7 @@ from agentboundary.report.arguments import NOT_ASKED_FOR, ChosenArguments, Shown
 from agentboundary.report.browser_rows import BrowserRow, invalid_row, valid_row, votes_of
 from agentboundary.report.leads import follow_findings, marks_of
 from agentboundary.report.markup import Html, closing, opening, tag
-from agentboundary.report.selection import MOST_RECEIPTS, Selection
+from agentboundary.report.selection import MOST_RECEIPTS, ChosenReceipts
 from agentboundary.report.spool import INVALID, Spool
 from agentboundary.report.summary import summarize
 from agentboundary.verifier.result import Report
@@ -30,7 +30,7 @@ def write_page(
     """`spool` must have been the observer of the `verify` that gave this report."""
     trails = follow_findings(report.findings, spool)
     marks = marks_of(trails.values())
-    selection = Selection(spool, set(map(int, marks)), most)
+    selection = ChosenReceipts(spool, set(map(int, marks)), most)
     arguments = ChosenArguments(spool, selection.arguments_hashes)
     summary = summarize(report, paths, selection.period, trails)
     summary["holds"] = (
@@ -66,7 +66,7 @@ def write_page(
 
 
 def _blocks(
-    spool: Spool, selection: Selection, arguments: ChosenArguments, marks: Mapping[str, str]
+    spool: Spool, selection: ChosenReceipts, arguments: ChosenArguments, marks: Mapping[str, str]
 ) -> Iterator[list[tuple[BrowserRow, Any, str | None]]]:
     """Receipts in groups, of which a browser unpacks the details only when it needs one."""
     block, size = [], 0

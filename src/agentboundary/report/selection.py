@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection
 from typing import Any
 
-from agentboundary.report.spool import DECISIVE, ROUTINE, UNUSUAL, Entry, Spool
+from agentboundary.report.spool import DECISIVE, ROUTINE, UNUSUAL, Spool, SpooledReceipt
 
 MOST_RECEIPTS = 100_000
 
@@ -12,7 +12,7 @@ _MOST_SPANS = 4096
 _SPAN_SECONDS = (1, 60, 3600, 86400, 365 * 86400, 3650 * 86400)
 
 
-class Selection:
+class ChosenReceipts:
     """Holds all that findings name, then denials and approvals, failures and the rest, the latest of each first."""
 
     def __init__(self, spool: Spool, named: Collection[int], most: int = MOST_RECEIPTS) -> None:
@@ -58,7 +58,7 @@ class Selection:
             "spans": [(span * self._span_seconds * 1000, count) for span, count in self._spans.items()],
         }
 
-    def _leave_out(self, entry: Entry) -> None:
+    def _leave_out(self, entry: SpooledReceipt) -> None:
         self._absent_ranks[entry.rank] += 1
         self._absent.add(entry.time)
         if entry.time is None:

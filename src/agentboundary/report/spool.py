@@ -23,7 +23,7 @@ _ENTRIES, _TEXTS, _ARGUMENTS = range(3)
 _LONGEST_ID = 60
 
 
-class Entry(msgspec.Struct, array_like=True, gc=False):
+class SpooledReceipt(msgspec.Struct, array_like=True, gc=False):
     """One receipt in brief."""
 
     place: int
@@ -66,15 +66,15 @@ class Spool:
     def finish(self, circumstances: Circumstances) -> None:
         self.circumstances = circumstances
 
-    def entries(self) -> Iterator[Entry]:
+    def entries(self) -> Iterator[SpooledReceipt]:
         for chunk in self._chunks:
-            yield from self._read(chunk[_ENTRIES], list[Entry])
+            yield from self._read(chunk[_ENTRIES], list[SpooledReceipt])
 
-    def receipts(self, numbers: Collection[int]) -> Iterator[tuple[int, Entry, bytes]]:
+    def receipts(self, numbers: Collection[int]) -> Iterator[tuple[int, SpooledReceipt, bytes]]:
         """Those receipts in order, each with its number and the text that was checked."""
         start = 0
         for chunk in self._chunks if numbers else ():
-            entries = self._read(chunk[_ENTRIES], list[Entry])
+            entries = self._read(chunk[_ENTRIES], list[SpooledReceipt])
             if wanted := [index for index in range(len(entries)) if start + index in numbers]:
                 texts = self._read(chunk[_TEXTS], list[bytes])
                 yield from ((start + index, entries[index], texts[index]) for index in wanted)
@@ -107,12 +107,14 @@ def _digest(has_arguments: bool, has_openings: bool, seen: SeenChunk) -> list[by
     ]
 
 
-def _entry(seen: SeenReceipt) -> Entry:
+def _entry(seen: SeenReceipt) -> SpooledReceipt:
     receipt = seen.value
     if not seen.is_valid:
         stated = receipt.get("receipt_id") if isinstance(receipt, dict) else None
         is_usable = isinstance(stated, str) and len(stated) <= _LONGEST_ID and stated.isprintable()
-        return Entry(seen.place, seen.role, seen.stated_hash, str(stated).lower() if is_usable else "")
+        return SpooledReceipt(
+            seen.place, seen.role, seen.stated_hash, str(stated).lower() if is_usable else ""
+        )
     outcome = outcome_of(receipt)
     if receipt["policy"]["decision"] != "allow" or "approval" in receipt:
         rank = DECISIVE
@@ -122,7 +124,7 @@ def _entry(seen: SeenReceipt) -> Entry:
     is_undated = receipt["issued_at"].startswith("1970-01-01") or (
         "provenance" in receipt and receipt["provenance"].get("issued_at") == SYNTHESIZED
     )
-    return Entry(
+    return SpooledReceipt(
         seen.place,
         seen.role,
         seen.stated_hash,
