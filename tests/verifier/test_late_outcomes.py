@@ -1,5 +1,7 @@
 """Records of outcomes that reached a recorder late (FMT-14)."""
 
+import shutil
+
 import pytest
 
 from agentboundary import Boundary, verify
@@ -64,3 +66,15 @@ def test_the_receipt_can_be_in_the_archive(tmp_path, cli, error_code, verdict):
     assert (whole.verdict, whole.not_checked) == (verdict, [])
     assert part.verdict != "failed"
     assert "the receipts of 1 late outcome (not in this part)" in part.not_checked
+
+
+def test_log_tells_of_one_but_not_of_a_record_that_was_never_appended(tmp_path, cli):
+    ledger, other = tmp_path / "ledger", tmp_path / "other"
+    with Boundary(ledger, POLICIES) as boundary:
+        receipt = ended(boundary)
+    shutil.copytree(ledger, other)
+    with Boundary(ledger, POLICIES) as boundary:
+        late_success(boundary, receipt)
+    shutil.copytree(ledger / "records", other / "records", dirs_exist_ok=True)
+    assert f"{receipt['receipt_id']} was reported as success." in cli("log", ledger).stderr
+    assert "was reported" not in cli("log", other).stderr

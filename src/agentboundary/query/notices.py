@@ -2,13 +2,19 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from operator import itemgetter
 
+from agentboundary.ledger.late_outcomes import parse_late_outcome
+from agentboundary.ledger.records import LATE_OUTCOME
 from agentboundary.ledger.segments import archived_notice
 from agentboundary.query.answers import Answer
 from agentboundary.query.index import EvidenceIndex
 from agentboundary.query.questions import REASONS, Question
 from agentboundary.query.sources import origin_of
+from agentboundary.receipt.times import instant
 from agentboundary.text import counted
+
+_MOST_LATE_OUTCOMES = 10
 
 
 def verification_notice(index: EvidenceIndex) -> str:
@@ -35,6 +41,21 @@ def gaps(index: EvidenceIndex, question: Question) -> Iterator[str]:
             yield f"{notice} To list them too, say where they are with --archive."
     for name in index.unread:
         yield f"Not read, though it may hold receipts: {name}"
+
+
+def late_outcomes(index: EvidenceIndex, question: Question) -> Iterator[str]:
+    """A sentence on each of the latest outcomes that arrived after their receipts, which no row shows."""
+    records = {
+        one.leaf: one for ledger in index.ledgers for one in ledger.records if one.kind == LATE_OUTCOME
+    }
+    timed = ((instant(one.receipt["issued_at"]), one) for one in records.values())
+    recent = sorted((pair for pair in timed if pair[0] >= (question.since or 0)), key=itemgetter(0))
+    for _, record in recent[-_MOST_LATE_OUTCOMES:]:
+        found = index.find(record.receipt["receipt_id"])  # a record's file counts only with its line
+        if (outcome := parse_late_outcome(record)) and found and found.receipt == record.receipt:
+            yield f"After its receipt said interrupted, {outcome.in_words():.400}."
+    if len(recent) > _MOST_LATE_OUTCOMES:
+        yield "There are earlier late outcomes, which `agentboundary verify --json` lists."
 
 
 def answer_notices(answer: Answer, question: Question, absent: Counter[str]) -> Iterator[str]:

@@ -101,6 +101,7 @@ def answer_request(request: LogRequest) -> int:
 
         def said() -> list[str]:
             sentences = [*notices.gaps(index, question), *notices.answer_notices(answer, question, absent)]
+            sentences += notices.late_outcomes(index, question)
             if problems:
                 file, line, cause = problems[0]
                 sentences.append(
