@@ -4,7 +4,7 @@ FROM python:3.13-slim
 COPY pyproject.toml README.md LICENSE NOTICE /project/
 COPY src /project/src
 COPY scenarios /project/scenarios
-COPY docs/schemas /project/docs/schemas
+COPY docs /project/docs
 RUN pip install --no-cache-dir --only-binary :all: '/project[recorder]' \
     && rm -r /project \
     && useradd --uid 10001 --no-create-home recorder \
