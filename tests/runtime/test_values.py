@@ -208,6 +208,7 @@ class Locked:
         (Decimal("1E+999999999"), "order", "has more than 1000 digits"),
         ({1: 1, "1": 2}, "order", "has two keys"),
         ({pydantic.SecretStr("plum"): 1}, "order", "has a key of type SecretStr"),
+        ([10**5000], "order[0]", "has more digits than Python writes"),
         ({"\ud800": 1}, "order", "holds half a surrogate pair"),
         ([Money.__new__(Money)], "order[0]", "raised AttributeError"),
         (Locked(1), "order", "cannot be copied"),

@@ -58,6 +58,11 @@ def require_json(form: Any, depth: int = 1) -> None:
         raise form
     if isinstance(form, float) and not math.isfinite(form):
         raise Unrecordable("is not a finite number")
+    if isinstance(form, int):
+        try:
+            int.__repr__(form)
+        except ValueError:
+            raise Unrecordable("has more digits than Python writes") from None
     if isinstance(form, str) and form.encode(errors="replace").decode() != form:
         raise Unrecordable("holds half a surrogate pair")
     if isinstance(form, dict | list) and depth < MAX_DEPTH:

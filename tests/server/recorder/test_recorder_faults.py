@@ -158,6 +158,15 @@ def test_only_the_first_late_outcome_is_kept_even_after_a_restart(recorder):
     assert [late["status"] for late in ledger["late_outcomes"]] == ["failure"]
 
 
+@pytest.mark.parametrize("recorder", [1], indirect=True)
+def test_an_outcome_that_is_refused_neither_reaches_the_caller_nor_keeps_the_action_open(recorder, caplog):
+    with recorder.boundary() as boundary:
+        with pytest.raises(Exception, match="its own"), boundary.begin(refund_of(boundary, 1)) as attempt:
+            raise type("interrupted", (Exception,), {})("its own")
+        assert "was lost" in caplog.text
+        assert wait_until(lambda: recorder.endings(attempt.id)) == INTERRUPTED
+
+
 def test_an_outcome_that_meets_an_outage_is_delivered_later(recorder, caplog):
     with recorder.boundary(recorder_timeout=2) as boundary:
         assert (

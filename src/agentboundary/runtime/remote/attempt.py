@@ -36,7 +36,6 @@ from agentboundary.runtime.progress import Progress, Stage
 from agentboundary.runtime.recorder import MemoryRecorder
 from agentboundary.runtime.remote import messages
 from agentboundary.runtime.remote.client import RecorderClient
-from agentboundary.runtime.remote.connection import TokenRefused
 from agentboundary.runtime.remote.courier import log
 from agentboundary.runtime.tally import ApprovalPending, Waiting
 from agentboundary.text import printable
@@ -226,13 +225,13 @@ class RemoteAttempt:
             raise
 
     def end_if_open(self, outcome: Outcome, deadline: float | None = None) -> None:
-        """Like `end`, but does not raise for an outage: the action has run, and its caller needs the result."""
+        """Like `end`, but only logs a failure to report: the action has run, and its caller needs the result."""
         if self._progress.is_ours_to_end:
             try:
                 self.end(outcome, deadline)
             except RecorderUnavailable as error:
                 log.warning("agentboundary: the outcome of an action is delayed, since %s", error)
-            except TokenRefused as error:
+            except InputError as error:  # as after its token was revoked; the lease must then run out
                 self._client.courier.forget(self._request.name)
                 log.warning("agentboundary: the outcome of an action was lost, since %s", error)
 

@@ -26,10 +26,6 @@ _MOST_IDLE = 32  # many processes share a recorder's connections
 _encode = msgspec.json.Encoder().encode
 
 
-class TokenRefused(InputError):
-    """The recorder does not know the token, or no longer."""
-
-
 class RecorderConnection:
     """Safe to share between threads, and to use in a forked child. Each request must be one that can be repeated."""
 
@@ -70,8 +66,7 @@ class RecorderConnection:
                     return cast(T, msgspec.json.decode(data, type=reply))
                 cause = _message_in(status, data)
                 if status < 500 and status != 429:
-                    kind = TokenRefused if status == 401 else InputError
-                    raise kind(f"the recorder at {self.url} refused: {cause}")
+                    raise InputError(f"the recorder at {self.url} refused: {cause}")
             except ssl.SSLCertVerificationError as error:
                 cause, deadline = f"its certificate is not trusted: {error.verify_message}", 0
             except (OSError, http.client.HTTPException, msgspec.DecodeError) as error:
