@@ -10,6 +10,7 @@ from agentboundary.sandbox.errors import CodebaseError
 from tests.sandbox.filesystem.mounted import on_host, write
 from tests.sandbox.git.repositories import assert_nothing_leaks, inside
 from tests.sandbox.git.test_made_inside import LIBRARY
+from tests.sandbox.git.test_subfolder import AMEND, WIP, assert_branches_keep_their_start
 
 
 @pytest.fixture
@@ -130,6 +131,19 @@ def test_a_subfolder_has_its_own_history_and_its_commits_land_in_the_whole(serve
         "git fsck --no-dangling; git log --format=%s; git status -s apps; git ls-files apps; cat apps/web/a"
     )
     assert on_host(repository, script) == "2\n1\n0\nCANARY\nfirst\nfirst\napps/CANARY\napps/web/a\na\n0\n2\n"
+
+
+def test_a_subfolders_branches_keep_their_own_neighbours(server, repository):
+    write(repository, {"apps/web/a": "a\n", "apps/CANARY/x": "1\n"})
+    on_host(repository, f"git add apps; git commit -qm apps; git tag v1; {WIP}")
+    with Sandbox.from_local(repository / "apps/web", "development", endpoint=server.endpoint) as sandbox:
+        assert_branches_keep_their_start(sandbox, repository)
+        inside(sandbox, AMEND)
+        (landed,) = sandbox.commit()
+    assert (
+        on_host(repository, f"git diff wip {landed.landed_on}; git log -1 --format=%s {landed.landed_on}")
+        == "better\n"
+    )
 
 
 def test_worktrees_and_new_submodules_come_back(remote, repository):

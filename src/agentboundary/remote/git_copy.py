@@ -21,6 +21,7 @@ from agentboundary.remote import trees
 from agentboundary.remote.connection import Connection
 from agentboundary.sandbox import RefChange, errors
 from agentboundary.sandbox.errors import SandboxError
+from agentboundary.sandbox.git import reflog
 from agentboundary.sandbox.git.folders import GitFolders
 from agentboundary.sandbox.git.record import GIT, GitFolder
 from agentboundary.sandbox.guards.decision import WorkspaceFacts
@@ -62,6 +63,8 @@ class GitCopy:
             holders = (o for o in self.git.folders if change.path.startswith(join(o.record.path, "")))
             own = max(holders, key=lambda one: len(one.record.path), default=None)
             target, value = change.landed_on or "", change.new or ""
+            if own and own.record.subfolder and change.type == "branch" and change.old and change.reason:
+                target = change.path  # the graft must know which branch was rewritten
             if not (own and _TARGET.fullmatch(target) and re.fullmatch("[0-9a-f]{40}|[0-9a-f]{64}", value)):
                 raise SandboxError(
                     f"The server landed {printable(change.path, 200)}, which has no place here"
@@ -70,10 +73,12 @@ class GitCopy:
                 if own not in downloaded:
                     downloaded.add(own)
                     self._download_objects(own, folder)
-                above, _, name = target.rpartition("/")
-                folder.make_folders(above, 0o700)
-                with folder.open_folder(above) as parent:
-                    parent.replace(name, f"{value}\n".encode())
+                log = reflog.log_of((name for name in change.sources if name in own.record.refs), value)
+                for path, text in ((target, f"{value}\n"), (f"logs/{target}", log)):
+                    above, _, name = path.rpartition("/")
+                    folder.make_folders(above, 0o700)
+                    with folder.open_folder(above) as parent:
+                        parent.replace(name, os.fsencode(text))
             paths.append(join(own.record.path, target))
         return paths
 

@@ -602,20 +602,22 @@ class Change(_message.Message):
     def __init__(self, path: _Optional[str] = ..., kind: _Optional[str] = ..., before: _Optional[_Union[FileState, _Mapping]] = ..., after: _Optional[_Union[FileState, _Mapping]] = ..., conflict: _Optional[str] = ..., path_bytes: _Optional[bytes] = ..., dependency_folder: _Optional[str] = ..., files: _Optional[int] = ..., ref: _Optional[_Union[GitRef, _Mapping]] = ...) -> None: ...
 
 class GitRef(_message.Message):
-    __slots__ = ("type", "before", "after", "commits", "landed_on", "reason")
+    __slots__ = ("type", "before", "after", "commits", "landed_on", "reason", "sources")
     TYPE_FIELD_NUMBER: _ClassVar[int]
     BEFORE_FIELD_NUMBER: _ClassVar[int]
     AFTER_FIELD_NUMBER: _ClassVar[int]
     COMMITS_FIELD_NUMBER: _ClassVar[int]
     LANDED_ON_FIELD_NUMBER: _ClassVar[int]
     REASON_FIELD_NUMBER: _ClassVar[int]
+    SOURCES_FIELD_NUMBER: _ClassVar[int]
     type: str
     before: str
     after: str
     commits: _containers.RepeatedCompositeFieldContainer[GitCommit]
     landed_on: str
     reason: str
-    def __init__(self, type: _Optional[str] = ..., before: _Optional[str] = ..., after: _Optional[str] = ..., commits: _Optional[_Iterable[_Union[GitCommit, _Mapping]]] = ..., landed_on: _Optional[str] = ..., reason: _Optional[str] = ...) -> None: ...
+    sources: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, type: _Optional[str] = ..., before: _Optional[str] = ..., after: _Optional[str] = ..., commits: _Optional[_Iterable[_Union[GitCommit, _Mapping]]] = ..., landed_on: _Optional[str] = ..., reason: _Optional[str] = ..., sources: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class GitCommit(_message.Message):
     __slots__ = ("id", "parents", "author", "subject", "paths")

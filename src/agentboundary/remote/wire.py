@@ -180,6 +180,7 @@ def _ref_message(change: RefChange) -> pb.GitRef:
         commits=commits,
         landed_on=landed_on,
         reason=reason,
+        sources=map(text, change.sources),
     )
 
 
@@ -200,4 +201,5 @@ def _ref_from(change: pb.Change) -> RefChange:
         ),
         landed_on=ref.landed_on or None,
         reason=ref.reason,
+        sources=tuple(ref.sources),
     )

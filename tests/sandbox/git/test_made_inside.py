@@ -120,3 +120,15 @@ def test_a_link_in_a_worktrees_place_leads_to_nothing_of_the_host(sandbox, tmp_p
     inside(sandbox, f"rm -r /tmp/w; ln -s {tmp_path}/elsewhere /tmp/w")
     assert sandbox.diff() == []
     assert_nothing_leaks(sandbox)
+
+
+@pytest.mark.parametrize("then", [":", "git add p; git commit -qm p"])
+def test_a_repository_in_a_worktree_outside_the_project_stays_pending(sandbox, repository, then):
+    inside(
+        sandbox, f"git worktree add -q --detach /tmp/w; cd /tmp/w; git init -q n; cd n; echo p > p; {then}"
+    )
+    (change,) = sandbox.diff()
+    assert change.path == "worktrees/w/n/.git" and "moved into the project" in change.conflict
+    inside(sandbox, "mv /tmp/w/n .")
+    sandbox.commit()
+    assert (repository / "n/p").read_text() == "p\n"

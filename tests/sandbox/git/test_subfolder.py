@@ -10,6 +10,7 @@ from agentboundary.sandbox.git.record import shared_cache
 from tests.sandbox.filesystem.mounted import on_host, write
 from tests.sandbox.git.repositories import assert_nothing_leaks, git_notices, inside
 from tests.sandbox.git.test_layouts import LAYOUTS
+from tests.sandbox.git.test_made_inside import LIBRARY
 from tests.sandbox.support import receipts
 
 MONOREPO = """
@@ -124,6 +125,62 @@ def test_commits_get_a_branch_if_the_host_has_changed_the_subfolder(web, monorep
     start = on_host(monorepo, f"git rev-parse HEAD; {host}")
     (landed,) = web.commit(force=True)
     assert "moved" in landed.reason and on_host(monorepo, f"git rev-parse {landed.landed_on}~") == start
+
+
+WIP = "git checkout -qb wip; echo private >> apps/CANARY/x; git commit -qam private"
+BRANCHING = f"""
+git checkout -qb named main; {COMMIT}; git checkout -qb second; {COMMIT}
+git checkout -q main; git switch -qc switched; echo 1 >> a; git commit -qam switched
+git checkout -q v1; git switch -qc detached; echo 2 >> a; git commit -qam detached
+git checkout -q wip; git switch -qc here; echo 3 >> a; git commit -qam here
+git checkout -q wip; git tag release main
+"""
+
+
+def assert_branches_keep_their_start(sandbox, repository):
+    inside(sandbox, BRANCHING)
+    (tag,) = (change for change in sandbox.commit() if change.type == "tag")
+    assert "several commits" in tag.reason and not on_host(repository, "git tag -l release")
+    listed = "git branch --format='%(refname:short)'"
+    assert on_host(repository, f"{listed} --contains wip").split() == ["here", "wip"]
+    assert len(on_host(repository, f"{listed} --contains main").split()) == 7
+
+
+def test_a_new_branch_starts_from_the_branch_that_was_named(open_sandbox, monorepo):
+    on_host(monorepo, WIP)
+    assert_branches_keep_their_start(open_sandbox(path=monorepo / "apps/web"), monorepo)
+
+
+BOTH = "git checkout -qb both; echo b > apps/web/n; echo b > apps/CANARY/n; git add .; git commit -qm both"
+MAIN_MOVES = "git checkout -q main; echo m >> apps/web/a; echo m > {}; git add .; git commit -qm m; git checkout -q both"
+AMEND = "git commit -q --amend -m better"
+
+
+@pytest.mark.parametrize(
+    ("host", "agent", "differing"),
+    [
+        (BOTH, AMEND, []),
+        ("git reset -q --hard $(git rev-list --max-parents=0 HEAD)", AMEND, []),
+        (f"{BOTH}; {BESIDE}; {MAIN_MOVES.format('README')}", "git rebase -q main", ["README", "apps/web/a"]),
+        (
+            f"{BOTH}; {MAIN_MOVES.format('apps/CANARY/n')}",
+            "git rebase -q main",
+            ["apps/CANARY/n", "apps/web/a"],
+        ),
+    ],
+)
+def test_a_rewritten_branch_keeps_its_changes_to_neighbours(open_sandbox, monorepo, host, agent, differing):
+    on_host(monorepo, host)
+    web = open_sandbox(path=monorepo / "apps/web")
+    inside(web, agent)
+    (landed,) = web.commit()
+    assert on_host(monorepo, f"git diff --name-only HEAD {landed.landed_on}").split() == differing
+    assert ("other folders" in landed.reason) == ("apps/CANARY/n" in differing)
+
+
+def test_a_submodule_that_the_whole_repository_would_not_know_is_refused(web):
+    inside(web, f"{LIBRARY}; git commit -qam module")
+    assert "adds the submodule vendor/lib" in web.diff()[0].conflict
 
 
 def test_a_clone_that_is_deepened_meanwhile_still_takes_the_commit(open_sandbox, monorepo):

@@ -36,6 +36,7 @@ if TYPE_CHECKING:
 
 _BUILDS_ON_COMMITS = "it builds on commits that the host has not checked out"
 _WITHOUT_WORK_TREE = "its submodule is not checked out in the project, so its commits have no place to land"
+_OUTSIDE_PROJECT = "it is a repository of its own, which can land only if it is moved into the project"
 
 
 class GitWork(ExitStack):
@@ -246,7 +247,11 @@ class GitWork(ExitStack):
                     work.add(Ref(one.ref_name, None, commit))
             except GitError as error:
                 self._strand(work, Ref(one.ref_name, None, "unreadable"), f"it cannot be read: {error}")
-            self._in_worktrees |= one.files if one.root == upper else set()
+            if one.root == upper:
+                self._in_worktrees |= one.files
+            else:
+                for path in one.repositories:
+                    self._strand(work, Ref(f"{one.place}/{path}/.git", None, "repository"), _OUTSIDE_PROJECT)
 
     def _checked_out(self, changes: list[Change]) -> set[str]:
         """Returns the changes that only check out a worktree, with the folders that lead to them."""

@@ -33,6 +33,7 @@ class RefChange(Change):
     commits: tuple[GitCommit, ...] = field(default=(), repr=False)  # oldest first
     landed_on: str | None = None  # the host's ref, once it is committed
     reason: str = ""  # why that has another name
+    sources: tuple[str, ...] = field(default=(), repr=False)  # the host's refs that a branch was built on
     packed_bytes: int = field(default=0, repr=False, compare=False)  # of all its repository's new objects
 
     @property

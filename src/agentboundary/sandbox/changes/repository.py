@@ -14,7 +14,7 @@ from agentboundary.sandbox.changes.commit import CommitRecorder
 from agentboundary.sandbox.changes.compare import Change, within
 from agentboundary.sandbox.changes.refs import GitCommit, RefChange, comment
 from agentboundary.sandbox.changes.upper_layer import UpperLayer
-from agentboundary.sandbox.git import large_files
+from agentboundary.sandbox.git import large_files, reflog
 from agentboundary.sandbox.git.blobs import blob_id, id_of
 from agentboundary.sandbox.git.destination import Destination, Move
 from agentboundary.sandbox.git.judging import Judge
@@ -212,6 +212,7 @@ class Repository:
             old=ref.old,
             new=ref.new,
             commits=listed,
+            sources=tuple(reflog.sources(self.work.own, ref.name)),
             packed_bytes=self._quarantine.size,
         )
 

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from agentboundary._io.folder import Folder, ancestors, join
 from agentboundary.sandbox.errors import InvalidConfigurationError
-from agentboundary.sandbox.git import large_files
+from agentboundary.sandbox.git import large_files, reflog
 from agentboundary.sandbox.git.discovery import read_text
 from agentboundary.sandbox.git.grafting import Grafts
 from agentboundary.sandbox.git.host import HostRepository
@@ -135,7 +135,8 @@ class Destination:
 
     def _grafted(self, move: Move, grafts: Grafts) -> Move:
         """Adds the host's ids. A move that is safe within the subfolder may not be so for its neighbours."""
-        old, names = self._on_host.get(move.target), (move.target, move.ref.name, self._head)
+        old, sources = self._on_host.get(move.target), reflog.sources(self._work.own, move.ref.name)
+        names = (move.target, move.ref.name, *sources, self._work.head_ref, self._head)
         new = grafts.graft(move.ref.new, [self._on_host[name] for name in names if name in self._on_host])
         if old and move.old == move.ref.new:
             return move._replace(grafted=(old, old))
@@ -143,6 +144,10 @@ class Destination:
             move = self._to_own_name(move.ref, "the host has commits there that change other folders")
         elif old and move.target == move.ref.name and grafts.changes_neighbours(old, new):
             move = self._to_own_name(move.ref, "it would also change other folders")
+        elif move.ref.kind == "tag" and move.target == move.ref.name and grafts.is_ambiguous(move.ref.new):
+            move = self._to_own_name(move.ref, "it fits several commits, which differ in other folders")
+        elif move.reason and grafts.lacks_neighbours(move.ref):
+            move = move._replace(reason=f"{move.reason}, and it lacks the branch's changes to other folders")
         old = self._on_host.get(move.target)
         return move._replace(grafted=(old, old if old and move.old == move.ref.new else new))
 

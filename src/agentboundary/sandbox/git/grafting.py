@@ -1,6 +1,7 @@
 """Turns the commits that a sandbox made in a subfolder's history into commits of the whole repository.
 
 Each keeps its author, dates and message. Its tree is that of its parent on the host, with the subfolder replaced.
+Where the sandbox has amended or rebased a branch, the new tip also keeps what the branch changes in other folders.
 """
 
 import json
@@ -14,7 +15,7 @@ from agentboundary.sandbox.git.raw_objects import FOLDER_MODE, RawObjects
 from agentboundary.sandbox.git.record import shared_cache
 from agentboundary.sandbox.git.runner import Git, GitError
 from agentboundary.sandbox.git.subfolder import opened_history
-from agentboundary.sandbox.git.work import Work
+from agentboundary.sandbox.git.work import Ref, Work
 
 
 class Grafts:
@@ -42,6 +43,7 @@ class Grafts:
         self.on_host: dict[str, str] = {}  # for each commit and tag that was asked for or met
         # The history leaves out some commits that have landed, such as empty ones.
         self._as_known = {self._origins[name]: name for name in work.known if name in self._origins}
+        self._replaces = self._rewritten(work.refs)
 
     def inside(self, value: str) -> str:
         """Returns what a commit or tag of the host is in the sandbox, or '' if it is from before the subfolder."""
@@ -80,6 +82,31 @@ class Grafts:
     def changes_neighbours(self, old: str, new: str) -> bool:
         return self._neighbours(old) != self._neighbours(new)
 
+    def lacks_neighbours(self, ref: Ref) -> bool:
+        """Whether a rewritten ref, once grafted, is without some of what the host's has in other folders."""
+        new, old = self.on_host[ref.new], self._origins.get(ref.old or "")
+        if not old or ref.kind == "tag" or not object_types(self.git, [old]):
+            return False
+        return self._merged(around := self._neighbours(new), [new], old) != around
+
+    def is_ambiguous(self, value: str) -> bool:
+        """Whether the host's branches have several commits that are this one in the sandbox."""
+        tips = {tip for name, tip in self._host.record.refs.items() if not name.startswith("refs/tags/")}
+        return sum(self.inside(tip) == self._quarantine.tips[value] for tip in tips) > 1
+
+    def _rewritten(self, refs: list[Ref]) -> dict[str, str]:
+        """Returns, for the new tip of each amended or rebased branch, the host's commit that it replaces."""
+        quarantine, rewritten, forward = self._quarantine, dict[str, str](), set[str]()
+        for ref in refs:
+            if ref.kind == "tag" or ref.old not in self._origins or ref.new not in quarantine.commits:
+                continue
+            if quarantine.descends(ref.new, ref.old):
+                forward.update(commit.id for commit in quarantine.reached(ref.new))
+            else:
+                rewritten[ref.new] = self._origins[ref.old]
+        existing = object_types(self.git, rewritten.values())
+        return {new: old for new, old in rewritten.items() if new not in forward and old in existing}
+
     def _existing(self, commit: str, near: Sequence[str]) -> str | None:
         """Returns the newest commit of the host for which this one stands."""
         if commit in self._made:
@@ -105,6 +132,8 @@ class Grafts:
             # Naming a parent without taking its changes would make later merges skip them.
             if other not in kept and (merged := self._merged(around, kept, other)):
                 kept, around = [*kept, other], merged
+        if old := self._replaces.get(commit):
+            around = (self._merged(around, kept, old) or around) if kept else self._neighbours(old)
         (tree,) = self._objects.header(commit, "tree")
         return self._objects.add_commit(commit, self._replaced(around, self._steps, tree), kept)
 

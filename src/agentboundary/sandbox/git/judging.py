@@ -41,7 +41,9 @@ class Judge:
         for commit in commits:
             if (commit.id, start) not in self._verdicts:
                 found = self._forbidden_path(commit, start) or self._hidden_content(commit, start)
-                self._verdicts[commit.id, start] = found or self._git_folder(commit, start)
+                self._verdicts[commit.id, start] = (
+                    found or self._git_folder(commit, start) or self._unregistered_submodule(commit)
+                )
             if verdict := self._verdicts[commit.id, start]:
                 return f"commit {commit.id[:12]} {verdict}"
         return None
@@ -124,6 +126,14 @@ class Judge:
             is_git_folder = "\n" in folder or (head in existing and not existing.keys().isdisjoint(others))
             if is_git_folder and self._is_own_change(commit, found[folder], start):
                 return f"adds {found[folder]}, and git on the host would run or obey it"
+        return None
+
+    def _unregistered_submodule(self, commit: Commit) -> str | None:
+        """One that the .gitmodules at the top does not name makes `git submodule` fail in the whole repository."""
+        if self._own.record.subfolder and ".gitmodules" in self._added[commit.id]:
+            for path, (old, new) in commit.differences[0].items():
+                if new.mode == SUBMODULE != old.mode:
+                    return f"adds the submodule {path}, which only the top of the repository can register"
         return None
 
     @cached_property

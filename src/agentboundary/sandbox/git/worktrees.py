@@ -20,9 +20,10 @@ class Worktree:
     """It lies at `path` in `root`, which is the upper layer or another folder that commands write."""
 
     def __init__(self, own: GitFolder, name: str, root: Path, path: str) -> None:
-        self._own, self._place, self.root, self.path = own, f"worktrees/{name}", root, path
-        self.ref_name = f"{self._place}/uncommitted"
+        self._own, self.place, self.root, self.path = own, f"worktrees/{name}", root, path
+        self.ref_name = f"{self.place}/uncommitted"
         self.files = {join(path, ".git")}  # those that git accounts for, once `commit` has run
+        self.repositories: list[str] = []  # those that were made in it, which its commit leaves out
 
     def commit(self) -> str | None:
         """Returns a commit on top of its HEAD with all that git does not ignore, or None if nothing differs."""
@@ -30,31 +31,32 @@ class Worktree:
         with Folder.at(self._own.folder) as folder:
             try:
                 with suppress(FileNotFoundError):
-                    copy_entry(folder, f"{self._place}/index", folder, index)
+                    copy_entry(folder, f"{self.place}/index", folder, index)
                 return self._commit(self._own.folder / index)
             finally:
                 folder.remove(index)
 
     def _commit(self, index: Path) -> str | None:
         git = self._own.git(writing=True)
-        places = {"GIT_DIR": f"{git.folder}/{self._place}", "GIT_WORK_TREE": f"{_FILES}/{self.path}"}
+        places = {"GIT_DIR": f"{git.folder}/{self.place}", "GIT_WORK_TREE": f"{_FILES}/{self.path}"}
         environment = {**places, **SIGNATURE, "GIT_INDEX_FILE": str(index), "GIT_LITERAL_PATHSPECS": "0"}
         # All of `root` is mounted, since a command could put a link to the host's files in the worktree's place.
         git = replace(git, elsewhere={**git.elsewhere, _FILES: self.root}, environment=environment)
         start = git.text("rev-parse", "-q", "--verify", "HEAD", ok=(0, 1)) or self._own.record.head_commit
         entries = git.text("ls-files", "--stage", "-z").split("\0")
-        submodules = [
-            ":(top,exclude,literal)" + e.partition("\t")[2] for e in entries if e.startswith("160000")
-        ]
+        submodules = [entry.partition("\t")[2] for entry in entries if entry.startswith("160000")]
+        others = git.text("ls-files", "--others", "--exclude-standard", "-z").split("\0")
+        self.repositories = [path.removesuffix("/") for path in others if path.endswith("/")]
+        left_out = [f":(top,exclude,literal){path}" for path in (*submodules, *self.repositories)]
         staged = git.text("write-tree", "--missing-ok", ok=(0, 128))  # which fails during a conflict
-        git.run("add", "--all", "--sparse", "--ignore-errors", "--", ":/", *submodules, ok=(0, 1))
+        git.run("add", "--all", "--sparse", "--ignore-errors", "--", ":/", *left_out, ok=(0, 1))
         self.files.update(join(self.path, path) for path in git.text("ls-files", "-z").split("\0")[:-1])
         trees = {git.text("write-tree", "--missing-ok"): "Not committed"}
         commit, tree = start, start and git.text("rev-parse", f"{start}^{{tree}}")
         for new, state in ({staged: "Staged"} | trees).items():
             if new not in ("", tree):
                 parent = ["-p", commit] if commit else []
-                message = f"{state} in the worktree {self._place.partition('/')[2]}"
+                message = f"{state} in the worktree {self.place.partition('/')[2]}"
                 commit, tree = git.text("commit-tree", "--no-gpg-sign", "-m", message, *parent, new), new
         return None if commit == start else commit
 
