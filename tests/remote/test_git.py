@@ -6,7 +6,7 @@ import pytest
 
 from agentboundary import Sandbox
 from agentboundary.remote.client import SandboxClient
-from agentboundary.sandbox.errors import CodebaseError
+from agentboundary.sandbox.errors import CodebaseError, CommitConflictError
 from tests.sandbox.filesystem.mounted import on_host, write
 from tests.sandbox.git.repositories import assert_nothing_leaks, inside
 from tests.sandbox.git.test_made_inside import LIBRARY
@@ -105,6 +105,14 @@ def test_an_upload_cannot_lead_to_the_servers_own_files(server, repository, tmp_
     assert "CANARY" not in seen and "first" not in seen
 
 
+def test_a_refused_commit_is_explained(remote):
+    inside(remote, "git update-index --force-remove .env; git commit -qm drop")
+    with pytest.raises(
+        CommitConflictError, match=r"Even force cannot land refs/heads/main: .* deletes \.env"
+    ):
+        remote.commit()
+
+
 def test_stashes_and_content_that_is_only_staged_come_back(remote, repository):
     inside(remote, "echo stashed >> a.txt; git stash -q; echo staged > new; git add new; rm new")
     remote.commit()
@@ -125,11 +133,11 @@ def test_a_subfolder_has_its_own_history_and_its_commits_land_in_the_whole(serve
             inside(
                 sandbox, f"{f'echo {number} >> a;' * (options == '-a')} git commit -q {options} -m {number}"
             )
+            on_host(repository, f"echo {number} > apps/CANARY; git commit -qm beside apps/CANARY")
             landed = sandbox.commit()[0]
             assert f"{landed.new}\n" == on_host(repository, "git rev-parse main")
-    script = (
-        "git fsck --no-dangling; git log --format=%s; git status -s apps; git ls-files apps; cat apps/web/a"
-    )
+    script = "git fsck --no-dangling; git log --format=%s | grep -v beside; git status -s apps; "
+    script += "git ls-files apps; cat apps/web/a"
     assert on_host(repository, script) == "2\n1\n0\nCANARY\nfirst\nfirst\napps/CANARY\napps/web/a\na\n0\n2\n"
 
 

@@ -33,7 +33,7 @@ from agentboundary.remote.git_copy import GitCopy
 from agentboundary.sandbox.changes.compare import Change, with_conflict, within
 from agentboundary.sandbox.changes.layer_logs import LayerLog
 from agentboundary.sandbox.changes.pending import Pending, PendingInUseError
-from agentboundary.sandbox.changes.refs import RefChange
+from agentboundary.sandbox.changes.refs import RefChange, refuse_objections
 from agentboundary.sandbox.changes.review import explained, refuse_conflicts, relative_path
 from agentboundary.sandbox.changes.upper_layer import UPPER
 from agentboundary.sandbox.errors import CommitConflictError, SandboxError
@@ -88,6 +88,7 @@ class LocalCopy:
     def refuse_conflicts(self, changes: list[Change], force: bool) -> None:
         changes = self.judged(changes)
         _refuse_guarded(change.path for change in changes if change.conflict == _FORBIDDEN)
+        refuse_objections(_refs_and_files(changes)[0])
         refuse_conflicts(changes, force)
 
     def paths_that_can_land(self, changes: list[Change]) -> list[str] | None:

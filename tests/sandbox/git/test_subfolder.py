@@ -152,7 +152,9 @@ def test_a_new_branch_starts_from_the_branch_that_was_named(open_sandbox, monore
 
 
 BOTH = "git checkout -qb both; echo b > apps/web/n; echo b > apps/CANARY/n; git add .; git commit -qm both"
-MAIN_MOVES = "git checkout -q main; echo m >> apps/web/a; echo m > {}; git add .; git commit -qm m; git checkout -q both"
+MAIN_MOVES = (
+    "git checkout -q main; echo m >> apps/web/a; echo m > {}; git add .; git commit -qm m; git checkout -q -"
+)
 AMEND = "git commit -q --amend -m better"
 
 
@@ -187,7 +189,7 @@ def test_a_clone_that_is_deepened_meanwhile_still_takes_the_commit(open_sandbox,
     on_host(monorepo, "git clone -q --depth 1 file://$PWD ../clone")
     web = open_sandbox(path=(clone := monorepo.parent / "clone") / "apps/web")
     inside(web, COMMIT)
-    start = on_host(clone, "git fetch -q --unshallow; git rev-parse HEAD")
+    start = on_host(clone, f"git fetch -q --unshallow; {BESIDE}; git rev-parse HEAD")
     web.commit()
     assert on_host(clone, "git rev-parse HEAD~; git status -s") == start
 

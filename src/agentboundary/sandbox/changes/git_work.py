@@ -15,9 +15,9 @@ from agentboundary._io.folder import Folder, ancestors, join
 from agentboundary.policy.paths import PathRules
 from agentboundary.sandbox.changes.commit import CommitRecorder
 from agentboundary.sandbox.changes.compare import Change, within
-from agentboundary.sandbox.changes.refs import RefChange
+from agentboundary.sandbox.changes.refs import RefChange, refuse_objections
 from agentboundary.sandbox.changes.upper_layer import UPPER, UpperLayer
-from agentboundary.sandbox.errors import CommitConflictError, InvalidConfigurationError
+from agentboundary.sandbox.errors import InvalidConfigurationError
 from agentboundary.sandbox.git.record import GitFolder
 from agentboundary.sandbox.git.runner import GitError
 from agentboundary.sandbox.git.submodules import (
@@ -139,15 +139,7 @@ class GitWork(ExitStack):
 
     def plan(self, refs: list[RefChange], branch: str | None, *, is_own: bool) -> None:
         """Refuses refs that may not land, and chooses where the others do."""
-        if refused := next((change for change in refs if change.conflict), None):
-            error = CommitConflictError(change.path for change in refs if change.conflict)
-            error.message = (
-                f"Nothing was committed. Even force cannot land {printable(refused.path, 300)}: "
-                f"{printable(refused.conflict or '', 600)}. Mend it in the sandbox, or discard that ref, "
-                "which keeps the changed files."
-            )
-            error.args = (error.message,)
-            raise error
+        refuse_objections(refs)
         named = None if branch is None else (self._main_ref(refs), branch)
         for one in reversed(self._repositories):  # a submodule's commits go before those that name them
             if own := [change for change in one.changes if change in refs]:

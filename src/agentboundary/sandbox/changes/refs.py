@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from agentboundary._io.folder import FileState
 from agentboundary.sandbox.changes.compare import Change
+from agentboundary.sandbox.errors import CommitConflictError
 from agentboundary.sandbox.guards.decision import controls_git, enclosing_git_folder
 from agentboundary.text import counted, printable
 
@@ -102,3 +103,16 @@ def without_git_internals(
         else:
             listed.append(change)
     return listed + [Change(folder, "added", None, _FOLDER, files=count) for folder, count in counts.items()]
+
+
+def refuse_objections(refs: list[RefChange]) -> None:
+    """Raises if one of these may not land, which force does not change."""
+    if refused := next((change for change in refs if change.conflict), None):
+        error = CommitConflictError(change.path for change in refs if change.conflict)
+        error.message = (
+            f"Nothing was committed. Even force cannot land {printable(refused.path, 300)}: "
+            f"{printable(refused.conflict or '', 600)}. Mend it in the sandbox, or discard that ref, "
+            "which keeps the changed files."
+        )
+        error.args = (error.message,)
+        raise error

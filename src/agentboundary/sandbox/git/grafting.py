@@ -43,6 +43,13 @@ class Grafts:
         self.on_host: dict[str, str] = {}  # for each commit and tag that was asked for or met
         # The history leaves out some commits that have landed, such as empty ones.
         self._as_known = {self._origins[name]: name for name in work.known if name in self._origins}
+        # A ref that the host has only taken further in other folders has not moved in the sandbox.
+        for name, known in work.own.record.refs.items():
+            now, then = host.record.refs.get(name, ""), self._origins.get(known, "")
+            if (counterpart := history.counterparts.get(now)) and counterpart == history.counterparts.get(
+                then
+            ):
+                self._as_known.setdefault(now, known)
         self._replaces = self._rewritten(work.refs)
 
     def inside(self, value: str) -> str:
