@@ -3,6 +3,8 @@
 import csv
 import io
 import json
+import shutil
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
@@ -10,6 +12,7 @@ from pypdf import PdfReader
 
 from agentboundary import compute_arguments_hash
 from scripts.report_picture import record_month
+from tests.adapters.support import sample
 from tests.browser import PHONE
 from tests.receipt.samples import APPROVAL, arguments_lines, json_lines, make_chain, make_receipt, rehashed
 from tests.report.pages import report_on
@@ -216,6 +219,20 @@ def test_a_search_says_what_it_cannot_see(show):
     expect(page.get_by_role("status")).to_contain_text("9 of 10 receipts")
     expect(page.locator(".limits")).to_contain_text("lacks 20 of the 30 receipts")
     expect(page.locator(".limits")).to_contain_text("cannot see arguments")
+
+
+def test_every_receipt_of_real_products_and_earlier_releases_opens(cli, show, tmp_path):
+    samples = {"claude-code": "transcript.jsonl", "langsmith": "runs.jsonl", "microsoft-agt": "export.json"}
+    for vendor, name in samples.items():
+        done = cli("import", "--from", vendor, sample(vendor, name), "--ledger", tmp_path / "all" / vendor)
+        assert done.returncode == 0, done.stderr
+    for folder in ("ledger/format-1", "ledger/format-2", "runtime/format-2", "sandbox/guards/format-1"):
+        shutil.copytree(Path(__file__).parents[1] / folder / "ledger", tmp_path / "all" / folder)
+    page, rows = show(tmp_path / "all", with_arguments=True), report_on(tmp_path / "all").rows
+    assert page.locator(".ledger").count() == 7 and len(rows) > 20
+    for row in rows:
+        page.evaluate("key => location.hash = `receipt=${key}`", row["key"])
+        expect(page.locator("dialog pre")).to_have_text(row["text"])
 
 
 def test_empty_evidence_and_a_reader_without_scripts_get_the_verdict(cli, open_page, tmp_path):

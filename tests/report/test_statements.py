@@ -234,6 +234,16 @@ def test_each_kind_of_input_shows_what_it_can(cli, tmp_path):
     assert shown(ledger, cold) == OF_A_LEDGER - {"arguments", "decisions", "approvals"}
 
 
+def test_a_decision_on_a_withheld_value_is_not_shown(cli, tmp_path):
+    with Boundary(ledger := tmp_path / "ledger", [POLICY]) as boundary:
+        boundary.action("stripe.refund", system="payments", private=["amount_cents"])(
+            lambda amount_cents: None
+        )(5)
+    cli("export", ledger, sealed := tmp_path / "sealed.zip", "--arguments")
+    assert report_on(ledger).shown == OF_A_LEDGER
+    assert report_on(sealed).shown == OF_A_LEDGER - {"decisions", "approvals"}
+
+
 def test_an_accepted_finding_still_rules_out_its_statement(signed, tmp_path):
     ledger, receipts = signed("approvals")
     accepted = [

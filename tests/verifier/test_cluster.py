@@ -19,6 +19,7 @@ from tests.receipt.samples import (
     make_chain,
     make_receipt,
 )
+from tests.report.pages import report_on
 
 PER_PIECE = 42  # receipts of this size in 4 MiB
 
@@ -64,6 +65,12 @@ def test_the_report_is_that_of_a_local_run(cluster, evidence):
         "POLICIES_NOT_APPLIED": 1,
     }
     assert verify(**options, scheduler=cluster.scheduler_address) == local
+
+
+def test_the_page_is_that_of_a_local_run(cluster, tmp_path):
+    chain = make_chain(5)
+    (log := tmp_path / "log.jsonl").write_bytes(json_lines([*chain[:2], *chain[3:]]))
+    assert report_on(log, scheduler=cluster.scheduler_address).rows == report_on(log).rows != []
 
 
 def test_a_worker_killed_mid_run_changes_nothing(cluster, evidence):
