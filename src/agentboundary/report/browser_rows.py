@@ -57,7 +57,7 @@ def valid_row(key: str, mark: str, entry: SpooledReceipt, receipt: Receipt, argu
         row.actor,
         _short(row.on_behalf_of),
         row.decision,
-        _short(f"{row.policy} v{row.policy_version}"),
+        _short(row.policy if row.policy_version == "unknown" else f"{row.policy} v{row.policy_version}"),
         _short(row.error_code),
         [vote.approver for vote in ayes],
         _short(_answer(entry.votes)) if entry.votes else "",

@@ -122,7 +122,7 @@ def _about_ledgers(report: Report) -> Iterator[_Rule]:
 def _about_receipts(report: Report) -> Iterator[_Rule]:
     is_partial = report.archived or any(ledger.is_partial for ledger in report.ledgers)
     here = " here" if is_partial or _has_finding_on(report, Topic.EXTENT) else ""
-    word = "" if report.authenticity == "pinned" else "By receipts that could have been rewritten."
+    word = "" if report.authenticity == "pinned" else "But the receipts could have been rewritten."
     no_arguments = "Some arguments were not there to check." if 3 in report.unchecked_levels else None
     no_policies = None
     if 4 in report.unchecked_levels:

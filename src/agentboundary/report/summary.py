@@ -1,5 +1,6 @@
 """A verifier's report as the data that the browser's views draw."""
 
+import os
 import time
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -37,8 +38,7 @@ def summarize(
         "version": __version__,
         "period": period,
         "covered": _covered(report, paths),
-        "signers": list(dict.fromkeys(_signer(report, ledger) for ledger in report.ledgers))
-        or [("Nobody", "Nothing here is signed")],
+        "signers": _signers(report),
         "time_vouchers": _time_vouchers(report),
         "claims": [claim._asdict() for claim in claims_of(report)],
         "not_checked": report.not_checked,
@@ -49,13 +49,27 @@ def summarize(
 
 
 def _covered(report: Report, paths: Sequence[str]) -> list[tuple[str, str]]:
-    covered = [(ledger.paths[0], ledger.extent) for ledger in report.ledgers]
-    if not covered:
-        more = f" and {len(paths) - 3:,} more" if len(paths) > 3 else ""
-        return [("None", f"Read from {', '.join(paths[:3])}{more}")]
-    if (rest := report.receipts - sum(ledger.receipts for ledger in report.ledgers)) > 0:
-        covered.insert(0, ("Files outside any ledger", counted(rest, "receipt")))
+    ledgers = report.ledgers
+    if not ledgers:
+        return [("None", f"Read from {_few(paths)}")]
+    names = [os.path.basename(ledger.paths[0].rstrip("/")) or ledger.paths[0] for ledger in ledgers]
+    covered = [(counted(len(names), "ledger"), _few(names)) if names[1:] else (names[0], ledgers[0].extent)]
+    if (rest := report.receipts - sum(ledger.receipts for ledger in ledgers)) > 0:
+        covered.append(("Files outside any ledger", counted(rest, "receipt")))
     return covered
+
+
+def _few(names: Sequence[str], most: int = 3) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
+
+
+def _signers(report: Report) -> list[tuple[str, str]]:
+    """Each signer with their keys. The least trusted come first, since a screen shows only a few."""
+    keys: dict[str, dict[str, None]] = {}
+    for ledger in sorted(report.ledgers, key=lambda ledger: _signature(report, ledger) == "pinned"):
+        who, key = _signer(report, ledger)
+        keys.setdefault(who, {})[key] = None
+    return [(who, _few(list(own), 1)) for who, own in keys.items()] or [("Nobody", "Nothing here is signed")]
 
 
 def _signature(report: Report, ledger: CoveredLedger) -> str:

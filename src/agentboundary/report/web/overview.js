@@ -69,7 +69,7 @@ export function claimsView(summary) {
       "li",
       { "data-state": claims[0].state },
       claims.map((claim) => [claimMark(claim), el("div", {}, claim.text)]),
-      claims[0].reason && el("small", {}, claims.length > 1 && `These ${claims.length}: `, claims[0].reason),
+      claims[0].reason && el("small", {}, claims.length > 1 && (claims.length > 2 ? `For all ${claims.length}: ` : "For both: "), claims[0].reason),
     );
   const having = (state) => {
     const claims = summary.claims.filter((claim) => claim.state === state);
@@ -83,7 +83,8 @@ export function claimsView(summary) {
       "not-shown",
       "What was not shown",
       el("ul", { class: "claims" }, having("refuted"), having("open")),
-      summary.not_checked.map((what) => el("p", { class: "note" }, "Not checked: ", foreign(what), ".")),
+      summary.not_checked.length > 0 &&
+        el("div", { class: "note unchecked" }, el("strong", {}, "Not checked"), el("ul", {}, summary.not_checked.map((what) => el("li", {}, foreign(what))))),
     ),
     section("shown", "What was shown", shown.length ? el("ul", { class: "claims" }, shown) : el("p", { class: "note" }, "Nothing.")),
   );
