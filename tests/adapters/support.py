@@ -46,6 +46,10 @@ class Imported:
         return dict(zip((receipt["receipt_id"] for receipt in self.receipts), self.calls, strict=True))
 
     @property
+    def arguments_by_id(self):
+        return dict(zip(self.by_id, self.arguments, strict=True))
+
+    @property
     def failures(self):
         return [finding.code for finding in verify(self.ledger).findings if finding.severity == "fail"]
 

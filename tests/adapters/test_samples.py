@@ -64,6 +64,8 @@ def test_no_form_adds_to_another(load, sample):
     for form in sample.forms:
         again = load(sample.vendor, *form, ledger="one").summary
         assert (again.new_receipts, again.known_calls) == (0, len(first.receipts))
+        if sample.vendor in ("opentelemetry", "langsmith"):
+            assert load(sample.vendor, *form).arguments_by_id == first.arguments_by_id
     together = load(sample.vendor, *(file for form in sample.forms * 2 for file in form))
     assert together.by_id == first.by_id
     assert (together.summary.pending_calls, together.summary.problems) == (first.summary.pending_calls, [])

@@ -1,10 +1,22 @@
-"""Containers of bounded size for joining records that lie near each other, in either order."""
+"""Containers for joining records that come in any order, in bounded memory.
 
+`Recent` and `Delay` reach only records that lie near each other. `Spool`, `JoinTable` and `Backlog` reach any, and
+keep what does not fit in memory in temporary files that have no name.
+"""
+
+import sqlite3
+import tempfile
+import weakref
 from collections import deque
-from typing import Generic, TypeVar
+from collections.abc import Callable, Iterator
+from functools import reduce
+from typing import IO, Any, Generic, TypeVar
+
+import msgspec
 
 _REACH = 20_000
-"""How far apart two records may lie and still be joined."""
+"""How many records count as near."""
+_ITEMS_PER_BLOCK = 1024
 
 _K = TypeVar("_K")
 _V = TypeVar("_V")
@@ -25,14 +37,6 @@ class Recent(Generic[_K, _V]):
         if len(self._new) >= 2 * _REACH:
             self._old, self._new = self._new, {}
         self._new[key] = value
-
-
-class SoleValues(Recent[_K, str]):
-    """Keeps one value for each key. A key that is offered two different values gets an empty one."""
-
-    def offer(self, key: _K, value: str | None) -> None:
-        if value:
-            self[key] = value if self.get(key) in (None, value) else ""
 
 
 class Delay(Generic[_V]):
@@ -57,3 +61,118 @@ class Delay(Generic[_V]):
     def rest(self) -> list[_V]:
         held, self._held = self._held, deque()
         return [item for _, item in held]
+
+
+class Spool(Generic[_V]):
+    """A list that can be added to and read through. `kind` is the type that msgspec decodes its items to."""
+
+    def __init__(self, kind: Any, items_per_block: int = _ITEMS_PER_BLOCK) -> None:
+        self._kind, self._items_per_block = kind, items_per_block
+        self._items: list[_V] = []
+        self._file: IO[bytes] | None = None
+        self._sizes: list[int] = []
+
+    def __bool__(self) -> bool:
+        return bool(self._items or self._sizes)
+
+    def append(self, item: _V) -> None:
+        self._items.append(item)
+        if len(self._items) >= self._items_per_block:
+            if self._file is None:
+                self._file = tempfile.TemporaryFile()  # noqa: SIM115 (closed with the spool)
+                weakref.finalize(self, self._file.close)
+            self._sizes.append(self._file.write(msgspec.msgpack.encode(self._items)))
+            self._items = []
+
+    def __iter__(self) -> Iterator[_V]:
+        if self._file:
+            decode = msgspec.msgpack.Decoder(list[self._kind]).decode  # type: ignore[name-defined]
+            self._file.seek(0)
+            for size in self._sizes:
+                yield from decode(self._file.read(size))
+        yield from self._items
+
+
+class JoinTable(Generic[_V]):
+    """A mapping from text, in which `merge` combines the values of one key. Their order must not matter to it."""
+
+    def __init__(self, kind: Any, merge: Callable[[_V, _V], _V] = lambda first, _: first) -> None:
+        self._kind, self._merge = kind, merge
+        self._new: dict[str, _V] = {}
+        self._old: dict[str, _V] = {}
+        # Few imports look far back, so what leaves memory is indexed only when one does.
+        self._unindexed: Spool[dict[str, _V]] | None = None
+        self._index: sqlite3.Connection | None = None
+        self._decode = msgspec.msgpack.Decoder(kind).decode
+
+    def __bool__(self) -> bool:
+        return bool(self._new or self._old)
+
+    def add(self, key: str, value: _V) -> None:
+        earlier = self._new.get(key)
+        self._new[key] = value if earlier is None else self._merge(earlier, value)
+        if len(self._new) >= 2 * _REACH:
+            if self._old:
+                self._unindexed = self._unindexed or Spool(dict[str, msgspec.Raw], items_per_block=1)
+                self._unindexed.append(self._old)
+            self._old, self._new = self._new, {}
+
+    def near(self, key: str) -> _V | None:
+        """Returns what recent records gave. It is quick, and may miss what earlier ones did."""
+        new, old = self._new.get(key), self._old.get(key)
+        return old if new is None else new if old is None else self._merge(old, new)
+
+    def get(self, key: str) -> _V | None:
+        near = self.near(key)
+        if self._unindexed:
+            self._extend_index(self._unindexed)
+        if self._index is None:
+            return near
+        rows = self._index.execute("SELECT value FROM entries WHERE key = ?", (key,))
+        values = [self._decode(value) for (value,) in rows] + ([] if near is None else [near])
+        return reduce(self._merge, values) if values else None
+
+    def _extend_index(self, blocks: Spool[Any]) -> None:
+        if self._index is None:
+            self._index = sqlite3.connect("", check_same_thread=False)
+            weakref.finalize(self, self._index.close)
+            self._index.executescript("PRAGMA journal_mode = OFF; CREATE TABLE entries (key, value)")
+        for block in blocks:
+            self._index.executemany("INSERT INTO entries VALUES (?, ?)", block.items())
+        self._index.execute("CREATE INDEX IF NOT EXISTS by_key ON entries (key)")
+        self._unindexed = None
+
+
+class SoleValues(JoinTable[str]):
+    """Keeps one value for each key. A key that is offered two different values gets an empty one."""
+
+    def __init__(self) -> None:
+        super().__init__(str, lambda first, second: first if first == second else "")
+
+    def offer(self, key: str, value: str | None) -> None:
+        if value:
+            self.add(key, value)
+
+
+class Backlog(Generic[_V]):
+    """Holds each item while near records are read, and then to the end unless `is_complete` says so."""
+
+    def __init__(self, kind: Any, is_complete: Callable[[_V], bool]) -> None:
+        self._is_complete = is_complete
+        self._near: Delay[_V] = Delay(_REACH)
+        self._incomplete: Spool[_V] = Spool(kind)
+        self.hold = self._near.hold
+
+    def tick(self) -> list[_V]:
+        """Counts one record, and returns the items to which no later record can add."""
+        complete = []
+        for item in self._near.tick():
+            if self._is_complete(item):
+                complete.append(item)
+            else:
+                self._incomplete.append(item)
+        return complete
+
+    def rest(self) -> Iterator[_V]:
+        yield from self._incomplete
+        yield from self._near.rest()

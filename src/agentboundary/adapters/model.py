@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from datetime import datetime
+from io import BufferedReader
 from typing import Any, ClassVar, Literal
 
 import msgspec
@@ -96,8 +97,12 @@ class Adapter(ABC):
         """Returns the actions still held after the last file, including pending calls."""
         return ()
 
-    def unpack(self, record: Any) -> Iterable[bytes | msgspec.Raw] | None:
-        """Returns the JSON texts of the records in a page, or None if this is not a page."""
+    def unpack(self, record: Any) -> Iterable[Any] | None:
+        """Returns the records in a page, as JSON texts or decoded, or None if this is not a page."""
+        return None
+
+    def unpack_binary(self, name: str, file: BufferedReader) -> Iterable[Any] | None:
+        """Does the same for a file that is not JSON. It only peeks at a file for which it returns None."""
         return None
 
     def position(self, record: Any) -> float:

@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 
 from agentboundary._io.splitter import split_texts
-from agentboundary._io.streams import open_json
+from agentboundary._io.streams import file_format, open_json
 from agentboundary.adapters.model import RECORD_ERRORS, Action, Adapter, NotUnderstood
 from agentboundary.adapters.registry import BUILT_IN, find_adapter
 from agentboundary.adapters.summary import Place, Summary
@@ -17,6 +17,7 @@ from agentboundary.errors import InputError
 
 _RECORDS_TO_RECOGNISE = 10_000
 _TEXTS_PER_PROGRESS_STEP = 512
+_TEXTS = (msgspec.Raw, bytes)
 _OFFSET = re.compile(r" \(byte (\d+)\)")
 _ESCAPE = re.compile(rb"\\(?:ud[89ab]..\\ud[c-f]..|(ud[89a-f]..)|.)", re.IGNORECASE)
 
@@ -107,6 +108,13 @@ class _FileReader:
     def _read(self, advance: Callable[[int], None]) -> Iterator[Any]:
         adapter, name, line, reported = self._adapter, self._name, 0, 0
         with open(0 if name == "-" else name, "rb", closefd=name != "-") as file:
+            if (packed := adapter.unpack_binary(name, file)) is not None:
+                adapter.place = Place(name, 1, 0)
+                yield from self._page(packed, 1)
+                advance(os.fstat(file.fileno()).st_size)
+                return
+            if file_format(file.peek()[:4]) == "parquet":
+                raise _ForeignFile(f"{name}: this is not a log of {adapter.summary.adapter} (it is Parquet)")
             source = open_json(name, file)
             are_documents, texts = split_texts(source)
             for count, (line, text) in enumerate(texts):
@@ -131,7 +139,7 @@ class _FileReader:
 
     def _page(self, texts: Iterable[Any], line: int) -> Iterator[Any]:
         for text in texts:
-            record = _decoded(self._decode, text)
+            record = _decoded(self._decode, text) if isinstance(text, _TEXTS) else text
             if type(record) is _Unreadable or (inner := self._unpack(record)) is None:
                 self._item += 1
                 self._adapter.place = Place(self._name, line, self._item)

@@ -13,6 +13,7 @@ BUILT_IN = {
     "cloudflare-agents": "cloudflare:CloudflareAgents",
     "langsmith": "langsmith:LangSmith",
     "microsoft-agt": "agt:MicrosoftAgt",
+    "openai-agents": "openai_agents:OpenAiAgents",
     "opentelemetry": "opentelemetry:OpenTelemetry",
 }
 

@@ -1,18 +1,22 @@
-"""LangSmith runs, as uploaded by the SDK or as pages of either query API, in any order."""
+"""LangSmith runs, from the SDK, the query APIs, the command line or a bulk export, in any order."""
 
 import re
 from collections.abc import Iterable, Iterator
+from io import BufferedReader
 from typing import Any
 
 import msgspec
 
-from agentboundary.adapters.joins import Delay, Recent, SoleValues
-from agentboundary.adapters.model import RECORD_ERRORS, Action, Adapter, Rejected
+from agentboundary._io.streams import file_format
+from agentboundary.adapters.joins import Backlog, JoinTable, SoleValues
+from agentboundary.adapters.model import RECORD_ERRORS, Action, Adapter, NotUnderstood, Rejected
 from agentboundary.adapters.summary import Summary
 from agentboundary.adapters.vendors.langsmith_gateway import POLICY_PREFIX, REQUEST, Gateway
+from agentboundary.adapters.vendors.langsmith_parquet import parquet_runs
 from agentboundary.adapters.vendors.langsmith_reviews import MIDDLEWARE, CallRef, Reviews, is_review
-from agentboundary.adapters.vendors.langsmith_runs import Metadata, Run, parse_run_time
-from agentboundary.adapters.vendors.values import json_text, text_of
+from agentboundary.adapters.vendors.langsmith_runs import Metadata, Run, parse_run_time, shown
+from agentboundary.adapters.vendors.tool_results import reports_error
+from agentboundary.adapters.vendors.values import text_of
 
 _OTHER_KINDS = {"chain", "retriever", "embedding", "prompt", "parser"}
 _EXCEPTION = re.compile(r"[A-Z]\w*(?=[(:])")
@@ -27,6 +31,8 @@ class _Outputs(msgspec.Struct, gc=False):
     output: _ToolMessage | None = None
 
 
+_Held = tuple[Action, CallRef]
+
 _read_outputs = msgspec.json.Decoder(_Outputs).decode
 
 
@@ -35,10 +41,10 @@ class LangSmith(Adapter):
 
     def __init__(self, summary: Summary, source_key: bytes | None = None) -> None:
         super().__init__(summary, source_key)
-        self._held: Delay[tuple[Action, CallRef]] = Delay()
+        self._held: Backlog[_Held] = Backlog(_Held, self._is_complete)
         self._unfinished: dict[str, tuple[Run, int]] = {}
-        self._models: SoleValues[tuple[str, str | None]] = SoleValues()
-        self._begun: Recent[str, bool] = Recent()
+        self._models = SoleValues()
+        self._begun: JoinTable[bool] = JoinTable(bool)
         self._reviews = Reviews()
         self._gateway = Gateway()
 
@@ -46,12 +52,16 @@ class LangSmith(Adapter):
         is_page = (run.runs is not None and run.cursors) or (run.items is not None and run.next_cursor)
         return bool((run.id and run.run_type) or is_page)
 
-    def unpack(self, page: Run) -> list[msgspec.Raw] | None:
+    def unpack(self, page: Run) -> list[Any] | None:
         if page.id:
-            return None
+            children, page.child_runs = page.child_runs, None
+            return [page, *children] if children else None
         if page.post is not None or page.patch is not None:
             return (page.post or []) + (page.patch or [])
-        return page.items if page.runs is None else page.runs
+        return next((runs for runs in (page.runs, page.items, page.traces) if runs is not None), None)
+
+    def unpack_binary(self, name: str, file: BufferedReader) -> Iterator[bytes] | None:
+        return parquet_runs(name) if file_format(file.peek()[:4]) == "parquet" else None
 
     def read(self, run: Run) -> Iterable[Action]:
         if not run.id:
@@ -70,36 +80,37 @@ class LangSmith(Adapter):
             self._reviews.read_root(run)
         if kind == "tool" or name == REQUEST or name.startswith(MIDDLEWARE):
             if run.is_over:
-                self._read_call(run, records)
                 self._unfinished.pop(key, None)
+                self._read_call(run, records)
             else:
                 run.detach()
                 self._unfinished[key] = (run, records)
         elif kind == "llm":
             metadata = run.read_metadata()
-            self._models.offer(
-                (_thread(run, metadata), text_of(metadata.lc_agent_name)), text_of(metadata.ls_model_name)
-            )
+            agent = f"{_thread(run, metadata)}/{text_of(metadata.lc_agent_name)}"
+            self._models.offer(agent, text_of(metadata.ls_model_name))
             if b"gateway" in bytes(run.metadata_text()):
                 self._gateway.read_child(run)
         elif name.startswith((POLICY_PREFIX, "gateway.")):
             self._gateway.read_child(run)
         elif kind not in _OTHER_KINDS:
-            self.summary.notices["runs have an unknown run_type, and were not taken for calls"] += 1
+            raise NotUnderstood(f"this run has the unknown run_type {kind!r:.100}, and may be a tool call")
         if run.end_time is None:
-            self._begun[key] = True  # its end may be uploaded with nothing but the id
+            self._begun.add(key, True)  # its end may be uploaded with nothing but the id
         due = self._held.tick()
-        return [self._release(*held) for held in due] if due else ()
+        return [self._release(*held, is_final=False) for held in due] if due else ()
 
     def finish(self) -> Iterator[Action]:
         for run, records in self._unfinished.values():
             try:
                 self._read_call(run, records)
+            except NotUnderstood as error:
+                self.summary.cannot_understand(self.place, f"unfinished run {run.id}: {error}", records)
             except RECORD_ERRORS as error:
                 self.summary.reject(self.place, f"unfinished run {run.id}: {error}", records)
         for held in self._held.rest():
-            yield self._release(*held)
-        yield from self._reviews.unanswered()
+            yield self._release(*held, is_final=True)
+        yield from self._reviews.unanswered(self.summary)
 
     def _read_call(self, run: Run, records: int) -> None:
         is_tool = run.run_type in ("tool", "TOOL")
@@ -114,27 +125,37 @@ class LangSmith(Adapter):
         thread = _thread(run, metadata)
         if not is_tool:
             for refusal, call in self._reviews.read_step(run, thread):
+                self._reviews.end(refusal, call)
                 self._held.hold((_describe(refusal, run, metadata), call))
             return
-        action = Action(
-            run.id or "", run.name, "running", parse_run_time(run.end_time), json_text(run.inputs)
-        )
+        action = Action(run.id or "", run.name, "running", parse_run_time(run.end_time), shown(run.inputs))
         action.records = records
         if action.time is None:
             action.time = parse_run_time(run.start_time)
             action.infer("execution.completed_at")
         call_id = text_of(run.extra and run.extra.tool_call_id) or text_of(metadata.lc_tool_call_id)
+        call = CallRef(thread, run.trace, call_id or text_of(_message(run).tool_call_id) or run.name)
         if run.is_paused:  # the tool itself asked a question, and runs again from its start on the answer
-            self._reviews.wait(thread, call_id or run.name, action)
+            self._reviews.wait(call, action)
             return
         if run.is_over:
             _read_outcome(action, run)
-        self._held.hold((_describe(action, run, metadata), CallRef(thread, run.trace, call_id or run.name)))
+        self._reviews.end(action, call)
+        if not call_id:  # where only the result names the call, a run of it that was paused has just its name
+            self._reviews.end(action, call._replace(id=run.name))
+        self._held.hold((_describe(action, run, metadata), call))
 
-    def _release(self, action: Action, call: CallRef) -> Action:
+    def _is_complete(self, held: _Held) -> bool:
+        action, call = held
+        has_model = self._models.near(f"{call.thread}/{action.actor}") is not None
+        return has_model and self._reviews.is_plain(call.trace)
+
+    def _release(self, action: Action, call: CallRef, is_final: bool) -> Action:
         if call.thread:
             self._reviews.settle(action, call)
-            action.model = self._models.get((call.thread, action.actor))
+            action.model = (self._models.get if is_final else self._models.near)(
+                f"{call.thread}/{action.actor}"
+            )
             action.infer("agent.model")
         else:
             self._gateway.settle(action, call.trace)
@@ -154,29 +175,28 @@ def _describe(action: Action, run: Run, metadata: Metadata) -> Action:
 
 
 def _read_outcome(action: Action, run: Run) -> None:
-    status, outputs = (run.status or "").lower(), json_text(run.outputs)
+    status, outputs = (run.status or "").lower(), shown(run.outputs)
     if status == "cancelled":
         action.status = "unknown"
     elif run.error or status == "error":
         exception = _EXCEPTION.match(run.error or "")
         action.status, action.error_code = "failure", exception[0] if exception else None
         action.infer("execution.error_code")
-    elif (reported := _reported_status(outputs)) == "error":
+    elif outputs and b"rror" in outputs and reports_error(outputs.decode(errors="replace")):
         action.status = "failure"
     elif status == "success" or (not status and outputs):
         action.status = "success"
-        if not (status or reported):
+        # Without its outputs, an error that the tool handled itself would not show.
+        if not outputs or not (status or _message(run).status):
             action.infer("execution.status")
     else:
         action.status = "unknown"
 
 
-def _reported_status(outputs: bytes | None) -> Any:
-    """Returns the status in the tool's message, which shows an error that the tool handled itself."""
-    if not outputs or b"tool_call_id" not in outputs:
-        return None
+def _message(run: Run) -> _ToolMessage:
+    """Returns the message in which the tool answered the model, or an empty one."""
     try:
-        message = _read_outputs(outputs).output
-    except msgspec.ValidationError:
-        return None
-    return message.status if message and message.tool_call_id else None
+        message = _read_outputs(run.outputs).output
+    except msgspec.DecodeError:
+        message = None
+    return message if message and message.tool_call_id else _ToolMessage()

@@ -4,9 +4,9 @@ from typing import Any
 
 import msgspec
 
-from agentboundary.adapters.joins import Recent, SoleValues
+from agentboundary.adapters.joins import JoinTable, SoleValues
 from agentboundary.adapters.model import Action, Decision, Status
-from agentboundary.adapters.vendors.langsmith_runs import Run, parse_run_time
+from agentboundary.adapters.vendors.langsmith_runs import Run, parse_run_time, shown
 from agentboundary.adapters.vendors.values import json_text, text_of
 
 REQUEST = "gateway.request"
@@ -25,9 +25,9 @@ _read_object = msgspec.json.Decoder(dict[str, Any]).decode
 
 class Gateway:
     def __init__(self) -> None:
-        self._violated: Recent[str, set[str]] = Recent()
-        self._passed: Recent[str, set[str]] = Recent()
-        self._models: SoleValues[str] = SoleValues()
+        self._violated: JoinTable[set[str]] = JoinTable(set[str], set.union)
+        self._passed: JoinTable[set[str]] = JoinTable(set[str], set.union)
+        self._models = SoleValues()
 
     def read_request(self, run: Run) -> Action:
         metadata = _flat_metadata(run)
@@ -36,13 +36,13 @@ class Gateway:
             text_of(metadata.get("gateway.user_id")),
         )
         status, decision = _OUTCOMES.get(outcome, ("unknown", None))
-        body = None if metadata.get("ls_metadata_only") else json_text(run.inputs)
+        body = None if metadata.get("ls_metadata_only") else shown(run.inputs)
         return Action(
             text_of(metadata.get("gateway.request.id")) or run.id or "",
             REQUEST,
             status if outcome or run.is_over else "running",
             parse_run_time(run.end_time),
-            body if body and body.strip(b"{} \r\n\t") else None,
+            body,
             decision,
             error_code=text_of(metadata.get("gateway.request.error_reason")) or outcome,
             actor=user or text_of(metadata.get("gateway.api_key_id")),
@@ -60,7 +60,7 @@ class Gateway:
         passed = _names(metadata.get("gateway.policy.passed_names"))
         for table, names in ((self._violated, violated), (self._passed, passed)):
             if names:
-                table[run.trace] = names | (table.get(run.trace) or set())
+                table.add(run.trace, names)
 
     def settle(self, action: Action, trace: str) -> None:
         if action.decision:

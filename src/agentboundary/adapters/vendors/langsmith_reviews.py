@@ -9,9 +9,11 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from agentboundary.adapters.joins import Recent
-from agentboundary.adapters.model import Action, Approval
-from agentboundary.adapters.vendors.langsmith_runs import Run, parse_run_time
+from agentboundary.adapters.joins import JoinTable
+from agentboundary.adapters.model import Action, Approval, NotUnderstood
+from agentboundary.adapters.summary import Summary
+from agentboundary.adapters.vendors.langsmith_runs import Run, parse_run_time, shown
+from agentboundary.adapters.vendors.pauses import PausedCalls
 from agentboundary.adapters.vendors.values import ABSENT, json_text
 
 MIDDLEWARE = "HumanInTheLoopMiddleware"
@@ -66,6 +68,10 @@ class CallRef(NamedTuple):
     trace: str
     id: str | None
 
+    @property
+    def name(self) -> str:
+        return f"{self.thread}/{self.id}"
+
 
 _read_state = msgspec.json.Decoder(_State).decode
 _read_message = msgspec.json.Decoder(_Message).decode
@@ -74,28 +80,36 @@ _read_root = msgspec.json.Decoder(_RootInputs).decode
 
 class Reviews:
     def __init__(self) -> None:
-        self._waiting: dict[tuple[str, str | None], Action] = {}
-        self._ended: Recent[tuple[str, str | None], bool] = Recent()
-        self._answers: Recent[tuple[str, str | None], _Answer] = Recent()
-        self._resumes: Recent[str, _Answer] = Recent()
-        self._asked: Recent[tuple[str, str | None], bool] = Recent()
+        self._paused = PausedCalls()
+        self._answers: JoinTable[_Answer] = JoinTable(_Answer)
+        self._resumes: JoinTable[_Answer] = JoinTable(_Answer)
+        self._asked: JoinTable[bool] = JoinTable(bool)
+        self._roots: JoinTable[bool] = JoinTable(bool, max)
+        """Whether each trace may be an answer."""
 
     def read_root(self, run: Run) -> None:
-        if b'"resume"' not in bytes(run.inputs):
+        inputs = shown(run.inputs)
+        self._roots.add(run.trace, may_answer := not inputs or b'"resume"' in inputs)
+        if not (inputs and may_answer):
             return
         try:
-            given = _read_root(run.inputs).input
+            given = _read_root(inputs).input
         except msgspec.ValidationError:
             return  # the program's own inputs
         if given and given.resume is not None:
-            self._resumes[run.trace] = _Answer(parse_run_time(run.start_time), _count_decisions(given.resume))
+            answer = _Answer(parse_run_time(run.start_time), _count_decisions(given.resume))
+            self._resumes.add(run.trace, answer)
 
     def read_step(self, run: Run, thread: str) -> list[tuple[Action, CallRef]]:
         """Returns the calls that were turned down, which have no run of their own."""
         if run.is_paused:
+            if not shown(run.inputs):
+                raise NotUnderstood(
+                    "this review's inputs are hidden, so the calls that it asks about are too"
+                )
             records = 1
             for asked in _asked_about(run):
-                self.wait(thread, asked.id, _refusal(run, asked, records))
+                self.wait(CallRef(thread, run.trace, asked.id), _refusal(run, asked, records))
                 records = 0
             return []
         outputs = json_text(run.outputs) or b"{}"
@@ -110,35 +124,34 @@ class Reviews:
         refused: list[tuple[Action, CallRef]] = []
         for call in calls:
             kind = kinds.get(call.id) or ("edit" if edited and call.id in edited else "")
-            self._answers[run.trace, call.id] = _Answer(parse_run_time(run.start_time), len(calls), kind)
+            answer = _Answer(parse_run_time(run.start_time), len(calls), kind)
+            self._answers.add(f"{run.trace}/{call.id}", answer)
             if kind in ("reject", "respond"):
                 action = _refusal(run, call, records=0 if refused else 1)
                 action.error_code = "answered-by-reviewer" if kind == "respond" else None
                 refused.append((action, CallRef(thread, run.trace, call.id)))
         return refused
 
-    def wait(self, thread: str, call_id: str | None, action: Action) -> None:
-        key = (thread, call_id)
+    def wait(self, call: CallRef, action: Action) -> None:
+        action.status = "waiting"
         if action.decision:
-            self._asked[key] = True
-        if not self._ended.get(key):
-            action.status = "waiting"
-            if earlier := self._waiting.get(key):
-                action.records += earlier.records
-                action.decision = action.decision or earlier.decision
-            self._waiting[key] = action
+            self._asked.add(call.name, True)
+        self._paused.pause(call.name, action)
+
+    def is_plain(self, trace: str) -> bool:
+        """Whether the trace's root was read, and is no answer to a question."""
+        return self._roots.near(trace) is False
+
+    def end(self, action: Action, call: CallRef) -> None:
+        self._paused.end(call.name, action, has_id=call.id != action.tool)
 
     def settle(self, action: Action, call: CallRef) -> None:
         """Adds the review, if there was one, to a call that has ended."""
-        key = (call.thread, call.id)
-        self._ended[key] = True
-        waiting = self._waiting.pop(key, None)
-        if waiting:
-            action.records += waiting.records
-        answer, resume = self._answers.get((call.trace, call.id)), self._resumes.get(call.trace)
+        answer = self._answers.get(f"{call.trace}/{call.id}") if self._answers else None
+        resume = self._resumes.get(call.trace) if self._resumes else None
         if action.status == "blocked" or not (answer or resume):
             return
-        was_asked = bool(waiting and waiting.decision) or self._asked.get(key)
+        was_asked = self._asked.get(call.name)
         if answer and (answer.kind or answer.calls == 1 or (resume and resume.calls == answer.calls)):
             was_asked = True
         if was_asked:
@@ -148,8 +161,8 @@ class Reviews:
                 time = resume.time if resume else answer and answer.time
                 action.approval = Approval(time=time, reason="edited" if answer and answer.kind else None)
 
-    def unanswered(self) -> Iterator[Action]:
-        return iter(self._waiting.values())
+    def unanswered(self, summary: Summary) -> Iterator[Action]:
+        return self._paused.unfinished(summary)
 
 
 def is_review(run: Run) -> bool:

@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from agentboundary.adapters.vendors.values import ABSENT, from_epoch
+from agentboundary.adapters.vendors.values import ABSENT, from_epoch, json_text
 
 
 class _Runtime(msgspec.Struct, gc=False):
@@ -33,6 +33,8 @@ class Run(msgspec.Struct, gc=False):
     """A run, or a page or upload of them."""
 
     id: str | None = None
+    run_id: str | None = None
+    """The command line's name for `id`, as `custom_metadata` is for `metadata`."""
     name: str | None = None
     run_type: str | None = None
     status: str | None = None
@@ -46,12 +48,19 @@ class Run(msgspec.Struct, gc=False):
     error: str | None = None
     extra: _Extra | None = None
     metadata: msgspec.Raw = ABSENT
+    custom_metadata: msgspec.Raw = ABSENT
+    child_runs: list[msgspec.Raw] | None = None
+    traces: list[msgspec.Raw] | None = None
     runs: list[msgspec.Raw] | None = None
     items: list[msgspec.Raw] | None = None
     post: list[msgspec.Raw] | None = None
     patch: list[msgspec.Raw] | None = None
     cursors: msgspec.Raw = ABSENT
     next_cursor: msgspec.Raw = ABSENT
+
+    def __post_init__(self) -> None:
+        if self.run_id and not self.id:
+            self.id, self.metadata, self.custom_metadata = self.run_id, self.custom_metadata, ABSENT
 
     @property
     def trace(self) -> str:
@@ -89,6 +98,12 @@ class Run(msgspec.Struct, gc=False):
 
 _NULL = msgspec.Raw(b"null")
 _read_metadata = msgspec.json.Decoder(Metadata | None).decode
+
+
+def shown(raw: msgspec.Raw) -> bytes | None:
+    """Returns a run's inputs or outputs, unless they are `{}`, which the SDK puts in place of hidden ones."""
+    text = json_text(raw)
+    return text if text and text.strip(b"{} \r\n\t") else None
 
 
 def parse_run_time(value: datetime | float | None) -> datetime | None:

@@ -1,346 +1,236 @@
-"""OpenTelemetry GenAI spans in OTLP/JSON, with the approval extensions of Pydantic AI and Cloudflare."""
+"""Tool calls in OpenTelemetry traces, with the approval extensions of Pydantic AI and Cloudflare."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from datetime import datetime
-from typing import Any, NamedTuple
+from io import BufferedReader
 
 import msgspec
 
-from agentboundary.adapters.joins import Delay, Recent, SoleValues
-from agentboundary.adapters.model import Action, Adapter, Approval, Rejected
+from agentboundary.adapters.joins import Backlog, JoinTable, SoleValues
+from agentboundary.adapters.model import Action, Adapter, Approval, NotUnderstood
 from agentboundary.adapters.summary import Summary
-from agentboundary.adapters.vendors.values import ABSENT, from_epoch
+from agentboundary.adapters.vendors.pauses import PausedCalls
+from agentboundary.adapters.vendors.span_conventions import (
+    CALL_ID,
+    CONVERSATION_KEYS,
+    MCP_METHOD,
+    MODEL_KEYS,
+    OPERATION,
+    TOOL,
+    Convention,
+    convention_of,
+    only_sums_up,
+    read_call,
+    sign_of_tool_call,
+)
+from agentboundary.adapters.vendors.span_tree import SpanCall, SpanTree
+from agentboundary.adapters.vendors.spans import Attributes, Span, SpanEvent, first_text, text, value
+from agentboundary.adapters.vendors.spans_json import JsonRecord, JsonSpans
+from agentboundary.adapters.vendors.spans_protobuf import is_protobuf, protobuf_spans
+from agentboundary.adapters.vendors.values import from_epoch
 
-_TOOL, _CALL_ID = "gen_ai.tool.name", "gen_ai.tool.call.id"
-_ERROR, _OK = (2, "STATUS_CODE_ERROR"), (1, "STATUS_CODE_OK")
-
-
-class _Value(msgspec.Struct, gc=False):
-    stringValue: str | None = None
-    boolValue: bool | None = None
-    intValue: str | int | None = None
-    doubleValue: float | str | None = None
-    bytesValue: str | None = None
-    arrayValue: "_Array | None" = None
-    kvlistValue: "_Pairs | None" = None
-
-
-class _Pair(msgspec.Struct, gc=False):
-    key: str
-    value: msgspec.Raw = ABSENT
-    """Kept as text, since most values are never read and some are long prompts."""
-
-
-class _Array(msgspec.Struct):
-    values: list[_Value] = []
-
-
-class _Pairs(msgspec.Struct):
-    values: list[_Pair] = []
-
-
-class _Event(msgspec.Struct, gc=False):
-    name: str = ""
-    timeUnixNano: str | int = 0
-    attributes: list[_Pair] = []
-
-
-class _Status(msgspec.Struct, gc=False):
-    code: int | str = 0
-
-
-class _Resource(msgspec.Struct):
-    attributes: list[_Pair] = []
-
-
-class _Scope(msgspec.Struct):
-    name: str | None = None
-    version: str | None = None
-
-
-class _ScopeSpans(msgspec.Struct):
-    scope: _Scope | None = None
-    spans: list[msgspec.Raw] = []
-
-
-class _ResourceSpans(msgspec.Struct):
-    resource: _Resource | None = None
-    scopeSpans: list[_ScopeSpans] = []
-
-
-class _Span(msgspec.Struct, gc=False):
-    """A span, or the export that holds spans."""
-
-    traceId: str = ""
-    spanId: str = ""
-    parentSpanId: str | None = None
-    endTimeUnixNano: str | int = 0
-    attributes: list[_Pair] = []
-    events: list[_Event] = []
-    status: _Status | None = None
-    resourceSpans: list[_ResourceSpans] | None = None
-    resourceLogs: msgspec.Raw = ABSENT
-    resourceMetrics: msgspec.Raw = ABSENT
-
-
-_read_value = msgspec.json.Decoder(_Value).decode
-_check_json = msgspec.json.Decoder(msgspec.Raw).decode
-
-_Attributes = dict[str, msgspec.Raw]
-_SpanId = tuple[str, str | None]
-_CallId = tuple[str, str | None]
-"""A conversation, or "" if the spans name none, and a call in it."""
-
-
-class _Held(NamedTuple):
-    action: Action
-    span: _SpanId
-    parents: tuple[_SpanId, _SpanId]
-    call: _CallId
+_AGENT_KEYS = ("gen_ai.agent.name", "gen_ai.agent.id")
+_APPROVAL_STATE = "cloudflare.agents.tool.approval.state"
+_NO_OUTCOME = "tool spans show no outcome; have the instrumentation record results to get one"
 
 
 class OpenTelemetry(Adapter):
-    record_type = _Span
+    record_type = JsonRecord
 
     def __init__(self, summary: Summary, source_key: bytes | None = None) -> None:
         super().__init__(summary, source_key)
-        self._service: str | None = None
-        self._environment: str | None = None
-        self._scope = _Scope()
-        self._held: Delay[_Held] = Delay()
-        self._models: SoleValues[_SpanId] = SoleValues()
-        self._agents: Recent[_SpanId, str] = Recent()
-        self._approvals: Recent[_SpanId, Approval] = Recent()
-        self._deferred: dict[_CallId, Action] = {}
-        self._ended: Recent[_CallId, bool] = Recent()
-        self._denials: Recent[tuple[str, str | None], Action] = Recent()
+        self._json = JsonSpans()
+        self._tree = SpanTree()
+        self._held: Backlog[SpanCall] = Backlog(SpanCall, self._is_complete)
+        self._paused = PausedCalls()
+        self._models = SoleValues()
+        """By the span whose children used the model, and by trace."""
+        self._agents = SoleValues()
+        self._approvals: JoinTable[Approval] = JoinTable(Approval)
+        self._denials: JoinTable[bool] = JoinTable(bool)
+        self._paused_arguments: JoinTable[bytes] = JoinTable(bytes)
 
-    def recognises(self, record: _Span) -> bool:
-        return record.resourceSpans is not None
+    def recognises(self, record: JsonRecord | Span) -> bool:
+        return isinstance(record, Span) or record.is_trace_data
 
-    def unpack(self, export: _Span) -> Iterator[msgspec.Raw] | None:
-        return None if export.resourceSpans is None else self._spans(export.resourceSpans)
+    def unpack(self, record: JsonRecord | Span) -> Iterable[msgspec.Raw] | None:
+        return None if isinstance(record, Span) else self._json.unpack(record)
 
-    def _spans(self, groups: list[_ResourceSpans]) -> Iterator[msgspec.Raw]:
-        for group in groups:
-            resource = _by_key(group.resource.attributes if group.resource else [])
-            self._service = _label(resource, "service.name")
-            self._environment = _label(resource, "deployment.environment.name") or _label(
-                resource, "deployment.environment"
-            )
-            for scoped in group.scopeSpans:
-                self._scope = scoped.scope or _Scope()
-                yield from scoped.spans
-        self._service, self._environment, self._scope = None, None, _Scope()
+    def unpack_binary(self, name: str, file: BufferedReader) -> Iterator[Span] | None:
+        return protobuf_spans(name, file) if is_protobuf(file) else None
 
-    def read(self, span: _Span) -> Iterable[Action]:
-        if not (span.traceId and span.spanId):
-            if span.resourceLogs or span.resourceMetrics:
-                return ()
-            raise Rejected("it is not a span: it lacks a traceId or a spanId")
-        attributes, trace = _by_key(span.attributes), span.traceId.lower()
-        own, parent = (trace, span.spanId.lower()), (trace, span.parentSpanId and span.parentSpanId.lower())
-        operation = _text(attributes, "gen_ai.operation.name")
-        refusals = [event for event in span.events if _pydantic_answer(event) is False]
-        records = 1
-        if state := _text(attributes, "cloudflare.agents.tool.approval.state"):
-            self._read_approval_span(span, attributes, state, own, parent)
-        elif operation == "execute_tool":
-            # Cloudflare wraps each step of an approval in a tool span in which nothing runs.
-            if _text(attributes, "cloudflare.agents.operation.name") != "tool.approval":
-                self._read_tool_span(span, attributes, own, parent, refusals)
+    def read(self, record: JsonRecord | Span) -> Iterable[Action]:
+        span = record if isinstance(record, Span) else self._json.span(record)
+        if span is None:
+            return ()
+        attributes, tool, records = span.attributes, None, 1
+        operation = text(attributes, OPERATION)
+        refusals = [event for event in span.events if _pydantic_answer(event) is False] if span.events else []
+        if _APPROVAL_STATE in attributes:
+            self._read_approval_span(span)
+        elif convention := convention_of(attributes, operation):
+            if tool := self._read_tool_span(span, convention, refusals):
                 records = 0
-        elif operation == "invoke_agent":
-            self._models.offer(own, _text(attributes, "gen_ai.request.model"))
-            if agent := _text(attributes, "gen_ai.agent.name"):
-                self._agents[own] = agent
-        elif operation:
-            self._models.offer(parent, _text(attributes, "gen_ai.request.model"))
+        else:
+            self._read_context(span, operation)
+        self._tree.add(span.id, span.parent, tool)
         for event in refusals:
-            call = _by_key(event.attributes)
-            named = attributes | {_TOOL: call.get(_TOOL, ABSENT), _CALL_ID: call.get(_CALL_ID, ABSENT)}
-            key = f"{_key(own)}/{_text(named, _CALL_ID)}"
-            self._refuse(key, named, _time(event.timeUnixNano), own, parent, records)
+            named = attributes | {key: event.attributes.get(key) for key in (TOOL, CALL_ID)}
+            key = f"{span.key or span.id}/{text(named, CALL_ID)}"
+            self._refuse(span, named, key, event.nanoseconds, span.id, records)
             records = 0
-        return [action for held in self._held.tick() if (action := self._release(held))]
+        due = self._held.tick()
+        return [self._release(call, is_final=False) for call in due] if due else ()
 
     def finish(self) -> Iterator[Action]:
-        yield from filter(None, map(self._release, self._held.rest()))
-        yield from self._deferred.values()
+        mcp_calls = self._tree.outermost_mcp_calls(self.summary)
+        yield from (self._release(call, is_final=True) for call in mcp_calls)
+        for call in self._held.rest():
+            self._tree.absorb(call)
+            yield self._release(call, is_final=True)
+        yield from self._paused.unfinished(self.summary)
 
-    def _action(self, key: str, attributes: _Attributes, time: datetime | None) -> Action:
-        agent = _text(attributes, "gen_ai.agent.name") or _text(attributes, "gen_ai.agent.id")
-        return Action(
-            key,
-            _text(attributes, _TOOL),
-            "blocked",
-            time,
-            actor=agent or self._service,
-            framework=self._scope.name,
-            framework_version=self._scope.version,
-            model=_text(attributes, "gen_ai.request.model"),
-            system=_text(attributes, "server.address"),
-            environment=self._environment,
-            inferred=() if agent else ("actor.id",),
-        )
+    def _read_context(self, span: Span, operation: str | None) -> None:
+        if sign := sign_of_tool_call(span, operation):
+            self._tree.add(span.id, span.parent, None)
+            raise NotUnderstood(f"this span looks like a tool call in an unknown convention: {sign}"[:300])
+        is_agent = operation == "invoke_agent"
+        model = first_text(span.attributes, MODEL_KEYS)
+        if model and model != "unknown":  # OpenLLMetry's stand-in
+            self._models.add(span.id if is_agent else span.parent, model)
+            self._models.add(span.trace, model)
+        if is_agent:
+            self._agents.offer(span.id, text(span.attributes, "gen_ai.agent.name"))
 
-    def _read_tool_span(
-        self, span: _Span, attributes: _Attributes, own: _SpanId, parent: _SpanId, refusals: list[_Event]
-    ) -> None:
-        action = self._action(_key(own), attributes, _time(span.endTimeUnixNano))
-        _, call_id = call = _call(attributes)
-        if not action.tool:
-            raise Rejected(f"this execute_tool span has no {_TOOL}")
-        _read_arguments(action, attributes)
-        if "pydantic_ai.tool.deferral.name" in attributes:  # the tool asked to be called again later
-            self._defer(call, action)
-            return
-        _read_outcome(action, span, attributes)
+    def _read_tool_span(self, span: Span, convention: Convention, refusals: list[SpanEvent]) -> str | None:
+        """Returns the tool's name, or None if the span is no call."""
+        attributes = span.attributes
+        is_mcp = MCP_METHOD in attributes or span.origin.library == "opentelemetry.instrumentation.mcp"
+        tool = named = first_text(attributes, convention.tool)
+        if is_mcp and not tool:
+            tool = span.name.partition("tools/call ")[2]
+        if only_sums_up(attributes, tool):
+            return None
+        if not tool:
+            raise NotUnderstood(f"this tool span has no {convention.tool[0]}")
+        call = _call(span, attributes, tool, span.key or span.id, span.end_nanoseconds, convention.call_id)
+        action, call.is_server = call.action, bool(named)
+        read_call(action, span, convention)
+        name = call.call or _by_content(attributes, action)
+        if action.status == "waiting" or (action.status == "running" and action.time):
+            self._pause(name, action)
+            return tool
+        if action.time:
+            self._paused.end(name, action, has_id=bool(call.call))
         for event in span.events:
             answer = _pydantic_answer(event)
-            if answer is not None and _text(_by_key(event.attributes), _CALL_ID) in (None, call_id):
+            if answer is not None and text(event.attributes, CALL_ID) in (None, call.call_id):
                 action.decision = "require-approval"
                 if answer:
-                    approver = _text(attributes, "pydantic_ai.approval.answered_by")
-                    action.approval = Approval(approver, _time(event.timeUnixNano))
+                    approver = text(attributes, "pydantic_ai.approval.answered_by")
+                    action.approval = Approval(approver, _time(event.nanoseconds))
                 else:
                     refusals.remove(event)
-        self._held.hold(_Held(action, own, (parent, parent), call))
+        call.may_be_joined_late = "cloudflare.agents.operation.name" in attributes
+        (self._tree.hold_mcp_call if is_mcp else self._held.hold)(call)
+        return tool
 
-    def _read_approval_span(
-        self, span: _Span, attributes: _Attributes, state: str, own: _SpanId, parent: _SpanId
-    ) -> None:
-        time, call = _time(span.endTimeUnixNano), _call(attributes)
+    def _read_approval_span(self, span: Span) -> None:
+        attributes, key, end = span.attributes, span.key or span.id, span.end_nanoseconds
+        state = text(attributes, _APPROVAL_STATE)
         if state == "approved":
-            self._approvals[parent] = Approval(time=time)
+            self._approvals.add(span.parent, Approval(time=_time(end)))
         elif state == "requested":
-            self._defer(call, self._action(_key(own), attributes, time))
+            call = _call(span, attributes, text(attributes, TOOL), key, end)
+            call.action.status = "waiting"
+            self._pause(call.call or key, call.action)
         elif state == "denied":
-            self._refuse(_key(own), attributes, time, parent, parent, records=1)
+            self._refuse(span, attributes, key, end, span.parent, records=1)
+        else:
+            raise NotUnderstood(f"this approval span has an unknown {_APPROVAL_STATE}")
 
-    def _defer(self, call: _CallId, action: Action) -> None:
-        if not self._ended.get(call):
-            action.status = "waiting"
-            if earlier := self._deferred.get(call):
-                action.records += earlier.records
-            self._deferred[call] = action
+    def _pause(self, name: str, action: Action) -> None:
+        self._paused.pause(name, action)
+        if action.arguments and not name.startswith("/"):  # outside a conversation, ids may repeat
+            self._paused_arguments.add(name, action.arguments)
 
     def _refuse(
-        self,
-        key: str,
-        attributes: _Attributes,
-        time: datetime | None,
-        own: _SpanId,
-        parent: _SpanId,
-        records: int,
+        self, span: Span, attributes: Attributes, key: str, nanoseconds: int, parent: str, records: int
     ) -> None:
-        action, call = self._action(key, attributes, time), _call(attributes)
-        action.decision, action.records = "require-approval", records
-        action.infer("execution.status")
-        (trace, _), (_, call_id) = own, call
-        if call_id:
-            self._denials[trace, call_id] = action
-        self._held.hold(_Held(action, own, (own, parent), call))
+        call = _call(span, attributes, text(attributes, TOOL), key, nanoseconds)
+        call.span, call.parent, call.may_be_joined_late = "", parent, True
+        call.action.decision, call.action.records = "require-approval", records
+        call.action.infer("execution.status")
+        if call.call_id:
+            self._denials.add(f"{span.trace}/{call.call_id}", True)
+            self._paused.end(call.call, call.action, has_id=True)
+        self._held.hold(call)
 
-    def _release(self, held: _Held) -> Action | None:
-        action, span, (near, far), call = held
-        (trace, _), (conversation, call_id) = span, call
-        if action.status != "blocked":
-            if approval := self._approvals.get(span):
-                action.approval, action.records = approval, action.records + 1
-            elif not action.approval and self._denials.get((trace, call_id)):
-                action.decision = "require-approval"  # refused, yet it ran
+    def _is_complete(self, call: SpanCall) -> bool:
+        if call.may_be_joined_late or not self._tree.is_complete(call):
+            return False
+        return bool(call.action.model) or self._models.near(call.trace) is not None
+
+    def _release(self, call: SpanCall, is_final: bool) -> Action:
+        action, look_up = call.action, JoinTable.get if is_final else JoinTable.near
+        if action.status == "blocked":
+            action.arguments = action.arguments or self._paused_arguments.get(call.call)
+        elif self._approvals and (approval := self._approvals.get(call.span)):
+            action.approval, action.records = approval, action.records + 1
+        elif self._denials and not action.approval and self._denials.get(f"{call.trace}/{call.call_id}"):
+            action.decision = "require-approval"  # refused, yet it ran
         if action.decision:
             action.infer("policy.decision")
-        if call_id:
-            self._ended[call] = True
-            if self._deferred and (deferred := self._deferred.pop(call, None)):
-                action.records += deferred.records
-                if action.status == "blocked" and conversation and not action.arguments:
-                    action.arguments = deferred.arguments
+        if action.status == "unknown":
+            self.summary.notices[_NO_OUTCOME] += 1
         if not action.model:
-            action.model = self._models.get(near) or self._models.get(far)
+            action.model = look_up(self._models, call.parent or call.trace) or look_up(
+                self._models, call.trace
+            )
             action.infer("agent.model")
         if "actor.id" in action.inferred:
-            action.actor = self._agents.get(near) or action.actor
+            action.actor = look_up(self._agents, call.parent) or action.actor
         return action
 
 
-def _read_outcome(action: Action, span: _Span, attributes: _Attributes) -> None:
-    code = span.status.code if span.status else 0
-    action.error_code = _text(attributes, "error.type")
-    if _text(attributes, "pydantic_ai.tool.failure_stage") == "validation":
-        action.status, action.error_code = "blocked", "invalid-input"
-        action.infer("execution.status", "execution.error_code")
-    elif code in _ERROR or action.error_code:
-        action.status = "failure"
-    elif "cloudflare.agents.canceled" in attributes or "cloudflare.agents.span.truncated" in attributes:
-        action.status = "unknown"
-    elif action.time is None:
-        action.status = "running"
-    else:
-        action.status = "success"
-        if code not in _OK:  # the conventions leave the status of a success unset
-            action.infer("execution.status")
+def _call(
+    span: Span,
+    attributes: Attributes,
+    tool: str | None,
+    key: str,
+    nanoseconds: int,
+    id_keys: tuple[str, ...] = (CALL_ID,),
+) -> SpanCall:
+    agent, origin = first_text(attributes, _AGENT_KEYS), span.origin
+    action = Action(
+        key,
+        tool,
+        "blocked",
+        _time(nanoseconds),
+        actor=agent or origin.service,
+        framework=origin.library,
+        framework_version=origin.version,
+        model=text(attributes, MODEL_KEYS[0]),
+        system=text(attributes, "server.address"),
+        environment=origin.environment,
+        inferred=() if agent else ("actor.id",),
+    )
+    call_id = first_text(attributes, id_keys)
+    call = f"{first_text(attributes, CONVERSATION_KEYS) or ''}/{call_id}" if call_id else ""
+    return SpanCall(action, span.trace, span.id, span.parent, call, call_id)
 
 
-def _read_arguments(action: Action, attributes: _Attributes) -> None:
-    raw = attributes.get("gen_ai.tool.call.arguments")
-    if not raw or (value := _plain(_read_value(raw))) is None:
-        return
-    if isinstance(value, str):
-        # Text that is not JSON was cut short or is a language's own notation: the real value is lost.
-        with suppress(msgspec.DecodeError):
-            action.arguments = bytes(_check_json(value))
-    else:
-        action.arguments = msgspec.json.encode(value)
+def _by_content(attributes: Attributes, action: Action) -> str:
+    """Names a call that has no id."""
+    return f"{first_text(attributes, CONVERSATION_KEYS) or ''}/{action.tool}/{hash(action.arguments)}"
 
 
-def _plain(value: _Value) -> Any:
-    if value.stringValue is not None:
-        return value.stringValue
-    if value.arrayValue:
-        return [_plain(item) for item in value.arrayValue.values]
-    if value.kvlistValue:
-        return {pair.key: _plain(_read_value(pair.value or b"{}")) for pair in value.kvlistValue.values}
-    if value.intValue is not None:
-        return int(value.intValue)
-    return next((v for v in (value.boolValue, value.doubleValue, value.bytesValue) if v is not None), None)
-
-
-def _by_key(pairs: list[_Pair]) -> _Attributes:
-    return {pair.key: pair.value for pair in pairs}
-
-
-def _text(attributes: _Attributes, key: str) -> str | None:
-    raw = attributes.get(key)
-    return _read_value(raw).stringValue if raw else None
-
-
-def _label(resource: _Attributes, key: str) -> str | None:
-    """A malformed resource does not make its spans unusable."""
-    try:
-        return _text(resource, key)
-    except (msgspec.DecodeError, UnicodeError):
-        return None
-
-
-def _key(span: _SpanId) -> str:
-    return "{}/{}".format(*span)
-
-
-def _call(attributes: _Attributes) -> _CallId:
-    return _text(attributes, "gen_ai.conversation.id") or "", _text(attributes, _CALL_ID)
-
-
-def _pydantic_answer(event: _Event) -> bool | None:
+def _pydantic_answer(event: SpanEvent) -> bool | None:
     if event.name != "pydantic_ai.approval.decision":
         return None
-    raw = _by_key(event.attributes).get("pydantic_ai.approval.approved")
-    return _read_value(raw).boolValue if raw else None
+    answer = value(event.attributes, ("pydantic_ai.approval.approved",))
+    return answer if isinstance(answer, bool) else None
 
 
-def _time(nanoseconds: str | int) -> datetime | None:
-    count = int(nanoseconds)
-    return from_epoch(count // 1000) if count else None
+def _time(nanoseconds: int) -> datetime | None:
+    return from_epoch(nanoseconds // 1000) if nanoseconds else None

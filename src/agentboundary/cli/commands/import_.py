@@ -46,7 +46,8 @@ def command(
 
     \b
       anthropic-managed-agents   claude-code     cloudflare-agents
-      langsmith                  microsoft-agt   opentelemetry
+      langsmith                  microsoft-agt   openai-agents
+      opentelemetry
     """
     # Imported here, since `--help` loads every command.
     from agentboundary.adapters import import_logs

@@ -1,0 +1,232 @@
+"""The conventions by which libraries describe a tool call in a span. The first row that fits is used."""
+
+import re
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import msgspec
+
+from agentboundary.adapters.model import Action
+from agentboundary.adapters.vendors.spans import Attributes, Span, text, value
+from agentboundary.adapters.vendors.tool_results import decode_object, reports_error
+
+OPERATION, TOOL, CALL_ID = "gen_ai.operation.name", "gen_ai.tool.name", "gen_ai.tool.call.id"
+MCP_METHOD = "mcp.method.name"
+_ARGUMENTS, _RESULT = "gen_ai.tool.call.arguments", "gen_ai.tool.call.result"
+_ADK = "gcp.vertex.agent."
+
+MODEL_KEYS = ("gen_ai.request.model", "llm.model_name", "ai.model.id")
+CONVERSATION_KEYS = ("gen_ai.conversation.id", "session.id", "traceloop.association.properties.thread_id")
+_KIND_KEYS = (OPERATION, "openinference.span.kind", "traceloop.span.kind", "ai.operationId", MCP_METHOD)
+_PAUSES = ("GraphInterrupt", "ApprovalRequired", "CallDeferred")
+"""The exceptions by which a tool asks to be called again later."""
+
+_TOOL_KEY = re.compile(
+    r"(^|[._])tool([._]?(call|use))?([._]?(name|id|input|args|arguments|parameters))?$", re.IGNORECASE
+)
+_LISTED_KEY = re.compile(r"\.\d+\.")
+_KIND_KEY = re.compile(r"(kind|type)$", re.IGNORECASE)
+_TOOL_WORDS = re.compile(
+    r"((execute|call|run|running|invoke)[ ._-]?tool|tools?[ ._/-]?(call|use|execution)|tool)([ .:].*)?|\S+\.tool",
+    re.IGNORECASE,
+)
+
+_check_json = msgspec.json.Decoder(msgspec.Raw).decode
+
+
+class Convention(NamedTuple):
+    marks: dict[str, str | bool]
+    """The value that each attribute must have, or whether it must be there."""
+    tool: tuple[str, ...] = (TOOL,)
+    call_id: tuple[str, ...] = (CALL_ID,)
+    arguments: tuple[str, ...] = (_ARGUMENTS,)
+    result: tuple[str, ...] = (_RESULT,)
+    unset_is_success: bool = False
+    """Whether the convention says that a span without a status has succeeded. Else that takes a result."""
+    amend: Callable[[Action, Span, Any], None] | None = None
+    """Applies what is particular to the library, given the result."""
+
+
+def _amend_adk(action: Action, span: Span, result: Any) -> None:
+    """A call that waits, or that failed in its reply, differs from a success only in the reply."""
+    if result == "{}":  # this stands for both the arguments and the reply when content is not recorded
+        action.arguments = None if action.arguments == b"{}" else action.arguments
+        action.status = "unknown" if action.status == "success" else action.status
+    elif isinstance(result, str) and '"error"' in result and (error := decode_object(result).get("error")):
+        action.status = "failure"
+        if str(error).startswith("This tool call requires confirmation"):
+            action.status = "waiting"
+        elif error == "This tool call is rejected.":
+            action.status, action.decision, action.error_code = "blocked", "require-approval", None
+        action.infer("execution.status")
+
+
+def _amend_strands(action: Action, span: Span, result: Any) -> None:
+    """The span's status is OK even if the tool was interrupted. It then has no status of the tool's own."""
+    own = text(span.attributes, "gen_ai.tool.status") or text(span.attributes, "tool.status")
+    if action.status != "failure":
+        action.status = "success" if own == "success" else "failure" if own == "error" else "running"
+    for event in span.events:
+        if event.name == "gen_ai.tool.message":
+            action.arguments = action.arguments or _json_text(text(event.attributes, "content"))
+
+
+def _unwrap_arguments(action: Action, span: Span, result: Any) -> None:
+    """Takes the arguments out of the record of a Python call. Anything but an object is a rendering of them."""
+    given = action.arguments
+    if not given or not given.startswith(b"{"):
+        action.arguments = None
+    elif b'"kwargs"' in given or b'"tool_name"' in given:
+        members = msgspec.json.decode(given, type=dict[str, msgspec.Raw])
+        if "input_str" in members:
+            inner = members.get("inputs")
+        elif members.keys() == {"tool_name", "arguments"}:
+            inner = members["arguments"]
+        elif bytes(members.get("args", b"")) == b"[]" and "kwargs" in members:
+            inner = members["kwargs"]
+        else:
+            return
+        action.arguments = bytes(inner) if inner and bytes(inner).startswith(b"{") else None
+        action.infer("arguments_hash")
+
+
+_GOOGLE_ADK = Convention(
+    {_ADK + "event_id": True, TOOL: True},
+    arguments=(_ARGUMENTS, _ADK + "tool_call_args"),
+    result=(_RESULT, _ADK + "tool_response"),
+    amend=_amend_adk,
+)
+CONVENTIONS = (
+    _GOOGLE_ADK,
+    _GOOGLE_ADK._replace(marks={_ADK + "tool_call_args": True, TOOL: True}),
+    Convention({"gen_ai.system": "strands-agents", TOOL: True}, amend=_amend_strands),
+    Convention({"gen_ai.provider.name": "strands-agents", TOOL: True}, amend=_amend_strands),
+    Convention(  # OpenLLMetry
+        {"traceloop.span.kind": "tool"},
+        tool=(TOOL, "traceloop.entity.name"),
+        arguments=("traceloop.entity.input", _ARGUMENTS),
+        result=("traceloop.entity.output", _RESULT),
+        amend=_unwrap_arguments,
+    ),
+    Convention(  # the GenAI conventions
+        {OPERATION: "execute_tool"},
+        arguments=(_ARGUMENTS, "tool_arguments", "ai.toolCall.args"),
+        result=(_RESULT, "tool_response", "ai.toolCall.result"),
+        unset_is_success=True,
+    ),
+    Convention(  # OpenInference
+        {"openinference.span.kind": "TOOL"},
+        tool=("tool.name", TOOL),
+        call_id=("tool.id", "tool_call.id", CALL_ID),
+        arguments=("input.value",),
+        result=("output.value",),
+        amend=_unwrap_arguments,
+    ),
+    Convention(  # the Vercel AI SDK
+        {"ai.toolCall.name": True},
+        tool=("ai.toolCall.name",),
+        call_id=("ai.toolCall.id",),
+        arguments=("ai.toolCall.args", "ai.toolCall.input"),
+        result=("ai.toolCall.result", "ai.toolCall.output"),
+    ),
+    Convention({MCP_METHOD: "tools/call"}, tool=(TOOL, "mcp.tool.name")),
+    Convention(  # older Pydantic AI
+        {TOOL: True, CALL_ID: True, OPERATION: False},
+        arguments=(_ARGUMENTS, "tool_arguments"),
+        result=(_RESULT, "tool_response"),
+    ),
+)
+
+_Candidate = tuple[Convention, tuple[tuple[str, str], ...]]
+
+
+@lru_cache(maxsize=256)
+def _candidates(keys: frozenset[str]) -> list[_Candidate]:
+    """Returns the conventions whose attributes are all there, each with the values that remain to be checked."""
+    return [
+        (row, tuple((key, mark) for key, mark in row.marks.items() if isinstance(mark, str)))
+        for row in CONVENTIONS
+        if all((key in keys) == bool(mark) for key, mark in row.marks.items())
+    ]
+
+
+_MARK_KEYS = frozenset(key for row in CONVENTIONS for key in row.marks)
+
+
+def convention_of(attributes: Attributes, operation: str | None) -> Convention | None:
+    """Returns None for a span that is no tool call in any of the conventions."""
+    for row, marks in _candidates(_MARK_KEYS.intersection(attributes)):
+        for key, mark in marks:
+            if (operation if key == OPERATION else text(attributes, key)) != mark:
+                break
+        else:
+            return row
+    return None
+
+
+def only_sums_up(attributes: Attributes, tool: str | None) -> bool:
+    """Whether this tool span ran nothing: ADK's sum of parallel calls, or a step of Cloudflare's approvals."""
+    return tool == "(merged tools)" or text(attributes, "cloudflare.agents.operation.name") == "tool.approval"
+
+
+def sign_of_tool_call(span: Span, operation: str | None) -> str | None:
+    """Says what makes a span that fits no convention look like a tool call."""
+    attributes = span.attributes
+    for key in _KIND_KEYS:
+        if key in attributes and (kind := operation if key == OPERATION else text(attributes, key)):
+            return f"{key} is {kind}" if _TOOL_WORDS.fullmatch(kind) else None
+    for key in attributes:
+        role = _role_of_key(key)
+        if role == "tool":
+            return f"it has the attribute {key}"
+        if role == "kind" and _TOOL_WORDS.fullmatch((kind := text(attributes, key) or "").strip('"')):
+            return f"{key} is {kind}"
+    return f"it is named {span.name}" if _TOOL_WORDS.fullmatch(span.name) else None
+
+
+@lru_cache(maxsize=4096)
+def _role_of_key(key: str) -> str | None:
+    if _LISTED_KEY.search(key):  # part of a prompt, or of the tools that were offered
+        return None
+    return "tool" if _TOOL_KEY.search(key) else "kind" if _KIND_KEY.search(key) else None
+
+
+def read_call(action: Action, span: Span, convention: Convention) -> None:
+    """Gives the action its arguments and outcome."""
+    attributes = span.attributes
+    action.arguments = _json_text(value(attributes, convention.arguments))
+    result = value(attributes, convention.result)
+    if result is not None and not isinstance(result, str):
+        result = msgspec.json.encode(result).decode()
+    action.error_code = raised = text(attributes, "error.type")
+    for event in span.events:
+        if event.name == "exception":
+            raised = text(event.attributes, "exception.type") or raised
+    if "pydantic_ai.tool.deferral.name" in attributes or (raised and raised.endswith(_PAUSES)):
+        action.status = "waiting"
+    elif text(attributes, "pydantic_ai.tool.failure_stage") == "validation":
+        action.status, action.error_code = "blocked", "invalid-input"
+        action.infer("execution.status", "execution.error_code")
+    elif span.status == "error" or action.error_code or (result and reports_error(result)):
+        action.status = "failure"
+    elif "cloudflare.agents.canceled" in attributes or "cloudflare.agents.span.truncated" in attributes:
+        action.status = "unknown"
+    elif action.time is None:
+        action.status = "running"
+    elif span.status == "ok":
+        action.status = "success"
+    else:
+        action.status = "success" if result is not None or convention.unset_is_success else "unknown"
+        action.infer("execution.status")
+    if convention.amend:
+        convention.amend(action, span, result)
+
+
+def _json_text(given: Any) -> bytes | None:
+    if not isinstance(given, str):
+        return None if given is None else msgspec.json.encode(given)
+    try:
+        return bytes(_check_json(given))
+    except msgspec.DecodeError:
+        return None  # it was cut short, or is a language's own notation: the real value is lost

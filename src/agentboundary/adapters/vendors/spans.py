@@ -1,0 +1,132 @@
+"""A span, whichever form it was exported in, and the values of its attributes."""
+
+from typing import Any, Literal
+
+import msgspec
+
+Attributes = dict[str, Any]
+"""Values stay as JSON text or protobuf messages until asked for, since most never are and some are long."""
+SpanStatus = Literal["unset", "ok", "error"]
+
+STATUSES: dict[object, SpanStatus] = {
+    **dict.fromkeys((1, "STATUS_CODE_OK", "OK"), "ok"),
+    **dict.fromkeys((2, "STATUS_CODE_ERROR", "ERROR"), "error"),
+}
+
+
+class SpanOrigin(msgspec.Struct, gc=False):
+    """The service and the library that wrote a span."""
+
+    service: str | None = None
+    environment: str | None = None
+    library: str | None = None
+    version: str | None = None
+
+
+class SpanEvent(msgspec.Struct, gc=False):
+    name: str
+    nanoseconds: int
+    attributes: Attributes
+
+
+class Span(msgspec.Struct, gc=False):
+    trace: str
+    id: str
+    """The trace's id, a slash and the span's id, in hexadecimal. So is `parent`, which is empty in a root."""
+    parent: str
+    name: str
+    end_nanoseconds: int
+    status: SpanStatus
+    attributes: Attributes
+    events: list[SpanEvent]
+    origin: SpanOrigin
+    key: str = ""
+    """Names the span in its receipt, if `id` does not."""
+
+
+class Pair(msgspec.Struct, gc=False):
+    key: str
+    value: msgspec.Raw = msgspec.Raw(b"null")
+
+
+class _Array(msgspec.Struct):
+    values: "list[_Value]" = []
+
+
+class _Pairs(msgspec.Struct):
+    values: list[Pair] = []
+
+
+class _Value(msgspec.Struct, gc=False):
+    """OTLP's `AnyValue`."""
+
+    stringValue: str | None = None
+    boolValue: bool | None = None
+    intValue: str | int | None = None
+    doubleValue: float | str | None = None
+    bytesValue: str | None = None
+    arrayValue: _Array | None = None
+    kvlistValue: _Pairs | None = None
+
+
+_decode = msgspec.json.Decoder(_Value | str | bool | int | float | list[Any] | None).decode
+
+
+def origin_of(resource: Attributes, library: str | None = None, version: str | None = None) -> SpanOrigin:
+    """A malformed resource does not make its spans unusable."""
+    try:
+        environment = text(resource, "deployment.environment.name") or text(
+            resource, "deployment.environment"
+        )
+        return SpanOrigin(text(resource, "service.name"), environment, library, version)
+    except (msgspec.DecodeError, UnicodeError):
+        return SpanOrigin(None, None, library, version)
+
+
+def text(attributes: Attributes, key: str) -> str | None:
+    """Returns an attribute's value if that is text."""
+    raw = attributes.get(key)
+    if raw is None:
+        return None
+    if type(raw) is not msgspec.Raw:
+        return raw.string_value or None
+    found = _decode(raw)
+    return found.stringValue if type(found) is _Value else found if type(found) is str else None
+
+
+def first_text(attributes: Attributes, keys: tuple[str, ...]) -> str | None:
+    for key in keys:
+        if key in attributes:
+            return text(attributes, key)
+    return None
+
+
+def value(attributes: Attributes, keys: tuple[str, ...]) -> Any:
+    """Returns the value of the first of these attributes that is there."""
+    for key in keys:
+        if (raw := attributes.get(key)) is not None:
+            return _from_json(_decode(raw)) if type(raw) is msgspec.Raw else _from_message(raw)
+    return None
+
+
+def _from_json(found: Any) -> Any:
+    if type(found) is not _Value:
+        return found
+    if found.stringValue is not None:
+        return found.stringValue
+    if found.arrayValue:
+        return [_from_json(item) for item in found.arrayValue.values]
+    if found.kvlistValue:
+        return {pair.key: _from_json(_decode(pair.value)) for pair in found.kvlistValue.values}
+    if found.intValue is not None:
+        return int(found.intValue)
+    return next((v for v in (found.boolValue, found.doubleValue, found.bytesValue) if v is not None), None)
+
+
+def _from_message(message: Any) -> Any:
+    kind = message.WhichOneof("value")
+    if kind == "array_value":
+        return [_from_message(item) for item in message.array_value.values]
+    if kind == "kvlist_value":
+        return {pair.key: _from_message(pair.value) for pair in message.kvlist_value.values}
+    return kind and getattr(message, kind)

@@ -1,0 +1,242 @@
+"""The JSON forms of traces: OTLP and Tempo's variants of it, Jaeger's, and the Python SDK's console dump."""
+
+from base64 import b64decode
+from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime, timedelta
+
+import msgspec
+
+from agentboundary.adapters.model import Rejected
+from agentboundary.adapters.vendors.spans import (
+    STATUSES,
+    Attributes,
+    Pair,
+    Span,
+    SpanEvent,
+    SpanOrigin,
+    origin_of,
+    text,
+    value,
+)
+from agentboundary.adapters.vendors.values import ABSENT
+
+_EPOCH, _MICROSECOND = datetime(1970, 1, 1, tzinfo=UTC), timedelta(microseconds=1)
+_TRACE_DIGITS, _SPAN_DIGITS = 32, 16
+
+_Members = list[Pair] | dict[str, msgspec.Raw] | None
+
+
+class _Event(msgspec.Struct, gc=False):
+    name: str = ""
+    timeUnixNano: str | int = 0
+    timestamp: datetime | int | None = None
+    attributes: _Members = None
+    fields: list[Pair] | None = None
+
+
+class _Status(msgspec.Struct, gc=False):
+    code: int | str = 0
+    status_code: str = ""
+
+
+class _Resource(msgspec.Struct):
+    attributes: _Members = None
+
+
+class _Scope(msgspec.Struct):
+    name: str | None = None
+    version: str | None = None
+
+
+class _ScopeSpans(msgspec.Struct):
+    scope: _Scope | None = None
+    instrumentationLibrary: _Scope | None = None
+    spans: list[msgspec.Raw] = []
+
+
+class _ResourceSpans(msgspec.Struct):
+    resource: _Resource | None = None
+    scopeSpans: list[_ScopeSpans] = []
+    instrumentationLibrarySpans: list[_ScopeSpans] = []
+
+
+class _Answer(msgspec.Struct):
+    resourceSpans: list[_ResourceSpans] | None = None
+
+
+class _Reference(msgspec.Struct, gc=False):
+    refType: str = ""
+    spanID: str = ""
+
+
+class _Process(msgspec.Struct):
+    serviceName: str | None = None
+    tags: list[Pair] | None = None
+
+
+class _Context(msgspec.Struct, gc=False):
+    trace_id: str = ""
+    span_id: str = ""
+
+
+class JsonRecord(msgspec.Struct, gc=False):
+    """A span or a page of spans, with the members of every form."""
+
+    # OTLP
+    traceId: str = ""
+    spanId: str = ""
+    parentSpanId: str | None = None
+    name: str = ""
+    endTimeUnixNano: str | int = 0
+    attributes: _Members = None
+    events: list[_Event] | None = None
+    status: _Status | None = None
+    resourceSpans: list[_ResourceSpans] | None = None
+    resourceLogs: msgspec.Raw = ABSENT
+    resourceMetrics: msgspec.Raw = ABSENT
+    # OTLP within the answers of Tempo's first and second API, and of Jaeger's third
+    batches: list[_ResourceSpans] | None = None
+    trace: _Answer | None = None
+    result: _Answer | None = None
+    # Jaeger
+    traceID: str = ""
+    spanID: str = ""
+    operationName: str = ""
+    references: list[_Reference] | None = None
+    startTime: int = 0
+    duration: int = 0
+    tags: list[Pair] | None = None
+    logs: list[_Event] | None = None
+    processID: str = ""
+    processes: dict[str, _Process] | None = None
+    spans: list[msgspec.Raw] | None = None
+    data: list[msgspec.Raw] | None = None
+    # The console dump
+    context: _Context | None = None
+    parent_id: str | None = None
+    end_time: datetime | None = None
+    resource: _Resource | None = None
+
+    @property
+    def groups(self) -> list[_ResourceSpans] | None:
+        if answer := self.trace or self.result:
+            return answer.resourceSpans
+        return self.batches if self.resourceSpans is None else self.resourceSpans
+
+    @property
+    def is_trace_data(self) -> bool:
+        return self.groups is not None or bool(self.traceID or (self.context and self.context.span_id))
+
+
+class JsonSpans:
+    """Opens pages, and remembers what the open one says of the spans in it."""
+
+    def __init__(self) -> None:
+        self._origin = SpanOrigin()
+        self._processes: dict[str, SpanOrigin] = {}
+        self._is_plain_otlp = True
+
+    def unpack(self, page: JsonRecord) -> Iterable[msgspec.Raw] | None:
+        if page.spanId or page.spanID:
+            return None
+        if (groups := page.groups) is not None:
+            self._is_plain_otlp = page.resourceSpans is not None
+            return self._spans(groups)
+        if page.traceID and page.spans is not None:
+            self._processes = {key: _process_origin(found) for key, found in (page.processes or {}).items()}
+            return page.spans
+        return page.data
+
+    def _spans(self, groups: list[_ResourceSpans]) -> Iterator[msgspec.Raw]:
+        for group in groups:
+            resource = _by_key(group.resource.attributes if group.resource else None)
+            for scoped in group.scopeSpans or group.instrumentationLibrarySpans:
+                scope = scoped.scope or scoped.instrumentationLibrary or _Scope()
+                self._origin = origin_of(resource, scope.name, scope.version)
+                yield from scoped.spans
+        self._origin = SpanOrigin()
+
+    def span(self, record: JsonRecord) -> Span | None:
+        """Returns None for logs and metrics."""
+        if record.traceId and record.spanId:
+            span = _span(
+                record,
+                (record.traceId, record.spanId, record.parentSpanId),
+                int(record.endTimeUnixNano),
+                self._origin,
+            )
+            if self._is_plain_otlp:  # stored receipts are named by the ids as written, even those in base64
+                span.key = f"{record.traceId}/{record.spanId}".lower()
+            return span
+        if record.traceID and record.spanID:
+            return self._jaeger_span(record)
+        if (context := record.context) and context.trace_id and context.span_id:
+            ids = context.trace_id, context.span_id, record.parent_id
+            origin = origin_of(_by_key(record.resource.attributes if record.resource else None))
+            return _span(record, ids, _nanoseconds(record.end_time), origin)
+        if record.resourceLogs or record.resourceMetrics:
+            return None
+        raise Rejected("it is not a span: it lacks a traceId or a spanId")
+
+    def _jaeger_span(self, record: JsonRecord) -> Span:
+        parent = next((link.spanID for link in record.references or () if link.refType == "CHILD_OF"), None)
+        record.name, record.attributes = record.operationName, record.tags
+        end = (record.startTime + record.duration) * 1000
+        span = _span(record, (record.traceID, record.spanID, parent), end, self._origin)
+        tags, process = span.attributes, self._processes.get(record.processID, self._origin)
+        span.origin = SpanOrigin(
+            process.service,
+            process.environment,
+            text(tags, "otel.scope.name") or text(tags, "otel.library.name"),
+            text(tags, "otel.scope.version") or text(tags, "otel.library.version"),
+        )
+        has_failed = "error" in tags and value(tags, ("error",)) in (True, "true")
+        span.status = "error" if has_failed else STATUSES.get(text(tags, "otel.status_code"), "unset")
+        for log in record.logs or ():
+            fields = _by_key(log.fields)
+            name = text(fields, "event") or text(fields, "message") or ""
+            span.events.append(SpanEvent(name, _nanoseconds(log.timestamp), fields))
+        return span
+
+
+def _span(record: JsonRecord, ids: tuple[str, str, str | None], end: int, origin: SpanOrigin) -> Span:
+    trace, own, parent = ids
+    trace, status = _hexadecimal(trace, _TRACE_DIGITS), record.status
+    return Span(
+        trace,
+        f"{trace}/{_hexadecimal(own, _SPAN_DIGITS)}",
+        f"{trace}/{_hexadecimal(parent, _SPAN_DIGITS)}" if parent and parent.strip("0") else "",
+        record.name,
+        end,
+        STATUSES.get(status.code or status.status_code, "unset") if status else "unset",
+        _by_key(record.attributes),
+        [_event(event) for event in record.events] if record.events else [],
+        origin,
+    )
+
+
+def _event(event: _Event) -> SpanEvent:
+    time = int(event.timeUnixNano) or _nanoseconds(event.timestamp)
+    return SpanEvent(event.name, time, _by_key(event.attributes))
+
+
+def _hexadecimal(written: str, digits: int) -> str:
+    """Tempo writes ids in base64, the console dump after `0x`, and Jaeger without leading zeros."""
+    if written[-1] == "=":
+        return b64decode(written).hex()
+    return written.lower() if len(written) == digits else written.lower().removeprefix("0x").zfill(digits)
+
+
+def _nanoseconds(time: datetime | int | None) -> int:
+    """Jaeger's numbers count microseconds."""
+    if isinstance(time, datetime):
+        time = ((time if time.tzinfo else time.replace(tzinfo=UTC)) - _EPOCH) // _MICROSECOND
+    return (time or 0) * 1000
+
+
+def _process_origin(process: _Process) -> SpanOrigin:
+    return SpanOrigin(process.serviceName, origin_of(_by_key(process.tags)).environment)
+
+
+def _by_key(members: _Members) -> Attributes:
+    return {pair.key: pair.value for pair in members} if isinstance(members, list) else members or {}
