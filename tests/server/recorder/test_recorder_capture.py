@@ -7,11 +7,16 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from threading import Event
 
 import pytest
 from mcp import Client, StdioServerParameters
 
-from agentboundary import verify
+from agentboundary import Boundary, verify
+from agentboundary.server.config import HookSettings
+from agentboundary.server.recorder import hooks
+from agentboundary.server.recorder.approvals import waiting_for
+from agentboundary.server.recorder.metrics import Metrics
 from tests.server.recorder.support import CLIENTS, Recorder
 from tests.server.support import wait_until
 
@@ -140,3 +145,22 @@ def test_a_report_that_a_denied_call_ran_is_kept_and_raises_the_alarm(tmp_path):
             json.dumps({"keys": [{"key": recorder.key, "owner": "Us"}], "accepted": accepted})
         )
         assert verify(recorder.ledger, trust=trust).verdict == "verified"
+
+
+def test_one_tokens_waiting_hooks_leave_room_for_others(tmp_path, monkeypatch):
+    monkeypatch.setattr(hooks, "MAX_WAITING_HOOKS", 4)
+    (policies := tmp_path / "policies.yaml").write_text(POLICIES)
+    with Boundary(tmp_path / "ledger", policies) as boundary, ThreadPoolExecutor(4) as threads:
+        service = hooks.HookService(boundary, HookSettings(), Metrics())
+
+        def ask(owner, call):
+            return service.answer(owner, "claude-code", event("PreToolUse", call, key="b").encode(), Event())
+
+        try:
+            for count, owner in enumerate(["agent:a", "agent:a", "agent:b"], 1):
+                threads.submit(ask, owner, str(count))
+                wait_until(lambda count=count: len(waiting_for(boundary, "user:alice")) == count)
+                if count == 2:
+                    assert "deny" in threads.submit(ask, owner, "further").result(60).text
+        finally:
+            service.close()
