@@ -7,7 +7,6 @@ import pytest
 
 from agentboundary.policy.selection import Selection
 from agentboundary.query.index import EvidenceIndex
-from agentboundary.query.originals import Originals
 from agentboundary.query.questions import Question
 from agentboundary.receipt.parsing import parse_arguments
 from tests.query.support import action, numbers_in, refunds, write
@@ -117,8 +116,8 @@ def test_sql_agrees_with_the_evaluator(tmp_path, as_large, monkeypatch):
     assert kinds == {"true", "false", "absent", "error"}
 
 
-def test_a_usual_condition_reads_no_receipt_again(tmp_path, as_large, monkeypatch):
+def test_a_usual_condition_is_settled_in_sql(tmp_path, as_large, monkeypatch):
     with EvidenceIndex([refunds(tmp_path / "ledger", range(30))]) as index:
-        monkeypatch.setattr(Originals, "read", lambda *_: pytest.fail("the evaluator was needed"))
+        monkeypatch.setattr(Selection, "judge", lambda *_: pytest.fail("the evaluator was needed"))
         where = "capability.startsWith('shop.') && arguments.amount > 127 && !has(receipt.approval)"
         assert numbers_in(index.ask(Question(where=where))) == [28, 29]

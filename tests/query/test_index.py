@@ -149,6 +149,7 @@ class TestAnswers:
                     [0, 60, 120, 180] if "*" in actor else [60 * number]
                 )
             assert found(search='"é3') == found(search="AxB") == found(exact={"what": ['echo "É3"']}) == [180]
+            assert found(search="01t02:") == found(search="8000-000000000120") == [120]
             hours = {"since": instant("2026-06-01T02:00:00+01:00"), "until": instant("2026-06-01T03:00:00Z")}
             assert found(**hours) == [60, 120]
             answer, start = index.ask(), instant("2026-06-01T00:00:00Z") // 10**18
@@ -163,6 +164,18 @@ class TestAnswers:
             assert index.ask(Question(records=True)).total == len(
                 (ledger / "receipts.jsonl").read_text().splitlines()
             )
+
+    def test_rows_from_the_index_are_those_from_the_evidence(self, tmp_path, monkeypatch):
+        approval = {"approver": {"id": "user:é\0"}, "approved_at": "2026-06-01T00:00:00+02:00"}
+        entries = [
+            action(0, {"argv": ["a", "😀\n"]}, approval=approval),
+            action(1, None),
+            action(2, {"path": ""}),
+        ]
+        monkeypatch.setattr("agentboundary.query.answers._FEW_ROWS", 0)
+        with EvidenceIndex([write(tmp_path / "ledger", entries)]) as index:
+            expected = [row_of(one.draft, json.loads(one.arguments)) for one in entries]
+            assert [match.row for match in index.ask().matches()] == expected
 
     def test_a_sample_follows_its_stated_method(self, tmp_path):
         one, two = refunds(tmp_path / "one", range(30)), refunds(tmp_path / "two", range(30, 60))

@@ -1,6 +1,7 @@
 """Answers one question, in SQL that both databases speak. `r` is a receipt, and `a` its arguments."""
 
 import json
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -12,7 +13,7 @@ from agentboundary.query.database import Database
 from agentboundary.query.fields import CountedField, column_of
 from agentboundary.query.originals import LOCATION, Originals
 from agentboundary.query.questions import REASONS, Match, Question
-from agentboundary.query.rows import Row
+from agentboundary.query.rows import Row, row_of
 from agentboundary.receipt.times import SECOND
 
 _JOIN = "LEFT JOIN arguments a ON a.link = r.link"
@@ -22,7 +23,9 @@ _WHY_ABSENT = (
 )
 _WHY_JOINS = """LEFT JOIN erased e ON e.value = lower(r.receipt_id)
     LEFT JOIN (SELECT DISTINCT receipt_id AS id FROM all_arguments) s ON s.id = lower(r.receipt_id)"""
-_MOST_ROWS = 2**62
+_ALPHABETS = {"time": "[-+:.0-9TtZz]*", "receipt_id": "[-0-9A-Fa-f]*"}
+"""These columns are slow to search, since no two cells are alike, and most texts cannot be in them."""
+_FEW_ROWS, _MOST_ROWS = 2000, 2**62
 _table_numbers = count()
 
 
@@ -89,17 +92,28 @@ class Answer:
             page = f"SELECT r.place {self._from()} ORDER BY {order} LIMIT {most} OFFSET {min(offset, _MOST_ROWS)}"
             chosen = f"SELECT * FROM {self._table} WHERE place IN ({page})"
         reasons: dict[int, str] | None = None
-        width = len(Row._fields)
-        sql = f"SELECT {_CELLS}, r.line, {LOCATION} FROM ({chosen}) r {_JOIN} ORDER BY {order}"
+        # A few rows are quicker to read from the evidence than to pick out of every column of the index.
+        is_read = in_full or (
+            self._originals.are_plain and (self.total if limit is None else limit) <= _FEW_ROWS
+        )
+        sql = f"SELECT r.line, {LOCATION} {'' if is_read else ', ' + _CELLS} FROM ({chosen}) r {_JOIN} ORDER BY {order}"
         for cells in self._database.rows(sql):
-            line, place, _, _, stored_at, _ = cells[width:]
-            absent = ""
+            line, place, _, _, stored_at, _ = cells[:6]
+            absent, receipt, arguments = "", None, None
             if stored_at is None:
                 reasons = self._unusual_absences(chosen) if reasons is None else reasons
                 absent = reasons.get(place, "withheld")
-            receipt, record = self._originals.read(*cells[width + 1 :]) if in_full else (None, None)
-            where = self._originals.file_and_line(place, line)
-            yield Match(Row._make(cells[:width]), *where, absent, receipt, record and record["arguments"])
+            if is_read:
+                receipt, record = self._originals.read(*cells[1:])
+                row = row_of(receipt, arguments := record and record["arguments"])
+            else:
+                row = Row._make(cells[6:])
+            file, line = self._originals.file_and_line(place, line)
+            yield (
+                Match(row, file, line, absent, receipt, arguments)
+                if in_full
+                else Match(row, file, line, absent)
+            )
 
     def counts(self, names: Sequence[str]) -> list[tuple[tuple[str, ...], int]]:
         """How many receipts have each combination of those fields' values, the largest number first."""
@@ -164,7 +178,8 @@ class Answer:
         def within(column: str, part: str = text) -> str:
             return f"instr(lower({column}), lower({self._database.text(part)})) > 0"
 
-        in_cells = " OR ".join(within(column_of(name)) for name in Row._fields[:-1])
+        names = [name for name in Row._fields[:-1] if re.fullmatch(_ALPHABETS.get(name, "(?s).*"), text)]
+        in_cells = " OR ".join(within(column_of(name)) for name in names)
         as_json = json.dumps(text, ensure_ascii=False)[1:-1]
         links = f"SELECT link FROM arguments WHERE {within('what')} OR {within('recorded', as_json)}"
         chosen = f"SELECT r.place {self._from()}"
@@ -179,8 +194,11 @@ class Answer:
         bounds = bounds_of(selection.tree, database.text) if database.reads_json else UNSETTLED
         reads = selection.reads_arguments
         cause = "CASE WHEN a.place IS NULL THEN 'absent' ELSE 'error' END" if reads else "'error'"
-        judged = f"""SELECT r.place, {bounds.at_least} AS at_least, {bounds.at_most} AS at_most, {cause} AS cause
-            {self._from(with_arguments=reads)} AND {bounds.without_arguments} IS NOT FALSE"""
+        columns = ", ".join(["r.*", f"{cause} AS cause", *(bounds.columns if reads else ())])
+        values = (
+            f"SELECT {columns} {self._from(with_arguments=reads)} AND {bounds.without_arguments} IS NOT FALSE"
+        )
+        judged = f"SELECT place, cause, {bounds.at_least} AS at_least, {bounds.at_most} AS at_most FROM ({values}) r"
         verdict = (
             "CASE WHEN at_least THEN 'true' WHEN at_least IS NULL AND at_most IS NULL THEN cause ELSE '' END"
         )

@@ -2,13 +2,14 @@
 
 An error in CEL behaves under `&&`, `||` and `!` as NULL does in SQL. A part that has no exact translation is
 assumed once to help and once to hinder, and a receipt is settled only if both ways agree. In the SQL, `r` is the
-receipt and `a` its arguments.
+receipt, with the columns that `Bounds.columns` takes from its arguments, `a`.
 """
 
 import re
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from agentboundary.policy.cel.compiler import nodes
 from agentboundary.policy.cel.parser import SyntaxNode
 
 RECEIPT_COLUMNS = {
@@ -43,12 +44,14 @@ _MOST_TESTS = 200
 
 
 class Bounds(NamedTuple):
-    """Three SQL conditions, of which none says less than the one before."""
+    """Three SQL conditions, each of which lets through all that the one before does."""
 
     at_least: str
     at_most: str
     without_arguments: str
     """The most that can be said from the receipt alone."""
+    columns: tuple[str, ...] = ()
+    """Each value is taken out of the JSON once, however often it is tested."""
 
 
 UNSETTLED = Bounds("FALSE", "TRUE", "TRUE")
@@ -86,13 +89,16 @@ def bounds_of(tree: SyntaxNode, literal: Callable[[str], str]) -> Bounds:
             return f"({(' AND ' if operator == '&&' else ' OR ').join(parts)})"
         if not (test := tests.of(node)) or (test[1] and not reads_arguments):
             return str(assumed)
-        if test[1]:  # CASE would keep DuckDB from parsing the JSON just once
+        if test[1]:
             return (
-                f"(({test[0]}) OR a.is_odd IS TRUE)" if assumed else f"(({test[0]}) AND a.is_odd IS NOT TRUE)"
+                f"(({test[0]}) OR r.is_odd IS TRUE)" if assumed else f"(({test[0]}) AND r.is_odd IS NOT TRUE)"
             )
         return f"({test[0]})"
 
-    return Bounds(bound(tree, False, True), bound(tree, True, True), bound(tree, True, False))
+    paths = [path[1:] for node in nodes(tree) if (path := _path(node))[:1] == ["arguments"] and path[1:]]
+    values = {f"{argument_json(path)} AS {name[2:]}" for path in paths if (name := _extracted(path))}
+    columns = ("a.is_odd", "a.recorded", *sorted(values))
+    return Bounds(bound(tree, False, True), bound(tree, True, True), bound(tree, True, False), columns)
 
 
 class _Tests:
@@ -151,7 +157,7 @@ def _presence(field: SyntaxNode) -> tuple[str, bool] | None:
         case ["receipt", "target" | "execution", _] if value := _operand(field):
             return f"{value.json} IS NOT NULL", False
         case ["arguments", *outer, _] if value := _operand(field):
-            holder = argument_json(outer) if outer else "a.recorded"
+            holder = _extracted(outer) if outer else "r.recorded"
             return f"CASE WHEN starts_with({holder}, '{{') THEN {value.json} IS NOT NULL END", True
     return None
 
@@ -163,11 +169,15 @@ def _operand(node: SyntaxNode) -> _Operand | None:
         case ["receipt", *steps] if "." not in "".join(steps) and ".".join(steps) in RECEIPT_COLUMNS:
             column = RECEIPT_COLUMNS[".".join(steps)]
             return _Operand(column, column)
-        case ["arguments", *steps] if steps and (json := argument_json(steps)):
+        case ["arguments", *steps] if steps and (json := _extracted(steps)):
             # Only a string has a quotation mark first, and other JSON that is no number cannot be cast to one.
             text = f"(CASE WHEN starts_with({json}, '\"') THEN json_extract_string({json}, '$') END)"
             return _Operand(json, text, f"TRY_CAST({json} AS DOUBLE)", is_argument=True)
     return None
+
+
+def _extracted(path: list[str]) -> str | None:
+    return argument_json(path) and f"r.json_{'.'.join(path).encode().hex()}"
 
 
 def _path(node: SyntaxNode) -> list[str]:

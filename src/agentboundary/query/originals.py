@@ -26,6 +26,7 @@ class Originals:
         self, files: Sequence[EvidenceFile], blocks: list[list[Block]], resources: ExitStack
     ) -> None:
         self.files, self.blocks, self._resources = files, blocks, resources
+        self.are_plain = all(one.file.path for one in files)
         self._starts = [[block.start for block in own] for own in blocks]
         self._lines_before = [list(accumulate((block.lines for block in own), initial=0)) for own in blocks]
         self._open: dict[int, BinaryIO] = {}
@@ -60,7 +61,7 @@ class Originals:
         """A receipt, and the members of the line that holds its arguments."""
         line, receipt = self._line(place, length), None
         with suppress(*DECODE_ERRORS):
-            receipt = decode_leniently(strip_bom(line))
+            receipt = decode_leniently(line if line[:1] == b"{" else strip_bom(line))
         if not receipt or identity_of(line, receipt) != identity.replace("-", ""):
             raise self._changed(place)
         if stored_at is None:

@@ -66,8 +66,9 @@ class Row(NamedTuple):
 
 def row_of(receipt: Receipt, arguments: Any = None) -> Row:
     """The row of a valid receipt. `arguments` are as recorded, with private values sealed, or None."""
-    row = Row._make((*receipt_cells(receipt), what_of(arguments)))
-    return row if row.what else row._replace(what=row.resource)
+    return Row._make(
+        (*receipt_cells(receipt), what_of(arguments) or receipt["target"].get("resource_id", ""))
+    )
 
 
 def receipt_cells(receipt: Receipt) -> tuple[Any, ...]:

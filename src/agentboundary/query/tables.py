@@ -103,7 +103,7 @@ def _arguments_text(match: Match) -> str:
 
 def _visible_json(text: str) -> str:
     """The same JSON, with escapes for the characters that a terminal would hide or obey."""
-    if text.isprintable():
+    if ("\x7f" not in text) if text.isascii() else text.isprintable():  # JSON has escaped the lower ones
         return text
     return "".join(
         one if one.isprintable() else "\\u007f" if one == "\x7f" else json.dumps(one)[1:-1] for one in text
