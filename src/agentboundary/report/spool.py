@@ -120,10 +120,6 @@ def _entry(seen: SeenReceipt) -> SpooledReceipt:
         rank = DECISIVE
     else:
         rank = ROUTINE if outcome == "success" else UNUSUAL
-    # An import with no time states the start of 1970.
-    is_undated = receipt["issued_at"].startswith("1970-01-01") or (
-        "provenance" in receipt and receipt["provenance"].get("issued_at") == SYNTHESIZED
-    )
     return SpooledReceipt(
         seen.place,
         seen.role,
@@ -131,10 +127,19 @@ def _entry(seen: SeenReceipt) -> SpooledReceipt:
         receipt["receipt_id"].lower(),
         outcome,
         rank,
-        None if is_undated else milliseconds(receipt["issued_at"]),
+        known_time(receipt),
         receipt["arguments_hash"],
         list(seen.votes),
     )
+
+
+def known_time(receipt: dict[str, Any]) -> int | None:
+    """When the receipt was issued, in milliseconds since 1970, unless that is made up."""
+    # An import with no time states the start of 1970.
+    is_undated = receipt["issued_at"].startswith("1970-01-01") or (
+        "provenance" in receipt and receipt["provenance"].get("issued_at") == SYNTHESIZED
+    )
+    return None if is_undated else milliseconds(receipt["issued_at"])
 
 
 def milliseconds(time: str) -> int:

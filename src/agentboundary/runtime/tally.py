@@ -48,13 +48,16 @@ class Waiting(Struct, frozen=True):
         """How many more approvals it needs."""
         return still_needed(self.request, self.votes)
 
+    def admits(self, approver: str) -> bool:
+        """Whether the policy lets that person approve it."""
+        return self.request.policy.approval.admits(approver, self.request.action.actor["id"])
+
     def may_be_answered_by(self, approver: str) -> bool:
         """Whether the policy lets that person approve it, and they have not yet. It checks no signature."""
         request = self.request
         person = CheckedVote(make_vote(APPROVE, {"id": approver}, request.requested_at, {}), approver)
         given = (CheckedVote(vote, vote["approver"]["id"]) for vote in self.votes)
-        is_admitted = request.policy.approval.admits(approver, request.action.actor["id"])
-        return is_admitted and not any(map(person.is_by_same_person_as, given))
+        return self.admits(approver) and not any(map(person.is_by_same_person_as, given))
 
     def to_json(self) -> dict[str, Any]:
         """Returns it as `approvals list --json` prints it."""

@@ -136,13 +136,13 @@ class WaitingRoom:
         found.sort(key=lambda one: instant(one.request.requested_at))
         return [one.to_json() for one in found if approver is None or one.may_be_answered_by(approver)]
 
-    def listing(self, request_id: str) -> _Members:
-        """Returns one request that can still be answered."""
+    def listing(self, request_id: str, approver: str | None = None) -> _Members:
+        """Returns one request that can still be answered. For `approver`, somebody else's is not waiting."""
         with LockedFolder(self._path):
             found = self._listed(request_id)
         for submissions in () if found else self._ledgers():
             found = found or submissions.find(request_id)
-        if not found:
+        if not found or (approver is not None and not found.admits(approver)):
             raise self._not_waiting(request_id)
         return found.to_json()
 

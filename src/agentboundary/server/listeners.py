@@ -5,13 +5,11 @@ import resource
 import socket
 import ssl
 import stat
-import threading
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-import uvicorn
 from starlette.types import ASGIApp
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
@@ -19,10 +17,8 @@ from agentboundary._io.addresses import Address
 from agentboundary._io.listening import bound
 from agentboundary.errors import InputError
 from agentboundary.server.config import Config
+from agentboundary.server.serving import MAX_CONNECTIONS, serve_http
 
-MAX_CALLS = 512  # that one listener serves at a time
-LAST_REPLIES_SECONDS = 3
-_MAX_CONNECTIONS = 4 * MAX_CALLS
 _DESCRIPTORS = 65536
 _MAX_HEADER_BYTES = 2**16
 
@@ -71,7 +67,7 @@ def check_tls(config: Config) -> None:
 def on_http_port(app: ASGIApp, address: Address, config: Config, what: str, who: str) -> Listener:
     listening = bound(address)
     scheme, port = "https" if config.tls_cert else "http", listening.getsockname()[1]
-    stop = _serve_http(app, listening, config.tls_cert, config.tls_key)
+    stop = serve_http(app, [listening], _BoundedHeaders, config.tls_cert, config.tls_key)
     return Listener(f"{what} on {scheme}://{address._replace(port=port)} ({who})", stop)
 
 
@@ -82,42 +78,11 @@ def on_http_socket(app: ASGIApp, path: Path, mode: int, what: str, who: str) -> 
         path.unlink(missing_ok=True)
         listening.bind(str(path))
         path.chmod(mode)  # nobody can connect before `listen`
-        listening.listen(_MAX_CONNECTIONS)
+        listening.listen(MAX_CONNECTIONS)
     except OSError as error:
         listening.close()
         raise InputError(f"{path}: cannot make a socket there: {error.strerror}") from None
-    return Listener(f"{what} on unix:{path} ({who})", _serve_http(app, listening, None, None))
-
-
-def _serve_http(
-    app: ASGIApp, listening: socket.socket, tls_cert: Path | None, tls_key: Path | None
-) -> Callable[[], None]:
-    """Serves in a thread, and returns the function that stops it."""
-    settings = uvicorn.Config(
-        app,
-        http=_BoundedHeaders,
-        lifespan="off",
-        ws="none",
-        log_config=None,
-        access_log=False,
-        proxy_headers=False,
-        server_header=False,
-        limit_concurrency=_MAX_CONNECTIONS,
-        timeout_keep_alive=75,
-        timeout_graceful_shutdown=LAST_REPLIES_SECONDS,
-        ssl_certfile=tls_cert,
-        ssl_keyfile=tls_key,
-    )
-    settings.load()
-    server = uvicorn.Server(settings)
-    thread = threading.Thread(target=server.run, args=([listening],), name="http", daemon=True)
-    thread.start()
-
-    def stop() -> None:
-        server.should_exit = True
-        thread.join()
-
-    return stop
+    return Listener(f"{what} on unix:{path} ({who})", serve_http(app, [listening], _BoundedHeaders))
 
 
 def require_free(path: Path) -> None:

@@ -21,10 +21,10 @@ from agentboundary.remote.methods import MAX_REQUEST_BYTES
 from agentboundary.sandbox.errors import ResourceLimitExceededError
 from agentboundary.server.callers import Authenticator, Caller
 from agentboundary.server.json_form import read_message, write_message
-from agentboundary.server.listeners import MAX_CALLS
 from agentboundary.server.openapi import openapi_document
 from agentboundary.server.routes import JSON, LINES, ROUTES, Route
 from agentboundary.server.service import ErrorReply, Service
+from agentboundary.server.serving import MAX_CALLS
 
 _HTTP_STATUS = {
     StatusCode.INVALID_ARGUMENT: 400,

@@ -1,4 +1,4 @@
-"""Checks WebAuthn assertions."""
+"""Reads passkeys, and checks WebAuthn assertions."""
 
 from base64 import b64decode, urlsafe_b64encode
 from collections.abc import Mapping
@@ -49,6 +49,22 @@ def parse_passkey(line: str) -> Passkey:
         case _:
             raise InputError("the passkey is not a COSE key for ES256, EdDSA or RS256")
     return Passkey(words[1], words[2], cose_key, int.from_bytes(number))
+
+
+def registered_passkey(rp_id: str, client_data: str, attestation: str) -> Passkey:
+    """Returns the public key of a credential that a browser has just made. It proves nothing about its owner."""
+    from webauthn.helpers import parse_attestation_object, parse_client_data_json
+    from webauthn.helpers.exceptions import WebAuthnException
+
+    try:
+        origin = parse_client_data_json(_decode(client_data)).origin
+        made = parse_attestation_object(_decode(attestation)).auth_data
+        credential = made.attested_credential_data
+        if not credential or made.rp_id_hash != sha256(rp_id.encode()).digest():
+            raise ValueError("it has no key for this site")
+    except (WebAuthnException, ValueError, TypeError, LookupError) as error:
+        raise InputError(f"the new passkey cannot be read: {printable(str(error), 200)}") from None
+    return parse_passkey(Passkey(rp_id, origin, credential.credential_public_key, 0).text)
 
 
 def passkey_signer(assertion: Mapping[str, str], challenge: bytes) -> Passkey:

@@ -84,6 +84,9 @@ class GitWork(ExitStack):
     def chosen(self, paths: set[str]) -> list[RefChange]:
         return [change for change in self.refs if within(change.path, paths)]
 
+    def repository_of(self, change: Change) -> "Repository | None":
+        return next((one for one in self._repositories if change in one.changes), None)
+
     def touching(self, paths: set[str]) -> list[RefChange]:
         """Returns the chosen refs, and those whose commits change a chosen path."""
         return [

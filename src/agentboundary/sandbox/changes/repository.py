@@ -101,9 +101,7 @@ class Repository:
         for change in changes:
             yield comment(str(change))
             ref = self._refs[change.path]
-            if ref.kind == "tag" and self._quarantine.tips.get(ref.new, ref.new) != ref.new:
-                tag = os.fsdecode(self._quarantine.git.run("cat-file", "tag", ref.new))
-                yield from (comment(f"    {line}") for line in tag.partition("\n\n")[2].splitlines())
+            yield from (comment(f"    {line}") for line in self.tag_message(change).splitlines())
             pairs = [pair for pair in self._pairs_to_show(ref) if pair not in shown]
             if not within(change.path, chosen):
                 commits = {c.id for c in change.commits if any(within(path, chosen) for path in c.paths)}
@@ -115,6 +113,18 @@ class Repository:
                 yield comment(f"Author: {commit.author}")
                 yield from (comment(f"    {line}") for line in commit.message.rstrip("\n").split("\n"))
                 yield from [patch] if patch else []
+
+    def tag_message(self, change: RefChange) -> str:
+        ref = self._refs[change.path]
+        if ref.kind != "tag" or self._quarantine.tips.get(ref.new, ref.new) == ref.new:
+            return ""
+        return os.fsdecode(self._quarantine.git.run("cat-file", "tag", ref.new)).partition("\n\n")[2]
+
+    def commit_patches(self, change: RefChange) -> Iterator[tuple[Commit, str, bytes]]:
+        """Yields each of a ref's commits, oldest first, with a parent and the patch from that."""
+        pairs = self._pairs_to_show(self._refs[change.path])
+        for (name, parent), patch in zip(pairs, self._quarantine.patches(pairs), strict=True):
+            yield self._quarantine.commits[name], parent, patch
 
     def as_committed(self, change: Change, stack: ExitStack) -> tuple[Change, Folder] | None:
         """Gives a change that starts from HEAD's version of its file, and a folder that holds that."""

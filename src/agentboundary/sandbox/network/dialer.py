@@ -13,13 +13,21 @@ from contextlib import suppress
 from http import HTTPStatus
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from agentboundary._io.reserved_ports import is_reserved
 from agentboundary.policy.actions import ALLOW, Policy
 from agentboundary.runtime.attempt import Attempt
 from agentboundary.runtime.model import ActionBlocked
 from agentboundary.sandbox.network.acceptor import Track
 from agentboundary.sandbox.network.credentials import Credential, Recipient, Swap, may_send
 from agentboundary.sandbox.network.exchange import HttpError
-from agentboundary.sandbox.network.hosts import AllowList, Authority, connection_arguments, may_be_asked
+from agentboundary.sandbox.network.hosts import (
+    OWN_UI,
+    AllowList,
+    Authority,
+    connection_arguments,
+    is_this_host,
+    may_be_asked,
+)
 from agentboundary.sandbox.network.upstream import TunnelRefusedError, UpstreamProxies, UpstreamProxy
 
 if TYPE_CHECKING:
@@ -65,10 +73,14 @@ class Dialer:
         recipient = next((r for r in kinds if r in self._credentials and may_send(r, addresses)), None)
         if recipient:
             arguments["credentials"] = [credential.name for credential in self._credentials[recipient]]
+        is_ui = any(map(is_this_host, addresses)) and is_reserved(target.port)
         try:
-            attempt = self._begin(str(target), arguments, allowed.judge(target, addresses).policy)
+            policy = OWN_UI if is_ui else allowed.judge(target, addresses).policy
+            attempt = self._begin(str(target), arguments, policy)
         except ActionBlocked:
             reason, advice = allowed.explain_refusal(target, addresses)
+            if is_ui:
+                reason, advice = f"{target} is `agentboundary ui`", "No option allows that."
             self._on_notice(f"A connection was refused: {reason}. {advice}")
             raise HttpError(HTTPStatus.FORBIDDEN, reason) from None
         with attempt:

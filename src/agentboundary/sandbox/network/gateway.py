@@ -15,6 +15,7 @@ try:
 except ImportError:
     raise MissingExtraError("Allowing hosts", "sandbox") from None
 
+from agentboundary._io.reserved_ports import UI_PORT
 from agentboundary.policy.actions import Policy
 from agentboundary.runtime.attempt import Attempt
 from agentboundary.sandbox.errors import InvalidConfigurationError
@@ -80,6 +81,8 @@ class SandboxNetwork:
             raise InvalidConfigurationError(
                 f"Cannot publish port {taken.pop()}: inside, it leads to the host"
             )
+        if UI_PORT in options.published:  # a page served there could leave a service worker, and use passkeys
+            raise InvalidConfigurationError(f"Cannot publish on port {UI_PORT}: it is for `agentboundary ui`")
         self._noticed: set[str] = set()
         self._lock = threading.Lock()
         self._acceptor = Acceptor()

@@ -28,6 +28,7 @@ _REFUSED = {"name": "sandbox.network.refused", "version": "1", "rule": DENY, "ca
 ASK_FIRST = make_policy(
     {"name": "sandbox.network.ask", "version": "1", "rule": REQUIRE_APPROVAL, "capabilities": ["net.allow"]}
 )
+OWN_UI = make_policy(_REFUSED | {"name": "sandbox.network.ui"})
 PUBLISHED = make_policy(
     {"name": "sandbox.network.published", "version": "1", "rule": ALLOW, "capabilities": ["net.accept"]}
 )
@@ -90,6 +91,11 @@ def loopback_addresses(host: str) -> list[str]:
     if host == "localhost":
         return ["127.0.0.1", "::1"]
     return [host] if is_address(host) and ipaddress.ip_address(host).is_loopback else []
+
+
+def is_this_host(address: str) -> bool:
+    """Whether a connection to that address would reach a server that listens on loopback."""
+    return (ip := _plain(address)).is_loopback or ip.is_unspecified
 
 
 def may_be_asked(target: Authority) -> bool:

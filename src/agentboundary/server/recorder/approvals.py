@@ -11,19 +11,18 @@ from agentboundary.runtime.known_ledgers import KnownLedger
 from agentboundary.runtime.model import ApprovalGranted, ApprovalRefused
 from agentboundary.runtime.remote.messages import AnswerRequest, KeyRequest, fingerprint
 from agentboundary.runtime.submissions import Submissions
-from agentboundary.runtime.tally import NotWaiting
 from agentboundary.runtime.waiting_room import WaitingRoom
 from agentboundary.server.callers import Forbidden
 from agentboundary.server.recorder.keys import as_shown, submitted_key
 from agentboundary.text import printable
 
-_VIA = "recorder-token"
+VIA = "recorder-token"
 
 Listing = dict[str, Any]
 """A waiting action, as `approvals list --json` prints it."""
 
 
-class _OwnRoom(WaitingRoom):
+class OwnRoom(WaitingRoom):
     """What waits in the recorder's open ledger, and the hooks' calls that wait in its threads."""
 
     def __init__(self, boundary: Boundary) -> None:
@@ -45,15 +44,12 @@ def submitted_under(boundary: Boundary, owner: str, request: KeyRequest) -> list
 
 def waiting_for(boundary: Boundary, approver: str) -> list[Listing]:
     """Returns the actions that lack approvals and that this approver may answer."""
-    return list(map(as_shown, _OwnRoom(boundary).waiting(approver)))
+    return list(map(as_shown, OwnRoom(boundary).waiting(approver)))
 
 
 def find_for(boundary: Boundary, approver: str, request_id: str) -> Listing:
     """Returns one action, even if it is approved and has not run yet. Another approver's is not waiting."""
-    request = ApprovalRequest.from_json(listing := _OwnRoom(boundary).listing(request_id))
-    if not request.policy.approval.admits(approver, request.action.actor["id"]):
-        raise NotWaiting.with_id(request_id)
-    return as_shown(listing)
+    return as_shown(OwnRoom(boundary).listing(request_id, approver))
 
 
 def answer_as(boundary: Boundary, approver: str, request_id: str, given: AnswerRequest) -> int:
@@ -72,6 +68,6 @@ def answer_as(boundary: Boundary, approver: str, request_id: str, given: AnswerR
         note = str(votes[0].get("facts", {}).get("note", ""))
         is_yes = isinstance(answer, ApprovalGranted)
         answer = (
-            request.approve(approver, note, via=_VIA) if is_yes else request.refuse(note, approver, via=_VIA)
+            request.approve(approver, note, via=VIA) if is_yes else request.refuse(note, approver, via=VIA)
         )
-    return _OwnRoom(boundary).answer(request, answer)
+    return OwnRoom(boundary).answer(request, answer)

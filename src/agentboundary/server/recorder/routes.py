@@ -14,7 +14,7 @@ import msgspec
 from starlette import routing
 from starlette.datastructures import Headers
 from starlette.requests import Request
-from starlette.responses import JSONResponse, Response
+from starlette.responses import JSONResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from agentboundary.errors import AgentBoundaryError, InputError
@@ -23,12 +23,15 @@ from agentboundary.runtime.remote import messages
 from agentboundary.runtime.tally import NotWaiting
 from agentboundary.server.callers import Authenticator, Forbidden, Unauthenticated
 from agentboundary.server.config import Limits
-from agentboundary.server.listeners import MAX_CALLS
 from agentboundary.server.recorder import approvals
 from agentboundary.server.recorder.actions import ActionService, TooMany
 from agentboundary.server.recorder.hooks import HookService
+from agentboundary.server.recorder.keys import as_shown
 from agentboundary.server.recorder.metrics import CONTENT_TYPE, Metrics
 from agentboundary.server.recorder.upkeep import Upkeep
+from agentboundary.server.serving import MAX_CALLS
+from agentboundary.server.ui.approvals import ApprovalDesk
+from agentboundary.server.ui.site import Call, make_site
 from agentboundary.text import printable
 
 _HEADERS = [(b"content-type", b"application/json"), (b"cache-control", b"no-store")]
@@ -97,7 +100,20 @@ def make_app(service: RecorderService, clients: Authenticator) -> ASGIApp:
         routing.Route(hook.path, _HookEndpoint(service, clients, threads, rate, hook), methods=["POST"])
     )
     routes += [routing.Route("/healthz", health), routing.Route("/metrics", metrics)]
-    return routing.Router(routes, redirect_slashes=False)
+    return routing.Router([*routes, *_page_for_approvers(service, rate)], redirect_slashes=False)
+
+
+def _page_for_approvers(service: RecorderService, rate: "_Rate") -> list[routing.BaseRoute]:
+    def approver_of(headers: Headers) -> str:
+        rate.spend(approver := service.approvers.owner_over_http(headers), time.monotonic())
+        return approver
+
+    desk = ApprovalDesk(partial(approvals.OwnRoom, service.boundary), {"via": approvals.VIA}, as_shown)
+    session = Call("session", lambda approver: {"approver": approver, "views": ["approvals"]})
+    return [
+        *(routing.Route(path, RedirectResponse("approvals/")) for path in ("/", "/approvals")),
+        routing.Mount("/approvals", make_site([session, *desk.calls()], approver_of, is_local=False)),
+    ]
 
 
 def _routes(service: RecorderService) -> list[_Route]:

@@ -1,0 +1,158 @@
+"""Follows the end of a ledger as it grows: what has a receipt, and what is still under way. It verifies nothing."""
+
+import threading
+from contextlib import suppress
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+
+from agentboundary._io.locks import shared_lock
+from agentboundary.errors import InputError
+from agentboundary.ledger.journal import Journal
+from agentboundary.ledger.layout import JOURNAL
+from agentboundary.policy.actions import ALLOW
+from agentboundary.query.index import EvidenceIndex
+from agentboundary.query.questions import Match, Question
+from agentboundary.query.rows import row_of
+from agentboundary.receipt.approvals import read_answers
+from agentboundary.receipt.builder import Receipt
+from agentboundary.receipt.parsing import DECODE_ERRORS, parse_arguments
+from agentboundary.receipt.times import format_time, instant
+from agentboundary.report.spool import milliseconds
+from agentboundary.server.ui.evidence import in_full
+from agentboundary.server.ui.ledgers import Ledgers
+from agentboundary.server.ui.site import Call
+
+_MOST_EVENTS = 500
+_TAIL_BYTES = 4 * 2**20
+
+Event = dict[str, Any]
+
+
+class _Chosen(Struct, forbid_unknown_fields=True):
+    ledger: str
+
+
+class _Named(_Chosen, forbid_unknown_fields=True):
+    id: str
+
+
+class TimelineDesk:
+    def __init__(self, ledgers: Ledgers) -> None:
+        self._ledgers, self._turn = ledgers, threading.Lock()
+        self._followed: tuple[str, EvidenceIndex] | None = None
+        self._finished: list[Event] = []
+
+    def calls(self) -> list[Call]:
+        return [Call("timeline", self._events, _Chosen), Call("timeline/receipt", self._receipt, _Named)]
+
+    def close(self) -> None:
+        if followed := self._followed:
+            self._followed = None
+            followed[1].close()
+
+    def _events(self, _caller: str, chosen: _Chosen) -> object:
+        # In this order, an action that ends meanwhile is seen twice and not missed.
+        under_way = _under_way(Path(self._ledgers.require(chosen.ledger)))
+        with self._turn:
+            self._follow(chosen.ledger)
+            finished = self._finished
+        ended = {event["id"] for event in finished}
+        events = [*reversed(finished), *(event for event in under_way if event["id"] not in ended)]
+        return {"events": sorted(events, key=lambda event: event["time"]), "most": _MOST_EVENTS}
+
+    def _receipt(self, _caller: str, named: _Named) -> object:
+        with self._turn:
+            match = self._follow(self._ledgers.require(named.ledger)).find(named.id)
+        if not match or match.absent:  # it may lie before the part that is followed
+            with EvidenceIndex([named.ledger]) as index:
+                match = index.find(named.id)
+        if not (match and match.receipt):
+            return None
+        votes = []
+        with suppress(InputError, KeyError):
+            votes = read_answers(match.receipt["approval"]).votes
+        for vote in votes:
+            is_signed = vote.pop("signature", None)
+            vote["backing"] = "It has a signature, not checked here" if is_signed else "Not signed"
+        return in_full(match) | {"row": _event(match.receipt, match.arguments), "votes": votes}
+
+    def _follow(self, ledger: str) -> EvidenceIndex:
+        if self._followed and self._followed[0] == ledger:
+            index = self._followed[1]
+            is_new = index.catch_up()
+        else:
+            self.close()
+            index, is_new = EvidenceIndex([ledger], tail_bytes=_TAIL_BYTES), True
+            self._followed = ledger, index
+        if is_new:
+            try:
+                self._finished = list(map(_event_of, _latest(index, Question())))
+            except InputError:
+                self.close()  # or the next request would find nothing new
+                raise
+        return index
+
+
+def calls_of_sandbox(ledger: str, sandbox_id: str, since: datetime) -> object:
+    """The latest of what a sandbox's ledger has recorded since it was made, apart from other sandboxes' receipts."""
+    with EvidenceIndex([ledger]) as index:
+        matches = _latest(index, Question(since=instant(format_time(since))))
+    own = [m for m in matches if _member(m.arguments, "sandbox") in (None, sandbox_id)]
+    events = sorted(map(_event_of, reversed(own)), key=lambda event: event["time"])
+    return {"calls": events, "is_cut": len(matches) == _MOST_EVENTS}
+
+
+def _latest(index: EvidenceIndex, question: Question) -> list[Match]:
+    return list(index.ask(question).matches(limit=_MOST_EVENTS, newest_first=True, in_full=True))
+
+
+def _under_way(ledger: Path) -> list[Event]:
+    journal, events = Journal(secret=None), []
+    unreadable = OSError, *DECODE_ERRORS, ValueError, KeyError, TypeError
+    with suppress(*unreadable):  # as a copy's may be. The receipts are still shown
+        with shared_lock(ledger), open(ledger / JOURNAL, "rb") as file:
+            journal.catch_up(file.fileno())
+            orphans = {intent.receipt_id for intent in journal.orphans(ledger)}
+        for intent in list(journal.intents.values())[-_MOST_EVENTS:]:
+            draft = intent.unpack_draft()
+            # What waits for a person is for its approvers to read.
+            is_waiting = draft["policy"]["decision"] != ALLOW and "approval" not in draft
+            arguments = None if is_waiting or not intent.arguments else parse_arguments(intent.arguments)
+            state = (
+                "abandoned"
+                if intent.receipt_id in orphans
+                else "waiting"
+                if is_waiting or intent.wait
+                else "running"
+            )
+            events.append(_event(draft, arguments) | {"outcome": state, "error": "", "is_open": True})
+    return events
+
+
+def _event_of(match: Match) -> Event:
+    return _event(match.receipt or {}, match.arguments)
+
+
+def _event(receipt: Receipt, arguments: Any) -> Event:
+    row = row_of(receipt, arguments)
+    # Any tool's arguments may have such members. Only the sandbox's own say what they seem to.
+    own = arguments if row.tool == "agentboundary.sandbox" else None
+    during, count = _member(own, "during"), _member(own, "count")
+    return {
+        **{
+            name: getattr(row, name)
+            for name in ("capability", "what", "decision", "outcome", "approver", "on_behalf_of")
+        },
+        "id": row.receipt_id,
+        "time": milliseconds(row.time),
+        "error": row.error_code,
+        "during": during if isinstance(during, list) else [],
+        "times": count if isinstance(count, int) else 1,
+    }
+
+
+def _member(arguments: Any, name: str) -> Any:
+    return arguments.get(name) if isinstance(arguments, dict) else None

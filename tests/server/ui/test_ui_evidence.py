@@ -1,0 +1,121 @@
+"""The evidence views over the server, and the timeline of a real agent while it runs."""
+
+import json
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+
+from playwright.sync_api import expect
+
+from agentboundary import ActionBlocked, Boundary
+from tests.agent.test_real_agents_confined import POLICIES, SecureStage, furnish
+from tests.real_agents import shell, write
+from tests.sandbox.support import require_sandbox
+from tests.server.ui.support import HOSTILE, assert_fits_a_phone, assert_only_text, press, running_ui
+
+RULES = [
+    {
+        "name": "refunds",
+        "version": "1",
+        "rule": "require-approval",
+        "capabilities": ["pay"],
+        "approvals_required": 2,
+    },
+    {"name": "reads", "version": "1", "rule": "allow", "capabilities": ["read"]},
+]
+
+
+def test_an_auditor_sees_what_was_verified_and_is_led_to_what_was_changed(tmp_path, open_page):
+    def both(request):
+        return [request.approve("user:ana"), request.approve("user:ben")]
+
+    ledger = tmp_path / "ledger"
+    with Boundary(ledger, RULES, approver=both) as boundary:
+        for number in range(60):
+            boundary.call("read", dict, {"path": f"/orders/{number}"}, system="shop")
+        boundary.call("pay", dict, {"cents": 95_000}, system="bank")
+        with suppress(ActionBlocked):
+            boundary.call("shell", dict, {"command": HOSTILE}, system="shop")
+
+    with running_ui(ledger) as ui:
+        page = open_page(ui.file)
+        rows, matches = page.locator("#receipts .on-screen tbody tr"), page.locator("#matches")
+        expect(page.locator("#verdict h1")).to_have_text("Verified")
+        expect(matches).to_contain_text("62 receipts")
+        expect(page.locator(".bars i").first).to_be_visible()
+        page.get_by_label("Approver").select_option("user:ben")
+        expect(rows).to_have_count(1)
+        rows.get_by_role("button").click()
+        for text in ("95000", "user:ana", "user:ben", "Not signed"):
+            expect(page.get_by_role("dialog")).to_contain_text(text)
+        press(page, "Close")
+        press(page, "Clear the filter")
+        page.get_by_label("Search").fill("onerror")
+        expect(matches).to_contain_text("1 of 62")
+        assert_only_text(page)
+        assert_fits_a_phone(page)
+
+        # Under the old verdict, the answers stay those of the bytes that were verified.
+        file = ledger / "receipts.jsonl"
+        lines = file.read_text().splitlines()
+        at = next(number for number, line in enumerate(lines) if '"pay"' in line)
+        lines[at] = lines[at].replace('"bank"', '"casino"')
+        lines[9] = json.dumps(json.loads(lines[9]) | {"approval": {"approved_at": "never"}, "extra": 1})
+        file.write_text("\n".join([*lines[:5], '{"receipt_id": 5}', *lines[5:], ""]))
+        page.get_by_label("Search").fill("casino")
+        expect(matches).to_contain_text("0 of 62")
+        press(page, "Verify again")
+        expect(page.locator("#verdict h1")).to_have_text("Failed")
+        expect(rows).to_contain_text("Changed")
+        page.get_by_role("button", name="Open the changed receipt").first.click()
+        expect(page.get_by_role("dialog")).to_contain_text(json.loads(lines[at])["receipt_id"])
+        press(page, "Close")
+        page.locator("[data-code*=SCHEMA], [data-code*=LEVEL_1]").get_by_role("button").first.click()
+        expect(page.get_by_role("dialog")).to_contain_text("Not a valid receipt")
+        press(page, "Close")
+        press(page, "Clear the filter")
+        expect(rows).to_have_count(25)
+
+
+def test_a_running_agent_is_followed_approved_and_reviewed(tmp_path, open_page):
+    require_sandbox()
+    name = "claude-code"
+    with SecureStage(tmp_path, name) as stage, running_ui() as ui, ThreadPoolExecutor() as pool:
+        command = furnish(stage, {})
+        (policies := tmp_path / "policies.yaml").write_text(POLICIES)
+        stage.play(
+            [
+                write(name, stage.project / "answer.txt", "fixed"),
+                shell(name, f"cat .env # {HOSTILE}"),
+                shell(name, "rm answer.txt"),
+                shell(name, "touch release"),
+            ]
+        )
+        page = open_page(ui.link("timeline"))
+        expect(page.get_by_text("No ledger was found")).to_be_visible()
+        arguments = ["--policies", policies, "--", "-p", "go", "--dangerously-skip-permissions"]
+        running = pool.submit(stage.run, [*command, *arguments])
+
+        waiting = page.get_by_role("button", name="Waits for approval")
+        expect(waiting).to_be_visible(timeout=200_000)
+        expect(page.locator("h1")).to_contain_text("Running")
+        call = page.locator("#events > ol > li", has_text="cat .env")
+        expect(call.locator("ol")).to_contain_text("fs.read")
+        expect(page.get_by_role("button", name="rm answer.txt")).to_contain_text("Blocked")
+        assert_only_text(page)
+        assert_fits_a_phone(page)
+        page.get_by_role("button", name="Connections").click()
+        expect(page.locator(".event").first).to_contain_text(f"localhost:{stage.model.port}")
+        page.get_by_role("button", name="Everything").click()
+        waiting.click()
+        expect(page.locator("#arguments")).to_contain_text("touch release")
+        press(page, "Approve")
+        assert running.result().returncode == 0
+
+        page.go_back()
+        expect(page.get_by_role("button", name="touch release")).to_contain_text("approved by user:")
+        page.get_by_role("link", name="Review its changes").click()
+        expect(page.locator(".file", has_text="answer.txt")).to_contain_text("1 call names this file")
+        press(page, "Land all")
+        press(page, "Land")
+        expect(page.get_by_text("the sandbox is gone")).to_be_visible()
+        assert (stage.project / "answer.txt").read_text().strip() == "fixed"
