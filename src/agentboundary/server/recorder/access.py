@@ -8,7 +8,7 @@ from agentboundary.server.recorder.proposals import Actors
 from agentboundary.server.recorder.watch import Watch
 
 
-class Access:
+class RecorderAccess:
     def __init__(self, config: Config) -> None:
         self._config, files = config, (config.tokens, config.approver_tokens)
         self.watch = Watch(files)

@@ -10,7 +10,7 @@ from agentboundary.runtime.boundary import Boundary
 from agentboundary.server import listeners
 from agentboundary.server.callers import Authenticator
 from agentboundary.server.config import Config
-from agentboundary.server.recorder.access import Access
+from agentboundary.server.recorder.access import RecorderAccess
 from agentboundary.server.recorder.actions import ActionService
 from agentboundary.server.recorder.hooks import HookService
 from agentboundary.server.recorder.metrics import Metrics
@@ -24,7 +24,7 @@ def serve(config: Config, announce: Callable[[str], None]) -> None:
     logging.basicConfig(format="%(asctime)s %(message)s", level=logging.WARNING)
     listeners.check_tls(config)
     listeners.allow_many_descriptors()
-    access, policy_watch = Access(config), Watch([config.policies])
+    access, policy_watch = RecorderAccess(config), Watch([config.policies])
     clients, ending, metrics = access.clients, threading.Event(), Metrics()
     with ExitStack() as resources:
         boundary = resources.enter_context(

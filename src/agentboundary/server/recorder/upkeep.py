@@ -18,7 +18,7 @@ from agentboundary.receipt.times import instant
 from agentboundary.runtime.boundary import Boundary
 from agentboundary.runtime.capability_checks import checked_policies
 from agentboundary.server.config import Config
-from agentboundary.server.recorder.access import Access
+from agentboundary.server.recorder.access import RecorderAccess
 from agentboundary.server.recorder.actions import ActionService
 from agentboundary.server.recorder.hooks import HookService
 from agentboundary.server.recorder.metrics import Metrics
@@ -43,7 +43,7 @@ class Upkeep:
         hooks: HookService,
         config: Config,
         metrics: Metrics,
-        access: Access,
+        access: RecorderAccess,
         policy_watch: Watch,
     ) -> None:
         self._boundary, self._actions, self._config, self._metrics = boundary, actions, config, metrics
