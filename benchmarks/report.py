@@ -60,6 +60,8 @@ def measure(scratch: Path, scale: float) -> Iterator[Figure]:
     yield Figure("Opening it", f"{opening:.2f} s", "", "", "2 s", opening <= 2)
     yield Figure("Filtering it", f"{slowest:.0f} ms", "", "", "200 ms", slowest <= 200)
 
+    if scale < 1:  # memory levels off only once the page is full
+        return
     _append(ledger, range(count, 2 * count))
     smaller = peak_megabytes(command)
     _append(ledger, range(2 * count, 4 * count))
