@@ -1,6 +1,6 @@
 """Containers for joining records that come in any order, in bounded memory.
 
-`Recent` and `Delay` reach only records that lie near each other. `Spool`, `JoinTable` and `Backlog` reach any, and
+`Recent` and `Delay` reach only records that lie near each other. `OverflowList`, `JoinTable` and `Backlog` reach any, and
 keep what does not fit in memory in temporary files that have no name.
 """
 
@@ -63,7 +63,7 @@ class Delay(Generic[_V]):
         return [item for _, item in held]
 
 
-class Spool(Generic[_V]):
+class OverflowList(Generic[_V]):
     """A list that can be added to and read through. `kind` is the type that msgspec decodes its items to."""
 
     def __init__(self, kind: Any, items_per_block: int = _ITEMS_PER_BLOCK) -> None:
@@ -79,7 +79,7 @@ class Spool(Generic[_V]):
         self._items.append(item)
         if len(self._items) >= self._items_per_block:
             if self._file is None:
-                self._file = tempfile.TemporaryFile()  # noqa: SIM115 (closed with the spool)
+                self._file = tempfile.TemporaryFile()  # noqa: SIM115 (closed with the list)
                 weakref.finalize(self, self._file.close)
             self._sizes.append(self._file.write(msgspec.msgpack.encode(self._items)))
             self._items = []
@@ -101,7 +101,7 @@ class JoinTable(Generic[_V]):
         self._new: dict[str, _V] = {}
         self._old: dict[str, _V] = {}
         # Few imports look far back, so what leaves memory is indexed only when one does.
-        self._unindexed: Spool[dict[str, _V]] | None = None
+        self._unindexed: OverflowList[dict[str, _V]] | None = None
         self._index: sqlite3.Connection | None = None
         self._decode = msgspec.msgpack.Decoder(kind).decode
 
@@ -113,7 +113,7 @@ class JoinTable(Generic[_V]):
         self._new[key] = value if earlier is None else self._merge(earlier, value)
         if len(self._new) >= 2 * _REACH:
             if self._old:
-                self._unindexed = self._unindexed or Spool(dict[str, msgspec.Raw], items_per_block=1)
+                self._unindexed = self._unindexed or OverflowList(dict[str, msgspec.Raw], items_per_block=1)
                 self._unindexed.append(self._old)
             self._old, self._new = self._new, {}
 
@@ -132,7 +132,7 @@ class JoinTable(Generic[_V]):
         values = [self._decode(value) for (value,) in rows] + ([] if near is None else [near])
         return reduce(self._merge, values) if values else None
 
-    def _extend_index(self, blocks: Spool[Any]) -> None:
+    def _extend_index(self, blocks: OverflowList[Any]) -> None:
         if self._index is None:
             self._index = sqlite3.connect("", check_same_thread=False)
             weakref.finalize(self, self._index.close)
@@ -160,7 +160,7 @@ class Backlog(Generic[_V]):
     def __init__(self, kind: Any, is_complete: Callable[[_V], bool]) -> None:
         self._is_complete = is_complete
         self._near: Delay[_V] = Delay(_REACH)
-        self._incomplete: Spool[_V] = Spool(kind)
+        self._incomplete: OverflowList[_V] = OverflowList(kind)
         self.hold = self._near.hold
 
     def tick(self) -> list[_V]:

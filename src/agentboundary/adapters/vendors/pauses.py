@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import UTC
 from math import inf
 
-from agentboundary.adapters.joins import JoinTable, Spool
+from agentboundary.adapters.joins import JoinTable, OverflowList
 from agentboundary.adapters.model import Action
 from agentboundary.adapters.summary import Summary
 
@@ -13,7 +13,7 @@ class PausedCalls:
     """A call is named by its id where it has one, and else by what it does, which a later call may repeat."""
 
     def __init__(self) -> None:
-        self._paused: Spool[tuple[str, Action]] = Spool(tuple[str, Action])
+        self._paused: OverflowList[tuple[str, Action]] = OverflowList(tuple[str, Action])
         self._ends: JoinTable[float] = JoinTable(float, max)
 
     def pause(self, call: str, action: Action) -> None:

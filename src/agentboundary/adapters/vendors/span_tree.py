@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 import msgspec
 
-from agentboundary.adapters.joins import JoinTable, Spool
+from agentboundary.adapters.joins import JoinTable, OverflowList
 from agentboundary.adapters.model import Action
 from agentboundary.adapters.summary import Summary
 
@@ -35,7 +35,7 @@ class SpanCall(msgspec.Struct, array_like=True, gc=False):
 class SpanTree:
     def __init__(self) -> None:
         self._parents: JoinTable[tuple[str, str | None]] = JoinTable(tuple[str, str | None])
-        self._mcp_calls: Spool[SpanCall] = Spool(SpanCall)
+        self._mcp_calls: OverflowList[SpanCall] = OverflowList(SpanCall)
         self._has_mcp_child: JoinTable[bool] = JoinTable(bool)
         self._last_inner: JoinTable[tuple[float, str]] = JoinTable(tuple[float, str], max)
         self._inner_calls: JoinTable[list[SpanCall]] = JoinTable(list[SpanCall], list.__add__)
@@ -59,7 +59,7 @@ class SpanTree:
             if outer := self._outer(call.span):
                 time = call.action.time
                 self._last_inner.add(outer, (time.timestamp() if time else 0.0, call.span))
-        outermost: Spool[SpanCall] = Spool(SpanCall)
+        outermost: OverflowList[SpanCall] = OverflowList(SpanCall)
         for call in self._mcp_calls:
             top = self._top(call.span)
             if top == call.span:
