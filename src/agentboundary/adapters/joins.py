@@ -8,8 +8,9 @@ import sqlite3
 import tempfile
 import weakref
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import reduce
+from itertools import chain
 from typing import IO, Any, Generic, TypeVar
 
 import msgspec
@@ -58,7 +59,7 @@ class Delay(Generic[_V]):
             due.append(self._held.popleft()[1])
         return due
 
-    def rest(self) -> list[_V]:
+    def rest(self) -> Iterable[_V]:
         held, self._held = self._held, deque()
         return [item for _, item in held]
 
@@ -154,25 +155,25 @@ class SoleValues(JoinTable[str]):
             self.add(key, value)
 
 
-class Backlog(Generic[_V]):
+class Backlog(Delay[_V]):
     """Holds each item while near records are read, and then to the end unless `is_complete` says so."""
 
     def __init__(self, kind: Any, is_complete: Callable[[_V], bool]) -> None:
         self._is_complete = is_complete
-        self._near: Delay[_V] = Delay(_REACH)
+        super().__init__(_REACH)
         self._incomplete: OverflowList[_V] = OverflowList(kind)
-        self.hold = self._near.hold
 
     def tick(self) -> list[_V]:
         """Counts one record, and returns the items to which no later record can add."""
-        complete = []
-        for item in self._near.tick():
+        self._clock += 1
+        held, complete = self._held, []
+        while held and held[0][0] < self._clock:
+            _, item = held.popleft()
             if self._is_complete(item):
                 complete.append(item)
             else:
                 self._incomplete.append(item)
         return complete
 
-    def rest(self) -> Iterator[_V]:
-        yield from self._incomplete
-        yield from self._near.rest()
+    def rest(self) -> Iterable[_V]:
+        return chain(self._incomplete, super().rest())

@@ -88,7 +88,7 @@ class LangSmith(Adapter):
         elif kind == "llm":
             metadata = run.read_metadata()
             agent = f"{_thread(run, metadata)}/{text_of(metadata.lc_agent_name)}"
-            self._models.offer(agent, text_of(metadata.ls_model_name))
+            self._models.add(agent, text_of(metadata.ls_model_name) or "")
             if b"gateway" in bytes(run.metadata_text()):
                 self._gateway.read_child(run)
         elif name.startswith((POLICY_PREFIX, "gateway.")):

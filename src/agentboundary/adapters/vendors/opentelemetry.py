@@ -12,6 +12,7 @@ from agentboundary.adapters.summary import Summary
 from agentboundary.adapters.vendors.pauses import PausedCalls
 from agentboundary.adapters.vendors.span_conventions import (
     CALL_ID,
+    CLOUDFLARE_STEP,
     CONVERSATION_KEYS,
     MCP_METHOD,
     MODEL_KEYS,
@@ -131,7 +132,7 @@ class OpenTelemetry(Adapter):
                     action.approval = Approval(approver, _time(event.nanoseconds))
                 else:
                     refusals.remove(event)
-        call.may_be_joined_late = "cloudflare.agents.operation.name" in attributes
+        call.may_be_joined_late = CLOUDFLARE_STEP in attributes
         (self._tree.hold_mcp_call if is_mcp else self._held.hold)(call)
         return tool
 

@@ -13,6 +13,7 @@ from agentboundary.adapters.vendors.tool_results import decode_object, reports_e
 
 OPERATION, TOOL, CALL_ID = "gen_ai.operation.name", "gen_ai.tool.name", "gen_ai.tool.call.id"
 MCP_METHOD = "mcp.method.name"
+CLOUDFLARE_STEP, _FAILURE_STAGE = "cloudflare.agents.operation.name", "pydantic_ai.tool.failure_stage"
 _ARGUMENTS, _RESULT = "gen_ai.tool.call.arguments", "gen_ai.tool.call.result"
 _ADK = "gcp.vertex.agent."
 
@@ -167,7 +168,9 @@ def convention_of(attributes: Attributes, operation: str | None) -> Convention |
 
 def only_sums_up(attributes: Attributes, tool: str | None) -> bool:
     """Whether this tool span ran nothing: ADK's sum of parallel calls, or a step of Cloudflare's approvals."""
-    return tool == "(merged tools)" or text(attributes, "cloudflare.agents.operation.name") == "tool.approval"
+    return tool == "(merged tools)" or (
+        CLOUDFLARE_STEP in attributes and text(attributes, CLOUDFLARE_STEP) == "tool.approval"
+    )
 
 
 def sign_of_tool_call(span: Span, operation: str | None) -> str | None:
@@ -175,14 +178,18 @@ def sign_of_tool_call(span: Span, operation: str | None) -> str | None:
     attributes = span.attributes
     for key in _KIND_KEYS:
         if key in attributes and (kind := operation if key == OPERATION else text(attributes, key)):
-            return f"{key} is {kind}" if _TOOL_WORDS.fullmatch(kind) else None
+            return f"{key} is {kind}" if _speaks_of_tool(kind) else None
     for key in attributes:
         role = _role_of_key(key)
         if role == "tool":
             return f"it has the attribute {key}"
-        if role == "kind" and _TOOL_WORDS.fullmatch((kind := text(attributes, key) or "").strip('"')):
+        if role == "kind" and _speaks_of_tool((kind := text(attributes, key) or "").strip('"')):
             return f"{key} is {kind}"
-    return f"it is named {span.name}" if _TOOL_WORDS.fullmatch(span.name) else None
+    return f"it is named {span.name}" if _speaks_of_tool(span.name) else None
+
+
+def _speaks_of_tool(name: str) -> bool:
+    return "tool" in name.lower() and bool(_TOOL_WORDS.fullmatch(name))
 
 
 @lru_cache(maxsize=4096)
@@ -205,7 +212,7 @@ def read_call(action: Action, span: Span, convention: Convention) -> None:
             raised = text(event.attributes, "exception.type") or raised
     if "pydantic_ai.tool.deferral.name" in attributes or (raised and raised.endswith(_PAUSES)):
         action.status = "waiting"
-    elif text(attributes, "pydantic_ai.tool.failure_stage") == "validation":
+    elif _FAILURE_STAGE in attributes and text(attributes, _FAILURE_STAGE) == "validation":
         action.status, action.error_code = "blocked", "invalid-input"
         action.infer("execution.status", "execution.error_code")
     elif span.status == "error" or action.error_code or (result and reports_error(result)):

@@ -105,7 +105,10 @@ def value(attributes: Attributes, keys: tuple[str, ...]) -> Any:
     """Returns the value of the first of these attributes that is there."""
     for key in keys:
         if (raw := attributes.get(key)) is not None:
-            return _from_json(_decode(raw)) if type(raw) is msgspec.Raw else _from_message(raw)
+            if type(raw) is not msgspec.Raw:
+                return _from_message(raw)
+            found = _decode(raw)
+            return (type(found) is _Value and found.stringValue) or _from_json(found)
     return None
 
 

@@ -23,6 +23,8 @@ from agentboundary.adapters.vendors.values import ABSENT
 _EPOCH, _MICROSECOND = datetime(1970, 1, 1, tzinfo=UTC), timedelta(microseconds=1)
 _TRACE_DIGITS, _SPAN_DIGITS = 32, 16
 
+_Ids = tuple[str, str, str | None]
+"""Those of a trace, a span and its parent."""
 _Members = list[Pair] | dict[str, msgspec.Raw] | None
 
 
@@ -149,29 +151,27 @@ class JsonSpans:
 
     def _spans(self, groups: list[_ResourceSpans]) -> Iterator[msgspec.Raw]:
         for group in groups:
-            resource = _by_key(group.resource.attributes if group.resource else None)
+            resource = origin_of(_by_key(group.resource.attributes if group.resource else None))
             for scoped in group.scopeSpans or group.instrumentationLibrarySpans:
                 scope = scoped.scope or scoped.instrumentationLibrary or _Scope()
-                self._origin = origin_of(resource, scope.name, scope.version)
+                self._origin = SpanOrigin(resource.service, resource.environment, scope.name, scope.version)
                 yield from scoped.spans
         self._origin = SpanOrigin()
 
     def span(self, record: JsonRecord) -> Span | None:
         """Returns None for logs and metrics."""
         if record.traceId and record.spanId:
-            span = _span(
-                record,
-                (record.traceId, record.spanId, record.parentSpanId),
-                int(record.endTimeUnixNano),
-                self._origin,
-            )
+            ids, end = (record.traceId, record.spanId, record.parentSpanId), int(record.endTimeUnixNano)
+            if self._is_plain_otlp and len(record.spanId) == _SPAN_DIGITS:
+                return _span(record, ids, end, self._origin)
+            span = _span(record, _hexadecimal(*ids), end, self._origin)
             if self._is_plain_otlp:  # stored receipts are named by the ids as written, even those in base64
                 span.key = f"{record.traceId}/{record.spanId}".lower()
             return span
         if record.traceID and record.spanID:
             return self._jaeger_span(record)
         if (context := record.context) and context.trace_id and context.span_id:
-            ids = context.trace_id, context.span_id, record.parent_id
+            ids = _hexadecimal(context.trace_id, context.span_id, record.parent_id)
             origin = origin_of(_by_key(record.resource.attributes if record.resource else None))
             return _span(record, ids, _nanoseconds(record.end_time), origin)
         if record.resourceLogs or record.resourceMetrics:
@@ -182,7 +182,7 @@ class JsonSpans:
         parent = next((link.spanID for link in record.references or () if link.refType == "CHILD_OF"), None)
         record.name, record.attributes = record.operationName, record.tags
         end = (record.startTime + record.duration) * 1000
-        span = _span(record, (record.traceID, record.spanID, parent), end, self._origin)
+        span = _span(record, _hexadecimal(record.traceID, record.spanID, parent), end, self._origin)
         tags, process = span.attributes, self._processes.get(record.processID, self._origin)
         span.origin = SpanOrigin(
             process.service,
@@ -199,13 +199,13 @@ class JsonSpans:
         return span
 
 
-def _span(record: JsonRecord, ids: tuple[str, str, str | None], end: int, origin: SpanOrigin) -> Span:
+def _span(record: JsonRecord, ids: _Ids, end: int, origin: SpanOrigin) -> Span:
     trace, own, parent = ids
-    trace, status = _hexadecimal(trace, _TRACE_DIGITS), record.status
+    trace, status = trace.lower(), record.status
     return Span(
         trace,
-        f"{trace}/{_hexadecimal(own, _SPAN_DIGITS)}",
-        f"{trace}/{_hexadecimal(parent, _SPAN_DIGITS)}" if parent and parent.strip("0") else "",
+        f"{trace}/{own.lower()}",
+        f"{trace}/{parent.lower()}" if parent and parent.strip("0") else "",
         record.name,
         end,
         STATUSES.get(status.code or status.status_code, "unset") if status else "unset",
@@ -220,11 +220,13 @@ def _event(event: _Event) -> SpanEvent:
     return SpanEvent(event.name, time, _by_key(event.attributes))
 
 
-def _hexadecimal(written: str, digits: int) -> str:
+def _hexadecimal(trace: str, own: str, parent: str | None) -> _Ids:
+    return _digits(trace, _TRACE_DIGITS), _digits(own, _SPAN_DIGITS), parent and _digits(parent, _SPAN_DIGITS)
+
+
+def _digits(written: str, count: int) -> str:
     """Tempo writes ids in base64, the console dump after `0x`, and Jaeger without leading zeros."""
-    if written[-1] == "=":
-        return b64decode(written).hex()
-    return written.lower() if len(written) == digits else written.lower().removeprefix("0x").zfill(digits)
+    return b64decode(written).hex() if written[-1] == "=" else written.removeprefix("0x").zfill(count)
 
 
 def _nanoseconds(time: datetime | int | None) -> int:
