@@ -1,7 +1,7 @@
 """Containers for joining records that come in any order, in bounded memory.
 
-`Recent` and `Delay` reach only records that lie near each other. `OverflowList`, `JoinTable` and `Backlog` reach any, and
-keep what does not fit in memory in temporary files that have no name.
+`Recent` and `Delay` reach only records that lie near each other. The others reach any, and keep
+what does not fit in memory in temporary files that have no name.
 """
 
 import sqlite3

@@ -1,7 +1,7 @@
 """The base class of adapters, and the actions that they produce."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from datetime import datetime
 from io import BufferedReader
 from typing import Any, ClassVar, Literal
@@ -96,6 +96,10 @@ class Adapter(ABC):
     def finish(self) -> Iterable[Action]:
         """Returns the actions still held after the last file, including pending calls."""
         return ()
+
+    def decoder(self) -> Callable[[Any], Any]:
+        """Returns the function that turns a JSON text into a record or page."""
+        return msgspec.json.Decoder(self.record_type).decode
 
     def unpack(self, record: Any) -> Iterable[Any] | None:
         """Returns the records in a page, as JSON texts or decoded, or None if this is not a page."""

@@ -85,7 +85,7 @@ class _FileReader:
 
     def __init__(self, adapter: Adapter, name: str) -> None:
         self._adapter, self._name = adapter, name
-        self._decode = msgspec.json.Decoder(adapter.record_type).decode
+        self._decode = adapter.decoder()
         self._is_recognised = False
         self._item = 0
 

@@ -1,8 +1,9 @@
 """Tool calls in OpenTelemetry traces, with the approval extensions of Pydantic AI and Cloudflare."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
 from io import BufferedReader
+from typing import Any
 
 import msgspec
 
@@ -26,7 +27,7 @@ from agentboundary.adapters.vendors.span_conventions import (
 )
 from agentboundary.adapters.vendors.span_tree import SpanCall, SpanTree
 from agentboundary.adapters.vendors.spans import Attributes, Span, SpanEvent, first_text, text, value
-from agentboundary.adapters.vendors.spans_json import JsonRecord, JsonSpans
+from agentboundary.adapters.vendors.spans_json import JsonRecord, JsonSpans, decode_record
 from agentboundary.adapters.vendors.spans_protobuf import is_protobuf, protobuf_spans
 from agentboundary.adapters.vendors.values import from_epoch
 
@@ -36,8 +37,6 @@ _NO_OUTCOME = "tool spans show no outcome; have the instrumentation record resul
 
 
 class OpenTelemetry(Adapter):
-    record_type = JsonRecord
-
     def __init__(self, summary: Summary, source_key: bytes | None = None) -> None:
         super().__init__(summary, source_key)
         self._json = JsonSpans()
@@ -46,15 +45,19 @@ class OpenTelemetry(Adapter):
         self._paused = PausedCalls()
         self._models = SoleValues()
         """By the span whose children used the model, and by trace."""
+        self._last_model_use: object = None
         self._agents = SoleValues()
         self._approvals: JoinTable[Approval] = JoinTable(Approval)
         self._denials: JoinTable[bool] = JoinTable(bool)
         self._paused_arguments: JoinTable[bytes] = JoinTable(bytes)
 
+    def decoder(self) -> Callable[[bytes | msgspec.Raw], JsonRecord]:
+        return decode_record
+
     def recognises(self, record: JsonRecord | Span) -> bool:
         return isinstance(record, Span) or record.is_trace_data
 
-    def unpack(self, record: JsonRecord | Span) -> Iterable[msgspec.Raw] | None:
+    def unpack(self, record: JsonRecord | Span) -> Iterable[Any] | None:
         return None if isinstance(record, Span) else self._json.unpack(record)
 
     def unpack_binary(self, name: str, file: BufferedReader) -> Iterator[Span] | None:
@@ -97,8 +100,12 @@ class OpenTelemetry(Adapter):
             raise NotUnderstood(f"this span looks like a tool call in an unknown convention: {sign}"[:300])
         is_agent = operation == "invoke_agent"
         model = first_text(span.attributes, MODEL_KEYS)
-        if model and model != "unknown":  # OpenLLMetry's stand-in
-            self._models.add(span.id if is_agent else span.parent, model)
+        use = (span.id if is_agent else span.parent or span.trace, model)
+        if (
+            model and model != "unknown" and use != self._last_model_use
+        ):  # "unknown" is OpenLLMetry's stand-in
+            self._last_model_use = use
+            self._models.add(use[0], model)
             self._models.add(span.trace, model)
         if is_agent:
             self._agents.offer(span.id, text(span.attributes, "gen_ai.agent.name"))

@@ -3,10 +3,11 @@
 from base64 import b64decode
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime, timedelta
+from typing import Any, Generic, TypeVar
 
 import msgspec
 
-from agentboundary.adapters.model import Rejected
+from agentboundary.adapters.model import RECORD_ERRORS, Rejected
 from agentboundary.adapters.vendors.spans import (
     STATUSES,
     Attributes,
@@ -22,7 +23,9 @@ from agentboundary.adapters.vendors.values import ABSENT
 
 _EPOCH, _MICROSECOND = datetime(1970, 1, 1, tzinfo=UTC), timedelta(microseconds=1)
 _TRACE_DIGITS, _SPAN_DIGITS = 32, 16
+_SMALL_EXPORT_BYTES = 2**22
 
+_S = TypeVar("_S")
 _Ids = tuple[str, str, str | None]
 """Those of a trace, a span and its parent."""
 _Members = list[Pair] | dict[str, msgspec.Raw] | None
@@ -50,20 +53,23 @@ class _Scope(msgspec.Struct):
     version: str | None = None
 
 
-class _ScopeSpans(msgspec.Struct):
+class _ScopeSpans(msgspec.Struct, Generic[_S]):
     scope: _Scope | None = None
     instrumentationLibrary: _Scope | None = None
-    spans: list[msgspec.Raw] = []
+    spans: list[_S] = []
 
 
-class _ResourceSpans(msgspec.Struct):
+class _ResourceSpans(msgspec.Struct, Generic[_S]):
     resource: _Resource | None = None
-    scopeSpans: list[_ScopeSpans] = []
-    instrumentationLibrarySpans: list[_ScopeSpans] = []
+    scopeSpans: list[_ScopeSpans[_S]] = []
+    instrumentationLibrarySpans: list[_ScopeSpans[_S]] = []
+
+
+_Groups = list[_ResourceSpans[msgspec.Raw]]
 
 
 class _Answer(msgspec.Struct):
-    resourceSpans: list[_ResourceSpans] | None = None
+    resourceSpans: _Groups | None = None
 
 
 class _Reference(msgspec.Struct, gc=False):
@@ -93,11 +99,11 @@ class JsonRecord(msgspec.Struct, gc=False):
     attributes: _Members = None
     events: list[_Event] | None = None
     status: _Status | None = None
-    resourceSpans: list[_ResourceSpans] | None = None
+    resourceSpans: _Groups | None = None
     resourceLogs: msgspec.Raw = ABSENT
     resourceMetrics: msgspec.Raw = ABSENT
     # OTLP within the answers of Tempo's first and second API, and of Jaeger's third
-    batches: list[_ResourceSpans] | None = None
+    batches: _Groups | None = None
     trace: _Answer | None = None
     result: _Answer | None = None
     # Jaeger
@@ -120,7 +126,7 @@ class JsonRecord(msgspec.Struct, gc=False):
     resource: _Resource | None = None
 
     @property
-    def groups(self) -> list[_ResourceSpans] | None:
+    def groups(self) -> _Groups | None:
         if answer := self.trace or self.result:
             return answer.resourceSpans
         return self.batches if self.resourceSpans is None else self.resourceSpans
@@ -128,6 +134,25 @@ class JsonRecord(msgspec.Struct, gc=False):
     @property
     def is_trace_data(self) -> bool:
         return self.groups is not None or bool(self.traceID or (self.context and self.context.span_id))
+
+
+class _WholeExport(msgspec.Struct):
+    resourceSpans: list[_ResourceSpans[JsonRecord]]
+
+
+_decode_whole_export = msgspec.json.Decoder(_WholeExport).decode
+_decode_record = msgspec.json.Decoder(JsonRecord).decode
+
+
+def decode_record(data: bytes | msgspec.Raw) -> JsonRecord:
+    """Decodes a small export with its spans in one pass. If one is damaged, they are left as texts."""
+    if type(data) is bytes and len(data) < _SMALL_EXPORT_BYTES and data.startswith(b'{"resourceSpans"'):
+        try:
+            groups: Any = _decode_whole_export(data).resourceSpans
+            return JsonRecord(resourceSpans=groups)
+        except RECORD_ERRORS:
+            pass
+    return _decode_record(data)
 
 
 class JsonSpans:
@@ -149,7 +174,7 @@ class JsonSpans:
             return page.spans
         return page.data
 
-    def _spans(self, groups: list[_ResourceSpans]) -> Iterator[msgspec.Raw]:
+    def _spans(self, groups: _Groups) -> Iterator[msgspec.Raw]:
         for group in groups:
             resource = origin_of(_by_key(group.resource.attributes if group.resource else None))
             for scoped in group.scopeSpans or group.instrumentationLibrarySpans:
