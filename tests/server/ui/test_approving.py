@@ -79,12 +79,12 @@ def test_an_approver_enrols_reads_and_signs_and_the_evidence_verifies(tmp_path, 
         assert_fits_a_phone(page)
         page.get_by_label("A note").fill("parcel lost")
         press(page, "Approve")
-        expect(outcome).to_contain_text("Approved. pay.refund, signed with your passkey")
+        expect(outcome).to_contain_text("approved pay.refund. It may now run, once. Your answer is signed")
 
         open_action(page, second)
         page.get_by_label("A note").fill("paid last week")
         press(page, "Refuse")
-        expect(outcome).to_contain_text("Refused. pay.refund, signed")
+        expect(outcome).to_contain_text("refused pay.refund. It will not run. Your answer is signed")
 
         # Another device's passkey, and no passkey, are both refused.
         stranger = open_page(ui.link("approvals"))

@@ -76,6 +76,30 @@ def test_an_auditor_sees_what_was_verified_and_is_led_to_what_was_changed(tmp_pa
         expect(rows).to_have_count(25)
 
 
+def test_every_row_and_finding_of_mixed_evidence_opens_its_own_receipt(tmp_path, cli):
+    for name in ("exported", "bare"):
+        with Boundary(tmp_path / name, RULES) as boundary:
+            for number in range(3):
+                boundary.call("read", dict, {"path": f"/{name}/{number}"}, system="shop")
+    assert cli("export", "exported", "evidence.zip", cwd=tmp_path).returncode == 0
+    receipts = map(json.loads, (tmp_path / "bare" / "receipts.jsonl").read_text().splitlines())
+    (tmp_path / "one-line.json").write_text(
+        json.dumps([r for r in receipts if r["tool"]["capability"] == "read"])
+    )
+    (tmp_path / "junk.jsonl").write_text("no receipt\n")
+
+    with running_ui("evidence.zip", "one-line.json", "junk.jsonl", cwd=tmp_path) as ui:
+        summary = ui.post("evidence").json()
+        asked = {"snapshot": summary["snapshot"], "limit": 25}
+        rows = ui.post("evidence/rows", asked).json()
+        leads = [lead for kind in summary["findings"] for one in kind["findings"] for lead in one["leads"]]
+        assert (summary["verdict"], len({row["key"] for row in rows}), bool(leads)) == ("failed", 6, True)
+        for key in (one["key"] for one in (*rows, *leads)):
+            assert ui.post("evidence/receipt", asked | {"key": key}).json()["row"]["key"] == key
+        assert "1 line that cannot be read" in ui.post("evidence/counts", asked).json()["limits"][0]
+        assert ui.post("evidence/rows", asked | {"snapshot": "an earlier one"}).status_code == 409
+
+
 def test_a_running_agent_is_followed_approved_and_reviewed(tmp_path, open_page):
     require_sandbox()
     name = "claude-code"

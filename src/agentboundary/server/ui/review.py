@@ -76,12 +76,13 @@ class ReviewDesk:
     def _show(self, _caller: str, named: _Named) -> object:
         with self._opened(named.id) as sandbox, sandbox.overview() as overview:
             layout = _Layout(overview)
+            files = sorted(overview.files, key=lambda c: not (c.conflict or c.path in overview.guarded))
             return _about(sandbox) | {
                 "shown": overview.fingerprint,
                 "is_interrupted": sandbox.has_interrupted_commit,
                 "unlisted_conflicts": list(map(layout.change, overview.unlisted_conflicts.values())),
                 "refs": list(map(layout.ref, overview.refs)),
-                "files": list(map(layout.file, overview.files)),
+                "files": list(map(layout.file, files)),
             }
 
     def _patch(self, _caller: str, asked: _PatchRequest) -> object:

@@ -27,6 +27,8 @@ from agentboundary.server.ui.site import Call
 
 _MOST_EVENTS = 500
 _TAIL_BYTES = 4 * 2**20
+_EFFECTS = ("fs.read", "fs.write", "fs.delete", "git.commit", "git.ref", "net.connect")
+"""What a sandbox records of its own accord, and not as a call."""
 
 Event = dict[str, Any]
 
@@ -97,12 +99,15 @@ class TimelineDesk:
 
 
 def calls_of_sandbox(ledger: str, sandbox_id: str, since: datetime) -> object:
-    """The latest of what a sandbox's ledger has recorded since it was made, apart from other sandboxes' receipts."""
+    """The latest calls and denials in a sandbox's ledger since it was made, apart from other sandboxes'."""
+    recent = Question(since=instant(format_time(since)))
     with EvidenceIndex([ledger]) as index:
-        matches = _latest(index, Question(since=instant(format_time(since))))
-    own = [m for m in matches if _member(m.arguments, "sandbox") in (None, sandbox_id)]
+        calls = [name for (name,), _ in index.ask(recent).counts(["capability"]) if name not in _EFFECTS]
+        made = _latest(index, recent._replace(exact={"capability": calls})) if calls else []
+        denied = _latest(index, recent._replace(exact={"capability": _EFFECTS, "outcome": ["blocked"]}))
+    own = [match for match in (*made, *denied) if _member(match.arguments, "sandbox") in (None, sandbox_id)]
     events = sorted(map(_event_of, reversed(own)), key=lambda event: event["time"])
-    return {"calls": events, "is_cut": len(matches) == _MOST_EVENTS}
+    return {"calls": events, "is_cut": _MOST_EVENTS in (len(made), len(denied))}
 
 
 def _latest(index: EvidenceIndex, question: Question) -> list[Match]:

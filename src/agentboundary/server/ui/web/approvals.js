@@ -67,7 +67,7 @@ export async function show(root, session, signal) {
 
   function onAnswered(found, { approve, signed, needed }) {
     const rest = !approve ? "It will not run." : needed ? `It waits for ${counted(needed, "more approval")}.` : "It may now run, once.";
-    return finish(notice(approve ? "good" : "plain", approve ? "Approved." : "Refused.", foreign(found.capability), `, ${signed ? "signed with your passkey" : "without a signature"}. ${rest}`));
+    return finish(notice(approve ? "good" : "calm", [approve ? "You approved " : "You refused ", foreign(found.capability), "."], `${rest} Your answer is ${signed ? "signed with your passkey" : "not signed"}.`));
   }
 
   async function onOutdated(error) {

@@ -9,8 +9,6 @@ import { counted, outcomeBadge } from "./shared/words.js";
 
 const MOST_LISTED = 60;
 const NAME_PART = /[\w.-]/;
-// What the sandbox itself writes when changes land, or when a connection is let through.
-const isCause = ({ capability, outcome }) => outcome === "blocked" || !/^(fs\.(write|delete)|git\.(commit|ref)|net\.connect)$/.test(capability);
 
 /** It follows `receipt` in the address, which is here a receipt's id. */
 export function ledgerPanel(ledger, signal) {
@@ -43,19 +41,18 @@ function names(text, name) {
 
 /** The calls that name a file, or a commit's subject. A program that one of them ran may have changed more. */
 export function mentions(calls, name, noun) {
-  const found = name ? calls.filter((one) => isCause(one) && one.outcome !== "blocked" && names(one.what, name)) : [];
+  const found = name ? calls.filter((one) => one.outcome !== "blocked" && names(one.what, name)) : [];
   const title = `${counted(found.length, "call")} ${found.length === 1 ? "names" : "name"} this ${noun}`;
   return found.length > 0 && el("details", { class: "mentions" }, el("summary", {}, title), callList(found));
 }
 
 export function callsView({ calls, is_cut: isCut, error }, ledger) {
-  const causes = calls.filter(isCause);
-  const blocked = causes.filter(({ outcome }) => outcome === "blocked").length;
-  const extent = isCut || causes.length > MOST_LISTED ? "The latest, in order." : `${counted(causes.length, "call")}${blocked ? `, ${blocked} blocked` : ""}.`;
+  const blocked = calls.filter(({ outcome }) => outcome === "blocked").length;
+  const extent = isCut || calls.length > MOST_LISTED ? "The latest, in order." : `${counted(calls.length, "call")}${blocked ? `, ${blocked} blocked` : ""}.`;
   return section(
     "calls",
     "What led here",
-    error ? failure(error) : [el("p", { class: "note" }, extent), callList(causes.slice(-MOST_LISTED))],
+    error ? failure(error) : [el("p", { class: "note" }, extent), callList(calls.slice(-MOST_LISTED))],
     el("a", { class: "up", href: addressOf({ view: "timeline", ledger }) }, "The whole timeline →"),
   );
 }

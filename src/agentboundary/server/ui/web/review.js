@@ -83,7 +83,7 @@ async function showSandbox(root, id, signal, message) {
     el(
       "div",
       { class: "ref", "data-path": ref.path },
-      el("header", {}, el("label", {}, chooser(ref), el("strong", {}, foreign(ref.path.replace(/^refs\/(heads|tags)\//, "")))), badge("plain", REF_TYPES[ref.type]), el("small", {}, ref.count ? counted(ref.count, "commit") : ref.detail)),
+      el("header", {}, el("label", {}, chooser(ref), el("strong", {}, foreign(ref.path.replace(/^refs\/(heads|tags)\//, "")))), badge("plain", REF_TYPES[ref.type]), el("small", {}, ref.count ? counted(ref.count, "commit") : ref.new && ["at ", code(ref.new.slice(0, 12))])),
       obstacles(ref),
       ref.problem && notice("bad", "Not all of it can be shown:", foreign(ref.problem)),
       ref.message && block(ref.message.trimEnd()),

@@ -97,13 +97,13 @@ function eventView(event) {
     event.during.length > 1 && `during one of ${event.during.length} calls`,
     event.outcome !== "blocked" && event.error && foreign(event.error),
   ].filter(Boolean);
-  const onclick = () => (event.is_open ? (location.hash = addressOf({ view: "approvals" })) : writeAddress({ receipt: event.id }));
+  const onclick = () => (event.is_open ? (location.hash = addressOf({ view: "approvals", action: event.id })) : writeAddress({ receipt: event.id }));
   return el(
     "button",
-    { class: "event", "data-key": event.id, disabled: event.is_open && event.outcome !== "waiting", onclick },
+    { class: isConnection(event) && event.outcome === "success" ? "event routine" : "event", "data-key": event.id, disabled: event.is_open && event.outcome !== "waiting", onclick },
     el("time", {}, timeText(event.time).split(" ")[1]),
     el("span", { class: `dot ${tone}` }),
-    el("span", { class: "about" }, el("strong", {}, foreign(event.capability)), notes.map((note) => el("span", { class: "note" }, " · ", note)), el("span", { class: "what" }, code(event.what))),
+    el("span", { class: "about" }, el("strong", {}, foreign(event.capability)), notes.map((note) => el("span", { class: "note" }, " · ", note)), el("span", { class: "what" }, event.outcome === "waiting" ? "Open it to read and answer." : code(event.what))),
     el("span", { class: "end" }, badge(tone, label)),
   );
 }
