@@ -1,13 +1,19 @@
 """A reviewer's work in Chromium, on real sandboxes."""
 
+import fcntl
+import re
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
 
 from agentboundary import Sandbox, verify
+from agentboundary._io.folder import Folder
 from agentboundary.sandbox import InvalidConfigurationError
 from tests.sandbox.support import require_sandbox
+from tests.server.support import wait_until
 from tests.server.ui.support import HOSTILE, assert_fits_a_phone, assert_only_text, press, running_ui
 
 IDENTITY = "-c user.name=Agent -c user.email=agent@example.com"
@@ -163,6 +169,21 @@ def test_any_change_after_showing_is_refused(project):
                 answer = ui.post(f"sandbox/{verb}", {"id": sandbox.id, "shown": shown, "paths": None})
                 assert answer.status_code == 409, change
     assert (git(project, "log --all --format=%s"), git(project, "status --short")) == ("Start\n", "")
+
+
+def test_an_edit_while_the_landing_waits_for_its_turn_is_not_overwritten(project):
+    sandbox = stopped_after(project, "echo theirs > shared.txt")
+    (file := project / "shared.txt").write_text("mine\n")
+    waiter = re.compile(rf"-> FLOCK .*:{project.stat().st_ino} ")
+    with running_ui() as ui, ThreadPoolExecutor() as pool:
+        chosen = {"id": sandbox.id, "shown": ui.post("sandbox", {"id": sandbox.id}).json()["shown"]}
+        with Folder.at(project) as folder:
+            fcntl.flock(folder.fd, fcntl.LOCK_EX)  # as another sandbox's commit does
+            landing = pool.submit(ui.post, "sandbox/land", chosen | {"paths": None, "force": True})
+            wait_until(lambda: waiter.search(Path("/proc/locks").read_text()))
+            file.write_text("mine, and more\n")
+        assert landing.result().status_code == 409
+    assert file.read_text() == "mine, and more\n"
 
 
 def test_a_sandbox_can_neither_reach_it_nor_read_its_token(project):

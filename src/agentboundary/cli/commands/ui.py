@@ -1,3 +1,4 @@
+import os
 import sys
 import threading
 from typing import TYPE_CHECKING, Any
@@ -38,7 +39,11 @@ def command(
         # Only a person sees the link. A log and the browser's command line get the name of a private file.
         place = way_in.link if sys.stdout.isatty() else way_in.file.as_uri()
         click.echo(printable(f"To sign in, open {place}"))
-        if not no_browser:
+        # With no display, a text browser would be started, and would take over the terminal.
+        has_display = sys.platform != "linux" or any(
+            map(os.getenv, ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER"))
+        )
+        if has_display and not no_browser:
             threading.Thread(target=webbrowser.open, args=[way_in.file.as_uri()], daemon=True).start()
 
     serve(paths, verify, approver, port, on_ready)

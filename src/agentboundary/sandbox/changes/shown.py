@@ -23,6 +23,7 @@ from agentboundary.sandbox.guards.agent_settings import OBEYED_BY_AGENTS
 from agentboundary.sandbox.guards.decision import GIT_CONTROL, REASONS
 
 _ALL = {""}
+_CHANGED = "Nothing was done, because the changes are no longer those that were shown."
 _FILE_START = re.compile(rb"(?:\A|(?<=\n))diff --git ")
 
 
@@ -85,6 +86,7 @@ class ShownSandbox(Pending):
     def __init__(self, directory: Path, shown: str | None = None) -> None:
         super().__init__(directory)
         self._shown = shown
+        self._overwritable: set[tuple[str, str | None]] = set()
 
     @contextlib.contextmanager
     def overview(self) -> Iterator[Overview]:
@@ -101,10 +103,15 @@ class ShownSandbox(Pending):
             if writing:
                 with self._overview(home, True) as now:
                     if now.fingerprint != self._shown:
-                        raise ChangedSinceShownError(
-                            "Nothing was done, because the changes are no longer those that were shown."
-                        )
+                        raise ChangedSinceShownError(_CHANGED)
+                    self._overwritable = _host_states([*now.files, *now.unlisted_conflicts.values()])
             yield home
+
+    def _refuse_unsafe(self, changes: list[Change], upper: UpperLayer, source: Folder, force: bool) -> None:
+        # The lock holds the sandbox still, but not the project, which has been read again since the check.
+        if not _host_states(changes) <= self._overwritable:
+            raise ChangedSinceShownError(_CHANGED)
+        super()._refuse_unsafe(changes, upper, source, force)
 
     @contextlib.contextmanager
     def _overview(self, home: Folder, is_still: bool) -> Iterator[Overview]:
@@ -127,6 +134,11 @@ class ShownSandbox(Pending):
 def _patch(git: GitWork, upper: UpperLayer, source: Folder, change: Change) -> bytes:
     with git.from_head(change, source) as (shown, old):
         return b"".join(unified_diff(shown, old, upper.files))
+
+
+def _host_states(changes: list[Change]) -> set[tuple[str, str | None]]:
+    """What the project has at each path that is in conflict."""
+    return {(change.path, change.before) for change in changes if change.conflict}
 
 
 def _fingerprint(changes: list[Change]) -> str:

@@ -62,7 +62,7 @@ function instructions({ yaml, fingerprint }) {
     el(
       "ol",
       { class: "steps" },
-      el("li", {}, el("strong", {}, "In the policy file, "), "put these lines into each policy that you approve for, level with its ", code("name"), ", and raise its ", code("version"), ". If it lists you already, add only the key. From then on, your yes counts only if you sign it."),
+      el("li", {}, el("strong", {}, "In the policy file, "), "put these lines into each policy that you approve for, level with its ", code("name"), ", and raise its ", code("version"), ". Keep the other approvers in the list, since only those listed may approve. From then on, your yes counts only if you sign it."),
       el("li", {}, el("strong", {}, "In the auditor's trust file, "), "the same lines go at the top level. Send them yourself, so that they do not pass through whoever runs the agent."),
     ),
   ];
