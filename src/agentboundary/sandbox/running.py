@@ -190,6 +190,8 @@ class RunningSandbox:
                 self._monitor.finish_check()
                 if self.runtime.tried_direct_connection() and error_code:
                     self._on_notice(self._why_no_connection)
+                if notice := self.runtime.stray_files_notice():
+                    self._on_notice(notice)
                 self.record_denials(deadline=max(execution.deadline, time.monotonic() + _PATIENCE_SECONDS))
             finally:
                 try:
@@ -322,6 +324,7 @@ def _make_layout(pending: Pending, settings: Settings, mount: Workspace, guest: 
     for folder in (
         state / "tmp",
         state / "home",
+        state / "beside",
         state / "run/control",
         state / "run/own",
         *scratch.values(),
@@ -342,8 +345,8 @@ def _make_layout(pending: Pending, settings: Settings, mount: Workspace, guest: 
         git=mount.git.mounts(),
         enter=mount.enter,
         daemon_pid=mount.daemon_pid,
-        spawner=mount.spawner,
         tmp=state / "tmp",
+        beside=state / "beside",
         home=guest.home or state / "home",
         control=state / "run/control",
         own=state / "run/own",

@@ -229,6 +229,37 @@ def test_threads_can_enter_and_rename_at_once(sandbox, project):
     assert [file.read_text() for file in project.rglob("i.js")] == ["old new"] * 8
 
 
+def test_signals_interrupt_no_rename_or_rmdir(sandbox, project):
+    write(project, HOST)
+    script = """if True:
+        import os, signal
+        os.listdir("node_modules")
+        signal.signal(signal.SIGALRM, lambda *_: None)
+        signal.setitimer(signal.ITIMER_REAL, 0.0005, 0.0005)
+        for top in ("/tmp", ".", "node_modules") * 100:
+            os.mkdir(f"{top}/one")
+            os.rename(f"{top}/one", f"{top}/two")
+            os.rmdir(f"{top}/two")
+        signal.setitimer(signal.ITIMER_REAL, 0)
+    """
+    sandbox.run([sys.executable, "-Sc", script], raise_on_error=True)
+    assert run(sandbox, KIND).startswith(FAST)
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "for n in $(seq 100); do : > node_modules/$n; done; mv node_modules old",
+        python('[os.stat("node_modules/a") for _ in range(999)]; os.rename("node_modules", "old")'),
+        python('[os.mkdir(f"node_modules/{n}") for n in range(200)]; __import__("time").sleep(0.03)')
+        + "; mv node_modules old",
+    ],
+)
+def test_it_can_be_renamed_right_after_heavy_use(sandbox, project, script):
+    write(project, HOST)
+    assert run(sandbox, f"ls node_modules > /dev/null; {KIND}; {script}; ls old/top.js").startswith(FAST)
+
+
 def test_reading_leaves_nothing_pending_and_keeps_the_folders_time(sandbox, project):
     write(project, HOST)
     os.utime(project / "node_modules", (1e9, 1e9))
@@ -278,7 +309,7 @@ def test_a_discard_brings_back_the_hosts_files(sandbox, project):
 
 def test_a_full_one_answers_rmdir_and_rename_like_any_folder(sandbox, project):
     write(project, HOST)
-    run(sandbox, python('os.rename("node_modules/a", "node_modules/z")'))
+    run(sandbox, python('os.listdir("node_modules"); os.rename("node_modules/a", "node_modules/z")'))
     assert run(sandbox, f"cat node_modules/z/b/j.js; {KIND}").startswith(f"a/b/j.js{FAST}")
     run(sandbox, python('os.rename("node_modules", "old")') + f"; test -f old/top.js; {FILL}")
     assert "not empty" in sandbox.run("rmdir node_modules").stderr

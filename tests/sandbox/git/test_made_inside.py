@@ -17,7 +17,7 @@ git init -qb main /tmp/lib; (cd /tmp/lib; {GIT} submodule -q add /tmp/inner inne
 """.strip()
 
 
-@pytest.mark.parametrize("place", ["trees/one", "/tmp/one", "~/one"])
+@pytest.mark.parametrize("place", ["trees/one", "/tmp/one", "~/one", "../one"])
 def test_all_work_in_a_worktree_lands_on_branches(open_sandbox, repository, place):
     on_host(repository, "git add -f .env; git commit -qm secret")
     sandbox = open_sandbox()

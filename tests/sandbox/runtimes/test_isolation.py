@@ -112,7 +112,13 @@ def test_keys_ledger_and_state_inside_the_workspace(open_sandbox, project, monke
 def test_only_its_own_folders_are_writable(sandbox):
     mounts = [line.split()[4:6] for line in sandbox.run("cat /proc/self/mountinfo").stdout.splitlines()]
     writable = {place for place, options in mounts if options.startswith("rw")}
-    own = {str(sandbox.root), "/tmp", "/home/sandbox", "/dev/shm", "/dev/pts"}
+    own = {
+        *map(str, (sandbox.root, *sandbox.root.parents[:-1])),
+        "/tmp",
+        "/home/sandbox",
+        "/dev/shm",
+        "/dev/pts",
+    }
     # These belong to root, whose commands therefore get them read-only.
     devices = {"/proc", *(f"/dev/{name}" for name in ("null", "zero", "full", "random", "urandom", "tty"))}
     assert writable == (own | devices if os.geteuid() else own)

@@ -235,7 +235,7 @@ class GitWork(ExitStack):
     def _note_worktrees(self, work: Work) -> None:
         from agentboundary.sandbox.git.worktrees import find_worktrees
 
-        upper, *others = (self._state / name for name in (UPPER, "tmp", "home"))
+        upper, *others = (self._state / name for name in (UPPER, "tmp", "home", "beside"))
         for one in find_worktrees(work.own, [upper, *others, *self._state.glob("scratch/*")]):
             try:
                 if commit := one.commit():

@@ -23,7 +23,6 @@ from agentboundary.sandbox.git.folders import GitFolders
 from agentboundary.sandbox.guards.decision import PROTECTED, SCRATCH, WorkspaceFacts
 from agentboundary.sandbox.guards.facts import gather_facts
 from agentboundary.sandbox.runtimes.place import project_place
-from agentboundary.sandbox.runtimes.spawner import Spawner
 
 
 class Denial(NamedTuple):
@@ -54,9 +53,7 @@ class Workspace(Review, MountedFiles):
     def __init__(
         self, pending: Pending, *, shared: bool = False, hosted: bool = False, may_bypass: bool = False
     ) -> None:
-        """`may_bypass` lets commands write dependency folders directly. The caller must then limit their size,
-        and start them with `spawner`.
-        """
+        """`may_bypass` lets commands write dependency folders directly. The caller must then limit their size."""
         self.source, self.guard_git = pending.source, pending.guard_git
         self.directory, self.rules, self._pending = pending.directory, pending.rules, pending
         self.place = project_place(pending.source, pending.protected)
@@ -71,12 +68,6 @@ class Workspace(Review, MountedFiles):
                 places = [pending.directory, pending.source]
                 self._served = _identity(pending.source)
                 descriptors = [sent.enter_context(Folder.at(place)).fd for place in places]
-                self.spawner = None
-                if may_bypass and not shared:
-                    self.spawner = stack.enter_context(contextlib.closing(Spawner()))
-                    if (removals := self.spawner.report_removals()) is not None:
-                        sent.callback(os.close, removals)
-                        descriptors.append(removals)
                 self._channel = daemon.connect(descriptors)
             stack.callback(self._channel.close)
             mount, self.daemon_pid = daemon.mount(), daemon.process.pid
@@ -93,6 +84,7 @@ class Workspace(Review, MountedFiles):
                 guarded=facts.guarded | dict.fromkeys(self.git.mount_points(), SCRATCH),
                 guard_git=self.guard_git,
                 max_bytes=pending.max_bytes,
+                may_bypass=may_bypass,
             )
             self.path = f"{mount['point']}/{name}"
             self.enter = _entry_command(self.daemon_pid, mount["namespaces"])

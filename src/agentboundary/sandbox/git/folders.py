@@ -58,7 +58,10 @@ class GitFolders:
         return [join(own.record.path, ".git") for own in self.folders if not own.record.prefix]
 
     def mounts(self) -> list[GitMount]:
-        return [GitMount(own.folder, own.record.path, own.record.prefix) for own in self.folders]
+        return [
+            GitMount(own.folder, own.record.path, own.record.prefix, own.record.work_tree)
+            for own in self.folders
+        ]
 
     def borrowed(self) -> list[tuple[str, str]]:
         """Returns the folders of the host's objects, to be mounted read-only, and where each goes."""

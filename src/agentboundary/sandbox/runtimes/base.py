@@ -12,7 +12,6 @@ from typing import ClassVar, NamedTuple
 from agentboundary.sandbox.guest import NO_GUEST, Guest
 from agentboundary.sandbox.runtimes.descriptors import is_readable
 from agentboundary.sandbox.runtimes.inner_sockets import InnerSockets
-from agentboundary.sandbox.runtimes.spawner import Spawner
 from agentboundary.sandbox.types import ResourceLimits
 
 WORKSPACE = "/workspace"
@@ -28,6 +27,7 @@ class GitMount(NamedTuple):
     folder: Path
     path: str  # of its work tree in the workspace
     prefix: str  # of the workspace in its work tree
+    on_host: str  # that work tree
 
     def at(self, workspace: Path) -> list[tuple[Path, Path]]:
         """Returns its bind. One above the workspace has a place only if the path there ends with the prefix."""
@@ -46,6 +46,7 @@ class Layout:
     binds: Sequence[tuple[str, str]]  # further folders, read-only, and where each goes
     enter: Sequence[str]  # the nsenter command for their mount namespace; empty if it is the host's
     tmp: Path
+    beside: Path  # holds the folders that lead to `place`, each at its own path
     home: Path  # for HOME
     control: Path  # for CONTROL, read-only
     own: Path  # an empty folder for the runtime's use
@@ -58,7 +59,6 @@ class Layout:
     image: str | None
     git: Sequence[GitMount] = ()
     unjudged: Callable[[], list[Path]] = list  # further folders that commands now write natively
-    spawner: Spawner | None = None  # starts the commands, if the filesystem must hear of their removals
     daemon_pid: int = 0  # of the filesystem's process, whose mount namespace `enter` leads to
     guest: Guest = NO_GUEST  # only bwrap takes one
 
@@ -209,6 +209,10 @@ class Runtime(ABC):
     def tried_direct_connection(self) -> bool:
         """Whether a command has tried to reach the network without the proxy since the last call, if that is known."""
         return False
+
+    def stray_files_notice(self) -> str | None:
+        """Says what commands have written beside the project since the last call."""
+        return None
 
     def stop(self) -> None:
         """Frees everything, once every process has been waited for."""

@@ -57,7 +57,7 @@ class BwrapRuntime(Runtime):
         is_old = probe.is_old_bwrap(self._bwrap)
         self._filter = compiled_filter(refuse_user_namespaces=is_old)
         self._enter = list(self.layout.enter)
-        self._root, search_path, self.shown, self.masked = plan_root(self.layout)
+        self._root, search_path, self.shown, self.masked, self._private = plan_root(self.layout)
         send_lookups_to_loopback(self.layout.own / "etc")
         planned = list(self._root)
         self._before_bwrap: list[str] = []
@@ -121,12 +121,14 @@ class BwrapRuntime(Runtime):
             if join_files := self._groups.join_files():
                 argv = ["/bin/sh", "-c", _JOIN_GROUPS, "sh", *join_files, "--", *argv]
             streams = {"stdin": launch.stdin, "stdout": launch.stdout, "stderr": launch.stderr}
-            start = self.layout.spawner.spawn if self.layout.spawner else spawn
-            child = start(argv, pass_fds=(options_file, filter_file, status_writer), **streams)
+            child = spawn(argv, pass_fds=(options_file, filter_file, status_writer), **streams)
             return _BwrapProcess(child, status, ours.pop_all())
 
     def tried_direct_connection(self) -> bool:
         return self._dead_ends.has_new()
+
+    def stray_files_notice(self) -> str | None:
+        return self._private.notice()
 
     def inner_sockets(self, resources: ExitStack) -> InnerSockets:
         ours, theirs = socket.socketpair()

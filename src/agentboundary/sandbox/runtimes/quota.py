@@ -32,6 +32,7 @@ class ScratchQuota:
         self._folders = [
             layout.tmp,
             layout.home,
+            layout.beside,
             *layout.scratch.values(),
             *(git.folder for git in layout.git),
         ]

@@ -11,7 +11,8 @@ from agentboundary.ledger import places
 from agentboundary.sandbox.errors import InvalidConfigurationError
 from agentboundary.sandbox.guest import NO_GUEST, Guest
 from agentboundary.sandbox.runtimes.base import CONTROL, HOME, WORKSPACE, Layout
-from agentboundary.sandbox.runtimes.place import HOST_SETTINGS, TMP, is_reserved
+from agentboundary.sandbox.runtimes.place import HOST_SETTINGS, is_reserved
+from agentboundary.sandbox.runtimes.private_folders import PrivateFolders
 from agentboundary.sandbox.runtimes.toolchains import (
     SYSTEM_FOLDERS,
     TOOLS,
@@ -48,6 +49,7 @@ class RootPlan(NamedTuple):
     search_path: str
     shown: list[Path]  # the host's paths that are bound as they are
     masked: list[Path]
+    private: PrivateFolders
 
 
 def plan_root(layout: Layout) -> RootPlan:
@@ -74,21 +76,16 @@ def plan_root(layout: Layout) -> RootPlan:
     points = [*mounts, *links, layout.place]
 
     arguments = ["--proc", "/proc", "--dev", "/dev", "--size", str(layout.shm_bytes), "--tmpfs", "/dev/shm"]
-    arguments += ["--bind", str(layout.tmp), "/tmp"]
     # Without capabilities, root still owns the kernel's files in /proc and could change their modes.
     read_only = ["/", "/dev"] if os.geteuid() else ["/", "/dev", "/proc"]
     # Each step costs every command time, so /etc is writable at first only if bwrap must add to it.
     adds_to_etc = any(within(path, [Path("/etc")]) for path in points)
     arguments += _etc(layout.own / "etc", "--bind" if adds_to_etc else "--ro-bind", layout.guest)
     read_only += ["/etc"] * adds_to_etc
-    # Commands can plant links in /tmp, so mount points below it are made on a fresh filesystem.
-    for name in {path.parts[2] for path in points if within(path, [TMP])}:
-        if (layout.tmp / name).is_symlink():
-            (layout.tmp / name).unlink()
-        if TMP / name not in points:
-            (layout.tmp / name).mkdir(exist_ok=True)
-            arguments += ["--tmpfs", f"/tmp/{name}"]
-            read_only.append(f"/tmp/{name}")
+    own = [Path(place) for place in (HOME, CONTROL, *(place for _, place in layout.binds))]
+    private = PrivateFolders(layout, mounts, [*points, *own])
+    arguments += private.arguments
+    read_only += private.read_only
     shown = [mount for mount in mounts if mount not in layout.views]
     for mount in shown:
         arguments += ["--ro-bind", str(mount), str(mount)]
@@ -102,10 +99,7 @@ def plan_root(layout: Layout) -> RootPlan:
     if layout.place != layout.source and within(layout.source, mounts) and not within(layout.source, masked):
         arguments += _workspace(layout, layout.source)
     for link, target in links.items():
-        if link.parent != TMP:
-            arguments += ["--symlink", target, str(link)]
-        elif not os.path.lexists(layout.tmp / link.name):
-            (layout.tmp / link.name).symlink_to(target)
+        arguments += private.add_link(link, target)
     arguments += ["--bind", str(layout.home), HOME, "--ro-bind", str(layout.control), CONTROL]
     arguments += _workspace(layout, layout.place)
     if layout.place != Path(WORKSPACE):
@@ -114,7 +108,7 @@ def plan_root(layout: Layout) -> RootPlan:
         arguments += ["--ro-bind", source, place]
     for folder in read_only:
         arguments += ["--remount-ro", folder]
-    return RootPlan(arguments, search_path, shown, masked)
+    return RootPlan(arguments, search_path, shown, masked, private)
 
 
 def check_mount(mount: Path, source: Path, protected: Sequence[Path]) -> Path:

@@ -3,7 +3,6 @@
 import ctypes
 import errno
 import os
-import struct
 from ctypes import c_int, c_uint32, c_uint64, c_void_p
 from functools import cache
 
@@ -11,8 +10,7 @@ from agentboundary._io import libc
 from agentboundary.sandbox.errors import SandboxUnavailableError
 
 # Elsewhere the ioctl numbers differ, or socketcall(2) hides the arguments of socket(2) from the filter.
-_SECCOMP = {"x86_64": 317, "aarch64": 277, "riscv64": 277}  # the number of seccomp(2)
-_MACHINES = tuple(_SECCOMP)
+_MACHINES = ("x86_64", "aarch64", "riscv64")
 _TIOCSTI, _TIOCLINUX = 0x5412, 0x541C  # both type into a terminal
 _AF_VSOCK = 40  # reaches the hypervisor from any network namespace
 _DISABLED = ("add_key", "request_key", "keyctl", "syslog", "bpf", "perf_event_open", "userfaultfd")
@@ -38,10 +36,6 @@ _ACT_ALLOW, _ACT_ERRNO, _ATTR_BAD_ARCH, _ARCH_NATIVE, _CMP_MASKED_EQ = (
     0,
     7,
 )  # seccomp.h
-_ACT_NOTIFY, _SET_FILTER, _NO_NEW_PRIVILEGES, _AT_REMOVEDIR = 0x7FC00000, 1, 38, 0x200
-_LISTENER_FLAGS = 8 | 32  # no signal interrupts a call that the listener has received, from Linux 5.19
-# A call, what happens to it, the values of arguments for which that applies, and whether they are flags.
-_Action = tuple[str, int, dict[int, int], bool]
 
 
 class _Comparison(ctypes.Structure):  # struct scmp_arg_cmp
@@ -55,36 +49,12 @@ def compiled_filter(machine: str = os.uname().machine, *, refuse_user_namespaces
         raise SandboxUnavailableError(
             f"The sandbox has no system-call filter for {machine}, only for {', '.join(_MACHINES)}."
         )
-    rules = [(name, _ACT_ERRNO | error, values, False) for name, error, values in _RULES]
-    if refuse_user_namespaces:
-        rules += [(name, _ACT_ERRNO | error, values, True) for name, error, values in _NO_USER_NAMESPACES]
-    return _program(machine, rules)
-
-
-def report_removals() -> int:
-    """Makes this thread and its future children wait at each rmdir and rename. Returns the descriptor that is told."""
-    code, machine, number = _removal_filter(), os.uname().machine, ctypes.c_long
-    instructions = ctypes.create_string_buffer(code)
-    program = struct.pack("HP", len(code) // 8, ctypes.addressof(instructions))
-    libc.call("prctl", _NO_NEW_PRIVILEGES, *map(number, (1, 0, 0, 0)))
-    return libc.call("syscall", *map(number, (_SECCOMP[machine], _SET_FILTER, _LISTENER_FLAGS)), program)
-
-
-@cache
-def _removal_filter() -> bytes:
-    rules: list[_Action] = [
-        (name, _ACT_NOTIFY, {}, False) for name in ("rmdir", "rename", "renameat", "renameat2")
-    ]
-    return _program(os.uname().machine, [*rules, ("unlinkat", _ACT_NOTIFY, {2: _AT_REMOVEDIR}, True)])
-
-
-def _program(machine: str, rules: list[_Action]) -> bytes:
     try:
         library = ctypes.CDLL("libseccomp.so.2")
         library.seccomp_init.restype = c_void_p
         context = c_void_p(library.seccomp_init(_ACT_ALLOW))
         try:
-            return _compile(library, context, machine, rules)
+            return _compile(library, context, machine, _NO_USER_NAMESPACES if refuse_user_namespaces else [])
         finally:
             library.seccomp_release(context)
     except OSError as error:
@@ -93,7 +63,7 @@ def _program(machine: str, rules: list[_Action]) -> bytes:
         ) from None
 
 
-def _compile(library: ctypes.CDLL, context: c_void_p, machine: str, rules: list[_Action]) -> bytes:
+def _compile(library: ctypes.CDLL, context: c_void_p, machine: str, flag_rules: list[_Rule]) -> bytes:
     def call(function: str, *arguments: object) -> None:
         if (status := library[function](context, *arguments)) < 0:
             raise OSError(f"{function}: {os.strerror(-status)}")
@@ -102,15 +72,16 @@ def _compile(library: ctypes.CDLL, context: c_void_p, machine: str, rules: list[
     call("seccomp_attr_set", _ATTR_BAD_ARCH, _ACT_ERRNO | errno.ENOSYS)
     call("seccomp_arch_remove", _ARCH_NATIVE)
     call("seccomp_arch_add", library.seccomp_arch_resolve_name(machine.encode()))
-    for name, action, values, are_flags in rules:
+    for rule in (*_RULES, *flag_rules):
+        name, error, values = rule
         # Only the low 32 bits are compared, because the kernel ignores the rest.
         tests = [
-            _Comparison(index, _CMP_MASKED_EQ, value if are_flags else 0xFFFFFFFF, value)
+            _Comparison(index, _CMP_MASKED_EQ, value if rule in flag_rules else 0xFFFFFFFF, value)
             for index, value in values.items()
         ]
         array = (_Comparison * len(tests))(*tests)
         number = library.seccomp_syscall_resolve_name(name.encode())
-        call("seccomp_rule_add_array", action, number, len(array), array)
+        call("seccomp_rule_add_array", _ACT_ERRNO | error, number, len(array), array)
     with open(libc.memfd_create("seccomp"), "rb") as program:
         call("seccomp_export_bpf", program.fileno())
         program.seek(0)

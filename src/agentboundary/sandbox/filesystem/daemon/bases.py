@@ -8,6 +8,7 @@ does, starts from the version that it found.
 import hashlib
 import os
 import stat
+import threading
 from typing import Literal
 
 from agentboundary._io.folder import FileState, Folder, same
@@ -25,6 +26,7 @@ class Bases:
     def __init__(self, home: Folder, lower: Folder, events: EventQueue) -> None:
         self._home, self._lower, self._events = home, lower, events
         self._reads = ReadLog(home)
+        self._saving = threading.Lock()  # a lower view may be read during disk work
         self.is_held = False  # a review may be writing the log, so reads are saved later
 
     @property
@@ -33,7 +35,8 @@ class Bases:
 
     def load(self) -> None:
         self.log = LayerLog(self._home)
-        self._reads.catch_up()
+        with self._saving:
+            self._reads.catch_up()
 
     def sync(self) -> None:
         self._reads.sync()
@@ -106,11 +109,11 @@ class Bases:
         return None if same(seen._replace(mode=base.mode) if aspect == "content" else seen, base) else seen
 
     def _remember(self, path: str, state: FileState) -> None:
-        self._reads.set(path, state)
-        if self.is_held:
-            return
         try:
-            self._reads.save()
+            with self._saving:
+                self._reads.set(path, state)
+                if not self.is_held:
+                    self._reads.save()
         except OSError as error:  # the next read tries again
             self._events.notice(
                 f"What the sandbox reads cannot be recorded ({error.strerror}). "

@@ -13,9 +13,13 @@ Without an overlay, for whatever reason, the folder is served like any other.
 import contextlib
 import errno
 import os
+import stat
 import threading
 from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
+
+from pyfuse3 import EntryAttributes
 
 from agentboundary._io.folder import MISSING, FileState, Folder, is_directory, join, remove_tree
 from agentboundary.policy.paths import WRITE, PathRules
@@ -31,12 +35,13 @@ from agentboundary.sandbox.changes.unjudged import (
 from agentboundary.sandbox.changes.upper_layer import UPPER
 from agentboundary.sandbox.errors import SandboxError
 from agentboundary.sandbox.filesystem.daemon.access import failure
-from agentboundary.sandbox.filesystem.daemon.callers import creates_name, repeatable_call
-from agentboundary.sandbox.filesystem.daemon.loop import WouldBlock
+from agentboundary.sandbox.filesystem.daemon.callers import creates_name, repeatable_call, waiting_call
+from agentboundary.sandbox.filesystem.daemon.installers import ONE_TICK, Installers
+from agentboundary.sandbox.filesystem.daemon.loop import WouldBlock, disk_work
 from agentboundary.sandbox.filesystem.daemon.lower_view import LowerView
 from agentboundary.sandbox.filesystem.daemon.mounting import MountLifetimes, PrivateMount, without_links
 from agentboundary.sandbox.filesystem.daemon.nodes import CACHE_SECONDS, Directory, Node
-from agentboundary.sandbox.filesystem.daemon.removals import Operand, answer_removals, make_movable
+from agentboundary.sandbox.filesystem.daemon.removals import Operand, is_removal, make_movable, read_operands
 from agentboundary.sandbox.filesystem.daemon.syncing import sync_folder
 from agentboundary.sandbox.filesystem.daemon.tree import Tree
 
@@ -44,6 +49,7 @@ NAMES = frozenset({"node_modules", ".venv", "venv", ".tox", ".nox", "target"})
 _MAX_OVERLAYS = 8  # each adds to the time that a command takes to start
 _MAX_MOUNTINGS = 200  # each leaves a little in the state folder until the next start
 _MAX_REPEATERS = 1000
+_QUICK_SECONDS = 0.02
 _PATIENCE_SECONDS = 2.0  # no request waits longer for a thread that may be waiting for that request
 
 
@@ -68,11 +74,10 @@ class Bypass:
         name: str,
         home: Folder,
         mount: PrivateMount,
-        removals: int,
         serve: Callable[[Tree], str],
         withdraw: Callable[[str], None],
     ) -> None:
-        """`removals` reports each rmdir and rename. `serve` names a tree in the mount, and `withdraw` ends that."""
+        """`serve` names a tree in the mount, and `withdraw` ends that."""
         self.tree, self.mount, self.serve, self._withdraw = tree, mount, serve, withdraw
         self.name = name  # of the tree in the mount
         self.state = Path(os.readlink(f"/proc/self/fd/{home.fd}"))
@@ -80,9 +85,10 @@ class Bypass:
         self.home, self._mountings_left = home, _MAX_MOUNTINGS
         self.lifetimes: MountLifetimes | None = None
         self.ended: list[_Overlay] = []
+        self._spent_views: list[str] = []
         self.barred: set[str] = set()  # folders that turned out to hold a guarded path
         self._repeated: dict[int, bytes] = {}  # the last call that each thread was made to repeat
-        answer_removals(os.dup(removals), self._before_removal)
+        tree.uncached_names = NAMES
 
     def offer(self, folder: Directory, pid: int) -> None:
         """Starts to mount an overlay on a folder that nothing has entered, if it may have one."""
@@ -90,7 +96,8 @@ class Bypass:
             return
         if not NAMES.isdisjoint(folder.path.split("/")[:-1]):
             return  # a package's own would use up the overlays
-        self.lingering()
+        if self.ended:
+            disk_work(self.lingering)
         if folder.path in self.barred or any(overlay.folder is folder for overlay in self.ended):
             return
         try:
@@ -115,7 +122,7 @@ class Bypass:
                 raise failure(errno.ENOENT)  # the request that makes the name can be sent back
             return
         if (overlay := self.overlays.get(folder)) and overlay.has_ended:
-            overlay.end()
+            disk_work(overlay.end)
         if folder not in self.overlays:
             self.offer(folder, pid)
         if folder in self.overlays:
@@ -134,9 +141,29 @@ class Bypass:
             self.tree.unlink(folder, name)
         folder.loaded, folder.listing = False, None
 
-    def before_lookup(self, node: Node, pid: int) -> None:
-        if (overlay := self.overlays.get(node)) and overlay.thread.native_id != pid:
-            overlay.wait()
+    def look_up(self, folder: Directory, pid: int) -> EntryAttributes:
+        """Answers the lookup of a folder that may have an overlay, and clears the way for an rmdir or rename."""
+        overlay, answer = self.overlays.get(folder), partial(self.tree.attributes, folder)
+        if not overlay:
+            if not folder.loaded and is_removal(waiting_call(pid) or b""):
+                self.tree.load(folder)  # an overlay that came now could separate the two paths of a rename
+            if folder.loaded:
+                folder.entry_seconds, folder.attributes = CACHE_SECONDS, None
+            return answer()
+        if overlay.thread.native_id == pid:
+            return answer()
+        overlay.wait()
+        if overlay.has_ended or not (overlay.root_status and (call := waiting_call(pid))):
+            return answer()
+        is_installing = overlay.installers.is_installing(pid, call)
+        if is_removal(call):
+            operands = read_operands(pid, call)
+            if overlay.may_obstruct(partial(operands.result, _QUICK_SECONDS)):
+                raise WouldBlock(partial(_briefly, partial(self._clear_way, operands.result)), then=answer)
+        found = answer()
+        if is_installing:
+            found.entry_timeout, folder.attributes = ONE_TICK, None
+        return found
 
     def lingering(self) -> set[str]:
         """Returns the folders whose overlay was unmounted, but has a process in it."""
@@ -144,8 +171,7 @@ class Bypass:
             if not self.tree.paused:
                 overlay.finish()
                 self.ended.remove(overlay)
-                if overlay.view_name:
-                    self._withdraw(overlay.view_name)
+                self._spent_views += [overlay.view_name] if overlay.view else []
         return {overlay.path for overlay in self.ended}
 
     def check_move(self, one: str, other: str) -> None:
@@ -153,22 +179,30 @@ class Bypass:
         self.tree.wait_if_paused()
         for overlay in list(self.overlays.values()):
             if _moves(overlay.path, one, other):
-                overlay.end()
-        for folder in self.lingering() if self.ended else ():
+                disk_work(overlay.end)
+        for folder in disk_work(self.lingering) if self.ended else ():
             inside = [path.startswith(f"{folder}/") for path in (one, other)]
             if not all(inside) and (any(inside) or _moves(folder, one, other)):
                 raise failure(errno.EXDEV)
+
+    def may_be_locked(self, path: str) -> bool:
+        """Whether an overlay may hold a lock at this path of the upper layer while it asks its view."""
+        overlays = (*self.overlays.values(), *self.ended)
+        return any(overlay.view and _moves(path, overlay.path) for overlay in overlays)
 
     def follow_host(self) -> None:
         """Ends the overlays whose folders the host has changed, since the kernel may have cached the old names."""
         for overlay in [] if self.tree.paused else list(self.overlays.values()):
             if overlay.is_outdated():
-                overlay.end()
-        self.lingering()
+                disk_work(overlay.end)
+        if self.ended:
+            disk_work(self.lingering)
+        while self._spent_views:
+            self._withdraw(self._spent_views.pop())
 
     def end(self) -> None:
         for overlay in list(self.overlays.values()):
-            overlay.end()
+            disk_work(overlay.end)
 
     def close(self) -> None:
         """Unmounts, and leaves the judging to the review and the next start."""
@@ -180,19 +214,24 @@ class Bypass:
     def give_up(self) -> None:
         self._mountings_left = 0
 
+    def _clear_way(self, operands: Callable[[], list[Operand]]) -> None:
+        """Lets an rmdir or rename succeed. This runs beside the loop, and changes nothing in the tree."""
+        with contextlib.suppress(OSError, OverflowError):
+            for operand in operands():
+                with contextlib.suppress(OSError):  # the call then fails by itself, with the right error
+                    self._before_removal(operand)
+
     def _before_removal(self, operand: Operand) -> None:
-        """Clears the way for an rmdir or rename. This runs beside the loop, and changes nothing in the tree."""
-        names = operand.path.split("/")
-        may_be_merged = operand.is_moved and (self.overlays or not NAMES.isdisjoint(names))
-        if not (may_be_merged or (self.overlays and names[-1] in NAMES)):
+        name, overlays = operand.path.rpartition("/")[2], list(self.overlays.values())
+        if not (name in NAMES or (operand.is_moved and any(overlay.view for overlay in overlays))):
             return
         with operand.open_parent() as parent:
-            status = parent.stat(names[-1])
-            for overlay in [*self.overlays.values(), *self.ended]:
+            status = parent.stat(name)
+            for overlay in overlays:
                 if overlay.root_status and os.path.samestat(status, overlay.root_status):
                     overlay.unmount()  # the kernel refuses to remove or rename a mount point
-                elif may_be_merged and overlay.view and overlay.holds_folder(status):
-                    make_movable(parent, names[-1])
+                elif operand.is_moved and overlay.view and overlay.holds_folder(status):
+                    make_movable(parent, name)
 
     def _is_vacant(self, path: str) -> bool:
         tree = self.tree
@@ -244,11 +283,11 @@ class _Overlay:
         if is_directory(self._on_host):
             self.view = LowerView(tree, folder.path, ReadLog(bypass.home, shown_log(self._name)))
             self.view_name = bypass.serve(self.view)
-        self._root = -1
+        self._root, self.installers = -1, Installers()
         self.root_status: os.stat_result | None = None
         self._lock, self._mounted = threading.Lock(), threading.Event()
         self.has_ended = self._is_done = self._is_final = False
-        folder.entry_seconds, folder.attributes, folder.on_load = 0, None, self.end
+        folder.entry_seconds, folder.attributes, folder.on_load = 0, None, partial(disk_work, self.end)
         self.thread = threading.Thread(target=self._mount, daemon=True)
         self.thread.start()
 
@@ -256,7 +295,6 @@ class _Overlay:
         """Holds a request back until the overlay is there, so that no command gets underneath it."""
         if not self._mounted.is_set():
             raise WouldBlock(self._wait_once)
-        self.folder.entry_seconds, self.folder.attributes = CACHE_SECONDS, None
 
     def may_be_in_use(self) -> bool:
         return not self._is_done or (self._token is not None and self._lifetimes.is_alive(self._token))
@@ -265,6 +303,24 @@ class _Overlay:
         if self.view and (self.view.is_disturbed or self.view.has_guards):
             return True
         return self._on_host != self._bypass.tree.lower.state(self.path, digest=False)
+
+    def may_obstruct(self, operands: Callable[[], list[Operand]]) -> bool:
+        """Rules out most removals without handing over the loop, since pip renames each file that it compiles."""
+        with contextlib.suppress(OSError, OverflowError):  # which includes a timeout
+            return any(map(self._may_concern, operands()))
+        return True
+
+    def _may_concern(self, operand: Operand) -> bool:
+        """Whether the path may name this folder, or moves one of the host's in it. It makes no request."""
+        names = os.path.normpath(operand.path).split("/")
+        if names[-1] in NAMES or not (self.view and operand.is_moved):
+            return names[-1] in NAMES
+        ends = ["/".join(names[at + 1 :]) for at, name in enumerate(names) if name == self.folder.name]
+        for end in ends:
+            with contextlib.suppress(FileNotFoundError):
+                if stat.S_ISDIR(self.view.lower.stat(join(self.path, end)).st_mode):
+                    return True
+        return not ends
 
     def holds_folder(self, status: os.stat_result) -> bool:
         is_inside = self.root_status is not None and status.st_dev == self.root_status.st_dev
@@ -287,7 +343,7 @@ class _Overlay:
         self.unmount()
         del self._bypass.overlays[self.folder]
         self._bypass.ended.append(self)
-        self.folder.entry_seconds, self.folder.on_load = CACHE_SECONDS, None
+        self.folder.entry_seconds, self.folder.attributes, self.folder.on_load = CACHE_SECONDS, None, None
 
     def unmount(self) -> None:
         with self._lock:
@@ -299,9 +355,7 @@ class _Overlay:
     def _take_over(self) -> None:
         bypass = self._bypass
         _take_over(bypass.tree, self.path, self.view.shown.seen if self.view else {})
-        # Counting would wait for a rename in another overlay, which may be waiting for its view.
-        if not any(other.view for other in (*bypass.overlays.values(), *bypass.ended) if other is not self):
-            bypass.tree.upper.count()
+        bypass.tree.upper.count()
         bypass.tree.invalidate(self.folder)
         if self.view and self.view.has_guards:
             bypass.barred.add(self.path)
@@ -353,13 +407,18 @@ def _take_over(tree: Tree, folder: str, shown: Mapping[str, FileState]) -> None:
     upper, files = tree.upper, tree.upper.files
     marks = OverlayMarks(files, folder, dict(files.walk(folder)))
     if shown:
-        marks.translate(upper.log, shown, upper.bases.read)
+        marks.translate(upper.log, dict(shown), upper.bases.read)  # the view may still be adding to it
         upper.log.save()
     marks.erase()
     for path, is_folder in reversed(list(refused_below(files, folder, tree.access.facts.rules))):
         tree.access.deny("fs.write", path, is_folder, None)
         with contextlib.suppress(*MISSING):
             files.remove_folder(path) if is_folder else files.remove(path)
+
+
+def _briefly(work: Callable[[], None]) -> None:
+    (thread := threading.Thread(target=work, daemon=True)).start()
+    thread.join(_PATIENCE_SECONDS)
 
 
 def _moves(folder: str, *paths: str) -> bool:

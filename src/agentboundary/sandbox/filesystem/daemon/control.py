@@ -6,6 +6,8 @@ import os
 import socket
 import threading
 import traceback
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import pyfuse3
@@ -16,7 +18,7 @@ from agentboundary.policy.paths import PathRules
 from agentboundary.sandbox.changes.upper_layer import create_layer
 from agentboundary.sandbox.filesystem.daemon.access import AccessChecker, EventQueue
 from agentboundary.sandbox.filesystem.daemon.bypass import Bypass, tidy_up
-from agentboundary.sandbox.filesystem.daemon.loop import Loop, defer
+from agentboundary.sandbox.filesystem.daemon.loop import Loop, defer, disk_work
 from agentboundary.sandbox.filesystem.daemon.lower_view import LowerView
 from agentboundary.sandbox.filesystem.daemon.mounting import PrivateMount, SharedMount
 from agentboundary.sandbox.filesystem.daemon.operations import Requests
@@ -32,7 +34,7 @@ from agentboundary.sandbox.guards.hidden_files import HiddenFiles
 class Control:
     def __init__(self, connection: socket.socket, loop: Loop, shared: bool) -> None:
         self._connection, self.loop = connection, loop
-        self.requests, self.watcher = Requests(loop.listing_cache), Watcher()
+        self.requests, self.watcher = Requests(loop), Watcher()
         self.mount = (SharedMount if shared else PrivateMount)(self.requests.operations())
         self.attached: set[_Attachment] = set()
         self.detached_fds: list[int] = []  # descriptors that a blocked request may still be using
@@ -55,9 +57,28 @@ class Control:
                 attachment.catch_up()
 
     def apply(self, edits: Edits) -> None:
-        for (inode, name), replaced in edits.items():
-            if inode in self.requests.table:
-                apply_edit(*self.requests.table[inode], name, replaced)
+        table = self.requests.table
+
+        def apply_to(some: Edits) -> None:
+            for (inode, name), replaced in some.items():
+                if inode in table:
+                    apply_edit(*table[inode], name, replaced)
+
+        locked = {
+            key: value
+            for key, value in edits.items()
+            if key[0] in table and self.may_be_locked(table[key[0]][0])
+        }
+        apply_to({key: value for key, value in edits.items() if key not in locked})
+        if locked:
+            disk_work(partial(apply_to, locked))
+
+    def may_be_locked(self, tree: Tree) -> bool:
+        """Whether an overlay may hold locks in the tree's upper layer."""
+        return bool((bypass := self.requests.bypasses.get(tree)) and (bypass.overlays or bypass.ended))
+
+    def work_on(self, tree: Tree, work: Callable[[Tree], None]) -> None:
+        disk_work(partial(work, tree)) if self.may_be_locked(tree) else work(tree)
 
     def close_detached(self) -> None:
         while self.detached_fds and not self.requests.blocked_requests:
@@ -66,13 +87,18 @@ class Control:
     def _accept(self) -> None:
         message, descriptors = b"", [-1]
         with contextlib.suppress(ConnectionError):
-            message, descriptors, _, _ = socket.recv_fds(self._connection, 1, 4)
+            message, descriptors, _, _ = socket.recv_fds(self._connection, 1, 3)
         if not message:
             self.loop.exit(0)
         for fd in descriptors:
             os.set_inheritable(fd, False)
         if descriptors:
             self.attached.add(_Attachment(self, socket.socket(fileno=descriptors[0]), descriptors[1:]))
+
+
+def _reload(tree: Tree) -> None:
+    tree.upper.load()
+    sync_folder(tree, tree.root, upper_changed=True)
 
 
 class _Attachment:
@@ -98,7 +124,7 @@ class _Attachment:
     def _resync(self) -> None:
         for tree in self._trees.values():
             if tree.needs_resync and not tree.paused:
-                resync(tree)
+                self._control.work_on(tree, resync)
 
     def _invalidate_soon(self) -> None:
         if self._stale and not self._invalidating.locked():
@@ -152,15 +178,16 @@ class _Attachment:
         guarded: dict[str, str],
         guard_git: bool,
         max_bytes: int,
+        may_bypass: bool,
     ) -> str:
-        (home, lower), removals = map(Folder, self._descriptors[:2]), self._descriptors[2:]
+        home, lower = map(Folder, self._descriptors)
         facts = WorkspaceFacts(PathRules(rules), guarded, guard_git)
         hidden = HiddenFiles(lower, facts, defer)
         name = self._add_tree(UpperWriter(home, lower, max_bytes, self._events), facts, hidden)
         tree, mount, requests = self._trees[name.encode()], self._control.mount, self._control.requests
         tidy_up(tree, home)
-        if removals and isinstance(mount, PrivateMount):
-            bypass = Bypass(tree, name, home, mount, removals[0], self._serve, self._withdraw)
+        if may_bypass and isinstance(mount, PrivateMount):
+            bypass = Bypass(tree, name, home, mount, self._serve, self._withdraw)
             self._bypass = requests.bypasses[tree] = bypass
         return name
 
@@ -198,11 +225,14 @@ class _Attachment:
         """Puts a tree in the mount's root, and returns its name there."""
         name = os.urandom(16).hex()
         self._trees[name.encode()] = self._control.requests.trees[name.encode()] = tree
+        if isinstance(tree, LowerView):
+            self._control.loop.views.add(tree)
         return name
 
     def _withdraw(self, name: str) -> None:
         del self._control.requests.trees[name.encode()]
-        self._trees.pop(name.encode()).close()
+        (tree := self._trees.pop(name.encode())).close()
+        self._control.loop.views.discard(tree)
         self._stale.add((pyfuse3.ROOT_INODE, name))
 
     def _refresh(self, new_source: str | None = None) -> None:
@@ -219,7 +249,7 @@ class _Attachment:
         self._resync()
         for tree in self._trees.values():
             if not tree.paused:
-                check_unreported(tree)
+                self._control.work_on(tree, check_unreported)
         if self._bypass:
             self._bypass.follow_host()
 
@@ -230,7 +260,7 @@ class _Attachment:
         """
         if writing and self._bypass:
             self._bypass.end()
-        busy = sorted(self._bypass.lingering()) if self._bypass else []
+        busy = sorted(disk_work(self._bypass.lingering)) if self._bypass and self._bypass.ended else []
         for tree in self._trees.values():
             tree.pause()
         return busy
@@ -239,8 +269,7 @@ class _Attachment:
         for tree in self._trees.values():
             tree.resume()
             if reload and not isinstance(tree, LowerView):
-                tree.upper.load()
-                sync_folder(tree, tree.root, upper_changed=True)
+                self._control.work_on(tree, _reload)
             deferred, tree.deferred = tree.deferred, {}
             self._control.apply(deferred)
         self._resync()

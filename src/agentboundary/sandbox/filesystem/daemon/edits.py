@@ -4,6 +4,7 @@ import errno
 import os
 import stat
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import pyfuse3
@@ -13,6 +14,7 @@ from agentboundary._io.folder import join
 from agentboundary.sandbox.filesystem.daemon import content
 from agentboundary.sandbox.filesystem.daemon.access import failure
 from agentboundary.sandbox.filesystem.daemon.content import check_changeable, check_mode
+from agentboundary.sandbox.filesystem.daemon.loop import disk_work
 from agentboundary.sandbox.filesystem.daemon.nodes import GROUP, USER, Directory, Node
 from agentboundary.sandbox.filesystem.daemon.tree import Tree
 from agentboundary.sandbox.filesystem.daemon.upper import check_length
@@ -153,7 +155,8 @@ def rename(
     if replaced:
         tree.upper.bases.before_removal(replaced, whiteout=False)
     _log_moves(tree, move)
-    os.rename(node.path, move.paths[0], src_dir_fd=tree.upper.fd, dst_dir_fd=tree.upper.fd)
+    work = partial(os.rename, node.path, move.paths[0], src_dir_fd=tree.upper.fd, dst_dir_fd=tree.upper.fd)
+    work() if folder is new_folder else disk_work(work)
     if replaced:
         tree.upper.reserve(-freed, -replaced.in_upper)
         tree.unlink(new_folder, new_name)
@@ -174,7 +177,7 @@ def _exchange(tree: Tree, folder: Directory, name: str, other_folder: Directory,
     moves = _check_move(tree, one, other_folder, other_name), _check_move(tree, other, folder, name)
     _copy_up_moved(tree, *moves)
     _log_moves(tree, *moves)
-    libc.exchange(tree.upper.fd, one.path, other.path)
+    disk_work(partial(libc.exchange, tree.upper.fd, one.path, other.path))
     for node, (_, parent, paths) in zip((one, other), moves, strict=True):
         node.parent, node.name, node.attributes = parent, paths[0].rpartition("/")[2], None
         parent.children[node.name] = node

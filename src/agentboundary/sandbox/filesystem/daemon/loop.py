@@ -5,6 +5,9 @@ more CPU time and the daemon starts 45 ms later. Without `ListingCache`, a warm 
 
 One thread serves at a time, so the daemon's state needs no locks. A thread with blocking work hands the
 serving to a new thread, and takes it back when it is done.
+
+An overlay holds locks on the disk while it asks its lower view: those of its upper folders, and the one that every
+rename between two folders of that disk takes. So work that may need them goes through `disk_work`.
 """
 
 import contextlib
@@ -18,12 +21,14 @@ import sys
 import threading
 import time
 import traceback
+import types
 from collections import deque
 from collections.abc import Awaitable, Callable, Coroutine, Generator, Iterator
-from types import SimpleNamespace
-from typing import Any, Self
+from typing import Any, ClassVar, Self, TypeVar
 
 from agentboundary._io import libc
+
+T = TypeVar("T")
 
 # A command's next request usually follows within microseconds, sooner than a sleeping thread wakes.
 _SPIN_SECONDS = 0.00004 if len(os.sched_getaffinity(0)) > 1 else 0
@@ -39,10 +44,10 @@ _NameReceiver = ctypes.PYFUNCTYPE(None, ctypes.c_void_p, ctypes.c_uint64, ctypes
 
 
 class WouldBlock(Exception):
-    """Raised by a handler before it changes anything: run `work` off the loop, then retry the handler."""
+    """Raised by a handler before it changes anything: run `work` off the loop, then the handler again, or `then`."""
 
-    def __init__(self, work: Callable[[], object], *, retry: bool = True) -> None:
-        self.work, self.retry = work, retry
+    def __init__(self, work: Callable[[], object], *, then: Callable[[], object] | None = None) -> None:
+        self.work, self.then = work, then
 
     def __await__(self) -> Generator[Callable[[], object], None, None]:
         yield self.work
@@ -50,6 +55,18 @@ class WouldBlock(Exception):
 
 def defer(work: Callable[[], object]) -> None:
     raise WouldBlock(work)
+
+
+@types.coroutine
+def allow_disk_work() -> Generator[None, None, None]:
+    """Suspends a handler once. Until then only a global of pyfuse3 holds it, which the next request overwrites."""
+    yield
+
+
+def disk_work(work: Callable[[], T]) -> T:
+    """Does the work while another thread serves the lower views. Everything else waits, so the work needs no locks."""
+    loop = Loop.current
+    return loop.serve_views_during(work) if loop and loop.views and not loop.busy else work()
 
 
 class _Retired(Exception):
@@ -188,20 +205,26 @@ def _fill_slot(table: int, opcode: int, function: int, protection: int) -> None:
 class Loop:
     main: Callable[..., Any]  # pyfuse3's, which can be imported only once a Loop exists
     on_exit: Callable[[], None]
+    current: "ClassVar[Loop | None]" = None
 
     def __init__(self) -> None:
+        Loop.current = self
+        self.views: set[object] = set()  # the lower views that are being served
+        self.busy: threading.Event | None = None  # fires when the work in `disk_work` is done
         self._poller = select.epoll()
         self._callbacks: dict[int, Callable[[], None]] = {}
         self._returning: deque[threading.Event] = deque()
-        self._wake = os.eventfd(0, os.EFD_SEMAPHORE | os.EFD_CLOEXEC)
+        self._wake = os.eventfd(0, os.EFD_SEMAPHORE | os.EFD_CLOEXEC | os.EFD_NONBLOCK)
+        self._poller_while_busy = select.epoll()
+        self._poller_while_busy.register(self._wake, select.EPOLLIN)
         self._only_a_request: list[tuple[int, int]] = []
         self.listing_cache = ListingCache()
         self.watch(self._wake, self._hand_back)
-        trio: Any = SimpleNamespace(
+        trio: Any = types.SimpleNamespace(
             Lock=_NoLock,
             open_nursery=_Nursery,
             ClosedResourceError=_Retired,
-            lowlevel=SimpleNamespace(
+            lowlevel=types.SimpleNamespace(
                 wait_readable=self._wait_for_request,
                 current_task=threading.current_thread,
                 current_trio_token=lambda: None,
@@ -227,10 +250,20 @@ class Loop:
         self.on_exit()
         os._exit(status)
 
-    def _run_blocking(self, work: Callable[[], object]) -> None:
+    def serve_views_during(self, work: Callable[[], T]) -> T:
+        self.busy = busy = threading.Event()
+        self.listing_cache.senders.add(busy)
+        try:
+            return self._run_blocking(work)
+        finally:
+            self.listing_cache.senders.remove(busy)
+            self.busy = None
+            busy.set()
+
+    def _run_blocking(self, work: Callable[[], T]) -> T:
         threading.Thread(target=self._serve, daemon=True).start()
         try:
-            work()
+            return work()
         finally:
             turn = threading.Event()
             self._returning.append(turn)
@@ -238,7 +271,10 @@ class Loop:
             turn.wait()
 
     def _hand_back(self) -> None:
-        os.eventfd_read(self._wake)
+        try:
+            os.eventfd_read(self._wake)
+        except BlockingIOError:
+            return  # another thread did so during the last callback's disk work
         threading.current_thread().name = "retired"
         self._returning.popleft().set()
         raise _Retired
@@ -257,11 +293,12 @@ class Loop:
                 traceback.print_exc()
             self.exit(1)
 
-    def _drive(self, session: Coroutine[Callable[[], object], None, None]) -> None:
+    def _drive(self, session: Coroutine[Callable[[], object] | None, None, None]) -> None:
         work = session.send(None)
         while True:
             try:
-                self._run_blocking(work)
+                if work:
+                    self._run_blocking(work)
             except Exception as error:
                 work = session.throw(error)
             else:
@@ -275,7 +312,8 @@ class Loop:
             self.listing_cache.attach(device)
             os.set_blocking(device, False)
             self._poller.register(device, select.EPOLLIN)
-        poll = self._poller.poll
+            self._poller_while_busy.register(device, select.EPOLLIN)
+        poll = (self._poller_while_busy if self.busy else self._poller).poll
         ready = poll(0, 8)
         if not ready:
             deadline = time.monotonic() + _SPIN_SECONDS

@@ -17,7 +17,13 @@ from agentboundary._io.folder import join
 from agentboundary.policy.paths import READ
 from agentboundary.sandbox.filesystem.daemon import content, edits
 from agentboundary.sandbox.filesystem.daemon.bypass import NAMES, Bypass
-from agentboundary.sandbox.filesystem.daemon.loop import ExtraRequests, ListingCache, WouldBlock
+from agentboundary.sandbox.filesystem.daemon.loop import (
+    ExtraRequests,
+    Loop,
+    WouldBlock,
+    allow_disk_work,
+    disk_work,
+)
 from agentboundary.sandbox.filesystem.daemon.nodes import CACHE_SECONDS, GROUP, USER, Directory, Listing
 from agentboundary.sandbox.filesystem.daemon.tree import InodeTable, Tree
 
@@ -27,13 +33,14 @@ _REQUESTS = (
     "lookup getattr setattr access readlink open read write release fsync opendir readdir releasedir fsyncdir "
     "create mknod mkdir symlink link unlink rmdir rename statfs"
 )
+_BY_HANDLE = ("readdir", "releasedir", "fsyncdir")
 
 
 class Requests:
     """The handlers. Each tree is a folder in the mount's root, whose name cannot be listed or guessed."""
 
-    def __init__(self, listing_cache: ListingCache) -> None:
-        self._listing_cache = listing_cache
+    def __init__(self, loop: Loop) -> None:
+        self._loop, self._listing_cache = loop, loop.listing_cache
         self._extra = ExtraRequests()
         self.table = InodeTable()
         self.trees: dict[bytes, Tree] = {}
@@ -63,16 +70,23 @@ class Requests:
         self._extra.install()
         return operations
 
-    def _served(self, handler: Callable[..., Any]) -> Callable[..., Coroutine[None, None, Any]]:
+    def _served(self, first: Callable[..., Any]) -> Callable[..., Coroutine[None, None, Any]]:
+        views = self._loop.views
+
         async def serve(*arguments: Any) -> Any:
+            handler, asked = first, arguments
+            if views:
+                await allow_disk_work()
             while True:
                 try:
                     try:
+                        if views and asked and self._needs_disk(first.__name__, *asked):
+                            return disk_work(partial(handler, *arguments))
                         return handler(*arguments)
                     except WouldBlock as blocked:
                         await self._wait_for(blocked)
-                        if not blocked.retry:
-                            return None
+                        if blocked.then:
+                            handler, arguments = blocked.then, ()
                 except FUSEError:
                     raise
                 except OSError as error:
@@ -83,6 +97,23 @@ class Requests:
                     raise FUSEError(errno.EIO) from None
 
         return serve
+
+    def _needs_disk(self, request: str, subject: Any, *arguments: object) -> bool:
+        """Whether a request may wait for an overlay's lock. During disk work, it holds back all but the views'."""
+        if request == "statfs":
+            return False
+        found = self._listings.get(subject) if request in _BY_HANDLE else self.table.get(subject)
+        if found and found[0] in self._loop.views:
+            return False
+        if self._loop.busy:
+            raise WouldBlock(self._loop.busy.wait)
+        if not (found and (bypass := self.bypasses.get(found[0]))):
+            return False
+        if request in ("rmdir", "rename"):  # these read the folders that they name
+            names = [fsdecode(name) for name in arguments if isinstance(name, bytes)]
+            if bypass.ended or not NAMES.isdisjoint(names):
+                return True
+        return bypass.may_be_locked(found[1].path)
 
     async def _wait_for(self, blocked: WouldBlock) -> None:
         self.blocked_requests += 1
@@ -107,13 +138,13 @@ class Requests:
         node = tree.child(folder, fsdecode(name))
         if node is None:
             return self._absent
-        if node.name in NAMES and (bypass := self.bypasses.get(tree)):
-            bypass.before_lookup(node, caller.pid)
         if not node.level:
             # An error, unlike an absent entry, is not cached, so every attempt is seen.
             raise tree.access.deny(
                 "fs.read", node.path, isinstance(node, Directory), node.guard, errno.ENOENT
             )
+        if not node.entry_seconds and isinstance(node, Directory):
+            return self.bypasses[tree].look_up(node, caller.pid)
         return tree.attributes(node)
 
     def getattr(self, inode: int, _: object) -> EntryAttributes:
@@ -174,9 +205,9 @@ class Requests:
     def fsync(self, inode: int, _: bool) -> None:
         tree, node = self.table[inode]
         if node.in_upper and (node.parent or node is tree.root):
-            raise WouldBlock(partial(tree.upper.sync, node.path), retry=False)
+            raise WouldBlock(partial(tree.upper.sync, node.path), then=lambda: None)
         if node in tree.upper.linkable:
-            raise WouldBlock(partial(_sync_and_close, os.dup(node.fd)), retry=False)
+            raise WouldBlock(partial(_sync_and_close, os.dup(node.fd)), then=lambda: None)
 
     def opendir(self, inode: int, caller: RequestContext) -> int:
         if inode == pyfuse3.ROOT_INODE:

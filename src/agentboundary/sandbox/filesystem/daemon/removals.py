@@ -1,38 +1,35 @@
-"""Hears of each rmdir and rename before the kernel starts on it, since an overlay makes some of them fail.
+"""Reads the paths of an rmdir or rename that is under way, since an overlay makes some of them fail.
 
 The kernel refuses to remove or rename a mount point, and to rename a folder of an overlay's lower directory. It
-does so without a request to FUSE, so a seccomp filter reports the calls. Each goes on unchanged afterwards. A
-command can lie about its paths, so they never decide what it may do.
+does so without a request to FUSE. But it may not cache an overlaid folder's name, so it asks for that on the way.
+A seccomp listener would hear of every such call, but a signal can make each that waits for one fail with EINTR.
+A command can lie about its paths, so they never decide what it may do.
 """
 
-import contextlib
 import ctypes
 import errno
-import fcntl
+import functools
 import os
-import select
 import stat
 import struct
-import threading
-import traceback
-from collections.abc import Callable
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from agentboundary._io import libc
 from agentboundary._io.folder import Folder
 
-_NOTICE = struct.Struct("=QIIiIQ6Q")  # seccomp_notif: id, thread, flags, call, machine, address, arguments
-_ANSWER = struct.Struct("=QqiI")  # seccomp_notif_resp
-_RECEIVE, _SEND, _CONTINUE = 0xC0502100, 0xC0182101, 1
-_OPENAT2, _IN_ROOT, _AT_CWD = 437, 0x10, -100
+if TYPE_CHECKING:
+    from concurrent.futures import Executor, Future
+
+_OPENAT2, _IN_ROOT, _AT_CWD, _AT_REMOVEDIR = 437, 0x10, -100, 0x200
 _MAX_PATH_BYTES = 4096
 # For each call, the arguments that hold each operand's starting folder and its path.
 _Places = tuple[tuple[int | None, int], ...]
 _ONE, _TWO = ((0, 1),), ((0, 1), (2, 3))
-_CALLS: dict[int, _Places] = (
-    {263: _ONE, 264: _TWO, 316: _TWO, 82: ((None, 0), (None, 1)), 84: ((None, 0),)}
+_UNLINKAT = b"263" if os.uname().machine == "x86_64" else b"35"
+_CALLS: dict[bytes, _Places] = (
+    {_UNLINKAT: _ONE, b"264": _TWO, b"316": _TWO, b"82": ((None, 0), (None, 1)), b"84": ((None, 0),)}
     if os.uname().machine == "x86_64"
-    else {35: _ONE, 38: _TWO, 276: _TWO}
+    else {_UNLINKAT: _ONE, b"38": _TWO, b"276": _TWO}
 )
 
 
@@ -59,29 +56,36 @@ class Operand(NamedTuple):
             return Folder(libc.call("syscall", number(_OPENAT2), *arguments))
 
 
-def answer_removals(listener: int, prepare: Callable[[Operand], None]) -> None:
-    """Starts a thread that owns the listener, and calls `prepare` for each operand. It ends with the last command."""
-    threading.Thread(target=_listen, args=(listener, prepare), daemon=True).start()
+def is_removal(call: bytes) -> bool:
+    """Whether a line of /proc/PID/syscall shows an rmdir or a rename."""
+    number = call.partition(b" ")[0]
+    return number in _CALLS and (number != _UNLINKAT or bool(int(call.split()[3], 16) & _AT_REMOVEDIR))
 
 
-def _listen(listener: int, prepare: Callable[[Operand], None]) -> None:
-    waiting = select.poll()
-    waiting.register(listener, select.POLLIN)
-    while waiting.poll()[0][1] & select.POLLIN:
-        with contextlib.suppress(OSError):  # the caller was killed
-            fcntl.ioctl(listener, _RECEIVE, notice := bytearray(_NOTICE.size))
-            token, pid, _, call, _, _, *arguments = _NOTICE.unpack(notice)
-            places = _CALLS.get(call, ())
-            for start, path in places:
-                try:
-                    fd = _AT_CWD if start is None else ctypes.c_int(arguments[start]).value
-                    prepare(Operand(pid, fd, _path_at(pid, arguments[path]), len(places) > 1 and path < 2))
-                except (OSError, OverflowError):
-                    pass  # the call then fails by itself, with the right error
-                except Exception:
-                    traceback.print_exc()
-            fcntl.ioctl(listener, _SEND, bytearray(_ANSWER.pack(token, 0, 0, _CONTINUE)))
-    os.close(listener)
+def read_operands(pid: int, call: bytes) -> "Future[list[Operand]]":
+    """Reads a removal's paths from the thread's memory, which another thread may keep locked during a request."""
+    return _readers().submit(_operands, pid, call)
+
+
+@functools.cache
+def _readers() -> "Executor":
+    from concurrent.futures import ThreadPoolExecutor  # most sandboxes install nothing
+
+    return ThreadPoolExecutor(8)
+
+
+def _operands(pid: int, call: bytes) -> list[Operand]:
+    number, *words = call.split()
+    arguments, places = [int(word, 16) for word in words], _CALLS[number]
+    return [
+        Operand(
+            pid,
+            _AT_CWD if start is None else ctypes.c_int(arguments[start]).value,
+            _path_at(pid, arguments[path]),
+            len(places) > 1 and path < 2,
+        )
+        for start, path in places
+    ]
 
 
 def _path_at(pid: int, address: int) -> str:

@@ -7,7 +7,7 @@ import os
 import stat
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 
 import pyfuse3
@@ -62,6 +62,7 @@ class Tree:
         self.unwatched: set[Directory] = set()  # compared with the disk before each command
         self.unsettled: set[Node] = set()  # files that may change unreported: checked before each command
         self.deferred: Edits = {}  # the host's edits during a pause
+        self.uncached_names: Collection[str] = ()  # of folders that may get an overlay
         self.size = 0  # the number of nodes
         self.swept_at = time.monotonic()
         self.hard_links: dict[int, Node] = {}  # by their inode in the upper layer
@@ -241,6 +242,8 @@ class Tree:
         kind, path = stat.S_IFMT(status.st_mode), join(folder.path, name)
         node = (Directory if kind == stat.S_IFDIR else Node)(folder, name, path, kind, in_upper)
         node.repository, node.pinned = folder.repository, path in self.access.facts.pinned
+        if kind == stat.S_IFDIR and name in self.uncached_names:
+            node.entry_seconds = 0
         if in_upper and kind != stat.S_IFDIR and status.st_nlink > 1:
             self.hard_links[status.st_ino] = node
         self.access.assign_level(node)

@@ -22,7 +22,7 @@ from agentboundary._io.folder import (
 from agentboundary.sandbox.changes.upper_layer import UPPER
 from agentboundary.sandbox.filesystem.daemon.access import EventQueue, failure
 from agentboundary.sandbox.filesystem.daemon.bases import Bases
-from agentboundary.sandbox.filesystem.daemon.loop import WouldBlock
+from agentboundary.sandbox.filesystem.daemon.loop import WouldBlock, disk_work
 from agentboundary.sandbox.filesystem.daemon.nodes import Directory, Node
 from agentboundary.sandbox.reserve import CommitReserve, free_space
 
@@ -257,7 +257,7 @@ class UpperWriter:
             self.log.add(node.path, copy.base if content else self.bases.found(node) or copy.base)
             if not content:
                 self.bases.before_overwrite(node.path, "content")
-            os.rename(incoming, node.path, src_dir_fd=self._home.fd, dst_dir_fd=self.fd)
+            disk_work(partial(os.rename, incoming, node.path, src_dir_fd=self._home.fd, dst_dir_fd=self.fd))
         except OSError:
             self._home.remove(incoming)
             raise
