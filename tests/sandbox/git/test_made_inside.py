@@ -40,6 +40,14 @@ def test_all_work_in_a_worktree_lands_on_branches(open_sandbox, repository, plac
     assert sandbox.diff() == []
 
 
+@pytest.mark.parametrize("place", ["/tmp/deep/er", "~/moved", "moved"])
+def test_a_worktree_that_was_moved_without_git_keeps_its_work(sandbox, repository, place):
+    inside(sandbox, "git worktree add -q /tmp/w; git worktree add -q /tmp/gone; rm -r /tmp/gone")
+    inside(sandbox, f"mkdir /tmp/deep; mv /tmp/w {place}; echo kept > {place}/new")
+    landed = {change.path: change for change in sandbox.commit()}
+    assert on_host(repository, f"git show {landed['worktrees/w/uncommitted'].landed_on}:new") == "kept\n"
+
+
 def test_what_git_ignores_in_a_worktree_lands_as_a_file(sandbox, repository):
     inside(sandbox, "echo '*.log' >> .git/info/exclude; git worktree add -q --detach w; echo 1 > w/run.log")
     assert kinds(sandbox.commit()) == {"w/run.log": "added"}

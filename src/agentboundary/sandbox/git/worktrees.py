@@ -1,6 +1,7 @@
 """Finds the worktrees that a sandbox has added, and makes a commit of what is uncommitted in each."""
 
 import os
+import stat
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -67,11 +68,32 @@ def find_worktrees(own: GitFolder, roots: list[Path]) -> Iterator[Worktree]:
         names = sorted(folder.names("worktrees"))
     if len(names) > MAX_WORKTREES:
         raise GitError(f"it has more than {MAX_WORKTREES} worktrees")
+    missing = set()
     for name in names:
         # This is a path as commands see it. One of its ends is the way from one of the roots.
         steps = read_text(own.folder, f"worktrees/{name}/gitdir")[:4096].removesuffix("\n").split("/")[:-1]
         paths = ["/".join(steps[n:]) for n in range(len(steps)) if not {"", ".", ".."} & set(steps[n:])]
         for root, path in ((root, path) for path in paths for root in roots):
-            if read_text(root, f"{path}/.git").endswith(f".git/worktrees/{name}\n"):
+            if _worktree_named_in(root, f"{path}/.git") == name:
                 yield Worktree(own, name, root, path)
                 break
+        else:
+            missing.add(name)
+    for root in roots:
+        if missing:  # git goes on working in one that was moved with `mv`, and does not note the new place
+            yield from _search(own, root, missing)
+
+
+def _search(own: GitFolder, root: Path, missing: set[str]) -> Iterator[Worktree]:
+    """Finds those worktrees below the root, and takes their names out of `missing`."""
+    with suppress(*MISSING), Folder.at(root) as folder:
+        for path, status in folder.walk():
+            is_link = path.endswith("/.git") and stat.S_ISREG(status.st_mode)
+            if is_link and (name := _worktree_named_in(root, path)) in missing:
+                missing.remove(name)
+                yield Worktree(own, name, root, path.removesuffix("/.git"))
+
+
+def _worktree_named_in(root: Path, link: str) -> str:
+    _, found, name = read_text(root, link).rpartition(".git/worktrees/")
+    return name.removesuffix("\n") if found else ""
