@@ -20,7 +20,7 @@ from benchmarks.harness import OUR_COMMAND, Figure, peak_megabytes
 TITLE = "Importing vendors' logs"
 METHOD = (
     "Each log repeats a sample from `adapters/` with fresh ids and, for AGT, a fresh hash chain. The time is "
-    "that of the whole command, with its two processes, until a new ledger is signed and on disk. The two logs "
+    "that of the whole command, with its two processes, until a new ledger is signed and on disk. The logs "
     "of whole traces, where prompts and chain runs outweigh the calls, are a fifth as long. The baseline is "
     "Python's `json` parsing the same text, timed on the log's first 50 MB: upstream's adapters refuse or misread "
     "these formats. Memory is the peak of both processes."
@@ -44,6 +44,9 @@ class Format(NamedTuple):
     write: Writer
     streams: bool = False
     share: float = 1
+    pending_per_copy: int = 0
+    parse: Callable[[Path], object] | None = None
+    """Parses a file that is not JSON Lines."""
 
 
 def _sample(name: str) -> str:
@@ -131,6 +134,45 @@ def _agt_exports(name: str) -> Writer:
     return write
 
 
+def _protobuf(folder: Path, number: int) -> None:
+    data = (_SAMPLES / "opentelemetry/samples/strands.pb").read_bytes()
+    traces = set(
+        map(bytes.fromhex, re.findall(r'traceId":"(\w+)', _sample("opentelemetry/strands.otlp.jsonl")))
+    )
+    with open(folder / "traces.pb", "wb") as file:
+        for copy in range(number):
+            fresh = data
+            for trace in traces:
+                fresh = fresh.replace(trace, trace[:12] + copy.to_bytes(4))
+            file.write(fresh)
+
+
+def _parse_protobuf(path: Path) -> object:
+    from opentelemetry.proto.trace.v1.trace_pb2 import TracesData
+
+    return TracesData.FromString(path.read_bytes())
+
+
+def _parquet(folder: Path, number: int) -> None:
+    import duckdb
+
+    fresh = ", ".join(f"{column} || copy AS {column}" for column in ("id", "trace_id", "parent_run_id"))
+    sample = _SAMPLES / "langsmith/samples/bulk-export.parquet"
+    rows = f"SELECT runs.* REPLACE ({fresh}) FROM range({number}) copies(copy), '{sample}' runs ORDER BY copy"
+    duckdb.sql(rows).write_parquet(str(folder / "runs.parquet"))
+
+
+def _parse_parquet(path: Path) -> object:
+    import duckdb
+
+    cells = duckdb.read_parquet(str(path)).select("inputs, outputs, extra").fetchall()
+    return [json.loads(cell) and None for row in cells for cell in row if cell]
+
+
+def _parse_documents(path: Path) -> object:
+    return json.loads(b"[%b]" % path.read_bytes().replace(b"\n}\n{", b"\n},{"))
+
+
 _RUN_IDS = rf"{_UUID}|call_s\d|thread-s"
 _SPAN_IDS = rf'(?<=traceId":")\w+|{_UUID}'
 FORMATS = [
@@ -171,6 +213,23 @@ FORMATS = [
         2,
         _lines("opentelemetry/pydantic-ai.otlp.jsonl", _SPAN_IDS),
         share=0.2,
+    ),
+    *(
+        Format("opentelemetry", f"whole Strands traces, {form}", 3, write, False, 0.2, 1, parse)
+        for form, write, parse in (
+            ("protobuf", _protobuf, _parse_protobuf),
+            ("Jaeger", _lines("opentelemetry/strands.jaeger.json", r'(?<=traceID":")\w+'), None),
+            ("span dump", _lines("opentelemetry/strands.console.json", r"0x\w{32}"), _parse_documents),
+        )
+    ),
+    Format("langsmith", "whole traces, Parquet", 4, _parquet, share=0.2, parse=_parse_parquet),
+    Format(
+        "openai-agents",
+        "whole traces",
+        5,
+        _lines("openai-agents/trace.jsonl", r"(trace|span)_[0-9a-f]{20,}"),
+        share=0.2,
+        pending_per_copy=2,
     ),
 ]
 
@@ -221,9 +280,15 @@ def measure(scratch: Path, scale: float) -> Iterator[Figure]:
         start = time.perf_counter()
         summary = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
         seconds = time.perf_counter() - start
-        if summary["calls"] != {"new": calls, "known": 0, "pending": 0}:
+        pending = calls // form.calls_per_copy * form.pending_per_copy
+        if summary["calls"] != {"new": calls, "known": 0, "pending": pending}:
             raise RuntimeError(f"{form.vendor}, {form.form}: {summary} for {calls} calls")
-        parsing = size * _seconds_to_parse_a_byte(folder)
+        if form.parse:
+            start = time.perf_counter()
+            form.parse(*folder.iterdir())
+            parsing = time.perf_counter() - start
+        else:
+            parsing = size * _seconds_to_parse_a_byte(folder)
         yield Figure(
             f"{form.vendor}, {form.form}: {calls:,} calls, {size / 1e6:,.0f} MB",
             f"{calls / seconds:,.0f} calls/s",

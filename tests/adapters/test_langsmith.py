@@ -1,5 +1,9 @@
 import json
 
+import pyarrow.parquet
+import pytest
+
+from agentboundary.errors import InputError
 from tests.adapters.support import records, sample
 
 LANGSMITH = "langsmith"
@@ -101,3 +105,34 @@ def test_gateway_runs_in_each_spelling(load):
             ("burst-limit", "deny", "blocked", "rate_limit"),
             ("unknown", "allow", "failure", "upstream_error"),
         ]
+
+
+def test_a_question_whose_inputs_are_hidden_is_not_understood(load):
+    result = load(LANGSMITH, [run | {"inputs": {}} for run in runs()])
+    assert {problem.kind for problem in result.summary.problems} == {"not-understood"}
+    assert set(result.arguments[:2]) == {None}
+
+
+def test_the_command_lines_export_without_full_shows_no_outcome(load):
+    kept = ("run_id", "trace_id", "name", "run_type", "parent_run_id", "start_time", "end_time")
+    page = {"run_count": 26, "runs": [{key: run[key] for key in kept} for run in runs("command-line.jsonl")]}
+    assert {call[3] for call in load(LANGSMITH, [page]).calls} == {"outcome-unknown"}
+
+
+def test_parquet_with_other_column_types_under_a_name_that_looks_like_a_pattern(load, tmp_path):
+    source, file = sample(LANGSMITH, "bulk-export.parquet"), tmp_path / "run_type=llm" / "part[1]*.parquet"
+    table = pyarrow.parquet.read_table(source)
+    times = table["end_time"].cast(pyarrow.timestamp("ns", "UTC"))
+    table = table.drop_columns("end_time").append_column("end_time", times)
+    table = table.append_column(
+        "parent_run_ids", [[[p] if p else [] for p in table["parent_run_id"].to_pylist()]]
+    )
+    file.parent.mkdir()
+    pyarrow.parquet.write_table(table, file)
+    result, expected = load(LANGSMITH, file), load(LANGSMITH, runs())
+    assert [r["execution"] for r in result.receipts] == [r["execution"] for r in expected.receipts]
+
+
+def test_damaged_parquet_is_named(load):
+    with pytest.raises(InputError, match="jsonl: the Parquet data cannot be read"):
+        load(LANGSMITH, sample(LANGSMITH, "bulk-export.parquet").read_bytes()[:-100])

@@ -67,8 +67,8 @@ class Delay(Generic[_V]):
 class OverflowList(Generic[_V]):
     """A list that can be added to and read through. `kind` is the type that msgspec decodes its items to."""
 
-    def __init__(self, kind: Any, items_per_block: int = _ITEMS_PER_BLOCK) -> None:
-        self._kind, self._items_per_block = kind, items_per_block
+    def __init__(self, kind: Any, items_per_block: int | None = None) -> None:
+        self._kind, self._items_per_block = kind, items_per_block or _ITEMS_PER_BLOCK
         self._items: list[_V] = []
         self._file: IO[bytes] | None = None
         self._sizes: list[int] = []

@@ -11,7 +11,7 @@ from agentboundary.adapters.model import Action, Adapter, NotUnderstood, Rejecte
 from agentboundary.adapters.summary import Summary
 from agentboundary.adapters.vendors.pauses import PausedCalls
 from agentboundary.adapters.vendors.tool_results import reports_error
-from agentboundary.adapters.vendors.values import ABSENT, json_text, text_of
+from agentboundary.adapters.vendors.values import ABSENT, epoch_seconds, json_text, text_of
 
 _MODEL_CALLS = ("generation", "response")
 _OTHER_TYPES = {
@@ -96,8 +96,7 @@ class OpenAiAgents(Adapter):
             if is_turn:
                 self._turn_parents.add(item.id, parent)
             self._models.offer(parent, text_of(data.model))
-            if item.started_at:
-                self._last_turns.add(parent, item.started_at.timestamp())
+            self._last_turns.add(parent, epoch_seconds(item.started_at))
         elif data.type == "agent":
             self._agents.add(item.id, data.name or "")
         elif data.type == "guardrail" and data.triggered and (data.name or "").startswith(_INPUT_GUARDRAIL):
@@ -137,7 +136,7 @@ class OpenAiAgents(Adapter):
         name = f"{call.trace}/{action.tool}/{hash(action.arguments)}"
         if action.status == "running":
             # A call that waits for approval looks like one that returned nothing, but its agent stops there.
-            if not action.time or (self._last_turns.get(agent) or 0) < action.time.timestamp():
+            if not action.time or (self._last_turns.get(agent) or 0) < epoch_seconds(action.time):
                 self._paused.pause(name, action)
                 return None
             action.status = "unknown"

@@ -73,8 +73,8 @@ class OpenTelemetry(Adapter):
         if _APPROVAL_STATE in attributes:
             self._read_approval_span(span)
         elif convention := convention_of(attributes, operation):
-            if tool := self._read_tool_span(span, convention, refusals):
-                records = 0
+            tool = self._read_tool_span(span, convention, refusals)
+            records = int(tool is None)
         else:
             self._read_context(span, operation)
         self._tree.add(span.id, span.parent, tool)
@@ -111,7 +111,7 @@ class OpenTelemetry(Adapter):
             self._agents.offer(span.id, text(span.attributes, "gen_ai.agent.name"))
 
     def _read_tool_span(self, span: Span, convention: Convention, refusals: list[SpanEvent]) -> str | None:
-        """Returns the tool's name, or None if the span is no call."""
+        """Returns the tool's name, which is empty for a paused call, or None if the span is no call."""
         attributes = span.attributes
         is_mcp = MCP_METHOD in attributes or span.origin.library == "opentelemetry.instrumentation.mcp"
         tool = named = first_text(attributes, convention.tool)
@@ -127,7 +127,7 @@ class OpenTelemetry(Adapter):
         name = call.call or _by_content(attributes, action)
         if action.status == "waiting" or (action.status == "running" and action.time):
             self._pause(name, action)
-            return tool
+            return ""
         if action.time:
             self._paused.end(name, action, has_id=bool(call.call))
         for event in span.events:

@@ -1,12 +1,12 @@
 """Calls that a trace shows as paused. Each is pending unless another record shows that it went on."""
 
 from collections.abc import Iterator
-from datetime import UTC
 from math import inf
 
 from agentboundary.adapters.joins import JoinTable, OverflowList
 from agentboundary.adapters.model import Action
 from agentboundary.adapters.summary import Summary
+from agentboundary.adapters.vendors.values import epoch_seconds
 
 
 class PausedCalls:
@@ -20,22 +20,17 @@ class PausedCalls:
         self._paused.append((call, action))
 
     def end(self, call: str, action: Action, has_id: bool) -> None:
-        self._ends.add(call, inf if has_id else _seconds(action))
+        self._ends.add(call, inf if has_id else epoch_seconds(action.time))
 
     def unfinished(self, summary: Summary) -> Iterator[Action]:
         """Yields the calls that never went on, and counts the records of the others as imported."""
         pending: dict[str, Action] = {}
         for call, action in self._paused:
             end = self._ends.get(call)
-            if end is not None and end >= _seconds(action):
+            if end is not None and end >= epoch_seconds(action.time):
                 summary.imported += action.records
             elif action.status == "running":  # each may have run, and may yet need its own receipt
                 yield action
             elif pending.setdefault(call, action) is not action:
                 pending[call].records += action.records
         yield from pending.values()
-
-
-def _seconds(action: Action) -> float:
-    time = action.time
-    return 0.0 if time is None else (time if time.tzinfo else time.replace(tzinfo=UTC)).timestamp()

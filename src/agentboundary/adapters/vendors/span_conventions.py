@@ -51,7 +51,9 @@ class Convention(NamedTuple):
 
 def _amend_adk(action: Action, span: Span, result: Any) -> None:
     """A call that waits, or that failed in its reply, differs from a success only in the reply."""
-    if result == "{}":  # this stands for both the arguments and the reply when content is not recorded
+    if result == '{"result": "<not specified>"}' and action.status == "success":  # it has not replied yet
+        action.status = "unknown"
+    elif result == "{}":  # this stands for both the arguments and the reply when content is not recorded
         action.arguments = None if action.arguments == b"{}" else action.arguments
         action.status = "unknown" if action.status == "success" else action.status
     elif isinstance(result, str) and '"error"' in result and (error := decode_object(result).get("error")):
@@ -101,6 +103,7 @@ _GOOGLE_ADK = Convention(
 CONVENTIONS = (
     _GOOGLE_ADK,
     _GOOGLE_ADK._replace(marks={_ADK + "tool_call_args": True, TOOL: True}),
+    _GOOGLE_ADK._replace(marks={CALL_ID: "<not specified>", TOOL: True}),
     Convention({"gen_ai.system": "strands-agents", TOOL: True}, amend=_amend_strands),
     Convention({"gen_ai.provider.name": "strands-agents", TOOL: True}, amend=_amend_strands),
     Convention(  # OpenLLMetry
@@ -112,7 +115,7 @@ CONVENTIONS = (
     ),
     Convention(  # the GenAI conventions
         {OPERATION: "execute_tool"},
-        arguments=(_ARGUMENTS, "tool_arguments", "ai.toolCall.args"),
+        arguments=(_ARGUMENTS, "gen_ai.tool.args", "tool_arguments", "ai.toolCall.args"),
         result=(_RESULT, "tool_response", "ai.toolCall.result"),
         unset_is_success=True,
     ),

@@ -11,6 +11,7 @@ import msgspec
 from agentboundary.adapters.joins import JoinTable, OverflowList
 from agentboundary.adapters.model import Action
 from agentboundary.adapters.summary import Summary
+from agentboundary.adapters.vendors.values import epoch_seconds
 
 _MAX_LEVELS = 64
 """Also ends the search in spans that name each other as parents."""
@@ -57,8 +58,7 @@ class SpanTree:
         # A tool that calls a server several times has made several calls. It stands only for the last.
         for call in self._mcp_calls:
             if outer := self._outer(call.span):
-                time = call.action.time
-                self._last_inner.add(outer, (time.timestamp() if time else 0.0, call.span))
+                self._last_inner.add(outer, (epoch_seconds(call.action.time), call.span))
         outermost: OverflowList[SpanCall] = OverflowList(SpanCall)
         for call in self._mcp_calls:
             top = self._top(call.span)

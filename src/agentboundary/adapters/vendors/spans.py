@@ -9,8 +9,8 @@ Attributes = dict[str, Any]
 SpanStatus = Literal["unset", "ok", "error"]
 
 STATUSES: dict[object, SpanStatus] = {
-    **dict.fromkeys((1, "STATUS_CODE_OK", "OK"), "ok"),
-    **dict.fromkeys((2, "STATUS_CODE_ERROR", "ERROR"), "error"),
+    **dict.fromkeys((1, "STATUS_CODE_OK", "OK", "ok"), "ok"),
+    **dict.fromkeys((2, "STATUS_CODE_ERROR", "ERROR", "error"), "error"),
 }
 
 

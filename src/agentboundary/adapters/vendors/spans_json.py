@@ -83,8 +83,8 @@ class _Process(msgspec.Struct):
 
 
 class _Context(msgspec.Struct, gc=False):
-    trace_id: str = ""
-    span_id: str = ""
+    trace_id: str | int = ""
+    span_id: str | int = ""
 
 
 class JsonRecord(msgspec.Struct, gc=False):
@@ -119,10 +119,11 @@ class JsonRecord(msgspec.Struct, gc=False):
     processes: dict[str, _Process] | None = None
     spans: list[msgspec.Raw] | None = None
     data: list[msgspec.Raw] | None = None
-    # The console dump
+    # The console dump, and dumps of the SDK's objects, whose ids and times are numbers
     context: _Context | None = None
     parent_id: str | None = None
-    end_time: datetime | None = None
+    parent: _Context | None = None
+    end_time: datetime | int | None = None
     resource: _Resource | None = None
 
     @property
@@ -169,7 +170,7 @@ class JsonSpans:
         if (groups := page.groups) is not None:
             self._is_plain_otlp = page.resourceSpans is not None
             return self._spans(groups)
-        if page.traceID and page.spans is not None:
+        if page.spans is not None:
             self._processes = {key: _process_origin(found) for key, found in (page.processes or {}).items()}
             return page.spans
         return page.data
@@ -196,9 +197,11 @@ class JsonSpans:
         if record.traceID and record.spanID:
             return self._jaeger_span(record)
         if (context := record.context) and context.trace_id and context.span_id:
-            ids = _hexadecimal(context.trace_id, context.span_id, record.parent_id)
+            parent = record.parent.span_id if record.parent else record.parent_id
+            ids = _hexadecimal(context.trace_id, context.span_id, parent)
+            end = record.end_time if isinstance(record.end_time, int) else _nanoseconds(record.end_time)
             origin = origin_of(_by_key(record.resource.attributes if record.resource else None))
-            return _span(record, ids, _nanoseconds(record.end_time), origin)
+            return _span(record, ids, end, origin)
         if record.resourceLogs or record.resourceMetrics:
             return None
         raise Rejected("it is not a span: it lacks a traceId or a spanId")
@@ -245,12 +248,14 @@ def _event(event: _Event) -> SpanEvent:
     return SpanEvent(event.name, time, _by_key(event.attributes))
 
 
-def _hexadecimal(trace: str, own: str, parent: str | None) -> _Ids:
-    return _digits(trace, _TRACE_DIGITS), _digits(own, _SPAN_DIGITS), parent and _digits(parent, _SPAN_DIGITS)
+def _hexadecimal(trace: str | int, own: str | int, parent: str | int | None) -> _Ids:
+    return _digits(trace, _TRACE_DIGITS), _digits(own, _SPAN_DIGITS), _digits(parent or 0, _SPAN_DIGITS)
 
 
-def _digits(written: str, count: int) -> str:
+def _digits(written: str | int, count: int) -> str:
     """Tempo writes ids in base64, the console dump after `0x`, and Jaeger without leading zeros."""
+    if isinstance(written, int):
+        return f"{written:0{count}x}"
     return b64decode(written).hex() if written[-1] == "=" else written.removeprefix("0x").zfill(count)
 
 

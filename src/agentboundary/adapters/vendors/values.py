@@ -20,5 +20,10 @@ def text_of(value: object) -> str | None:
     return value if isinstance(value, str) and value else None
 
 
+def epoch_seconds(time: datetime | None) -> float:
+    """Gives a number by which times with and without a zone can be compared. No time is the earliest."""
+    return 0.0 if time is None else (time if time.tzinfo else time.replace(tzinfo=UTC)).timestamp()
+
+
 def from_epoch(microseconds: float) -> datetime:
     return _EPOCH + timedelta(0, 0, microseconds)
