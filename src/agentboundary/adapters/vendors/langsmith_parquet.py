@@ -46,8 +46,8 @@ def parquet_runs(name: str) -> Iterator[bytes]:
 
 
 def _as_text(column: str, kind: str) -> str:
-    if kind == "TIMESTAMP WITH TIME ZONE":
-        return f"strftime(make_timestamp(epoch_us({column})), '%Y-%m-%dT%H:%M:%S.%fZ')"
+    if kind.startswith(("TIMESTAMP WITH TIME ZONE", "TIMESTAMPTZ")):
+        return f"strftime(make_timestamp(epoch_us({column}::TIMESTAMPTZ)), '%Y-%m-%dT%H:%M:%S.%fZ')"
     if column in _OBJECTS and kind not in ("VARCHAR", "JSON"):
         return f"to_json({column})::VARCHAR"
     return f"{column}::VARCHAR"

@@ -83,8 +83,8 @@ class _Process(msgspec.Struct):
 
 
 class _Context(msgspec.Struct, gc=False):
-    trace_id: str | int = ""
-    span_id: str | int = ""
+    trace_id: str | int | None = None
+    span_id: str | int | None = None
 
 
 class JsonRecord(msgspec.Struct, gc=False):
