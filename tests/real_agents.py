@@ -85,7 +85,7 @@ def shell(agent, command):
 
 
 def write(agent, path, line):
-    """The call with which that agent makes a file of one line, at an absolute path."""
+    """The call with which that agent makes a file of one line. Copilot needs an absolute path."""
     return {
         "claude-code": Call("Write", {"file_path": str(path), "content": line + "\n"}),
         "codex": Call("apply_patch", f"*** Begin Patch\n*** Add File: {path}\n+{line}\n*** End Patch\n"),

@@ -113,7 +113,7 @@ def test_an_agent_works_and_its_work_is_reviewed_landed_and_verified(name, tmp_p
         users_home = snapshot(stage.home)
         stage.play(
             [
-                write(name, project / "answer.txt", "fixed"),
+                write(name, "answer.txt", "fixed"),  # Claude Code announces it again, with the whole path
                 shell(name, "sh test.sh && git add -A && git commit -qm 'Fix the answer'"),
                 shell(name, "rm answer.txt"),
                 shell(name, "touch release"),

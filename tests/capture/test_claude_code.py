@@ -261,6 +261,70 @@ def test_a_rewrite_past_the_policy_is_told_and_fails_verification(hook, ledger, 
     assert len(receipts(ledger)) == 1
 
 
+def spelt(name, path, tool="Read", **more):
+    given = {"file_path": path, **more}
+    return event(name, tool_name=tool, tool_input=given, cwd="/work", permission_mode="auto")
+
+
+@pytest.mark.parametrize(
+    ("written", "resolved"), [("a", "/work/a"), ("/work/b/../a", "/work/a"), ("~/a", "/home/me/a")]
+)
+@pytest.mark.parametrize(
+    ("rule", "asked_of"),
+    [
+        ("allow", "."),
+        ("require-approval", "."),
+        ("require-approval", "^/\\w+(/me)?/a$"),
+        ("deny", "^/\\w+(/me)?/a$"),
+    ],
+)
+def test_a_call_that_is_announced_in_two_spellings_has_one_answer_and_one_receipt(
+    hook, ledger, written, resolved, rule, asked_of
+):
+    answer = hook((rule, "*", {"when": f"arguments.file_path.matches(r'{asked_of}')"}), ANYTHING, timeout=20)
+    before = spelt("PreToolUse", written, limit="5"), spelt("PreToolUse", resolved, limit=5)
+    with ThreadPoolExecutor() as pool:
+        answers = pool.submit(lambda: [decision(answer(one)) for one in before])
+        if rule == "require-approval":
+            approve_waiting(*waiting(), "user:lead")
+        assert answers.result() == [None, "deny" if rule == "deny" else None]
+    if rule != "deny":
+        assert answer(spelt("PostToolUse", written, limit="5")) is None
+    ending = ("blocked", "policy-denied") if rule == "deny" else ("success", None)
+    assert story(ledger) == [("Read", rule, *ending)]
+    assert verify([ledger]).verdict == "verified"
+
+
+@pytest.mark.parametrize("other", [{"path": "/work/b"}, {"path": "/work/a", "content": "more"}])
+def test_an_approval_does_not_pass_to_other_input_under_the_same_id(hook, ledger, other):
+    asking = ("require-approval", "*")
+    with ThreadPoolExecutor() as pool:
+        first = pool.submit(hook(asking), spelt("PreToolUse", "a", "Write"))
+        approve_waiting(*waiting(), "user:lead")
+        assert first.result() is None
+    assert decision(hook(asking, timeout=0)(spelt("PreToolUse", tool="Write", **other))) == "deny"
+
+
+def test_the_answers_to_a_question_are_no_rewrite(hook, ledger):
+    answer, asked = (
+        hook(("require-approval", "*")),
+        {"tool_name": "AskUserQuestion", "permission_mode": "auto"},
+    )
+    with ThreadPoolExecutor() as pool:
+        pool.submit(answer, event("PreToolUse", tool_input={"questions": []}, **asked))
+        approve_waiting(*waiting(), "user:lead")
+    assert answer(event("PostToolUse", tool_input={"questions": [], "answers": {"a": "b"}}, **asked)) is None
+    assert story(ledger) == [("AskUserQuestion", "require-approval", "success", None)]
+
+
+def test_sub_agents_whose_calls_have_one_id_each_get_a_receipt(hook, ledger):
+    answer = hook(ANYTHING)
+    for name in ("PreToolUse", "PostToolUse"):
+        for subagent, command in (("a", "make"), ("b", "make"), ("c", "ls")):
+            answer(event(name, command, agent_id=subagent))
+    assert story(ledger) == [("Bash", "allow", "success", None)] * 3
+
+
 def test_the_decision_that_was_made_outlives_an_edit_of_the_policies(hook, ledger, tmp_path):
     answer = hook(ANYTHING)
     answer(event("PreToolUse", "edit the policies"))

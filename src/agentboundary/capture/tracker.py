@@ -54,6 +54,13 @@ class ToolCall(NamedTuple):
     provenance: Mapping[str, str] = {}
     spelling: Spelling | None = None
     """What else the capability may be, if the agent has changed the tool's name."""
+    restates: Callable[[Any], bool] | None = None
+    """Tells whether other arguments are these, as the agent spells them at another step of one call."""
+
+    def has_input_of(self, attempt: Attempt) -> bool:
+        return attempt.may_have(self.arguments) or bool(
+            self.restates and self.restates(attempt.action.arguments)
+        )
 
 
 class Fate(NamedTuple):
@@ -238,12 +245,21 @@ class CallTracker:
         cancelled: threading.Event | None = None,
     ) -> Instruction:
         """Judges the call and, unless it is blocked, leaves it open in the ledger under the key."""
-        attempt = self.boundary.judge(self._describe(call))
+        attempt, lifecycle = self.boundary.judge(self._describe(call)), self.boundary.lifecycle
+        earlier = lifecycle.find(key)
+        if earlier and call.has_input_of(earlier) and not earlier.may_have(call.arguments):
+            # The host announces one call in two spellings. The stricter answer counts, on one receipt.
+            if not _serves_for(earlier, attempt) or lifecycle.has_stale_approval(earlier):
+                attempt, earlier = lifecycle.resume(key, attempt.action) or attempt, None
+            elif earlier.is_permitted:
+                return Instruction("run", self._dry_run_warning(attempt))
+            elif host_can_ask:
+                return Instruction("ask", earlier.reason)
         # A host's prompt names nobody, so it cannot satisfy a policy that asks who approved.
         host_asks = attempt.awaits_approval and host_can_ask and attempt.policy.approval.takes_anyone
         needs_no_wait = host_asks or attempt.decision == ALLOW
         instruction = Instruction("ask", attempt.reason) if host_asks else Instruction("run")
-        if earlier := self.boundary.lifecycle.find(key):  # the host repeats a call that it deferred
+        if earlier:  # the host repeats a call that it deferred
             if needs_no_wait and _judgment(earlier) == _judgment(attempt):
                 return instruction
             with suppress(AlreadyRecorded):
@@ -277,7 +293,7 @@ class CallTracker:
         if attempt is None and is_recorded():
             return None
         reason = None
-        if attempt is None or not attempt.may_have(ran.arguments):
+        if attempt is None or not ran.has_input_of(attempt):
             # The policies have not seen these arguments.
             was_asked, lifecycle = attempt is not None and attempt.awaits_approval, self.boundary.lifecycle
             attempt = lifecycle.judge(self._describe(ran), replacing=attempt)
@@ -295,11 +311,7 @@ class CallTracker:
         boundary = self._without_policies
         for key in reversed(boundary.detached(prefix)):
             attempt = boundary.lifecycle.find(key)
-            if (
-                attempt
-                and attempt.action.tool["name"] == call.details["name"]
-                and attempt.may_have(call.arguments)
-            ):
+            if attempt and attempt.action.tool["name"] == call.details["name"] and call.has_input_of(attempt):
                 yield key
 
     def abandon_detached(
@@ -368,6 +380,12 @@ class CallTracker:
 
 def notice(text: str) -> None:
     print(f"agentboundary: {printable(text, 2000)}", file=sys.stderr, flush=True)
+
+
+def _serves_for(earlier: Attempt, attempt: Attempt) -> bool:
+    """Whether the later attempt needs no permission that the earlier one did not need."""
+    is_same_rule = (earlier.policy.entry, earlier.decision) == (attempt.policy.entry, attempt.decision)
+    return earlier.action.tool == attempt.action.tool and (is_same_rule or attempt.decision == ALLOW)
 
 
 def _judgment(attempt: Attempt) -> tuple[object, ...]:

@@ -4,6 +4,8 @@ import json
 import os
 from collections.abc import Callable
 from datetime import timedelta
+from functools import partial
+from itertools import chain
 from typing import Any
 
 from msgspec.structs import replace
@@ -34,6 +36,7 @@ FACTS = "agentboundary_agent"
 
 _UNTRUSTED = EventSource()
 _MOST_SESSIONS = 10_000
+_BY_SUBAGENT = " by "
 
 _Output = dict[str, Any] | None
 
@@ -105,7 +108,7 @@ class _Exchange:
             case HookStep.AFTER:
                 return self._finish()
             case HookStep.REFUSED:
-                refused = self._prefix + text(event, "tool_use_id")
+                refused = self._key(text(event, "tool_use_id"))
                 self._settle(lambda key, _: Fate(DENIED_ELSEWHERE) if key == refused else None)
             case HookStep.BATCH_END:
                 self._end_batch()
@@ -147,28 +150,34 @@ class _Exchange:
             return {"systemMessage": f"agentboundary: {message}"} if message else None
         return self._dialect.verdict(verb, f"agentboundary: {message}")
 
+    def _key(self, call_id: str) -> str:
+        """Some providers number the calls of each conversation, so the ids of two sub-agents can be equal."""
+        subagent = self._dialect.has_call_ids and optional_text(self._event, "agent_id")
+        return self._prefix + call_id + (_BY_SUBAGENT + subagent if subagent else "")
+
     def _new_key(self, call: ToolCall, call_id: str) -> str:
-        key = self._prefix + call_id
+        key = self._key(call_id)
         if self._dialect.has_call_ids:
             return key
         # Two calls may start in one millisecond, and one event may come twice.
-        return next(self._tracker.equal_detached(key, call), f"{key}/{os.urandom(8).hex()}")
+        return next(
+            self._tracker.equal_detached(key, call._replace(restates=None)), f"{key}/{os.urandom(8).hex()}"
+        )
 
     def _finish(self) -> _Output:
         event, tracker = self._event, self._tracker
         call, call_id = self._call()
-        key, outcome = self._prefix + call_id, self._dialect.outcome(event, self._transcript)
+        key, outcome = self._key(call_id), self._dialect.outcome(event, self._transcript)
 
         def is_recorded() -> bool:  # an event comes twice when two settings files install the hook
             return has_receipt(tracker.ledger_path, event, call_id)
 
         if not self._dialect.has_call_ids:
             # Of equal calls the newest is taken, since an older one may have been refused without an event.
-            proposed = self._dialect.proposed_input(call.details["name"], call.arguments)
-            for form in (call, call._replace(arguments=proposed)):
-                if found := next(tracker.equal_detached(self._prefix, form), None):
-                    key, call = found, form
-                    break
+            exact, restated = (
+                tracker.equal_detached(self._prefix, form) for form in (call._replace(restates=None), call)
+            )
+            key = next(chain(exact, restated), key)
             outcome = replace(outcome, result_ref=call_id)
         duration = event.get("duration_ms")
         if not (isinstance(duration, int | float) and 0 <= duration < LONGEST_CALL.total_seconds() * 1000):
@@ -189,7 +198,7 @@ class _Exchange:
         return {"systemMessage": f"agentboundary: {warning}"}
 
     def _end_batch(self) -> None:
-        listed = {self._prefix + text(call, "tool_use_id"): call for call in batch_calls(self._event)}
+        listed = {self._key(text(call, "tool_use_id")): call for call in batch_calls(self._event)}
 
         def fate(key: str, _: bool) -> Fate | None:
             if key not in listed:
@@ -202,8 +211,8 @@ class _Exchange:
         self._tracker.abandon_detached(self._agent_prefix, fate, self._prompt)
 
     def _fate(self, key: str) -> Fate | None:
-        is_own = key.startswith(self._prefix)
-        return self._dialect.fate(key.removeprefix(self._prefix), self._transcript) if is_own else None
+        call_id = key.removeprefix(self._prefix).partition(_BY_SUBAGENT)[0]
+        return self._dialect.fate(call_id, self._transcript) if key.startswith(self._prefix) else None
 
     @property
     def _prompt(self) -> str:
@@ -231,7 +240,7 @@ class _Exchange:
             provenance["arguments_hash"] = INFERRED
         spelling, server = dialect.spelling(event), dialect.server(event)
         call = ToolCall(spelling.capability, arguments, server, dialect.agent, details, provenance, spelling)
-        return call, call_id
+        return call._replace(restates=partial(dialect.is_restated, event, arguments)), call_id
 
     def _remember_session(self) -> None:
         """Keeps what a long-lived tracker needs to describe the session's calls, and to end them."""

@@ -61,9 +61,9 @@ class Dialect:
         members = {"permissionDecision": verb, "permissionDecisionReason": reason}
         return {"hookSpecificOutput": {"hookEventName": "PreToolUse", **members}}
 
-    def proposed_input(self, tool: str, ran: Any) -> Any:
-        """Returns a call's input without what the tool itself may have added while it ran."""
-        return ran
+    def is_restated(self, event: Event, given: Any, earlier: Any) -> bool:
+        """Returns whether the event's input means the same as an earlier event's, which is spelt otherwise."""
+        return False
 
     def outcome(self, event: Event, transcript: Transcript) -> Outcome:
         """Returns how the call ended, given the event that follows it."""

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from posixpath import join, normpath
 from typing import Any, ClassVar
 
 from agentboundary.capture.hooks.dialects.base import SEEMS_FAILED, SEEMS_SUCCEEDED, Dialect, HookStep
@@ -13,6 +14,9 @@ from agentboundary.runtime.endings import DENIED_ELSEWHERE, SUCCEEDED, TOOL_ERRO
 
 # In the other modes Claude Code answers its own prompts, so "ask" would be taken for a yes.
 _MODES_THAT_PROMPT = ("default", "acceptEdits", "plan")
+_FILE_TOOLS = ("Read", "Write", "Edit", "NotebookEdit")
+# The members in which Claude Code puts what the person answered.
+_FILLED_IN = {"AskUserQuestion": ("answers", "annotations"), "ExitPlanMode": ("plan", "planFilePath")}
 _TOOLS_THAT_ONLY_START = ("Monitor", "Workflow")
 _REFUSED = blocked("approval-refused")
 _REFUSED_WORDS = "The user doesn't want to (proceed with this tool use|take this action)"
@@ -38,6 +42,18 @@ class ClaudeCodeDialect(Dialect):
             case {"tool_name": "Monitor", "tool_input": {"ws": _}}:
                 return Spelling("claude-code.monitor", also="claude-code.monitor.ws")
         return super().spelling(event)
+
+    def is_restated(self, event: Event, given: Any, earlier: Any) -> bool:
+        """A managed hook hears of a call twice: as the model wrote it, and with its path and numbers resolved."""
+        if not (isinstance(given, dict) and isinstance(earlier, dict)):
+            return False
+        tool, folder = event["tool_name"], str(event.get("cwd", ""))
+        names = (given.keys() | earlier.keys()).difference(_FILLED_IN.get(tool, ()))
+        return all(
+            tool in _FILE_TOOLS and _is_same_value(name, given.get(name), earlier.get(name), folder)
+            for name in names
+            if given.get(name) != earlier.get(name)
+        )
 
     def can_prompt(self, event: Event) -> bool:
         return event.get("permission_mode") in _MODES_THAT_PROMPT
@@ -74,6 +90,17 @@ class ClaudeCodeDialect(Dialect):
     def version_in(self, environment: Mapping[str, str]) -> str | None:
         found = re.match(r"claude-code_(\d+-\d+-\d+)_", environment.get("AI_AGENT", ""))
         return found[1].replace("-", ".") if found else None
+
+
+def _is_same_value(name: str, one: object, other: object, folder: str) -> bool:
+    if name in ("offset", "limit"):
+        return str(one) == str(other)
+    if not (name in ("file_path", "notebook_path") and isinstance(one, str) and isinstance(other, str)):
+        return False
+    absolute, written = sorted((one.strip(), other.strip()), key=lambda path: not path.startswith("/"))
+    if written.startswith("~/"):  # no event names the home folder
+        return absolute.startswith("/") and absolute.endswith(f"/{normpath(written[2:])}")
+    return normpath(join(folder, absolute)) == normpath(join(folder, written))
 
 
 def _is_unfinished(response: object) -> bool:

@@ -38,10 +38,12 @@ class GeminiDialect(Dialect):
     def verdict(self, verb: str, reason: str) -> dict[str, Any]:
         return {"decision": verb, "reason": reason}
 
-    def proposed_input(self, tool: str, ran: Any) -> Any:
-        if tool == "grep_search" and isinstance(ran, dict):  # it adds lines around a few matches
-            return {name: value for name, value in ran.items() if name != "context"}
-        return ran
+    def is_restated(self, event: Event, given: Any, earlier: Any) -> bool:
+        if event["tool_name"] == "grep_search" and isinstance(
+            given, dict
+        ):  # it adds lines around a few matches
+            return bool(earlier == {name: value for name, value in given.items() if name != "context"})
+        return False
 
     def outcome(self, event: Event, transcript: Transcript) -> Outcome:
         response = event.get("tool_response")
