@@ -51,7 +51,7 @@ class SpanTree:
     def is_complete(self, call: SpanCall) -> bool:
         """Whether its parent, which ends after it, was read, and no MCP span below it."""
         has_parent = not call.parent or self._parents.near(call.parent) is not None
-        return has_parent and not (self._has_mcp_child and self._has_mcp_child.near(call.span))
+        return has_parent and not (self._has_mcp_child and self._has_mcp_child.get(call.span))
 
     def outermost_mcp_calls(self, summary: Summary) -> Iterator[SpanCall]:
         """Yields the MCP spans that are calls of their own, and notes the others for `absorb`."""
