@@ -8,6 +8,8 @@ Attributes = dict[str, Any]
 """Values stay as JSON text or protobuf messages until asked for, since most never are and some are long."""
 SpanStatus = Literal["unset", "ok", "error"]
 
+EVENT_NAMES = frozenset({"exception", "gen_ai.tool.message", "pydantic_ai.approval.decision"})
+"""The events that say something of a call. Others, which may hold whole conversations, are not decoded."""
 STATUSES: dict[object, SpanStatus] = {
     **dict.fromkeys((1, "STATUS_CODE_OK", "OK", "ok"), "ok"),
     **dict.fromkeys((2, "STATUS_CODE_ERROR", "ERROR", "error"), "error"),
@@ -75,9 +77,7 @@ _decode = msgspec.json.Decoder(_Value | str | bool | int | float | list[Any] | N
 def origin_of(resource: Attributes, library: str | None = None, version: str | None = None) -> SpanOrigin:
     """A malformed resource does not make its spans unusable."""
     try:
-        environment = text(resource, "deployment.environment.name") or text(
-            resource, "deployment.environment"
-        )
+        environment = first_text(resource, ("deployment.environment.name", "deployment.environment"))
         return SpanOrigin(text(resource, "service.name"), environment, library, version)
     except (msgspec.DecodeError, UnicodeError):
         return SpanOrigin(None, None, library, version)

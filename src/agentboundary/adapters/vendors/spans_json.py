@@ -9,12 +9,14 @@ import msgspec
 
 from agentboundary.adapters.model import RECORD_ERRORS, Rejected
 from agentboundary.adapters.vendors.spans import (
+    EVENT_NAMES,
     STATUSES,
     Attributes,
     Pair,
     Span,
     SpanEvent,
     SpanOrigin,
+    first_text,
     origin_of,
     text,
     value,
@@ -35,7 +37,7 @@ class _Event(msgspec.Struct, gc=False):
     name: str = ""
     timeUnixNano: str | int = 0
     timestamp: datetime | int | None = None
-    attributes: _Members = None
+    attributes: msgspec.Raw = ABSENT
     fields: list[Pair] | None = None
 
 
@@ -142,6 +144,7 @@ class _WholeExport(msgspec.Struct):
 
 
 _decode_whole_export = msgspec.json.Decoder(_WholeExport).decode
+_decode_members = msgspec.json.Decoder(_Members).decode
 _decode_record = msgspec.json.Decoder(JsonRecord).decode
 
 
@@ -215,15 +218,16 @@ class JsonSpans:
         span.origin = SpanOrigin(
             process.service,
             process.environment,
-            text(tags, "otel.scope.name") or text(tags, "otel.library.name"),
-            text(tags, "otel.scope.version") or text(tags, "otel.library.version"),
+            first_text(tags, ("otel.scope.name", "otel.library.name")),
+            first_text(tags, ("otel.scope.version", "otel.library.version")),
         )
         has_failed = "error" in tags and value(tags, ("error",)) in (True, "true")
         span.status = "error" if has_failed else STATUSES.get(text(tags, "otel.status_code"), "unset")
         for log in record.logs or ():
             fields = _by_key(log.fields)
             name = text(fields, "event") or text(fields, "message") or ""
-            span.events.append(SpanEvent(name, _nanoseconds(log.timestamp), fields))
+            if name in EVENT_NAMES:
+                span.events.append(SpanEvent(name, _nanoseconds(log.timestamp), fields))
         return span
 
 
@@ -238,14 +242,14 @@ def _span(record: JsonRecord, ids: _Ids, end: int, origin: SpanOrigin) -> Span:
         end,
         STATUSES.get(status.code or status.status_code, "unset") if status else "unset",
         _by_key(record.attributes),
-        [_event(event) for event in record.events] if record.events else [],
+        [_event(event) for event in record.events if event.name in EVENT_NAMES] if record.events else [],
         origin,
     )
 
 
 def _event(event: _Event) -> SpanEvent:
     time = int(event.timeUnixNano) or _nanoseconds(event.timestamp)
-    return SpanEvent(event.name, time, _by_key(event.attributes))
+    return SpanEvent(event.name, time, _by_key(_decode_members(event.attributes or b"null")))
 
 
 def _hexadecimal(trace: str | int, own: str | int, parent: str | int | None) -> _Ids:

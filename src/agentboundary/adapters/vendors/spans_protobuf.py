@@ -6,7 +6,7 @@ from io import BufferedReader
 from typing import Any
 
 from agentboundary._io.limits import MAX_IMPORTED_BYTES
-from agentboundary.adapters.vendors.spans import STATUSES, Span, SpanEvent, origin_of
+from agentboundary.adapters.vendors.spans import EVENT_NAMES, STATUSES, Span, SpanEvent, origin_of
 from agentboundary.errors import InputError, MissingExtraError
 
 _GROUP_TAG = b"\n"
@@ -43,7 +43,11 @@ def protobuf_spans(name: str, file: BufferedReader) -> Iterator[Span]:
                         span.end_time_unix_nano,
                         STATUSES.get(span.status.code, "unset"),
                         _by_key(span.attributes),
-                        [SpanEvent(e.name, e.time_unix_nano, _by_key(e.attributes)) for e in span.events],
+                        [
+                            SpanEvent(e.name, e.time_unix_nano, _by_key(e.attributes))
+                            for e in span.events
+                            if e.name in EVENT_NAMES
+                        ],
                         origin,
                     )
     except (DecodeError, EOFError) as error:
