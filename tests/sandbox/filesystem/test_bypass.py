@@ -260,6 +260,12 @@ def test_it_can_be_renamed_right_after_heavy_use(sandbox, project, script):
     assert run(sandbox, f"ls node_modules > /dev/null; {KIND}; {script}; ls old/top.js").startswith(FAST)
 
 
+def test_it_can_be_removed_by_a_path_with_dots_while_other_files_are_renamed(sandbox):
+    noise = python('os.chdir("/tmp"); open("a", "w"); [os.rename(*p) for p in ["ab", "ba"] * 10**6]')
+    cycle = f"{FILL}; (cd src; rm -r ../node_modules)"
+    run(sandbox, f"{noise} & for n in $(seq 10); do {cycle}; done; kill $!")
+
+
 def test_reading_leaves_nothing_pending_and_keeps_the_folders_time(sandbox, project):
     write(project, HOST)
     os.utime(project / "node_modules", (1e9, 1e9))

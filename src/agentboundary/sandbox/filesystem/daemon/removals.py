@@ -52,8 +52,17 @@ class Operand(NamedTuple):
             ctypes.c_long,
         )
         with Folder(os.open(f"{process}/root", os.O_PATH)) as root:
-            arguments = number(root.fd), os.fsencode(above), how, number(len(how))
-            return Folder(libc.call("syscall", number(_OPENAT2), *arguments))
+
+            def open_in_root(path: str) -> Folder:
+                arguments = number(root.fd), os.fsencode(path), how, number(len(how))
+                return Folder(libc.call("syscall", number(_OPENAT2), *arguments))
+
+            try:
+                return open_in_root(above)
+            except (
+                BlockingIOError
+            ):  # the kernel gives up on ".." if anything on the machine is renamed meanwhile
+                return open_in_root(os.path.normpath(above))
 
 
 def is_removal(call: bytes) -> bool:
