@@ -21,6 +21,13 @@ from tests.sandbox.support import receipts
 
 KEY = "sk-ant-api03-made-up-5e1f0c9b7a"
 BEARER = '-H "Authorization: Bearer $KEY"'
+JAVA_TRUST = "-Djavax.net.ssl.trustStore=/run/agentboundary/authorities.p12"
+JAVA = """
+class Get { public static void main(String[] urls) throws Exception {
+  var connection = java.net.URI.create(urls[0]).toURL().openConnection();
+  connection.setRequestProperty("x-api-key", System.getenv("KEY"));
+  connection.getInputStream(); } }
+"""
 GO = """
 package main
 import ("net/http"; "os")
@@ -60,6 +67,7 @@ def test_real_clients_trust_the_authority_and_each_kind_of_header_works(
     (tmp_path / "get.go").write_text(GO)
     build = ["go", "build", "-o", project / "get", tmp_path / "get.go"]
     subprocess.run(build, env=os.environ | {"CGO_ENABLED": "0"}, check=True)
+    (project / "Get.java").write_text(JAVA)
     sandbox, url = with_key(server.port, True, tools=["uv"])
     login = url.replace("//", "//me:$KEY@")
     python = "import os, sys, {0}; {1}(sys.argv[1], headers={{'x-api-key': os.environ['KEY']}})"
@@ -74,6 +82,7 @@ def test_real_clients_trust_the_authority_and_each_kind_of_header_works(
         (f'python -c "{python.format("requests", "requests.get")}" {url}', "x-api-key", KEY),
         (f'python -c "{python.format("httpx", "httpx.get")}" {url}', "x-api-key", KEY),
         (f"node -e \"fetch('{url}', {{headers: {{'x-api-key': process.env.KEY}}}})\"", "x-api-key", KEY),
+        (f"java -XX:TieredStopAtLevel=1 {JAVA_TRUST} Get.java {url}", "x-api-key", KEY),
         (f"./get {url}", "x-goog-api-key", KEY),
         (f"git clone -q {login}/r.git /tmp/r", "Authorization", basic("me", KEY)),
         # uv is written in Rust. It takes the reply for a list of one requirement.
@@ -265,11 +274,16 @@ def test_a_mistake_is_named_without_the_secret(open_sandbox, value, host, cause)
 
 @settings(derandomize=True, max_examples=50)
 @given(st.binary(max_size=40), st.lists(st.integers(0, 150), max_size=6))
-def test_a_reply_keeps_its_length_and_never_holds_the_credential_however_it_is_cut(filler, cuts):
+def test_a_reply_keeps_its_length_and_holds_no_part_of_the_credential_however_it_is_cut(filler, cuts):
     credential = make_credential("KEY", KEY, ["a.test"])
     swap, body = Swap(credential.recipients[0], [credential]), (filler + KEY.encode()) * 2
     edges = [0, *sorted(cuts), None]
     pieces = [body[edges[at] : edges[at + 1]] for at in range(len(edges) - 1)]
-    passed = [swap.blanked_in_stream(piece) for piece in pieces]
-    assert list(map(len, passed)) == list(map(len, pieces))
-    assert KEY.encode() not in b"".join(passed)
+    passed = b"".join([*map(swap.blanked_in_stream, pieces), swap.end_of_body()])
+    assert passed == (filler + b"*" * len(KEY)) * 2
+
+
+def test_what_waits_for_the_next_piece_says_nothing_of_the_credential():
+    credential = make_credential("KEY", KEY, ["a.test"])
+    for piece, passed in [(b"a sk-ant", b"a "), (b"a sk-axe", b"a "), (b"data: sk\n\n", b"data: sk\n\n")]:
+        assert Swap(credential.recipients[0], [credential]).blanked_in_stream(piece) == passed

@@ -3,6 +3,7 @@
 import base64
 import ipaddress
 import re
+import string
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -17,6 +18,7 @@ from agentboundary.text import printable
 _AUTHENTICATION_HEADERS = (b"authorization", b"x-api-key", b"x-goog-api-key", b"api-key", b"private-token")
 # Clients tell kinds of key apart by these, so a stand-in starts like its credential.
 _PUBLIC_PREFIX = re.compile(r"sk-ant-[a-z]{3}[0-9]{2}-|sk-proj-|sk-|gh[pousr]_|github_pat_|glpat-|AIza|hf_|")
+_TOKEN_BYTES = f"{string.ascii_letters}{string.digits}-._~+/=".encode()
 _SHORTEST_TO_SEARCH = 8  # a shorter text turns up by chance
 
 
@@ -93,7 +95,7 @@ class Swap:
     def __init__(self, recipient: Recipient, credentials: Sequence[Credential]) -> None:
         self.recipient = recipient
         self._secrets = {each.stand_in.encode(): each.secret.encode() for each in credentials}
-        self._tail = b""
+        self._held, self._word_bytes = b"", _TOKEN_BYTES + b"".join(self._secrets.values())
         self.next_request()
 
     def next_request(self) -> None:
@@ -120,13 +122,20 @@ class Swap:
         return data
 
     def blanked_in_stream(self, data: bytes) -> bytes:
-        """Like `blanked`, for the next piece of a body. Of a credential that began earlier, the rest is blanked.
+        """Like `blanked`, for the next piece of a body. A word at its end waits for the next piece, or `end_of_body`.
 
-        Holding back what may be its start would delay streams, and let a command guess it letter by letter.
+        Any word waits, since holding only the start of a credential would let a command guess it letter by letter.
+        An event of a stream ends with a line break, and so is never held.
         """
-        start, joined = len(self._tail), self._tail + data
-        self._tail = joined[-max(map(len, self._forms), default=1) :]
-        return self.blanked(joined)[start:]
+        data = self.blanked(self._held + data)
+        tail = data[max(0, len(data) - max(map(len, self._forms), default=1) + 1) :]
+        cut = len(data) - len(tail) + len(tail.rstrip(self._word_bytes))
+        self._held = data[cut:]
+        return data[:cut]
+
+    def end_of_body(self) -> bytes:
+        held, self._held = self._held, b""
+        return held
 
     def _real(self, token: bytes) -> bytes:
         return self._secrets.get(token, token)

@@ -106,6 +106,11 @@ class Exchange(Passage):
                 if isinstance(event, h11.ConnectionClosed):
                     self.is_over = True
                     return
+                if self._swap and isinstance(event, h11.Data):
+                    self._pass_body(self._swap.blanked_in_stream(bytes(event.data)))
+                    continue
+                if self._swap and isinstance(event, h11.EndOfMessage):
+                    self._pass_body(self._swap.end_of_body())
                 self.to_client.add(self._client.send(self._reply(event)))
         except h11.ProtocolError:
             raise HttpError(HTTPStatus.BAD_GATEWAY, "the server's reply is cut off or not HTTP/1") from None
@@ -113,6 +118,10 @@ class Exchange(Passage):
             self._is_switched = True
             self.to_server.add(self._client.trailing_data[0])
             self.to_client.add(self._server.trailing_data[0])
+
+    def _pass_body(self, data: bytes) -> None:
+        if data:  # an empty chunk would end the reply
+            self.to_client.add(self._client.send(h11.Data(data)))
 
     def _request(self, request: h11.Request) -> h11.Request:
         target, headers, named = request.target, request.headers.raw_items(), dict(request.headers)
@@ -137,7 +146,7 @@ class Exchange(Passage):
 
     def _reply(self, event: h11.Event) -> h11.Event:
         if isinstance(event, h11.Data):
-            return h11.Data(self._swap.blanked_in_stream(bytes(event.data))) if self._swap else event
+            return event
         if not isinstance(event, h11.Response | h11.InformationalResponse):
             return h11.EndOfMessage()
         if self._readdress and event.status_code == HTTPStatus.PROXY_AUTHENTICATION_REQUIRED:

@@ -68,7 +68,8 @@ class Proxy:
                 if not isinstance(error, ssl.SSLEOFError):
                     self._on_notice(
                         f"A program's TLS handshake for {target} failed ({error.reason}). That host gets a "
-                        "credential, so the program must use HTTP/1.1 and trust the authorities in SSL_CERT_FILE."
+                        "credential, so the program must use HTTP/1.1 and trust the authorities in SSL_CERT_FILE. "
+                        "Java needs -Djavax.net.ssl.trustStore=/run/agentboundary/authorities.p12."
                     )
                 return
         elif early_data:

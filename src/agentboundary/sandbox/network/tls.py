@@ -3,6 +3,7 @@
 import ipaddress
 import os
 import ssl
+import warnings
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
@@ -12,6 +13,7 @@ from pathlib import Path
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
+from cryptography.hazmat.primitives.serialization import pkcs12
 from cryptography.x509.oid import ExtendedKeyUsageOID
 
 from agentboundary._io import libc
@@ -20,6 +22,7 @@ from agentboundary.sandbox.network.hosts import is_address
 from agentboundary.sandbox.runtimes.base import CONTROL
 
 _PEM = serialization.Encoding.PEM
+_JAVA_STORE = "authorities.p12"
 _ALWAYS_SET = (
     *("SSL_CERT_FILE", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO", "REQUESTS_CA_BUNDLE", "PIP_CERT"),
     "CARGO_HTTP_CAINFO",
@@ -60,6 +63,7 @@ class Interception:
         bundles = {source: f"authorities-{n}.pem" for n, source in enumerate(dict.fromkeys(sources.values()))}
         for source, name in bundles.items():
             (self._control / name).write_bytes(self._authority + source.read_bytes())
+        (self._control / _JAVA_STORE).write_bytes(_java_store(self._authority, default.read_bytes()))
         return {variable: f"{CONTROL}/{bundles[source]}" for variable, source in sources.items()}
 
     @cached_property
@@ -113,6 +117,16 @@ class Interception:
         for extension in (*critical, *further, *identifiers):
             builder = builder.add_extension(extension, extension in critical)
         return builder.sign(self._key, hashes.SHA256()).public_bytes(_PEM)
+
+
+def _java_store(authority: bytes, others: bytes) -> bytes:
+    """No variable names this store, since Java would announce that on standard error at each start."""
+    trusted = x509.load_pem_x509_certificates(authority)
+    # Some old authorities break today's rules, which draws a warning.
+    with suppress(ValueError, x509.InvalidVersion), warnings.catch_warnings(action="ignore"):
+        trusted += x509.load_pem_x509_certificates(others)
+    entries = [pkcs12.PKCS12Certificate(one, b"%d" % number) for number, one in enumerate(trusted)]
+    return pkcs12.serialize_java_truststore(entries, serialization.NoEncryption())
 
 
 def _common_name(text: str) -> x509.Name:
