@@ -52,14 +52,17 @@ def test_odd_but_harmless_lines_pass_byte_for_byte(proxy):
 
 def test_responses_are_matched_by_id_and_direction(proxy):
     wire = proxy()
-    for number, tool in ((1, "number"), ("1", "text"), (2, "respelt"), (2**60 + 1, "rounded")):
+    for number, tool in ((1, "number"), ("3", "text"), (2, "respelt"), (2**60 + 1, "rounded")):
         wire.ask(call(number, tool))
+    for twin in (request("1", "ping"), request(3, "ping"), call("2", "twin")):
+        refusal = wire.refused(twin)
+        assert (refusal["id"], refusal["error"]["code"]) == (twin["id"], -32600)
     wire.answer(request(1, "roots/list"))
     wire.ask(result(1, isError=True))
-    for response in (result("1", isError=True), result(1), result("2"), result(2**60)):
+    for response in (result("3", isError=True), result(1), result("2"), result(2**60)):
         wire.answer(response)
     wire.close()
-    assert [(tool, status) for tool, _, status, _ in story(wire.ledger)] == [
+    assert [(tool, status) for tool, _, status, _ in story(wire.ledger)[3:]] == [
         ("text", "failure"),
         ("number", "success"),
         ("respelt", "success"),

@@ -78,6 +78,23 @@ def test_a_real_mcp_session(recorder):
     assert {receipt["actor"]["id"] for receipt in recorder.receipts()} == {"agent:other"}
 
 
+def test_the_recorders_rules_on_resources_apply_without_an_option():
+    secret = '  - {name: secret, version: "1", rule: deny, capabilities: ["mcp-resource.*"]}\n'
+    read = {"jsonrpc": "2.0", "id": 1, "method": "resources/read", "params": {"uri": "file:///secret"}}
+    prompt = {"jsonrpc": "2.0", "id": 2, "method": "prompts/get", "params": {"name": "review"}}
+    with Recorder(policies=POLICIES + secret) as recorder:
+        done = subprocess.run(
+            [sys.executable, "-m", "agentboundary", "mcp", "--recorder", recorder.url, "--", "head", "-1"],
+            input=f"{json.dumps(read)}\n{json.dumps(prompt)}\n",
+            env=os.environ | {"AGENTBOUNDARY_TOKEN": CLIENTS["agent:other"]},
+            capture_output=True,
+            text=True,
+        )
+        refusal, passed = map(json.loads, done.stdout.splitlines()[:2])
+        assert (refusal["error"]["code"], passed) == (1403, prompt)
+        assert story(recorder) == [("resources/read", "deny", "blocked", "policy-denied")]
+
+
 def event(name, call, tool="get_item", key="a"):
     members = {"hook_event_name": name, "session_id": "s", "tool_use_id": call, "permission_mode": "default"}
     return json.dumps(

@@ -1,7 +1,7 @@
 """Decides whether each message between an MCP client and its server is passed on, held or refused."""
 
 import threading
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from typing import Any, NamedTuple
 
 from msgspec import Struct
@@ -23,6 +23,8 @@ class GateSettings(NamedTuple):
     name: str | None
     fallback_name: str
     judged_methods: frozenset[str]
+    is_exempt: Callable[[str], bool]
+    """Whether one of those methods may pass unjudged just now. A recorder's policies can change."""
 
 
 class _Request(Struct):
@@ -157,6 +159,11 @@ class MessageGate:
         if reason := messages.ambiguity(message, judged):
             answers.append(self._refuse(text, reason, None if own_id is None else message["id"]))
             return False
+        twin = None if own_id is None else self._requests.get((scope, messages.alternate_id(own_id)))
+        if twin and twin is not earlier and (is_judged or twin.method in judged):
+            reason = f"some servers would take the id {own_id!r:.60} for that of an unanswered request"
+            answers.append(self._refuse(text, reason, message["id"]))
+            return False
         params = message.get("params")
         if method == "notifications/cancelled":
             self._cancel(request_id(member(params, "requestId")), scope)
@@ -165,7 +172,7 @@ class MessageGate:
         if own_id is None:
             return True
         key = scope, own_id
-        if not is_judged:
+        if not is_judged or self._settings.is_exempt(method):
             repeats = earlier.repeats + 1 if earlier else 0
             is_awaited = method != "subscriptions/listen"
             self._requests[key] = _Request(method, member(params, "taskId"), None, None, is_awaited, repeats)

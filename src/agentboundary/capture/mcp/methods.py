@@ -11,6 +11,9 @@ from agentboundary.receipt.capabilities import mcp_capability
 CALL, READ, PROMPT = "tools/call", "resources/read", "prompts/get"
 NAME_MEMBERS = {CALL: "name", READ: "uri", PROMPT: "name"}
 """The member of each method's params that says what is asked for."""
+ALL = frozenset(NAME_MEMBERS)
+NAMED_MEMBER = "mcp_methods"
+"""The member in which a recorder lists the methods that its policies name, with spaces between them."""
 
 # These lie outside `mcp.*`, so that no rule for tools covers them and no tool's name can pass for one.
 _NAMESPACES = {READ: "mcp-resource", PROMPT: "mcp-prompt"}

@@ -3,7 +3,7 @@
 import signal
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from queue import SimpleQueue
 from typing import Any, NamedTuple
 
@@ -71,11 +71,17 @@ def recording(proxy: ProxyOptions, fallback_name: str) -> Iterator[GateSettings]
         lambda: [options.ledger], options.witnesses, options.timestamps, options.anchor_every
     )
     with tracker.boundary, schedule:
-        judges_all = proxy.judge_reads or options.observe
-        judged = (
-            frozenset(methods.NAME_MEMBERS) if judges_all else methods.named_in(tracker.boundary.policies)
-        )
+        judges_all, remote = proxy.judge_reads or options.observe, tracker.boundary.remote
+        judged = methods.ALL if judges_all or remote else methods.named_in(tracker.boundary.policies)
+
+        def is_exempt(method: str) -> bool:
+            if judges_all or not remote or method == methods.CALL:
+                return False
+            with suppress(AgentBoundaryError, KeyError):  # a recorder that does not say has to judge it
+                return method not in remote.about()[methods.NAMED_MEMBER].split()
+            return False
+
         try:
-            yield GateSettings(tracker, proxy.name, fallback_name, judged)
+            yield GateSettings(tracker, proxy.name, fallback_name, judged, is_exempt)
         finally:
             tracker.close()

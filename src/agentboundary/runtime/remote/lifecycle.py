@@ -29,8 +29,11 @@ class RemoteLifecycle:
 
     @property
     def verifier_key(self) -> str:
+        return self.about()["verifier_key"]
+
+    def about(self) -> dict[str, str]:
         about: dict[str, str] = self._client.connection.ask(messages.ABOUT, None, dict[str, str])
-        return about["verifier_key"]
+        return about
 
     def judge(self, action: ProposedAction, policy: Policy | None = None) -> RemoteAttempt:
         _require_no(policy)

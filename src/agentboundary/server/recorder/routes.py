@@ -17,6 +17,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from agentboundary.capture.mcp import methods
 from agentboundary.errors import AgentBoundaryError, InputError
 from agentboundary.runtime.boundary import Boundary
 from agentboundary.runtime.remote import messages
@@ -120,7 +121,8 @@ def _routes(service: RecorderService) -> list[_Route]:
     boundary, actions = service.boundary, service.actions
 
     def about(_owner: str) -> object:
-        return {"origin": boundary.ledger.origin, "verifier_key": boundary.verifier_key}
+        named = {methods.NAMED_MEMBER: " ".join(sorted(methods.named_in(boundary.policies)))}
+        return {"origin": boundary.ledger.origin, "verifier_key": boundary.verifier_key} | named
 
     def listed(approver: str) -> object:
         return {"approver": approver, "waiting": approvals.waiting_for(boundary, approver)}
