@@ -63,7 +63,7 @@ def _play(scenario: Scenario, implementation: Implementation) -> Result:
     complaints: list[Complaint] = []
     had_error = False
     try:
-        _refuse_unclaimed(scenario, implementation.greeting)
+        refuse_unclaimed(scenario, implementation.greeting)
         kind = importlib.import_module(f"agentboundary.conformance.kinds.{scenario.kind}")
         for complaint in kind.play(scenario, implementation):
             complaints.append(complaint)
@@ -95,7 +95,7 @@ def _play(scenario: Scenario, implementation: Implementation) -> Result:
     )
 
 
-def _refuse_unclaimed(scenario: Scenario, greeting: Message) -> None:
+def refuse_unclaimed(scenario: Scenario, greeting: Message) -> None:
     if scenario.role not in greeting["roles"]:
         raise Unsupported(f"the implementation does not take the {scenario.role} role")
     if set(scenario.requirements) & set(greeting.get("declines", ())):

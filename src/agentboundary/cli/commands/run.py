@@ -1,6 +1,7 @@
 import json
 import sys
 from fnmatch import fnmatchcase
+from itertools import chain
 from pathlib import Path
 
 import click
@@ -38,6 +39,16 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
     metavar="SECONDS",
     help="How long to wait for one reply. Default: 30.",
 )
+@click.option(
+    "--generated",
+    "count",
+    type=click.IntRange(1, 100_000),
+    metavar="N",
+    help="Add N generated cases for a verifier. Failures are shrunk and saved in ./generated-failures.",
+)
+@click.option(
+    "--seed", type=click.IntRange(0, 2**32), metavar="S", help="For --generated. Default: a random one."
+)
 @click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 @click.option("--junit", type=_FILE, help="Write JUnit XML to this file.")
 @click.option("--html", type=_FILE, help="Write a page to share to this file.")
@@ -49,6 +60,8 @@ def command(
     roles: tuple[str, ...],
     level: int,
     timeout: float,
+    count: int | None,
+    seed: int | None,
     as_json: bool,
     junit: Path | None,
     html: Path | None,
@@ -59,10 +72,14 @@ def command(
     """
     if timeout != timeout:  # NaN lies within any range, as far as click can tell
         raise click.BadParameter("nan is not a number", param_hint="--timeout")
+    if seed is not None and not count:
+        raise click.UsageError("--seed needs --generated")
+    if count:
+        from agentboundary.conformance.generated.cases import GeneratedCases
     # Imported here, since `--help` loads every command.
     from agentboundary.conformance.output.terminal import result_lines, summary_lines
     from agentboundary.conformance.runner import run_scenario, started
-    from agentboundary.conformance.scenarios import load_scenarios
+    from agentboundary.conformance.scenarios import Scenario, load_scenarios
     from agentboundary.conformance.summary import RunSummary, read_expected_failures
 
     paths = paths or (SCENARIOS,)
@@ -70,25 +87,36 @@ def command(
     check_page_output(html, *paths, expected_failures, junit)
     suite = load_scenarios(paths)
     listed = read_expected_failures(expected_failures, suite) if expected_failures else frozenset[str]()
-    chosen = [
-        scenario
-        for scenario in suite
-        if scenario.level <= level
-        and (not roles or scenario.role in roles)
-        and (not names or any(fnmatchcase(scenario.name, f"*{name}*") for name in names))
-    ]
-    if not chosen:
+
+    def is_named(name: str) -> bool:
+        return not names or any(fnmatchcase(name, f"*{pattern}*") for pattern in names)
+
+    def is_chosen(scenario: Scenario) -> bool:
+        return scenario.level <= level and (not roles or scenario.role in roles) and is_named(scenario.name)
+
+    chosen = list(filter(is_chosen, suite))
+    if not chosen and not count:
         raise InputError(f"the filters leave none of the {len(suite)} scenarios")
 
     results = []
     with started(program, timeout) as implementation:
-        for scenario in chosen:
+        generated = GeneratedCases(implementation, count, seed) if count else None
+        added = filter(is_chosen, generated.scenarios(is_named)) if generated else ()
+        for scenario in chain(chosen, added):
             results.append(result := run_scenario(scenario, implementation))
             if not as_json and scenario.role in implementation.greeting["roles"]:
                 click.echo("\n".join(result_lines(result, scenario.name in listed)))
+        if generated:
+            generated.save_failures(results)
+    if not results:
+        raise InputError("the filters leave no scenario and no generated case")
+    suite += [result.scenario for result in results[len(chosen) :]]
     bundled = {path.resolve() for path in paths} == {SCENARIOS.resolve()}
     summary = RunSummary(implementation.greeting, suite, results, expected_failures=listed, bundled=bundled)
-    click.echo(json.dumps(summary.to_json(), indent=2) if as_json else "\n".join(summary_lines(summary)))
+    if as_json:
+        click.echo(json.dumps(summary.to_json() | (generated.to_json() if generated else {}), indent=2))
+    else:
+        click.echo("\n".join([*summary_lines(summary), *(generated.lines() if generated else ())]))
     if junit:  # importing the two writers only when asked saves 6 ms
         from agentboundary.conformance.output.junit import junit_xml
 
