@@ -22,7 +22,7 @@ _PROFILE_OF_PREFIX = {
     **dict.fromkeys(("CHAIN", "PROV"), "v0.2-alpha"),
     "ERR": "errata",
     **dict.fromkeys(("COND", "LOG", "LED", "SBX"), "extensions"),
-    **dict.fromkeys(("FMT", "STO", "ANC", "SIG", "KEY", "PRV", "DEC", "NOTE"), "format-2"),
+    **dict.fromkeys(("FMT", "STO", "ANC", "SIG", "KEY", "PRV", "DEC", "NOTE", "KIND"), "format-2"),
 }
 
 

@@ -42,6 +42,8 @@ class Miniature:
                 "LED-19",
                 "LED-20",
                 "LED-22",
+                "KIND-1",
+                "KIND-2",
                 *(f"ANC-{number}" for number in range(1, 11)),
                 *(f"SIG-{number}" for number in range(1, 10)),
                 *(f"STO-{number}" for number in range(1, 12)),
