@@ -23,3 +23,8 @@ def _base(variable: str, default: str) -> Path:
     value = os.environ.get(variable, "")
     # The XDG specification says that a relative value is to be ignored.
     return Path(value) if os.path.isabs(value) else Path.home() / default
+
+
+def unkept_transcripts_note(sandbox_id: str) -> Path:
+    """The file that exists from the start of an agent's run until its transcripts are copied into the same folder."""
+    return state_directory() / "transcripts" / sandbox_id / "unkept.json"

@@ -1,8 +1,11 @@
 """`agentboundary agent` with a shell script for an agent, which can misbehave in ways that a real one rarely does."""
 
+import hashlib
 import json
 import os
 import re
+import shlex
+import shutil
 import signal
 import subprocess
 import sys
@@ -10,6 +13,7 @@ from pathlib import Path
 
 import pytest
 
+from agentboundary.locations import unkept_transcripts_note
 from agentboundary.runtime.waiting_room import WaitingRoom
 from tests.sandbox.support import SECRET, eventually, receipts, require_sandbox
 
@@ -152,14 +156,15 @@ def test_a_denial_names_the_calls_that_were_open(agent, ledger):
 
 
 def test_hooks_that_never_fire_are_reported_even_without_a_summary(agent, ledger):
-    assert agent("echo a version", "--quiet").stderr == ""
     assert "THE HOOKS NEVER FIRED" in agent("echo {} > ~/.claude/projects/p/s.jsonl", "--quiet").stderr
+    assert agent("echo a version", "--quiet").stderr == ""
     assert [one["execution"]["error_code"] for one, _ in receipts(ledger, "agent.hooks")] == ["never-fired"]
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_a_run_that_is_cut_short_leaves_a_receipt_for_each_call(home, ledger, cli, number):
-    script = "touch work; event PreToolUse running; event PreToolUse waiting 'git push'"
+    script = "touch work; echo {} > ~/.claude/projects/p/s.jsonl; "
+    script += "event PreToolUse running; event PreToolUse waiting 'git push'"
     command = [sys.executable, "-m", "agentboundary", "agent", "claude", "--ledger", ledger, "--", script]
     with subprocess.Popen(command, stdin=subprocess.DEVNULL) as run:
         eventually(WaitingRoom().waiting, 60)
@@ -168,6 +173,42 @@ def test_a_run_that_is_cut_short_leaves_a_receipt_for_each_call(home, ledger, cl
     errors = ("interrupted", "interrupted") if number == signal.SIGKILL else ("outcome-unknown", "cancelled")
     assert calls(ledger) == {"running": ("failure", errors[0]), "waiting": ("blocked", errors[1])}
     assert WaitingRoom().waiting() == []
+    [(_, transcript)] = receipts(ledger, "agent.transcript")
+    [kept] = Path(os.environ["XDG_STATE_HOME"]).glob("agentboundary/transcripts/*/*")
+    assert (kept.read_bytes(), transcript["sha256"]) == (b"{}\n", hashlib.sha256(b"{}\n").hexdigest())
+
+
+def test_the_note_of_a_killed_run_keeps_its_format(agent, cli, ledger):
+    sandbox = re.search(r"sb_\w+", agent("touch work; event PreToolUse a").stderr)[0]
+    [folder] = Path(os.environ["XDG_STATE_HOME"]).glob(
+        "agentboundary/agents/claude/*/home/.claude/projects/p"
+    )
+    (folder / "s.jsonl").write_text("{}")
+    shutil.copytree(Path(__file__).with_name("format-2"), unkept_transcripts_note(sandbox).parent)
+    assert "Kept a transcript" in cli("sandbox", "discard").stderr
+    assert [given["path"] for _, given in receipts(ledger, "agent.transcript")] == [
+        ".claude/projects/p/s.jsonl"
+    ]
+
+
+def test_personal_settings_stay_out_of_commits_and_a_refusal_prints_the_way_on(agent, cli):
+    commit = "git add -A; git -c user.name=A -c user.email=a@example.com commit -qm Work"
+    subprocess.run(
+        f"git init -q; mkdir .claude; touch .claude/settings.json; {commit}", shell=True, check=True
+    )
+    agent(f"echo {{}} > .claude/settings.local.json; echo Be brief > CLAUDE.md; {commit}")
+    assert cli("sandbox", "commit").returncode == 0
+    assert subprocess.check_output(["git", "ls-files"], text=True).split() == [
+        ".claude/settings.json",
+        "CLAUDE.md",
+    ]
+
+    agent(f"echo {{}} > .claude/settings.json; touch work; {commit}")
+    for _ in ("the commit", "the file"):
+        way_on = cli("sandbox", "commit").stderr.rpartition(": agentboundary ")[2]
+        assert cli(*shlex.split(way_on)).returncode == 0
+    assert cli("sandbox", "commit").returncode == 0
+    assert subprocess.check_output(["git", "status", "--short"], text=True) == "?? work\n"
 
 
 def test_a_killed_agent_can_be_resumed(agent, ledger):

@@ -246,7 +246,7 @@ def test_a_person_works_with_claude_code_at_a_terminal_and_comes_back_to_the_con
             terminal.wait_for("for shortcuts")
             terminal.enter("please begin")
             terminal.wait_for("2. Yes, and")
-            terminal.press("1", until_gone="2. Yes, and")
+            terminal.press("2", until_gone="2. Yes, and")
             # The starter policy asks about both of the other commands.
             first = terminal.wait_for(r"agentboundary approvals approve ([0-9a-f-]{36})")[1]
             assert b"\a" in terminal.raw

@@ -7,18 +7,17 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, redirect_stderr
 from itertools import filterfalse, islice
 from pathlib import Path
-from typing import Any
 
-from agentboundary._version import __version__
 from agentboundary.agent import local_settings
 from agentboundary.agent.banner import Banner
 from agentboundary.agent.calls import ReportedCalls
-from agentboundary.agent.home import AgentHome, Versions
+from agentboundary.agent.home import AgentHome
 from agentboundary.agent.installation import find_installation, hook_interpreter
 from agentboundary.agent.profile import load_profile
 from agentboundary.agent.provider import find_provider
 from agentboundary.agent.settings_files import HOOK_SERVICE, as_text, managed_files
 from agentboundary.agent.summary import AgentSummary
+from agentboundary.agent.transcripts import HOOKS, RunRecords, RunStart, keep_after_kill
 from agentboundary.capture.hooks.source import EventSource
 from agentboundary.capture.options import Options
 from agentboundary.capture.tracker import CallTracker, notice
@@ -26,26 +25,18 @@ from agentboundary.errors import InputError
 from agentboundary.ledger.layout import RECEIPTS
 from agentboundary.ledger.record_file import RecordFile
 from agentboundary.ledger.records import is_record
-from agentboundary.locations import state_directory
-from agentboundary.policy.actions import ALLOW, Policy, load_policies
+from agentboundary.policy.actions import load_policies
 from agentboundary.receipt.builder import Receipt
-from agentboundary.receipt.sealing import EVERYTHING
 from agentboundary.runtime.boundary import Boundary
 from agentboundary.runtime.endings import FAILURE, Outcome
 from agentboundary.sandbox.commands.terminal import has_terminal
 from agentboundary.sandbox.guest import Guest
 from agentboundary.sandbox.local import LocalWorkspace
-from agentboundary.sandbox.running import receipt_text
 from agentboundary.sandbox.runtimes.place import project_place
 from agentboundary.sandbox.types import RuntimeType
 from agentboundary.text import counted, printable
-from agentboundary.verifier.workspace import workspace_id
 
 _STARTER = Path(__file__).parent.parent / "policy" / "starter.yaml"
-_TRANSCRIPT, _HOOKS = "agent.transcript", "agent.hooks"
-_OWN_RECORDS = Policy(
-    {"name": "sandbox.agent", "version": "1", "rule": ALLOW, "capabilities": [_HOOKS, _TRANSCRIPT]}
-)
 
 
 class AgentRun:
@@ -93,7 +84,9 @@ class AgentRun:
                 f"No key is set in {' or '.join(profile.keys) or 'a variable'}. You can log in inside, once for "
                 f"this project, but the agent's commands can read that login. {profile.login_hint}"
             )
-        self._home.furnish(as_text(profile.home), profile.forgotten)
+        # A git commit that held the personal settings could not land.
+        ignored = {".config/git/ignore": "".join(f"**/{path}\n" for path in profile.local_settings)}
+        self._home.furnish(ignored | as_text(profile.home), profile.forgotten)
         return Guest(
             home=self._home.path,
             programs=[python],
@@ -108,6 +101,7 @@ class AgentRun:
     def recorded(self, workspace: LocalWorkspace) -> Iterator[None]:
         """Answers the hooks during the block. Then stops the sandbox, ends the calls and keeps the transcripts."""
         profile, home = self._profile, self._home
+        keep_after_kill(workspace.id, is_own=True)
         with ExitStack() as ending:
             boundary = Boundary(workspace.ledger, self._policies, actor=workspace.actor, agent=self.identity)
             ending.enter_context(boundary)
@@ -121,8 +115,14 @@ class AgentRun:
             tracker = CallTracker(options, "dev", boundary=boundary)
             banner = Banner() if has_terminal() and os.isatty(2) else None
             self._calls = ReportedCalls(profile.hooks, tracker, source, workspace.record_denials, banner)
-            before = boundary.ledger.size, home.transcripts(profile.transcripts)
-            ending.callback(self._conclude, self._calls, boundary, workspace.id, *before)
+            start = RunStart(
+                self.summary.name, self.identity, profile.transcripts, home.transcripts(profile.transcripts)
+            )
+            records = RunRecords(start, boundary, workspace.id, self._project)
+            records.note_start()
+            ending.callback(
+                self._conclude, self._calls, records, boundary, workspace.id, boundary.ledger.size
+            )
             ending.callback(self._calls.close)
             ending.callback(workspace.stop)
             local_settings.bring_back(profile.local_settings, home.local_settings, workspace)
@@ -136,39 +136,19 @@ class AgentRun:
             self._calls.serve(connection)
 
     def _conclude(
-        self, calls: ReportedCalls, boundary: Boundary, sandbox_id: str, size_before: int, before: Versions
+        self, calls: ReportedCalls, records: RunRecords, boundary: Boundary, sandbox_id: str, size_before: int
     ) -> None:
-        def record(capability: str, resource: str, arguments: dict[str, Any], outcome: Outcome) -> None:
-            action = boundary.describe(
-                capability,
-                arguments | {"sandbox": sandbox_id},
-                system=workspace_id(self._project),
-                environment="dev",
-                name="agentboundary.agent",
-                tool_version=__version__,
-                resource_id=resource,
-                not_secret=EVERYTHING,
-            )
-            boundary.record([(action, outcome)], _OWN_RECORDS)
-
         receipts = _latest_receipts(boundary.path, boundary.ledger.size - size_before)
         self.summary.count(calls.among(receipts))
-        now = self._home.transcripts(self._profile.transcripts)
-        changed = {path: version for path, version in now.items() if before.get(path) != version}
-        for path, copy, digest, size in self._home.keep(
-            changed, state_directory() / "transcripts" / sandbox_id
-        ):
-            arguments = {"path": receipt_text(path), "sha256": digest, "bytes": size}
-            record(_TRANSCRIPT, receipt_text(path), arguments, Outcome(result_ref=f"sha256:{digest}"))
-            self.summary.transcripts.append(copy)
-        if lost := len(changed) - len(self.summary.transcripts):
+        self.summary.transcripts, changed = records.keep_transcripts()
+        if lost := changed - len(self.summary.transcripts):
             self.summary.warnings.append(
                 f"{counted(lost, 'transcript')} in {self._home.path} could not be copied and recorded."
             )
         # A person may log in and leave before any hook is due. A headless agent connects in order to work.
         has_connected = any(receipt["tool"]["capability"] == "net.connect" for receipt in receipts)
         if not calls.events and (changed or (has_connected and self.credentials and not has_terminal())):
-            record(_HOOKS, sandbox_id, {"events": 0}, Outcome(FAILURE, None, "never-fired"))
+            records.record(HOOKS, sandbox_id, {"events": 0}, Outcome(FAILURE, None, "never-fired"))
             self.summary.warnings.append(
                 f"THE HOOKS NEVER FIRED. Any tool calls of {self.summary.name} were neither judged by the policies "
                 "nor given receipts. The sandbox still confined them. Its version may be too old, or your "

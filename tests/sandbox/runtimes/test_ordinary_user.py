@@ -88,8 +88,9 @@ def test_isolation_holds(as_user):
 
 
 def test_an_agent_that_wants_settings_from_root_is_recorded(as_user):
-    AGENTS["gemini"].folder()  # that user cannot install it
-    tests = ("tests/agent", "-k", "gemini or change_no_hook")
+    for name in ("gemini", "claude-code"):
+        AGENTS[name].folder()  # that user cannot install it
+    tests = ("tests/agent", "-k", "gemini or change_no_hook or at_a_terminal")
     done = as_user("pytest", "-q", "--tb=short", "-p", "no:cacheprovider", "--basetemp=~/tests", *tests)
     assert done.returncode == 0, done.stdout + done.stderr
     assert "skipped" not in done.stdout

@@ -88,6 +88,7 @@ def commit(
     from agentboundary.sandbox import Sandbox
 
     sandbox_id, paths = _choose(directory, words)
+    _keep_transcripts(sandbox_id)
     sandbox = Sandbox.connect(sandbox_id)
     try:
         changes = sandbox.commit(paths, force=force, dependencies=dependencies, branch=branch)
@@ -110,6 +111,7 @@ def discard(directory: str, words: tuple[str, ...]) -> None:
 
     sandbox_id, paths = _choose(directory, words)
     output.print_notices()
+    _keep_transcripts(sandbox_id)
     if paths:
         sandbox = Sandbox.connect(sandbox_id)
         output.show_done(sandbox.discard(paths))
@@ -178,6 +180,15 @@ def _choose(directory: str, words: tuple[str, ...]) -> tuple[str, list[str] | No
     if len(found) > 1:
         raise InputError(f"Several sandboxes are pending on {folder}. Name one: {', '.join(found)}")
     return found[0], list(words) or None
+
+
+def _keep_transcripts(sandbox_id: str) -> None:
+    from agentboundary.locations import unkept_transcripts_note
+
+    if unkept_transcripts_note(sandbox_id).exists():
+        from agentboundary.agent.transcripts import keep_after_kill
+
+        keep_after_kill(sandbox_id)
 
 
 def _destroy_if_finished(sandbox: Sandbox) -> None:

@@ -1,5 +1,6 @@
 """The changes that stand for work in git: a branch, a tag, a stash or a detached HEAD, with its new commits."""
 
+import shlex
 import stat
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -111,8 +112,9 @@ def refuse_objections(refs: list[RefChange]) -> None:
         error = CommitConflictError(change.path for change in refs if change.conflict)
         error.message = (
             f"Nothing was committed. Even force cannot land {printable(refused.path, 300)}: "
-            f"{printable(refused.conflict or '', 600)}. Mend it in the sandbox, or discard that ref, "
-            "which keeps the changed files."
+            f"{printable(refused.conflict or '', 600)}. Mend it in the sandbox, which `--resume ID` "
+            "opens again. Or drop the commits and keep the changed files: "
+            f"agentboundary sandbox discard {shlex.quote(printable(refused.path, 300))}"
         )
         error.args = (error.message,)
         raise error

@@ -3,6 +3,7 @@
 import contextlib
 import fcntl
 import os
+import shlex
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
@@ -167,8 +168,9 @@ class Review(ABC):
             )
         if found := self._obeyed_by_agents(changes):
             raise SandboxError(
-                f"Nothing was committed, because {OBEYED_BY_AGENTS} {_some(found)}. Discard that, or commit "
-                "other paths. To keep it, read it in `agentboundary sandbox diff`, and apply it yourself."
+                f"Nothing was committed, because {OBEYED_BY_AGENTS} {_some(found)}. To keep that, read it in "
+                "`agentboundary sandbox diff`, and apply it yourself. Then drop it here, and commit again: "
+                f"agentboundary sandbox discard {self.directory.name} {shlex.join(map(printable, found[:10]))}"
             )
 
     def _land(
