@@ -14,3 +14,9 @@ samples:
       subagent, as transcripts and as the SDK's stream. Cut down likewise; the folder's name and the subagent's
       report were replaced.
     calls: {success: 5, blocked: 4, approved: 1}
+  - forms: [[session.jsonl]]
+    origin: run
+    about: >-
+      Made by `record_sessions.py`: a command that fails, one that a hook stops, invalid input, and a command
+      that fails in the background.
+    calls: {success: 3, failure: 2, blocked: 2}

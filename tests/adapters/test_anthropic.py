@@ -137,7 +137,7 @@ def test_the_streams_list_of_denials_marks_calls_as_blocked(load):
     log = turns("sdk-stream.jsonl")
     for line in log:
         line.pop("tool_result_meta", None)
-    assert [call[0] for call in load(CODE, log).calls if call[2] == "blocked"] == ["Read", "Bash"]
+    assert [call[0] for call in load(CODE, log).calls if call[3] == "policy-denied"] == ["Read", "Bash"]
 
 
 def test_a_rejected_call_that_ran_shows(load):

@@ -15,6 +15,8 @@ from agentboundary.receipt.provenance import present_leaves
 from tests.adapters.support import records
 
 SAMPLES = [sample for vendor in load_vendors() for sample in vendor.samples]
+ORDERED = ("microsoft-agt", "codex", "gemini")
+"""The vendors whose records get their chain or their session from those before them."""
 each_sample = pytest.mark.parametrize("sample", SAMPLES, ids=lambda sample: sample.forms[0][-1].name)
 
 
@@ -91,7 +93,7 @@ def test_a_log_that_grows_ends_with_the_same_calls(load, sample):
 
 
 @pytest.mark.parametrize(
-    "sample", [s for s in SAMPLES if s.vendor != "microsoft-agt"], ids=lambda sample: sample.forms[0][-1].name
+    "sample", [s for s in SAMPLES if s.vendor not in ORDERED], ids=lambda sample: sample.forms[0][-1].name
 )
 def test_the_order_of_records_and_files_does_not_matter(load, sample):
     whole = load(sample.vendor, *sample.forms[0])

@@ -1,10 +1,12 @@
-"""Finds the calls that the Claude Code hook recorded, so that an import does not add them again."""
+"""Finds the calls that a coding agent's hook recorded, so that an import does not add them again."""
 
+from collections import Counter
 from collections.abc import Iterator
 from hashlib import sha256
 from itertools import chain
 from typing import Any
 
+from agentboundary.adapters.vendors.values import is_unique_id
 from agentboundary.ledger.entries import Entry, arguments_line
 from agentboundary.ledger.erasure_records import parse_erasure
 from agentboundary.ledger.opening import open_ledger
@@ -15,47 +17,67 @@ from agentboundary.receipt.canonical import encode_plain
 from agentboundary.receipt.markers import MARKER_START, Hidden, open_arguments
 from agentboundary.receipt.parsing import parse_arguments
 
-HOOKED_VENDOR = "claude-code"
+_CODEX, _GEMINI = "codex", "gemini"
+HOOKED_VENDORS = ("claude-code", _CODEX, _GEMINI)
 
 _SESSION = "session:"
 _UNIQUE_ID = "toolu_"
 
 _Call = tuple[str, str, str]
-"""A call's id, tool and session."""
+"""A call's id, tool and session. Gemini CLI tells its hooks no ids, so there it is empty."""
 
 
 class HookedCalls:
     def __init__(self, ledger: Ledger) -> None:
+        self._ledger = ledger
         # Open calls come first, so that one which closes meanwhile is seen at least once.
         detached = list(ledger.detached().values())
-        self._calls: set[bytes | None] = set()
+        open_ids = {entry.draft["receipt_id"] for entry in detached}
+        self._calls: Counter[bytes] = Counter()
+        self._paired: set[str] = set()
         by_hash: dict[str, _Call] = {}
         mark = f'"resource_id":"{_SESSION}'.encode()
         with open_ledger(ledger.path) as reader:
-            for receipt in chain((entry.draft for entry in detached), reader.receipts(containing=mark)):
-                self._calls.add(alias := hooked_alias(receipt))
-                if alias and not (call := receipt["execution"]["result_ref"]).startswith(_UNIQUE_ID):
-                    session = receipt["target"]["resource_id"].removeprefix(_SESSION)
-                    by_hash[receipt["receipt_id"]] = call, receipt["tool"]["name"], session
+            closed = (one for one in reader.receipts(containing=mark) if one["receipt_id"] not in open_ids)
+            for receipt in chain((entry.draft for entry in detached), closed):
+                if alias := hooked_alias(receipt):
+                    self._calls[alias] += 1
+                    call = _call(receipt, receipt["target"]["resource_id"].removeprefix(_SESSION))
+                    if not call[0].startswith(_UNIQUE_ID) and receipt["agent"]["framework"] != _CODEX:
+                        by_hash[receipt["receipt_id"]] = call
             self._calls.update(alias for leaves in reader.range.archived for alias in leaves.aliases())
             self._sealed: dict[_Call, list[Any]] = {}
             """What is known of the arguments of calls that their hash would identify, were it not salted."""
             for receipt_id, known in _sealed_arguments(detached, reader) if by_hash else ():
                 if receipt_id in by_hash:
                     self._sealed.setdefault(by_hash[receipt_id], []).append(known)
-        self._calls.discard(None)
 
     def __bool__(self) -> bool:
         return bool(self._calls)
 
-    def __contains__(self, unsealed: Entry) -> bool:
+    def others(self, unsealed: list[Entry]) -> list[Entry]:
+        """Returns the imported entries whose calls the hook did not record."""
+        held = set(self._ledger.holds({entry.draft["receipt_id"] for entry in unsealed}))
+        return [entry for entry in unsealed if entry.draft["receipt_id"] in held or not self._pair(entry)]
+
+    def _pair(self, unsealed: Entry) -> bool:
+        """Finds the hook's receipt for the call. Where calls have no ids, each receipt stands for one of them."""
         imported = unsealed.draft
-        call = imported["execution"]["result_ref"].rpartition("/")[2]
-        session = imported["actor"]["id"].partition("/")[0]
-        return _identity(imported, session, call) in self._calls or any(
-            _may_be(known, parse_arguments(unsealed.arguments or b"null"))
-            for known in self._sealed.get((call, imported["tool"]["name"], session), ())
-        )
+        if imported["receipt_id"] in self._paired:
+            return True
+        call = _call(imported, imported["actor"]["id"].partition("/")[0])
+        identity, sealed = _identity(imported, call), self._sealed.get(call, [])
+        arguments = parse_arguments(unsealed.arguments or b"null") if sealed else None
+        fitting = next((index for index, known in enumerate(sealed) if _may_be(known, arguments)), None)
+        if not self._calls[identity] and fitting is None:
+            return False
+        if imported["agent"]["framework"] == _GEMINI:
+            self._paired.add(imported["receipt_id"])
+            if self._calls[identity]:
+                self._calls[identity] -= 1
+            elif fitting is not None:
+                del sealed[fitting]
+        return True
 
 
 def _sealed_arguments(detached: list[Entry], ledger: LedgerReader) -> Iterator[tuple[str, Any]]:
@@ -75,8 +97,8 @@ def _sealed_arguments(detached: list[Entry], ledger: LedgerReader) -> Iterator[t
 def hooked_alias(receipt: Receipt) -> bytes | None:
     """What identifies a call that the hook recorded. A ledger keeps it when the receipt is archived."""
     resource, call = receipt["target"].get("resource_id", ""), receipt["execution"].get("result_ref")
-    if call and receipt["agent"]["framework"] == HOOKED_VENDOR and resource.startswith(_SESSION):
-        return _identity(receipt, resource.removeprefix(_SESSION), call)
+    if call and receipt["agent"]["framework"] in HOOKED_VENDORS and resource.startswith(_SESSION):
+        return _identity(receipt, _call(receipt, resource.removeprefix(_SESSION)))
     return None
 
 
@@ -91,9 +113,20 @@ def _may_be(known: Any, value: Any) -> bool:
     return bool(known == value)
 
 
-def _identity(receipt: Receipt, session: str, call: str) -> bytes:
-    """Identifies a call. Anthropic's ids are unique across sessions, but some gateways reuse theirs."""
-    names = [call, receipt["tool"]["name"]]
-    if not call.startswith(_UNIQUE_ID):
-        names += [session, receipt["arguments_hash"]]
+def _call(receipt: Receipt, session: str) -> _Call:
+    call_id = receipt["execution"]["result_ref"]
+    if call_id.startswith("imported:"):
+        call_id = call_id.split(":", 2)[-1].rpartition("/")[2]
+    return "" if receipt["agent"]["framework"] == _GEMINI else call_id, receipt["tool"]["name"], session
+
+
+def _identity(receipt: Receipt, call: _Call) -> bytes:
+    """Identifies a call. The model vendors' ids are unique across sessions, but some gateways reuse theirs."""
+    call_id, tool, session = call
+    if receipt["agent"]["framework"] == _CODEX:  # its hooks get other tool names and inputs than its log
+        names = [call_id] if is_unique_id(call_id) else [call_id, session]
+    elif call_id.startswith(_UNIQUE_ID):
+        names = [call_id, tool]
+    else:
+        names = [call_id, tool, session, receipt["arguments_hash"]]
     return sha256(encode_plain(names)).digest()[:16]

@@ -9,17 +9,19 @@ from typing import NamedTuple
 import msgspec
 
 from agentboundary._io.workers import Workers
-from agentboundary.adapters.hooked import HOOKED_VENDOR, HookedCalls
-from agentboundary.adapters.model import Action
-from agentboundary.adapters.reading import read_actions
+from agentboundary.adapters.hooked import HOOKED_VENDORS, HookedCalls
+from agentboundary.adapters.model import Action, Time
+from agentboundary.adapters.reading import ForeignFile, read_actions
 from agentboundary.adapters.receipts import entry_for, receipt_id, with_seals
 from agentboundary.adapters.registry import find_adapter
+from agentboundary.adapters.sources import choose_logs, explained, own_logs
 from agentboundary.adapters.summary import Summary
 from agentboundary.errors import InputError
 from agentboundary.ledger.writer import Ledger
 from agentboundary.receipt.sealing import Privacy
 
 _BATCH_ACTIONS, _BATCH_BYTES = 4096, 8 * 2**20
+_START_OF_1971 = 365 * 86_400 * 10**9
 _UNHASHABLE = "calls have arguments with no canonical JSON form, which were left out"
 
 _unpack = msgspec.msgpack.Decoder(list[Action]).decode
@@ -34,8 +36,8 @@ class _BatchCounts(NamedTuple):
 
 
 def import_logs(
-    vendor: str,
-    files: _Path | Iterable[_Path],
+    vendor: str | None,
+    files: _Path | Iterable[_Path] | None,
     ledger: _Path,
     *,
     environment: str | None = None,
@@ -47,22 +49,36 @@ def import_logs(
 ) -> Summary:
     """Appends a receipt for each finished call that the ledger lacks.
 
-    `final` says that the logs will not grow, so a call that began and has no result gets one too. `private`
-    and `not_secret` are as for `Boundary.action`.
+    `files` may name folders. With None for `vendor` it is recognised from the files, and with None for `files`
+    this user's own logs of a coding agent are read. `final` says that the logs will not grow, so a call that
+    began and has no result gets a receipt too. `private` and `not_secret` are as for `Boundary.action`.
     """
-    kind = find_adapter(vendor)
-    if source_key is not None and not kind.checks_signatures:
-        raise InputError(f"{vendor} logs carry no signatures that a source key could check")
     if environment not in (None, "prod", "staging", "dev"):
         raise InputError(f"the environment is prod, staging or dev, not {environment}")
-    names = [os.fspath(file) for file in ([files] if isinstance(files, str | os.PathLike) else files)]
-    summary, privacy = Summary(vendor), Privacy.of(private, not_secret)
+    privacy = Privacy.of(private, not_secret)
+    paths = own_logs(vendor) if files is None else [files] if isinstance(files, str | os.PathLike) else files
+    summary, names = choose_logs(vendor, [os.fspath(path) for path in paths], os.fspath(ledger))
+    kind = find_adapter(summary.adapter)
+    if source_key is not None and not kind.checks_signatures:
+        raise InputError(f"{summary.adapter} logs carry no signatures that a source key could check")
     actions = read_actions(kind(summary, source_key), names, _progress_counter(names, progress))
+    try:
+        _write(
+            actions,
+            _BatchWriter(summary.adapter, os.path.abspath(ledger), environment, privacy),
+            summary,
+            final,
+        )
+    except ForeignFile as error:
+        raise explained(error, summary.adapter) from None
+    return summary
+
+
+def _write(actions: Iterable[Action], writer: "_BatchWriter", summary: Summary, final: bool) -> None:
     pending: dict[str, int] = {}
     batches = _batches(actions, summary, pending, final)
     first = next(batches)  # by now each file has proved to be this vendor's, so the ledger may be made
     second = next(batches, None)
-    writer = _BatchWriter(vendor, os.path.abspath(ledger), environment, privacy)
     if second is None:
         _count(summary, [writer.write(first)])
         held = writer.close(list(pending))
@@ -74,7 +90,6 @@ def import_logs(
     # An older snapshot of a call may lie beside the one in which it finished.
     summary.imported += sum(pending.pop(key) for key in held)
     summary.pending, summary.pending_calls = sum(pending.values()), len(pending)
-    return summary
 
 
 def _batches(
@@ -90,7 +105,7 @@ def _batches(
             pending[action.key] = pending.get(action.key, 0) + action.records
             continue
         for event in (action, action.approval):
-            if event and event.time and not 1970 < event.time.year < 9999:  # a stand-in for "no time"
+            if event and event.time and not _is_real(event.time):
                 event.time = None
         summary.imported += action.records
         batch.append(action)
@@ -99,6 +114,11 @@ def _batches(
             yield msgspec.msgpack.encode(batch)
             batch, size = [], 0
     yield msgspec.msgpack.encode(batch)
+
+
+def _is_real(time: Time) -> bool:
+    """Whether the time is not one of the extremes that stand in for "no time"."""
+    return _START_OF_1971 <= time < 2**63 if isinstance(time, int) else 1970 < time.year < 9999
 
 
 def _count(summary: Summary, results: Iterable[_BatchCounts]) -> None:
@@ -142,11 +162,11 @@ class _BatchWriter:
             ) from None
         if self._ledger is None:
             self._ledger = Ledger(self._path)
-            self._hooked = HookedCalls(self._ledger) if self._vendor == HOOKED_VENDOR else None
+            self._hooked = HookedCalls(self._ledger) if self._vendor in HOOKED_VENDORS else None
         entries = [entry_for(action, self._vendor, self._environment) for action in actions]
         unhashable = sum(bool(a.arguments) and not e.arguments for a, e in zip(actions, entries, strict=True))
         if self._hooked:
-            entries = [entry for entry in entries if entry not in self._hooked]
+            entries = self._hooked.others(entries)
         entries = [with_seals(entry, self._privacy) for entry in entries]
         return _BatchCounts(len(actions), self._ledger.append(entries, skip_known=True), unhashable)
 

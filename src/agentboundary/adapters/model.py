@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from datetime import datetime
 from io import BufferedReader
+from pathlib import Path
 from typing import Any, ClassVar, Literal
 
 import msgspec
@@ -15,6 +16,8 @@ __all__ = ["Action", "Adapter", "Approval", "NotUnderstood", "Rejected"]
 
 RECORD_ERRORS = (ValueError, msgspec.DecodeError, OverflowError, RecursionError)
 
+Time = datetime | int
+"""An integer counts nanoseconds since 1970, for logs whose times have more digits than a `datetime`."""
 Decision = Literal["allow", "deny", "require-approval", "escalate"]
 Status = Literal["success", "failure", "blocked", "unknown", "running", "waiting"]
 """`unknown` has ended with no logged result, `running` has not ended, and `waiting` has not begun."""
@@ -24,7 +27,7 @@ class Approval(msgspec.Struct, array_like=True, gc=False):
     """An approval that the log shows. `id` identifies it, and defaults to the action's key."""
 
     approver: str | None = None
-    time: datetime | None = None
+    time: Time | None = None
     reason: str | None = None
     id: str | None = None
 
@@ -36,7 +39,7 @@ class Action(msgspec.Struct, array_like=True, gc=False):
     """Names the call among all of this vendor's, and is the same in every export of it."""
     tool: str | None
     status: Status
-    time: datetime | None = None
+    time: Time | None = None
     """When it ended."""
     arguments: bytes | None = None
     """JSON text."""
@@ -77,6 +80,8 @@ class Adapter(ABC):
     record_type: ClassVar[Any] = dict[str, Any]
     """What msgspec decodes each JSON object to."""
     checks_signatures: ClassVar[bool] = False
+    side_files: ClassVar[tuple[str, ...]] = ()
+    """Patterns for the files that the product keeps beside its logs, and that hold no calls of their own."""
 
     def __init__(self, summary: Summary, source_key: bytes | None = None) -> None:
         self.summary = summary
@@ -84,6 +89,11 @@ class Adapter(ABC):
         self.place = Place("", 0, 0)
         """Where the record that is being read stands."""
         self._seen: Recent[str, bool] = Recent()
+
+    @classmethod
+    def own_folders(cls) -> list[Path]:
+        """Returns where the product keeps this user's logs, if it has such a place."""
+        return []
 
     @abstractmethod
     def recognises(self, record: Any) -> bool:

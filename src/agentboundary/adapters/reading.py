@@ -10,8 +10,8 @@ import msgspec
 
 from agentboundary._io.splitter import split_texts
 from agentboundary._io.streams import file_format, open_json
+from agentboundary.adapters.mending import mended, split_line
 from agentboundary.adapters.model import RECORD_ERRORS, Action, Adapter, NotUnderstood
-from agentboundary.adapters.registry import BUILT_IN, find_adapter
 from agentboundary.adapters.summary import Place, Summary
 from agentboundary.errors import InputError
 
@@ -19,13 +19,16 @@ _RECORDS_TO_RECOGNISE = 10_000
 _TEXTS_PER_PROGRESS_STEP = 512
 _TEXTS = (msgspec.Raw, bytes)
 _OFFSET = re.compile(r" \(byte (\d+)\)")
-_ESCAPE = re.compile(rb"\\(?:ud[89ab]..\\ud[c-f]..|(ud[89a-f]..)|.)", re.IGNORECASE)
 
 _items = msgspec.json.Decoder(list[msgspec.Raw]).decode
 
 
-class _ForeignFile(InputError):
+class ForeignFile(InputError):
     """Nothing in the file is this vendor's."""
+
+    def __init__(self, name: str, vendor: str, detail: str) -> None:
+        super().__init__(f"{name}: this is not a log of {vendor}{detail}")
+        self.name = name
 
 
 class _Unreadable(msgspec.Struct):
@@ -34,50 +37,34 @@ class _Unreadable(msgspec.Struct):
 
 def read_actions(adapter: Adapter, files: Sequence[str], advance: Callable[[int], None]) -> Iterator[Action]:
     """Yields every action, finished or not. `advance` is called with the number of bytes read."""
-    summary, positions = adapter.summary, {}
-    try:
-        # A foreign file is refused before the first action. A pipe can be read only once, so it is not tried.
-        for name in filter(_can_reread, files) if len(files) > 1 else ():
-            positions[name] = _position(type(adapter), summary.adapter, name)
-        for name in sorted(files, key=positions.__getitem__) if positions.keys() == set(files) else files:
-            for record in _FileReader(adapter, name).records(advance):
-                summary.records += 1
-                if type(record) is _Unreadable:
-                    summary.reject(adapter.place, record.reason)
-                    adapter.missed()
-                    continue
-                try:
-                    yield from adapter.read(record)
-                except NotUnderstood as error:
-                    summary.cannot_understand(adapter.place, str(error))
-                except RECORD_ERRORS as error:
-                    summary.reject(adapter.place, _reason(error))
-                except KeyError as error:  # from an adapter that reads plain dicts
-                    summary.reject(adapter.place, f"it lacks the member {error}")
-    except _ForeignFile as error:
-        raise InputError(f"{error}{_hint(name)}") from None
+    summary = adapter.summary
+    for name in files:
+        for record in _FileReader(adapter, name).records(advance):
+            summary.records += 1
+            if type(record) is _Unreadable:
+                summary.reject(adapter.place, record.reason)
+                adapter.missed()
+                continue
+            try:
+                yield from adapter.read(record)
+            except NotUnderstood as error:
+                summary.cannot_understand(adapter.place, str(error))
+            except RECORD_ERRORS as error:
+                summary.reject(adapter.place, _reason(error))
+            except KeyError as error:  # from an adapter that reads plain dicts
+                summary.reject(adapter.place, f"it lacks the member {error}")
     yield from adapter.finish()
 
 
-def _position(kind: type[Adapter], vendor: str, name: str) -> float:
+def first_position(kind: type[Adapter], vendor: str, name: str) -> float | None:
+    """Returns where the file is sorted among the vendor's, or None if it is empty. May raise `ForeignFile`."""
     scout = kind(Summary(vendor))
-    for record in _FileReader(scout, name).records():
-        if type(record) is not _Unreadable and scout.recognises(record):
+    reader = _FileReader(scout, name)
+    for record in reader.records():
+        if reader.is_recognised and type(record) is not _Unreadable:
             with suppress(*RECORD_ERRORS):
                 return scout.position(record)
-    return 0
-
-
-def _can_reread(name: str) -> bool:
-    return name != "-" and (os.path.isfile(name) or not os.path.exists(name))
-
-
-def _hint(name: str) -> str:
-    for vendor in BUILT_IN if _can_reread(name) else ():
-        with suppress(InputError):
-            _position(find_adapter(vendor), vendor, name)
-            return f". Try --from {vendor}"
-    return ""
+    return 0 if reader.is_recognised else None
 
 
 class _FileReader:
@@ -86,24 +73,22 @@ class _FileReader:
     def __init__(self, adapter: Adapter, name: str) -> None:
         self._adapter, self._name = adapter, name
         self._decode = adapter.decoder()
-        self._is_recognised = False
+        self.is_recognised = False
         self._item = 0
 
     def records(self, advance: Callable[[int], None] = lambda _: None) -> Iterator[Any]:
-        """Yields each record or `_Unreadable`. Raises `_ForeignFile` if the adapter recognises none."""
+        """Yields each record or `_Unreadable`. Raises `ForeignFile` if the adapter recognises none."""
         first_fault, count = "", 0
         for record in self._read(advance):
-            if not self._is_recognised:
+            if not self.is_recognised:
                 count += 1
                 if type(record) is _Unreadable and not first_fault:
                     first_fault = f" (line {self._adapter.place.line}: {record.reason})"
                 if count > _RECORDS_TO_RECOGNISE:
                     break
             yield record
-        if count and not self._is_recognised:
-            raise _ForeignFile(
-                f"{self._name}: this is not a log of {self._adapter.summary.adapter}{first_fault}"
-            )
+        if count and not self.is_recognised:
+            raise ForeignFile(self._name, self._adapter.summary.adapter, first_fault)
 
     def _read(self, advance: Callable[[int], None]) -> Iterator[Any]:
         adapter, name, line, reported = self._adapter, self._name, 0, 0
@@ -114,7 +99,7 @@ class _FileReader:
                 advance(os.fstat(file.fileno()).st_size)
                 return
             if file_format(file.peek()[:4]) == "parquet":
-                raise _ForeignFile(f"{name}: this is not a log of {adapter.summary.adapter} (it is Parquet)")
+                raise ForeignFile(name, adapter.summary.adapter, " (it is Parquet)")
             source = open_json(name, file)
             are_documents, texts = split_texts(source)
             for count, (line, text) in enumerate(texts):
@@ -123,7 +108,10 @@ class _FileReader:
                 record = _decoded(_items if is_array else self._decode, text)
                 if type(record) is _Unreadable:
                     if are_documents:
-                        _require_json(text, adapter.place)
+                        _require_json(mended(text), adapter.place)
+                    elif len(pieces := list(split_line(text, self._is_record))) > 1:
+                        yield from self._page(pieces, line)
+                        continue
                     yield record
                 elif (members := record if is_array else self._unpack(record)) is None:
                     yield record
@@ -147,9 +135,13 @@ class _FileReader:
             else:
                 yield from self._page(inner, line)
 
+    def _is_record(self, text: bytes) -> bool:
+        record = _decoded(self._decode, text)
+        return type(record) is not _Unreadable and self._adapter.recognises(record)
+
     def _unpack(self, record: Any) -> Iterable[Any] | None:
-        if not self._is_recognised:
-            self._is_recognised = self._adapter.recognises(record)
+        if not self.is_recognised:
+            self.is_recognised = self._adapter.recognises(record)
         return self._adapter.unpack(record)
 
 
@@ -157,9 +149,8 @@ def _decoded(decode: Callable[[Any], Any], text: bytes | msgspec.Raw) -> Any:
     try:
         return decode(text)
     except RECORD_ERRORS as error:
-        # JavaScript programs cut long results in mid-emoji, which must not cost the call its receipt.
-        mended = _ESCAPE.sub(lambda found: rb"\ufffd" if found[1] else found[0], whole := bytes(text))
-        return _Unreadable(_reason(error, whole)) if mended == whole else _decoded(decode, mended)
+        better = mended(whole := bytes(text))
+        return _Unreadable(_reason(error)) if better == whole else _decoded(decode, better)
 
 
 def _require_json(text: bytes, place: Place) -> None:
@@ -167,20 +158,14 @@ def _require_json(text: bytes, place: Place) -> None:
     try:
         msgspec.json.decode(text, type=msgspec.Raw)
     except RECORD_ERRORS as error:
-        line, reason = place.line, _reason(error, text)
+        line, reason = place.line, _reason(error)
         if found := _OFFSET.search(str(error)):
             line += text.count(b"\n", 0, int(found[1]))
             reason = reason.replace(found[0], "")
         raise InputError(f"{place.file}:{line}: {reason}") from None
 
 
-def _reason(error: BaseException, text: bytes = b"") -> str:
-    if found := _OFFSET.search(str(error)):
-        offset = int(found[1])
-        if text.startswith((b"NaN", b"Infinity"), offset):
-            return "it holds NaN or Infinity, which JSON has no place for"
-        if b"\r" in text[max(0, offset - 2) : offset] and b"\n" not in text:
-            return "its lines end in a bare carriage return; save it with line feeds"
+def _reason(error: BaseException) -> str:
     if isinstance(error, RecursionError):
         return "it is nested too deeply"
     if isinstance(error, UnicodeError):

@@ -3,7 +3,9 @@
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from agentboundary.adapters.model import Action, Approval
+from agentboundary.adapters.mending import NOT_FINITE
+from agentboundary.adapters.model import Action, Approval, Time
+from agentboundary.adapters.vendors.values import from_epoch
 from agentboundary.errors import InputError
 from agentboundary.ledger.entries import Entry
 from agentboundary.ledger.writer import MAX_ARGUMENTS_BYTES
@@ -35,6 +37,8 @@ _WHY_BLOCKED = {
 }
 
 _Provenance = dict[str, str]
+_Moment = tuple[datetime, int]
+"""A time, and the nanoseconds past its microsecond."""
 
 
 def receipt_id(adapter: str, key: str) -> str:
@@ -64,7 +68,7 @@ def entry_for(action: Action, adapter: str, environment: str | None) -> Entry:
     if action.approval:
         approval, completed = _approval(action, action.approval, adapter, completed, origins)
     origins["issued_at"] = SYNTHESIZED if origins["execution.completed_at"] == SYNTHESIZED else INFERRED
-    ended = format_time(completed)
+    ended = _formatted(completed)
     decision = _decision(action, origins)
     draft = draft_receipt(
         receipt_id=receipt_id(adapter, action.key),
@@ -116,7 +120,7 @@ def _text(value: str | None) -> str:
 def _arguments(text: bytes | None, origins: _Provenance) -> bytes | None:
     """Returns the canonical arguments, or None if they are absent, too large or have no such form."""
     origins["arguments_hash"] = SYNTHESIZED
-    if not text:
+    if not text or NOT_FINITE in text:
         return None
     try:
         canonical = canonical_text(text)
@@ -129,10 +133,16 @@ def _arguments(text: bytes | None, origins: _Provenance) -> bytes | None:
     return canonical
 
 
-def _time(moment: datetime | None) -> tuple[datetime, str]:
+def _time(time: Time | None) -> tuple[_Moment, str]:
+    moment, nanoseconds = (from_epoch(time // 1000), time % 1000) if isinstance(time, int) else (time, 0)
     if moment is None:
-        return _NO_TIME, SYNTHESIZED
-    return (moment, OBSERVED) if moment.tzinfo else (moment.replace(tzinfo=UTC), INFERRED)
+        return (_NO_TIME, 0), SYNTHESIZED
+    return ((moment, nanoseconds), OBSERVED) if moment.tzinfo else ((moment.replace(tzinfo=UTC), 0), INFERRED)
+
+
+def _formatted(moment: _Moment) -> str:
+    text, (time, nanoseconds) = format_time(moment[0]), moment
+    return f"{text[:19]}.{time.microsecond:06}{nanoseconds:03}Z" if nanoseconds else text
 
 
 def _decision(action: Action, origins: _Provenance) -> str:
@@ -149,17 +159,17 @@ def _decision(action: Action, origins: _Provenance) -> str:
 
 
 def _approval(
-    action: Action, given: Approval, adapter: str, completed: datetime, origins: _Provenance
-) -> tuple[dict[str, Any], datetime]:
+    action: Action, given: Approval, adapter: str, completed: _Moment, origins: _Provenance
+) -> tuple[dict[str, Any], _Moment]:
     """Returns the approval block and the end time. The approval comes first unless the log says otherwise."""
     approved, origin = _time(given.time)
     if origin == SYNTHESIZED:
-        approved = completed - _MICROSECOND
+        approved = completed[0] - _MICROSECOND, 0
     elif approved >= completed:
         if origins["execution.completed_at"] == SYNTHESIZED or "execution.completed_at" in action.inferred:
-            completed, origins["execution.completed_at"] = approved + _MICROSECOND, INFERRED
+            completed, origins["execution.completed_at"] = (approved[0] + _MICROSECOND, approved[1]), INFERRED
         elif approved == completed:  # the source's clock is too coarse to tell them apart
-            approved, origin = approved - _MICROSECOND, INFERRED
+            approved, origin = (approved[0] - _MICROSECOND, 0), INFERRED
     origins["approval.approved_at"] = origin
     origins["approval.approver.id"] = OBSERVED if given.approver else SYNTHESIZED
     origins["approval.context"] = INFERRED
@@ -167,7 +177,7 @@ def _approval(
         f": {masked(given.reason)}" if given.reason else ""
     )
     approver = {"id": _text(given.approver)}
-    return {"approver": approver, "approved_at": format_time(approved), "context": _text(context)}, completed
+    return {"approver": approver, "approved_at": _formatted(approved), "context": _text(context)}, completed
 
 
 def _target(action: Action, fallback: str | None, origins: _Provenance) -> dict[str, str]:

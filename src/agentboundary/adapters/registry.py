@@ -1,27 +1,46 @@
 """Finds adapters by name."""
 
 from importlib import import_module
+from typing import NamedTuple
 
 from agentboundary.adapters.model import Adapter
 from agentboundary.errors import InputError
 
 _ENTRY_POINT_GROUP = "agentboundary.adapters"
 
+
+class BuiltIn(NamedTuple):
+    location: str
+    forms: str
+    """What it reads, in words for a refusal."""
+
+
 BUILT_IN = {
-    "anthropic-managed-agents": "managed_agents:ManagedAgents",
-    "claude-code": "claude_code:ClaudeCode",
-    "cloudflare-agents": "cloudflare:CloudflareAgents",
-    "langsmith": "langsmith:LangSmith",
-    "microsoft-agt": "agt:MicrosoftAgt",
-    "openai-agents": "openai_agents:OpenAiAgents",
-    "opentelemetry": "opentelemetry:OpenTelemetry",
+    "anthropic-managed-agents": BuiltIn("managed_agents:ManagedAgents", "pages or lines of session events"),
+    "claude-code": BuiltIn("claude_code:ClaudeCode", "transcripts and the Agent SDK's stream of messages"),
+    "cloudflare-agents": BuiltIn(
+        "cloudflare:CloudflareAgents", "chat messages, observability events and rows of workflow approvals"
+    ),
+    "codex": BuiltIn("codex:Codex", "session logs (rollout-*.jsonl)"),
+    "gemini": BuiltIn("gemini:GeminiCli", "session logs (session-*.jsonl and session-*.json)"),
+    "langsmith": BuiltIn(
+        "langsmith:LangSmith", "runs as uploaded, nested, in query pages, from its command line or as Parquet"
+    ),
+    "microsoft-agt": BuiltIn(
+        "agt:MicrosoftAgt", "the file and stdout sinks, exports, CloudEvents and Agent OS audit trails"
+    ),
+    "openai-agents": BuiltIn("openai_agents:OpenAiAgents", "the traces and spans that the SDK exports"),
+    "opentelemetry": BuiltIn(
+        "opentelemetry:OpenTelemetry",
+        "OTLP as JSON or protobuf, Tempo, Jaeger and the console exporter's spans",
+    ),
 }
 
 
 def find_adapter(name: str) -> type[Adapter]:
     """Returns the built-in adapter of that name, or else an installed one."""
     if name in BUILT_IN:
-        module, _, member = BUILT_IN[name].partition(":")
+        module, _, member = BUILT_IN[name].location.partition(":")
         built_in: type[Adapter] = getattr(import_module(f"{__package__}.vendors.{module}"), member)
         return built_in
     from importlib.metadata import entry_points  # saves 8 ms for a built-in adapter

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import msgspec
 
 from agentboundary.adapters.joins import Delay, Recent
-from agentboundary.adapters.model import Action, Adapter, Approval, Decision, Rejected, Status
+from agentboundary.adapters.model import Action, Adapter, Approval, Decision, NotUnderstood, Rejected, Status
 from agentboundary.adapters.summary import Summary
 from agentboundary.adapters.vendors.agt_chain import Chain
 from agentboundary.adapters.vendors.agt_entries import AuditEntry, parse_time, seconds, unwrap_cloud_event
@@ -26,7 +26,7 @@ _DECISION_EVENTS = {
 _DECISIONS: dict[str | None, Decision] = {
     **dict.fromkeys(("allow", "allowed"), "allow"),
     **dict.fromkeys(("deny", "denied", "block", "blocked"), "deny"),
-    **dict.fromkeys(("require_approval", "requires_approval"), "require-approval"),
+    **dict.fromkeys(("require_approval", "requires_approval", "pending_approval"), "require-approval"),
     "escalate": "escalate",
 }
 _STATUSES: dict[str | None, Status] = {
@@ -65,6 +65,10 @@ class MicrosoftAgt(Adapter):
         self._answers: dict[tuple[_Subject, str | None], list[_Answer]] = {}
         self._started: dict[_Subject, list[Action]] = {}
         self._latest_starts: list[Action] = []
+        self._last_decision: Action | None = None
+        """The decision in the latest entry, if the log is one in which executions follow decisions."""
+        self._logs_executions = False
+        self._last_allowed: Action | None = None
         self._unchained: Recent[str, int] = Recent()
         self._last_unchained = self.place
 
@@ -113,6 +117,8 @@ class MicrosoftAgt(Adapter):
         return due
 
     def finish(self) -> Iterator[Action]:
+        if self._last_decision and self._last_decision.status == "unknown":
+            self._last_decision.status = "running"
         yield from self._finished.rest()
         for action in self._latest_starts:
             action.status = "running"
@@ -126,6 +132,7 @@ class MicrosoftAgt(Adapter):
 
     def _read_entry(self, entry: AuditEntry, time: datetime) -> None:
         kind, subject = entry.event_type, (_actor(entry.agent_did), entry.action)
+        self._last_decision = None
         if kind == "tool_invocation" and entry.action == "start":
             self._start(entry, time)
             return
@@ -150,7 +157,10 @@ class MicrosoftAgt(Adapter):
             if kind == "policy_evaluation":
                 self._attach_answer(action, entry, subject)
             self._decided[action.actor, action.tool] = _Decided(action, entry)
+            self._last_decision = action if self._logs_executions else None
             self._finished.hold(action)
+        elif "tool" in (kind or "") or "tool" in entry.data or "tool_name" in entry.data:
+            raise NotUnderstood(f"it is about a tool, in an event of the unknown type {kind}")
 
     def _start(self, entry: AuditEntry, time: datetime) -> None:
         action = _action(entry, time, "unknown")
@@ -179,7 +189,7 @@ class MicrosoftAgt(Adapter):
         execution.decision = _DECISIONS.get(entry.policy_decision)
         decided = self._decided.pop(subject, None)
         if decided and _is_one_call(decided, entry, execution):
-            action = decided.action
+            action, self._logs_executions = decided.action, True
             action.status, action.time, action.records = execution.status, time, action.records + 1
             action.resource = execution.resource or action.resource
             action.inferred = ("policy.decision", "policy.name")
@@ -236,12 +246,22 @@ class MicrosoftAgt(Adapter):
         if self.source_key is not None:
             raise Rejected("it is not signed, so the source key cannot vouch for it")
         decision = {True: "allow", False: "deny", None: entry.decision}[entry.allowed]
-        if not decision:
+        tool = entry.tool_name or entry.action or text_of(entry.tool)
+        if self._adds_to_allowed(entry, tool):
             return
-        time, tool = parse_time(entry.timestamp), entry.tool_name or entry.action
+        if not decision or decision.lower() not in _DECISIONS:
+            if tool and decision != "checkpoint":
+                raise NotUnderstood(f"it names the tool {tool}, and no decision that is known")
+            return
+        time = parse_time(entry.timestamp)
         arguments = json_text(entry.parameters)
         self.summary.notices["entries carry no hash, so no chain was checked for them"] += 1
-        content = [entry.agent_id, tool, decision, arguments and msgspec.json.decode(arguments)]
+        content = [
+            entry.agent_id,
+            entry.tool_name or entry.action,
+            decision,
+            arguments and msgspec.json.decode(arguments),
+        ]
         key = f"{seconds(time):.6f}/{sha256(msgspec.json.encode(content, order='sorted')).hexdigest()[:16]}"
         last, now = self._last_unchained, self.place
         if now.file != last.file or (now.line, now.item) <= (last.line, last.item):
@@ -260,7 +280,22 @@ class MicrosoftAgt(Adapter):
                 action.approval = Approval()
             elif entry.approval_status == "pending" and not entry.allowed:
                 action.status = "waiting"
+        self._last_allowed = action if entry.event_type == "ALLOWED" else None
         self._finished.hold(action)
+
+    def _adds_to_allowed(self, entry: AuditEntry, tool: str | None) -> bool:
+        """Joins a trail's TRANSACTION to the call that was just allowed, which it may hold for an approval."""
+        action = self._last_allowed
+        if (
+            not action
+            or entry.event_type != "TRANSACTION"
+            or (action.actor, action.tool) != (entry.agent_id, tool)
+        ):
+            return False
+        if decision := _DECISIONS.get(entry.decision):
+            _decide(action, decision)
+        action.records, self._last_allowed = action.records + 1, None
+        return True
 
 
 def _is_one_call(decided: _Decided, entry: AuditEntry, execution: Action) -> bool:

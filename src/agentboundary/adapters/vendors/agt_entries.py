@@ -75,6 +75,7 @@ class AuditEntry(msgspec.Struct, gc=False):
     agent_id: str | None = None
     decision: str | None = None
     tool_name: str | None = None
+    tool: Any = None
     parameters: msgspec.Raw = ABSENT
     allowed: bool | None = None
     approval_status: str | None = None

@@ -8,8 +8,10 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from agentboundary.adapters.model import Action, Adapter, Approval, Rejected, Status
+from agentboundary.adapters.joins import JoinTable
+from agentboundary.adapters.model import Action, Adapter, Approval, NotUnderstood, Rejected, Status
 from agentboundary.adapters.summary import Summary
+from agentboundary.adapters.vendors.tool_results import reports_error
 from agentboundary.adapters.vendors.values import ABSENT, from_epoch, json_text, text_of
 
 _GENERATED_ID = re.compile(r"assistant_([0-9]{13})_")
@@ -56,6 +58,7 @@ class _Record(msgspec.Struct, gc=False):
     id: str | float | None = None
     role: str | None = None
     parts: list[_Part] | None = None
+    toolInvocations: list[msgspec.Raw] | None = None
     type: str | None = None
     agent: str | None = None
     name: str | None = None
@@ -99,6 +102,9 @@ class CloudflareAgents(Adapter):
         self._audit_rows: defaultdict[str, set[_Answer]] = defaultdict(set)
         self._workflow_events: defaultdict[str, set[_Answer]] = defaultdict(set)
         self._workflows: dict[str, _Record] = {}
+        self._listed: JoinTable[bool] = JoinTable(bool)
+        self._reported: dict[str, str | None] = {}
+        """The tool of each call whose result an event reports, by the call's id."""
 
     def recognises(self, record: _Record) -> bool:
         is_event = record.payload is not None and ":" in (record.type or "") and record.timestamp is not None
@@ -113,6 +119,8 @@ class CloudflareAgents(Adapter):
         return record.results
 
     def read(self, record: _Record) -> Iterable[Action]:
+        if record.toolInvocations:
+            raise NotUnderstood("its calls are in toolInvocations, as version 4 of the AI SDK wrote them")
         if record.parts is not None and record.id:
             return self._read_message(str(record.id), record.parts)
         if record.type and record.payload is not None:
@@ -141,17 +149,23 @@ class CloudflareAgents(Adapter):
                 yield _settle(action, gate, state, answers[0] if is_clear else None)
         for call_id, unmatched in self._answers.items():
             yield Action(f"answer/{call_id}", None, "waiting", records=len(unmatched))
+        for call_id, tool in self._reported.items():
+            if not self._listed.get(call_id):
+                yield Action(f"result/{call_id}", tool, "waiting")  # for the message that holds the call
         for workflow_id in self._audit_rows | self._workflow_events:
             yield from self._workflow_actions(workflow_id)
 
     def _read_message(self, message_id: str, parts: list[_Part]) -> list[Action]:
         calls = [part for part in parts if part.type.startswith("tool-") or part.type == "dynamic-tool"]
-        for part in calls:
-            if not part.toolCallId or part.state not in _STATES:
-                raise Rejected(f"its {part.type} part lacks a toolCallId or a known state")
+        records = 1  # the message counts toward its first call
+        if odd := [part for part in calls if not part.toolCallId or part.state not in _STATES]:
+            self.summary.cannot_understand(
+                self.place, f"its {odd[0].type} part lacks a toolCallId or a known state"
+            )
+            calls, records = [part for part in calls if part.toolCallId and part.state in _STATES], 0
         generated = _GENERATED_ID.match(message_id) if calls else None
         time = _time(int(generated[1])) if generated else None
-        ready, records = [], 1  # the message counts toward its first call
+        ready = []
         for part in calls:
             action = Action(
                 f"{message_id}/{part.toolCallId}",
@@ -163,6 +177,9 @@ class CloudflareAgents(Adapter):
                 records=records,
             )
             records, gate = 0, part.approval
+            self._listed.add(part.toolCallId or "", True)
+            if action.status == "success" and reports_error(str(part.output, "utf-8", "replace")):
+                action.status = "failure"
             answer = _OLD_ANSWERS.get(bytes(part.output)) if len(part.output) < 20 else None
             if not gate and answer is not None:
                 gate, action.status = _Gate(approved=answer), "waiting"
@@ -179,6 +196,8 @@ class CloudflareAgents(Adapter):
             if not call_id or not isinstance(approved, bool):
                 raise Rejected("this tool:approval event lacks a toolCallId or an answer")
             self._answers[call_id].add(_Answer(_time(event.timestamp), approved, actor))
+        elif event.type == "tool:result" and (call_id := text_of(payload.get("toolCallId"))):
+            self._reported[call_id] = text_of(payload.get("toolName"))
         elif event.type in ("workflow:approved", "workflow:rejected"):
             if not (workflow_id := text_of(payload.get("workflowId"))):
                 raise Rejected(f"this {event.type} event lacks a workflowId")

@@ -1,13 +1,12 @@
 """Anthropic Managed Agents: pages of session events, in either order."""
 
 from collections.abc import Iterable, Iterator
-from datetime import datetime
 
 import msgspec
 
-from agentboundary.adapters.model import Action, Adapter, Approval, Decision, Rejected
+from agentboundary.adapters.model import Action, Adapter, Approval, Decision, NotUnderstood, Rejected, Time
 from agentboundary.adapters.summary import Place, Summary
-from agentboundary.adapters.vendors.values import ABSENT, json_text
+from agentboundary.adapters.vendors.values import ABSENT, json_text, read_time
 
 _CALLS = {"agent.tool_use", "agent.mcp_tool_use", "agent.custom_tool_use"}
 _RESULTS = {"agent.tool_result", "agent.mcp_tool_result", "user.tool_result", "user.custom_tool_result"}
@@ -40,7 +39,7 @@ class _Event(msgspec.Struct, gc=False):
 
     id: str | None = None
     type: str = ""
-    processed_at: datetime | None = None
+    processed_at: str | None = None
     name: str | None = None
     input: msgspec.Raw = ABSENT
     mcp_server_name: str | None = None
@@ -54,6 +53,10 @@ class _Event(msgspec.Struct, gc=False):
     agent: msgspec.Raw = ABSENT
     data: list[msgspec.Raw] | None = None
     next_page: str | msgspec.UnsetType | None = msgspec.UNSET
+
+    @property
+    def time(self) -> Time | None:
+        return read_time(self.processed_at)
 
 
 class _Call(msgspec.Struct, gc=False):
@@ -87,12 +90,15 @@ class ManagedAgents(Adapter):
     def read(self, event: _Event) -> Iterable[Action]:
         if not (event.id and event.type):
             raise Rejected("it is not a session event: it lacks an id or a type")
+        read_time(event.processed_at)  # so that a bad time costs only this event
         is_call, is_result = event.type in _CALLS, event.type in _RESULTS
         if not (is_call or is_result):
             if event.type == "session":
                 self._read_session(event)
                 return ()
             self._has_other_events = True
+            if event.type.endswith(("tool_use", "tool_result", "tool_call")):
+                raise NotUnderstood(f"it is an event of the unknown type {event.type}")
             if event.type != _CONFIRMATION:
                 return ()
         key = event.id if is_call else event.tool_use_id or event.mcp_tool_use_id or event.custom_tool_use_id
@@ -144,7 +150,7 @@ class ManagedAgents(Adapter):
             key,
             event.name,
             "running",
-            event.processed_at,
+            event.time,
             json_text(event.input),
             _DECISIONS.get(event.evaluated_permission),
             policy=evaluation.type,
@@ -169,11 +175,11 @@ def _conclude(call: _Call, action: Action) -> Action:
             action.decision = "require-approval"
             action.infer("policy.decision")
         if call.confirmed:
-            action.approval = Approval(time=confirmation.processed_at, id=confirmation.id)
+            action.approval = Approval(time=confirmation.time, id=confirmation.id)
     if result and result.processed_at:
-        action.time = result.processed_at
+        action.time = result.time
     else:
-        action.time = (confirmation and confirmation.processed_at) or action.time
+        action.time = (confirmation.time if confirmation else None) or action.time
         action.infer("execution.completed_at")
 
     forbidden = action.decision == "deny" or (action.decision == "require-approval" and not call.confirmed)

@@ -1,7 +1,6 @@
 """Tool calls in OpenTelemetry traces, with the approval extensions of Pydantic AI and Cloudflare."""
 
 from collections.abc import Callable, Iterable, Iterator
-from datetime import datetime
 from io import BufferedReader
 from typing import Any
 
@@ -29,7 +28,6 @@ from agentboundary.adapters.vendors.span_tree import SpanCall, SpanTree
 from agentboundary.adapters.vendors.spans import Attributes, Span, SpanEvent, first_text, text, value
 from agentboundary.adapters.vendors.spans_json import JsonRecord, JsonSpans, decode_record
 from agentboundary.adapters.vendors.spans_protobuf import is_protobuf, protobuf_spans
-from agentboundary.adapters.vendors.values import from_epoch
 
 _AGENT_KEYS = ("gen_ai.agent.name", "gen_ai.agent.id")
 _APPROVAL_STATE = "cloudflare.agents.tool.approval.state"
@@ -240,5 +238,5 @@ def _pydantic_answer(event: SpanEvent) -> bool | None:
     return answer if isinstance(answer, bool) else None
 
 
-def _time(nanoseconds: int) -> datetime | None:
-    return from_epoch(nanoseconds // 1000) if nanoseconds else None
+def _time(nanoseconds: int) -> int | None:
+    return nanoseconds if 0 < nanoseconds < 2**63 else None

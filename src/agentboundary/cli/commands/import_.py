@@ -15,14 +15,10 @@ _SHOWN_PER_KIND = 10
 
 
 @click.command("import")
-@click.argument(
-    "files",
-    metavar="FILE...",
-    nargs=-1,
-    required=True,
-    type=click.Path(exists=True, dir_okay=False, allow_dash=True),
+@click.argument("paths", metavar="[PATH]...", nargs=-1, type=click.Path(exists=True, allow_dash=True))
+@click.option(
+    "--from", "vendor", metavar="VENDOR", help="The product that wrote the logs; recognised if left out."
 )
-@click.option("--from", "vendor", metavar="VENDOR", required=True, help="The product that wrote the files.")
 @click.option("--ledger", required=True, type=click.Path(), help="The ledger folder; made on first use.")
 @click.option(
     "--environment", type=click.Choice(["prod", "staging", "dev"]), help="For records that name none."
@@ -32,8 +28,8 @@ _SHOWN_PER_KIND = 10
 @privacy_options
 @click.option("--json", "as_json", is_flag=True, help="Print the summary as JSON.")
 def command(
-    files: tuple[str, ...],
-    vendor: str,
+    paths: tuple[str, ...],
+    vendor: str | None,
     ledger: str,
     source_key: BinaryIO | None,
     as_json: bool,
@@ -41,13 +37,14 @@ def command(
 ) -> None:
     """Turn another product's logs into receipts.
 
-    FILE is JSON or JSON Lines, plain or gzipped, or - for standard input. Importing again adds only what is
-    new. VENDOR is the name of an installed adapter, or one of:
+    PATH is a log, a folder of logs, or - for standard input. With no PATH, this user's own sessions of
+    claude-code, codex or gemini are read. Importing again adds only what is new. VENDOR is the name of an
+    installed adapter, or one of:
 
     \b
       anthropic-managed-agents   claude-code     cloudflare-agents
-      langsmith                  microsoft-agt   openai-agents
-      opentelemetry
+      codex                      gemini          langsmith
+      microsoft-agt              openai-agents   opentelemetry
     """
     # Imported here, since `--help` loads every command.
     from agentboundary.adapters import import_logs
@@ -56,7 +53,7 @@ def command(
     gc.set_threshold(100_000)  # records make no cycles, and looking for them costs a tenth of the time
     key = source_key.read() if source_key else None
     with progress_bar("Importing") as progress:
-        summary = import_logs(vendor, files, ledger, source_key=key, progress=progress, **options)
+        summary = import_logs(vendor, paths or None, ledger, source_key=key, progress=progress, **options)
     if as_json:
         click.echo(json.dumps(summary.to_json(), indent=2))
     else:

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from posixpath import join, normpath
 from typing import Any, ClassVar
 
+from agentboundary.agent_results import CLAUDE_CODE_ERRORS, claude_code_ending
 from agentboundary.capture.hooks.dialects.base import SEEMS_FAILED, SEEMS_SUCCEEDED, Dialect, HookStep
 from agentboundary.capture.hooks.history import Transcript
 from agentboundary.capture.hooks.payload import Event, optional_text
@@ -17,10 +18,7 @@ _MODES_THAT_PROMPT = ("default", "acceptEdits", "plan")
 _FILE_TOOLS = ("Read", "Write", "Edit", "NotebookEdit")
 # The members in which Claude Code puts what the person answered.
 _FILLED_IN = {"AskUserQuestion": ("answers", "annotations"), "ExitPlanMode": ("plan", "planFilePath")}
-_TOOLS_THAT_ONLY_START = ("Monitor", "Workflow")
 _REFUSED = blocked("approval-refused")
-_REFUSED_WORDS = "The user doesn't want to (proceed with this tool use|take this action)"
-_DENIED_WORDS = "Permission to use .* has been denied|Claude requested permissions to "
 
 
 class ClaudeCodeDialect(Dialect):
@@ -63,8 +61,8 @@ class ClaudeCodeDialect(Dialect):
             return UNKNOWN
         if event["hook_event_name"] == "PostToolUseFailure":
             return TOOL_ERROR
-        is_over = event["tool_name"] not in _TOOLS_THAT_ONLY_START
-        return SUCCEEDED if is_over and not _is_unfinished(event.get("tool_response")) else UNKNOWN
+        is_over = claude_code_ending(event["tool_name"], event.get("tool_response")) == "success"
+        return SUCCEEDED if is_over else UNKNOWN
 
     def fate(self, call_id: str, transcript: Transcript) -> Fate | None:
         for line in transcript.latest(call_id):
@@ -78,9 +76,8 @@ class ClaudeCodeDialect(Dialect):
         # An MCP server could write these words after it has acted.
         if not isinstance(words, str) or str(call.get("tool_name")).startswith("mcp__"):
             return None
-        if re.match(_REFUSED_WORDS, words):
-            return _REFUSED
-        return DENIED_ELSEWHERE if re.match(_DENIED_WORDS, words) else None
+        ending = CLAUDE_CODE_ERRORS.ending(words)
+        return _REFUSED if ending == "refused" else DENIED_ELSEWHERE if ending == "denied" else None
 
     def version(self, transcript: Transcript) -> str | None:
         return next(
@@ -103,11 +100,6 @@ def _is_same_value(name: str, one: object, other: object, folder: str) -> bool:
     return normpath(join(folder, absolute)) == normpath(join(folder, written))
 
 
-def _is_unfinished(response: object) -> bool:
-    signs = ("backgroundTaskId", "interrupted", "isAsync", "timeoutMs")
-    return isinstance(response, dict) and any(response.get(sign) for sign in signs)
-
-
 def _fate(line: dict[str, Any], result: dict[str, Any]) -> Fate:
     decision, source = (
         optional_text(line.get("permissionDecision"), name) for name in ("decision", "source")
@@ -117,7 +109,8 @@ def _fate(line: dict[str, Any], result: dict[str, Any]) -> Fate:
         return Fate(_REFUSED if by_person else DENIED_ELSEWHERE)
     if decision != "accept":
         return Fate(UNKNOWN)
-    if line.get("toolDenialKind") or line.get("toolCallEnded") or _is_unfinished(line.get("toolUseResult")):
+    is_over = claude_code_ending(None, line.get("toolUseResult")) == "success"
+    if line.get("toolDenialKind") or line.get("toolCallEnded") or not is_over:
         return Fate(UNKNOWN, by_person)
     return Fate(SEEMS_FAILED if result.get("is_error") else SEEMS_SUCCEEDED, by_person)
 

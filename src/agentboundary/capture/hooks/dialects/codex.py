@@ -2,13 +2,14 @@
 
 from typing import ClassVar
 
+from agentboundary.agent_results import codex_item_ending, codex_report_ending
 from agentboundary.capture.hooks.dialects.base import Dialect, HookStep
 from agentboundary.capture.hooks.history import Transcript
 from agentboundary.capture.hooks.payload import Event, optional_text, text
 from agentboundary.capture.tracker import Fate
 from agentboundary.runtime.endings import DENIED_ELSEWHERE, SUCCEEDED, TOOL_ERROR, UNKNOWN, Outcome
 
-_OUTCOMES = {"completed": SUCCEEDED, "failed": TOOL_ERROR, "declined": DENIED_ELSEWHERE}
+_OUTCOMES = {"success": SUCCEEDED, "failure": TOOL_ERROR, "denied": DENIED_ELSEWHERE}
 
 
 class CodexDialect(Dialect):
@@ -23,8 +24,8 @@ class CodexDialect(Dialect):
 
     def outcome(self, event: Event, transcript: Transcript) -> Outcome:
         match event["tool_name"], event.get("tool_response"):
-            case "apply_patch", str(report) if report.startswith("Exit code: "):
-                return SUCCEEDED if report.startswith("Exit code: 0\n") else TOOL_ERROR
+            case "apply_patch", str(report) if ending := codex_report_ending(report):
+                return _OUTCOMES.get(ending, UNKNOWN)
             case _, {"content": list(), **result}:
                 return TOOL_ERROR if result.get("isError") else SUCCEEDED
             case "Bash", _:
@@ -39,9 +40,7 @@ class CodexDialect(Dialect):
                 case {"payload": {"type": "item_completed", "item": {"id": found, **item}}} if (
                     found == call_id
                 ):
-                    # An MCP call without a result may have been refused, or cut off.
-                    is_unclear = item.get("type") == "McpToolCall" and not item.get("result")
-                    return Fate(UNKNOWN if is_unclear else _OUTCOMES.get(str(item.get("status")), UNKNOWN))
+                    return Fate(_OUTCOMES.get(codex_item_ending(item), UNKNOWN))
         return None
 
     def version(self, transcript: Transcript) -> str | None:

@@ -1,9 +1,9 @@
 """Gemini CLI. Its events have no call id, and a command's exit status is only in the text for the model."""
 
-import re
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
+from agentboundary.agent_results import gemini_report_ending
 from agentboundary.capture.hooks.dialects.base import SEEMS_FAILED, SEEMS_SUCCEEDED, Dialect, HookStep
 from agentboundary.capture.hooks.history import Transcript
 from agentboundary.capture.hooks.payload import Event, optional_text
@@ -11,11 +11,7 @@ from agentboundary.capture.spellings import Spelling
 from agentboundary.receipt.capabilities import mcp_capability
 from agentboundary.runtime.endings import SUCCEEDED, TOOL_ERROR, UNKNOWN, Outcome
 
-_COMMAND_REPORT = re.compile(r"(<untrusted_context[^<>\n]*>\n)?Output: ")
-_COMMAND_END = re.compile(
-    r"(?P<fault>\n(Exit Code|Signal): \S+)*(\nBackground PIDs: [\d, ]+)?"
-    r"\nProcess Group PGID: \d+(\n</untrusted_context>)?\Z"
-)
+_OUTCOMES = {"success": SEEMS_SUCCEEDED, "failure": SEEMS_FAILED}
 
 
 class GeminiDialect(Dialect):
@@ -53,11 +49,7 @@ class GeminiDialect(Dialect):
             return TOOL_ERROR
         if event["tool_name"] != "run_shell_command":
             return SUCCEEDED
-        # A command that was cancelled, timed out or went to the background is reported in other words.
-        report = str(response.get("llmContent"))
-        if _COMMAND_REPORT.match(report) and (end := _COMMAND_END.search(report[-1000:])):
-            return SEEMS_FAILED if end["fault"] else SEEMS_SUCCEEDED
-        return UNKNOWN
+        return _OUTCOMES.get(gemini_report_ending(str(response.get("llmContent"))), UNKNOWN)
 
     def model(self, event: Event, transcript: Transcript) -> str | None:
         return next(filter(None, (optional_text(line, "model") for line in transcript.latest("model"))), None)

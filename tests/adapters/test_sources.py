@@ -1,0 +1,94 @@
+"""Folders, recognising the vendor, and what a refusal says."""
+
+import json
+import shutil
+
+import pytest
+
+from adapters.samples import load_vendors
+from agentboundary.adapters import import_logs
+from agentboundary.errors import InputError
+from tests.adapters.support import sample
+
+
+@pytest.fixture
+def folder(tmp_path):
+    (inner := tmp_path / "logs/app/s1/subagents").mkdir(parents=True)
+    shutil.copy(sample("claude-code", "transcript.jsonl"), tmp_path / "logs/app")
+    (inner / "journal.jsonl").write_text('{"type":"started","key":"k1","agentId":"a1"}\n')
+    (inner / "agent-a1.meta.json").write_text('{"toolUseId":"toolu_1"}')
+    (inner / "empty.jsonl").touch()
+    (inner / "notes.md").write_text("tool")
+    return tmp_path / "logs"
+
+
+@pytest.mark.parametrize("vendor", load_vendors(), ids=lambda vendor: vendor.name)
+def test_the_vendor_is_recognised_in_every_form(load, vendor):
+    for form in (form for each in vendor.samples for form in each.forms):
+        assert load(None, *form).summary.adapter == vendor.name
+
+
+def test_a_folder_is_imported_again_with_its_ledger_inside(folder):
+    for new in (6, 0):
+        summary = import_logs(None, folder, folder / "evidence")
+        assert (summary.new_receipts, summary.exit_status, summary.notices) == (new, 0, {})
+
+
+def test_other_files_in_a_folder_stop_nothing_and_none_that_may_hold_calls_is_passed_in_silence(load, folder):
+    (folder / "package.json").write_text('{"name": "app"}')
+    (folder / "calls.jsonl").write_text('{"tool_name": "pay"}')
+    (folder / "wide.json").write_text("{}", encoding="utf-16")
+    shutil.copy(sample("codex", "session.jsonl"), folder)
+    result = load("claude-code", folder)
+    assert (len(result.calls), result.problems) == (6, [("not-understood", 1), ("rejected", 1)])
+    assert list(result.summary.notices) == [
+        "files that are not logs were passed over",
+        "logs of codex were passed over; --from codex imports them",
+    ]
+    with pytest.raises(InputError, match=r"several products: codex \(.*claude-code \("):
+        load(None, folder)
+
+
+def test_a_named_file_that_is_no_log_costs_the_others_nothing(load):
+    result = load("claude-code", sample("claude-code", "transcript.jsonl"), [{"name": "app"}])
+    assert (len(result.calls), result.summary.exit_status) == (6, 3)
+
+
+def test_refusals_name_the_forms_that_are_read(load, tmp_path, monkeypatch):
+    with pytest.raises(InputError, match=r"not a log of codex\. It reads session logs"):
+        load("codex", [{"name": "app"}])
+    with pytest.raises(InputError, match=r"codex: session logs.*opentelemetry: OTLP"):
+        load(None, [{"name": "app"}])
+    with pytest.raises(InputError, match="UTF-16"):
+        load(None, "{}".encode("utf-16"))
+    monkeypatch.setenv("CODEX_HOME", str(tmp_path))
+    for vendor, words in (("codex", "no logs of codex in .*sessions"), ("langsmith", "name the files")):
+        with pytest.raises(InputError, match=words):
+            import_logs(vendor, None, tmp_path / "ledger")
+    assert not (tmp_path / "ledger").exists()
+
+
+def test_times_keep_their_digits(load):
+    call = {"id": "a", "type": "agent.tool_use", "name": "bash", "evaluated_permission": "ask"}
+    answer = {"id": "b", "type": "user.tool_confirmation", "tool_use_id": "a", "result": "allow"}
+    result = {"id": "c", "type": "agent.tool_result", "tool_use_id": "a", "is_error": False}
+    answer["processed_at"] = "2026-12-01T10:00:00.000000001+01:00"
+    result["processed_at"] = "2026-12-01T09:00:00.000000999Z"
+    imported = load(None, [call, answer, result, {"id": "d", "type": "agent.new_tool_use"}])
+    (receipt,) = imported.receipts
+    assert receipt["approval"]["approved_at"] == "2026-12-01T09:00:00.000000001Z"
+    assert (receipt["execution"]["completed_at"], imported.failures) == (result["processed_at"], [])
+    assert imported.problems == [("not-understood", 4)]
+
+    spans = sample("opentelemetry", "util-genai.otlp.jsonl")
+    for receipt in load(None, spans).receipts:
+        assert receipt["execution"]["completed_at"][20:-1].ljust(9, "0") + '"' in spans.read_text()
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+def test_a_number_that_json_lacks_costs_only_its_calls_arguments(load, indent):
+    page = json.loads(sample("anthropic-managed-agents", "events.json").read_bytes())
+    page["data"][2]["input"] = {"limit": float("-inf")}
+    page["data"][4]["input"] = {"text": 'a " NaN'}
+    result = load(None, json.dumps(page, indent=indent).encode())
+    assert (len(result.calls), result.arguments[:2], result.problems) == (5, [None, {"text": 'a " NaN'}], [])
