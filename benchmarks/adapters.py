@@ -189,6 +189,8 @@ FORMATS = [
     Format(
         "claude-code", "transcript", 6, _lines("claude-code/transcript.jsonl", r"toolu_\w+"), streams=True
     ),
+    Format("codex", "session", 7, _lines("codex/session.jsonl", r"call_0\w+"), streams=True, share=0.2),
+    Format("gemini", "session", 7, _lines("gemini/session.jsonl", r"call_0\w+"), streams=True, share=0.2),
     Format(
         "langsmith",
         "uploaded tool runs",

@@ -30,6 +30,10 @@ def test_examples_run(page, tmp_path):
     for folder in ("adapters", "docs", "examples", "scenarios"):  # readers work in a checkout
         (tmp_path / folder).symlink_to(ROOT / folder)
     environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    if page.name == "import.md":  # its reader has used Claude Code
+        (tmp_path / ".claude").mkdir()
+        (tmp_path / ".claude/projects").symlink_to(ROOT / "adapters/claude-code/samples")
+        environment["CLAUDE_CONFIG_DIR"] = str(tmp_path / ".claude")
 
     def run(*command):
         streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}

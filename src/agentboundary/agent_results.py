@@ -86,6 +86,13 @@ def codex_report_ending(report: str) -> Ending | None:
     return "running" if code is None else "success" if code == "0" else "failure"
 
 
+def gemini_proposed_input(tool: str, ran: Any) -> Any:
+    """Returns a call's input without what the tool itself may have added while it ran."""
+    if tool == "grep_search" and isinstance(ran, dict):  # it adds lines around a few matches
+        return {name: value for name, value in ran.items() if name != "context"}
+    return ran
+
+
 def gemini_report_ending(report: str) -> Ending:
     """Reads a command's report. One that was cancelled, timed out or went to the background has other words."""
     if not (_GEMINI_REPORT.match(report) and (end := _GEMINI_REPORT_END.search(report[-1000:]))):

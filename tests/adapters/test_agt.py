@@ -206,3 +206,47 @@ def test_a_time_in_another_zone_is_no_edit(load):
         first = load(AGT, log)
         log[0]["timestamp"] = log[0]["timestamp"].replace("T16", "T18")[:26] + "+02:00"
         assert load(AGT, log).receipts == first.receipts
+
+
+def test_an_agent_os_trail_has_a_receipt_for_each_call_and_for_nothing_else(load):
+    steps = [
+        ("ALLOWED", "allowed", "pay"),
+        ("TRANSACTION", "approved", "pay"),
+        ("CHECKPOINT", "checkpoint", None),
+        ("ALLOWED", "allowed", "pay"),
+        ("TRANSACTION", "pending_approval", "pay"),
+        ("BLOCKED", "blocked", "approve"),
+        ("REVIEW", "pondered", "pay"),
+    ]
+    trail = [
+        {"agent_id": "a", "event_type": kind, "decision": decision, "tool": tool, "timestamp": 1.8e9 + number}
+        for number, (kind, decision, tool) in enumerate(steps)
+    ]
+    result = load(AGT, trail)
+    assert [call[:3] for call in result.calls] == [
+        ("pay", "allow", "failure"),
+        ("approve", "deny", "blocked"),
+    ]
+    assert (result.summary.pending_calls, result.problems) == (1, [("not-understood", 7)])
+
+
+def test_nan_keeps_its_entry_and_its_place_in_the_chain(load):
+    log = chained(
+        ("tool_invocation", "score", "success", {"data": {"arguments": {"risk": float("nan")}}}),
+        ("tool_invocation", "pay", "success", {}),
+    )
+    export = json.dumps({"exported_at": "2026-12-01", "entries": log}, indent=2).encode()
+    result = load(AGT, export)
+    assert ([call[0] for call in result.calls], result.arguments[0], result.problems) == (
+        ["score", "pay"],
+        None,
+        [],
+    )
+    assert load(AGT, export.replace(b"NaN", b"Infinity")).summary.exit_status == 1
+
+
+def test_a_decision_at_the_end_of_a_log_that_has_executions_waits_for_its_own(load):
+    steps = [("policy_evaluation", "pay", "allow"), ("agent_action", "pay", "success")] * 2
+    log = chained(*((*step, {}) for step in steps))
+    assert load(AGT, log[:3], ledger="one").summary.pending_calls == 1
+    assert [call[2] for call in load(AGT, log, ledger="one").calls] == ["success", "success"]

@@ -94,3 +94,15 @@ def test_a_workflows_row_event_and_audit_row_are_one_call(load):
 def test_a_time_in_seconds_is_not_read_as_1970(load):
     row = read("approval_audit.json")[0] | {"decided_at": 1796115600}
     assert "milliseconds" in load(CLOUDFLARE, [row]).summary.problems[0].reason
+
+
+def test_an_error_in_an_output_and_calls_that_give_no_receipt_show(load):
+    failed = {"type": "tool-pay", "toolCallId": "a", "state": "output-available", "output": {"isError": True}}
+    log = [
+        {"id": "m1", "role": "assistant", "parts": [{"type": "tool-invocation"}, failed]},
+        {"id": "m2", "role": "assistant", "parts": [], "toolInvocations": [{"toolCallId": "b"}]},
+        *({"type": "tool:result", "payload": {"toolCallId": call}, "timestamp": 1.8e12} for call in "ac"),
+    ]
+    result = load(CLOUDFLARE, log)
+    assert (result.calls, result.summary.pending_calls) == ([("pay", "allow", "failure", None, None)], 1)
+    assert result.problems == [("not-understood", 1), ("not-understood", 2)]

@@ -125,7 +125,8 @@ def test_arguments_with_no_canonical_form_are_left_out(load):
 def test_the_benchmarks_logs_hold_the_calls_that_it_counts(load, tmp_path, form):
     calls = write_log(form, tmp_path / "log", 60)
     summary = load(form.vendor, *sorted((tmp_path / "log").iterdir())).summary
-    assert (summary.new_receipts, summary.pending_calls, summary.problems) == (calls, 0, [])
+    pending = calls // form.calls_per_copy * form.pending_per_copy
+    assert (summary.new_receipts, summary.pending_calls, summary.problems) == (calls, pending, [])
 
 
 def test_a_long_log_goes_through_the_second_process(load, tmp_path):

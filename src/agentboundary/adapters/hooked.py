@@ -7,13 +7,15 @@ from itertools import chain
 from typing import Any
 
 from agentboundary.adapters.vendors.values import is_unique_id
+from agentboundary.agent_results import gemini_proposed_input
 from agentboundary.ledger.entries import Entry, arguments_line
 from agentboundary.ledger.erasure_records import parse_erasure
 from agentboundary.ledger.opening import open_ledger
 from agentboundary.ledger.reader import LedgerReader
 from agentboundary.ledger.writer import Ledger
 from agentboundary.receipt.builder import Receipt
-from agentboundary.receipt.canonical import encode_plain
+from agentboundary.receipt.canonical import canonical_json, encode_plain
+from agentboundary.receipt.hashes import sha256_hex
 from agentboundary.receipt.markers import MARKER_START, Hidden, open_arguments
 from agentboundary.receipt.parsing import parse_arguments
 
@@ -61,23 +63,31 @@ class HookedCalls:
         return [entry for entry in unsealed if entry.draft["receipt_id"] in held or not self._pair(entry)]
 
     def _pair(self, unsealed: Entry) -> bool:
-        """Finds the hook's receipt for the call. Where calls have no ids, each receipt stands for one of them."""
-        imported = unsealed.draft
-        if imported["receipt_id"] in self._paired:
-            return True
+        """Whether the hook has a receipt for the call."""
+        imported, text = unsealed.draft, unsealed.arguments or b"null"
         call = _call(imported, imported["actor"]["id"].partition("/")[0])
-        identity, sealed = _identity(imported, call), self._sealed.get(call, [])
-        arguments = parse_arguments(unsealed.arguments or b"null") if sealed else None
-        fitting = next((index for index, known in enumerate(sealed) if _may_be(known, arguments)), None)
-        if not self._calls[identity] and fitting is None:
-            return False
-        if imported["agent"]["framework"] == _GEMINI:
+        if imported["agent"]["framework"] != _GEMINI:
+            return _identity(imported, call) in self._calls or any(
+                _may_be(known, parse_arguments(text)) for known in self._sealed.get(call, ())
+            )
+        ran = parse_arguments(text)
+        if imported["receipt_id"] in self._paired or any(
+            self._take(imported, call, form) for form in (ran, gemini_proposed_input(call[1], ran))
+        ):
             self._paired.add(imported["receipt_id"])
-            if self._calls[identity]:
-                self._calls[identity] -= 1
-            elif fitting is not None:
-                del sealed[fitting]
-        return True
+        return imported["receipt_id"] in self._paired
+
+    def _take(self, imported: Receipt, call: _Call, arguments: Any) -> bool:
+        """Uses up one of the hook's receipts for equal calls, which nothing tells apart."""
+        identity = _identity(imported | {"arguments_hash": sha256_hex(canonical_json(arguments))}, call)
+        if self._calls[identity]:
+            self._calls[identity] -= 1
+            return True
+        sealed = self._sealed.get(call, [])
+        fitting = next((index for index, known in enumerate(sealed) if _may_be(known, arguments)), None)
+        if fitting is not None:
+            del sealed[fitting]
+        return fitting is not None
 
 
 def _sealed_arguments(detached: list[Entry], ledger: LedgerReader) -> Iterator[tuple[str, Any]]:

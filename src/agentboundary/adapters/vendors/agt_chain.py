@@ -8,6 +8,7 @@ from itertools import combinations
 from typing import Any
 
 from agentboundary.adapters.joins import Recent
+from agentboundary.adapters.mending import with_bare_words
 from agentboundary.adapters.model import Rejected
 from agentboundary.adapters.summary import Place, Summary
 from agentboundary.adapters.vendors.agt_entries import LIFTED, AuditEntry
@@ -135,7 +136,7 @@ def _digest(entry: AuditEntry, time: datetime, data: Any) -> str:
             "target_did": entry.target_did,
             "trace_id": entry.trace_id,
         }
-    return sha256(_encode(content).encode()).hexdigest()
+    return sha256(with_bare_words(_encode(content).encode())).hexdigest()
 
 
 def merkle_root(level: list[str]) -> str:

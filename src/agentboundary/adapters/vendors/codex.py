@@ -79,7 +79,7 @@ class Codex(Adapter):
         return [agent_home("CODEX_HOME", ".codex") / name for name in ("sessions", "archived_sessions")]
 
     def recognises(self, line: _Item) -> bool:
-        is_line = line.type in _LINES and line.payload and line.timestamp
+        is_line = line.type in _LINES and line.payload
         return bool(is_line or _is_early_header(line) or line.record_type == "state")
 
     def read(self, line: _Item) -> Iterable[Action]:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
-from agentboundary.agent_results import gemini_report_ending
+from agentboundary.agent_results import gemini_proposed_input, gemini_report_ending
 from agentboundary.capture.hooks.dialects.base import SEEMS_FAILED, SEEMS_SUCCEEDED, Dialect, HookStep
 from agentboundary.capture.hooks.history import Transcript
 from agentboundary.capture.hooks.payload import Event, optional_text
@@ -35,11 +35,7 @@ class GeminiDialect(Dialect):
         return {"decision": verb, "reason": reason}
 
     def is_restated(self, event: Event, given: Any, earlier: Any) -> bool:
-        if event["tool_name"] == "grep_search" and isinstance(
-            given, dict
-        ):  # it adds lines around a few matches
-            return bool(earlier == {name: value for name, value in given.items() if name != "context"})
-        return False
+        return bool(earlier == gemini_proposed_input(event["tool_name"], given))
 
     def outcome(self, event: Event, transcript: Transcript) -> Outcome:
         response = event.get("tool_response")
