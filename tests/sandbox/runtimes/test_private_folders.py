@@ -1,5 +1,6 @@
 """The folders that lead to the project are private, and writable like /tmp."""
 
+from agentboundary.sandbox import ResourceLimits
 from tests.sandbox.filesystem.mounted import on_host, write
 from tests.sandbox.support import SECRET
 
@@ -32,3 +33,9 @@ def test_none_can_be_moved_out_of_the_way(sandbox, project):
 def test_the_rest_of_a_larger_work_tree_stays_read_only(open_sandbox, project):
     on_host(project.parent, f"git init -q; git add {project.name}; git commit -qm one")
     assert "Read-only" in open_sandbox().run("echo > ../lost").stderr
+
+
+def test_they_count_towards_the_limit_on_disk_space(open_sandbox):
+    sandbox = open_sandbox(resources=ResourceLimits(scratch_bytes=4 << 20))
+    sandbox.run("head -c 16M /dev/zero > ../big; sleep 1")
+    assert any("passed their limit" in notice for notice in sandbox.notices)
