@@ -10,7 +10,7 @@ Ending = Literal[
 """A rule or a hook stopped a call that is `denied`, and a person one that is `refused`."""
 
 
-class Wording:
+class KnownMessages:
     """An agent's own messages, known by how they start. An MCP server could write them after it has acted."""
 
     def __init__(self, *starts: tuple[Ending, str]) -> None:
@@ -20,7 +20,7 @@ class Wording:
         return next((ending for ending, start in self._starts if re.match(start, message)), None)
 
 
-CLAUDE_CODE_ERRORS = Wording(
+CLAUDE_CODE_ERRORS = KnownMessages(
     ("refused", "The user doesn't want to (proceed with this tool use|take this action)"),
     ("denied", "Permission (to use (?s:.*) has been|for this .* (was|has been)) denied"),
     ("denied", r"Claude requested permissions to |PreToolUse:\S+ hook |Hook PreToolUse:\S+ denied"),
@@ -31,7 +31,7 @@ CLAUDE_CODE_ERRORS = Wording(
     ("failure", "<tool_use_error>Error calling tool"),
     ("invalid-input", "<tool_use_error>"),
 )
-CODEX_MESSAGES = Wording(
+CODEX_MESSAGES = KnownMessages(
     ("denied", "(Command|Tool call) blocked by PreToolUse hook|approval policy is .*; reject command"),
     ("refused", r"(exec command|patch) rejected by user|\w+ failed.*Rejected\(\\?\"rejected by user"),
     ("denied", r"patch rejected: |\w+ failed.*Rejected\("),
@@ -40,7 +40,7 @@ CODEX_MESSAGES = Wording(
     ("success", "Plan updated$|Script completed\n"),
     ("failure", r"Script failed\n|(exec_command|write_stdin) failed|execution error: "),
 )
-GEMINI_ERRORS = Wording(
+GEMINI_ERRORS = KnownMessages(
     ("refused", r"\[Operation Cancelled\] Reason: User (denied execution|did not allow)"),
     (
         "denied",
@@ -50,6 +50,10 @@ GEMINI_ERRORS = Wording(
     ("unknown-tool", 'Tool ".*" not found'),
 )
 
+_CODEX_MCP_ERRORS = KnownMessages(
+    ("refused", "user rejected MCP tool call"),
+    ("denied", "MCP tool call cancelled: interactive approval is unavailable"),
+)
 _CODEX_STATUSES: dict[str, Ending] = {"completed": "success", "failed": "failure", "declined": "denied"}
 _CODEX_REPORT = re.compile(
     r"Exit code: (-?\d+)\n|(?:Command: (?s:.*?)\n)?(?:Chunk ID: \w+\n)?Wall time: .*\n"
@@ -74,6 +78,9 @@ def claude_code_ending(tool: str | None, response: object) -> Ending:
 def codex_item_ending(item: Mapping[Any, Any]) -> Ending:
     """Reads a completed item. An MCP call without a result may have been refused, or cut off."""
     if item.get("type") == "McpToolCall" and not item.get("result"):
+        match item.get("error"):
+            case {"message": str(message)}:
+                return _CODEX_MCP_ERRORS.ending(message) or "unknown"
         return "unknown"
     return _CODEX_STATUSES.get(str(item.get("status")), "unknown")
 

@@ -9,6 +9,7 @@ import pytest
 from adapters.record_sessions import script
 from agentboundary import verify
 from tests.adapters.support import Imported, records, sample
+from tests.capture.test_real_agents import ADMIN_DELETE, add_store
 from tests.real_agents import Stage, shell
 from tests.scripted_model import Call
 
@@ -37,6 +38,8 @@ def test_a_real_agents_own_logs_are_found_and_add_only_what_its_hook_missed(agen
     with Stage(tmp_path, agent) as stage:
         calls = script(agent, stage.project)
         calls += [shell(agent, "cat notes")]  # equal calls are two calls
+        calls += [Call(ADMIN_DELETE[agent])]
+        add_store(stage)
         if agent == "gemini":
             calls += [Call("read_file", {"file_path": "notes"}), Call("grep_search", {"pattern": "one"})]
         stage.play(calls)
@@ -47,7 +50,8 @@ def test_a_real_agents_own_logs_are_found_and_add_only_what_its_hook_missed(agen
             done = stage.run(["agentboundary", "import", "--from", agent, "--ledger", tmp_path / ledger])
             assert done.returncode == 0, done.stdout + done.stderr
     background = UNKNOWN if agent == "gemini" else FAILURE
-    expected = [SUCCESS, SUCCESS, FAILURE, DENIED, INVALID, background] + [SUCCESS] * (len(calls) - 6)
+    expected = [SUCCESS, SUCCESS, FAILURE, DENIED, INVALID, background] + [SUCCESS] * (len(calls) - 7)
+    expected += [DENIED if agent == "codex" else SUCCESS]  # it asks before an MCP call, and nobody is there
     assert sorted(endings(Imported(None, tmp_path / "alone")), key=str) == sorted(expected, key=str)
     report = verify(tmp_path / "hooked")
     assert (report.verdict, report.receipts) == ("verified", len(calls))

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import tracemalloc
 
 import pytest
 
@@ -92,3 +93,20 @@ def test_a_number_that_json_lacks_costs_only_its_calls_arguments(load, indent):
     page["data"][4]["input"] = {"text": 'a " NaN'}
     result = load(None, json.dumps(page, indent=indent).encode())
     assert (len(result.calls), result.arguments[:2], result.problems) == (5, [None, {"text": 'a " NaN'}], [])
+
+
+def test_a_large_array_is_not_held_whole(load, tmp_path):
+    events = json.loads(sample("anthropic-managed-agents", "events.json").read_bytes())["data"]
+    chatter = [
+        {"id": f"m{number}", "type": "agent.message", "content": "x" * 20_000} for number in range(2000)
+    ]
+    (log := tmp_path / "events.json").write_text(json.dumps(events + chatter)[:-9])
+    expected = load(None, events).receipts
+    tracemalloc.start()
+    try:
+        result = load("anthropic-managed-agents", log)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert (result.receipts, result.problems) == (expected, [("rejected", 1)])
+    assert peak < log.stat().st_size / 4

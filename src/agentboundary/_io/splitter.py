@@ -19,7 +19,13 @@ Record = bytes | str
 """The text of one JSON value, or the reason why there is none: `TORN`, or words for a person."""
 
 TORN = "torn"
-TOO_LONG = f"it is longer than the limit of {MAX_RECORD_BYTES >> 20} MiB"
+
+
+def _too_long(limit: int) -> str:
+    return f"it is longer than the limit of {limit >> 20} MiB"
+
+
+TOO_LONG = _too_long(MAX_RECORD_BYTES)
 
 _DECODE_ERRORS = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
 _BLOCK_BYTES = 2**20
@@ -54,9 +60,9 @@ def holds_documents(head: bytes) -> bool:
     return bool(second) and _spans_lines(first, strip_bom(second))
 
 
-def split_records(source: Source) -> Iterator[tuple[int, Record]]:
+def split_records(source: Source, limit: int = MAX_RECORD_BYTES) -> Iterator[tuple[int, Record]]:
     """Yields each object of a stream of documents after its line number. Arrays give their elements."""
-    scanner = _Scanner(source, MAX_RECORD_BYTES)
+    scanner = _Scanner(source, limit)
     in_array = needs_comma = after_comma = False
     while mark := scanner.next_mark():
         line = scanner.line
@@ -75,7 +81,7 @@ def split_records(source: Source) -> Iterator[tuple[int, Record]]:
             return
         if not is_delimited and scanner.is_drained and text.rstrip().endswith(b"]"):
             in_array = False  # the damaged value took the closing bracket with it
-        yield line, text if len(text) <= MAX_RECORD_BYTES else TOO_LONG
+        yield line, text if len(text) <= limit else _too_long(limit)
         needs_comma, after_comma = in_array and is_delimited, False
     if in_array or source.is_cut:
         yield scanner.line, TORN

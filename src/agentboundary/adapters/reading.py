@@ -8,8 +8,9 @@ from typing import Any
 
 import msgspec
 
-from agentboundary._io.splitter import split_texts
-from agentboundary._io.streams import file_format, open_json
+from agentboundary._io.limits import MAX_IMPORTED_BYTES
+from agentboundary._io.splitter import TORN, split_records, split_texts
+from agentboundary._io.streams import Source, file_format, open_json
 from agentboundary.adapters.mending import mended, split_line
 from agentboundary.adapters.model import RECORD_ERRORS, Action, Adapter, NotUnderstood
 from agentboundary.adapters.summary import Place, Summary
@@ -17,7 +18,11 @@ from agentboundary.errors import InputError
 
 _RECORDS_TO_RECOGNISE = 10_000
 _TEXTS_PER_PROGRESS_STEP = 512
+_LARGEST_WHOLE_ARRAY = 16 * 2**20
+_ARRAY_START = re.compile(rb"(\xef\xbb\xbf)?\s*\[\s*\{")
+_ZSTANDARD = b"\x28\xb5\x2f\xfd"
 _TEXTS = (msgspec.Raw, bytes)
+_ENDS_EARLY = "the JSON ends early; if it is still being written, import the file again later"
 _OFFSET = re.compile(r" \(byte (\d+)\)")
 
 _items = msgspec.json.Decoder(list[msgspec.Raw]).decode
@@ -100,7 +105,12 @@ class _FileReader:
                 return
             if file_format(file.peek()[:4]) == "parquet":
                 raise ForeignFile(name, adapter.summary.adapter, " (it is Parquet)")
+            if file.peek()[:4] == _ZSTANDARD:
+                raise InputError(f"{name}: this is compressed with Zstandard. Unpack it first.")
             source = open_json(name, file)
+            if os.fstat(file.fileno()).st_size > _LARGEST_WHOLE_ARRAY and _ARRAY_START.match(source.peek()):
+                yield from self._elements(source, advance)
+                return
             are_documents, texts = split_texts(source)
             for count, (line, text) in enumerate(texts):
                 adapter.place, self._item = Place(name, line, 0), 0
@@ -124,6 +134,19 @@ class _FileReader:
         if source.is_cut:
             adapter.place = Place(name, line + 1, 0)
             yield _Unreadable("the gzip data ends early, so records may be missing from here on")
+
+    def _elements(self, source: Source, advance: Callable[[int], None]) -> Iterator[Any]:
+        """Reads a large array without holding it."""
+        reported = 0
+        for line, text in split_records(source, MAX_IMPORTED_BYTES):
+            if isinstance(text, str):
+                self._adapter.place = Place(self._name, line, self._item + 1)
+                yield _Unreadable(_ENDS_EARLY if text == TORN else text)
+            else:
+                yield from self._page([text], line)
+            if source.bytes_read > reported:
+                advance(source.bytes_read - reported)
+                reported = source.bytes_read
 
     def _page(self, texts: Iterable[Any], line: int) -> Iterator[Any]:
         for text in texts:
@@ -171,5 +194,5 @@ def _reason(error: BaseException) -> str:
     if isinstance(error, UnicodeError):
         return "it is not UTF-8; save the file as UTF-8"
     if "truncated" in str(error):
-        return "the JSON ends early; if it is still being written, import the file again later"
+        return _ENDS_EARLY
     return str(error)[:300]

@@ -17,14 +17,14 @@ def agent_home(variable: str, default: str) -> Path:
 
 
 def end_as(action: Action, ending: Ending) -> None:
-    """Sets the status. For a call that was stopped, the decision and the reason are inferred."""
+    """Sets the status. For a call that was stopped, that and the reason are inferred."""
     match ending:
         case "denied" | "refused":
             action.status, action.decision = "blocked", "deny" if ending == "denied" else "require-approval"
-            action.infer("policy.decision")
+            action.infer("execution.status", "policy.decision")
         case "invalid-input" | "unknown-tool":
             action.status, action.error_code = "blocked", ending
-            action.infer("execution.error_code")
+            action.infer("execution.status", "execution.error_code")
         case _:
             action.status = ending
 
