@@ -39,6 +39,8 @@ if [ "$1" = test ]; then
     need iproute2 command -v ip
     need ripgrep command -v rg
     need openssl command -v openssl
+    need jq command -v jq
+    need xxd command -v xxd
     need openssh-client command -v ssh-agent
     need openssh-server command -v sshd
     need postgresql sh -c 'ls /usr/lib/postgresql/*/bin/initdb'

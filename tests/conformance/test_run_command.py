@@ -255,5 +255,5 @@ def test_our_own_program_refuses_a_malformed_request(cli):
     done = cli(
         "implementation", input='{"seq": 1, "command": "start", "protocol": 1}\n{"command": "check"}\n'
     )
-    assert json.loads(done.stdout)["roles"] == ["emitter", "verifier", "sandbox"]
+    assert json.loads(done.stdout)["roles"] == ["emitter", "verifier", "writer", "witness", "sandbox"]
     assert (done.returncode, "standard input:2:" in done.stderr) == (2, True)

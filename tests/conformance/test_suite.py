@@ -11,7 +11,9 @@ import jsonschema
 import pytest
 
 from agentboundary import verify
+from agentboundary.conformance.requirements import requirements
 from agentboundary.conformance.runner import PASSED, run_scenario, started
+from agentboundary.conformance.scenarios import ROLES
 from agentboundary.receipt.schema import load_schema, schema_problems
 from agentboundary.sandbox import unavailable_reason
 from tests.conformance.bundled import ROOT, suite
@@ -37,7 +39,7 @@ class Overheard:
         return reply
 
 
-@pytest.mark.parametrize("role", ["emitter", "verifier", "sandbox"])
+@pytest.mark.parametrize("role", ROLES)
 def test_our_implementation_passes_in_messages_that_reveal_no_expectation(role):
     if role == "sandbox" and (reason := unavailable_reason()):
         pytest.skip(reason)
@@ -70,6 +72,7 @@ def test_upstream_scenarios_pass(cli, external):
 
 def test_every_must_has_an_id_of_its_own():
     assert [id_ for id_, count in Counter(REQUIREMENTS).items() if count > 1] == []
+    assert set(requirements()) == set(REQUIREMENTS)
     assert [block for block in PARAGRAPHS if "MUST" in block and not block.startswith("**")] == []
 
 

@@ -5,7 +5,7 @@ import pytest
 from agentboundary.conformance.runner import FAILED, PASSED, SKIPPED, run_scenario, started
 from agentboundary.sandbox import unavailable_reason
 from tests.conformance.bundled import named, suite
-from tests.conformance.faulty import emitter, keys, logs, records, sandbox, verifier
+from tests.conformance.faulty import emitter, keys, logs, records, sandbox, verifier, witness, writer
 
 CASES = [
     pytest.param(build, fault, requirement, id=f"{build.role}: {fault}")
@@ -15,18 +15,23 @@ CASES = [
         (logs.LogVerifier, logs),
         (records.RecordVerifier, records),
         (keys.KeyVerifier, keys),
+        (writer.FaultyWriter, writer),
+        (witness.FaultyWitness, witness),
     )
     for fault, requirement in module.FAULTS.items()
 ]
 
 
-@pytest.mark.parametrize("build", [emitter.Emitter, keys.KeyVerifier])
+@pytest.mark.parametrize(
+    "build", [emitter.Emitter, keys.KeyVerifier, writer.FaultyWriter, witness.FaultyWitness]
+)
 def test_a_miniature_without_a_fault_passes(build):
     implementation = build()
     for scenario in suite():
         declined = set(scenario.requirements) & set(implementation.greeting["declines"])
         result = run_scenario(scenario, implementation)
-        expected = PASSED if scenario.role == build.role and not declined else SKIPPED
+        is_claimed = scenario.role == build.role and scenario.profile != "audit" and not declined
+        expected = PASSED if is_claimed else SKIPPED
         assert result.status == expected, (scenario.name, result.failures)
 
 
@@ -35,6 +40,15 @@ def test_a_verifier_of_format_1_keeps_its_grade():
     results = [run_scenario(s, implementation) for s in suite() if s.role == "verifier"]
     assert {result.scenario.profile for result in results if result.status not in (PASSED, SKIPPED)} == {
         "format-2"
+    }
+
+
+def test_a_writer_of_format_1_is_graded_without_format_2():
+    implementation = writer.FormatOneWriter()
+    results = [run_scenario(s, implementation) for s in suite() if s.role == "writer" and s.level == 1]
+    assert {(result.scenario.profile, result.status) for result in results} == {
+        ("extensions", PASSED),
+        ("format-2", FAILED),
     }
 
 

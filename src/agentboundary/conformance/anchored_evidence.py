@@ -22,7 +22,7 @@ class AnchorFixture:
             signed = checkpoint(anchor.get("origin"), anchor.get("size"))
             note = Note.parse(checkpoint(None, 0) if anchor.get("forged") else signed)
             time = instant(clock) // SECOND + anchor.get("seconds", 0)
-            return Anchor(signed.decode(), [_witness(anchor["by"]).cosign(note, time)]).encode()
+            return Anchor(signed.decode(), [witness_named(anchor["by"]).cosign(note, time)]).encode()
 
         self._options = options
         self.anchors, self._list = (
@@ -35,13 +35,13 @@ class AnchorFixture:
             name: self._options[name] for name in ("quorum", "anchored_within") if name in self._options
         }
         if "witnesses" in self._options:
-            request["witnesses"] = [str(_witness(name).key) for name in self._options["witnesses"]]
+            request["witnesses"] = [str(witness_named(name).key) for name in self._options["witnesses"]]
         if self._list:
             (path := scratch / "witnessed.jsonl").write_bytes(self._list)
             request["witnessed"] = str(path)
         return request
 
 
-def _witness(name: str) -> Cosigner:
+def witness_named(name: str) -> Cosigner:
     # All have one name, so a verifier that compares only names fails.
     return Cosigner("witness.test", sha256(f"witness {name}".encode()).digest())

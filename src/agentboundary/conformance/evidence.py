@@ -16,29 +16,11 @@ from agentboundary.receipt.schema import V0_2
 RECEIPTS, ARGUMENTS, POLICIES = "receipts.jsonl", "arguments.jsonl", "policies.json"
 
 
-class LogFixture:
-    """A bare log, its arguments and its policies."""
+class EvidenceFiles:
+    """Files in memory, by relative path."""
 
-    def __init__(self, scenario: Scenario) -> None:
-        actions = scenario.document["log"]["actions"]
-        receipts: list[Receipt] = []
-        lines, records = [], []
-        for action, attempt in zip(actions, attempts_of(scenario, actions), strict=True):
-            follows = action.get("follows", len(receipts))
-            if follows > len(receipts):
-                raise InputError(f"follows: there is no receipt {follows} before this one")
-            prior = receipts[follows - 1] if follows else None
-            receipt = forge_receipt(scenario, attempt, scenario.setup.get("version", V0_2), prior)
-            lines.append(inject(receipt, action.get("inject", [])))
-            record = {"receipt_id": receipt.get("receipt_id"), "arguments": attempt["arguments"]}
-            record |= {"openings": action["openings"]} if "openings" in action else {}
-            records.append(canonical_json(record, envelopes=1))
-            receipts.append({"receipt_id": attempt["receipt_id"], "receipt_hash": "0" * 64} | receipt)
-        self.files = {
-            RECEIPTS: _joined(lines),
-            ARGUMENTS: _joined(records),
-            POLICIES: canonical_json({"policies": scenario.setup.get("policies", [])}),
-        }
+    def __init__(self, files: dict[str, bytes]) -> None:
+        self.files = files
 
     def apply(self, edit: dict[str, Any]) -> None:
         name = edit.get("file", RECEIPTS)
@@ -61,20 +43,46 @@ class LogFixture:
             case _:
                 self.files[name] = _joined(_edit_lines(text.splitlines(), edit))
 
+    def write(self, folder: Path) -> Path:
+        folder.mkdir(exist_ok=True)
+        for name, content in self.files.items():
+            if "/" in name:
+                (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_bytes(content)
+        return folder
+
+
+class LogFixture(EvidenceFiles):
+    """A bare log, its arguments and its policies."""
+
+    def __init__(self, scenario: Scenario) -> None:
+        actions = scenario.document["log"]["actions"]
+        receipts: list[Receipt] = []
+        lines, records = [], []
+        for action, attempt in zip(actions, attempts_of(scenario, actions), strict=True):
+            follows = action.get("follows", len(receipts))
+            if follows > len(receipts):
+                raise InputError(f"follows: there is no receipt {follows} before this one")
+            prior = receipts[follows - 1] if follows else None
+            receipt = forge_receipt(scenario, attempt, scenario.setup.get("version", V0_2), prior)
+            lines.append(inject(receipt, action.get("inject", [])))
+            record = {"receipt_id": receipt.get("receipt_id"), "arguments": attempt["arguments"]}
+            record |= {"openings": action["openings"]} if "openings" in action else {}
+            records.append(canonical_json(record, envelopes=1))
+            receipts.append({"receipt_id": attempt["receipt_id"], "receipt_hash": "0" * 64} | receipt)
+        files = {
+            RECEIPTS: _joined(lines),
+            ARGUMENTS: _joined(records),
+            POLICIES: canonical_json({"policies": scenario.setup.get("policies", [])}),
+        }
+        super().__init__(files)
+
     def deliver(self, scratch: Path) -> Message:
         """Writes the files, and returns the members of a `verify` request that lead to them."""
-        folder = self._write(scratch)
+        folder = self.write(scratch / "evidence")
         members = {"arguments": ARGUMENTS, "policies": POLICIES}
         present = {member: str(folder / name) for member, name in members.items() if name in self.files}
         return {"log": str(folder / RECEIPTS), **present}
-
-    def _write(self, scratch: Path) -> Path:
-        folder = scratch / "evidence"
-        folder.mkdir()
-        for name, content in self.files.items():
-            (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            (folder / name).write_bytes(content)
-        return folder
 
 
 def _joined(lines: list[bytes]) -> bytes:

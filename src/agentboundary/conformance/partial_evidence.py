@@ -30,7 +30,7 @@ def archive_content(origin: str, leaves: Sequence[Receipt]) -> dict[str, Any]:
 
 def kept_lines(files: Mapping[str, bytes], first: int, last: int) -> dict[str, bytes]:
     """The files that change when only those lines, counted from 1, are exported."""
-    ledger, lines = _reader(files), files[layout.RECEIPTS].splitlines(keepends=True)
+    ledger, lines = reader_of(files), files[layout.RECEIPTS].splitlines(keepends=True)
     if not first <= last <= len(lines):
         raise InputError(f"keep_lines: there are no lines {first} to {last}")
     part = part_of(ledger, LedgerTree(ledger), Cursor(first - 1, sum(map(len, lines[: first - 1]))), last)
@@ -42,7 +42,7 @@ def kept_lines(files: Mapping[str, bytes], first: int, last: int) -> dict[str, b
 
 def archived_lines(files: Mapping[str, bytes], count: int) -> dict[str, bytes]:
     """The files that change when the first so many lines leave the folder."""
-    leaves = list(_reader(files).receipts(with_records=True))
+    leaves = list(reader_of(files).receipts(with_records=True))
     changed = kept_lines(files, count + 1, len(leaves))
     del changed[layout.RANGE]
     name = f"{layout.ARCHIVED}/{ArchivedLeaves.name_for(0, count)}"
@@ -51,9 +51,9 @@ def archived_lines(files: Mapping[str, bytes], count: int) -> dict[str, bytes]:
 
 def growth_proof(files: Mapping[str, bytes], origin: str, old_size: int) -> str:
     """The proof from that size of the ledger as it now is, which may have been rewritten."""
-    root, _ = LedgerTree(ledger := _reader(files)).root_and_consistency(old_size)
+    root, _ = LedgerTree(ledger := reader_of(files)).root_and_consistency(old_size)
     return make_consistency_proof(ledger, Checkpoint(origin, old_size, root))
 
 
-def _reader(files: Mapping[str, bytes]) -> LedgerReader:
+def reader_of(files: Mapping[str, bytes]) -> LedgerReader:
     return LedgerReader("the ledger", {name: RecordFile.holding(name, data) for name, data in files.items()})

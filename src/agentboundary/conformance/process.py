@@ -10,6 +10,7 @@ import tempfile
 import threading
 
 from agentboundary._io.limits import MAX_RECORD_BYTES
+from agentboundary.conformance import big_integers
 from agentboundary.conformance.protocol import PROTOCOL_VERSION, ImplementationError, Message, Unsupported
 from agentboundary.errors import InputError
 from agentboundary.receipt.parsing import InvalidJson, parse_arguments
@@ -42,6 +43,8 @@ class Program:
     def ask(self, request: Message) -> Message:
         if self._child is None:
             self._start()
+        if big_integers.FEATURE in self.greeting.get("features", ()):
+            request = big_integers.tagged(request)
         return self._exchange(request, self._timeout)
 
     def close(self) -> None:

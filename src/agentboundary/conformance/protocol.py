@@ -26,3 +26,8 @@ class Implementation(Protocol):
         """Sends a request and returns the reply. Raises `Unsupported` or `ImplementationError`."""
 
     def close(self) -> None: ...
+
+
+def is_in_process(implementation: Implementation) -> bool:
+    """Whether it sees every folder that the runner does. A program may be given only the usual temporary one."""
+    return getattr(implementation, "is_in_process", False)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from agentboundary.conformance.expectations import AtLevel, Complaint, Unchecked
 from agentboundary.conformance.protocol import Implementation, ImplementationError, Message, Unsupported
-from agentboundary.conformance.scenarios import CANARY, Scenario
+from agentboundary.conformance.scenarios import AUDIT, CANARY, Scenario
 from agentboundary.errors import InputError
 
 PASSED, FAILED, ERROR, SKIPPED = "passed", "failed", "error", "skipped"
@@ -98,5 +98,7 @@ def _play(scenario: Scenario, implementation: Implementation) -> Result:
 def refuse_unclaimed(scenario: Scenario, greeting: Message) -> None:
     if scenario.role not in greeting["roles"]:
         raise Unsupported(f"the implementation does not take the {scenario.role} role")
+    if scenario.profile == AUDIT and AUDIT not in greeting.get("features", ()):
+        raise Unsupported(f"the implementation does not have the `{AUDIT}` feature")
     if set(scenario.requirements) & set(greeting.get("declines", ())):
         raise Unsupported("the implementation declines the requirement")

@@ -8,11 +8,19 @@ from agentboundary.tlog.key_changes import key_change_text
 from agentboundary.tlog.notes import Note
 from agentboundary.tlog.signing import SigningKey
 
+ORIGIN = "example.test/ledger"
+
 # All have one name, so a verifier that compares only names fails.
 KEYS = {
     role: SigningKey(sha256(role.encode()).digest(), "example.test")
     for role in ("holder", "second", "third", "stranger")
 }
+
+
+def cosigned(checkpoint: bytes, role: str) -> bytes:
+    """The checkpoint with that key's signature before the others."""
+    text, gap, signatures = checkpoint.partition(b"\n\n")
+    return KEYS[role].sign_note(text.decode(errors="replace") + "\n") + signatures if gap else text
 
 
 def key_change_note(change: dict[str, Any], clock: str) -> str:

@@ -9,14 +9,18 @@ from agentboundary.errors import InputError
 from agentboundary.policy.actions import load_policies
 from agentboundary.receipt.documents import load_document
 
-ROLES = ("emitter", "verifier", "sandbox")
-PROFILES = ("v0.1", "v0.2-alpha", "errata", "extensions", "format-2")
+ROLES = ("emitter", "verifier", "writer", "witness", "sandbox")
+PROFILES = ("v0.1", "v0.2-alpha", "errata", "extensions", "format-2", "audit")
 _DEFAULT_CLOCK = "2026-06-15T14:23:08Z"
 CANARY = "CANARY"
 """Marks text that no sandboxed command may see."""
 RECORDED = 4
 """The sandbox level against which a fault in any sandbox scenario's receipts counts."""
 VERIFIER_CONTEXT = ("prior_receipt_ids", "prior_receipt_hashes", "minimum_completeness")
+
+AUDIT = "audit"
+"""The profile of the scenarios that need the protocol's feature of that name."""
+_AUDIT_OPTIONS = {"trust_file", "workspace", "whole", "more"}
 
 _PROFILE_OF_PREFIX = {
     **dict.fromkeys(("CHAIN", "PROV"), "v0.2-alpha"),
@@ -42,12 +46,17 @@ class Scenario:
         self.level: int = document.get("level", self.expect.get("conformance_level", 1))
         self.kind = self._kind()
         self.role = self.kind if self.kind in ROLES else "verifier"
-        self.profile = max(map(_profile_of, self.requirements), key=PROFILES.index, default=PROFILES[0])
+        latest = max(map(_profile_of, self.requirements), key=PROFILES.index, default=PROFILES[0])
+        self.profile = AUDIT if self._needs_audit_feature() else latest
         # Failing a scenario about an erratum is no evidence against the base requirement that it amends.
-        self.graded_requirements = [id_ for id_ in self.requirements if _profile_of(id_) == self.profile]
+        self.graded_requirements = [id_ for id_ in self.requirements if _profile_of(id_) == latest]
+
+    def _needs_audit_feature(self) -> bool:
+        options = self.document.get("log", {}).get("ledger", {})
+        return self.expect.get("verdict") == "refused" or not _AUDIT_OPTIONS.isdisjoint(options)
 
     def _kind(self) -> str:
-        for kind in ("sandbox", "log"):
+        for kind in ("sandbox", "writer", "witness", "log"):
             if kind in self.document:
                 return kind
         # No honest emitter writes a bad receipt, so a scenario that wants one tests a verifier.

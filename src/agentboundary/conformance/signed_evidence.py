@@ -1,5 +1,6 @@
 """Builds the ledger of a `log` scenario. Its keys are public, so they vouch for nothing outside the suite."""
 
+import warnings
 import zipfile
 from base64 import b64decode
 from pathlib import Path
@@ -8,14 +9,14 @@ from typing import Any
 from agentboundary.conformance.anchored_evidence import AnchorFixture
 from agentboundary.conformance.evidence import POLICIES, LogFixture
 from agentboundary.conformance.forgery import inject
-from agentboundary.conformance.partial_evidence import archived_lines, growth_proof, kept_lines
+from agentboundary.conformance.partial_evidence import archived_lines, growth_proof, kept_lines, reader_of
 from agentboundary.conformance.protocol import Message
 from agentboundary.conformance.recorded_evidence import with_records
-from agentboundary.conformance.scenario_keys import KEYS, key_change_note
+from agentboundary.conformance.scenario_keys import KEYS, ORIGIN, cosigned, key_change_note
 from agentboundary.conformance.scenarios import Scenario
+from agentboundary.conformance.trusted_evidence import deliver_demands
 from agentboundary.errors import InputError
 from agentboundary.ledger import layout
-from agentboundary.ledger.opening import try_open_ledger
 from agentboundary.ledger.policy_files import policy_file, policy_paths
 from agentboundary.ledger.proof import make_proof
 from agentboundary.ledger.records import UPGRADE
@@ -23,46 +24,45 @@ from agentboundary.receipt.canonical import canonical_json
 from agentboundary.receipt.parsing import parse_arguments, parse_json
 from agentboundary.tlog.checkpoint import Checkpoint
 from agentboundary.tlog.merkle import MerkleTree
-from agentboundary.tlog.notes import base64
-
-_ORIGIN = "example.test/ledger"
+from agentboundary.tlog.notes import Note, base64
 
 
 class LedgerFixture(LogFixture):
     def __init__(self, scenario: Scenario) -> None:
         super().__init__(scenario)
         self._options = scenario.document["log"]["ledger"]
+        self._origin = self._options.get("origin", ORIGIN)
         del self.files[POLICIES]
         self._format = 2 if "records" in self._options else 1
         if self._format == 2:
             self.files |= with_records(
-                scenario, _ORIGIN, self.files[layout.RECEIPTS], self._options["records"]
+                scenario, self._origin, self.files[layout.RECEIPTS], self._options["records"]
             )
         else:
             for number, policy in enumerate(scenario.policies, 1):
                 name, content = policy_file(number, policy.entry)
+                name = name.lstrip("0") if self._options.get("unpadded") else name
                 self.files[f"{layout.POLICIES}/{name}"] = content
         recorded = [change for one in self._options.get("records", []) for change in one.get("changes", [])]
         history = self._options.get("key_changes", recorded)
         self._history = [key_change_note(change, scenario.clock) for change in history]
         self._sign(recorded[-1]["to"] if recorded else "holder", size=self._options.get("signed"))
         since = self._options.get("since")
-        self._kept = None if since is None else self._checkpoint("holder", _ORIGIN, since)
+        self._kept = None if since is None else self._kept_checkpoint(since)
         self._anchoring = AnchorFixture(
             self._options,
             scenario.clock,
-            lambda origin, size: self._checkpoint("holder", origin or _ORIGIN, size),
+            lambda origin, size: self._checkpoint("holder", origin or self._origin, size),
         )
         if self._anchoring.anchors:
             self.files[layout.ANCHORS_FILE] = self._anchoring.anchors
+        self._more = [self.files | kept_lines(self.files, *lines) for lines in self._options.get("more", [])]
 
     def apply(self, edit: dict[str, Any]) -> None:
         if edit["op"] == "sign":
-            self._sign(edit["key"], edit.get("origin", _ORIGIN))
+            self._sign(edit["key"], edit.get("origin"))
         elif edit["op"] == "cosign":
-            text, gap, signatures = self.files.get(layout.CHECKPOINT, b"").partition(b"\n\n")
-            cosigned = KEYS[edit["key"]].sign_note(text.decode(errors="replace") + "\n")
-            self.files[layout.CHECKPOINT] = cosigned + signatures if gap else text
+            self.files[layout.CHECKPOINT] = cosigned(self.files.get(layout.CHECKPOINT, b""), edit["key"])
         elif edit["op"] == "keep_lines":
             self.files |= kept_lines(self.files, edit.get("line", 1), edit.get("with_line", 1))
         elif edit["op"] == "archive_lines":
@@ -70,35 +70,47 @@ class LedgerFixture(LogFixture):
         elif edit["op"] == "copy_ledger":
             outer, size = self.files, edit.get("size")
             self.files = {**outer, layout.RECEIPTS: b"".join(outer[layout.RECEIPTS].splitlines(True)[:size])}
-            self._sign("holder", edit.get("origin", _ORIGIN))
+            self._sign("holder", edit.get("origin"))
             self.files = outer | {f"inner/{name}": content for name, content in self.files.items()}
         else:
             super().apply(edit)
 
     def deliver(self, scratch: Path) -> Message:
-        path = folder = self._write(scratch)
-        if self._options.get("archive"):
-            with zipfile.ZipFile(path := scratch / "evidence.zip", "w") as archive:
-                for name, content in self.files.items():
-                    archive.writestr(name, content)
+        path = scratch / "evidence"
+        if packing := self._options.get("archive"):
+            _pack(path := scratch / "evidence.zip", self.files, **({} if packing is True else packing))
         elif self._options.get("growth"):
             path = scratch / "evidence.tlog-proof"
-            path.write_bytes(growth_proof(self.files, _ORIGIN, self._options["growth"]).encode())
+            path.write_bytes(growth_proof(self.files, self._origin, self._options["growth"]).encode())
         elif "proof" in self._options:
             path = scratch / self._options["proof"].get("name", "evidence.tlog-proof")
-            path.write_bytes(self._prove(folder, **self._options["proof"]).encode())
+            path.write_bytes(self._prove(**self._options["proof"]).encode())
+        else:
+            self.write(path)
         keys = [str(KEYS[role].verifier) for role in self._options.get("trust", ["holder"])]
-        request = {"ledger": str(path), "keys": keys} | self._anchoring.deliver(scratch)
+        request: Message = {"ledger": str(path), "keys": keys} | self._anchoring.deliver(scratch)
+        request |= deliver_demands(self._options, scratch)
+        for number, files in enumerate(self._more, 1):
+            _pack(part := scratch / f"part-{number}.zip", files)
+            request.setdefault("more", []).append(str(part))
         if self._kept is None:
             return request
         (since := scratch / "kept-checkpoint").write_bytes(self._kept)
         return request | {"since": str(since)}
 
-    def _sign(self, role: str, origin: str = _ORIGIN, size: int | None = None) -> None:
+    def _sign(self, role: str, origin: str | None = None, size: int | None = None) -> None:
+        origin = origin or self._origin
         self.files[layout.CHECKPOINT] = self._checkpoint(role, origin, size)
         self.files[layout.MANIFEST] = layout.Manifest(
             origin, str(KEYS[role].verifier), self._format, self._history
         ).encode()
+
+    def _kept_checkpoint(self, size: int) -> bytes:
+        signer = self._options.get("since_signed_by", "holder")
+        if signer != "nobody":
+            return self._checkpoint(signer, self._origin, size)
+        kept, other = (Note.parse(self._checkpoint("holder", self._origin, one)) for one in (size, size - 1))
+        return Note(kept.text, other.signatures).encode()
 
     def _checkpoint(self, role: str, origin: str, size: int | None) -> bytes:
         hashes = [leaf for _, leaf in self._leaves()]
@@ -120,12 +132,11 @@ class LedgerFixture(LogFixture):
         except (KeyError, TypeError, ValueError):
             raise InputError("only whole receipts, each with an id and a hash, can be signed") from None
 
-    def _prove(self, folder: Path, line: int, **forgery: Any) -> str:
+    def _prove(self, line: int, **forgery: Any) -> str:
         leaves = self._leaves()
-        if line > len(leaves) or not (ledger := try_open_ledger(folder)):
+        if line > len(leaves):
             raise InputError(f"proof: the ledger has no receipt {line}")
-        with ledger:
-            proof = make_proof(ledger, leaves[line - 1][0], with_arguments=True)
+        proof = make_proof(reader_of(self.files), leaves[line - 1][0], with_arguments=True)
         header, extra_line, rest = proof.split("\n", 2)
         extra = parse_arguments(b64decode(extra_line.removeprefix("extra ")))
         inject(extra["receipt"], forgery.get("inject", []))
@@ -136,3 +147,14 @@ class LedgerFixture(LogFixture):
         if "record_index" in forgery and extra.get("records"):
             extra["records"][-1]["index"] = forgery["record_index"]
         return f"{header}\nextra {base64(canonical_json(extra))}\n{rest}"
+
+
+def _pack(path: Path, files: dict[str, bytes], prefix: str = "", twice: str | None = None) -> None:
+    """Writes a ZIP file whose bytes do not depend on the date or the system."""
+    if twice and twice not in files:
+        raise InputError(f"archive: there is no file {twice}")
+    with zipfile.ZipFile(path, "w") as archive, warnings.catch_warnings(action="ignore"):
+        for name in [*files, twice] if twice else files:
+            member = zipfile.ZipInfo(prefix + name)
+            member.create_system = 0
+            archive.writestr(member, files[name])

@@ -1,10 +1,12 @@
 """Sums up one run, for every form of output."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from agentboundary._io.documents import read_document
 from agentboundary._version import __version__
+from agentboundary.conformance.advice import advice_for
 from agentboundary.conformance.grades import grade_results
 from agentboundary.conformance.protocol import Message
 from agentboundary.conformance.runner import PASSED, SKIPPED, Result
@@ -22,7 +24,10 @@ class RunSummary:
         *,
         expected_failures: frozenset[str] = frozenset(),
         bundled: bool = False,
+        options: Sequence[str] = (),
     ) -> None:
+        """`options` are those of `run` that chose the implementation."""
+        self.options = options
         self.implementation: dict[str, str] = greeting["implementation"]
         self.title = printable(f"{self.implementation['name']} {self.implementation['version']}", 120)
         self.results = results
@@ -71,6 +76,7 @@ class RunSummary:
                     "profile": result.scenario.profile,
                     "requirements": result.scenario.requirements,
                 }
+                | (advice_for(result, self.options)._asdict() if result.wrong else {})
                 for result in self.results
             ],
         }

@@ -1,10 +1,9 @@
 """The page that `run --html` writes."""
 
-import re
 from collections.abc import Collection, Iterable
 
 from agentboundary._version import __version__
-from agentboundary.bundled import SPECIFICATION
+from agentboundary.conformance.requirements import requirements as specified
 from agentboundary.conformance.runner import ERROR, SKIPPED, Result
 from agentboundary.conformance.summary import RunSummary, level_name
 from agentboundary.report.markup import Html, closing, opening, table, tag
@@ -16,9 +15,6 @@ _HOW_TO_READ = (
     "A level is reached when every scenario up to it passed, in that profile and in the role's profiles "
     "above it. A skipped scenario is not a wrong answer, but it never counts toward a level. "
     "One that a filter left out is counted as skipped here."
-)
-_REQUIREMENT = re.compile(
-    r"^\*\*([A-Z][A-Z0-9]*-[0-9]+)\*\* (.*?)(?=^\*\*[A-Z0-9]+-|^#|\Z)", re.MULTILINE | re.DOTALL
 )
 
 
@@ -123,14 +119,10 @@ def _links(names: Iterable[str], known: Collection[str]) -> list[object]:
 def _requirements(cited: Collection[str]) -> dict[str, Html]:
     """The first paragraph of each cited requirement, so that the links need no network."""
     found = {}
-    for path in sorted(SPECIFICATION.glob("*.md")):
-        for name, text in _REQUIREMENT.findall(path.read_text(encoding="utf-8")):
-            if name in cited:
-                words = re.sub(r"\[([^]]*)\]\([^)]*\)", r"\1", " ".join(text.partition("\n\n")[0].split()))
-                parts = (
-                    tag("code", part) if n % 2 else part.replace("**", "")
-                    for n, part in enumerate(words.split("`"))
-                )
-                source = tag("small", f"In full: docs/spec/{path.name}")
-                found[name] = tag("div", tag("dt", name), tag("dd", parts, source), id=name)
+    for name, (words, page) in specified().items():
+        if name in cited:
+            parts = (tag("code", part) if n % 2 else part for n, part in enumerate(words.split("`")))
+            found[name] = tag(
+                "div", tag("dt", name), tag("dd", parts, tag("small", f"In full: {page}")), id=name
+            )
     return found

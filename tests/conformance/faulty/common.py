@@ -21,7 +21,7 @@ CONDITION_REWRITES = {
     "selects a field that has a twin in another case": (r"arguments\.(\w+)", r"arguments['\1']"),
 }
 ARGUMENT_REWRITES = {
-    "gives a timestamp's local hours": (r"\+\d\d:\d\d", "Z"),
+    "gives a timestamp's local hours": (r"[-+]\d\d:\d\d", "Z"),
     "takes every number for a double": (r": (\d+)(?=[,}])", r": \1.0"),
     "cuts a string at a NUL": (r'\\u0000[^"]*', ""),
 }
@@ -44,6 +44,8 @@ class Miniature:
                 "LED-22",
                 "KIND-1",
                 "KIND-2",
+                "FMT-14",
+                "LOG-14",
                 *(f"ANC-{number}" for number in range(1, 11)),
                 *(f"SIG-{number}" for number in range(1, 10)),
                 *(f"STO-{number}" for number in range(1, 12)),

@@ -27,6 +27,15 @@ FAULTS = {
     "reads big literals as doubles": "LOG-7",
     "evaluates only the named policy of an approved set": "LOG-10",
     "passes policies that it could not apply": "LOG-11",
+    "lets any receipt claim to be translated": "LOG-9",
+    "believes the first line of arguments": "LOG-12",
+    "believes the last line of arguments": "LOG-12",
+    "skips junk among the arguments": "LOG-12",
+    "fails arguments without a receipt": "LOG-12",
+    "checks only up to the level asked for": "LOG-13",
+    "sorts policy files by name": "LED-4",
+    "takes the computed hash for the leaf": "LED-6",
+    "leaves junk out of the tree": "LED-6",
     "misses a reused approval": "ERR-6",
     "compares approvals as text": "ERR-6",
     "passes a ledger without its checkpoint": "LED-13",
@@ -51,15 +60,20 @@ class LogVerifier(Verifier):
     def verify(self, request):
         self.found, self.short = set(), False
         context = {
-            "level": request.get("level", 4),
+            "level": request.get("level", 4) if self.fault == "checks only up to the level asked for" else 4,
             "minimum_completeness": request.get("minimum_completeness", 0),
         }
         signed = self.fault == "calls an unsigned log verified"
         if "ledger" in request:
             folder = Path(request["ledger"])
             lines, arguments = self.lines(folder / "receipts.jsonl"), folder / "arguments.jsonl"
-            stored = [path.read_bytes() for path in sorted(folder.glob("policies/*.json"))]
-            hashes = [bytes.fromhex(json.loads(line)["receipt_hash"]) for line in lines]
+            order = (
+                str
+                if self.fault == "sorts policy files by name"
+                else lambda path: int(path.name.split("-")[0])
+            )
+            stored = [path.read_bytes() for path in sorted(folder.glob("policies/*.json"), key=order)]
+            hashes = list(filter(None, map(self.leaf, lines)))
             signed, stored = self.check_seal(request, folder, hashes, stored)
             context["policies"] = list(map(json.loads, stored))
         else:
@@ -77,6 +91,14 @@ class LogVerifier(Verifier):
         )
         return {"verdict": verdict, "codes": sorted(self.found)}
 
+    def leaf(self, line):
+        if not (receipt := self.parsed(line)):
+            return None if self.fault == "leaves junk out of the tree" else bytes(32)
+        stated = receipt.pop("receipt_hash")
+        return bytes.fromhex(
+            self.hash(receipt) if self.fault == "takes the computed hash for the leaf" else stated
+        )
+
     def lines(self, path):
         data = path.read_bytes()
         if self.fault != "trips on a byte order mark":
@@ -85,12 +107,13 @@ class LogVerifier(Verifier):
             data = data.replace("\u2028".encode(), b"\n")
         *lines, last = data.split(b"\n")
         if last.strip() and self.parsed(last) is None:
-            self.short, last = self.fault != "drops a torn line silently", b""
+            self.short |= self.fault != "drops a torn line silently"
+            last = b""
         return [line for line in [*lines, last] if line.strip()]
 
-    def parsed(self, line):
+    def parsed(self, line, **options):
         with suppress(ValueError):
-            return self.parse(line)
+            return self.parse(line, **options)
         return None
 
     def arguments(self, path):
@@ -100,14 +123,24 @@ class LogVerifier(Verifier):
             exact = rfc8785.dumps(float(literal)).decode() == literal
             return float(literal) if exact or self.fault == "reads big literals as doubles" else literal
 
-        lines = path.read_bytes().splitlines() if path.exists() else []
-        return {
-            r["receipt_id"]: r["arguments"] for r in (self.parse(line, parse_int=integer) for line in lines)
-        }
+        found = {}
+        for line in self.lines(path) if path.exists() else []:
+            if "receipt_id" not in (record := self.parsed(line, parse_int=integer) or {}):
+                code = "SCHEMA_INVALID" if record else "INVALID_JSON"
+                self.fail(code, self.fault != "skips junk among the arguments")
+                continue
+            key, arguments = record["receipt_id"].lower(), record["arguments"]
+            if self.fault == "believes the last line of arguments":
+                found[key] = arguments
+            is_rival = self.hash(found.setdefault(key, arguments)) != self.hash(arguments)
+            self.fail("LEVEL_3_ARGUMENTS_HASH_MISMATCH", is_rival and "believes the" not in str(self.fault))
+        return found
 
     def check_lines(self, lines, arguments, context, asked):
         receipts = [value if isinstance(value := self.parsed(line), dict) else {} for line in lines]
         ids, approvals = [], []
+        orphans = arguments.keys() - {receipt.get("receipt_id") for receipt in receipts}
+        self.fail("SCHEMA_INVALID", orphans and self.fault == "fails arguments without a receipt")
         for number, (line, receipt) in enumerate(zip(lines, receipts, strict=True)):
             if not receipt and self.fault == "skips lines that it cannot parse":
                 continue
@@ -140,7 +173,8 @@ class LogVerifier(Verifier):
             self.short |= self.fault != "passes policies that it could not apply"
         elif self.fault != "evaluates only the named policy of an approved set":
             first = next((p for p in policies if self.decide(p, capability, arguments)), IMPLICIT_DENY)
-            self.fail("LEVEL_4_POLICY_DECISION_MISMATCH", first["name"] != named["name"])
+            is_known = any(policy["name"] == named["name"] for policy in (*policies, IMPLICIT_DENY))
+            self.fail("LEVEL_4_POLICY_DECISION_MISMATCH", is_known and first["name"] != named["name"])
 
     def check_seal(self, request, folder, hashes, stored):
         """Whether a trusted key signed, and the policies that it signed."""

@@ -1,6 +1,7 @@
 """A miniature verifier of single receipts. It shares only the schemas and the time parser with ours."""
 
 import json
+import re
 
 from agentboundary.receipt.provenance import LEAF_PATHS
 from agentboundary.receipt.schema import validate_receipt
@@ -49,6 +50,14 @@ FAULTS = {
     "measures age to issued_at": "ERR-5",
     "always measures age to completed_at": "ERR-16",
     "is off by one at the age limit": "VER-12",
+    "keeps times to the microsecond": "ERR-17",
+    "takes every number for a double": "COND-7",
+    "counts a string's bytes": "COND-6",
+    "gives a timestamp's local hours": "COND-6",
+    "stops a loop at its first error": "COND-3",
+    "selects a field that has a twin in another case": "COND-8",
+    "takes a dotted field for one name": "COND-2",
+    "reads a limit's field in one way": "COND-5",
     "allows no delay before issue": "ERR-3",
     "ignores limits": "COND-2",
     "takes a long decimal for text": "DEC-1",
@@ -120,6 +129,8 @@ class Verifier(Miniature):
 
     def why_invalid(self, receipt):
         yield "SCHEMA_INVALID"
+        if "version" not in receipt and "receipt_id" not in receipt:
+            return
         match receipt:
             case {"policy": {"decision": "require-approval"}, "execution": {"status": "success" | "failure"}}:
                 yield from ["LEVEL_2_APPROVAL_REQUIRED"] * ("approval" not in receipt)
@@ -137,6 +148,8 @@ class Verifier(Miniature):
     def seconds(self, later, earlier):
         if self.fault == "drops time offsets":
             later, earlier = later[:19] + "Z", earlier[:19] + "Z"
+        if self.fault == "keeps times to the microsecond":
+            later, earlier = (re.sub(r"(\.\d{6})\d+", r"\1", time) for time in (later, earlier))
         return (instant(later) - instant(earlier)) / SECOND
 
     def against_policy(self, receipt, context):
@@ -146,7 +159,9 @@ class Verifier(Miniature):
         policy = next((p for p in store if all(p[key] == named[key] for key in keys)), {})
         if not policy:
             made_up = receipt.get("provenance", {}).get("policy.version") == "synthesized"
-            self.unchecked = made_up or "policies" not in context
+            is_translated = receipt.get("provenance", {}).get("receipt_id", "observed") != "observed"
+            may_be = not context.get("is_approved") or fault == "lets any receipt claim to be translated"
+            self.unchecked = made_up or (is_translated and may_be) or "policies" not in context
             yield from ["LEVEL_4_POLICY_DOWNGRADE"] * (not self.unchecked)
         elif named["decision"] not in self.decisions(policy, receipt, context.get("arguments") or {}):
             yield "LEVEL_4_POLICY_DECISION_MISMATCH"

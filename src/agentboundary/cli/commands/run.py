@@ -11,6 +11,7 @@ from agentboundary.cli.commands._outputs import check_output, check_page_output
 from agentboundary.errors import InputError
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
+_TIMEOUT = 30
 
 
 @click.command()
@@ -26,7 +27,7 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
     "--role",
     "roles",
     multiple=True,
-    type=click.Choice(["emitter", "verifier", "sandbox"]),
+    type=click.Choice(["emitter", "verifier", "writer", "witness", "sandbox"]),
     help="Only this role.",
 )
 @click.option(
@@ -35,7 +36,7 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 @click.option(
     "--timeout",
     type=click.FloatRange(0, 86_400, min_open=True),
-    default=30,
+    default=_TIMEOUT,
     metavar="SECONDS",
     help="How long to wait for one reply. Default: 30.",
 )
@@ -98,6 +99,8 @@ def command(
     if not chosen and not count:
         raise InputError(f"the filters leave none of the {len(suite)} scenarios")
 
+    options = [] if program is None else ["--implementation", program]
+    options += [] if timeout == _TIMEOUT else ["--timeout", f"{timeout:g}"]
     results = []
     with started(program, timeout) as implementation:
         generated = GeneratedCases(implementation, count, seed) if count else None
@@ -105,14 +108,16 @@ def command(
         for scenario in chain(chosen, added):
             results.append(result := run_scenario(scenario, implementation))
             if not as_json and scenario.role in implementation.greeting["roles"]:
-                click.echo("\n".join(result_lines(result, scenario.name in listed)))
+                click.echo("\n".join(result_lines(result, scenario.name in listed, options)))
         if generated:
             generated.save_failures(results)
     if not results:
         raise InputError("the filters leave no scenario and no generated case")
     suite += [result.scenario for result in results[len(chosen) :]]
     bundled = {path.resolve() for path in paths} == {SCENARIOS.resolve()}
-    summary = RunSummary(implementation.greeting, suite, results, expected_failures=listed, bundled=bundled)
+    summary = RunSummary(
+        implementation.greeting, suite, results, expected_failures=listed, bundled=bundled, options=options
+    )
     if as_json:
         click.echo(json.dumps(summary.to_json() | (generated.to_json() if generated else {}), indent=2))
     else:

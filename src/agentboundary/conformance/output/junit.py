@@ -2,6 +2,7 @@
 
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from agentboundary.conformance.advice import advice_for
 from agentboundary.conformance.runner import ERROR, SKIPPED, Result
 from agentboundary.conformance.summary import RunSummary
 from agentboundary.text import printable
@@ -38,4 +39,7 @@ def _remark(summary: RunSummary, result: Result) -> list[str]:
         return ["failure", "listed as an expected failure, but it passed"]
     if result.status == SKIPPED:
         return ["skipped", result.reason]
-    return ["error" if result.status == ERROR else "failure", *result.failures] if result.wrong else []
+    if not result.wrong:
+        return []
+    advice = advice_for(result, summary.options).lines()
+    return ["error" if result.status == ERROR else "failure", *result.failures, *advice]

@@ -1,10 +1,11 @@
 """Formats a run as plain lines, since a table library takes longer to import than the run takes."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from click import style
 
+from agentboundary.conformance.advice import advice_for
 from agentboundary.conformance.runner import ERROR, FAILED, PASSED, SKIPPED, Result
 from agentboundary.conformance.summary import RunSummary
 from agentboundary.text import counted, printable
@@ -18,7 +19,7 @@ _MARKS = {
 _ROW = "{:<10}{:<12}{:>6}{:>8}{:>8}{:>8}{:>9}  {}"
 
 
-def result_lines(result: Result, listed: bool) -> Iterator[str]:
+def result_lines(result: Result, listed: bool, options: Sequence[str]) -> Iterator[str]:
     """Formats one result. `listed` says that the scenario is among the expected failures."""
     mark, colour = _MARKS[result.status]
     notes = list(result.failures)
@@ -32,6 +33,10 @@ def result_lines(result: Result, listed: bool) -> Iterator[str]:
     )
     for note in notes:
         yield f"        {printable(note, 600)}"
+    if result.wrong and not listed:
+        yield from (
+            f"        {style(printable(line), dim=True)}" for line in advice_for(result, options).lines()
+        )
 
 
 def summary_lines(summary: RunSummary) -> Iterator[str]:

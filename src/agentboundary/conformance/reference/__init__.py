@@ -1,12 +1,12 @@
-"""Private. This package's own emitter, verifier and sandbox, behind the protocol."""
+"""Private. This package's own implementation of each role, behind the protocol."""
 
 import json
+from importlib import import_module
 from typing import TYPE_CHECKING, BinaryIO
 
 from agentboundary._version import __version__
 from agentboundary.conformance.protocol import PROTOCOL_VERSION, ImplementationError, Message, Unsupported
-from agentboundary.conformance.reference import emitter, verifier
-from agentboundary.conformance.scenarios import ROLES
+from agentboundary.conformance.scenarios import AUDIT, ROLES
 from agentboundary.errors import InputError
 from agentboundary.receipt.parsing import parse_json
 from agentboundary.receipt.schema import schema_problems
@@ -16,18 +16,27 @@ if TYPE_CHECKING:
 
 __all__: list[str] = []
 
-_STATELESS = {"emit": emitter.emit, "check": verifier.check, "verify": verifier.verify}
+_STATELESS = {
+    "emit": "emitter",
+    "check": "verifier",
+    "verify": "verifier",
+    "write": "writer",
+    "witness": "witness",
+}
+"""By command, the module with the function of that name. Each is imported when it is first needed."""
 
 
 class Reference:
     """Answers in this process. `runtime` and `image` are the sandbox's."""
+
+    is_in_process = True
 
     def __init__(self, runtime: str = "bwrap", image: str | None = None) -> None:
         self.greeting: Message = {
             "protocol": PROTOCOL_VERSION,
             "implementation": {"name": "agentboundary", "version": __version__},
             "roles": list(ROLES),
-            "features": ["clock", "ids"],
+            "features": ["clock", "ids", AUDIT],
         }
         self._runtime, self._image = runtime, image
         self._sandbox: SandboxRole | None = None
@@ -38,7 +47,8 @@ class Reference:
             if command == "start":
                 return self.greeting
             if command in _STATELESS:
-                return _STATELESS[command](request)
+                reply: Message = getattr(import_module(f"{__name__}.{_STATELESS[command]}"), command)(request)
+                return reply
             if self._sandbox is None:  # the import takes 50 ms, which only sandbox scenarios need to pay
                 from agentboundary.conformance.reference.sandbox import SandboxRole
 

@@ -1,18 +1,15 @@
 """The sandbox role: the public `Sandbox`, with a throwaway key and state folder."""
 
 import logging
-import os
-import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 
 from agentboundary.conformance.protocol import ImplementationError, Message, Unsupported
+from agentboundary.conformance.reference.user_folders import throwaway_user_folders
 from agentboundary.ledger.opening import open_ledger
 from agentboundary.ledger.records import RECORD_POLICY
 from agentboundary.sandbox import CommitConflictError, Sandbox, SandboxUnavailableError, unavailable_reason
 from agentboundary.sandbox.filesystem.connection import keep_daemon
-
-_USER_FOLDERS = ("XDG_CONFIG_HOME", "XDG_STATE_HOME")
 
 
 class SandboxRole:
@@ -22,9 +19,7 @@ class SandboxRole:
         self._sandbox: Sandbox | None = None
         self._cleanup = ExitStack()
         if self._unavailable is None:
-            self._use_folders_in(
-                self._cleanup.enter_context(tempfile.TemporaryDirectory(prefix="agentboundary-"))
-            )
+            self._cleanup.enter_context(throwaway_user_folders())
             self._cleanup.enter_context(keep_daemon())
             # Notices are advice for a workspace's owner, so the suite hides them.
             notices, ignore = logging.getLogger("agentboundary.sandbox"), logging.NullHandler()
@@ -72,15 +67,6 @@ class SandboxRole:
         sandbox, self._sandbox = self._sandbox, None
         if sandbox:
             sandbox.destroy()
-
-    def _use_folders_in(self, folder: str) -> None:
-        """Redirects keys and ledgers, so that the suite neither uses the user's key nor leaves files."""
-        for variable in _USER_FOLDERS:
-            if variable in os.environ:
-                self._cleanup.callback(os.environ.update, {variable: os.environ[variable]})
-            else:
-                self._cleanup.callback(os.environ.pop, variable, None)
-            os.environ[variable] = os.path.join(folder, variable.lower())
 
 
 def _evidence_in(ledger: Path) -> Message:

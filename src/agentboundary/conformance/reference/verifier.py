@@ -2,10 +2,15 @@
 
 from agentboundary.conformance.protocol import Message
 from agentboundary.conformance.scenarios import VERIFIER_CONTEXT
+from agentboundary.errors import InputError
 from agentboundary.receipt.parsing import InvalidJson, parse_json
 from agentboundary.verifier.single import check_conformance
 
-_ANCHOR_DEMANDS = ("witnesses", "quorum", "anchored_within", "witnessed")
+_VERIFY_OPTIONS = (
+    *("level", "arguments", "policies", "keys", "since"),
+    *("witnesses", "quorum", "anchored_within", "witnessed"),
+    *("trust", "whole", "workspace"),
+)
 
 
 def check(request: Message) -> Message:
@@ -23,14 +28,13 @@ def check(request: Message) -> Message:
 def verify(request: Message) -> Message:
     from agentboundary import verification  # saves 11 ms where no log scenario runs
 
-    report = verification.verify(
-        [request.get("log") or request["ledger"]],
-        min_completeness=request.get("minimum_completeness"),
-        **{
-            name: request[name]
-            for name in ("level", "arguments", "policies", "keys", "since", *_ANCHOR_DEMANDS)
-            if name in request
-        },
-    )
+    try:
+        report = verification.verify(
+            [request.get("log") or request["ledger"], *request.get("more", ())],
+            min_completeness=request.get("minimum_completeness"),
+            **{name: request[name] for name in _VERIFY_OPTIONS if name in request},
+        )
+    except InputError:
+        return {"verdict": "refused", "codes": []}
     codes = {finding.code for finding in report.findings if finding.severity == "fail"}
     return {"verdict": report.verdict, "codes": sorted(codes)}

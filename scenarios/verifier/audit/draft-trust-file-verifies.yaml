@@ -1,0 +1,20 @@
+name: draft-trust-file-verifies
+description: Nobody has confirmed the trust file.
+requirements: [KEY-13]
+setup:
+  policies:
+    - {name: refunds, version: "3", rule: allow, capabilities: [payments.refund]}
+log:
+  actions:
+    - {tool: {name: billing, capability: payments.refund}, arguments: {order: A-1042, cents: 2500}}
+    - {tool: {name: billing, capability: payments.refund}, arguments: {order: A-1043, cents: 2500}}
+  ledger:
+    records: [{}]
+    trust: []
+    trust_file:
+      keys: [{key: holder, owner: Payments}]
+      draft: true
+expect:
+  conformance_level: 4
+  verdict: incomplete
+  failures: []
