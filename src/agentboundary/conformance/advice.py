@@ -20,8 +20,8 @@ class Advice(NamedTuple):
 
 def advice_for(result: Result, options: Sequence[str]) -> Advice:
     """`options` are those of `run` that chose the implementation."""
-    known, path = requirements(), str(result.scenario.path)
+    known = requirements()
     return Advice(
         {id_: known[id_].text for id_ in result.failing_requirements if id_ in known},
-        shlex.join(["agentboundary", "run", *options, f"./{path}" if path.startswith("-") else path]),
+        shlex.join(["agentboundary", "run", *options, *result.scenario.selection]),
     )

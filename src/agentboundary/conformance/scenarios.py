@@ -1,6 +1,6 @@
 """Finds and reads scenario files (docs/schemas/scenario.json)."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +20,7 @@ VERIFIER_CONTEXT = ("prior_receipt_ids", "prior_receipt_hashes", "minimum_comple
 
 AUDIT = "audit"
 """The profile of the scenarios that need the protocol's feature of that name."""
+_AUDIT_REQUIREMENTS = {"LOG-14", "SBX-41"}
 _AUDIT_OPTIONS = {"trust_file", "workspace", "whole", "more"}
 
 _PROFILE_OF_PREFIX = {
@@ -33,8 +34,10 @@ _PROFILE_OF_PREFIX = {
 class Scenario:
     """One scenario file, checked against the schema."""
 
-    def __init__(self, path: Path, document: dict[str, Any]) -> None:
+    def __init__(self, path: Path, document: dict[str, Any], selection: Sequence[str] = ()) -> None:
+        """`selection` are the arguments of `run` that choose it, if it has no file."""
         self.path = path
+        self.selection = selection or [f"./{path}" if str(path).startswith("-") else str(path)]
         self.document = document
         self.name: str = document["name"]
         self.description: str = " ".join(document.get("description", "").split())
@@ -53,7 +56,8 @@ class Scenario:
 
     def _needs_audit_feature(self) -> bool:
         options = self.document.get("log", {}).get("ledger", {})
-        return self.expect.get("verdict") == "refused" or not _AUDIT_OPTIONS.isdisjoint(options)
+        is_beyond_protocol = self.expect.get("verdict") == "refused" or _AUDIT_OPTIONS & options.keys()
+        return bool(is_beyond_protocol or _AUDIT_REQUIREMENTS & set(self.requirements))
 
     def _kind(self) -> str:
         for kind in ("sandbox", "writer", "witness", "log"):

@@ -45,7 +45,6 @@ class Miniature:
                 "KIND-1",
                 "KIND-2",
                 "FMT-14",
-                "LOG-14",
                 *(f"ANC-{number}" for number in range(1, 11)),
                 *(f"SIG-{number}" for number in range(1, 10)),
                 *(f"STO-{number}" for number in range(1, 12)),

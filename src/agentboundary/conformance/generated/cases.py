@@ -109,6 +109,8 @@ class GeneratedCases:
         rank = max(PROFILES.index(_citing(one).profile) for one in family.requirements)
         heading = {"name": name, "description": family.description, "requirements": list(family.requirements)}
 
+        selection = ["--generated", str(self._count), "--seed", str(self._seed), "--name", name]
+
         def may_use(requirement: str) -> bool:
             return self._claims(requirement) and PROFILES.index(_citing(requirement).profile) <= rank
 
@@ -122,7 +124,7 @@ class GeneratedCases:
         @hypothesis.given(documents())
         def explore(document: Document | None) -> None:
             if document:
-                visit(Scenario(FAILURES / f"{name}.json", heading | document))
+                visit(Scenario(FAILURES / f"{name}.json", heading | document, selection))
 
         explore()
 

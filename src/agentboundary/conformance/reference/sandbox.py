@@ -1,11 +1,13 @@
 """The sandbox role: the public `Sandbox`, with a throwaway key and state folder."""
 
 import logging
+import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 
 from agentboundary.conformance.protocol import ImplementationError, Message, Unsupported
 from agentboundary.conformance.reference.user_folders import throwaway_user_folders
+from agentboundary.conformance.scratch import scratch_folder
 from agentboundary.ledger.opening import open_ledger
 from agentboundary.ledger.records import RECORD_POLICY
 from agentboundary.sandbox import CommitConflictError, Sandbox, SandboxUnavailableError, unavailable_reason
@@ -19,7 +21,9 @@ class SandboxRole:
         self._sandbox: Sandbox | None = None
         self._cleanup = ExitStack()
         if self._unavailable is None:
-            self._cleanup.enter_context(throwaway_user_folders())
+            # Pending changes stay on the disk, as they do in real use. Only the ledgers go to memory.
+            self._cleanup.enter_context(throwaway_user_folders(in_memory=False))
+            self._ledgers = self._cleanup.enter_context(scratch_folder(in_memory=True))
             self._cleanup.enter_context(keep_daemon())
             # Notices are advice for a workspace's owner, so the suite hides them.
             notices, ignore = logging.getLogger("agentboundary.sandbox"), logging.NullHandler()
@@ -57,7 +61,13 @@ class SandboxRole:
         self._destroy()
         try:
             self._sandbox = Sandbox.from_local(
-                workspace, None, rules, runtime=self._runtime, image=self._image, project_file=False
+                workspace,
+                None,
+                rules,
+                ledger=tempfile.mkdtemp(dir=self._ledgers),
+                runtime=self._runtime,
+                image=self._image,
+                project_file=False,
             )
         except SandboxUnavailableError as error:  # some causes show only on trying
             self._unavailable = str(error)
