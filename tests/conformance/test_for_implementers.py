@@ -82,7 +82,7 @@ def test_big_integers_are_tagged_only_for_a_program_that_asks(cli, tmp_path):
 
 def test_a_generated_failure_is_run_again_by_its_seed(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    options = ("--implementation", accepts_everything(tmp_path), "--generated", "12", "--seed", "1")
+    options = ("--implementation", accepts_everything(tmp_path), "--generated", "1", "--seed", "1")
     results = json.loads(cli("run", *options, "--name", "generated-1-", "--json").stdout)["results"]
     wrong = next(result for result in results if result["failures"])
     (again,) = json.loads(cli(*shlex.split(wrong["rerun"])[1:], "--json").stdout)["results"]

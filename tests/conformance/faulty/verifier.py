@@ -163,6 +163,8 @@ class Verifier(Miniature):
             may_be = not context.get("is_approved") or fault == "lets any receipt claim to be translated"
             self.unchecked = made_up or (is_translated and may_be) or "policies" not in context
             yield from ["LEVEL_4_POLICY_DOWNGRADE"] * (not self.unchecked)
+        elif context.get("arguments") is None and {"limit", "when"} & policy.keys():
+            self.unchecked = True
         elif named["decision"] not in self.decisions(policy, receipt, context.get("arguments") or {}):
             yield "LEVEL_4_POLICY_DECISION_MISMATCH"
         delay = self.seconds(receipt["issued_at"], execution["completed_at"])
