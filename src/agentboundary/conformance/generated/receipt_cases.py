@@ -166,7 +166,7 @@ RECEIPT_FAMILIES = (
     family(_honest_receipt, "VER-1"),
     family(_fault_above_the_level, "VER-1", relies_on=("VER-9",)),
     family(_malformed_receipt, "VER-2"),
-    family(_approval_missing, "VER-3"),
+    family(_approval_missing, "VER-3", "ERR-1"),
     family(_other_arguments, "VER-5"),
     family(_edited_receipt, "VER-6"),
     family(_replayed_id, "VER-7"),
