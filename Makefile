@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: run test lint bench lock setup test-tools
+.PHONY: run test lint bench fuzz lock setup test-tools
 
 run: setup  ## Set everything up, then run the conformance suite
 	$(BIN)/agentboundary run scenarios
@@ -18,6 +18,9 @@ lint: setup
 
 bench: test-tools  ## Measure everything and rewrite docs/performance.md
 	$(BIN)/python -m benchmarks
+
+fuzz: setup  ## Give each parser damaged input for FUZZ_SECONDS, from a new seed or FUZZ_SEED
+	FUZZ_SECONDS=$(or $(FUZZ_SECONDS),20) $(BIN)/pytest -n 2 --timeout 0 tests/fuzzing
 
 lock:  ## After changing the dependencies in pyproject.toml
 	$(BIN)/uv pip compile --quiet pyproject.toml --all-extras --group dev --universal \

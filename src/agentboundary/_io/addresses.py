@@ -40,7 +40,7 @@ def is_loopback(host: str) -> bool:
 
 def parse_recorder_url(url: str) -> tuple[str, str, int | None, str, bool]:
     """Returns a socket's path, or else a host, a port and a path's prefix; and whether to use TLS."""
-    if url.startswith("unix:") and (path := url.removeprefix("unix:").removeprefix("//")):
+    if url.startswith("unix:") and "\0" not in url and (path := url.removeprefix("unix:").removeprefix("//")):
         return os.path.abspath(os.path.expanduser(path)), "localhost", None, "", False
     with suppress(ValueError):
         parts = urlsplit(url)

@@ -62,6 +62,8 @@ class Pattern(NamedTuple):
 
     def covers(self, names: Iterable[str]) -> bool:
         """Whether the pattern matches this path, or a folder above it."""
+        if not self.segments:
+            return True
         indexes = set(self.entered(0))
         for name in names:
             indexes = {after for index in indexes for after in self.advance(index, name)}

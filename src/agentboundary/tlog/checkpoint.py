@@ -35,6 +35,8 @@ class Checkpoint(NamedTuple):
     def parse(cls, note: Note) -> Self:
         if not (match := _CHECKPOINT.fullmatch(note.text)):
             raise InputError("it does not start with an origin, a size and a root hash, each on a line")
+        if int(match[2]) >= 2**63:
+            raise InputError("its size is 2^63 or more, which no ledger reaches")
         head = match[1], int(match[2]), b64decode(match[3])
         policies = _POLICIES.search(match[4])
         return cls(*head, int(policies[1]), b64decode(policies[2]), 1) if policies else cls(*head)

@@ -110,7 +110,7 @@ class TrustFile:
         for index, entry in enumerate(self._members.get(member, ())):
             try:
                 values.append(read(entry))
-            except InputError as error:
+            except (InputError, OSError) as error:
                 raise InputError(f"{self._path}: {member}[{index}]: {error}") from None
         return values
 

@@ -169,6 +169,8 @@ def _literal(token: _Token) -> Any:
             return double
     elif kind != "integer":
         raise _unexpected(token)
+    elif len(text) > 4096:  # more digits than Python converts
+        pass
     elif (number := int(text.rstrip("uU"), 16 if "x" in text else 10)) in INT_RANGE and text[-1] not in "uU":
         return number
     elif number in UINT_RANGE and text[-1] in "uU":

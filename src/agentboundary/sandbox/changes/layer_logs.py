@@ -37,7 +37,7 @@ class _Lines:
                     if {"", ".", ".."} & set(path.split("/")):
                         raise ValueError(path)
                     note(path, *rest)
-                except (ValueError, TypeError, AttributeError):
+                except (ValueError, TypeError, AttributeError, RecursionError):
                     file.seek(0)
                     number = file.read(self._length).count(b"\n") + 1
                     place = os.readlink(f"/proc/self/fd/{self._home.fd}")

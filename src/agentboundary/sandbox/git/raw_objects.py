@@ -7,7 +7,7 @@ import zlib
 from collections.abc import Iterable
 
 from agentboundary.sandbox.git.history import read_objects
-from agentboundary.sandbox.git.runner import Git
+from agentboundary.sandbox.git.runner import Git, GitError
 
 FOLDER_MODE = b"40000"
 _TYPES = {"commit": 1, "tree": 2, "tag": 4}
@@ -24,7 +24,7 @@ class RawObjects:
         self._contents: dict[str, bytes] = {}
         self._unstored: dict[str, bytes] = {}
         id_bytes = hashlib.new(object_format).digest_size
-        self._entries = re.compile(rb"0*([0-7]+) ([^\0]+)\0(.{%d})" % id_bytes, re.DOTALL).findall
+        self._entries = re.compile(rb"([0-7]++) ([^\0]++)\0(.{%d})|.+" % id_bytes, re.DOTALL).findall
         self.empty_tree = self.add_tree({})
 
     def load(self, ids: Iterable[str]) -> None:
@@ -43,7 +43,10 @@ class RawObjects:
         return re.findall(rf"^{key} ([0-9a-f]+)$", headers, re.M)
 
     def entries(self, content: bytes) -> Tree:
-        return {name: (mode, target.hex()) for mode, name, target in self._entries(content)}
+        found = self._entries(content)
+        if found and not found[-1][0]:
+            raise GitError("one of its trees is damaged")
+        return {name: (mode.lstrip(b"0") or b"0", target.hex()) for mode, name, target in found}
 
     def add_tree(self, tree: Tree) -> str:
         names = sorted(tree, key=lambda name: name + b"/" * (tree[name][0] == FOLDER_MODE))
