@@ -227,6 +227,16 @@ def test_a_refused_prompt_leaves_no_approval(hook, ledger):
     assert story(ledger) == [("Bash", "require-approval", "blocked", "approval-refused")]
 
 
+def test_a_prompt_with_no_known_answer_is_not_shown_as_a_call_that_did_not_run(hook, ledger, cli):
+    answer = hook(REVIEWED)
+    answer(event("PreToolUse"))
+    answer(event("SessionEnd"))
+    assert story(ledger) == [("Bash", "require-approval", "blocked", "outcome-unknown")]
+    assert "make" in cli("log", ledger, "--outcome", "unknown").stdout
+    for command in ("log", "verify"):
+        assert "blocked" not in cli(command, ledger).stdout
+
+
 @pytest.mark.parametrize("mode", ["bypassPermissions", "auto", "dontAsk", "a-new-mode", None])
 def test_a_mode_that_may_not_prompt_is_not_trusted_to_ask(hook, ledger, mode):
     assert decision(hook(REVIEWED, timeout=0)(event("PreToolUse", permission_mode=mode))) == "deny"

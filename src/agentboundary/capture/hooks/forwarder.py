@@ -14,7 +14,10 @@ import sys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any, NoReturn
+
+    _Tell = Callable[[str], None]
 
 ROUTE = "/v1/hooks/"
 RESIDENT_VARIABLE = "AGENTBOUNDARY_HOOK_SOCKET"
@@ -30,11 +33,15 @@ _SHAPING_VARIABLES = (
     b"AI_AGENT",
     b"COPILOT_",
     b"GEMINI_MODEL",
+    b"SSL_CERT_",
 )
 _LONG_SECONDS = 1.5
+_contexts: "dict[int, Any]" = {}
 
 
-def forward(url: str, agent: str, payload: bytes, token_file: str | None = None) -> tuple[int, bytes]:
+def forward(
+    url: str, agent: str, payload: bytes, token_file: str | None = None, tell: "_Tell | None" = None
+) -> tuple[int, bytes]:
     """Posts the event to a recorder. Returns the hook's status and output, or raises OSError or ValueError."""
     token = posix.environ.get(b"AGENTBOUNDARY_TOKEN", b"")
     if token_file:
@@ -48,7 +55,7 @@ def forward(url: str, agent: str, payload: bytes, token_file: str | None = None)
     notice = (
         f"a call seems to wait for approval at {url}. Approvers: agentboundary approvals list --recorder URL"
     )
-    return _exchange(_connect(url, host), head, payload, notice)
+    return _exchange(_connect(url, host), head, payload, notice, tell or tell_person)
 
 
 def tell_person(text: str) -> None:
@@ -85,10 +92,18 @@ def _connect(url: str, host: str) -> "Any":
     plain = socket.create_connection((name, int(port or (80 if is_plain else 443))), 10)
     if is_plain:
         return plain
+    plain.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or the event waits behind the handshake
+    return tls_context().wrap_socket(plain, server_hostname=name)
+
+
+def tls_context() -> "Any":
+    """Loading the authorities is slow, so a resident helper keeps them until their file changes."""
     import ssl
 
     authorities = posix.environ.get(b"AGENTBOUNDARY_CA_FILE") or None
-    return ssl.create_default_context(cafile=authorities).wrap_socket(plain, server_hostname=name)
+    if (version := posix.stat(authorities).st_ctime_ns if authorities else 0) not in _contexts:
+        _contexts[version] = ssl.create_default_context(cafile=authorities)
+    return _contexts[version]
 
 
 def _connect_to_file(path: str) -> "Any":
@@ -105,7 +120,9 @@ def _connect_to_file(path: str) -> "Any":
     return connection
 
 
-def _exchange(connection: "Any", head: bytes, payload: bytes, notice: str | None) -> tuple[int, bytes]:
+def _exchange(
+    connection: "Any", head: bytes, payload: bytes, notice: str | None, tell: "_Tell" = tell_person
+) -> tuple[int, bytes]:
     connection.settimeout(None)
     connection.sendall(
         b"%bContent-Type: application/json\r\nContent-Length: %d\r\n\r\n%b" % (head, len(payload), payload)
@@ -116,13 +133,13 @@ def _exchange(connection: "Any", head: bytes, payload: bytes, notice: str | None
         try:
             reply += (piece := connection.recv(65536))
         except TimeoutError:
-            tell_person(notice or "")
+            tell(notice or "")
             connection.settimeout(None)
             continue
         head, is_whole, body = reply.partition(b"\r\n\r\n")
         if is_whole and head.startswith(WAITING):
             if sentence := head.removeprefix(WAITING):
-                tell_person(sentence.decode())
+                tell(sentence.decode())
             connection.settimeout(None)
             head, is_whole, body = (reply := body).partition(b"\r\n\r\n")
         if is_whole and b"\r\ncontent-length: %d\r\n" % len(body) in head.lower() + b"\r\n":
@@ -138,9 +155,15 @@ def _exchange(connection: "Any", head: bytes, payload: bytes, notice: str | None
 def _through_resident(agent: str, folder: str, arguments: list[str]) -> tuple[int, bytes]:
     from _blake2 import blake2b
 
-    # A helper serves only the installation, options and variables with which it was started.
-    variables = sorted(item for item in posix.environ.items() if item[0].startswith(_SHAPING_VARIABLES))
-    identity = ascii((sys.executable, posix.stat(__file__).st_ctime_ns, arguments, variables))
+    # A helper serves only the user, installation, options and variables with which it was started.
+    variables = sorted(
+        (name, value)
+        for name, value in posix.environ.items()
+        if name.startswith(_SHAPING_VARIABLES) or name.lower().endswith(b"_proxy")
+    )
+    identity = ascii(
+        (posix.geteuid(), sys.executable, posix.stat(__file__).st_ctime_ns, arguments, variables)
+    )
     path = f"{folder}/{blake2b(identity.encode(), digest_size=12).hexdigest()}"
     try:
         connection = _connect_to_file(path)
@@ -165,7 +188,7 @@ def main(agent: str, seconds: str, way: str, place: str, *rest: str) -> "NoRetur
     try:
         if way == "via":
             _end(*_through_resident(agent, place, list(rest)))
-        _end(*forward(place, agent, sys.stdin.buffer.read(), *rest))
+        _end(*forward(place, agent, sys.stdin.buffer.read(), rest[0] if rest else None))
     except (OSError, ValueError, IndexError, KeyboardInterrupt) as error:
         _end(2, f"agentboundary hook: no answer from {place}: {error}\n".encode(errors="replace"))
 

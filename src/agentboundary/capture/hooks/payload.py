@@ -1,6 +1,7 @@
 """Reads a hook event. Importing this loads nothing heavy."""
 
 import json
+from contextlib import suppress
 from typing import Any
 
 from agentboundary.errors import InputError
@@ -22,6 +23,12 @@ def read_event(payload: bytes) -> Event:
     if not isinstance(event, dict):
         raise InputError("standard input is not a hook event: it must be a JSON object")
     return event
+
+
+def ends_session(payload: bytes) -> bool:
+    with suppress(InputError):
+        return b'"SessionEnd"' in payload and read_event(payload).get("hook_event_name") == "SessionEnd"
+    return False
 
 
 def text(event: Event, name: str) -> str:

@@ -6,14 +6,16 @@ import os
 import signal
 import sys
 import threading
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple, NoReturn, Self
 
 from agentboundary.capture.hooks import settings
 from agentboundary.capture.hooks.answers import HookAnswer, refusal
 from agentboundary.capture.hooks.history import is_recorded_batch
-from agentboundary.capture.hooks.payload import MAX_EVENT_BYTES, read_event
+from agentboundary.capture.hooks.payload import MAX_EVENT_BYTES, ends_session, read_event
 from agentboundary.capture.options import Options
 from agentboundary.errors import InputError
 
@@ -52,22 +54,26 @@ def run_hook(agent: str, where: Options | Recording) -> NoReturn:
         )
         timer.start()
         payload = sys.stdin.buffer.read(MAX_EVENT_BYTES + 1)
-        if isinstance(where, Recording):
-            _end(_forwarded(agent, where, payload))
-        if is_recorded_batch(where.ledger, payload):
+        if isinstance(where, Options) and is_recorded_batch(where.ledger, payload):
             _end(HookAnswer(0))
 
-        from agentboundary.capture.hooks import alone, forwarder
-        from agentboundary.capture.hooks.source import PARENT
+        from agentboundary.capture.hooks import forwarder
 
-        if is_on_trial := REPORT_VARIABLE in os.environ:
-            require_working(agent, where)
-        answer = alone.answer_alone(agent, where, payload, PARENT._replace(on_wait=forwarder.tell_person))
+        is_on_trial = REPORT_VARIABLE in os.environ
+        if isinstance(where, Recording):
+            answer = _forwarded(agent, where, payload)
+        else:
+            from agentboundary.capture.hooks.alone import answer_alone
+            from agentboundary.capture.hooks.source import PARENT
+
+            if is_on_trial:
+                require_working(agent, where)
+            answer = answer_alone(agent, where, payload, PARENT._replace(on_wait=forwarder.tell_person))
         socket_path = os.environ.get(forwarder.RESIDENT_VARIABLE)
-        if socket_path and not (answer.status or is_on_trial or alone.ends_session(payload)):
+        if socket_path and not (answer.status or is_on_trial or ends_session(payload)):
             timer.cancel()
             timer.join()
-            alone.leave_resident(agent, where, Path(socket_path))
+            _leave_resident(agent, where, Path(socket_path))
         _end(answer)
     except BaseException as error:
         _end(refusal(error))
@@ -85,7 +91,35 @@ def require_working(agent: str, where: Options | Recording) -> None:
         raise InputError(answer.text.strip())
 
 
-def _forwarded(agent: str, where: Recording, payload: bytes) -> HookAnswer:
+def _leave_resident(agent: str, where: Options | Recording, path: Path) -> None:
+    from agentboundary.capture.hooks import alone, forwarder
+    from agentboundary.capture.hooks.resident import leave_resident
+    from agentboundary.capture.hooks.source import EventSource
+
+    def forward(recording: Recording, payload: bytes, source: EventSource) -> HookAnswer:
+        def hang_up() -> None:  # the recorder then ends the wait for approval
+            if source.cancelled and source.cancelled.wait():
+                os._exit(0)
+
+        def on_wait(notice: str) -> None:
+            threading.Thread(target=hang_up, daemon=True).start()
+            if source.on_wait:
+                source.on_wait(notice)
+
+        try:
+            return _forwarded(agent, recording, payload, on_wait)
+        except InputError as error:
+            return refusal(error)
+
+    if isinstance(where, Recording):
+        leave_resident(path, partial(forward, where), forwarder.tls_context)
+    else:
+        leave_resident(path, partial(alone.answer_alone, agent, where), partial(alone.warm_up, where))
+
+
+def _forwarded(
+    agent: str, where: Recording, payload: bytes, on_wait: Callable[[str], None] | None = None
+) -> HookAnswer:
     from agentboundary.capture.hooks import forwarder  # it needs a POSIX system, and `--help` does not
 
     if (event := read_event(payload)).get("hook_event_name") == "SessionStart":
@@ -96,7 +130,7 @@ def _forwarded(agent: str, where: Recording, payload: bytes) -> HookAnswer:
             payload = json.dumps(event | {FACTS: agent_facts(dialect, event, PARENT)[0]}).encode()
     token_file = str(where.token_file) if where.token_file else None
     try:
-        status, output = forwarder.forward(where.url, agent, payload, token_file)
+        status, output = forwarder.forward(where.url, agent, payload, token_file, on_wait)
     except (OSError, ValueError) as error:
         raise InputError(f"no answer from {where.url}: {error}") from None
     return HookAnswer(status, output.decode(errors="replace"))

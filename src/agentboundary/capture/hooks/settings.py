@@ -57,14 +57,16 @@ def forwarding_command(
 
 def recorder_command(agent: str, url: str, approval_timeout: float, token_file: Path | None) -> HookCommand:
     """Like `forwarding_command`, but tells the recorder the agent's version and model when a session starts."""
-    at_start = [sys.executable, *_hook(agent), "--recorder", url, "--approval-timeout", "0"]
-    at_start += ["--token-file", str(token_file)] if token_file else []
+    hook = [*_hook(agent), "--recorder", url] + ["--token-file", str(token_file)] * bool(token_file)
+    if url.startswith("https:"):  # a resident helper saves loading TLS for each event
+        words = [*_through_resident(agent, approval_timeout), *hook]
+        return HookCommand([*words, "--approval-timeout", f"{approval_timeout:g}"], approval_timeout)
+    at_start = [sys.executable, *hook, "--approval-timeout", "0"]
     return forwarding_command(agent, url, approval_timeout, token_file)._replace(at_start=at_start)
 
 
 def standalone_command(agent: str, options: Options) -> HookCommand:
-    words = _forwarder(agent, options.approval_timeout, sys.executable, FORWARDER)
-    words += ["via", str(state_directory() / "hooks"), *_hook(agent)]
+    words = [*_through_resident(agent, options.approval_timeout), *_hook(agent)]
     words += ["--ledger", str(options.ledger.absolute())]
     words += ["--policies", str(options.policies.absolute())] if options.policies else []
     words += ["--observe"] if options.observe else []
@@ -108,6 +110,11 @@ def _forwarder(agent: str, approval_timeout: float, python: str, script: Path) -
     start = ["-c", _IMPORT_FORWARDER, str(script.parent)] if script == FORWARDER else [str(script)]
     # A little later than the hook's own limit, whose message says more.
     return [python, "-I", "-S", *start, agent, str(math.ceil(approval_timeout) + WORKING_SECONDS + 2)]
+
+
+def _through_resident(agent: str, approval_timeout: float) -> list[str]:
+    forwarder = _forwarder(agent, approval_timeout, sys.executable, FORWARDER)
+    return [*forwarder, "via", str(state_directory() / "hooks")]
 
 
 def _hook(agent: str) -> list[str]:
