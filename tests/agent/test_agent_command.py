@@ -222,6 +222,14 @@ def test_a_killed_agent_can_be_resumed(agent, ledger):
     assert len(receipts(ledger, "agent.transcript")) == 1
 
 
+def test_a_resumed_sandbox_is_judged_by_its_own_policies(agent, tmp_path):
+    (tmp_path / "none.yaml").write_text(
+        'policies: [{name: none, version: 1, rule: deny, capabilities: ["*"]}]'
+    )
+    sandbox = re.search(r"sb_\w+", agent("touch work", "--policies", "../none.yaml").stderr)[0]
+    assert "policy none version 1 says deny" in agent("event PreToolUse a", "--resume", sandbox).stdout
+
+
 def test_a_user_adds_a_profile(agent, monkeypatch):
     profile = Path(os.environ["XDG_CONFIG_HOME"], "agentboundary/agents/work.yaml")
     profile.parent.mkdir(parents=True)

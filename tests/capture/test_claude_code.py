@@ -292,27 +292,41 @@ def test_a_call_that_is_announced_in_two_spellings_has_one_answer_and_one_receip
     hook, ledger, written, resolved, rule, asked_of
 ):
     answer = hook((rule, "*", {"when": f"arguments.file_path.matches(r'{asked_of}')"}), ANYTHING, timeout=20)
-    before = spelt("PreToolUse", written, limit="5"), spelt("PreToolUse", resolved, limit=5)
+    before = (
+        spelt("PreToolUse", written, limit="5", pages=""),
+        spelt("PreToolUse", resolved, limit=5, offset=1),
+    )
     with ThreadPoolExecutor() as pool:
         answers = pool.submit(lambda: [decision(answer(one)) for one in before])
         if rule == "require-approval":
             approve_waiting(*waiting(), "user:lead")
         assert answers.result() == [None, "deny" if rule == "deny" else None]
     if rule != "deny":
-        assert answer(spelt("PostToolUse", written, limit="5")) is None
+        assert answer(spelt("PostToolUse", written, limit="5", pages="")) is None
     ending = ("blocked", "policy-denied") if rule == "deny" else ("success", None)
     assert story(ledger) == [("Read", rule, *ending)]
     assert verify([ledger]).verdict == "verified"
 
 
-@pytest.mark.parametrize("other", [{"path": "/work/b"}, {"path": "/work/a", "content": "more"}])
+@pytest.mark.parametrize(
+    "other", [{"path": "/work/b", "content": "a"}, {"path": "/work/a", "content": "b"}, {"path": "/work/a"}]
+)
 def test_an_approval_does_not_pass_to_other_input_under_the_same_id(hook, ledger, other):
     asking = ("require-approval", "*")
     with ThreadPoolExecutor() as pool:
-        first = pool.submit(hook(asking), spelt("PreToolUse", "a", "Write"))
+        first = pool.submit(hook(asking), spelt("PreToolUse", "a", "Write", content="a"))
         approve_waiting(*waiting(), "user:lead")
         assert first.result() is None
     assert decision(hook(asking, timeout=0)(spelt("PreToolUse", tool="Write", **other))) == "deny"
+
+
+@pytest.mark.parametrize("ending", ["PostToolUse", "PostToolUseFailure"])
+def test_a_member_that_is_added_to_an_approved_call_is_judged(hook, ledger, ending):
+    answer = hook(("deny", "*", {"when": "has(arguments.force)"}), ("require-approval", "*"))
+    with ThreadPoolExecutor() as pool:
+        pool.submit(answer, spelt("PreToolUse", "/a"))
+        approve_waiting(*waiting(), "user:lead")
+    assert "Read ran, although" in answer(spelt(ending, "/a", force=True))["systemMessage"]
 
 
 def test_the_answers_to_a_question_are_no_rewrite(hook, ledger):

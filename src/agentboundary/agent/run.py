@@ -36,6 +36,9 @@ from agentboundary.sandbox.runtimes.place import project_place
 from agentboundary.sandbox.types import RuntimeType
 from agentboundary.text import counted, printable
 
+POLICIES_LABEL = "agent-policies"
+"""The sandbox's label for the path of the policies with which it began."""
+
 _STARTER = Path(__file__).parent.parent / "policy" / "starter.yaml"
 
 
@@ -72,6 +75,7 @@ class AgentRun:
         self.services = {HOOK_SERVICE: self._serve}
         version = self._installation.version
         self.identity = {"framework": profile.hooks} | ({"framework_version": version} if version else {})
+        self.labels = {POLICIES_LABEL: os.path.abspath(os.path.expanduser(policies))} if policies else {}
         self.summary = AgentSummary(name)
 
     def guest(self, runtime: str | None) -> Guest:

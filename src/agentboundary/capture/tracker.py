@@ -293,7 +293,7 @@ class CallTracker:
         if attempt is None and is_recorded():
             return None
         reason = None
-        if attempt is None or not ran.has_input_of(attempt):
+        if attempt is None or not (attempt.may_have(ran.arguments) or self._keeps_approval(attempt, ran)):
             # The policies have not seen these arguments.
             was_asked, lifecycle = attempt is not None and attempt.awaits_approval, self.boundary.lifecycle
             attempt = lifecycle.judge(self._describe(ran), replacing=attempt)
@@ -306,13 +306,13 @@ class CallTracker:
             attempt.end(outcome, even_if_forbidden=True)
         return reason if attempt.decision == DENY else None
 
-    def equal_detached(self, prefix: str, call: ToolCall) -> Iterator[str]:
-        """Yields the keys of the open calls with that tool and those arguments, newest first."""
+    def equal_detached(self, prefix: str, call: ToolCall) -> Iterator[tuple[str, Any]]:
+        """Yields the key and arguments of the open calls with that tool and those arguments, newest first."""
         boundary = self._without_policies
         for key in reversed(boundary.detached(prefix)):
             attempt = boundary.lifecycle.find(key)
             if attempt and attempt.action.tool["name"] == call.details["name"] and call.has_input_of(attempt):
-                yield key
+                yield key, attempt.action.arguments
 
     def abandon_detached(
         self, prefix: str, find: Callable[[str, bool], Fate | None], prompt: str = "prompt"
@@ -334,6 +334,12 @@ class CallTracker:
                     outcome = replace(endings.unreported(endings.UNKNOWN, began), status=endings.BLOCKED)
             with suppress(AlreadyRecorded):
                 attempt.end(outcome)
+
+    def _keeps_approval(self, attempt: Attempt, ran: ToolCall) -> bool:
+        """Whether what ran is another spelling of an attempt that needed approval, and needs nothing more."""
+        if attempt.decision == ALLOW or not ran.has_input_of(attempt):
+            return False
+        return _serves_for(attempt, self.boundary.judge(self._describe(ran)))
 
     def _dry_run_warning(self, attempt: Attempt) -> str | None:
         """In observe-only mode, says why the user's policies would have stopped the call."""

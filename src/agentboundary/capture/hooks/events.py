@@ -5,7 +5,6 @@ import os
 from collections.abc import Callable
 from datetime import timedelta
 from functools import partial
-from itertools import chain
 from typing import Any
 
 from msgspec.structs import replace
@@ -160,9 +159,8 @@ class _Exchange:
         if self._dialect.has_call_ids:
             return key
         # Two calls may start in one millisecond, and one event may come twice.
-        return next(
-            self._tracker.equal_detached(key, call._replace(restates=None)), f"{key}/{os.urandom(8).hex()}"
-        )
+        found = next(self._tracker.equal_detached(key, call._replace(restates=None)), None)
+        return found[0] if found else f"{key}/{os.urandom(8).hex()}"
 
     def _finish(self) -> _Output:
         event, tracker = self._event, self._tracker
@@ -174,10 +172,10 @@ class _Exchange:
 
         if not self._dialect.has_call_ids:
             # Of equal calls the newest is taken, since an older one may have been refused without an event.
-            exact, restated = (
-                tracker.equal_detached(self._prefix, form) for form in (call._replace(restates=None), call)
-            )
-            key = next(chain(exact, restated), key)
+            if found := next(tracker.equal_detached(self._prefix, call._replace(restates=None)), None):
+                key = found[0]
+            elif found := next(tracker.equal_detached(self._prefix, call), None):
+                key, call = found[0], call._replace(arguments=found[1])
             outcome = replace(outcome, result_ref=call_id)
         duration = event.get("duration_ms")
         if not (isinstance(duration, int | float) and 0 <= duration < LONGEST_CALL.total_seconds() * 1000):

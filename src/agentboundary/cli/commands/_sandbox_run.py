@@ -213,7 +213,7 @@ def _create(options: dict[str, Any], agent: AgentRun | None) -> LocalWorkspace:
         runtime=options["runtime"] or PROJECT_RUNTIME,
         image=options["image"],
         resources=limits_from(limits | {"timeout": None}),
-        labels={"keep": "true"} if options["keep"] else None,
+        labels=({"keep": "true"} if options["keep"] else {}) | (agent.labels if agent else {}),
         ledger=options["ledger"],
         mounts=options["mount"],
         allow_hosts=options["allow_host"],

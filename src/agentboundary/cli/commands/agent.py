@@ -34,9 +34,13 @@ def command(**options: Any) -> None:
     require_timeout(options["approval_timeout"])
 
     def make_agent(project: Path, env: dict[str, str]) -> AgentRun:
-        from agentboundary.agent.run import AgentRun
+        from agentboundary.agent.run import POLICIES_LABEL, AgentRun
+        from agentboundary.sandbox.changes.pending import Pending
+        from agentboundary.sandbox.settings import Settings
 
         name, arguments, policies = options["name"], options["argv"], options["policies"]
+        if options["resume"] and not policies:
+            policies = Settings.from_dict(Pending.open(options["resume"]).metadata).labels.get(POLICIES_LABEL)
         return AgentRun(name, arguments, policies, options["approval_timeout"], project, env)
 
     run_in_sandbox(options, make_agent)

@@ -1,5 +1,6 @@
 """Claude Code."""
 
+import json
 import re
 from collections.abc import Mapping
 from posixpath import join, normpath
@@ -15,7 +16,6 @@ from agentboundary.runtime.endings import DENIED_ELSEWHERE, SUCCEEDED, TOOL_ERRO
 
 # In the other modes Claude Code answers its own prompts, so "ask" would be taken for a yes.
 _MODES_THAT_PROMPT = ("default", "acceptEdits", "plan")
-_FILE_TOOLS = ("Read", "Write", "Edit", "NotebookEdit")
 # The members in which Claude Code puts what the person answered.
 _FILLED_IN = {"AskUserQuestion": ("answers", "annotations"), "ExitPlanMode": ("plan", "planFilePath")}
 _REFUSED = blocked("approval-refused")
@@ -42,15 +42,18 @@ class ClaudeCodeDialect(Dialect):
         return super().spelling(event)
 
     def is_restated(self, event: Event, given: Any, earlier: Any) -> bool:
-        """A managed hook hears of a call twice: as the model wrote it, and with its path and numbers resolved."""
-        if not (isinstance(given, dict) and isinstance(earlier, dict)):
-            return False
+        """A managed hook hears of a call as the model wrote it, and again as the tool has parsed it.
+
+        Parsing adds defaults, drops empty members, reads numbers and flags from text, and resolves a path.
+        """
         tool, folder = event["tool_name"], str(event.get("cwd", ""))
-        names = (given.keys() | earlier.keys()).difference(_FILLED_IN.get(tool, ()))
+        if tool.startswith("mcp__") or not (isinstance(given, dict) and isinstance(earlier, dict)):
+            return False
+        written, parsed = (given, earlier) if event["hook_event_name"] == "PostToolUse" else (earlier, given)
         return all(
-            tool in _FILE_TOOLS and _is_same_value(name, given.get(name), earlier.get(name), folder)
-            for name in names
-            if given.get(name) != earlier.get(name)
+            _is_parsed_as(name, value, parsed[name], folder) if name in parsed else value in ("", None)
+            for name, value in written.items()
+            if name not in _FILLED_IN.get(tool, ())
         )
 
     def can_prompt(self, event: Event) -> bool:
@@ -89,15 +92,17 @@ class ClaudeCodeDialect(Dialect):
         return found[1].replace("-", ".") if found else None
 
 
-def _is_same_value(name: str, one: object, other: object, folder: str) -> bool:
-    if name in ("offset", "limit"):
-        return str(one) == str(other)
-    if not (name in ("file_path", "notebook_path") and isinstance(one, str) and isinstance(other, str)):
+def _is_parsed_as(name: str, written: object, parsed: object, folder: str) -> bool:
+    if written == parsed or not isinstance(written, str):
+        return written == parsed
+    written = written.strip()
+    if not isinstance(parsed, str):
+        return written == json.dumps(parsed)
+    if name not in ("file_path", "notebook_path", "path"):
         return False
-    absolute, written = sorted((one.strip(), other.strip()), key=lambda path: not path.startswith("/"))
     if written.startswith("~/"):  # no event names the home folder
-        return absolute.startswith("/") and absolute.endswith(f"/{normpath(written[2:])}")
-    return normpath(join(folder, absolute)) == normpath(join(folder, written))
+        return parsed.endswith(f"/{normpath(written[2:])}")
+    return normpath(join(folder, written)) == parsed
 
 
 def _fate(line: dict[str, Any], result: dict[str, Any]) -> Fate:
