@@ -78,9 +78,9 @@ class Parser(NamedTuple):
 
 
 def files(pattern, folder=STORED):
-    found = [path.read_bytes() for path in sorted(folder.glob(pattern)) if path.stat().st_size < 30_000]
-    assert found, pattern
-    return found
+    """The files under 30 kB, or else the smallest."""
+    found = [path.read_bytes() for path in sorted(folder.glob(pattern))]
+    return [data for data in found if len(data) < 30_000] or [min(found, key=len)]
 
 
 def lines(pattern, folder=STORED):
