@@ -10,7 +10,7 @@ inputs:
   expected-failures:
     description: A file of scenario names that must fail.
   role:
-    description: Grade only this role (emitter, verifier or sandbox).
+    description: Grade only this role (emitter, verifier, writer, witness or sandbox).
   ledger:
     description: The ledger, archive or log to verify. Give this or `implementation`.
   key:

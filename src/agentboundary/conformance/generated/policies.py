@@ -10,7 +10,7 @@ from agentboundary.conformance.generated.values import NAME, NUMBER, OBJECT, TEX
 RULES = ("allow", "require-approval", "escalate", "deny")
 
 
-class Ruling(NamedTuple):
+class KnownRuling(NamedTuple):
     """The entry that decides, the arguments, and the entries that are tried before it in vain."""
 
     entry: Document
@@ -18,7 +18,7 @@ class Ruling(NamedTuple):
     passed_over: tuple[Document, ...] = ()
 
 
-Ruler = Callable[[Choices, str, str], Ruling]
+Ruler = Callable[[Choices, str, str], KnownRuling]
 """Takes the capability and the decision."""
 
 
@@ -27,13 +27,13 @@ def entry_for(choose: Choices, capability: str, rule: str, label: str = "decides
     return {"name": name, "version": choose.draw(NAME), "capabilities": [capability], "rule": rule}
 
 
-def by_name(choose: Choices, capability: str, decision: str) -> Ruling:
+def by_name(choose: Choices, capability: str, decision: str) -> KnownRuling:
     near = choose.one_of([capability[:-1], capability + "s", capability.rpartition(".")[0]])
     before = (entry_for(choose, near, choose.one_of(RULES), "near"),) if choose.maybe("POL-1") else ()
-    return Ruling(entry_for(choose, capability, decision), choose.draw(OBJECT), before)
+    return KnownRuling(entry_for(choose, capability, decision), choose.draw(OBJECT), before)
 
 
-def by_wildcard(choose: Choices, capability: str, decision: str) -> Ruling:
+def by_wildcard(choose: Choices, capability: str, decision: str) -> KnownRuling:
     start = choose.between(capability.index(".") + 1, len(capability))
     head, tail = capability[:start], capability[choose.between(start, len(capability)) :]
     entry = entry_for(choose, f"{head}*{tail}", decision)
@@ -41,10 +41,10 @@ def by_wildcard(choose: Choices, capability: str, decision: str) -> Ruling:
     last = capability[-1]
     miss = choose.one_of(["?*", f"[{last}]*", f"{last}+*", f"({last})*", f"{last}.*", f"{last}*{last}"])
     near = entry_for(choose, capability[:-1] + miss, choose.one_of(RULES), "near")
-    return Ruling(entry, choose.draw(OBJECT), (near,))
+    return KnownRuling(entry, choose.draw(OBJECT), (near,))
 
 
-def by_limit(choose: Choices, capability: str, decision: str) -> Ruling:
+def by_limit(choose: Choices, capability: str, decision: str) -> KnownRuling:
     """The decision is `allow` or `escalate`."""
     most = choose.draw(NUMBER.filter(lambda number: abs(number) < 1e15))
     value: Any
@@ -58,10 +58,10 @@ def by_limit(choose: Choices, capability: str, decision: str) -> Ruling:
     if decision != "allow" and choose.maybe():
         value = {"other": value}
     limit = {"field": ".".join(path), "max": most}
-    return Ruling(entry_for(choose, capability, "allow") | {"limit": limit}, value)
+    return KnownRuling(entry_for(choose, capability, "allow") | {"limit": limit}, value)
 
 
-def by_condition(choose: Choices, capability: str, decision: str) -> Ruling:
+def by_condition(choose: Choices, capability: str, decision: str) -> KnownRuling:
     """An entry whose condition is false comes first. That of the next is true, or fails for a denial."""
     tags = [choose.draw(TEXT) for _ in range(choose.between(0, 2))]
     arguments = {"count": choose.draw(WHOLE), "text": choose.draw(TEXT), "tags": tags}
@@ -70,10 +70,10 @@ def by_condition(choose: Choices, capability: str, decision: str) -> Ruling:
     near["when"] = _condition(choose, arguments, False, 2)
     entry = entry_for(choose, capability, "allow" if fails else decision)
     entry["when"] = _condition(choose, arguments, None if fails else True, 2)
-    return Ruling(entry, arguments, (near,))
+    return KnownRuling(entry, arguments, (near,))
 
 
-def any_ruling(choose: Choices, capability: str, decision: str) -> Ruling:
+def any_ruling(choose: Choices, capability: str, decision: str) -> KnownRuling:
     rulers: dict[str, Ruler] = {"COND-1": by_wildcard, "COND-3": by_condition}
     if decision in ("allow", "escalate"):
         rulers["COND-2"] = by_limit
