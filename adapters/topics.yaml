@@ -14,8 +14,8 @@ topics:
   Nothing runs after a denial:
     LIFE-2 VER-9 ERR-4: [policy.decision, execution.status]
   The decision follows from the policy:
-    POL-1 POL-2 COND-1: [policy.name, policy.version, policy.decision, tool.name]
-    ERR-8 COND-2 COND-3 COND-4 COND-5 COND-7 COND-8: [policy.name, policy.version, policy.decision, arguments_hash]
+    POL-1 POL-2 COND-1 KIND-1: [policy.name, policy.version, policy.decision, tool.name]
+    ERR-8 COND-2 COND-3 COND-4 COND-5 COND-7 COND-8 DEC-1 DEC-2 KIND-2: [policy.name, policy.version, policy.decision, arguments_hash]
   Which policy decided:
     REC-5: [policy.name, policy.version, policy.decision]
     VER-8: [policy.name, policy.version]

@@ -1,9 +1,11 @@
 """What each library's spans say of a call, and how the spans of one MCP call are joined."""
 
+import gzip
 import json
 
 import pytest
 
+from agentboundary.adapters import joins
 from tests.adapters.support import sample
 
 OTEL = "opentelemetry"
@@ -55,6 +57,8 @@ def test_the_real_libraries(load, name, arguments):
         (TOOL | {"gen_ai.tool.call.result": '{"rows": [{"isError": true}]}'}, ("success", None)),
         (OPENINFERENCE, UNKNOWN),
         (OPENINFERENCE | {"output.value": "paid"}, ("success", None)),
+        (OPENINFERENCE | {"output.value": "content=[] isError=True"}, ("failure", None)),
+        (ADK | {"gcp.vertex.agent.tool_response": '{"status": "error"}'}, ("failure", None)),
         (OPENLLMETRY, UNKNOWN),
         ({"ai.toolCall.name": "pay"}, UNKNOWN),
         ({"gen_ai.tool.name": "pay", "gen_ai.tool.call.id": "c"}, UNKNOWN),
@@ -98,6 +102,13 @@ def test_a_stand_in_for_arguments_is_not_signed(load, attributes, arguments):
         ("pay", {"gen_ai.operation.name": "execute_tool"}, True),
         ("claude_code.tool", {}, True),
         ("tool_call [pay]", {}, True),
+        ("run", {"span.type": "agentic.tool.invocation"}, True),
+        ("send_request", {"span.type": "agentic.mcp.invocation"}, True),
+        ("pay", {"gen_ai.operation.name": "framework", "spring.ai.kind": "tool_call"}, True),
+        ("pay", {"traceloop.span.kind": "task", "tool.name": "pay"}, True),
+        ("Function: {name}", {"name": "pay"}, True),
+        ("FunctionTool.call", {}, True),
+        ("model", {"span.type": "inference", "span.subtype": "tool_call"}, False),
         ("running tools", {"tools": "pay"}, False),
         ("GET /tool", {"code.function.name": "pay"}, False),
         ("model", {"llm.output_messages.0.message.tool_calls.0.tool_call.id": "c"}, False),
@@ -153,6 +164,96 @@ def test_the_server_shows_a_failure_and_the_arguments_that_the_caller_lacks(load
     assert (result.calls[0][2], result.arguments) == ("failure", [{"n": 1}])
 
 
-def test_a_server_without_its_callers_is_noted(load):
-    [notice] = load(OTEL, sample(OTEL, "mcp-server.otlp.jsonl")).summary.notices
-    assert "would repeat them" in notice
+@pytest.mark.parametrize("status", [0, 1])
+def test_a_servers_failure_is_found_however_late_it_comes(load, monkeypatch, status):
+    monkeypatch.setattr(joins, "_REACH", 1)
+    others = [span({}, number, name="GET") for number in range(3, 9)]
+    result = load(OTEL, [span(TOOL, status=status), *others], [span(SERVER, 2, 1, status=2)])
+    assert [call[2] for call in result.calls] == ["failure"]
+
+
+def test_a_caller_and_a_server_that_are_imported_apart_give_one_receipt(load):
+    sides = [[span(TOOL), span(CLIENT, 2, 1)], [span(SERVER, 3, 2, status=1)]]
+    for name, (first, second) in {"caller": sides, "server": sides[::-1]}.items():
+        load(OTEL, first, ledger=name)
+        assert sources(load(OTEL, second, ledger=name)) == [1]
+
+
+def test_a_server_without_its_callers_is_pending_and_then_keeps_its_outcomes(load):
+    server = sample(OTEL, "mcp-server.otlp.jsonl")
+    summary = load(OTEL, server).summary
+    assert (summary.new_receipts, summary.pending_calls) == (0, 2)
+    assert "--final" in next(iter(summary.notices))
+    assert sorted(call[2:4] for call in load(OTEL, server, final=True).calls) == [
+        ("failure", "tool_error"),
+        ("success", None),
+    ]
+
+
+def test_a_call_that_two_libraries_trace_has_one_receipt(load):
+    inner = span(TOOL, 2, 1)
+    inner["resourceSpans"][0]["scopeSpans"][0]["scope"] = {"name": "framework"}
+    result = load(OTEL, [inner, span(OPENINFERENCE, status=1)])
+    assert (sources(result), result.summary.imported) == ([1], 2)
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        {"llm.output_messages.0.message.tool_calls.0.tool_call.function.name": "pay"},
+        {"gen_ai.completion.0.tool_calls.0.name": "pay"},
+        {"gen_ai.output.messages": '[{"parts": [{"type": "tool_call", "name": "pay"}]}]'},
+        {"ai.response.toolCalls": '[{"toolName": "pay"}]'},
+    ],
+)
+def test_a_tool_that_only_the_models_span_shows_does_not_vanish(load, answer):
+    model = span(answer, 2, name="model")
+    summary = load(OTEL, [model]).summary
+    assert (summary.not_understood, summary.exit_status) == (1, 3)
+    assert load(OTEL, [model, span(TOOL)]).summary.exit_status == 0
+
+
+@pytest.mark.parametrize(("event", "status"), [("claude_code.tool_result", 3), ("user_prompt", 0)])
+def test_a_call_in_the_logs_beside_a_trace_does_not_vanish(load, event, status):
+    logs = {"resourceLogs": [{"scopeLogs": [{"logRecords": [{"body": {"stringValue": event}}]}]}]}
+    assert load(OTEL, [span(TOOL), logs]).summary.exit_status == status
+
+
+def test_an_exception_without_a_status_is_no_success(load):
+    raised = span(TOOL)
+    raised["resourceSpans"][0]["scopeSpans"][0]["spans"][0]["events"] = [{"name": "exception"}]
+    assert load(OTEL, [raised]).calls[0][2:4] == UNKNOWN
+
+
+def test_a_dump_with_its_ids_and_status_at_the_top(load):
+    dump = {"trace_id": "ab" * 16, "span_id": f"{1:016}", "name": "pay", "end_time": 1796115601 * 10**9}
+    failed = load(OTEL, [dump | {"attributes": TOOL, "status_code": "ERROR"}])
+    assert failed.by_id == load(OTEL, [span(TOOL, status=2)]).by_id
+
+
+def test_gzipped_protobuf(load):
+    packed = gzip.compress(sample(OTEL, "strands.pb").read_bytes())
+    assert load(OTEL, packed).by_id == load(OTEL, sample(OTEL, "strands.pb")).by_id
+    assert load(OTEL, packed[:-4]).summary.exit_status == 3
+
+
+@pytest.mark.parametrize(
+    "outputs",
+    [
+        {"choices": [{"message": {"tool_calls": [{"function": {"name": "pay"}}]}}]},
+        {"generations": [[{"message": {"kwargs": {"tool_calls": [{"name": "pay"}]}}}]]},
+        {"content": [{"type": "tool_use", "name": "pay"}]},
+    ],
+)
+def test_a_tool_that_only_a_langsmith_model_run_shows_does_not_vanish(load, outputs):
+    model = {"id": "m", "name": "model", "run_type": "llm", "status": "success", "outputs": outputs}
+    tool = {"id": "t", "name": "pay", "run_type": "Tool", "status": "success"}
+    assert load("langsmith", [model]).summary.not_understood == 1
+    summary = load("langsmith", [model | {"runs": [tool]}]).summary
+    assert (summary.new_receipts, summary.exit_status) == (1, 0)
+
+
+def test_an_empty_output_from_the_agents_sdk_is_no_success(load):
+    data = {"type": "function", "name": "pay", "input": "", "output": ""}
+    call = {"object": "trace.span", "id": "s", "ended_at": "2026-12-01T09:00:00Z", "span_data": data}
+    assert load("openai-agents", [call], final=True).calls[0][2:4] == UNKNOWN

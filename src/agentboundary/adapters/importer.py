@@ -61,7 +61,9 @@ def import_logs(
     kind = find_adapter(summary.adapter)
     if source_key is not None and not kind.checks_signatures:
         raise InputError(f"{summary.adapter} logs carry no signatures that a source key could check")
-    actions = read_actions(kind(summary, source_key), names, _progress_counter(names, progress))
+    adapter = kind(summary, source_key)
+    adapter.prepare(names, final)
+    actions = read_actions(adapter, names, _progress_counter(names, progress))
     try:
         _write(
             actions,

@@ -4,6 +4,7 @@
 what does not fit in memory in temporary files that have no name.
 """
 
+import os
 import sqlite3
 import tempfile
 import weakref
@@ -15,12 +16,31 @@ from typing import IO, Any, Generic, TypeVar
 
 import msgspec
 
+from agentboundary._io.streams import file_format
+
 _REACH = 20_000
 """How many records count as near."""
 _ITEMS_PER_BLOCK = 1024
+_BYTES_PER_SEARCH, _LONGEST_WORD = 2**18, 256
 
 _K = TypeVar("_K")
 _V = TypeVar("_V")
+
+
+def absent_words(files: Iterable[str], words: Iterable[str]) -> set[str]:
+    """Returns the words that are surely in none of the files, so that nothing need wait for a record with one."""
+    absent = set(words)
+    for name in files:
+        if name == "-" or not os.path.isfile(name):  # a pipe can be read only once
+            return set()
+        with open(name, "rb") as file:
+            if file_format(file.peek()[:4]):
+                return set()
+            block = b""
+            while absent and (more := file.read(_BYTES_PER_SEARCH)):
+                block = block[-_LONGEST_WORD:] + more
+                absent = {word for word in absent if word.encode() not in block}
+    return absent
 
 
 class Recent(Generic[_K, _V]):
@@ -94,11 +114,15 @@ class OverflowList(Generic[_V]):
         yield from self._items
 
 
+def _either(first: _V, _: _V) -> _V:
+    return first
+
+
 class JoinTable(Generic[_V]):
     """A mapping from text, in which `merge` combines the values of one key. Their order must not matter to it."""
 
-    def __init__(self, kind: Any, merge: Callable[[_V, _V], _V] = lambda first, _: first) -> None:
-        self._kind, self._merge = kind, merge
+    def __init__(self, kind: Any, merge: Callable[[_V, _V], _V] = _either, is_bulky: bool = False) -> None:
+        self._merge, self._capacity = merge, _ITEMS_PER_BLOCK if is_bulky else 2 * _REACH
         self._new: dict[str, _V] = {}
         self._old: dict[str, _V] = {}
         # Few imports look far back, so what leaves memory is indexed only when one does.
@@ -112,7 +136,7 @@ class JoinTable(Generic[_V]):
     def add(self, key: str, value: _V) -> None:
         earlier = self._new.get(key)
         self._new[key] = value if earlier is None else self._merge(earlier, value)
-        if len(self._new) >= 2 * _REACH:
+        if len(self._new) >= self._capacity:
             if self._old:
                 self._unindexed = self._unindexed or OverflowList(dict[str, msgspec.Raw], items_per_block=1)
                 self._unindexed.append(self._old)
@@ -125,6 +149,8 @@ class JoinTable(Generic[_V]):
 
     def get(self, key: str) -> _V | None:
         near = self.near(key)
+        if near is not None and self._merge is _either:
+            return near
         if self._unindexed:
             self._extend_index(self._unindexed)
         if self._index is None:

@@ -1,7 +1,7 @@
 """The base class of adapters, and the actions that they produce."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
 from io import BufferedReader
 from pathlib import Path
@@ -94,6 +94,9 @@ class Adapter(ABC):
     def own_folders(cls) -> list[Path]:
         """Returns where the product keeps this user's logs, if it has such a place."""
         return []
+
+    def prepare(self, files: Sequence[str], final: bool) -> None:  # noqa: B027 (optional)
+        """Called before the first record with the files to be read, and whether no later import will add to them."""
 
     @abstractmethod
     def recognises(self, record: Any) -> bool:

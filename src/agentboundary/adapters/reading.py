@@ -23,6 +23,7 @@ _ARRAY_START = re.compile(rb"(\xef\xbb\xbf)?\s*\[\s*\{")
 _ZSTANDARD = b"\x28\xb5\x2f\xfd"
 _TEXTS = (msgspec.Raw, bytes)
 _ENDS_EARLY = "the JSON ends early; if it is still being written, import the file again later"
+_GZIP_ENDS_EARLY = "the gzip data ends early, so records may be missing from here on"
 _OFFSET = re.compile(r" \(byte (\d+)\)")
 
 _items = msgspec.json.Decoder(list[msgspec.Raw]).decode
@@ -108,6 +109,12 @@ class _FileReader:
             if file.peek()[:4] == _ZSTANDARD:
                 raise InputError(f"{name}: this is compressed with Zstandard. Unpack it first.")
             source = open_json(name, file)
+            if source.is_packed and (packed := adapter.unpack_binary(name, source)) is not None:
+                yield from self._page(packed, 1)
+                if source.is_cut:
+                    yield _Unreadable(_GZIP_ENDS_EARLY)
+                advance(source.bytes_read)
+                return
             if os.fstat(file.fileno()).st_size > _LARGEST_WHOLE_ARRAY and _ARRAY_START.match(source.peek()):
                 yield from self._elements(source, advance)
                 return
@@ -133,7 +140,7 @@ class _FileReader:
         advance(source.bytes_read - reported)
         if source.is_cut:
             adapter.place = Place(name, line + 1, 0)
-            yield _Unreadable("the gzip data ends early, so records may be missing from here on")
+            yield _Unreadable(_GZIP_ENDS_EARLY)
 
     def _elements(self, source: Source, advance: Callable[[int], None]) -> Iterator[Any]:
         """Reads a large array without holding it."""

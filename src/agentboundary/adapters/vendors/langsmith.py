@@ -15,6 +15,7 @@ from agentboundary.adapters.vendors.langsmith_gateway import POLICY_PREFIX, REQU
 from agentboundary.adapters.vendors.langsmith_parquet import parquet_runs
 from agentboundary.adapters.vendors.langsmith_reviews import MIDDLEWARE, CallRef, Reviews, is_review
 from agentboundary.adapters.vendors.langsmith_runs import Metadata, Run, parse_run_time, shown
+from agentboundary.adapters.vendors.tool_requests import ToolRequests, requested_tools
 from agentboundary.adapters.vendors.tool_results import reports_error
 from agentboundary.adapters.vendors.values import text_of
 
@@ -47,6 +48,7 @@ class LangSmith(Adapter):
         self._begun: JoinTable[bool] = JoinTable(bool)
         self._reviews = Reviews()
         self._gateway = Gateway()
+        self._requests = ToolRequests()
 
     def recognises(self, run: Run) -> bool:
         is_page = (run.runs is not None and run.cursors) or (run.items is not None and run.next_cursor)
@@ -54,7 +56,7 @@ class LangSmith(Adapter):
 
     def unpack(self, page: Run) -> list[Any] | None:
         if page.id:
-            children, page.child_runs = page.child_runs, None
+            children, page.child_runs, page.runs = page.child_runs or page.runs, None, None
             return [page, *children] if children else None
         if page.post is not None or page.patch is not None:
             return (page.post or []) + (page.patch or [])
@@ -91,6 +93,8 @@ class LangSmith(Adapter):
             self._models.add(agent, text_of(metadata.ls_model_name) or "")
             if b"gateway" in bytes(run.metadata_text()):
                 self._gateway.read_child(run)
+            elif run.outputs and not metadata.ls_structured_output_format:
+                self._requests.add(requested_tools(run.outputs), self.place)
         elif name.startswith((POLICY_PREFIX, "gateway.")):
             self._gateway.read_child(run)
         elif kind not in _OTHER_KINDS:
@@ -110,10 +114,13 @@ class LangSmith(Adapter):
                 self.summary.reject(self.place, f"unfinished run {run.id}: {error}", records)
         for held in self._held.rest():
             yield self._release(*held, is_final=True)
-        yield from self._reviews.unanswered(self.summary)
+        for action in self._reviews.unanswered(self.summary):
+            self._requests.traced.add(action.tool)
+            yield action
+        self._requests.report(self.summary)
 
     def _read_call(self, run: Run, records: int) -> None:
-        is_tool = run.run_type in ("tool", "TOOL")
+        is_tool = (run.run_type or "").lower() == "tool"
         if run.name == REQUEST and not is_tool:
             request = self._gateway.read_request(run)
             request.records = records
@@ -151,6 +158,7 @@ class LangSmith(Adapter):
         return has_model and self._reviews.is_plain(call.trace)
 
     def _release(self, action: Action, call: CallRef, is_final: bool) -> Action:
+        self._requests.traced.add(action.tool)
         if call.thread:
             self._reviews.settle(action, call)
             action.model = (self._models.get if is_final else self._models.near)(

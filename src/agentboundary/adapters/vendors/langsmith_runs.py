@@ -26,6 +26,7 @@ class Metadata(msgspec.Struct, gc=False):
     lc_agent_name: Any = None
     lc_tool_call_id: Any = None
     ls_model_name: Any = None
+    ls_structured_output_format: msgspec.Raw = ABSENT
     environment: Any = None
 
 

@@ -115,7 +115,7 @@ class OpenAiAgents(Adapter):
         action.mcp_server = text_of((data.mcp_data or {}).get("server"))
         if error := item.error:
             _read_error(action, error)
-        elif output := json_text(data.output):
+        elif (output := json_text(data.output)) and output != b'""':  # the JavaScript SDK's "no output"
             is_error = b"rror" in output and reports_error(str(msgspec.json.decode(output)))
             action.status = "failure" if is_error else "success"
             action.infer("execution.status")

@@ -1,12 +1,12 @@
 """Tool calls in OpenTelemetry traces, with the approval extensions of Pydantic AI and Cloudflare."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from io import BufferedReader
 from typing import Any
 
 import msgspec
 
-from agentboundary.adapters.joins import Backlog, JoinTable, SoleValues
+from agentboundary.adapters.joins import Backlog, JoinTable, SoleValues, absent_words
 from agentboundary.adapters.model import Action, Adapter, Approval, NotUnderstood
 from agentboundary.adapters.summary import Summary
 from agentboundary.adapters.vendors.pauses import PausedCalls
@@ -22,15 +22,17 @@ from agentboundary.adapters.vendors.span_conventions import (
     convention_of,
     only_sums_up,
     read_call,
-    sign_of_tool_call,
 )
+from agentboundary.adapters.vendors.span_signs import read_signs
 from agentboundary.adapters.vendors.span_tree import SpanCall, SpanTree
 from agentboundary.adapters.vendors.spans import Attributes, Span, SpanEvent, first_text, text, value
 from agentboundary.adapters.vendors.spans_json import JsonRecord, JsonSpans, decode_record
 from agentboundary.adapters.vendors.spans_protobuf import is_protobuf, protobuf_spans
+from agentboundary.adapters.vendors.tool_requests import ToolRequests
 
 _AGENT_KEYS = ("gen_ai.agent.name", "gen_ai.agent.id")
 _APPROVAL_STATE = "cloudflare.agents.tool.approval.state"
+_MCP_LIBRARY, _AGENT_OPERATION = "opentelemetry.instrumentation.mcp", "invoke_agent"
 _NO_OUTCOME = "tool spans show no outcome; have the instrumentation record results to get one"
 
 
@@ -48,6 +50,16 @@ class OpenTelemetry(Adapter):
         self._approvals: JoinTable[Approval] = JoinTable(Approval)
         self._denials: JoinTable[bool] = JoinTable(bool)
         self._paused_arguments: JoinTable[bytes] = JoinTable(bytes)
+        self._requests = ToolRequests()
+        self._final = False
+        self._may_have_mcp = self._may_have_models = self._may_have_agents = True
+
+    def prepare(self, files: Sequence[str], final: bool) -> None:
+        absent = absent_words(files, (MCP_METHOD, _MCP_LIBRARY, _AGENT_OPERATION, *MODEL_KEYS))
+        self._final = final
+        self._may_have_mcp = not absent.issuperset((MCP_METHOD, _MCP_LIBRARY))
+        self._may_have_models = not absent.issuperset(MODEL_KEYS)
+        self._may_have_agents = _AGENT_OPERATION not in absent
 
     def decoder(self) -> Callable[[bytes | msgspec.Raw], JsonRecord]:
         return decode_record
@@ -75,28 +87,33 @@ class OpenTelemetry(Adapter):
             records = int(tool is None)
         else:
             self._read_context(span, operation)
-        self._tree.add(span.id, span.parent, tool)
+        self._tree.add(span, tool)
         for event in refusals:
             named = attributes | {key: event.attributes.get(key) for key in (TOOL, CALL_ID)}
             key = f"{span.key or span.id}/{text(named, CALL_ID)}"
             self._refuse(span, named, key, event.nanoseconds, span.id, records)
             records = 0
         due = self._held.tick()
-        return [self._release(call, is_final=False) for call in due] if due else ()
+        return [action for call in due if (action := self._release(call, False))] if due else ()
 
     def finish(self) -> Iterator[Action]:
-        mcp_calls = self._tree.outermost_mcp_calls(self.summary)
-        yield from (self._release(call, is_final=True) for call in mcp_calls)
+        for call in self._tree.outermost_mcp_calls(self.summary, self._final):
+            yield self._described(call, is_final=True)
         for call in self._held.rest():
             self._tree.absorb(call)
-            yield self._release(call, is_final=True)
+            if action := self._release(call, is_final=True):
+                yield action
         yield from self._paused.unfinished(self.summary)
+        self._requests.report(self.summary)
 
     def _read_context(self, span: Span, operation: str | None) -> None:
-        if sign := sign_of_tool_call(span, operation):
-            self._tree.add(span.id, span.parent, None)
+        sign, requested = read_signs(span, operation)
+        if sign:
+            self._tree.add(span, None)
             raise NotUnderstood(f"this span looks like a tool call in an unknown convention: {sign}"[:300])
-        is_agent = operation == "invoke_agent"
+        if requested:
+            self._requests.add(requested, self.place)
+        is_agent = operation == _AGENT_OPERATION
         model = first_text(span.attributes, MODEL_KEYS)
         use = (span.id if is_agent else span.parent or span.trace, model)
         if (
@@ -111,7 +128,7 @@ class OpenTelemetry(Adapter):
     def _read_tool_span(self, span: Span, convention: Convention, refusals: list[SpanEvent]) -> str | None:
         """Returns the tool's name, which is empty for a paused call, or None if the span is no call."""
         attributes = span.attributes
-        is_mcp = MCP_METHOD in attributes or span.origin.library == "opentelemetry.instrumentation.mcp"
+        is_mcp = MCP_METHOD in attributes or span.origin.library == _MCP_LIBRARY
         tool = named = first_text(attributes, convention.tool)
         if is_mcp and not tool:
             tool = span.name.partition("tools/call ")[2]
@@ -119,6 +136,7 @@ class OpenTelemetry(Adapter):
             return None
         if not tool:
             raise NotUnderstood(f"this tool span has no {convention.tool[0]}")
+        self._requests.traced.add(tool)
         call = _call(span, attributes, tool, span.key or span.id, span.end_nanoseconds, convention.call_id)
         action, call.is_server = call.action, bool(named)
         read_call(action, span, convention)
@@ -157,6 +175,7 @@ class OpenTelemetry(Adapter):
 
     def _pause(self, name: str, action: Action) -> None:
         self._paused.pause(name, action)
+        self._requests.traced.add(action.tool)
         if action.arguments and not name.startswith("/"):  # outside a conversation, ids may repeat
             self._paused_arguments.add(name, action.arguments)
 
@@ -167,17 +186,28 @@ class OpenTelemetry(Adapter):
         call.span, call.parent, call.may_be_joined_late = "", parent, True
         call.action.decision, call.action.records = "require-approval", records
         call.action.infer("execution.status")
+        self._requests.traced.add(call.action.tool)
         if call.call_id:
             self._denials.add(f"{span.trace}/{call.call_id}", True)
             self._paused.end(call.call, call.action, has_id=True)
         self._held.hold(call)
 
     def _is_complete(self, call: SpanCall) -> bool:
-        if call.may_be_joined_late or not self._tree.is_complete(call):
+        """A server's span may lie anywhere, and change the outcome. A parent and a model need only be found."""
+        if call.may_be_joined_late or self._may_have_mcp:
             return False
-        return bool(call.action.model) or self._models.near(call.trace) is not None
+        if self._may_have_models and not call.action.model and self._models.near(call.trace) is None:
+            return False
+        awaits_parent = call.parent and (self._may_have_agents or self._may_have_models)
+        return not awaits_parent or self._tree.parent(call, is_final=False) is not None
 
-    def _release(self, call: SpanCall, is_final: bool) -> Action:
+    def _release(self, call: SpanCall, is_final: bool) -> Action | None:
+        if self._tree.repeats_parent(call, is_final):
+            self.summary.imported += call.action.records
+            return None
+        return self._described(call, is_final)
+
+    def _described(self, call: SpanCall, is_final: bool) -> Action:
         action, look_up = call.action, JoinTable.get if is_final else JoinTable.near
         if action.status == "blocked":
             action.arguments = action.arguments or self._paused_arguments.get(call.call)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from math import inf
 
-from agentboundary.adapters.joins import JoinTable, OverflowList
+from agentboundary.adapters.joins import OverflowList
 from agentboundary.adapters.model import Action
 from agentboundary.adapters.summary import Summary
 from agentboundary.adapters.vendors.values import epoch_seconds
@@ -14,20 +14,23 @@ class PausedCalls:
 
     def __init__(self) -> None:
         self._paused: OverflowList[tuple[str, Action]] = OverflowList(tuple[str, Action])
-        self._ends: JoinTable[float] = JoinTable(float, max)
+        self._ends: OverflowList[tuple[str, float]] = OverflowList(tuple[str, float])
 
     def pause(self, call: str, action: Action) -> None:
         self._paused.append((call, action))
 
     def end(self, call: str, action: Action, has_id: bool) -> None:
-        self._ends.add(call, inf if has_id else epoch_seconds(action.time))
+        self._ends.append((call, inf if has_id else epoch_seconds(action.time)))
 
     def unfinished(self, summary: Summary) -> Iterator[Action]:
         """Yields the calls that never went on, and counts the records of the others as imported."""
+        last_ends = {call: -inf for call, _ in self._paused}
+        for call, end in self._ends if last_ends else ():
+            if end > last_ends.get(call, inf):
+                last_ends[call] = end
         pending: dict[str, Action] = {}
         for call, action in self._paused:
-            end = self._ends.get(call)
-            if end is not None and end >= epoch_seconds(action.time):
+            if last_ends[call] >= epoch_seconds(action.time):
                 summary.imported += action.records
             elif action.status == "running":  # each may have run, and may yet need its own receipt
                 yield action

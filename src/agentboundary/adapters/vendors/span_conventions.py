@@ -1,6 +1,5 @@
 """The conventions by which libraries describe a tool call in a span. The first row that fits is used."""
 
-import re
 from collections.abc import Callable
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -19,19 +18,8 @@ _ADK = "gcp.vertex.agent."
 
 MODEL_KEYS = ("gen_ai.request.model", "llm.model_name", "ai.model.id")
 CONVERSATION_KEYS = ("gen_ai.conversation.id", "session.id", "traceloop.association.properties.thread_id")
-_KIND_KEYS = (OPERATION, "openinference.span.kind", "traceloop.span.kind", "ai.operationId", MCP_METHOD)
 _PAUSES = ("GraphInterrupt", "ApprovalRequired", "CallDeferred")
 """The exceptions by which a tool asks to be called again later."""
-
-_TOOL_KEY = re.compile(
-    r"(^|[._])tool([._]?(call|use))?([._]?(name|id|input|args|arguments|parameters))?$", re.IGNORECASE
-)
-_LISTED_KEY = re.compile(r"\.\d+\.")
-_KIND_KEY = re.compile(r"(kind|type)$", re.IGNORECASE)
-_TOOL_WORDS = re.compile(
-    r"((execute|call|run|running|invoke)[ ._-]?tool|tools?[ ._/-]?(call|use|execution)|tool)([ .:].*)?|\S+\.tool",
-    re.IGNORECASE,
-)
 
 _check_json = msgspec.json.Decoder(msgspec.Raw).decode
 
@@ -56,13 +44,18 @@ def _amend_adk(action: Action, span: Span, result: Any) -> None:
     elif result == "{}":  # this stands for both the arguments and the reply when content is not recorded
         action.arguments = None if action.arguments == b"{}" else action.arguments
         action.status = "unknown" if action.status == "success" else action.status
-    elif isinstance(result, str) and '"error"' in result and (error := decode_object(result).get("error")):
+    elif isinstance(result, str) and '"error"' in result and (error := _adk_error(decode_object(result))):
         action.status = "failure"
         if str(error).startswith("This tool call requires confirmation"):
             action.status = "waiting"
         elif error == "This tool call is rejected.":
             action.status, action.decision, action.error_code = "blocked", "require-approval", None
         action.infer("execution.status")
+
+
+def _adk_error(reply: dict[str, Any]) -> object:
+    """ADK writes an `error`, and its guide has tools answer with a `status`."""
+    return reply.get("error") or reply.get("status") == "error"
 
 
 def _amend_strands(action: Action, span: Span, result: Any) -> None:
@@ -88,6 +81,10 @@ def _unwrap_arguments(action: Action, span: Span, result: Any) -> None:
             inner = members["arguments"]
         elif bytes(members.get("args", b"")) == b"[]" and "kwargs" in members:
             inner = members["kwargs"]
+        elif (
+            "args" in members and "kwargs" in members
+        ):  # positional arguments have no names to be taken out by
+            inner = msgspec.Raw(given)
         else:
             return
         action.arguments = bytes(inner) if inner and bytes(inner).startswith(b"{") else None
@@ -176,32 +173,6 @@ def only_sums_up(attributes: Attributes, tool: str | None) -> bool:
     )
 
 
-def sign_of_tool_call(span: Span, operation: str | None) -> str | None:
-    """Says what makes a span that fits no convention look like a tool call."""
-    attributes = span.attributes
-    for key in _KIND_KEYS:
-        if key in attributes and (kind := operation if key == OPERATION else text(attributes, key)):
-            return f"{key} is {kind}" if _speaks_of_tool(kind) else None
-    for key in attributes:
-        role = _role_of_key(key)
-        if role == "tool":
-            return f"it has the attribute {key}"
-        if role == "kind" and _speaks_of_tool((kind := text(attributes, key) or "").strip('"')):
-            return f"{key} is {kind}"
-    return f"it is named {span.name}" if _speaks_of_tool(span.name) else None
-
-
-def _speaks_of_tool(name: str) -> bool:
-    return "tool" in name.lower() and bool(_TOOL_WORDS.fullmatch(name))
-
-
-@lru_cache(maxsize=4096)
-def _role_of_key(key: str) -> str | None:
-    if _LISTED_KEY.search(key):  # part of a prompt, or of the tools that were offered
-        return None
-    return "tool" if _TOOL_KEY.search(key) else "kind" if _KIND_KEY.search(key) else None
-
-
 def read_call(action: Action, span: Span, convention: Convention) -> None:
     """Gives the action its arguments and outcome."""
     attributes = span.attributes
@@ -209,10 +180,10 @@ def read_call(action: Action, span: Span, convention: Convention) -> None:
     result = value(attributes, convention.result)
     if result is not None and not isinstance(result, str):
         result = msgspec.json.encode(result).decode()
-    action.error_code = raised = text(attributes, "error.type")
+    action.error_code = raised = text(attributes, "error.type") if "error.type" in attributes else None
     for event in span.events:
         if event.name == "exception":
-            raised = text(event.attributes, "exception.type") or raised
+            raised = text(event.attributes, "exception.type") or raised or "exception"
     if "pydantic_ai.tool.deferral.name" in attributes or (raised and raised.endswith(_PAUSES)):
         action.status = "waiting"
     elif _FAILURE_STAGE in attributes and text(attributes, _FAILURE_STAGE) == "validation":
@@ -227,7 +198,8 @@ def read_call(action: Action, span: Span, convention: Convention) -> None:
     elif span.status == "ok":
         action.status = "success"
     else:
-        action.status = "success" if result is not None or convention.unset_is_success else "unknown"
+        has_returned = result is not None or (convention.unset_is_success and not raised)
+        action.status = "success" if has_returned else "unknown"
         action.infer("execution.status")
     if convention.amend:
         convention.amend(action, span, result)

@@ -11,13 +11,17 @@ import msgspec
 from agentboundary.adapters.joins import JoinTable, OverflowList
 from agentboundary.adapters.model import Action
 from agentboundary.adapters.summary import Summary
+from agentboundary.adapters.vendors.spans import Span
 from agentboundary.adapters.vendors.values import epoch_seconds
 
 _MAX_LEVELS = 64
 """Also ends the search in spans that name each other as parents."""
 _NO_CALLER = (
-    "MCP calls have no span of their caller in these files; its trace, imported later, would repeat them"
+    "MCP calls are pending, since their callers' spans are not in these files and would repeat them; "
+    "add those, or give --final"
 )
+_Node = tuple[str, str | None, str | None, bool]
+"""A span's parent, its tool if it is a call, the library that wrote it, and whether it failed."""
 
 
 class SpanCall(msgspec.Struct, array_like=True, gc=False):
@@ -35,25 +39,37 @@ class SpanCall(msgspec.Struct, array_like=True, gc=False):
 
 class SpanTree:
     def __init__(self) -> None:
-        self._parents: JoinTable[tuple[str, str | None]] = JoinTable(tuple[str, str | None])
+        self._parents: JoinTable[_Node] = JoinTable(_Node)
+        self._libraries: set[str | None] = set()
+        """Those that wrote tool spans."""
         self._mcp_calls: OverflowList[SpanCall] = OverflowList(SpanCall)
-        self._has_mcp_child: JoinTable[bool] = JoinTable(bool)
         self._last_inner: JoinTable[tuple[float, str]] = JoinTable(tuple[float, str], max)
-        self._inner_calls: JoinTable[list[SpanCall]] = JoinTable(list[SpanCall], list.__add__)
+        self._inner_calls: JoinTable[list[SpanCall]] = JoinTable(list[SpanCall], list.__add__, is_bulky=True)
 
-    def add(self, span: str, parent: str, tool: str | None) -> None:
-        self._parents.add(span, (parent, tool))
+    def add(self, span: Span, tool: str | None) -> None:
+        self._parents.add(span.id, (span.parent, tool, span.origin.library, span.status == "error"))
+        if tool:
+            self._libraries.add(span.origin.library)
 
     def hold_mcp_call(self, call: SpanCall) -> None:
         self._mcp_calls.append(call)
-        self._has_mcp_child.add(call.parent, True)
 
-    def is_complete(self, call: SpanCall) -> bool:
-        """Whether its parent, which ends after it, was read, and no MCP span below it."""
-        has_parent = not call.parent or self._parents.near(call.parent) is not None
-        return has_parent and not (self._has_mcp_child and self._has_mcp_child.get(call.span))
+    def parent(self, call: SpanCall, is_final: bool) -> _Node | None:
+        return self._parents.get(call.parent) if is_final else self._parents.near(call.parent)
 
-    def outermost_mcp_calls(self, summary: Summary) -> Iterator[SpanCall]:
+    def repeats_parent(self, call: SpanCall, is_final: bool) -> bool:
+        """Whether a second library traced this call in the span above, which says as much."""
+        action = call.action
+        parent = self.parent(call, is_final) if len(self._libraries) > 1 else None
+        if parent is None or parent[1] != action.tool:
+            return False
+        _, _, library, has_failed = parent
+        says_more = (
+            action.decision or action.status == "blocked" or (action.status == "failure" and not has_failed)
+        )
+        return library != action.framework and not says_more
+
+    def outermost_mcp_calls(self, summary: Summary, final: bool) -> Iterator[SpanCall]:
         """Yields the MCP spans that are calls of their own, and notes the others for `absorb`."""
         # A tool that calls a server several times has made several calls. It stands only for the last.
         for call in self._mcp_calls:
@@ -70,10 +86,10 @@ class SpanTree:
         for call in outermost:
             self.absorb(call, is_mcp=True)
             lacks_caller = call.parent and self._parents.get(call.parent) is None
-            if not call.is_server and (lacks_caller or call.action.status == "unknown"):
+            if not final and (lacks_caller or (not call.is_server and call.action.status == "unknown")):
                 call.action.status = "running"  # the caller's span or the server's may yet name the receipt
-            elif lacks_caller:
-                summary.notices[_NO_CALLER] += 1
+                if lacks_caller:
+                    summary.notices[_NO_CALLER] += 1
             yield call
 
     def absorb(self, call: SpanCall, is_mcp: bool = False) -> None:
@@ -83,9 +99,8 @@ class SpanTree:
             below = inner.action
             action.arguments = action.arguments or below.arguments
             action.system = action.system or below.system
-            is_assumed = action.status == "success" and "execution.status" in action.inferred
             if (action.status == "unknown" and below.status == "success") or (
-                below.status == "failure" and (is_assumed or action.status == "unknown")
+                below.status == "failure" and action.status in ("success", "unknown")
             ):
                 action.status, action.error_code = below.status, below.error_code
                 action.infer("execution.status")
@@ -103,11 +118,11 @@ class SpanTree:
 
     def _outer(self, span: str) -> str | None:
         """Returns the nearest tool span above, if it names the same tool, with or without a server's prefix."""
-        above, tool = self._parents.get(span) or ("", None)
+        above, tool = (self._parents.get(span) or ("", None))[:2]
         for _ in range(_MAX_LEVELS):
             if not tool or not above or not (found := self._parents.get(above)):
                 break
-            parent, name = found
+            parent, name = found[:2]
             if name:
                 prefix = name.removesuffix(tool)
                 return above if not prefix or (prefix != name and not prefix[-1].isalnum()) else None

@@ -11,8 +11,8 @@ SpanStatus = Literal["unset", "ok", "error"]
 EVENT_NAMES = frozenset({"exception", "gen_ai.tool.message", "pydantic_ai.approval.decision"})
 """The events that say something of a call. Others, which may hold whole conversations, are not decoded."""
 STATUSES: dict[object, SpanStatus] = {
-    **dict.fromkeys((1, "STATUS_CODE_OK", "OK", "ok"), "ok"),
-    **dict.fromkeys((2, "STATUS_CODE_ERROR", "ERROR", "error"), "error"),
+    **dict.fromkeys((1, "STATUS_CODE_OK", "OK", "Ok", "ok", "StatusCode.OK"), "ok"),
+    **dict.fromkeys((2, "STATUS_CODE_ERROR", "ERROR", "Error", "error", "StatusCode.ERROR"), "error"),
 }
 
 

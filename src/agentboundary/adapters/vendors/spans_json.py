@@ -7,7 +7,8 @@ from typing import Any, Generic, TypeVar
 
 import msgspec
 
-from agentboundary.adapters.model import RECORD_ERRORS, Rejected
+from agentboundary.adapters.model import RECORD_ERRORS, NotUnderstood, Rejected
+from agentboundary.adapters.vendors.span_signs import logged_call
 from agentboundary.adapters.vendors.spans import (
     EVENT_NAMES,
     STATUSES,
@@ -127,6 +128,11 @@ class JsonRecord(msgspec.Struct, gc=False):
     parent: _Context | None = None
     end_time: datetime | int | None = None
     resource: _Resource | None = None
+    # Dumps with their ids or status at the top, as from Strands' evaluations and Phoenix
+    trace_id: str | int | None = None
+    span_id: str | int | None = None
+    parent_span_id: str | int | None = None
+    status_code: str | int | None = None
 
     @property
     def groups(self) -> _Groups | None:
@@ -136,6 +142,8 @@ class JsonRecord(msgspec.Struct, gc=False):
 
     @property
     def is_trace_data(self) -> bool:
+        if self.span_id:
+            return bool(self.trace_id and self.name and self.attributes is not None)
         return self.groups is not None or bool(self.traceID or (self.context and self.context.span_id))
 
 
@@ -168,7 +176,7 @@ class JsonSpans:
         self._is_plain_otlp = True
 
     def unpack(self, page: JsonRecord) -> Iterable[msgspec.Raw] | None:
-        if page.spanId or page.spanID:
+        if page.spanId or page.spanID or page.span_id:
             return None
         if (groups := page.groups) is not None:
             self._is_plain_otlp = page.resourceSpans is not None
@@ -199,12 +207,14 @@ class JsonSpans:
             return span
         if record.traceID and record.spanID:
             return self._jaeger_span(record)
-        if (context := record.context) and context.trace_id and context.span_id:
-            parent = record.parent.span_id if record.parent else record.parent_id
+        if (context := record.context or record).trace_id and context.span_id:
+            parent = record.parent.span_id if record.parent else record.parent_id or record.parent_span_id
             ids = _hexadecimal(context.trace_id, context.span_id, parent)
             end = record.end_time if isinstance(record.end_time, int) else _nanoseconds(record.end_time)
             origin = origin_of(_by_key(record.resource.attributes if record.resource else None))
             return _span(record, ids, end, origin)
+        if event := logged_call(record.resourceLogs):
+            raise NotUnderstood(f"these logs have the event {event:.100}, and only spans are read")
         if record.resourceLogs or record.resourceMetrics:
             return None
         raise Rejected("it is not a span: it lacks a traceId or a spanId")
@@ -240,7 +250,7 @@ def _span(record: JsonRecord, ids: _Ids, end: int, origin: SpanOrigin) -> Span:
         f"{trace}/{parent.lower()}" if parent and parent.strip("0") else "",
         record.name,
         end,
-        STATUSES.get(status.code or status.status_code, "unset") if status else "unset",
+        STATUSES.get((status.code or status.status_code) if status else record.status_code, "unset"),
         _by_key(record.attributes),
         [_event(event) for event in record.events if event.name in EVENT_NAMES] if record.events else [],
         origin,

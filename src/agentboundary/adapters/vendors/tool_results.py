@@ -1,10 +1,13 @@
 """Reads what a tool's result says of its outcome. Many tools report an error without raising one."""
 
+import re
 from typing import Any
 
 import msgspec
 
 _WRAPPERS = ("output", "result", "data", "kwargs")
+_PYTHON_ERRORS = re.compile(r"[ ,](isError|is_error)=True\)?\Z|'isError': True}\Z")
+"""How Python's own notation for an MCP result ends."""
 
 
 def decode_object(text: str | bytes | None) -> dict[str, Any]:
@@ -16,8 +19,8 @@ def decode_object(text: str | bytes | None) -> dict[str, Any]:
 
 
 def reports_error(result: str) -> bool:
-    """Whether this JSON text is an MCP result with `isError`, or a LangChain tool message that failed."""
-    return "rror" in result and _is_error(decode_object(result))
+    """Whether this text is an MCP result with `isError`, or a LangChain tool message that failed."""
+    return "rror" in result and bool(_PYTHON_ERRORS.search(result[-20:]) or _is_error(decode_object(result)))
 
 
 def _is_error(value: Any) -> bool:
