@@ -23,6 +23,7 @@ class KnownMessages:
 CLAUDE_CODE_ERRORS = KnownMessages(
     ("refused", "The user doesn't want to (proceed with this tool use|take this action)"),
     ("denied", "Permission (to use (?s:.*) has been|for this .* (was|has been)) denied"),
+    ("denied", "Permission for this action was not settled"),
     ("denied", r"Claude requested permissions to |PreToolUse:\S+ hook |Hook PreToolUse:\S+ denied"),
     ("denied", "This (Bash )?command (requires approval|contains multiple operations)"),
     ("denied", "<tool_use_error>(Blocked: |.* denied by your permission settings)"),
@@ -46,13 +47,14 @@ GEMINI_ERRORS = KnownMessages(
         "denied",
         r'Tool execution (blocked: |(for ".*" )?denied by policy|for ".*" requires user confirmation)',
     ),
+    ("unknown", "Agent execution stopped by hook: |Tool result blocked: "),  # it may have run, and worked
     ("invalid-input", r"params(/\S+)? must "),
     ("unknown-tool", 'Tool ".*" not found'),
 )
 
 _CODEX_MCP_ERRORS = KnownMessages(
-    ("refused", "user rejected MCP tool call"),
-    ("denied", "MCP tool call cancelled: interactive approval is unavailable"),
+    ("refused", "user (rejected|cancelled) MCP tool call"),
+    ("denied", "MCP tool call cancelled(: interactive approval is unavailable| before approval)"),
 )
 _CODEX_STATUSES: dict[str, Ending] = {"completed": "success", "failed": "failure", "declined": "denied"}
 _CODEX_REPORT = re.compile(
@@ -104,4 +106,5 @@ def gemini_report_ending(report: str) -> Ending:
     """Reads a command's report. One that was cancelled, timed out or went to the background has other words."""
     if not (_GEMINI_REPORT.match(report) and (end := _GEMINI_REPORT_END.search(report[-1000:]))):
         return "unknown"
-    return "success" if end["fault"] in ("", "\nExit Code: 0\nSignal: (none)") else "failure"
+    worked = end["fault"] in ("", "\nExit Code: 0\nSignal: (none)", "\nExit Code: 0\nSignal: 0")
+    return "success" if worked else "failure"

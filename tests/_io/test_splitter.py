@@ -7,8 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agentboundary._io.splitter import split_records, split_texts
+from agentboundary._io.splitter import split_records
 from agentboundary._io.streams import open_json
+from agentboundary._io.texts import split_texts
 from agentboundary.errors import InputError
 from tests.receipt.samples import json_values
 
@@ -65,3 +66,17 @@ def test_half_a_surrogate_pair_does_not_hide_the_end_of_a_document(indent):
 def test_other_formats_are_named(data, words, pack):
     with pytest.raises(InputError, match=f"log: .*{words}"):
         source(pack(data))
+
+
+@pytest.mark.parametrize("indent", [None, 1])
+def test_a_huge_object_comes_as_pages_unless_it_is_damaged(indent):
+    rows = [{"number": number, "text": "x" * 50_000} for number in range(100)] + [{"cost": float("inf")}, []]
+    frame = {"before": "y" * 2**21, "data": None, "after": {"data": [1]}}
+    data = json.dumps(frame | {"data": rows}, indent=indent).encode()
+    *pages, last = [json.loads(text) for _, text in split_texts(source(data + b"\n{}"), ["data"])[1]]
+    assert [row for page in pages for row in page["data"]] == rows
+    assert len(pages) > 3
+    assert all(page | {"data": None} == frame for page in pages)
+    assert last == {}
+    ((_, torn),) = split_texts(source(data[:-1000]), ["data"])[1]
+    assert b"".join(torn.split()) == b"".join(data[:-1000].split())

@@ -1,4 +1,5 @@
 import json
+from datetime import UTC, datetime
 from hashlib import sha256
 
 import pytest
@@ -22,13 +23,13 @@ def entries(name="stdout-sink.jsonl"):
     return records(sample(AGT, name))
 
 
-def chained(*steps):
+def chained(*steps, minute="2026-12-01T09:00"):
     """Each step is an event type, an action, an outcome, and further members."""
     log, previous = [], ""
     for number, (event_type, action, outcome, more) in enumerate(steps):
         entry = {
             "entry_id": f"audit_{number}",
-            "timestamp": f"2026-12-01T09:00:{number:02}+00:00",
+            "timestamp": f"{minute}:{number:02}+00:00",
             "event_type": event_type,
             "agent_did": "did:web:example.com",
             "action": action,
@@ -137,6 +138,25 @@ def test_a_start_or_an_approval_at_the_end_is_pending(load):
     for size in (3, 7):
         assert load(AGT, entries()[:size]).summary.pending_calls == 1
     assert load(AGT, entries()[:7], final=True).calls[-1][2:4] == ("failure", "outcome-unknown")
+
+
+def test_calls_of_several_threads_wait_for_their_outcomes_while_the_log_grows(load):
+    log = chained(
+        ("policy_decision", "pay", "allowed", {}),
+        ("tool_invocation", "start", "success", {"data": {"tool": "search"}}),
+        ("policy_decision", "mail", "allowed", {}),
+        ("agent_action", "mail", "failure", {}),
+        ("agent_action", "pay", "success", {}),
+        ("tool_invocation", "complete", "success", {"data": {"tool": "search"}}),
+        minute=f"{datetime.now(UTC):%Y-%m-%dT%H:%M}",
+    )
+    for size in range(1, len(log) + 1):
+        grown = load(AGT, log[:size], ledger="grown")
+    assert [(call[0], *call[2:4]) for call in grown.calls] == [
+        ("mail", "failure", None),
+        ("pay", "success", None),
+        ("search", "success", None),
+    ]
 
 
 def test_an_evaluation_whose_approval_was_cut_off_keeps_its_approver(load):

@@ -8,6 +8,7 @@ import pytest
 
 from adapters.record_sessions import script
 from agentboundary import verify
+from agentboundary.errors import InputError
 from tests.adapters.support import Imported, records, sample
 from tests.capture.test_real_agents import ADMIN_DELETE, add_store
 from tests.real_agents import Stage, shell
@@ -200,3 +201,71 @@ def test_a_gemini_session_as_one_document_and_calls_that_it_does_not_list(load):
     assert load("gemini", document).receipts == load("gemini", session("gemini")).receipts
     unlisted = load("gemini", [header, *(line for line in messages if "toolCalls" not in line)]).summary
     assert (unlisted.not_understood, unlisted.exit_status) == (7, 3)
+
+
+def test_a_subagents_calls_in_progress_lines_count_once_and_its_own_file_wins(load):
+    calls = claude_call(1, "ok", False) + claude_call(2, "Exit code 1")
+    parent = [
+        {"type": "progress", "sessionId": "s", "data": {"agentId": "a", "message": line}} for line in calls
+    ]
+    alone = load("claude-code", parent)
+    assert (endings(alone), alone.receipts[0]["actor"]["id"]) == ([SUCCESS, FAILURE], "s/a")
+    own = claude_call(1, "", False, toolUseResult={"interrupted": True})
+    both = load("claude-code", parent, [line | {"agentId": "a"} for line in own])
+    assert (endings(both), both.by_id.keys()) == ([UNKNOWN, FAILURE], alone.by_id.keys())
+    assert (both.summary.known_calls, both.problems) == (0, [])
+
+
+@pytest.mark.parametrize(
+    "members",
+    [
+        {"type": "assistant", "message": {"parts": [{"functionCall": {"name": "read_file"}}]}},
+        {"type": "function_call", "name": "read_file"},
+        {"type": "tool_call", "toolName": "Shell"},
+    ],
+)
+def test_the_calls_of_agents_that_imitate_claude_code_do_not_vanish(load, members):
+    line = {"sessionId": "s", "timestamp": "2026-09-01T10:00:00Z", **members}
+    with pytest.raises(InputError, match="not a log in a form that is read"):
+        load(None, [line])
+    assert load("claude-code", [*claude_call(1, "ok", False), line]).summary.exit_status == 3
+
+
+def test_codex_forks_repeat_no_call_that_lacks_an_id_and_keep_their_own_actor(load):
+    def meta(name, parent=None):
+        return {"type": "session_meta", "payload": {"id": name, "forked_from_id": parent}}
+
+    search = {"type": "web_search_call", "status": "completed", "action": {"query": "x"}}
+    turn = {"type": "turn_context", "payload": {"turn_id": "0" * 32}}
+    first = [meta("a"), turn, *codex_log(search, search, *codex_call("c1", "Plan updated"))[1:]]
+    copied = [line | {"timestamp": "2026-09-02T10:00:00Z"} for line in first]
+    fork = [meta("c", "b"), meta("b", "a"), *copied, *codex_log(*codex_call("c2", "Plan updated"))[1:]]
+    assert [receipt["actor"]["id"] for receipt in load("codex", first, fork).receipts] == ["a", "a", "a", "c"]
+
+
+def test_the_calls_in_the_output_of_codex_exec_are_not_understood(load):
+    items = [{"id": "item_0", "type": "command_execution"}, {"id": "item_1", "type": "agent_message"}]
+    log = [{"type": "thread.started", "thread_id": "t"}]
+    summary = load(None, log + [{"type": "item.completed", "item": item} for item in items]).summary
+    assert (summary.not_understood, summary.exit_status) == (1, 3)
+    assert "codex exec --json" in summary.problems[0].reason
+
+
+def gemini_message(number, status, **response):
+    call = {"id": "call_0", "name": "run_shell_command", "args": {}, "status": status}
+    call |= {
+        "timestamp": f"2026-09-01T10:00:0{number}Z",
+        "result": {"functionResponse": {"response": response}},
+    }
+    return {"id": f"m{number}", "type": "gemini", "toolCalls": [call]}
+
+
+def test_gemini_calls_that_share_an_id_and_how_each_ended(load):
+    report = "Command: ls\nOutput: a\nError: (none)\nExit Code: {}\nSignal: {}\nProcess Group PGID: 7".format
+    log = [
+        gemini_message(1, "success", output=report(0, 0)),
+        gemini_message(2, "success", output=report(0, 9)),
+        gemini_message(3, "success", output=report(2, 0)),
+        gemini_message(4, "error", error="Tool result blocked: it holds a secret"),
+    ]
+    assert endings(load("gemini", session("gemini")[:1] + log + log)) == [SUCCESS, FAILURE, FAILURE, UNKNOWN]

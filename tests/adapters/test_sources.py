@@ -9,7 +9,7 @@ import pytest
 from adapters.samples import load_vendors
 from agentboundary.adapters import import_logs
 from agentboundary.errors import InputError
-from tests.adapters.support import sample
+from tests.adapters.support import records, sample
 
 
 @pytest.fixture
@@ -110,3 +110,43 @@ def test_a_large_array_is_not_held_whole(load, tmp_path):
         tracemalloc.stop()
     assert (result.receipts, result.problems) == (expected, [("rejected", 1)])
     assert peak < log.stat().st_size / 4
+
+
+def padded(form):
+    """Returns a sample as one object, with 30 MB of records that are no calls before its own."""
+    text, numbers = "x" * 20_000, range(1, 1500)
+    if form == "gemini":
+        header, *lines = records(sample("gemini", "session.jsonl"))
+        chatter = [{"id": f"m{number}", "type": "user", "content": text} for number in numbers]
+        return {"messages": chatter + [line for line in lines if "id" in line]} | header
+    if form == "jaeger":
+        export = json.loads(sample("opentelemetry", "strands.jaeger.json").read_bytes())
+        spans = export["data"][0]["spans"]
+        spans[:0] = [{"traceID": "f" * 32, "spanID": f"{n:016x}", "operationName": text} for n in numbers]
+        return export
+    pages = records(sample("opentelemetry", "util-genai.otlp.jsonl"))
+    groups = [group for page in pages for group in page["resourceSpans"]]
+    spans = groups[0]["scopeSpans"][0]["spans"]
+    spans[:0] = [{"traceId": "f" * 32, "spanId": f"{number:016x}", "name": text} for number in numbers]
+    return {"resourceSpans": groups}
+
+
+@pytest.mark.parametrize(
+    ("form", "indent", "original"),
+    [
+        ("gemini", 2, ("gemini", "session.jsonl")),
+        ("jaeger", 1, ("opentelemetry", "strands.jaeger.json")),
+        ("otlp", None, ("opentelemetry", "util-genai.otlp.jsonl")),
+    ],
+)
+def test_a_large_object_is_not_held_whole(load, tmp_path, form, indent, original):
+    (log := tmp_path / "export.json").write_text(json.dumps(padded(form), indent=indent))
+    expected = load(None, sample(*original)).receipts
+    tracemalloc.start()
+    try:
+        result = load(None, log)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert (result.receipts, result.problems) == (expected, [])
+    assert peak < log.stat().st_size * 0.6

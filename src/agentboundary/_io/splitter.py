@@ -4,16 +4,14 @@ A stream holds either JSON Lines or documents, which are objects and arrays that
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
-from itertools import chain, islice
 
 import msgspec
 
-from agentboundary._io.limits import MAX_IMPORTED_BYTES, MAX_RECORD_BYTES
+from agentboundary._io.limits import MAX_RECORD_BYTES
 from agentboundary._io.streams import Source
 from agentboundary._io.text import strip_bom
-from agentboundary.errors import InputError
 
 Record = bytes | str
 """The text of one JSON value, or the reason why there is none: `TORN`, or words for a person."""
@@ -40,29 +38,18 @@ _TRAILING = "JSON is malformed: trailing characters (byte "
 _skip_value = msgspec.json.Decoder(msgspec.Raw).decode
 
 
-def split_texts(source: Source) -> tuple[bool, Iterator[tuple[int, bytes]]]:
-    """Returns whether the stream holds documents, and each line or whole document after its line number."""
-    lines = _lines(source)
-    head = dict(islice(lines, 2))
-    if len(head) < 2 or not _spans_lines(*head.values()):
-        return False, chain(head.items(), lines)
-    (number, first), (later, second) = head.items()
-    start = b"\n" * (number - 1) + first + b"\n" * (later - number - 1) + second
-    return True, _documents(_Scanner(source, MAX_IMPORTED_BYTES, start), source.label)
-
-
 def holds_documents(head: bytes) -> bool:
     """Whether a stream that starts with these bytes needs `split_records`, since its lines are not records."""
     first, newline, rest = strip_bom(head).lstrip().partition(b"\n")
     if _ARRAY_START.match(first + newline + rest) or (first[:1] == b"{" and b"\r" in first and not newline):
         return True
     second = next(filter(bytes.strip, rest.splitlines()), b"")
-    return bool(second) and _spans_lines(first, strip_bom(second))
+    return bool(second) and spans_lines(first, strip_bom(second))
 
 
 def split_records(source: Source, limit: int = MAX_RECORD_BYTES) -> Iterator[tuple[int, Record]]:
     """Yields each object of a stream of documents after its line number. Arrays give their elements."""
-    scanner = _Scanner(source, limit)
+    scanner = Scanner(source.read, limit)
     in_array = needs_comma = after_comma = False
     while mark := scanner.next_mark():
         line = scanner.line
@@ -104,33 +91,7 @@ def starts_with_object(text: bytes) -> bool:
     return text.startswith(b"{") and bool(_parsed_length(text) or _balanced(b"{").match(text))
 
 
-def _lines(source: Source) -> Iterator[tuple[int, bytes]]:
-    number = 0
-    while line := source.readline(MAX_IMPORTED_BYTES):
-        number += 1
-        if line[0] != _BRACE or len(line) == MAX_IMPORTED_BYTES:
-            line = strip_bom(_within_limit(line, source.label))  # joined files have a mark at each seam
-            if not line.strip():
-                continue
-        yield number, line
-
-
-def _documents(scanner: "_Scanner", name: str) -> Iterator[tuple[int, bytes]]:
-    while scanner.next_mark():
-        line, (text, is_delimited) = scanner.line, scanner.value()
-        if not is_delimited and not text.rstrip().endswith((b"}", b"]")):
-            text += scanner.take(MAX_IMPORTED_BYTES)  # so that the parser can name the real fault
-        yield line, _within_limit(text, name)
-
-
-def _within_limit(text: bytes, name: str) -> bytes:
-    if len(text) >= MAX_IMPORTED_BYTES:
-        limit = f"{MAX_IMPORTED_BYTES >> 30} GiB"
-        raise InputError(f"{name}: one JSON text may take {limit}. Split it, or write one record a line")
-    return text
-
-
-def _spans_lines(first: bytes, second: bytes) -> bool:
+def spans_lines(first: bytes, second: bytes) -> bool:
     """Whether the first two lines that are not blank belong to one document."""
     first = first.strip()
     if first.startswith(b"["):
@@ -140,12 +101,12 @@ def _spans_lines(first: bytes, second: bytes) -> bool:
     return first.startswith(b"{") and (not first.endswith(b"}") or is_torn(first))
 
 
-class _Scanner:
+class Scanner:
     """Takes one value after another from a stream, holding little more than `limit` bytes."""
 
-    def __init__(self, source: Source, limit: int, start: bytes = b"") -> None:
+    def __init__(self, read: Callable[[int], bytes], limit: int, start: bytes = b"") -> None:
         self.line = 1
-        self._source, self._limit = source, limit
+        self._read, self._limit = read, limit
         self._buffer = bytearray(start)
         self._indent = b""
         self._has_ended = False
@@ -166,6 +127,13 @@ class _Scanner:
             else:
                 return start[:1]
 
+    def short_value(self) -> bytes:
+        """Takes the next object or array if it is valid and not much over a block long, and otherwise nothing."""
+        if not self._buffer.startswith((b"{", b"[")):
+            return b""
+        length = _parsed_length(self._buffer)
+        return self.take(length or (self._fill(_BLOCK_BYTES) and _parsed_length(self._buffer)))
+
     def value(self) -> tuple[bytes, bool]:
         """Takes the next value. Returns its text, and whether its own end was found."""
         opening = bytes(self._buffer[:1])
@@ -175,6 +143,8 @@ class _Scanner:
             if (not size or self._fill(size)) and (length := _parsed_length(self._buffer)):
                 return self.take(length), True
         pattern = _balanced(opening) if is_container else _SCALAR
+        if opening == b'"' and not pattern.match(self._buffer):
+            self._fill(MAX_RECORD_BYTES)
         if found := pattern.match(self._buffer, 0, MAX_RECORD_BYTES):
             return self.take(found.end()), True
         # Resume at the next object that starts a line at the same indentation.
@@ -188,11 +158,19 @@ class _Scanner:
         self.line += text.count(b"\n")
         return text
 
+    def take_rest(self) -> bytes:
+        self._fill(self._limit)
+        return self.take(len(self._buffer))
+
+    def put_back(self, text: bytes) -> None:
+        self._buffer[:0] = text
+        self.line -= text.count(b"\n")
+
     def _fill(self, size: int) -> bool:
         """Reads until the buffer holds `size` bytes. Returns whether it grew."""
         before = len(self._buffer)
         while len(self._buffer) < size and not self._has_ended:
-            self._buffer += (data := self._source.read(_BLOCK_BYTES))
+            self._buffer += (data := self._read(_BLOCK_BYTES))
             self._has_ended = not data
         return len(self._buffer) > before
 

@@ -9,8 +9,9 @@ from typing import Any
 import msgspec
 
 from agentboundary._io.limits import MAX_IMPORTED_BYTES
-from agentboundary._io.splitter import TORN, split_records, split_texts
+from agentboundary._io.splitter import TORN, split_records
 from agentboundary._io.streams import Source, file_format, open_json
+from agentboundary._io.texts import split_texts
 from agentboundary.adapters.mending import mended, split_line
 from agentboundary.adapters.model import RECORD_ERRORS, Action, Adapter, NotUnderstood
 from agentboundary.adapters.summary import Place, Summary
@@ -19,6 +20,11 @@ from agentboundary.errors import InputError
 _RECORDS_TO_RECOGNISE = 10_000
 _TEXTS_PER_PROGRESS_STEP = 512
 _LARGEST_WHOLE_ARRAY = 16 * 2**20
+_PAGE_MEMBERS = (
+    *("data", "items", "runs", "results", "messages", "$set", "trace", "result"),
+    *("batches", "resourceSpans", "scopeSpans", "instrumentationLibrarySpans", "spans"),
+)
+"""Lead to the records in a page. They are the same for all adapters, since each may be tried on any file."""
 _ARRAY_START = re.compile(rb"(\xef\xbb\xbf)?\s*\[\s*\{")
 _ZSTANDARD = b"\x28\xb5\x2f\xfd"
 _TEXTS = (msgspec.Raw, bytes)
@@ -97,7 +103,7 @@ class _FileReader:
             raise ForeignFile(self._name, self._adapter.summary.adapter, first_fault)
 
     def _read(self, advance: Callable[[int], None]) -> Iterator[Any]:
-        adapter, name, line, reported = self._adapter, self._name, 0, 0
+        adapter, name, line, previous, reported = self._adapter, self._name, 0, 0, 0
         with open(0 if name == "-" else name, "rb", closefd=name != "-") as file:
             if (packed := adapter.unpack_binary(name, file)) is not None:
                 adapter.place = Place(name, 1, 0)
@@ -118,9 +124,11 @@ class _FileReader:
             if os.fstat(file.fileno()).st_size > _LARGEST_WHOLE_ARRAY and _ARRAY_START.match(source.peek()):
                 yield from self._elements(source, advance)
                 return
-            are_documents, texts = split_texts(source)
+            are_documents, texts = split_texts(source, _PAGE_MEMBERS)
             for count, (line, text) in enumerate(texts):
-                adapter.place, self._item = Place(name, line, 0), 0
+                if line != previous:
+                    self._item, previous = 0, line
+                adapter.place = Place(name, line, 0)
                 is_array = text[:1] != b"{" and text.lstrip().startswith(b"[")
                 record = _decoded(_items if is_array else self._decode, text)
                 if type(record) is _Unreadable:

@@ -15,7 +15,7 @@ from agentboundary.errors import InputError
 
 _LOG_NAME = re.compile(r"\.(json|jsonl|ndjson|log|pb|binpb|parquet)(\.\d+)?(\.gz|\.zst)?\Z", re.IGNORECASE)
 _SIGN_OF_CALLS = re.compile(rb'"[\w.-]{0,40}(tool|function_?call)[\w.-]{0,40}"', re.IGNORECASE)
-_BYTES_TO_SEARCH = 2**20
+_BLOCK_BYTES, _LONGEST_SIGN = 2**20, 100
 
 
 class _File(NamedTuple):
@@ -131,8 +131,11 @@ def _leave_out(file: _File, refusal: InputError, summary: Summary) -> None:
 
 def _may_hold_calls(name: str) -> bool:
     with open(name, "rb") as file, suppress(InputError):
-        head = open_json(name, file).read(_BYTES_TO_SEARCH)
-        return b"\0" in head or bool(_SIGN_OF_CALLS.search(head))
+        source, text = open_json(name, file), b""
+        while block := source.read(_BLOCK_BYTES):
+            if b"\0" in block or _SIGN_OF_CALLS.search(text := text[-_LONGEST_SIGN:] + block):
+                return True
+        return False
     return True
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 from hashlib import sha256
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ from agentboundary.adapters.model import Action, Adapter, Approval, Decision, No
 from agentboundary.adapters.summary import Summary
 from agentboundary.adapters.vendors.agt_chain import Chain
 from agentboundary.adapters.vendors.agt_entries import AuditEntry, parse_time, seconds, unwrap_cloud_event
-from agentboundary.adapters.vendors.values import json_text, text_of
+from agentboundary.adapters.vendors.values import epoch_seconds, json_text, text_of
 
 _GUARD = "capability-guard"
 _DECISION_EVENTS = {
@@ -37,6 +37,7 @@ _STATUSES: dict[str | None, Status] = {
 _APPROVED_BY = re.compile(r"Approved by (.*?)(?:: | \(request )")
 _ENTRIES_TO_FOLLOW_UP = 1000
 _MAX_THREADS = 256
+_LONGEST_CALL = timedelta(days=1)
 
 _Subject = tuple[str | None, str | None]
 """An agent and its action."""
@@ -119,6 +120,17 @@ class MicrosoftAgt(Adapter):
     def finish(self) -> Iterator[Action]:
         if self._last_decision and self._last_decision.status == "unknown":
             self._last_decision.status = "running"
+        # The log may still grow, and other threads' entries may stand between a call and its outcome.
+        earliest = (datetime.now(UTC) - _LONGEST_CALL).timestamp()
+        undone = [action for actions in self._started.values() for action in actions]
+        undone += [
+            action
+            for action, entry in self._decided.values()
+            if self._logs_executions or entry.event_type == "policy_decision"
+        ]
+        for action in undone:
+            if action.status == "unknown" and epoch_seconds(action.time) > earliest:
+                action.status = "running"
         yield from self._finished.rest()
         for action in self._latest_starts:
             action.status = "running"

@@ -2,19 +2,22 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple, TypedDict
 
 import msgspec
 
-from agentboundary.adapters.joins import Recent
-from agentboundary.adapters.model import Action, Adapter, Approval, Rejected, Status, Time
+from agentboundary.adapters.joins import JoinTable, OverflowList, Recent
+from agentboundary.adapters.model import Action, Adapter, Approval, NotUnderstood, Rejected, Status, Time
 from agentboundary.adapters.summary import Place, Summary
 from agentboundary.adapters.vendors.sessions import agent_home, end_as, left_open
 from agentboundary.adapters.vendors.values import ABSENT, json_text, read_time, text_of
 from agentboundary.agent_results import CLAUDE_CODE_ERRORS, claude_code_ending
 
 _BOOKKEEPING = {"summary", "queue-operation", "file-history-snapshot", "last-prompt"}
+_SESSION_LINES = {"system", "attachment", "progress", "pr-link"}
+_CALL_TYPE = re.compile(r"(tool|function)[_-]?(call|use|result|response)(_result|_output)?\Z", re.IGNORECASE)
 _WORDS_BYTES = 4096
 _TEXT_START = re.compile(rb'"|\[\s*\{(?:\s*"type":\s*"text",)?\s*"text":\s*"')
 _IN_BACKGROUND = re.compile(
@@ -42,6 +45,7 @@ class _Message(msgspec.Struct, gc=False):
     id: str | None = None
     model: str | None = None
     content: list[_Block] | str | None = None
+    parts: msgspec.Raw = ABSENT
 
 
 class _Permission(msgspec.Struct, gc=False):
@@ -107,6 +111,17 @@ class _Line(msgspec.Struct, gc=False):
     status: Any = None
     # A workflow's journal
     key: Any = None
+    # A report of progress
+    data: msgspec.Raw = ABSENT
+    # Qwen Code's lines, which look much the same
+    systemPayload: msgspec.Raw = ABSENT
+
+
+class _Progress(msgspec.Struct, gc=False):
+    """Some releases repeat each of a subagent's lines in the transcript of the session that started it."""
+
+    message: _Line | str | None = None
+    agentId: Any = None
 
 
 class _Result(msgspec.Struct, gc=False):
@@ -126,6 +141,7 @@ class _TaskEnd(NamedTuple):
 
 
 _read_message = msgspec.json.Decoder(_Message).decode
+_read_progress = msgspec.json.Decoder(_Progress).decode
 
 
 class ClaudeCode(Adapter):
@@ -142,18 +158,24 @@ class ClaudeCode(Adapter):
         self._task_calls: Recent[str, str] = Recent()
         self._task_ends: Recent[str, _TaskEnd] = Recent()
         self._files: dict[str, str] = {}
+        self._echoes: ClaudeCode | None = None
+        """Reads the lines within reports of progress. They count only where the subagent's own are missing."""
+        self._echoed: OverflowList[Action] = OverflowList(Action)
+        self._subagent_calls: JoinTable[bool] = JoinTable(bool)
 
     @classmethod
     def own_folders(cls) -> list[Path]:
         return [agent_home("CLAUDE_CONFIG_DIR", ".claude") / "projects"]
 
     def recognises(self, line: _Line) -> bool:
-        if not isinstance(line.type, str) or bytes(memoryview(line.message)[:1]) == b'"':
+        if not isinstance(line.type, str) or line.systemPayload:
             return False
-        is_turn = line.message and line.type in ("assistant", "user")
+        if line.message:
+            return line.type in ("assistant", "user") and b'"content"' in bytes(line.message)
+        in_transcript = line.sessionId and (line.type in _SESSION_LINES or line.timestamp is None)
         in_stream = line.session_id and line.type in ("system", "result")
         in_journal = line.key and line.agentId
-        return bool(line.sessionId or is_turn or in_stream or in_journal or line.type in _BOOKKEEPING)
+        return bool(in_transcript or in_stream or in_journal or line.type in _BOOKKEEPING)
 
     def read(self, line: _Line) -> list[Action]:
         if line.type == "assistant" or line.type == "user":
@@ -162,6 +184,11 @@ class ClaudeCode(Adapter):
             raise Rejected("it is the input of a hook; `agentboundary hook claude-code` records those")
         if not isinstance(line.type, str):
             raise Rejected("it is not a transcript line: it has no type")
+        if line.type == "progress":
+            self._read_echo(line)
+            return []
+        if _CALL_TYPE.search(line.type):
+            raise NotUnderstood(f"it is a line of the unknown type {line.type}")
         if line.claude_code_version:
             self._stream_version = text_of(line.claude_code_version)
         if line.type == "queue-operation" or line.attachment:
@@ -184,16 +211,35 @@ class ClaudeCode(Adapter):
                 self.summary.reject(result.place, reason, result.records)
         yield from (left_open(action, self._files[key]) for key, action in self._calls.items())
         yield from (left_open(*task) for task in self._tasks.values())
+        if self._echoes:
+            echoed = chain(self._echoed, self._echoes.finish())
+            yield from (action for action in echoed if not self._subagent_calls.get(action.key))
+
+    def _read_echo(self, line: _Line) -> None:
+        if b'"tool_use' not in (data := bytes(line.data)):
+            return
+        progress = _read_progress(data)
+        if isinstance(inner := progress.message, _Line):
+            inner.sessionId, inner.version, inner.agentId = line.sessionId, line.version, progress.agentId
+            inner.timestamp = inner.timestamp or line.timestamp
+            self._echoes = self._echoes or ClaudeCode(self.summary)
+            self._echoes.place = self.place
+            for action in self._echoes.read(inner):
+                self._echoed.append(action)
 
     def _read_turn(self, line: _Line) -> list[Action]:
         if not line.message:
             raise Rejected(f"this {line.type} line has no message")
         message = _read_message(line.message)
+        if message.parts:
+            raise Rejected("its message has parts, which Claude Code does not write")
         if not isinstance(message.content, list):
             return self._read_notification(message.content, line) if line.type == "user" else []
         # The tools that the API runs itself have blocks such as `server_tool_use`.
         blocks = [block for block in message.content if block.type.endswith(("tool_use", "tool_result"))]
         if not blocks:
+            if odd := next((block.type for block in message.content if _CALL_TYPE.search(block.type)), None):
+                raise NotUnderstood(f"it has a block of the unknown type {odd}")
             return []
         if not all(block.id if block.type.endswith("_use") else block.tool_use_id for block in blocks):
             raise Rejected("a block of a tool call lacks the id of its call")
@@ -209,6 +255,8 @@ class ClaudeCode(Adapter):
                     finished.append(left_open(unanswered, self._files[key]))
                 self._calls[key] = self._proposal(line, message, block, time, records)
                 self._files[key] = self.place.file
+                if line.agentId:
+                    self._subagent_calls.add(self._calls[key].key, True)
             else:
                 self._results[key] = _result(
                     line, block, self.place, records, time, is_alone=len(blocks) == 1

@@ -1,6 +1,7 @@
 """Codex's session logs. A call, the event that ends it and the output for the model each have a line."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -24,6 +25,11 @@ _ENDS = {
     **dict.fromkeys(("McpToolCall", "mcp_tool_call_end", "DynamicToolCall"), ""),
 }
 """The items and events that end a call, with the tool that each is about."""
+_EXEC_CHATTER = ("agent_message", "assistant_message", "reasoning", "error")
+_EXEC_STREAM = (
+    "it is a call in the output of `codex exec --json`, which has no call ids or times; "
+    "import the session's log, which `--from codex` finds when no path is given"
+)
 _PROCESS = re.compile(r"\nProcess running with session ID (\d+)\n")
 
 _Members = dict[str, Any]
@@ -51,6 +57,8 @@ class _Item(msgspec.Struct, gc=False):
     forked_from_id: Any = None
     cli_version: Any = None
     model: Any = None
+    turn_id: Any = None
+    thread_id: Any = None
 
 
 class _OpenCall(NamedTuple):
@@ -69,6 +77,11 @@ class Codex(Adapter):
         self._session = _Item()
         self._actor: str | None = None
         self._model: str | None = None
+        self._ancestor: tuple[str, object] | None = None
+        """The file being read, and the session whose first line may come next in it as a copy."""
+        self._turn: str | None = None
+        self._uses: Counter[str] = Counter()
+        """How many calls of this turn had each id that is not unique."""
         self._open: dict[str, _OpenCall] = {}
         self._closed: Recent[str, bool] = Recent()
         self._processes: Recent[str, str] = Recent()
@@ -80,7 +93,8 @@ class Codex(Adapter):
 
     def recognises(self, line: _Item) -> bool:
         is_line = line.type in _LINES and line.payload
-        return bool(is_line or _is_early_header(line) or line.record_type == "state")
+        starts_exec_stream = line.type == "thread.started" and line.thread_id
+        return bool(is_line or starts_exec_stream or _is_early_header(line) or line.record_type == "state")
 
     def read(self, line: _Item) -> Iterable[Action]:
         if _is_early_header(line):
@@ -95,6 +109,8 @@ class Codex(Adapter):
             self._start_session(item)
         elif line.type == "turn_context":
             self._model = text_of(item.model)
+            if (turn := text_of(item.turn_id)) != self._turn:
+                self._turn, self._uses = turn, Counter()
         elif line.type == "event_msg":
             return self._read_event(item, line)
         elif (kind := str(item.type)) in _CALLS or kind in _HOSTED_CALLS:
@@ -103,26 +119,39 @@ class Codex(Adapter):
             return self._read_output(item, read_time(line.timestamp))
         elif kind.endswith(("_call", "_call_output")) or item.call_id:
             raise NotUnderstood(f"it is a call of the unknown type {kind}")
+        elif isinstance(item.item, dict) and item.item.get("type") not in _EXEC_CHATTER:
+            raise NotUnderstood(_EXEC_STREAM)
         return ()
 
     def finish(self) -> Iterator[Action]:
         return (left_open(*call) for call in self._open.values())
 
     def _start_session(self, meta: _Item) -> None:
-        if meta.id and meta.id == self._session.forked_from_id:
-            return  # a fork's copy of its parent's first line
+        is_copy = meta.id and self._ancestor == (self.place.file, meta.id)
+        self._ancestor = self.place.file, meta.forked_from_id
+        if is_copy:
+            return
         thread, root = text_of(meta.id), text_of(meta.session_id)
-        self._session, self._model = meta, None
+        self._session, self._model, self._turn, self._uses = meta, None, None, Counter()
         self._actor = f"{root}/{thread}" if root and root != thread else thread
 
     def _name(self, call_id: object) -> str:
         return f"{self._actor}/{call_id}"
 
-    def _action(self, call_id: str, scope: object, tool: str, arguments: Any, line: _Item) -> Action:
+    def _key(self, call_id: str, item_id: object, line: _Item) -> str:
+        """Names a call. A fork copies calls with a new session and new times, so those are the last resort."""
+        if is_unique_id(call_id):
+            return call_id
+        if item_id:
+            return f"{item_id}/{call_id}"
+        scope = self._turn if self._turn and is_unique_id(self._turn) else self._name(line.timestamp)
+        self._uses[key := f"{scope}/{call_id}"] += 1
+        return key if self._uses[key] == 1 else f"{self._uses[key]}/{key}"
+
+    def _action(self, call_id: str, item_id: object, tool: str, arguments: Any, line: _Item) -> Action:
         server, separator, _ = tool.removeprefix("mcp__").partition("__")
         return Action(
-            # A fork copies calls into a new session, so the session is in the key only if the id needs it.
-            call_id if is_unique_id(call_id) else f"{scope or self._name(line.timestamp)}/{call_id}",
+            self._key(call_id, item_id, line),
             tool or None,
             "running",
             read_time(line.timestamp),

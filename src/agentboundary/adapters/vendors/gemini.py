@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from agentboundary.adapters.joins import JoinTable
+from agentboundary.adapters.joins import JoinTable, Recent
 from agentboundary.adapters.model import Action, Adapter, Rejected
 from agentboundary.adapters.summary import Place, Summary
 from agentboundary.adapters.vendors.sessions import agent_home, end_as, left_open
@@ -66,6 +66,8 @@ class GeminiCli(Adapter):
         self._actor: str | None = None
         self._open: dict[str, tuple[Action, str]] = {}
         self._ended: JoinTable[bool] = JoinTable(bool)
+        self._first_uses: Recent[str, tuple[str | None, str | None]] = Recent()
+        """The message and the time at which each id was first listed."""
         self._unlisted: dict[str, Place] = {}
         """Calls that the conversation mentions, and that no message has listed so far."""
 
@@ -94,11 +96,10 @@ class GeminiCli(Adapter):
             calls, records = [call for call in calls if call.id and call.status in _ENDED], 0
         else:
             records = 1  # the message counts toward its first call
-        actions = [(call, self._action(f"{scope}/{call.id}", call, record)) for call in calls]
+        keys = [(call, self._key(scope, call, record)) for call in calls]
+        actions = [(call, self._action(key, call, record)) for call, key in keys if not self._ended.near(key)]
         finished = []
         for call, action in actions:
-            if self._ended.near(action.key):
-                continue
             self._unlisted.pop(action.key, None)
             earlier = self._open.pop(action.key, None)
             action.records, records = records + (earlier[0].records if earlier else 0), 0
@@ -121,6 +122,15 @@ class GeminiCli(Adapter):
         ):
             self.summary.cannot_understand(place, "it mentions a call that no message lists")
         return (left_open(*call) for call in self._open.values())
+
+    def _key(self, scope: str | None, call: _Call, message: _Record) -> str:
+        """Names a call. Some gateways number their calls afresh, so a later message may use an id again."""
+        first = self._first_uses.get(key := f"{scope}/{call.id}")
+        if first is None:
+            self._first_uses[key] = message.id, call.timestamp
+        elif first[0] != message.id and first[1] != call.timestamp:
+            return f"{scope}/{message.id}/{call.id}"
+        return key
 
     def _action(self, key: str, call: _Call, message: _Record) -> Action:
         return Action(
