@@ -83,6 +83,7 @@ def test_real_clients_trust_the_authority_and_each_kind_of_header_works(
         (f'python -c "{python.format("httpx", "httpx.get")}" {url}', "x-api-key", KEY),
         (f"node -e \"fetch('{url}', {{headers: {{'x-api-key': process.env.KEY}}}})\"", "x-api-key", KEY),
         (f"java -XX:TieredStopAtLevel=1 {JAVA_TRUST} Get.java {url}", "x-api-key", KEY),
+        (f'wget -qO- --header "x-api-key: $KEY" {url}', "x-api-key", KEY),
         (f"./get {url}", "x-goog-api-key", KEY),
         (f"git clone -q {login}/r.git /tmp/r", "Authorization", basic("me", KEY)),
         # uv is written in Rust. It takes the reply for a list of one requirement.

@@ -113,3 +113,18 @@ def test_a_failure_after_udp_says_that_only_tcp_leaves(open_sandbox):
     script = "import socket as s; c = s.socket(type=s.SOCK_DGRAM); c.connect(('192.0.2.7', 9)); c.send(b'x'); c.recv(1)"
     assert "ConnectionRefusedError" in sandbox.run(["python3", "-c", script]).stderr
     assert "Only TCP" in sandbox.notices[-1]
+
+
+@pytest.mark.parametrize("listed", [["127.0.0.1"], ["localhost", "127.0.0.1"]])
+def test_a_listed_loopback_port_leaves_the_sandboxs_own_servers_in_reach(open_sandbox, provider, listed):
+    outside, unlisted = provider(), provider()
+    sandbox = open_sandbox(allow_hosts=[f"{host}:{outside.port}" for host in listed])
+    urls = [
+        f"http://{host}:{unlisted.port}/own" for host in ("127.0.0.1", "localhost", "0.0.0.0", "$(uname -n)")
+    ]
+    result = sandbox.run(
+        f"echo inside > /tmp/own; python -m http.server -d /tmp {unlisted.port} >/dev/null 2>&1 & "
+        f"curl -fs --retry 60 --retry-delay 1 --retry-connrefused {' '.join(urls)} http://127.0.0.1:{outside.port}; kill $!"
+    )
+    assert (result.stdout, unlisted.seen) == ("inside\n" * 4 + "hello\n", [])
+    assert connections(sandbox) == [(f"127.0.0.1:{outside.port}", "allow", "success")]

@@ -187,7 +187,7 @@ def test_a_resumed_sandbox_allows_more_hosts_for_one_run(open_sandbox, serve):
     sandbox.run("touch pending")
     sandbox.stop()
     resume = [sys.executable, "-m", "agentboundary", "sandbox", "run", "--resume", sandbox.id]
-    fetch = ["--", "curl", "-sf", f"http://{first}/hello", f"http://{second}/hello"]
+    fetch = ["--", "curl", "-sf", "--noproxy", "", f"http://{first}/hello", f"http://{second}/hello"]
     for more, count in ((["--allow-host", second], 2), ([], 1)):
         assert (
             subprocess.run([*resume, *more, *fetch], input=b"", capture_output=True).stdout

@@ -36,10 +36,12 @@ from agentboundary.sandbox.network.redirect import original_destination, redirec
 from agentboundary.sandbox.network.relay import Passage, relay
 from agentboundary.sandbox.network.upstream import UpstreamProxies
 from agentboundary.sandbox.runtimes.base import Runtime
+from agentboundary.sandbox.runtimes.rootfs import HOSTNAME
 
 _PROXY_PORT, _REDIRECT_PORT, _DNS_PORT = 31280, 31281, 53
 _MAX_NOTICES = 20
 _MAX_HOST_PORTS = 64  # each takes a thread
+_OWN_NAMES = ("localhost", "127.0.0.1", "::1", "0.0.0.0", HOSTNAME)
 
 Ask = Callable[[str, dict[str, Any], Policy], Awaitable[Attempt]]
 
@@ -111,7 +113,7 @@ class SandboxNetwork:
     def _open_ways_out(
         self, begin: Begin, ask: Ask, inherited: Mapping[str, str], resources: ExitStack
     ) -> dict[str, str]:
-        environment = self._proxy_variables() | {c.name: c.stand_in for c in self._options.credentials}
+        environment = {c.name: c.stand_in for c in self._options.credentials}
         interception = None
         if any(recipient.uses_tls for recipient in self._recipients):
             from agentboundary.sandbox.network.tls import Interception  # takes 30 ms to import
@@ -132,18 +134,24 @@ class SandboxNetwork:
         )
         proxy = Proxy(dialer, self._notice)
         self._acceptor.serve(self._sockets.listen("127.0.0.1", _PROXY_PORT), proxy.serve_request)
+        forwarded = set()
         for (address, port), target in list(self._host_ports.items())[:_MAX_HOST_PORTS]:
             with suppress(OSError):  # as for ::1 without IPv6. The proxy still leads there
                 self._acceptor.serve(self._sockets.listen(address, port), partial(proxy.serve_direct, target))
+                forwarded.add(Authority(address, port))
         if self._runtime.may_change_network:
             self._open_direct_route(proxy, resources)
-        return environment
+        return self._proxy_variables(forwarded) | environment
 
-    def _proxy_variables(self) -> dict[str, str]:
-        """Returns the variables that pip, npm, git, curl and Node read."""
-        listed = {pattern.host for pattern in self._listed}
-        # The sandbox's own servers are reached directly, unless the name stands for the host's.
-        direct = ",".join(host for host in ("localhost", "127.0.0.1", "::1") if host not in listed)
+    def _proxy_variables(self, forwarded: set[Authority]) -> dict[str, str]:
+        """Returns the variables that pip, npm, git, curl and Node read. `forwarded` ports lead to the host."""
+        # The sandbox's own servers are reached directly, unless only the proxy leads to an entry of that name.
+        behind_proxy = {
+            host
+            for host, port in self._listed
+            if forwarded.isdisjoint(Authority(address, port) for address in loopback_addresses(host))
+        }
+        direct = ",".join(name for name in _OWN_NAMES if name not in behind_proxy)
         url = f"http://127.0.0.1:{_PROXY_PORT}"
         names = {"http_proxy": url, "https_proxy": url, "no_proxy": direct}
         return {**names, **{name.upper(): value for name, value in names.items()}, "NODE_USE_ENV_PROXY": "1"}

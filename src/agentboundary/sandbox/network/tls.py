@@ -64,7 +64,10 @@ class Interception:
         for source, name in bundles.items():
             (self._control / name).write_bytes(self._authority + source.read_bytes())
         (self._control / _JAVA_STORE).write_bytes(_java_store(self._authority, default.read_bytes()))
-        return {variable: f"{CONTROL}/{bundles[source]}" for variable, source in sources.items()}
+        variables = {variable: f"{CONTROL}/{bundles[source]}" for variable, source in sources.items()}
+        # Where wget is built on GnuTLS, as in Debian, it reads none of those.
+        (self._control / "wgetrc").write_text(f"ca_certificate = {variables['SSL_CERT_FILE']}\n")
+        return variables | {"SYSTEM_WGETRC": f"{CONTROL}/wgetrc"}
 
     @cached_property
     def towards_servers(self) -> ssl.SSLContext:
