@@ -8,9 +8,11 @@ PROXY = [sys.executable, "-m", "agentboundary", "mcp"]
 
 
 @contextmanager
-def listening(*options):
+def listening(*options, command=PROXY, **how):
     """Yields the proxy's URL."""
-    with subprocess.Popen([*PROXY, *options, "--listen", "0"], stderr=subprocess.PIPE, text=True) as proxy:
+    with subprocess.Popen(
+        [*command, *options, "--listen", "0"], stderr=subprocess.PIPE, text=True, **how
+    ) as proxy:
         try:
             while "listening on" not in (line := proxy.stderr.readline()):
                 assert line

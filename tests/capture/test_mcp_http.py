@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import pty
 import queue
 import subprocess
 import threading
@@ -18,6 +19,7 @@ from tests.capture.evidence import receipts, story, waiting, write_policies
 from tests.capture.listening import PROXY, listening
 from tests.capture.wire import MODERN, call, line, notification, request, result
 from tests.runtime.approvers import approve_waiting
+from tests.sandbox.network.conftest import certificate, company  # noqa: F401
 from tests.server.recorder.support import CLIENTS, Recorder
 from tests.server.support import wait_until
 
@@ -269,6 +271,49 @@ def test_a_stdio_clients_session_ends_with_it_or_with_the_server(cli, options, s
         proxy.stdin.flush()
         assert (b"HTTP status 404" in proxy.stdout.read(), proxy.wait()) == (True, 2)
     assert outcomes(tmp_path) == [("failure", "http-error:400"), ("failure", "http-error:404")]
+
+
+def test_behind_a_companys_proxy(cli, options, server, company, certificate, monkeypatch, tmp_path):  # noqa: F811
+    server.socket = certificate[1].wrap_socket(server.socket, server_side=True)
+    target = f"files.test:{server.server_port}"
+    options = [*options[:-1], f"https://{target}/mcp"]
+    for name in ("https_proxy", "all_proxy", "no_proxy", "NO_PROXY"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("SSL_CERT_FILE", str(certificate[0]))
+    monkeypatch.setenv("ALL_PROXY", company.url.replace("http", "socks5"))  # many set both
+    status, [answer] = converse(cli, options, call(1, "read"))
+    assert (status, "result" in answer, company.seen) == (0, True, [f"CONNECT {target}"])
+    assert "Proxy-Authorization" not in server.seen[0][2]
+
+    monkeypatch.setenv("HTTPS_PROXY", company.url.replace("me:", "other:"))
+    _, [answer] = converse(cli, options, call(1, "read"))
+    assert "your proxy refused the connection (407" in answer["error"]["message"]
+    assert outcomes(tmp_path) == [("success", None), ("failure", "unreachable")]
+
+    monkeypatch.setenv("HTTPS_PROXY", company.url.replace("me:", "me:swordfish/"))
+    assert converse(cli, options, call(1, "read")) == (2, [])
+
+
+def test_a_wait_is_announced_on_the_terminal_and_its_stream_is_kept_alive(options):
+    program = (
+        "import fcntl, termios; fcntl.ioctl(0, termios.TIOCSCTTY, 0); "
+        "from agentboundary.capture.mcp.http import reply; reply._KEEP_ALIVE_SECONDS = 0.05; "
+        "import runpy; runpy.run_module('agentboundary', run_name='__main__')"
+    )
+    screen, terminal = pty.openpty()
+    with (
+        open(screen, "rb") as shown,
+        open(terminal, "rb"),
+        listening(
+            *options, command=[PROXY[0], "-c", program, "mcp"], stdin=terminal, start_new_session=True
+        ) as url,
+        httpx2.stream("POST", url, json=call(1, "pay"), trust_env=False, timeout=60) as held,
+    ):
+        lines = held.iter_lines()
+        assert [next(lines) for _ in range(4)] == [":", "", ":", ""]
+        assert b"agentboundary approvals" in shown.readline()
+        approve_waiting(*waiting(), "user:lead")
+        assert [json.loads(text[5:])["id"] for text in lines if text.startswith("data:")] == [1]
 
 
 def test_a_recorder_judges_for_both_kinds_of_client(cli, server, monkeypatch, tmp_path):

@@ -124,7 +124,8 @@ def test_a_listed_loopback_port_leaves_the_sandboxs_own_servers_in_reach(open_sa
     ]
     result = sandbox.run(
         f"echo inside > /tmp/own; python -m http.server -d /tmp {unlisted.port} >/dev/null 2>&1 & "
-        f"curl -fs --retry 60 --retry-delay 1 --retry-connrefused {' '.join(urls)} http://127.0.0.1:{outside.port}; kill $!"
+        f"curl -fs --retry 60 --retry-delay 1 --retry-connrefused {' '.join(urls)} "
+        f"http://127.0.0.1:{outside.port}; kill $!"
     )
     assert (result.stdout, unlisted.seen) == ("inside\n" * 4 + "hello\n", [])
     assert connections(sandbox) == [(f"127.0.0.1:{outside.port}", "allow", "success")]

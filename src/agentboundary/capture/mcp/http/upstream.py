@@ -45,7 +45,12 @@ class Upstream:
                 limits=limits,
                 transport=httpx2.AsyncHTTPTransport(limits=limits) if is_loopback(self.host) else None,
             )
-        except (httpx2.InvalidURL, ValueError, ImportError, OSError) as error:
+        except httpx2.InvalidURL:  # its text may quote part of a password
+            raise InputError(
+                "--url, or a proxy variable such as HTTPS_PROXY, is not a valid URL. "
+                "In a password, write / as %2F, ? as %3F and # as %23"
+            ) from None
+        except (ValueError, ImportError, OSError) as error:
             raise InputError(f"cannot use --url with these proxy and TLS settings: {error}") from None
         self._tools: dict[str, ParameterPaths] = {}
 
@@ -152,11 +157,7 @@ class Forwarding:
             await self._observe(answer.body or b"")
         except (httpx2.HTTPError, InputError) as error:
             outcome = failed("unreachable") if isinstance(error, _NOT_SENT) else outcome
-            # The text of a local error could quote a header.
-            cause = type(error).__name__ if isinstance(error, httpx2.LocalProtocolError) else str(error)
-            self._problem = (
-                f"no usable answer came from {self._upstream.host}: {cause or type(error).__name__}"
-            )
+            self._problem = f"no usable answer came from {self._upstream.host}: {_cause(error)}"
             if is_streaming:
                 return
             only_id = self.sent[0].get("id") if len(self.sent) == 1 else None
@@ -195,6 +196,14 @@ class Forwarding:
                 self._upstream.learn_tools(response)
             elif member(response, "error", "code") == messages.HEADER_MISMATCH:
                 self._upstream.forget_tool(http_headers.called_tool(request) or "")
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, httpx2.ProxyError):
+        return f"your proxy refused the connection ({error})"
+    if isinstance(error, httpx2.LocalProtocolError):  # its text could quote a header
+        return type(error).__name__
+    return str(error) or type(error).__name__
 
 
 async def _whole_body(response: httpx2.Response) -> bytes:
