@@ -27,20 +27,20 @@ _K = TypeVar("_K")
 _V = TypeVar("_V")
 
 
-def absent_words(files: Iterable[str], words: Iterable[str]) -> set[str]:
-    """Returns the words that are surely in none of the files, so that nothing need wait for a record with one."""
-    absent = set(words)
+def may_hold(files: Iterable[str], *groups: tuple[str, ...]) -> list[bool]:
+    """Says of each group whether the files may hold one of its words. If not, no call need wait for such a record."""
+    absent = set(groups)
     for name in files:
         if name == "-" or not os.path.isfile(name):  # a pipe can be read only once
-            return set()
+            return [True] * len(groups)
         with open(name, "rb") as file:
             if file_format(file.peek()[:4]):
-                return set()
-            block = b""
-            while absent and (more := file.read(_BYTES_PER_SEARCH)):
-                block = block[-_LONGEST_WORD:] + more
-                absent = {word for word in absent if word.encode() not in block}
-    return absent
+                return [True] * len(groups)
+            while absent and (block := file.read(_BYTES_PER_SEARCH)):
+                absent = {group for group in absent if not any(word.encode() in block for word in group)}
+                if len(block) == _BYTES_PER_SEARCH:
+                    file.seek(-_LONGEST_WORD, os.SEEK_CUR)
+    return [group not in absent for group in groups]
 
 
 class Recent(Generic[_K, _V]):

@@ -93,7 +93,7 @@ class LangSmith(Adapter):
             self._models.add(agent, text_of(metadata.ls_model_name) or "")
             if b"gateway" in bytes(run.metadata_text()):
                 self._gateway.read_child(run)
-            elif run.outputs and not metadata.ls_structured_output_format:
+            elif not metadata.ls_structured_output_format and self._requests.may_name_another(run.outputs):
                 self._requests.add(requested_tools(run.outputs), self.place)
         elif name.startswith((POLICY_PREFIX, "gateway.")):
             self._gateway.read_child(run)
@@ -132,11 +132,13 @@ class LangSmith(Adapter):
         thread = _thread(run, metadata)
         if not is_tool:
             for refusal, call in self._reviews.read_step(run, thread):
+                self._requests.traced.add(refusal.tool)
                 self._reviews.end(refusal, call)
                 self._held.hold((_describe(refusal, run, metadata), call))
             return
         action = Action(run.id or "", run.name, "running", parse_run_time(run.end_time), shown(run.inputs))
         action.records = records
+        self._requests.traced.add(run.name)
         if action.time is None:
             action.time = parse_run_time(run.start_time)
             action.infer("execution.completed_at")
@@ -158,7 +160,6 @@ class LangSmith(Adapter):
         return has_model and self._reviews.is_plain(call.trace)
 
     def _release(self, action: Action, call: CallRef, is_final: bool) -> Action:
-        self._requests.traced.add(action.tool)
         if call.thread:
             self._reviews.settle(action, call)
             action.model = (self._models.get if is_final else self._models.near)(

@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from agentboundary.adapters.joins import Backlog, JoinTable, SoleValues, absent_words
+from agentboundary.adapters.joins import Backlog, JoinTable, SoleValues, may_hold
 from agentboundary.adapters.model import Action, Adapter, Approval, NotUnderstood
 from agentboundary.adapters.summary import Summary
 from agentboundary.adapters.vendors.pauses import PausedCalls
@@ -26,11 +26,12 @@ from agentboundary.adapters.vendors.span_conventions import (
 from agentboundary.adapters.vendors.span_signs import read_signs
 from agentboundary.adapters.vendors.span_tree import SpanCall, SpanTree
 from agentboundary.adapters.vendors.spans import Attributes, Span, SpanEvent, first_text, text, value
-from agentboundary.adapters.vendors.spans_json import JsonRecord, JsonSpans, decode_record
+from agentboundary.adapters.vendors.spans_json import JsonRecord, JsonSpans, OtlpSpan, decode_record
 from agentboundary.adapters.vendors.spans_protobuf import is_protobuf, protobuf_spans
 from agentboundary.adapters.vendors.tool_requests import ToolRequests
 
 _AGENT_KEYS = ("gen_ai.agent.name", "gen_ai.agent.id")
+_MODEL, _SERVER = MODEL_KEYS[0], "server.address"
 _APPROVAL_STATE = "cloudflare.agents.tool.approval.state"
 _MCP_LIBRARY, _AGENT_OPERATION = "opentelemetry.instrumentation.mcp", "invoke_agent"
 _NO_OUTCOME = "tool spans show no outcome; have the instrumentation record results to get one"
@@ -51,29 +52,29 @@ class OpenTelemetry(Adapter):
         self._denials: JoinTable[bool] = JoinTable(bool)
         self._paused_arguments: JoinTable[bytes] = JoinTable(bytes)
         self._requests = ToolRequests()
+        self._last_complete_parent: str | None = None
         self._final = False
         self._may_have_mcp = self._may_have_models = self._may_have_agents = True
 
     def prepare(self, files: Sequence[str], final: bool) -> None:
-        absent = absent_words(files, (MCP_METHOD, _MCP_LIBRARY, _AGENT_OPERATION, *MODEL_KEYS))
         self._final = final
-        self._may_have_mcp = not absent.issuperset((MCP_METHOD, _MCP_LIBRARY))
-        self._may_have_models = not absent.issuperset(MODEL_KEYS)
-        self._may_have_agents = _AGENT_OPERATION not in absent
+        self._may_have_mcp, self._may_have_models, self._may_have_agents = may_hold(
+            files, (MCP_METHOD, _MCP_LIBRARY), MODEL_KEYS, (_AGENT_OPERATION,)
+        )
 
     def decoder(self) -> Callable[[bytes | msgspec.Raw], JsonRecord]:
         return decode_record
 
-    def recognises(self, record: JsonRecord | Span) -> bool:
-        return isinstance(record, Span) or record.is_trace_data
+    def recognises(self, record: OtlpSpan | Span) -> bool:
+        return not isinstance(record, JsonRecord) or record.is_trace_data
 
-    def unpack(self, record: JsonRecord | Span) -> Iterable[Any] | None:
-        return None if isinstance(record, Span) else self._json.unpack(record)
+    def unpack(self, record: OtlpSpan | Span) -> Iterable[Any] | None:
+        return self._json.unpack(record) if type(record) is JsonRecord else None
 
     def unpack_binary(self, name: str, file: BufferedReader) -> Iterator[Span] | None:
         return protobuf_spans(name, file) if is_protobuf(file) else None
 
-    def read(self, record: JsonRecord | Span) -> Iterable[Action]:
+    def read(self, record: OtlpSpan | Span) -> Iterable[Action]:
         span = record if isinstance(record, Span) else self._json.span(record)
         if span is None:
             return ()
@@ -107,7 +108,7 @@ class OpenTelemetry(Adapter):
         self._requests.report(self.summary)
 
     def _read_context(self, span: Span, operation: str | None) -> None:
-        sign, requested = read_signs(span, operation)
+        sign, requested = read_signs(span, operation, self._requests)
         if sign:
             self._tree.add(span, None)
             raise NotUnderstood(f"this span looks like a tool call in an unknown convention: {sign}"[:300])
@@ -196,10 +197,15 @@ class OpenTelemetry(Adapter):
         """A server's span may lie anywhere, and change the outcome. A parent and a model need only be found."""
         if call.may_be_joined_late or self._may_have_mcp:
             return False
-        if self._may_have_models and not call.action.model and self._models.near(call.trace) is None:
-            return False
-        awaits_parent = call.parent and (self._may_have_agents or self._may_have_models)
-        return not awaits_parent or self._tree.parent(call, is_final=False) is not None
+        if call.parent == self._last_complete_parent:
+            return True
+        if self._may_have_models and self._models.near(call.trace) is None:
+            return bool(call.action.model and self._tree.parent(call, is_final=False))
+        if call.parent and (self._may_have_agents or self._may_have_models):
+            if self._tree.parent(call, is_final=False) is None:
+                return False
+            self._last_complete_parent = call.parent
+        return True
 
     def _release(self, call: SpanCall, is_final: bool) -> Action | None:
         if self._tree.repeats_parent(call, is_final):
@@ -219,12 +225,12 @@ class OpenTelemetry(Adapter):
             action.infer("policy.decision")
         if action.status == "unknown":
             self.summary.notices[_NO_OUTCOME] += 1
-        if not action.model:
+        if not action.model and self._may_have_models:
             action.model = look_up(self._models, call.parent or call.trace) or look_up(
                 self._models, call.trace
             )
             action.infer("agent.model")
-        if "actor.id" in action.inferred:
+        if self._may_have_agents and "actor.id" in action.inferred:
             action.actor = look_up(self._agents, call.parent) or action.actor
         return action
 
@@ -246,8 +252,8 @@ def _call(
         actor=agent or origin.service,
         framework=origin.library,
         framework_version=origin.version,
-        model=text(attributes, MODEL_KEYS[0]),
-        system=text(attributes, "server.address"),
+        model=text(attributes, _MODEL) if _MODEL in attributes else None,
+        system=text(attributes, _SERVER) if _SERVER in attributes else None,
         environment=origin.environment,
         inferred=() if agent else ("actor.id",),
     )

@@ -8,7 +8,7 @@ import msgspec
 
 from agentboundary.adapters.vendors.span_conventions import MCP_METHOD, OPERATION, TOOL
 from agentboundary.adapters.vendors.spans import Span, text
-from agentboundary.adapters.vendors.tool_requests import requested_tools
+from agentboundary.adapters.vendors.tool_requests import ToolRequests, requested_tools
 
 _KIND_KEYS = (OPERATION, "openinference.span.kind", "traceloop.span.kind", "ai.operationId", MCP_METHOD)
 _ANSWER_KEYS = ("gen_ai.output.messages", "ai.response.toolCalls")
@@ -64,7 +64,7 @@ def _speaks_of_tool(name: str) -> bool:
     return bool(_TOOL_WORDS.fullmatch(name.strip('"')))
 
 
-def read_signs(span: Span, operation: str | None) -> tuple[str | None, list[str]]:
+def read_signs(span: Span, operation: str | None, requests: ToolRequests) -> tuple[str | None, list[str]]:
     """Returns what makes the span look like a tool call, and the tools that a model asks for in it."""
     attributes = span.attributes
     roles = _roles(tuple(attributes))
@@ -77,8 +77,8 @@ def read_signs(span: Span, operation: str | None) -> tuple[str | None, list[str]
         return f"it is named {span.name}", []
     tools = [name for key in roles.requests if (name := _label(span, key))] if roles.requests else []
     for key in roles.answers:
-        if (answer := _label(span, key)) and "tool" in answer:
-            tools += requested_tools(answer)
+        if type(raw := attributes[key]) is not msgspec.Raw or requests.may_name_another(raw):
+            tools += requested_tools(answer) if "tool" in (answer := _label(span, key) or "") else []
     return None, tools
 
 

@@ -27,6 +27,7 @@ from agentboundary.adapters.vendors.values import ABSENT
 _EPOCH, _MICROSECOND = datetime(1970, 1, 1, tzinfo=UTC), timedelta(microseconds=1)
 _TRACE_DIGITS, _SPAN_DIGITS = 32, 16
 _SMALL_EXPORT_BYTES = 2**22
+_NO_IDS = "it is not a span: it lacks a traceId or a spanId"
 
 _S = TypeVar("_S")
 _Ids = tuple[str, str, str | None]
@@ -90,10 +91,7 @@ class _Context(msgspec.Struct, gc=False):
     span_id: str | int | None = None
 
 
-class JsonRecord(msgspec.Struct, gc=False):
-    """A span or a page of spans, with the members of every form."""
-
-    # OTLP
+class OtlpSpan(msgspec.Struct, gc=False):
     traceId: str = ""
     spanId: str = ""
     parentSpanId: str | None = None
@@ -102,6 +100,11 @@ class JsonRecord(msgspec.Struct, gc=False):
     attributes: _Members = None
     events: list[_Event] | None = None
     status: _Status | None = None
+
+
+class JsonRecord(OtlpSpan):
+    """A span or a page of spans, with the members of every form."""
+
     resourceSpans: _Groups | None = None
     resourceLogs: msgspec.Raw = ABSENT
     resourceMetrics: msgspec.Raw = ABSENT
@@ -148,7 +151,7 @@ class JsonRecord(msgspec.Struct, gc=False):
 
 
 class _WholeExport(msgspec.Struct):
-    resourceSpans: list[_ResourceSpans[JsonRecord]]
+    resourceSpans: list[_ResourceSpans[OtlpSpan]]
 
 
 _decode_whole_export = msgspec.json.Decoder(_WholeExport).decode
@@ -195,7 +198,7 @@ class JsonSpans:
                 yield from scoped.spans
         self._origin = SpanOrigin()
 
-    def span(self, record: JsonRecord) -> Span | None:
+    def span(self, record: OtlpSpan) -> Span | None:
         """Returns None for logs and metrics."""
         if record.traceId and record.spanId:
             ids, end = (record.traceId, record.spanId, record.parentSpanId), int(record.endTimeUnixNano)
@@ -205,6 +208,8 @@ class JsonSpans:
             if self._is_plain_otlp:  # stored receipts are named by the ids as written, even those in base64
                 span.key = f"{record.traceId}/{record.spanId}".lower()
             return span
+        if not isinstance(record, JsonRecord):
+            raise Rejected(_NO_IDS)
         if record.traceID and record.spanID:
             return self._jaeger_span(record)
         if (context := record.context or record).trace_id and context.span_id:
@@ -212,12 +217,13 @@ class JsonSpans:
             ids = _hexadecimal(context.trace_id, context.span_id, parent)
             end = record.end_time if isinstance(record.end_time, int) else _nanoseconds(record.end_time)
             origin = origin_of(_by_key(record.resource.attributes if record.resource else None))
+            record.status = record.status or _Status(record.status_code or 0)
             return _span(record, ids, end, origin)
         if event := logged_call(record.resourceLogs):
             raise NotUnderstood(f"these logs have the event {event:.100}, and only spans are read")
         if record.resourceLogs or record.resourceMetrics:
             return None
-        raise Rejected("it is not a span: it lacks a traceId or a spanId")
+        raise Rejected(_NO_IDS)
 
     def _jaeger_span(self, record: JsonRecord) -> Span:
         parent = next((link.spanID for link in record.references or () if link.refType == "CHILD_OF"), None)
@@ -241,7 +247,7 @@ class JsonSpans:
         return span
 
 
-def _span(record: JsonRecord, ids: _Ids, end: int, origin: SpanOrigin) -> Span:
+def _span(record: OtlpSpan, ids: _Ids, end: int, origin: SpanOrigin) -> Span:
     trace, own, parent = ids
     trace, status = trace.lower(), record.status
     return Span(
@@ -250,7 +256,7 @@ def _span(record: JsonRecord, ids: _Ids, end: int, origin: SpanOrigin) -> Span:
         f"{trace}/{parent.lower()}" if parent and parent.strip("0") else "",
         record.name,
         end,
-        STATUSES.get((status.code or status.status_code) if status else record.status_code, "unset"),
+        STATUSES.get(status.code or status.status_code, "unset") if status else "unset",
         _by_key(record.attributes),
         [_event(event) for event in record.events if event.name in EVENT_NAMES] if record.events else [],
         origin,

@@ -1,5 +1,6 @@
 """Finds tools that a model asked for and that a trace never shows running, as when only model calls are traced."""
 
+import re
 from collections.abc import Iterator
 
 import msgspec
@@ -9,6 +10,8 @@ from agentboundary.adapters.summary import Place, Summary
 _RUN_NOTHING = ("final_result", "transfer_to_")
 """How the names begin by which frameworks have a model give its answer, or hand over to another agent."""
 _CALL_TYPES = ("tool_call", "tool_use", "function_call")
+_NAME = re.compile(rb'ame(?<="name|lName)\\?":\s*\\?"([^"]*?)\\?"')
+"""Finds the names in JSON text, also where that is itself held in a JSON string."""
 
 
 class _Part(msgspec.Struct, gc=False):
@@ -69,6 +72,10 @@ class ToolRequests:
     def __init__(self) -> None:
         self.traced: set[str | None] = set()
         self._untraced: dict[frozenset[str], tuple[Place, int]] = {}
+
+    def may_name_another(self, answer: msgspec.Raw) -> bool:
+        """Spares decoding the many answers that name only tools which are known to be traced."""
+        return any(name.decode(errors="replace") not in self.traced for name in _NAME.findall(answer))
 
     def add(self, tools: list[str], place: Place) -> None:
         if not self.traced.issuperset(tools):
