@@ -53,6 +53,8 @@ class OpenTelemetry(Adapter):
         self._paused_arguments: JoinTable[bytes] = JoinTable(bytes)
         self._requests = ToolRequests()
         self._last_complete_parent: str | None = None
+        self._last_context: tuple[str, str | None, str | None] = ("", None, None)
+        """A parent, with the model and the agent of the calls below it."""
         self._final = False
         self._may_have_mcp = self._may_have_models = self._may_have_agents = True
 
@@ -98,6 +100,7 @@ class OpenTelemetry(Adapter):
         return [action for call in due if (action := self._release(call, False))] if due else ()
 
     def finish(self) -> Iterator[Action]:
+        self._last_context = ("", None, None)
         for call in self._tree.outermost_mcp_calls(self.summary, self._final):
             yield self._described(call, is_final=True)
         for call in self._held.rest():
@@ -225,13 +228,20 @@ class OpenTelemetry(Adapter):
             action.infer("policy.decision")
         if action.status == "unknown":
             self.summary.notices[_NO_OUTCOME] += 1
-        if not action.model and self._may_have_models:
-            action.model = look_up(self._models, call.parent or call.trace) or look_up(
-                self._models, call.trace
-            )
+        place = call.parent or call.trace
+        if place != self._last_context[0]:  # calls come beside their siblings
+            model = agent = None
+            if self._may_have_models:
+                model = look_up(self._models, place) or look_up(self._models, call.trace)
+            if self._may_have_agents:
+                agent = look_up(self._agents, place)
+            self._last_context = (place, model, agent)
+        _, model, agent = self._last_context
+        if agent and "actor.id" in action.inferred:
+            action.actor = agent
+        if model and not action.model:
+            action.model = model
             action.infer("agent.model")
-        if self._may_have_agents and "actor.id" in action.inferred:
-            action.actor = look_up(self._agents, call.parent) or action.actor
         return action
 
 

@@ -22,6 +22,8 @@ _NO_CALLER = (
 )
 _Node = tuple[str, str | None, str | None, bool]
 """A span's parent, its tool if it is a call, the library that wrote it, and whether it failed."""
+_Outer = tuple[str, str, str]
+"""A tool span, its parent and its tool."""
 
 
 class SpanCall(msgspec.Struct, array_like=True, gc=False):
@@ -72,13 +74,16 @@ class SpanTree:
     def outermost_mcp_calls(self, summary: Summary, final: bool) -> Iterator[SpanCall]:
         """Yields the MCP spans that are calls of their own, and notes the others for `absorb`."""
         # A tool that calls a server several times has made several calls. It stands only for the last.
-        for call in self._mcp_calls:
-            if outer := self._outer(call.span):
-                self._last_inner.add(outer, (epoch_seconds(call.action.time), call.span))
         outermost: OverflowList[SpanCall] = OverflowList(SpanCall)
+        inner: OverflowList[tuple[SpanCall, _Outer]] = OverflowList(tuple[SpanCall, _Outer])
         for call in self._mcp_calls:
-            top = self._top(call.span)
-            if top == call.span:
+            if outer := self._outer(call.parent, call.action.tool or ""):
+                self._last_inner.add(outer[0], (epoch_seconds(call.action.time), call.span))
+                inner.append((call, outer))
+            else:
+                outermost.append(call)
+        for call, outer in inner:
+            if (top := self._top(call.span, outer)) == call.span:
                 outermost.append(call)
             else:
                 self._inner_calls.add(top, [call])
@@ -107,24 +112,24 @@ class SpanTree:
             if is_mcp and inner.is_server and not call.is_server:
                 action.key = below.key  # as when the server's spans are imported alone
 
-    def _top(self, span: str) -> str:
+    def _top(self, span: str, outer: _Outer | None) -> str:
         top = span
         for _ in range(_MAX_LEVELS):
-            outer = self._outer(top)
-            if not outer or (self._last_inner.get(outer) or (0, ""))[1] != top:
+            if not outer or (self._last_inner.get(outer[0]) or (0, ""))[1] != top:
                 return top
-            top = outer
+            top, parent, tool = outer
+            outer = self._outer(parent, tool)
         return span
 
-    def _outer(self, span: str) -> str | None:
-        """Returns the nearest tool span above, if it names the same tool, with or without a server's prefix."""
-        above, tool = (self._parents.get(span) or ("", None))[:2]
+    def _outer(self, above: str, tool: str) -> _Outer | None:
+        """Returns the nearest tool span from here up, if it names this tool, with or without a server's prefix."""
         for _ in range(_MAX_LEVELS):
-            if not tool or not above or not (found := self._parents.get(above)):
+            if not above or not (found := self._parents.get(above)):
                 break
             parent, name = found[:2]
             if name:
                 prefix = name.removesuffix(tool)
-                return above if not prefix or (prefix != name and not prefix[-1].isalnum()) else None
+                is_same = not prefix or (prefix != name and not prefix[-1].isalnum())
+                return (above, parent, name) if is_same else None
             above = parent
         return None
