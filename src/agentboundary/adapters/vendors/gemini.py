@@ -90,7 +90,21 @@ class GeminiCli(Adapter):
     def read(self, record: _Record) -> list[Action]:
         if not (record.type or record.sessionId or record.update or record.patch or record.rewind):
             raise Rejected("it is not a line of a session log: it has no type")
-        scope, calls = self._session or record.id, record.toolCalls or ()
+        if record.toolCalls:
+            return self._read_calls(record.toolCalls, record)
+        if record.content and not isinstance(record.content, str):
+            self._note_mentions(record)
+        return []
+
+    def _note_mentions(self, message: _Record) -> None:
+        for part in _listed(message.content):
+            if (function := part.functionCall or part.functionResponse) and function.id:
+                key = f"{self._session or message.id}/{function.id}"
+                if key not in self._open and not self._ended.near(key):
+                    self._unlisted[key] = self.place
+
+    def _read_calls(self, calls: list[_Call], record: _Record) -> list[Action]:
+        scope = self._session or record.id
         if not all(call.id and call.status in _ENDED + _UNDER_WAY for call in calls):
             self.summary.cannot_understand(self.place, "a call in it lacks an id or a known status")
             calls, records = [call for call in calls if call.id and call.status in _ENDED], 0
@@ -109,11 +123,6 @@ class GeminiCli(Adapter):
                 finished.append(action)
             else:
                 self._open[action.key] = action, self.place.file
-        for part in _listed(record.content) if not record.toolCalls else ():
-            if (function := part.functionCall or part.functionResponse) and function.id:
-                key = f"{scope}/{function.id}"
-                if key not in self._open and not self._ended.near(key):
-                    self._unlisted[key] = self.place
         return finished
 
     def finish(self) -> Iterator[Action]:
