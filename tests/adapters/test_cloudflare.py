@@ -106,3 +106,11 @@ def test_an_error_in_an_output_and_calls_that_give_no_receipt_show(load):
     result = load(CLOUDFLARE, log)
     assert (result.calls, result.summary.pending_calls) == ([("pay", "allow", "failure", None, None)], 1)
     assert result.problems == [("not-understood", 1), ("not-understood", 2)]
+
+
+def test_calls_that_share_an_id_in_one_message_or_have_only_an_event_do_not_vanish(load):
+    part = {"type": "tool-pay", "toolCallId": "call_0", "state": "output-available"}
+    parts = [part | {"input": {"cents": cents}} for cents in (1, 2, 2)]
+    event = {"type": "tool:call", "timestamp": 1.8e12, "payload": {"toolCallId": "other"}}
+    result = load("cloudflare-agents", [{"id": "m", "role": "assistant", "parts": parts}, event])
+    assert (result.arguments, result.summary.pending_calls) == ([{"cents": 1}, {"cents": 2}], 1)

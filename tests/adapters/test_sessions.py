@@ -269,3 +269,17 @@ def test_gemini_calls_that_share_an_id_and_how_each_ended(load):
         gemini_message(4, "error", error="Tool result blocked: it holds a secret"),
     ]
     assert endings(load("gemini", session("gemini")[:1] + log + log)) == [SUCCESS, FAILURE, FAILURE, UNKNOWN]
+
+
+@pytest.mark.parametrize(
+    ("agent", "line"),
+    [
+        ("gemini", {"id": "m", "type": "gemini", "content": [{"functionCall": {"name": "teleport"}}]}),
+        ("gemini", {"$patch": {"updates": [{"id": "m", "toolCalls": [{"id": "unlisted"}]}]}}),
+        ("gemini", {"type": "tool_use", "tool_name": "teleport"}),
+        ("codex", {"type": "event_msg", "payload": {"type": "exec_command_begin", "call_id": "alone"}}),
+    ],
+)
+def test_a_call_that_is_only_mentioned_is_not_understood(load, agent, line):
+    result = load(agent, log := [*session(agent), line])
+    assert (len(result.calls), result.problems) == (7, [("not-understood", len(log))])

@@ -14,7 +14,7 @@ from agentboundary.adapters.summary import Place, Summary
 from agentboundary.errors import InputError
 
 _LOG_NAME = re.compile(r"\.(json|jsonl|ndjson|log|pb|binpb|parquet)(\.\d+)?(\.gz|\.zst)?\Z", re.IGNORECASE)
-_SIGN_OF_CALLS = re.compile(rb'"[\w.-]{0,40}(tool|function_?call)[\w.-]{0,40}"', re.IGNORECASE)
+_SIGN_OF_CALLS = re.compile(rb'"[\w.-]{0,40}(tool|function_?call|call_id)[\w.-]{0,40}"', re.IGNORECASE)
 _BLOCK_BYTES, _LONGEST_SIGN = 2**20, 100
 
 

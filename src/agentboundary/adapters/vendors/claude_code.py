@@ -12,12 +12,11 @@ from agentboundary.adapters.joins import JoinTable, OverflowList, Recent
 from agentboundary.adapters.model import Action, Adapter, Approval, NotUnderstood, Rejected, Status, Time
 from agentboundary.adapters.summary import Place, Summary
 from agentboundary.adapters.vendors.sessions import agent_home, end_as, left_open
-from agentboundary.adapters.vendors.values import ABSENT, json_text, read_time, text_of
+from agentboundary.adapters.vendors.values import ABSENT, is_call_type, json_text, read_time, text_of
 from agentboundary.agent_results import CLAUDE_CODE_ERRORS, claude_code_ending
 
 _BOOKKEEPING = {"summary", "queue-operation", "file-history-snapshot", "last-prompt"}
 _SESSION_LINES = {"system", "attachment", "progress", "pr-link"}
-_CALL_TYPE = re.compile(r"(tool|function)[_-]?(call|use|result|response)(_result|_output)?\Z", re.IGNORECASE)
 _WORDS_BYTES = 4096
 _TEXT_START = re.compile(rb'"|\[\s*\{(?:\s*"type":\s*"text",)?\s*"text":\s*"')
 _IN_BACKGROUND = re.compile(
@@ -187,7 +186,7 @@ class ClaudeCode(Adapter):
         if line.type == "progress":
             self._read_echo(line)
             return []
-        if _CALL_TYPE.search(line.type):
+        if is_call_type(line.type):
             raise NotUnderstood(f"it is a line of the unknown type {line.type}")
         if line.claude_code_version:
             self._stream_version = text_of(line.claude_code_version)
@@ -238,7 +237,7 @@ class ClaudeCode(Adapter):
         # The tools that the API runs itself have blocks such as `server_tool_use`.
         blocks = [block for block in message.content if block.type.endswith(("tool_use", "tool_result"))]
         if not blocks:
-            if odd := next((block.type for block in message.content if _CALL_TYPE.search(block.type)), None):
+            if odd := next((block.type for block in message.content if is_call_type(block.type)), None):
                 raise NotUnderstood(f"it has a block of the unknown type {odd}")
             return []
         if not all(block.id if block.type.endswith("_use") else block.tool_use_id for block in blocks):

@@ -104,7 +104,7 @@ class CloudflareAgents(Adapter):
         self._workflows: dict[str, _Record] = {}
         self._listed: JoinTable[bool] = JoinTable(bool)
         self._reported: dict[str, str | None] = {}
-        """The tool of each call whose result an event reports, by the call's id."""
+        """The tool of each call that an event reports, by the call's id."""
 
     def recognises(self, record: _Record) -> bool:
         is_event = record.payload is not None and ":" in (record.type or "") and record.timestamp is not None
@@ -165,10 +165,13 @@ class CloudflareAgents(Adapter):
             calls, records = [part for part in calls if part.toolCallId and part.state in _STATES], 0
         generated = _GENERATED_ID.match(message_id) if calls else None
         time = _time(int(generated[1])) if generated else None
-        ready = []
+        ready, uses = [], defaultdict[str | None, dict[object, int]](dict)
         for part in calls:
+            # Some providers number their calls afresh in each step. An equal part is a copy.
+            alike = uses[part.toolCallId]
+            repeat = alike.setdefault((part.type, part.toolName, bytes(part.input)), len(alike))
             action = Action(
-                f"{message_id}/{part.toolCallId}",
+                f"{message_id}/{part.toolCallId}" + (f"/{repeat + 1}" if repeat else ""),
                 part.toolName or (None if part.type == "dynamic-tool" else part.type.removeprefix("tool-")),
                 "running" if part.preliminary else _STATES[part.state],
                 time,
@@ -196,7 +199,7 @@ class CloudflareAgents(Adapter):
             if not call_id or not isinstance(approved, bool):
                 raise Rejected("this tool:approval event lacks a toolCallId or an answer")
             self._answers[call_id].add(_Answer(_time(event.timestamp), approved, actor))
-        elif event.type == "tool:result" and (call_id := text_of(payload.get("toolCallId"))):
+        elif call_id := text_of(payload.get("toolCallId")):
             self._reported[call_id] = text_of(payload.get("toolName"))
         elif event.type in ("workflow:approved", "workflow:rejected"):
             if not (workflow_id := text_of(payload.get("workflowId"))):

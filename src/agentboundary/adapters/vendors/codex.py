@@ -10,7 +10,7 @@ import msgspec
 
 from agentboundary.adapters.joins import Recent
 from agentboundary.adapters.model import Action, Adapter, NotUnderstood, Rejected, Time
-from agentboundary.adapters.summary import Summary
+from agentboundary.adapters.summary import Place, Summary
 from agentboundary.adapters.vendors.sessions import agent_home, end_as, left_open
 from agentboundary.adapters.vendors.tool_results import decode_object
 from agentboundary.adapters.vendors.values import is_unique_id, read_time, text_of
@@ -83,6 +83,8 @@ class Codex(Adapter):
         self._uses: Counter[str] = Counter()
         """How many calls of this turn had each id that is not unique."""
         self._open: dict[str, _OpenCall] = {}
+        self._begun: dict[str, Place] = {}
+        """Calls that only an event has mentioned so far."""
         self._closed: Recent[str, bool] = Recent()
         self._processes: Recent[str, str] = Recent()
         """The call that started each process which outlived it."""
@@ -124,6 +126,9 @@ class Codex(Adapter):
         return ()
 
     def finish(self) -> Iterator[Action]:
+        for name, place in self._begun.items():
+            if name not in self._open:
+                self.summary.cannot_understand(place, "it begins a call that is not in the log")
         return (left_open(*call) for call in self._open.values())
 
     def _start_session(self, meta: _Item) -> None:
@@ -192,8 +197,13 @@ class Codex(Adapter):
         elif str(event.type) in _ENDS:
             end, call_id = decode_object(bytes(line.payload)), event.call_id
         else:
+            if event.call_id and str(event.type).endswith("_begin"):
+                self._begun[self._name(event.call_id)] = self.place
+            elif event.call_id:
+                self._begun.pop(self._name(event.call_id), None)
             return []
         kind, name = str(end.get("type")), self._name(call_id)
+        self._begun.pop(name, None)
         if name in self._open:
             ending = _event_ending(end)
             if ending == "unknown":  # the output may say more
@@ -257,6 +267,7 @@ class Codex(Adapter):
 
     def _close(self, name: str, ending: Ending, time: Time | None, records: int = 1) -> Action:
         action = self._open.pop(name).action
+        self._begun.pop(name, None)
         self._closed[name] = True
         action.time, action.records = time, action.records + records
         end_as(action, ending)

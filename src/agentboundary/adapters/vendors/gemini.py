@@ -7,18 +7,20 @@ from typing import Any
 import msgspec
 
 from agentboundary.adapters.joins import JoinTable, Recent
-from agentboundary.adapters.model import Action, Adapter, Rejected
+from agentboundary.adapters.model import Action, Adapter, NotUnderstood, Rejected
 from agentboundary.adapters.summary import Place, Summary
 from agentboundary.adapters.vendors.sessions import agent_home, end_as, left_open
-from agentboundary.adapters.vendors.values import ABSENT, json_text, read_time, text_of
+from agentboundary.adapters.vendors.values import ABSENT, is_call_type, json_text, read_time, text_of
 from agentboundary.agent_results import GEMINI_ERRORS, Ending, gemini_report_ending
 
+_MESSAGES = (None, "user", "gemini")
 _ENDED = ("success", "error", "cancelled")
 _UNDER_WAY = ("validating", "scheduled", "awaiting_approval", "executing")
 
 
 class _Function(msgspec.Struct, gc=False):
     id: str | None = None
+    name: str | None = None
     response: dict[str, Any] = {}
 
 
@@ -52,7 +54,8 @@ class _Record(msgspec.Struct, gc=False):
     content: _Parts = None
     toolCalls: list[_Call] | None = None
     update: "_Record | None" = msgspec.field(name="$set", default=None)
-    patch: Any = msgspec.field(name="$patch", default=None)
+    patch: "_Record | None" = msgspec.field(name="$patch", default=None)
+    updates: "list[_Record] | None" = None
     rewind: Any = msgspec.field(name="$rewindTo", default=None)
 
 
@@ -68,6 +71,8 @@ class GeminiCli(Adapter):
         self._ended: JoinTable[bool] = JoinTable(bool)
         self._first_uses: Recent[str, tuple[str | None, str | None]] = Recent()
         """The message and the time at which each id was first listed."""
+        self._tools: set[str] = set()
+        """The tools that were listed, for mentions that have a name and no id."""
         self._unlisted: dict[str, Place] = {}
         """Calls that the conversation mentions, and that no message has listed so far."""
 
@@ -92,14 +97,18 @@ class GeminiCli(Adapter):
             raise Rejected("it is not a line of a session log: it has no type")
         if record.toolCalls:
             return self._read_calls(record.toolCalls, record)
-        if record.content and not isinstance(record.content, str):
-            self._note_mentions(record)
+        if record.type not in _MESSAGES and is_call_type(record.type or ""):
+            raise NotUnderstood(f"it is a line of the unknown type {record.type}")
+        for message in record.patch.updates or () if record.patch else (record,):
+            if message.toolCalls or not isinstance(message.content, str | None):
+                self._note_mentions(message)
         return []
 
     def _note_mentions(self, message: _Record) -> None:
-        for part in _listed(message.content):
-            if (function := part.functionCall or part.functionResponse) and function.id:
-                key = f"{self._session or message.id}/{function.id}"
+        functions = (part.functionCall or part.functionResponse for part in _listed(message.content))
+        for call in (*functions, *(message.toolCalls or ())):
+            if isinstance(call, _Call | _Function):
+                key = f"{self._session or message.id}/{call.id or call.name}"
                 if key not in self._open and not self._ended.near(key):
                     self._unlisted[key] = self.place
 
@@ -115,6 +124,7 @@ class GeminiCli(Adapter):
         finished = []
         for call, action in actions:
             self._unlisted.pop(action.key, None)
+            self._tools.add(f"{scope}/{call.name}")
             earlier = self._open.pop(action.key, None)
             action.records, records = records + (earlier[0].records if earlier else 0), 0
             if call.status in _ENDED:
@@ -126,9 +136,8 @@ class GeminiCli(Adapter):
         return finished
 
     def finish(self) -> Iterator[Action]:
-        for place in dict.fromkeys(
-            place for key, place in self._unlisted.items() if not self._ended.get(key)
-        ):
+        mentions = ((key, place) for key, place in self._unlisted.items() if key not in self._tools)
+        for place in dict.fromkeys(place for key, place in mentions if not self._ended.get(key)):
             self.summary.cannot_understand(place, "it mentions a call that no message lists")
         return (left_open(*call) for call in self._open.values())
 

@@ -6,7 +6,7 @@ import msgspec
 
 from agentboundary.adapters.model import Action, Adapter, Approval, Decision, NotUnderstood, Rejected, Time
 from agentboundary.adapters.summary import Place, Summary
-from agentboundary.adapters.vendors.values import ABSENT, json_text, read_time
+from agentboundary.adapters.vendors.values import ABSENT, is_call_type, json_text, read_time
 
 _CALLS = {"agent.tool_use", "agent.mcp_tool_use", "agent.custom_tool_use"}
 _RESULTS = {"agent.tool_result", "agent.mcp_tool_result", "user.tool_result", "user.custom_tool_result"}
@@ -97,7 +97,7 @@ class ManagedAgents(Adapter):
                 self._read_session(event)
                 return ()
             self._has_other_events = True
-            if event.type.endswith(("tool_use", "tool_result", "tool_call")):
+            if is_call_type(event.type):
                 raise NotUnderstood(f"it is an event of the unknown type {event.type}")
             if event.type != _CONFIRMATION:
                 return ()
