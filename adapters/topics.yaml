@@ -6,7 +6,7 @@ topics:
   Who approved:
     APR-1 VER-11 REC-7: [approval.approver.id]
   When it was approved:
-    APR-2 APR-5 VER-12 ERR-5 ERR-7 ERR-16: [approval.approved_at, execution.completed_at]
+    APR-2 APR-5 VER-12 ERR-5 ERR-7 ERR-16 ERR-17: [approval.approved_at, execution.completed_at]
   An approval is used once:
     APR-3 ERR-6: [approval.approver.id, approval.approved_at]
   Nothing runs unapproved:
@@ -15,7 +15,7 @@ topics:
     LIFE-2 VER-9 ERR-4: [policy.decision, execution.status]
   The decision follows from the policy:
     POL-1 POL-2 COND-1 KIND-1: [policy.name, policy.version, policy.decision, tool.name]
-    ERR-8 COND-2 COND-3 COND-4 COND-5 COND-7 COND-8 DEC-1 DEC-2 KIND-2: [policy.name, policy.version, policy.decision, arguments_hash]
+    ERR-8 COND-2 COND-3 COND-4 COND-5 COND-6 COND-7 COND-8 COND-9 DEC-1 DEC-2 KIND-2: [policy.name, policy.version, policy.decision, arguments_hash]
   Which policy decided:
     REC-5: [policy.name, policy.version, policy.decision]
     VER-8: [policy.name, policy.version]
@@ -29,5 +29,5 @@ topics:
   A field that was edited later:
     VER-6 HASH-2: []
 
-# These concern only what the import itself makes: syntax, ids, links, scores and the ledger.
-ours: [REC-1, REC-2, VER-1, VER-2, VER-4, VER-7, ERR-9, ERR-10, ERR-12, ERR-13, ERR-14, ERR-15, CHAIN, PROV, LOG, LED, FMT, ANC, SIG, STO, KEY, PRV, PROT]
+# These concern only what the import itself makes: syntax, ids, links, notes, scores and the ledger; or a sandbox's receipts.
+ours: [REC-1, REC-2, VER-1, VER-2, VER-4, VER-7, ERR-9, ERR-10, ERR-12, ERR-13, ERR-14, ERR-15, CHAIN, PROV, LOG, LED, FMT, ANC, SIG, STO, KEY, PRV, PROT, NOTE, SBX]

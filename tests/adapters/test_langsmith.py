@@ -136,3 +136,19 @@ def test_parquet_with_other_column_types_under_a_name_that_looks_like_a_pattern(
 def test_damaged_parquet_is_named(load):
     with pytest.raises(InputError, match="jsonl: the Parquet data cannot be read"):
         load(LANGSMITH, sample(LANGSMITH, "bulk-export.parquet").read_bytes()[:-100])
+
+
+@pytest.mark.parametrize(
+    "outputs",
+    [
+        {"choices": [{"message": {"tool_calls": [{"function": {"name": "pay"}}]}}]},
+        {"generations": [[{"message": {"kwargs": {"tool_calls": [{"name": "pay"}]}}}]]},
+        {"content": [{"type": "tool_use", "name": "pay"}]},
+    ],
+)
+def test_a_tool_that_only_a_model_run_shows_does_not_vanish(load, outputs):
+    model = {"id": "m", "name": "model", "run_type": "llm", "status": "success", "outputs": outputs}
+    tool = {"id": "t", "name": "pay", "run_type": "Tool", "status": "success"}
+    assert load("langsmith", [model]).summary.not_understood == 1
+    summary = load("langsmith", [model | {"runs": [tool]}]).summary
+    assert (summary.new_receipts, summary.exit_status) == (1, 0)

@@ -40,3 +40,16 @@ def test_an_mcp_tool_that_replies_with_an_error(load):
 
 def test_an_unknown_type_of_span_is_not_understood(load):
     assert load(OPENAI, [function(type="shell")]).problems == [("not-understood", 1)]
+
+
+def test_an_empty_output_from_the_javascript_sdk_is_no_success(load):
+    data = {"type": "function", "name": "pay", "input": "", "output": ""}
+    call = {"object": "trace.span", "id": "s", "ended_at": "2026-12-01T09:00:00Z", "span_data": data}
+    assert load("openai-agents", [call], final=True).calls[0][2:4] == ("failure", "outcome-unknown")
+
+
+def test_a_call_that_has_not_ended_is_not_hidden_by_one_that_is_alike(load):
+    begun = {"object": "trace.span", "id": "s", "span_data": {"type": "function", "name": "pay"}}
+    done = begun | {"id": "t", "ended_at": "2026-12-01T09:00:00Z", "error": {"message": "Error"}}
+    summary = load("openai-agents", [done, begun]).summary
+    assert (summary.new_receipts, summary.pending_calls) == (1, 1)

@@ -231,29 +231,14 @@ def test_a_dump_with_its_ids_and_status_at_the_top(load):
     assert failed.by_id == load(OTEL, [span(TOOL, status=2)]).by_id
 
 
+def test_a_span_that_was_also_saved_at_its_start_has_the_outcome_of_its_end(load):
+    begun = span(TOOL)
+    del begun["resourceSpans"][0]["scopeSpans"][0]["spans"][0]["endTimeUnixNano"]
+    assert [call[2] for call in load(OTEL, [begun, span(TOOL, status=1)], final=True).calls] == ["success"]
+    assert load(OTEL, [begun, span(TOOL, 2)]).summary.pending_calls == 1
+
+
 def test_gzipped_protobuf(load):
     packed = gzip.compress(sample(OTEL, "strands.pb").read_bytes())
     assert load(OTEL, packed).by_id == load(OTEL, sample(OTEL, "strands.pb")).by_id
     assert load(OTEL, packed[:-4]).summary.exit_status == 3
-
-
-@pytest.mark.parametrize(
-    "outputs",
-    [
-        {"choices": [{"message": {"tool_calls": [{"function": {"name": "pay"}}]}}]},
-        {"generations": [[{"message": {"kwargs": {"tool_calls": [{"name": "pay"}]}}}]]},
-        {"content": [{"type": "tool_use", "name": "pay"}]},
-    ],
-)
-def test_a_tool_that_only_a_langsmith_model_run_shows_does_not_vanish(load, outputs):
-    model = {"id": "m", "name": "model", "run_type": "llm", "status": "success", "outputs": outputs}
-    tool = {"id": "t", "name": "pay", "run_type": "Tool", "status": "success"}
-    assert load("langsmith", [model]).summary.not_understood == 1
-    summary = load("langsmith", [model | {"runs": [tool]}]).summary
-    assert (summary.new_receipts, summary.exit_status) == (1, 0)
-
-
-def test_an_empty_output_from_the_agents_sdk_is_no_success(load):
-    data = {"type": "function", "name": "pay", "input": "", "output": ""}
-    call = {"object": "trace.span", "id": "s", "ended_at": "2026-12-01T09:00:00Z", "span_data": data}
-    assert load("openai-agents", [call], final=True).calls[0][2:4] == UNKNOWN

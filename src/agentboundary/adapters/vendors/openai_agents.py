@@ -137,7 +137,7 @@ class OpenAiAgents(Adapter):
         if action.status == "running":
             # A call that waits for approval looks like one that returned nothing, but its agent stops there.
             if not action.time or (self._last_turns.get(agent) or 0) < epoch_seconds(action.time):
-                self._paused.pause(name, action)
+                self._paused.pause(name if action.time else action.key, action)
                 return None
             action.status = "unknown"
         if call.parent == agent:  # a resumed call runs outside any turn

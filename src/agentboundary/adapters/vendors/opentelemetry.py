@@ -145,8 +145,9 @@ class OpenTelemetry(Adapter):
         action, call.is_server = call.action, bool(named)
         read_call(action, span, convention)
         name = call.call or _by_content(attributes, action)
-        if action.status == "waiting" or (action.status == "running" and action.time):
-            self._pause(name, action)
+        if action.status in ("waiting", "running"):
+            # A span that has not ended comes last, so that a later copy of it gives the receipt.
+            self._pause(name if action.time else action.key, action)
             return ""
         if action.time:
             self._paused.end(name, action, has_id=bool(call.call))
