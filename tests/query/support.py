@@ -1,5 +1,6 @@
 """Ledgers with chosen arguments, and short ways to ask them."""
 
+import json
 import time
 
 from agentboundary import compute_arguments_hash
@@ -42,6 +43,21 @@ def write(path, entries):
 
 def refunds(path, numbers):
     return write(path, [action(number, {"amount": 100 + number}) for number in numbers])
+
+
+def late_success(receipt):
+    names = {name: receipt[name] for name in ("receipt_id", "receipt_hash")}
+    return names | {"status": "success", "result_ref": "re_1"}
+
+
+def with_late_outcome(path):
+    """Two interrupted actions, the second of which was later reported as a success."""
+    ending = {"status": "failure", "error_code": "interrupted", "completed_at": "2026-06-01T00:00:00Z"}
+    write(path, [action(number, {"amount": 700 + number}, execution=ending) for number in range(2)])
+    last = json.loads((path / "receipts.jsonl").read_text().splitlines()[-1])
+    with Ledger(path) as ledger:
+        ledger.append_record("outcome", late_success(last))
+    return path
 
 
 def numbers_in(answer, **options):

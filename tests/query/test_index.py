@@ -6,7 +6,9 @@ from hashlib import sha256
 
 import pytest
 
+from agentboundary import verify
 from agentboundary.errors import InputError
+from agentboundary.ledger.writer import Ledger
 from agentboundary.query import cache as cache_module
 from agentboundary.query import cached_database, sources
 from agentboundary.query.index import EvidenceIndex
@@ -14,7 +16,17 @@ from agentboundary.query.questions import Question
 from agentboundary.query.rows import row_of
 from agentboundary.receipt.times import instant
 from tests.ledger import customers
-from tests.query.support import action, ask, id_of, numbers_in, refunds, settle, write
+from tests.query.support import (
+    action,
+    ask,
+    id_of,
+    late_success,
+    numbers_in,
+    refunds,
+    settle,
+    with_late_outcome,
+    write,
+)
 
 OVER_500 = "arguments.amount > 500"
 
@@ -54,6 +66,20 @@ def cached_text(cache):
 def test_a_row_says_what_an_action_was(arguments, what):
     target = {"system": "shop", "environment": "prod", "resource_id": "order/1"}
     assert row_of(action(1, arguments, target=target).draft, arguments).what == what
+
+
+@pytest.mark.parametrize(
+    ("arguments", "what"),
+    [
+        ({"amount": 5, "a, 100%b": "x: 1"}, 'amount: 5, "a, 100%b": "x: 1"'),
+        ({"card": f"[sealed:{'0' * 64}:{'0' * 16}]"}, 'card: "[sealed]"'),
+        (dict.fromkeys("abcdefghijk", 1), ", ".join(f"{name}: 1" for name in "abcdefghij") + ", …"),
+        ({"text": "é" * 5000}, 'text: "' + "é" * 72 + "…"),
+        ([1], ""),
+    ],
+)
+def test_a_row_with_nothing_else_to_say_has_the_arguments_in_brief(arguments, what):
+    assert row_of(action(1, arguments).draft, arguments).what == what
 
 
 @pytest.mark.parametrize(
@@ -122,6 +148,35 @@ class TestAnswers:
             assert ask(*order, where="arguments.amount > 0") == (everything, {})
         edit(older / "receipts.jsonl", b"agent:support", b"agent:someone")
         assert ask(older, ledger)[0].count(0) == 2
+
+    def test_a_bare_copy_has_as_many_receipts_as_verify_counts(self, tmp_path):
+        lines = (refunds(tmp_path / "ledger", range(3)) / "receipts.jsonl").read_bytes()
+        array = json.dumps(list(map(json.loads, lines.splitlines())), indent=1).encode()
+        for name, data in {"a.jsonl": lines, "a.json": array, "a.jsonl.gz": gzip.compress(lines)}.items():
+            (tmp_path / name).write_bytes(data)
+            assert (ask(tmp_path / name)[0], verify(tmp_path / name).receipts) == ([0, 1, 2], 3)
+            with EvidenceIndex([tmp_path / name]) as index:
+                assert index.ask(Question(records=True)).total == 4
+
+    @pytest.mark.parametrize("few_rows", [0, 100])
+    def test_a_late_outcome_is_in_its_actions_row(self, tmp_path, monkeypatch, few_rows):
+        monkeypatch.setattr("agentboundary.query.answers._FEW_ROWS", few_rows)
+        ledger = with_late_outcome(tmp_path / "ledger")
+        shutil.copytree(ledger, copy := tmp_path / "copy")
+        assert ask(ledger, copy, patterns={"result": ["re_*"]})[0] == ask(ledger, search="reported")[0] == [1]
+        assert ask(ledger, where="receipt.execution.status == 'failure'")[0] == [0, 1]
+        with EvidenceIndex([ledger]) as index:
+            assert index.ask().counts(["outcome"]) == [(("success",), 1), (("unknown",), 1)]
+            row = list(index.ask().matches())[1].row
+            assert (row.status, row.outcome, row.result) == ("failure", "success", "re_1")
+            assert row.late_outcome.startswith("success, reported at 20") and row == index.find(id_of(1)).row
+
+        # Neither a record's file without its line counts, nor a record in another ledger.
+        lines = (copy / "receipts.jsonl").read_text().splitlines(keepends=True)
+        (copy / "receipts.jsonl").write_text("".join(lines[:-1]))
+        with Ledger(other := tmp_path / "other") as writer:
+            writer.append_record("outcome", late_success(json.loads(lines[-2])))
+        assert ask(copy, other, exact={"outcome": ["unknown"]})[0] == [0, 1]
 
     def test_archived_receipts_count_once(self, tmp_path, cli):
         ledger = refunds(tmp_path / "ledger", range(20))

@@ -1,17 +1,22 @@
 import csv
 import io
 import json
+import random
 import subprocess
 import sys
+from itertools import product
 
 import openpyxl
 import pyarrow.parquet
 import pytest
+from click.testing import CliRunner
 
-from agentboundary.query import table_files
+from agentboundary.cli.commands import _log
+from agentboundary.cli.commands.log import command
+from agentboundary.query import listing, table_files
 from agentboundary.query.tables import Table
 from agentboundary.tlog.signing import SigningKey
-from tests.query.support import action, id_of, refunds, write
+from tests.query.support import action, id_of, refunds, with_late_outcome, write
 
 EARLIER_COLUMNS = (
     "time,receipt_id,actor,capability,decision,status,error_code,approver,resource,system,environment,tool,policy,"
@@ -145,6 +150,50 @@ def test_large_evidence(tmp_path, cache, has_extra):
     ids, said = log("--where", "arguments.amount == 7", "--verify")
     assert (ids, "Verified: 300 receipts" in said) == ([id_of(7)], True)
     assert has_extra or "[query]" in log("-o", tmp_path / "out.xlsx")[1]
+
+
+def test_a_plain_listing_needs_no_index_and_says_what_one_would(tmp_path, monkeypatch):
+    def log(*options):
+        done = CliRunner().invoke(command, [*map(str, options), "--no-verify"], catch_exceptions=False)
+        return done.exit_code, done.stdout, done.stderr
+
+    monkeypatch.setattr(listing, "_BLOCK_BYTES", 2000)
+    chance = random.Random(18)
+    target = {"system": "shop", "environment": "prod"}
+    entries = [
+        action(
+            number,
+            {chance.choice(["command", "amount"]): chance.choice(TEXTS)},
+            target=target | chance.choice([{}, {"resource_id": "order/1"}]),
+        )
+        for number in range(20)
+    ]
+    ledger = write(tmp_path / "ledger", entries)
+    files = {file: file.read_bytes() for file in (ledger / "receipts.jsonl", ledger / "arguments.jsonl")}
+    damages = [
+        lambda lines: lines,
+        lambda lines: lines[:5] + lines[7:],
+        lambda lines: lines[::-1],
+        lambda lines: [*lines[:9], b"\n", b"[1]\n", lines[3], *lines[9:], lines[1][:30]],
+        lambda lines: [b"\xef\xbb\xbf", *(line.replace(b"\n", b"\r\n") for line in lines)],
+        lambda lines: [line.replace(b"007", b"008") for line in lines],
+    ]
+    for (file, data), damage in product(files.items(), damages):
+        file.write_bytes(b"".join(damage(data.splitlines(keepends=True))))
+        for options in ([], ["--json"], ["--format", "csv", "--records"]):
+            indexed = log(ledger, *options, "--actor", "*")
+            with monkeypatch.context() as patch:
+                patch.delattr(_log, "EvidenceIndex")
+                assert log(ledger, *options) == indexed and id_of(19) in indexed[1]
+        file.write_bytes(data)
+
+
+def test_a_late_outcome_is_shown_in_each_format(tmp_path, cli):
+    ledger = with_late_outcome(tmp_path / "ledger")
+    assert "success, reported at" in cli("log", ledger, "--no-verify").stdout
+    done = cli("log", ledger, "--result", "re_1", "--json")
+    assert json.loads(done.stdout)["execution"]["error_code"] == "interrupted"
+    assert f"{id_of(1)} ended as success" in done.stderr
 
 
 def test_small_evidence_loads_nothing_heavy_and_leaves_nothing(tmp_path, cache):

@@ -10,15 +10,18 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import agentboundary.verifier
-from agentboundary import Boundary
+from agentboundary import Boundary, verify
+from agentboundary.agent.summary import AgentSummary
 from agentboundary.ledger.keys import load_or_create_key
 from agentboundary.ledger.writer import Ledger
 from agentboundary.report.claims import claims_of
 from agentboundary.report.codes import Topic, wording_of
+from agentboundary.tlog.signing import SigningKey
 from agentboundary.verifier.findings import Finding
 from agentboundary.verifier.result import Report
 from tests.anchoring.support import anchor, running_witness
 from tests.ledger.years import action, archive, day, id_of, write
+from tests.query import support as asked
 from tests.receipt.samples import APPROVAL, POLICY, edited, json_lines, make_chain, rehashed
 from tests.report.pages import report_on
 
@@ -264,6 +267,41 @@ def test_a_stolen_key_is_not_presented_as_trusted(signed, tmp_path):
     page = report_on(ledger, trust=tmp_path / "trust.json")
     assert page.summary["signers"][0][0] == "Payments (in doubt)"
     assert not page.shown & {"signature", "unchanged", "complete"}
+
+
+def test_a_call_that_may_have_run_unapproved_leaves_approvals_open(tmp_path):
+    policies = [{"name": "ask", "version": "1", "rule": "require-approval", "capabilities": ["pay"]}]
+    for code, outcome, state in (("cancelled", "blocked", "shown"), ("outcome-unknown", "unknown", "open")):
+        ending = {"status": "blocked", "error_code": code, "completed_at": "2026-06-01T00:00:00Z"}
+        judged = {"name": "ask", "version": "1", "decision": "require-approval"}
+        with Ledger(tmp_path / code) as ledger:
+            ledger.add_policies(policies)
+            tool = {"name": "pay", "capability": "pay"}
+            ledger.append([asked.action(0, {}, tool=tool, policy=judged, execution=ending)])
+        page = report_on(tmp_path / code)
+        assert (page.report.verdict, page.rows[0]["outcome"]) == ("verified", outcome)
+        assert page.claims["approvals"]["state"] == state
+        (summary := AgentSummary("agent")).count([json.loads(page.rows[0]["text"])])
+        assert outcome in summary.calls and bool(summary.blocked) == (outcome == "blocked")
+
+
+def test_a_mix_of_keys_is_called_a_mix(tmp_path, cli):
+    own, cold = asked.refunds(tmp_path / "own", range(20)), tmp_path / "cold"
+    with Ledger(foreign := tmp_path / "foreign", signer=SigningKey(bytes(32))) as ledger:
+        ledger.add_policies([asked.POLICY])
+        ledger.append([asked.action(30, {})])
+    (bare := tmp_path / "bare.jsonl").write_bytes(
+        (asked.refunds(tmp_path / "third", [40]) / "receipts.jsonl").read_bytes()
+    )
+    for other in (foreign, bare):
+        assert "a key that you trust signed only some" in verify([own, other]).meaning
+    assert "only some of these receipts are signed, and not by" in verify([foreign, bare]).meaning
+    assert cli("archive", own, "--before", "2026-06-01T00:10:00Z", "--to", cold).returncode == 0
+    assert verify([own, foreign]).meaning == (
+        "No check failed, but a key that you trust signed only some of these receipts, so a rewrite or a cut tail "
+        "cannot be ruled out. Nothing is shown about the rest, of which 10 receipts went to an archive "
+        "that is not here."
+    )
 
 
 def test_every_code_has_its_words_and_an_unknown_one_shows_nothing():

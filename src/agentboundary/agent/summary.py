@@ -24,7 +24,7 @@ class AgentSummary:
         for receipt in calls:
             status, code = receipt["execution"]["status"], receipt["execution"].get("error_code")
             kinds["tool call"] += 1
-            if status == BLOCKED:
+            if status == BLOCKED and code != UNKNOWN.error_code:
                 kinds["blocked"] += 1
                 blocked[f"{receipt['tool']['name'][:60]}: {code}, policy {receipt['policy']['name']}"] += 1
             else:

@@ -1,5 +1,6 @@
 """The content of the record that an erasure leaves."""
 
+from collections.abc import Iterable
 from typing import Annotated
 
 import msgspec
@@ -25,6 +26,12 @@ def parse_erasure(record: Record) -> Erasure | None:
         return msgspec.convert(record.content, Erasure) if record.kind == ERASURE else None
     except msgspec.ValidationError:
         return None
+
+
+def wholly_erased(records: Iterable[Record]) -> set[str]:
+    """The ids of the receipts that these records say have lost all of their arguments."""
+    erasures = filter(None, map(parse_erasure, records))
+    return {receipt_id for one in erasures if not one.fields for receipt_id in one.receipts}
 
 
 def what_is_erased(fields: tuple[str, ...], actions: int) -> str:

@@ -12,7 +12,7 @@ import msgspec
 from agentboundary._io.limits import MAX_RECORD_BYTES
 from agentboundary._io.text import with_unix_line_ends
 from agentboundary.errors import InputError
-from agentboundary.ledger.erasure_records import parse_erasure
+from agentboundary.ledger.erasure_records import wholly_erased
 from agentboundary.ledger.layout import (
     ANCHORS_FILE,
     ARGUMENTS,
@@ -180,8 +180,7 @@ class LedgerReader:
     def with_arguments(self) -> Iterator[tuple[Receipt, Any]]:
         """Each receipt with its arguments, or with None where they are not stored."""
         stored, passed = self.arguments(), dict[str, Any]()
-        erasures = filter(None, map(parse_erasure, self.records))
-        erased = {receipt_id for one in erasures if not one.fields for receipt_id in one.receipts}
+        erased = wholly_erased(self.records)
         for receipt in self.receipts():
             wanted = receipt["receipt_id"].lower()
             while wanted not in passed and wanted not in erased and (record := next(stored, None)):

@@ -83,6 +83,11 @@ def is_record(receipt: Receipt) -> bool:
     )
 
 
+def is_bare_record(receipt: Receipt) -> bool:
+    """Whether a valid receipt outside any ledger is a record. Nothing there could explain an unknown kind."""
+    return is_record(receipt) and kind_of(receipt) in KINDS
+
+
 def is_record_at(receipt: Receipt, origin: str, index: int) -> bool:
     """Whether a valid receipt is a record that names that place in that ledger."""
     target = receipt["target"]

@@ -98,14 +98,15 @@ class Answer:
         )
         sql = f"SELECT r.line, {LOCATION} {'' if is_read else ', ' + _CELLS} FROM ({chosen}) r {_JOIN} ORDER BY {order}"
         for cells in self._database.rows(sql):
-            line, place, _, _, stored_at, _ = cells[:6]
+            line, place, _, identity, stored_at, _ = cells[:6]
             absent, receipt, arguments = "", None, None
             if stored_at is None:
                 reasons = self._unusual_absences(chosen) if reasons is None else reasons
                 absent = reasons.get(place, "withheld")
             if is_read:
                 receipt, record = self._originals.read(*cells[1:])
-                row = row_of(receipt, arguments := record and record["arguments"])
+                arguments = record and record["arguments"]
+                row = row_of(receipt, arguments, self._originals.late.get(identity))
             else:
                 row = Row._make(cells[6:])
             file, line = self._originals.file_and_line(place, line)
@@ -181,7 +182,8 @@ class Answer:
         names = [name for name in Row._fields[:-1] if re.fullmatch(_ALPHABETS.get(name, "(?s).*"), text)]
         in_cells = " OR ".join(within(column_of(name)) for name in names)
         as_json = json.dumps(text, ensure_ascii=False)[1:-1]
-        links = f"SELECT link FROM arguments WHERE {within('what')} OR {within('recorded', as_json)}"
+        in_arguments = " OR ".join((within("what"), within("brief"), within("recorded", as_json)))
+        links = f"SELECT link FROM arguments WHERE {in_arguments}"
         chosen = f"SELECT r.place {self._from()}"
         return f"{chosen} AND ({in_cells}) UNION {chosen} AND r.link IN ({links})"
 

@@ -45,7 +45,7 @@ class _Contents(msgspec.Struct):
 
 class _Job(NamedTuple):
     kind: str
-    holds_records: bool
+    holds_records: bool | None
     entry: Path
     start: int
     content: bytes | ByteRange

@@ -70,7 +70,7 @@ class SqliteDatabase:
         """With `tail_bytes`, only the lines within so many bytes of each file's end are read."""
         self._connection = sqlite3.connect("", check_same_thread=False, isolation_level=None)
         self._tail_bytes, self.may_repeat = tail_bytes, True
-        self._loaded: list[tuple[tuple[str, bool], list[Block]]] = []
+        self._loaded: list[tuple[tuple[str, bool | None], list[Block]]] = []
         functions: dict[str, Callable[..., Any]] = {
             "lower": _lower,
             "sha256": lambda text: sha256(text.encode()).hexdigest(),

@@ -14,8 +14,8 @@ from agentboundary._io.pieces import ByteRange
 from agentboundary._io.text import strip_bom
 from agentboundary.errors import InputError
 from agentboundary.ledger.record_file import RecordFile
-from agentboundary.ledger.records import RECORDER, is_record
-from agentboundary.query.rows import Row, receipt_cells, what_of
+from agentboundary.ledger.records import RECORDER, is_bare_record, is_record
+from agentboundary.query.rows import Row, brief_of, receipt_cells, what_of
 from agentboundary.query.sources import ARGUMENTS, RECEIPTS
 from agentboundary.receipt.builder import Receipt
 from agentboundary.receipt.canonical import canonical_json, encode_plain, is_plain
@@ -42,7 +42,7 @@ COLUMNS = {
     | dict.fromkeys(("is_record", "has_resource", "has_error_code"), "BOOLEAN")
     | dict.fromkeys(("first_approver", "actor_type", "framework", "model"), "VARCHAR"),
     ARGUMENTS: {"start": "BIGINT", "length": "BIGINT", "link": "UUID", "is_odd": "BOOLEAN"}
-    | dict.fromkeys(("receipt_id", "what", "recorded"), "VARCHAR"),
+    | dict.fromkeys(("receipt_id", "what", "brief", "recorded"), "VARCHAR"),
 }
 """`line` counts within the block. `link` joins a receipt to arguments of its id and hash, and to no others.
 
@@ -65,7 +65,7 @@ class Block(msgspec.Struct):
     """The size and ctime of its file in the cache."""
 
 
-def cut(file: RecordFile, start: int) -> Iterator[tuple[int, bytes | ByteRange]]:
+def cut(file: RecordFile, start: int, size: int | None = None) -> Iterator[tuple[int, bytes | ByteRange]]:
     """Each block from `start` on, with its offset. Those of a plain file are left for a worker to read."""
     with file.open() as stream:
         if file.path:
@@ -74,7 +74,7 @@ def cut(file: RecordFile, start: int) -> Iterator[tuple[int, bytes | ByteRange]]
             for done in range(0, start, BLOCK_BYTES):
                 stream.read(min(BLOCK_BYTES, start - done))
         while start < file.size:
-            end = min(start + BLOCK_BYTES, file.size)
+            end = min(start + (size or BLOCK_BYTES), file.size)
             data = b"" if file.path and stream.seek(end) else stream.read(end - start)
             rest = stream.readline(min(file.size - end, MAX_RECORD_BYTES + 1))
             if len(rest) > MAX_RECORD_BYTES:
@@ -107,7 +107,9 @@ def unchanged(file: RecordFile, blocks: list[Block]) -> list[Block]:
         return blocks[: [*threads.map(stands, blocks), False].index(False)]
 
 
-def extract(kind: str, holds_records: bool, start: int, data: bytes) -> tuple[Block, list[tuple[Any, ...]]]:
+def extract(
+    kind: str, holds_records: bool | None, start: int, data: bytes
+) -> tuple[Block, list[tuple[Any, ...]]]:
     lines = data.split(b"\n")
     block = Block(start, start + len(data), sha256(data).hexdigest(), len(lines) - 1)
     if kind == RECEIPTS:
@@ -143,7 +145,15 @@ def read_arguments(line: bytes) -> tuple[dict[str, Any], bytes]:
     return record | {"arguments": parse_arguments(text)}, text
 
 
-def _receipt_rows(block: Block, lines: list[bytes], holds_records: bool) -> Iterator[tuple[Any, ...]]:
+def is_own_record(receipt: Receipt, holds_records: bool | None) -> bool:
+    """Whether `verify` takes the receipt for no action. `holds_records` is None for a bare log."""
+    if receipt["policy"]["name"] != RECORDER:
+        return False
+    return is_bare_record(receipt) if holds_records is None else holds_records and is_record(receipt)
+
+
+def receipts_in(block: Block, lines: list[bytes]) -> Iterator[tuple[int, int, bytes, Receipt]]:
+    """Each receipt after its line's number, offset and text. Other lines are noted in the block."""
     is_valid, end = schema_validator(RECEIPT_SCHEMAS[V0_2]).is_valid, block.start
     for number, line in enumerate(lines, 1):
         start, end = end, end + len(line) + 1
@@ -151,8 +161,23 @@ def _receipt_rows(block: Block, lines: list[bytes], holds_records: bool) -> Iter
             receipt = decode_leniently(line)
         except DECODE_ERRORS:
             receipt = None
-        if not is_valid(receipt) and not (receipt := _unusual_receipt(block, number, line)):
-            continue
+        if is_valid(receipt) or (receipt := _unusual_receipt(block, number, line)):
+            yield number, start, line, receipt
+
+
+def arguments_in(end: int, lines: list[bytes]) -> Iterator[tuple[int, bytes, dict[str, Any], bytes]]:
+    """The offset and text of each line of arguments, with what `read_arguments` makes of it."""
+    for line in lines:
+        start, end = end, end + len(line) + 1
+        try:
+            record, text = read_arguments(line)
+        except InputError:
+            continue  # its receipt then counts as one without arguments
+        yield start, line, record, text
+
+
+def _receipt_rows(block: Block, lines: list[bytes], holds_records: bool | None) -> Iterator[tuple[Any, ...]]:
+    for number, start, line, receipt in receipts_in(block, lines):
         agent = receipt["agent"]
         yield (
             *receipt_cells(receipt),
@@ -162,7 +187,7 @@ def _receipt_rows(block: Block, lines: list[bytes], holds_records: bool) -> Iter
             *divmod(instant(receipt["issued_at"]), SECOND),
             identity_of(line, receipt),
             link_of(receipt["receipt_id"], receipt["arguments_hash"]),
-            holds_records and receipt["policy"]["name"] == RECORDER and is_record(receipt),
+            is_own_record(receipt, holds_records),
             "resource_id" in receipt["target"],
             "error_code" in receipt["execution"],
             receipt["approval"]["approver"]["id"] if "approval" in receipt else None,
@@ -190,17 +215,12 @@ def _unusual_receipt(block: Block, number: int, line: bytes) -> Receipt | None:
     return None
 
 
-def _argument_rows(end: int, lines: list[bytes]) -> Iterator[tuple[Any, ...]]:
-    for line in lines:
-        start, end = end, end + len(line) + 1
-        try:
-            record, text = read_arguments(line)
-        except InputError:
-            continue  # its receipt then counts as one without arguments
+def _argument_rows(offset: int, lines: list[bytes]) -> Iterator[tuple[Any, ...]]:
+    for start, line, record, text in arguments_in(offset, lines):
         receipt_id, arguments, recorded = record["receipt_id"].lower(), record["arguments"], text.decode()
         is_odd = MARKER_START in recorded or len(text) > _LONGEST_SIMPLE_ARGUMENTS or _has_twins(arguments)
         link = link_of(receipt_id, sha256(text).hexdigest())
-        yield start, len(line), link, is_odd, receipt_id, what_of(arguments), recorded
+        yield start, len(line), link, is_odd, receipt_id, what_of(arguments), brief_of(arguments), recorded
 
 
 def _has_twins(value: Any) -> bool:

@@ -16,6 +16,7 @@ MISSING, NO_ARGUMENTS = "(missing)", "(no arguments)"
 
 _PERIODS = {"year": 4, "month": 7, "day": 10, "hour": 13}
 """How many characters of a time in UTC name each."""
+_WHAT = "coalesce(nullif(a.what, ''), nullif(r.resource, ''), a.brief, '')"
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
@@ -23,7 +24,7 @@ def column_of(name: str) -> str:
     """The SQL for a field of `Row`."""
     if name not in Row._fields:
         raise InputError(f"there is no column '{printable(name, 60)}'; there are {', '.join(Row._fields)}")
-    return "coalesce(nullif(a.what, ''), r.resource)" if name == "what" else f"r.{name}"
+    return _WHAT if name == "what" else f"r.{name}"
 
 
 class CountedField:

@@ -8,11 +8,12 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, Self
 
 from agentboundary.errors import InputError
-from agentboundary.ledger.erasure_records import parse_erasure
+from agentboundary.ledger.erasure_records import wholly_erased
 from agentboundary.ledger.reader import LedgerReader
 from agentboundary.query import cache, sources
 from agentboundary.query.answers import Answer
 from agentboundary.query.database import Database, SqliteDatabase
+from agentboundary.query.late_outcomes import apply_late_outcomes
 from agentboundary.query.originals import Originals
 from agentboundary.query.questions import Match, Question
 from agentboundary.verifier.inputs import Evidence
@@ -168,9 +169,8 @@ class EvidenceIndex:
         database = self._database
         self._originals = Originals(files, database.load(files, opened_at, advance), resources)
         self.ledgers = sources.ledgers_in(evidence)
-        self.unread = [str(finding.file) for finding in evidence.unread if finding.code == "FILE_NOT_READ"]
-        erasures = filter(None, (parse_erasure(record) for one in self.ledgers for record in one.records))
-        erased = {receipt_id for one in erasures if not one.fields for receipt_id in one.receipts}
+        self.unread = sources.unread_in(evidence)
+        erased = wholly_erased(record for one in self.ledgers for record in one.records)
         for name in ("VIEW IF EXISTS receipts", "VIEW IF EXISTS arguments"):
             database.run(f"DROP {name}")
         for table, columns in (("erased", "value VARCHAR"), ("copies", "place BIGINT")):
@@ -182,8 +182,9 @@ class EvidenceIndex:
             database.run(f"INSERT INTO copies {_COPIES}")
         has_copies = database.may_repeat and next(database.rows("SELECT count(*) FROM copies"))[0]
         once = "WHERE place NOT IN (SELECT place FROM copies)" if has_copies else ""
-        for kind in (sources.RECEIPTS, sources.ARGUMENTS):
-            database.run(f"CREATE VIEW {kind} AS SELECT * FROM all_{kind} {once}")
+        receipts = apply_late_outcomes(database, self._originals, self.ledgers)
+        database.run(f"CREATE VIEW receipts AS {receipts} {once}")
+        database.run(f"CREATE VIEW arguments AS SELECT * FROM all_arguments {once}")
 
     def _one(self, condition: str) -> Match | None:
         answer = Answer(self._database, self._originals, Question(), self._unused, only=condition)

@@ -1,36 +1,37 @@
 """What must be said beside an answer for it to be understood."""
 
 from collections import Counter
-from collections.abc import Iterator
-from operator import itemgetter
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
-from agentboundary.ledger.late_outcomes import parse_late_outcome
-from agentboundary.ledger.records import LATE_OUTCOME
+from agentboundary.ledger.reader import LedgerReader
 from agentboundary.ledger.segments import archived_notice
 from agentboundary.query.answers import Answer
-from agentboundary.query.index import EvidenceIndex
 from agentboundary.query.questions import REASONS, Question
+from agentboundary.query.rows import Row
 from agentboundary.query.sources import origin_of
-from agentboundary.receipt.times import instant
 from agentboundary.text import counted
+
+if TYPE_CHECKING:
+    from agentboundary.verifier.result import Report
 
 _MOST_LATE_OUTCOMES = 10
 
 
-def verification_notice(index: EvidenceIndex) -> str:
-    if (report := index.report) is None:
+def verification_notice(report: "Report | None") -> str:
+    if report is None:
         return "Not verified: this is what the files say, and nothing has checked them. Add --verify."
     if report.verdict == "verified":
         return f"Verified: {counted(report.receipts, 'receipt')}. {report.meaning}"
     return f"Not verified ({report.verdict}): {report.meaning} `agentboundary verify` says more."
 
 
-def gaps(index: EvidenceIndex, question: Question) -> Iterator[str]:
+def gaps(ledgers: Sequence[LedgerReader], unread: Sequence[str], question: Question) -> Iterator[str]:
     """A sentence on each part of the evidence that no answer covers."""
-    for ledger in index.ledgers:
+    for ledger in ledgers:
         held = [
             (one.range.start, ledger.range.start if one.range.end is None else one.range.end)
-            for one in index.ledgers
+            for one in ledgers
             if one.range.start < ledger.range.start
             and not one.excerpt
             and origin_of(one) == origin_of(ledger)
@@ -39,23 +40,21 @@ def gaps(index: EvidenceIndex, question: Question) -> Iterator[str]:
             notice := archived_notice(ledger, question.since, question.until, held)
         ):
             yield f"{notice} To list them too, say where they are with --archive."
-    for name in index.unread:
+    for name in unread:
         yield f"Not read, though it may hold receipts: {name}"
 
 
-def late_outcomes(index: EvidenceIndex, question: Question) -> Iterator[str]:
-    """A sentence on each of the latest outcomes that arrived after their receipts, which no row shows."""
-    records = {
-        one.leaf: one for ledger in index.ledgers for one in ledger.records if one.kind == LATE_OUTCOME
-    }
-    timed = ((instant(one.receipt["issued_at"]), one) for one in records.values())
-    recent = sorted((pair for pair in timed if pair[0] >= (question.since or 0)), key=itemgetter(0))
-    for _, record in recent[-_MOST_LATE_OUTCOMES:]:
-        found = index.find(record.receipt["receipt_id"])  # a record's file counts only with its line
-        if (outcome := parse_late_outcome(record)) and found and found.receipt == record.receipt:
-            yield f"After its receipt said interrupted, {outcome.in_words():.400}."
-    if len(recent) > _MOST_LATE_OUTCOMES:
-        yield "There are earlier late outcomes, which `agentboundary verify --json` lists."
+def unreadable_lines(problems: Sequence[tuple[str, int, str]], count: int) -> Iterator[str]:
+    for file, line, cause in problems[:1]:
+        yield f"{file}:{line}: {cause}. Left out: {counted(count, 'such line')}."
+
+
+def late_outcomes(rows: Sequence[Row]) -> Iterator[str]:
+    """A sentence on the last few of these rows' late outcomes, which a whole receipt does not show."""
+    for row in rows[-_MOST_LATE_OUTCOMES:]:
+        yield f"After its receipt said interrupted, {row.receipt_id} ended as {row.late_outcome:.400}."
+    if earlier := rows[:-_MOST_LATE_OUTCOMES]:
+        yield f"There are late outcomes for {len(earlier):,} more, which --format csv shows."
 
 
 def answer_notices(answer: Answer, question: Question, absent: Counter[str]) -> Iterator[str]:
@@ -66,9 +65,9 @@ def answer_notices(answer: Answer, question: Question, absent: Counter[str]) -> 
             if question.undecided
             else "They may meet it, and are left out; --undecided lists them"
         )
-        yield f"--where could not be evaluated on {_by_reason(undecided)}. {fate}."
+        yield f"--where could not be evaluated on {by_reason(undecided)}. {fate}."
     if absent:
-        yield f"No arguments are shown for {_by_reason(absent)}."
+        yield f"No arguments are shown for {by_reason(absent)}."
     if question.sample:
         seed = question.sample[1]
         yield (
@@ -77,6 +76,6 @@ def answer_notices(answer: Answer, question: Question, absent: Counter[str]) -> 
         )
 
 
-def _by_reason(counts: dict[str, int]) -> str:
+def by_reason(counts: dict[str, int]) -> str:
     parts = ", ".join(f"{counts[reason]:,} {words}" for reason, words in REASONS.items() if reason in counts)
     return f"{counted(sum(counts.values()), 'receipt')}: {parts}"

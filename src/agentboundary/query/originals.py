@@ -11,11 +11,12 @@ from agentboundary._io.text import strip_bom
 from agentboundary.errors import InputError
 from agentboundary.query.database import OFFSET_BITS
 from agentboundary.query.extraction import Block, identity_of, link_of, read_arguments
+from agentboundary.query.rows import LateEnding
 from agentboundary.query.sources import EvidenceFile
 from agentboundary.receipt.builder import Receipt
 from agentboundary.receipt.parsing import DECODE_ERRORS, decode_leniently
 
-LOCATION = "r.place, r.length, CAST(r.identity AS VARCHAR), a.place, a.length"
+LOCATION = "r.place, r.length, replace(CAST(r.identity AS VARCHAR), '-', ''), a.place, a.length"
 """The columns that `Originals.read` takes."""
 
 _MOST_OPEN_FILES = 64
@@ -27,6 +28,8 @@ class Originals:
     ) -> None:
         self.files, self.blocks, self._resources = files, blocks, resources
         self.are_plain = all(one.file.path for one in files)
+        self.late: dict[str, LateEnding] = {}
+        """By the identity of the receipt."""
         self._starts = [[block.start for block in own] for own in blocks]
         self._lines_before = [list(accumulate((block.lines for block in own), initial=0)) for own in blocks]
         self._open: dict[int, BinaryIO] = {}
@@ -62,7 +65,7 @@ class Originals:
         line, receipt = self._line(place, length), None
         with suppress(*DECODE_ERRORS):
             receipt = decode_leniently(line if line[:1] == b"{" else strip_bom(line))
-        if not receipt or identity_of(line, receipt) != identity.replace("-", ""):
+        if not receipt or identity_of(line, receipt) != identity:
             raise self._changed(place)
         if stored_at is None:
             return receipt, None

@@ -3,12 +3,16 @@
 import re
 import shlex
 from contextlib import suppress
+from functools import lru_cache
+from itertools import islice
 from typing import Any, NamedTuple
 
 from agentboundary.errors import InputError
+from agentboundary.ledger.late_outcomes import LateOutcome
 from agentboundary.policy.kinds import call_variables
 from agentboundary.receipt.approvals import APPROVE, read_answers, vote_in_words
 from agentboundary.receipt.builder import Receipt
+from agentboundary.receipt.canonical import encode_plain
 from agentboundary.receipt.markers import MARKER, MARKER_START
 from agentboundary.receipt.notes import (
     ARGUMENT,
@@ -22,11 +26,21 @@ from agentboundary.receipt.provenance import SYNTHESIZED
 
 OUTCOMES = ("success", "failure", "blocked", "unknown")
 MAX_WHAT = 300
+LATE_CELLS = ("outcome", "late_outcome", "result", "trace_id", "result_hash", "result_error", "argument")
+"""The cells that a late outcome can change. The status and the error code stay the receipt's."""
 
 _END_NOT_SEEN = {("failure", "outcome-unknown"), ("blocked", "outcome-unknown"), ("failure", "interrupted")}
 _TELLING_MEMBERS = ("command", "argv", "cmd", "url", "file_path", "notebook_path", "path", "query", "pattern")
 _ANY_TELLING = frozenset([*_TELLING_MEMBERS, "dir_path", "paths", "input", "patch"])
 _NO_ANSWERS = ("", "", "", "")
+_BRIEF_MEMBERS, _BRIEF_CHARACTERS, _BRIEF_BYTES = 10, 80, 2000
+
+
+class LateEnding(NamedTuple):
+    """An outcome that was reported after its receipt said `interrupted`, and when."""
+
+    outcome: LateOutcome
+    time: str
 
 
 class Row(NamedTuple):
@@ -59,15 +73,27 @@ class Row(NamedTuple):
     approved_at: str
     """The time of each yes, in the order of `approver`."""
     outcome: str
-    """One of OUTCOMES: the status, but `unknown` where nobody saw how the action ended."""
+    """One of OUTCOMES: the status or a late outcome's, but `unknown` where nobody saw how the action ended."""
+    late_outcome: str
+    """What was reported late, and when."""
     what: str
-    """The command, path or address in the arguments, or else the resource."""
+    """The command, path or address in the arguments, or else the resource, or else the arguments in brief."""
 
 
-def row_of(receipt: Receipt, arguments: Any = None) -> Row:
+def row_of(receipt: Receipt, arguments: Any = None, late: LateEnding | None = None) -> Row:
     """The row of a valid receipt. `arguments` are as recorded, with private values sealed, or None."""
-    return Row._make(
-        (*receipt_cells(receipt), what_of(arguments) or receipt["target"].get("resource_id", ""))
+    what = what_of(arguments) or receipt["target"].get("resource_id") or brief_of(arguments)
+    row = Row._make((*receipt_cells(receipt), what))
+    if not late:
+        return row
+    reported = late.outcome
+    result, notes = split_notes(reported.result_ref or "")
+    ending = " ".join(filter(None, (reported.status, reported.error_code)))
+    return row._replace(
+        outcome=reported.status,
+        late_outcome=f"{ending}, reported at {late.time}",
+        result=result or row.result,
+        **{name: notes[name] for name in (TRACE_ID, RESULT_HASH, RESULT_ERROR, ARGUMENT) if name in notes},
     )
 
 
@@ -105,6 +131,7 @@ def receipt_cells(receipt: Receipt) -> tuple[Any, ...]:
         notes.get(ARGUMENT, ""),
         approved_at,
         outcome_of(receipt),
+        "",
     )
 
 
@@ -128,6 +155,23 @@ def what_of(arguments: Any) -> str:
         text = ", ".join(call_variables(tool, arguments).get("paths", ())) or text
     text = without_markers(text)
     return text if len(text) <= MAX_WHAT else text[: MAX_WHAT - 1] + "…"
+
+
+def brief_of(arguments: Any) -> str:
+    """The first members of the arguments. Values are JSON, so none can pose as another member."""
+    if type(arguments) is not dict:
+        return ""
+    layout = _brief_layout(tuple(islice(arguments, _BRIEF_MEMBERS + 1)))
+    encoded = layout % tuple(map(encode_plain, islice(arguments.values(), _BRIEF_MEMBERS)))
+    text = without_markers(encoded[:_BRIEF_BYTES].decode(errors="ignore"))
+    return text if len(text) <= _BRIEF_CHARACTERS else text[: _BRIEF_CHARACTERS - 1] + "…"
+
+
+@lru_cache(maxsize=256)
+def _brief_layout(names: tuple[str, ...]) -> bytes:
+    shown = (name.encode() if name.isidentifier() else encode_plain(name) for name in names[:_BRIEF_MEMBERS])
+    layout = b", ".join(name.replace(b"%", b"%%") + b": %b" for name in shown)
+    return layout + ", …".encode() * (len(names) > _BRIEF_MEMBERS)
 
 
 def without_markers(text: str) -> str:

@@ -31,7 +31,7 @@ class EvidenceFile:
     def __init__(self, kind: str, file: RecordFile, ledger: LedgerReader | None) -> None:
         self.kind, self.file, self.name = kind, file, file.name
         self.origin = origin_of(ledger) if ledger else ""
-        self.holds_records = ledger.holds_records if ledger else False
+        self.holds_records = ledger.holds_records if ledger else None
         self.first_index = ledger.range.start if ledger else 0
         holder = file.path or (ledger.name if ledger and os.path.isfile(ledger.name) else None)
         self.holder = os.path.realpath(holder) if holder else None
@@ -62,6 +62,11 @@ def origin_of(ledger: LedgerReader) -> str:
 
 def ledgers_in(evidence: Evidence) -> list[LedgerReader]:
     return [source for source in evidence.sources if isinstance(source, LedgerReader)]
+
+
+def unread_in(evidence: Evidence) -> list[str]:
+    """The files that may hold receipts, and were passed over."""
+    return [str(finding.file) for finding in evidence.unread if finding.code == "FILE_NOT_READ"]
 
 
 def add_segments(evidence: Evidence, archive: str, since: int | None, resources: ExitStack) -> None:

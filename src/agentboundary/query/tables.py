@@ -2,12 +2,15 @@
 
 import csv
 import json
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
-from typing import NamedTuple, TextIO
+from operator import itemgetter
+from typing import Any, NamedTuple, TextIO, cast
 
 from agentboundary.query.questions import Match
 from agentboundary.query.rows import Row, without_markers
+from agentboundary.receipt.builder import Receipt
 from agentboundary.receipt.canonical import canonical_json, encode_plain
 from agentboundary.text import printable
 
@@ -24,9 +27,10 @@ _ALWAYS_SHOWN = [
     "answers",
     "resource",
 ]
-_SHOWN_IF_USED = ["on_behalf_of", "trace_id", "result", "result_error", "argument"]
+_SHOWN_IF_USED = ["on_behalf_of", "trace_id", "result", "result_error", "argument", "late_outcome"]
 _ROWS_THAT_SET_WIDTHS = 1000
-_WIDEST_COLUMN = 48
+_WIDEST_COLUMN, _LONGEST_CELL = 48, 200
+_SIGN_AT_START = re.compile(r"¦ *[-=+@]")
 
 
 class Table(NamedTuple):
@@ -51,13 +55,17 @@ def brief_table(matches: Iterable[Match], with_arguments: bool) -> Table:
         name for name in _SHOWN_IF_USED if any(getattr(one.row, name) for one in first)
     ]
     columns += ["what"] * any(one.row.what != one.row.resource for one in first)
-    numbers = list(map(Row._fields.index, columns))
+    chosen = itemgetter(*map(Row._fields.index, columns))
 
     def rows() -> Iterator[Cells]:
         for match in chain(first, matches):
-            cells = [printable(match.row[number], 200) for number in numbers]
+            if max(map(len, cells := chosen(match.row))) > _LONGEST_CELL:
+                cells = [printable(cell, _LONGEST_CELL) for cell in cells]
             if with_arguments:
-                cells.append(f"({match.absent})" if match.absent else without_markers(_arguments_text(match)))
+                cells = (
+                    *cells,
+                    f"({match.absent})" if match.absent else without_markers(_arguments_text(match)),
+                )
             yield cells
 
     return Table(columns + ["arguments"] * with_arguments, rows())
@@ -68,29 +76,31 @@ def counts_table(fields: Sequence[str], counts: Iterable[tuple[tuple[str, ...], 
 
 
 def write_aligned(table: Table, output: TextIO) -> None:
-    rows = ([printable(str(cell)) for cell in row] for row in table.rows)
+    rows = (row if "".join(row).isprintable() else list(map(printable, row)) for row in _as_text(table))
     first = [[printable(column.upper()) for column in table.columns], *islice(rows, _ROWS_THAT_SET_WIDTHS)]
     layout = "  ".join(
-        f"{{:{min(max(map(len, cells)), _WIDEST_COLUMN)}}}" for cells in zip(*first, strict=True)
+        f"%-{min(max(map(len, cells)), _WIDEST_COLUMN)}s" for cells in zip(*first, strict=True)
     )
-    output.writelines(layout.format(*row).rstrip() + "\n" for row in chain(first, rows))
+    output.writelines((layout % tuple(row)).rstrip() + "\n" for row in chain(first, rows))
 
 
 def write_csv(table: Table, output: TextIO) -> None:
     writer = csv.writer(output, lineterminator="\n")
-    writer.writerows([_inert(str(cell)) for cell in row] for row in chain([table.columns], table.rows))
+    writer.writerows(map(_inert_row, chain([table.columns], _as_text(table))))
 
 
 def write_objects(table: Table, output: TextIO) -> None:
     output.writelines(_json_line(dict(zip(table.columns, row, strict=True))) for row in table.rows)
 
 
-def write_receipts(matches: Iterable[Match], with_arguments: bool, output: TextIO) -> None:
+def write_receipts(receipts: Iterable[Receipt], output: TextIO) -> None:
+    output.writelines(map(_json_line, receipts))
+
+
+def receipts_of(matches: Iterable[Match], with_arguments: bool) -> Iterator[Receipt]:
     for match in matches:
         assert match.receipt
-        output.write(
-            _json_line(match.receipt | {"arguments": match.arguments} if with_arguments else match.receipt)
-        )
+        yield match.receipt | {"arguments": match.arguments} if with_arguments else match.receipt
 
 
 def _json_line(value: object) -> str:
@@ -108,6 +118,16 @@ def _visible_json(text: str) -> str:
     return "".join(
         one if one.isprintable() else "\\u007f" if one == "\x7f" else json.dumps(one)[1:-1] for one in text
     )
+
+
+def _as_text(table: Table) -> Iterable[Sequence[str]]:
+    return ([str(cell) for cell in row] for row in table.rows) if table.numbers else cast(Any, table.rows)
+
+
+def _inert_row(row: Sequence[str]) -> Sequence[str]:
+    """Most rows need no change, and one look at all their cells together shows that."""
+    joined = "¦" + "¦".join(row)
+    return row if joined.isprintable() and not _SIGN_AT_START.search(joined) else list(map(_inert, row))
 
 
 def _inert(cell: str) -> str:

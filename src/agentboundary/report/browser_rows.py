@@ -1,18 +1,16 @@
 """A receipt's row and votes in the form that the browser's views take, which web/evidence.js describes."""
 
 from collections.abc import Sequence
-from itertools import islice
 from typing import Any
 
 import msgspec
 
-from agentboundary.query.rows import MAX_WHAT, row_of, without_markers
+from agentboundary.query.rows import MAX_WHAT, Row
 from agentboundary.receipt.approvals import APPROVE, read_answers
 from agentboundary.receipt.builder import Receipt
 from agentboundary.report.spool import INVALID, SpooledReceipt, milliseconds
 from agentboundary.verifier.approvals import SeenVote
 
-_MOST_BRIEF = 80
 _BACKINGS = {
     "claimed": "Not signed: this is the recorder's word",
     "signed": "Signed, with a key that only the ledger's own policies name",
@@ -39,12 +37,13 @@ class BrowserRow(msgspec.Struct, array_like=True, gc=False):
     target: str = ""
     also: str = ""
     """Further text that a search finds."""
+    late_outcome: str = ""
+    result: str = ""
     is_action: bool = True
     """False for a copy or a ledger's own record, which only a finding leads to."""
 
 
-def valid_row(key: str, mark: str, entry: SpooledReceipt, receipt: Receipt, arguments: Any) -> BrowserRow:
-    row = row_of(receipt, arguments)
+def valid_row(key: str, mark: str, entry: SpooledReceipt, row: Row) -> BrowserRow:
     ayes = [vote for vote in entry.votes if vote.answer == APPROVE]
     return BrowserRow(
         key,
@@ -53,19 +52,19 @@ def valid_row(key: str, mark: str, entry: SpooledReceipt, receipt: Receipt, argu
         row.outcome,
         entry.time,
         row.capability,
-        _short(row.what or _in_brief(arguments)),
+        _short(row.what),
         row.actor,
         _short(row.on_behalf_of),
         row.decision,
         _short(row.policy if row.policy_version == "unknown" else f"{row.policy} v{row.policy_version}"),
-        _short(row.error_code),
+        "" if row.late_outcome else _short(row.error_code),
         [vote.approver for vote in ayes],
         _short(_answer(entry.votes)) if entry.votes else "",
         max(map(milliseconds, row.approved_at.split(", "))) if ayes else None,
         _short(row.system),
-        " ".join(
-            filter(None, (row.resource * (row.resource != row.what), row.note, row.trace_id, row.result))
-        ),
+        " ".join(filter(None, (row.resource * (row.resource != row.what), row.note, row.trace_id))),
+        _short(row.late_outcome),
+        row.result,
     )
 
 
@@ -86,22 +85,6 @@ def votes_of(receipt: Receipt, checked: Sequence[SeenVote]) -> list[dict[str, An
         | {"time": milliseconds(vote["time"]), "backing": _BACKINGS[seen.backing]}
         for vote, seen in zip(votes, checked, strict=True)
     ]
-
-
-def _in_brief(arguments: Any) -> str:
-    """For an action with no command, path or resource. Values are JSON, so none can pose as another member."""
-    members = islice(arguments.items(), 10) if type(arguments) is dict else ()
-    text = without_markers(
-        ", ".join(
-            f"{name if name.isidentifier() else _json(name)}: {_json(value)}" for name, value in members
-        )
-    )
-    text += ", …" * (type(arguments) is dict and len(arguments) > 10)
-    return text if len(text) <= _MOST_BRIEF else text[: _MOST_BRIEF - 1] + "…"
-
-
-def _json(value: Any) -> str:
-    return msgspec.json.encode(value)[: 2 * MAX_WHAT].decode(errors="ignore")
 
 
 def _answer(votes: Sequence[SeenVote]) -> str:

@@ -45,7 +45,7 @@ _NEVER_SHOWN = [
 ]
 
 
-def claims_of(report: Report) -> list[Claim]:
+def claims_of(report: Report, unanswered: int = 0) -> list[Claim]:
     """Every statement that a page makes. One is shown only if its checks ran and no finding bears on it."""
     failures: dict[Topic, str] = {}
     doubts: dict[Topic, str] = {}
@@ -65,7 +65,7 @@ def claims_of(report: Report) -> list[Claim]:
             return Claim(rule.name, "open", clause, reason)
         return Claim(rule.name, "shown", f"{rule.statement[0].upper()}{rule.statement[1:]}.", rule.remark)
 
-    rules = [*_about_ledgers(report), *_about_receipts(report)]
+    rules = [*_about_ledgers(report), *_about_receipts(report, unanswered)]
     if not report.receipts:
         empty = Claim("any-action", "open", "Anything about any action.", "There are no receipts here.")
         return [empty, *(judge(rule) for rule in rules if rule.name in ("signature", "earlier"))]
@@ -119,7 +119,7 @@ def _about_ledgers(report: Report) -> Iterator[_Rule]:
     yield _Rule("time", statement, {Topic.TIME}, _FORGED, lack or (unsigned if not untrusted else None))
 
 
-def _about_receipts(report: Report) -> Iterator[_Rule]:
+def _about_receipts(report: Report, unanswered: int) -> Iterator[_Rule]:
     is_partial = report.archived or any(ledger.is_partial for ledger in report.ledgers)
     here = " here" if is_partial or _has_finding_on(report, Topic.EXTENT) else ""
     word = "" if report.authenticity == "pinned" else "But the receipts could have been rewritten."
@@ -142,7 +142,10 @@ def _about_receipts(report: Report) -> Iterator[_Rule]:
     if claimed := report.approvals.claimed:
         word = f"{word} Not signed by the approver: {counted(claimed, 'approval')}.".strip()
     statement = f"every action{here} that needed an approval, and ran, records a valid one"
-    yield _Rule("approvals", statement, {Topic.APPROVALS}, {*judged, Topic.DENIALS}, no_policies, word)
+    lack = no_policies
+    if unanswered:
+        lack = f"Nobody saw the answer or the outcome of {counted(unanswered, 'such action')}, which may have run."
+    yield _Rule("approvals", statement, {Topic.APPROVALS}, {*judged, Topic.DENIALS}, lack, word)
 
 
 def _has_finding_on(report: Report, topic: Topic) -> bool:

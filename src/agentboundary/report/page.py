@@ -9,6 +9,9 @@ from typing import Any, TextIO
 
 import msgspec
 
+from agentboundary.ledger.late_outcomes import LateOutcome, is_interrupted
+from agentboundary.query.rows import LateEnding, row_of
+from agentboundary.receipt.builder import Receipt
 from agentboundary.receipt.parsing import DECODE_ERRORS, decode_leniently
 from agentboundary.report.arguments import NOT_ASKED_FOR, ChosenArguments, Shown
 from agentboundary.report.browser_rows import BrowserRow, invalid_row, valid_row, votes_of
@@ -32,7 +35,7 @@ def write_page(
     marks = marks_of(trails.values())
     selection = ChosenReceipts(spool, set(map(int, marks)), most)
     arguments = ChosenArguments(spool, selection.arguments_hashes)
-    summary = summarize(report, paths, selection.period, trails)
+    summary = summarize(report, paths, selection.period, trails, selection.unanswered)
     summary["holds"] = (
         "private values" if spool.has_openings else "arguments" if spool.has_arguments else None
     )
@@ -58,21 +61,46 @@ def write_page(
     output.write(tag("footer", advice, class_="note"))
     text = json.dumps(contents).replace("<", "\\u003c")
     output.write(tag("script", Html(text), type="application/json", id="contents"))
-    for block in _blocks(spool, selection, arguments, marks):
+    for block in _blocks(spool, selection, arguments, marks, _LateEndings(report)):
         for name, values in zip(("rows", "details", "arguments"), zip(*block, strict=True), strict=True):
             packed = base64.b64encode(zlib.compress(msgspec.json.encode(values), _COMPRESSION)).decode()
             output.write("\n" + tag("script", Html(packed), type="text/plain", class_=name))
     output.write(closing("report.js"))
 
 
+class _LateEndings:
+    """The late outcomes that the verifier found. Each counts only in its own ledger."""
+
+    def __init__(self, report: Report) -> None:
+        self._found: dict[tuple[str, str], tuple[tuple[str, ...], LateEnding]] = {}
+        for ledger in report.ledgers:
+            for data in (
+                one for part in ledger.sections if part.name == "late_outcomes" for one in part.data
+            ):
+                late = LateOutcome(
+                    **{name: data[name] for name in LateOutcome.__struct_fields__ if name in data}
+                )
+                ending = LateEnding(late, data["time"])
+                self._found.setdefault((late.receipt_id, late.receipt_hash), (tuple(ledger.paths), ending))
+
+    def of(self, receipt: Receipt, file: str) -> LateEnding | None:
+        paths, ending = self._found.get((receipt["receipt_id"], receipt["receipt_hash"]), ((), None))
+        return ending if file.startswith(paths) and is_interrupted(receipt) else None
+
+
 def _blocks(
-    spool: Spool, selection: ChosenReceipts, arguments: ChosenArguments, marks: Mapping[str, str]
+    spool: Spool,
+    selection: ChosenReceipts,
+    arguments: ChosenArguments,
+    marks: Mapping[str, str],
+    late: _LateEndings,
 ) -> Iterator[list[tuple[BrowserRow, Any, str | None]]]:
     """Receipts in groups, of which a browser unpacks the details only when it needs one."""
     block, size = [], 0
     for number, entry, checked in spool.receipts(selection.numbers):
         key, shown, votes = str(number), Shown(), []
         text: str | None = checked.decode(errors="replace").strip()
+        file, line = spool.circumstances.locate(entry.place)
         if entry.outcome == INVALID:
             row = invalid_row(key, marks.get(key, ""), entry, _parsed(checked))
             if not spool.has_openings:
@@ -80,11 +108,10 @@ def _blocks(
         else:
             receipt = decode_leniently(checked)
             shown = arguments.of(entry) if spool.has_arguments else shown
-            row, votes = (
-                valid_row(key, marks.get(key, ""), entry, receipt, shown.value),
-                votes_of(receipt, entry.votes),
+            row = valid_row(
+                key, marks.get(key, ""), entry, row_of(receipt, shown.value, late.of(receipt, file))
             )
-        file, line = spool.circumstances.locate(entry.place)
+            votes = votes_of(receipt, entry.votes)
         row.is_action = entry.role == "action"
         block.append(
             (row, (text, shown.note, votes, file.encode(errors="replace").decode(), line), shown.text)

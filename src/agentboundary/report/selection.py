@@ -19,6 +19,8 @@ class ChosenReceipts:
         self.numbers = set(named)
         self.arguments_hashes: set[tuple[str, str]] = set()
         """The id and arguments hash of each chosen receipt, if arguments are wanted."""
+        self.unanswered = 0
+        """How many actions, chosen or not, may have run without the approval that they needed."""
         self._everything, self._absent = _Period(), _Period()
         self._absent_ranks = Counter[int]()
         self._spans, self._span_seconds = Counter[int](), 1
@@ -33,6 +35,7 @@ class ChosenReceipts:
         for number, entry in enumerate(spool.entries()):
             if entry.role == "action":
                 self._everything.add(entry.time)
+                self.unanswered += entry.is_unanswered
                 if self._absent_ranks[entry.rank] < surplus[entry.rank] and number not in named:
                     self._leave_out(entry)
                 else:

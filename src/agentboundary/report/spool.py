@@ -8,6 +8,7 @@ from typing import IO, Any, Self
 
 import msgspec
 
+from agentboundary.policy.actions import ALLOW, DENY
 from agentboundary.query.rows import outcome_of
 from agentboundary.receipt.parsing import decode_leniently
 from agentboundary.receipt.provenance import SYNTHESIZED
@@ -37,6 +38,8 @@ class SpooledReceipt(msgspec.Struct, array_like=True, gc=False):
     """In milliseconds since 1970, if it is known."""
     arguments_hash: str = ""
     votes: list[SeenVote] = []
+    is_unanswered: bool = False
+    """Whether it needed an approval, records none, and may have run all the same."""
 
 
 class Spool:
@@ -116,7 +119,7 @@ def _entry(seen: SeenReceipt) -> SpooledReceipt:
             seen.place, seen.role, seen.stated_hash, str(stated).lower() if is_usable else ""
         )
     outcome = outcome_of(receipt)
-    if receipt["policy"]["decision"] != "allow" or "approval" in receipt:
+    if receipt["policy"]["decision"] != ALLOW or "approval" in receipt:
         rank = DECISIVE
     else:
         rank = ROUTINE if outcome == "success" else UNUSUAL
@@ -130,6 +133,7 @@ def _entry(seen: SeenReceipt) -> SpooledReceipt:
         known_time(receipt),
         receipt["arguments_hash"],
         list(seen.votes),
+        outcome == "unknown" and receipt["policy"]["decision"] not in (ALLOW, DENY) and not seen.votes,
     )
 
 

@@ -22,11 +22,13 @@ def summarize(
     paths: Sequence[str],
     period: Mapping[str, int | None] | None = None,
     trails: Mapping[Finding, Trail] | None = None,
+    unanswered: int = 0,
 ) -> dict[str, Any]:
     """What a source's `summary()` gives.
 
     `period` has `first` and `last`, in milliseconds since 1970, and the number that are `undated`.
     `trails` lead from findings to receipts, as `leads.follow_findings` gives them.
+    `unanswered` actions needed an approval, record none, and have an unknown outcome.
     """
     has_level = report.level and report.verdict != "failed"
     return {
@@ -40,7 +42,7 @@ def summarize(
         "covered": _covered(report, paths),
         "signers": _signers(report),
         "time_vouchers": _time_vouchers(report),
-        "claims": [claim._asdict() for claim in claims_of(report)],
+        "claims": [claim._asdict() for claim in claims_of(report, unanswered)],
         "not_checked": report.not_checked,
         "answers": report.answers_in_words,
         "ledgers": [_ledger(report, ledger) for ledger in report.ledgers],

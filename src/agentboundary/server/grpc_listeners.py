@@ -7,13 +7,13 @@ import grpc
 
 from agentboundary._io.addresses import Address
 from agentboundary._io.listening import bound
+from agentboundary._io.serving import LAST_REPLIES_SECONDS
 from agentboundary.errors import InputError
 from agentboundary.server.callers import Authenticator
 from agentboundary.server.config import Config
 from agentboundary.server.grpc_transport import make_server
 from agentboundary.server.listeners import Listener, require_free
 from agentboundary.server.service import Service
-from agentboundary.server.serving import LAST_REPLIES_SECONDS
 
 
 def on_socket(service: Service, path: Path) -> Listener:

@@ -9,11 +9,11 @@ from typing import Any
 
 import grpc
 
+from agentboundary._io.serving import MAX_CALLS
 from agentboundary.remote.failures import DETAILS_KEY, USER_AGENT
 from agentboundary.remote.methods import MAX_REQUEST_BYTES, METHODS, Method
 from agentboundary.server.callers import Authenticator, Caller, Unauthenticated
 from agentboundary.server.service import Service
-from agentboundary.server.serving import MAX_CALLS
 
 _HEALTH = "/grpc.health.v1.Health/Check"
 _SERVING, _NOT_SERVING = b"\x08\x01", b"\x08\x02"  # HealthCheckResponse, whose one field is the status

@@ -15,9 +15,9 @@ from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from agentboundary._io.addresses import Address
 from agentboundary._io.listening import bound
+from agentboundary._io.serving import MAX_CONNECTIONS, serve_http
 from agentboundary.errors import InputError
 from agentboundary.server.config import Config
-from agentboundary.server.serving import MAX_CONNECTIONS, serve_http
 
 _DESCRIPTORS = 65536
 _MAX_HEADER_BYTES = 2**16

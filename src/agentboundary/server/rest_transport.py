@@ -16,6 +16,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 from starlette.types import Receive, Scope, Send
 
+from agentboundary._io.serving import MAX_CALLS
 from agentboundary.remote import sandbox_pb2 as pb
 from agentboundary.remote.methods import MAX_REQUEST_BYTES
 from agentboundary.sandbox.errors import ResourceLimitExceededError
@@ -24,7 +25,6 @@ from agentboundary.server.json_form import read_message, write_message
 from agentboundary.server.openapi import openapi_document
 from agentboundary.server.routes import JSON, LINES, ROUTES, Route
 from agentboundary.server.service import ErrorReply, Service
-from agentboundary.server.serving import MAX_CALLS
 
 _HTTP_STATUS = {
     StatusCode.INVALID_ARGUMENT: 400,

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from agentboundary._io.pieces import Piece
 from agentboundary._io.splitter import TORN, Record
-from agentboundary.ledger.records import KINDS, RECORDER, is_record, kind_of
+from agentboundary.ledger.records import RECORDER, is_bare_record, is_record, kind_of
 from agentboundary.policy.approvals import Roster
 from agentboundary.receipt.canonical import canonical_json, encode_plain, is_plain
 from agentboundary.receipt.markers import MARKER_START
@@ -69,10 +69,10 @@ class Origin(NamedTuple):
     """The hashes of receipts that are rightly not there, since a part of the ledger starts after each."""
 
     def takes_as_record(self, receipt: dict[str, Any]) -> bool:
-        """Whether a valid receipt is no action. A bare log has nothing to report an unknown kind against."""
+        """Whether a valid receipt is no action."""
         if self.is_ledger:
             return self.sets is not None and is_record(receipt)
-        return is_record(receipt) and kind_of(receipt) in KINDS
+        return is_bare_record(receipt)
 
 
 class SeenRecord(NamedTuple):

@@ -164,12 +164,8 @@ class Report:
 
     def _meaning(self) -> str:
         match self.verdict:
-            case "verified" | "consistent" if archived := self.archived:
-                signer = "a trusted key" if self.verdict == "verified" else "no key that you trust"
-                return (
-                    f"No check failed, and {signer} signed these. Nothing is shown about the rest, of which "
-                    f"{counted(archived, 'receipt')} went to an archive that is not here."
-                )
+            case "verified" if self.archived:
+                return f"No check failed, and a trusted key signed these.{self._about_the_archive()}"
             case "verified" if partial := [ledger.extent for ledger in self.ledgers if ledger.is_partial]:
                 extent = partial[0] + " in their ledger" if self.is_one_ledger else "part of their ledgers"
                 return f"No check failed, and a trusted key signed these: {extent}. Nothing is shown about the rest."
@@ -182,10 +178,20 @@ class Report:
                 return f"{failures} failed. Do not rely on this evidence until each finding is explained."
             case "incomplete":
                 return f"No check failed, but {', and '.join(self.incomplete_because)}."
-        gap = (
-            "nothing is signed" if self.authenticity == "none" else "the key that signed is not one you trust"
-        )
-        return f"No check failed, but {gap}, so a rewrite or a cut tail cannot be ruled out."
+        kinds = {ledger.authenticity for ledger in self.ledgers}
+        if "pinned" in kinds:
+            gap = "a key that you trust signed only some of these receipts"
+        elif "unpinned" not in kinds:
+            gap = "nothing is signed"
+        elif self.authenticity == "none":
+            gap = "only some of these receipts are signed, and not by a key that you trust"
+        else:
+            gap = "the key that signed is not one you trust"
+        return f"No check failed, but {gap}, so a rewrite or a cut tail cannot be ruled out.{self._about_the_archive()}"
+
+    def _about_the_archive(self) -> str:
+        absent = f"{counted(self.archived, 'receipt')} went to an archive that is not here"
+        return f" Nothing is shown about the rest, of which {absent}." if self.archived else ""
 
     def to_json(self) -> dict[str, Any]:
         return {

@@ -138,6 +138,19 @@ def test_an_approver_enrols_reads_and_signs_and_the_evidence_verifies(tmp_path, 
     )
 
 
+def test_a_recorder_that_cannot_write_does_not_show_an_approver_its_paths():
+    with Recorder("--http", "0", policies=policies('approvers: [{id: "user:alice"}]')) as recorder:
+        address = re.search(r"http://127.0.0.1:\d+", recorder.log)[0]
+        headers = {"authorization": f"Bearer {APPROVERS['user:alice']}"}
+        with recorder.boundary() as boundary, httpx.Client(headers=headers, trust_env=False) as http:
+            request = {"id": submit(boundary, "refund")}
+            shown = http.post(f"{address}/approvals/api/approval", json=request).json()["shown"]
+            (recorder.ledger / "receipts.jsonl").write_text("")
+            refusal = request | {"shown": shown, "approve": False}
+            said = http.post(f"{address}/approvals/api/approval/answer", json=refusal).text
+        assert "<ledger>" in said and str(recorder.folder) not in said
+
+
 def test_a_recorder_serves_each_approver_only_their_own(open_page):
     with Recorder("--http", "0", policies=policies('approvers: [{id: "user:alice"}]')) as recorder:
         address = "http://localhost:" + re.search(r"http://127.0.0.1:(\d+)", recorder.log)[1]

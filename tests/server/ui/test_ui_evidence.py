@@ -8,7 +8,10 @@ from playwright.sync_api import expect
 
 from agentboundary import ActionBlocked, Boundary
 from tests.agent.test_real_agents_confined import POLICIES, SecureStage, furnish
+from tests.query.support import action, id_of, with_late_outcome
+from tests.query.support import write as write_actions
 from tests.real_agents import shell, write
+from tests.report.test_in_browser import printed
 from tests.sandbox.support import require_sandbox
 from tests.server.ui.support import HOSTILE, assert_fits_a_phone, assert_only_text, press, running_ui
 
@@ -74,6 +77,42 @@ def test_an_auditor_sees_what_was_verified_and_is_led_to_what_was_changed(tmp_pa
         press(page, "Close")
         press(page, "Clear the filter")
         expect(rows).to_have_count(25)
+
+
+def test_a_condition_is_asked_and_printed_and_a_late_outcome_shown(tmp_path, open_page, cli):
+    ledger = with_late_outcome(tmp_path / "ledger")
+    write_actions(ledger, [action(number, {"amount": number * 10}) for number in range(2, 90)])
+    write_actions(ledger, [action(90, {"amount": "many"})])
+    cli("verify", ledger, "--html", report := tmp_path / "report.html")
+    with running_ui(ledger) as ui:
+        for address in (report.as_uri() + "#where=false", ui.file):  # a file evaluates no condition
+            page = open_page(address)
+            rows, matches = page.locator("#receipts .on-screen tbody tr"), page.locator("#matches")
+            expect(matches).to_have_text("91 receipts. No filter.")
+            expect(rows.nth(0)).to_contain_text("Outcome unknown")
+            expect(rows.nth(1)).to_contain_text("Succeededreported late")
+            page.get_by_label("Search").fill("re_1")
+            expect(rows).to_have_count(1)
+            rows.click()
+            expect(page.get_by_role("dialog")).to_contain_text("Reported latesuccess, reported at")
+            expect(page.get_by_role("dialog")).to_contain_text("Resultre_1")
+            press(page, "Close")
+            press(page, "Clear the filter")
+
+        def ask(condition):
+            page.get_by_label("Condition").fill(condition)
+            page.keyboard.press("Enter")
+            expect(page.locator("#receipts")).to_have_attribute("aria-busy", "false")
+            return "".join(printed(page))
+
+        paper = ask("arguments.amount > 500")
+        expect(matches).to_contain_text("41 of 91")
+        assert [number for number in range(91) if id_of(number) in paper] == [0, 1, *range(51, 90)]
+        for text in ("Verified", "wherearguments.amount>500", "couldnotbeevaluatedon1receipt"):
+            assert text in paper
+        assert_fits_a_phone(page)
+        assert id_of(51) not in ask("arguments.amount >")
+        expect(matches).to_contain_text("could not be listed")
 
 
 def test_every_row_and_finding_of_mixed_evidence_opens_its_own_receipt(tmp_path, cli):

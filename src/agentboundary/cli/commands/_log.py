@@ -7,8 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime
-from functools import partial
-from typing import Any, BinaryIO, NamedTuple
+from typing import Any, BinaryIO, NamedTuple, TextIO
 
 import click
 
@@ -20,9 +19,11 @@ from agentboundary.query import notices, tables
 from agentboundary.query.answers import Answer
 from agentboundary.query.fields import CountedField
 from agentboundary.query.index import SMALL_BYTES, EvidenceIndex
+from agentboundary.query.listing import Listing
 from agentboundary.query.questions import Match, Question
+from agentboundary.query.rows import Row
 from agentboundary.query.sources import measure
-from agentboundary.text import counted, printable
+from agentboundary.text import printable
 
 _PATTERN_OPTIONS = (
     "actor",
@@ -41,6 +42,7 @@ _LAYOUT_OF_SUFFIX = {
     ".xlsx": "xlsx",
     ".parquet": "parquet",
 }
+_TEXT_WRITERS = {"table": tables.write_aligned, "csv": tables.write_csv, "jsonl": tables.write_objects}
 _TAILS = (2**16, 2**20, 2**23)
 
 _Texts = tuple[str, ...]
@@ -80,13 +82,34 @@ class LogRequest(NamedTuple):
     def demands_verdict(self) -> bool:
         return bool(self.verify or self.keys or self.trust is not None)
 
+    @property
+    def lists_everything(self) -> bool:
+        chosen = (self.where, self.since, self.until, self.last, self.sample, self.archive)
+        more = (
+            self.search,
+            self.count_by,
+            self.arguments,
+            *(getattr(self, name) for name in _PATTERN_OPTIONS),
+        )
+        return all(one is None for one in chosen) and not any(more)
+
 
 def answer_request(request: LogRequest) -> int:
     """Returns the exit status."""
     layout, question = _layout_of(request), _question_of(request)
-    with _open_index(request, question) as index:
+    # Archived segments before the period stay unread, unless a verdict on the whole is asked for.
+    since = None if request.records or request.demands_verdict or request.archive is None else question.since
+    size, is_one_folder = measure(request.paths, request.archive, since)
+    verifies = request.demands_verdict or (request.verify is None and since is None and size <= SMALL_BYTES)
+    if not verifies and request.lists_everything and layout in _TEXT_WRITERS:
+        with ExitStack() as resources:
+            if listing := Listing.of(request.paths, request.records, resources):
+                return _list(listing, layout, request.output)
+    may_be_in_tail = not verifies and is_one_folder and request.last is not None
+    tail = _tail_with_answer(request, question) if may_be_in_tail else None
+    with tail or _open_index(request, size, since, verifies) as index:
         answer, absent = index.ask(question), Counter[str]()
-        problems = index.problems
+        problems, late = index.problems, list[Row]()
 
         def matches(in_full: bool) -> Iterator[Match]:
             found: Iterable[Match] = answer.matches(in_full=in_full)
@@ -97,17 +120,19 @@ def answer_request(request: LogRequest) -> int:
             for match in found:
                 if match.absent and request.arguments:
                     absent[match.absent] += 1
+                if match.row.late_outcome and layout == "jsonl":
+                    late.append(match.row)
                 yield match
 
         def said() -> list[str]:
-            sentences = [*notices.gaps(index, question), *notices.answer_notices(answer, question, absent)]
-            sentences += notices.late_outcomes(index, question)
-            if problems:
-                file, line, cause = problems[0]
-                sentences.append(
-                    f"{file}:{line}: {cause}. Left out: {counted(index.unreadable, 'such line')}."
-                )
-            return [printable(sentence) for sentence in (*sentences, notices.verification_notice(index))]
+            sentences = [
+                *notices.gaps(index.ledgers, index.unread, question),
+                *notices.answer_notices(answer, question, absent),
+                *notices.late_outcomes(late),
+                *notices.unreadable_lines(problems, index.unreadable),
+                notices.verification_notice(index.report),
+            ]
+            return list(map(printable, sentences))
 
         with _destination(request.output) as output:
             more = _write(request, layout, answer, matches, said, output)
@@ -116,6 +141,21 @@ def answer_request(request: LogRequest) -> int:
         click.echo("\n".join([*more, *said()]), err=True)
         status = index.report.exit_status if index.report is not None and request.demands_verdict else 0
         return status or (2 if problems else 0)
+
+
+def _list(listing: Listing, layout: str, path: str | None) -> int:
+    with _destination(path) as output, _as_text(output) as text:
+        if layout == "jsonl":
+            tables.write_receipts(listing.receipts(), text)
+        else:
+            _TEXT_WRITERS[layout](_table_of(layout, listing.matches(), False), text)
+    sentences = [
+        *notices.gaps([listing.ledger], listing.unread, Question()),
+        *notices.unreadable_lines(listing.problems, listing.unreadable),
+        notices.verification_notice(None),
+    ]
+    click.echo("\n".join(map(printable, sentences)), err=True)
+    return 2 if listing.problems else 0
 
 
 def _is_before(problem: tuple[str, int, str], match: Match) -> bool:
@@ -175,19 +215,11 @@ def _question_of(request: LogRequest) -> Question:
     )
 
 
-def _open_index(request: LogRequest, question: Question) -> EvidenceIndex:
-    # Archived segments before the period stay unread, unless a verdict on the whole is asked for.
-    since = None if request.records or request.demands_verdict or request.archive is None else question.since
-    size, is_one_folder = measure(request.paths, request.archive, since)
-    verify = None
-    if request.demands_verdict or (request.verify is None and since is None and size <= SMALL_BYTES):
-        verify = {"trust": request.trust, "keys": request.keys}
-    elif is_one_folder and request.last is not None and (tail := _tail_with_answer(request, question)):
-        return tail
+def _open_index(request: LogRequest, size: int, since: int | None, verifies: bool) -> EvidenceIndex:
     with _progress(size) as progress:
         return EvidenceIndex(
             request.paths,
-            verify=verify,
+            verify={"trust": request.trust, "keys": request.keys} if verifies else None,
             archive=request.archive,
             archived_since=since,
             use_cache=not request.no_cache,
@@ -248,8 +280,7 @@ def _write(
     if request.count_by:
         table = tables.counts_table(request.count_by, answer.counts(request.count_by))
     else:
-        lay_out = tables.brief_table if layout == "table" else tables.full_table
-        table = lay_out(matches(request.arguments), request.arguments)
+        table = _table_of(layout, matches(request.arguments), request.arguments)
     if layout in ("xlsx", "parquet"):
         from agentboundary.query.table_files import write_parquet, write_workbook
 
@@ -257,18 +288,26 @@ def _write(
             return [printable(f"Asked: {_command_line()}"), *said()]
 
         return (write_workbook if layout == "xlsx" else write_parquet)(table, about, output)
-    write = partial(
-        {"table": tables.write_aligned, "csv": tables.write_csv, "jsonl": tables.write_objects}[layout], table
-    )
-    if layout == "jsonl" and not request.count_by:
-        write = partial(tables.write_receipts, matches(True), request.arguments)
+    with _as_text(output) as text:
+        if layout == "jsonl" and not request.count_by:
+            tables.write_receipts(tables.receipts_of(matches(True), request.arguments), text)
+        else:
+            _TEXT_WRITERS[layout](table, text)
+    return []
+
+
+def _table_of(layout: str, matches: Iterable[Match], with_arguments: bool) -> tables.Table:
+    return (tables.brief_table if layout == "table" else tables.full_table)(matches, with_arguments)
+
+
+@contextmanager
+def _as_text(output: BinaryIO) -> Iterator[TextIO]:
     text = io.TextIOWrapper(output, "utf-8", "backslashreplace")
     try:
-        write(text)
+        yield text
     finally:
         text.detach()
     output.flush()
-    return []
 
 
 def _command_line() -> str:

@@ -77,7 +77,7 @@ def command(
         sys.exit(run_relay(options, server))
     if not is_http_url(url):
         raise click.UsageError("--url takes an http:// or https:// address")
-    if not all(map(find_spec, ("httpx2", "uvicorn"))):
+    if not find_spec("httpx2"):
         raise InputError("--url needs the [mcp] extra; install this package again with it")
     if listen is None:
         from agentboundary.capture.mcp.http.bridge import run_bridge

@@ -2,7 +2,7 @@
 
 import { currentFilter, readAddress, writeAddress } from "./address.js";
 import { chartView, countsView } from "./chart.js";
-import { el, fill, section } from "./dom.js";
+import { el, fill, foreign, section } from "./dom.js";
 import { exportRows } from "./export.js";
 import { filterForm, filterInWords } from "./filters.js";
 import { receiptTable } from "./table.js";
@@ -16,7 +16,7 @@ export function activityView(source, summary) {
   const status = el("p", { role: "status", id: "matches", tabindex: -1 });
   const [limits, charts, table, pages] = ["limits", "charts", "on-screen", "pages"].map((name) => el("div", { class: name }));
   const [stated, printed] = [el("p", { class: "on-paper" }), el("div", { class: "on-paper" })];
-  const failed = (error) => fill(status, el("strong", { class: "bad" }, `The receipts could not be read: ${error.message}`));
+  const failed = (error) => fill(status, el("strong", { class: "bad" }, "The receipts could not be listed: ", foreign(error.message)));
   const save = el("button", { onclick: () => exportRows(source, currentFilter()).catch(failed) }, "Export CSV");
   const turn = (label, by) => el("button", { onclick: () => (writeAddress({ page: page + by > 1 ? page + by : "" }), status.focus()) }, label);
   const [earlier, position, later] = [turn("Previous", -1), el("span"), turn("Next", 1)];
@@ -66,6 +66,11 @@ export function activityView(source, summary) {
       const all = last === 1 ? rows : await source.rows(filter, 0, MOST_PRINTED);
       if (mine === asked) forPaper.rows = all;
     } catch (error) {
+      if (mine !== asked) return;
+      // The rows of the filter before must not stay to be printed under this one.
+      forPaper = { rows: [], total: 0 };
+      [pages.hidden, save.disabled] = [true, true];
+      if (everything) form.show(filter, everything.counts);
       for (const stale of [charts, table, limits]) fill(stale);
       failed(error);
     }

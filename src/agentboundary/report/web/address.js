@@ -1,7 +1,15 @@
 // Keeps the filter and the open receipt in the address, after its "#", so that a view can be linked to.
 
 export const EXACT_FIELDS = ["capability", "actor", "outcome", "decision", "approver"];
-export const FILTER_FIELDS = ["text", ...EXACT_FIELDS, "from", "to", "marked"];
+export const FILTER_FIELDS = ["text", ...EXACT_FIELDS, "from", "to", "marked", "where"];
+let takesConditions = false;
+
+/** A file cannot evaluate a condition, so one in its address is no part of the filter. */
+export function offerConditions(offered) {
+  takesConditions = Boolean(offered);
+}
+
+export const isOffered = (name) => name !== "where" || takesConditions;
 
 const parameters = () => new URLSearchParams(location.hash.slice(1));
 
@@ -23,7 +31,7 @@ export function writeAddress(changes, { replace = false } = {}) {
 
 /** The filter in the address, without its empty fields. */
 export function currentFilter() {
-  const isUsable = ([name, value]) => value && (!["from", "to"].includes(name) || isDate(value));
+  const isUsable = ([name, value]) => value && isOffered(name) && (!["from", "to"].includes(name) || isDate(value));
   return Object.fromEntries(FILTER_FIELDS.map((name) => [name, readAddress(name)]).filter(isUsable));
 }
 

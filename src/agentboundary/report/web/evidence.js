@@ -9,15 +9,16 @@
 //                                 of `seconds`, which `barSeconds` in chart.js chooses.
 //       limits                    Sentences on what this answer could not see.
 //   rows(filter, offset, limit)   [{key, id, time, capability, what, target, actor, on_behalf_of, decision, policy, outcome,
-//                                 error, approver, answer, approved_at, mark}]. `key` is a string that `receipt` takes and
-//                                 that findings lead to. `mark` is "changed", "suspect", "fail", "note" or empty.
+//                                 error, late_outcome, approver, answer, approved_at, mark}]. `key` is a string that `receipt`
+//                                 takes and that findings lead to. `mark` is "changed", "suspect", "fail", "note" or empty.
 //   receipt(key)                  {row, text, arguments, arguments_note, votes, file, line}, or null. `text` and `arguments`
 //                                 are JSON text. `votes` are as in docs/schemas/votes.json, each with its `backing` in words.
 //
 // A filter has any of: text (words that must all occur, in any case); capability, actor, outcome, decision and approver
-// (exact); from and to (dates in UTC, both included); marked.
+// (exact); from and to (dates in UTC, both included); marked; and where (CEL), if the source has `takesConditions`.
 
 import { activityView } from "./activity.js";
+import { offerConditions } from "./address.js";
 import { auditsView } from "./audits.js";
 import { badge, el, fill, goTo } from "./dom.js";
 import { findingsView } from "./findings.js";
@@ -27,6 +28,7 @@ import { receiptPanel } from "./receipt.js";
 /** Draws the views in `root`. `refresh` asks again for the receipts, and `signal` ends the listening. */
 export async function showEvidence(root, source, { signal } = {}) {
   const summary = await source.summary();
+  offerConditions(source.takesConditions);
   const activity = activityView(source, summary);
   const panel = receiptPanel(source, summary);
   const parts = [findingsView(summary), summary.receipts > 0 && activity.element, ledgersView(summary), auditsView(summary)].filter(Boolean);

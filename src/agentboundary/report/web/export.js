@@ -4,7 +4,7 @@ import { el, printable } from "./dom.js";
 import { timeText } from "./words.js";
 
 const ROWS_AT_ONCE = 5000;
-const FIELDS = ["time", "capability", "what", "target", "actor", "on_behalf_of", "decision", "policy", "outcome", "error", "approver", "answer", "approved_at", "mark", "id"];
+const FIELDS = ["time", "capability", "what", "target", "actor", "on_behalf_of", "decision", "policy", "outcome", "error", "late_outcome", "approver", "answer", "approved_at", "mark", "id"];
 const HEADINGS = { time: "time_utc", approved_at: "approved_at_utc", mark: "finding", id: "receipt_id" };
 // Where lists are separated by semicolons, a spreadsheet starts a new cell at each, even within these quotes.
 const FORMULA_START = /(^|;)(?=[ "]*[-=+@＝＋－＠])/g;

@@ -75,6 +75,8 @@ async function readRows(blocks, fields) {
     answer: cells[at.answer],
     approved_at: cells[at.approved_at],
     also: cells[at.also],
+    late_outcome: cells[at.late_outcome],
+    result: cells[at.result],
     is_action: cells[at.is_action],
     searched: "",
   });
@@ -91,8 +93,8 @@ async function addSearchText(rows, argumentBlocks) {
     const json = texts[row.index] ?? "";
     // As JSON, a quote or a backslash is not what the reader sees.
     const plain = json.includes("\\") ? json.replace(/\\(["\\])/g, "$1") : json;
-    const cells = [row.id, row.capability, row.what, row.target, row.actor, row.on_behalf_of, row.policy, row.error, row.approver, row.answer];
-    row.searched = [...cells, decisionLabel(row.decision), outcomeLabel(row.outcome), row.also, plain].join("\n").toLowerCase();
+    const cells = [row.id, row.capability, row.what, row.target, row.actor, row.on_behalf_of, row.policy, row.error, row.late_outcome, row.approver, row.answer];
+    row.searched = [...cells, decisionLabel(row.decision), outcomeLabel(row.outcome), row.also, row.result, plain].join("\n").toLowerCase();
   }
 }
 

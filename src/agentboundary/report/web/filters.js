@@ -1,6 +1,6 @@
 // The form that narrows the receipts, and the filter in words.
 
-import { EXACT_FIELDS, setFilter, writeAddress } from "./address.js";
+import { EXACT_FIELDS, isOffered, setFilter, writeAddress } from "./address.js";
 import { el, fill, foreign } from "./dom.js";
 import { decisionLabel, outcomeLabel, shortened } from "./words.js";
 
@@ -21,10 +21,11 @@ export function filterForm(summary) {
     ...Object.fromEntries(EXACT_FIELDS.map((name) => [name, el("select", { name, onchange })])),
     from: el("input", { type: "date", name: "from", max: "9999-12-31", onchange }),
     to: el("input", { type: "date", name: "to", max: "9999-12-31", onchange }),
+    ...(isOffered("where") && { where: el("input", { type: "search", name: "where", dir: "ltr", spellcheck: "false", placeholder: "arguments.amount > 500", onchange }) }),
   };
   const marked = el("input", { type: "checkbox", name: "marked", onchange: () => change("marked", marked.checked ? "1" : "") });
   const clear = el("button", { type: "button", class: "link", onclick: () => (setFilter({}), controls.text.focus()) }, "Clear the filter");
-  const labels = { text: "Search", ...NAMES, from: "From (UTC)", to: "To (UTC)" };
+  const labels = { text: "Search", ...NAMES, from: "From (UTC)", to: "To (UTC)", where: "Condition, in CEL (press Enter)" };
   const hasMarks = summary.findings.some((kind) => kind.findings.some((finding) => finding.leads.length));
   const element = el(
     "form",
@@ -56,6 +57,7 @@ export function filterInWords(filter) {
     filter.from && `from ${filter.from} (UTC)`,
     filter.to && `to the end of ${filter.to} (UTC)`,
     filter.text && ["containing “", foreign(filter.text), "”"],
+    filter.where && ["where ", foreign(filter.where, { code: true })],
     filter.marked && "named by a finding",
   ].filter(Boolean);
   return parts.length ? ["Filter: ", parts.map((part, index) => [index > 0 && "; ", part]), "."] : "No filter.";

@@ -4,7 +4,7 @@ import { readAddress, writeAddress } from "./address.js";
 import { el, facts, fill, foreign } from "./dom.js";
 import { findingText } from "./findings.js";
 import { markBadge } from "./table.js";
-import { decisionLabel, number, outcomeBadge, timeText } from "./words.js";
+import { decisionLabel, inUtc, number, outcomeBadge, timeText } from "./words.js";
 
 const SOURCES = { observed: "Seen by the recorder", inferred: "Inferred, not seen", synthesized: "Filled in, since it was not known" };
 const WARNINGS = {
@@ -84,9 +84,10 @@ const code = (text) => text && foreign(text, { code: true });
 const joined = (...texts) => texts.filter(Boolean).map((text, index) => [index > 0 && " · ", foreign(text)]);
 
 function actionFacts(row, { actor, agent, tool, target, execution, provenance }) {
-  const isEndKnown = row.outcome !== "unknown" && provenance?.["execution.completed_at"] !== "synthesized";
+  const isEndKnown = row.outcome !== "unknown" && !row.late_outcome && provenance?.["execution.completed_at"] !== "synthesized";
   return facts([
-    ["Outcome", [outcomeBadge(row.outcome), " ", code(execution.error_code), row.outcome === "unknown" && el("small", {}, "Nobody saw how it ended. It may have taken effect.")]],
+    ["Outcome", [outcomeBadge(row.outcome), " ", !row.late_outcome && code(execution.error_code), row.outcome === "unknown" && el("small", {}, "Nobody saw how it ended. It may have taken effect.")]],
+    ["Reported late", row.late_outcome && [foreign(inUtc(row.late_outcome)), el("small", {}, "The receipt says that it was interrupted. The ledger recorded this afterwards.")]],
     ["Time (UTC)", timeText(row.time)],
     ["Ended (UTC)", isEndKnown && timeText(execution.completed_at)],
     ["Actor", joined(actor.id, actor.display_name)],
@@ -94,7 +95,7 @@ function actionFacts(row, { actor, agent, tool, target, execution, provenance })
     ["Agent", joined(`${agent.framework} ${agent.framework_version}`, agent.model, agent.model_version)],
     ["Tool", joined(tool.name, tool.version)],
     ["Target", joined(target.system, target.environment, target.resource_id)],
-    ["Result", code(execution.result_ref)],
+    ["Result", code((row.late_outcome && row.result) || execution.result_ref)],
   ]);
 }
 

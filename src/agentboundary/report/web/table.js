@@ -36,7 +36,7 @@ function rowView(row) {
     [el("strong", {}, text(row.capability)), " ", markBadge(row.mark), under(text(row.what || row.target, { code: true }))],
     row.actor && [text(row.actor), under("for ", text(row.on_behalf_of))],
     row.decision && [decisionLabel(row.decision), under(text(row.policy))],
-    [outcomeBadge(row.outcome), row.error !== "outcome-unknown" && under(text(row.error))],
+    [outcomeBadge(row.outcome), row.error !== "outcome-unknown" && under(text(row.error)), under(row.late_outcome && "reported late")],
     (row.approver || row.answer) && [text(row.approver), under(text(row.answer)), under(row.approved_at != null && timeText(row.approved_at))],
     el("button", { class: "link id", "aria-label": `Open receipt ${row.id}` }, row.id ? idView(row.id) : "Open"),
   ];

@@ -17,8 +17,10 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from agentboundary._io.serving import MAX_CALLS
 from agentboundary.capture.mcp import methods
 from agentboundary.errors import AgentBoundaryError, InputError
+from agentboundary.locations import config_directory, state_directory
 from agentboundary.runtime.boundary import Boundary
 from agentboundary.runtime.remote import messages
 from agentboundary.runtime.tally import NotWaiting
@@ -30,7 +32,6 @@ from agentboundary.server.recorder.hooks import HookService
 from agentboundary.server.recorder.keys import as_shown
 from agentboundary.server.recorder.metrics import CONTENT_TYPE, Metrics
 from agentboundary.server.recorder.upkeep import Upkeep
-from agentboundary.server.serving import MAX_CALLS
 from agentboundary.server.ui.approvals import ApprovalDesk
 from agentboundary.server.ui.site import Call, make_site
 from agentboundary.text import printable
@@ -67,6 +68,15 @@ class RecorderService:
     metrics: Metrics
     limits: Limits
     approvers: Authenticator
+
+    def describe(self, error: Exception) -> str:
+        """Says what went wrong to a client or an approver, without the recorder's own paths."""
+        ledger, message = self.boundary.path, str(error)
+        names = {ledger: "<ledger>", ledger.resolve(): "<ledger>"}
+        names |= {state_directory(): "<state>", config_directory(): "<config>"}
+        for folder in sorted(names, key=lambda one: -len(str(one))):
+            message = message.replace(str(folder), names[folder])
+        return printable(message, 2000)
 
 
 class _Route(NamedTuple):
@@ -113,7 +123,10 @@ def _page_for_approvers(service: RecorderService, rate: "_Rate") -> list[routing
     session = Call("session", lambda approver: {"approver": approver, "views": ["approvals"]})
     return [
         *(routing.Route(path, RedirectResponse("approvals/")) for path in ("/", "/approvals")),
-        routing.Mount("/approvals", make_site([session, *desk.calls()], approver_of, is_local=False)),
+        routing.Mount(
+            "/approvals",
+            make_site([session, *desk.calls()], approver_of, is_local=False, describe=service.describe),
+        ),
     ]
 
 
@@ -229,11 +242,10 @@ class _Endpoint:
     def _refusal(self, error: Exception) -> tuple[int, bytes]:
         """Describes an error for the client, without the recorder's paths or tracebacks."""
         status = next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 500)
-        message = str(error).replace(str(self._service.boundary.path), "<ledger>")
         if status == 500:
             log.error("A request failed", exc_info=error)
-            message = "it failed; its log says why"
-        return status, _encode({"message": printable(message, 2000)})
+        message = "it failed; its log says why" if status == 500 else self._service.describe(error)
+        return status, _encode({"message": message})
 
 
 class _HookEndpoint(_Endpoint):

@@ -15,6 +15,7 @@ from msgspec.structs import asdict
 
 from agentboundary.query.answers import Answer
 from agentboundary.query.index import EvidenceIndex
+from agentboundary.query.notices import by_reason
 from agentboundary.query.questions import Match, Question
 from agentboundary.receipt.parsing import DECODE_ERRORS, decode_leniently
 from agentboundary.receipt.times import SECOND, instant
@@ -58,6 +59,7 @@ class _Filter(Struct, forbid_unknown_fields=True, rename={"first_day": "from", "
     first_day: date | None = None
     last_day: date | None = None
     marked: str = ""
+    where: str = ""
 
 
 class _Asked(Struct, forbid_unknown_fields=True):
@@ -128,12 +130,14 @@ class _Snapshot:
             self._marks = marks_of(trails.values())
             self._marked: dict[_Place, str] = {}
             self._unusual: dict[_Place, SpooledReceipt] = {}
-            self.summary = summarize(report, paths, self._read_entries(), trails)
+            self._answers: dict[str, Answer] = {}
+            period, unanswered = self._read_entries()
+            self.summary = summarize(report, paths, period, trails, unanswered)
             self.close = resources.pop_all().close
 
-    def _read_entries(self) -> dict[str, int | None]:
-        """Notes the receipts that have a finding or votes or are not valid, and returns the period of all."""
-        times, numbers, undated = [], set(map(int, self._marks)), 0
+    def _read_entries(self) -> tuple[dict[str, int | None], int]:
+        """Notes the receipts that have a finding or votes or are not valid. Returns what `summarize` needs."""
+        times, numbers, undated, unanswered = [], set(map(int, self._marks)), 0, 0
         for number, entry in enumerate(self._spool.entries()):
             if number in numbers:
                 self._marked[self._place(entry)] = str(number)
@@ -142,7 +146,9 @@ class _Snapshot:
             if entry.role == "action" and entry.time is not None:
                 times.append(entry.time)
             undated += entry.role == "action" and entry.time is None
-        return {"first": min(times, default=None), "last": max(times, default=None), "undated": undated}
+            unanswered += entry.is_unanswered
+        period = {"first": min(times, default=None), "last": max(times, default=None), "undated": undated}
+        return period, unanswered
 
     def counts(self, asked: _Asked) -> object:
         answer, counts = self._ask(asked.filter), {name: Counter[str]() for name in _FIELDS}
@@ -158,6 +164,16 @@ class _Snapshot:
             )
         if len(asked.filter.text.split()) > 1:
             limits.append("These words are searched for as one phrase.")
+        if undecided := answer.undecided:
+            limits.append(
+                f"The condition could not be evaluated on {by_reason(undecided)}. They may meet it, and are left out."
+            )
+        if (asked.filter.first_day or asked.filter.last_day) and (
+            undated := self.summary["period"]["undated"]
+        ):
+            limits.append(
+                f"A filter by date leaves out the {counted(undated, 'receipt')} with no known time."
+            )
         return {
             "total": sum(number for _, number in groups),
             "counts": {name: counts[name].most_common(_MOST_VALUES) for name in _FIELDS},
@@ -212,7 +228,7 @@ class _Snapshot:
         mark = self._marks.get(key, "")
         if place in self._unusual and entry.outcome == INVALID:  # the index is more lenient than the verifier
             return _as_json(invalid_row(key, mark, entry, receipt)), entry
-        return _as_json(valid_row(key, mark, entry, receipt, match.arguments)), entry
+        return _as_json(valid_row(key, mark, entry, match.row)), entry
 
     def _ask(self, chosen: _Filter, *, dated: bool = False) -> Answer:
         exact = {name: [value] for name in _FIELDS if (value := getattr(chosen, name))}
@@ -226,7 +242,12 @@ class _Snapshot:
         if dated or chosen.last_day:  # the first day of 1970 stands for an unknown time
             since = max(since or 0, _DAY * SECOND)
         until = _start_of(chosen.last_day) + _DAY * SECOND if chosen.last_day else None
-        return self._index.ask(Question(exact, since=since, until=until, search=chosen.text.strip()))
+        where, search = chosen.where.strip() or None, chosen.text.strip()
+        question = Question(exact, since=since, until=until, where=where, search=search)
+        # One view asks for counts, a chart and rows, and a search or a condition is slow to work out.
+        if (key := repr(question)) not in self._answers:
+            self._answers = dict(list(self._answers.items())[-1:]) | {key: self._index.ask(question)}
+        return self._answers[key]
 
     @cached_property
     def _approvers(self) -> list[str]:

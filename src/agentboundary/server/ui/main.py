@@ -17,12 +17,12 @@ from agentboundary._io.addresses import Address
 from agentboundary._io.files import PRIVATE, make_folder, replacing
 from agentboundary._io.listening import bound
 from agentboundary._io.reserved_ports import UI_PORT, reserved
+from agentboundary._io.serving import serve_http
 from agentboundary.errors import InputError
 from agentboundary.locations import state_directory
 from agentboundary.report.terminal import progress_bar
 from agentboundary.runtime.waiting_room import WaitingRoom, login_name
 from agentboundary.server.callers import Authenticator
-from agentboundary.server.serving import serve_http
 from agentboundary.server.ui.approvals import ApprovalDesk
 from agentboundary.server.ui.evidence import EvidenceDesk
 from agentboundary.server.ui.ledgers import Ledgers

@@ -57,12 +57,20 @@ class Call(NamedTuple):
     request: Any = None
 
 
-def make_site(calls: Iterable[Call], caller_of: Callable[[Headers], str], *, is_local: bool) -> ASGIApp:
+def make_site(
+    calls: Iterable[Call],
+    caller_of: Callable[[Headers], str],
+    *,
+    is_local: bool,
+    describe: Callable[[Exception], str] = str,
+) -> ASGIApp:
     """`caller_of` raises for a call that it does not admit. A local site answers only to loopback's names."""
     files = {f"/shared/{path.name}": path for path in _SHARED.iterdir()}
     files |= {f"/{path.name}": path for path in _OWN.iterdir()} | {"/": _OWN / "index.html"}
     routes = [routing.Route(address, _file(path)) for address, path in files.items() if path.suffix in _TYPES]
-    routes += [routing.Route(f"/api/{c.name}", _endpoint(c, caller_of), methods=["POST"]) for c in calls]
+    routes += [
+        routing.Route(f"/api/{c.name}", _endpoint(c, caller_of, describe), methods=["POST"]) for c in calls
+    ]
     router = routing.Router(routes, redirect_slashes=False)
 
     async def site(scope: Scope, receive: Receive, send: Send) -> None:
@@ -93,7 +101,9 @@ def _file(path: Path) -> Callable[[Request], Response]:
     return lambda _request: Response(path.read_bytes(), media_type=_TYPES[path.suffix])
 
 
-def _endpoint(call: Call, caller_of: Callable[[Headers], str]) -> Callable[[Request], Any]:
+def _endpoint(
+    call: Call, caller_of: Callable[[Headers], str], describe: Callable[[Exception], str]
+) -> Callable[[Request], Any]:
     def answer(caller: str, body: bytes) -> Response:
         try:
             # The standard parser keeps the lone surrogates that stand for a file name's other bytes.
@@ -113,7 +123,8 @@ def _endpoint(call: Call, caller_of: Callable[[Headers], str]) -> Callable[[Requ
             if status == 500:
                 log.error("A request failed", exc_info=error)
             return _json(
-                {"message": "The server failed; its log says why" if status == 500 else str(error)}, status
+                {"message": "The server failed; its log says why" if status == 500 else describe(error)},
+                status,
             )
 
     return endpoint

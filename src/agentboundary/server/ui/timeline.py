@@ -15,9 +15,8 @@ from agentboundary.ledger.layout import JOURNAL
 from agentboundary.policy.actions import ALLOW
 from agentboundary.query.index import EvidenceIndex
 from agentboundary.query.questions import Match, Question
-from agentboundary.query.rows import row_of
+from agentboundary.query.rows import Row, row_of
 from agentboundary.receipt.approvals import read_answers
-from agentboundary.receipt.builder import Receipt
 from agentboundary.receipt.parsing import DECODE_ERRORS, parse_arguments
 from agentboundary.receipt.times import format_time, instant
 from agentboundary.report.spool import milliseconds
@@ -79,7 +78,7 @@ class TimelineDesk:
         for vote in votes:
             is_signed = vote.pop("signature", None)
             vote["backing"] = "It has a signature, not checked here" if is_signed else "Not signed"
-        return in_full(match) | {"row": _event(match.receipt, match.arguments), "votes": votes}
+        return in_full(match) | {"row": _event_of(match), "votes": votes}
 
     def _follow(self, ledger: str) -> EvidenceIndex:
         if self._followed and self._followed[0] == ledger:
@@ -133,27 +132,37 @@ def _under_way(ledger: Path) -> list[Event]:
                 if is_waiting or intent.wait
                 else "running"
             )
-            events.append(_event(draft, arguments) | {"outcome": state, "error": "", "is_open": True})
+            events.append(
+                _event(row_of(draft, arguments), arguments) | {"outcome": state, "error": "", "is_open": True}
+            )
     return events
 
 
 def _event_of(match: Match) -> Event:
-    return _event(match.receipt or {}, match.arguments)
+    return _event(match.row, match.arguments)
 
 
-def _event(receipt: Receipt, arguments: Any) -> Event:
-    row = row_of(receipt, arguments)
+def _event(row: Row, arguments: Any) -> Event:
     # Any tool's arguments may have such members. Only the sandbox's own say what they seem to.
     own = arguments if row.tool == "agentboundary.sandbox" else None
     during, count = _member(own, "during"), _member(own, "count")
     return {
         **{
             name: getattr(row, name)
-            for name in ("capability", "what", "decision", "outcome", "approver", "on_behalf_of")
+            for name in (
+                "capability",
+                "what",
+                "decision",
+                "outcome",
+                "approver",
+                "on_behalf_of",
+                "late_outcome",
+                "result",
+            )
         },
         "id": row.receipt_id,
         "time": milliseconds(row.time),
-        "error": row.error_code,
+        "error": "" if row.late_outcome else row.error_code,
         "during": during if isinstance(during, list) else [],
         "times": count if isinstance(count, int) else 1,
     }

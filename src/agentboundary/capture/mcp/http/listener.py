@@ -6,12 +6,12 @@ from collections.abc import Awaitable, Callable, Collection
 from contextlib import closing
 from typing import Any
 
-import uvicorn
 from httpx2 import Headers
 
 from agentboundary._io.addresses import Address, is_loopback
 from agentboundary._io.limits import MAX_RECORD_BYTES
 from agentboundary._io.listening import bound
+from agentboundary._io.serving import http_server
 from agentboundary.capture.mcp.http.conversations import Conversations
 from agentboundary.capture.mcp.http.exchange import ClientExchange
 from agentboundary.capture.mcp.http.headers import JSON, ambiguous_header, media_type
@@ -37,20 +37,12 @@ def run_listener(
         closing(Conversations(settings)) as conversations,
         bound(address) as listening,
     ):
-        config = uvicorn.Config(
+        server = http_server(
             _Application(upstream, conversations, [address.host, *hosts], origins),
-            lifespan="off",
-            ws="none",
-            log_config=None,
-            access_log=False,
-            proxy_headers=False,
-            server_header=False,
             date_header=False,
             limit_concurrency=_MAX_CONNECTIONS,
-            timeout_keep_alive=75,
             timeout_graceful_shutdown=1,
         )
-        server = uvicorn.Server(config)
         listening.listen()
         serving = stop.start_thread(server.run, [listening])
         notice(f"listening on http://{address._replace(port=listening.getsockname()[1])}{_PATH}")

@@ -14,6 +14,7 @@ function serverSource(summary) {
   let latest;
   const ask = (name, question) => call(`evidence/${name}`, { snapshot: summary.snapshot, ...question });
   return {
+    takesConditions: true,
     summary: async () => summary,
     rows: (filter, offset, limit) => ask("rows", { filter, offset, limit }),
     receipt: (key) => ask("receipt", { key }).catch(unreadReceipt),
