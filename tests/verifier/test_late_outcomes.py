@@ -1,5 +1,6 @@
 """Records of outcomes that reached a recorder late (FMT-14)."""
 
+import csv
 import shutil
 
 import pytest
@@ -76,5 +77,6 @@ def test_log_tells_of_one_but_not_of_a_record_that_was_never_appended(tmp_path, 
     with Boundary(ledger, POLICIES) as boundary:
         late_success(boundary, receipt)
     shutil.copytree(ledger / "records", other / "records", dirs_exist_ok=True)
-    assert f"{receipt['receipt_id']} was reported as success." in cli("log", ledger).stderr
-    assert "was reported" not in cli("log", other).stderr
+    for folder, outcome in ((ledger, "success"), (other, "unknown")):
+        [row] = csv.DictReader(cli("log", folder, "--format", "csv").stdout.splitlines())
+        assert (row["outcome"], bool(row["late_outcome"])) == (outcome, folder == ledger)
