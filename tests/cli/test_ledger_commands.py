@@ -136,7 +136,8 @@ class TestExport:
         with zipfile.ZipFile(plain) as archive:
             assert not any(b"ch_1" in archive.read(name) for name in archive.namelist())
         assert full.stat().st_mode & 0o077 == 0
-        assert cli("log", plain).stdout == cli("log", ledger).stdout
+        assert cli("log", plain, "--json").stdout == cli("log", ledger, "--json").stdout
+        assert ["ch_0" in cli("log", one).stdout for one in (plain, ledger)] == [False, True]
 
     def test_it_hides_no_alteration_and_overwrites_nothing(self, ledger, cli, tmp_path):
         rewrite(ledger, receipts_in(ledger)[:-1])
