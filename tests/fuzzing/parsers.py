@@ -5,25 +5,21 @@ import json
 import os
 import shutil
 import socket
-from collections.abc import Callable
+from base64 import b64encode
 from contextlib import closing
 from datetime import UTC, datetime
 from functools import partial
 from http import HTTPStatus
 from pathlib import Path
 from types import SimpleNamespace
-from typing import NamedTuple
 
 from agentboundary import verify
 from agentboundary._io.addresses import Address, parse_recorder_url
-from agentboundary._io.folder import Folder
 from agentboundary._io.splitter import split_records
 from agentboundary._io.streams import open_json
 from agentboundary.adapters.reading import read_actions
 from agentboundary.adapters.registry import BUILT_IN, find_adapter
 from agentboundary.adapters.summary import Summary
-from agentboundary.capture.hooks import payload
-from agentboundary.capture.hooks.dialects import AGENTS, dialect_of
 from agentboundary.capture.hooks.settings_file import SettingsText
 from agentboundary.capture.mcp.messages import read_from_client, read_leniently
 from agentboundary.conformance.scenarios import load_scenarios
@@ -41,12 +37,9 @@ from agentboundary.receipt.canonical import canonical_json
 from agentboundary.receipt.decimals import is_long_decimal_over
 from agentboundary.receipt.notes import split_notes, with_notes
 from agentboundary.receipt.parsing import parse_arguments, parse_json
-from agentboundary.sandbox.changes.git_files import inert_part
 from agentboundary.sandbox.changes.journal import read_journal
 from agentboundary.sandbox.changes.layer_logs import LayerLog, ReadLog
-from agentboundary.sandbox.git.config import without_credentials
-from agentboundary.sandbox.git.pointers import MAX_POINTER_BYTES, POINTER
-from agentboundary.sandbox.git.raw_objects import RawObjects
+from agentboundary.sandbox.changes.pending import Pending
 from agentboundary.sandbox.network.exchange import Exchange, HttpError
 from agentboundary.sandbox.network.hosts import parse_pattern
 from agentboundary.sandbox.network.names import NameServer
@@ -59,57 +52,14 @@ from agentboundary.tlog.checkpoint import Checkpoint
 from agentboundary.tlog.cosignatures import WitnessKey
 from agentboundary.tlog.key_changes import parse_key_change
 from agentboundary.tlog.notes import Note, VerifierKey
-from agentboundary.tlog.timestamps import TimeAuthority
+from agentboundary.tlog.timestamps import TimeAuthority, TimeStamp
 from agentboundary.tlog.witness_protocol import AddCheckpoint
+from agentboundary.witness.data_folder import WitnessFolder
+from tests.fuzzing.git_parsers import GIT_PARSERS
+from tests.fuzzing.message_parsers import MESSAGE_PARSERS
+from tests.fuzzing.rows import ROOT, STORED, Parser, as_text, files, in_folder, lines, of_file, of_text, saved
 
-ROOT = Path(__file__).parents[2]
-STORED = ROOT / "tests/ledger/format-2"
 KEY = (STORED / "verifier-key").read_text()
-
-
-class Parser(NamedTuple):
-    """`parse` takes bytes, and may write in the current folder. `encode` turns its result into bytes again."""
-
-    samples: list[bytes]
-    parse: Callable
-    encode: Callable | None = None
-    rounds: int = 300
-    """How many damaged inputs the quick test tries."""
-
-
-def files(pattern, folder=STORED):
-    """The files under 30 kB, or else the smallest."""
-    found = [path.read_bytes() for path in sorted(folder.glob(pattern))]
-    return [data for data in found if len(data) < 30_000] or [min(found, key=len)]
-
-
-def lines(pattern, folder=STORED):
-    return [line for data in files(pattern, folder) for line in data.splitlines()]
-
-
-def of_text(parse):
-    return lambda data: parse(data.decode(errors="replace"))
-
-
-def as_text(value):
-    return str(value).encode()
-
-
-def saved(name, data):
-    Path(name).write_bytes(data)
-    return Path(name).absolute()
-
-
-def of_file(name, read):
-    return lambda data: read(saved(name, data))
-
-
-def in_folder(name, read):
-    def parse(data):
-        with Folder.at(saved(name, data).parent) as folder:
-            return read(folder)
-
-    return parse
 
 
 def in_evidence(name, given="ledger", rounds=30):
@@ -137,13 +87,6 @@ def condition(source):
     Condition(source).holds("a.b", {"n": 3, "s": "text", "list": [1, 2.5, None], "map": {"k": True}})
 
 
-def hook_event(agent, data):
-    dialect = dialect_of(agent)
-    event = dialect.common_form(payload.read_event(data))
-    dialect.server(event), dialect.can_prompt(event), dialect.transcript_path(event)
-    return payload.session_resource(event), dialect.spelling(event), payload.tool_input(event)
-
-
 def edited_settings(text):
     settings = SettingsText(text)
     before = json.dumps(settings.value)
@@ -164,15 +107,6 @@ ASSERTION = ("client_data", "authenticator_data", "signature")
 def passkey_assertion(text):
     parts = dict(zip(ASSERTION, [*text.split(" "), "", ""], strict=False))
     signer_of(APPROVERS["assertion"] | parts, b"yes")
-
-
-def git_tree(data):
-    return RawObjects(None, "sha1").entries(data)
-
-
-def git_tree_content(tree):
-    objects = RawObjects(None, "sha1")
-    return objects.content(objects.add_tree(tree))
 
 
 QUERY = b"\x12\x34\x01\0\0\x01\0\0\0\0\0\0\x07example\x04test\0\0\x01\0\x01"
@@ -211,12 +145,24 @@ def http_exchange(data):
             receive(piece)
 
 
+def time_stamp(token):
+    stamp, honest = (TimeStamp(one, STAMPED[0].checkpoint.encode()) for one in (token, STAMPED[0].timestamp))
+    assert not stamp.signer_among([AUTHORITY]) or stamp.time == honest.time
+
+
+def witness_key(path):
+    (folder := WitnessFolder(path.parent)).ledgers.mkdir(exist_ok=True)
+    return folder.load_or_create_key(None)
+
+
 def vendor_log(vendor, path):
     list(read_actions(find_adapter(vendor)(Summary(vendor)), [str(path)], lambda _: None))
 
 
 CHECKPOINTS = files("*checkpoint") + files("ledger/checkpoint")
 ANCHORS = lines("ledger/anchors/anchors.jsonl")
+STAMPED = [anchor for line in ANCHORS if (anchor := ParsedAnchor.parse(line).anchor).timestamp]
+AUTHORITY = TimeAuthority.parse(files("time-authority.pem")[0])
 WITNESS = WitnessKey.parse((STORED / "witness/witness-key.pub").read_text())
 APPROVERS = json.loads(Path(__file__).with_name("approvers.json").read_text())
 """Public keys, and their signatures of the statement `yes`."""
@@ -266,6 +212,12 @@ PARSERS = {
         [AddCheckpoint(3, [bytes(32)], CHECKPOINTS[0]).encode()], AddCheckpoint.parse, AddCheckpoint.encode
     ),
     "time-authority": Parser(files("time-authority.pem"), TimeAuthority.parse),
+    "time-stamp": Parser([STAMPED[0].timestamp], time_stamp),
+    "witness-key-file": Parser(
+        [b'{"name": "witness/a", "private_key": "%b"}' % b64encode(bytes(32))],
+        of_file("witness-key", witness_key),
+        rounds=100,
+    ),
     "approver-key": Parser(
         list(map(as_text, APPROVERS["keys"])), of_text(lambda text: parse_approver_key(text).text), as_text
     ),
@@ -343,14 +295,7 @@ PARSERS = {
     "listening-address": Parser([b"8080", b"[::1]:80", b"example.test:1"], of_text(Address.parse), as_text),
     "recorder-url": Parser([b"unix:~/socket", b"https://[::1]:8/a/"], of_text(parse_recorder_url)),
     # What agents and other products send
-    **{
-        f"hook-{agent}": Parser(
-            [line for line in lines("tests/capture/samples/hooks.jsonl", ROOT) if b'"PreToolUse"' in line],
-            partial(hook_event, agent),
-            rounds=300,
-        )
-        for agent in AGENTS
-    },
+    **MESSAGE_PARSERS,
     "agent-settings": Parser(
         [
             b'\xef\xbb\xbf{ // a "note"\r\n "hooks": {"a": [1, {"b": "//"},], /* c */ },\r\n "d": 1 // e\n}\n',
@@ -380,21 +325,11 @@ PARSERS = {
     "dns-query": Parser([QUERY], dns_query, rounds=100),
     "proxy-request": Parser(HTTP_REQUESTS, proxy_request),
     "http-exchange": Parser([a + b"~~" + b for a in HTTP_REQUESTS for b in HTTP_REPLIES], http_exchange),
-    "git-tree": Parser(
-        [b"100644 a\0" + bytes(20) + b"040000 b c\0" + b"\n" * 20], git_tree, git_tree_content
-    ),
-    "git-config": Parser(
-        [b'[core]\n\tbare = false\n[remote "a"]\n\turl = b\n'], of_text(inert_part), as_text
-    ),
-    "git-url": Parser([b"https://a:b@example.test/c?d", b"a@example.test:b"], of_text(without_credentials)),
-    "lfs-pointer": Parser(
-        [
-            b"ext-0 a\nversion https://git-lfs.github.com/spec/v1\next-1 b\noid sha256:"
-            + b"0" * 64
-            + b"\nsize 1\n",
-            b"ext- " * 200,
-        ],
-        lambda data: POINTER.match(data[:MAX_POINTER_BYTES]),
+    **GIT_PARSERS,
+    "pending-sandbox": Parser(
+        files("tests/**/pending.json", ROOT),
+        of_file("pending.json", lambda path: Pending(path.parent)),
+        rounds=150,
     ),
     "commit-journal": Parser(
         [b'"id"\n["a/b", "0", %b, %b, null]\n' % (STATE, STATE)], in_folder("journal.jsonl", read_journal)

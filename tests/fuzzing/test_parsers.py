@@ -6,7 +6,6 @@
 import itertools
 import os
 import random
-import signal
 import time
 
 import pytest
@@ -17,20 +16,9 @@ from tests.fuzzing.parsers import PARSERS
 
 SECONDS = float(os.environ.get("FUZZ_SECONDS", 0))
 SEED = os.environ.get("FUZZ_SEED") or (str(random.randrange(10**6)) if SECONDS else "0")
-HANG_SECONDS = 10
-"""Of processor time, which a busy machine does not stretch. An input takes milliseconds."""
-
-
-@pytest.fixture(autouse=True)
-def hangs_fail():
-    before = signal.signal(signal.SIGVTALRM, lambda *_: pytest.fail("the parser hangs"))
-    yield
-    signal.setitimer(signal.ITIMER_VIRTUAL, 0)
-    signal.signal(signal.SIGVTALRM, before)
 
 
 def accepts(parser, data):
-    signal.setitimer(signal.ITIMER_VIRTUAL, HANG_SECONDS)
     try:
         value = parser.parse(data)
     except AgentBoundaryError as error:
@@ -42,13 +30,14 @@ def accepts(parser, data):
 
 
 @pytest.mark.parametrize("name", PARSERS)
-def test_damaged_input_is_read_or_clearly_refused(name, tmp_path, monkeypatch):
+def test_damaged_input_is_read_or_clearly_refused(name, tmp_path, monkeypatch, hangs_fail):
     monkeypatch.chdir(tmp_path)
     parser, chance, deadline = PARSERS[name], random.Random(f"{SEED} {name}"), time.monotonic() + SECONDS
     assert parser.samples and all(accepts(parser, sample) for sample in parser.samples)
     for done in itertools.count():
         if done >= parser.rounds and time.monotonic() > deadline:
             break
+        hangs_fail()
         data = damaged(chance.choice(parser.samples), chance)
         try:
             accepts(parser, data)

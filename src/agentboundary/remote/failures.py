@@ -64,7 +64,7 @@ def error_from(failure: grpc.RpcError, endpoint: str) -> errors.SandboxError:
     """Rebuilds the error that the server raised, as far as the reply describes it."""
     code, message = failure.code(), printable(failure.details() or "")
     details: dict[str, Any] = {}
-    with suppress(KeyError, ValueError, TypeError):
+    with suppress(KeyError, ValueError, TypeError, RecursionError):
         details = dict(json.loads(dict[str, Any](failure.trailing_metadata() or ())[DETAILS_KEY]))  # type: ignore[arg-type]
     error: errors.SandboxError
     if kind := _CLASSES.get(str(details.pop("error", ""))):

@@ -11,6 +11,7 @@ from agentboundary._io.files import make_folder
 from agentboundary._io.locks import LockedFolder
 from agentboundary.ledger.layout import holds_ledger
 from agentboundary.locations import state_directory
+from agentboundary.receipt.parsing import DECODE_ERRORS
 
 
 class KnownLedger(NamedTuple):
@@ -41,7 +42,7 @@ def known_ledgers() -> list[KnownLedger]:
     """Those that are still there."""
     found = []
     for path in sorted(_folder().glob("*.json")):
-        with suppress(OSError, msgspec.DecodeError):
+        with suppress(OSError, *DECODE_ERRORS):
             stored = msgspec.json.decode(path.read_bytes(), type=_Stored)
             if holds_ledger(Path(stored.ledger)):
                 found.append(

@@ -73,13 +73,27 @@ def _files(
         raise InvalidConfigurationError(f"{printable(str(root))} is not a folder")
     lines = [*parse_ignore_file(root / ".gitignore"), *parse_ignore_file(root / ".sandboxignore")]
     # Later lines win, so a `!` in the repository's files cannot bring back what the caller left out.
-    ignored = GitIgnoreSpec.from_lines([*lines, *(_DEFAULT_IGNORES if defaults else ()), *as_list(patterns)])
+    ignored = _compiled([*lines, *(_DEFAULT_IGNORES if defaults else ()), *as_list(patterns)])
     folders = [""]
     while folders:
         folder = folders.pop()
         for entry in sorted(os.scandir(root / folder), key=lambda entry: entry.name):
             name = folder + entry.name
-            if entry.is_dir(follow_symlinks=False) and not ignored.match_file(f"{name}/"):
+            if entry.is_dir(follow_symlinks=False) and not ignored.match_file(_unicode(f"{name}/")):
                 folders.append(f"{name}/")
-            elif entry.is_file(follow_symlinks=False) and not ignored.match_file(name):
+            elif entry.is_file(follow_symlinks=False) and not ignored.match_file(_unicode(name)):
                 yield name, entry
+
+
+def _compiled(patterns: list[str]) -> GitIgnoreSpec:
+    try:
+        return GitIgnoreSpec.from_lines(map(_unicode, patterns))
+    except Exception as error:  # its kind depends on the engine that pathspec finds installed
+        raise InvalidConfigurationError(
+            f"An ignore pattern cannot be used: {printable(str(error), 200)}"
+        ) from None
+
+
+def _unicode(text: str) -> str:
+    """RE2, which pathspec prefers, takes only valid Unicode."""
+    return os.fsencode(text).decode(errors="replace")

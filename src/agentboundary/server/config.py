@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from agentboundary.sandbox.settings import (
     DEFAULT_OUTPUT_BYTES,
     DEFAULT_SCRATCH_BYTES,
     DEFAULT_TIMEOUT_SECONDS,
+    host_path,
     limits_from,
     parse_size,
 )
@@ -161,9 +163,7 @@ def load_config(file: Path | None, options: Mapping[str, Any]) -> Config:
 
 
 def _with_absolute_paths(values: dict[str, Any], folder: Path) -> dict[str, Any]:
-    def absolute(path: str) -> Path:
-        return (folder / os.path.expanduser(path)).absolute()
-
+    absolute = partial(host_path, start=folder)
     paths: dict[str, Any] = {name: absolute(values[name]) for name in _PATHS if name in values}
     if "allow_mounts" in values:
         paths["allow_mounts"] = list(map(absolute, values["allow_mounts"]))

@@ -99,6 +99,6 @@ class WitnessFolder:
             members = json.loads(stored)
             cosigner = Cosigner(members["name"], b64decode(members["private_key"], validate=True))
             WitnessKey.parse(str(cosigner.key))
-        except (ValueError, TypeError, KeyError, AttributeError):
+        except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
             raise InputError(f"{self.path / _PRIVATE_KEY} is damaged; restore it from a backup") from None
         return cosigner

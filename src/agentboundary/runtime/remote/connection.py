@@ -13,6 +13,7 @@ import msgspec
 
 from agentboundary._io.addresses import TOKEN, TOKEN_VARIABLE, parse_recorder_url
 from agentboundary.errors import InputError
+from agentboundary.receipt.parsing import DECODE_ERRORS
 from agentboundary.runtime.model import RecorderUnavailable
 from agentboundary.text import printable
 
@@ -69,7 +70,7 @@ class RecorderConnection:
                     raise InputError(f"the recorder at {self.url} refused: {cause}")
             except ssl.SSLCertVerificationError as error:
                 cause, deadline = f"its certificate is not trusted: {error.verify_message}", 0
-            except (OSError, http.client.HTTPException, msgspec.DecodeError) as error:
+            except (OSError, http.client.HTTPException, *DECODE_ERRORS) as error:
                 cause = getattr(error, "strerror", None) or str(error) or type(error).__name__
                 self.close()  # the other connections lead to the same place
             if time.monotonic() + pause >= deadline:
@@ -138,5 +139,5 @@ def _tls_context(ca_file: str | os.PathLike[str] | None) -> ssl.SSLContext:
 def _message_in(status: int, data: bytes) -> str:
     try:
         return printable(msgspec.json.decode(data)["message"], 2000)
-    except (msgspec.DecodeError, TypeError, KeyError, AttributeError):
+    except (*DECODE_ERRORS, TypeError, KeyError, AttributeError):
         return f"it answered with HTTP status {status}"

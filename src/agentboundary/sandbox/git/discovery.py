@@ -23,7 +23,7 @@ MAX_REPOSITORIES = 64
 _MAX_DEPTH, _MAX_FOLDERS = 3, 200  # of the search for repositories that are no submodules
 _MAX_FILE_BYTES = 16 << 20
 _NOT_SEARCHED = ("node_modules", "venv", "__pycache__", "target")
-_SETTING = r'^[ \t]*{}[ \t]*=[ \t]*"?([^"\n]*[^"\s])'
+_SETTING = r'^[ \t]*{}[ \t]*=[ \t]*+"?([^"\n]*[^"\s])'
 
 
 def find_repositories(source: Path, facts: WorkspaceFacts, *, look_outside: bool) -> list[GitRecord]:
@@ -34,10 +34,13 @@ def find_repositories(source: Path, facts: WorkspaceFacts, *, look_outside: bool
     waiting, seen = deque(_candidates(source, facts)), set()
     while waiting and len(found) < MAX_REPOSITORIES:
         path = waiting.popleft()
-        if path in seen or not _may_have_git(facts, path) or (source / path).resolve() != source / path:
+        if path in seen or not _may_have_git(facts, path):
             continue
         seen.add(path)
-        record = _repository_at(source / path, path, "")
+        record = None
+        with suppress(OSError, RuntimeError):  # a name that is too long, or a loop of links, leads nowhere
+            if (source / path).resolve() == source / path:
+                record = _repository_at(source / path, path, "")
         if record is None or not (look_outside or Path(record.common_folder).is_relative_to(source)):
             continue
         # A second work tree of one repository would show its history under paths that other rules judge.

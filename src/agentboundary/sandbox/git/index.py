@@ -159,6 +159,8 @@ def _narrow(git: Git, record: GitRecord) -> set[str]:
         flags = int.from_bytes(data[offset + fixed : offset + fixed + 2])
         name_at = offset + fixed + (4 if flags & _HAS_MORE_FLAGS else 2)
         end = data.index(b"\0", name_at)
+        if min(end - name_at, _NAME_LENGTH) != flags & _NAME_LENGTH:
+            raise GitError("its index holds a path that git itself would not write")
         if data.startswith(start, name_at):
             name, more = data[name_at + len(start) : end], data[offset + fixed + 2 : name_at]
             flags = flags & ~_NAME_LENGTH | min(len(name), _NAME_LENGTH)

@@ -9,8 +9,12 @@ from agentboundary.sandbox.git.discovery import read_text
 from agentboundary.sandbox.git.record import GitRecord
 
 IGNORE, ATTRIBUTES = ".gitignore", ".gitattributes"
+_LONGEST_STEP = 1024  # fnmatch takes quadratic time, and a name has at most 255 bytes
 # What stands before the pattern, the pattern, and what follows it.
-_LINES = {IGNORE: re.compile(r"(!?)(.*?)(/? *)"), ATTRIBUTES: re.compile(r'\s*("?)((?:(?<=")[^"]*|\S*))(.*)')}
+_LINES = {
+    IGNORE: re.compile(r"(!?)(.*?)((?:/|(?<! )) *+)"),
+    ATTRIBUTES: re.compile(r'\s*("?)((?:(?<=")[^"]*|\S*))(.*)'),
+}
 
 
 def from_above(record: GitRecord, name: str) -> str:
@@ -50,5 +54,9 @@ def _after(pattern: str, name: str) -> Iterator[str]:
     if first == "**":
         yield pattern
         yield from _after(rest, name)
-    elif rest and fnmatchcase(name, re.sub(r"\\(.)", r"[\1]", first.replace("[^", "[!"))):
+    elif (
+        rest
+        and len(first) <= _LONGEST_STEP
+        and fnmatchcase(name, re.sub(r"\\(.)", r"[\1]", first.replace("[^", "[!")))
+    ):
         yield rest

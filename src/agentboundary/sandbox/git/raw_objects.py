@@ -25,6 +25,9 @@ class RawObjects:
         self._unstored: dict[str, bytes] = {}
         id_bytes = hashlib.new(object_format).digest_size
         self._entries = re.compile(rb"([0-7]++) ([^\0]++)\0(.{%d})|.+" % id_bytes, re.DOTALL).findall
+        # As for git, only the first lines count, and in either case. Its checks let the same words pass further down.
+        hex_id = b"[0-9a-fA-F]{%d}" % (2 * id_bytes)
+        self._links = re.compile(rb"tree %b\n(?:parent %b\n)*" % (hex_id, hex_id)).match
         self.empty_tree = self.add_tree({})
 
     def load(self, ids: Iterable[str]) -> None:
@@ -38,9 +41,9 @@ class RawObjects:
         return self._contents[name]
 
     def header(self, name: str, key: str) -> list[str]:
-        """Returns the ids that a commit or tag gives under this key."""
-        headers = self.content(name).partition(b"\n\n")[0].decode("latin-1")
-        return re.findall(rf"^{key} ([0-9a-f]+)$", headers, re.M)
+        """Returns the ids that a commit gives as its `tree` or `parent`."""
+        links = self._links(self.content(name))
+        return re.findall(rf"{key} (\w+)", links[0].decode().lower()) if links else []
 
     def entries(self, content: bytes) -> Tree:
         found = self._entries(content)

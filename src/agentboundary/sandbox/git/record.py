@@ -86,8 +86,8 @@ class GitFolder:
                 stored = json.loads(file.read_bytes())
                 if stored.pop("format") not in (_FORMAT, _SUBFOLDER_FORMAT):
                     raise SandboxError(f"{file}: its format needs a newer agentboundary")
-                found.append(cls(file.parent, GitRecord(**stored)))
-            except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
+                found.append(cls(file.parent, _checked(GitRecord(**stored))))
+            except (OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
                 raise SandboxError(f"{file} cannot be read: {printable(repr(error), 200)}") from None
         return sorted(found, key=lambda one: one.record.path)
 
@@ -111,6 +111,14 @@ class GitFolder:
     def save_placeholders(self, ids: bytes) -> None:
         with Folder.at(self.home) as home:
             home.replace(_PLACEHOLDERS, ids)
+
+
+def _checked(record: GitRecord) -> GitRecord:
+    values = asdict(record)
+    texts = [*values.pop("refs").values(), *values.pop("origins").values(), *values.values()]
+    if record.object_format not in ("sha1", "sha256") or not all(isinstance(text, str) for text in texts):
+        raise ValueError("a value is of the wrong kind")
+    return record
 
 
 def shared_cache() -> Path:

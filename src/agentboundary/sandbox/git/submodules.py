@@ -13,7 +13,7 @@ from agentboundary.sandbox.git.record import GitFolder
 from agentboundary.sandbox.git.runner import Git, GitError
 
 MAX_SUBMODULES = 1000
-_WORK_TREE = re.compile(r'^\s*worktree = "?(.*?)"?$', re.M)
+_WORK_TREE = re.compile(r'^[^\S\n]*worktree = "?(.*?)"?$', re.M)
 
 
 class NewSubmodule(NamedTuple):

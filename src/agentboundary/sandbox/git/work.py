@@ -56,10 +56,13 @@ class Work:
         self.own, record = own, own.record
         self.landed: dict[str, list[str]] = {}
         try:
-            self.landed = json.loads((own.home / _LANDED).read_bytes())
+            stored = json.loads((own.home / _LANDED).read_bytes())
+            self.landed = {
+                name: [_checked_id(value), str(target)] for name, (value, target) in stored.items()
+            }
         except FileNotFoundError:
             pass
-        except ValueError:
+        except (ValueError, TypeError, AttributeError, RecursionError):
             raise GitError(f"{own.home / _LANDED} is damaged") from None
         self.head = read_text(own.folder, HEAD).strip().removeprefix("ref: ")
         values = dict(record.refs) if self._has_no_new_ref() else self._listed()
@@ -185,3 +188,9 @@ class Work:
         for file in (STASH, *self._in_each_worktree(*_AUTOSTASHES)):
             ids += re.findall(rf"^{_ID}$", read_text(self.own.folder, file), re.M)
         return {f"{STASH}/{value[:12]}": value for value in ids}
+
+
+def _checked_id(value: str) -> str:
+    if not re.fullmatch(_ID, value):
+        raise ValueError(value)
+    return value

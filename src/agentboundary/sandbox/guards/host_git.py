@@ -19,8 +19,8 @@ _MAX_DEPTH, _MAX_FOLDERS = 3, 200  # of the search for nested repositories
 _MAX_FILES = 100  # of settings, for one repository
 _NOT_SEARCHED = ("node_modules", "venv", "__pycache__", "target")
 _SECTION_OR_SETTING = re.compile(
-    r'\[(?P<section>[\w-]+)(?:[^]"\n]|"(?:\\.|[^"\\\n])*")*\]|[#;].*'
-    r'|(?P<key>[\w-]+)[ \t]*=(?P<value>(?:"(?:\\\r?\n|\\.|[^"\\\n])*"|\\\r?\n|\\.|[^"#;\\\n])*)'
+    r'\[(?P<section>[\w-]++)(?:[^]["\\\n]|"(?:\\.|[^"\\\n])*")*\]|[#;].*'
+    r'|(?<![\w-])(?P<key>[\w-]++)[ \t]*=(?P<value>(?:"(?:\\\r?\n|\\.|[^"\\\n])*"|\\\r?\n|\\.|[^"#;\\\n])*)'
 )
 _ESCAPES = {"n": "\n", "t": "\t", "\n": "", "\r\n": ""}
 # The settings whose command git runs without being asked for it by name.

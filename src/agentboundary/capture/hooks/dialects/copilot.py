@@ -10,6 +10,7 @@ from agentboundary.capture.hooks.dialects.base import SEEMS_FAILED, SEEMS_SUCCEE
 from agentboundary.capture.hooks.history import Transcript
 from agentboundary.capture.hooks.payload import Event, optional_text, text
 from agentboundary.capture.spellings import Spelling
+from agentboundary.errors import InputError
 from agentboundary.receipt.capabilities import mcp_capability
 from agentboundary.runtime.endings import SUCCEEDED, TOOL_ERROR, UNKNOWN, Outcome
 
@@ -53,7 +54,10 @@ class CopilotDialect(Dialect):
             return event | common | {"hook_event_name": name}
         tool, given, result = text(event, "toolName"), event["toolArgs"], event.get("toolResult")
         if isinstance(given, str) and given.startswith("{"):  # some releases send JSON as text
-            given = json.loads(given)
+            try:
+                given = json.loads(given)
+            except (ValueError, RecursionError) as error:
+                raise InputError(f"the hook event's toolArgs is not JSON: {error}") from None
         common |= {"tool_name": _COMMON_NAMES.get(tool, tool), "tool_input": given}
         if not isinstance(result, dict):
             return common | {"hook_event_name": "PostToolUseFailure" if "error" in event else "PreToolUse"}

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 from agentboundary.agent_results import gemini_proposed_input, gemini_report_ending
 from agentboundary.capture.hooks.dialects.base import SEEMS_FAILED, SEEMS_SUCCEEDED, Dialect, HookStep
 from agentboundary.capture.hooks.history import Transcript
-from agentboundary.capture.hooks.payload import Event, optional_text
+from agentboundary.capture.hooks.payload import Event, optional_text, text
 from agentboundary.capture.spellings import Spelling
 from agentboundary.receipt.capabilities import mcp_capability
 from agentboundary.runtime.endings import SUCCEEDED, TOOL_ERROR, UNKNOWN, Outcome
@@ -35,7 +35,7 @@ class GeminiDialect(Dialect):
         return {"decision": verb, "reason": reason}
 
     def is_restated(self, event: Event, given: Any, earlier: Any) -> bool:
-        return bool(earlier == gemini_proposed_input(event["tool_name"], given))
+        return bool(earlier == gemini_proposed_input(text(event, "tool_name"), given))
 
     def outcome(self, event: Event, transcript: Transcript) -> Outcome:
         response = event.get("tool_response")
@@ -43,7 +43,7 @@ class GeminiDialect(Dialect):
             return UNKNOWN
         if response.get("error"):
             return TOOL_ERROR
-        if event["tool_name"] != "run_shell_command":
+        if text(event, "tool_name") != "run_shell_command":
             return SUCCEEDED
         return _OUTCOMES.get(gemini_report_ending(str(response.get("llmContent"))), UNKNOWN)
 

@@ -140,8 +140,9 @@ class _Attachment:
         self._received += data
         if not data.endswith(b"\n"):
             return
-        (name, arguments), self._received = json.loads(self._received), b""
-        try:
+        name, request, self._received = "", self._received, b""
+        try:  # the daemon serves other sandboxes too, so no request may end it
+            name, arguments = json.loads(request)
             reply = {"result": getattr(self, f"_{name}")(**arguments)}
         except Exception as error:
             if not isinstance(error, OSError | AgentBoundaryError):
