@@ -161,17 +161,18 @@ def brief_of(arguments: Any) -> str:
     """The first members of the arguments. Values are JSON, so none can pose as another member."""
     if type(arguments) is not dict:
         return ""
-    layout = _brief_layout(tuple(islice(arguments, _BRIEF_MEMBERS + 1)))
-    encoded = layout % tuple(map(encode_plain, islice(arguments.values(), _BRIEF_MEMBERS)))
+    if is_cut := len(arguments) > _BRIEF_MEMBERS:
+        arguments = dict(islice(arguments.items(), _BRIEF_MEMBERS))
+    encoded = _brief_layout(is_cut, *arguments) % (*map(encode_plain, arguments.values()),)
     text = without_markers(encoded[:_BRIEF_BYTES].decode(errors="ignore"))
     return text if len(text) <= _BRIEF_CHARACTERS else text[: _BRIEF_CHARACTERS - 1] + "…"
 
 
 @lru_cache(maxsize=256)
-def _brief_layout(names: tuple[str, ...]) -> bytes:
-    shown = (name.encode() if name.isidentifier() else encode_plain(name) for name in names[:_BRIEF_MEMBERS])
+def _brief_layout(is_cut: bool, *names: str) -> bytes:
+    shown = (name.encode() if name.isidentifier() else encode_plain(name) for name in names)
     layout = b", ".join(name.replace(b"%", b"%%") + b": %b" for name in shown)
-    return layout + ", …".encode() * (len(names) > _BRIEF_MEMBERS)
+    return layout + ", …".encode() * is_cut
 
 
 def without_markers(text: str) -> str:
