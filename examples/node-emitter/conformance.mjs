@@ -9,8 +9,8 @@ function start() {
     protocol: 1,
     implementation: { name: "node-emitter", version: "1.0.0" },
     roles: ["emitter"],
-    // There are no CEL and no long decimals here, and JSON.parse has rounded a big integer before the emitter sees it.
-    declines: ["COND-3", "COND-4", "COND-7", "COND-8", "DEC-1", "ERR-11"],
+    // There are no CEL, long decimals or votes here, and JSON.parse has rounded a big integer before the emitter sees it.
+    declines: ["COND-3", "COND-4", "COND-7", "COND-8", "DEC-1", "ERR-11", "SIG-7", "SIG-8", "SIG-9"],
   };
 }
 

@@ -45,6 +45,9 @@ export class Emitter {
 
   constructor({ policies, version, write }) {
     if (policies.some((policy) => "when" in policy)) throw new Error("`when` is not supported");
+    const needsVotes = (policy) =>
+      policy.approvals_required > 1 || policy.self_approval === false || policy.approvers?.some((one) => one.keys);
+    if (policies.some(needsVotes)) throw new Error("`keys`, `approvals_required` and `self_approval` are not supported");
     this.#policies = policies;
     this.#version = version;
     this.#write = write;

@@ -43,6 +43,13 @@ def test_a_verifier_of_format_1_keeps_its_grade():
     }
 
 
+def test_declining_conditions_skips_a_scenario_that_uses_one_and_cites_none():
+    implementation, scenario = keys.KeyVerifier(), named("format-2-ledger-rejected")
+    implementation.greeting["declines"] = ["COND-3"]
+    assert "COND-3" not in scenario.requirements
+    assert run_scenario(scenario, implementation).status == SKIPPED
+
+
 def test_a_writer_of_format_1_is_graded_without_format_2():
     implementation = writer.FormatOneWriter()
     results = [run_scenario(s, implementation) for s in suite() if s.role == "writer" and s.level == 1]

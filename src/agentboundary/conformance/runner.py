@@ -100,5 +100,8 @@ def refuse_unclaimed(scenario: Scenario, greeting: Message) -> None:
         raise Unsupported(f"the implementation does not take the {scenario.role} role")
     if scenario.profile == AUDIT and AUDIT not in greeting.get("features", ()):
         raise Unsupported(f"the implementation does not have the `{AUDIT}` feature")
-    if set(scenario.requirements) & set(greeting.get("declines", ())):
+    declined = set(greeting.get("declines", ()))
+    if declined.intersection(scenario.requirements):
         raise Unsupported("the implementation declines the requirement")
+    if "COND-3" in declined and any("when" in policy for policy in scenario.setup.get("policies", ())):
+        raise Unsupported("the implementation declines conditions")

@@ -97,7 +97,8 @@ class Miniature:
         """None if the policy does not cover the capability."""
         match = re.match if self.fault == "matches capabilities by prefix" else re.fullmatch
         escape = str if self.fault == "reads patterns as regular expressions" else re.escape
-        if not any(match(".*".join(map(escape, c.split("*"))), capability) for c in policy["capabilities"]):
+        patterns = ("(?s:.*)".join(map(escape, one.split("*"))) for one in policy["capabilities"])
+        if not any(match(pattern, capability) for pattern in patterns):
             return None
         if "when" in policy and not (holds := self.holds(policy["when"], capability, arguments)):
             return "deny" if holds is None and self.fault != "takes an error for false" else None

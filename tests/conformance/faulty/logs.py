@@ -1,6 +1,7 @@
 """The miniature verifier, extended to logs and to signed ledgers."""
 
 import json
+import re
 from base64 import b64decode
 from contextlib import suppress
 from hashlib import sha256
@@ -102,11 +103,11 @@ class LogVerifier(Verifier):
     def lines(self, path):
         data = path.read_bytes()
         if self.fault != "trips on a byte order mark":
-            data = data.removeprefix(b"\xef\xbb\xbf")
+            data = re.sub(b"(?m)^\xef\xbb\xbf", b"", data)
         if self.fault == "splits lines at U+2028":
             data = data.replace("\u2028".encode(), b"\n")
         *lines, last = data.split(b"\n")
-        if last.strip() and self.parsed(last) is None:
+        if last.startswith(b"{") and last.count(b"{") > last.count(b"}"):
             self.short |= self.fault != "drops a torn line silently"
             last = b""
         return [line for line in [*lines, last] if line.strip()]
@@ -184,10 +185,12 @@ class LogVerifier(Verifier):
             self.short |= fault != "passes a ledger without its checkpoint"
             return False, stored
         text, _, block = (folder / "checkpoint").read_text().partition("\n\n")
-        if not block:
+        signed = []
+        with suppress(ValueError):
+            signed = [b64decode(line.split()[2], validate=True) for line in block.splitlines()]
+        if not signed:
             self.fail("CHECKPOINT_INVALID")
             return False, stored
-        signed = [b64decode(line.split()[2]) for line in block.splitlines()]
         signatures = {
             data[:4].hex(): data[4:]
             for data in signed[: 1 if fault == "reads only the first signature" else None]

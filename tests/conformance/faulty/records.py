@@ -36,6 +36,7 @@ class RecordVerifier(LogVerifier):
         self.folder, self.records = Path(request.get("ledger", "/nonexistent")), {}
         manifest = self.folder / "ledger.json"
         self.has_records = manifest.exists() and json.loads(manifest.read_text())["format"] == 2
+        self.has_records |= any(self.folder.glob("records/*"))
         return super().verify(request)
 
     def ids_of(self, key, origin):

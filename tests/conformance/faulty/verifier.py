@@ -201,7 +201,7 @@ class Verifier(Miniature):
         if fold(receipt["receipt_id"]) in map(fold, context.get("prior_receipt_ids", ())):
             yield "LEVEL_4_RECEIPT_ID_REPLAY"
         if (link := receipt.get("prior_receipt")) and "prior_receipt_hashes" in context:
-            known = context["prior_receipt_hashes"].get(link["receipt_id"])
+            known = context["prior_receipt_hashes"].get(fold(link["receipt_id"]))
             if not known or (known != link["receipt_hash"] and self.fault != "follows links by id alone"):
                 yield "LEVEL_4_BROKEN_CHAIN"
 
