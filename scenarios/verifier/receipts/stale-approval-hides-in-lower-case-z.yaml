@@ -1,6 +1,6 @@
 name: stale-approval-hides-in-lower-case-z
 description: The approval is two hours old, and its time ends in `z`, which RFC 3339 allows for `Z`.
-requirements: [VER-12]
+requirements: [VER-12, ERR-13]
 role: verifier
 setup:
   policies:
