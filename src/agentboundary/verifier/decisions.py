@@ -40,6 +40,7 @@ _REFUSALS = {
     "agentboundary.unreadable",
     "sandbox.denials",
     "sandbox.network.refused",
+    "sandbox.network.ui",
 }
 
 Claim = tuple[str, str, str, str]
