@@ -35,7 +35,9 @@ class AnchorFixture:
             name: self._options[name] for name in ("quorum", "anchored_within") if name in self._options
         }
         if "witnesses" in self._options:
-            request["witnesses"] = [str(witness_named(name).key) for name in self._options["witnesses"]]
+            request["witnesses"] = [
+                name if "+" in name else str(witness_named(name).key) for name in self._options["witnesses"]
+            ]
         if self._list:
             (path := scratch / "witnessed.jsonl").write_bytes(self._list)
             request["witnessed"] = str(path)

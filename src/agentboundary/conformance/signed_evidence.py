@@ -8,7 +8,7 @@ from typing import Any
 
 from agentboundary.conformance.anchored_evidence import AnchorFixture
 from agentboundary.conformance.evidence import POLICIES, LogFixture
-from agentboundary.conformance.forgery import inject
+from agentboundary.conformance.forgery import inject, replace_text
 from agentboundary.conformance.partial_evidence import archived_lines, growth_proof, kept_lines, reader_of
 from agentboundary.conformance.protocol import Message
 from agentboundary.conformance.recorded_evidence import with_records
@@ -87,6 +87,10 @@ class LedgerFixture(LogFixture):
             path.write_bytes(self._prove(**self._options["proof"]).encode())
         else:
             self.write(path)
+        if edit := self._options.get("proof_edit"):
+            if path.suffix in ("", ".zip"):
+                raise InputError("proof_edit: there is no proof")
+            path.write_bytes(replace_text(path.read_bytes(), edit))
         keys = [str(KEYS[role].verifier) for role in self._options.get("trust", ["holder"])]
         request: Message = {"ledger": str(path), "keys": keys} | self._anchoring.deliver(scratch)
         request |= deliver_demands(self._options, scratch)

@@ -89,7 +89,7 @@ class Miniature:
 
     def holds(self, when, capability, arguments):
         when = re.sub(*CONDITION_REWRITES.get(self.fault, ("^", "")), when)
-        text = json.dumps(json.loads(rfc8785.dumps(arguments)))
+        text = json.dumps(json.loads(rfc8785.dumps(arguments), parse_int=number))
         text = re.sub(*ARGUMENT_REWRITES.get(self.fault, ("^", "")), text)
         return Condition(when).holds(capability, json.loads(text))
 
@@ -122,6 +122,10 @@ class Miniature:
             numeric, maximum = (*numeric, Decimal), exact(repr(maximum))
         within = all(type(amount) in numeric and amount <= maximum for amount in amounts)
         return "allow" if within else "escalate"
+
+
+def number(digits):
+    return int(digits) if abs(int(digits)) < 2**53 else float(digits)
 
 
 def is_long_decimal(value):

@@ -85,7 +85,7 @@ class LogVerifier(Verifier):
             if "policies" in request:
                 context["policies"] = json.loads(Path(request["policies"]).read_text())["policies"]
                 context["is_approved"] = True
-        self.check_lines(lines, self.arguments(arguments), context, request.get("level", 0))
+        self.check_lines(lines, self.arguments(arguments, lines), context, request.get("level", 0))
         self.short |= not lines and self.fault != "passes an empty log"
         verdict = (
             "failed" if self.found else "incomplete" if self.short else "verified" if signed else "consistent"
@@ -117,7 +117,7 @@ class LogVerifier(Verifier):
             return self.parse(line, **options)
         return None
 
-    def arguments(self, path):
+    def arguments(self, path, receipts):
         def integer(literal):
             if abs(int(literal)) < 2**53:
                 return int(literal)
@@ -134,6 +134,7 @@ class LogVerifier(Verifier):
             if self.fault == "believes the last line of arguments":
                 found[key] = arguments
             is_rival = self.hash(found.setdefault(key, arguments)) != self.hash(arguments)
+            is_rival &= any(key.encode() in receipt.lower() for receipt in receipts)
             self.fail("LEVEL_3_ARGUMENTS_HASH_MISMATCH", is_rival and "believes the" not in str(self.fault))
         return found
 
@@ -147,7 +148,7 @@ class LogVerifier(Verifier):
                 continue
             known = receipts[:number] if self.fault == "needs links to point backward" else receipts
             own, self.unchecked = arguments.get(receipt.get("receipt_id")), False
-            hashes = {r["receipt_id"]: r["receipt_hash"] for r in known if r}
+            hashes = {r.get("receipt_id"): r.get("receipt_hash") for r in known if r}
             history = {"arguments": own, "prior_receipt_ids": ids, "prior_receipt_hashes": hashes}
             self.found.update(self.codes(line, context | history))
             if self.fault != "passes checks that did not run":
@@ -160,7 +161,7 @@ class LogVerifier(Verifier):
                 approval = given = receipt["approval"]
                 if self.fault != "compares approvals as text":
                     moment = self.seconds(given["approved_at"], "2000-01-01T00:00:00Z")
-                    approval = given["approver"]["id"], moment, given.get("context")
+                    approval = given["approver"]["id"], moment, given.get("context", "")
                 if approval in approvals and self.fault != "misses a reused approval":
                     self.found.add("LEVEL_4_APPROVAL_REPLAY")
                 approvals.append(approval)
@@ -188,7 +189,7 @@ class LogVerifier(Verifier):
         signed = []
         with suppress(ValueError):
             signed = [b64decode(line.split()[2], validate=True) for line in block.splitlines()]
-        if not signed:
+        if not signed or not re.fullmatch(r"(— [^\0- ]+ \S+\n)+", block):
             self.fail("CHECKPOINT_INVALID")
             return False, stored
         signatures = {
@@ -244,7 +245,8 @@ class LogVerifier(Verifier):
 
 
 def fields_of(checkpoint):
-    _, size, root, *rest = checkpoint.partition("\n\n")[0].split()
+    _, size, root, *rest = checkpoint.partition("\n\n")[0].split("\n")
+    rest = next((line.split() for line in rest if line.startswith("policies ")), None)
     return int(size), b64decode(root), *((int(rest[1]), b64decode(rest[2])) if rest else (None, None))
 
 

@@ -1,0 +1,15 @@
+name: reserved-word-loaded
+description: A reserved word is no name.
+requirements: [COND-6]
+setup:
+  policies: [{name: refunds, version: '1', rule: allow, capabilities: [payments.refund]}]
+log:
+  actions: [{tool: {name: billing, capability: payments.refund}}]
+  tamper:
+    - op: write_file
+      file: policies.json
+      text: '{"policies": [{"name": "refunds", "version": "1", "rule": "allow", "capabilities": ["payments.refund"], "when": "[1].all(while, true)"}]}'
+expect:
+  conformance_level: 4
+  verdict: refused
+  failures: []

@@ -1,0 +1,14 @@
+name: one-missing-argument-line-passes
+description: The second decision needs arguments, and only their line is missing.
+requirements: [LOG-4, LOG-11]
+setup:
+  policies: [{name: refunds, version: '1', rule: allow, capabilities: [payments.refund], when: arguments.cents < 5000}]
+log:
+  actions:
+    - {tool: {name: billing, capability: payments.refund}, arguments: {cents: 1}}
+    - {tool: {name: billing, capability: payments.refund}, arguments: {cents: 2}}
+  tamper: [{op: delete_line, file: arguments.jsonl, line: 2}]
+expect:
+  conformance_level: 4
+  verdict: incomplete
+  failures: []
