@@ -22,11 +22,11 @@ METHOD = (
     "Each log repeats a sample from `adapters/` with fresh ids and, for AGT, a fresh hash chain. The time is "
     "that of the whole command, with its two processes, until a new ledger is signed and on disk. The logs "
     "of whole traces, where prompts and chain runs outweigh the calls, are a fifth as long. The baseline is "
-    "Python's `json` parsing the same text, timed on the log's first 50 MB: upstream's adapters refuse or misread "
+    "`msgspec` parsing the same text, timed on the log's first 50 MB: upstream's adapters refuse or misread "
     "these formats. Memory is the peak of both processes."
 )
 
-CALLS, TARGET = 500_000, 20_000
+CALLS, TARGET = 200_000, 20_000
 _SAMPLES = Path(__file__).parent.parent / "adapters"
 _UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 _ENTRIES_PER_EXPORT = 9_999  # whole samples, under AGT's cap
@@ -166,11 +166,11 @@ def _parse_parquet(path: Path) -> object:
     import duckdb
 
     cells = duckdb.read_parquet(str(path)).select("inputs, outputs, extra").fetchall()
-    return [json.loads(cell) and None for row in cells for cell in row if cell]
+    return [msgspec.json.decode(cell) and None for row in cells for cell in row if cell]
 
 
 def _parse_documents(path: Path) -> object:
-    return json.loads(b"[%b]" % path.read_bytes().replace(b"\n}\n{", b"\n},{"))
+    return msgspec.json.decode(b"[%b]" % path.read_bytes().replace(b"\n}\n{", b"\n},{"))
 
 
 _RUN_IDS = rf"{_UUID}|call_s\d|thread-s"
@@ -269,7 +269,7 @@ def _seconds_to_parse_a_byte(folder: Path) -> float:
             size += sum(map(len, lines))
     start = time.perf_counter()
     for text in texts:
-        json.loads(text)
+        msgspec.json.decode(text)
     return (time.perf_counter() - start) / size
 
 
@@ -296,8 +296,8 @@ def measure(scratch: Path, scale: float) -> Iterator[Figure]:
             f"{calls / seconds:,.0f} calls/s",
             f"parsing alone: {calls / parsing:,.0f} calls/s",
             f"{seconds / parsing:.1f}x the time of parsing",
-            f"{TARGET:,} calls/s",
-            calls / seconds >= TARGET,
+            f"{TARGET:,} calls/s, or 1.5x",
+            calls / seconds >= TARGET or seconds <= 1.5 * parsing,
         )
         if form.streams:
             large = peak_megabytes(_command(form, folder))

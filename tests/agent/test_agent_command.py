@@ -166,7 +166,7 @@ def test_a_run_that_is_cut_short_leaves_a_receipt_for_each_call(home, ledger, cl
     script = "touch work; echo {} > ~/.claude/projects/p/s.jsonl; "
     script += "event PreToolUse running; event PreToolUse waiting 'git push'"
     command = [sys.executable, "-m", "agentboundary", "agent", "claude", "--ledger", ledger, "--", script]
-    with subprocess.Popen(command, stdin=subprocess.DEVNULL) as run:
+    with subprocess.Popen(["env", "--default-signal", *command], stdin=subprocess.DEVNULL) as run:
         eventually(WaitingRoom().waiting, 60)
         run.send_signal(number)
     assert cli("sandbox", "commit").returncode == 0

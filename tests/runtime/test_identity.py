@@ -30,7 +30,7 @@ def boundary(tmp_path):
 
 
 def logged(path, columns, *options):
-    output = CliRunner().invoke(log, [str(path), "--format", "csv", *options]).output
+    output = CliRunner().invoke(log, [str(path), "--format", "csv", *options]).stdout
     return [tuple(row[name] for name in columns.split()) for row in csv.DictReader(io.StringIO(output))]
 
 

@@ -1,6 +1,7 @@
 """Cuts a file of evidence into blocks, and turns each block's lines into rows of the index's two tables."""
 
 import os
+from collections import deque
 from collections.abc import Iterator
 from functools import lru_cache
 from hashlib import sha256
@@ -78,7 +79,7 @@ def cut(file: RecordFile, start: int, size: int | None = None) -> Iterator[tuple
             data = b"" if file.path and stream.seek(end) else stream.read(end - start)
             rest = stream.readline(min(file.size - end, MAX_RECORD_BYTES + 1))
             if len(rest) > MAX_RECORD_BYTES:
-                raise InputError(f"{file.name}: a line is over {MAX_RECORD_BYTES >> 20} MB long")
+                deque(file.lines(), 0)  # which raises an error that gives the line's number
             yield start, ByteRange(file.open, start, end + len(rest)) if file.path else data + rest
             start = end + len(rest)
 
