@@ -94,12 +94,14 @@ def _open_folder(path: Path, with_open_actions: bool) -> LedgerReader:
     with shared_lock(path):
         files = policy_files_in(path) | record_files_in(path) | range_files_in(path)
         for name in (RECEIPTS, ARGUMENTS, CHECKPOINT, MANIFEST, OPEN_ACTIONS, ANCHORS_FILE):
-            if is_regular(path / name):
-                files[name] = RecordFile.at(path / name)
-            elif os.path.lexists(path / name):
+            # The anchors file is made under another lock, and can appear between two looks.
+            if not os.path.lexists(path / name):
+                continue
+            if not is_regular(path / name):
                 raise InputError(
                     f"{path / name}: this is a link or a special file, and a ledger holds only plain files"
                 )
+            files[name] = RecordFile.at(path / name)
         # Its mode withholds this file from other users, who can still check the rest.
         if not os.access(path / ARGUMENTS, os.R_OK):
             files.pop(ARGUMENTS, None)
