@@ -67,8 +67,16 @@ def as_user(tmp_path, sandboxes_work):
     return as_user
 
 
+def assert_pass(as_user, *names):
+    tests = [f"tests/sandbox/{name}.py" for name in names]
+    done = as_user("pytest", "-q", "-p", "no:cacheprovider", "--basetemp=~/tests", *tests)
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert "skipped" not in done.stdout
+
+
 def test_isolation_holds(as_user):
-    names = (
+    assert_pass(
+        as_user,
         "runtimes/test_isolation",
         "runtimes/test_mounts",
         "runtimes/test_place",
@@ -81,10 +89,10 @@ def test_isolation_holds(as_user):
         "git/test_hostile",
         "git/test_landing",
     )
-    tests = [f"tests/sandbox/{name}.py" for name in names]
-    done = as_user("pytest", "-q", "-p", "no:cacheprovider", "--basetemp=~/tests", *tests)
-    assert done.returncode == 0, done.stdout + done.stderr
-    assert "skipped" not in done.stdout
+
+
+def test_subfolders_worktrees_and_submodules_land(as_user):
+    assert_pass(as_user, "git/test_subfolder", "git/test_made_inside")
 
 
 def test_an_agent_that_wants_settings_from_root_is_recorded(as_user):
