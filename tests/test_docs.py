@@ -56,7 +56,22 @@ def test_examples_run(page, tmp_path):
                     assert re.search(pattern, done.stdout), f"{command}\nlacks: {line}\n{done.stdout}"
 
 
+def prose(page):
+    return BLOCK.sub("", page.read_text())
+
+
+def headings(page):
+    """The names by which GitHub lets a link point at a page's headings."""
+    titles = re.findall(r"^#+ (.+)$", prose(page), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles}
+
+
 @pytest.mark.parametrize("page", PAGES, ids=name)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!\w+:|#)([^)#]+)", BLOCK.sub("", page.read_text()))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    def leads_somewhere(link):
+        path, _, heading = link.partition("#")
+        target = page.parent / path if path else page
+        return target.exists() and (not heading or heading in headings(target))
+
+    links = re.findall(r"\]\((?!\w+:)([^)]+)\)", prose(page))
+    assert [link for link in links if not leads_somewhere(link)] == []
