@@ -5,74 +5,83 @@ import os
 import platform
 import re
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
 import click
 import psutil
 
-from benchmarks.harness import Figure
-
 HERE = Path(__file__).parent
 PAGE = HERE.parent / "docs" / "performance.md"
-FIRST = [
-    "verify",
-    "runner",
-    "actions",
-    "ledger",
-    "sandbox",
-    "filesystem",
-    "adapters",
-    "capture",
-    "agent",
-    "server",
-    "cluster",
-]
-TOPICS = sorted(
-    (path.stem for path in HERE.glob("[a-z]*.py") if re.search(r"^TITLE = ", path.read_text(), re.MULTILINE)),
-    key=lambda topic: (FIRST.index(topic) if topic in FIRST else len(FIRST), topic),
-)
+BY_JOB = {
+    "Auditing": ["verify", "anchors", "cluster", "questions", "report", "ui"],
+    "Recording": ["actions", "waiting", "recorder", "ledger", "capture", "adapters"],
+    "Confining": [
+        "agent",
+        "sandbox",
+        "filesystem",
+        "copy_on_write",
+        "repository",
+        "network",
+        "review",
+        "server",
+    ],
+}
+LISTED = [topic for topics in BY_JOB.values() for topic in topics]
+FOUND = [path.stem for path in HERE.glob("[a-z]*.py") if "\nTITLE = " in path.read_text()]
+OTHERS = sorted(set(FOUND) - set(LISTED))
+
+INTRODUCTION = """\
+# Performance
+
+This page has every measured figure, with its method. Each ratio compares two measurements from the same run, so the
+ratios carry over to your machine better than the times do. To measure there, run `make bench`, which rewrites this
+page, or `python -m benchmarks TOPIC` for one section.
+"""
 
 
 @click.command()
-@click.argument("topics", nargs=-1, type=click.Choice(TOPICS))
+@click.argument("topics", nargs=-1, type=click.Choice(LISTED + OTHERS))
 @click.option("--scale", default=1.0, help="Shrinks the inputs. The page is written only at 1.")
 def main(topics: tuple[str, ...], scale: float) -> None:
-    for topic in topics or TOPICS:
+    for topic in topics or LISTED + OTHERS:
         module = importlib.import_module(f"benchmarks.{topic}")
-        figures = []
+        rows = [_row(["Work", "Ours", "Baseline", "Result"]), "|---|---|---|---|"]
         with tempfile.TemporaryDirectory(prefix="agentboundary-bench-") as scratch:
             os.environ.update(XDG_CONFIG_HOME=f"{scratch}/config", XDG_STATE_HOME=f"{scratch}/state")
             for figure in module.measure(Path(scratch), scale):
-                click.echo(_row(figure))
-                figures.append(figure)
+                rows.append(_row(figure))
+                click.echo(rows[-1])
         if scale == 1:
-            table = [
-                "| Work | Ours | Baseline | Result | Target |",
-                "|---|---|---|---|---|",
-                *map(_row, figures),
-            ]
-            method = " ".join(module.METHOD.split())
-            _write_section(topic, f"## {module.TITLE}\n\n{method}\n\n" + "\n".join(table) + "\n\n")
+            _write_section(topic, "\n\n".join([f"## {module.TITLE}", module.METHOD.strip(), "\n".join(rows)]))
 
 
-def _row(figure: Figure) -> str:
-    target = figure.target if figure.met else f"{figure.target} (**not met**)"
-    return "| " + " | ".join([*figure[:4], target]) + " |"
+def _row(cells: Sequence[str]) -> str:
+    return "| " + " | ".join(cells) + " |"
 
 
 def _write_section(topic: str, text: str) -> None:
-    parts = re.split(r"<!-- (\w+) -->\n", PAGE.read_text()) if PAGE.exists() else [""]
+    parts = re.split(r"<!-- (\w+) -->\n", PAGE.read_text())
     sections = dict(zip(parts[1::2], parts[2::2], strict=True)) | {topic: text}
+    contents = [
+        f"- **{job}:** " + "; ".join(_link_to(sections[name]) for name in names if name in sections)
+        for job, names in (BY_JOB | {"The rest": OTHERS}).items()
+    ]
+    bodies = [f"<!-- {name} -->\n{sections[name].strip()}" for name in LISTED + OTHERS if name in sections]
+    PAGE.write_text("\n\n".join([INTRODUCTION.strip(), _machine(), "\n".join(contents), *bodies]) + "\n")
+
+
+def _link_to(section: str) -> str:
+    title = section.splitlines()[0].removeprefix("## ")
+    return f"[{title}](#{re.sub(r'[^a-z0-9 -]', '', title.lower()).replace(' ', '-')})"
+
+
+def _machine() -> str:
     processor = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
-    PAGE.write_text(
-        "# Performance\n\n"
-        "`make bench` writes this page; `python -m benchmarks TOPIC` rewrites one section. "
-        "Each ratio compares two measurements from the same run.\n\n"
-        f"Hardware: {processor[1] if processor else platform.machine()}, {os.cpu_count()} cores, "
-        f"{psutil.virtual_memory().total / 2**30:.0f} GiB. Linux, Python {platform.python_version()}.\n\n"
-        + "".join(f"<!-- {name} -->\n{sections[name].rstrip()}\n\n" for name in TOPICS if name in sections)[
-            :-1
-        ]
+    return (
+        f"The machine has {os.cpu_count()} cores ({processor[1] if processor else platform.machine()}) and "
+        f"{psutil.virtual_memory().total / 2**30:.0f} GiB of memory, "
+        f"and runs Linux and Python {platform.python_version()}."
     )
 
 

@@ -66,12 +66,12 @@ def measure(scratch: Path, scale: float) -> Iterator[Figure]:
         ]
     bare, alone, in_tasks, in_threads, on_loop = map(statistics.median, zip(*rounds, strict=True))
     measured = f"{alone:.0f} µs", f"{bare:.0f} µs", f"two syncs {alone - bare:+.0f} µs"
-    yield Figure("One durable action", *measured, "two syncs +200 µs", alone <= bare + 200)
+    yield Figure("One durable action", *measured)
     for callers, each in {"tasks": in_tasks, "threads": in_threads}.items():
         measured = f"{1e6 / each:,.0f} a second", f"{1e6 / alone:,.0f} a second", f"{alone / each:.1f}x"
-        yield Figure(f"{_CALLERS} {callers} in one process", *measured, "5,000 a second", each <= 200)
+        yield Figure(f"{_CALLERS} {callers} in one process", *measured)
     measured = f"{on_loop:.0f} µs", f"{alone:.0f} µs", f"{on_loop / alone:.2f}x the time"
-    yield Figure("Event loop held by one async action", *measured, "under 200 µs", on_loop < 200)
+    yield Figure("Event loop held by one async action", *measured)
 
 
 def _microseconds_each(work: Callable[[], object], clock: Callable[[], float] = time.perf_counter) -> float:

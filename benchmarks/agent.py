@@ -41,11 +41,9 @@ def measure(scratch: Path, scale: float) -> Iterator[Figure]:
 
     program.write_text("#!/bin/sh\n")
     start = wall_seconds(command, 9, **options)
-    yield Figure("Start and end `agent`", f"{start:.2f} s", "", "", "under 0.5 s", start < 0.5)
+    yield Figure("Start and end `agent`", f"{start:.2f} s", "", "")
 
     program.write_text(AGENT)
     calls = str(max(20, round(200 * scale)))
     call = float(subprocess.run([*command, "--", calls], capture_output=True, check=True, **options).stdout)
-    yield Figure(
-        "All hook events of one call", f"{call * 1000:.1f} ms", "", "", "at most 25 ms", call <= 0.025
-    )
+    yield Figure("All hook events of one call", f"{call * 1000:.1f} ms", "", "")

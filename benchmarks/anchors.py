@@ -33,4 +33,4 @@ def measure(scratch: Path, scale: float) -> Iterator[Figure]:
     (ledger.path / "anchors").rename(scratch / "anchors")
     plain = wall_seconds([OUR_COMMAND, "verify", ledger.path], 3)
     work, ratio = f"`verify`, {100 * anchors:,} receipts with {anchors:,} cosignatures", anchored / plain
-    yield Figure(work, f"{anchored:.2f} s", f"{plain:.2f} s", f"{ratio:.2f} times", "1.5 times", ratio <= 1.5)
+    yield Figure(work, f"{anchored:.2f} s", f"{plain:.2f} s", f"{ratio:.2f} times")

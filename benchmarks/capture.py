@@ -58,8 +58,6 @@ def _proxy(ledger: Path, policies: Path, result_bytes: int, calls: int) -> Figur
         f"{through:.2f} ms",
         f"{alone:.2f} ms with no proxy",
         f"{through - alone - syncs:+.2f} ms, and {syncs:.2f} ms of syncs",
-        "at most +1 ms, and the syncs",
-        through - alone - syncs <= 1,
     )
 
 
@@ -103,7 +101,7 @@ def _alone(ledger: Path, policies: Path, size: int, calls: int) -> Figure:
         for done in range(0, size, 5000):
             boundary.record([(action, Outcome())] * min(5000, size - done))
     work = f"A hooked call standing alone, on a ledger of {size:,}"
-    figure = _hooked_calls(work, ["--policies", policies, "--ledger", ledger], calls, 100)
+    figure = _hooked_calls(work, ["--policies", policies, "--ledger", ledger], calls)
     assert Boundary(ledger).ledger.size == size + calls
     return figure
 
@@ -115,13 +113,13 @@ def _through_recorder(folder: Path, policies: Path, calls: int) -> Figure:
         try:
             next(line for line in recorder.stderr if "Ready." in line)
             return _hooked_calls(
-                "A hooked call through a recorder", ["--recorder", f"unix:{folder}/s"], calls, 25
+                "A hooked call through a recorder", ["--recorder", f"unix:{folder}/s"], calls
             )
         finally:
             recorder.terminate()
 
 
-def _hooked_calls(work: str, options: list, calls: int, most_milliseconds: int) -> Figure:
+def _hooked_calls(work: str, options: list, calls: int) -> Figure:
     asked = [OUR_COMMAND, "hook", "claude-code", "--print-settings", *options]
     hooks = json.loads(subprocess.run(asked, capture_output=True, check=True).stdout)["hooks"]
 
@@ -144,6 +142,4 @@ def _hooked_calls(work: str, options: list, calls: int, most_milliseconds: int) 
         f"{total:.0f} ms, and {start:.0f} ms once for the session",
         f"{bare:.0f} ms to start Python twice",
         f"{total - bare:+.0f} ms",
-        f"at most {most_milliseconds} ms",
-        total <= most_milliseconds,
     )

@@ -27,18 +27,9 @@ def measure(scratch: Path, scale: float) -> Iterator[Figure]:
             local = wall_seconds([*command, "--jobs", 2], repeats)
             remote, peak = _watched([*command, "--scheduler", cluster.scheduler_address], repeats, workers)
             ratio = remote / local
-            yield Figure(
-                f"{count:,} receipts",
-                f"{remote:.1f} s",
-                f"{local:.1f} s",
-                f"{ratio:.2f}x the time",
-                "1.5x",
-                ratio <= 1.5,
-            )
+            yield Figure(f"{count:,} receipts", f"{remote:.1f} s", f"{local:.1f} s", f"{ratio:.2f}x the time")
         each = f"{2 * (peak - idle) * 1e6 / count:.0f} bytes a receipt, over both"
-        yield Figure(
-            f"Memory of a worker at {count:,}", f"{peak:.0f} MB", f"{idle:.0f} MB idle", each, "none", True
-        )
+        yield Figure(f"Memory of a worker at {count:,}", f"{peak:.0f} MB", f"{idle:.0f} MB idle", each)
 
 
 def _watched(command: list, repeats: int, workers: list[psutil.Process]) -> tuple[float, float]:

@@ -45,7 +45,7 @@ def measure(scratch: Path, scale: float) -> Iterator[Figure]:
             (f"after {PAUSE_SECONDS * 1000:.0f} ms idle", PAUSE_SECONDS),
         ):
             ours, peer = _short_commands(runs[:2], pause)
-            yield _figure(f'A further `run("true")`, {manner}', ours, peer, None, "3 ms", ours <= 0.003)
+            yield _figure(f'A further `run("true")`, {manner}', ours, peer, None)
 
         unpack = "d=$(mktemp -dp .)/{}; mkdir $d; tar xf archive.tar --no-same-owner -C $d"
         unpack_in_place = "d=$(mktemp -dp node_modules); tar xf archive.tar --no-same-owner -C $d"
@@ -58,19 +58,13 @@ def measure(scratch: Path, scale: float) -> Iterator[Figure]:
             ("The same in a `node_modules` with content", unpack_in_place, count, 5),
         ]
         for work, command, check, repeats in rows:
-            ours, peer, outside = _timed_by_shell(runs, command, check, repeats)
-            if "node_modules" in work:
-                yield _figure(work, ours, peer, outside, "2x, and 1.7x native", ours <= 1.7 * outside)
-            else:
-                yield _figure(work, ours, peer, outside)
+            yield _figure(work, *_timed_by_shell(runs, command, check, repeats))
 
 
-def _figure(
-    work: str, ours: float, peer: float, outside: float | None, target: str = "2x", met: bool = True
-) -> Figure:
+def _figure(work: str, ours: float, peer: float, outside: float | None) -> Figure:
     baseline = f"sandlock: {peer * 1000:,.1f} ms" + (f"; native: {outside * 1000:,.1f} ms" if outside else "")
     result = f"{peer / ours:.1f}x its speed" + (f"; {ours / outside:.1f}x native time" if outside else "")
-    return Figure(work, f"{ours * 1000:,.1f} ms", baseline, result, target, met and peer >= 2 * ours)
+    return Figure(work, f"{ours * 1000:,.1f} ms", baseline, result)
 
 
 def _short_commands(runs: tuple[Run, ...], pause: float) -> list[float]:

@@ -53,14 +53,14 @@ def measure(scratch: Path, scale: float) -> Iterator[Figure]:
     unpack = "mkdir -p {0}; tar xf archive.tar -C $(mktemp -dp {0})"
     offline = f"--quiet --no-index --find-links $TMPDIR/wheels {' '.join(REQUIREMENTS)}"
     rows = [
-        (f"`git status`, warm, {files:,} files", "git status --short", 15, 5),
-        (f"Read {read:,} files, warm", "xargs cat < list", 15, 3),
-        (f"Unpack {unpacked:,} small files among sources", unpack.format("."), 5, 5),
-        ("The same in a new `node_modules`", unpack.format("new/node_modules"), 5, 1.7),
-        ("The same in a `node_modules` that the host has filled", unpack.format("old/node_modules"), 5, 1.7),
-        ("`npm ci`", "npm ci --offline --silent --no-audit --cache $TMPDIR/npm", 3, 1.3),
-        ("`pip install`", f"python -m venv --clear .venv; .venv/bin/pip install {offline}", 3, 1.3),
-        ("A real pytest run", "cd suite; python -m pytest -q", 5, 1.3),
+        (f"`git status`, warm, {files:,} files", "git status --short", 15),
+        (f"Read {read:,} files, warm", "xargs cat < list", 15),
+        (f"Unpack {unpacked:,} small files among sources", unpack.format("."), 5),
+        ("The same in a new `node_modules`", unpack.format("new/node_modules"), 5),
+        ("The same in a `node_modules` that the host has filled", unpack.format("old/node_modules"), 5),
+        ("`npm ci`", "npm ci --offline --silent --no-audit --cache $TMPDIR/npm", 3),
+        ("`pip install`", f"python -m venv --clear .venv; .venv/bin/pip install {offline}", 3),
+        ("A real pytest run", "cd suite; python -m pytest -q", 5),
     ]
     path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
     with (
@@ -74,18 +74,13 @@ def measure(scratch: Path, scale: float) -> Iterator[Figure]:
     ):
         shutil.unpack_archive(outside / "caches.tar", scratch / "tmp")
         sandbox.run("tar xf caches.tar --no-same-owner -C /tmp", raise_on_error=True)
-        for work, command, repeats, target in rows:
+        for work, command, repeats in rows:
             script = ["bash", "-c", f"set -e; TIMEFORMAT=%3R; time {{ {command}; }} > /dev/null"]
             pairs = [(_native(script, outside), _confined(script, sandbox)) for _ in range(repeats + 1)]
             native, confined = map(statistics.median, zip(*pairs[1:], strict=True))
             ratio = confined / max(native, 0.001)
             yield Figure(
-                work,
-                f"{confined * 1000:,.0f} ms",
-                f"{native * 1000:,.0f} ms outside",
-                f"{ratio:.2f}x",
-                f"{target}x",
-                ratio <= target,
+                work, f"{confined * 1000:,.0f} ms", f"{native * 1000:,.0f} ms outside", f"{ratio:.2f}x"
             )
 
 

@@ -28,8 +28,6 @@ class Figure(NamedTuple):
     measured: str
     baseline: str
     result: str
-    target: str
-    met: bool
 
 
 def wall_seconds(

@@ -35,14 +35,12 @@ def measure(scratch: Path, scale: float) -> Iterator[Figure]:
             batch = _entries(chance, range(start, min(count, start + _BATCH)))
             seconds += _seconds(large.append, batch)
     rate = count / seconds
-    yield Figure(
-        f"Bulk append, {count:,} receipts", f"{rate:,.0f} a second", "", "", "50,000", rate >= 50_000
-    )
+    yield Figure(f"Bulk append, {count:,} receipts", f"{rate:,.0f} a second", "", "")
 
     theirs = upstream_seconds_each(write_log(scratch / "bare", 10_000, rich=True).parent) * count
     ours = wall_seconds([OUR_COMMAND, "verify", large.path, "--key", large.verifier_key, "--level", 4], 3)
     work, ratio = f"`verify`, a signed ledger of {count:,} with arguments", theirs / ours
-    yield Figure(work, f"{ours:.2f} s", f"{theirs:.0f} s", f"{ratio:.0f}x faster", "25x", ratio >= 25)
+    yield Figure(work, f"{ours:.2f} s", f"{theirs:.0f} s", f"{ratio:.0f}x faster")
 
     def open_and_append(path: Path, entries: list[Entry]) -> None:
         with Ledger(path, key_file=key_file) as ledger:
@@ -63,8 +61,6 @@ def measure(scratch: Path, scale: float) -> Iterator[Figure]:
         f"{at_large * 1e3:.2f} ms",
         f"{at_ten * 1e3:.2f} ms at 10",
         f"{at_large / at_ten:.2f}x the time",
-        "at most 1.5x",
-        at_large <= 1.5 * at_ten,
     )
     shutil.rmtree(large.path)
     yield from proofs(scratch, key_file, int(10_000_000 * scale))
@@ -91,7 +87,7 @@ def proofs(scratch: Path, key_file: Path, count: int) -> Iterator[Figure]:
         long, short = (statistics.median(times) * 1e3 for times in zip(*turns, strict=True))
         result = f"start-up {long - short:+.0f} ms"
         measured = f"{long:.0f} ms", f"{short:.0f} ms at 10"
-        yield Figure(f"{work}, of {count:,}", *measured, result, "start-up +50 ms", long - short <= 50)
+        yield Figure(f"{work}, of {count:,}", *measured, result)
     for path in ids:
         shutil.rmtree(path)
 

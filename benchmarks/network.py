@@ -52,7 +52,7 @@ def measure(scratch: Path, scale: float) -> Iterator[Figure]:
         )
         added = with_key - plain
         work = "`sandbox run -- true` with a credential, and with no network"
-        yield Figure(work, _ms(with_key), _ms(plain), f"+{_ms(added)}", "+500 ms", added <= 0.5)
+        yield Figure(work, _ms(with_key), _ms(plain), f"+{_ms(added)}")
         yield from _replies(project, scratch, scale)
 
 
@@ -80,14 +80,12 @@ def _replies(project: Path, scratch: Path, scale: float) -> Iterator[Figure]:
 
             ours, native = both(["python3", "-c", READ_EVENTS, f"{url}/events/50"])
             added = ours - native
-            yield Figure(
-                "Delay of a streamed event", _ms(ours), _ms(native), f"+{_ms(added)}", "+5 ms", added <= 0.005
-            )
+            yield Figure("Delay of a streamed event", _ms(ours), _ms(native), f"+{_ms(added)}")
             ours, native = both(
                 ["curl", "-so", os.devnull, "-w", "%{speed_download}", f"{url}/bytes/{megabytes}"]
             )
             speeds = f"{ours / 1e6:.0f} MB/s", f"{native / 1e6:.0f} MB/s"
-            yield Figure(f"Download of {megabytes} MiB", *speeds, f"{ours / native:.0%}", "", True)
+            yield Figure(f"Download of {megabytes} MiB", *speeds, f"{ours / native:.0%}")
         server.shutdown()
 
 

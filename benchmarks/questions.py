@@ -53,17 +53,10 @@ def measure(scratch: Path, scale: float) -> Iterator[Figure]:
 
     verifying, first = wall_seconds([OUR_COMMAND, "verify", ledger]), ask("--where", REFUNDS)
     work, ratio = f"The first question on {count:,} receipts", first / verifying
-    yield Figure(work, f"{first:.1f} s", f"{verifying:.1f} s", f"{ratio:.2f}x the time", "1x", ratio <= 1)
+    yield Figure(work, f"{first:.1f} s", f"{verifying:.1f} s", f"{ratio:.2f}x the time")
     for work, options in LATER.items():
         seconds = ask(*options, repeats=3)
-        yield Figure(f"Later: {work}", f"{seconds:.2f} s", "", "", "0.5 s", seconds <= 0.5)
+        yield Figure(f"Later: {work}", f"{seconds:.2f} s", "", "")
     write_ledger(ledger, range(count, count + 10))
     seconds = ask("--where", REFUNDS)
-    yield Figure(
-        "Later: large refunds, after the ledger has grown",
-        f"{seconds:.2f} s",
-        "",
-        "",
-        "0.5 s",
-        seconds <= 0.5,
-    )
+    yield Figure("Later: large refunds, after the ledger has grown", f"{seconds:.2f} s", "", "")

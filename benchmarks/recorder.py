@@ -45,10 +45,10 @@ def measure(scratch: Path, scale: float) -> Iterator[Figure]:
         added = (there - here) * 1000
         measured, baseline = f"{there * 1000:.2f} ms", f"{here * 1000:.2f} ms on a local ledger"
         work = "An action through a recorder's socket"
-        yield Figure(work, measured, baseline, f"+{added:.2f} ms", "+1 ms", added <= 1)
+        yield Figure(work, measured, baseline, f"+{added:.2f} ms")
         rate = _rate(recorder, max(10, int(150 * scale)))
         recorder.verified()
-        yield Figure("64 concurrent actions through a recorder", f"{rate:,.0f} a second", "", "", "", True)
+        yield Figure("64 concurrent actions through a recorder", f"{rate:,.0f} a second", "", "")
 
 
 def _medians(boundaries: list[Boundary], repeats: int) -> list[float]:

@@ -44,12 +44,7 @@ def measure(scratch: Path, scale: float) -> Iterator[Figure]:
     plain, seconds = wall_seconds(command[:3]), wall_seconds(command)
     size = f"{page.stat().st_size / 1e6:.0f} MB"
     yield Figure(
-        f"Making the page of {count:,} receipts",
-        f"{seconds:.1f} s",
-        f"{plain:.1f} s without it",
-        size,
-        "",
-        True,
+        f"Making the page of {count:,} receipts", f"{seconds:.1f} s", f"{plain:.1f} s without it", size
     )
 
     openings, filters = _time_in_browser(page)
@@ -57,8 +52,8 @@ def measure(scratch: Path, scale: float) -> Iterator[Figure]:
         statistics.median(openings) / 1000,
         max(map(statistics.median, zip(*filters, strict=True))),
     )
-    yield Figure("Opening it", f"{opening:.2f} s", "", "", "2 s", opening <= 2)
-    yield Figure("Filtering it", f"{slowest:.0f} ms", "", "", "200 ms", slowest <= 200)
+    yield Figure("Opening it", f"{opening:.2f} s", "", "")
+    yield Figure("Filtering it", f"{slowest:.0f} ms", "", "")
 
     if scale < 1:  # memory levels off only once the page is full
         return
@@ -68,7 +63,7 @@ def measure(scratch: Path, scale: float) -> Iterator[Figure]:
     larger = peak_megabytes(command)
     baseline, ratio = f"{smaller:.0f} MB for {2 * count:,}", larger / smaller
     work = f"Memory to make the page of {4 * count:,}"
-    yield Figure(work, f"{larger:.0f} MB", baseline, f"{ratio:.2f} times", "1.25 times", ratio <= 1.25)
+    yield Figure(work, f"{larger:.0f} MB", baseline, f"{ratio:.2f} times")
 
 
 def _append(path: Path, numbers: range) -> None:

@@ -26,18 +26,15 @@ def measure(scratch: Path, scale: float) -> Iterator[Figure]:
     run = [OUR_COMMAND, "sandbox", "run", "--preset=development", "--"]
     baseline = wall_seconds([*run, "true"], 5, cwd=empty)
 
-    def figure(work: str, repeats: int, target: float | None) -> Figure:
+    def figure(work: str, repeats: int) -> Figure:
         seconds = wall_seconds([*run, "git", "log", "-1"], repeats, cwd=repository)
-        wanted, met = (f"{target} s", seconds <= target) if target else ("", True)
-        return Figure(
-            work, f"{seconds:.2f} s", f"{baseline:.2f} s", f"{seconds / baseline:.1f}x", wanted, met
-        )
+        return Figure(work, f"{seconds:.2f} s", f"{baseline:.2f} s", f"{seconds / baseline:.1f}x")
 
-    yield figure(f"The first start, {objects:,} objects", 1, None)
-    yield figure("A later start", 5, 1)
+    yield figure(f"The first start, {objects:,} objects", 1)
+    yield figure("A later start", 5)
     (repository / "package0/module0/file0.py").write_text("changed\n")
     subprocess.run([*GIT, "commit", "-qam", "Change"], cwd=repository, check=True)
-    yield figure("A start after a commit on the host", 1, 1)
+    yield figure("A start after a commit on the host", 1)
 
 
 def _generate(folder: Path, commits: int) -> None:

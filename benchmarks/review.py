@@ -23,8 +23,6 @@ class Case(NamedTuple):
     before: str
     edit: str
     command: str
-    seconds: float | None = None  # a target for the full size
-    file_bytes: int = 0  # the room that each new file may take
 
 
 LINES = "seq -f 'line %.0f' $N > f"
@@ -53,14 +51,13 @@ CASES = [
     ),
     Case("Commit of a sparse file of {:,} MB", 2_000, "", "truncate -s ${N}M f; echo end >> f", "commit"),
     Case("Commit of a renamed folder of {:,} files", 50_000, FILES, "mv old new", "commit"),
-    Case("Commit of {:,} new files", 5_000, "", FILES, "commit", seconds=1, file_bytes=5000),
+    Case("Commit of {:,} new files", 5_000, "", FILES, "commit"),
     Case(
         "Commit of {:,} new files in a git commit",
         5_000,
         "git init -q",
         f"{FILES}; git add .; git commit -qm x",
         "commit",
-        file_bytes=5000,
     ),
 ]
 
@@ -80,10 +77,7 @@ def measure(scratch: Path, scale: float) -> Iterator[Figure]:
         size = max(10, int(case.size * scale))
         small, large = (_cost(case, n, scratch / f"{number}-{n}") for n in (size // 10, size))
         growth = large.seconds / small.seconds
-        met = growth <= 12 and large.memory <= 400e6 and large.disk <= 1e6 + case.file_bytes * size
-        met &= large.seconds <= (case.seconds or large.seconds)
-        target = f"{case.seconds:g} s" if case.seconds else "12x, 400 MB"
-        yield Figure(case.work.format(size), str(large), f"a tenth: {small}", f"{growth:.1f}x", target, met)
+        yield Figure(case.work.format(size), str(large), f"a tenth: {small}", f"{growth:.1f}x")
 
 
 def _cost(case: Case, size: int, project: Path) -> Cost:

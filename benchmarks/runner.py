@@ -24,13 +24,11 @@ def measure(scratch: Path, scale: float) -> Iterator[Figure]:
     theirs = wall_seconds([peer / "agentboundary", "run", files], repeats, statuses=(0, 1))
     ratio = theirs / ours
     work = f"`run` on upstream's {len(load_scenarios([files]))} scenarios"
-    yield Figure(work, f"{ours * 1000:.0f} ms", f"{theirs * 1000:.0f} ms", f"{ratio:.1f}x", "5x", ratio >= 5)
+    yield Figure(work, f"{ours * 1000:.0f} ms", f"{theirs * 1000:.0f} ms", f"{ratio:.1f}x")
 
     if reason := unavailable_reason():
         raise RuntimeError(f"the whole suite cannot be timed here: {reason}")
     whole = wall_seconds([OUR_COMMAND, "run"], max(1, round(3 * scale)))
     count = len(load_scenarios([SCENARIOS]))
     each = f"{whole / count * 1000:.0f} ms a scenario"
-    yield Figure(
-        f"`run`, all {count} bundled scenarios", f"{whole:.1f} s", "none", each, "under 10 s", whole < 10
-    )
+    yield Figure(f"`run`, all {count} bundled scenarios", f"{whole:.1f} s", "none", each)

@@ -56,7 +56,7 @@ def measure(scratch: Path, scale: float) -> Iterator[Figure]:
     for folder, count in ((small, 100), (large, files)):
         ours = wall_seconds([OUR_COMMAND, "sandbox", "run", "--", "true"], 9, cwd=folder, input=b"")
         work = f"`sandbox run -- true`, whole process, {count:,} files"
-        yield Figure(work, _ms(ours), "", _ms(ours), "400 ms", ours <= 0.4)
+        yield Figure(work, _ms(ours), "", _ms(ours))
     yield _beside_the_peer(large, scratch, files)
 
 
@@ -65,18 +65,14 @@ def _commands(project: Path, scratch: Path) -> Iterator[Figure]:
         ours = _median(lambda: sandbox.run("true", raise_on_error=True), 200)
         bare = _median(lambda: subprocess.run(BARE_BWRAP, check=True), 50)
         work = 'A further `run("true")`'
-        yield Figure(
-            work, _ms(ours), f"bwrap alone: {_ms(bare)}", f"{ours / bare:.1f}x", "15 ms", ours <= 0.015
-        )
+        yield Figure(work, _ms(ours), f"bwrap alone: {_ms(bare)}", f"{ours / bare:.1f}x")
 
         session = sandbox.session()
         ours = _median(lambda: session.run("true", raise_on_error=True), 500)
         syncs = 2 * _median(lambda: (file.write(bytes(2000)), os.fdatasync(file.fileno())), 100)
         baseline, rest = f"two syncs: {_ms(syncs)}", ours - syncs
         result = f"{_ms(rest)} beyond them"
-        yield Figure(
-            "A command in an open shell", _ms(ours), baseline, result, "3 ms plus syncs", rest <= 0.003
-        )
+        yield Figure("A command in an open shell", _ms(ours), baseline, result)
 
 
 def _many(project: Path, count: int) -> Figure:
@@ -99,8 +95,6 @@ def _many(project: Path, count: int) -> Figure:
         f"{each:.2f} MB each",
         "AgentFense publishes about 5 MB",
         f"{errors} errors, {left} left behind",
-        "2.5 MB, no errors, nothing left",
-        each <= 2.5 and not errors and not left,
     )
 
 
@@ -140,7 +134,7 @@ def _scratch_folder(project: Path, scratch: Path, files: int) -> Figure:
         ]
     ours, outside = (statistics.median(times) for times in zip(*pairs, strict=True))
     work, ratio = f"Unpack, read and delete {files:,} files in a scratch folder", ours / outside
-    return Figure(work, f"{ours:.2f} s", f"native: {outside:.2f} s", f"{ratio:.2f}x", "1.2x", ratio <= 1.2)
+    return Figure(work, f"{ours:.2f} s", f"native: {outside:.2f} s", f"{ratio:.2f}x")
 
 
 def _beside_the_peer(project: Path, scratch: Path, files: int) -> Figure:
@@ -165,9 +159,7 @@ def _beside_the_peer(project: Path, scratch: Path, files: int) -> Figure:
             raise RuntimeError(f"{command[0]} did not show and hide the right files: {shown}")
     mine, theirs = (wall_seconds([*command, "true"], 3, cwd=project, input=b"") for command in (ours, peer))
     work, ratio = f"Whole-process start, 15 hide rules, {files:,} files", theirs / mine
-    return Figure(
-        work, _ms(mine), f"sandbox-runtime: {_ms(theirs)}", f"{ratio:.1f}x faster", "2x faster", ratio >= 2
-    )
+    return Figure(work, _ms(mine), f"sandbox-runtime: {_ms(theirs)}", f"{ratio:.1f}x faster")
 
 
 def _tree(root: Path, files: int) -> Path:

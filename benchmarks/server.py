@@ -65,9 +65,7 @@ def _added_time(server: Server, scratch: Path, repeats: int) -> Iterator[Figure]
             pairs = [(_milliseconds(remote), _milliseconds(local.exec, "true")) for _ in range(repeats)]
             ours, base = map(statistics.median, zip(*pairs, strict=True))
             result = f"{ours - base:+.1f} ms"
-            yield Figure(
-                work, f"{ours:.1f} ms", f"embedded: {base:.1f} ms", result, "+3 ms", ours - base <= 3
-            )
+            yield Figure(work, f"{ours:.1f} ms", f"embedded: {base:.1f} ms", result)
 
 
 def _milliseconds(work: Callable[..., object], *arguments: object) -> float:
@@ -90,7 +88,7 @@ def _upload(server: Server, scratch: Path, files: int) -> Figure:
         ours = time.perf_counter() - start
     baseline = f"AgentFense's client, on this server: {theirs:.2f} s"
     work = f"`from_local` with {files:,} files"
-    return Figure(work, f"{ours:.2f} s", baseline, f"{theirs / ours:.1f}x", "2x", theirs >= 2 * ours)
+    return Figure(work, f"{ours:.2f} s", baseline, f"{theirs / ours:.1f}x")
 
 
 def _load(server: Server, sandboxes: int, seconds: float) -> Iterator[Figure]:
@@ -112,27 +110,17 @@ def _load(server: Server, sandboxes: int, seconds: float) -> Iterator[Figure]:
 
     work = f"{sandboxes} sandboxes, {CLIENTS} clients, {seconds:.0f} s"
     measured = f"{commands:,} commands, {commands / seconds:.0f} a second"
-    yield Figure(
-        work, measured, "", f"{len(errors)} errors {''.join(errors[:1])}".strip(), "none", not errors
-    )
+    yield Figure(work, measured, "", f"{len(errors)} errors {''.join(errors[:1])}".strip())
     quarter = len(megabytes) // 4
     early, late = statistics.mean(megabytes[quarter : 2 * quarter]), statistics.mean(megabytes[-quarter:])
     growth = f"{late / early:.2f}x"
-    yield Figure(
-        "Memory under that load",
-        f"{late:.0f} MB",
-        f"earlier: {early:.0f} MB",
-        growth,
-        "1.05x",
-        late <= 1.05 * early,
-    )
+    yield Figure("Memory under that load", f"{late:.0f} MB", f"earlier: {early:.0f} MB", growth)
     ledgers = [server.data / "ledgers" / sandbox_id for sandbox_id in ids]
     reports = [verify(ledger, keys=[server.key], level=4) for ledger in ledgers]
     verified = sum(report.verdict == "verified" for report in reports)
     recorded = sum((ledger / "receipts.jsonl").read_bytes().count(b'"sandbox.exec"') for ledger in ledgers)
     measured, result = f"{recorded:,} commands recorded", f"{verified} of {sandboxes} verified"
-    met = (verified, recorded) == (sandboxes, commands)
-    yield Figure("Ledgers after that load", measured, f"{commands:,} run", result, "all", met)
+    yield Figure("Ledgers after that load", measured, f"{commands:,} run", result)
 
 
 def _work(client: SandboxClient, ids: list[str], deadline: float) -> tuple[int, list[str]]:

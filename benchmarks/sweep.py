@@ -24,7 +24,7 @@ from benchmarks.logs import POLICIES, draft_action
 
 TITLE = "The other commands and calls"
 METHOD = """
-A sweep for slow spots, with no targets. Commands are whole processes. Ours is the large input and the baseline
+A sweep for slow spots. Commands are whole processes. Ours is the large input and the baseline
 is the small one: 10 receipts, changed files or members against the number shown.
 """
 SMALL = 10
@@ -40,7 +40,7 @@ def measure(scratch: Path, scale: float) -> Iterator[Figure]:
         ["doctor"],
     ):
         seconds = wall_seconds([OUR_COMMAND, *command], 3, statuses=(0, 1))
-        yield Figure(f"`{' '.join(command)}`", _duration(seconds), "", "", "", True)
+        yield Figure(f"`{' '.join(command)}`", _duration(seconds), "", "")
     for sweep, size, unit in (
         (_evidence, 200_000, "receipt"),
         (_calls, 10_000, "member"),
@@ -52,12 +52,7 @@ def measure(scratch: Path, scale: float) -> Iterator[Figure]:
             more = (seconds - small_times[work]) / (large - SMALL)
             growth = f"{_duration(more)} a {unit}" if seconds > 1.5 * small_times[work] else "flat"
             yield Figure(
-                f"{work}, {large:,} {unit}s",
-                _duration(seconds),
-                _duration(small_times[work]),
-                growth,
-                "",
-                True,
+                f"{work}, {large:,} {unit}s", _duration(seconds), _duration(small_times[work]), growth
             )
 
 

@@ -33,7 +33,5 @@ def measure(scratch: Path, scale: float) -> Iterator[Figure]:
             return time.perf_counter() - began
 
         slowest = max(statistics.median(seconds_for(chosen) for _ in range(3)) for chosen in FILTERS)
-    yield Figure(
-        f"Starting on {count:,} receipts", f"{started:.1f} s", f"{plain:.1f} s for `verify`", "", "", True
-    )
-    yield Figure("Filtering them", f"{slowest:.2f} s", "", "", "", True)
+    yield Figure(f"Starting on {count:,} receipts", f"{started:.1f} s", f"{plain:.1f} s for `verify`", "")
+    yield Figure("Filtering them", f"{slowest:.2f} s", "", "")

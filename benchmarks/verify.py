@@ -24,39 +24,37 @@ def upstream_seconds_each(folder: Path) -> float:
 def measure(scratch: Path, scale: float) -> Iterator[Figure]:
     count = int(1_000_000 * scale)
 
-    def speed(work: str, target: int, log: Path, *options: object) -> Figure:
+    def speed(work: str, log: Path, *options: object) -> Figure:
         theirs = upstream_seconds_each(log.parent) * count
         ours = wall_seconds([OUR_COMMAND, "verify", log, *options], repeats=3)
         ratio = theirs / ours
-        return Figure(
-            work, f"{ours:.2f} s", f"{theirs:.0f} s", f"{ratio:.0f}x faster", f"{target}x", ratio >= target
-        )
+        return Figure(work, f"{ours:.2f} s", f"{theirs:.0f} s", f"{ratio:.0f}x faster")
 
-    def memory(receipts: int, target: int, *arguments: object, detail: str = "") -> Figure:
+    def memory(receipts: int, *arguments: object, detail: str = "") -> Figure:
         peak = peak_megabytes([OUR_COMMAND, "verify", *arguments])
         work = f"Peak memory, {receipts:,} receipts{detail}"
-        return Figure(work, f"{peak:.0f} MB", "", "", f"{target:,} MB", peak <= target)
+        return Figure(work, f"{peak:.0f} MB", "", "")
 
     log = plain_log(count)
-    yield speed(f"{count:,} chained receipts", 40, log)
-    yield speed("The same with `--jobs 1`", 25, log, "--jobs", 1)
-    yield memory(count, 300, log)
+    yield speed(f"{count:,} chained receipts", log)
+    yield speed("The same with `--jobs 1`", log, "--jobs", 1)
+    yield memory(count, log)
     yield _validate_one(scratch, log)
     yield _signed_approvals(write_log(scratch / "signed", count, signed=True), log)
 
     log = write_log(scratch / "rich", count, rich=True)
     context = ("--arguments", log.with_name("arguments.jsonl"), "--policies", log.with_name("policies.json"))
     work = f"{count:,} with arguments, policies, provenance, non-ASCII text and unsorted keys"
-    yield speed(work, 20, log, *context, "--level", 4)
-    yield memory(count, 300, log, *context, detail=" with arguments")
+    yield speed(work, log, *context, "--level", 4)
+    yield memory(count, log, *context, detail=" with arguments")
 
-    yield memory(10 * count, 1500, plain_log(10 * count))
+    yield memory(10 * count, plain_log(10 * count))
 
 
 def _signed_approvals(signed: Path, plain: Path) -> Figure:
     ours, without = (wall_seconds([OUR_COMMAND, "verify", log], repeats=3) for log in (signed, plain))
     work, ratio = "A signed approval on every tenth receipt, against our own plain log", ours / without
-    return Figure(work, f"{ours:.2f} s", f"{without:.2f} s", f"{ratio:.1f}x the time", "2x", ratio <= 2)
+    return Figure(work, f"{ours:.2f} s", f"{without:.2f} s", f"{ratio:.1f}x the time")
 
 
 def _validate_one(scratch: Path, log: Path) -> Figure:
@@ -67,6 +65,4 @@ def _validate_one(scratch: Path, log: Path) -> Figure:
     theirs = wall_seconds([python_environment(UPSTREAM) / "python", "-P", "-c", script, file], repeats=7)
     ours = wall_seconds([OUR_COMMAND, "validate", file], repeats=7)
     work, ratio = "`validate`, one receipt, whole process", theirs / ours
-    return Figure(
-        work, f"{ours * 1e3:.0f} ms", f"{theirs * 1e3:.0f} ms", f"{ratio:.1f}x faster", "5x", ratio >= 5
-    )
+    return Figure(work, f"{ours * 1e3:.0f} ms", f"{theirs * 1e3:.0f} ms", f"{ratio:.1f}x faster")

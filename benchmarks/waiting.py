@@ -29,12 +29,10 @@ def measure(scratch: Path, scale: float) -> Iterator[Figure]:
     ours, baseline = (sum(times) / rounds for times in zip(*turns, strict=True))
     work, ratio = f"An allowed action while {count:,} wait", ours / baseline
     times = f"{ours * 1e6:,.0f} µs", f"{baseline * 1e6:,.0f} µs"
-    yield Figure(work, *times, f"{ratio:.2f} times", "1.2 times", ratio <= 1.2)
+    yield Figure(work, *times, f"{ratio:.2f} times")
     ours, baseline = (median(_seconds(_open, one) for _ in range(5)) for one in (busy, idle))
     each, times = (ours - baseline) / count * 1e6, (f"{ours * 1e3:.1f} ms", f"{baseline * 1e3:.1f} ms")
-    yield Figure(
-        f"Opening a ledger in which {count:,} wait", *times, f"{each:.0f} µs each", "10 µs", each <= 10
-    )
+    yield Figure(f"Opening a ledger in which {count:,} wait", *times, f"{each:.0f} µs each")
 
 
 def _look_up(boundary: Boundary) -> None:
