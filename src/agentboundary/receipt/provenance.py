@@ -23,20 +23,24 @@ def present_leaves(receipt: Mapping[str, Any]) -> list[str]:
     return [path for path, steps in _STEPS.items() if _has(receipt, steps)]
 
 
-def completeness_score(receipt: Mapping[str, Any]) -> float:
-    """Computes a valid receipt's score from its provenance. Without provenance it is 0."""
-    provenance, approval = receipt.get("provenance", {}), receipt.get("approval")
-    # Scores are cached by the shape of the receipt, since an emitter repeats a few shapes.
-    shape = (
-        _encode_as_ordered(provenance),
+def shape_of(receipt: Mapping[str, Any]) -> tuple[object, ...]:
+    """A value that two valid receipts share only if they have the same leaves. It is quicker than listing them."""
+    approval = receipt.get("approval")
+    return (
         len(receipt["actor"]),
         len(receipt["agent"]),
         len(receipt["tool"]),
         len(receipt["target"]),
-        tuple(receipt["execution"]),
         approval and (*approval, *approval["approver"]),
         "prior_receipt" in receipt,
+        *receipt["execution"],
     )
+
+
+def completeness_score(receipt: Mapping[str, Any]) -> float:
+    """Computes a valid receipt's score from its provenance. Without provenance it is 0."""
+    provenance = receipt.get("provenance", {})
+    shape = _encode_as_ordered(provenance), shape_of(receipt)  # an emitter repeats a few of these
     if (score := _scores.get(shape)) is None:
         if len(_scores) >= 4096:
             _scores.clear()
