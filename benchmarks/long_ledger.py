@@ -8,6 +8,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from agentboundary._io.locks import LockedFolder
+from agentboundary.ledger.batches import SealedBatch
 from agentboundary.ledger.store import LedgerStore
 from agentboundary.ledger.tiles import extend_tiles
 from agentboundary.ledger.writer import Ledger
@@ -57,5 +58,8 @@ def _append(ids: list[str], store: LedgerStore, folder: LockedFolder) -> None:
     )
     ending = f'","arguments":{canonical_json(arguments).decode()}}}\n'
     stored = "".join([f'{{"receipt_id":"{receipt_id}{ending}' for receipt_id in ids])
-    store.commit(folder, head, receipts, stored.encode(), [])
+    batch = SealedBatch(
+        head, receipts, sha256(receipts).digest(), stored.encode(), ids, set(), tree.tile_roots
+    )
+    store.commit(folder, batch, [])
     extend_tiles(folder, before.size, before.receipts_bytes, ids, tree.tile_roots)

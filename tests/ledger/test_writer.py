@@ -1,3 +1,4 @@
+import errno
 import os
 import shutil
 import threading
@@ -11,6 +12,7 @@ from agentboundary.ledger.errors import LedgerAltered, LedgerError, PolicyChange
 from agentboundary.ledger.journal import Journal
 from agentboundary.ledger.opening import read_receipts
 from agentboundary.ledger.writer import Ledger
+from agentboundary.receipt.canonical import canonical_json
 from tests.ledger.support import (
     POLICIES,
     assert_verified,
@@ -25,7 +27,7 @@ from tests.ledger.support import (
     replace_in,
     rewrite,
 )
-from tests.receipt.samples import ARGUMENTS
+from tests.receipt.samples import ARGUMENTS, make_chain
 
 
 def test_eight_processes_with_threads_give_one_chain_and_no_false_alarm(tmp_path):
@@ -274,6 +276,28 @@ def test_an_invalid_draft_is_not_written(tmp_path):
         with pytest.raises(InputError, match="environment"):
             ledger.append(batch)
         assert ledger.size == 0
+
+
+@pytest.mark.parametrize("obstacle", ["invalid draft", "full disk", "no threads"])
+def test_a_bulk_append_that_is_stopped_keeps_whole_batches(tmp_path, monkeypatch, obstacle):
+    def fail(*_):
+        raise RuntimeError if obstacle == "no threads" else OSError(errno.ENOSPC, "No space left")
+
+    with Ledger(tmp_path) as ledger:
+        ledger.add_policies(POLICIES)
+        drafted = entries(range(2500))
+        with monkeypatch.context() as patch, pytest.raises((InputError, LedgerError)):
+            if obstacle == "full disk":
+                real, limit = os.pwrite, 1500 * len(canonical_json(make_chain(2)[1]))
+                patch.setattr(os, "pwrite", lambda *w: (fail if w[2] + len(w[1]) > limit else real)(*w))
+            else:
+                drafted[1500].draft["target"]["environment"] = "moon"
+            if obstacle == "no threads":
+                patch.setattr(threading.Thread, "start", fail)
+            ledger.append(drafted)
+        assert ledger.size == 1024
+        assert ledger.append(entries(range(2500)), skip_known=True) == 2500 - 1024
+    assert_verified(tmp_path, 2500)
 
 
 @pytest.mark.parametrize("without_journal", [False, True])

@@ -7,8 +7,8 @@ from agentboundary.adapters.mending import NOT_FINITE
 from agentboundary.adapters.model import Action, Approval, Time
 from agentboundary.adapters.vendors.values import from_epoch
 from agentboundary.errors import InputError
+from agentboundary.ledger.batches import MAX_ARGUMENTS_BYTES
 from agentboundary.ledger.entries import Entry
-from agentboundary.ledger.writer import MAX_ARGUMENTS_BYTES
 from agentboundary.receipt.builder import draft_receipt
 from agentboundary.receipt.capabilities import mcp_capability, tool_capability
 from agentboundary.receipt.hashes import sha256_hex

@@ -11,7 +11,6 @@ import os
 import time
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from hashlib import sha256
 from typing import Any, NoReturn
 
 from msgspec.structs import replace
@@ -20,6 +19,8 @@ from agentboundary._io.files import PUBLIC, fsync, size_of, write_at
 from agentboundary._io.limits import MAX_RECORD_BYTES
 from agentboundary._io.locks import LockedFolder
 from agentboundary.errors import InputError
+from agentboundary.ledger.batches import SealedBatch, seal_batch
+from agentboundary.ledger.entries import Entry
 from agentboundary.ledger.errors import LedgerAltered, LedgerError, PolicyChanged
 from agentboundary.ledger.journal import Head, Intent, Journal, Prepare, Settle, pack
 from agentboundary.ledger.layout import (
@@ -44,7 +45,6 @@ from agentboundary.ledger.policy_files import (
     read_policy_files,
 )
 from agentboundary.ledger.records import POLICY_SET, Record, draft_record
-from agentboundary.receipt.builder import Receipt, seal_receipt
 from agentboundary.receipt.hashes import compute_arguments_hash
 from agentboundary.text import printable
 from agentboundary.tlog.checkpoint import Checkpoint
@@ -119,45 +119,22 @@ class LedgerStore:
         self._make_room(folder, receipt_bytes + 2 * arguments_bytes + _RECORD_OVERHEAD)
         self.journal.write(folder, *intents, durable=True)
 
-    def sealed(self, drafts: list[Receipt]) -> tuple[Head, bytes, list[bytes]]:
-        """Seals the drafts as the next receipts. Returns the new head, their lines, and the tiles they fill."""
-        before = self.journal.head
-        prior: Mapping[str, Any] | None = before.last_link
-        lines, hashes = [], []
-        for draft in drafts:
-            lines.append(seal_receipt(draft, prior))
-            hashes.append(draft["receipt_hash"])
-            prior = draft
-        if max(map(len, lines)) >= MAX_RECORD_BYTES:
-            raise InputError(f"a receipt may take at most {MAX_RECORD_BYTES // 2**20} MB")
-        receipts, last = b"\n".join([*lines, b""]), drafts[-1]
-        tree = MerkleTree(before.peaks).add_packed(bytes.fromhex("".join(hashes)))
-        head = replace(
-            before,
-            peaks=tree.peaks,
-            receipts_bytes=before.receipts_bytes + len(receipts),
-            last_link={"receipt_id": last["receipt_id"], "receipt_hash": last["receipt_hash"]},
-            last_line_bytes=len(lines[-1]) + 1,
-            last_line_hash=sha256(lines[-1] + b"\n").digest(),
-        )
-        return head, receipts, tree.tile_roots
-
     def append_record(
         self, folder: LockedFolder, kind: str, content: dict[str, Any], new_policies: Iterable[bytes] = ()
     ) -> Record:
         """Makes the record's file durable, then appends its receipt. `new_policies` are files that it binds."""
         index = self.journal.head.size
         record = Record(index, draft_record(kind, content, self.origin, index), content)
-        head, line, _ = self.sealed([record.receipt])
+        batch = seal_batch(self.journal.head, [Entry(record.receipt)])
         if len(data := record.encode()) > MAX_RECORD_BYTES:
             raise InputError(f"one record of a ledger may take at most {MAX_RECORD_BYTES // 2**20} MB")
         with folder.subfolder(RECORDS) as records:
             records.replace(f"{index}.json", data, PUBLIC)
+        head = batch.head
         policy_peaks = MerkleTree(head.policy_peaks).add(new_policies).peaks
         head = replace(head, format=FORMAT, record_count=head.record_count + 1, policy_peaks=policy_peaks)
-        self.commit(
-            folder, head, line, b"", [], record.receipt["arguments_hash"] if kind == POLICY_SET else None
-        )
+        policy_set = record.receipt["arguments_hash"] if kind == POLICY_SET else None
+        self.commit(folder, batch._replace(head=head), [], policy_set)
         return record
 
     def record_policy_set(self, folder: LockedFolder, entries: Iterable[Mapping[str, Any]]) -> None:
@@ -184,15 +161,10 @@ class LedgerStore:
             self.append_record(folder, POLICY_SET, content, new.values())
 
     def commit(
-        self,
-        folder: LockedFolder,
-        head: Head,
-        receipts: bytes,
-        arguments: bytes,
-        closes: list[str],
-        policy_set: str | None = None,
+        self, folder: LockedFolder, batch: SealedBatch, closes: list[str], policy_set: str | None = None
     ) -> None:
-        """Appends the lines and signs that head. `closes` names the intents that these receipts end."""
+        """Appends the lines and signs the new head. `closes` names the intents that these receipts end."""
+        head, receipts, arguments = batch.head, batch.receipts, batch.arguments
         arguments_file, receipts_file = self.restore_arguments(folder), folder.file(RECEIPTS)
         before = self.journal.head
         start = size_of(arguments_file)
@@ -201,9 +173,7 @@ class LedgerStore:
         inline = arguments if len(arguments) <= _MAX_INLINE_ARGUMENTS else b""
         head = replace(head, arguments_bytes=start + len(arguments))
         self._make_room(folder, len(inline) + 40 * len(closes) + _RECORD_OVERHEAD)
-        self.journal.prepare(
-            folder, Prepare(head, sha256(receipts).digest(), closes, start, inline, policy_set)
-        )
+        self.journal.prepare(folder, Prepare(head, batch.receipts_hash, closes, start, inline, policy_set))
         text = self.checkpoint_of(head).text()  # while the disk is busy
         try:
             fsync(folder.file(JOURNAL))

@@ -9,11 +9,12 @@ from typing import Any, NamedTuple, TypeVar
 from msgspec.structs import replace
 
 from agentboundary._io.locks import LockedFolder
+from agentboundary.ledger.batches import check_size
 from agentboundary.ledger.entries import Entry
 from agentboundary.ledger.journal import Intent, Journal, Wait
 from agentboundary.ledger.opening import open_ledger
 from agentboundary.ledger.store import LedgerStore
-from agentboundary.ledger.writer import Ledger, check_size
+from agentboundary.ledger.writer import Ledger
 from agentboundary.receipt.ids import derived_receipt_id
 from agentboundary.receipt.parsing import parse_json
 from agentboundary.tlog.signing import keys_held

@@ -2,18 +2,26 @@
 
 import os
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import closing, suppress
 from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
 from agentboundary._io.files import make_folder
-from agentboundary._io.limits import MAX_RECORD_BYTES
 from agentboundary._io.locks import LockedFolder
 from agentboundary.errors import InputError
-from agentboundary.ledger.entries import Entry, arguments_line
+from agentboundary.ledger.batches import (
+    BATCH_BYTES,
+    BATCH_ENTRIES,
+    SealedBatch,
+    batches,
+    check_size,
+    seal_ahead,
+    seal_batch,
+)
+from agentboundary.ledger.entries import Entry
 from agentboundary.ledger.errors import AlreadyRecorded, KeyTaken, LedgerError
 from agentboundary.ledger.key_change import record_new_key, sign_with_new_key
 from agentboundary.ledger.keys import KeyWatch, default_key_file, key_for_ledger
@@ -28,14 +36,12 @@ from agentboundary.ledger.tiles import extend_tiles
 from agentboundary.ledger.upgrade import upgrade
 from agentboundary.ledger.write_queue import Write, WriteQueue
 from agentboundary.ledger.writer_lock import WriterLock, is_this_process
-from agentboundary.receipt.schema import V0_2
 from agentboundary.tlog.signing import Signer
 
 T = TypeVar("T")
 
-MAX_ARGUMENTS_BYTES = MAX_RECORD_BYTES - 1024
 _IDS_PER_STEP = 5000
-_BATCH_ENTRIES, _BATCH_BYTES = 1024, 8 * 2**20
+_ENTRIES_PER_LOCK = 8 * BATCH_ENTRIES  # other writers wait under a tenth of a second for so many
 
 
 class Ledger:
@@ -130,7 +136,7 @@ class Ledger:
         """Seals and writes the drafts, in durable batches. Returns how many were written."""
         self._require_open()
         write = self._write_unknown if skip_known else self._write
-        return sum(self._locked(write, batch) for batch in _batches(entries))
+        return sum(self._locked(write, group) for group in batches(entries, _ENTRIES_PER_LOCK))
 
     def holds(self, receipt_ids: Iterable[str]) -> set[str]:
         """Those of the ids that are in the ledger. The first call reads it through."""
@@ -169,7 +175,7 @@ class Ledger:
 
     def write_intents(self, entries: Iterable[Entry]) -> None:
         """Like `write_intent`, with one fsync for each batch."""
-        for batch in _batches(entries):
+        for batch in batches(entries):
             self._locked(self._write_intents, batch, None)
 
     def record(self, entry: Entry, *, intended: bool) -> None:
@@ -178,12 +184,12 @@ class Ledger:
 
     def complete_intents(self, entries: Iterable[Entry]) -> int:
         """Writes the receipts that end intents, and returns how many were not there yet."""
-        written, batches = 0, _batches(entries)
-        for batch in batches:
+        written, left = 0, batches(entries)
+        for batch in left:
             try:
                 written += self._locked(self.complete, batch)
             except LedgerError:
-                self._unwritten |= {entry.draft["receipt_id"]: entry for entry in chain(batch, *batches)}
+                self._unwritten |= {entry.draft["receipt_id"]: entry for entry in chain(batch, *left)}
                 raise
         if self._closed:
             self._finish_closing()
@@ -248,7 +254,7 @@ class Ledger:
         for write in left:
             entry = write.entry
             intent = self._journal.intents.get(entry.draft["receipt_id"])
-            if len(entry.arguments or b"") + len(entry.openings or b"") > _BATCH_BYTES:
+            if len(entry.arguments or b"") + len(entry.openings or b"") > BATCH_BYTES:
                 continue
             if not (intent or write.intended):
                 if write.key is None:
@@ -327,7 +333,7 @@ class Ledger:
     def _write_intents(self, folder: LockedFolder, entries: list[Entry], key: str | None) -> None:
         if entries[0].draft["receipt_id"] not in self._journal.intents:
             self._require_open()
-        _refuse_reserved(entries)
+        _refuse_reserved({entry.draft["tool"]["capability"] for entry in entries})
         if key is None and not (self._writer_lock and is_this_process(self._writer_lock.token)):
             self._writer_lock = WriterLock(folder)
         owner = self._writer_lock.token if key is None and self._writer_lock else ""
@@ -335,12 +341,12 @@ class Ledger:
 
     def _write_missing_receipts(self, folder: LockedFolder) -> None:
         """Gives a receipt to each action whose writer died, or whose own receipt met a write error."""
-        for batch in _batches(list(self._unwritten.values())):
+        for batch in batches(list(self._unwritten.values())):
             self.complete(folder, batch)
             for entry in batch:
                 del self._unwritten[entry.draft["receipt_id"]]
         orphans = [intent.receipt_id for intent in self._journal.orphans(self.path)]
-        for batch in _batches(map(self._journal.entry_of, orphans)):
+        for batch in batches(map(self._journal.entry_of, orphans)):
             self._write(folder, batch, _ids(batch))
 
     def complete(self, folder: LockedFolder, entries: list[Entry]) -> int:
@@ -361,18 +367,22 @@ class Ledger:
         """Seals and commits the entries. `closes` has the ids of those that end an intent."""
         if not entries:
             return 0
-        arguments, ids = [], []
-        for draft, canonical, openings, _ in entries:
-            ids.append(receipt_id := draft["receipt_id"])
-            if draft["version"] != V0_2:
-                raise InputError(f"a ledger holds {V0_2} receipts, not {draft['version']}")
-            if canonical is not None:
-                arguments.append(arguments_line(receipt_id, canonical, openings))
         before = self._journal.head
-        head, receipts, tile_roots = self._store.sealed([entry.draft for entry in entries])
-        if len(closes) < len(entries):  # an intent was checked when it was written
-            _refuse_reserved(entries)
-        self._store.commit(folder, head, receipts, b"".join(arguments), list(closes))
+        ids, tile_roots = list[str](), list[bytes]()
+
+        def commit(batch: SealedBatch) -> None:
+            if len(closes) < len(entries):  # an intent was checked when it was written
+                _refuse_reserved(batch.capabilities)
+            self._store.commit(folder, batch, list(closes))
+            ids.extend(batch.ids)
+            tile_roots.extend(batch.tile_roots)
+
+        if closes or len(entries) <= BATCH_ENTRIES:
+            commit(seal_batch(before, entries))
+        else:
+            with closing(seal_ahead(before, entries)) as sealed:
+                for batch in sealed:
+                    commit(batch)
         if tile_roots:
             extend_tiles(folder, before.size, before.receipts_bytes, ids, tile_roots)
         return len(entries)
@@ -419,29 +429,10 @@ class Ledger:
         return LedgerError(f"{self.path}: cannot write the ledger: {error.strerror or error}{where}")
 
 
-def _batches(entries: Iterable[Entry]) -> Iterator[list[Entry]]:
-    batch: list[Entry] = []
-    size = 0
-    for entry in entries:
-        batch.append(entry)
-        size += len(entry.arguments or b"")
-        if len(batch) == _BATCH_ENTRIES or size > _BATCH_BYTES:
-            check_size(entry)
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch
-
-
 def _ids(entries: list[Entry]) -> list[str]:
     return [entry.draft["receipt_id"] for entry in entries]
 
 
-def check_size(entry: Entry) -> None:
-    if len(entry.arguments or b"") + len(entry.openings or b"") > MAX_ARGUMENTS_BYTES:
-        raise InputError(f"the arguments of one action must be under {MAX_RECORD_BYTES // 2**20} MB as JSON")
-
-
-def _refuse_reserved(entries: list[Entry]) -> None:
-    for capability in {entry.draft["tool"]["capability"] for entry in entries}:
+def _refuse_reserved(capabilities: set[str]) -> None:
+    for capability in capabilities:
         require_unreserved(capability)

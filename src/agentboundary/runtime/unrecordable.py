@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from agentboundary._io.limits import MAX_RECORD_BYTES
 from agentboundary.errors import InputError
-from agentboundary.ledger.writer import MAX_ARGUMENTS_BYTES
+from agentboundary.ledger.batches import MAX_ARGUMENTS_BYTES
 from agentboundary.policy.actions import Policy
 from agentboundary.receipt.canonical import canonical_json
 from agentboundary.receipt.notes import ARGUMENT, with_notes
