@@ -1,6 +1,6 @@
 import pytest
 
-from agentboundary.query import cached_database, extraction, index
+from agentboundary.query import cached_database, index
 
 
 @pytest.fixture(autouse=True)
@@ -15,7 +15,6 @@ def cache(tmp_path_factory, monkeypatch):
 def as_large(monkeypatch):
     """Makes any evidence count as large in this process, and a few receipts fill a block."""
     monkeypatch.setattr(index, "SMALL_BYTES", 0)
-    monkeypatch.setattr(extraction, "BLOCK_BYTES", 8000)
     monkeypatch.setattr(cached_database, "BLOCK_BYTES", 8000)
     monkeypatch.setattr(cached_database, "_MOST_WORKERS", 1)
 

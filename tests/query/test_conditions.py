@@ -97,7 +97,7 @@ def some_condition(chance, depth=0):
 
 
 def test_sql_agrees_with_the_evaluator(tmp_path, as_large, monkeypatch):
-    monkeypatch.setattr("agentboundary.query.extraction.BLOCK_BYTES", 2**16)
+    monkeypatch.setattr("agentboundary.query.cached_database.BLOCK_BYTES", 2**16)
     chance = random.Random(18)
     entries = [some_action(chance, number) for number in range(200)]
     kinds = set()

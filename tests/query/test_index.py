@@ -12,6 +12,7 @@ from agentboundary.ledger.writer import Ledger
 from agentboundary.query import cache as cache_module
 from agentboundary.query import cached_database, sources
 from agentboundary.query.index import EvidenceIndex
+from agentboundary.query.members import members_of
 from agentboundary.query.questions import Question
 from agentboundary.query.rows import row_of
 from agentboundary.receipt.times import instant
@@ -65,7 +66,7 @@ def cached_text(cache):
 )
 def test_a_row_says_what_an_action_was(arguments, what):
     target = {"system": "shop", "environment": "prod", "resource_id": "order/1"}
-    assert row_of(action(1, arguments, target=target).draft, arguments).what == what
+    assert row_of(members_of(action(1, arguments, target=target).draft), arguments).what == what
 
 
 @pytest.mark.parametrize(
@@ -79,7 +80,7 @@ def test_a_row_says_what_an_action_was(arguments, what):
     ],
 )
 def test_a_row_with_nothing_else_to_say_has_the_arguments_in_brief(arguments, what):
-    assert row_of(action(1, arguments).draft, arguments).what == what
+    assert row_of(members_of(action(1, arguments).draft), arguments).what == what
 
 
 @pytest.mark.parametrize(
@@ -93,7 +94,8 @@ def test_a_row_with_nothing_else_to_say_has_the_arguments_in_brief(arguments, wh
     ],
 )
 def test_an_end_that_nobody_saw_is_no_failure(status, code, outcome):
-    assert row_of(action(1, {}, execution={"status": status, "error_code": code}).draft).outcome == outcome
+    draft = action(1, {}, execution={"status": status, "error_code": code}).draft
+    assert row_of(members_of(draft)).outcome == outcome
 
 
 @pytest.mark.usefixtures("either_size")
@@ -229,7 +231,7 @@ class TestAnswers:
         ]
         monkeypatch.setattr("agentboundary.query.answers._FEW_ROWS", 0)
         with EvidenceIndex([write(tmp_path / "ledger", entries)]) as index:
-            expected = [row_of(one.draft, json.loads(one.arguments)) for one in entries]
+            expected = [row_of(members_of(one.draft), json.loads(one.arguments)) for one in entries]
             assert [match.row for match in index.ask().matches()] == expected
 
     def test_a_sample_follows_its_stated_method(self, tmp_path):
@@ -288,9 +290,13 @@ class TestCache:
 
     def test_only_new_lines_are_indexed(self, ledger, monkeypatch):
         sizes, extract = [], cached_database.extract
-        monkeypatch.setattr(
-            cached_database, "extract", lambda *given: sizes.append(len(given[-1])) or extract(*given)
-        )
+
+        def counting(*given):
+            lines = list(given[-1])
+            sizes.extend(map(len, lines))
+            return extract(*given[:-1], lines)
+
+        monkeypatch.setattr(cached_database, "extract", counting)
         assert len(ask(ledger)[0]) == 40 and not sizes
         refunds(ledger, [900])
         assert ask(ledger, where=OVER_500) == ([900], {}) and sum(sizes) < 1000

@@ -11,6 +11,7 @@ from weakref import finalize
 from agentboundary.errors import InputError
 from agentboundary.query.database import Database
 from agentboundary.query.fields import CountedField, column_of
+from agentboundary.query.members import members_of
 from agentboundary.query.originals import LOCATION, Originals
 from agentboundary.query.questions import REASONS, Match, Question
 from agentboundary.query.rows import Row, row_of
@@ -106,7 +107,7 @@ class Answer:
             if is_read:
                 receipt, record = self._originals.read(*cells[1:])
                 arguments = record and record["arguments"]
-                row = row_of(receipt, arguments, self._originals.late.get(identity))
+                row = row_of(members_of(receipt), arguments, self._originals.late.get(identity))
             else:
                 row = Row._make(cells[6:])
             file, line = self._originals.file_and_line(place, line)

@@ -11,7 +11,8 @@ import shutil
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache as remembered
-from itertools import takewhile
+from hashlib import sha256
+from itertools import islice, takewhile
 from pathlib import Path
 from tempfile import mkdtemp
 from typing import Any, NamedTuple
@@ -24,14 +25,18 @@ from agentboundary._io.pieces import ByteRange
 from agentboundary._version import __version__
 from agentboundary.errors import AgentBoundaryError
 from agentboundary.query import cache
+from agentboundary.query.blocks import BLOCK_BYTES, Block, cut, unchanged
 from agentboundary.query.database import OFFSET_BITS, Progress, quoted
-from agentboundary.query.extraction import BLOCK_BYTES, COLUMNS, Block, cut, extract, unchanged
+from agentboundary.query.extraction import COLUMNS, extract
 from agentboundary.query.sources import ARGUMENTS, EvidenceFile
 
-_LAYOUT = f"1 {__version__} {COLUMNS}"
+_LAYOUT = f"2 {__version__} {COLUMNS}"
 """Raise the number whenever a cell changes its meaning."""
 _MOST_SHORT_BLOCKS = 16
+_ROWS_AT_ONCE = 256
 _MOST_WORKERS = 8
+_BYTES_WORTH_WORKERS = 2**20
+"""Once they have been started."""
 SETTINGS: dict[str, Any] = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
 
 
@@ -76,7 +81,8 @@ class CachedDatabase:
         self.may_repeat = any(contents.repeats for contents in loaded)
         for kind, columns in COLUMNS.items():
             selects = [
-                f"SELECT start + {source << OFFSET_BITS} AS place, {source} AS source, * FROM {_scan(entry, contents)}"
+                f"SELECT start + {source << OFFSET_BITS} AS place, {source} AS source, * "
+                f"FROM {_scan(entry, contents.blocks)}"
                 for source, (one, entry, contents) in sources
                 if one.kind == kind and contents.blocks
             ]
@@ -111,20 +117,33 @@ class CachedDatabase:
             for stale in set(entry.glob("*.*")) - {_path(entry, block) for block in blocks}:
                 stale.unlink()
             progress(first := blocks[-1].end if blocks else 0)
+            kept = len(blocks)
             for block in self._store_from(one, entry, first):
                 blocks.append(block)
                 progress(block.end - block.start)
             contents = _Contents(layout, stamp if stamp == one.stamp(opened_at) else None, blocks)
-            if one.kind == ARGUMENTS and blocks:
-                sql = f"SELECT count(DISTINCT link) < count(*) FROM {_scan(entry, contents)}"
-                contents.repeats = next(self.rows(sql))[0]
+            if one.kind == ARGUMENTS:
+                contents.repeats = self._has_repeats(entry, blocks, 0 if known.repeats else kept)
             (entry / cache.CONTENTS).write_bytes(msgspec.msgpack.encode(contents))
             return contents
 
+    def _has_repeats(self, entry: Path, blocks: list[Block], distinct: int) -> bool:
+        """The first `distinct` blocks are known to have none among themselves."""
+        if not blocks[distinct:]:
+            return False
+        among_new = f"WHERE link IN (SELECT link FROM {_scan(entry, blocks[distinct:])})" if distinct else ""
+        sql = f"SELECT count(DISTINCT link) < count(*) FROM {_scan(entry, blocks)} {among_new}"
+        return bool(next(self.rows(sql))[0])
+
     def _store_from(self, one: EvidenceFile, entry: Path, first: int) -> Iterator[Block]:
-        jobs = (_Job(one.kind, one.holds_records, entry, *block) for block in cut(one.file, first))
-        count = min(os.cpu_count() or 1, _MOST_WORKERS)
-        if count == 1 or one.file.size - first <= BLOCK_BYTES:
+        left, count = one.file.size - first, min(os.cpu_count() or 1, _MOST_WORKERS)
+        if left <= (_BYTES_WORTH_WORKERS if self._workers else BLOCK_BYTES):
+            count = 1
+        # The blocks are of one size, and each worker gets as many, so that none of them waits at the end.
+        rounds = max(left // (count * BLOCK_BYTES), 1)
+        blocks = cut(one.file, first, -(-left // (rounds * count)))
+        jobs = (_Job(one.kind, one.holds_records, entry, *block) for block in blocks)
+        if count == 1:
             return map(_store, jobs)
         from agentboundary._io.workers import Workers  # later questions need none
 
@@ -172,32 +191,33 @@ def _store_in_worker(_: object, job: _Job) -> Block:
 
 def _store(job: _Job) -> Block:
     """Indexes one block, and writes its file."""
-    data = job.content.read() if isinstance(job.content, ByteRange) else job.content
-    block, rows = extract(job.kind, job.holds_records, job.start, data)
-    path = _path(job.entry, block)
-    lines = path.with_suffix(".rows")
+    block = Block(job.start)
+    rows = extract(job.kind, job.holds_records, block, block.read(job.content))
+    scratch = job.entry / f"{job.start}.rows"
     try:
-        size = lines.write_bytes(msgspec.json.Encoder().encode_lines(rows))
+        query, path = json_rows(rows, scratch, COLUMNS[job.kind]), _path(job.entry, block)
         with _explained():
-            _writer().execute(
-                f"COPY ({json_rows(lines, COLUMNS[job.kind], size)}) TO {_text(str(path))} (FORMAT parquet)"
-            )
+            _writer().execute(f"COPY ({query}) TO {_text(str(path))} (FORMAT parquet)")
     finally:
-        lines.unlink(missing_ok=True)
+        scratch.unlink(missing_ok=True)
     path.chmod(0o600)
     block.stored = (status := path.stat()).st_size, status.st_ctime_ns
     return block
 
 
-def json_rows(path: str | Path, types: Mapping[str, str], longest_line: int) -> str:
-    """A query for a file in which each line is a JSON array of cells. `types` has each column's name and type."""
+def json_rows(rows: Iterable[Sequence[object]], path: Path, types: Mapping[str, str]) -> str:
+    """Writes rows to a scratch file, and returns a query for them. `types` has each column's name and type."""
+    longest, left, encode = 0, iter(rows), msgspec.json.Encoder().encode_lines
+    with path.open("wb") as file:
+        while batch := encode(islice(left, _ROWS_AT_ONCE)):
+            longest = max(longest, file.write(batch))
     names = ('"' + name.replace('"', '""') + '"' for name in types)
     cells = ", ".join(
         f"cells[{at}]::{kind} AS {name}"
         for at, (name, kind) in enumerate(zip(names, types.values(), strict=True), 1)
     )
     options = "format = 'newline_delimited', records = false, columns = {cells: 'VARCHAR[]'}"
-    limit = f"maximum_object_size = {max(longest_line, 2**24)}"
+    limit = f"maximum_object_size = {max(longest, 2**20)}"
     return f"SELECT {cells} FROM read_json({_pattern(path)}, {options}, {limit})"
 
 
@@ -219,7 +239,7 @@ def _explained() -> Iterator[None]:
 
 
 def _path(entry: Path, block: Block) -> Path:
-    return entry / f"{block.start:015}-{block.digest[:32]}.parquet"
+    return entry / f"{block.start:015}-{sha256(block.key).hexdigest()[:16]}.parquet"
 
 
 def _is_stored(entry: Path, block: Block) -> bool:
@@ -228,8 +248,8 @@ def _is_stored(entry: Path, block: Block) -> bool:
     return False
 
 
-def _scan(entry: Path, contents: _Contents) -> str:
-    paths = ", ".join(_pattern(_path(entry, block)) for block in contents.blocks)
+def _scan(entry: Path, blocks: list[Block]) -> str:
+    paths = ", ".join(_pattern(_path(entry, block)) for block in blocks)
     return f"read_parquet([{paths}], hive_partitioning = false)"
 
 

@@ -12,9 +12,9 @@ from fnmatch import fnmatchcase
 from hashlib import sha256
 from typing import Any, Protocol
 
-from agentboundary._io.pieces import ByteRange
 from agentboundary.errors import AgentBoundaryError, InputError
-from agentboundary.query.extraction import COLUMNS, Block, cut, extract, unchanged
+from agentboundary.query.blocks import Block, cut, unchanged
+from agentboundary.query.extraction import COLUMNS, extract
 from agentboundary.query.sources import EvidenceFile
 
 OFFSET_BITS = 44
@@ -116,14 +116,14 @@ class SqliteDatabase:
             f"INSERT INTO all_{one.kind} VALUES ({base} + ?{columns.index('start') + 1}, {source}, {cells})"
         )
         for start, content in cut(one.file, first):
-            data = content.read() if isinstance(content, ByteRange) else content
-            block, rows = extract(one.kind, one.holds_records, start, data)
+            block = Block(start)
+            rows = extract(one.kind, one.holds_records, block, block.read(content))
             try:
                 self._connection.executemany(insert, rows)
             except sqlite3.OperationalError as error:
                 raise AgentBoundaryError(f"the temporary index cannot be written: {error}") from None
             blocks.append(block)
-            progress(len(data))
+            progress(block.end - start)
 
     def is_intact(self) -> bool:
         return True

@@ -1,24 +1,19 @@
-"""Cuts a file of evidence into blocks, and turns each block's lines into rows of the index's two tables."""
+"""Turns the lines of a block into rows of the index's two tables."""
 
-import os
-from collections import deque
-from collections.abc import Iterator
-from functools import lru_cache
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache, lru_cache
 from hashlib import sha256
-from itertools import takewhile
-from typing import Any, BinaryIO
+from typing import Any
 
-import msgspec
+from jsonschema_rs import JsonTextValidator
 
-from agentboundary._io.limits import MAX_RECORD_BYTES
-from agentboundary._io.pieces import ByteRange
 from agentboundary._io.text import strip_bom
 from agentboundary.errors import InputError
-from agentboundary.ledger.record_file import RecordFile
 from agentboundary.ledger.records import RECORDER, is_bare_record, is_record
+from agentboundary.query.blocks import Block
+from agentboundary.query.members import members_in, receipt_in
 from agentboundary.query.rows import Row, brief_of, receipt_cells, what_of
 from agentboundary.query.sources import ARGUMENTS, RECEIPTS
-from agentboundary.receipt.builder import Receipt
 from agentboundary.receipt.canonical import canonical_json, encode_plain, is_plain
 from agentboundary.receipt.markers import MARKER_START
 from agentboundary.receipt.parsing import (
@@ -27,14 +22,13 @@ from agentboundary.receipt.parsing import (
     decode_leniently,
     lost_no_member,
     parse_arguments,
+    parse_json,
 )
-from agentboundary.receipt.schema import RECEIPT_SCHEMAS, V0_2, schema_validator, validate_receipt
+from agentboundary.receipt.schema import RECEIPT_SCHEMAS, V0_1, V0_2, load_schema, validate_receipt
 from agentboundary.receipt.times import SECOND, instant
 
-BLOCK_BYTES = 16 * 2**20
 _LONGEST_SIMPLE_ARGUMENTS = 2**16
 _MOST_PROBLEMS = 20
-_BLOCKS_WORTH_THREADS = 8
 
 COLUMNS = {
     RECEIPTS: dict.fromkeys(Row._fields[:-1], "VARCHAR")
@@ -51,78 +45,21 @@ COLUMNS = {
 """
 
 
-class Block(msgspec.Struct):
-    """A run of whole lines that has been indexed."""
-
-    start: int
-    end: int
-    digest: str
-    lines: int = 0
-    """The number of line ends in it."""
-    unreadable: int = 0
-    problems: list[tuple[int, str]] = []
-    """The last few lines that are not receipts, by number within the block, each with the cause."""
-    stored: tuple[int, int] = (0, 0)
-    """The size and ctime of its file in the cache."""
-
-
-def cut(file: RecordFile, start: int, size: int | None = None) -> Iterator[tuple[int, bytes | ByteRange]]:
-    """Each block from `start` on, with its offset. Those of a plain file are left for a worker to read."""
-    with file.open() as stream:
-        if file.path:
-            stream.seek(start)
-        else:
-            for done in range(0, start, BLOCK_BYTES):
-                stream.read(min(BLOCK_BYTES, start - done))
-        while start < file.size:
-            end = min(start + (size or BLOCK_BYTES), file.size)
-            data = b"" if file.path and stream.seek(end) else stream.read(end - start)
-            rest = stream.readline(min(file.size - end, MAX_RECORD_BYTES + 1))
-            if len(rest) > MAX_RECORD_BYTES:
-                deque(file.lines(), 0)  # which raises an error that gives the line's number
-            yield start, ByteRange(file.open, start, end + len(rest)) if file.path else data + rest
-            start = end + len(rest)
-
-
-def unchanged(file: RecordFile, blocks: list[Block]) -> list[Block]:
-    """The blocks that still stand in the file, byte for byte, up to the first that does not."""
-
-    def stands(block: Block, stream: BinaryIO | None = None) -> bool:
-        if block.end > file.size:
-            return False
-        data = (
-            stream.read(block.end - block.start)
-            if stream
-            else ByteRange(file.open, block.start, block.end).read()
-        )
-        return (data.endswith(b"\n") or block.end == file.size) and sha256(data).hexdigest() == block.digest
-
-    if not file.path:
-        with file.open() as stream:
-            return list(takewhile(lambda block: stands(block, stream), blocks))
-    if len(blocks) < _BLOCKS_WORTH_THREADS:
-        return list(takewhile(stands, blocks))
-    from concurrent.futures import ThreadPoolExecutor  # hashing lets other threads run
-
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, _BLOCKS_WORTH_THREADS)) as threads:
-        return blocks[: [*threads.map(stands, blocks), False].index(False)]
-
-
 def extract(
-    kind: str, holds_records: bool | None, start: int, data: bytes
-) -> tuple[Block, list[tuple[Any, ...]]]:
-    lines = data.split(b"\n")
-    block = Block(start, start + len(data), sha256(data).hexdigest(), len(lines) - 1)
-    if kind == RECEIPTS:
-        return block, list(_receipt_rows(block, lines, holds_records))
-    return block, list(_argument_rows(start, lines))
+    kind: str, holds_records: bool | None, block: Block, lines: Iterable[bytes]
+) -> Iterator[tuple[Any, ...]]:
+    """The rows of a block. What else there is to know of its lines is noted in it by the end."""
+    return (
+        _receipt_rows(block, lines, holds_records) if kind == RECEIPTS else _argument_rows(block.start, lines)
+    )
 
 
-def identity_of(line: bytes, receipt: Receipt) -> str:
+def identity_of(line: bytes) -> str:
     """The same for each copy of a receipt, and another for a copy that was altered."""
     # A ledger's lines are sorted and compact already, and only an escape has several spellings.
-    is_as_written = line.startswith(b'{"actor":{"') and line.endswith(b"}") and 0x5C not in line
-    return sha256(line if is_as_written else encode_plain(receipt)).hexdigest()[:32]
+    if line[:11] != b'{"actor":{"' or line[-2:] != b"}\n" or 0x5C in line:
+        line = encode_plain(receipt_in(line)) + b"\n"
+    return sha256(line).hexdigest()[:32]
 
 
 def link_of(receipt_id: str, arguments_hash: str) -> str:
@@ -146,30 +83,30 @@ def read_arguments(line: bytes) -> tuple[dict[str, Any], bytes]:
     return record | {"arguments": parse_arguments(text)}, text
 
 
-def is_own_record(receipt: Receipt, holds_records: bool | None) -> bool:
-    """Whether `verify` takes the receipt for no action. `holds_records` is None for a bare log."""
-    if receipt["policy"]["name"] != RECORDER:
-        return False
+def is_own_record(line: bytes, holds_records: bool | None) -> bool:
+    """Whether `verify` takes a receipt by RECORDER for no action. `holds_records` is None for a bare log."""
+    receipt = receipt_in(line)
     return is_bare_record(receipt) if holds_records is None else holds_records and is_record(receipt)
 
 
-def receipts_in(block: Block, lines: list[bytes]) -> Iterator[tuple[int, int, bytes, Receipt]]:
-    """Each receipt after its line's number, offset and text. Other lines are noted in the block."""
-    is_valid, end = schema_validator(RECEIPT_SCHEMAS[V0_2]).is_valid, block.start
+def receipt_lines(block: Block, lines: Iterable[bytes]) -> Iterator[tuple[int, int, bytes]]:
+    """The number, offset and text of each line that is a valid receipt. Other lines are noted in the block."""
+    is_valid, end, number, line = _validator(V0_2), block.start, 0, b"\n"
     for number, line in enumerate(lines, 1):
-        start, end = end, end + len(line) + 1
+        start, end = end, end + len(line)
         try:
-            receipt = decode_leniently(line)
-        except DECODE_ERRORS:
-            receipt = None
-        if is_valid(receipt) or (receipt := _unusual_receipt(block, number, line)):
-            yield number, start, line, receipt
+            is_usual = is_valid(line) or _validator(V0_1)(line)
+        except ValueError:
+            is_usual = False
+        if is_usual or _is_unusual_receipt(block, number, line):
+            yield number, start, line
+    block.lines = number - (not line.endswith(b"\n"))
 
 
-def arguments_in(end: int, lines: list[bytes]) -> Iterator[tuple[int, bytes, dict[str, Any], bytes]]:
+def arguments_in(end: int, lines: Iterable[bytes]) -> Iterator[tuple[int, bytes, dict[str, Any], bytes]]:
     """The offset and text of each line of arguments, with what `read_arguments` makes of it."""
     for line in lines:
-        start, end = end, end + len(line) + 1
+        start, end = end, end + len(line)
         try:
             record, text = read_arguments(line)
         except InputError:
@@ -177,60 +114,69 @@ def arguments_in(end: int, lines: list[bytes]) -> Iterator[tuple[int, bytes, dic
         yield start, line, record, text
 
 
-def _receipt_rows(block: Block, lines: list[bytes], holds_records: bool | None) -> Iterator[tuple[Any, ...]]:
-    for number, start, line, receipt in receipts_in(block, lines):
-        agent = receipt["agent"]
-        yield (
-            *receipt_cells(receipt),
+@cache
+def _validator(version: str) -> Callable[[bytes], bool]:
+    return JsonTextValidator(load_schema(RECEIPT_SCHEMAS[version]), validate_formats=True).is_valid
+
+
+def _receipt_rows(
+    block: Block, lines: Iterable[bytes], holds_records: bool | None
+) -> Iterator[tuple[Any, ...]]:
+    for number, start, line in receipt_lines(block, lines):
+        receipt = members_in(line)
+        seconds, fraction = divmod(instant(receipt.issued_at), SECOND)
+        yield receipt_cells(receipt) + (  # noqa: RUF005 (unpacking is slower)
             start,
             len(line),
             number,
-            *divmod(instant(receipt["issued_at"]), SECOND),
-            identity_of(line, receipt),
-            link_of(receipt["receipt_id"], receipt["arguments_hash"]),
-            is_own_record(receipt, holds_records),
-            "resource_id" in receipt["target"],
-            "error_code" in receipt["execution"],
-            receipt["approval"]["approver"]["id"] if "approval" in receipt else None,
-            receipt["actor"]["type"],
-            agent["framework"],
-            agent["model"],
+            seconds,
+            fraction,
+            identity_of(line),
+            link_of(receipt.receipt_id, receipt.arguments_hash),
+            receipt.policy.name == RECORDER and is_own_record(line, holds_records),
+            receipt.target.resource_id is not None,
+            receipt.execution.error_code is not None,
+            receipt.approval and receipt.approval["approver"]["id"],
+            receipt.actor.type,
+            receipt.agent.framework,
+            receipt.agent.model,
         )
 
 
-def _unusual_receipt(block: Block, number: int, line: bytes) -> Receipt | None:
-    """Reads a receipt of another version. Of a line that is none, it notes why, unless it is blank or torn."""
-    if not (line := strip_bom(line).strip()):
-        return None
+def _is_unusual_receipt(block: Block, number: int, line: bytes) -> bool:
+    """Of a line that is no receipt, it notes why, unless the line is blank or torn."""
+    if not (text := strip_bom(line).strip()):
+        return False
     try:
-        receipt: Receipt = parse_arguments(line)
-        if not (faults := validate_receipt(receipt)):
-            return receipt
+        if not (faults := validate_receipt(parse_json(text))):
+            return True
         problem = f"not a receipt: {faults[0]}"
     except InvalidJson as error:
-        if number > block.lines:
-            return None
+        if not line.endswith(b"\n"):
+            return False
         problem = f"not JSON: {error}"
     block.unreadable += 1
     block.problems = [*block.problems[1 - _MOST_PROBLEMS :], (number, problem[:300])]
-    return None
+    return False
 
 
-def _argument_rows(offset: int, lines: list[bytes]) -> Iterator[tuple[Any, ...]]:
+def _argument_rows(offset: int, lines: Iterable[bytes]) -> Iterator[tuple[Any, ...]]:
     for start, line, record, text in arguments_in(offset, lines):
         receipt_id, arguments, recorded = record["receipt_id"].lower(), record["arguments"], text.decode()
         is_odd = MARKER_START in recorded or len(text) > _LONGEST_SIMPLE_ARGUMENTS or _has_twins(arguments)
         link = link_of(receipt_id, sha256(text).hexdigest())
-        yield start, len(line), link, is_odd, receipt_id, what_of(arguments), brief_of(arguments), recorded
+        what = what_of(arguments)
+        yield start, len(line), link, is_odd, receipt_id, what, "" if what else brief_of(arguments), recorded
 
 
 def _has_twins(value: Any) -> bool:
     """Whether two names in an object differ only in case, which makes selecting either an error (COND-8)."""
     if type(value) is not dict:
         return False
-    if _are_twins(tuple(value)):
-        return True
-    return dict in map(type, value.values()) and any(map(_has_twins, value.values()))
+    for member in value.values():
+        if type(member) is dict and _has_twins(member):
+            return True
+    return _are_twins(tuple(value))
 
 
 @lru_cache(maxsize=256)

@@ -7,9 +7,11 @@ from agentboundary.ledger.reader import LedgerReader
 from agentboundary.ledger.records import LATE_OUTCOME, RESERVED_PREFIX
 from agentboundary.query.database import Database
 from agentboundary.query.extraction import COLUMNS, identity_of
+from agentboundary.query.members import members_of
 from agentboundary.query.originals import Originals
 from agentboundary.query.rows import LATE_CELLS, LateEnding, row_of
 from agentboundary.query.sources import RECEIPTS, origin_of
+from agentboundary.receipt.canonical import encode_plain
 
 
 def apply_late_outcomes(database: Database, originals: Originals, ledgers: Sequence[LedgerReader]) -> str:
@@ -23,7 +25,7 @@ def apply_late_outcomes(database: Database, originals: Originals, ledgers: Seque
     endings: dict[tuple[str, str, str], LateEnding] = {}
     for ledger, record in stated:
         # A record's file counts only with its line, which a crash or a forger may not have written.
-        if (late := parse_late_outcome(record)) and identity_of(b"", record.receipt) in lines:
+        if (late := parse_late_outcome(record)) and identity_of(encode_plain(record.receipt)) in lines:
             key = origin_of(ledger), late.receipt_id, late.receipt_hash
             endings.setdefault(key, LateEnding(late, record.receipt["issued_at"]))
 
@@ -37,7 +39,7 @@ def apply_late_outcomes(database: Database, originals: Originals, ledgers: Seque
         receipt, _ = originals.read(place, length, own, None, 0)
         ending = endings.get((originals.files[source].origin, receipt["receipt_id"], receipt["receipt_hash"]))
         if ending and is_interrupted(receipt):
-            originals.late[own], row = ending, row_of(receipt, None, ending)
+            originals.late[own], row = ending, row_of(members_of(receipt), None, ending)
             rows[own] = ", ".join(map(database.text, [own, *(getattr(row, name) for name in LATE_CELLS)]))
     if rows:
         database.run(f"INSERT INTO late VALUES ({'), ('.join(rows.values())})")

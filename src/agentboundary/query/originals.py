@@ -7,14 +7,14 @@ from hashlib import sha256
 from itertools import accumulate
 from typing import Any, BinaryIO
 
-from agentboundary._io.text import strip_bom
 from agentboundary.errors import InputError
+from agentboundary.query.blocks import Block
 from agentboundary.query.database import OFFSET_BITS
-from agentboundary.query.extraction import Block, identity_of, link_of, read_arguments
+from agentboundary.query.extraction import identity_of, link_of, read_arguments
+from agentboundary.query.members import receipt_in
 from agentboundary.query.rows import LateEnding
 from agentboundary.query.sources import EvidenceFile
 from agentboundary.receipt.builder import Receipt
-from agentboundary.receipt.parsing import DECODE_ERRORS, decode_leniently
 
 LOCATION = "r.place, r.length, replace(CAST(r.identity AS VARCHAR), '-', ''), a.place, a.length"
 """The columns that `Originals.read` takes."""
@@ -63,9 +63,9 @@ class Originals:
     ) -> tuple[Receipt, dict[str, Any] | None]:
         """A receipt, and the members of the line that holds its arguments."""
         line, receipt = self._line(place, length), None
-        with suppress(*DECODE_ERRORS):
-            receipt = decode_leniently(line if line[:1] == b"{" else strip_bom(line))
-        if not receipt or identity_of(line, receipt) != identity:
+        with suppress(ValueError, RecursionError):
+            receipt = receipt_in(line) if identity_of(line) == identity else None
+        if not receipt:
             raise self._changed(place)
         if stored_at is None:
             return receipt, None

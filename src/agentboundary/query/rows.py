@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 from agentboundary.errors import InputError
 from agentboundary.ledger.late_outcomes import LateOutcome
 from agentboundary.policy.kinds import call_variables
+from agentboundary.query.members import Members
 from agentboundary.receipt.approvals import APPROVE, read_answers, vote_in_words
-from agentboundary.receipt.builder import Receipt
 from agentboundary.receipt.canonical import encode_plain
 from agentboundary.receipt.markers import MARKER, MARKER_START
 from agentboundary.receipt.notes import (
@@ -32,7 +32,8 @@ LATE_CELLS = ("outcome", "late_outcome", "result", "trace_id", "result_hash", "r
 _END_NOT_SEEN = {("failure", "outcome-unknown"), ("blocked", "outcome-unknown"), ("failure", "interrupted")}
 _TELLING_MEMBERS = ("command", "argv", "cmd", "url", "file_path", "notebook_path", "path", "query", "pattern")
 _ANY_TELLING = frozenset([*_TELLING_MEMBERS, "dir_path", "paths", "input", "patch"])
-_NO_ANSWERS = ("", "", "", "")
+_NO_ANSWERS = _NO_NOTES = ("", "", "", "")
+_RESULT_NOTES = (TRACE_ID, RESULT_HASH, RESULT_ERROR, ARGUMENT)
 _BRIEF_MEMBERS, _BRIEF_CHARACTERS, _BRIEF_BYTES = 10, 80, 2000
 
 
@@ -80,9 +81,9 @@ class Row(NamedTuple):
     """The command, path or address in the arguments, or else the resource, or else the arguments in brief."""
 
 
-def row_of(receipt: Receipt, arguments: Any = None, late: LateEnding | None = None) -> Row:
+def row_of(receipt: Members, arguments: Any = None, late: LateEnding | None = None) -> Row:
     """The row of a valid receipt. `arguments` are as recorded, with private values sealed, or None."""
-    what = what_of(arguments) or receipt["target"].get("resource_id") or brief_of(arguments)
+    what = what_of(arguments) or receipt.target.resource_id or brief_of(arguments)
     row = Row._make((*receipt_cells(receipt), what))
     if not late:
         return row
@@ -93,56 +94,53 @@ def row_of(receipt: Receipt, arguments: Any = None, late: LateEnding | None = No
         outcome=reported.status,
         late_outcome=f"{ending}, reported at {late.time}",
         result=result or row.result,
-        **{name: notes[name] for name in (TRACE_ID, RESULT_HASH, RESULT_ERROR, ARGUMENT) if name in notes},
+        **{name: notes[name] for name in _RESULT_NOTES if name in notes},
     )
 
 
-def receipt_cells(receipt: Receipt) -> tuple[Any, ...]:
+def receipt_cells(receipt: Members) -> tuple[Any, ...]:
     """Every cell of the row but the last, which needs the arguments."""
-    actor, tool, target, policy = receipt["actor"], receipt["tool"], receipt["target"], receipt["policy"]
-    execution, resource = receipt["execution"], target.get("resource_id", "")
-    approver, approved_at, answers, note = _answers(receipt) if "approval" in receipt else _NO_ANSWERS
-    result, notes = split_notes(execution["result_ref"]) if "result_ref" in execution else ("", {})
-    on_behalf_of = (
-        split_notes(actor["display_name"])[1].get(ON_BEHALF_OF, "") if "display_name" in actor else ""
+    actor, tool, target, policy = receipt.actor, receipt.tool, receipt.target, receipt.policy
+    execution = receipt.execution
+    approver, approved_at, answers, note = _answers(receipt.approval) if receipt.approval else _NO_ANSWERS
+    result, notes = split_notes(execution.result_ref) if execution.result_ref else ("", None)
+    trace_id, result_hash, result_error, argument = (
+        map(notes.get, _RESULT_NOTES, _NO_NOTES) if notes else _NO_NOTES
     )
     return (
-        receipt["issued_at"],
-        receipt["receipt_id"],
-        actor["id"],
-        tool["capability"],
-        policy["decision"],
-        execution["status"],
-        execution.get("error_code", ""),
+        receipt.issued_at,
+        receipt.receipt_id,
+        actor.id,
+        tool.capability,
+        policy.decision,
+        execution.status,
+        execution.error_code or "",
         approver,
-        resource,
-        target["system"],
-        target["environment"],
-        tool["name"],
-        policy["name"],
-        policy["version"],
+        target.resource_id or "",
+        target.system,
+        target.environment,
+        tool.name,
+        policy.name,
+        policy.version,
         answers,
         note,
-        on_behalf_of,
-        notes.get(TRACE_ID, ""),
+        actor.display_name and split_notes(actor.display_name)[1].get(ON_BEHALF_OF, ""),
+        trace_id,
         result,
-        notes.get(RESULT_HASH, ""),
-        notes.get(RESULT_ERROR, ""),
-        notes.get(ARGUMENT, ""),
+        result_hash,
+        result_error,
+        argument,
         approved_at,
         outcome_of(receipt),
         "",
     )
 
 
-def outcome_of(receipt: Receipt) -> str:
+def outcome_of(receipt: Members) -> str:
     """The schema has no status for an end that nobody saw, so such a receipt says `failure` or makes one up."""
-    execution = receipt["execution"]
-    status: str = execution["status"]
-    if "error_code" in execution and (status, execution["error_code"]) in _END_NOT_SEEN:
-        return "unknown"
-    is_made_up = "provenance" in receipt and receipt["provenance"].get("execution.status") == SYNTHESIZED
-    return "unknown" if is_made_up else status
+    status, code = receipt.execution.status, receipt.execution.error_code
+    is_unseen = (code and (status, code) in _END_NOT_SEEN) or receipt.provenance.status == SYNTHESIZED
+    return "unknown" if is_unseen else status
 
 
 def what_of(arguments: Any) -> str:
@@ -164,7 +162,7 @@ def brief_of(arguments: Any) -> str:
     if is_cut := len(arguments) > _BRIEF_MEMBERS:
         arguments = dict(islice(arguments.items(), _BRIEF_MEMBERS))
     encoded = _brief_layout(is_cut, *arguments) % (*map(encode_plain, arguments.values()),)
-    text = without_markers(encoded[:_BRIEF_BYTES].decode(errors="ignore"))
+    text = without_markers(encoded[:_BRIEF_BYTES].decode("utf-8", "ignore"))
     return text if len(text) <= _BRIEF_CHARACTERS else text[: _BRIEF_CHARACTERS - 1] + "…"
 
 
@@ -186,9 +184,9 @@ def _as_words(value: Any) -> str:
     return value if type(value) is str else ""
 
 
-def _answers(receipt: Receipt) -> tuple[str, str, str, str]:
+def _answers(approval: dict[str, Any]) -> tuple[str, str, str, str]:
     with suppress(InputError):  # `verify` says what is wrong with them
-        votes = read_answers(receipt["approval"]).votes
+        votes = read_answers(approval).votes
         ayes = [vote for vote in votes if vote["answer"] == APPROVE]
         return (
             ", ".join(vote["approver"]["id"] for vote in ayes),

@@ -4,13 +4,12 @@ import os
 import shutil
 from collections.abc import Callable, Sequence
 from importlib.util import find_spec
-from itertools import islice
+from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, BinaryIO
 
 from agentboundary.errors import AgentBoundaryError, MissingExtraError
 from agentboundary.query.tables import Table
-from agentboundary.receipt.canonical import encode_plain
 from agentboundary.text import counted, printable
 
 ROWS_PER_SHEET = 1_048_575
@@ -93,19 +92,15 @@ def write_parquet(table: Table, notices: Callable[[], Sequence[str]], output: Bi
     from agentboundary.query.database import quoted
 
     with TemporaryDirectory() as scratch:
-        lines, packed = (os.path.join(scratch, name) for name in ("rows", "packed"))
-        rows, longest = iter(table.rows), 0
-        with open(lines, "wb") as file:
-            while batch := [encode_plain(row) + b"\n" for row in islice(rows, 1000)]:
-                longest = max(longest, *map(len, batch))
-                file.writelines(batch)
+        packed = os.path.join(scratch, "packed")
         types = {name: "BIGINT" if name in table.numbers else "VARCHAR" for name in table.columns}
+        query = json_rows(table.rows, Path(scratch, "rows"), types)
         about, target = (quoted(text, "chr(0)") for text in ("\n".join(notices()), packed))
         try:
             with duckdb.connect(config=SETTINGS) as connection:
                 connection.execute("SET enable_progress_bar = false")
                 options = f"FORMAT parquet, KV_METADATA {{agentboundary: {about}}}"
-                connection.execute(f"COPY ({json_rows(lines, types, longest)}) TO {target} ({options})")
+                connection.execute(f"COPY ({query}) TO {target} ({options})")
         except duckdb.Error as error:
             raise AgentBoundaryError(f"the Parquet file could not be written: {error}") from None
         with open(packed, "rb") as file:

@@ -10,6 +10,7 @@ from typing import Any, TextIO
 import msgspec
 
 from agentboundary.ledger.late_outcomes import LateOutcome, is_interrupted
+from agentboundary.query.members import members_in
 from agentboundary.query.rows import LateEnding, row_of
 from agentboundary.receipt.builder import Receipt
 from agentboundary.receipt.parsing import DECODE_ERRORS, decode_leniently
@@ -109,7 +110,10 @@ def _blocks(
             receipt = decode_leniently(checked)
             shown = arguments.of(entry) if spool.has_arguments else shown
             row = valid_row(
-                key, marks.get(key, ""), entry, row_of(receipt, shown.value, late.of(receipt, file))
+                key,
+                marks.get(key, ""),
+                entry,
+                row_of(members_in(checked), shown.value, late.of(receipt, file)),
             )
             votes = votes_of(receipt, entry.votes)
         row.is_action = entry.role == "action"

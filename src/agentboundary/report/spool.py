@@ -9,6 +9,7 @@ from typing import IO, Any, Self
 import msgspec
 
 from agentboundary.policy.actions import ALLOW, DENY
+from agentboundary.query.members import members_of
 from agentboundary.query.rows import outcome_of
 from agentboundary.receipt.parsing import decode_leniently
 from agentboundary.receipt.provenance import SYNTHESIZED
@@ -118,7 +119,7 @@ def _entry(seen: SeenReceipt) -> SpooledReceipt:
         return SpooledReceipt(
             seen.place, seen.role, seen.stated_hash, str(stated).lower() if is_usable else ""
         )
-    outcome = outcome_of(receipt)
+    outcome = outcome_of(members_of(receipt))
     if receipt["policy"]["decision"] != ALLOW or "approval" in receipt:
         rank = DECISIVE
     else:

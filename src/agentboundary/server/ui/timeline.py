@@ -14,6 +14,7 @@ from agentboundary.ledger.journal import Journal
 from agentboundary.ledger.layout import JOURNAL
 from agentboundary.policy.actions import ALLOW
 from agentboundary.query.index import EvidenceIndex
+from agentboundary.query.members import members_of
 from agentboundary.query.questions import Match, Question
 from agentboundary.query.rows import Row, row_of
 from agentboundary.receipt.approvals import read_answers
@@ -132,9 +133,8 @@ def _under_way(ledger: Path) -> list[Event]:
                 if is_waiting or intent.wait
                 else "running"
             )
-            events.append(
-                _event(row_of(draft, arguments), arguments) | {"outcome": state, "error": "", "is_open": True}
-            )
+            event = _event(row_of(members_of(draft), arguments), arguments)
+            events.append(event | {"outcome": state, "error": "", "is_open": True})
     return events
 
 
