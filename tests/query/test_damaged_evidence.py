@@ -58,7 +58,9 @@ def varied_action(number, chance):
 def values_in(file, **options):
     for number, line in enumerate(file.read_bytes().split(b"\n"), 1):
         try:
-            value = json.loads(line.removeprefix(BOM).decode(), parse_int=lambda digits: float(digits[:20]), **options)
+            value = json.loads(
+                line.removeprefix(BOM).decode(), parse_int=lambda digits: float(digits[:20]), **options
+            )
             rfc8785.dumps(value)
         except ValueError:
             continue

@@ -222,6 +222,13 @@ class TestAnswers:
                 (ledger / "receipts.jsonl").read_text().splitlines()
             )
 
+    def test_a_search_finds_any_part_of_what_is_shown(self, tmp_path):
+        arguments = {"a": 1e21, "b c": 'x"\n', "d": f"[secret:{'0' * 64}:{'0' * 16}]", "e": "É" * 80}
+        with EvidenceIndex([write(tmp_path / "ledger", [action(1, arguments)])]) as index:
+            what = index.find(id_of(1)).row.what
+            parts = {what[at : at + 3] for at in range(len(what))}
+            assert [part for part in parts if not index.ask(Question(search=part)).total] == []
+
     def test_rows_from_the_index_are_those_from_the_evidence(self, tmp_path, monkeypatch):
         approval = {"approver": {"id": "user:é\0"}, "approved_at": "2026-06-01T00:00:00+02:00"}
         entries = [

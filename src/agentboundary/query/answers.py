@@ -26,6 +26,8 @@ _WHY_JOINS = """LEFT JOIN erased e ON e.value = lower(r.receipt_id)
     LEFT JOIN (SELECT DISTINCT receipt_id AS id FROM all_arguments) s ON s.id = lower(r.receipt_id)"""
 _ALPHABETS = {"time": "[-+:.0-9TtZz]*", "receipt_id": "[-0-9A-Fa-f]*"}
 """These columns are slow to search, since no two cells are alike, and most texts cannot be in them."""
+_ONLY_IN_BRIEF = r'^ |[:,"\\[\]…]|[eE]-?[0-9]'
+"""The brief form of arguments spells these otherwise than JSON does. Any other text in it is in the JSON too."""
 _FEW_ROWS, _MOST_ROWS = 2000, 2**62
 _table_numbers = count()
 
@@ -183,7 +185,9 @@ class Answer:
         names = [name for name in Row._fields[:-1] if re.fullmatch(_ALPHABETS.get(name, "(?s).*"), text)]
         in_cells = " OR ".join(within(column_of(name)) for name in names)
         as_json = json.dumps(text, ensure_ascii=False)[1:-1]
-        in_arguments = " OR ".join((within("what"), within("brief"), within("recorded", as_json)))
+        in_arguments = f"{within('what')} OR {within('recorded', as_json)}"
+        if re.search(_ONLY_IN_BRIEF, text):
+            in_arguments += f" OR {within('brief')}"
         links = f"SELECT link FROM arguments WHERE {in_arguments}"
         chosen = f"SELECT r.place {self._from()}"
         return f"{chosen} AND ({in_cells}) UNION {chosen} AND r.link IN ({links})"

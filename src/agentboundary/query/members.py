@@ -72,7 +72,7 @@ def members_in(text: bytes) -> Members:
     try:
         return _decode(text)
     except msgspec.DecodeError:
-        return members_of(receipt_in(text))
+        return members_of(_decode_unusual(text))
 
 
 def members_of(receipt: Mapping[str, Any]) -> Members:
@@ -84,6 +84,13 @@ def receipt_in(text: bytes) -> Receipt:
     """Of a repeated member it keeps the last value, which is the one that the schema's check saw."""
     try:
         receipt: Receipt = decode_leniently(text)
-    except msgspec.DecodeError:  # a byte order mark, or a number of any size among the dropped values
-        receipt = json.loads(strip_bom(text).strip(), parse_int=lambda digits: int(digits[:20]))
+    except msgspec.DecodeError:
+        receipt = _decode_unusual(text)
     return receipt
+
+
+def _decode_unusual(text: bytes) -> Any:
+    """Takes a byte order mark, and numbers of any size. Like the verifier, it reads a huge integer as text."""
+    return json.loads(
+        strip_bom(text).strip(), parse_int=lambda digits: digits if digits[15:] else int(digits)
+    )
