@@ -19,6 +19,7 @@ from agentboundary._io.text import strip_line_boms
 from agentboundary.errors import InputError
 
 PIECE_BYTES = 4 * 2**20
+_BATCH_BYTES = 2**16
 _RECORD_OVERHEAD_BYTES = 128
 
 
@@ -66,17 +67,22 @@ class Piece(NamedTuple):
                         yield lines, records
                         lines_before += len(lines)
         else:
-            records = self._lines(strip_line_boms(content if isinstance(content, bytes) else content.read()))
-            yield range(lines_before + 1, lines_before + len(records) + 1), records
+            for records in self._lines(
+                strip_line_boms(content if isinstance(content, bytes) else content.read())
+            ):
+                yield range(lines_before + 1, lines_before + len(records) + 1), records
+                lines_before += len(records)
 
-    def _lines(self, data: bytes) -> list[Record]:
-        records: list[Record] = list(io.BytesIO(data))
-        unfinished = data[data.rfind(b"\n") + 1 :]
-        if unfinished and (self.ends_in or is_torn(unfinished)):
-            records[-1] = self.ends_in or TORN
-        elif self.ends_in:
-            records.append(self.ends_in)
-        return records
+    def _lines(self, data: bytes) -> Iterator[list[Record]]:
+        """Batches that are small enough to stay in the processor's cache."""
+        stream, end = io.BytesIO(data), data.rfind(b"\n") + 1
+        unfinished = data[end:]
+        last = self.ends_in or (TORN if unfinished and is_torn(unfinished) else unfinished)
+        while stream.tell() < end:
+            records: list[Record] = [*stream.readlines(_BATCH_BYTES)]
+            yield records if stream.tell() <= end else records[:-1]
+        if last:
+            yield [last]
 
 
 def read_pieces(

@@ -36,9 +36,13 @@ def load_schema(name: str) -> dict[str, Any]:
 
 @cache
 def schema_validator(name: str) -> jsonschema_rs.Validator:
+    return compile_schema(load_schema(name), name)
+
+
+def compile_schema(schema: dict[str, Any], name: str = "part") -> jsonschema_rs.Validator:
     # A reference names a file beside this one; nothing is ever fetched.
     return jsonschema_rs.validator_for(
-        load_schema(name),
+        schema,
         validate_formats=True,
         base_uri=f"bundled:///{name}.json",
         retriever=lambda uri: load_schema(uri.rpartition("/")[2].removesuffix(".json")),

@@ -4,51 +4,32 @@ Summaries are rows, spread over partitions by the key on which step 2 (`merge`) 
 """
 
 import gc
-import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from hashlib import sha256
+from itertools import chain
 from typing import Any, NamedTuple
 
+from msgspec import UNSET
+
 from agentboundary._io.pieces import Piece
-from agentboundary._io.splitter import TORN, Record
+from agentboundary._io.splitter import Record
 from agentboundary.ledger.records import RECORDER, is_bare_record, is_record, kind_of
 from agentboundary.policy.approvals import Roster
-from agentboundary.receipt.canonical import canonical_json, encode_plain, is_plain
-from agentboundary.receipt.markers import MARKER_START
-from agentboundary.receipt.parsing import (
-    DECODE_ERRORS,
-    InvalidJson,
-    decode_leniently,
-    lost_no_member,
-    parse_arguments,
-)
 from agentboundary.receipt.provenance import SYNTHESIZED
-from agentboundary.receipt.schema import RECEIPT_SCHEMAS, schema_problems, schema_validator
 from agentboundary.verifier import rules
 from agentboundary.verifier.approvals import ApprovalCheck
-from agentboundary.verifier.dates import DateChange, ReceiptTimes
+from agentboundary.verifier.dates import DateChange, ReceiptTimes, delay_of
 from agentboundary.verifier.decisions import DecisionCheck
-from agentboundary.verifier.findings import (
-    FINDINGS_PER_CODE,
-    LINE_BITS,
-    NOT_ARGUMENTS,
-    TORN_LAST_LINE,
-    Place,
-    Tally,
-)
-from agentboundary.verifier.observer import SeenArguments, SeenChunk
-from agentboundary.verifier.private import Erasures, openings_on
+from agentboundary.verifier.findings import FINDINGS_PER_CODE, LINE_BITS, Place, Tally
+from agentboundary.verifier.observer import SeenChunk
+from agentboundary.verifier.private import Erasures
+from agentboundary.verifier.reading import read_arguments, read_receipt
 from agentboundary.verifier.recorded_sets import Group, GroupKey, RecordedSets
-from agentboundary.verifier.rows import ApprovalRow, ArgumentsRow, LinkRow, ReceiptRow, Rows
+from agentboundary.verifier.rows import ApprovalRow, LinkRow, ReceiptRow, Rows
+from agentboundary.verifier.shapes import Shape, read_known, value_of
 from agentboundary.verifier.workspace import tells_of_a_file
-
-_HASH_MEMBER_BYTES = len('"receipt_hash":"",\n') + 64
-_NO_HASH = "0" * 64
-_SHA256 = re.compile("[0-9a-f]{64}")
-_UNREADABLE = object()
-_MARKER_START = MARKER_START.encode()
 
 
 class Origin(NamedTuple):
@@ -68,11 +49,13 @@ class Origin(NamedTuple):
     absent_priors: frozenset[str] = frozenset()
     """The hashes of receipts that are rightly not there, since a part of the ledger starts after each."""
 
-    def takes_as_record(self, receipt: dict[str, Any]) -> bool:
+    def takes_as_record(self, shape: Shape, body: bytes) -> bool:
         """Whether a valid receipt is no action."""
+        if shape.example["policy"]["name"] != RECORDER:
+            return False
         if self.is_ledger:
-            return self.sets is not None and is_record(receipt)
-        return is_bare_record(receipt)
+            return self.sets is not None and is_record(value_of(body))
+        return is_bare_record(value_of(body))
 
 
 class SeenRecord(NamedTuple):
@@ -157,25 +140,54 @@ def check_chunk(settings: CheckSettings, chunk: Chunk) -> tuple[ChunkSummary, li
     summary = ChunkSummary(Tally(settings.findings_per_code))
     rows, watch = Rows(), SeenChunk() if settings.digest else None
     for number, piece, origin in chunk:
-        for lines, records in piece.read():
-            summary.line_counts[number] = len(lines) if isinstance(lines, range) else 0
-            numbered = zip(map((number << LINE_BITS).__add__, lines), records, strict=True)
-            placed = watch.watching(numbered) if watch else numbered
-            if origin is None:
-                _check_arguments(settings, placed, summary.tally, rows, watch)
-            elif settings.schema_only:
-                read, is_no_action = (
-                    _read_receipts(placed, summary.tally),
-                    settings.origins[origin].takes_as_record,
-                )
-                summary.receipts += sum(not (body and is_no_action(receipt)) for _, receipt, _, body in read)
-            elif settings.origins[origin].is_copy:
-                summary.ledger_pieces.append(_check_hashes(settings, origin, placed, summary.tally, watch))
-            else:
-                _check_receipts(settings, origin, number << LINE_BITS, placed, summary, rows, watch)
+        numbered = chain.from_iterable(_placed_batches(number, piece, summary.line_counts))
+        placed = watch.watching(numbered) if watch else numbered
+        if origin is None:
+            rows.arguments += read_arguments(summary.tally, placed, settings.keeps_arguments, watch)
+        elif settings.schema_only:
+            summary.receipts += _count_actions(settings.origins[origin], placed, summary.tally)
+        elif settings.origins[origin].is_copy:
+            summary.ledger_pieces.append(_check_hashes(settings, origin, placed, summary.tally, watch))
+        else:
+            _check_receipts(settings, origin, number << LINE_BITS, placed, summary, rows, watch)
     if watch and settings.digest:
         summary.digested = settings.digest(watch)
     return summary, rows.to_shards(settings.partitions)
+
+
+def _placed_batches(
+    number: int, piece: Piece, line_counts: dict[int, int]
+) -> Iterator[Iterator[tuple[Place, Record]]]:
+    """Gives each record of a piece its place, and notes how many lines the next piece must skip."""
+    line_counts[number], start = 0, number << LINE_BITS
+    for lines, records in piece.read():
+        if isinstance(lines, range):
+            line_counts[number] += len(lines)
+            yield enumerate(records, start + lines.start)
+        else:
+            yield zip(map(start.__add__, lines), records, strict=True)
+
+
+class _Alike:
+    """What holds for each action of one shape, between two records of one piece."""
+
+    __slots__ = ("claim", "count", "delay", "findings", "group", "is_special", "needs_arguments", "unchecked")
+
+    def __init__(self, settings: CheckSettings, origin: Origin, example: dict[str, Any]) -> None:
+        found = Tally()
+        self.claim = rules.ReceiptRules(found, origin.decisions, settings.minimum_completeness).check(
+            example, 0
+        )
+        self.findings = [(code, one.message) for code, some in found.sightings.items() for one in some]
+        self.unchecked = found.unchecked
+        self.delay = delay_of(example)
+        # An import marks the hash of arguments that the vendor's log never had.
+        is_made_up = example.get("provenance", {}).get("arguments_hash") == SYNTHESIZED
+        self.needs_arguments = origin.expects_arguments and not is_made_up
+        self.is_special = "approval" in example or (settings.wants_file_changes and tells_of_a_file(example))
+        """Whether a further check needs the whole of each receipt."""
+        self.group: Group | None = None
+        self.count = 0
 
 
 def _check_receipts(
@@ -187,90 +199,102 @@ def _check_receipts(
     rows: Rows,
     watch: SeenChunk | None,
 ) -> None:
-    origin, tally = settings.origins[origin_number], summary.tally
-    check = rules.ReceiptRules(tally, origin.decisions, settings.minimum_completeness).check
+    origin, tally, has_arguments = settings.origins[origin_number], summary.tally, settings.has_arguments
     check_approval = ApprovalCheck(tally, origin.decisions, settings.approvers).check
-    has_arguments, wants_file_changes = settings.has_arguments, settings.wants_file_changes
     table, row = rows.receipts, ReceiptRow("", "", 0)
-    hashes = []
-    valid = claims = 0
-    sets, deferred, seen = origin.sets, None, dict[int, SeenRecord]()
+    hashes, seen = [], dict[int, SeenRecord]()
     runs = [groups := dict[GroupKey, Group]()]
+    open_ids, most_samples = (origin.sets.open_ids, origin.sets.most_samples) if origin.sets else ((), 0)
+    by_shape, all_alike = dict[Shape, _Alike](), list[_Alike]()
     times = ReceiptTimes([], [], [], {}) if origin.wants_times else None
-    date, expects_arguments = (
-        "?" if origin.is_ledger else "",
-        origin.expects_arguments,
-    )  # every time starts with ""
-    for place, receipt, stated_hash, body in _read_receipts(records, tally):
-        hashes.append(stated_hash)
-        if times:
-            times.add(place, None if body is None else receipt)
-        if body is None:
-            # Still a receipt to its neighbours, so that damage does not also read as a deletion.
-            if isinstance(receipt, dict) and isinstance(receipt.get("receipt_id"), str):
-                table.append(row := ReceiptRow(receipt["receipt_id"].lower(), stated_hash, place))
-            if watch:
-                watch.add(place, "action", stated_hash, receipt, False)
+    date = "?" if origin.is_ledger else ""  # every time starts with "", so a bare log has no date changes
+    for place, record in records:
+        if (read := read_known(record) or read_receipt(tally, place, record)) is None:
             continue
-        receipt_id = receipt["receipt_id"]
+        shape, fields, stated_hash, body = read
+        hashes.append(stated_hash)
+        if shape is None:
+            # Still a receipt to its neighbours, so that damage does not also read as a deletion.
+            if isinstance(fields, dict) and isinstance(fields.get("receipt_id"), str):
+                table.append(row := ReceiptRow(fields["receipt_id"].lower(), stated_hash, place))
+            if times:
+                times.add(place, None)
+            if watch:
+                watch.add(place, "action", stated_hash, fields, False)
+            continue
+        receipt_id, issued = fields.receipt_id, fields.issued_at
+        key = receipt_id.lower()
         if sha256(body).hexdigest() != stated_hash:
             rules.report_edited_receipt(tally, place, receipt_id)
-        if (link := receipt.get("prior_receipt")) is None:
+        if (link := fields.prior_receipt) is UNSET:
             summary.unlinked += 1
-        elif link["receipt_hash"] == row.receipt_hash and link["receipt_id"] == row.key:
+        elif link.receipt_hash == row.receipt_hash and link.receipt_id == row.key:
             row.successor = stated_hash[:12]
-        elif not origin.is_excerpt and link["receipt_hash"] not in origin.absent_priors:
+        elif not origin.is_excerpt and link.receipt_hash not in origin.absent_priors:
             rows.links.append(
-                LinkRow(link["receipt_id"].lower(), link["receipt_hash"], place, receipt_id, stated_hash[:12])
+                LinkRow(link.receipt_id.lower(), link.receipt_hash, place, receipt_id, stated_hash[:12])
             )
-        if receipt["policy"]["name"] == RECORDER and origin.takes_as_record(receipt):
-            seen[len(hashes) - 1] = SeenRecord(place, kind_of(receipt))
-            runs.append(groups := {})
-            table.append(row := ReceiptRow(receipt_id.lower(), stated_hash, place))
-            if watch:
-                watch.add(place, "record", stated_hash, receipt, True)
-            continue
 
-        valid += 1
-        claim = check(receipt, place)
-        if sets:
-            claim, deferred = sets.gather(groups, receipt, place, claim, has_arguments)
-        if not receipt["issued_at"].startswith(date):
-            date = receipt["issued_at"][:10]
-            summary.date_changes.append(DateChange.of(origin_number, place, receipt))
+        if (alike := by_shape.get(shape)) is None or (open_ids and key in open_ids):
+            if origin.takes_as_record(shape, body):
+                seen[len(hashes) - 1] = SeenRecord(place, kind_of(shape.example))
+                runs.append(groups := {})
+                by_shape.clear()
+                table.append(row := ReceiptRow(key, stated_hash, place))
+                if times:
+                    times.add(place, fields, delay_of(shape.example))
+                if watch:
+                    watch.add(place, "record", stated_hash, value_of(body), True)
+                continue
+            all_alike.append(alike := _Alike(settings, origin, shape.example))
+            if origin.sets:
+                alike.group = origin.sets.group_for(groups, shape.example, fields, has_arguments)
+                alike.claim = origin.sets.claim_for_step_2(alike.group, alike.claim)
+            # Its shape alone does not tell whether a receipt is a record, or was under way at an upgrade.
+            if shape.example["policy"]["name"] != RECORDER and key not in open_ids:
+                by_shape[shape] = alike
+
+        alike.count += 1
+        for code, message in alike.findings:
+            tally.add(code, place, message, receipt_id)
+        if issued != (completed := fields.execution.completed_at):
+            rules.check_delay(tally, place, receipt_id, issued, completed)
+        if not issued.startswith(date):
+            date = issued[:10]
+            summary.date_changes.append(DateChange.of(origin_number, place, fields, alike.delay))
+        if times:
+            times.add(place, fields, alike.delay)
+        table.append(row := ReceiptRow(key, stated_hash, place))
         if has_arguments:
-            row = ReceiptRow(
-                receipt_id.lower(),
-                stated_hash,
-                place,
-                None,
-                receipt["arguments_hash"],
-                claim,
-                origin_number,
-                expects_arguments,
-                deferred,
-            )
-            if "provenance" in receipt and receipt["provenance"].get("arguments_hash") == SYNTHESIZED:
-                row.needs_arguments = False  # imported from a log that never had them
-        else:
-            row = ReceiptRow(receipt_id.lower(), stated_hash, place)
-            claims += claim is not None
-        table.append(row)
+            row.arguments_hash, row.claim = fields.arguments_hash, alike.claim
+            row.origin, row.needs_arguments = origin_number, alike.needs_arguments
+        if group := alike.group:
+            group.last_time, group.last_place = issued, place
+            group.count += 1
+            if group.count <= most_samples:
+                group.samples.append((place, receipt_id))
+            if group.is_deferred:
+                row.deferred = issued, group.excuse
 
-        votes = check_approval(receipt, place) if "approval" in receipt else ()
-        if votes and receipt["execution"]["status"] != "blocked":
-            rows.approvals.append(
-                ApprovalRow(rules.approval_identity(receipt["approval"]), place, receipt_id)
-            )
-        if watch:
-            watch.add(place, "action", stated_hash, receipt, True, votes)
-        if wants_file_changes and tells_of_a_file(receipt):
-            summary.file_changes.append(receipt)
+        if alike.is_special or watch:
+            receipt = value_of(body)
+            votes = check_approval(receipt, place) if "approval" in receipt else ()
+            if votes and receipt["execution"]["status"] != "blocked":
+                rows.approvals.append(
+                    ApprovalRow(rules.approval_identity(receipt["approval"]), place, receipt_id)
+                )
+            if watch:
+                watch.add(place, "action", stated_hash, receipt, True, votes)
+            if settings.wants_file_changes and tells_of_a_file(receipt):
+                summary.file_changes.append(receipt)
 
     summary.receipts += len(hashes) - len(seen)
+    for alike in all_alike:
+        for what, count in alike.unchecked.items():
+            tally.unchecked[what] += count * alike.count
     if not has_arguments:
-        tally.unchecked[rules.NO_ARGUMENTS] += valid
-        origin.decisions.count_no_arguments(tally, claims)
+        tally.unchecked[rules.NO_ARGUMENTS] += sum(alike.count for alike in all_alike)
+        origin.decisions.count_no_arguments(tally, sum(alike.count for alike in all_alike if alike.claim))
     if origin.is_ledger:
         summary.ledger_pieces.append(
             LedgerPiece(origin_number, bytes.fromhex("".join(hashes)), seen, runs, times, first_place)
@@ -289,125 +313,23 @@ def _check_hashes(
     """Checks only that each receipt has the hash that it states."""
     hashes: list[str] = []
     seen = {}
-    for place, receipt, stated_hash, body in _read_receipts(records, tally):
-        if body is not None and sha256(body).hexdigest() != stated_hash:
-            rules.report_edited_receipt(tally, place, receipt["receipt_id"])
-        if body is not None and settings.origins[origin].takes_as_record(receipt):
-            seen[len(hashes)] = SeenRecord(place, kind_of(receipt))
+    for place, record in records:
+        if (read := read_known(record) or read_receipt(tally, place, record)) is None:
+            continue
+        shape, fields, stated_hash, body = read
+        if shape and sha256(body).hexdigest() != stated_hash:
+            rules.report_edited_receipt(tally, place, fields.receipt_id)
+        if shape and settings.origins[origin].takes_as_record(shape, body):
+            seen[len(hashes)] = SeenRecord(place, kind_of(shape.example))
         hashes.append(stated_hash)
         if watch:
-            watch.add(place, "copy", stated_hash, receipt, body is not None)
+            watch.add(place, "copy", stated_hash, value_of(body) if shape else fields, shape is not None)
     return LedgerPiece(origin, bytes.fromhex("".join(hashes)), seen, [])
 
 
-def _read_receipts(
-    records: Iterable[tuple[Place, Any]], tally: Tally
-) -> Iterator[tuple[Place, Any, str, bytes | None]]:
-    """Each record's value, the hash it states and, if it is a valid receipt, the bytes to be hashed."""
-    is_valid = {version: schema_validator(name).is_valid for version, name in RECEIPT_SCHEMAS.items()}
-    for place, record in records:
-        try:
-            receipt = decode_leniently(record)
-            valid = is_valid[receipt["version"]](receipt)
-        except (*DECODE_ERRORS, LookupError, TypeError, ValueError):
-            valid = False
-        if valid:
-            stated_hash = receipt.pop("receipt_hash")
-            body = _canonical_body(receipt) if "completeness_score" in receipt else encode_plain(receipt)
-            # Text as short as its canonical form has no room for a repeated member.
-            if len(record) - len(body) == _HASH_MEMBER_BYTES or lost_no_member(record, body, 2):
-                yield place, receipt, stated_hash, body
-                continue
-        if record == TORN:
-            _report_torn(tally, place)
-        elif isinstance(record, str) or record.strip():
-            receipt = _parse_strictly(tally, place, record)
-            stated = receipt.get("receipt_hash") if isinstance(receipt, dict) else None
-            stated_hash = stated if isinstance(stated, str) and _SHA256.fullmatch(stated) else _NO_HASH
-            if receipt is _UNREADABLE:
-                yield place, None, stated_hash, None
-            elif (
-                stated
-                and isinstance(v := receipt.get("version"), str)
-                and v in is_valid
-                and is_valid[v](receipt)
-            ):
-                del receipt["receipt_hash"]
-                yield place, receipt, stated_hash, _canonical_body(receipt)
-            else:
-                rules.report_invalid(tally, receipt, place)
-                yield place, receipt, stated_hash, None
-
-
-def _canonical_body(receipt: dict[str, Any]) -> bytes:
-    """The RFC 8785 form of a valid receipt. Only its score, its one number, can need the slow encoder."""
-    score = receipt.get("completeness_score", 0)
-    if score == 1 and type(score) is float:
-        receipt["completeness_score"] = score = 1
-    return encode_plain(receipt) if is_plain(score) else canonical_json(receipt)
-
-
-def _check_arguments(
-    settings: CheckSettings,
-    records: Iterable[tuple[Place, Any]],
-    tally: Tally,
-    rows: Rows,
-    watch: SeenChunk | None,
-) -> None:
-    is_valid = schema_validator("arguments-record").is_valid
-    keeps_text = settings.keeps_arguments
-    for place, record in records:
-        try:
-            entry = decode_leniently(record)
-            canonical = encode_plain(entry["arguments"])
-            sound = is_valid(entry) and is_plain(entry["arguments"]) and lost_no_member(record, canonical, 3)
-        except (*DECODE_ERRORS, LookupError, TypeError, ValueError):
-            sound = False
-        if not sound:
-            if (entry := _read_arguments_strictly(tally, place, record)) is None:
-                continue
-            canonical = canonical_json(entry["arguments"], envelopes=1)
-        openings = None
-        if _MARKER_START in canonical or not sound:
-            openings = openings_on(entry, canonical)
-        rows.arguments.append(
-            ArgumentsRow(
-                entry["receipt_id"].lower(),
-                sha256(canonical).hexdigest(),
-                place,
-                canonical if keeps_text or openings else None,
-                sound,
-                openings,
-            )
-        )
-        if watch:
-            row = rows.arguments[-1]
-            watch.arguments.append(SeenArguments(row.key, row.arguments_hash, canonical, openings))
-
-
-def _read_arguments_strictly(tally: Tally, place: Place, record: Record) -> Any:
-    if record == TORN:
-        _report_torn(tally, place)
-    elif isinstance(record, str) or record.strip():
-        if (entry := _parse_strictly(tally, place, record, level=3)) is _UNREADABLE:
-            return None
-        if not (problems := schema_problems("arguments-record", entry)):
-            return entry
-        tally.add("SCHEMA_INVALID", place, f"{NOT_ARGUMENTS}: {problems[0]}.", level=3)
-    return None
-
-
-def _parse_strictly(tally: Tally, place: Place, record: Record, level: int = 1) -> Any:
-    try:
-        if isinstance(record, str):
-            raise InvalidJson(record)
-        return parse_arguments(record.rstrip(b"\r\n"))
-    except InvalidJson as error:
-        message = f"Not readable as JSON: {error}. Whatever it recorded is unchecked."
-        tally.add("INVALID_JSON", place + error.line - 1, message, level=level)
-        return _UNREADABLE
-
-
-def _report_torn(tally: Tally, place: Place) -> None:
-    message = "The file ends in mid-record, as after a crash or a cut copy. What came before was checked."
-    tally.add(TORN_LAST_LINE, place, message)
+def _count_actions(origin: Origin, records: Iterable[tuple[Place, Record]], tally: Tally) -> int:
+    """Checks only the schema. Whatever is invalid counts as an action."""
+    reads = filter(
+        None, (read_known(record) or read_receipt(tally, place, record) for place, record in records)
+    )
+    return sum(not (shape and origin.takes_as_record(shape, body)) for shape, _, _, body in reads)

@@ -2,9 +2,12 @@
 
 from typing import Any, NamedTuple
 
+from msgspec import UNSET
+
 from agentboundary.receipt.provenance import OBSERVED
 from agentboundary.receipt.times import SECOND, instant
 from agentboundary.verifier.findings import Place, Tally
+from agentboundary.verifier.shapes import Fields
 
 _TOLERANCE = 24 * 3600 * SECOND
 
@@ -20,9 +23,9 @@ class DateChange(NamedTuple):
     """False for a receipt that is appended long after the time that it states, such as an interrupted one."""
 
     @classmethod
-    def of(cls, origin: int, place: Place, receipt: dict[str, Any]) -> "DateChange":
-        is_late = _delay(receipt) or _appended_at(receipt)[:10] > receipt["issued_at"][:10]
-        return cls(origin, place, receipt["receipt_id"], receipt["issued_at"], not is_late)
+    def of(cls, origin: int, place: Place, fields: Fields, delay: str | None) -> "DateChange":
+        is_late = delay or _appended_at(fields)[:10] > fields.issued_at[:10]
+        return cls(origin, place, fields.receipt_id, fields.issued_at, not is_late)
 
 
 class ReceiptTimes(NamedTuple):
@@ -35,19 +38,21 @@ class ReceiptTimes(NamedTuple):
     delayed: dict[int, str]
     """By position in the columns: `translated` or `interrupted`, for those appended long after their time."""
 
-    def add(self, place: Place, receipt: dict[str, Any] | None) -> None:
-        if receipt and (delay := _delay(receipt)):
+    def add(self, place: Place, fields: Fields | None, delay: str | None = None) -> None:
+        if delay:
             self.delayed[len(self.places)] = delay
         self.places.append(place)
-        self.receipt_ids.append(receipt["receipt_id"] if receipt else "")
-        self.issued_at.append(_appended_at(receipt) if receipt else "")
+        self.receipt_ids.append(fields.receipt_id if fields else "")
+        self.issued_at.append(_appended_at(fields) if fields else "")
 
 
-def _appended_at(receipt: dict[str, Any]) -> str:
-    return str(receipt["execution"]["completed_at"] if "approval" in receipt else receipt["issued_at"])
+def _appended_at(fields: Fields) -> str:
+    time: str = fields.issued_at if fields.approval is UNSET else fields.execution.completed_at
+    return time
 
 
-def _delay(receipt: dict[str, Any]) -> str | None:
+def delay_of(receipt: dict[str, Any]) -> str | None:
+    """Why a receipt, and any other of its shape, may have been appended long after the time that it states."""
     provenance = receipt.get("provenance", {})
     if provenance.get("receipt_id", OBSERVED) != OBSERVED:
         return "translated"

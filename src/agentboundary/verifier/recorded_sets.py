@@ -26,6 +26,7 @@ from agentboundary.verifier.decisions import (
 from agentboundary.verifier.findings import Place, SetUse, Tally
 from agentboundary.verifier.private import PartlyKnown
 from agentboundary.verifier.rows import ReceiptRow
+from agentboundary.verifier.shapes import Fields
 
 NO_ARGUMENTS: Any = object()
 
@@ -108,8 +109,8 @@ class RecordedSets:
         most_samples: int,
     ) -> None:
         """`store` has every policy file, and `open_ids` what any upgrade file lists, whether or not it counts."""
-        self._origin, self._store, self._decisions, self._open_ids = origin, store, decisions, open_ids
-        self._most_samples = most_samples
+        self._origin, self._store, self._decisions = origin, store, decisions
+        self.open_ids, self.most_samples = open_ids, most_samples
         self._conditional = [policy for policy in store if policy.condition]
         self._upgrade = Upgrade()
         self._holding: dict[tuple[str, str], list[RecordedSet]] = {}
@@ -117,31 +118,21 @@ class RecordedSets:
         self._stretches: dict[Claim, _Stretch] = {}
         self._routes: dict[tuple[Claim, int], list[tuple[int, Route]]] = {}
 
-    def gather(
-        self,
-        groups: dict[GroupKey, Group],
-        receipt: dict[str, Any],
-        place: Place,
-        open_claim: Claim | None,
-        has_arguments: bool,
-    ) -> tuple[Claim | None, tuple[str, str | None] | None]:
-        """Step 1: adds an action to its group. Returns the claim for step 2 and, for `judge_one`, the rest."""
-        named, time = receipt["policy"], receipt["issued_at"]
-        apart = excuse = None
-        if "provenance" in receipt and self._decisions:
-            apart = excuse = self._decisions.excuse_in(receipt["provenance"])
-        if self._open_ids and receipt["receipt_id"].lower() in self._open_ids:
-            apart = receipt["receipt_id"]
-        key = (named["name"], named["version"], receipt["tool"]["capability"], named["decision"], apart)
-        if (group := groups.get(key)) is None:
-            group = groups[key] = Group(key[:4], excuse, has_arguments and self._may_read(key[:4]), time)
-        group.last_time, group.last_place = time, place
-        group.count += 1
-        if group.count <= self._most_samples:
-            group.samples.append((place, receipt["receipt_id"]))
-        if group.is_deferred:
-            return group.claim, (time, excuse)
-        return None if self._decisions else open_claim, None
+    def group_for(
+        self, groups: dict[GroupKey, Group], example: dict[str, Any], fields: Fields, has_arguments: bool
+    ) -> Group:
+        """Step 1: finds or adds an action's group, given an example of its shape."""
+        named = example["policy"]
+        excuse = self._decisions.excuse_in(example.get("provenance", {})) if self._decisions else None
+        apart = fields.receipt_id if fields.receipt_id.lower() in self.open_ids else excuse
+        claim = named["name"], named["version"], example["tool"]["capability"], named["decision"]
+        if (key := (*claim, apart)) not in groups:
+            groups[key] = Group(claim, excuse, has_arguments and self._may_read(claim), fields.issued_at)
+        return groups[key]
+
+    def claim_for_step_2(self, group: Group, open_claim: Claim | None) -> Claim | None:
+        """The claim that must be held against the arguments of each action in a group, if any."""
+        return group.claim if group.is_deferred else None if self._decisions else open_claim
 
     def settle(self, sets: Iterable[RecordedSet], upgrade: Upgrade, first_gap: Place) -> None:
         """Takes the sets that count, in order. After `first_gap`, one whose record is missing may have decided."""

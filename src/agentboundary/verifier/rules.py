@@ -29,7 +29,10 @@ class ReceiptRules:
         self._minimum = minimum_completeness
 
     def check(self, receipt: dict[str, Any], place: Place) -> Claim | None:
-        """Checks a receipt. Returns its claim about the decision, if only the arguments can confirm that."""
+        """Checks a receipt. Returns its claim about the decision, if only the arguments can confirm that.
+
+        A log runs this once for each shape, so it may depend on nothing that `shapes` lets differ.
+        """
         named, execution = receipt["policy"], receipt["execution"]
         decision = named["decision"]
         claim = (named["name"], named["version"], receipt["tool"]["capability"], decision)
@@ -39,11 +42,6 @@ class ReceiptRules:
 
         if decision != "allow" and execution["status"] != "blocked":
             self._check_permission(receipt, place)
-
-        issued, completed = receipt["issued_at"], execution["completed_at"]
-        # Two times on one UTC date are less than a day apart, which saves parsing nearly all of them.
-        if issued != completed and not (issued[:10] == completed[:10] and issued[-1] == completed[-1] == "Z"):
-            self._check_delay(receipt, place)
 
         if self._minimum is not None or "completeness_score" in receipt:
             self._check_score(receipt, place)
@@ -58,12 +56,6 @@ class ReceiptRules:
             message = "The policy sent this action to a person, yet it ran with no approval."
             self._fail("LEVEL_4_ESCALATE_EXECUTED", receipt, place, message)
 
-    def _check_delay(self, receipt: dict[str, Any], place: Place) -> None:
-        delay = instant(receipt["issued_at"]) - instant(receipt["execution"]["completed_at"])
-        if delay > _LONGEST_DELAY_TO_ISSUE:
-            message = f"It was issued {span_in_words(delay)} after the action ended, so one of its times may be false."
-            self._fail("LEVEL_4_COMPLETED_BEFORE_ISSUED", receipt, place, message)
-
     def _check_score(self, receipt: dict[str, Any], place: Place) -> None:
         score = completeness_score(receipt)
         if (stated := receipt.get("completeness_score", score)) != score:
@@ -75,6 +67,18 @@ class ReceiptRules:
 
     def _fail(self, code: str, receipt: dict[str, Any], place: Place, message: str) -> None:
         self._tally.add(code, place, message, receipt["receipt_id"])
+
+
+def check_delay(tally: Tally, place: Place, receipt_id: str, issued: str, completed: str) -> None:
+    """Checks that a receipt was issued within a day of its action's end."""
+    # Two times on one UTC date are less than a day apart, which saves parsing nearly all of them.
+    if issued[:10] == completed[:10] and issued[-1] == completed[-1] == "Z":
+        return
+    if (delay := instant(issued) - instant(completed)) > _LONGEST_DELAY_TO_ISSUE:
+        message = (
+            f"It was issued {span_in_words(delay)} after the action ended, so one of its times may be false."
+        )
+        tally.add("LEVEL_4_COMPLETED_BEFORE_ISSUED", place, message, receipt_id)
 
 
 def approval_identity(approval: dict[str, Any]) -> str:

@@ -73,6 +73,8 @@ def _check_policy_and_arguments(
 ) -> None:
     decisions = DecisionCheck(None if policies is None else load_policies(policies))
     claim = rules.ReceiptRules(tally, decisions, minimum).check(receipt, 0)
+    times = receipt["issued_at"], receipt["execution"]["completed_at"]
+    rules.check_delay(tally, 0, receipt["receipt_id"], *times)
     if "approval" in receipt:
         ApprovalCheck(tally, decisions).check(receipt, 0)
     if arguments is None:

@@ -1,0 +1,120 @@
+"""Parses one record of a log or of an arguments file, and reports what is wrong with its syntax."""
+
+import re
+from collections.abc import Iterable
+from hashlib import sha256
+from typing import Any
+
+from agentboundary._io.splitter import TORN, Record
+from agentboundary.ledger.entries import arguments_line
+from agentboundary.receipt.canonical import canonical_json, encode_plain, is_plain
+from agentboundary.receipt.markers import MARKER_START
+from agentboundary.receipt.parsing import (
+    DECODE_ERRORS,
+    InvalidJson,
+    decode_leniently,
+    lost_no_member,
+    parse_arguments,
+)
+from agentboundary.receipt.schema import RECEIPT_SCHEMAS, schema_problems, schema_validator
+from agentboundary.verifier import rules
+from agentboundary.verifier.findings import NOT_ARGUMENTS, TORN_LAST_LINE, Place, Tally
+from agentboundary.verifier.observer import SeenArguments, SeenChunk
+from agentboundary.verifier.private import openings_on
+from agentboundary.verifier.rows import ArgumentsRow
+from agentboundary.verifier.shapes import ValidReceipt, learn
+
+InvalidReceipt = tuple[None, Any, str, bytes]
+"""Like a `ValidReceipt`, with no shape, any value or None for its fields, and no bytes to be hashed."""
+
+_NO_HASH = "0" * 64
+_SHA256 = re.compile("[0-9a-f]{64}")
+_UNREADABLE = object()
+_MARKER_START = MARKER_START.encode()
+
+
+def read_receipt(tally: Tally, place: Place, record: Record) -> ValidReceipt | InvalidReceipt | None:
+    """Reads any record, with the strict parser and the whole schema. A blank or torn one gives None."""
+    if not _holds_something(tally, place, record):
+        return None
+    if (value := _parse_strictly(tally, place, record)) is _UNREADABLE:
+        return None, None, _NO_HASH, b""
+    members = value if isinstance(value, dict) else {}
+    version, stated = members.get("version"), members.get("receipt_hash")
+    schema = RECEIPT_SCHEMAS.get(version) if isinstance(version, str) else None
+    if schema and isinstance(record, bytes) and schema_validator(schema).is_valid(value):
+        return learn(record, value)
+    rules.report_invalid(tally, value, place)
+    return None, value, stated if isinstance(stated, str) and _SHA256.fullmatch(stated) else _NO_HASH, b""
+
+
+def read_arguments(
+    tally: Tally, records: Iterable[tuple[Place, Any]], keeps_text: bool, watch: SeenChunk | None
+) -> list[ArgumentsRow]:
+    """Hashes the arguments on each valid line. With `keeps_text`, a row holds the arguments too."""
+    is_valid, rows = schema_validator("arguments-record").is_valid, []
+    for place, record in records:
+        try:
+            entry = decode_leniently(record)
+            arguments, receipt_id = entry["arguments"], entry["receipt_id"]
+            canonical = encode_plain(arguments)
+            sound = (
+                is_valid(entry)
+                and is_plain(arguments)
+                and (record == arguments_line(receipt_id, canonical, None) or _is_exact(record, entry))
+            )
+        except (*DECODE_ERRORS, LookupError, TypeError, ValueError):
+            sound = False
+        if not sound:
+            if (entry := _read_arguments_strictly(tally, place, record)) is None:
+                continue
+            receipt_id, canonical = entry["receipt_id"], canonical_json(entry["arguments"], envelopes=1)
+        openings = (
+            openings_on(entry, canonical) if len(entry) > 2 or canonical.find(_MARKER_START) >= 0 else None
+        )
+        text = canonical if keeps_text or openings else None
+        rows.append(
+            row := ArgumentsRow(
+                receipt_id.lower(), sha256(canonical).hexdigest(), place, text, sound, openings
+            )
+        )
+        if watch:
+            watch.arguments.append(SeenArguments(row.key, row.arguments_hash, canonical, openings))
+    return rows
+
+
+def _is_exact(record: bytes, entry: dict[str, Any]) -> bool:
+    """Whether the fast parser read a line with plain arguments as the strict one would."""
+    return (len(entry) == 2 or is_plain(entry)) and lost_no_member(record, encode_plain(entry))
+
+
+def _read_arguments_strictly(tally: Tally, place: Place, record: Record) -> Any:
+    if not _holds_something(tally, place, record):
+        return None
+    if (entry := _parse_strictly(tally, place, record, level=3)) is _UNREADABLE:
+        return None
+    if problems := schema_problems("arguments-record", entry):
+        tally.add("SCHEMA_INVALID", place, f"{NOT_ARGUMENTS}: {problems[0]}.", level=3)
+        return None
+    return entry
+
+
+def _holds_something(tally: Tally, place: Place, record: Record) -> bool:
+    """Whether a record is neither blank nor torn. A torn one is reported."""
+    if isinstance(record, bytes):
+        return bool(record.strip())
+    if record == TORN:
+        message = "The file ends in mid-record, as after a crash or a cut copy. What came before was checked."
+        tally.add(TORN_LAST_LINE, place, message)
+    return record != TORN
+
+
+def _parse_strictly(tally: Tally, place: Place, record: Record, level: int = 1) -> Any:
+    try:
+        if isinstance(record, str):
+            raise InvalidJson(record)
+        return parse_arguments(record.rstrip(b"\r\n"))
+    except InvalidJson as error:
+        message = f"Not readable as JSON: {error}. Whatever it recorded is unchecked."
+        tally.add("INVALID_JSON", place + error.line - 1, message, level=level)
+        return _UNREADABLE
