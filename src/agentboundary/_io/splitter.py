@@ -27,15 +27,18 @@ TOO_LONG = _too_long(MAX_RECORD_BYTES)
 
 _DECODE_ERRORS = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
 _BLOCK_BYTES = 2**20
+_RUN_BYTES = _BLOCK_BYTES // 4
 _ELEMENT_WEIGHT = 1024
 _BRACE = ord("{")
 _STRING = rb'"(?:[^"\\\n]++|\\.)*+"'
 _SCALAR = re.compile(_STRING + rb"|[-+.\w]++")
 _SPACE = re.compile(rb"[ \t\r\n]*+")
 _ARRAY_START = re.compile(rb"\[\s*+(?:[{\]]|\Z)|\[[ \t]*+\r?\n")
+_LAST_BOUNDARY = re.compile(rb"(?s:.*)\}(?=\s*+,\s*+\{)")
 _TRAILING = "JSON is malformed: trailing characters (byte "
 
 _skip_value = msgspec.json.Decoder(msgspec.Raw).decode
+_split_array = msgspec.json.Decoder(list[msgspec.Raw]).decode
 
 
 def holds_documents(head: bytes) -> bool:
@@ -59,9 +62,14 @@ def split_records(source: Source, limit: int = MAX_RECORD_BYTES) -> Iterator[tup
             scanner.take(1)
             in_array, needs_comma, after_comma = mark != b"]", False, mark == b","
             continue
-        source.add_weight(_ELEMENT_WEIGHT)
         if needs_comma:
             yield line, "a comma is missing before this value"
+        if in_array and (elements := scanner.elements()):
+            source.add_weight(_ELEMENT_WEIGHT * len(elements))
+            yield from elements
+            needs_comma, after_comma = True, False
+            continue
+        source.add_weight(_ELEMENT_WEIGHT)
         text, is_delimited = scanner.value()
         if scanner.is_drained and is_torn(text):
             yield line, TORN
@@ -110,6 +118,8 @@ class Scanner:
         self._buffer = bytearray(start)
         self._indent = b""
         self._has_ended = False
+        self._taken = self._damage_end = 0
+        """Offsets in the stream. Up to the second, elements are taken one by one."""
 
     @property
     def is_drained(self) -> bool:
@@ -126,6 +136,29 @@ class Scanner:
                 self.take(len(start))
             else:
                 return start[:1]
+
+    def elements(self) -> list[tuple[int, bytes]]:
+        """Takes a run of an array's elements at once, each after its line number, if all of them are valid."""
+        if self._taken < self._damage_end:
+            return []
+        # The cut is a guess. If it is wrong, a string or a bracket stays open and the parser refuses the run.
+        found = _LAST_BOUNDARY.match(self._buffer, 0, min(_RUN_BYTES, self._limit))
+        text = bytes(memoryview(self._buffer)[: found.end() if found else 0])
+        try:
+            values = _split_array(b"[%b]" % text)
+        except _DECODE_ERRORS:
+            values = []
+        if not values:
+            self._damage_end = self._taken + _RUN_BYTES
+            return []
+        elements, line, start, end = [], self.line, 0, 0
+        for value in map(bytes, values):
+            previous, start = start, text.index(value[0], end)  # only a comma and white space lie between
+            line += text.count(b"\n", previous, start)
+            elements.append((line, value))
+            end = start + len(value)
+        self._drop(end, line + text.count(b"\n", start))
+        return elements
 
     def short_value(self) -> bytes:
         """Takes the next object or array if it is valid and not much over a block long, and otherwise nothing."""
@@ -154,8 +187,7 @@ class Scanner:
 
     def take(self, count: int) -> bytes:
         text = bytes(memoryview(self._buffer)[:count])
-        del self._buffer[:count]
-        self.line += text.count(b"\n")
+        self._drop(count, self.line + text.count(b"\n"))
         return text
 
     def take_rest(self) -> bytes:
@@ -165,6 +197,10 @@ class Scanner:
     def put_back(self, text: bytes) -> None:
         self._buffer[:0] = text
         self.line -= text.count(b"\n")
+
+    def _drop(self, count: int, line: int) -> None:
+        del self._buffer[:count]
+        self.line, self._taken = line, self._taken + count
 
     def _fill(self, size: int) -> bool:
         """Reads until the buffer holds `size` bytes. Returns whether it grew."""

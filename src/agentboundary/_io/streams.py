@@ -1,12 +1,11 @@
 """Opens a stream of JSON: recognises other formats by their first bytes, and undoes gzip within limits."""
 
-import gzip
 import io
 import re
-import zlib
 from collections.abc import Callable
 from typing import BinaryIO, Literal
 
+from agentboundary._io.inflating import DamagedData, Inflater
 from agentboundary._io.limits import check_expansion, unpacked_weight
 from agentboundary._io.text import strip_bom
 from agentboundary.errors import InputError
@@ -14,6 +13,7 @@ from agentboundary.errors import InputError
 Format = Literal["gzip", "zip", "tar", "utf-16", "parquet", "proof"]
 
 _BUFFER_BYTES = 2**16
+_LARGEST_READ = 2**18  # what is copied from buffer to buffer stays in the processor's cache
 _SIGNATURES: dict[Format, bytes] = {
     "gzip": rb"\x1f\x8b",
     "utf-16": rb"\xff\xfe|\xfe\xff|[{\[]\0.\0|\0[{\[]\0",
@@ -80,7 +80,7 @@ class _Gunzipped(Source):
 
     def __init__(self, packed: Source) -> None:
         self._packed, self._weight = packed, 0
-        self._gzip = gzip.GzipFile(fileobj=packed)
+        self._inflater = Inflater(packed.read, is_gzip=True)
         super().__init__(packed.label, packed)
 
     def add_weight(self, weight: int) -> None:
@@ -88,17 +88,13 @@ class _Gunzipped(Source):
         check_expansion(self.label, self._weight, self.bytes_read)
 
     def _read_block(self, count: int) -> bytes:
-        data = bytearray()
         try:
-            while len(data) < count and not self.is_cut and (block := self._gzip.read1(count - len(data))):
-                data += block
-        except EOFError:
-            self.is_cut = True
-        except (gzip.BadGzipFile, zlib.error) as error:
+            data = self._inflater.read(count)
+        except DamagedData as error:
             raise InputError(f"{self.label}: the gzip data is damaged ({error})") from None
-        self.bytes_read = self._packed.bytes_read
-        self.add_weight(unpacked_weight(unpacked := bytes(data)))
-        return unpacked
+        self.bytes_read, self.is_cut = self._packed.bytes_read, self._inflater.is_cut
+        self.add_weight(unpacked_weight(data))
+        return data
 
 
 class _Raw(io.RawIOBase):
@@ -109,6 +105,6 @@ class _Raw(io.RawIOBase):
         return True
 
     def readinto(self, buffer: memoryview) -> int:  # type: ignore[override]
-        data = self._read(len(buffer))
+        data = self._read(min(len(buffer), _LARGEST_READ))
         buffer[: len(data)] = data
         return len(data)

@@ -20,6 +20,7 @@ from agentboundary.errors import AgentBoundaryError
 
 _T = TypeVar("_T")
 
+_PIPE_BYTES = 2**20
 _START = f"import pickle, sys; sys.path[:] = pickle.load(sys.stdin.buffer); from {__name__} import _serve; _serve()"
 
 
@@ -35,9 +36,20 @@ class Workers:
         self._threads = ThreadPoolExecutor(count)
         self._idle: SimpleQueue[subprocess.Popen[bytes]] = SimpleQueue()
         for process in self._processes:
+            _widen(process.stdin)
+            _widen(process.stdout)
             _send(process.stdin, sys.path)
-            _send(process.stdin, context)
             self._idle.put(process)
+        self.share(context)
+
+    def share(self, context: object) -> None:
+        """Replaces the context. No call may be under way."""
+        message = pickle.dumps((None, context), pickle.HIGHEST_PROTOCOL)
+        for process in self._processes:
+            assert process.stdin
+            with suppress(BrokenPipeError):  # the next call reports it
+                process.stdin.write(message)
+                process.stdin.flush()
 
     def __enter__(self) -> Self:
         return self
@@ -80,14 +92,26 @@ class Workers:
 def _serve() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     with suppress(EOFError, BrokenPipeError):
-        context = pickle.load(sys.stdin.buffer)
+        context = None
         while True:
             function, item = pickle.load(sys.stdin.buffer)
+            if function is None:
+                context = item
+                continue
             try:
                 result = function(context, item)
             except Exception as error:
                 result = error
             _send(sys.stdout.buffer, result)
+
+
+def _widen(pipe: Any) -> None:
+    """Lets a large message pass with few switches between the processes, where the system allows that."""
+    if sys.platform == "linux":
+        import fcntl
+
+        with suppress(OSError):
+            fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
 
 
 def _send(pipe: Any, value: object) -> None:

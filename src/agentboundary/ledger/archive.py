@@ -1,17 +1,19 @@
 """A ledger as one ZIP file, without the writers' private files."""
 
+import copy
 import io
 import os
 import posixpath
 import zipfile
-import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import lru_cache
 from typing import IO, Any, BinaryIO
 
 import msgspec
+from zlib_ng.zlib_ng import crc32
 
+from agentboundary._io.inflating import DamagedData, Inflater
 from agentboundary._io.limits import check_expansion, unpacked_weight
 from agentboundary._io.storage import explained
 from agentboundary.errors import InputError
@@ -33,6 +35,7 @@ from agentboundary.ledger.record_file import RecordFile
 from agentboundary.ledger.records import record_path
 
 _BLOCK = 2**20
+_BUFFER = 2**16
 
 
 def write_archive(
@@ -107,7 +110,7 @@ def _reading(name: str) -> Iterator[None]:
         yield
     except InputError:
         raise
-    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, OSError) as error:
+    except (zipfile.BadZipFile, EOFError, RuntimeError, ValueError, OSError) as error:
         raise InputError(f"{name}: the archive is damaged or cut short: {error}") from error
 
 
@@ -150,28 +153,37 @@ _block_of = lru_cache(maxsize=8)(_ReadAhead.fetch)  # a request for each small m
 class _Unpacked(io.RawIOBase):
     """A member whose damage shows as an InputError, whoever is reading it."""
 
-    def __init__(self, source: IO[bytes], name: str, packed_bytes: int) -> None:
-        self._source, self._name, self._packed_bytes = source, name, packed_bytes
-        self._position = self._weight = 0
+    def __init__(self, packed: IO[bytes], info: zipfile.ZipInfo, name: str, packed_bytes: int) -> None:
+        self._source, self._info, self._name, self._packed_bytes = packed, info, name, packed_bytes
+        is_stored = info.compress_type == zipfile.ZIP_STORED
+        self._read = packed.read if is_stored else Inflater(packed.read, is_gzip=False).read
+        self._position = self._weight = self._checksum = 0
 
     @classmethod
     def open(cls, archive: zipfile.ZipFile, info: zipfile.ZipInfo, name: str, packed_bytes: int) -> BinaryIO:
         with _reading(name):
             if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
                 raise InputError(f"{name}: only stored and deflated members can be read")
-            return io.BufferedReader(cls(archive.open(info), name, packed_bytes), _BLOCK)
+            packed = copy.copy(info)  # described so that zipfile gives its bytes as they are
+            packed.compress_type, packed.file_size = zipfile.ZIP_STORED, info.compress_size
+            del packed.CRC
+            return io.BufferedReader(cls(archive.open(packed), info, name, packed_bytes), _BUFFER)
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
+        count = min(len(buffer), self._info.file_size - self._position)
         with _reading(self._name):
-            data = self._source.read(len(buffer))
+            data = self._read(count)
+            self._position, self._checksum = self._position + count, crc32(data, self._checksum)
+            is_at_end = self._position == self._info.file_size
+            if len(data) < count or (is_at_end and (self._checksum != self._info.CRC or self._read(1))):
+                raise DamagedData("its size or its CRC-32 is not the one that the archive lists")
         self._weight += unpacked_weight(data)
         check_expansion(self._name, self._weight, self._packed_bytes)
-        buffer[: len(data)] = data
-        self._position += len(data)
-        return len(data)
+        buffer[:count] = data
+        return count
 
     def tell(self) -> int:
         return self._position

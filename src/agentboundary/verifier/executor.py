@@ -1,15 +1,22 @@
 """Runs the two steps on this machine. `cluster` runs the same two on Dask."""
 
+import marshal
 import os
 from array import array
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
+from functools import partial
 from itertools import accumulate, chain, islice
-from typing import IO, Any, Protocol
+from typing import IO, TYPE_CHECKING, Any, Protocol, TypeVar
 
 from agentboundary.verifier.chunks import CheckSettings, Chunk, ChunkSummary, check_chunk
 from agentboundary.verifier.findings import Tally
 from agentboundary.verifier.merge import merge_partition
+
+if TYPE_CHECKING:
+    from agentboundary._io.workers import Workers
+
+_T = TypeVar("_T")
 
 _CHUNKS_WORTH_WORKERS = 6
 _MOST_DEFAULT_JOBS = 8
@@ -37,41 +44,54 @@ class LocalExecutor:
     def __init__(self, resources: ExitStack, jobs: int | None) -> None:
         self._resources = resources
         self._jobs = jobs or min(_usable_cores(), _MOST_DEFAULT_JOBS)
-        self._map: Callable[[Callable[[CheckSettings, Any], Any], Iterable[Any]], Iterator[Any]]
-        self._shards: IO[bytes]
+        self._workers: Workers | None = None
+        self._recent: list[list[bytes]] = []
+        """The shards of each chunk since the last were put in the file."""
+        self._file: IO[bytes] | None = None
         self._offsets: list[array[int]] = []
+        """For each time that shards were put in the file, where those of each partition start."""
 
     def check(self, settings: CheckSettings, chunks: Iterable[Chunk]) -> Iterator[ChunkSummary]:
-        from tempfile import SpooledTemporaryFile
-
-        self._shards = self._resources.enter_context(SpooledTemporaryFile(_SHARD_BYTES_IN_MEMORY))  # noqa: SIM115
-        chunks = iter(chunks)
+        chunks, held_bytes = iter(chunks), 0
         first = list(islice(chunks, _CHUNKS_WORTH_WORKERS))
         if self._jobs > 1 and len(first) == _CHUNKS_WORTH_WORKERS:
             from agentboundary._io.workers import Workers
 
-            self._map = self._resources.enter_context(Workers(self._jobs, settings)).map
-        else:
-            self._map = lambda function, items: (function(settings, item) for item in items)
-        for summary, shards in self._map(check_chunk, chain(first, chunks)):
-            self._offsets.append(array("q", accumulate(map(len, shards), initial=self._shards.tell())))
-            self._shards.write(b"".join(shards))
+            self._workers = self._resources.enter_context(Workers(self._jobs, settings))
+        for summary, shards in self._map(check_chunk, settings, chain(first, chunks)):
+            self._recent.append(shards)
+            if (held_bytes := held_bytes + sum(map(len, shards))) > _SHARD_BYTES_IN_MEMORY:
+                self._put_away()
+                held_bytes = 0
             yield summary
 
     def merge(self, settings: CheckSettings) -> Iterator[Tally]:
-        # The workers still hold the settings of step 1, which knew less about each ledger.
-        return self._map(_merge, ((settings, self._read_partition(n)) for n in range(settings.partitions)))
+        if self._workers:
+            self._workers.share(settings)  # those of step 1 knew less about each ledger
+        return self._map(merge_partition, settings, map(self._shards_of, range(settings.partitions)))
 
-    def _read_partition(self, partition: int) -> list[bytes]:
-        shards = []
+    def _map(
+        self, function: Callable[[CheckSettings, Any], _T], settings: CheckSettings, items: Iterable[Any]
+    ) -> Iterator[_T]:
+        return (
+            self._workers.map(function, items) if self._workers else map(partial(function, settings), items)
+        )
+
+    def _put_away(self) -> None:
+        from tempfile import TemporaryFile
+
+        file = self._file = self._file or self._resources.enter_context(TemporaryFile())  # noqa: SIM115
+        sizes = (file.write(marshal.dumps(shards)) for shards in zip(*self._recent, strict=True))
+        self._offsets.append(array("q", accumulate(sizes, initial=file.tell())))
+        self._recent = []
+
+    def _shards_of(self, partition: int) -> list[bytes]:
+        shards: list[bytes] = []
         for offsets in self._offsets:
-            self._shards.seek(offsets[partition])
-            shards.append(self._shards.read(offsets[partition + 1] - offsets[partition]))
-        return shards
-
-
-def _merge(_: CheckSettings, work: tuple[CheckSettings, list[bytes]]) -> Tally:
-    return merge_partition(*work)
+            assert self._file
+            self._file.seek(offsets[partition])
+            shards += marshal.loads(self._file.read(offsets[partition + 1] - offsets[partition]))
+        return shards + [recent[partition] for recent in self._recent]
 
 
 def _usable_cores() -> int:
