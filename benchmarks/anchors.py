@@ -1,4 +1,3 @@
-import random
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -8,8 +7,7 @@ from agentboundary.ledger.writer import Ledger
 from agentboundary.tlog.cosignatures import Cosigner
 from agentboundary.tlog.notes import Note
 from benchmarks.harness import OUR_COMMAND, Figure, wall_seconds
-from benchmarks.ledger import _entries
-from benchmarks.logs import POLICIES
+from benchmarks.logs import POLICIES, append_actions
 
 TITLE = "Verifying anchors"
 METHOD = """
@@ -20,11 +18,11 @@ are late, which is the slowest case. The baseline is the same ledger without its
 
 
 def measure(scratch: Path, scale: float) -> Iterator[Figure]:
-    anchors, chance, witness = max(1, int(5000 * scale)), random.Random(0), Cosigner("witness", bytes(32))
+    anchors, witness = max(1, int(5000 * scale)), Cosigner("witness", bytes(32))
     with Ledger(scratch / "ledger") as ledger:
         ledger.add_policies(POLICIES)
         for number in range(anchors):
-            ledger.append(_entries(chance, range(100 * number, 100 * number + 100)))
+            append_actions(ledger, range(100 * number, 100 * number + 100))
             note = (ledger.path / "checkpoint").read_bytes()
             keep_anchor(
                 ledger.path, Anchor(note.decode(), [witness.cosign(Note.parse(note), int(time.time()))])

@@ -9,16 +9,14 @@ from agentboundary.ledger.entries import Entry
 from agentboundary.ledger.writer import Ledger
 from agentboundary.receipt.canonical import canonical_json
 from benchmarks.harness import OUR_COMMAND, Figure, wall_seconds
-from benchmarks.logs import POLICIES, draft_action, write_log
+from benchmarks.logs import POLICIES, draft_action
 from benchmarks.long_ledger import BYTES_EACH, write_long_ledger
-from benchmarks.verify import upstream_seconds_each
 
-TITLE = "Writing and verifying a ledger"
+TITLE = "Writing a ledger"
 METHOD = """
 Bulk append
 times `Ledger.append` on drafts with provenance, arguments and non-ASCII text. Opening is `Ledger(path)`,
-one append and `close`. `verify` is the whole process, pinned to the key, at Level 4; its baseline is
-upstream's Level 4 loop, which checks no signature, over 10,000 such receipts, scaled to the full count.
+one append and `close`.
 A proof is the whole `prove` process, timed in turns with the same command on a ledger of 10, which is its
 start-up: the median of 15, each for another receipt, with the files in the page cache as far as they fit.
 """
@@ -36,11 +34,6 @@ def measure(scratch: Path, scale: float) -> Iterator[Figure]:
             seconds += _seconds(large.append, batch)
     rate = count / seconds
     yield Figure(f"Bulk append, {count:,} receipts", f"{rate:,.0f} a second", "", "")
-
-    theirs = upstream_seconds_each(write_log(scratch / "bare", 10_000, rich=True).parent) * count
-    ours = wall_seconds([OUR_COMMAND, "verify", large.path, "--key", large.verifier_key, "--level", 4], 3)
-    work, ratio = f"`verify`, a signed ledger of {count:,} with arguments", theirs / ours
-    yield Figure(work, f"{ours:.2f} s", f"{theirs:.0f} s", f"{ratio:.0f}x faster")
 
     def open_and_append(path: Path, entries: list[Entry]) -> None:
         with Ledger(path, key_file=key_file) as ledger:

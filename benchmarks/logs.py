@@ -1,7 +1,6 @@
-"""Makes logs of varied receipts for the benchmarks."""
+"""Makes logs and ledgers of varied receipts for the benchmarks."""
 
 import atexit
-import json
 import random
 import shutil
 import tempfile
@@ -13,10 +12,14 @@ from hashlib import sha512
 from pathlib import Path
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 
 from agentboundary import compute_arguments_hash
+from agentboundary.ledger.entries import Entry
+from agentboundary.ledger.writer import Ledger
 from agentboundary.receipt.approvals import APPROVE, approval_of, make_vote, statement_of
 from agentboundary.receipt.builder import draft_receipt, seal_receipt
+from agentboundary.receipt.canonical import canonical_json
 from agentboundary.receipt.provenance import present_leaves
 from agentboundary.receipt.times import format_time
 from agentboundary.tlog.approver_keys import NAMESPACE
@@ -40,8 +43,12 @@ POLICIES = [
     },
     {"name": "schema-changes", "version": "3", "rule": "deny", "capabilities": ["db.drop"]},
 ]
-_MIX = [("github.merge", 0)] * 8 + [("github.comment", 0)] * 4 + [("stripe.refund", 1)] * 6
-_MIX += [("k8s.deploy", 2), ("db.drop", 3)]
+_DEPLOY = ("k8s.deploy", 2)
+_OTHERS = (
+    [("github.merge", 0)] * 8 + [("github.comment", 0)] * 4 + [("stripe.refund", 1)] * 6 + [("db.drop", 3)]
+)
+_MIX = [*_OTHERS, _DEPLOY]
+_BATCH = 10_000
 _APPROVER = Ed25519PrivateKey.from_private_bytes(bytes(32))
 _NOTES = ["Rückerstattung für Bestellung", "注文の返金", "возврат платежа", "ready to ship 🚀"]
 
@@ -49,53 +56,63 @@ _NOTES = ["Rückerstattung für Bestellung", "注文の返金", "возврат 
 @cache
 def plain_log(count: int) -> Path:
     """Made once for all the topics of a run, since a long one takes minutes."""
-    folder = tempfile.mkdtemp(prefix="agentboundary-log-")
+    folder = Path(tempfile.mkdtemp(prefix="agentboundary-log-"))
     atexit.register(shutil.rmtree, folder)
-    return write_log(Path(folder), count)
-
-
-def write_log(folder: Path, count: int, rich: bool = False, signed: bool = False) -> Path:
-    """A chain of `count` receipts, 5% of them approved. Returns the path of receipts.jsonl.
-
-    A rich log has provenance, non-ASCII text, unsorted keys and spaces, and comes with
-    arguments.jsonl and policies.json. In a signed log, every tenth receipt has an approval signed with Ed25519.
-    """
-    folder.mkdir(parents=True, exist_ok=True)
-    (folder / "policies.json").write_text(json.dumps({"policies": POLICIES}))
     chance, prior = random.Random(count), None
-    with open(folder / "receipts.jsonl", "wb") as log, open(folder / "arguments.jsonl", "wb") as stored:
+    with open(folder / "receipts.jsonl", "wb") as log:
         for number in range(count):
-            receipt, arguments = draft_action(chance, number, rich)
-            if signed and number % 10 == 0:
-                _sign_approval(receipt)
-            line = seal_receipt(receipt, prior)
-            if rich:
-                line = json.dumps(receipt, ensure_ascii=False).encode()
-                record = {"receipt_id": receipt["receipt_id"], "arguments": arguments}
-                stored.write(json.dumps(record, ensure_ascii=False).encode() + b"\n")
-            log.write(line + b"\n")
+            receipt, _ = draft_action(chance, number, rich=False)
+            log.write(seal_receipt(receipt, prior) + b"\n")
             prior = receipt
     return folder / "receipts.jsonl"
 
 
-def _sign_approval(receipt: dict) -> None:
+def conditional_policies() -> list[dict]:
+    """They decide as `POLICIES` do. All but the last have a condition, and the approver has a key."""
+    merges, refunds, deploys, schema_changes = POLICIES
+    key = _APPROVER.public_key().public_bytes(Encoding.OpenSSH, PublicFormat.OpenSSH).decode()
+    return [
+        merges | {"when": "arguments.order.startsWith('ord_') && size(arguments.note) < 200"},
+        refunds | {"when": "arguments.amount_cents >= 0"},
+        deploys
+        | {"when": "has(arguments.order)", "approvers": [{"id": "user:release-manager", "keys": [key]}]},
+        schema_changes,
+    ]
+
+
+def append_actions(ledger: Ledger, numbers: range, signed: bool = False) -> None:
+    """Appends rich receipts with their arguments. If `signed`, every tenth is a deploy with a signed approval."""
+    chance = random.Random(numbers.start)
+    for start in range(0, len(numbers), _BATCH):
+        entries = []
+        for number in numbers[start : start + _BATCH]:
+            mix = _MIX if not signed else _OTHERS if number % 10 else [_DEPLOY]
+            draft, arguments = draft_action(chance, number, rich=True, mix=mix)
+            if signed and "approval" in draft:
+                _sign_approval(draft, ledger.origin)
+            entries.append(Entry(draft, canonical_json(arguments)))
+        ledger.append(entries)
+
+
+def _sign_approval(receipt: dict, origin: str) -> None:
     """Signs as `ssh-keygen -Y sign` does, without a process for each receipt."""
 
     def strings(*parts: bytes) -> bytes:
         return b"".join(len(part).to_bytes(4) + part for part in parts)
 
-    time = format_time(datetime.fromisoformat(receipt["issued_at"]) - timedelta(seconds=40))
-    vote = make_vote(APPROVE, {"id": "user:release-manager"}, time, {"os_user": "manager"})
+    claimed = receipt["approval"]
+    vote = make_vote(APPROVE, claimed["approver"], claimed["approved_at"], {"os_user": "manager"})
     header = strings(NAMESPACE.encode(), b"", b"sha512")
-    value = _APPROVER.sign(b"SSHSIG" + header + strings(sha512(statement_of(vote, receipt, "")).digest()))
+    value = _APPROVER.sign(b"SSHSIG" + header + strings(sha512(statement_of(vote, receipt, origin)).digest()))
     key = strings(b"ssh-ed25519", _APPROVER.public_key().public_bytes_raw())
     signature = b"SSHSIG" + (1).to_bytes(4) + strings(key) + header + strings(strings(b"ssh-ed25519", value))
     vote["signature"] = b64encode(signature).decode()
-    receipt["approval"] = approval_of([vote], receipt["receipt_id"], receipt["arguments_hash"], "")
+    receipt["approval"] = approval_of([vote], receipt["receipt_id"], receipt["arguments_hash"], origin)
 
 
-def draft_action(chance: random.Random, number: int, rich: bool) -> tuple[dict, dict]:
-    capability, policy_number = chance.choice(_MIX)
+def draft_action(chance: random.Random, number: int, rich: bool, mix: list = _MIX) -> tuple[dict, dict]:
+    """A draft and its arguments. A rich one has provenance and non-ASCII text."""
+    capability, policy_number = chance.choice(mix)
     policy = POLICIES[policy_number]
     arguments = {
         "order": f"ord_{number}",

@@ -2,11 +2,13 @@ import codecs
 import gzip
 import io
 import json
+import random
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from agentboundary._io import splitter
 from agentboundary._io.splitter import split_records
 from agentboundary._io.streams import open_json
 from agentboundary._io.texts import split_texts
@@ -80,3 +82,29 @@ def test_a_huge_object_comes_as_pages_unless_it_is_damaged(indent):
     assert last == {}
     ((_, torn),) = split_texts(source(data[:-1000]), ["data"])[1]
     assert b"".join(torn.split()) == b"".join(data[:-1000].split())
+
+
+def test_an_array_splits_the_same_in_runs_as_element_by_element(monkeypatch):
+    chance = random.Random(0)
+    kinds = [
+        {"a": "}, {"},
+        {"b": [{"c": 1}, {"d": '"},{'}]},
+        {},
+        {"é": {"f": None}},
+        [{}, {}],
+        "},{",
+        12,
+        {"g": "\ud83d"},
+    ]
+    monkeypatch.setattr(splitter, "_RUN_BYTES", 120)
+    cases = []
+    for _ in range(1500):
+        elements = chance.choices(kinds, [6, 2, 3, 6, 1, 1, 1, 1], k=chance.randrange(25))
+        data = json.dumps(elements, indent=chance.choice([None, 0, 2])).encode() * chance.choice([1, 1, 2])
+        for _ in range(chance.randrange(3)):
+            at = chance.randrange(len(data) + 1)
+            data = data[:at] + bytes(chance.sample(b'{}[],"\\ \n\xff', chance.randrange(2))) + data[at + 1 :]
+        cases.append((data, list(split_records(source(data)))))
+    monkeypatch.setattr(splitter.Scanner, "elements", lambda _: [])
+    for data, in_runs in cases:
+        assert in_runs == list(split_records(source(data))), data
