@@ -71,6 +71,7 @@ function launch([program, ...rest], whenMissing) {
 function main() {
   const extras = process.env.AGENTBOUNDARY_EXTRAS ?? "";
   if (!/^[a-z,]*$/.test(extras)) fail("AGENTBOUNDARY_EXTRAS must be a list such as sandbox,server.");
+  process.env.AGENTBOUNDARY_EXTRAS = extras; // so that the command can say how to add one
   const wheel = bundledWheel();
   const requirement = extras ? `${wheel.file}[${extras}]` : wheel.file;
   const cache = process.env.XDG_CACHE_HOME || path.join(os.homedir(), ".cache");

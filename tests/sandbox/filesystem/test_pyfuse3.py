@@ -2,18 +2,33 @@
 
 import os
 import re
+import shutil
+import tomllib
 from importlib import metadata
 from pathlib import Path
 
 import psutil
 
+from agentboundary.sandbox.filesystem.library import NEWEST, OLDEST
 from tests.sandbox.filesystem.mounted import write
 
 PACKAGE = Path(metadata.distribution("pyfuse3").locate_file("pyfuse3"))
 
 
-def test_the_installed_version_is_the_one_that_was_reviewed():
-    assert metadata.version("pyfuse3") == "3.5.0"
+def test_the_installed_version_is_the_newest_that_the_extra_and_the_daemon_accept():
+    assert metadata.version("pyfuse3") == NEWEST
+    project = tomllib.loads((Path(__file__).parents[3] / "pyproject.toml").read_text())["project"]
+    assert f"pyfuse3>={OLDEST},<={NEWEST};" in " ".join(project["optional-dependencies"]["sandbox"])
+
+
+def test_no_command_runs_on_an_untested_version(cli, source, tmp_path):
+    shutil.copytree(PACKAGE, tmp_path / "site/pyfuse3")
+    (record := tmp_path / "site/pyfuse3-3.6.0.dist-info").mkdir()
+    (record / "METADATA").write_text("Name: pyfuse3\nVersion: 3.6.0\n")
+    environment = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
+    done = cli("sandbox", "run", "--dir", source, "--", "echo", "ran", env=environment)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert "pyfuse3 3.6.0 has not been tested" in done.stderr
 
 
 def test_its_main_loop_uses_only_the_names_of_trio_that_the_daemon_provides():

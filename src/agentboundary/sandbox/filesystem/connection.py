@@ -2,7 +2,6 @@
 
 import atexit
 import contextlib
-import importlib.util
 import json
 import os
 import socket
@@ -13,8 +12,8 @@ import time
 from collections.abc import Iterator
 from typing import Any
 
-from agentboundary.errors import MissingExtraError
 from agentboundary.sandbox.errors import SandboxError, SandboxUnavailableError
+from agentboundary.sandbox.filesystem.library import how_to_install, import_folder
 
 # Isolated and without site-packages' start-up hooks: quicker, and nothing loads from the workspace.
 _START = (
@@ -35,10 +34,9 @@ class Daemon:
             )
         folders = []
         for package in ("agentboundary", "pyfuse3"):
-            found = importlib.util.find_spec(package)
-            if found is None or found.origin is None:
-                raise SandboxUnavailableError(str(MissingExtraError("The sandbox", "sandbox")))
-            folders.append(os.path.dirname(os.path.dirname(found.origin)))
+            if (folder := import_folder(package)) is None:
+                raise SandboxUnavailableError(how_to_install())
+            folders.append(folder)
         self._socket, theirs = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
         with theirs:
             arguments = [str(theirs.fileno()), "shared" if shared else "private", *folders]

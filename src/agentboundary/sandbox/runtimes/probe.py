@@ -1,6 +1,5 @@
 """Checks what the sandbox needs of this machine, and names each fix."""
 
-import importlib.util
 import os
 import shutil
 import subprocess
@@ -8,8 +7,8 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from agentboundary.errors import MissingExtraError
 from agentboundary.sandbox.errors import SandboxUnavailableError
+from agentboundary.sandbox.filesystem.library import how_to_install, import_folder
 from agentboundary.sandbox.runtimes.seccomp import compiled_filter
 
 SETTINGS = Path("/proc/sys")
@@ -39,8 +38,7 @@ def is_old_bwrap(bwrap: str) -> bool:
 
 def filesystem_problems() -> dict[str, str | None]:
     """Maps each requirement of the FUSE filesystem to its problem, or to None."""
-    fix = f"{MissingExtraError('The sandbox', 'sandbox')} (it builds against libfuse3-dev and pkg-config)"
-    return {"pyfuse3": None if importlib.util.find_spec("pyfuse3") else fix, "/dev/fuse": _fuse_problem()}
+    return {"pyfuse3": None if import_folder("pyfuse3") else how_to_install(), "/dev/fuse": _fuse_problem()}
 
 
 def program_problem(name: str) -> str | None:

@@ -11,6 +11,7 @@ from contextlib import suppress
 
 from agentboundary.sandbox.errors import SandboxUnavailableError
 from agentboundary.sandbox.filesystem.daemon.loop import Loop
+from agentboundary.sandbox.filesystem.library import version_problem
 
 
 def main(control_fd: int, shared: bool) -> None:
@@ -27,7 +28,10 @@ def main(control_fd: int, shared: bool) -> None:
     gc.disable()
     loop = Loop()
     try:
-        # This imports pyfuse3, which must find the loop in place of trio.
+        import pyfuse3  # only now, since it must find the loop in place of trio
+
+        if problem := version_problem(pyfuse3.__version__):
+            return _greet(control, error=problem)
         from agentboundary.sandbox.filesystem.daemon.control import Control
 
         mount = Control(control, loop, shared).mount
