@@ -47,6 +47,8 @@ if [ "$1" = test ]; then
     need default-jdk-headless command -v javac
     need systemd command -v systemd-analyze
     need socat command -v socat
+    need zsh command -v zsh
+    need fish command -v fish
     need wget command -v wget
     need golang-go command -v go
     need golang-golang-x-mod-dev test -d /usr/share/gocode/src/golang.org/x/mod/sumdb

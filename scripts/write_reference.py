@@ -8,6 +8,7 @@ from pathlib import Path
 import click
 
 from agentboundary.cli import main
+from agentboundary.cli.overview import JOBS
 
 PAGE = Path(__file__).parent.parent / "docs" / "reference.md"
 API = {
@@ -18,20 +19,12 @@ API = {
 INTRODUCTION = """# Reference
 
 `python scripts/write_reference.py` makes this page from the code.
-The [other pages](../README.md#documentation) explain.
+It lists every command and option, and the main Python calls. The [manual](README.md) explains how to use them.
 
 Results go to standard output, progress and notices to standard error. The exit status is 0 if all is fine, 1 if
 the evidence or a scenario failed, 2 if the command could not run, and 3 for an incomplete result. `sandbox run`
 exits with its command's. The signing key lives under `XDG_CONFIG_HOME`; default ledgers and pending sandboxes
 live under `XDG_STATE_HOME`.
-
-## Shell completion
-
-```bash
-eval "$(_AGENTBOUNDARY_COMPLETE=bash_source agentboundary)"    # in ~/.bashrc
-eval "$(_AGENTBOUNDARY_COMPLETE=zsh_source agentboundary)"     # in ~/.zshrc
-_AGENTBOUNDARY_COMPLETE=fish_source agentboundary | source     # in ~/.config/fish/config.fish
-```
 
 ## Commands
 """
@@ -44,12 +37,12 @@ as coroutines.
 
 
 def commands(command: click.Command, name: str, parent: click.Context | None = None) -> Iterator[str]:
-    context = click.Context(command, parent, name, terminal_width=110)
+    context = click.Context(command, parent, name, terminal_width=110, **command.context_settings)
     if isinstance(command, click.Group):
         for child in command.list_commands(context):
             yield from commands(command.get_command(context, child), child, context)
     elif not command.hidden:
-        lines = [line.rstrip() for line in command.get_help(context).splitlines() if "  --help  " not in line]
+        lines = [line.rstrip() for line in command.get_help(context).splitlines() if "--help  " not in line]
         text = "\n".join(lines).removesuffix("Options:").rstrip()
         yield f"### {context.command_path.partition(' ')[2]}\n\n```text\n{text}\n```\n"
 
@@ -81,8 +74,20 @@ def members(name: str, value: object) -> Iterator[str]:
             yield f"  - `.{shown}` {summary(member)}".rstrip()
 
 
+def overview() -> str:
+    """Links each command's name to its section, or to that of the first command in its group."""
+    context, lines = click.Context(main), []
+    for job, summaries in JOBS.items():
+        links = []
+        for name in summaries:
+            first = sorted(getattr(main.get_command(context, name), "commands", ()))[:1]
+            links.append(f"[`{name}`](#{'-'.join([name, *first])})")
+        lines.append(f"- {job}: {', '.join(links)}")
+    return "\n".join(lines) + "\n"
+
+
 def render() -> str:
-    parts = [INTRODUCTION, *commands(main, "agentboundary"), API_NOTE]
+    parts = [INTRODUCTION, overview(), *commands(main, "agentboundary"), API_NOTE]
     for module, names in API.items():
         values = {name: getattr(importlib.import_module(module), name) for name in names.split()}
         lines = [line.rstrip() for name, value in values.items() for line in members(name, value)]

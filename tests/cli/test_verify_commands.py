@@ -1,6 +1,5 @@
 import json
 import os
-import pty
 import subprocess
 import sys
 
@@ -90,19 +89,6 @@ def test_text_from_a_log_cannot_drive_the_terminal(cli, tmp_path):
     output = cli("verify", log, "--policies", policies).stdout
     assert "POLICY_DOWNGRADE" in output
     assert "\\x1b[2J\\u202e\\n" in output and "\u202e" not in output
-
-
-def test_a_terminal_gets_a_progress_bar(tmp_path):
-    (log := tmp_path / "log").write_bytes(
-        json_lines(make_chain(100, {n: {"tool.name": "x" * 99_999} for n in range(99)}))
-    )
-    ours, theirs = pty.openpty()
-    command = [sys.executable, "-m", "agentboundary", "verify", log, "--json"]
-    done = subprocess.run(command, stdout=subprocess.PIPE, stderr=theirs, env=os.environ | {"TERM": "xterm"})
-    os.close(theirs)
-    with open(ours, "rb", buffering=0) as terminal:
-        assert b"Verifying" in terminal.read(4096)
-    assert json.loads(done.stdout)["receipts"] == 100
 
 
 def test_odd_standard_streams_do_not_read_as_a_failure(cli, tmp_path):

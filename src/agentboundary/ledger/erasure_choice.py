@@ -124,7 +124,8 @@ class Choice:
     def require_known(self, ledger: str) -> None:
         if unknown := self._unseen - self._archived:
             raise InputError(
-                f"{ledger}: no action has the id {printable(min(unknown), 60)}, so nothing was erased"
+                f"{ledger}: no action has the id {printable(min(unknown), 60)}, so nothing was erased. "
+                "`agentboundary log --json` shows the ids"
             )
 
     def _see(self, receipt_id: str) -> None:

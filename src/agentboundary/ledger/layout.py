@@ -92,6 +92,15 @@ def holds_ledger(folder: str | os.PathLike[str]) -> bool:
     return is_ledger(names + [f"{POLICIES}/{file.name}" for file in path.glob(f"{_FIRST_POLICY}*.json")])
 
 
+def not_a_ledger(path: str | os.PathLike[str], wanted: str = "a ledger") -> InputError:
+    """The error for a path that should have been a ledger. It points to one inside, if there is one."""
+    try:
+        hint = f"Name one of those in it, such as {ledgers_at(Path(path))[0]}"
+    except (IndexError, OSError):
+        hint = f"Name the folder that holds {MANIFEST} and {RECEIPTS}"
+    return InputError(f"{path}: this is not {wanted}. {hint}")
+
+
 def ledgers_among(files: Mapping[str, T], *, is_export: bool = False) -> dict[str, dict[str, T]]:
     """Groups a flat listing by ledger: for each one's prefix, its own files by relative path.
 

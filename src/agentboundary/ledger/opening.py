@@ -22,6 +22,7 @@ from agentboundary.ledger.layout import (
     OPEN_ACTIONS,
     RECEIPTS,
     holds_ledger,
+    not_a_ledger,
 )
 from agentboundary.ledger.policy_files import policy_files_in
 from agentboundary.ledger.ranges import range_files_in
@@ -38,7 +39,7 @@ def open_ledger(path: str | os.PathLike[str], *, with_open_actions: bool = False
     """Opens the ledger, or raises `InputError` if the path holds none."""
     if reader := try_open_ledger(Path(path), with_open_actions=with_open_actions):
         return reader
-    raise InputError(f"{path}: this is not a ledger, an exported ledger or a proof")
+    raise not_a_ledger(path, "a ledger, an exported ledger or a proof")
 
 
 def try_open_ledger(path: Path, *, with_open_actions: bool = False) -> LedgerReader | None:

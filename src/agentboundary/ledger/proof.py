@@ -149,7 +149,10 @@ def _locate(
     if tree.archived_index(receipt_id) is None and (line := tree.find(receipt_id)):
         return ledger, line
     if (index := tree.archived_index(receipt_id)) is None:
-        raise InputError(f"{ledger.name}: no signed receipt has the id {printable(receipt_id, 60)}")
+        raise InputError(
+            f"{ledger.name}: no signed receipt has the id {printable(receipt_id, 60)}. "
+            "`agentboundary log --json` shows the ids"
+        )
     assert ledger.checkpoint
     leaves = next(leaves for leaves in ledger.range.archived if index < leaves.end)
     name = segment_name(ledger.checkpoint.origin, leaves.start, leaves.end)

@@ -1,10 +1,6 @@
 """A verifier's report in the terminal."""
 
-import sys
 from collections import Counter
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
-from typing import Any
 
 import click
 
@@ -76,27 +72,3 @@ def print_findings(findings: list[Finding], counts: dict[str, int]) -> None:
     for code, count in (shown + accepted).items():
         if counts[code] > count:
             click.echo(f"... and {counts[code] - count:,} more {code}")
-
-
-@contextmanager
-def progress_bar(label: str) -> Iterator[Callable[[int, int | None], None] | None]:
-    """Draws on standard error if that is a terminal, and only for work that takes several steps."""
-    if not sys.stderr.isatty():
-        yield None
-        return
-    with ExitStack() as stack:
-        bar: Any = None
-
-        def update(done: int, total: int | None) -> None:
-            nonlocal bar
-            if bar is None and done != total and done > 2**20:
-                from rich.console import Console
-                from rich.progress import DownloadColumn, Progress
-
-                columns = (*Progress.get_default_columns(), DownloadColumn())
-                bar = stack.enter_context(Progress(*columns, console=Console(stderr=True), transient=True))
-                bar.add_task(label, total=total)
-            if bar is not None:
-                bar.update(bar.task_ids[0], completed=done)
-
-        yield update

@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from agentboundary.errors import AgentBoundaryError, InputError
 from agentboundary.ledger.entries import Entry
 from agentboundary.ledger.journal import Wait
-from agentboundary.ledger.layout import holds_ledger
+from agentboundary.ledger.layout import holds_ledger, not_a_ledger
 from agentboundary.ledger.waits import KEY_PREFIX, Held, Waits
 from agentboundary.ledger.writer import Ledger
 from agentboundary.policy.actions import DENY, Policy, PolicySet
@@ -92,7 +92,7 @@ class Submissions:
     def opened(cls, known: KnownLedger) -> Iterator[Self]:
         """Opens a ledger only to list and answer what waits in it, which needs no policy file."""
         if not holds_ledger(known.folder):
-            raise InputError(f"{known.folder}: this is not a ledger")
+            raise not_a_ledger(known.folder)
         with (
             Ledger(known.folder, key_file=known.key_file) as ledger,
             closing(cls(ledger, Lifecycle(PolicySet([]), ledger))) as submissions,

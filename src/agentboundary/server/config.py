@@ -108,7 +108,7 @@ class Config:
         if bool(self.tls_cert) != bool(self.tls_key):
             raise InputError("TLS needs both --tls-cert and --tls-key")
         if self.ledger and not self.policies:
-            raise InputError("a recorder needs --policies")
+            raise InputError("a recorder needs --policies. `agentboundary policy starter` writes a first one")
         if bool(self.archive_to) != bool(self.archive_after):
             raise InputError("archiving needs both --archive-to and --archive-after")
         if self.no_token and self.tokens:

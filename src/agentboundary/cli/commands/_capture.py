@@ -1,43 +1,30 @@
 """The options that `mcp` and `hook` share."""
 
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
 from agentboundary.capture.options import Options
-from agentboundary.cli.commands._privacy import privacy_options
-from agentboundary.cli.commands._webhook import webhook_options
+from agentboundary.cli.commands._options import (
+    approval_timeout_option,
+    privacy_options,
+    require_timeout,
+    together,
+    webhook_options,
+)
 from agentboundary.locations import state_directory
 
-F = TypeVar("F", bound=Callable[..., Any])
-
-_LONGEST_WAIT = 7 * 86400
-
-
-def capture_options(function: F) -> F:
-    options = [
-        click.option("--policies", type=click.Path(), help="The policy file or folder to enforce."),
-        click.option("--observe", is_flag=True, help="Record every call, and enforce no policy."),
-        click.option("--ledger", type=click.Path(), help="The ledger. [default: under XDG_STATE_HOME]"),
-        click.option("--actor", metavar="ID", help="Who the receipts say is acting."),
-        click.option(
-            "--environment", type=click.Choice(["prod", "staging", "dev"]), help="What is acted on."
-        ),
-        click.option(
-            "--approval-timeout",
-            metavar="SECONDS",
-            type=float,
-            default=300,
-            show_default=True,
-            help="How long a call waits for `agentboundary approvals`.",
-        ),
-    ]
-    function = webhook_options(privacy_options(function))
-    for option in reversed(options):
-        function = option(function)
-    return function
+capture_options = together(
+    click.option("--policies", type=click.Path(), help="The policy file or folder to enforce."),
+    click.option("--observe", is_flag=True, help="Record every call, and enforce no policy."),
+    click.option("--ledger", type=click.Path(), help="The ledger. Default: one in your state folder."),
+    click.option("--actor", metavar="ID", help="Who the receipts say is acting."),
+    click.option("--environment", type=click.Choice(["prod", "staging", "dev"]), help="What is acted on."),
+    approval_timeout_option,
+    webhook_options,
+    privacy_options,
+)
 
 
 def make_options(default_ledger: str, policies: str | None, ledger: str | None, **rest: Any) -> Options:
@@ -51,11 +38,9 @@ def make_options(default_ledger: str, policies: str | None, ledger: str | None, 
                 "the policies, ledger, webhook and anchors are the recorder's; leave them out"
             )
     elif not policies and not options.observe:
-        raise click.UsageError("give --policies to enforce them, or --observe to record only")
+        raise click.UsageError(
+            "give --policies FILE to enforce them, or --observe to record only. "
+            "For a first policy: agentboundary policy starter -o policies.yaml"
+        )
     require_timeout(options.approval_timeout)
     return options
-
-
-def require_timeout(seconds: float) -> None:
-    if not 0 <= seconds <= _LONGEST_WAIT:
-        raise click.UsageError(f"--approval-timeout must be from 0 to {_LONGEST_WAIT} seconds")

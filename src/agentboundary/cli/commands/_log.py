@@ -2,16 +2,18 @@
 
 import io
 import os
+import stat
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from datetime import UTC, datetime
-from typing import Any, BinaryIO, NamedTuple, TextIO
+from typing import BinaryIO, NamedTuple, TextIO
 
 import click
 
 from agentboundary._io.files import replacing
+from agentboundary._io.progress import progress_bar
 from agentboundary.cli.commands._outputs import check_output
 from agentboundary.errors import InputError, MissingExtraError
 from agentboundary.ledger.periods import parse_moment
@@ -107,7 +109,7 @@ def answer_request(request: LogRequest) -> int:
                 return _list(listing, layout, request.output)
     may_be_in_tail = not verifies and is_one_folder and request.last is not None
     tail = _tail_with_answer(request, question) if may_be_in_tail else None
-    with tail or _open_index(request, size, since, verifies) as index:
+    with tail or _open_index(request, since, verifies) as index:
         answer, absent = index.ask(question), Counter[str]()
         problems, late = index.problems, list[Row]()
 
@@ -215,8 +217,8 @@ def _question_of(request: LogRequest) -> Question:
     )
 
 
-def _open_index(request: LogRequest, size: int, since: int | None, verifies: bool) -> EvidenceIndex:
-    with _progress(size) as progress:
+def _open_index(request: LogRequest, since: int | None, verifies: bool) -> EvidenceIndex:
+    with progress_bar("Reading") as progress:
         return EvidenceIndex(
             request.paths,
             verify={"trust": request.trust, "keys": request.keys} if verifies else None,
@@ -245,26 +247,17 @@ def _tail_with_answer(request: LogRequest, question: Question) -> EvidenceIndex 
 
 
 @contextmanager
-def _progress(size: int) -> Iterator[Any]:
-    if size <= SMALL_BYTES or not sys.stderr.isatty():
-        yield None
-        return
-    from agentboundary.report.terminal import progress_bar
-
-    with progress_bar("Reading") as progress:
-        yield progress
-
-
-@contextmanager
 def _destination(path: str | None) -> Iterator[BinaryIO]:
     """A file is private, since a row may show a command, and it appears only once it is whole."""
     if path is None:
-        yield sys.stdout.buffer
+        # A terminal, or a pager at the end of a pipe, shows the rows themselves.
+        with progress_bar("Writing") if stat.S_ISREG(os.fstat(1).st_mode) else nullcontext():
+            yield sys.stdout.buffer
     elif os.path.exists(path) and not os.path.isfile(path):  # a pipe or a device
         with open(path, "wb") as stream:
             yield stream
     else:
-        with replacing(os.path.realpath(path), 0o600) as file:
+        with progress_bar("Writing"), replacing(os.path.realpath(path), 0o600) as file:
             yield file
 
 

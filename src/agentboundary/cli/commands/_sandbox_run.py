@@ -12,8 +12,10 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 import click
 
+from agentboundary.cli.commands import _completion as complete
 from agentboundary.cli.commands import _sandbox_output as output
-from agentboundary.cli.commands._anchoring import schedule_options
+from agentboundary.cli.commands._options import schedule_options, together
+from agentboundary.errors import InputError
 from agentboundary.text import printable
 
 if TYPE_CHECKING:
@@ -23,10 +25,15 @@ if TYPE_CHECKING:
     from agentboundary.sandbox.options import SandboxOptions
     from agentboundary.sdk.sandbox import Sandbox
 
-_Command = Callable[..., None]
 directory_option = click.option(
-    "--dir", "directory", default=".", metavar="FOLDER", help="The codebase. Default: the current folder."
+    "--dir",
+    "directory",
+    default=".",
+    metavar="FOLDER",
+    shell_complete=complete.folders,
+    help="The codebase. Default: the current folder.",
 )
+_NOT_FOUND = 127
 _FOR_ONE_RUN = (
     "resume",
     "allow_host",
@@ -47,85 +54,96 @@ _FOR_ONE_RUN = (
 )
 
 
-def rule_options(function: _Command) -> _Command:
-    levels = {
-        "hide": "Make matching paths invisible.",
-        "view": "Show their names, but not their content.",
-        "read": "Allow reading them.",
-        "write": "Allow changing them.",
-    }
-    presets = "agent-safe (the default), development (an agent's), read-only, view-only or full-access."
-    options = [
-        directory_option,
-        click.option("--preset", metavar="NAME", help=presets),
-        *(
-            click.option(f"--{name}", multiple=True, metavar="PATTERN", help=text)
-            for name, text in levels.items()
-        ),
-        click.option("--no-project-file", is_flag=True, help="Do not read agentboundary.yaml."),
-    ]
-    for option in reversed(options):
-        function = option(function)
-    return function
+_LEVELS = {
+    "hide": "Make matching paths invisible.",
+    "view": "Show their names, but not their content.",
+    "read": "Allow reading them.",
+    "write": "Allow changing them.",
+}
+rule_options = together(
+    directory_option,
+    click.option(
+        "--preset",
+        metavar="NAME",
+        shell_complete=complete.words("agent-safe", "development", "read-only", "view-only", "full-access"),
+        help="agent-safe (the default), development (an agent's), read-only, view-only or full-access.",
+    ),
+    *(
+        click.option(f"--{name}", multiple=True, metavar="PATTERN", help=text)
+        for name, text in _LEVELS.items()
+    ),
+    click.option("--no-project-file", is_flag=True, help="Do not read agentboundary.yaml."),
+)
 
 
-def run_options(function: _Command) -> _Command:
-    options: list[Callable[[_Command], _Command]] = [
-        rule_options,
-        click.option(
-            "--ledger",
-            metavar="FOLDER",
-            help="Where receipts go. Default: a new ledger in your state folder.",
-        ),
-        click.option("--actor", metavar="ID", help="Who is acting, for the receipts."),
-        click.option("--env", multiple=True, metavar="NAME[=VALUE]", help="Pass a variable in."),
-        click.option("--workdir", metavar="PATH", help="Start in this folder of the workspace."),
-        click.option("--mount", multiple=True, metavar="PATH", help="Show a path of the host, read-only."),
-        click.option(
-            "--allow-host",
-            multiple=True,
-            metavar="HOST[:PORT]",
-            help="Allow connections; *.example.com works.",
-        ),
-        click.option(
-            "--ask-hosts", is_flag=True, help="Ask for approval of other hosts, and remember a yes."
-        ),
-        click.option(
-            "--credential",
-            multiple=True,
-            metavar="NAME=HOST",
-            help="Keep that variable outside; only HOST gets it.",
-        ),
-        click.option(
-            "--publish", multiple=True, metavar="[HOST_PORT:]PORT", help="Open a port on the host's loopback."
-        ),
-        click.option(
-            "--scratch", multiple=True, metavar="PATH", help="A fast private folder that is never committed."
-        ),
-        click.option("--memory", metavar="SIZE", help="Limit memory, as in 2G."),
-        click.option("--processes", type=int, metavar="N", help="Limit processes and threads."),
-        click.option("--cpus", type=float, metavar="N", help="Limit CPU, in cores."),
-        click.option(
-            "--timeout", type=float, metavar="SECONDS", help="Kill the command then, and exit with 124."
-        ),
-        click.option(
-            "--max-changes", "changes", metavar="SIZE", help="Limit the size of the pending changes."
-        ),
-        click.option("--max-scratch", metavar="SIZE", help="Limit /tmp, ~ and the scratch folders together."),
-        click.option("--runtime", type=click.Choice(["bwrap", "docker"]), help="Default: bwrap."),
-        click.option("--image", metavar="NAME", help="The image for the docker runtime."),
-        click.option(
-            "--keep", is_flag=True, help="Keep the sandbox until it is discarded, even with nothing pending."
-        ),
-        click.option(
-            "--resume", metavar="ID", help="Run in a pending sandbox, with its settings and changes."
-        ),
-        schedule_options,
-        click.option("--quiet", "-q", is_flag=True, help="Print no summary."),
-    ]
-    for option in reversed(options):
-        function = option(function)
-    return function
+run_options = together(
+    rule_options,
+    click.option(
+        "--ledger",
+        metavar="FOLDER",
+        shell_complete=complete.folders,
+        help="Where receipts go. Default: a new ledger in your state folder.",
+    ),
+    click.option("--actor", metavar="ID", help="Who is acting, for the receipts."),
+    click.option("--env", multiple=True, metavar="NAME[=VALUE]", help="Pass a variable in."),
+    click.option(
+        "--workdir",
+        metavar="PATH",
+        shell_complete=complete.files,
+        help="Start in this folder of the workspace.",
+    ),
+    click.option(
+        "--mount",
+        multiple=True,
+        metavar="PATH",
+        shell_complete=complete.files,
+        help="Show a path of the host, read-only.",
+    ),
+    click.option(
+        "--allow-host",
+        multiple=True,
+        metavar="HOST[:PORT]",
+        help="Allow connections; *.example.com works.",
+    ),
+    click.option("--ask-hosts", is_flag=True, help="Ask for approval of other hosts, and remember a yes."),
+    click.option(
+        "--credential",
+        multiple=True,
+        metavar="NAME=HOST",
+        help="Keep that variable outside; only HOST gets it.",
+    ),
+    click.option(
+        "--publish", multiple=True, metavar="[HOST_PORT:]PORT", help="Open a port on the host's loopback."
+    ),
+    click.option(
+        "--scratch",
+        multiple=True,
+        metavar="PATH",
+        shell_complete=complete.files,
+        help="A fast private folder that is never committed.",
+    ),
+    click.option("--memory", metavar="SIZE", help="Limit memory, as in 2G."),
+    click.option("--processes", type=int, metavar="N", help="Limit processes and threads."),
+    click.option("--cpus", type=float, metavar="N", help="Limit CPU, in cores."),
+    click.option(
+        "--timeout", type=float, metavar="SECONDS", help="Kill the command then, and exit with 124."
+    ),
+    click.option("--max-changes", "changes", metavar="SIZE", help="Limit the size of the pending changes."),
+    click.option("--max-scratch", metavar="SIZE", help="Limit /tmp, ~ and the scratch folders together."),
+    click.option("--runtime", type=click.Choice(["bwrap", "docker"]), help="Default: bwrap."),
+    click.option("--image", metavar="NAME", help="The image for the docker runtime."),
+    click.option(
+        "--keep", is_flag=True, help="Keep the sandbox until it is discarded, even with nothing pending."
+    ),
+    click.option(
+        "--resume",
+        metavar="ID",
+        shell_complete=complete.sandboxes,
+        help="Run in a pending sandbox, with its settings and changes.",
+    ),
+    schedule_options,
+    click.option("--quiet", "-q", is_flag=True, help="Print no summary."),
+)
 
 
 def run_in_sandbox(
@@ -140,10 +158,13 @@ def run_in_sandbox(
     if options["runtime"] != "docker":
         start_daemon()  # it starts up during the imports below
 
+    from agentboundary._io.progress import progress_bar
     from agentboundary.anchoring import anchoring
     from agentboundary.sandbox import CommandTimeoutError, Sandbox
     from agentboundary.sandbox.commands.execution import TIMED_OUT
 
+    if options["resume"]:
+        require_sandbox(options["resume"])
     env, notices = _environment(options["env"]), output.print_notices()
     services = options["witnesses"], options["timestamps"]
     schedule = anchoring(lambda: [Path(sandbox.ledger)], *services, options["anchor_every"])
@@ -151,7 +172,8 @@ def run_in_sandbox(
     if agent:
         hosts = (*options["allow_host"], *agent.hosts)
         options, env = options | {"argv": agent.argv, "allow_host": hosts}, agent.environment
-    workspace = (_resume if options["resume"] else _create)(options, agent)
+    with progress_bar("Starting the sandbox"):
+        workspace = (_resume if options["resume"] else _create)(options, agent)
     sandbox = Sandbox(workspace)
     click.get_current_context().with_resource(schedule)
     try:
@@ -161,16 +183,31 @@ def run_in_sandbox(
         click.echo(f"agentboundary: {error}", err=True)
         status = TIMED_OUT
     finally:
-        sandbox.stop()
-        changes = pending_changes(sandbox)
-        kept = is_kept(sandbox, changes)
-        if not kept:
-            sandbox.destroy()
+        with progress_bar("Looking for changes"):
+            sandbox.stop()
+            changes = pending_changes(sandbox)
+            kept = is_kept(sandbox, changes)
+            if not kept:
+                sandbox.destroy()
         if not options["quiet"]:
             output.show_summary(sandbox, changes, kept, notices, agent.summary if agent else None)
         for warning in agent.summary.warnings if agent else ():
             click.secho(f"agentboundary: {printable(warning)}", fg="red", bold=True, err=True)
+    if status == _NOT_FOUND and " " in options["argv"][0]:
+        click.echo(
+            "agentboundary: a command is not split into words. For a shell, use: -- sh -c '...'", err=True
+        )
     sys.exit(status)
+
+
+def require_sandbox(sandbox_id: str) -> None:
+    from agentboundary.sandbox.changes.pending import state_folder
+    from agentboundary.sandbox.errors import SandboxNotFoundError
+
+    try:
+        state_folder(sandbox_id)
+    except SandboxNotFoundError as error:
+        raise InputError(f"{error}. For those that are pending: agentboundary sandbox list") from None
 
 
 def sandbox_options(options: dict[str, Any], is_agent: bool = False, **more: Any) -> SandboxOptions:

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from agentboundary.cli.commands._capture import require_timeout
+from agentboundary.cli.commands import _completion as complete
+from agentboundary.cli.commands._options import approval_timeout_option, require_timeout
 from agentboundary.cli.commands._sandbox_run import run_in_sandbox, run_options
 
 if TYPE_CHECKING:
@@ -13,16 +14,11 @@ if TYPE_CHECKING:
 
 
 @click.command("agent")
-@click.argument("name", metavar="claude|codex|gemini")
-@click.option("--policies", type=click.Path(), help="What judges tool calls. Default: the starter policy.")
-@click.option(
-    "--approval-timeout",
-    metavar="SECONDS",
-    type=float,
-    default=300,
-    show_default=True,
-    help="How long a call waits for `agentboundary approvals`.",
+@click.argument(
+    "name", metavar="claude|codex|gemini", shell_complete=complete.words("claude", "codex", "gemini")
 )
+@click.option("--policies", type=click.Path(), help="What judges tool calls. Default: the starter policy.")
+@approval_timeout_option
 @run_options
 @click.argument("argv", nargs=-1, metavar="[-- ARGUMENTS...]")
 def command(**options: Any) -> None:

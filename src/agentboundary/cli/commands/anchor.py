@@ -3,13 +3,13 @@ from pathlib import Path
 
 import click
 
-from agentboundary.cli.commands._anchoring import service_options
+from agentboundary.cli.commands._options import anchor_options
 from agentboundary.text import printable
 
 
 @click.command("anchor")
 @click.argument("path", metavar="LEDGER", type=click.Path(exists=True, path_type=Path))
-@service_options
+@anchor_options
 @click.option(
     "--every", metavar="SECONDS", type=float, help="Stay up, and anchor again whenever it has grown."
 )
@@ -34,14 +34,13 @@ def command(
     )
     from agentboundary.anchoring.schedule import Schedule
     from agentboundary.anchoring.services import parse_services
-    from agentboundary.errors import InputError
-    from agentboundary.ledger.layout import ledgers_at
+    from agentboundary.ledger.layout import ledgers_at, not_a_ledger
 
     services = parse_services(witnesses, timestamps)
     if bool(services) == registration or (registration and every is not None):
         raise click.UsageError("give --witness or --timestamp, or else --registration alone")
     if not (ledgers := ledgers_at(path)) and (every is None or not path.is_dir()):
-        raise InputError(f"{path}: this is not a ledger's folder, nor a folder of ledgers")
+        raise not_a_ledger(path, "a ledger's folder, nor a folder of ledgers")
     if registration:
         click.echo("\n\n".join(map(registration_text, ledgers)))
         return

@@ -2,12 +2,13 @@
 
 import json
 import sys
-from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from agentboundary.cli.commands import _completion as complete
+from agentboundary.cli.commands._options import together
 from agentboundary.errors import InputError
 from agentboundary.text import counted, printable
 
@@ -23,21 +24,19 @@ def command() -> None:
     """Answer actions that are waiting for a person."""
 
 
-def _ledger_options(function: Callable[..., None]) -> Callable[..., None]:
-    ledger = click.option(
+_ledger_options = together(
+    click.option(
         "--ledger",
         type=click.Path(path_type=Path),
-        help="Look only in this ledger. [default: each one in which this user's actions have waited]",
-    )
-    key_file = click.option(
-        "--key-file", type=click.Path(path_type=Path), help="That ledger's key. [default: this user's own]"
-    )
-    recorder = click.option(
+        help="Look only in this ledger. Default: each one in which your actions have waited.",
+    ),
+    click.option("--key-file", type=click.Path(path_type=Path), help="That ledger's key. Default: your own."),
+    click.option(
         "--recorder",
         metavar="URL",
         help="Ask this recorder, with the approver's token in AGENTBOUNDARY_TOKEN.",
-    )
-    return ledger(key_file(recorder(function)))
+    ),
+)
 
 
 def _room(
@@ -58,7 +57,7 @@ def _room(
     return WaitingRoom(KnownLedger(ledger, key_file) if ledger else None)
 
 
-@command.command("list")
+@command.command("list", short_help="Show the waiting actions, with their arguments.")
 @click.option("--json", "as_json", is_flag=True, help="Print a JSON array.")
 @click.option("--for", "approver", metavar="ID", help="Show only what this person may still approve.")
 @_ledger_options
@@ -76,36 +75,32 @@ def list_(as_json: bool, approver: str | None, **where: Any) -> None:
     sys.exit(3 if room.unreached else 0)
 
 
-def _answer_options(function: Callable[..., None]) -> Callable[..., None]:
-    options = [
-        click.argument("id"),
-        click.option(
-            "--as",
-            "--approver",
-            "approver",
-            metavar="ID",
-            help="Who answers. [default: user:LOGIN, or the token's]",
-        ),
-        click.option(
-            "--key",
-            type=click.Path(dir_okay=False),
-            help="Sign with this SSH key: a private key, or the .pub file of one in ssh-agent.",
-        ),
-        click.option("--yes", is_flag=True, help="Sign what is shown without asking."),
-        click.option(
-            "--from",
-            "source",
-            type=click.Path(dir_okay=False),
-            help="Take the action from this output of `list --json`, and print the answer for `submit`.",
-        ),
-    ]
-    function = _ledger_options(function)
-    for option in reversed(options):
-        function = option(function)
-    return function
+_answer_options = together(
+    click.argument("id", shell_complete=complete.waiting_actions),
+    click.option(
+        "--as",
+        "--approver",
+        "approver",
+        metavar="ID",
+        help="Who answers. Default: user:LOGIN, or the token's.",
+    ),
+    click.option(
+        "--key",
+        type=click.Path(dir_okay=False),
+        help="Sign with this SSH key: a private key, or the .pub file of one in ssh-agent.",
+    ),
+    click.option("--yes", is_flag=True, help="Sign what is shown without asking."),
+    click.option(
+        "--from",
+        "source",
+        type=click.Path(dir_okay=False),
+        help="Take the action from this output of `list --json`, and print the answer for `submit`.",
+    ),
+    _ledger_options,
+)
 
 
-@command.command()
+@command.command(short_help="Let a waiting action run, once.")
 @_answer_options
 @click.option("--note", default="", help="A remark, which goes into the receipt.")
 def approve(note: str, **options: Any) -> None:
@@ -121,7 +116,7 @@ def deny(reason: str, **options: Any) -> None:
     _answer(False, reason, **options)
 
 
-@command.command()
+@command.command(short_help="Hand in an answer from another machine.")
 @click.argument("file", type=click.Path(dir_okay=False))
 @_ledger_options
 def submit(file: str, **where: Any) -> None:

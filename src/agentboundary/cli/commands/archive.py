@@ -2,6 +2,9 @@ from pathlib import Path
 
 import click
 
+from agentboundary.cli.commands import _completion as complete
+from agentboundary.cli.commands._options import signing_key_option
+
 
 @click.command("archive")
 @click.argument("ledger", type=click.Path(exists=True, file_okay=False, path_type=Path))
@@ -9,7 +12,12 @@ import click
     "--before", metavar="TIME", required=True, help="A date, a time (UTC by default) or an age, as 365d."
 )
 @click.option(
-    "--to", "url", metavar="URL", required=True, help="A folder, or a URL such as s3://bucket/path."
+    "--to",
+    "url",
+    metavar="URL",
+    required=True,
+    shell_complete=complete.folders,
+    help="A folder, or a URL such as s3://bucket/path.",
 )
 @click.option(
     "--segment-size",
@@ -17,11 +25,7 @@ import click
     metavar="N",
     help="The most receipts in a file. Default: 250,000.",
 )
-@click.option(
-    "--key-file",
-    type=click.Path(exists=True, dir_okay=False, path_type=Path),
-    help="The ledger's signing key. Default: your own.",
-)
+@signing_key_option
 def command(ledger: Path, before: str, url: str, segment_size: int | None, key_file: Path | None) -> None:
     """Move LEDGER's oldest receipts and their arguments to compressed segments.
 
@@ -30,21 +34,22 @@ def command(ledger: Path, before: str, url: str, segment_size: int | None, key_f
     """
     from datetime import UTC, datetime
 
+    from agentboundary._io.progress import progress_bar
     from agentboundary._io.storage import Storage
     from agentboundary.adapters.hooked import hooked_alias
     from agentboundary.errors import InputError
     from agentboundary.ledger.archiving import SEGMENT_RECEIPTS, archive_receipts
-    from agentboundary.ledger.layout import holds_ledger
+    from agentboundary.ledger.layout import holds_ledger, not_a_ledger
     from agentboundary.ledger.periods import parse_moment
     from agentboundary.ledger.writer import Ledger
     from agentboundary.text import counted, printable
 
     moment, storage = parse_moment(before, datetime.now(UTC)), Storage(url)
     if not holds_ledger(ledger):
-        raise InputError(f"{ledger}: this is not a ledger")
+        raise not_a_ledger(ledger)
     if storage.path and holds_ledger(storage.path):
         raise InputError(f"{url} is a ledger; give the segments a folder of their own")
-    with Ledger(ledger, key_file=key_file) as writer:
+    with progress_bar("Archiving"), Ledger(ledger, key_file=key_file) as writer:
         segments = archive_receipts(writer, moment, storage, segment_size or SEGMENT_RECEIPTS, hooked_alias)
     for segment in segments:
         held = f"{counted(segment.receipts, 'receipt')}, {segment.earliest} to {segment.latest}"

@@ -1,18 +1,27 @@
-"""The `doctor` command. It imports the sandbox late, to keep `--help` fast."""
-
 import sys
 from collections.abc import Iterator
 
 import click
 
-from agentboundary.errors import AgentBoundaryError
+from agentboundary.cli.commands._options import json_option
+from agentboundary.errors import AgentBoundaryError, MissingExtraError
 from agentboundary.text import printable
 
 _Row = tuple[str, str, str]  # status, subject, detail
+_WAYS_TO_PYFUSE3 = """\
+The extra compiles pyfuse3 unless it finds a packaged one, so first do one of these.
+On Debian or Ubuntu, with no compiler (use pip, since uv overlooks the system's packages):
+  sudo apt install python3-pyfuse3 python3-venv
+  /usr/bin/python3 -m venv --system-site-packages ~/agentboundary-env
+  . ~/agentboundary-env/bin/activate
+In a conda environment, with no compiler and no root:
+  conda install -c conda-forge pyfuse3
+To compile it:
+  sudo apt install gcc pkg-config libfuse3-dev python3-dev"""
 
 
 @click.command("doctor")
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@json_option
 def command(as_json: bool) -> None:
     """Check that this machine can run the sandbox, and say how to fix it if not."""
     import json
@@ -24,7 +33,8 @@ def command(as_json: bool) -> None:
         click.echo(json.dumps({"sandbox": ready, "checks": checks}, indent=2))
     else:
         for status, subject, detail in rows:
-            click.echo(printable(f"{status:<8} {subject:<14} {detail}".rstrip()))
+            first, *more = map(printable, detail.split("\n"))
+            click.echo(f"\n{'':24}".join([f"{status:<8} {subject:<14} {first}".rstrip(), *more]))
         click.echo(
             "The sandbox works here." if ready else "The sandbox cannot run here. All else works without it."
         )
@@ -46,6 +56,8 @@ def _examine() -> Iterator[_Row]:
     from agentboundary.sandbox.runtimes.probe import bwrap_problems
 
     problems = bwrap_problems()
+    if problems["pyfuse3"]:
+        problems["pyfuse3"] = f"{MissingExtraError('The sandbox', 'sandbox')}\n{_WAYS_TO_PYFUSE3}"
     if not any(problems.values()):
         problems["trial run"] = _trial()
     for subject, problem in problems.items():

@@ -1,9 +1,10 @@
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 
 import click
 
-from agentboundary.cli.commands._segments import archive_option
+from agentboundary.cli.commands._options import archive_option, signing_key_option
 
 
 @click.command("erase")
@@ -14,11 +15,7 @@ from agentboundary.cli.commands._segments import archive_option
 @click.option("--reason", default="not stated", help="Why. It stays in the ledger, so name nobody in it.")
 @archive_option
 @click.option("--dry-run", is_flag=True, help="Print the ids of the actions, and erase nothing.")
-@click.option(
-    "--key-file",
-    type=click.Path(exists=True, dir_okay=False, path_type=Path),
-    help="The ledger's signing key. Default: your own.",
-)
+@signing_key_option
 def command(
     ledger: Path,
     receipt_ids: tuple[str, ...],
@@ -34,12 +31,12 @@ def command(
     The receipts stay, and writers may go on meanwhile. The exit status is 3 if an archived segment that may
     hold some of the arguments could not be reached.
     """
+    from agentboundary._io.progress import progress_bar
     from agentboundary._io.storage import Storage
-    from agentboundary.errors import InputError
     from agentboundary.ledger.erasure import erase_arguments
     from agentboundary.ledger.erasure_choice import ErasureRequest
     from agentboundary.ledger.erasure_records import what_is_erased
-    from agentboundary.ledger.layout import holds_ledger
+    from agentboundary.ledger.layout import holds_ledger, not_a_ledger
     from agentboundary.ledger.writer import Ledger
     from agentboundary.policy.selection import Selection
     from agentboundary.query.cache import forget
@@ -52,12 +49,12 @@ def command(
     if bool(receipt_ids) == (where is not None):
         raise click.UsageError("Give either receipt ids or --where.")
     if not holds_ledger(ledger):
-        raise InputError(f"{ledger}: this is not a ledger")
+        raise not_a_ledger(ledger)
     selection = None if where is None else Selection(where)
     ids = frozenset(receipt_id.strip().lower() for receipt_id in receipt_ids)
     request = ErasureRequest(ids, selection, checked_paths(fields), reason, f"user:{login_name()}")
     storage = None if archive is None else Storage(archive)
-    with Ledger(ledger, key_file=key_file) as writer:
+    with nullcontext() if dry_run else progress_bar("Erasing"), Ledger(ledger, key_file=key_file) as writer:
         try:
             erased = erase_arguments(
                 writer, request, storage, withdraw_requests, click.echo if dry_run else None

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from agentboundary.cli.commands._segments import archive_option
+from agentboundary.cli.commands._options import archive_option, period_options, signing_key_option
 
 
 @click.command("export")
@@ -10,10 +10,7 @@ from agentboundary.cli.commands._segments import archive_option
 @click.argument("out", type=click.Path(dir_okay=False, path_type=Path))
 @click.option("--arguments", "--with-arguments", is_flag=True, help="Include the actions' arguments.")
 @click.option("--openings", is_flag=True, help="Include the arguments and their private values.")
-@click.option(
-    "--since", metavar="TIME", help="From this time on: a date, a time (UTC by default) or an age, as 2h."
-)
-@click.option("--until", metavar="TIME", help="Before this time.")
+@period_options
 @archive_option
 @click.option("--force", is_flag=True, help="Replace OUT if it exists.")
 @click.option(
@@ -21,11 +18,7 @@ from agentboundary.cli.commands._segments import archive_option
     default=None,
     help="If a process died in mid-action: write that action's receipt first, or export without it.",
 )
-@click.option(
-    "--key-file",
-    type=click.Path(exists=True, dir_okay=False, path_type=Path),
-    help="The ledger's signing key, for --recover. Default: your own.",
-)
+@signing_key_option
 def command(
     ledger: Path,
     out: Path,
@@ -47,6 +40,7 @@ def command(
     from datetime import UTC, datetime
 
     from agentboundary._io.files import PRIVATE, replacing
+    from agentboundary._io.progress import progress_bar
     from agentboundary._io.storage import Storage
     from agentboundary.cli.commands._outputs import check_output
     from agentboundary.errors import InputError
@@ -67,7 +61,7 @@ def command(
         raise InputError(f"{out.parent}: no such folder")
     if recover is not False and ledger.is_dir():
         _record_orphaned_intents(ledger, key_file, may_write=bool(recover))
-    with open_ledger(ledger, with_open_actions=True) as reader:
+    with progress_bar("Exporting"), open_ledger(ledger, with_open_actions=True) as reader:
         if reader.excerpt:
             raise InputError(f"{ledger} is a proof, which is already one file")
         if arguments and not reader.arguments_file:

@@ -8,7 +8,6 @@ from agentboundary.errors import InputError
 @click.option("--receipt", is_flag=True, help="Leave out the receipt_hash member, to recompute it.")
 def command(file: str, receipt: bool) -> None:
     """Print the SHA-256 of a JSON file's RFC 8785 form."""
-    # Imported here, since `--help` loads every command.
     from agentboundary._io.documents import read_whole
     from agentboundary._io.limits import MAX_RECORD_BYTES
     from agentboundary.receipt.canonical import canonical_json

@@ -11,7 +11,8 @@ import click
 from agentboundary.capture.hooks.dialects import AGENTS
 from agentboundary.capture.hooks.process import Recording, run_hook
 from agentboundary.capture.options import Options
-from agentboundary.cli.commands._capture import capture_options, make_options, require_timeout
+from agentboundary.cli.commands._capture import capture_options, make_options
+from agentboundary.cli.commands._options import require_timeout
 from agentboundary.text import printable
 
 if TYPE_CHECKING:
@@ -29,15 +30,17 @@ def _add_command(agent: str, title: str) -> None:
     summary = f"Install the hook in {title}, or answer the event on standard input."
 
     @command.command(
-        agent, help=f"{summary}\n\nAny error in answering ends with status 2, which blocks the call."
+        agent,
+        short_help=f"Install or answer the hook of {title}.",
+        help=f"{summary}\n\nAny error in answering ends with status 2, which blocks the call.",
     )
     @capture_options
     @click.option("--recorder", metavar="URL", help="Send events to this recorder, which judges and records.")
     @click.option(
-        "--token-file", type=click.Path(), help="Holds the recorder's token. [default: $AGENTBOUNDARY_TOKEN]"
+        "--token-file", type=click.Path(), help="Holds the recorder's token. Default: $AGENTBOUNDARY_TOKEN."
     )
     @click.option("--install", is_flag=True, help="Add the hook to the settings, and check that it runs.")
-    @click.option("--settings", type=click.Path(), help="The file for --install. [default: the user's own]")
+    @click.option("--settings", type=click.Path(), help="The file for --install. Default: the user's own.")
     @click.option(
         "--print-settings", is_flag=True, help="Print the settings that install the hook, and stop."
     )

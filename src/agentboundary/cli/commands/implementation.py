@@ -14,7 +14,6 @@ def command(runtime: str, image: str | None) -> None:
 
     This offers our emitter, verifier and sandbox to `run --implementation`, as any other program would.
     """
-    # Imported here, since `--help` loads every command.
     from agentboundary.conformance.reference import Reference, serve
 
     with closing(Reference(runtime, image)) as reference:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 
 import click
 
-from agentboundary.cli.commands._privacy import privacy_options
+from agentboundary.cli.commands._options import json_option, privacy_options
 from agentboundary.text import counted, printable
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ _SHOWN_PER_KIND = 10
 @click.option("--final", is_flag=True, help="The logs will not grow: record calls that never got a result.")
 @click.option("--source-key", type=click.File("rb"), help="A file with the HMAC key of an AGT file sink.")
 @privacy_options
-@click.option("--json", "as_json", is_flag=True, help="Print the summary as JSON.")
+@json_option
 def command(
     paths: tuple[str, ...],
     vendor: str | None,
@@ -46,9 +46,8 @@ def command(
       codex                      gemini          langsmith
       microsoft-agt              openai-agents   opentelemetry
     """
-    # Imported here, since `--help` loads every command.
+    from agentboundary._io.progress import progress_bar
     from agentboundary.adapters import import_logs
-    from agentboundary.report.terminal import progress_bar
 
     gc.set_threshold(100_000)  # records make no cycles, and looking for them costs a tenth of the time
     key = source_key.read() if source_key else None

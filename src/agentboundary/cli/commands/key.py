@@ -12,7 +12,7 @@ def command() -> None:
     """The key that signs this user's ledgers."""
 
 
-@command.command()
+@command.command(short_help="Print the verifier key, which is public.")
 @_key_file
 @click.option("--history", is_flag=True, help="First print each retired key, and when it was retired.")
 def show(key_file: Path | None, history: bool) -> None:
@@ -35,7 +35,7 @@ def create(key_file: Path | None, name: str | None) -> None:
     click.echo(create_key(key_file or default_key_file(), name).verifier)
 
 
-@command.command()
+@command.command(short_help="Replace the signing key.")
 @_key_file
 def rotate(key_file: Path | None) -> None:
     """Replace the signing key, and print the new verifier key.

@@ -1,18 +1,16 @@
+import sys
 from typing import Any
 
 import click
 
-from agentboundary.cli.commands._segments import archive_option
+from agentboundary.cli.commands._options import archive_option, evidence_argument, period_options
 
 
 @click.command("log")
-@click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=click.Path())
+@evidence_argument
 @click.option("--where", metavar="CEL", help="A condition on `receipt`, `arguments` and `capability`.")
 @click.option("--undecided", is_flag=True, help="Take the receipts on which --where could not be evaluated.")
-@click.option(
-    "--since", metavar="TIME", help="From this time on: a date, a time (UTC by default) or an age, as 2h."
-)
-@click.option("--until", metavar="TIME", help="Before this time.")
+@period_options
 @click.option("--actor", multiple=True, help="The actor's id; * is a wildcard.")
 @click.option("--on-behalf-of", multiple=True, help="The person for whom it acted; * is a wildcard.")
 @click.option("--trace-id", multiple=True, help="A trace's id; * is a wildcard.")
@@ -57,8 +55,6 @@ def command(**options: Any) -> None:
     A filter that is given twice matches either value. Standard error says whether the evidence was verified,
     which happens unasked if it is small.
     """
-    import sys
-
     from agentboundary.cli.commands._log import LogRequest, answer_request
 
     sys.exit(answer_request(LogRequest(**options)))

@@ -6,8 +6,9 @@ from typing import Any
 
 import click
 
-from agentboundary.cli.commands._anchoring import schedule_options
+from agentboundary.cli.commands import _completion as complete
 from agentboundary.cli.commands._capture import capture_options, make_options
+from agentboundary.cli.commands._options import schedule_options
 from agentboundary.errors import InputError
 
 
@@ -40,7 +41,7 @@ from agentboundary.errors import InputError
     multiple=True,
     help="Let pages of this origin use --listen.",
 )
-@click.argument("server", metavar="[-- SERVER_CMD...]", nargs=-1)
+@click.argument("server", metavar="[-- SERVER_CMD...]", nargs=-1, shell_complete=complete.files)
 def command(
     name: str | None,
     judge_reads: bool,
@@ -57,7 +58,6 @@ def command(
     Give an MCP client this command in place of the server's own command or URL. With a server's command, it exits
     with the server's status.
     """
-    # These imports are too slow for --help.
     from agentboundary._io.addresses import Address
     from agentboundary._io.posting import is_http_url
     from agentboundary.capture.mcp.running import ProxyOptions

@@ -11,7 +11,7 @@ _output_option = click.option(
 )
 
 
-@command.command()
+@command.command(short_help="Write a policy for coding agents.")
 @_output_option
 def starter(output: str | None) -> None:
     """Write a policy for coding agents that allows ordinary work, and asks before risky steps."""
@@ -25,13 +25,15 @@ def starter(output: str | None) -> None:
 @_output_option
 def draft(ledger: str, output: str | None) -> None:
     """Write a starting policy from the actions in LEDGER."""
+    from agentboundary._io.progress import progress_bar
     from agentboundary.cli.commands._outputs import check_output
     from agentboundary.errors import InputError
     from agentboundary.ledger.opening import read_receipts
     from agentboundary.policy.draft import draft_policies
 
     check_output(output, ledger)
-    text = draft_policies(receipt for receipt, _ in read_receipts(ledger))
+    with progress_bar("Reading"):
+        text = draft_policies(receipt for receipt, _ in read_receipts(ledger))
     if text is None:
         raise InputError(f"{ledger}: no receipts of actions to draft a policy from")
     _write(text, output)

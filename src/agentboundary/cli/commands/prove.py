@@ -1,6 +1,6 @@
 import click
 
-from agentboundary.cli.commands._segments import archive_option
+from agentboundary.cli.commands._options import archive_option
 
 
 @click.command("prove")
@@ -34,6 +34,7 @@ def command(
     """Print one receipt with proof that LEDGER holds it. `verify` reads the proof alone."""
     from pathlib import Path
 
+    from agentboundary._io.progress import progress_bar
     from agentboundary._io.storage import Storage
     from agentboundary.cli.commands._outputs import check_output
     from agentboundary.ledger.opening import kept_checkpoint, open_ledger
@@ -43,7 +44,7 @@ def command(
     if (receipt_id is None) == (since is None) or (since is not None and arguments):
         raise click.UsageError("Give either a RECEIPT_ID, perhaps with --arguments, or --since.")
     check_output(None if output == "-" else output, ledger, since, archive)
-    with open_ledger(ledger) as reader:
+    with progress_bar("Finding the proof"), open_ledger(ledger) as reader:
         if receipt_id is None:
             proof = make_consistency_proof(reader, kept_checkpoint(Path(since or ""))[1])
         else:

@@ -1,5 +1,6 @@
 import json
 import sys
+from contextlib import nullcontext
 from fnmatch import fnmatchcase
 from itertools import chain
 from pathlib import Path
@@ -7,6 +8,7 @@ from pathlib import Path
 import click
 
 from agentboundary.bundled import SCENARIOS
+from agentboundary.cli.commands._options import json_option
 from agentboundary.cli.commands._outputs import check_output, check_page_output
 from agentboundary.errors import InputError
 
@@ -15,7 +17,7 @@ _TIMEOUT = 30
 
 
 @click.command()
-@click.argument("paths", nargs=-1, type=click.Path(exists=True, path_type=Path), metavar="[PATH]...")
+@click.argument("paths", nargs=-1, type=click.Path(path_type=Path), metavar="[PATH]...")
 @click.option(
     "--implementation", "program", metavar="CMD", help="Grade this program instead of our own code."
 )
@@ -50,7 +52,7 @@ _TIMEOUT = 30
 @click.option(
     "--seed", type=click.IntRange(0, 2**32), metavar="S", help="For --generated. Default: a random one."
 )
-@click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+@json_option
 @click.option("--junit", type=_FILE, help="Write JUnit XML to this file.")
 @click.option("--html", type=_FILE, help="Write a page to share to this file.")
 def command(
@@ -71,13 +73,18 @@ def command(
 
     Each PATH is a scenario file or a folder of them. Without one, the bundled suite runs.
     """
+    if missing := next((path for path in paths if not path.exists()), None):
+        raise click.UsageError(
+            f"{click.format_filename(missing)}: no such scenario file or folder. "
+            "To run a command in a sandbox: agentboundary sandbox run -- COMMAND"
+        )
     if timeout != timeout:  # NaN lies within any range, as far as click can tell
         raise click.BadParameter("nan is not a number", param_hint="--timeout")
     if seed is not None and not count:
         raise click.UsageError("--seed needs --generated")
     if count:
         from agentboundary.conformance.generated.cases import GeneratedCases
-    # Imported here, since `--help` loads every command.
+    from agentboundary._io.progress import progress_bar
     from agentboundary.conformance.output.terminal import result_lines, summary_lines
     from agentboundary.conformance.runner import run_scenario, started
     from agentboundary.conformance.scenarios import Scenario, load_scenarios
@@ -97,16 +104,22 @@ def command(
 
     chosen = list(filter(is_chosen, suite))
     if not chosen and not count:
-        raise InputError(f"the filters leave none of the {len(suite)} scenarios")
+        raise InputError(
+            f"the filters leave none of the {len(suite)} scenarios; loosen --name, --role or --level"
+        )
 
     options = [] if program is None else ["--implementation", program]
     options += [] if timeout == _TIMEOUT else ["--timeout", f"{timeout:g}"]
     results = []
-    with started(program, timeout) as implementation:
+    # On a terminal, the line for each scenario is the progress.
+    bar = progress_bar("Running scenarios") if as_json or not sys.stdout.isatty() else nullcontext()
+    with bar as progress, started(program, timeout) as implementation:
         generated = GeneratedCases(implementation, count, seed) if count else None
         added = filter(is_chosen, generated.scenarios(is_named)) if generated else ()
         for scenario in chain(chosen, added):
             results.append(result := run_scenario(scenario, implementation))
+            if progress:
+                progress(len(results), len(chosen) + (count or 0))
             if not as_json and scenario.role in implementation.greeting["roles"]:
                 click.echo("\n".join(result_lines(result, scenario.name in listed, options)))
         if generated:

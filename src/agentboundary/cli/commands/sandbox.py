@@ -8,11 +8,14 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from agentboundary.cli.commands import _completion as complete
 from agentboundary.cli.commands import _sandbox_output as output
+from agentboundary.cli.commands._options import json_option
 from agentboundary.cli.commands._sandbox_run import (
     directory_option,
     is_kept,
     pending_changes,
+    require_sandbox,
     rule_options,
     run_in_sandbox,
     run_options,
@@ -24,8 +27,9 @@ from agentboundary.text import counted, printable
 if TYPE_CHECKING:
     from agentboundary.sdk.sandbox import Sandbox
 
-_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-_chosen = click.argument("words", nargs=-1, metavar="[ID] [PATH]...")
+_chosen = click.argument(
+    "words", nargs=-1, metavar="[ID] [PATH]...", shell_complete=complete.sandbox_or_files
+)
 
 
 @click.group("sandbox")
@@ -33,16 +37,19 @@ def command() -> None:
     """Run commands under path rules, and review what they changed."""
 
 
-@command.command(context_settings={"allow_interspersed_args": False})
+@command.command(
+    context_settings={"allow_interspersed_args": False},
+    short_help="Run a command, and keep its changes pending.",
+)
 @run_options
-@click.argument("argv", nargs=-1, required=True, metavar="-- COMMAND...")
+@click.argument("argv", nargs=-1, required=True, metavar="-- COMMAND...", shell_complete=complete.files)
 def run(**options: Any) -> None:
     """Run a command. Its changes stay pending, and the exit status is its own."""
     run_in_sandbox(options)
 
 
 @command.command("list")
-@_json
+@json_option
 def list_(as_json: bool) -> None:
     """List the pending sandboxes."""
     from agentboundary.sandbox.changes.pending import state_folders
@@ -50,10 +57,10 @@ def list_(as_json: bool) -> None:
     output.show_sandboxes(state_folders(), as_json)
 
 
-@command.command()
+@command.command(short_help="Show the pending commits and changes.")
 @directory_option
 @click.option("--names", is_flag=True, help="List the changed paths only.")
-@_json
+@json_option
 @_chosen
 def diff(directory: str, names: bool, as_json: bool, words: tuple[str, ...]) -> None:
     """Show the new git commits, and then the other pending changes, as a unified diff.
@@ -85,13 +92,15 @@ def commit(
 ) -> None:
     """Apply all the pending changes, or those at the given paths."""
     gc.set_threshold(100_000)  # the changes live to the end, so searching them for garbage is wasted
+    from agentboundary._io.progress import progress_bar
     from agentboundary.sandbox import Sandbox
 
     sandbox_id, paths = _choose(directory, words)
     _keep_transcripts(sandbox_id)
     sandbox = Sandbox.connect(sandbox_id)
     try:
-        changes = sandbox.commit(paths, force=force, dependencies=dependencies, branch=branch)
+        with progress_bar("Committing"):
+            changes = sandbox.commit(paths, force=force, dependencies=dependencies, branch=branch)
     except KeyboardInterrupt:
         click.echo(f"Interrupted. To finish the commit, run it again on {sandbox.id}.", err=True)
         raise
@@ -101,7 +110,7 @@ def commit(
     _destroy_if_finished(sandbox)
 
 
-@command.command()
+@command.command(short_help="Drop the sandbox, or some of its changes.")
 @directory_option
 @_chosen
 def discard(directory: str, words: tuple[str, ...]) -> None:
@@ -128,10 +137,10 @@ def discard(directory: str, words: tuple[str, ...]) -> None:
     click.echo(f"Discarded {state.name}.", err=True)
 
 
-@command.command()
+@command.command(short_help="Say what a sandbox may do with a path, and why.")
 @rule_options
-@_json
-@click.argument("paths", nargs=-1, required=True, metavar="PATH...")
+@json_option
+@click.argument("paths", nargs=-1, required=True, metavar="PATH...", shell_complete=complete.files)
 def explain(paths: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Say what a sandbox with these options may do with a path, and why."""
     from agentboundary.sandbox.explanation import explain
@@ -141,9 +150,9 @@ def explain(paths: tuple[str, ...], as_json: bool, **options: Any) -> None:
     output.show_explanations(answers, as_json)
 
 
-@command.command()
+@command.command(short_help="List what a sandbox would not see, and why.")
 @rule_options
-@_json
+@json_option
 def hidden(as_json: bool, **options: Any) -> None:
     """List what a sandbox with these options would not see, and why."""
     from agentboundary.sandbox.explanation import hidden_paths
@@ -152,7 +161,7 @@ def hidden(as_json: bool, **options: Any) -> None:
     output.show_hidden(hidden_paths(built.root, built.rules, built.guard_git, built.scratch), as_json)
 
 
-@command.command()
+@command.command(short_help="Accept what agentboundary.yaml grants.")
 @directory_option
 def trust(directory: str) -> None:
     """Accept what the codebase's agentboundary.yaml grants, until the file changes."""
@@ -160,7 +169,7 @@ def trust(directory: str) -> None:
 
     project = load_project(Path(directory).resolve())
     if not project.content:
-        raise InputError(f"{project.file}: there is no such file")
+        raise InputError(f"{project.file}: there is no such file, so there is nothing to accept")
     project.trust()
     click.echo(printable(f"Trusted {project.file}"))
     for grant in project.grants(None, []):
@@ -172,6 +181,7 @@ def _choose(directory: str, words: tuple[str, ...]) -> tuple[str, list[str] | No
     from agentboundary.sandbox.changes.pending import Pending
 
     if words and words[0].startswith("sb_") and words[0].isidentifier():
+        require_sandbox(words[0])
         return words[0], list(words[1:]) or None
     folder = Path(directory).resolve()
     found = [pending.id for pending in Pending.all() if pending.source == folder]

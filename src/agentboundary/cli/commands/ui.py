@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from agentboundary.cli.commands._options import trusted_keys_option
 from agentboundary.text import printable
 
 if TYPE_CHECKING:
@@ -14,10 +15,8 @@ if TYPE_CHECKING:
 @click.command("ui")
 @click.argument("paths", metavar="[PATH]...", nargs=-1, type=click.Path(exists=True))
 @click.option("--trust", type=click.Path(exists=True), help="Verify the evidence with this trust file.")
-@click.option(
-    "--key", "keys", metavar="VKEY", multiple=True, help="Trust this verifier key. Default: your own."
-)
-@click.option("--as", "approver", metavar="ID", help="Who answers approvals. [default: user:LOGIN]")
+@trusted_keys_option
+@click.option("--as", "approver", metavar="ID", help="Who answers approvals. Default: user:LOGIN.")
 @click.option("--port", type=click.IntRange(0, 65535), help="Default: 8747, or a free one if that is taken.")
 @click.option("--no-browser", is_flag=True, help="Do not open a browser.")
 def command(

@@ -3,22 +3,24 @@ import sys
 
 import click
 
+from agentboundary.cli.commands._options import json_option
 from agentboundary.text import counted
 
 
 @click.command("validate")
 @click.argument("files", metavar="FILE...", nargs=-1, required=True, type=click.Path())
-@click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+@json_option
 def command(files: tuple[str, ...], as_json: bool) -> None:
     """Check receipts against the schema only.
 
     It reads what `verify` reads, but checks no hash, link or signature.
     """
-    # Imported here, since `--help` loads every command.
+    from agentboundary._io.progress import progress_bar
     from agentboundary.report.terminal import print_findings
     from agentboundary.verifier.log import validate
 
-    receipts, findings, counts = validate(files)
+    with progress_bar("Reading"):
+        receipts, findings, counts = validate(files)
     invalid = sum(counts.get(code, 0) for code in ("INVALID_JSON", "SCHEMA_INVALID"))
     is_whole = receipts > 0 and "TORN_LAST_LINE" not in counts
     if as_json:

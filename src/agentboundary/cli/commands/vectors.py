@@ -14,7 +14,6 @@ def command(paths: tuple[Path, ...]) -> None:
     They are for an emitter's or a verifier's own tests, in any language. Each PATH is a scenario file or a
     folder of them. Without one, the bundled suite is used.
     """
-    # Imported here, since `--help` loads every command.
     from agentboundary.conformance.scenarios import load_scenarios
     from agentboundary.conformance.vectors import make_vectors
 

@@ -4,17 +4,17 @@ from typing import Any
 
 import click
 
+from agentboundary.cli.commands._options import evidence_argument, json_option, trusted_keys_option
+
 
 @click.command("verify")
-@click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=click.Path())
+@evidence_argument
 @click.option(
     "--trust",
     type=click.Path(),
     help="A file with the keys, ledgers, witnesses and policies that you rely on.",
 )
-@click.option(
-    "--key", "keys", metavar="VKEY", multiple=True, help="Trust this verifier key. Default: your own."
-)
+@trusted_keys_option
 @click.option(
     "--level", type=click.IntRange(1, 4), help="Call the result incomplete unless it shows this level."
 )
@@ -69,7 +69,7 @@ import click
 )
 @click.option("--jobs", type=click.IntRange(1), help="Processes to use. Default: one a core, up to 8.")
 @click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
-@click.option("--json", "as_json", is_flag=True, help="Print the report as JSON.")
+@json_option
 @click.option("--html", type=click.Path(dir_okay=False), help="Also write the report as one web page.")
 @click.option("--html-arguments", is_flag=True, help="Put each action's arguments into that page.")
 @click.option("--html-openings", is_flag=True, help="With --html-arguments, put in the private values too.")
@@ -85,8 +85,9 @@ def command(
 
     PATH is JSON Lines, JSON, gzip, a folder, a ledger, an exported archive, a proof, or - for standard input.
     """
+    from agentboundary._io.progress import progress_bar
     from agentboundary.cli.commands._outputs import check_page_output
-    from agentboundary.report.terminal import print_report, progress_bar
+    from agentboundary.report.terminal import print_report
     from agentboundary.verification import verify
 
     if html_arguments and html is None:

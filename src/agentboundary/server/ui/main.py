@@ -16,11 +16,11 @@ from uvicorn.protocols.http.h11_impl import H11Protocol
 from agentboundary._io.addresses import Address
 from agentboundary._io.files import PRIVATE, make_folder, replacing
 from agentboundary._io.listening import bound
+from agentboundary._io.progress import progress_bar
 from agentboundary._io.reserved_ports import UI_PORT, reserved
 from agentboundary._io.serving import serve_http
 from agentboundary.errors import InputError
 from agentboundary.locations import state_directory
-from agentboundary.report.terminal import progress_bar
 from agentboundary.runtime.waiting_room import WaitingRoom, login_name
 from agentboundary.server.callers import Authenticator
 from agentboundary.server.ui.approvals import ApprovalDesk
