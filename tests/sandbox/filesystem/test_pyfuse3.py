@@ -9,7 +9,7 @@ from pathlib import Path
 
 import psutil
 
-from agentboundary.sandbox.filesystem.library import NEWEST, OLDEST
+from agentboundary.sandbox.fuse_library import NEWEST, OLDEST
 from tests.sandbox.filesystem.mounted import write
 
 PACKAGE = Path(metadata.distribution("pyfuse3").locate_file("pyfuse3"))

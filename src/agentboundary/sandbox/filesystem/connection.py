@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from agentboundary.sandbox.errors import SandboxError, SandboxUnavailableError
-from agentboundary.sandbox.filesystem.library import how_to_install, import_folder
+from agentboundary.sandbox.fuse_library import how_to_install, import_folder
 
 # Isolated and without site-packages' start-up hooks: quicker, and nothing loads from the workspace.
 _START = (

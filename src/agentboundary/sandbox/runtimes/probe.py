@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 
 from agentboundary.sandbox.errors import SandboxUnavailableError
-from agentboundary.sandbox.filesystem.library import how_to_install, import_folder
+from agentboundary.sandbox.fuse_library import how_to_install, import_folder
 from agentboundary.sandbox.runtimes.seccomp import compiled_filter
 
 SETTINGS = Path("/proc/sys")

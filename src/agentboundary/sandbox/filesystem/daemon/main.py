@@ -11,7 +11,7 @@ from contextlib import suppress
 
 from agentboundary.sandbox.errors import SandboxUnavailableError
 from agentboundary.sandbox.filesystem.daemon.loop import Loop
-from agentboundary.sandbox.filesystem.library import version_problem
+from agentboundary.sandbox.fuse_library import version_problem
 
 
 def main(control_fd: int, shared: bool) -> None:
