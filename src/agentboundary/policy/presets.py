@@ -6,6 +6,7 @@ from typing import Any
 
 from agentboundary.errors import InputError
 from agentboundary.policy.known_secrets import SECRETS
+from agentboundary.policy.path_exceptions import require_working_exceptions
 from agentboundary.policy.paths import Permission, PermissionRule, RuleLike
 from agentboundary.text import printable
 
@@ -60,12 +61,19 @@ def get_preset_dicts(name: str) -> list[dict[str, Any]]:
 def register_preset(name: str, rules: Iterable[RuleLike]) -> None:
     if name in PRESETS:
         raise InputError(f"there is already a preset '{printable(name)}'")
-    PRESETS[name] = [PermissionRule.from_dict(rule) for rule in rules]
+    PRESETS[name] = _new_rules(rules)
+
+
+def _new_rules(given: Iterable[RuleLike] | None) -> list[PermissionRule]:
+    rules = [PermissionRule.from_dict(rule) for rule in given or ()]
+    for rule in rules:
+        require_working_exceptions(rule)
+    return rules
 
 
 def resolve_rules(preset: str | None, permissions: Iterable[RuleLike] | None = None) -> list[PermissionRule]:
     """Combines a preset's rules with the user's. A user's rule replaces the preset's of the same pattern."""
-    own = [PermissionRule.from_dict(rule) for rule in permissions or ()]
+    own = _new_rules(permissions)
     replaced = {rule.parse() for rule in own if not rule.secret}
     kept = [] if preset is None else get_preset(preset)
     # A rule for secrets has many patterns, and yields by itself to a grant that names one.
@@ -78,5 +86,5 @@ def extend_preset(
     """Adds rules to a preset's. Additions are ranked like any rule, and overrides get the highest priority."""
     rules = resolve_rules(base, additions)
     top = max((rule.priority for rule in rules), default=0)
-    lifted = map(PermissionRule.from_dict, overrides or ())
+    lifted = _new_rules(overrides)
     return rules + [rule if rule.priority > top else replace(rule, priority=top + 100) for rule in lifted]
