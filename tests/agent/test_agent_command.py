@@ -134,6 +134,12 @@ def test_a_command_can_change_no_hook_and_answer_no_approval(agent, ledger):
     assert calls(ledger) == {"a": ("blocked", "approval-timeout")}
 
 
+def test_a_report_that_a_forbidden_call_ran_is_never_kept_from_the_user(agent, cli, ledger):
+    done = agent("event PostToolUse a 'git push'; event PostToolUse b 'git push'", "--quiet")
+    assert done.stderr.count("THE POLICIES WERE NOT KEPT, by a report from inside the sandbox: Bash ran") == 1
+    assert cli("verify", ledger).returncode == 1
+
+
 def test_variables_that_codex_would_give_its_hooks_do_not_last(agent, home):
     install(home / "bin/codex")
     keyed = ("--env", "OPENAI_API_KEY=made-up-key", "--env", "OPENAI_BASE_URL=https://model.invalid")

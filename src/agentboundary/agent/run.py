@@ -114,6 +114,7 @@ class AgentRun:
                 scope=workspace.id,
                 version=self._installation.version,
                 open_transcript=home.open_transcript,
+                on_breach=self.summary.note_breach,
             )
             # Denials are collected before each event, so that they name the calls that were open until then.
             tracker = CallTracker(options, "dev", boundary=boundary)

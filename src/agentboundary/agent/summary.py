@@ -7,7 +7,7 @@ from pathlib import Path
 
 from agentboundary.receipt.builder import Receipt
 from agentboundary.runtime.endings import BLOCKED, UNKNOWN
-from agentboundary.text import counted
+from agentboundary.text import counted, printable
 
 
 @dataclass
@@ -18,6 +18,18 @@ class AgentSummary:
     transcripts: list[Path] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     """They are shown even where the rest is not."""
+
+    _has_breach: bool = False
+
+    def note_breach(self, report: str) -> None:
+        """Warns of the first report that a call ran against the policies. Any command can send more."""
+        if not self._has_breach:
+            self._has_breach = True
+            self.warnings.append(
+                f"THE POLICIES WERE NOT KEPT, by a report from inside the sandbox: {printable(report, 300)}. Either "
+                "the call was changed after it was judged, or a command made the report up. The sandbox still "
+                "confined it. The ledger has the report, and so fails verification. Review this run with care."
+            )
 
     def count(self, calls: Iterable[Receipt]) -> None:
         kinds, blocked = Counter[str](), Counter[str]()
