@@ -130,7 +130,7 @@ class RunningSandbox:
             if network.services:
                 from agentboundary.sandbox.network.services import offer_services
 
-                offer_services(network.services, self.runtime.layout.control, resources)
+                offer_services(network.services, self.runtime.layout.control, resources, on_notice)
             self._resources = resources.pop_all()
         if is_first_start and self.runtime.unlimited:
             on_notice(self.runtime.unlimited)

@@ -2,19 +2,24 @@
 
 import asyncio
 import base64
+import json
 import os
 import subprocess
 import sys
 import threading
 from pathlib import Path
+from urllib.parse import quote
 
 import pytest
 from aiohttp import web
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from wsproto.connection import CLIENT, SERVER, Connection
+from wsproto.events import BytesMessage, CloseConnection, Ping, TextMessage
 
 from agentboundary.sandbox import InvalidConfigurationError
 from agentboundary.sandbox.network.credentials import Swap, make_credential
+from agentboundary.sandbox.network.websocket import BlankedMessages
 from tests.sandbox.filesystem.mounted import GIT_ENVIRONMENT
 from tests.sandbox.network.support import connections, free_port
 from tests.sandbox.support import receipts
@@ -201,7 +206,7 @@ def websocket_server(certificate, monkeypatch):
         seen.append(request.headers.get("Authorization"))
         peer = web.WebSocketResponse()
         await peer.prepare(request)
-        await peer.send_str("ready")
+        await peer.send_str(seen[-1])
         async for message in peer:
             await peer.send_str(message.data)
         return peer
@@ -222,7 +227,7 @@ def websocket_server(certificate, monkeypatch):
     loop.close()
 
 
-def test_websockets_pass_with_and_without_a_credential(with_key, open_sandbox, websocket_server):
+def test_websockets_pass_and_do_not_bring_the_credential_back(with_key, open_sandbox, websocket_server):
     (plain, secure), seen = websocket_server
     client = """
 import aiohttp, asyncio, os, sys
@@ -230,7 +235,7 @@ async def main():
     async with aiohttp.ClientSession(headers={"Authorization": "Bearer " + os.environ["KEY"]}) as session:
         for url in sys.argv[1:]:
             for proxy in (None, os.environ["http_proxy"]):
-                async with session.ws_connect(url, proxy=proxy) as peer:
+                async with session.ws_connect(url, proxy=proxy, compress=15) as peer:
                     await peer.send_str("x" * 300_000)
                     print(await peer.receive_str(), len(await peer.receive_str()))
 asyncio.run(main())
@@ -241,7 +246,7 @@ asyncio.run(main())
         seen.clear()
         sandbox = open_sandbox(allow_hosts=hosts, **options)
         result = sandbox.run(["python", "-c", client, *(url.replace("http", "ws") for url in urls)])
-        assert result.stdout == "ready 300000\n" * 4, result.stderr
+        assert result.stdout == f"Bearer {token.replace(KEY, '*' * len(KEY))} 300000\n" * 4, result.stderr
         assert seen == [f"Bearer {token}"] * 4
 
 
@@ -282,6 +287,50 @@ def test_a_reply_keeps_its_length_and_holds_no_part_of_the_credential_however_it
     pieces = [body[edges[at] : edges[at + 1]] for at in range(len(edges) - 1)]
     passed = b"".join([*map(swap.blanked_in_stream, pieces), swap.end_of_body()])
     assert passed == (filler + b"*" * len(KEY)) * 2
+
+
+@pytest.mark.parametrize(
+    "encode",
+    [
+        base64.b64encode,
+        base64.urlsafe_b64encode,
+        lambda data: data.hex().encode(),
+        lambda data: data.hex().upper().encode(),
+        lambda data: quote(data).encode(),
+        lambda data: quote(data, safe="").encode(),
+        lambda data: json.dumps(data.decode()).encode(),
+        lambda data: json.dumps(data.decode()).replace("/", "\\/").encode(),
+    ],
+)
+def test_an_encoded_credential_or_login_is_blanked_too(encode):
+    key = 'made/up+~~~???"5e1f0c9b7a='
+    credential = make_credential("KEY", key, ["a.test"])
+    swap = Swap(credential.recipients[0], [credential])
+    login = swap.header(b"Authorization", basic("me", credential.stand_in).encode()).split()[1]
+    for secret in (key.encode(), login):
+        for before in (b"", b"a", b"ab"):
+            body = encode(before + secret + b" and more")
+            passed = b"".join([*(swap.blanked_in_stream(bytes([byte])) for byte in body), swap.end_of_body()])
+            assert (len(passed), b"*" * len(key) in passed) == (len(body), True)
+            assert passed.endswith(body[-8:])
+
+
+@settings(derandomize=True, max_examples=50)
+@given(st.text(max_size=20), st.integers(0, 60), st.integers(1, 40))
+def test_a_websocket_brings_no_credential_back_however_it_is_cut(filler, cut, step):
+    credential, text, stars = make_credential("KEY", KEY, ["a.test"]), filler + KEY, "*" * len(KEY)
+    server, client = Connection(SERVER), Connection(CLIENT)
+    events = [TextMessage(text[:cut], message_finished=False), Ping(KEY.encode()), TextMessage(text[cut:])]
+    sent = b"".join(map(server.send, [*events, BytesMessage(KEY.encode()), CloseConnection(1008, KEY)]))
+    messages = BlankedMessages(Swap(credential.recipients[0], [credential]))
+    client.receive_data(
+        b"".join(messages.frames_for(sent[at : at + step]) for at in range(0, len(sent), step))
+    )
+    got = list(client.events())
+    assert "".join(each.data for each in got if isinstance(each, TextMessage)) == filler + stars
+    assert b"".join(each.data for each in got if isinstance(each, BytesMessage)) == stars.encode()
+    assert sum(getattr(each, "message_finished", 0) for each in got) == 2
+    assert (Ping(stars.encode()) in got, got[-1]) == (True, CloseConnection(1008, stars))
 
 
 def test_what_waits_for_the_next_piece_says_nothing_of_the_credential():

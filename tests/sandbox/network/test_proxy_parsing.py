@@ -8,7 +8,7 @@ from contextlib import ExitStack
 import pytest
 
 from agentboundary.sandbox.runtimes.inner_sockets import InnerSockets
-from tests.sandbox.support import receipts
+from tests.sandbox.support import eventually, receipts
 
 
 @pytest.fixture
@@ -112,6 +112,14 @@ def test_bad_requests_are_answered_and_reach_nobody(sandbox, origin, target):
     origin.setblocking(False)
     with pytest.raises(BlockingIOError):
         origin.accept()
+
+
+def test_a_connection_past_the_limit_waits_with_a_notice(sandbox):
+    idle, last = [sandbox.connect() for _ in range(256)], sandbox.connect()
+    last.sendall(b"not HTTP\r\n\r\n")
+    eventually(lambda: any("256 connections open" in notice for notice in sandbox.notices))
+    idle[0].close()
+    expect(last, b"HTTP/1.1 400 ")
 
 
 def test_h11_is_needed_only_for_allowed_hosts(project):

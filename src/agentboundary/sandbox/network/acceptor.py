@@ -16,8 +16,8 @@ Handler = Callable[[socket.socket, Track], object]
 
 
 class Acceptor:
-    def __init__(self) -> None:
-        self.is_closed = False
+    def __init__(self, on_notice: Callable[[str], None]) -> None:
+        self.is_closed, self._on_notice, self._has_been_full = False, on_notice, False
         self._changed = threading.Condition()
         self._listeners: dict[socket.socket, threading.Thread] = {}
         self._sockets: set[socket.socket] = set()
@@ -45,6 +45,12 @@ class Acceptor:
                 with self._changed:  # closed, or out of descriptors for the moment
                     self._changed.wait_for(lambda: self.is_closed, 0.1)
                 continue
+            if self._clients >= _MAX_CONNECTIONS and not self._has_been_full:
+                self._has_been_full = True
+                self._on_notice(
+                    f"The sandbox has {_MAX_CONNECTIONS} connections open, which is its limit. Further ones wait "
+                    "until some close, so have the program open fewer at a time."
+                )
             with self._changed:
                 self._changed.wait_for(lambda: self._clients < _MAX_CONNECTIONS or self.is_closed)
                 self._clients += 1

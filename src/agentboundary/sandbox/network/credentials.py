@@ -2,13 +2,14 @@
 
 import base64
 import ipaddress
+import json
 import re
 import string
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlsplit
 
 from agentboundary.receipt.hashes import sha256_hex
 from agentboundary.sandbox.errors import InvalidConfigurationError
@@ -18,7 +19,7 @@ from agentboundary.text import printable
 _AUTHENTICATION_HEADERS = (b"authorization", b"x-api-key", b"x-goog-api-key", b"api-key", b"private-token")
 # Clients tell kinds of key apart by these, so a stand-in starts like its credential.
 _PUBLIC_PREFIX = re.compile(r"sk-ant-[a-z]{3}[0-9]{2}-|sk-proj-|sk-|gh[pousr]_|github_pat_|glpat-|AIza|hf_|")
-_TOKEN_BYTES = f"{string.ascii_letters}{string.digits}-._~+/=".encode()
+_TOKEN_BYTES = f"{string.ascii_letters}{string.digits}-._~+/=%\\".encode()
 _SHORTEST_TO_SEARCH = 8  # a shorter text turns up by chance
 
 
@@ -89,6 +90,21 @@ def may_send(recipient: Recipient, addresses: Iterable[str]) -> bool:
     return recipient.uses_tls or all(ipaddress.ip_address(address).is_loopback for address in addresses)
 
 
+def _encoded_forms(secret: bytes) -> list[bytes]:
+    """Returns the secret as a server may repeat it: plain, or in a URL, in JSON, in hex or in base64."""
+    in_json = json.dumps(secret.decode())[1:-1]
+    texts = (quote(secret), quote(secret, safe=""), in_json, in_json.replace("/", "\\/"), secret.hex())
+    forms = [secret, *(text.encode() for text in (*texts, secret.hex().upper()))]
+    # Within longer base64 it may start at any of three offsets. Its first and last digit may depend on its neighbours.
+    for offset, skipped in enumerate((0, 2, 3)):
+        padded = bytes(offset) + secret
+        forms += [
+            encode(padded)[skipped : len(padded) * 4 // 3]
+            for encode in (base64.b64encode, base64.urlsafe_b64encode)
+        ]
+    return list(dict.fromkeys(forms))
+
+
 class Swap:
     """Swaps stand-ins for credentials on one connection, and blanks the credentials out of its replies."""
 
@@ -96,11 +112,13 @@ class Swap:
         self.recipient = recipient
         self._secrets = {each.stand_in.encode(): each.secret.encode() for each in credentials}
         self._held, self._word_bytes = b"", _TOKEN_BYTES + b"".join(self._secrets.values())
+        searched = (secret for secret in self._secrets.values() if len(secret) >= _SHORTEST_TO_SEARCH)
+        self._own_forms = [form for secret in searched for form in _encoded_forms(secret)]
         self.next_request()
 
     def next_request(self) -> None:
-        """Forgets the encoded forms that the last request had, of which a command can make any number."""
-        self._forms = {secret for secret in self._secrets.values() if len(secret) >= _SHORTEST_TO_SEARCH}
+        """Forgets the Basic logins that the last request had, of which a command can make any number."""
+        self._forms = self._own_forms
 
     def header(self, name: bytes, value: bytes) -> bytes:
         """Returns the value to send. It changes only if a stand-in is the whole token, user or password."""
@@ -113,7 +131,7 @@ class Swap:
             given = base64.b64decode(token, validate=True).split(b":", 1)
             if (real := [self._real(part) for part in given]) != given:
                 token = base64.b64encode(b":".join(real))
-                self._forms.add(token)
+                self._forms = [*_encoded_forms(token), *self._forms]
         return scheme + space + token
 
     def blanked(self, data: bytes) -> bytes:

@@ -25,7 +25,7 @@ class HttpError(Exception):
 
 
 class Exchange(Passage):
-    """Parses requests and replies, and streams their bodies. After a 101, as for a WebSocket, it only relays."""
+    """Parses requests and replies, and streams their bodies. A 101, as for a WebSocket, ends the HTTP."""
 
     def __init__(
         self,
@@ -40,6 +40,7 @@ class Exchange(Passage):
         self._client = h11.Connection(h11.SERVER, MAX_HEAD_BYTES)
         self._server = h11.Connection(h11.CLIENT, _MAX_REPLY_HEAD_BYTES)
         self._is_switched = self._is_paused = self._has_body = False
+        self._after_switch: Callable[[bytes], bytes] = bytes
 
     def wants_client(self) -> bool:
         return self._is_switched or not self._is_paused
@@ -55,7 +56,8 @@ class Exchange(Passage):
 
     def from_server(self, data: bytes) -> None:
         if self._is_switched:
-            super().from_server(data)
+            self.to_client.add(self._after_switch(data))
+            self.to_client.has_ended = not data
         else:
             self._server.receive_data(data)
             self._advance()
@@ -117,7 +119,7 @@ class Exchange(Passage):
         if self._client.our_state is h11.SWITCHED_PROTOCOL:
             self._is_switched = True
             self.to_server.add(self._client.trailing_data[0])
-            self.to_client.add(self._server.trailing_data[0])
+            self.to_client.add(self._after_switch(self._server.trailing_data[0]))
 
     def _pass_body(self, data: bytes) -> None:
         if data:  # an empty chunk would end the reply
@@ -139,7 +141,9 @@ class Exchange(Passage):
             if target.startswith(b"/") and swap.recipient.is_named_by(named.get(b"host", b"")):
                 headers = [(name, swap.header(name, value)) for name, value in headers]
             # A credential could not be found in a compressed reply.
-            headers = _replaced(headers, b"Accept-Encoding", b"identity")
+            headers = _replaced(
+                _without(headers, b"Sec-WebSocket-Extensions"), b"Accept-Encoding", b"identity"
+            )
         if self._readdress:
             target, headers = self._readdress(target, headers)
         return h11.Request(method=request.method, target=target, headers=headers)
@@ -153,6 +157,11 @@ class Exchange(Passage):
             raise HttpError(HTTPStatus.BAD_GATEWAY, "your proxy answered 407")
         self._once |= self._has_body and event.status_code >= HTTPStatus.MULTIPLE_CHOICES
         blanked = self._swap.blanked if self._swap else bytes
+        if self._swap and event.status_code == HTTPStatus.SWITCHING_PROTOCOLS:
+            from agentboundary.sandbox.network.websocket import BlankedMessages  # slow to import
+
+            is_websocket = dict(event.headers).get(b"upgrade", b"").lower() == b"websocket"
+            self._after_switch = BlankedMessages(self._swap).frames_for if is_websocket else blanked
         headers = [(name, blanked(value)) for name, value in event.headers.raw_items()]
         if (self._once or event.http_version < b"1.1") and isinstance(event, h11.Response):
             headers = _replaced(headers, b"Connection", b"close")
@@ -160,4 +169,8 @@ class Exchange(Passage):
 
 
 def _replaced(headers: Iterable[tuple[bytes, bytes]], name: bytes, value: bytes) -> _Headers:
-    return [*(pair for pair in headers if pair[0].lower() != name.lower()), (name, value)]
+    return [*_without(headers, name), (name, value)]
+
+
+def _without(headers: Iterable[tuple[bytes, bytes]], name: bytes) -> _Headers:
+    return [pair for pair in headers if pair[0].lower() != name.lower()]

@@ -6,14 +6,13 @@ import threading
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import ExitStack, closing, suppress
 from functools import partial
+from importlib.util import find_spec
 from typing import Any
 
 from agentboundary.errors import MissingExtraError
 
-try:
-    import h11  # noqa: F401
-except ImportError:
-    raise MissingExtraError("Allowing hosts", "sandbox") from None
+if not (find_spec("h11") and find_spec("wsproto")):
+    raise MissingExtraError("Allowing hosts", "sandbox")
 
 from agentboundary._io.reserved_ports import UI_PORT
 from agentboundary.policy.actions import Policy
@@ -87,7 +86,7 @@ class SandboxNetwork:
             raise InvalidConfigurationError(f"Cannot publish on port {UI_PORT}: it is for `agentboundary ui`")
         self._noticed: set[str] = set()
         self._lock = threading.Lock()
-        self._acceptor = Acceptor()
+        self._acceptor = Acceptor(on_notice)
 
     def open(
         self, begin: Begin, ask: Ask, inherited: Mapping[str, str], resources: ExitStack

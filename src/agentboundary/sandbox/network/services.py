@@ -2,7 +2,7 @@
 
 import os
 import socket
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack, closing
 from functools import partial
 from pathlib import Path
@@ -12,9 +12,11 @@ from agentboundary.sandbox.network.options import Service
 from agentboundary.sandbox.runtimes.descriptors import owned
 
 
-def offer_services(services: Mapping[str, Service], control: Path, resources: ExitStack) -> None:
+def offer_services(
+    services: Mapping[str, Service], control: Path, resources: ExitStack, on_notice: Callable[[str], None]
+) -> None:
     # Not the proxy's, so that a command that uses up its connections still reaches these.
-    acceptor = resources.enter_context(closing(Acceptor()))
+    acceptor = resources.enter_context(closing(Acceptor(on_notice)))
     folder = owned(resources, os.open(control, os.O_PATH))
     for name, service in services.items():
         # Its real path may be too long for an address.
