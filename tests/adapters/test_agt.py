@@ -135,14 +135,14 @@ def test_signatures(load):
 
 
 def test_a_start_or_an_approval_at_the_end_is_pending(load):
-    for size in (3, 7):
-        assert load(AGT, entries()[:size]).summary.pending_calls == 1
+    assert load(AGT, entries()[:3]).summary.pending_calls == 1
+    assert load(AGT, entries()[:7]).summary.pending_calls == 2  # the start, and the decision just before it
     assert load(AGT, entries()[:7], final=True).calls[-1][2:4] == ("failure", "outcome-unknown")
 
 
 def test_calls_of_several_threads_wait_for_their_outcomes_while_the_log_grows(load):
     log = chained(
-        ("policy_decision", "pay", "allowed", {}),
+        ("policy_evaluation", "pay", "allow", {}),
         ("tool_invocation", "start", "success", {"data": {"tool": "search"}}),
         ("policy_decision", "mail", "allowed", {}),
         ("agent_action", "mail", "failure", {}),
@@ -265,8 +265,14 @@ def test_nan_keeps_its_entry_and_its_place_in_the_chain(load):
     assert load(AGT, export.replace(b"NaN", b"Infinity")).summary.exit_status == 1
 
 
-def test_a_decision_at_the_end_of_a_log_that_has_executions_waits_for_its_own(load):
+@pytest.mark.parametrize(
+    "minute", ["2020-12-01T09:00", f"{datetime.now(UTC):%Y-%m-%dT%H:%M}"], ids=["old", "new"]
+)
+def test_a_decision_at_the_end_of_a_log_waits_for_its_outcome(load, minute):
     steps = [("policy_evaluation", "pay", "allow"), ("agent_action", "pay", "success")] * 2
-    log = chained(*((*step, {}) for step in steps))
-    assert load(AGT, log[:3], ledger="one").summary.pending_calls == 1
+    log = chained(*((*step, {}) for step in steps), minute=minute)
+    for size in (1, 3):
+        summary = load(AGT, log[:size], ledger="one").summary
+        assert (summary.pending_calls, any("--final" in notice for notice in summary.notices)) == (1, True)
     assert [call[2] for call in load(AGT, log, ledger="one").calls] == ["success", "success"]
+    assert load(AGT, log[:1], final=True).calls[0][2:4] == ("failure", "outcome-unknown")

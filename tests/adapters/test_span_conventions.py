@@ -52,7 +52,8 @@ def test_the_real_libraries(load, name, arguments):
 @pytest.mark.parametrize(
     ("attributes", "outcome"),
     [
-        (TOOL, ("success", None)),
+        (TOOL, UNKNOWN),
+        (TOOL | {"gen_ai.tool.call.result": "paid"}, ("success", None)),
         (TOOL | {"gen_ai.tool.call.result": '{"isError": true}'}, ("failure", None)),
         (TOOL | {"gen_ai.tool.call.result": '{"rows": [{"isError": true}]}'}, ("success", None)),
         (OPENINFERENCE, UNKNOWN),
@@ -185,8 +186,8 @@ def test_a_server_without_its_callers_is_pending_and_then_keeps_its_outcomes(loa
     assert (summary.new_receipts, summary.pending_calls) == (0, 2)
     assert "--final" in next(iter(summary.notices))
     assert sorted(call[2:4] for call in load(OTEL, server, final=True).calls) == [
+        UNKNOWN,  # the SDK's server records neither an OK status nor a result
         ("failure", "tool_error"),
-        ("success", None),
     ]
 
 

@@ -10,6 +10,7 @@ from typing import Any, ClassVar, Literal
 import msgspec
 
 from agentboundary.adapters.joins import Recent
+from agentboundary.adapters.stray_calls import StrayCalls
 from agentboundary.adapters.summary import Place, Summary
 
 __all__ = ["Action", "Adapter", "Approval", "NotUnderstood", "Rejected"]
@@ -86,8 +87,12 @@ class Adapter(ABC):
     def __init__(self, summary: Summary, source_key: bytes | None = None) -> None:
         self.summary = summary
         self.source_key = source_key
+        self.final = False
         self.place = Place("", 0, 0)
         """Where the record that is being read stands."""
+        self.text: bytes | msgspec.Raw = b""
+        """That record as JSON text. It is empty if `unpack` gave the record decoded."""
+        self.strays = StrayCalls()
         self._seen: Recent[str, bool] = Recent()
 
     @classmethod
@@ -95,8 +100,9 @@ class Adapter(ABC):
         """Returns where the product keeps this user's logs, if it has such a place."""
         return []
 
-    def prepare(self, files: Sequence[str], final: bool) -> None:  # noqa: B027 (optional)
+    def prepare(self, files: Sequence[str], final: bool) -> None:
         """Called before the first record with the files to be read, and whether no later import will add to them."""
+        self.final = final
 
     @abstractmethod
     def recognises(self, record: Any) -> bool:
@@ -128,6 +134,10 @@ class Adapter(ABC):
 
     def missed(self) -> None:  # noqa: B027 (optional)
         """Called in place of `read` for a record that could not be decoded."""
+
+    def pass_over(self) -> None:
+        """Treats the record as no action, unless it holds a call that `strays.add_known` is never told of."""
+        self.strays.search(self.text, self.place)
 
     def is_repeat(self, record_id: str) -> bool:
         """Whether this record was read a short while ago, as happens when pages overlap."""

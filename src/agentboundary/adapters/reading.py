@@ -66,6 +66,7 @@ def read_actions(adapter: Adapter, files: Sequence[str], advance: Callable[[int]
             except KeyError as error:  # from an adapter that reads plain dicts
                 summary.reject(adapter.place, f"it lacks the member {error}")
     yield from adapter.finish()
+    adapter.strays.report(summary)
 
 
 def first_position(kind: type[Adapter], vendor: str, name: str) -> float | None:
@@ -99,6 +100,7 @@ class _FileReader:
                 if count > _RECORDS_TO_RECOGNISE:
                     break
             yield record
+        self._adapter.text = b""  # it may be a large page
         if count and not self.is_recognised:
             raise ForeignFile(self._name, self._adapter.summary.adapter, first_fault)
 
@@ -139,6 +141,7 @@ class _FileReader:
                         continue
                     yield record
                 elif (members := record if is_array else self._unpack(record)) is None:
+                    adapter.text = text
                     yield record
                 else:
                     yield from self._page(members, line)
@@ -165,10 +168,10 @@ class _FileReader:
 
     def _page(self, texts: Iterable[Any], line: int) -> Iterator[Any]:
         for text in texts:
-            record = _decoded(self._decode, text) if isinstance(text, _TEXTS) else text
+            record, text = (_decoded(self._decode, text), text) if isinstance(text, _TEXTS) else (text, b"")
             if type(record) is _Unreadable or (inner := self._unpack(record)) is None:
                 self._item += 1
-                self._adapter.place = Place(self._name, line, self._item)
+                self._adapter.place, self._adapter.text = Place(self._name, line, self._item), text
                 yield record
             else:
                 yield from self._page(inner, line)

@@ -38,6 +38,9 @@ _APPROVED_BY = re.compile(r"Approved by (.*?)(?:: | \(request )")
 _ENTRIES_TO_FOLLOW_UP = 1000
 _MAX_THREADS = 256
 _LONGEST_CALL = timedelta(days=1)
+_MAY_GET_OUTCOME = (
+    "calls are pending, since the log may yet show their outcomes; if it will not, give --final"
+)
 
 _Subject = tuple[str | None, str | None]
 """An agent and its action."""
@@ -65,10 +68,8 @@ class MicrosoftAgt(Adapter):
         self._decided: dict[_Subject, _Decided] = {}
         self._answers: dict[tuple[_Subject, str | None], list[_Answer]] = {}
         self._started: dict[_Subject, list[Action]] = {}
-        self._latest_starts: list[Action] = []
-        self._last_decision: Action | None = None
-        """The decision in the latest entry, if the log is one in which executions follow decisions."""
-        self._logs_executions = False
+        self._latest: list[Action] = []
+        """The calls that the log ends on: a decision, and the starts after it or after any other entry."""
         self._last_allowed: Action | None = None
         self._unchained: Recent[str, int] = Recent()
         self._last_unchained = self.place
@@ -112,43 +113,39 @@ class MicrosoftAgt(Adapter):
             raise Rejected("it is not an audit entry: it lacks an entry_id or an event_type")
         due = self._finished.tick()
         for action in due:
+            self.strays.add_known(None, action.tool)
             decided = self._decided.get(subject := (action.actor, action.tool))
             if decided and decided.action is action:
                 del self._decided[subject]
         return due
 
     def finish(self) -> Iterator[Action]:
-        if self._last_decision and self._last_decision.status == "unknown":
-            self._last_decision.status = "running"
+        started = [action for actions in self._started.values() for action in actions]
         # The log may still grow, and other threads' entries may stand between a call and its outcome.
         earliest = (datetime.now(UTC) - _LONGEST_CALL).timestamp()
-        undone = [action for actions in self._started.values() for action in actions]
-        undone += [
-            action
-            for action, entry in self._decided.values()
-            if self._logs_executions or entry.event_type == "policy_decision"
-        ]
-        for action in undone:
-            if action.status == "unknown" and epoch_seconds(action.time) > earliest:
+        undone = started + [decided.action for decided in self._decided.values()]
+        for action in self._latest + [action for action in undone if epoch_seconds(action.time) > earliest]:
+            # A call that was let through against a refusal is not kept from the auditor.
+            is_violation = action.decision == "require-approval" and not action.approval
+            if action.status == "unknown" and not is_violation:
                 action.status = "running"
-        yield from self._finished.rest()
-        for action in self._latest_starts:
-            action.status = "running"
-        for actions in self._started.values():
-            for action in actions:
-                action.infer("execution.completed_at")
-                yield action
+                if not self.final:
+                    self.summary.notices[_MAY_GET_OUTCOME] += 1
+        for action in started:
+            action.infer("execution.completed_at")
+        for action in (*self._finished.rest(), *started):
+            self.strays.add_known(None, action.tool)
+            yield action
         for answers in self._answers.values():
             for entry, _ in answers:
                 yield Action(entry.entry_id or "", entry.action, "waiting")
 
     def _read_entry(self, entry: AuditEntry, time: datetime) -> None:
         kind, subject = entry.event_type, (_actor(entry.agent_did), entry.action)
-        self._last_decision = None
         if kind == "tool_invocation" and entry.action == "start":
             self._start(entry, time)
             return
-        self._latest_starts.clear()
+        self._latest.clear()
         if kind == "approval_decision":
             rule = text_of(entry.data.get("rule"))
             self._answers.setdefault((subject, rule), []).append(_Answer(entry, time))
@@ -159,7 +156,7 @@ class MicrosoftAgt(Adapter):
         elif kind == "advisory_check":
             self._read_advice(entry, subject)
         elif "message_preview" in entry.data:
-            pass  # a check of a chat message, not of a call
+            self.pass_over()  # a check of a chat message, not of a call
         elif (
             kind in _DECISION_EVENTS
             or entry.policy_decision
@@ -169,10 +166,12 @@ class MicrosoftAgt(Adapter):
             if kind == "policy_evaluation":
                 self._attach_answer(action, entry, subject)
             self._decided[action.actor, action.tool] = _Decided(action, entry)
-            self._last_decision = action if self._logs_executions else None
+            self._latest.append(action)
             self._finished.hold(action)
         elif "tool" in (kind or "") or "tool" in entry.data or "tool_name" in entry.data:
             raise NotUnderstood(f"it is about a tool, in an event of the unknown type {kind}")
+        else:
+            self.pass_over()
 
     def _start(self, entry: AuditEntry, time: datetime) -> None:
         action = _action(entry, time, "unknown")
@@ -181,7 +180,7 @@ class MicrosoftAgt(Adapter):
             action.decision = "allow"
             action.infer("policy.decision")
         self._started.setdefault((entry.agent_did, action.tool), []).append(action)
-        self._latest_starts.append(action)
+        self._latest.append(action)
 
     def _complete(self, entry: AuditEntry, time: datetime) -> None:
         subject = (entry.agent_did, _tool(entry))
@@ -201,7 +200,7 @@ class MicrosoftAgt(Adapter):
         execution.decision = _DECISIONS.get(entry.policy_decision)
         decided = self._decided.pop(subject, None)
         if decided and _is_one_call(decided, entry, execution):
-            action, self._logs_executions = decided.action, True
+            action = decided.action
             action.status, action.time, action.records = execution.status, time, action.records + 1
             action.resource = execution.resource or action.resource
             action.inferred = ("policy.decision", "policy.name")
@@ -264,6 +263,7 @@ class MicrosoftAgt(Adapter):
         if not decision or decision.lower() not in _DECISIONS:
             if tool and decision != "checkpoint":
                 raise NotUnderstood(f"it names the tool {tool}, and no decision that is known")
+            self.pass_over()
             return
         time = parse_time(entry.timestamp)
         arguments = json_text(entry.parameters)

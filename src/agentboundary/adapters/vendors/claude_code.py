@@ -10,9 +10,10 @@ import msgspec
 
 from agentboundary.adapters.joins import JoinTable, OverflowList, Recent
 from agentboundary.adapters.model import Action, Adapter, Approval, NotUnderstood, Rejected, Status, Time
+from agentboundary.adapters.stray_calls import is_call_type
 from agentboundary.adapters.summary import Place, Summary
 from agentboundary.adapters.vendors.sessions import agent_home, end_as, left_open
-from agentboundary.adapters.vendors.values import ABSENT, is_call_type, json_text, read_time, text_of
+from agentboundary.adapters.vendors.values import ABSENT, json_text, read_time, text_of
 from agentboundary.agent_results import CLAUDE_CODE_ERRORS, claude_code_ending
 
 _BOOKKEEPING = {"summary", "queue-operation", "file-history-snapshot", "last-prompt"}
@@ -183,11 +184,11 @@ class ClaudeCode(Adapter):
             raise Rejected("it is the input of a hook; `agentboundary hook claude-code` records those")
         if not isinstance(line.type, str):
             raise Rejected("it is not a transcript line: it has no type")
-        if line.type == "progress":
-            self._read_echo(line)
+        if line.type == "progress" and self._read_echo(line):
             return []
         if is_call_type(line.type):
             raise NotUnderstood(f"it is a line of the unknown type {line.type}")
+        self.pass_over()
         if line.claude_code_version:
             self._stream_version = text_of(line.claude_code_version)
         if line.type == "queue-operation" or line.attachment:
@@ -214,17 +215,20 @@ class ClaudeCode(Adapter):
             echoed = chain(self._echoed, self._echoes.finish())
             yield from (action for action in echoed if not self._subagent_calls.get(action.key))
 
-    def _read_echo(self, line: _Line) -> None:
+    def _read_echo(self, line: _Line) -> bool:
+        """Reads the subagent's line in a report of progress. Returns whether there was one with a call."""
         if b'"tool_use' not in (data := bytes(line.data)):
-            return
+            return False
         progress = _read_progress(data)
-        if isinstance(inner := progress.message, _Line):
-            inner.sessionId, inner.version, inner.agentId = line.sessionId, line.version, progress.agentId
-            inner.timestamp = inner.timestamp or line.timestamp
-            self._echoes = self._echoes or ClaudeCode(self.summary)
-            self._echoes.place = self.place
-            for action in self._echoes.read(inner):
-                self._echoed.append(action)
+        if not isinstance(inner := progress.message, _Line):
+            return False
+        inner.sessionId, inner.version, inner.agentId = line.sessionId, line.version, progress.agentId
+        inner.timestamp = inner.timestamp or line.timestamp
+        echoes = self._echoes = self._echoes or ClaudeCode(self.summary)
+        echoes.place, echoes.text, echoes.strays = self.place, self.text, self.strays
+        for action in echoes.read(inner):
+            self._echoed.append(action)
+        return True
 
     def _read_turn(self, line: _Line) -> list[Action]:
         if not line.message:
@@ -232,14 +236,19 @@ class ClaudeCode(Adapter):
         message = _read_message(line.message)
         if message.parts:
             raise Rejected("its message has parts, which Claude Code does not write")
-        if not isinstance(message.content, list):
-            return self._read_notification(message.content, line) if line.type == "user" else []
+        content = message.content if isinstance(message.content, list) else ()
         # The tools that the API runs itself have blocks such as `server_tool_use`.
-        blocks = [block for block in message.content if block.type.endswith(("tool_use", "tool_result"))]
+        blocks = [block for block in content if block.type.endswith(("tool_use", "tool_result"))]
+        if len(blocks) < len(content):
+            others = (block.type for block in content if block not in blocks)
+            if odd := next(filter(is_call_type, others), None):
+                reason = f"it has a block of the unknown type {odd}"
+                self.summary.cannot_understand(self.place, reason, records=0 if blocks else 1)
+                if not blocks:
+                    return []
         if not blocks:
-            if odd := next((block.type for block in message.content if is_call_type(block.type)), None):
-                raise NotUnderstood(f"it has a block of the unknown type {odd}")
-            return []
+            self.strays.search(line.message, self.place)
+            return self._read_notification(message.content, line) if line.type == "user" else []
         if not all(block.id if block.type.endswith("_use") else block.tool_use_id for block in blocks):
             raise Rejected("a block of a tool call lacks the id of its call")
         session, time = line.sessionId or line.session_id, read_time(line.timestamp)
@@ -254,6 +263,7 @@ class ClaudeCode(Adapter):
                     finished.append(left_open(unanswered, self._files[key]))
                 self._calls[key] = self._proposal(line, message, block, time, records)
                 self._files[key] = self.place.file
+                self.strays.add_known(block.id, block.name)
                 if line.agentId:
                     self._subagent_calls.add(self._calls[key].key, True)
             else:

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from agentboundary.adapters.joins import JoinTable
 from agentboundary.adapters.model import Action, Adapter, Approval, NotUnderstood, Rejected, Status
+from agentboundary.adapters.stray_calls import is_call_type
 from agentboundary.adapters.summary import Summary
 from agentboundary.adapters.vendors.tool_results import reports_error
 from agentboundary.adapters.vendors.values import ABSENT, from_epoch, json_text, text_of
@@ -102,7 +102,6 @@ class CloudflareAgents(Adapter):
         self._audit_rows: defaultdict[str, set[_Answer]] = defaultdict(set)
         self._workflow_events: defaultdict[str, set[_Answer]] = defaultdict(set)
         self._workflows: dict[str, _Record] = {}
-        self._listed: JoinTable[bool] = JoinTable(bool)
         self._reported: dict[str, str | None] = {}
         """The tool of each call that an event reports, by the call's id."""
 
@@ -122,7 +121,7 @@ class CloudflareAgents(Adapter):
         if record.toolInvocations:
             raise NotUnderstood("its calls are in toolInvocations, as version 4 of the AI SDK wrote them")
         if record.parts is not None and record.id:
-            return self._read_message(str(record.id), record.parts)
+            return self._read_message(str(record.id), record.parts, record.content)
         if record.type and record.payload is not None:
             self._read_event(record, record.payload)
         elif record.workflow_id and record.decision:
@@ -150,20 +149,25 @@ class CloudflareAgents(Adapter):
         for call_id, unmatched in self._answers.items():
             yield Action(f"answer/{call_id}", None, "waiting", records=len(unmatched))
         for call_id, tool in self._reported.items():
-            if not self._listed.get(call_id):
+            if not self.strays.knows(call_id):
                 yield Action(f"result/{call_id}", tool, "waiting")  # for the message that holds the call
         for workflow_id in self._audit_rows | self._workflow_events:
             yield from self._workflow_actions(workflow_id)
 
-    def _read_message(self, message_id: str, parts: list[_Part]) -> list[Action]:
-        calls = [part for part in parts if part.type.startswith("tool-") or part.type == "dynamic-tool"]
+    def _read_message(self, message_id: str, parts: list[_Part], content: object) -> list[Action]:
+        calls = [part for part in parts if _is_call(part)]
+        if not calls:
+            self.pass_over()
+            return []
+        if isinstance(content, list):
+            self.strays.search(msgspec.json.encode(content), self.place, records=0)
         records = 1  # the message counts toward its first call
         if odd := [part for part in calls if not part.toolCallId or part.state not in _STATES]:
             self.summary.cannot_understand(
                 self.place, f"its {odd[0].type} part lacks a toolCallId or a known state"
             )
             calls, records = [part for part in calls if part.toolCallId and part.state in _STATES], 0
-        generated = _GENERATED_ID.match(message_id) if calls else None
+        generated = _GENERATED_ID.match(message_id)
         time = _time(int(generated[1])) if generated else None
         ready, uses = [], defaultdict[str | None, dict[object, int]](dict)
         for part in calls:
@@ -180,7 +184,7 @@ class CloudflareAgents(Adapter):
                 records=records,
             )
             records, gate = 0, part.approval
-            self._listed.add(part.toolCallId or "", True)
+            self.strays.add_known(part.toolCallId, action.tool)
             if action.status == "success" and reports_error(str(part.output, "utf-8", "replace")):
                 action.status = "failure"
             answer = _OLD_ANSWERS.get(bytes(part.output)) if len(part.output) < 20 else None
@@ -208,6 +212,8 @@ class CloudflareAgents(Adapter):
             self._workflow_events[workflow_id].add(
                 _Answer(_time(event.timestamp), approved, actor, None, reason)
             )
+        else:
+            self.pass_over()
 
     def _workflow_actions(self, workflow_id: str) -> Iterator[Action]:
         """Yields an action for each decision, pairing table rows with events in order of time."""
@@ -241,6 +247,10 @@ class CloudflareAgents(Adapter):
                     if workflow.completed_at and 0 < workflow.completed_at < _EARLIEST_MILLISECONDS:
                         action.time = from_epoch(workflow.completed_at * 1e6)
             yield action
+
+
+def _is_call(part: _Part) -> bool:
+    return part.type.startswith("tool-") or part.type == "dynamic-tool" or is_call_type(part.type)
 
 
 def _settle(action: Action, gate: _Gate, state: str | None, answer: _Answer | None) -> Action:

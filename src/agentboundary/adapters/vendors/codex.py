@@ -123,6 +123,8 @@ class Codex(Adapter):
             raise NotUnderstood(f"it is a call of the unknown type {kind}")
         elif isinstance(item.item, dict) and item.item.get("type") not in _EXEC_CHATTER:
             raise NotUnderstood(_EXEC_STREAM)
+        else:
+            self.pass_over()
         return ()
 
     def finish(self) -> Iterator[Action]:
@@ -154,6 +156,7 @@ class Codex(Adapter):
         return key if self._uses[key] == 1 else f"{self._uses[key]}/{key}"
 
     def _action(self, call_id: str, item_id: object, tool: str, arguments: Any, line: _Item) -> Action:
+        self.strays.add_known(call_id, tool)
         server, separator, _ = tool.removeprefix("mcp__").partition("__")
         return Action(
             self._key(call_id, item_id, line),
@@ -199,8 +202,9 @@ class Codex(Adapter):
         else:
             if event.call_id and str(event.type).endswith("_begin"):
                 self._begun[self._name(event.call_id)] = self.place
-            elif event.call_id:
+            else:
                 self._begun.pop(self._name(event.call_id), None)
+                self.pass_over()
             return []
         kind, name = str(end.get("type")), self._name(call_id)
         self._begun.pop(name, None)
@@ -216,6 +220,8 @@ class Codex(Adapter):
             return [self._inner_call(call_id, end, line)]
         elif kind in _ENDS or kind.endswith("Call"):
             raise NotUnderstood(f"this {kind} ends a call that is not in the log")
+        else:
+            self.pass_over()
         return []
 
     def _inner_call(self, call_id: str, end: _Members, line: _Item) -> Action:

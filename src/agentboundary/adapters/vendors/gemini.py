@@ -8,9 +8,10 @@ import msgspec
 
 from agentboundary.adapters.joins import JoinTable, Recent
 from agentboundary.adapters.model import Action, Adapter, NotUnderstood, Rejected
-from agentboundary.adapters.summary import Place, Summary
+from agentboundary.adapters.stray_calls import is_call_type
+from agentboundary.adapters.summary import Summary
 from agentboundary.adapters.vendors.sessions import agent_home, end_as, left_open
-from agentboundary.adapters.vendors.values import ABSENT, is_call_type, json_text, read_time, text_of
+from agentboundary.adapters.vendors.values import ABSENT, json_text, read_time, text_of
 from agentboundary.agent_results import GEMINI_ERRORS, Ending, gemini_report_ending
 
 _MESSAGES = (None, "user", "gemini")
@@ -19,13 +20,10 @@ _UNDER_WAY = ("validating", "scheduled", "awaiting_approval", "executing")
 
 
 class _Function(msgspec.Struct, gc=False):
-    id: str | None = None
-    name: str | None = None
     response: dict[str, Any] = {}
 
 
 class _Part(msgspec.Struct, gc=False):
-    functionCall: _Function | None = None
     functionResponse: _Function | None = None
 
 
@@ -51,11 +49,9 @@ class _Record(msgspec.Struct, gc=False):
     id: str | None = None
     type: str | None = None
     model: str | None = None
-    content: _Parts = None
     toolCalls: list[_Call] | None = None
     update: "_Record | None" = msgspec.field(name="$set", default=None)
-    patch: "_Record | None" = msgspec.field(name="$patch", default=None)
-    updates: "list[_Record] | None" = None
+    patch: msgspec.Raw = msgspec.field(name="$patch", default=ABSENT)
     rewind: Any = msgspec.field(name="$rewindTo", default=None)
 
 
@@ -71,10 +67,6 @@ class GeminiCli(Adapter):
         self._ended: JoinTable[bool] = JoinTable(bool)
         self._first_uses: Recent[str, tuple[str | None, str | None]] = Recent()
         """The message and the time at which each id was first listed."""
-        self._tools: set[str] = set()
-        """The tools that were listed, for mentions that have a name and no id."""
-        self._unlisted: dict[str, Place] = {}
-        """Calls that the conversation mentions, and that no message has listed so far."""
 
     @classmethod
     def own_folders(cls) -> list[Path]:
@@ -88,7 +80,7 @@ class GeminiCli(Adapter):
         if record.sessionId and record.projectHash:
             # A subagent's log lies in a folder that is named after the session which started it.
             parent = Path(self.place.file).parent.name if record.kind == "subagent" else ""
-            self._session = record.sessionId
+            self._session = self.strays.scope = record.sessionId
             self._actor = f"{parent}/{self._session}" if len(parent) == len(self._session) else self._session
         return (record.update or record).messages or None
 
@@ -99,18 +91,8 @@ class GeminiCli(Adapter):
             return self._read_calls(record.toolCalls, record)
         if record.type not in _MESSAGES and is_call_type(record.type or ""):
             raise NotUnderstood(f"it is a line of the unknown type {record.type}")
-        for message in record.patch.updates or () if record.patch else (record,):
-            if message.toolCalls or not isinstance(message.content, str | None):
-                self._note_mentions(message)
+        self.pass_over()
         return []
-
-    def _note_mentions(self, message: _Record) -> None:
-        functions = (part.functionCall or part.functionResponse for part in _listed(message.content))
-        for call in (*functions, *(message.toolCalls or ())):
-            if isinstance(call, _Call | _Function):
-                key = f"{self._session or message.id}/{call.id or call.name}"
-                if key not in self._open and not self._ended.near(key):
-                    self._unlisted[key] = self.place
 
     def _read_calls(self, calls: list[_Call], record: _Record) -> list[Action]:
         scope = self._session or record.id
@@ -123,8 +105,7 @@ class GeminiCli(Adapter):
         actions = [(call, self._action(key, call, record)) for call, key in keys if not self._ended.near(key)]
         finished = []
         for call, action in actions:
-            self._unlisted.pop(action.key, None)
-            self._tools.add(f"{scope}/{call.name}")
+            self.strays.add_known(call.id, call.name)
             earlier = self._open.pop(action.key, None)
             action.records, records = records + (earlier[0].records if earlier else 0), 0
             if call.status in _ENDED:
@@ -136,9 +117,6 @@ class GeminiCli(Adapter):
         return finished
 
     def finish(self) -> Iterator[Action]:
-        mentions = ((key, place) for key, place in self._unlisted.items() if key not in self._tools)
-        for place in dict.fromkeys(place for key, place in mentions if not self._ended.get(key)):
-            self.summary.cannot_understand(place, "it mentions a call that no message lists")
         return (left_open(*call) for call in self._open.values())
 
     def _key(self, scope: str | None, call: _Call, message: _Record) -> str:

@@ -15,7 +15,7 @@ from agentboundary.adapters.vendors.langsmith_gateway import POLICY_PREFIX, REQU
 from agentboundary.adapters.vendors.langsmith_parquet import parquet_runs
 from agentboundary.adapters.vendors.langsmith_reviews import MIDDLEWARE, CallRef, Reviews, is_review
 from agentboundary.adapters.vendors.langsmith_runs import Metadata, Run, parse_run_time, shown
-from agentboundary.adapters.vendors.tool_requests import ToolRequests, requested_tools
+from agentboundary.adapters.vendors.tool_requests import ToolRequests, requested_tools, tools_of_last_turn
 from agentboundary.adapters.vendors.tool_results import reports_error
 from agentboundary.adapters.vendors.values import text_of
 
@@ -80,6 +80,8 @@ class LangSmith(Adapter):
         kind, name = run.run_type.lower(), run.name
         if not (run.parent_run_id or run.parent_run_ids) and kind == "chain":
             self._reviews.read_root(run)
+            if not self._requests.is_excused(run.trace):  # an export may hold only the roots of traces
+                self._requests.add_unless_excused(tools_of_last_turn(run.outputs), self.place, run.trace)
         if kind == "tool" or name == REQUEST or name.startswith(MIDDLEWARE):
             if run.is_over:
                 self._unfinished.pop(key, None)
@@ -88,6 +90,7 @@ class LangSmith(Adapter):
                 run.detach()
                 self._unfinished[key] = (run, records)
         elif kind == "llm":
+            self._requests.excuse(run.trace)
             metadata = run.read_metadata()
             agent = f"{_thread(run, metadata)}/{text_of(metadata.lc_agent_name)}"
             self._models.add(agent, text_of(metadata.ls_model_name) or "")

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator
 import msgspec
 
 from agentboundary.adapters.model import Action, Adapter, Approval, Decision, NotUnderstood, Rejected, Time
+from agentboundary.adapters.stray_calls import is_call_type
 from agentboundary.adapters.summary import Place, Summary
-from agentboundary.adapters.vendors.values import ABSENT, is_call_type, json_text, read_time
+from agentboundary.adapters.vendors.values import ABSENT, json_text, read_time
 
 _CALLS = {"agent.tool_use", "agent.mcp_tool_use", "agent.custom_tool_use"}
 _RESULTS = {"agent.tool_result", "agent.mcp_tool_result", "user.tool_result", "user.custom_tool_result"}
@@ -100,6 +101,7 @@ class ManagedAgents(Adapter):
             if is_call_type(event.type):
                 raise NotUnderstood(f"it is an event of the unknown type {event.type}")
             if event.type != _CONFIRMATION:
+                self.pass_over()
                 return ()
         key = event.id if is_call else event.tool_use_id or event.mcp_tool_use_id or event.custom_tool_use_id
         if not key:
@@ -145,6 +147,7 @@ class ManagedAgents(Adapter):
 
     def _proposal(self, key: str, event: _Event) -> Action:
         self._has_calls = True
+        self.strays.add_known(key, event.name)
         evaluation = event.evaluation or _Evaluation()
         action = Action(
             key,

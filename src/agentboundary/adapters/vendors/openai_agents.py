@@ -8,8 +8,10 @@ import msgspec
 
 from agentboundary.adapters.joins import Backlog, JoinTable, SoleValues
 from agentboundary.adapters.model import Action, Adapter, NotUnderstood, Rejected
+from agentboundary.adapters.stray_calls import is_call_type
 from agentboundary.adapters.summary import Summary
 from agentboundary.adapters.vendors.pauses import PausedCalls
+from agentboundary.adapters.vendors.tool_requests import ToolRequests, requested_tools
 from agentboundary.adapters.vendors.tool_results import reports_error
 from agentboundary.adapters.vendors.values import ABSENT, epoch_seconds, json_text, text_of
 
@@ -17,7 +19,6 @@ _MODEL_CALLS = ("generation", "response")
 _OTHER_TYPES = {
     "agent",
     "task",
-    "handoff",
     "guardrail",
     "mcp_tools",
     "speech",
@@ -76,6 +77,7 @@ class OpenAiAgents(Adapter):
         """When each agent last turned to the model."""
         self._models = SoleValues()
         self._guardrails: JoinTable[str] = JoinTable(str, min)
+        self._requests = ToolRequests()
 
     def recognises(self, item: _Item) -> bool:
         return item.object == "trace.span" or (item.object == "trace" and item.id.startswith("trace_"))
@@ -97,11 +99,17 @@ class OpenAiAgents(Adapter):
                 self._turn_parents.add(item.id, parent)
             self._models.offer(parent, text_of(data.model))
             self._last_turns.add(parent, epoch_seconds(item.started_at))
+            if data.output and self._requests.may_name_another(data.output):
+                self._requests.add_unless_excused(requested_tools(data.output), self.place, parent)
+        elif data.type == "handoff":  # the model asks for it as for a tool, under any name
+            self._requests.excuse(parent)
         elif data.type == "agent":
             self._agents.add(item.id, data.name or "")
         elif data.type == "guardrail" and data.triggered and (data.name or "").startswith(_INPUT_GUARDRAIL):
             self._guardrails.add(parent, (data.name or "").removeprefix(_INPUT_GUARDRAIL).removesuffix(")"))
-        elif data.type != "custom" and data.type not in _OTHER_TYPES:
+        elif data.type == "custom" and not is_call_type(data.name or ""):
+            self.pass_over()
+        elif data.type not in _OTHER_TYPES:
             raise NotUnderstood(f"this span has the unknown type {data.type!r:.100}, and may be a tool call")
         due = self._held.tick()
         return [action for call in due if (action := self._release(call, is_final=False))] if due else ()
@@ -109,9 +117,12 @@ class OpenAiAgents(Adapter):
     def finish(self) -> Iterator[Action]:
         yield from filter(None, (self._release(call, is_final=True) for call in self._held.rest()))
         yield from self._paused.unfinished(self.summary)
+        self._requests.report(self.summary)
 
     def _read_function(self, item: _Item, data: _Data) -> None:
         action = Action(f"{item.trace_id}/{item.id}", data.name, "running", item.ended_at, _arguments(data))
+        self._requests.traced.add(data.name)
+        self.strays.add_known(None, data.name)
         action.mcp_server = text_of((data.mcp_data or {}).get("server"))
         if error := item.error:
             _read_error(action, error)

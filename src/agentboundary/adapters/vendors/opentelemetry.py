@@ -55,11 +55,10 @@ class OpenTelemetry(Adapter):
         self._last_complete_parent: str | None = None
         self._last_context: tuple[str, str | None, str | None] = ("", None, None)
         """A parent, with the model and the agent of the calls below it."""
-        self._final = False
         self._may_have_mcp = self._may_have_models = self._may_have_agents = True
 
     def prepare(self, files: Sequence[str], final: bool) -> None:
-        self._final = final
+        super().prepare(files, final)
         self._may_have_mcp, self._may_have_models, self._may_have_agents = may_hold(
             files, (MCP_METHOD, _MCP_LIBRARY), MODEL_KEYS, (_AGENT_OPERATION,)
         )
@@ -101,7 +100,7 @@ class OpenTelemetry(Adapter):
 
     def finish(self) -> Iterator[Action]:
         self._last_context = ("", None, None)
-        for call in self._tree.outermost_mcp_calls(self.summary, self._final):
+        for call in self._tree.outermost_mcp_calls(self.summary, self.final):
             yield self._described(call, is_final=True)
         for call in self._held.rest():
             self._tree.absorb(call)

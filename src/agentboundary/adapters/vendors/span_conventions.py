@@ -31,8 +31,6 @@ class Convention(NamedTuple):
     call_id: tuple[str, ...] = (CALL_ID,)
     arguments: tuple[str, ...] = (_ARGUMENTS,)
     result: tuple[str, ...] = (_RESULT,)
-    unset_is_success: bool = False
-    """Whether the convention says that a span without a status has succeeded. Else that takes a result."""
     amend: Callable[[Action, Span, Any], None] | None = None
     """Applies what is particular to the library, given the result."""
 
@@ -114,7 +112,6 @@ CONVENTIONS = (
         {OPERATION: "execute_tool"},
         arguments=(_ARGUMENTS, "gen_ai.tool.args", "tool_arguments", "ai.toolCall.args"),
         result=(_RESULT, "tool_response", "ai.toolCall.result"),
-        unset_is_success=True,
     ),
     Convention(  # OpenInference
         {"openinference.span.kind": "TOOL"},
@@ -198,8 +195,7 @@ def read_call(action: Action, span: Span, convention: Convention) -> None:
     elif span.status == "ok":
         action.status = "success"
     else:
-        has_returned = result is not None or (convention.unset_is_success and not raised)
-        action.status = "success" if has_returned else "unknown"
+        action.status = "unknown" if result is None else "success"
         action.infer("execution.status")
     if convention.amend:
         convention.amend(action, span, result)

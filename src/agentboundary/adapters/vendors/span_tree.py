@@ -89,17 +89,17 @@ class SpanTree:
                 self._inner_calls.add(top, [call])
                 summary.imported += call.action.records
         for call in outermost:
-            self.absorb(call, is_mcp=True)
+            lacks_server = not self.absorb(call, is_mcp=True) and not call.is_server
             lacks_caller = call.parent and self._parents.get(call.parent) is None
-            if not final and (lacks_caller or (not call.is_server and call.action.status == "unknown")):
+            if not final and (lacks_caller or (lacks_server and call.action.status == "unknown")):
                 call.action.status = "running"  # the caller's span or the server's may yet name the receipt
                 if lacks_caller:
                     summary.notices[_NO_CALLER] += 1
             yield call
 
-    def absorb(self, call: SpanCall, is_mcp: bool = False) -> None:
-        """Adds what the spans below it say of the same call."""
-        action = call.action
+    def absorb(self, call: SpanCall, is_mcp: bool = False) -> bool:
+        """Adds what the spans below it say of the same call. Returns whether one of them is a server's."""
+        action, has_server = call.action, False
         for inner in (self._inner_calls and self._inner_calls.get(call.span)) or ():
             below = inner.action
             action.arguments = action.arguments or below.arguments
@@ -111,6 +111,8 @@ class SpanTree:
                 action.infer("execution.status")
             if is_mcp and inner.is_server and not call.is_server:
                 action.key = below.key  # as when the server's spans are imported alone
+            has_server |= inner.is_server
+        return has_server
 
     def _top(self, span: str, outer: _Outer | None) -> str:
         top = span

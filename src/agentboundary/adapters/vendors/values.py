@@ -12,7 +12,6 @@ ABSENT = msgspec.Raw()
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _FINE_TIME = re.compile(r"\d{4}-\d\d-\d\d.\d\d:\d\d:\d\d\.\d{7,}(Z|[+-]\d\d:\d\d)")
-_CALL_TYPE = re.compile(r"(tool[_-]?(call|use|result|response)|_call|_call_(result|output))\Z", re.IGNORECASE)
 _SHORTEST_UNIQUE_ID = 24
 
 
@@ -36,11 +35,6 @@ def epoch_seconds(time: datetime | int | None) -> float:
 def is_unique_id(call_id: str) -> bool:
     """Whether a call's id is long enough to be random. Some gateways number calls afresh in each session."""
     return len(call_id) >= _SHORTEST_UNIQUE_ID
-
-
-def is_call_type(kind: str) -> bool:
-    """Whether the name of a type sounds like that of a tool call or its result."""
-    return bool(_CALL_TYPE.search(kind))
 
 
 def read_time(text: object) -> datetime | int | None:

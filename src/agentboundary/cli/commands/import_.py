@@ -1,4 +1,3 @@
-import gc
 import json
 import sys
 from typing import TYPE_CHECKING, Any, BinaryIO
@@ -49,7 +48,6 @@ def command(
     from agentboundary._io.progress import progress_bar
     from agentboundary.adapters import import_logs
 
-    gc.set_threshold(100_000)  # records make no cycles, and looking for them costs a tenth of the time
     key = source_key.read() if source_key else None
     with progress_bar("Importing") as progress:
         summary = import_logs(vendor, paths or None, ledger, source_key=key, progress=progress, **options)
