@@ -11,7 +11,6 @@ import msgspec
 from agentboundary.adapters.joins import JoinTable, OverflowList
 from agentboundary.adapters.mending import mended
 from agentboundary.adapters.summary import Place, Summary
-from agentboundary.adapters.vendors.values import text_of
 
 _CALL_NAME = re.compile(
     r"(tool[_-]?(call|use|result|response|invocation)|function[_-]?(call|response)|_call)"
@@ -103,7 +102,7 @@ def _collect(value: Any, calls: list[_Call], is_call: bool = False) -> None:
         for item in value:
             _collect(item, calls, is_call)
     elif type(value) is dict:
-        kind = text_of(value.get("type")) or ""
+        kind = kind if type(kind := value.get("type")) is str else ""
         if is_call or "toolCallId" in value or value.get("role") == "tool" or (kind and is_call_type(kind)):
             call_id, tool = next(_texts(value, _ID_KEYS), None), _tool(value, kind)
             if call_id or tool:
