@@ -1,114 +1,99 @@
-import gzip
 import json
+import os
 import random
-import shutil
+import re
 import subprocess
-import time
-import timeit
-from collections.abc import Callable, Iterator
+import sys
+from collections.abc import Iterator
+from functools import partial
+from itertools import takewhile
 from pathlib import Path
+from unittest.mock import patch
 
 from agentboundary import (
+    Boundary,
     Sandbox,
     check_conformance,
     compute_arguments_hash,
     compute_receipt_hash,
     validate_receipt,
-    verify,
 )
-from agentboundary.ledger.entries import Entry
-from agentboundary.ledger.writer import Ledger
-from agentboundary.receipt.canonical import canonical_json
-from benchmarks.harness import OUR_COMMAND, Figure, wall_seconds
+from agentboundary.receipt.builder import seal_receipt
+from benchmarks import capture
+from benchmarks.costs import Cost, call_cost, command_cost, duration, growth
+from benchmarks.harness import OUR_COMMAND, Figure, python_environment
 from benchmarks.logs import POLICIES, draft_action
+from tests.integrations.test_frameworks import FRAMEWORKS, QUIET
 
 TITLE = "The other commands and calls"
 METHOD = """
-A sweep for slow spots. Commands are whole processes. Ours is the large input and the baseline
-is the small one: 10 receipts, changed files or members against the number shown.
+Processor time of whole commands, with their peak memory, and of calls in Python. The baselines are the same work
+on a tenth of the input and on 10 items. A framework's row is a whole run with a fake model, which makes 100 tool
+calls in one turn, with and without the guard. The hook's row is elapsed time, as under "Live capture".
 """
-SMALL = 10
 
 
 def measure(scratch: Path, scale: float) -> Iterator[Figure]:
     for command in (
-        ["version"],
-        ["--help"],
-        ["key", "show"],
-        ["approvals", "list"],
-        ["sandbox", "list"],
-        ["doctor"],
+        "version",
+        "--help",
+        "key show",
+        "approvals list",
+        "policy starter",
+        "sandbox list",
+        "doctor",
+        "vectors",
     ):
-        seconds = wall_seconds([OUR_COMMAND, *command], 3, statuses=(0, 1))
-        yield Figure(f"`{' '.join(command)}`", _duration(seconds), "", "")
-    for sweep, size, unit in (
-        (_evidence, 200_000, "receipt"),
-        (_calls, 10_000, "member"),
-        (_changes, 5000, "file"),
-    ):
-        large = max(2 * SMALL, int(size * scale))
-        small_times = dict(sweep(scratch / f"{unit}-small", SMALL))
-        for work, seconds in sweep(scratch / f"{unit}-large", large):
-            more = (seconds - small_times[work]) / (large - SMALL)
-            growth = f"{_duration(more)} a {unit}" if seconds > 1.5 * small_times[work] else "flat"
-            yield Figure(
-                f"{work}, {large:,} {unit}s", _duration(seconds), _duration(small_times[work]), growth
-            )
+        cost = min(command_cost(*command.split(), statuses=(0, 1)) for _ in range(3))
+        yield Figure(f"`{command}`", str(cost), "", "")
+    yield from growth(_arguments, scratch, 10_000 * scale, "a member")
+    yield from growth(_policies, scratch, 2000 * scale, "a policy")
+    yield from growth(_changes, scratch, 5000 * scale, "a file")
+    yield from growth(_generated, scratch, 1000 * scale, "a case")
+    yield _hook_over_tls(scratch / "tls")
+    yield from _guards(scratch / "guards")
 
 
-def _evidence(folder: Path, count: int) -> Iterator[tuple[str, float]]:
-    chance = random.Random(9)
-    drafts = (draft_action(chance, number, rich=True) for number in range(count))
-    with Ledger(ledger := folder / "ledger") as writer:
-        writer.add_policies(POLICIES)
-        writer.append(Entry(draft, canonical_json(arguments)) for draft, arguments in drafts)
-    lines = (ledger / "receipts.jsonl").read_bytes().splitlines()
-    (folder / "log.gz").write_bytes(gzip.compress(b"\n".join(lines), 1))
-    (folder / "array.json").write_bytes(b"[\n" + b",\n".join(lines) + b"\n]")
-    (folder / "shuffled.jsonl").write_bytes(b"\n".join(chance.sample(lines, len(lines))))
-    (folder / "bad.jsonl").write_bytes(b"".join(line[:-9] + b"\n" for line in lines))
-    middle = json.loads(lines[count // 2])["receipt_id"]
-    for work, *arguments in (
-        ("`validate`", "validate", ledger / "receipts.jsonl"),
-        ("`verify`, gzip", "verify", folder / "log.gz"),
-        ("`verify`, a JSON array", "verify", folder / "array.json"),
-        ("`verify`, shuffled", "verify", folder / "shuffled.jsonl"),
-        ("`verify`, every line bad", "verify", folder / "bad.jsonl"),
-        ("`verify --html`, a ledger", "verify", ledger, "--html", folder / "report.html"),
-        ("`log`", "log", ledger),
-        ("`log --format csv`", "log", ledger, "--format", "csv"),
-        ("`log --decision deny`", "log", ledger, "--decision", "deny"),
-        ("`log --last 10`", "log", ledger, "--last", 10),
-        ("`export --arguments`", "export", ledger, folder / "export.zip", "--arguments"),
-        ("`verify`, that archive", "verify", folder / "export.zip"),
-        ("`prove`", "prove", ledger, middle),
-        ("`policy draft`", "policy", "draft", ledger),
-    ):
-        yield work, wall_seconds([OUR_COMMAND, *arguments], statuses=(1,) if "bad" in work else (0,))
-    shutil.rmtree(folder)
-
-
-def _calls(folder: Path, count: int) -> Iterator[tuple[str, float]]:
-    arguments = {f"item {n}": {"price": n / 4, "note": "größer"} for n in range(count)}
-    with Ledger(folder) as writer:
-        writer.add_policies(POLICIES)
-        receipt = draft_action(random.Random(1), 0, rich=True)[0] | {
-            "arguments_hash": compute_arguments_hash(arguments)
-        }
-        writer.append([Entry(receipt, canonical_json(arguments))])
+def _arguments(folder: Path, count: int) -> Iterator[tuple[str, Cost]]:
+    items = [{"price": n / 4, "note": "größer", "email": f"{n}@example.com"} for n in range(count // 3)]
+    arguments = {"items": items, "amount_cents": 5}
+    receipt = draft_action(random.Random(1), 0, rich=True)[0]
+    receipt["arguments_hash"] = compute_arguments_hash(arguments)
+    seal_receipt(receipt, None)
+    with Boundary(folder, POLICIES) as boundary:
+        act = partial(boundary.call, "stripe.refund", dict, arguments, system="api.stripe.com")
+        for work, call in {
+            "`compute_arguments_hash`": lambda: compute_arguments_hash(arguments),
+            "`compute_receipt_hash`": lambda: compute_receipt_hash(receipt),
+            "`validate_receipt`": lambda: validate_receipt(receipt),
+            "`check_conformance`": lambda: check_conformance(receipt, arguments=arguments, policies=POLICIES),
+            "An action": act,
+            "An action with one private list": lambda: act(private=["items"]),
+            "An action with a private value in each item": lambda: act(private=["items.*.email"]),
+        }.items():
+            call()
+            yield work + ", arguments of {} members", call_cost(call, 5)
     (file := folder.with_suffix(".json")).write_text(json.dumps(arguments))
-    yield "`hash`", wall_seconds([OUR_COMMAND, "hash", file], 3)
-    for work, call in {
-        "`compute_arguments_hash`": lambda: compute_arguments_hash(arguments),
-        "`compute_receipt_hash`": lambda: compute_receipt_hash(receipt),
-        "`validate_receipt`": lambda: validate_receipt(receipt),
-        "`check_conformance`": lambda: check_conformance(receipt, arguments=arguments, policies=POLICIES),
-        "`verify()`, one receipt": lambda: verify(folder),
-    }.items():
-        yield work, min(timeit.repeat(call, number=5, repeat=3)) / 5
+    yield "`hash`, {} members", command_cost("hash", file)
 
 
-def _changes(folder: Path, count: int) -> Iterator[tuple[str, float]]:
+def _policies(folder: Path, count: int) -> Iterator[tuple[str, Cost]]:
+    policies = [
+        {"name": f"p{n}", "version": "1", "rule": "allow", "capabilities": [f"team{n}.*"]}
+        | {"when": f"arguments.amount < {n + 10}"}
+        for n in range(count)
+    ]
+    folder.mkdir()
+    (file := folder / "policies.yaml").write_text(json.dumps({"policies": policies}))
+    opening = call_cost(lambda: Boundary(folder / "ledger", file).close())
+    yield "Opening a new boundary with {} policies", opening
+    yield "Opening it again, {} policies", call_cost(lambda: Boundary(folder / "ledger", file).close())
+    with Boundary(folder / "ledger", file) as boundary:
+        act = partial(boundary.call, f"team{count - 1}.pay", dict, {"amount": 1}, system="bank")
+        yield "An action that the last of {} policies allows", call_cost(act, 50)
+
+
+def _changes(folder: Path, count: int) -> Iterator[tuple[str, Cost]]:
     for number in range(count):
         (file := folder / f"d{number % 50}" / f"{number}.txt").parent.mkdir(parents=True, exist_ok=True)
         file.write_text("a line of text\n" * 40)
@@ -122,39 +107,48 @@ def _changes(folder: Path, count: int) -> Iterator[tuple[str, float]]:
             "diff": sandbox.diff,
             "discard": sandbox.discard,
         }.items():
-            yield f"`Sandbox.{work}`", _once(call)
-    ledger = folder.with_suffix(".ledger")
-    run = [
-        OUR_COMMAND,
-        "sandbox",
-        "run",
-        "--preset",
-        "development",
-        "--ledger",
-        ledger,
-        "--",
-        "sh",
-        "-c",
-        edit,
-    ]
-    subprocess.run(run, cwd=folder, check=True, capture_output=True)
-    for command in (["explain", "d0/0.txt"], ["diff"], ["commit"]):
-        yield f"`sandbox {command[0]}`", wall_seconds([OUR_COMMAND, "sandbox", *command], cwd=folder)
-    yield "`verify --workspace`", wall_seconds([OUR_COMMAND, "verify", ledger, "--workspace", folder])
+            yield f"`Sandbox.{work}`, {{}} changed files", call_cost(call)
+    run = ["run", "--preset", "development", "--ledger", folder.with_suffix(".ledger"), "sh", "-c", edit]
+    command_cost("sandbox", *run, cwd=folder)
+    for name, *words in (["explain", "d0/0.txt"], ["hidden"], ["diff"], ["commit"]):
+        yield f"`sandbox {name}`, {{}} changed files", command_cost("sandbox", name, *words, cwd=folder)
 
 
-def _once(call: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    call()
-    return time.perf_counter() - start
+def _generated(folder: Path, count: int) -> Iterator[tuple[str, Cost]]:
+    folder.mkdir()
+    options = ["--generated", count, "--seed", 1, "--name", "generated"]
+    yield "`run --generated`, {} cases", command_cost("run", *options, cwd=folder)
 
 
-def _duration(seconds: float) -> str:
-    value, unit = (
-        (seconds, "s")
-        if seconds >= 1
-        else (seconds * 1e3, "ms")
-        if seconds >= 1e-3
-        else (seconds * 1e6, "µs")
-    )
-    return f"{value:.{1 if value < 10 else 0}f} {unit}"
+def _hook_over_tls(folder: Path) -> Figure:
+    folder.mkdir()
+    certify = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key -out crt"
+    names = ["-subj", "/CN=recorder", "-addext", "subjectAltName=IP:127.0.0.1"]
+    subprocess.run([*certify.split(), *names], cwd=folder, check=True, capture_output=True)
+    (folder / "policies").write_text(capture.POLICIES)
+    (folder / "tokens").write_text(f"agent:coder {(token := os.urandom(16).hex())}\n")
+    serve = "serve --ledger ledger --policies policies --http 0 --tokens tokens --tls-cert crt --tls-key key"
+    settings = {"AGENTBOUNDARY_TOKEN": token, "AGENTBOUNDARY_CA_FILE": str(folder / "crt")}
+    options = {"cwd": folder, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen([OUR_COMMAND, *serve.split()], **options) as recorder:
+        try:
+            notices = "".join(takewhile(lambda line: "Ready." not in line, recorder.stderr))
+            url = "https://" + re.search(r"127\.0\.0\.1:\d+", notices)[0]
+            with patch.dict(os.environ, settings):
+                return capture._hooked_calls(
+                    "A hooked call through an HTTPS recorder", ["--recorder", url], 20
+                )
+        finally:
+            recorder.terminate()
+
+
+def _guards(folder: Path) -> Iterator[Figure]:
+    folder.mkdir()
+    [packages] = python_environment(*FRAMEWORKS).parent.glob("lib/*/site-packages")
+    environment = {"PATH": os.environ["PATH"], "HOME": str(folder), "PYTHONPATH": str(packages), **QUIET}
+    command = [sys.executable, "-P", Path(__file__).with_name("guarded_runs.py")]
+    for name, (bare, guarded) in json.loads(
+        subprocess.check_output(command, cwd=folder, env=environment)
+    ).items():
+        added = f"+{duration(guarded - bare)}"
+        yield Figure(f"A tool call in {name}", duration(guarded), f"{duration(bare)} unguarded", added)
