@@ -2,38 +2,18 @@
 
 import os
 
-import boto3
 import pytest
-from moto.server import ThreadedMotoServer
 
+from tests.ledger.s3 import running_store
 from tests.ledger.years import day, id_of, outcome, write
 
 URL = "s3://evidence/cold"
 
 
 @pytest.fixture
-def s3(tmp_path, monkeypatch):
-    server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
-    server.start()
-    for name in [name for name in os.environ if name.upper().startswith(("AWS_", "FSSPEC_"))]:
-        monkeypatch.delenv(name)
-    settings = {
-        "AWS_ENDPOINT_URL": "http://{}:{}".format(*server.get_host_and_port()),
-        "AWS_ACCESS_KEY_ID": "dummy",
-        "AWS_SECRET_ACCESS_KEY": "dummy",
-        "AWS_DEFAULT_REGION": "us-east-1",
-        "AWS_EC2_METADATA_DISABLED": "true",
-        "AWS_CONFIG_FILE": str(tmp_path / "none"),
-        "AWS_SHARED_CREDENTIALS_FILE": str(tmp_path / "none"),
-        "FSSPEC_CONFIG_DIR": str(tmp_path / "none"),
-        "no_proxy": "127.0.0.1",
-    }
-    for name, value in settings.items():
-        monkeypatch.setenv(name, value)
-    client = boto3.Session().client("s3")
-    client.create_bucket(Bucket="evidence")
-    yield client
-    server.stop()
+def s3():
+    with running_store() as store:
+        yield store.client
 
 
 def test_a_ledger_is_archived_to_s3_and_read_from_there(s3, tmp_path, cli):

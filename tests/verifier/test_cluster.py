@@ -4,12 +4,16 @@ import gzip
 import json
 import os
 import signal
+from random import Random
 
 import fsspec
 import pytest
 from distributed import LocalCluster
 
 from agentboundary import AgentBoundaryError, Boundary, verify
+from agentboundary.ledger.writer import Ledger
+from tests.ledger import years
+from tests.ledger.s3 import running_store
 from tests.receipt.samples import (
     APPROVAL,
     POLICY,
@@ -120,6 +124,49 @@ def test_a_ledger_behind_a_url_is_checked_against_its_checkpoint(tmp_path):
     assert (report.verdict, report.level, report.findings) == ("verified", 4, [])
     store.pipe("/audit/evidence/receipts.jsonl", b"")
     assert "LEDGER_TRUNCATED" in verify("memory://audit/evidence").counts
+
+
+def test_workers_fetch_their_own_parts_from_s3(cluster, cli, tmp_path):
+    def verify_there(*paths):
+        store.sent.clear()
+        done = cli("verify", *paths, "--scheduler", cluster.scheduler_address, "--json")
+        return done.returncode, json.loads(done.stdout)
+
+    def upload(file, folder="cold"):
+        store.client.upload_file(str(file), "evidence", f"{folder}/{file.name}")
+
+    noise = Random(0)  # which does not compress
+    with Ledger(ledger := tmp_path / "ledger") as writer:
+        writer.add_policies([POLICY])
+        writer.append(years.action(n, {"actor.id": noise.randbytes(50_000).hex()}) for n in range(100))
+    (log := tmp_path / "log.jsonl").write_bytes(json_lines(make_chain(99, {0: {"actor.id": "x" * 2**22}})))
+    years.archive(ledger, 90, cold := tmp_path / "cold", most=30)
+    segments = sorted(cold.iterdir())
+    with running_store(cluster) as store:
+        upload(log, "plain")
+        status, report = verify_there("s3://evidence/plain/log.jsonl")
+        assert (status, report["receipts"]) == (0, 99)
+        assert store.sent["client"] < store.sent["worker"] / 10 < log.stat().st_size / 9
+
+        for segment in segments:
+            upload(segment)
+        status, report = verify_there(ledger, "s3://evidence/cold")
+        assert (status, report["verdict"], report["level"], report["receipts"]) == (0, "verified", 4, 100)
+        stored = sum(segment.stat().st_size for segment in segments)
+        assert store.sent["client"] < stored / 10 and store.sent["worker"] >= stored
+
+        years.rezip(segments[1], "receipts.jsonl", lambda data: data.replace(b"payments", b"pavements", 1))
+        years.rezip(segments[1], "arguments.jsonl", lambda data: data.replace(b"ch_40_", b"ch_41_"))
+        upload(segments[1])
+        status, report = verify_there(ledger, "s3://evidence/cold")
+        found = [(one["code"], one["line"]) for one in report["findings"]]
+        assert (status, found) == (1, [(one.code, one.line) for one in verify([ledger, cold]).findings])
+        assert {"LEVEL_3_RECEIPT_HASH_MISMATCH", "LEVEL_3_ARGUMENTS_HASH_MISMATCH"} <= dict(found).keys()
+
+        store.client.delete_object(Bucket="evidence", Key=f"cold/{segments[1].name}")
+        status, report = verify_there(ledger, "s3://evidence/cold")
+        assert (status, [one["code"] for one in report["findings"]]) == (3, ["ARCHIVE_MISSING"])
+        assert segments[1].name in report["findings"][0]["message"]
 
 
 def test_a_bad_address_is_an_error_and_no_verdict(evidence):

@@ -44,6 +44,7 @@ class WholeFile(NamedTuple):
 
     name: str
     opener: Callable[[], BinaryIO]
+    lines_only: bool = False
 
 
 class Piece(NamedTuple):
@@ -62,7 +63,7 @@ class Piece(NamedTuple):
             yield [line for line, _ in content], [record for _, record in content]
         elif isinstance(content, WholeFile):
             with content.opener() as file:
-                for piece in read_pieces(content.name, file, self.size):
+                for piece in read_pieces(content.name, file, self.size, lines_only=content.lines_only):
                     for lines, records in piece.read(lines_before):
                         yield lines, records
                         lines_before += len(lines)

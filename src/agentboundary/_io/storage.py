@@ -1,5 +1,6 @@
 """A folder of whole files, which is local or at an fsspec URL."""
 
+import io
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,6 +14,7 @@ from agentboundary.errors import AgentBoundaryError, InputError, MissingExtraErr
 
 # What is read back from these may never have reached a disk.
 _FLEETING = {"memory", "cached", "blockcache", "filecache", "simplecache"}
+_SHORTEST_RANGE, _LONGEST_RANGE = 2**15, 2**23
 
 
 @contextmanager
@@ -39,6 +41,55 @@ def filesystem_at(url: str) -> tuple[Any, str]:
     with explained(url):
         filesystem, path = fsspec.url_to_fs(url)
     return filesystem, path
+
+
+def open_url(url: str, size: int | None) -> BinaryIO:
+    """Opens the file at a URL, given the size that its store lists."""
+    filesystem, path = filesystem_at(url)
+    with explained(url):
+        return (
+            filesystem.open(path)
+            if size is None
+            else io.BufferedReader(_Fetched(filesystem, path, size, url))
+        )
+
+
+class _Fetched(io.RawIOBase):
+    """Fetches ranges of a file, which grow while it is read in order.
+
+    The files of fsspec fetch up to 50 MB after each seek, and their `readline` takes no limit.
+    """
+
+    def __init__(self, filesystem: Any, path: str, size: int, url: str) -> None:
+        self._filesystem, self._path, self._size, self.name = filesystem, path, size, url
+        self._position = self._start = 0
+        self._data, self._least = b"", _SHORTEST_RANGE
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        self._position = (0, self._position, self._size)[whence] + offset
+        return self._position
+
+    def readinto(self, buffer: Any) -> int:
+        if self._position < self._size and not 0 <= self._position - self._start < len(self._data):
+            self._fetch(len(buffer))
+        data = memoryview(self._data)[self._position - self._start :][: len(buffer)]
+        buffer[: len(data)] = data
+        self._position += len(data)
+        return len(data)
+
+    def _fetch(self, count: int) -> None:
+        is_in_order = bool(self._data) and self._position == self._start + len(self._data)
+        self._least = min(2 * self._least, _LONGEST_RANGE) if is_in_order else _SHORTEST_RANGE
+        end = min(self._position + max(count, self._least), self._size)
+        with explained(self.name):
+            self._data = self._filesystem.cat_file(self._path, start=self._position, end=end)
+        self._start = 0 if len(self._data) == self._size else self._position  # a web server may ignore ranges
 
 
 class Storage:
@@ -71,9 +122,10 @@ class Storage:
 
     def open(self, name: str) -> BinaryIO:
         with explained(self.name_of(name)):
-            return (
-                open(self.path / name, "rb") if self.path else self._filesystem.open(self._within(name), "rb")
-            )
+            if self.path:
+                return open(self.path / name, "rb")
+            size = self._filesystem.size(self._within(name))
+            return io.BufferedReader(_Fetched(self._filesystem, self._within(name), size, self.name_of(name)))
 
     def put(self, name: str, source: IO[bytes]) -> None:
         """Stores the file from its start. In a local folder and on S3, it appears whole or not at all."""

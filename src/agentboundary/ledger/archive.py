@@ -75,11 +75,11 @@ def write_archive(
             archive.getinfo(name).external_attr = (0o600 if name == ARGUMENTS else 0o644) << 16
 
 
-def open_archive(packed: RecordFile) -> LedgerReader | None:
+def open_archive(packed: RecordFile, block_bytes: int = _BLOCK) -> LedgerReader | None:
     """Reads an export, or a ledger folder that was zipped by hand, without unpacking it to disk."""
     path = packed.name
     with ExitStack() as resources, _reading(path):
-        archive = resources.enter_context(zipfile.ZipFile(_ReadAhead(packed)))
+        archive = resources.enter_context(zipfile.ZipFile(_ReadAhead(packed, block_bytes)))
         # Windows PowerShell writes backslashes.
         infos = [(info.filename.replace("\\", "/"), info) for info in archive.infolist()]
         files = {name: _member(packed, archive, name, info) for name, info in infos}
@@ -117,8 +117,8 @@ def _reading(name: str) -> Iterator[None]:
 class _ReadAhead(io.RawIOBase):
     """A file that holds no descriptor or connection, so that thousands of archives can be open at once."""
 
-    def __init__(self, file: RecordFile) -> None:
-        self._file, self._position = file, 0
+    def __init__(self, file: RecordFile, block_bytes: int) -> None:
+        self._file, self._block_bytes, self._position = file, block_bytes, 0
 
     def seekable(self) -> bool:
         return True
@@ -134,7 +134,7 @@ class _ReadAhead(io.RawIOBase):
         end = self._file.size if size < 0 else min(self._position + size, self._file.size)
         data = bytearray()
         while self._position < end:
-            number, skipped = divmod(self._position, _BLOCK)
+            number, skipped = divmod(self._position, self._block_bytes)
             if not (block := _block_of(self, number)[skipped : skipped + end - self._position]):
                 break
             data += block
@@ -143,8 +143,8 @@ class _ReadAhead(io.RawIOBase):
 
     def fetch(self, number: int) -> bytes:
         with explained(self._file.name), self._file.open() as file:
-            file.seek(number * _BLOCK)
-            return file.read(_BLOCK)
+            file.seek(number * self._block_bytes)
+            return file.read(self._block_bytes)
 
 
 _block_of = lru_cache(maxsize=8)(_ReadAhead.fetch)  # a request for each small member would be slow on S3

@@ -47,6 +47,8 @@ class RecordFile(NamedTuple):
     """Set for a plain local file, which can be read backward."""
     is_remote: bool = False
     """Whether it is a plain file at a URL. Like a pinned one, it can be opened by another process."""
+    is_remote_stream: bool = False
+    """Whether it is a member of a segment at a URL, which another process can open, but only read from its start."""
 
     @classmethod
     def holding(cls, name: str, data: bytes) -> Self:

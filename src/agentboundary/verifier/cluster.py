@@ -12,6 +12,7 @@ from itertools import islice
 from operator import getitem
 from typing import Any, TypeVar
 
+from agentboundary._io.pieces import PIECE_BYTES
 from agentboundary._version import __version__
 from agentboundary.errors import AgentBoundaryError, MissingExtraError
 from agentboundary.verifier.chunks import CheckSettings, Chunk, ChunkSummary, check_chunk
@@ -25,7 +26,7 @@ except ImportError as error:
 
 T = TypeVar("T")
 
-_CHUNKS_PER_TASK = 8
+_TASK_BYTES = 8 * PIECE_BYTES
 _FAN_OUT = 8
 _PATIENCE_SECONDS = 30
 
@@ -54,7 +55,7 @@ class ClusterExecutor:
     def check(self, settings: CheckSettings, chunks: Iterable[Chunk]) -> Iterator[ChunkSummary]:
         pending: deque[Any] = deque()
         most_pending = 4 * sum(self._client.nthreads().values())
-        for batch in _batches(chunks, _CHUNKS_PER_TASK):
+        for batch in _tasks(chunks):
             checked = self._submit(_check, _Opaque(settings), _Opaque(batch))
             pending.append(self._submit(getitem, checked, 0))
             self._bundles.append(self._submit(getitem, checked, 1))
@@ -128,6 +129,19 @@ def _merge(settings: _Opaque, *bundles: Bundle) -> Tally:
 def _joined(bundles: Iterable[Bundle]) -> Iterator[list[bytes]]:
     for lists in zip(*map(marshal.loads, bundles), strict=True):
         yield [shard for shards in lists for shard in shards]
+
+
+def _tasks(chunks: Iterable[Chunk]) -> Iterator[list[Chunk]]:
+    """Groups chunks by their size, so that a whole file or segment shares its task with little else."""
+    task: list[Chunk] = []
+    size = 0
+    for chunk in chunks:
+        task.append(chunk)
+        if (size := size + max(PIECE_BYTES, sum(part.piece.size for part in chunk))) >= _TASK_BYTES:
+            yield task
+            task, size = [], 0
+    if task:
+        yield task
 
 
 def _batches(items: Iterable[T], size: int) -> Iterator[list[T]]:

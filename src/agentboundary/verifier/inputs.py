@@ -41,9 +41,14 @@ class Input(NamedTuple):
     reopen: Callable[[], BinaryIO] | None = None
     """For a plain file: how another process opens it."""
     lines_only: bool = False
+    reopen_stream: Callable[[], BinaryIO] | None = None
+    """For a stream that another process can read from its start: how that opens it."""
 
     def pieces(self, keep_whole: bool) -> Iterator[tuple[Piece, int]]:
         """Each piece, with the number of the input's own bytes that it accounts for."""
+        if keep_whole and self.reopen_stream and self.size:
+            yield Piece(WholeFile(self.name, self.reopen_stream, self.lines_only), self.size), self.size
+            return
         with self.open() as stream:
             done = 0
             for piece in read_pieces(self.name, stream, self.size, self.reopen, self.lines_only):
@@ -219,7 +224,8 @@ def file_input(path: str) -> Input:
 
 def member_input(member: RecordFile) -> Input:
     reopen = member.open if member.path or member.is_remote else None
-    return Input(member.name, member.open, member.size, reopen, lines_only=True)
+    stream = member.open if member.is_remote_stream else None
+    return Input(member.name, member.open, member.size, reopen, lines_only=True, reopen_stream=stream)
 
 
 def _open(path: str) -> BinaryIO:
