@@ -28,6 +28,10 @@ LATER = {
     "a sample of 25 from all": ("--sample", 25, "--seed", "audit"),
     "a search for text": ("--search", "ord_7777"),
 }
+WITHOUT_INDEX = {
+    "all receipts as CSV": ("--format", "csv"),
+    "the denials": ("--decision", "deny", "--no-cache"),
+}
 
 
 def write_ledger(path: Path, numbers: range) -> None:
@@ -57,6 +61,14 @@ def measure(scratch: Path, scale: float) -> Iterator[Figure]:
     for work, options in LATER.items():
         seconds = ask(*options, repeats=3)
         yield Figure(f"Later: {work}", f"{seconds:.2f} s", "", "")
+    for work, options in WITHOUT_INDEX.items():
+        seconds = wall_seconds([OUR_COMMAND, "log", ledger, *options, "-o", scratch / "out"], env=environment)
+        yield Figure(
+            f"Without an index: {work}",
+            f"{seconds:.1f} s",
+            f"{verifying:.1f} s",
+            f"{seconds / verifying:.2f}x the time",
+        )
     write_ledger(ledger, range(count, count + 10))
     seconds = ask("--where", REFUNDS)
     yield Figure("Later: large refunds, after the ledger has grown", f"{seconds:.2f} s", "", "")

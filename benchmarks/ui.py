@@ -9,9 +9,9 @@ from tests.server.ui.support import running_ui
 
 TITLE = "Evidence in `agentboundary ui`"
 METHOD = """
-The ledger of the report's benchmark. Starting includes copying, verifying and indexing it. A filter is the three
-requests that draw the counts, the chart and the table. The figure is the slowest of four filters, a text search
-included, each the median of three.
+The ledger of the report's benchmark. The verdict needs the ledger copied and verified, and the first table needs it
+indexed too. A filter is the three requests that draw the counts, the chart and the table. The figure is the slowest of
+four filters, a text search included, each the median of three.
 """
 FILTERS = [{}, {"outcome": "success"}, {"actor": "agent:support/3"}, {"text": "ord_777"}]
 
@@ -21,8 +21,8 @@ def measure(scratch: Path, scale: float) -> Iterator[Figure]:
     _append(ledger, range(count))
     plain, began = wall_seconds([OUR_COMMAND, "verify", ledger]), time.perf_counter()
     with running_ui(ledger, without=()) as ui:
-        started = time.perf_counter() - began
         snapshot = ui.post("evidence").json()["snapshot"]
+        to_verdict = time.perf_counter() - began
 
         def seconds_for(chosen: dict[str, str]) -> float:
             began = time.perf_counter()
@@ -32,6 +32,9 @@ def measure(scratch: Path, scale: float) -> Iterator[Figure]:
                 ).raise_for_status()
             return time.perf_counter() - began
 
+        to_table = to_verdict + seconds_for({})
         slowest = max(statistics.median(seconds_for(chosen) for _ in range(3)) for chosen in FILTERS)
-    yield Figure(f"Starting on {count:,} receipts", f"{started:.1f} s", f"{plain:.1f} s for `verify`", "")
+    for what, seconds in (("verdict", to_verdict), ("first table", to_table)):
+        work, ratio = f"From the start to the {what}, {count:,} receipts", seconds / plain
+        yield Figure(work, f"{seconds:.1f} s", f"{plain:.1f} s for `verify`", f"{ratio:.1f}x the time")
     yield Figure("Filtering them", f"{slowest:.2f} s", "", "")

@@ -128,7 +128,7 @@ def test_every_way_of_answering_agrees(seed, tmp_path, as_large, monkeypatch):
     assert said == said[:1] * len(said)
 
     with EvidenceIndex([ledger]) as index:
-        listing = Listing(index.ledgers[0], [], with_records=True)
+        listing = Listing(index.ledgers[0], [], Question(records=True))
         assert [(one.line, one.row) for one in listing.matches()] == rows
         assert listing.unreadable == index.unreadable
         assert list(listing.receipts()) == [receipt for _, receipt, _ in expected]

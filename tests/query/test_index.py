@@ -3,6 +3,7 @@ import json
 import os
 import shutil
 from hashlib import sha256
+from threading import Event
 
 import pytest
 
@@ -283,6 +284,21 @@ class TestAnswers:
                 assert index.find(id_of(0)).receipt["actor"]["id"] == "agent:support"
         with EvidenceIndex([ledger], verify={}) as index:
             assert (index.report.verdict, index.find(id_of(0)).row.actor) == ("failed", "agent:someone")
+        assert not list(cache.glob("*"))
+
+    def test_a_verdict_need_not_wait_for_the_index(self, tmp_path, monkeypatch, cache):
+        ledger, files_in, may_load = refunds(tmp_path / "ledger", range(20)), sources.files_in, Event()
+        monkeypatch.setattr(sources, "files_in", lambda *given: may_load.wait() and files_in(*given))
+        with (
+            EvidenceIndex([ledger], verify={}, in_background=True) as index,
+            EvidenceIndex([ledger], verify={}, in_background=True) as stopped,
+        ):
+            verdict = index.report.verdict
+            stopped.stop_loading()
+            may_load.set()
+            assert (verdict, index.ask().total) == ("verified", 20)
+            with pytest.raises(InputError, match="closed"):
+                stopped.find(id_of(1))
         assert not list(cache.glob("*"))
 
 

@@ -164,12 +164,14 @@ def test_a_plain_listing_needs_no_index_and_says_what_one_would(tmp_path, monkey
         action(
             number,
             {chance.choice(["command", "amount"]): chance.choice(TEXTS)},
+            actor={"type": "agent", "id": ["bx", "b.\n", "ab1", "a?[1]"][number % 4]},
             target=target | chance.choice([{}, {"resource_id": "order/1"}]),
         )
         for number in range(20)
     ]
     ledger = write(tmp_path / "ledger", entries)
     files = {file: file.read_bytes() for file in (ledger / "receipts.jsonl", ledger / "arguments.jsonl")}
+    odd = ["--actor", "a?[1]", "--actor", "b.*", "--decision", "allow"]
     damages = [
         lambda lines: lines,
         lambda lines: lines[:5] + lines[7:],
@@ -180,11 +182,12 @@ def test_a_plain_listing_needs_no_index_and_says_what_one_would(tmp_path, monkey
     ]
     for (file, data), damage in product(files.items(), damages):
         file.write_bytes(b"".join(damage(data.splitlines(keepends=True))))
-        for options in ([], ["--json"], ["--format", "csv", "--records"]):
-            indexed = log(ledger, *options, "--actor", "*")
+        for options in ([], ["--json"], ["--format", "csv", "--records"], [*odd, "--json"], odd):
+            indexed = log(ledger, *options, "--search", "-")  # which every id has
             with monkeypatch.context() as patch:
                 patch.delattr(_log, "EvidenceIndex")
-                assert log(ledger, *options) == indexed and id_of(19) in indexed[1]
+                assert log(ledger, *options, "--no-cache") == indexed and id_of(19) in indexed[1]
+                assert ("ab1" in indexed[1]) == (odd[0] not in options)
         file.write_bytes(data)
 
 

@@ -36,6 +36,7 @@ def test_arguments_and_openings_go_in_only_when_each_is_asked_for(cli, ledger, t
     assert holds(page()) == (False, False)
     assert holds(with_arguments := page("--html-arguments")) == (True, False)
     assert with_arguments.rows[0]["what"] == COMMAND
+    assert (tmp_path / "page.html").stat().st_mode & 0o777 == 0o600
     assert holds(page("--html-arguments", "--html-openings")) == (True, True)
     assert cli("verify", ledger, "--html", tmp_path / "page.html", "--html-openings").returncode == 2
     assert cli("verify", ledger, "--html-arguments").returncode == 2

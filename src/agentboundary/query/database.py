@@ -8,7 +8,8 @@ import re
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from fnmatch import fnmatchcase
+from fnmatch import translate
+from functools import lru_cache
 from hashlib import sha256
 from typing import Any, Protocol
 
@@ -63,6 +64,12 @@ def quoted(text: str, nul: str) -> str:
     return f"({literal})" if "\0" in text else literal
 
 
+@lru_cache(maxsize=256)
+def matcher_of(*patterns: str) -> Callable[[str], object]:
+    """A test of whether a text matches any of the patterns, in which only `*` is a wildcard."""
+    return re.compile("|".join(translate(re.sub(r"[?\[]", r"[\g<0>]", one)) for one in patterns)).match
+
+
 class SqliteDatabase:
     reads_json = False
 
@@ -74,7 +81,7 @@ class SqliteDatabase:
         functions: dict[str, Callable[..., Any]] = {
             "lower": _lower,
             "sha256": lambda text: sha256(text.encode()).hexdigest(),
-            "fnmatch": fnmatchcase,
+            "fnmatch": lambda text, pattern: bool(matcher_of(pattern)(text)),
         }
         for name, function in functions.items():
             self._connection.create_function(
@@ -149,8 +156,7 @@ class SqliteDatabase:
         return quoted(text, "char(0)")
 
     def like(self, column: str, pattern: str) -> str:
-        escaped = re.sub(r"[?\[]", r"[\g<0>]", pattern)
-        return f"fnmatch({column}, {self.text(escaped)})"
+        return f"fnmatch({column}, {self.text(pattern)})"
 
     def close(self) -> None:
         self._connection.close()

@@ -19,6 +19,8 @@ from agentboundary.query.questions import Match, Question
 from agentboundary.verifier.inputs import Evidence
 
 if TYPE_CHECKING:
+    from concurrent.futures import Future
+
     from agentboundary.verifier.result import Report
 
 SMALL_BYTES = 16 * 2**20
@@ -34,6 +36,11 @@ _COPIES = """SELECT place FROM all_receipts JOIN (
 """A receipt that one file holds twice is a replay, and stays in sight. The longest line has the most openings."""
 
 
+def can_cache() -> bool:
+    """Whether the extra is installed that keeps an index of large evidence."""
+    return find_spec("duckdb") is not None
+
+
 class EvidenceIndex:
     """Ledgers, exports, proofs, logs and folders of them, as `verify` takes them. One thread at a time may use it."""
 
@@ -47,12 +54,14 @@ class EvidenceIndex:
         use_cache: bool = True,
         tail_bytes: int | None = None,
         progress: Callable[[int, int | None], None] | None = None,
+        in_background: bool = False,
     ) -> None:
         """With `verify`, which holds options of `agentboundary.verify`, a private copy of the receipts and
         arguments is verified, and every answer comes from that copy and from nothing that was cached.
 
         `archive` holds archived segments to read too, but for those that end before `archived_since`.
         With `tail_bytes`, only the ends of plain files are read, and line numbers mean nothing.
+        With `in_background`, only `report` is ready at once. Questions wait for the index, and raise its errors.
         """
         self._paths, self._verify, self._progress = [os.fspath(path) for path in paths], verify, progress
         if "" in self._paths:
@@ -62,6 +71,8 @@ class EvidenceIndex:
         self._resources, self._unused = ExitStack(), list[str]()
         self._database: Database = SqliteDatabase(tail_bytes)
         self._seen: object = None
+        self._in_background, self._is_stopped = in_background, False
+        self._loading: Future[None] | None = None
         self.report: Report | None = None
         """What `verify` found in exactly the bytes that answers come from. None if that was not asked for."""
         self.ledgers: list[LedgerReader] = []
@@ -81,36 +92,49 @@ class EvidenceIndex:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
+    def stop_loading(self) -> None:
+        """Makes loading in the background fail soon. Any thread may call it."""
+        self._is_stopped = True
+
     def close(self) -> None:
+        self.stop_loading()
+        if self._loading:
+            self._loading.exception()
         self._resources.close()
         self._database.close()
         cache.sweep()
 
     def ask(self, question: Question = Question()) -> Answer:  # noqa: B008 (it is immutable)
+        self._wait()
         while self._unused:
             self._database.drop(self._unused.pop())
         return Answer(self._database, self._originals, question, self._unused)
 
     def find(self, receipt_id: str) -> Match | None:
         """The first receipt with that id, in full."""
+        self._wait()
         return self._one(f"lower(r.receipt_id) = {self._database.text(receipt_id.lower())}")
 
     def at(self, file: str, line: int) -> Match | None:
         """The receipt at a place that a finding or a match names, in full."""
+        self._wait()
         return self._one(self._originals.condition_for(file, line))
 
     @property
     def unreadable(self) -> int:
         """The number of lines that are not receipts, and so are in no answer."""
+        self._wait()
         return sum(block.unreadable for blocks in self._originals.blocks for block in blocks)
 
     @property
     def problems(self) -> list[tuple[str, int, str]]:
         """The file, line and cause of some of those, among them each file's last."""
+        self._wait()
         return self._originals.problems()
 
     def catch_up(self) -> bool:
         """Takes in what has changed, and returns whether anything may have. Earlier answers are then void."""
+        self._wait()
         with ExitStack() as resources:
             opened_at = time.time_ns()
             evidence = Evidence(resources, self._paths, ())
@@ -122,10 +146,22 @@ class EvidenceIndex:
                 self._add_segments(evidence, resources)
             else:
                 report, evidence = self._verified(resources)
-            self._load(evidence, opened_at, resources)
             self._resources.close()
-            self._resources, self._seen, self.report = resources.pop_all(), seen, report
+            self._resources = resources.pop_all()
+        if self._in_background:
+            from concurrent.futures import ThreadPoolExecutor  # `log` needs none
+
+            self._progress, thread = None, ThreadPoolExecutor(1)
+            self._loading = thread.submit(self._load, evidence, opened_at, self._resources)
+            thread.shutdown(wait=False)
+        else:
+            self._load(evidence, opened_at, self._resources)
+        self._seen, self.report = seen, report
         return True
+
+    def _wait(self) -> None:
+        if self._loading:
+            self._loading.result()
 
     def _state_of(self, evidence: Evidence, opened_at: int) -> object:
         """What stays equal for as long as the evidence does, or None if there is no telling."""
@@ -154,7 +190,7 @@ class EvidenceIndex:
         files = sources.files_in(evidence, resources)
         total, done = sum(one.file.size for one in files), 0
         if total > SMALL_BYTES and not self._tail_bytes and not self._database.reads_json:
-            self.lacks_extra = find_spec("duckdb") is None
+            self.lacks_extra = not can_cache()
             if not self.lacks_extra:
                 from agentboundary.query.cached_database import CachedDatabase
 
@@ -163,6 +199,8 @@ class EvidenceIndex:
 
         def advance(size: int) -> None:
             nonlocal done
+            if self._is_stopped:
+                raise InputError("the evidence was closed")
             if self._progress:
                 self._progress(done := done + size, total)
 

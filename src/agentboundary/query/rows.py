@@ -25,7 +25,6 @@ from agentboundary.receipt.notes import (
 from agentboundary.receipt.provenance import SYNTHESIZED
 
 OUTCOMES = ("success", "failure", "blocked", "unknown")
-MAX_WHAT = 300
 LATE_CELLS = ("outcome", "late_outcome", "result", "trace_id", "result_hash", "result_error", "argument")
 """The cells that a late outcome can change. The status and the error code stay the receipt's."""
 
@@ -34,6 +33,7 @@ _TELLING_MEMBERS = ("command", "argv", "cmd", "url", "file_path", "notebook_path
 _ANY_TELLING = frozenset([*_TELLING_MEMBERS, "dir_path", "paths", "input", "patch"])
 _NO_ANSWERS = _NO_NOTES = ("", "", "", "")
 _RESULT_NOTES = (TRACE_ID, RESULT_HASH, RESULT_ERROR, ARGUMENT)
+_MOST_CHARACTERS = 300
 _BRIEF_MEMBERS, _BRIEF_CHARACTERS, _BRIEF_BYTES = 10, 80, 2000
 
 
@@ -144,15 +144,14 @@ def outcome_of(receipt: Members) -> str:
 
 
 def what_of(arguments: Any) -> str:
-    """The command, path or address that the arguments name, in at most MAX_WHAT characters."""
+    """The command, path or address that the arguments name, shortened."""
     if type(arguments) is not dict or _ANY_TELLING.isdisjoint(arguments):
         return ""
     text = next(filter(None, (_as_words(arguments.get(name)) for name in _TELLING_MEMBERS)), "")
     if not text or text.startswith("*** Begin Patch"):
         tool = "codex.apply_patch" if text else "copilot.edit"
         text = ", ".join(call_variables(tool, arguments).get("paths", ())) or text
-    text = without_markers(text)
-    return text if len(text) <= MAX_WHAT else text[: MAX_WHAT - 1] + "…"
+    return shortened(without_markers(text))
 
 
 def brief_of(arguments: Any) -> str:
@@ -162,8 +161,7 @@ def brief_of(arguments: Any) -> str:
     if is_cut := len(arguments) > _BRIEF_MEMBERS:
         arguments = dict(islice(arguments.items(), _BRIEF_MEMBERS))
     encoded = _brief_layout(is_cut, *arguments) % (*map(encode_plain, arguments.values()),)
-    text = without_markers(encoded[:_BRIEF_BYTES].decode("utf-8", "ignore"))
-    return text if len(text) <= _BRIEF_CHARACTERS else text[: _BRIEF_CHARACTERS - 1] + "…"
+    return shortened(without_markers(encoded[:_BRIEF_BYTES].decode("utf-8", "ignore")), _BRIEF_CHARACTERS)
 
 
 @lru_cache(maxsize=256)
@@ -171,6 +169,10 @@ def _brief_layout(is_cut: bool, *names: str) -> bytes:
     shown = (name.encode() if name.isidentifier() else encode_plain(name) for name in names)
     layout = b", ".join(name.replace(b"%", b"%%") + b": %b" for name in shown)
     return layout + ", …".encode() * is_cut
+
+
+def shortened(text: str, most: int = _MOST_CHARACTERS) -> str:
+    return text if len(text) <= most else text[: most - 1] + "…"
 
 
 def without_markers(text: str) -> str:

@@ -1,13 +1,15 @@
 """A receipt's row and votes in the form that the browser's views take, which web/evidence.js describes."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import msgspec
 
-from agentboundary.query.rows import MAX_WHAT, Row
+from agentboundary.query.members import Members
+from agentboundary.query.rows import Row, shortened
 from agentboundary.receipt.approvals import APPROVE, read_answers
-from agentboundary.receipt.builder import Receipt
+from agentboundary.receipt.parsing import DECODE_ERRORS, decode_leniently
 from agentboundary.report.spool import INVALID, SpooledReceipt, milliseconds
 from agentboundary.verifier.approvals import SeenVote
 
@@ -52,34 +54,35 @@ def valid_row(key: str, mark: str, entry: SpooledReceipt, row: Row) -> BrowserRo
         row.outcome,
         entry.time,
         row.capability,
-        _short(row.what),
+        shortened(row.what),
         row.actor,
-        _short(row.on_behalf_of),
+        shortened(row.on_behalf_of),
         row.decision,
-        _short(row.policy if row.policy_version == "unknown" else f"{row.policy} v{row.policy_version}"),
-        "" if row.late_outcome else _short(row.error_code),
+        shortened(row.policy if row.policy_version == "unknown" else f"{row.policy} v{row.policy_version}"),
+        "" if row.late_outcome else shortened(row.error_code),
         [vote.approver for vote in ayes],
-        _short(_answer(entry.votes)) if entry.votes else "",
+        shortened(_answer(entry.votes)) if entry.votes else "",
         max(map(milliseconds, row.approved_at.split(", "))) if ayes else None,
-        _short(row.system),
+        shortened(row.system),
         " ".join(filter(None, (row.resource * (row.resource != row.what), row.note, row.trace_id))),
-        _short(row.late_outcome),
+        shortened(row.late_outcome),
         row.result,
     )
 
 
-def invalid_row(key: str, mark: str, entry: SpooledReceipt, value: Any) -> BrowserRow:
+def invalid_row(key: str, mark: str, entry: SpooledReceipt, text: bytes) -> BrowserRow:
     """Takes from a record that is no valid receipt only what helps to recognize it."""
     row = BrowserRow(key, entry.receipt_id, mark, INVALID)
-    match value:
-        case {"tool": {"capability": str(capability)}, "actor": {"id": str(actor)}}:
-            row.capability, row.actor = _short(capability), _short(actor)
+    with suppress(*DECODE_ERRORS):
+        match decode_leniently(text):
+            case {"tool": {"capability": str(capability)}, "actor": {"id": str(actor)}}:
+                row.capability, row.actor = shortened(capability), shortened(actor)
     return row
 
 
-def votes_of(receipt: Receipt, checked: Sequence[SeenVote]) -> list[dict[str, Any]]:
+def votes_of(receipt: Members, checked: Sequence[SeenVote]) -> list[dict[str, Any]]:
     """Each vote, with what the verifier found to stand behind it."""
-    votes = read_answers(receipt["approval"]).votes if checked else []
+    votes = read_answers(receipt.approval).votes if checked and receipt.approval else []
     return [
         {name: member for name, member in vote.items() if name != "signature"}
         | {"time": milliseconds(vote["time"]), "backing": _BACKINGS[seen.backing]}
@@ -92,7 +95,3 @@ def _answer(votes: Sequence[SeenVote]) -> str:
     backing = "Not signed" if any(vote.backing == "claimed" for vote in votes) else "Signed"
     refusers = ", ".join(vote.approver for vote in votes if vote.answer != APPROVE)
     return f"Refused ({backing.lower()}) by {refusers}" if refusers else backing
-
-
-def _short(text: str) -> str:
-    return text if len(text) <= MAX_WHAT else text[: MAX_WHAT - 1] + "…"

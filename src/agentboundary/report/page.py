@@ -2,18 +2,17 @@
 
 import base64
 import json
-import zlib
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TextIO
 
 import msgspec
+from zlib_ng import zlib_ng
 
-from agentboundary.ledger.late_outcomes import LateOutcome, is_interrupted
-from agentboundary.query.members import members_in
+from agentboundary.ledger.late_outcomes import INTERRUPTED, LateOutcome, is_interrupted
+from agentboundary.query.members import members_in, receipt_in
 from agentboundary.query.rows import LateEnding, row_of
 from agentboundary.receipt.builder import Receipt
-from agentboundary.receipt.parsing import DECODE_ERRORS, decode_leniently
 from agentboundary.report.arguments import NOT_ASKED_FOR, ChosenArguments, Shown
 from agentboundary.report.browser_rows import BrowserRow, invalid_row, valid_row, votes_of
 from agentboundary.report.leads import follow_findings, marks_of
@@ -24,7 +23,7 @@ from agentboundary.report.summary import summarize
 from agentboundary.verifier.result import Report
 
 _BLOCK_RECEIPTS, _BLOCK_BYTES = 1000, 4 * 2**20
-_COMPRESSION = 5
+_COMPRESSION = 3
 _TEXT_LEFT_OUT = "Its text could hold anything, so it goes into this file only with --html-openings."
 
 
@@ -36,7 +35,7 @@ def write_page(
     marks = marks_of(trails.values())
     selection = ChosenReceipts(spool, set(map(int, marks)), most)
     arguments = ChosenArguments(spool, selection.arguments_hashes)
-    summary = summarize(report, paths, selection.period, trails, selection.unanswered)
+    summary = summarize(report, paths, spool, trails)
     summary["holds"] = (
         "private values" if spool.has_openings else "arguments" if spool.has_arguments else None
     )
@@ -62,11 +61,22 @@ def write_page(
     output.write(tag("footer", advice, class_="note"))
     text = json.dumps(contents).replace("<", "\\u003c")
     output.write(tag("script", Html(text), type="application/json", id="contents"))
-    for block in _blocks(spool, selection, arguments, marks, _LateEndings(report)):
-        for name, values in zip(("rows", "details", "arguments"), zip(*block, strict=True), strict=True):
-            packed = base64.b64encode(zlib.compress(msgspec.json.encode(values), _COMPRESSION)).decode()
-            output.write("\n" + tag("script", Html(packed), type="text/plain", class_=name))
+    with ThreadPoolExecutor(1) as thread:  # it packs one block while the next is made
+        written = thread.submit(output.flush)
+        for block in _blocks(spool, selection, arguments, marks, _LateEndings(report)):
+            parts = list(map(msgspec.json.encode, zip(*block, strict=True)))
+            written.result()
+            written = thread.submit(_write_block, output, parts)
+        written.result()
     output.write(closing("report.js"))
+
+
+def _write_block(output: TextIO, parts: Sequence[bytes]) -> None:
+    packed = [zlib_ng.compress(part, _COMPRESSION) for part in parts]
+    for name, part in zip(("rows", "details", "arguments"), packed, strict=True):
+        output.write(
+            "\n" + tag("script", Html(base64.b64encode(part).decode()), type="text/plain", class_=name)
+        )
 
 
 class _LateEndings:
@@ -97,25 +107,28 @@ def _blocks(
     late: _LateEndings,
 ) -> Iterator[list[tuple[BrowserRow, Any, str | None]]]:
     """Receipts in groups, of which a browser unpacks the details only when it needs one."""
-    block, size = [], 0
+    block, size, nothing = [], 0, Shown()
     for number, entry, checked in spool.receipts(selection.numbers):
-        key, shown, votes = str(number), Shown(), []
+        key, shown, votes = str(number), nothing, list[Any]()
         text: str | None = checked.decode(errors="replace").strip()
         file, line = spool.circumstances.locate(entry.place)
         if entry.outcome == INVALID:
-            row = invalid_row(key, marks.get(key, ""), entry, _parsed(checked))
+            row = invalid_row(key, marks.get(key, ""), entry, checked)
             if not spool.has_openings:
                 text, shown = None, Shown(note=_TEXT_LEFT_OUT)
         else:
-            receipt = decode_leniently(checked)
+            receipt = members_in(checked)
+            ending = (
+                late.of(receipt_in(checked), file) if receipt.execution.error_code == INTERRUPTED else None
+            )
             shown = arguments.of(entry) if spool.has_arguments else shown
             row = valid_row(
                 key,
                 marks.get(key, ""),
                 entry,
-                row_of(members_in(checked), shown.value, late.of(receipt, file)),
+                row_of(receipt, shown.value, ending),
             )
-            votes = votes_of(receipt, entry.votes)
+            votes = votes_of(receipt, entry.votes) if entry.votes else votes
         row.is_action = entry.role == "action"
         block.append(
             (row, (text, shown.note, votes, file.encode(errors="replace").decode(), line), shown.text)
@@ -126,8 +139,3 @@ def _blocks(
             block, size = [], 0
     if block:
         yield block
-
-
-def _parsed(text: bytes) -> Any:
-    with suppress(*DECODE_ERRORS, ValueError):
-        return decode_leniently(text)

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection
 from typing import Any
 
-from agentboundary.report.spool import DECISIVE, ROUTINE, UNUSUAL, Spool, SpooledReceipt
+from agentboundary.report.spool import DECISIVE, ROUTINE, UNUSUAL, Period, Spool, SpooledReceipt
 
 MOST_RECEIPTS = 100_000
 
@@ -19,14 +19,12 @@ class ChosenReceipts:
         self.numbers = set(named)
         self.arguments_hashes: set[tuple[str, str]] = set()
         """The id and arguments hash of each chosen receipt, if arguments are wanted."""
-        self.unanswered = 0
-        """How many actions, chosen or not, may have run without the approval that they needed."""
-        self._everything, self._absent = _Period(), _Period()
+        self._absent_period, self._absent_times = Period(), list[int | None]()
         self._absent_ranks = Counter[int]()
         self._spans, self._span_seconds = Counter[int](), 1
 
-        surplus = Counter(
-            one.rank for n, one in enumerate(spool.entries()) if one.role == "action" and n not in named
+        surplus = spool.ranks - Counter(
+            one.rank for _, one, _ in spool.receipts(named) if one.role == "action"
         )
         room = max(most - len(named), 0)
         for rank in (DECISIVE, UNUSUAL, ROUTINE):
@@ -34,9 +32,8 @@ class ChosenReceipts:
             room, surplus[rank] = room - kept, surplus[rank] - kept
         for number, entry in enumerate(spool.entries()):
             if entry.role == "action":
-                self._everything.add(entry.time)
-                self.unanswered += entry.is_unanswered
-                if self._absent_ranks[entry.rank] < surplus[entry.rank] and number not in named:
+                if surplus[entry.rank] and number not in named:
+                    surplus[entry.rank] -= 1
                     self._leave_out(entry)
                 else:
                     self.numbers.add(number)
@@ -44,15 +41,10 @@ class ChosenReceipts:
                 self.arguments_hashes.add((entry.receipt_id, entry.arguments_hash))
 
     @property
-    def period(self) -> dict[str, int | None]:
-        """That of all the receipts, chosen or not."""
-        return vars(self._everything)
-
-    @property
     def absent(self) -> dict[str, Any]:
         """What a page can say of the receipts that it does not hold."""
         ranks = self._absent_ranks
-        return vars(self._absent) | {
+        return self._absent_period.including(self._absent_times)._asdict() | {
             "total": ranks.total(),
             "routine": ranks[ROUTINE],
             "unusual": ranks[UNUSUAL],
@@ -63,7 +55,9 @@ class ChosenReceipts:
 
     def _leave_out(self, entry: SpooledReceipt) -> None:
         self._absent_ranks[entry.rank] += 1
-        self._absent.add(entry.time)
+        self._absent_times.append(entry.time)
+        if len(self._absent_times) > _MOST_SPANS:
+            self._absent_period, self._absent_times = self._absent_period.including(self._absent_times), []
         if entry.time is None:
             return
         self._spans[entry.time // 1000 // self._span_seconds] += 1
@@ -72,19 +66,3 @@ class ChosenReceipts:
             for span, count in self._spans.items():
                 spans[span * self._span_seconds // coarser] += count
             self._spans, self._span_seconds = spans, coarser
-
-
-class _Period:
-    def __init__(self) -> None:
-        self.first: int | None = None
-        self.last: int | None = None
-        self.undated = 0
-
-    def add(self, time: int | None) -> None:
-        if time is None:
-            self.undated += 1
-            return
-        if self.first is None or time < self.first:
-            self.first = time
-        if self.last is None or time > self.last:
-            self.last = time

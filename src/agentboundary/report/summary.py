@@ -9,6 +9,7 @@ from agentboundary._version import __version__
 from agentboundary.report.claims import claims_of
 from agentboundary.report.codes import Topic, wording_of
 from agentboundary.report.leads import Trail
+from agentboundary.report.spool import Spool
 from agentboundary.text import counted, printable
 from agentboundary.verifier.findings import GAPS, NOT_ARGUMENTS, Finding
 from agentboundary.verifier.result import LEVEL_NAMES, CoveredLedger, Report
@@ -18,18 +19,9 @@ _MOST_LINES = 100
 
 
 def summarize(
-    report: Report,
-    paths: Sequence[str],
-    period: Mapping[str, int | None] | None = None,
-    trails: Mapping[Finding, Trail] | None = None,
-    unanswered: int = 0,
+    report: Report, paths: Sequence[str], spool: Spool, trails: Mapping[Finding, Trail]
 ) -> dict[str, Any]:
-    """What a source's `summary()` gives.
-
-    `period` has `first` and `last`, in milliseconds since 1970, and the number that are `undated`.
-    `trails` lead from findings to receipts, as `leads.follow_findings` gives them.
-    `unanswered` actions needed an approval, record none, and have an unknown outcome.
-    """
+    """What a source's `summary()` gives. `trails` are those of `leads.follow_findings`."""
     has_level = report.level and report.verdict != "failed"
     return {
         "verdict": report.verdict,
@@ -38,15 +30,15 @@ def summarize(
         "level": f"Level {report.level} of 4 ({LEVEL_NAMES[report.level]})" if has_level else "",
         "made": round(time.time() * 1000),
         "version": __version__,
-        "period": period,
+        "period": spool.period._asdict(),
         "covered": _covered(report, paths),
         "signers": _signers(report),
         "time_vouchers": _time_vouchers(report),
-        "claims": [claim._asdict() for claim in claims_of(report, unanswered)],
+        "claims": [claim._asdict() for claim in claims_of(report, spool.unanswered)],
         "not_checked": report.not_checked,
         "answers": report.answers_in_words,
         "ledgers": [_ledger(report, ledger) for ledger in report.ledgers],
-        "findings": _findings(report, trails or {}),
+        "findings": _findings(report, trails),
     }
 
 

@@ -140,8 +140,7 @@ def check_chunk(settings: CheckSettings, chunk: Chunk) -> tuple[ChunkSummary, li
     summary = ChunkSummary(Tally(settings.findings_per_code))
     rows, watch = Rows(), SeenChunk() if settings.digest else None
     for number, piece, origin in chunk:
-        numbered = chain.from_iterable(_placed_batches(number, piece, summary.line_counts))
-        placed = watch.watching(numbered) if watch else numbered
+        placed = chain.from_iterable(_placed_batches(number, piece, summary.line_counts))
         if origin is None:
             rows.arguments += read_arguments(summary.tally, placed, settings.keeps_arguments, watch)
         elif settings.schema_only:
@@ -220,7 +219,7 @@ def _check_receipts(
             if times:
                 times.add(place, None)
             if watch:
-                watch.add(place, "action", stated_hash, fields, False)
+                watch.add_invalid(place, "action", record, stated_hash, fields)
             continue
         receipt_id, issued = fields.receipt_id, fields.issued_at
         key = receipt_id.lower()
@@ -244,7 +243,7 @@ def _check_receipts(
                 if times:
                     times.add(place, fields, delay_of(shape.example))
                 if watch:
-                    watch.add(place, "record", stated_hash, value_of(body), True)
+                    watch.add(place, "record", record, stated_hash)
                 continue
             all_alike.append(alike := _Alike(settings, origin, shape.example))
             if origin.sets:
@@ -276,7 +275,7 @@ def _check_receipts(
             if group.is_deferred:
                 row.deferred = issued, group.excuse
 
-        if alike.is_special or watch:
+        if alike.is_special:
             receipt = value_of(body)
             votes = check_approval(receipt, place) if "approval" in receipt else ()
             if votes and receipt["execution"]["status"] != "blocked":
@@ -284,9 +283,11 @@ def _check_receipts(
                     ApprovalRow(rules.approval_identity(receipt["approval"]), place, receipt_id)
                 )
             if watch:
-                watch.add(place, "action", stated_hash, receipt, True, votes)
+                watch.add(place, "action", record, stated_hash, votes)
             if settings.wants_file_changes and tells_of_a_file(receipt):
                 summary.file_changes.append(receipt)
+        elif watch:
+            watch.add(place, "action", record, stated_hash)
 
     summary.receipts += len(hashes) - len(seen)
     for alike in all_alike:
@@ -322,8 +323,10 @@ def _check_hashes(
         if shape and settings.origins[origin].takes_as_record(shape, body):
             seen[len(hashes)] = SeenRecord(place, kind_of(shape.example))
         hashes.append(stated_hash)
-        if watch:
-            watch.add(place, "copy", stated_hash, value_of(body) if shape else fields, shape is not None)
+        if watch and shape:
+            watch.add(place, "copy", record, stated_hash)
+        elif watch:
+            watch.add_invalid(place, "copy", record, stated_hash, fields)
     return LedgerPiece(origin, bytes.fromhex("".join(hashes)), seen, [])
 
 

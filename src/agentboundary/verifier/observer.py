@@ -1,7 +1,9 @@
 """Lets a report see the very bytes that are checked, so that it never reads the evidence a second time."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple, Protocol
+
+from msgspec import Struct
 
 from agentboundary._io.splitter import Record
 from agentboundary.tlog.checkpoint import Checkpoint
@@ -13,18 +15,17 @@ Role = Literal["action", "record", "copy"]
 """A copy repeats a receipt of another source. Only actions are counted among a report's receipts."""
 
 
-class SeenReceipt(NamedTuple):
+class SeenReceipt(Struct, gc=False):
     place: Place
     role: Role
     text: bytes
     stated_hash: str
-    value: Any
-    """What the text was parsed to. A valid receipt lacks its `receipt_hash`."""
-    is_valid: bool
-    votes: Sequence[SeenVote]
+    votes: Sequence[SeenVote] = ()
+    invalid_id: str | None = None
+    """Set only for a record that is no valid receipt: the id that it states, if any."""
 
 
-class SeenArguments(NamedTuple):
+class SeenArguments(Struct, array_like=True, gc=False):
     receipt_id: str
     arguments_hash: str
     """That of `canonical`, which need not be the one that the receipt states."""
@@ -38,24 +39,21 @@ class SeenChunk:
     def __init__(self) -> None:
         self.receipts: list[SeenReceipt] = []
         self.arguments: list[SeenArguments] = []
-        self._text = b""
-
-    def watching(self, records: Iterable[tuple[Place, Record]]) -> Iterator[tuple[Place, Record]]:
-        """Passes the records on, and remembers the latest for `add`."""
-        for place, record in records:
-            self._text = b"" if isinstance(record, str) else record
-            yield place, record
 
     def add(
-        self,
-        place: Place,
-        role: Role,
-        stated: str,
-        value: Any,
-        is_valid: bool,
-        votes: Sequence[SeenVote] = (),
+        self, place: Place, role: Role, record: Record, stated_hash: str, votes: Sequence[SeenVote] = ()
     ) -> None:
-        self.receipts.append(SeenReceipt(place, role, self._text, stated, value, is_valid, votes))
+        assert isinstance(record, bytes)
+        self.receipts.append(SeenReceipt(place, role, record, stated_hash, votes))
+
+    def add_invalid(self, place: Place, role: Role, record: Record, stated_hash: str, value: Any) -> None:
+        """`value` is what the record was parsed to."""
+        stated_id = value.get("receipt_id") if isinstance(value, dict) else None
+        text, stated_id = (
+            b"" if isinstance(record, str) else record,
+            stated_id if type(stated_id) is str else "",
+        )
+        self.receipts.append(SeenReceipt(place, role, text, stated_hash, (), stated_id))
 
 
 class Circumstances(NamedTuple):

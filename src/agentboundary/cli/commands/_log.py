@@ -1,30 +1,27 @@
 """Turns the options of `log` into a question, and writes the answer."""
 
-import io
 import os
-import stat
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager, nullcontext
+from contextlib import ExitStack
 from datetime import UTC, datetime
-from typing import BinaryIO, NamedTuple, TextIO
+from typing import NamedTuple
 
 import click
 
-from agentboundary._io.files import replacing
 from agentboundary._io.progress import progress_bar
-from agentboundary.cli.commands._outputs import check_output
+from agentboundary.cli.commands._outputs import as_text, check_output, destination
 from agentboundary.errors import InputError, MissingExtraError
 from agentboundary.ledger.periods import parse_moment
 from agentboundary.query import notices, tables
-from agentboundary.query.answers import Answer
 from agentboundary.query.fields import CountedField
-from agentboundary.query.index import SMALL_BYTES, EvidenceIndex
+from agentboundary.query.index import SMALL_BYTES, EvidenceIndex, can_cache
 from agentboundary.query.listing import Listing
 from agentboundary.query.questions import Match, Question
 from agentboundary.query.rows import Row
 from agentboundary.query.sources import measure
+from agentboundary.receipt.builder import Receipt
 from agentboundary.text import printable
 
 _PATTERN_OPTIONS = (
@@ -85,15 +82,12 @@ class LogRequest(NamedTuple):
         return bool(self.verify or self.keys or self.trust is not None)
 
     @property
-    def lists_everything(self) -> bool:
+    def is_quicker_without_index(self) -> bool:
+        """Whether to list the evidence as it is read. Filters are worth an index only if that is kept."""
         chosen = (self.where, self.since, self.until, self.last, self.sample, self.archive)
-        more = (
-            self.search,
-            self.count_by,
-            self.arguments,
-            *(getattr(self, name) for name in _PATTERN_OPTIONS),
-        )
-        return all(one is None for one in chosen) and not any(more)
+        if any(one is not None for one in chosen) or self.search or self.count_by or self.arguments:
+            return False
+        return self.no_cache or not any(getattr(self, name) for name in _PATTERN_OPTIONS) or not can_cache()
 
 
 def answer_request(request: LogRequest) -> int:
@@ -103,9 +97,9 @@ def answer_request(request: LogRequest) -> int:
     since = None if request.records or request.demands_verdict or request.archive is None else question.since
     size, is_one_folder = measure(request.paths, request.archive, since)
     verifies = request.demands_verdict or (request.verify is None and since is None and size <= SMALL_BYTES)
-    if not verifies and request.lists_everything and layout in _TEXT_WRITERS:
+    if not verifies and request.is_quicker_without_index:
         with ExitStack() as resources:
-            if listing := Listing.of(request.paths, request.records, resources):
+            if listing := Listing.of(request.paths, question, resources):
                 return _list(listing, layout, request.output)
     may_be_in_tail = not verifies and is_one_folder and request.last is not None
     tail = _tail_with_answer(request, question) if may_be_in_tail else None
@@ -136,8 +130,13 @@ def answer_request(request: LogRequest) -> int:
             ]
             return list(map(printable, sentences))
 
-        with _destination(request.output) as output:
-            more = _write(request, layout, answer, matches, said, output)
+        def table() -> tables.Table:
+            if request.count_by:
+                return tables.counts_table(request.count_by, answer.counts(request.count_by))
+            return _table_of(layout, matches(request.arguments), request.arguments)
+
+        receipts = None if request.count_by else tables.receipts_of(matches(True), request.arguments)
+        more = _write(layout, request.output, table, receipts, said)
         if index.lacks_extra:
             more.append(str(MissingExtraError("Answering quickly on evidence of this size", "query")))
         click.echo("\n".join([*more, *said()]), err=True)
@@ -146,17 +145,16 @@ def answer_request(request: LogRequest) -> int:
 
 
 def _list(listing: Listing, layout: str, path: str | None) -> int:
-    with _destination(path) as output, _as_text(output) as text:
-        if layout == "jsonl":
-            tables.write_receipts(listing.receipts(), text)
-        else:
-            _TEXT_WRITERS[layout](_table_of(layout, listing.matches(), False), text)
-    sentences = [
-        *notices.gaps([listing.ledger], listing.unread, Question()),
-        *notices.unreadable_lines(listing.problems, listing.unreadable),
-        notices.verification_notice(None),
-    ]
-    click.echo("\n".join(map(printable, sentences)), err=True)
+    def said() -> list[str]:
+        sentences = [
+            *notices.gaps(listing.ledgers, listing.unread, Question()),
+            *notices.unreadable_lines(listing.problems, listing.unreadable),
+            notices.verification_notice(None),
+        ]
+        return list(map(printable, sentences))
+
+    more = _write(layout, path, lambda: _table_of(layout, listing.matches(), False), listing.receipts(), said)
+    click.echo("\n".join([*more, *said()]), err=True)
     return 2 if listing.problems else 0
 
 
@@ -246,61 +244,32 @@ def _tail_with_answer(request: LogRequest, question: Question) -> EvidenceIndex 
     return None
 
 
-@contextmanager
-def _destination(path: str | None) -> Iterator[BinaryIO]:
-    """A file is private, since a row may show a command, and it appears only once it is whole."""
-    if path is None:
-        # A terminal, or a pager at the end of a pipe, shows the rows themselves.
-        with progress_bar("Writing") if stat.S_ISREG(os.fstat(1).st_mode) else nullcontext():
-            yield sys.stdout.buffer
-    elif os.path.exists(path) and not os.path.isfile(path):  # a pipe or a device
-        with open(path, "wb") as stream:
-            yield stream
-    else:
-        with progress_bar("Writing"), replacing(os.path.realpath(path), 0o600) as file:
-            yield file
-
-
 def _write(
-    request: LogRequest,
     layout: str,
-    answer: Answer,
-    matches: Callable[[bool], Iterator[Match]],
+    path: str | None,
+    table: Callable[[], tables.Table],
+    receipts: Iterator[Receipt] | None,
     said: Callable[[], list[str]],
-    output: BinaryIO,
 ) -> list[str]:
-    """Returns what more there is to say about the file."""
-    if request.count_by:
-        table = tables.counts_table(request.count_by, answer.counts(request.count_by))
-    else:
-        table = _table_of(layout, matches(request.arguments), request.arguments)
-    if layout in ("xlsx", "parquet"):
-        from agentboundary.query.table_files import write_parquet, write_workbook
+    """Writes the table, or as JSON Lines the receipts if there are any. Returns what more there is to say."""
+    with destination(path) as output:
+        if layout in ("xlsx", "parquet"):
+            from agentboundary.query.table_files import write_parquet, write_workbook
 
-        def about() -> list[str]:
-            return [printable(f"Asked: {_command_line()}"), *said()]
+            def about() -> list[str]:
+                return [printable(f"Asked: {_command_line()}"), *said()]
 
-        return (write_workbook if layout == "xlsx" else write_parquet)(table, about, output)
-    with _as_text(output) as text:
-        if layout == "jsonl" and not request.count_by:
-            tables.write_receipts(tables.receipts_of(matches(True), request.arguments), text)
-        else:
-            _TEXT_WRITERS[layout](table, text)
+            return (write_workbook if layout == "xlsx" else write_parquet)(table(), about, output)
+        with as_text(output) as text:
+            if layout == "jsonl" and receipts:
+                tables.write_receipts(receipts, text)
+            else:
+                _TEXT_WRITERS[layout](table(), text)
     return []
 
 
 def _table_of(layout: str, matches: Iterable[Match], with_arguments: bool) -> tables.Table:
     return (tables.brief_table if layout == "table" else tables.full_table)(matches, with_arguments)
-
-
-@contextmanager
-def _as_text(output: BinaryIO) -> Iterator[TextIO]:
-    text = io.TextIOWrapper(output, "utf-8", "backslashreplace")
-    try:
-        yield text
-    finally:
-        text.detach()
-    output.flush()
 
 
 def _command_line() -> str:

@@ -1,11 +1,17 @@
-"""The check that every option which writes a file must pass."""
+"""Checks and opens the file that an option names for output."""
 
+import io
 import os
 import stat
-from contextlib import suppress
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
+from typing import BinaryIO, TextIO
 from urllib.parse import unquote
 
+from agentboundary._io.files import PRIVATE, replacing
+from agentboundary._io.progress import progress_bar
 from agentboundary.errors import InputError
 from agentboundary.ledger.layout import ANCHORS, POLICIES, SET_ASIDE, WRITERS, holds_ledger
 from agentboundary.locations import config_directory
@@ -40,6 +46,34 @@ def check_page_output(output: _AnyPath | None, *inputs: _AnyPath | None) -> None
         with open(output, "rb") as file:
             if file.read(1) not in (b"", b"<"):
                 raise InputError(f"{output} exists and is not a web page; name another file")
+
+
+@contextmanager
+def destination(path: str | None, is_private: bool = True) -> Iterator[BinaryIO]:
+    """Opens that file, which appears only once it is whole, or else standard output."""
+    if path is None:
+        # A terminal, or a pager at the end of a pipe, shows the output itself.
+        with progress_bar("Writing") if stat.S_ISREG(os.fstat(1).st_mode) else nullcontext():
+            yield sys.stdout.buffer
+    elif os.path.exists(path) and not os.path.isfile(path):  # a pipe or a device
+        with open(path, "wb") as stream:
+            yield stream
+    else:
+        with (
+            progress_bar("Writing"),
+            replacing(os.path.realpath(path), PRIVATE if is_private else 0o666) as file,
+        ):
+            yield file
+
+
+@contextmanager
+def as_text(output: BinaryIO) -> Iterator[TextIO]:
+    text = io.TextIOWrapper(output, "utf-8", "backslashreplace")
+    try:
+        yield text
+    finally:
+        text.detach()
+    output.flush()
 
 
 def _leads_to(source: str, target: Path) -> bool:

@@ -86,7 +86,7 @@ def command(
     PATH is JSON Lines, JSON, gzip, a folder, a ledger, an exported archive, a proof, or - for standard input.
     """
     from agentboundary._io.progress import progress_bar
-    from agentboundary.cli.commands._outputs import check_page_output
+    from agentboundary.cli.commands._outputs import as_text, check_page_output, destination
     from agentboundary.report.terminal import print_report
     from agentboundary.verification import verify
 
@@ -120,7 +120,7 @@ def command(
     if html is not None and spool:
         from agentboundary.report.page import write_page
 
-        with open(html, "w", encoding="utf-8") as page:
+        with destination(html, is_private=html_arguments) as file, as_text(file) as page:
             write_page(page, report, paths, spool)
         click.echo(f"Wrote {click.format_filename(html)}", err=True)
     sys.exit(report.exit_status)

@@ -13,7 +13,7 @@ const MOST_PRINTED = 2000;
 
 export function activityView(source, summary) {
   const form = filterForm(summary);
-  const status = el("p", { role: "status", id: "matches", tabindex: -1 });
+  const status = el("p", { role: "status", id: "matches", tabindex: -1 }, "Reading the receipts…");
   const [limits, charts, table, pages] = ["limits", "charts", "on-screen", "pages"].map((name) => el("div", { class: name }));
   const [stated, printed] = [el("p", { class: "on-paper" }), el("div", { class: "on-paper" })];
   const failed = (error) => fill(status, el("strong", { class: "bad" }, "The receipts could not be listed: ", foreign(error.message)));

@@ -15,9 +15,10 @@ from msgspec.structs import asdict
 
 from agentboundary.query.answers import Answer
 from agentboundary.query.index import EvidenceIndex
+from agentboundary.query.members import members_of
 from agentboundary.query.notices import by_reason
 from agentboundary.query.questions import Match, Question
-from agentboundary.receipt.parsing import DECODE_ERRORS, decode_leniently
+from agentboundary.receipt.canonical import encode_plain
 from agentboundary.receipt.times import SECOND, instant
 from agentboundary.report.browser_rows import BrowserRow, invalid_row, valid_row, votes_of
 from agentboundary.report.leads import follow_findings, marks_of
@@ -96,6 +97,8 @@ class EvidenceDesk:
         self._take(self._ledgers.given, progress)
 
     def close(self) -> None:
+        for snapshot in list(self._snapshots.values()):
+            snapshot.stop_indexing()  # for which a question may be waiting, in its turn
         with self._turn:
             while self._snapshots:
                 self._snapshots.popitem()[1].close()
@@ -123,32 +126,19 @@ class _Snapshot:
         with ExitStack() as resources:
             self._spool = spool = resources.enter_context(Spool())
             options = {**verify, "observer": spool}
-            self._index = resources.enter_context(EvidenceIndex(paths, verify=options, progress=progress))
+            self._index = resources.enter_context(
+                EvidenceIndex(paths, verify=options, progress=progress, in_background=True)
+            )
             report = self._index.report
             assert report is not None
             trails = follow_findings(report.findings, spool)
             self._marks = marks_of(trails.values())
-            self._marked: dict[_Place, str] = {}
-            self._unusual: dict[_Place, SpooledReceipt] = {}
+            marked = spool.receipts(set(map(int, self._marks)))
+            self._marked = {self._place(entry): str(number) for number, entry, _ in marked}
+            self._unusual = {self._place(entry): entry for entry in spool.notable_entries()}
             self._answers: dict[str, Answer] = {}
-            period, unanswered = self._read_entries()
-            self.summary = summarize(report, paths, period, trails, unanswered)
-            self.close = resources.pop_all().close
-
-    def _read_entries(self) -> tuple[dict[str, int | None], int]:
-        """Notes the receipts that have a finding or votes or are not valid. Returns what `summarize` needs."""
-        times, numbers, undated, unanswered = [], set(map(int, self._marks)), 0, 0
-        for number, entry in enumerate(self._spool.entries()):
-            if number in numbers:
-                self._marked[self._place(entry)] = str(number)
-            if entry.votes or entry.outcome == INVALID:
-                self._unusual[self._place(entry)] = entry
-            if entry.role == "action" and entry.time is not None:
-                times.append(entry.time)
-            undated += entry.role == "action" and entry.time is None
-            unanswered += entry.is_unanswered
-        period = {"first": min(times, default=None), "last": max(times, default=None), "undated": undated}
-        return period, unanswered
+            self.summary = summarize(report, paths, spool, trails)
+            self.stop_indexing, self.close = self._index.stop_loading, resources.pop_all().close
 
     def counts(self, asked: _Asked) -> object:
         answer, counts = self._ask(asked.filter), {name: Counter[str]() for name in _FIELDS}
@@ -197,7 +187,7 @@ class _Snapshot:
             place = self._place(entry)
             match = self._at(*place) if entry.outcome != INVALID else None
             if not match:
-                row = invalid_row(asked.key, self._marks[asked.key], entry, _parsed(text))
+                row = invalid_row(asked.key, self._marks[asked.key], entry, text)
                 return {
                     "row": _as_json(row),
                     "text": text.decode(errors="replace"),
@@ -210,7 +200,10 @@ class _Snapshot:
             if not match:
                 return None
         described, entry = self._row(match)
-        return in_full(match) | {"row": described, "votes": votes_of(match.receipt or {}, entry.votes)}
+        return in_full(match) | {
+            "row": described,
+            "votes": votes_of(members_of(match.receipt or {}), entry.votes),
+        }
 
     def _at(self, file: str, line: int, receipt_id: str) -> Match | None:
         match = self._index.at(file, line)
@@ -223,11 +216,11 @@ class _Snapshot:
         file, line, receipt_id = place = match.file, match.line, match.row.receipt_id.lower()
         receipt, key = match.receipt or {}, self._marked.get(place, f"{line}:{receipt_id}:{file}")
         entry = self._unusual.get(place) or SpooledReceipt(
-            0, "action", "", receipt_id, time=known_time(receipt)
+            0, "action", "", receipt_id, time=known_time(members_of(receipt))
         )
         mark = self._marks.get(key, "")
         if place in self._unusual and entry.outcome == INVALID:  # the index is more lenient than the verifier
-            return _as_json(invalid_row(key, mark, entry, receipt)), entry
+            return _as_json(invalid_row(key, mark, entry, encode_plain(receipt))), entry
         return _as_json(valid_row(key, mark, entry, match.row)), entry
 
     def _ask(self, chosen: _Filter, *, dated: bool = False) -> Answer:
@@ -272,10 +265,3 @@ def _as_json(row: BrowserRow) -> dict[str, Any]:
 
 def _start_of(day: date) -> int:
     return instant(f"{day.isoformat()}T00:00:00Z")
-
-
-def _parsed(text: bytes) -> Any:
-    try:
-        return decode_leniently(text)
-    except (*DECODE_ERRORS, ValueError):
-        return None
