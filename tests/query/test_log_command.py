@@ -164,7 +164,7 @@ def test_a_plain_listing_needs_no_index_and_says_what_one_would(tmp_path, monkey
         action(
             number,
             {chance.choice(["command", "amount"]): chance.choice(TEXTS)},
-            actor={"type": "agent", "id": ["bx", "b.\n", "ab1", "a?[1]"][number % 4]},
+            actor={"type": "agent", "id": ["bx", "b.\n", "ax1", "a?[1]"][number % 4]},
             target=target | chance.choice([{}, {"resource_id": "order/1"}]),
         )
         for number in range(20)
@@ -187,7 +187,7 @@ def test_a_plain_listing_needs_no_index_and_says_what_one_would(tmp_path, monkey
             with monkeypatch.context() as patch:
                 patch.delattr(_log, "EvidenceIndex")
                 assert log(ledger, *options, "--no-cache") == indexed and id_of(19) in indexed[1]
-                assert ("ab1" in indexed[1]) == (odd[0] not in options)
+                assert ("ax1" in indexed[1]) == (odd[0] not in options)
         file.write_bytes(data)
 
 
