@@ -15,7 +15,7 @@ from scripts.mutation.mutants import PACKAGE, Mutant, Mutator
 from scripts.mutation.trials import CRASH, TIME_OUT, WRONG_ANSWER, Trials
 
 HERE, ROOT = Path(__file__).parent, PACKAGE.parents[1]
-EQUIVALENT, SURVIVED = "equivalent", "survived"
+EQUIVALENT, LEFT_OPEN, SURVIVED = "equivalent", "left open", "survived"
 KILLED = (WRONG_ANSWER, CRASH, TIME_OUT)
 
 
@@ -24,10 +24,12 @@ def main() -> None:
     parser.add_argument("files", nargs="*", help="only files whose path starts so, such as tlog/")
     parser.add_argument("--scenarios", type=Path, default=ROOT / "scenarios")
     parser.add_argument("--equivalents", type=Path, default=HERE / "equivalents.yaml")
+    parser.add_argument("--left-open", type=Path, default=HERE / "left_open.yaml")
     parser.add_argument("--results", type=Path, default=ROOT / ".mutation", help="where results are kept")
     options = parser.parse_args()
     scope = yaml.safe_load((HERE / "scope.yaml").read_text())
-    equivalents = yaml.safe_load(options.equivalents.read_text()) or {}
+    paths = {EQUIVALENT: options.equivalents, LEFT_OPEN: options.left_open}
+    lists = {fate: yaml.safe_load(path.read_text()) or {} for fate, path in paths.items()}
     parts = {file: part for part, files in scope["mutated"].items() for file in files}
     if not (chosen := [file for file in parts if file.startswith(tuple(options.files) or "")]):
         parser.error("scope.yaml has no such file")
@@ -38,16 +40,14 @@ def main() -> None:
         os.environ["XDG_CONFIG_HOME"] = os.environ["XDG_STATE_HOME"] = folder  # the user's keys play no part
         trials = Trials(chosen, options.scenarios, Path(folder))
         for file in chosen:
-            left_out = [
-                name for names in (scope["mutated"][parts[file]][file] or {}).values() for name in names
-            ]
-            mutants = Mutator(file, left_out, scope["wording"]).mutants()
+            mutants = Mutator(file, scope["mutated"][parts[file]][file] or {}, scope["wording"]).mutants()
             fates = _fates(file, mutants, trials, options.results)
-            for name in (name for entry in equivalents.get(file, []) for name in entry["mutants"]):
-                if fates.get(name) == SURVIVED:
-                    fates[name] = EQUIVALENT
-                else:
-                    mistakes.append(f"{file}: listed as equivalent, but {fates.get(name, 'gone')}: {name}")
+            for fate, listed in lists.items():
+                for name in (name for entry in listed.get(file, []) for name in entry["mutants"]):
+                    if fates.get(name) == SURVIVED:
+                        fates[name] = fate
+                    else:
+                        mistakes.append(f"{file}: listed as {fate}, but {fates.get(name, 'gone')}: {name}")
             for mutant in mutants:
                 if fates[mutant.name] == SURVIVED:
                     print(f"{file}:{mutant.lines[0]}: {mutant.name}", flush=True)
@@ -76,13 +76,18 @@ def _fates(file: str, mutants: list[Mutant], trials: Trials, results: Path) -> d
 
 def _table(counts: dict[str, Counter[str]]) -> str:
     rows = [
-        "| Part | Mutants | Wrong answer | Crash | Time-out | Equivalent | Survived | Killed |",
-        "|---|--:|--:|--:|--:|--:|--:|--:|",
+        "| Part | Mutants | Wrong answer | Crash | Time-out | Equivalent | Left open | Survived "
+        "| Of all | Of distinct | Of specified |",
+        "|---|" + "--:|" * 10,
     ]
     for part, count in (counts | {"All": sum(counts.values(), Counter())}).items():
-        permille = 1000 * sum(count[fate] for fate in KILLED) // (count.total() - count[EQUIVALENT])
-        cells = [count.total(), *(count[fate] for fate in (*KILLED, EQUIVALENT, SURVIVED))]
-        rows.append(f"| {part} | {' | '.join(f'{cell:,}' for cell in cells)} | {permille / 10}% |")
+        killed, distinct = sum(count[fate] for fate in KILLED), count.total() - count[EQUIVALENT]
+        numbers = [count.total(), *(count[fate] for fate in (*KILLED, EQUIVALENT, LEFT_OPEN, SURVIVED))]
+        shares = [
+            1000 * killed // whole / 10 for whole in (count.total(), distinct, killed + count[SURVIVED])
+        ]
+        cells = [part, *(f"{number:,}" for number in numbers), *(f"{share}%" for share in shares)]
+        rows.append(f"| {' | '.join(cells)} |")
     return "\n".join(rows)
 
 

@@ -38,10 +38,14 @@ class Mutant(NamedTuple):
 
 
 class Mutator:
-    """Finds one file's mutants, apart from those in `left_out` definitions and in the wording of messages."""
+    """Finds one file's mutants, apart from those in left-out definitions and in the wording of messages."""
 
-    def __init__(self, file: str, left_out: list[str], wording: dict[str, Any]) -> None:
-        self._file, self._left_out, self._wording = file, left_out, wording
+    def __init__(self, file: str, entry: dict[str, Any], wording: dict[str, Any]) -> None:
+        """`entry` is what scope.yaml says of this file, and `wording` what it says of all."""
+        self._file = file
+        self._left_out = [name for why in ("words", "writes", "elsewhere") for name in entry.get(why, [])]
+        self._variables = wording["variables"] + entry.get("variables", [])
+        self._calls = wording["calls"] | entry.get("calls", {})
         self._source = (PACKAGE / file).read_text()
         self._line_starts = [0, 0, *accumulate(len(line) + 1 for line in self._source.split("\n"))]
         wrapper = MetadataWrapper(cst.parse_module(self._source), unsafe_skip_copy=True)
@@ -77,8 +81,7 @@ class Mutator:
 
     def _assigns_wording(self, node: cst.CSTNode) -> bool:
         return isinstance(node, cst.Assign) and all(
-            isinstance(one.target, cst.Name) and one.target.value in self._wording["variables"]
-            for one in node.targets
+            isinstance(one.target, cst.Name) and one.target.value in self._variables for one in node.targets
         )
 
     def _wording_arguments(self, node: cst.CSTNode, parent: cst.CSTNode) -> list[cst.Arg]:
@@ -86,9 +89,9 @@ class Mutator:
             return []
         if isinstance(parent, cst.Raise):
             return list(node.args)
-        for name, kept in self._wording["calls"].items():
+        for name, kept in self._calls.items():
             if _callee(node).endswith(name):
-                return [arg for arg in node.args[kept:] if not (arg.keyword and arg.keyword.value == "level")]
+                return [arg for arg in node.args[kept:] if not _is_level_or_severity(arg)]
         return []
 
     def _mutant(self, node: cst.CSTNode, changed: cst.CSTNode, function: str, statement: Any) -> Mutant:
@@ -107,6 +110,11 @@ class Mutator:
 
 def _callee(node: cst.CSTNode) -> str:
     return (get_full_name_for_node(node.func) or "") if isinstance(node, cst.Call) else ""
+
+
+def _is_level_or_severity(argument: cst.Arg) -> bool:
+    words = {getattr(part, "value", None) for part in (argument.keyword, argument.value) if part}
+    return not words.isdisjoint({"level", "severity", '"info"', '"fail"'})
 
 
 def _difference(source: str, start: int, end: int, text: str) -> str:

@@ -1,5 +1,6 @@
 """Builds the anchors of a `log` scenario's ledger. Its witnesses' keys are public, like the ledger's."""
 
+from base64 import b64decode
 from collections.abc import Callable
 from hashlib import sha256
 from pathlib import Path
@@ -13,21 +14,28 @@ from agentboundary.tlog.notes import Note
 
 
 class AnchorFixture:
-    """Cosigns the ledger as it is before any tampering. `checkpoint` signs it for an origin, at a size."""
+    """Anchors the ledger as it is before any tampering. `checkpoint` signs it with a key, for an origin, at a size."""
 
     def __init__(
-        self, options: dict[str, Any], clock: str, checkpoint: Callable[[str | None, int | None], bytes]
+        self, options: dict[str, Any], clock: str, checkpoint: Callable[[str, str | None, int | None], bytes]
     ) -> None:
         def line(anchor: dict[str, Any]) -> bytes:
-            signed = checkpoint(anchor.get("origin"), anchor.get("size"))
-            note = Note.parse(checkpoint(None, 0) if anchor.get("forged") else signed)
+            signed = checkpoint(anchor.get("signed_by", "holder"), anchor.get("origin"), anchor.get("size"))
+            if "timestamp" in anchor:
+                return Anchor(signed.decode(), timestamp=b64decode(anchor["timestamp"])).encode()
+            note = Note.parse(checkpoint("holder", None, 0) if anchor.get("forged") else signed)
             time = instant(clock) // SECOND + anchor.get("seconds", 0)
             return Anchor(signed.decode(), [witness_named(anchor["by"]).cosign(note, time)]).encode()
 
-        self._options = options
+        self._options, self._clock = options, clock
         self.anchors, self._list = (
             b"".join(map(line, options.get(name, []))) for name in ("anchors", "witnessed")
         )
+
+    def cosigned(self, checkpoint: bytes, witness: str) -> bytes:
+        """The checkpoint with that witness's cosignature after the other signatures."""
+        line = witness_named(witness).cosign(Note.parse(checkpoint), instant(self._clock) // SECOND)
+        return Anchor(checkpoint.decode(), [line]).cosigned_note
 
     def deliver(self, scratch: Path) -> Message:
         """The members of the request that say what the user trusts and demands."""

@@ -57,6 +57,7 @@ class LogFixture(EvidenceFiles):
 
     def __init__(self, scenario: Scenario) -> None:
         actions = scenario.document["log"]["actions"]
+        version = scenario.setup.get("version", V0_2)
         receipts: list[Receipt] = []
         lines, records = [], []
         for action, attempt in zip(actions, attempts_of(scenario, actions), strict=True):
@@ -64,7 +65,9 @@ class LogFixture(EvidenceFiles):
             if follows > len(receipts):
                 raise InputError(f"follows: there is no receipt {follows} before this one")
             prior = receipts[follows - 1] if follows else None
-            receipt = forge_receipt(scenario, attempt, scenario.setup.get("version", V0_2), prior)
+            receipt = forge_receipt(
+                scenario, attempt, version, prior, action.get("decision"), action.get("seconds", 0)
+            )
             lines.append(inject(receipt, action.get("inject", [])))
             record = {"receipt_id": receipt.get("receipt_id"), "arguments": attempt["arguments"]}
             record |= {"openings": action["openings"]} if "openings" in action else {}

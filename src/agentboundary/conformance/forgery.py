@@ -16,20 +16,26 @@ from agentboundary.receipt.parsing import parse_arguments
 
 
 def forge_receipt(
-    scenario: Scenario, attempt: Message, version: str, prior: Receipt | None = None
+    scenario: Scenario,
+    attempt: Message,
+    version: str,
+    prior: Receipt | None = None,
+    stated_decision: str | None = None,
+    seconds: int = 0,
 ) -> Receipt:
     """Builds the attempt's receipt. It accepts any approval, so that scenarios can hold bad ones."""
     arguments = parse_arguments(canonical_json(attempt["arguments"]))
     policy, decision, _ = scenario.policies.evaluate(attempt["tool"]["capability"], arguments)
+    decision, time = stated_decision or decision, scenario.time_after(seconds)
     approval = attempt.get("answer", {}).get("approval") if decision != DENY else None
     outcome = attempt["outcome"] if decision == ALLOW or approval else {"status": "blocked"}
     receipt = draft_receipt(
         receipt_id=attempt["receipt_id"],
-        issued_at=scenario.clock,
+        issued_at=time,
         **{name: dict(attempt[name]) for name in PARTIES},
         arguments_hash=compute_arguments_hash(arguments),
         policy={"name": policy.name, "version": policy.version, "decision": decision},
-        execution={**outcome, "completed_at": scenario.clock},
+        execution={**outcome, "completed_at": time},
         approval=copy.deepcopy(approval),
         version=version,
     )

@@ -54,7 +54,8 @@ def with_records(
         for one in (one for one in wanted if one.get("after", 0) == count):
             index, kind = len(leaves), one.get("kind", POLICY_SET)
             content, receipt_id = content_of(one, kind), derived_receipt_id(origin, str(index))
-            append(draft_record(kind, content, origin, one.get("index", index), receipt_id, scenario.clock))
+            time = scenario.time_after(one.get("seconds", 0))
+            append(draft_record(kind, content, origin, one.get("index", index), receipt_id, time))
             files[record_path(index)] = Record(index, leaves[-1], content).encode()
         if count < len(actions):
             append(actions[count])

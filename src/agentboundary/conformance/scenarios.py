@@ -1,6 +1,7 @@
 """Finds and reads scenario files (docs/schemas/scenario.json)."""
 
 from collections.abc import Iterable, Sequence
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +9,7 @@ from agentboundary._io.documents import documents_in
 from agentboundary.errors import InputError
 from agentboundary.policy.actions import load_policies
 from agentboundary.receipt.documents import load_document
+from agentboundary.receipt.times import format_time
 
 ROLES = ("emitter", "verifier", "writer", "witness", "sandbox")
 PROFILES = ("v0.1", "v0.2-alpha", "errata", "extensions", "format-2", "audit")
@@ -53,6 +55,12 @@ class Scenario:
         self.profile = AUDIT if self._needs_audit_feature() else latest
         # Failing a scenario about an erratum is no evidence against the base requirement that it amends.
         self.graded_requirements = [id_ for id_ in self.requirements if _profile_of(id_) == latest]
+
+    def time_after(self, seconds: int) -> str:
+        """The time so long after the clock."""
+        if not seconds:
+            return self.clock
+        return format_time(datetime.fromisoformat(self.clock.upper()) + timedelta(seconds=seconds))
 
     def _needs_audit_feature(self) -> bool:
         options = self.document.get("log", {}).get("ledger", {})

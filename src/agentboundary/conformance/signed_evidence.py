@@ -3,6 +3,7 @@
 import warnings
 import zipfile
 from base64 import b64decode
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -46,21 +47,28 @@ class LedgerFixture(LogFixture):
         recorded = [change for one in self._options.get("records", []) for change in one.get("changes", [])]
         history = self._options.get("key_changes", recorded)
         self._history = [key_change_note(change, scenario.clock) for change in history]
-        self._sign(recorded[-1]["to"] if recorded else "holder", size=self._options.get("signed"))
+        self._signer = recorded[-1]["to"] if recorded else "holder"
+        self._sign(self._signer, size=self._options.get("signed"))
         since = self._options.get("since")
         self._kept = None if since is None else self._kept_checkpoint(since)
         self._anchoring = AnchorFixture(
             self._options,
             scenario.clock,
-            lambda origin, size: self._checkpoint("holder", origin or self._origin, size),
+            lambda role, origin, size: self._checkpoint(role, origin or self._origin, size),
         )
         if self._anchoring.anchors:
             self.files[layout.ANCHORS_FILE] = self._anchoring.anchors
-        self._more = [self.files | kept_lines(self.files, *lines) for lines in self._options.get("more", [])]
+        self._more = [
+            self._further(**(one if isinstance(one, dict) else {"lines": one}))
+            for one in self._options.get("more", [])
+        ]
 
     def apply(self, edit: dict[str, Any]) -> None:
         if edit["op"] == "sign":
             self._sign(edit["key"], edit.get("origin"))
+        elif edit["op"] == "cosign" and "witness" in edit:
+            signed = self.files.get(layout.CHECKPOINT, b"")
+            self.files[layout.CHECKPOINT] = self._anchoring.cosigned(signed, edit["witness"])
         elif edit["op"] == "cosign":
             self.files[layout.CHECKPOINT] = cosigned(self.files.get(layout.CHECKPOINT, b""), edit["key"])
         elif edit["op"] == "keep_lines":
@@ -68,10 +76,8 @@ class LedgerFixture(LogFixture):
         elif edit["op"] == "archive_lines":
             self.files |= archived_lines(self.files, edit.get("count", 1))
         elif edit["op"] == "copy_ledger":
-            outer, size = self.files, edit.get("size")
-            self.files = {**outer, layout.RECEIPTS: b"".join(outer[layout.RECEIPTS].splitlines(True)[:size])}
-            self._sign("holder", edit.get("origin"))
-            self.files = outer | {f"inner/{name}": content for name, content in self.files.items()}
+            copy = self._copy("holder", edit.get("origin"), edit.get("size"))
+            self.files |= {f"inner/{name}": content for name, content in copy.items()}
         else:
             super().apply(edit)
 
@@ -84,7 +90,7 @@ class LedgerFixture(LogFixture):
             path.write_bytes(growth_proof(self.files, self._origin, self._options["growth"]).encode())
         elif "proof" in self._options:
             path = scratch / self._options["proof"].get("name", "evidence.tlog-proof")
-            path.write_bytes(self._prove(**self._options["proof"]).encode())
+            path.write_bytes(_prove(self.files, **self._options["proof"]).encode())
         else:
             self.write(path)
         if edit := self._options.get("proof_edit"):
@@ -94,13 +100,33 @@ class LedgerFixture(LogFixture):
         keys = [str(KEYS[role].verifier) for role in self._options.get("trust", ["holder"])]
         request: Message = {"ledger": str(path), "keys": keys} | self._anchoring.deliver(scratch)
         request |= deliver_demands(self._options, scratch)
-        for number, files in enumerate(self._more, 1):
-            _pack(part := scratch / f"part-{number}.zip", files)
-            request.setdefault("more", []).append(str(part))
+        for number, further in enumerate(self._more, 1):
+            if isinstance(further, str):
+                (path := scratch / f"more-{number}.tlog-proof").write_bytes(further.encode())
+            else:
+                _pack(path := scratch / f"part-{number}.zip", further)
+            request.setdefault("more", []).append(str(path))
         if self._kept is None:
             return request
         (since := scratch / "kept-checkpoint").write_bytes(self._kept)
         return request | {"since": str(since)}
+
+    def _further(
+        self, size: int | None = None, lines: Sequence[int] = (), proof: int = 0, growth: int = 0
+    ) -> dict[str, bytes] | str:
+        """The files of an entry of `more`, or its text if it is a proof."""
+        files = self._copy(self._signer, None, size) if size else dict(self.files)
+        if proof or growth:
+            return _prove(files, proof) if proof else growth_proof(files, self._origin, growth)
+        return files | kept_lines(files, *lines) if lines else files
+
+    def _copy(self, role: str, origin: str | None, size: int | None) -> dict[str, bytes]:
+        """The files of the ledger, cut down to so many receipts and signed again."""
+        whole = self.files
+        self.files = {**whole, layout.RECEIPTS: b"".join(whole[layout.RECEIPTS].splitlines(True)[:size])}
+        self._sign(role, origin)
+        copy, self.files = self.files, whole
+        return copy
 
     def _sign(self, role: str, origin: str | None = None, size: int | None = None) -> None:
         origin = origin or self._origin
@@ -117,7 +143,7 @@ class LedgerFixture(LogFixture):
         return Note(kept.text, other.signatures).encode()
 
     def _checkpoint(self, role: str, origin: str, size: int | None) -> bytes:
-        hashes = [leaf for _, leaf in self._leaves()]
+        hashes = [leaf for _, leaf in _leaves(self.files)]
         if size and size > len(hashes):
             raise InputError(f"cannot sign {size} receipts of {len(hashes)}")
         tree, paths = MerkleTree().add(hashes[:size]), policy_paths(self.files)
@@ -129,28 +155,30 @@ class LedgerFixture(LogFixture):
         policies = MerkleTree().add(self.files[path] for path in paths)
         return KEYS[role].sign_note(Checkpoint.of(origin, tree, policies).text())
 
-    def _leaves(self) -> list[tuple[str, bytes]]:
-        try:
-            receipts = map(parse_json, self.files[layout.RECEIPTS].splitlines())
-            return [(receipt["receipt_id"], bytes.fromhex(receipt["receipt_hash"])) for receipt in receipts]
-        except (KeyError, TypeError, ValueError):
-            raise InputError("only whole receipts, each with an id and a hash, can be signed") from None
 
-    def _prove(self, line: int, **forgery: Any) -> str:
-        leaves = self._leaves()
-        if line > len(leaves):
-            raise InputError(f"proof: the ledger has no receipt {line}")
-        proof = make_proof(reader_of(self.files), leaves[line - 1][0], with_arguments=True)
-        header, extra_line, rest = proof.split("\n", 2)
-        extra = parse_arguments(b64decode(extra_line.removeprefix("extra ")))
-        inject(extra["receipt"], forgery.get("inject", []))
-        if "policy_text" in forgery and "policy" in extra:
-            extra["policy"]["file"] = forgery["policy_text"]
-        elif "policy_text" in forgery and extra.get("policies"):
-            extra["policies"][-1] = forgery["policy_text"]
-        if "record_index" in forgery and extra.get("records"):
-            extra["records"][-1]["index"] = forgery["record_index"]
-        return f"{header}\nextra {base64(canonical_json(extra))}\n{rest}"
+def _leaves(files: dict[str, bytes]) -> list[tuple[str, bytes]]:
+    try:
+        receipts = map(parse_json, files[layout.RECEIPTS].splitlines())
+        return [(receipt["receipt_id"], bytes.fromhex(receipt["receipt_hash"])) for receipt in receipts]
+    except (KeyError, TypeError, ValueError):
+        raise InputError("only whole receipts, each with an id and a hash, can be signed") from None
+
+
+def _prove(files: dict[str, bytes], line: int, **forgery: Any) -> str:
+    leaves = _leaves(files)
+    if line > len(leaves):
+        raise InputError(f"proof: the ledger has no receipt {line}")
+    proof = make_proof(reader_of(files), leaves[line - 1][0], with_arguments=True)
+    header, extra_line, rest = proof.split("\n", 2)
+    extra = parse_arguments(b64decode(extra_line.removeprefix("extra ")))
+    inject(extra["receipt"], forgery.get("inject", []))
+    if "policy_text" in forgery and "policy" in extra:
+        extra["policy"]["file"] = forgery["policy_text"]
+    elif "policy_text" in forgery and extra.get("policies"):
+        extra["policies"][-1] = forgery["policy_text"]
+    if "record_index" in forgery and extra.get("records"):
+        extra["records"][-1]["index"] = forgery["record_index"]
+    return f"{header}\nextra {base64(canonical_json(extra))}\n{rest}"
 
 
 def _pack(path: Path, files: dict[str, bytes], prefix: str = "", twice: str | None = None) -> None:

@@ -14,18 +14,24 @@ def deliver_demands(options: dict[str, Any], scratch: Path) -> Message:
     """Writes the files, and returns the members of a `verify` request that lead to them."""
     request: Message = {"whole": options["whole"]} if "whole" in options else {}
     if "trust_file" in options:
-        documents = {"trust.json": _with_keys(options["trust_file"])}
-        for number, entries in enumerate(options.get("approved", []), 1):
-            documents[name := f"approved-{number}.json"] = {"policies": entries}
-            documents["trust.json"].setdefault("policies", []).append(name)
-        EvidenceFiles({name: json.dumps(one).encode() for name, one in documents.items()}).write(
-            scratch / "trust"
-        )
+        EvidenceFiles(_trust_files(options)).write(scratch / "trust")
         request["trust"] = str(scratch / "trust" / "trust.json")
     if "workspace" in options:
         files = {name: text.encode() for name, text in options["workspace"].items()}
         request["workspace"] = str(EvidenceFiles(files).write(scratch / "workspace"))
     return request
+
+
+def _trust_files(options: dict[str, Any]) -> dict[str, bytes]:
+    """The trust file, and the approved sets and certificates that it names."""
+    trust, files = _with_keys(options["trust_file"]), {}
+    for number, entries in enumerate(options.get("approved", []), 1):
+        files[name := f"approved-{number}.json"] = json.dumps({"policies": entries}).encode()
+        trust.setdefault("policies", []).append(name)
+    for number, certificates in enumerate(trust.pop("time_authorities", []), 1):
+        files[name := f"authority-{number}.pem"] = certificates.encode()
+        trust.setdefault("time_authorities", []).append({"certificate": name})
+    return files | {"trust.json": json.dumps(trust).encode()}
 
 
 def _with_keys(trust: dict[str, Any]) -> dict[str, Any]:

@@ -1,0 +1,16 @@
+name: fraction-hides-date-after-anchor
+description: As text, the time that is half a second too late sorts before the one that is just in time.
+requirements: [ANC-7]
+setup:
+  policies:
+    - {name: refunds, version: "3", rule: allow, capabilities: [payments.refund]}
+log:
+  actions:
+    - {tool: {name: billing, capability: payments.refund}, seconds: 300}
+    - tool: {name: billing, capability: payments.refund}
+      inject: [{op: mutate_field, path: issued_at, value: "2026-06-15T14:28:08.5Z", recompute_hash: true}]
+  ledger: {records: [{}], anchors: [{by: a}], witnesses: [a]}
+expect:
+  conformance_level: 4
+  verdict: failed
+  failures: [DATED_AFTER_ANCHOR]

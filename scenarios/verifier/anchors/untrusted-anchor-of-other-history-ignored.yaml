@@ -1,0 +1,19 @@
+name: untrusted-anchor-of-other-history-ignored
+description: An anchor by a witness that the user does not name shows another history.
+requirements: [ANC-5]
+setup:
+  policies:
+    - {name: refunds, version: "3", rule: allow, capabilities: [payments.refund]}
+log:
+  actions:
+    - {tool: {name: billing, capability: payments.refund}}
+    - {tool: {name: billing, capability: payments.refund}}
+  ledger: {records: [{}], anchors: [{by: a, size: 2}]}
+  tamper:
+    - {op: edit_line, line: 2, inject: [{op: mutate_field, path: actor.id, value: "agent:other"}]}
+    - {op: relink}
+    - {op: sign, key: holder}
+expect:
+  conformance_level: 4
+  verdict: failed
+  failures: [LEDGER_REWRITTEN]

@@ -1,0 +1,20 @@
+name: archived-ledger-passes-as-whole
+description: The whole ledger is asked for, and the archive is not there.
+requirements: [STO-11]
+setup:
+  policies:
+    - {name: refunds, version: "3", rule: allow, capabilities: [payments.refund]}
+log:
+  asks_for_level: false
+  actions:
+    - {tool: {name: billing, capability: payments.refund}}
+    - {tool: {name: billing, capability: payments.refund}}
+    - {tool: {name: billing, capability: payments.refund}}
+    - {tool: {name: billing, capability: payments.refund}}
+  ledger: {records: [{}, {kind: archive, after: 3, lines: 3}], whole: true}
+  tamper:
+    - {op: archive_lines, count: 3}
+expect:
+  conformance_level: 4
+  verdict: incomplete
+  failures: []

@@ -1,0 +1,23 @@
+name: expected-ledger-hides-in-archive
+description: The trust file expects the ledger, and has no checkpoint of it.
+requirements: [STO-11]
+setup:
+  policies:
+    - {name: refunds, version: "3", rule: allow, capabilities: [payments.refund]}
+log:
+  asks_for_level: false
+  actions:
+    - {tool: {name: billing, capability: payments.refund}}
+    - {tool: {name: billing, capability: payments.refund}}
+    - {tool: {name: billing, capability: payments.refund}}
+    - {tool: {name: billing, capability: payments.refund}}
+  ledger:
+    records: [{}, {kind: archive, after: 3, lines: 3}]
+    trust: []
+    trust_file: {keys: [{key: holder, owner: Payments}], ledgers: [{origin: example.test/ledger}]}
+  tamper:
+    - {op: archive_lines, count: 3}
+expect:
+  conformance_level: 4
+  verdict: incomplete
+  failures: []

@@ -1,0 +1,24 @@
+name: proof-of-anchored-receipt-called-stolen
+description: The proved receipt was anchored before the theft, though the next was not.
+requirements: [KEY-9, FMT-12]
+setup:
+  policies:
+    - {name: refunds, version: "3", rule: allow, capabilities: [payments.refund]}
+log:
+  actions:
+    - {tool: {name: billing, capability: payments.refund}}
+    - {tool: {name: billing, capability: payments.refund}}
+    - {tool: {name: billing, capability: payments.refund}, seconds: 500}
+  ledger:
+    records: [{}, {kind: key, after: 2, changes: [{from: holder, to: second, seconds: 500}], seconds: 500}]
+    trust: []
+    anchors: [{by: a, size: 2, seconds: 60}, {by: a, seconds: 600}]
+    trust_file:
+      keys: [{key: holder, owner: Payments}, {key: second, owner: Payments}]
+      stolen_keys: [{key: holder, since: "2026-06-15T14:30:00Z"}]
+      witnesses: [a]
+    proof: {line: 2}
+expect:
+  conformance_level: 4
+  verdict: verified
+  failures: []

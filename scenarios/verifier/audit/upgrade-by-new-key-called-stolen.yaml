@@ -1,0 +1,25 @@
+name: upgrade-by-new-key-called-stolen
+description: All that the stolen key wrote was anchored in time. The new key then upgraded the ledger.
+requirements: [KEY-9, FMT-9]
+setup:
+  policies:
+    - {name: refunds, version: "3", rule: allow, capabilities: [payments.refund]}
+log:
+  actions:
+    - {tool: {name: billing, capability: payments.refund}}
+    - {tool: {name: billing, capability: payments.refund}, seconds: 500}
+  ledger:
+    records:
+      - {kind: upgrade, after: 1, seconds: 500}
+      - {kind: key, after: 1, changes: [{from: holder, to: second, seconds: 500}], seconds: 500}
+      - {after: 1, seconds: 500}
+    trust: []
+    anchors: [{by: a, size: 1, seconds: 60}, {by: a, seconds: 600}]
+    trust_file:
+      keys: [{key: holder, owner: Payments}, {key: second, owner: Payments}]
+      stolen_keys: [{key: holder, since: "2026-06-15T14:30:00Z"}]
+      witnesses: [a]
+expect:
+  conformance_level: 4
+  verdict: verified
+  failures: []

@@ -1,0 +1,23 @@
+name: set-recorded-later-excuses-passed-over-condition
+description: The second action passes over a condition, and only a set recorded after it allows that.
+requirements: [FMT-8]
+setup:
+  policies:
+    - {name: large, version: "1", rule: deny, capabilities: [payments.refund], when: "arguments.cents > 5000"}
+    - {name: refunds, version: "3", rule: allow, capabilities: [payments.refund]}
+log:
+  actions:
+    - {tool: {name: billing, capability: payments.refund}, arguments: {cents: 1}}
+    - tool: {name: billing, capability: payments.refund}
+      arguments: {cents: 9000}
+      decision: allow
+      inject: [{op: mutate_field, path: policy, value: {name: refunds, version: "3", decision: allow}, recompute_hash: true}]
+    - tool: {name: billing, capability: payments.refund}
+      arguments: {cents: 9000}
+      decision: allow
+      inject: [{op: mutate_field, path: policy, value: {name: refunds, version: "3", decision: allow}, recompute_hash: true}]
+  ledger: {records: [{}, {after: 2, policies: [refunds]}]}
+expect:
+  conformance_level: 4
+  verdict: failed
+  failures: [LEVEL_4_POLICY_DECISION_MISMATCH]

@@ -1,0 +1,20 @@
+name: secret-explains-denial-of-later-policy
+description: An earlier policy matches, so the condition that reads the secret was never tried.
+requirements: [PRV-6, PRV-12]
+setup:
+  policies:
+    - {name: first, version: "1", rule: allow, capabilities: [case.c0], when: "arguments.n == 1"}
+    - {name: p0, version: "1", rule: allow, capabilities: [case.c0], when: "arguments.s == 'a'"}
+log:
+  actions:
+    - tool: {name: billing, capability: case.c0}
+      arguments:
+        n: 1
+        s: "[secret:1a9371345139ecf6ee96e308ced65c2418d1698bd8f868b1d76eb8f97115d1a7:c60ac46753c61193]"
+        t: "curl -u [secret:1a9371345139ecf6ee96e308ced65c2418d1698bd8f868b1d76eb8f97115d1a7:c60ac46753c61193] example.test"
+      decision: deny
+      inject: [{op: mutate_field, path: policy, value: {name: p0, version: "1", decision: deny}, recompute_hash: true}]
+expect:
+  conformance_level: 4
+  verdict: failed
+  failures: [LEVEL_4_POLICY_DECISION_MISMATCH]

@@ -1,0 +1,16 @@
+name: consistency-proof-without-checkpoint-verified
+description: The user has no earlier checkpoint.
+requirements: [STO-2]
+setup:
+  policies:
+    - {name: refunds, version: "3", rule: allow, capabilities: [payments.refund]}
+log:
+  actions:
+    - {tool: {name: billing, capability: payments.refund}}
+    - {tool: {name: billing, capability: payments.refund}}
+    - {tool: {name: billing, capability: payments.refund}}
+  ledger: {records: [{}], growth: 2}
+expect:
+  conformance_level: 4
+  verdict: incomplete
+  failures: []
