@@ -5,7 +5,6 @@ Every value that a setting has in any file counts, whatever outranks it and what
 
 import os
 import re
-import shlex
 from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -22,6 +21,9 @@ _SECTION_OR_SETTING = re.compile(
     r'\[(?P<section>[\w-]++)(?:[^]["\\\n]|"(?:\\.|[^"\\\n])*")*\]|[#;].*'
     r'|(?<![\w-])(?P<key>[\w-]++)[ \t]*=(?P<value>(?:"(?:\\\r?\n|\\.|[^"\\\n])*"|\\\r?\n|\\.|[^"#;\\\n])*)'
 )
+_QUOTED = re.compile(r"""\\(.)|'([^']*)'|"((?:[^"\\]+|\\.)*+)\"""", re.DOTALL)
+_WORD = re.compile(rf"""(?:[^ \t\r\n'"\\]+|{_QUOTED.pattern})++""", re.DOTALL)
+_WORDS = re.compile(rf"(?:[ \t\r\n]+|{_WORD.pattern})*+", re.DOTALL)
 _ESCAPES = {"n": "\n", "t": "\t", "\n": "", "\r\n": ""}
 # The settings whose command git runs without being asked for it by name.
 _COMMANDS = re.compile(
@@ -112,14 +114,22 @@ def _unescaped(found: re.Match[str]) -> str:
 def programs_in(command: str, top: Path) -> Iterator[Path]:
     """Yields the words of a command that name a file, or look like a script that is not there yet."""
     command = re.sub(r"\$\(git rev-parse --show-toplevel\)|\$\{?PWD\}?", ".", command.removeprefix("!"))
-    words = command.split()
-    with suppress(ValueError):
-        words = [command, *shlex.split(command)]
+    words = [command, *_shell_words(command)] if _WORDS.fullmatch(command) else command.split()
     words += re.findall(r"""[^\s;&|()<>`'"=]+""", command)  # as in `sh -c 'a&&./b c'`
     for word in words:
         path = top / os.path.expanduser(word.rstrip(";"))
         if os.path.isfile(path) or (_SCRIPT.match(word) and not os.path.isdir(path)):
             yield path
+
+
+def _shell_words(command: str) -> list[str]:
+    """Splits as `shlex.split` does, which takes quadratic time on one long word."""
+    return [_QUOTED.sub(_unquoted, word[0]) for word in _WORD.finditer(command)]
+
+
+def _unquoted(found: re.Match[str]) -> str:
+    escaped, single, double = found.groups("")
+    return escaped + single + re.sub(r'\\(["\\])', r"\1", double)
 
 
 def _may_be_run(path: Path) -> bool:
