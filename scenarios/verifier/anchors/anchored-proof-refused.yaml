@@ -1,6 +1,6 @@
 name: anchored-proof-refused
 description: A proof holds an anchor from an earlier size, with its consistency proof.
-requirements: [ANC-1, ANC-5]
+requirements: [ANC-1, ANC-5, LED-20]
 setup:
   policies:
     - {name: refunds, version: "3", rule: allow, capabilities: [payments.refund]}

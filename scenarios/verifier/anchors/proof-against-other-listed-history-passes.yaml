@@ -1,6 +1,6 @@
 name: proof-against-other-listed-history-passes
 description: The witness's list has another root for the size of the proof's checkpoint.
-requirements: [ANC-10]
+requirements: [ANC-10, LED-20]
 setup:
   policies:
     - {name: refunds, version: "3", rule: allow, capabilities: [payments.refund]}

@@ -1,6 +1,6 @@
 name: proof-called-rolled-back
 description: The witness's list has a later checkpoint than the proof, which cannot show that they agree.
-requirements: [ANC-5, ANC-10]
+requirements: [ANC-5, ANC-10, LED-20]
 setup:
   policies:
     - {name: refunds, version: "3", rule: allow, capabilities: [payments.refund]}

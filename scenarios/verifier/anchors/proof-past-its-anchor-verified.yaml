@@ -1,6 +1,6 @@
 name: proof-past-its-anchor-verified
 description: The proved receipt is the first that no anchor covers.
-requirements: [ANC-6]
+requirements: [ANC-6, LED-20]
 setup:
   policies:
     - {name: refunds, version: "3", rule: allow, capabilities: [payments.refund]}

@@ -1,6 +1,6 @@
 name: proof-across-key-change-rejected
 description: The proof is of a receipt from before a change, and the user has the first key.
-requirements: [KEY-5, FMT-12]
+requirements: [KEY-5, FMT-12, LED-20]
 setup:
   policies:
     - {name: refunds, version: "3", rule: allow, capabilities: [payments.refund]}

@@ -1,6 +1,6 @@
 name: proof-hides-retired-key
 description: The proof is of a receipt that the old key wrote after it was retired.
-requirements: [KEY-6, FMT-12]
+requirements: [KEY-6, FMT-12, LED-20]
 setup:
   policies:
     - {name: refunds, version: "3", rule: allow, capabilities: [payments.refund]}

@@ -1,6 +1,6 @@
 name: proof-beside-late-outcome-rejected
 description: The proof is of another receipt than the late outcome names.
-requirements: [FMT-14, FMT-12]
+requirements: [FMT-14, FMT-12, LED-20]
 setup:
   policies:
     - {name: refunds, version: "3", rule: allow, capabilities: [payments.refund]}

@@ -1,6 +1,6 @@
 name: proof-with-several-sets-rejected
 description: The proof has the content of the one set that it needs, among three.
-requirements: [FMT-12, FMT-13]
+requirements: [FMT-12, FMT-13, LED-20]
 setup:
   policies:
     - {name: payouts, version: "1", rule: allow, capabilities: [payments.payout]}

@@ -48,7 +48,7 @@ class Miniature:
                 *(f"ANC-{number}" for number in range(1, 11)),
                 *(f"SIG-{number}" for number in range(1, 10)),
                 *(f"STO-{number}" for number in range(1, 12)),
-                *(f"PRV-{number}" for number in range(1, 12)),
+                *(f"PRV-{number}" for number in range(1, 13)),
             ],
         }
 

@@ -80,7 +80,14 @@ class RecordVerifier(LogVerifier):
                 self.fail("RECORD_INVALID", is_edited and fault != "does not hash a record's content")
             self.short |= not file.exists() and fault != "passes a record without its file"
             self.short |= kind not in self.kinds and fault != "passes an unknown record"
-            is_misplaced = receipt["target"]["resource_id"] != str(index)
+            if kind == "policies" and file.exists() and not isinstance(content["policies"], list):
+                self.fail("RECORD_INVALID")
+                content = {"policies": None}
+            origin = (self.folder / "checkpoint").read_text().split()[0]
+            is_misplaced = (receipt["target"]["system"], receipt["target"]["resource_id"]) != (
+                origin,
+                str(index),
+            )
             self.fail("RECORD_INVALID", is_misplaced and fault != "ignores where a record says it stands")
             is_late = kind == "upgrade" and self.records
             self.fail("RECORD_INVALID", is_late and fault != "takes an upgrade anywhere")
@@ -90,12 +97,13 @@ class RecordVerifier(LogVerifier):
         fault, stored = self.fault, [path.read_bytes() for path in self.folder.glob("policies/*.json")]
         self.files = {sha256(data).hexdigest(): json.loads(data) for data in stored}
         lists = {at: pair for at, pair in self.records.items() if pair[0] in ("policies", "upgrade")}
-        if any(content["policies"] is None for _, content in lists.values()):
-            return
+        lost = [at for at, (_, content) in lists.items() if content["policies"] is None]
+        judged = 0 if any(lists[at][0] == "upgrade" for at in lost) else min(lost, default=None)
+        lists = {at: pair for at, pair in lists.items() if at not in lost}
         named = {digest for _, content in lists.values() for digest in content["policies"]}
         self.fail("POLICY_STORE_MISMATCH", named - self.files.keys() and "does not miss" not in str(fault))
         self.short |= bool(self.files.keys() - named) and fault != "passes a policy that no record names"
-        for index, receipt in enumerate(receipts):
+        for index, receipt in enumerate(receipts[:judged]):
             if index not in self.records and (sets := self.sets_for(index, receipt, lists)) is not None:
                 self.check_decision(receipt, arguments.get(receipt["receipt_id"]), sets)
 
@@ -113,10 +121,16 @@ class RecordVerifier(LogVerifier):
 
     def check_decision(self, receipt, arguments, sets):
         capability, name = receipt["tool"]["capability"], receipt["policy"]["name"]
+        is_held = name in [policy["name"] for one in sets for policy in (*one, IMPLICIT_DENY)]
+        lacks_arguments = arguments is None and any("when" in policy for one in sets for policy in one)
+        is_translated = receipt.get("provenance", {}).get("receipt_id", "observed") != "observed"
+        if lacks_arguments or (not is_held and (is_translated or name == IMPLICIT_DENY["name"])):
+            self.short = True
+            return
         firsts = [
             next((p for p in one if self.decide(p, capability, arguments)), IMPLICIT_DENY) for one in sets
         ]
-        if name not in [policy["name"] for one in sets for policy in (*one, IMPLICIT_DENY)]:
+        if not is_held:
             self.fail("LEVEL_4_POLICY_DOWNGRADE")
         elif self.fault != "evaluates only the named policy of a recorded set":
             self.fail("LEVEL_4_POLICY_DECISION_MISMATCH", name not in [policy["name"] for policy in firsts])
