@@ -13,6 +13,7 @@ from agentboundary.policy.paths import PathRules
 from agentboundary.sandbox.changes.git_files import inert_part
 from agentboundary.sandbox.changes.ignoring import IgnoreFiles
 from agentboundary.sandbox.git import reflog
+from agentboundary.sandbox.git.blobs import StagedFiles
 from agentboundary.sandbox.git.config import without_credentials
 from agentboundary.sandbox.git.discovery import find_repositories
 from agentboundary.sandbox.git.index import make_index
@@ -23,6 +24,7 @@ from agentboundary.sandbox.git.raw_objects import RawObjects
 from agentboundary.sandbox.git.record import GitFolder, GitRecord
 from agentboundary.sandbox.git.runner import Git
 from agentboundary.sandbox.git.sight import Sight
+from agentboundary.sandbox.git.staged import Staged
 from agentboundary.sandbox.git.submodules import in_own_folder
 from agentboundary.sandbox.git.work import Work
 from agentboundary.sandbox.guards.agent_settings import AgentSettings
@@ -83,9 +85,9 @@ def in_git_folder(name, read):
     return parse
 
 
-def index_of(*names):
+def index_of(*names, content=b""):
     """An index of version 2, without its checksum."""
-    status = struct.pack(">24xI12x", 0o100644) + bytes.fromhex(object_id(b"blob", b""))
+    status = struct.pack(">24xI12x", 0o100644) + bytes.fromhex(object_id(b"blob", content))
     entries = (status + min(len(name), 0xFFF).to_bytes(2) + name for name in names)
     return b"".join(
         [struct.pack(">4sII", b"DIRC", 2, len(names)), *(e + bytes(8 - len(e) % 8) for e in entries)]
@@ -96,6 +98,18 @@ def subfolder_index(data):
     host = saved("host/index", data + hashlib.sha1(data).digest()).parent
     record = GitRecord("", "", os.getcwd(), str(host), str(host), head="refs/heads/main", subfolder="sub")
     return make_index(SimpleNamespace(record=record), git_folder(), Sight(FACTS, record))
+
+
+def staged_files(data):
+    """We must see the same paths in git's output as git lists, whatever their names hold."""
+    git = git_folder()
+    saved("folder/index", data + hashlib.sha1(data).digest())
+    listed = set(os.fsdecode(git.run("ls-files", "-z")).split("\0")) - {""}
+    assert StagedFiles(git, "sha1")._noted.keys() == listed
+    record = GitRecord("", "", "", "", "")
+    own = SimpleNamespace(git=lambda **_: git, record=record, base_inside=git_folder("base").folder)
+    with Folder.at(Path.cwd()) as layer:
+        assert set(Staged(own, None).without_file([layer])) <= listed | {""}  # listed as `./`
 
 
 def commit(data):
@@ -179,6 +193,9 @@ REFLOG = reflog.log_of(["main"], FIRST_ID).encode() + (
 
 GIT_PARSERS = {
     "git-index": Parser([index_of(b"a", b"sub/b", b"sub/c/d", b"z")], subfolder_index, rounds=40),
+    "git-staged": Parser(
+        [index_of(b"a", b"b\n  size: 1\t", b"c/:1 d", content=b"a")], staged_files, rounds=25
+    ),
     "git-commit": Parser([COMMIT], commit, rounds=40),
     "git-tag": Parser([TAG], tag, rounds=20),
     "git-reflog": Parser([REFLOG], branch_sources, rounds=100),

@@ -1,5 +1,6 @@
 """The rows for what agents, clients, servers and approvers send, and for the settings of those programs."""
 
+import asyncio
 import io
 import json
 import os
@@ -31,10 +32,12 @@ from agentboundary.remote.failures import DETAILS_KEY, error_from
 from agentboundary.runtime.approval_request import ApprovalRequest
 from agentboundary.runtime.known_ledgers import known_ledgers
 from agentboundary.runtime.remote.connection import RecorderConnection
-from agentboundary.runtime.remote.messages import START, StartReply, StartRequest
+from agentboundary.runtime.remote.messages import START, AnswerRequest, EndRequest, StartReply, StartRequest
 from agentboundary.server.config import load_config
 from agentboundary.server.json_form import read_message, write_message
+from agentboundary.server.recorder import routes
 from agentboundary.server.recorder.proposals import Actors, action_of, outcome_of
+from agentboundary.server.ui import evidence, site
 from tests.fuzzing.rows import ROOT, Parser, as_json, files, lines, of_file, saved
 
 
@@ -94,6 +97,32 @@ def recorder_request(data):
     action = action_of(request.action, Actors({"shop": ["agent:*"]}, ["shop"]).of("shop", request.action))
     seal(REQUEST["id"], canonical_json(action.arguments), action.privacy)
     return request.outcome and outcome_of(request.outcome)
+
+
+def small_recorder_request(kind, data):
+    """Goes through the recorder's own decoding, and then reads any outcome or answer."""
+
+    def handle(_caller, request):
+        if kind is EndRequest:
+            outcome_of(request.outcome)
+        elif kind is AnswerRequest:
+            ASKED.answer_from_json(request.answer)
+
+    route = routes._Route("a", "POST", "/a", handle, kind)
+    routes._Endpoint(None, None, None, None, route)._answer("shop", (), data)
+
+
+def ui_request(kind, data):
+    """A body is refused as the caller's fault, and never as a failure of the server."""
+
+    async def stream():
+        yield data
+
+    endpoint = site._endpoint(site.Call("a", lambda *_: {}, kind), lambda _: "ann", str)
+    response = asyncio.run(endpoint(SimpleNamespace(headers={}, stream=stream)))
+    if response.status_code != 200:
+        assert response.status_code == 400
+        raise InputError(json.loads(response.body)["message"])
 
 
 def recorder_reply(status, data):
@@ -273,6 +302,25 @@ MESSAGE_PARSERS = {
     "recorder-request": Parser(
         as_json({"name": "0" * 32, "action": PROPOSAL, "outcome": {"status": "failure", "error_code": "a"}}),
         recorder_request,
+    ),
+    "recorder-end": Parser(
+        as_json(
+            {
+                "name": "0" * 32,
+                "key": "a",
+                "outcome": {"status": "success", "doubts": {"issued_at": "inferred"}},
+            }
+        ),
+        partial(small_recorder_request, EndRequest),
+    ),
+    "recorder-answer": Parser(
+        as_json({"shown": "a", "answer": ASKED.answer_to_json(ASKED.approve("user:lead", "fine"))}),
+        partial(small_recorder_request, AnswerRequest),
+    ),
+    "ui-request": Parser(
+        as_json({"snapshot": "a", "filter": {"text": "\udcff", "from": "2026-06-15"}, "offset": 1}),
+        partial(ui_request, evidence._Asked),
+        rounds=100,
     ),
     "recorder-reply": Parser(
         as_json({"type": "blocked", "reason": "no", "receipt": {"a": [1]}}), partial(recorder_reply, 200)

@@ -37,9 +37,6 @@ from agentboundary.receipt.canonical import canonical_json
 from agentboundary.receipt.decimals import is_long_decimal_over
 from agentboundary.receipt.notes import split_notes, with_notes
 from agentboundary.receipt.parsing import parse_arguments, parse_json
-from agentboundary.sandbox.changes.journal import read_journal
-from agentboundary.sandbox.changes.layer_logs import LayerLog, ReadLog
-from agentboundary.sandbox.changes.pending import Pending
 from agentboundary.sandbox.network.exchange import Exchange, HttpError
 from agentboundary.sandbox.network.hosts import parse_pattern
 from agentboundary.sandbox.network.names import NameServer
@@ -57,7 +54,8 @@ from agentboundary.tlog.witness_protocol import AddCheckpoint
 from agentboundary.witness.data_folder import WitnessFolder
 from tests.fuzzing.git_parsers import GIT_PARSERS
 from tests.fuzzing.message_parsers import MESSAGE_PARSERS
-from tests.fuzzing.rows import ROOT, STORED, Parser, as_text, files, in_folder, lines, of_file, of_text, saved
+from tests.fuzzing.rows import ROOT, STORED, Parser, as_text, files, lines, of_file, of_text, saved
+from tests.fuzzing.state_parsers import STATE_PARSERS
 
 KEY = (STORED / "verifier-key").read_text()
 
@@ -168,7 +166,6 @@ APPROVERS = json.loads(Path(__file__).with_name("approvers.json").read_text())
 """Public keys, and their signatures of the statement `yes`."""
 RECEIPTS = lines("ledger/receipts.jsonl")
 APPROVALS = [json.loads(line)["approval"] for line in RECEIPTS if b'"approval":' in line]
-STATE = b"[33188, 5, 1, 1, null]"
 HTTP_REQUESTS = [
     b"CONNECT example.test:443 HTTP/1.1\r\nHost: example.test\r\n\r\n",
     b"GET http://a@example.test:80/p?q HTTP/1.1\r\nHost: example.test\r\nUpgrade: websocket\r\n\r\n",
@@ -326,14 +323,5 @@ PARSERS = {
     "proxy-request": Parser(HTTP_REQUESTS, proxy_request),
     "http-exchange": Parser([a + b"~~" + b for a in HTTP_REQUESTS for b in HTTP_REPLIES], http_exchange),
     **GIT_PARSERS,
-    "pending-sandbox": Parser(
-        files("tests/**/pending.json", ROOT),
-        of_file("pending.json", lambda path: Pending(path.parent)),
-        rounds=150,
-    ),
-    "commit-journal": Parser(
-        [b'"id"\n["a/b", "0", %b, %b, null]\n' % (STATE, STATE)], in_folder("journal.jsonl", read_journal)
-    ),
-    "layer-log": Parser([b'["a/b", %b, true]\n' % STATE], in_folder("marks.jsonl", LayerLog)),
-    "read-log": Parser([b'["a/b", %b]\n["c", null]\n' % STATE], in_folder("reads.jsonl", ReadLog)),
+    **STATE_PARSERS,
 }

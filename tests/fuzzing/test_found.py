@@ -36,8 +36,10 @@ READ = [
         ("git-programs", run * (LONG // len(run)) + b"\n[core]\nhooksPath = h", lambda found: "h" in found)
         for run in (b"a", b"[a", b'[a\\"')
     ),
+    ("git-programs", b"[core]\npager = " + b"a" * LONG + b" 'b c.sh'", lambda found: "b c.sh" in found),
     ("inherited-ignores", b"a" + b" " * LONG + b"b/ ", lambda text: text == "a" + " " * LONG + "b/ \n"),
     ("inherited-attributes", b"[a" * LONG + b"/b text", lambda text: text == ""),
+    ("git-cache", PARSERS["git-cache"].samples[0], lambda layers: len(layers) == 1),
     ("waiting-ledger", b'{"ledger": "\xff"}', lambda found: found == []),
 ]
 
