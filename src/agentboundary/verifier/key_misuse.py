@@ -102,8 +102,8 @@ class KeyChecks:
             signers.setdefault((start, end), key)  # the ledger only passed through the others
         for (start, end), key in signers.items():
             for change in self._from.get(key.public, ()):
-                index, receipt_id = check.first_after.get(change, (end, ""))
-                if start <= index < end:
+                late = (name for index, name in check.dated_after.get(change, ()) if start <= index < end)
+                if receipt_id := next(late, None):
                     message = (
                         f"Key {label(key)} was retired at {change.time}, and went on to sign receipts dated "
                         f"later, first {receipt_id}. Somebody has kept or stolen it. {check.extent(end)}"

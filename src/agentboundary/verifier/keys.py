@@ -1,7 +1,9 @@
 """Follows ledgers across key changes, and finds which key each leaf was written under (docs/spec/keys.md)."""
 
+from bisect import bisect_right
 from collections.abc import Iterable
 from datetime import date, timedelta
+from sys import maxsize
 from typing import NamedTuple
 
 from agentboundary.errors import InputError
@@ -52,29 +54,36 @@ class KeyRecords(LedgerCheck):
         ledger = source.ledger
         self.recorded: list[tuple[Record, list[KeyChange]]] = []
         self.periods: list[_Period] = []
-        self.first_after: dict[KeyChange, tuple[int, str]] = {}
-        """For each change, the index and id of the first leaf that is dated well after it."""
+        self.dated_after: dict[KeyChange, list[tuple[int, str]]] = {}
+        """For each change, the index and id of the first leaf under each key that is dated well after it."""
         own = {key.public for key in source.ledger_keys}
-        self._awaited = [change for change in trust.key_changes if change.old.public in own]
+        self._awaited = {change: 0 for change in trust.key_changes if change.old.public in own}
+        """The index from which to look for the next such leaf."""
         # A writer with the new key upgrades a ledger just before it records the change.
         self._upgrade = next((each.leaf_index for each in ledger.records if each.kind == UPGRADE), None)
         self.wants_times = bool(self._awaited)
-        source.keep([each.leaf_index for each in ledger.records if each.kind == KEY_CHANGE], [])
+        key_records = sorted(each.leaf_index for each in ledger.records if each.kind == KEY_CHANGE)
+        self._period_ends = [*key_records, maxsize]
+        source.keep(key_records, [])
         try:
             parse_history(ledger.manifest.key_changes if ledger.manifest else ())
         except InputError as error:
             self._report_invalid(error, ledger.name_of(MANIFEST))
 
     def take_times(self, first_index: int, times: ReceiptTimes, tally: Tally) -> None:
-        for change in self._awaited:
+        for change, start in self._awaited.items():
             limit = instant(change.time) + _GRACE
             # No time zone makes up for a date that is a day earlier, and text is quick to compare.
             eve = str(max(date.fromisoformat(change.time[:10]), date(1, 1, 2)) - timedelta(1))
-            for position, time in enumerate(times.issued_at):
-                if time >= eve and instant(time) > limit and first_index + position != self._upgrade:
-                    self.first_after[change] = first_index + position, times.receipt_ids[position]
-                    break
-        self._awaited = [change for change in self._awaited if change not in self.first_after]
+            position = max(start - first_index, 0)
+            while position < len(times.issued_at):
+                time, index = times.issued_at[position], first_index + position
+                if time >= eve and instant(time) > limit and index != self._upgrade:
+                    self.dated_after.setdefault(change, []).append((index, times.receipt_ids[position]))
+                    self._awaited[change] = self._period_ends[bisect_right(self._period_ends, index)]
+                    position = self._awaited[change] - first_index
+                else:
+                    position += 1
 
     def after_scan(self, origin: Origin, tally: Tally) -> Origin:
         source, checkpoint = self.source, self.source.ledger.checkpoint

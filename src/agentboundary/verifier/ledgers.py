@@ -129,7 +129,9 @@ class LedgerChecks:
         for checks in self._further.values():
             for check in checks:
                 check.finish(tally)
-        self._anchors.finish(tally, self.copies)
+        # Consistency proofs repeat no receipt, so where they stand alone they must meet the demand for anchors.
+        repeated = (one for one in self._ledgers if len(one.copies) < len(one.checks))
+        self._anchors.finish(tally, {check.ledger for one in repeated for check in one.copies})
         for ledger in self._ledgers:
             check_late_receipts(ledger.checks)
             sets = (one for check in ledger.checks for one in self._policies[check.ledger].listed_sets(tally))
