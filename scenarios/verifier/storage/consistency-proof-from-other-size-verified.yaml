@@ -5,6 +5,7 @@ setup:
   policies:
     - {name: refunds, version: "3", rule: allow, capabilities: [payments.refund]}
 log:
+  asks_for_level: false
   actions:
     - {tool: {name: billing, capability: payments.refund}}
     - {tool: {name: billing, capability: payments.refund}}

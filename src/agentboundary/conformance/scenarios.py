@@ -13,7 +13,7 @@ from agentboundary.receipt.times import format_time
 
 ROLES = ("emitter", "verifier", "writer", "witness", "sandbox")
 PROFILES = ("v0.1", "v0.2-alpha", "errata", "extensions", "format-2", "audit")
-_DEFAULT_CLOCK = "2026-06-15T14:23:08Z"
+DEFAULT_CLOCK = "2026-06-15T14:23:08Z"
 CANARY = "CANARY"
 """Marks text that no sandboxed command may see."""
 RECORDED = 4
@@ -46,7 +46,7 @@ class Scenario:
         self.requirements: list[str] = document.get("requirements", [])
         self.setup: dict[str, Any] = document.get("setup", {})
         self.expect: dict[str, Any] = document["expect"]
-        self.clock: str = self.setup.get("clock", _DEFAULT_CLOCK)
+        self.clock: str = self.setup.get("clock", DEFAULT_CLOCK)
         self.policies = load_policies(self.setup.get("policies", []))
         self.level: int = document.get("level", self.expect.get("conformance_level", 1))
         self.kind = self._kind()

@@ -84,7 +84,9 @@ class LedgerFixture(LogFixture):
     def deliver(self, scratch: Path) -> Message:
         path = scratch / "evidence"
         if packing := self._options.get("archive"):
-            _pack(path := scratch / "evidence.zip", self.files, **({} if packing is True else packing))
+            packing = {} if packing is True else packing
+            path = scratch / packing.get("name", "evidence.zip")
+            _pack(path, self.files, packing.get("prefix", ""), packing.get("twice"))
         elif self._options.get("growth"):
             path = scratch / "evidence.tlog-proof"
             path.write_bytes(growth_proof(self.files, self._origin, self._options["growth"]).encode())
@@ -100,11 +102,12 @@ class LedgerFixture(LogFixture):
         keys = [str(KEYS[role].verifier) for role in self._options.get("trust", ["holder"])]
         request: Message = {"ledger": str(path), "keys": keys} | self._anchoring.deliver(scratch)
         request |= deliver_demands(self._options, scratch)
-        for number, further in enumerate(self._more, 1):
-            if isinstance(further, str):
-                (path := scratch / f"more-{number}.tlog-proof").write_bytes(further.encode())
+        for number, (ending, content) in enumerate(self._more, 1):
+            path = scratch / f"more-{number}.{ending}"
+            if isinstance(content, str):
+                path.write_bytes(content.encode())
             else:
-                _pack(path := scratch / f"part-{number}.zip", further)
+                _pack(path, content)
             request.setdefault("more", []).append(str(path))
         if self._kept is None:
             return request
@@ -112,13 +115,20 @@ class LedgerFixture(LogFixture):
         return request | {"since": str(since)}
 
     def _further(
-        self, size: int | None = None, lines: Sequence[int] = (), proof: int = 0, growth: int = 0
-    ) -> dict[str, bytes] | str:
-        """The files of an entry of `more`, or its text if it is a proof."""
+        self,
+        size: int | None = None,
+        lines: Sequence[int] = (),
+        proof: int = 0,
+        growth: int = 0,
+        log: str = "",
+    ) -> tuple[str, dict[str, bytes] | str]:
+        """For an entry of `more`, the ending of its file's name, and its text or the files to pack."""
+        if log:
+            return "jsonl", log
         files = self._copy(self._signer, None, size) if size else dict(self.files)
         if proof or growth:
-            return _prove(files, proof) if proof else growth_proof(files, self._origin, growth)
-        return files | kept_lines(files, *lines) if lines else files
+            return "tlog-proof", _prove(files, proof) if proof else growth_proof(files, self._origin, growth)
+        return "zip", files | kept_lines(files, *lines) if lines else files
 
     def _copy(self, role: str, origin: str | None, size: int | None) -> dict[str, bytes]:
         """The files of the ledger, cut down to so many receipts and signed again."""

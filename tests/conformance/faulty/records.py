@@ -36,6 +36,8 @@ class RecordVerifier(LogVerifier):
         self.folder, self.records = Path(request.get("ledger", "/nonexistent")), {}
         manifest = self.folder / "ledger.json"
         self.has_records = manifest.exists() and json.loads(manifest.read_text())["format"] == 2
+        checkpoint = self.folder / "checkpoint"
+        self.has_records &= not (checkpoint.exists() and b"\npolicies " in checkpoint.read_bytes())
         self.has_records |= any(self.folder.glob("records/*"))
         return super().verify(request)
 
@@ -94,7 +96,10 @@ class RecordVerifier(LogVerifier):
             self.records[index] = kind, content
 
     def check_sets(self, receipts, arguments):
-        fault, stored = self.fault, [path.read_bytes() for path in self.folder.glob("policies/*.json")]
+        fault, stored = (
+            self.fault,
+            [path.read_bytes() for path in sorted(self.folder.glob("policies/*.json"))],
+        )
         self.files = {sha256(data).hexdigest(): json.loads(data) for data in stored}
         lists = {at: pair for at, pair in self.records.items() if pair[0] in ("policies", "upgrade")}
         lost = [at for at, (_, content) in lists.items() if content["policies"] is None]
@@ -102,6 +107,12 @@ class RecordVerifier(LogVerifier):
         lists = {at: pair for at, pair in lists.items() if at not in lost}
         named = {digest for _, content in lists.values() for digest in content["policies"]}
         self.fail("POLICY_STORE_MISMATCH", named - self.files.keys() and "does not miss" not in str(fault))
+        older = next((content["policies"] for kind, content in lists.values() if kind == "upgrade"), [])
+        versions = {(policy["name"], policy["version"]) for policy in self.files.values()}
+        self.fail(
+            "POLICY_STORE_MISMATCH",
+            list(self.files)[: len(older)] != older or len(versions) < len(self.files),
+        )
         self.short |= bool(self.files.keys() - named) and fault != "passes a policy that no record names"
         for index, receipt in enumerate(receipts[:judged]):
             if index not in self.records and (sets := self.sets_for(index, receipt, lists)) is not None:

@@ -43,6 +43,7 @@ class HonestAction:
         if not self.approval and choose.maybe("ERR-3"):
             self.issued += choose.one_of([1, DAY, choose.between(0, DAY)])
         self.edits: list[Document] = []
+        self.openings: Document = {}
 
     def _runs(self, wanted: bool | None) -> bool:
         if wanted is not None:
@@ -72,6 +73,13 @@ class HonestAction:
         own = {"receipt_id": self.receipt_id, "arguments_hash": compute_arguments_hash(self.arguments)}
         self.approval["context"] = json.dumps(own | others)
 
+    def move_to(self, date: int) -> None:
+        """Moves all its times alike, so that its date, as anchors and key changes take it, is that instant."""
+        shift = date - (self.completed if self.approval else self.issued)
+        self.issued += shift
+        self.completed += shift
+        self.approved += shift
+
     def set(self, path: str, value: Any, rehash: bool = True) -> None:
         self.edits.append(edit(path, value, rehash))
 
@@ -88,7 +96,8 @@ class HonestAction:
         if self.approval:
             members["approval"] = self.approval | {"approved_at": draw(spelt(self.approved))}
         stated = [edit(path, value, True) for path, value in members.items()]
-        return {**self.parties, "arguments": self.arguments, "inject": stated + self.edits}
+        openings = {"openings": self.openings} if self.openings else {}
+        return {**self.parties, "arguments": self.arguments, **openings, "inject": stated + self.edits}
 
 
 def edit(path: str, value: Any, rehash: bool) -> Document:

@@ -22,10 +22,12 @@ except ImportError:
     raise MissingExtraError("run --generated", "generated") from None
 
 from agentboundary.conformance.generated.choices import Choices, Document, Family
+from agentboundary.conformance.generated.commitment_cases import COMMITMENT_FAMILIES
+from agentboundary.conformance.generated.history_cases import HISTORY_FAMILIES
 from agentboundary.conformance.generated.log_cases import LOG_FAMILIES
 from agentboundary.conformance.generated.receipt_cases import RECEIPT_FAMILIES
 
-FAMILIES = (*RECEIPT_FAMILIES, *LOG_FAMILIES)
+FAMILIES = (*RECEIPT_FAMILIES, *LOG_FAMILIES, *HISTORY_FAMILIES, *COMMITMENT_FAMILIES)
 FAILURES = Path("generated-failures")
 MOST_SAVED = 5
 _SHRINKING_TRIES, _SHRINKING_SECONDS = 1000, 20

@@ -1,0 +1,17 @@
+name: comment-loaded
+description: Rules have no comments.
+requirements: [SBX-43, SBX-41]
+setup:
+  policies:
+    - {name: refunds, version: "3", rule: allow, capabilities: [payments.refund]}
+log:
+  actions:
+    - {tool: {name: billing, capability: payments.refund}}
+  tamper:
+    - op: write_file
+      file: policies.json
+      text: "{\"policies\": [{\"name\": \"refunds\", \"version\": \"3\", \"rule\": \"allow\", \"capabilities\": [\"payments.refund\"]}, {\"name\": \"sandbox.paths\", \"version\": \"1\", \"capabilities\": [\"fs.*\"], \"paths\": [{\"pattern\": \"#a\", \"permission\": \"none\"}]}]}"
+expect:
+  conformance_level: 4
+  verdict: refused
+  failures: []
