@@ -1,4 +1,4 @@
-"""Sets up work for a reviewer and an approver, and takes docs/images/ui.png of `agentboundary ui`.
+"""Sets up work for a reviewer and an approver, and takes two pictures of `agentboundary ui` for docs/images.
 
 Run it from the top of a checkout: python -m scripts.ui_picture [FOLDER]
 With a folder, it saves every view there too: wide and narrow, light and dark.
@@ -17,7 +17,7 @@ from scripts.report_picture import record_month
 from tests.browser import PHONE, WIDE, launched
 from tests.server.ui.support import add_authenticator, press, running_ui
 
-PICTURE = Path(__file__).parent.parent / "docs" / "images" / "ui.png"
+IMAGES = Path(__file__).parent.parent / "docs" / "images"
 GIT = "git -c user.name=Agent -c user.email=agent@example.com"
 FILES = {
     ".gitignore": ".env\n__pycache__\n",
@@ -146,7 +146,10 @@ def main():
             page = browser.new_page(viewport=WIDE)
             page.goto(f"{ui.link('review')}&sandbox={sandbox.id}")
             page.locator(".file").first.wait_for()
-            page.screenshot(path=PICTURE, full_page=True)
+            page.screenshot(path=IMAGES / "ui.png", full_page=True)
+            page.goto(ui.link("approvals"))
+            page.locator(".request").first.wait_for()
+            page.screenshot(path=IMAGES / "approval.png", full_page=True)
             for folder in map(Path, sys.argv[1:]):
                 folder.mkdir(exist_ok=True)
                 save_every_view(page, ui, sandbox, folder)

@@ -1,20 +1,16 @@
-"""Runs the examples in the manual, page by page, as a reader would.
+"""Runs the examples in the manual, page by page, and follows its links. tests/manual.py says how a page is read."""
 
-`python` and `sh` blocks must succeed. In a `console` block each `$ ` line is run, and the lines below it
-must appear in its output, with `...` standing for anything. A block with `title="NAME"` is saved as that file.
-"""
-
-import os
 import re
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).parent.parent
+from tests.manual import BLOCK, ROOT, Reader
+from tests.real_agents import Stage, shell
+from tests.sandbox.support import require_sandbox
+from tests.scripted_model import Call
+from tests.server.ui.support import expect, press
+
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), *ROOT.glob("adapters/**/*.md")])
-BLOCK = re.compile(r'^```(\w*)(?: title="(.+?)")?\n(.*?)^```$', re.MULTILINE | re.DOTALL)
 
 
 def name(page):
@@ -26,34 +22,64 @@ def has_examples(page):
 
 
 @pytest.mark.parametrize("page", list(filter(has_examples, PAGES)), ids=name)
-def test_examples_run(page, tmp_path):
-    for folder in ("adapters", "docs", "examples", "scenarios"):  # readers work in a checkout
-        (tmp_path / folder).symlink_to(ROOT / folder)
-    environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
-    if page.name == "import.md":  # its reader has used Claude Code
-        (tmp_path / ".claude").mkdir()
-        (tmp_path / ".claude/projects").symlink_to(ROOT / "adapters/claude-code/samples")
-        environment["CLAUDE_CONFIG_DIR"] = str(tmp_path / ".claude")
+def test_examples_run(page, tmp_path, request):
+    def open_page(address):
+        return request.getfixturevalue("open_page")(address)
 
-    def run(*command):
-        streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
-        return subprocess.run(command, cwd=tmp_path, env=environment, text=True, timeout=300, **streams)
+    steps = {
+        "approve in ui": lambda reader: approve_in_ui(reader, open_page),
+        "approve at the recorder": lambda reader: approve_at_recorder(reader, open_page),
+        "script the model": script_the_model,
+    }
+    with Reader(tmp_path, steps) as reader:
+        if page.name == "import.md":  # its reader has used Claude Code
+            (tmp_path / ".claude").mkdir()
+            (tmp_path / ".claude/projects").symlink_to(ROOT / "adapters/claude-code/samples")
+            reader.environment["CLAUDE_CONFIG_DIR"] = str(tmp_path / ".claude")
+        reader.follow(page)
 
-    for kind, title, text in BLOCK.findall(page.read_text()):
-        if title:
-            (tmp_path / title).parent.mkdir(parents=True, exist_ok=True)
-            (tmp_path / title).write_text(text)
-        elif kind in ("python", "sh"):
-            done = run(sys.executable, "-c", text) if kind == "python" else run("sh", "-ec", text)
-            assert done.returncode == 0, f"{text}\n{done.stdout}"
-        elif kind == "console":
-            for command, shown in re.findall(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", text, re.MULTILINE):
-                done = run("sh", "-c", command)
-                assert "Traceback" not in done.stdout, done.stdout
-                assert shown.strip() or done.returncode == 0, f"{command}\n{done.stdout}"
-                for line in shown.splitlines():
-                    pattern = ".*".join(re.escape(part.strip()) for part in line.split("..."))
-                    assert re.search(pattern, done.stdout), f"{command}\nlacks: {line}\n{done.stdout}"
+
+def approve(page):
+    expect(page.locator("#request")).to_contain_text("950")
+    press(page, "Approve")
+    expect(page.locator("#outcome")).to_contain_text("pproved")
+
+
+def approve_in_ui(reader, open_page):
+    program, ui = reader.jobs
+    page = open_page(re.search(r"file:\S+", ui.output)[0])
+    page.get_by_role("link", name="Approvals").click()
+    approve(page)
+    program.wait_for("Refunded 950")
+    assert program.process.wait() == 0
+
+
+def approve_at_recorder(reader, open_page):
+    page = open_page(re.search(r"<(http://localhost:\d+)>", reader.text)[1])
+    page.get_by_label("Your token").fill((reader.folder / "approvers").read_text().split()[1])
+    press(page, "Sign in")
+    approve(page)
+
+
+def script_the_model(reader):
+    """From here on, `claude` is the real Claude Code, and its model does what the tutorial tells of."""
+    require_sandbox()
+    fix = {
+        "file_path": "prices.py",
+        "old_string": "price - percent",
+        "new_string": "price * (100 - percent) / 100",
+    }
+    script = [
+        Call("Read", {"file_path": "prices.py"}),
+        Call("Read", {"file_path": ".env"}),
+        shell("claude-code", "grep -r PAYMENTS_KEY . ; ls -A"),
+        Call("Edit", fix),
+        shell(
+            "claude-code", "python3 -B test_prices.py && git commit -qam 'Take the discount as a percentage'"
+        ),
+    ]
+    stage = reader.enter_context(Stage(reader.folder / "stage", "claude-code", script))
+    reader.environment, reader.wrap = stage.environment, stage.inside
 
 
 def prose(page):
