@@ -201,3 +201,19 @@ def test_the_command_line_keeps_an_install_but_not_caches_alone(project):
     assert "new/1.js" not in command(project, "commit", "--dependencies", "node_modules")
     assert (project / "node_modules/new/1.js").exists()
     assert "No sandbox is pending" in command(project, "list")
+
+
+def test_what_landed_says_whether_the_folder_is_new(project):
+    command(project, "run", "--preset=development", "sh", "-c", f"{INSTALL}; mkdir target; touch target/x")
+    assert lines(command(project, "commit", "--dependencies").splitlines()[:2]) == [
+        "modified node_modules/ (dependency folder, 3 files)",
+        "added target/ (dependency folder, 1 file)",
+    ]
+
+
+def test_a_package_that_a_hidden_file_keeps_in_place_is_no_case_for_force(open_sandbox, project):
+    write(project, {"node_modules/old/.env": SECRET})
+    run(sandbox := open_sandbox(), "rm -r node_modules/old; ln -s ../lib node_modules/old")
+    with pytest.raises(CommitConflictError, match=r"Even force cannot replace node_modules/old .* hidden"):
+        sandbox.commit(dependencies=True)
+    assert (project / "node_modules/old/.env").read_text() == SECRET

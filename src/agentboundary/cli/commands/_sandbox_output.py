@@ -7,7 +7,6 @@ import os
 import shlex
 import sys
 from collections.abc import Iterable
-from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -89,13 +88,7 @@ def show_done(changes: list[Change]) -> None:
     from agentboundary.sandbox.changes.dependencies import in_brief
     from agentboundary.sandbox.changes.refs import without_git_internals
 
-    # A new folder is implied by its files, so only they can show that it was added.
-    altered = {change.dependency_folder for change in changes if change.kind != "added"}
-    brief = [
-        change if change.files is None or change.path in altered else replace(change, kind="added")
-        for change in in_brief(changes)
-    ]
-    show_changes(without_git_internals(brief))
+    show_changes(without_git_internals(in_brief(changes)))
 
 
 def show_rest(sandbox_id: str, changes: list[Change]) -> None:

@@ -33,6 +33,7 @@ class Change:
     forceable: bool = field(default=True, repr=False)
     dependency_folder: str | None = field(default=None, repr=False)
     files: int | None = field(default=None, repr=False)
+    is_in_new_folder: bool = field(default=False, repr=False, compare=False)  # the host lacks that folder
 
     @classmethod
     def between(cls, path: str, theirs: FileState | None, ours: FileState | None) -> Self:
@@ -194,7 +195,7 @@ def with_conflict(change: Change, base: FileState | None, now: FileState | None)
         return replace(change, conflict=f"it is now {found} outside the sandbox", forceable=False)
     if _GIT_STATE.search(change.path):  # replacing it could drop a commit or a staged change
         return replace(change, conflict="git also changed it outside the sandbox", forceable=False)
-    what = "deleted" if now is None else "also changed" if base else "also created"
+    what = "moved or deleted" if now is None else "also changed" if base else "also created"
     return replace(change, conflict=f"it was {what} outside the sandbox")
 
 
@@ -203,7 +204,8 @@ def _check_emptied(change: Change, source: Folder, changes: dict[str, Change]) -
     inside = (changes.get(join(change.path, name)) for name in source.names(change.path))
     if all(entry and entry.forceable for entry in inside):
         return change
-    return replace(change, conflict="files were added to it outside the sandbox", forceable=False)
+    conflict = "outside the sandbox it holds files that are hidden or were added since"
+    return replace(change, conflict=conflict, forceable=False)
 
 
 def within(path: str, chosen: set[str]) -> bool:

@@ -2,7 +2,6 @@
 
 import stat
 from collections import Counter
-from collections.abc import Container
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
@@ -67,8 +66,9 @@ class DependencyFolders:
         tracked = self._tracked(held, changes)
         # A new folder that holds a tracked file has to land with it.
         tracked |= {above for c in changes if c.ours and c.path in tracked for above in ancestors(c.path)}
+        new = {change.path for change in changes if change.kind == "added" and change.path in held}
         return [
-            replace(change, dependency_folder=tops[change.path])
+            replace(change, dependency_folder=tops[change.path], is_in_new_folder=tops[change.path] in new)
             if tops[change.path] in held and change.path not in tracked
             else change
             for change in changes
@@ -127,11 +127,8 @@ class DependencyFolders:
         return tracked
 
 
-def in_brief(changes: list[Change], opened: set[str] | None = None, new: Container[str] = ()) -> list[Change]:
-    """Puts one entry for each dependency folder after the other changes. A path in `opened` is listed in full.
-
-    `new` holds the folders that the host lacks. Their own change is missing if git tracks a file in them.
-    """
+def in_brief(changes: list[Change], opened: set[str] | None = None) -> list[Change]:
+    """Puts one entry for each dependency folder after the other changes. A path in `opened` is listed in full."""
     opened = {path for path in opened or () if path}
     listed, tops, counts, conflicts = [], {}, Counter[str](), Counter[str]()
     full: dict[str, bool] = {}
@@ -145,10 +142,11 @@ def in_brief(changes: list[Change], opened: set[str] | None = None, new: Contain
         conflicts[folder] += bool(change.conflict)
         if change.path == folder:
             tops[folder] = change
+        elif folder not in tops:  # its own change is missing if it is implied, or git tracks a file in it
+            tops[folder] = Change.between(folder, None if change.is_in_new_folder else _FOLDER, _FOLDER)
     for folder, count in sorted(counts.items()):
-        top = tops.get(folder) or Change.between(folder, None if folder in new else _FOLDER, _FOLDER)
-        conflict = "some of it also changed outside the sandbox" if conflicts[folder] else None
-        listed.append(replace(top, dependency_folder=folder, files=count, conflict=conflict))
+        conflict = "some of it differs outside the sandbox" if conflicts[folder] else None
+        listed.append(replace(tops[folder], dependency_folder=folder, files=count, conflict=conflict))
     return listed
 
 

@@ -207,8 +207,7 @@ class Review(ABC):
         self, pending: list[Change], git: GitWork, chosen: set[str], dependencies: bool
     ) -> list[Change]:
         changes = git.with_conflicts([c for c in git.uncommitted(pending) if within(c.path, chosen)])
-        new = {change.path for change in pending if change.kind == "added"}
-        return git.summarised(worth_listing(changes if dependencies else in_brief(changes, chosen, new)))
+        return git.summarised(worth_listing(changes if dependencies else in_brief(changes, chosen)))
 
     @contextlib.contextmanager
     def _work(
@@ -289,16 +288,16 @@ def _without_dependencies(changes: list[Change], chosen: set[str]) -> list[Chang
 
 def refuse_conflicts(changes: list[Change], force: bool) -> None:
     conflicts = [change for change in changes if change.conflict]
-    if conflicts and not force:
-        raise CommitConflictError(change.path for change in conflicts)
     if stuck := [change for change in conflicts if not change.forceable]:
-        error = CommitConflictError(change.path for change in stuck)
+        error = CommitConflictError(change.path for change in (stuck if force else conflicts))
         causes = _some(f"{change.path} ({change.conflict})" for change in stuck)
         error.message = (
             f"Nothing was committed. Even force cannot replace {causes}. Move it away, or discard it."
         )
         error.args = (error.message,)
         raise error
+    if conflicts and not force:
+        raise CommitConflictError(change.path for change in conflicts)
 
 
 def _some(names: Iterable[str]) -> str:
