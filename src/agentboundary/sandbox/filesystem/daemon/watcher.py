@@ -66,9 +66,6 @@ class Watcher:
                 with contextlib.suppress(OSError):
                     libc.call("inotify_rm_watch", self.fd, watch)
 
-    def is_watched(self, inode: int) -> bool:
-        return inode in self._watches
-
     def read(self) -> tuple[Edits | None, list[int]]:
         """Returns the edits, or None if some were lost, and the inodes of the files that were opened."""
         self._collect()
