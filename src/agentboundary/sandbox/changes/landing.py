@@ -7,6 +7,7 @@ import contextlib
 import errno
 import os
 import stat
+import sys
 from enum import IntEnum
 
 from agentboundary._io.folder import (
@@ -23,6 +24,8 @@ from agentboundary._io.folder import (
 from agentboundary.sandbox.changes.compare import Change
 from agentboundary.sandbox.changes.journal import Step
 from agentboundary.sandbox.changes.staging import Stages
+
+_ACL = "system.posix_acl_access"
 
 Failures = dict[str, str]
 """The cause for each path that could not land."""
@@ -171,9 +174,33 @@ def _move_into_place(
     assert step.change.ours
     if (staged.st_uid, staged.st_gid) != (owner.st_uid, owner.st_gid):
         _give_owner(origin, step.name, owner)
-    if not stat.S_ISLNK(staged.st_mode) and staged.st_mode != step.change.ours.mode:
-        set_mode(origin, step.name, step.change.ours.mode)
-    os.rename(step.name, step.change.path.rpartition("/")[2], src_dir_fd=origin.fd, dst_dir_fd=parent.fd)
+    name, mode = step.change.path.rpartition("/")[2], step.change.ours.mode
+    if not stat.S_ISLNK(staged.st_mode) and staged.st_mode != mode:
+        set_mode(origin, step.name, mode)
+    if stat.S_ISREG(owner.st_mode) and stat.S_ISREG(staged.st_mode):
+        _keep_attributes(parent, name, origin, step.name, mode)
+    os.rename(step.name, name, src_dir_fd=origin.fd, dst_dir_fd=parent.fd)
+
+
+def _keep_attributes(parent: Folder, name: str, origin: Folder, staged: str, mode: int) -> None:
+    """Gives a staged file the ACL and the user's attributes of the file that it replaces.
+
+    The group's bits of a file with an ACL are only a mask. Without the ACL, they would be the group's rights.
+    """
+    if sys.platform != "linux":
+        return
+    old, new = f"/proc/self/fd/{parent.fd}/{name}", f"/proc/self/fd/{origin.fd}/{staged}"
+    kept = []
+    with contextlib.suppress(OSError):  # not every filesystem has attributes
+        kept = [key for key in os.listxattr(old, follow_symlinks=False) if key.startswith((_ACL, "user."))]
+    if not kept:
+        return
+    set_mode(origin, staged, 0o600)
+    try:
+        for key in sorted(kept, reverse=True):  # the ACL comes last, since it may forbid writing
+            os.setxattr(new, key, os.getxattr(old, key, follow_symlinks=False), follow_symlinks=False)
+    finally:
+        set_mode(origin, staged, mode)
 
 
 def _copy_into_place(step: Step, stage: Folder, parent: Folder, owner: os.stat_result) -> None:
