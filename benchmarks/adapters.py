@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from agentboundary.adapters.vendors.agt_chain import merkle_root
+from agentboundary.adapters.vendors.agt_chain import AuditTree
 from benchmarks.harness import OUR_COMMAND, Figure, peak_megabytes
 
 TITLE = "Importing vendors' logs"
@@ -127,8 +127,10 @@ def _agt_exports(name: str) -> Writer:
             if not (export := list(islice(entries, _ENTRIES_PER_EXPORT))):
                 return
             if isinstance(sample, dict):
-                root = merkle_root([entry["entry_hash"] for entry in export])
-                export = sample | {"entries": export, "entry_count": len(export), "merkle_root": root}
+                tree = AuditTree()
+                for entry in export:
+                    tree.add(entry["entry_hash"])
+                export = sample | {"entries": export, "entry_count": len(export), "merkle_root": tree.root()}
             (folder / f"export-{index:06}.json").write_bytes(msgspec.json.encode(export))
 
     return write

@@ -1,9 +1,11 @@
 import json
+import tracemalloc
 from datetime import UTC, datetime
 from hashlib import sha256
 
 import pytest
 
+from agentboundary.adapters.vendors.agt_chain import AuditTree
 from tests.adapters.support import records, sample
 
 AGT = "microsoft-agt"
@@ -29,7 +31,7 @@ def chained(*steps, minute="2026-12-01T09:00"):
     for number, (event_type, action, outcome, more) in enumerate(steps):
         entry = {
             "entry_id": f"audit_{number}",
-            "timestamp": f"{minute}:{number:02}+00:00",
+            "timestamp": f"{minute}:{number % 60:02}+00:00",
             "event_type": event_type,
             "agent_did": "did:web:example.com",
             "action": action,
@@ -276,3 +278,34 @@ def test_a_decision_at_the_end_of_a_log_waits_for_its_outcome(load, minute):
         assert (summary.pending_calls, any("--final" in notice for notice in summary.notices)) == (1, True)
     assert [call[2] for call in load(AGT, log, ledger="one").calls] == ["success", "success"]
     assert load(AGT, log[:1], final=True).calls[0][2:4] == ("failure", "outcome-unknown")
+
+
+def merkle_root(level):
+    while len(level) > 1:
+        pairs = zip(level[::2], [*level[1::2], "0" * 64], strict=False)
+        level = [sha256((left + right).encode()).hexdigest() for left, right in pairs]
+    return level[0]
+
+
+def test_the_root_is_the_same_when_computed_entry_by_entry():
+    tree, leaves = AuditTree(), [f"{number:064}" for number in range(1, 70)]
+    for size, leaf in enumerate(leaves, 1):
+        tree.add(leaf)
+        assert tree.root() == merkle_root(leaves[:size])
+
+
+def test_a_huge_export_is_checked_as_one_and_not_held_whole(load, tmp_path):
+    log = chained(*(("note", "chat", "success", {"data": {"text": "x" * 40_000}}) for _ in range(700)))
+    root = merkle_root([entry["entry_hash"] for entry in log])
+    export = {"entries": log, "exported_at": "now", "entry_count": len(log), "merkle_root": root}
+    (file := tmp_path / "export.json").write_text(json.dumps(export, indent=1))
+    assert load(AGT, [export | {"merkle_root": "1" * 64}]).problems == [("unconfirmed", 1)]
+    assert load(AGT, [export | {"entries": log[:-1]}]).problems == [("broken-chain", 1)]
+    tracemalloc.start()
+    try:
+        summary = load(AGT, file).summary
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert (summary.records, summary.problems) == (len(log), [])
+    assert peak < file.stat().st_size * 0.6

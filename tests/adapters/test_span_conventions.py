@@ -191,11 +191,50 @@ def test_a_server_without_its_callers_is_pending_and_then_keeps_its_outcomes(loa
     ]
 
 
-def test_a_call_that_two_libraries_trace_has_one_receipt(load):
-    inner = span(TOOL, 2, 1)
-    inner["resourceSpans"][0]["scopeSpans"][0]["scope"] = {"name": "framework"}
-    result = load(OTEL, [inner, span(OPENINFERENCE, status=1)])
-    assert (sources(result), result.summary.imported) == ([1], 2)
+def test_a_tool_that_only_the_spans_name_gives_and_handoffs(load):
+    log = [
+        span({"gen_ai.operation.name": "execute_tool"}, 1, name="execute_tool pay"),
+        span({"openinference.span.kind": "TOOL"}, 2, name="handoff to billing"),
+        span({"span.type": "agentic.delegation"}, 3, name="BaseTool.run"),
+    ]
+    result = load(OTEL, log)
+    assert ([call[0] for call in result.calls], result.problems) == (["pay"], [])
+
+
+def monocle(kind, given, number=1, parent=0):
+    found = span(
+        {
+            "span.type": f"agentic.{kind}.invocation",
+            "entity.1.name": "pay",
+            "entity.1.type": f"{kind}.server",
+        },
+        number,
+        parent,
+    )
+    found["resourceSpans"][0]["scopeSpans"][0]["spans"][0]["events"] = [
+        {"name": f"data.{name}", "attributes": [{"key": name, "value": {"stringValue": text}}]}
+        for name, text in (("input", given), ("output", "paid"))
+    ]
+    return found
+
+
+@pytest.mark.parametrize(
+    ("given", "arguments"),
+    [
+        ("{'n': 1, 'now': True}", {"n": 1, "now": True}),
+        ('{"n": 1}', {"n": 1}),
+        ("[1]", None),
+        ("{'n': f()}", None),
+        ("{" * 9000, None),
+    ],
+    ids=["python", "json", "list", "code", "deep"],
+)
+def test_monocle(load, given, arguments):
+    result = load(OTEL, [monocle("mcp", "[]", 2, 1), monocle("tool", given)])
+    assert ([call[:3] for call in result.calls], result.arguments) == (
+        [("pay", "allow", "success")],
+        [arguments],
+    )
 
 
 @pytest.mark.parametrize(

@@ -6,8 +6,10 @@ from base64 import b64encode
 
 import pytest
 
+from agentboundary.adapters import Action
+from agentboundary.adapters.receipts import entry_for
 from agentboundary.errors import InputError, MissingExtraError
-from agentboundary.receipt.ids import derived_receipt_id
+from agentboundary.ledger.writer import Ledger
 from tests.adapters.support import records, sample
 
 OTEL = "opentelemetry"
@@ -40,6 +42,28 @@ def as_objects():
     return {"spans": spans}
 
 
+def as_javascript_objects():
+    return [
+        {
+            "name": span["name"],
+            "spanContext": {
+                "traceId": f"{span['context']['trace_id']:032x}",
+                "spanId": f"{span['context']['span_id']:016x}",
+            },
+            "parentSpanContext": {"spanId": f"{span['parent']['span_id']:016x}"},
+            "attributes": span["attributes"],
+            "status": {"code": ["unset", "ok", "error"].index(span["status"]["status_code"])},
+            "startTime": [1796115599, 0],
+            "endTime": [1796115600, 5],
+            "events": [
+                {"name": e["name"], "time": [1796115600, 0], "attributes": e["attributes"]}
+                for e in span["events"]
+            ],
+        }
+        for span in as_objects()["spans"]
+    ]
+
+
 @pytest.mark.parametrize(
     "log",
     [
@@ -50,10 +74,22 @@ def as_objects():
         .encode(),
         records(sample(OTEL, "strands.jaeger.json")),
         [as_objects()],
+        as_javascript_objects(),
+        [{"resourceSpans": groups(in_base64)}],
         (len(PROTOBUF).to_bytes(4) + PROTOBUF) * 2,
         PROTOBUF * 2,
     ],
-    ids=["tempo", "tempo-v2", "grafana", "jaeger-traces", "objects", "collector-protobuf", "joined-protobuf"],
+    ids=[
+        "tempo",
+        "tempo-v2",
+        "grafana",
+        "jaeger-traces",
+        "objects",
+        "javascript",
+        "base64",
+        "collector-protobuf",
+        "joined-protobuf",
+    ],
 )
 def test_every_form_gives_the_same_receipts(load, log):
     expected, result = load(OTEL, sample(OTEL, "strands.otlp.jsonl")), load(OTEL, log)
@@ -61,11 +97,14 @@ def test_every_form_gives_the_same_receipts(load, log):
     assert (result.summary.pending_calls, result.problems) == (1, [])
 
 
-def test_plain_otlp_with_ids_in_base64_keeps_the_receipt_ids_of_earlier_releases(load):
+def test_ids_in_base64_add_nothing_to_the_receipts_that_earlier_releases_named_by_them(load, tmp_path):
     written = groups(in_base64)
     span = next(s for s in written[0]["scopeSpans"][0]["spans"] if s["name"] == "execute_tool lookup")
-    key = f"{span['traceId']}/{span['spanId']}".lower()
-    assert derived_receipt_id("import", OTEL, key) in load(OTEL, [{"resourceSpans": written}]).by_id
+    earlier = Action(f"{span['traceId']}/{span['spanId']}".lower(), "lookup", "success")
+    with Ledger(tmp_path / "old") as ledger:
+        ledger.append([entry_for(earlier, OTEL, None)])
+    summary = load(OTEL, [{"resourceSpans": written}], ledger="old").summary
+    assert (summary.new_receipts, summary.known_calls) == (2, 1)
 
 
 def test_json_after_a_blank_line_is_not_taken_for_protobuf(load):
@@ -93,3 +132,14 @@ def test_protobuf_names_the_extra_that_it_needs(load, monkeypatch):
     monkeypatch.setitem(sys.modules, "opentelemetry.proto.trace.v1.trace_pb2", None)
     with pytest.raises(MissingExtraError, match=r"\[otlp\]"):
         load(OTEL, PROTOBUF)
+
+
+def test_a_request_in_the_events_of_a_models_span_does_not_vanish(load):
+    exported, answer = groups(), json.loads(sample(OTEL, "strands.jaeger.json").read_bytes())
+    for holder, name in (
+        *((c, "name") for c in exported[0]["scopeSpans"]),
+        *((t, "operationName") for t in answer["data"]),
+    ):
+        holder["spans"] = [span for span in holder["spans"] if span[name] == "chat"]
+    for log in ({"resourceSpans": exported}, answer):
+        assert load(OTEL, [log]).summary.not_understood == 3

@@ -165,12 +165,14 @@ class _BatchWriter:
         if self._ledger is None:
             self._ledger = Ledger(self._path)
             self._hooked = HookedCalls(self._ledger) if self._vendor in HOOKED_VENDORS else None
+        calls = len(actions)
+        actions = _without_aliased(actions, self._vendor, self._ledger)
         entries = [entry_for(action, self._vendor, self._environment) for action in actions]
         unhashable = sum(bool(a.arguments) and not e.arguments for a, e in zip(actions, entries, strict=True))
         if self._hooked:
             entries = self._hooked.others(entries)
         entries = [with_seals(entry, self._privacy) for entry in entries]
-        return _BatchCounts(len(actions), self._ledger.append(entries, skip_known=True), unhashable)
+        return _BatchCounts(calls, self._ledger.append(entries, skip_known=True), unhashable)
 
     def close(self, keys: list[str]) -> list[str]:
         """Closes the ledger, and returns those of the keys that have a receipt in it."""
@@ -178,6 +180,17 @@ class _BatchWriter:
         with self._ledger:
             ids = {receipt_id(self._vendor, key): key for key in keys}
             return [ids[found] for found in self._ledger.holds(ids)] if ids else []
+
+
+def _without_aliased(actions: list[Action], vendor: str, ledger: Ledger) -> list[Action]:
+    """Leaves out the calls that have a receipt under another key, in the ledger or in this batch."""
+    ids = {receipt_id(vendor, alias): alias for action in actions for alias in action.aliases}
+    if not ids:
+        return actions
+    taken = {ids[found] for found in ledger.holds(ids)} | {
+        action.key for action in actions if not action.aliases
+    }
+    return [action for action in actions if taken.isdisjoint(action.aliases)]
 
 
 def _write_without_gc(writer: _BatchWriter, packed: bytes) -> _BatchCounts:

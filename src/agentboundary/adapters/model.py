@@ -62,6 +62,8 @@ class Action(msgspec.Struct, array_like=True, gc=False):
     """The receipt paths whose values the adapter derived. All others that it gives count as observed."""
     records: int = 1
     """How many input records it accounts for."""
+    aliases: tuple[str, ...] = ()
+    """Other keys under which the call may have a receipt already, and then gets no second."""
 
     def infer(self, *paths: str) -> None:
         self.inferred += paths

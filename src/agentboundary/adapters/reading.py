@@ -21,7 +21,7 @@ _RECORDS_TO_RECOGNISE = 10_000
 _TEXTS_PER_PROGRESS_STEP = 512
 _LARGEST_WHOLE_ARRAY = 16 * 2**20
 _PAGE_MEMBERS = (
-    *("data", "items", "runs", "results", "messages", "$set", "trace", "result"),
+    *("data", "items", "runs", "results", "messages", "$set", "trace", "result", "entries"),
     *("batches", "resourceSpans", "scopeSpans", "instrumentationLibrarySpans", "spans"),
 )
 """Lead to the records in a page. They are the same for all adapters, since each may be tried on any file."""

@@ -32,7 +32,7 @@ BUILT_IN = {
     "openai-agents": BuiltIn("openai_agents:OpenAiAgents", "the traces and spans that the SDK exports"),
     "opentelemetry": BuiltIn(
         "opentelemetry:OpenTelemetry",
-        "OTLP as JSON or protobuf, Tempo, Jaeger and the console exporter's spans",
+        "OTLP as JSON or protobuf, Tempo, Jaeger and dumps of the SDKs' spans",
     ),
 }
 

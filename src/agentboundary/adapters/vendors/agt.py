@@ -11,7 +11,7 @@ import msgspec
 from agentboundary.adapters.joins import Delay, Recent
 from agentboundary.adapters.model import Action, Adapter, Approval, Decision, NotUnderstood, Rejected, Status
 from agentboundary.adapters.summary import Summary
-from agentboundary.adapters.vendors.agt_chain import Chain
+from agentboundary.adapters.vendors.agt_chain import Chain, Export
 from agentboundary.adapters.vendors.agt_entries import AuditEntry, parse_time, seconds, unwrap_cloud_event
 from agentboundary.adapters.vendors.values import epoch_seconds, json_text, text_of
 
@@ -63,7 +63,8 @@ class MicrosoftAgt(Adapter):
     def __init__(self, summary: Summary, source_key: bytes | None = None) -> None:
         super().__init__(summary, source_key)
         self._chain = Chain(summary, source_key)
-        self._exported: list[tuple[str, str]] | None = None
+        self._export: Export | None = None
+        self._is_in_export = False
         self._finished: Delay[Action] = Delay(_ENTRIES_TO_FOLLOW_UP)
         self._decided: dict[_Subject, _Decided] = {}
         self._answers: dict[tuple[_Subject, str | None], list[_Answer]] = {}
@@ -86,13 +87,16 @@ class MicrosoftAgt(Adapter):
     def unpack(self, export: AuditEntry) -> Iterator[msgspec.Raw] | None:
         return None if export.entries is None else self._unpack(export, export.entries)
 
-    def _unpack(self, export: AuditEntry, entries: list[msgspec.Raw]) -> Iterator[msgspec.Raw]:
-        place = self.place
-        hashes: list[tuple[str, str]] = []
-        self._exported = hashes
+    def _unpack(self, page: AuditEntry, entries: list[msgspec.Raw]) -> Iterator[msgspec.Raw]:
+        export = Export(page, self.place)
+        if self._export and self._export.goes_on_in(export):
+            export = self._export
+        elif self._export:
+            self._chain.check_export(self._export)
+        export.held += len(entries)
+        self._export, self._is_in_export = export, True
         yield from entries
-        self._chain.check_export(export, hashes, place)
-        self._exported = None
+        self._is_in_export = False
 
     def missed(self) -> None:
         self._chain.missed()
@@ -103,8 +107,8 @@ class MicrosoftAgt(Adapter):
         if entry.entry_id is None and entry.agent_id is not None:
             self._read_unchained(entry)
         elif entry.entry_id and entry.event_type:
-            if self._exported is not None:
-                self._exported.append((entry.previous_hash, entry.entry_hash or ""))
+            if self._export and self._is_in_export:
+                self._export.add(entry)
             time = parse_time(entry.timestamp)
             self._chain.check(entry, time, self.place)
             if not self.is_repeat(entry.entry_id):
@@ -120,6 +124,8 @@ class MicrosoftAgt(Adapter):
         return due
 
     def finish(self) -> Iterator[Action]:
+        if self._export:
+            self._chain.check_export(self._export)
         started = [action for actions in self._started.values() for action in actions]
         # The log may still grow, and other threads' entries may stand between a call and its outcome.
         earliest = (datetime.now(UTC) - _LONGEST_CALL).timestamp()

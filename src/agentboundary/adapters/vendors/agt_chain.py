@@ -13,7 +13,52 @@ from agentboundary.adapters.model import Rejected
 from agentboundary.adapters.summary import Place, Summary
 from agentboundary.adapters.vendors.agt_entries import LIFTED, AuditEntry
 
+_NO_NODE = "0" * 64
+
 _encode = json.JSONEncoder(sort_keys=True, check_circular=False).encode
+
+
+class AuditTree:
+    """AGT's Merkle tree, which pairs a node that has no sibling with zeros. It keeps one hash for each level."""
+
+    def __init__(self) -> None:
+        self.leaves = 0
+        self._unpaired: dict[int, str] = {}
+
+    def add(self, node: str) -> None:
+        self.leaves, level = self.leaves + 1, 0
+        while level in self._unpaired:
+            node, level = _parent(self._unpaired.pop(level), node), level + 1
+        self._unpaired[level] = node
+
+    def root(self) -> str:
+        top, carried = max(self._unpaired), None
+        for level in range(top):
+            left = self._unpaired.get(level)
+            if left is not None:
+                carried = _parent(left, carried or _NO_NODE)
+            elif carried:
+                carried = _parent(carried, _NO_NODE)
+        return _parent(self._unpaired[top], carried) if carried else self._unpaired[top]
+
+
+class Export:
+    """What an export claims, and what was read of it. A huge one comes as several pages with the same claims."""
+
+    def __init__(self, page: AuditEntry, place: Place) -> None:
+        self.claims, self.place = (page.entry_count, page.merkle_root, page.exported_at), place
+        self.held = 0
+        self.tree = AuditTree()
+        self.starts_in_mid_chain = False
+
+    def goes_on_in(self, other: "Export") -> bool:
+        is_same_text = (self.place.file, self.place.line) == (other.place.file, other.place.line)
+        return is_same_text and self.claims == other.claims and self.held != self.claims[0]
+
+    def add(self, entry: AuditEntry) -> None:
+        if not self.tree.leaves:
+            self.starts_in_mid_chain = bool(entry.previous_hash)
+        self.tree.add(entry.entry_hash or "")
 
 
 class Chain:
@@ -53,21 +98,20 @@ class Chain:
         if approver and approver != entry.approver_did and entry.event_type == "approval_decision":
             self._report(place, "its approver_did, which entry_hash leaves out, contradicts its data")
 
-    def check_export(self, export: AuditEntry, entries: list[tuple[str, str]], place: Place) -> None:
-        """Checks an export's count and root against its readable entries' previous and own hashes."""
-        held = len(export.entries or ())
-        if export.entry_count not in (None, held):
-            self._report(place, f"the export says that it has {export.entry_count} entries, and has {held}")
-        elif export.merkle_root and entries and len(entries) == held:
-            previous, own = zip(*entries, strict=True)
-            if previous[0]:
+    def check_export(self, export: Export) -> None:
+        """Checks an export's count and root, once all of its entries were read."""
+        count, root, _ = export.claims
+        if count not in (None, export.held):
+            self._report(export.place, f"the export says that it has {count} entries, and has {export.held}")
+        elif root and export.held and export.tree.leaves == export.held:
+            if export.starts_in_mid_chain:
                 self._summary.notices["Merkle roots cover older entries too, and were not checked"] += 1
-            elif merkle_root(list(own)) != export.merkle_root:
+            elif export.tree.root() != root:
                 reason = (
                     "these entries do not give the export's merkle_root: "
                     "it was edited or cut short, or was made with an end_time"
                 )
-                self._summary.report("unconfirmed", place, reason)
+                self._summary.report("unconfirmed", export.place, reason)
 
     def _check_link(self, entry: AuditEntry, own: str, place: Place) -> None:
         previous, is_first = entry.previous_hash, place.file != self._file
@@ -139,11 +183,8 @@ def _digest(entry: AuditEntry, time: datetime, data: Any) -> str:
     return sha256(with_bare_words(_encode(content).encode())).hexdigest()
 
 
-def merkle_root(level: list[str]) -> str:
-    while len(level) > 1:
-        pairs = zip(level[::2], [*level[1::2], "0" * 64], strict=False)
-        level = [sha256((left + right).encode()).hexdigest() for left, right in pairs]
-    return level[0]
+def _parent(left: str, right: str) -> str:
+    return sha256((left + right).encode()).hexdigest()
 
 
 def _hash_matches(stated: str, entry: AuditEntry, time: datetime) -> bool:

@@ -160,7 +160,7 @@ class LangSmith(Adapter):
     def _is_complete(self, held: _Held) -> bool:
         action, call = held
         has_model = self._models.near(f"{call.thread}/{action.actor}") is not None
-        return has_model and self._reviews.is_plain(call.trace)
+        return has_model and self._reviews.is_settled(action, call)
 
     def _release(self, action: Action, call: CallRef, is_final: bool) -> Action:
         if call.thread:

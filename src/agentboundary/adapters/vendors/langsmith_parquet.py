@@ -4,8 +4,6 @@ import glob
 import os
 from collections.abc import Iterator
 
-import msgspec
-
 from agentboundary.errors import InputError, MissingExtraError
 
 _TEXTS = ("id", "name", "run_type", "status", "trace_id", "parent_run_id", "error")
@@ -15,7 +13,7 @@ _ROWS_PER_FETCH = 256
 _SETTINGS: dict[str, str | bool | int | float | list[str]] = {
     "autoinstall_known_extensions": False,
     "temp_directory": "",
-    "threads": 1,
+    "threads": 2,  # one decodes rows while Python reads the last
 }
 _FILE = "read_parquet(?, hive_partitioning = false)"
 
@@ -33,21 +31,24 @@ def parquet_runs(name: str) -> Iterator[bytes]:
         with duckdb.connect(config=_SETTINGS) as database:
             types = {row[0]: row[1] for row in database.execute(f"DESCRIBE FROM {_FILE}", path).fetchall()}
             columns = [column for column in (*_TEXTS, *_OBJECTS, *_TIMES) if column in types]
-            selected = ", ".join(_as_text(column, types[column]) for column in columns) or "NULL"
-            database.execute(f"SELECT {selected} FROM {_FILE}", path)
+            # A member whose value is NULL is NULL as a whole, and left out.
+            members = ", ".join(
+                f"""'"{column}":' || {_as_json(column, types[column])}""" for column in columns
+            )
+            run = f"encode(concat('{{', concat_ws(',', {members or 'NULL'}), '}}'))"
+            database.execute(f"SELECT {run} FROM {_FILE}", path)
             while rows := database.fetchmany(_ROWS_PER_FETCH):
-                for row in rows:
-                    cells = zip(columns, row, strict=False)
-                    yield msgspec.json.encode(
-                        {key: msgspec.Raw(cell) if key in _OBJECTS else cell for key, cell in cells if cell}
-                    )
+                yield from (text for (text,) in rows)
     except duckdb.Error as error:
         raise InputError(f"{name}: the Parquet data cannot be read ({str(error).splitlines()[0]})") from None
 
 
-def _as_text(column: str, kind: str) -> str:
+def _as_json(column: str, kind: str) -> str:
+    """Returns the SQL for a column's value as JSON text."""
+    if column in _OBJECTS:
+        return (
+            f"nullif({column}::VARCHAR, '')" if kind in ("VARCHAR", "JSON") else f"to_json({column})::VARCHAR"
+        )
     if kind.startswith(("TIMESTAMP WITH TIME ZONE", "TIMESTAMPTZ")):
-        return f"strftime(make_timestamp(epoch_us({column}::TIMESTAMPTZ)), '%Y-%m-%dT%H:%M:%S.%fZ')"
-    if column in _OBJECTS and kind not in ("VARCHAR", "JSON"):
-        return f"to_json({column})::VARCHAR"
-    return f"{column}::VARCHAR"
+        column = f"strftime(make_timestamp(epoch_us({column}::TIMESTAMPTZ)), '%Y-%m-%dT%H:%M:%S.%fZ')"
+    return f"to_json(nullif({column}::VARCHAR, ''))::VARCHAR"

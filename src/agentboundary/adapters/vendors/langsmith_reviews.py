@@ -138,9 +138,12 @@ class Reviews:
             self._asked.add(call.name, True)
         self._paused.pause(call.name, action)
 
-    def is_plain(self, trace: str) -> bool:
-        """Whether the trace's root was read, and is no answer to a question."""
-        return self._roots.near(trace) is False
+    def is_settled(self, action: Action, call: CallRef) -> bool:
+        """Whether no further run can change the call's review: its trace is no answer, or all of it was read."""
+        if action.status == "blocked" or self._roots.near(call.trace) is False:
+            return True
+        answer = self._answers.near(f"{call.trace}/{call.id}")
+        return bool(answer and self._resumes.near(call.trace) and self._asked.near(call.name))
 
     def end(self, action: Action, call: CallRef) -> None:
         self._paused.end(call.name, action, has_id=call.id != action.tool)

@@ -14,18 +14,22 @@ from agentboundary.adapters.vendors.span_conventions import (
     CALL_ID,
     CLOUDFLARE_STEP,
     CONVERSATION_KEYS,
+    MCP_LIBRARY,
     MCP_METHOD,
     MODEL_KEYS,
     OPERATION,
     TOOL,
     Convention,
     convention_of,
-    only_sums_up,
     read_call,
+    runs_nothing,
+    tool_in_name,
 )
-from agentboundary.adapters.vendors.span_signs import read_signs
+from agentboundary.adapters.vendors.span_signs import Roles, read_signs, requested_in_events, roles_of
 from agentboundary.adapters.vendors.span_tree import SpanCall, SpanTree
+from agentboundary.adapters.vendors.span_twins import Twins
 from agentboundary.adapters.vendors.spans import Attributes, Span, SpanEvent, first_text, text, value
+from agentboundary.adapters.vendors.spans_jaeger import JaegerSpan, JaegerTrace
 from agentboundary.adapters.vendors.spans_json import JsonRecord, JsonSpans, OtlpSpan, decode_record
 from agentboundary.adapters.vendors.spans_protobuf import is_protobuf, protobuf_spans
 from agentboundary.adapters.vendors.tool_requests import ToolRequests
@@ -33,7 +37,8 @@ from agentboundary.adapters.vendors.tool_requests import ToolRequests
 _AGENT_KEYS = ("gen_ai.agent.name", "gen_ai.agent.id")
 _MODEL, _SERVER = MODEL_KEYS[0], "server.address"
 _APPROVAL_STATE = "cloudflare.agents.tool.approval.state"
-_MCP_LIBRARY, _AGENT_OPERATION = "opentelemetry.instrumentation.mcp", "invoke_agent"
+_AGENT_OPERATION = "invoke_agent"
+_DECISION = "pydantic_ai.approval.decision"
 _NO_OUTCOME = "tool spans show no outcome; have the instrumentation record results to get one"
 
 
@@ -42,6 +47,7 @@ class OpenTelemetry(Adapter):
         super().__init__(summary, source_key)
         self._json = JsonSpans()
         self._tree = SpanTree()
+        self._twins = Twins()
         self._held: Backlog[SpanCall] = Backlog(SpanCall, self._is_complete)
         self._paused = PausedCalls()
         self._models = SoleValues()
@@ -60,64 +66,77 @@ class OpenTelemetry(Adapter):
     def prepare(self, files: Sequence[str], final: bool) -> None:
         super().prepare(files, final)
         self._may_have_mcp, self._may_have_models, self._may_have_agents = may_hold(
-            files, (MCP_METHOD, _MCP_LIBRARY), MODEL_KEYS, (_AGENT_OPERATION,)
+            files, (MCP_METHOD, MCP_LIBRARY), MODEL_KEYS, (_AGENT_OPERATION,)
         )
 
-    def decoder(self) -> Callable[[bytes | msgspec.Raw], JsonRecord]:
+    def decoder(self) -> Callable[[bytes | msgspec.Raw], JsonRecord | JaegerSpan]:
         return decode_record
 
-    def recognises(self, record: OtlpSpan | Span) -> bool:
+    def recognises(self, record: object) -> bool:
         return not isinstance(record, JsonRecord) or record.is_trace_data
 
-    def unpack(self, record: OtlpSpan | Span) -> Iterable[Any] | None:
-        return self._json.unpack(record) if type(record) is JsonRecord else None
+    def unpack(self, record: object) -> Iterable[Any] | None:
+        return (
+            self._json.unpack(record) if type(record) is JsonRecord or type(record) is JaegerTrace else None
+        )
 
     def unpack_binary(self, name: str, file: BufferedReader) -> Iterator[Span] | None:
         return protobuf_spans(name, file) if is_protobuf(file) else None
 
-    def read(self, record: OtlpSpan | Span) -> Iterable[Action]:
+    def read(self, record: OtlpSpan | JaegerSpan | Span) -> Iterable[Action]:
         span = record if isinstance(record, Span) else self._json.span(record)
         if span is None:
             return ()
         attributes, tool, records = span.attributes, None, 1
-        operation = text(attributes, OPERATION)
-        refusals = [event for event in span.events if _pydantic_answer(event) is False] if span.events else []
+        roles, operation = roles_of(tuple(attributes)), text(attributes, OPERATION)
+        decisions = span.events((_DECISION,))
         if _APPROVAL_STATE in attributes:
             self._read_approval_span(span)
-        elif convention := convention_of(attributes, operation):
-            tool = self._read_tool_span(span, convention, refusals)
+        elif roles.conventions and (convention := convention_of(roles.conventions, attributes, operation)):
+            tool = self._read_tool_span(span, convention, decisions)
             records = int(tool is None)
         else:
-            self._read_context(span, operation)
+            self._read_context(span, roles, operation)
         self._tree.add(span, tool)
-        for event in refusals:
-            named = attributes | {key: event.attributes.get(key) for key in (TOOL, CALL_ID)}
-            key = f"{span.key or span.id}/{text(named, CALL_ID)}"
-            self._refuse(span, named, key, event.nanoseconds, span.id, records)
-            records = 0
+        for event in decisions:
+            if _pydantic_answer(event) is False:
+                named = {**attributes, **{key: event.attributes.get(key) for key in (TOOL, CALL_ID)}}
+                self._refuse(
+                    span, named, f"{span.id}/{text(named, CALL_ID)}", event.nanoseconds, span.id, records
+                )
+                records = 0
         due = self._held.tick()
-        return [action for call in due if (action := self._release(call, False))] if due else ()
+        return [self._noted(self._described(call, is_final=False)) for call in due] if due else ()
 
     def finish(self) -> Iterator[Action]:
         self._last_context = ("", None, None)
         for call in self._tree.outermost_mcp_calls(self.summary, self.final):
-            yield self._described(call, is_final=True)
-        for call in self._held.rest():
-            self._tree.absorb(call)
-            if action := self._release(call, is_final=True):
-                yield action
+            yield self._noted(self._described(call, is_final=True))
+        yield from map(self._noted, self._twins.joined(self._held_calls()))
         yield from self._paused.unfinished(self.summary)
         self._requests.report(self.summary)
 
-    def _read_context(self, span: Span, operation: str | None) -> None:
-        sign, requested = read_signs(span, operation, self._requests)
+    def _held_calls(self) -> Iterator[tuple[str, Action]]:
+        for call in self._held.rest():
+            self._tree.absorb(call)
+            yield call.span, self._described(call, is_final=True)
+
+    def _noted(self, action: Action) -> Action:
+        if action.status == "unknown":
+            self.summary.notices[_NO_OUTCOME] += 1
+        return action
+
+    def _read_context(self, span: Span, roles: Roles, operation: str | None) -> None:
+        sign, requested = read_signs(span, roles, operation, self._requests)
         if sign:
             self._tree.add(span, None)
             raise NotUnderstood(f"this span looks like a tool call in an unknown convention: {sign}"[:300])
         if requested:
             self._requests.add(requested, self.place)
+        elif operation == "chat" and span.written_events and not self._requests.is_excused(span.trace):
+            self._requests.add_unless_excused(requested_in_events(span), self.place, span.trace)
         is_agent = operation == _AGENT_OPERATION
-        model = first_text(span.attributes, MODEL_KEYS)
+        model = roles.model and text(span.attributes, roles.model)
         use = (span.id if is_agent else span.parent or span.trace, model)
         if (
             model and model != "unknown" and use != self._last_model_use
@@ -128,19 +147,19 @@ class OpenTelemetry(Adapter):
         if is_agent:
             self._agents.offer(span.id, text(span.attributes, "gen_ai.agent.name"))
 
-    def _read_tool_span(self, span: Span, convention: Convention, refusals: list[SpanEvent]) -> str | None:
+    def _read_tool_span(self, span: Span, convention: Convention, decisions: list[SpanEvent]) -> str | None:
         """Returns the tool's name, which is empty for a paused call, or None if the span is no call."""
         attributes = span.attributes
-        is_mcp = MCP_METHOD in attributes or span.origin.library == _MCP_LIBRARY
-        tool = named = first_text(attributes, convention.tool)
-        if is_mcp and not tool:
-            tool = span.name.partition("tools/call ")[2]
-        if only_sums_up(attributes, tool):
+        is_mcp = convention.is_mcp or MCP_METHOD in attributes or span.origin.library == MCP_LIBRARY
+        named = first_text(attributes, convention.tool)
+        tool = named or tool_in_name(span, is_mcp)
+        if runs_nothing(span, tool):
             return None
         if not tool:
             raise NotUnderstood(f"this tool span has no {convention.tool[0]}")
         self._requests.traced.add(tool)
-        call = _call(span, attributes, tool, span.key or span.id, span.end_nanoseconds, convention.call_id)
+        self._requests.excuse(span.trace)
+        call = _call(span, attributes, tool, span.id, span.end_nanoseconds, convention.call_id)
         action, call.is_server = call.action, bool(named)
         read_call(action, span, convention)
         name = call.call or _by_content(attributes, action)
@@ -150,7 +169,7 @@ class OpenTelemetry(Adapter):
             return ""
         if action.time:
             self._paused.end(name, action, has_id=bool(call.call))
-        for event in span.events:
+        for event in list(decisions):
             answer = _pydantic_answer(event)
             if answer is not None and text(event.attributes, CALL_ID) in (None, call.call_id):
                 action.decision = "require-approval"
@@ -158,13 +177,18 @@ class OpenTelemetry(Adapter):
                     approver = text(attributes, "pydantic_ai.approval.answered_by")
                     action.approval = Approval(approver, _time(event.nanoseconds))
                 else:
-                    refusals.remove(event)
+                    decisions.remove(event)
         call.may_be_joined_late = CLOUDFLARE_STEP in attributes
-        (self._tree.hold_mcp_call if is_mcp else self._held.hold)(call)
+        if is_mcp:
+            self._may_have_mcp = True
+            self._tree.hold_mcp_call(call)
+        else:
+            self._twins.add(span, call, convention)
+            self._held.hold(call)
         return tool
 
     def _read_approval_span(self, span: Span) -> None:
-        attributes, key, end = span.attributes, span.key or span.id, span.end_nanoseconds
+        attributes, key, end = span.attributes, span.id, span.end_nanoseconds
         state = text(attributes, _APPROVAL_STATE)
         if state == "approved":
             self._approvals.add(span.parent, Approval(time=_time(end)))
@@ -197,24 +221,18 @@ class OpenTelemetry(Adapter):
         self._held.hold(call)
 
     def _is_complete(self, call: SpanCall) -> bool:
-        """A server's span may lie anywhere, and change the outcome. A parent and a model need only be found."""
-        if call.may_be_joined_late or self._may_have_mcp:
+        """Whether no later span can add to the call. A server's span or a twin may lie anywhere."""
+        if call.may_be_joined_late or self._may_have_mcp or self._twins.are_possible:
             return False
         if call.parent == self._last_complete_parent:
             return True
         if self._may_have_models and self._models.near(call.trace) is None:
-            return bool(call.action.model and self._tree.parent(call, is_final=False))
+            return bool(call.action.model and self._tree.has_near_parent(call))
         if call.parent and (self._may_have_agents or self._may_have_models):
-            if self._tree.parent(call, is_final=False) is None:
+            if not self._tree.has_near_parent(call):
                 return False
             self._last_complete_parent = call.parent
         return True
-
-    def _release(self, call: SpanCall, is_final: bool) -> Action | None:
-        if self._tree.repeats_parent(call, is_final):
-            self.summary.imported += call.action.records
-            return None
-        return self._described(call, is_final)
 
     def _described(self, call: SpanCall, is_final: bool) -> Action:
         action, look_up = call.action, JoinTable.get if is_final else JoinTable.near
@@ -226,8 +244,6 @@ class OpenTelemetry(Adapter):
             action.decision = "require-approval"  # refused, yet it ran
         if action.decision:
             action.infer("policy.decision")
-        if action.status == "unknown":
-            self.summary.notices[_NO_OUTCOME] += 1
         place = call.parent or call.trace
         if place != self._last_context[0]:  # calls come beside their siblings
             model = agent = None
@@ -267,6 +283,8 @@ def _call(
         environment=origin.environment,
         inferred=() if agent else ("actor.id",),
     )
+    if span.former_id and span.former_id != span.id:
+        action.aliases = (key.replace(span.id, span.former_id),)
     call_id = first_text(attributes, id_keys)
     call = f"{first_text(attributes, CONVERSATION_KEYS) or ''}/{call_id}" if call_id else ""
     return SpanCall(action, span.trace, span.id, span.parent, call, call_id)
@@ -278,8 +296,6 @@ def _by_content(attributes: Attributes, action: Action) -> str:
 
 
 def _pydantic_answer(event: SpanEvent) -> bool | None:
-    if event.name != "pydantic_ai.approval.decision":
-        return None
     answer = value(event.attributes, ("pydantic_ai.approval.approved",))
     return answer if isinstance(answer, bool) else None
 

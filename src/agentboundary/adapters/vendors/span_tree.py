@@ -16,12 +16,14 @@ from agentboundary.adapters.vendors.values import epoch_seconds
 
 _MAX_LEVELS = 64
 """Also ends the search in spans that name each other as parents."""
+WEIGHTS = {"success": 1, "failure": 2, "blocked": 3}
+"""Of two outcomes of one call, the weightier holds. An outer span often misses an error in the reply."""
 _NO_CALLER = (
     "MCP calls are pending, since their callers' spans are not in these files and would repeat them; "
     "add those, or give --final"
 )
-_Node = tuple[str, str | None, str | None, bool]
-"""A span's parent, its tool if it is a call, the library that wrote it, and whether it failed."""
+_Node = tuple[str, str | None]
+"""A span's parent, and its tool if it is a call."""
 _Outer = tuple[str, str, str]
 """A tool span, its parent and its tool."""
 
@@ -39,37 +41,37 @@ class SpanCall(msgspec.Struct, array_like=True, gc=False):
     """Whether an MCP span names its tool as the conventions ask, which the SDK's client does not."""
 
 
+def take_over(action: Action, other: Action) -> None:
+    """Adds what another span says of the same call: what this one lacks, and any failure or refusal."""
+    if not action.arguments and other.arguments:
+        action.arguments = other.arguments
+        action.inferred = tuple(path for path in action.inferred if path != "arguments_hash")
+        if "arguments_hash" in other.inferred:
+            action.infer("arguments_hash")
+    action.system = action.system or other.system
+    if other.decision and not action.decision:
+        action.decision, action.approval = other.decision, other.approval
+        action.infer("policy.decision")
+    if WEIGHTS.get(other.status, 0) > WEIGHTS.get(action.status, 0):
+        action.status, action.error_code = other.status, other.error_code
+        action.infer("execution.status")
+
+
 class SpanTree:
     def __init__(self) -> None:
         self._parents: JoinTable[_Node] = JoinTable(_Node)
-        self._libraries: set[str | None] = set()
-        """Those that wrote tool spans."""
         self._mcp_calls: OverflowList[SpanCall] = OverflowList(SpanCall)
         self._last_inner: JoinTable[tuple[float, str]] = JoinTable(tuple[float, str], max)
         self._inner_calls: JoinTable[list[SpanCall]] = JoinTable(list[SpanCall], list.__add__, is_bulky=True)
 
     def add(self, span: Span, tool: str | None) -> None:
-        self._parents.add(span.id, (span.parent, tool, span.origin.library, span.status == "error"))
-        if tool:
-            self._libraries.add(span.origin.library)
+        self._parents.add(span.id, (span.parent, tool))
 
     def hold_mcp_call(self, call: SpanCall) -> None:
         self._mcp_calls.append(call)
 
-    def parent(self, call: SpanCall, is_final: bool) -> _Node | None:
-        return self._parents.get(call.parent) if is_final else self._parents.near(call.parent)
-
-    def repeats_parent(self, call: SpanCall, is_final: bool) -> bool:
-        """Whether a second library traced this call in the span above, which says as much."""
-        action = call.action
-        parent = self.parent(call, is_final) if len(self._libraries) > 1 else None
-        if parent is None or parent[1] != action.tool:
-            return False
-        _, _, library, has_failed = parent
-        says_more = (
-            action.decision or action.status == "blocked" or (action.status == "failure" and not has_failed)
-        )
-        return library != action.framework and not says_more
+    def has_near_parent(self, call: SpanCall) -> bool:
+        return self._parents.near(call.parent) is not None
 
     def outermost_mcp_calls(self, summary: Summary, final: bool) -> Iterator[SpanCall]:
         """Yields the MCP spans that are calls of their own, and notes the others for `absorb`."""
@@ -102,15 +104,12 @@ class SpanTree:
         action, has_server = call.action, False
         for inner in (self._inner_calls and self._inner_calls.get(call.span)) or ():
             below = inner.action
-            action.arguments = action.arguments or below.arguments
-            action.system = action.system or below.system
-            if (action.status == "unknown" and below.status == "success") or (
-                below.status == "failure" and action.status in ("success", "unknown")
-            ):
-                action.status, action.error_code = below.status, below.error_code
-                action.infer("execution.status")
+            take_over(action, below)
             if is_mcp and inner.is_server and not call.is_server:
-                action.key = below.key  # as when the server's spans are imported alone
+                action.key, action.aliases = (
+                    below.key,
+                    below.aliases,
+                )  # as when the server's spans are imported alone
             has_server |= inner.is_server
         return has_server
 
@@ -128,7 +127,7 @@ class SpanTree:
         for _ in range(_MAX_LEVELS):
             if not above or not (found := self._parents.get(above)):
                 break
-            parent, name = found[:2]
+            parent, name = found
             if name:
                 prefix = name.removesuffix(tool)
                 is_same = not prefix or (prefix != name and not prefix[-1].isalnum())

@@ -1,15 +1,14 @@
 """A span, whichever form it was exported in, and the values of its attributes."""
 
+from collections.abc import Callable, Mapping
 from typing import Any, Literal
 
 import msgspec
 
-Attributes = dict[str, Any]
-"""Values stay as JSON text or protobuf messages until asked for, since most never are and some are long."""
+Attributes = Mapping[str, Any]
+"""Most values stay as JSON text or protobuf messages until asked for, since few ever are and some are long."""
 SpanStatus = Literal["unset", "ok", "error"]
 
-EVENT_NAMES = frozenset({"exception", "gen_ai.tool.message", "pydantic_ai.approval.decision"})
-"""The events that say something of a call. Others, which may hold whole conversations, are not decoded."""
 STATUSES: dict[object, SpanStatus] = {
     **dict.fromkeys((1, "STATUS_CODE_OK", "OK", "Ok", "ok", "StatusCode.OK"), "ok"),
     **dict.fromkeys((2, "STATUS_CODE_ERROR", "ERROR", "Error", "error", "StatusCode.ERROR"), "error"),
@@ -37,13 +36,19 @@ class Span(msgspec.Struct, gc=False):
     """The trace's id, a slash and the span's id, in hexadecimal. So is `parent`, which is empty in a root."""
     parent: str
     name: str
+    start_nanoseconds: int | str
     end_nanoseconds: int
     status: SpanStatus
     attributes: Attributes
-    events: list[SpanEvent]
+    written_events: Any
+    read_events: Callable[[Any, tuple[str, ...]], list[SpanEvent]]
     origin: SpanOrigin
-    key: str = ""
-    """Names the span in its receipt, if `id` does not."""
+    former_id: str = ""
+    """What named the span in the receipts of earlier releases, if `id` did not."""
+
+    def events(self, names: tuple[str, ...]) -> list[SpanEvent]:
+        """Decodes the events that have these names. The others may hold whole conversations."""
+        return self.read_events(self.written_events, names) if self.written_events else []
 
 
 class Pair(msgspec.Struct, gc=False):
@@ -88,10 +93,10 @@ def text(attributes: Attributes, key: str) -> str | None:
     raw = attributes.get(key)
     if raw is None:
         return None
-    if type(raw) is not msgspec.Raw:
-        return raw.string_value or None
-    found = _decode(raw)
-    return found.stringValue if type(found) is _Value else found if type(found) is str else None
+    if type(raw) is msgspec.Raw:
+        found = _decode(raw)
+        return found.stringValue if type(found) is _Value else found if type(found) is str else None
+    return raw if type(raw) is str else getattr(raw, "string_value", None) or None
 
 
 def first_text(attributes: Attributes, keys: tuple[str, ...]) -> str | None:
@@ -106,7 +111,7 @@ def value(attributes: Attributes, keys: tuple[str, ...]) -> Any:
     for key in keys:
         if (raw := attributes.get(key)) is not None:
             if type(raw) is not msgspec.Raw:
-                return _from_message(raw)
+                return _from_message(raw) if hasattr(raw, "WhichOneof") else raw
             found = _decode(raw)
             return (type(found) is _Value and found.stringValue) or _from_json(found)
     return None

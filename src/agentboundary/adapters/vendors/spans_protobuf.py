@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 from io import BufferedReader
 from typing import Any
 
 from agentboundary._io.limits import MAX_IMPORTED_BYTES
-from agentboundary.adapters.vendors.spans import EVENT_NAMES, STATUSES, Span, SpanEvent, origin_of
+from agentboundary.adapters.vendors.spans import STATUSES, Span, SpanEvent, origin_of
 from agentboundary.errors import InputError, MissingExtraError
 
 _GROUP_TAG = b"\n"
@@ -23,13 +24,14 @@ def is_protobuf(file: BufferedReader) -> bool:
 def protobuf_spans(name: str, file: BufferedReader) -> Iterator[Span]:
     try:
         from google.protobuf.message import DecodeError
-        from opentelemetry.proto.trace.v1.trace_pb2 import ResourceSpans
+        from opentelemetry.proto.trace.v1.trace_pb2 import DESCRIPTOR
     except ImportError:
         raise MissingExtraError(f"{name}: OTLP protobuf", "otlp") from None
 
+    group_type = _with_maps(DESCRIPTOR)
     try:
         for data in _groups(file):
-            group = ResourceSpans.FromString(data)
+            group = group_type.FromString(data)
             resource = _by_key(group.resource.attributes)
             for scoped in group.scope_spans:
                 origin = origin_of(resource, scoped.scope.name, scoped.scope.version)
@@ -40,18 +42,45 @@ def protobuf_spans(name: str, file: BufferedReader) -> Iterator[Span]:
                         f"{trace}/{span.span_id.hex()}",
                         f"{trace}/{parent.hex()}" if parent else "",
                         span.name,
+                        span.start_time_unix_nano,
                         span.end_time_unix_nano,
                         STATUSES.get(span.status.code, "unset"),
-                        _by_key(span.attributes),
-                        [
-                            SpanEvent(e.name, e.time_unix_nano, _by_key(e.attributes))
-                            for e in span.events
-                            if e.name in EVENT_NAMES
-                        ],
+                        span.attributes,
+                        span.events,
+                        _events,
                         origin,
                     )
     except (DecodeError, EOFError) as error:
         raise InputError(f"{name}: the OTLP protobuf data is damaged or ends early ({error})") from None
+
+
+@cache
+def _with_maps(original: Any) -> Any:
+    """Returns `ResourceSpans` with a span's attributes as a map, so that no Python code need look at each.
+
+    On the wire, a map is the same as OTLP's list of keys and values.
+    """
+    from google.protobuf.descriptor_pb2 import FileDescriptorProto
+    from google.protobuf.descriptor_pool import DescriptorPool
+    from google.protobuf.message_factory import GetMessageClass
+
+    pool = DescriptorPool()
+    for dependency in original.dependencies:
+        pool.AddSerializedFile(dependency.serialized_pb)
+    file = FileDescriptorProto.FromString(original.serialized_pb)
+    span = next(message for message in file.message_type if message.name == "Span")
+    attributes = next(field for field in span.field if field.name == "attributes")
+    entry = span.nested_type.add()
+    original.pool.FindMessageTypeByName(attributes.type_name.lstrip(".")).CopyToProto(entry)
+    del entry.field[2:]  # a map's entry has only a key and a value
+    entry.name, entry.options.map_entry = "AttributesEntry", True
+    attributes.type_name = f".{file.package}.Span.{entry.name}"
+    pool.Add(file)
+    return GetMessageClass(pool.FindMessageTypeByName(f"{file.package}.ResourceSpans"))
+
+
+def _events(events: Any, names: tuple[str, ...]) -> list[SpanEvent]:
+    return [SpanEvent(e.name, e.time_unix_nano, _by_key(e.attributes)) for e in events if e.name in names]
 
 
 def _groups(file: BufferedReader) -> Iterator[bytes]:

@@ -17,13 +17,14 @@ _NAME = re.compile(rb'ame(?<="name|lName)\\?":\s*\\?"([^"]*?)\\?"')
 
 
 class _Part(msgspec.Struct, gc=False):
-    """Any level of a model's answer, as the GenAI conventions, OpenAI, Anthropic or LangChain write it."""
+    """Any level of a model's answer, as the GenAI conventions, OpenAI, Anthropic, Bedrock or LangChain write it."""
 
     type: str | None = None
     role: str | None = None
     name: str | None = None
     toolName: str | None = None
     function: "_Part | None" = None
+    toolUse: "_Part | None" = None
     tool_calls: "list[_Part] | None" = None
     parts: "_Parts" = None
     content: "_Parts" = None
@@ -77,8 +78,8 @@ def _names(part: object, is_call: bool = False) -> Iterator[str]:
         if is_call or part.toolName or part.type in _CALL_TYPES:
             if name := part.toolName or (part.function or part).name:
                 yield name
-        elif part.tool_calls:
-            yield from _names(part.tool_calls, is_call=True)
+        elif calls := part.tool_calls or part.toolUse:
+            yield from _names(calls, is_call=True)
         elif inner := (
             part.parts
             or part.choices

@@ -1,0 +1,106 @@
+"""Jaeger's JSON, from its query API or the download in its interface."""
+
+import re
+from functools import cache
+from typing import Any
+
+import msgspec
+
+from agentboundary.adapters.vendors.spans import STATUSES, Span, SpanEvent, SpanOrigin, first_text, origin_of
+from agentboundary.adapters.vendors.values import ABSENT
+
+_TRACE_DIGITS, _SPAN_DIGITS = 32, 16
+_LIBRARY, _VERSION = ("otel.scope.name", "otel.library.name"), ("otel.scope.version", "otel.library.version")
+_NAME_FIELDS = ("event", "message")
+
+
+class _Tag(msgspec.Struct, gc=False):
+    key: str
+    value: Any = None
+
+
+class _Reference(msgspec.Struct, gc=False):
+    refType: str = ""
+    spanID: str = ""
+
+
+class _Log(msgspec.Struct, gc=False):
+    timestamp: int = 0
+    fields: list[_Tag] | None = None
+
+
+class JaegerProcess(msgspec.Struct, gc=False):
+    serviceName: str | None = None
+    tags: list[_Tag] | None = None
+
+    @property
+    def origin(self) -> SpanOrigin:
+        return SpanOrigin(self.serviceName, origin_of(_by_key(self.tags)).environment)
+
+
+class JaegerSpan(msgspec.Struct, gc=False):
+    traceID: str = ""
+    spanID: str = ""
+    operationName: str = ""
+    references: list[_Reference] | None = None
+    startTime: int = 0
+    """In microseconds, like all of Jaeger's times."""
+    duration: int = 0
+    tags: list[_Tag] | None = None
+    logs: msgspec.Raw = ABSENT
+    processID: str = ""
+
+
+class JaegerTrace(msgspec.Struct, gc=False):
+    spans: list[JaegerSpan]
+    processes: dict[str, JaegerProcess] | None = None
+
+
+_decode_logs = msgspec.json.Decoder(list[_Log] | None).decode
+
+
+def jaeger_span(record: JaegerSpan, process: SpanOrigin) -> Span:
+    trace, tags, parent = record.traceID.lower().zfill(_TRACE_DIGITS), _by_key(record.tags), ""
+    for link in record.references or ():
+        if link.refType == "CHILD_OF" and link.spanID.strip("0"):
+            parent = f"{trace}/{link.spanID.lower().zfill(_SPAN_DIGITS)}"
+            break
+    return Span(
+        trace,
+        f"{trace}/{record.spanID.lower().zfill(_SPAN_DIGITS)}",
+        parent,
+        record.operationName,
+        record.startTime * 1000,
+        (record.startTime + record.duration) * 1000,
+        "error"
+        if tags.get("error") in (True, "true")
+        else STATUSES.get(str(tags.get("otel.status_code")), "unset"),
+        tags,
+        record.logs,
+        _events,
+        SpanOrigin(
+            process.service, process.environment, first_text(tags, _LIBRARY), first_text(tags, _VERSION)
+        ),
+    )
+
+
+def _events(logs: msgspec.Raw, names: tuple[str, ...]) -> list[SpanEvent]:
+    if not _mention(names).search(logs):
+        return []
+    events = []
+    for log in _decode_logs(logs) or ():
+        fields = log.fields or []
+        # The event's name may share its key with one of its attributes.
+        if named := [tag for tag in fields if tag.key in _NAME_FIELDS and tag.value in names]:
+            others = {tag.key: tag.value for tag in fields if tag is not named[0]}
+            events.append(SpanEvent(named[0].value, log.timestamp * 1000, others))
+    return events
+
+
+@cache
+def _mention(names: tuple[str, ...]) -> re.Pattern[bytes]:
+    return re.compile("|".join(map(re.escape, names)).encode())
+
+
+def _by_key(tags: list[_Tag] | None) -> dict[str, Any]:
+    return {tag.key: tag.value for tag in tags or ()}
