@@ -14,9 +14,8 @@ from benchmarks.long_ledger import BYTES_EACH, write_long_ledger
 
 TITLE = "Writing a ledger"
 METHOD = """
-Bulk append
-times `Ledger.append` on drafts with provenance, arguments and non-ASCII text. Opening is `Ledger(path)`,
-one append and `close`.
+Bulk append times `Ledger.append`, which uses two cores, on drafts with provenance, arguments and non-ASCII text.
+Every receipt is on disk and signed when it returns. Opening is `Ledger(path)`, one append and `close`.
 A proof is the whole `prove` process, timed in turns with the same command on a ledger of 10, which is its
 start-up: the median of 15, each for another receipt, with the files in the page cache as far as they fit.
 """
@@ -25,7 +24,7 @@ _BATCH = 20_000
 
 
 def measure(scratch: Path, scale: float) -> Iterator[Figure]:
-    key_file, count = scratch / "key", int(1_000_000 * scale)
+    key_file, count = scratch / "key", int(500_000 * scale)
     chance, seconds = random.Random(0), 0.0
     with Ledger(scratch / "large", key_file=key_file) as large:
         large.add_policies(POLICIES)
@@ -56,7 +55,7 @@ def measure(scratch: Path, scale: float) -> Iterator[Figure]:
         f"{at_large / at_ten:.2f}x the time",
     )
     shutil.rmtree(large.path)
-    yield from proofs(scratch, key_file, int(10_000_000 * scale))
+    yield from proofs(scratch, key_file, int(5_000_000 * scale))
 
 
 def proofs(scratch: Path, key_file: Path, count: int) -> Iterator[Figure]:

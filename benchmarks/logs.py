@@ -1,15 +1,10 @@
 """Makes logs and ledgers of varied receipts for the benchmarks."""
 
-import atexit
 import random
-import shutil
-import tempfile
 import uuid
 from base64 import b64encode
 from datetime import UTC, datetime, timedelta
-from functools import cache
 from hashlib import sha512
-from pathlib import Path
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
@@ -18,7 +13,7 @@ from agentboundary import compute_arguments_hash
 from agentboundary.ledger.entries import Entry
 from agentboundary.ledger.writer import Ledger
 from agentboundary.receipt.approvals import APPROVE, approval_of, make_vote, statement_of
-from agentboundary.receipt.builder import draft_receipt, seal_receipt
+from agentboundary.receipt.builder import draft_receipt
 from agentboundary.receipt.canonical import canonical_json
 from agentboundary.receipt.provenance import present_leaves
 from agentboundary.receipt.times import format_time
@@ -51,20 +46,6 @@ _MIX = [*_OTHERS, _DEPLOY]
 _BATCH = 10_000
 _APPROVER = Ed25519PrivateKey.from_private_bytes(bytes(32))
 _NOTES = ["Rückerstattung für Bestellung", "注文の返金", "возврат платежа", "ready to ship 🚀"]
-
-
-@cache
-def plain_log(count: int) -> Path:
-    """Made once for all the topics of a run, since a long one takes minutes."""
-    folder = Path(tempfile.mkdtemp(prefix="agentboundary-log-"))
-    atexit.register(shutil.rmtree, folder)
-    chance, prior = random.Random(count), None
-    with open(folder / "receipts.jsonl", "wb") as log:
-        for number in range(count):
-            receipt, _ = draft_action(chance, number, rich=False)
-            log.write(seal_receipt(receipt, prior) + b"\n")
-            prior = receipt
-    return folder / "receipts.jsonl"
 
 
 def conditional_policies() -> list[dict]:

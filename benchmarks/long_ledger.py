@@ -21,7 +21,7 @@ BYTES_EACH = 1000
 _BATCH = 20_000
 
 
-def write_long_ledger(path: Path, key_file: Path, count: int) -> list[str]:
+def write_long_ledger(path: Path, key_file: Path | None, count: int) -> list[str]:
     """Appends that many receipts with arguments. Their ids do not sort by time. Returns one id of each batch."""
     chance, samples = random.Random(count), []
     with Ledger(path, key_file=key_file) as ledger:

@@ -5,7 +5,6 @@ from contextlib import suppress
 from pathlib import Path
 
 from agentboundary import ActionBlocked, ApprovalPending, Boundary
-from agentboundary.ledger.keys import default_key_file
 from benchmarks.costs import Cost, call_cost, command_cost, growth
 from benchmarks.harness import Figure
 from benchmarks.long_ledger import write_long_ledger
@@ -59,7 +58,7 @@ def _long_history(folder: Path, count: int) -> Iterator[tuple[str, Cost]]:
     with Boundary(folder, _POLICIES) as boundary:
         _submit(boundary, 0)
         boundary.withdraw("0")
-    write_long_ledger(folder, default_key_file(), count)
+    write_long_ledger(folder, None, count)
     with Boundary(folder, _POLICIES) as boundary:
         yield "A process's first `submit`, after {} receipts", call_cost(lambda: _submit(boundary, 1))
         yield "`submit` of a key that ended {} receipts ago", call_cost(lambda: _submit(boundary, 0))

@@ -79,6 +79,27 @@ def test_the_rest_verifies_names_the_archived_range_and_takes_appends(ledger, co
     assert outcome(cold, ledger) == outcome(ledger.parent) == ("verified", 36, set())
 
 
+@pytest.mark.parametrize(
+    "resave",
+    [
+        lambda lines: lines,
+        lambda lines: lines[:7] + lines[9:],
+        lambda lines: lines[::-1],
+        lambda lines: [*lines[:3], lines[3].replace(id_of(3).encode(), id_of(99).encode()), *lines[3:]],
+        lambda lines: [b"\xef\xbb\xbf", *(line.replace(b"\n", b"\r\n\r\n") for line in lines)],
+    ],
+    ids=["in order", "some missing", "reversed", "one without a receipt", "saved by an editor"],
+)
+def test_each_segment_gets_exactly_its_own_arguments(ledger, cold, resave):
+    file = ledger / "arguments.jsonl"
+    file.write_bytes(data := b"".join(resave(file.read_bytes().splitlines(keepends=True))))
+    archive(ledger, 20, cold, most=8)
+    for segment, numbers in zip(sorted(cold.iterdir()), (range(8), range(8, 16), range(16, 20)), strict=True):
+        with open_ledger(segment) as part:
+            own = [(id_of(n), arguments_of(n)) for n in numbers if id_of(n).encode() in data]
+            assert sorted(part.arguments()) == sorted(own)
+
+
 def test_archiving_stops_at_the_first_receipt_that_is_not_old_enough(tmp_path, cold):
     write(tmp_path / "ledger", [2, 1, 50, 3])
     [segment] = archive(tmp_path / "ledger", 10, cold)

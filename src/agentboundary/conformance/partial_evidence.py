@@ -33,7 +33,8 @@ def kept_lines(files: Mapping[str, bytes], first: int, last: int) -> dict[str, b
     ledger, lines = reader_of(files), files[layout.RECEIPTS].splitlines(keepends=True)
     if not first <= last <= len(lines):
         raise InputError(f"keep_lines: there are no lines {first} to {last}")
-    part = part_of(ledger, LedgerTree(ledger), Cursor(first - 1, sum(map(len, lines[: first - 1]))), last)
+    start, end = (Cursor(count, sum(map(len, lines[:count]))) for count in (first - 1, last))
+    part = part_of(ledger, LedgerTree(ledger), start, end)
     cut = {layout.RECEIPTS: part.receipt_file, layout.ARGUMENTS: part.arguments_file}
     return {layout.RANGE: part.range.encode()} | {
         n: b"".join(file.blocks()) for n, file in cut.items() if file

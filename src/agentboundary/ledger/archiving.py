@@ -31,8 +31,8 @@ from agentboundary.ledger.errors import LedgerAltered
 from agentboundary.ledger.layout import ARCHIVED, ARGUMENTS, RECEIPTS
 from agentboundary.ledger.ledger_tree import LedgerTree
 from agentboundary.ledger.opening import open_ledger
-from agentboundary.ledger.parts import part_of
-from agentboundary.ledger.ranges import ALIASES, ARCHIVED_LEAF_BYTES, ArchivedLeaves, archived_leaf
+from agentboundary.ledger.parts import has_arguments_in_order, part_of, with_argument_ends
+from agentboundary.ledger.ranges import ALIASES, ArchivedLeaves, archived_leaf
 from agentboundary.ledger.reader import LedgerReader
 from agentboundary.ledger.record_file import Cursor, RecordFile
 from agentboundary.ledger.records import ARCHIVE, is_record
@@ -63,13 +63,12 @@ class _Run:
     """The receipts that go into one segment."""
 
     first: Cursor
+    following: Cursor
+    arguments: range
+    """Their offsets in arguments.jsonl, if that is in the order of the receipts."""
     leaves: bytearray = field(default_factory=bytearray)
     aliases: bytearray = field(default_factory=bytearray)
-    times: list[str] = field(default_factory=list)
-
-    @property
-    def end(self) -> int:
-        return self.first.records_before + len(self.leaves) // ARCHIVED_LEAF_BYTES
+    times: list[tuple[int, str]] = field(default_factory=list)
 
 
 @contextmanager
@@ -101,19 +100,23 @@ def archive_receipts(
             for name in os.listdir(archived.fd):
                 if name[:12].isdecimal() and int(name[:12]) >= start:  # listed, and never recorded
                     archived.remove(name)
+            is_in_order = False
             for run in _runs(reader, tree.end, before, most, alias):
                 if run.first.records_before == start:
                     archived.replace(UNFINISHED, b"%d\n" % start, PUBLIC)
-                store_segment(storage, part_of(reader, tree, run.first, run.end), archived.path)
+                    is_in_order = has_arguments_in_order(reader)
+                part = part_of(reader, tree, run.first, run.following, run.arguments if is_in_order else None)
+                store_segment(storage, part, archived.path)
                 ledger.append_record(ARCHIVE, msgspec.to_builtins(_list_leaves(reader, archived, run)))
         return moved + _finish(ledger, archived, storage)
 
 
 def _runs(reader: LedgerReader, end: int, before: int, most: int, alias: Alias) -> Iterator[_Run]:
-    run, records = _Run(Cursor(reader.range.start)), bytearray()
-    for line in islice(reader.lines(), end - reader.range.start):
+    first = Cursor(reader.range.start)
+    run, records = _Run(first, first, range(0)), bytearray()
+    for line, arguments_end in islice(with_argument_ends(reader), end - reader.range.start):
         receipt = reader.parse(line.data, line.number)
-        if not receipt or compute_receipt_hash(receipt) != receipt["receipt_hash"]:
+        if not receipt or not _has_right_hash(receipt, line.data):
             raise LedgerAltered(
                 f"{reader.receipt_file.name}:{line.number}: this receipt was edited, so it is not archived. "
                 "Examine the ledger with `agentboundary verify`"
@@ -122,26 +125,34 @@ def _runs(reader: LedgerReader, end: int, before: int, most: int, alias: Alias) 
         if is_record(receipt):  # it goes with the next action, since imports are older than the records
             records += leaf
             continue
-        if instant(receipt["issued_at"]) >= before:
+        if (time := instant(receipt["issued_at"])) >= before:
             break
+        run.following, run.arguments = line.following, range(run.arguments.start, arguments_end)
         run.leaves += records + leaf
         run.aliases += alias(receipt) or b""
-        run.times.append(receipt["issued_at"])
+        run.times.append((time, receipt["issued_at"]))
         records.clear()
         if len(run.times) == most:
             yield run
-            run = _Run(line.following)
+            run = _Run(run.following, run.following, range(arguments_end, arguments_end))
     if run.times:
         yield run
 
 
+def _has_right_hash(receipt: Receipt, line: bytes) -> bool:
+    """A line as the writer made it is the hashed text and one more member, and need not be encoded again."""
+    stated: str = receipt["receipt_hash"]
+    body = line.rstrip().replace(b'"receipt_hash":"%b",' % stated.encode(), b"", 1)
+    return sha256(body).hexdigest() == stated or compute_receipt_hash(receipt) == stated
+
+
 def _list_leaves(reader: LedgerReader, archived: LockedFolder, run: _Run) -> Segment:
     assert reader.checkpoint
-    start, end = run.first.records_before, run.end
+    start, end = run.first.records_before, run.following.records_before
     archived.replace(name := ArchivedLeaves.name_for(start, end), run.leaves, PUBLIC)
     if run.aliases:
         archived.replace(name + ALIASES, run.aliases, PUBLIC)
-    earliest, latest = min(run.times, key=instant), max(run.times, key=instant)
+    (_, earliest), (_, latest) = min(run.times), max(run.times)
     file = segment_name(reader.checkpoint.origin, start, end)
     return Segment(start, end, len(run.times), earliest, latest, file, sha256(run.leaves).hexdigest())
 

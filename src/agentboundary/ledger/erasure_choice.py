@@ -12,10 +12,19 @@ from agentboundary.ledger.reader import LedgerReader
 from agentboundary.ledger.tiles import read_id
 from agentboundary.receipt.builder import Receipt
 from agentboundary.receipt.canonical import canonical_json
-from agentboundary.receipt.markers import SEALED, Location, Opened, covers, names, open_arguments
+from agentboundary.receipt.markers import (
+    MARKER_START,
+    SEALED,
+    Location,
+    Opened,
+    covers,
+    names,
+    open_arguments,
+)
 from agentboundary.receipt.parsing import decode_leniently, parse_arguments
 from agentboundary.text import printable
 
+_MARKER_START = MARKER_START.encode()
 _TABLES = """
 PRAGMA journal_mode = OFF;
 CREATE TABLE erased (id TEXT, field TEXT, PRIMARY KEY (id, field)) WITHOUT ROWID;
@@ -140,7 +149,9 @@ class Choice:
             return
         try:
             record = parse_arguments(line)
-            opened = open_arguments(receipt_id, record["arguments"], record.get("openings") or {})
+            recorded, openings = record["arguments"], record.get("openings") or {}
+            may_be_sealed = openings or _MARKER_START in line or b"\\u" in line
+            opened = open_arguments(receipt_id, recorded, openings) if may_be_sealed else Opened(recorded, [])
         except (InputError, AttributeError, TypeError, KeyError) as error:
             raise InputError(
                 f"{place}: this line is damaged ({error}), so nothing was erased. Erase its action whole, by id"

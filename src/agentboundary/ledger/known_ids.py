@@ -44,7 +44,7 @@ class KnownIds:
             self._first_line = first_line
         line, lines = None, receipts.lines(self.position)
         for line in islice(lines, most):
-            if found := _OWN_ID.search(line.data):
+            if found := _OWN_ID.search(line.data, line.data.rfind(b'"receipt_id"')):
                 self.add(found[1].decode("latin-1"))
         self.position = line.following if line else self.position
         return next(lines, None) is None

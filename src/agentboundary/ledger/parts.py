@@ -12,30 +12,59 @@ from agentboundary.ledger.ledger_tree import LedgerTree
 from agentboundary.ledger.periods import is_within
 from agentboundary.ledger.ranges import LedgerRange
 from agentboundary.ledger.reader import LedgerReader
-from agentboundary.ledger.record_file import Cursor, RecordFile
+from agentboundary.ledger.record_file import Cursor, Line, RecordFile
 from agentboundary.ledger.tiles import read_id
 
 
 def period_of(ledger: LedgerReader, since: int | None, until: int | None) -> LedgerReader:
     """The part from the first signed receipt in that period to the last, with all that stand between them."""
-    tree, first, end = LedgerTree(ledger), None, 0
-    before = Cursor(ledger.range.start)
+    tree, first = LedgerTree(ledger), None
+    before = end = Cursor(ledger.range.start)
     for line in islice(ledger.lines(), tree.end - ledger.range.start):
         receipt = None if ledger.is_record_line(line) else ledger.parse(line.data, line.number)
         if receipt and is_within(receipt["issued_at"], since, until):
-            first, end = first or before, line.index + 1
+            first, end = first or before, line.following
         before = line.following
     if first is None:
         raise InputError(f"{ledger.name}: no receipt is dated in that period")
     return part_of(ledger, tree, first, end)
 
 
-def part_of(ledger: LedgerReader, tree: LedgerTree, first: Cursor, end: int) -> LedgerReader:
-    """The receipts from that place up to that index, with their own arguments and no others."""
+def with_argument_ends(ledger: LedgerReader) -> Iterator[tuple[Line, int]]:
+    """Each receipt's line, with the offset at which the arguments of the receipts up to it end.
+
+    The offsets hold only if `has_arguments_in_order`.
+    """
+    stored = ledger.arguments_file.lines() if ledger.arguments_file else ()
+    ends = ((read_id(line.data), line.end) for line in stored)
+    end, waiting = 0, next(ends, None)
+    for line in ledger.lines():
+        if waiting and waiting[0] == read_id(line.data):
+            end, waiting = waiting[1], next(ends, None)
+        yield line, end
+
+
+def has_arguments_in_order(ledger: LedgerReader) -> bool:
+    """Whether each line of arguments has a receipt, in the same order, as a writer leaves them."""
+    if not (stored := ledger.arguments_file):
+        return False
+    end = max((end for _, end in with_argument_ends(ledger)), default=0)
+    return next(stored.between(end, stored.size).lines(), None) is None
+
+
+def part_of(
+    ledger: LedgerReader, tree: LedgerTree, first: Cursor, end: Cursor, arguments: range | None = None
+) -> LedgerReader:
+    """The receipts between those places, with their own arguments and no others.
+
+    `arguments` gives the offsets of those. Without it, the whole file is searched.
+    """
     part = copy(ledger)
-    part.range = _range_of(ledger, tree, first.records_before, end)
-    part.receipt_file = ledger.receipt_file.slice(first, end - first.records_before)
-    if stored := ledger.arguments_file:
+    part.range = _range_of(ledger, tree, first.records_before, end.records_before)
+    part.receipt_file = ledger.receipt_file.between(first.offset, end.offset)
+    if (stored := ledger.arguments_file) and arguments is not None:
+        part.arguments_file = stored.between(arguments.start, arguments.stop)
+    elif stored:
 
         def own_arguments() -> Iterator[bytes]:
             ids = KnownIds()

@@ -94,6 +94,10 @@ class RecordFile(NamedTuple):
             self.name, size, lambda: (line.data for line in islice(self.lines(start), count))
         )
 
+    def between(self, start: int, end: int) -> "RecordFile":
+        """The bytes from one offset up to another."""
+        return self.of_blocks(self.name, end - start, partial(self._replace(size=end).blocks, start))
+
     def lines(self, start: Cursor = Cursor()) -> Iterator[Line]:  # noqa: B008 (it is immutable)
         """The lines from that position on, without a byte order mark."""
         (index, end), number, size = start, start.records_before if start.offset else 0, self.size

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import copy
 from functools import partial
 from hashlib import sha256
-from itertools import zip_longest
+from itertools import starmap, zip_longest
 from pathlib import Path
 from typing import IO, Annotated
 
@@ -154,7 +154,7 @@ def store_segment(storage: Storage, part: LedgerReader, scratch: Path, *, replac
     try:
         with open_segment(storage, name) as stored:
             files = (part.receipt_file, stored.receipt_file), (part.arguments_file, stored.arguments_file)
-            if not all(a == b for pair in files for a, b in zip_longest(*map(lines_of, pair))):
+            if not all(starmap(_have_same_lines, files)):
                 raise InputError(f"{stored.name}: it holds other receipts or arguments")
             LedgerTree(stored).consistency(part.range.start)
             for file in (*stored.record_files.values(), *stored.other_files):
@@ -196,6 +196,12 @@ def edit_arguments(
 def lines_of(file: RecordFile | None) -> Iterator[bytes]:
     """A file's lines without their ends, which an editor may have changed."""
     return (line.data.strip() for line in (file.lines() if file else ()))
+
+
+def _have_same_lines(one: RecordFile | None, other: RecordFile | None) -> bool:
+    if one and other and all(a == b for a, b in zip_longest(one.blocks(), other.blocks())):
+        return True  # as is usual, and far quicker to tell
+    return all(a == b for a, b in zip_longest(lines_of(one), lines_of(other)))
 
 
 def _temporary_file(folder: Path) -> IO[bytes]:
