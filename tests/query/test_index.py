@@ -2,6 +2,7 @@ import gzip
 import json
 import os
 import shutil
+import time
 from hashlib import sha256
 from threading import Event
 
@@ -351,10 +352,24 @@ class TestCache:
         assert ask(ledger, where="arguments.amount == 103") == ([], {"erased": 1})
         assert '"amount":103' not in cached_text(cache)
 
-    def test_an_erasure_by_another_user_goes_at_any_next_question(self, ledger, cache, cli, tmp_path):
+    @pytest.mark.parametrize("options", [[], ["--no-verify"]])
+    def test_an_erasure_by_another_user_goes_at_any_next_question(
+        self, ledger, cache, cli, tmp_path, options
+    ):
         cli("erase", ledger, id_of(3), env=os.environ | {"XDG_CACHE_HOME": str(tmp_path / "theirs")})
-        ask(refunds(tmp_path / "other", [50]))
+        assert cli("log", refunds(tmp_path / "other", [50]), *options).returncode == 0
         assert '"amount":103' not in cached_text(cache)
+
+    def test_a_temporary_index_lasts_as_long_as_its_process(self, ledger, cache):
+        kept = set(cache.iterdir())
+        with EvidenceIndex([ledger], use_cache=False) as index:
+            own = set(cache.iterdir()) - kept
+            abandoned = shutil.copytree(min(own), cache / "of-a-killed-process")
+            for entry in (*own, abandoned):
+                os.utime(entry, (0, time.time() - (100 if entry == abandoned else 10**6)))
+            cache_module.sweep()
+            assert index.ask().total == 40 and not abandoned.exists()
+        assert set(cache.iterdir()) == kept
 
     def test_its_size_is_bounded(self, ledger, cache, tmp_path, monkeypatch):
         def size():

@@ -3,18 +3,22 @@
 import os
 import shutil
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from hashlib import sha256
 from pathlib import Path
+from tempfile import mkdtemp
 
+from agentboundary._io.files import PRIVATE
+from agentboundary._io.locks import is_locked, lock, unlock
 from agentboundary.locations import cache_directory
 
 MAX_BYTES = 4 * 2**30
 MAX_IDLE_SECONDS = 30 * 86400
 CONTENTS = "contents"
 
-_HOLDER = "holder"
-_SCRATCH_SECONDS = 86400
+_HOLDER, _IN_USE = "holder", "in-use"
+_SECONDS_TO_SET_UP = 60
 
 
 def usable_root() -> Path | None:
@@ -28,23 +32,30 @@ def usable_root() -> Path | None:
     return None
 
 
-def prefix_of(origin: str) -> str:
-    """Starts the name of every entry of one ledger, whichever copy it was made from."""
-    return _digest(origin)[:16] + "-"
-
-
 def entry_for(root: Path, origin: str, holder: str, member: str) -> Path:
     """The entry of one file of evidence, which `holder` is or contains."""
-    entry = root / (prefix_of(origin) + _digest(f"{holder}\0{member}")[:32])
+    entry = root / (_prefix_of(origin) + _digest(f"{holder}\0{member}")[:32])
     entry.mkdir(0o700, exist_ok=True)
     status = os.stat(holder)
     (entry / _HOLDER).write_bytes(b"%d %d %b" % (status.st_ino, status.st_size, os.fsencode(holder)))
     return entry
 
 
+@contextmanager
+def scratch_entry(root: Path | None, origin: str) -> Iterator[Path]:
+    """An entry for this process alone. If the process is killed, `sweep` removes it."""
+    with ExitStack() as held:
+        entry = Path(mkdtemp(prefix=_prefix_of(origin), dir=root))
+        held.callback(shutil.rmtree, entry, ignore_errors=True)
+        if root:
+            lock(descriptor := os.open(entry / _IN_USE, os.O_RDWR | os.O_CREAT, PRIVATE))
+            held.callback(unlock, descriptor)
+        yield entry
+
+
 def forget(origin: str) -> None:
     """Removes all that is kept of a ledger and its copies, and of bare logs, which may be copies too."""
-    for prefix in (prefix_of(origin), prefix_of("")):
+    for prefix in (_prefix_of(origin), _prefix_of("")):
         for entry in _root().glob(prefix + "*"):
             shutil.rmtree(entry, ignore_errors=True)
             with suppress(FileNotFoundError):  # again, for a file that a running question has just added
@@ -70,7 +81,7 @@ def _last_use(entry: Path) -> float | None:
     """None if the entry is of no further use. One without a holder is the scratch folder of some process."""
     if not (entry / _HOLDER).exists():
         used = entry.stat().st_mtime
-        return used if time.time() - used < _SCRATCH_SECONDS else None
+        return used if time.time() - used < _SECONDS_TO_SET_UP or is_locked(entry / _IN_USE) else None
     used = (entry / _HOLDER).stat().st_mtime
     if not (described := (entry / _HOLDER).read_bytes()):  # it is being written
         return used
@@ -84,6 +95,11 @@ def _last_use(entry: Path) -> float | None:
         ):
             return used
     return None
+
+
+def _prefix_of(origin: str) -> str:
+    """Starts the name of every entry of one ledger, whichever copy it was made from."""
+    return _digest(origin)[:16] + "-"
 
 
 def _root() -> Path:

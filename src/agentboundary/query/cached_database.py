@@ -7,14 +7,12 @@ import gc
 import json
 import os
 import re
-import shutil
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache as remembered
 from hashlib import sha256
 from itertools import islice, takewhile
 from pathlib import Path
-from tempfile import mkdtemp
 from typing import Any, NamedTuple
 
 import duckdb
@@ -64,6 +62,7 @@ class CachedDatabase:
         self._is_kept, self.may_repeat = is_kept, True
         self._root: Path | None = None
         self._scratch: dict[tuple[str, str], Path] = {}
+        self._held = ExitStack()
         self._workers: Any = None
         self._stored: list[tuple[Path, Block]] = []
         # What does not fit in memory holds arguments, so it is not spilled to a folder that erasing would miss.
@@ -96,7 +95,7 @@ class CachedDatabase:
         if self._is_kept and self._root and one.holder:
             return cache.entry_for(self._root, one.origin, one.holder, one.kind)
         if not ((key := (one.kind, one.name)) in self._scratch and self._scratch[key].is_dir()):
-            self._scratch[key] = Path(mkdtemp(prefix=cache.prefix_of(one.origin), dir=self._root))
+            self._scratch[key] = self._held.enter_context(cache.scratch_entry(self._root, one.origin))
         return self._scratch[key]
 
     def _update(self, one: EvidenceFile, entry: Path, opened_at: int, progress: Progress) -> _Contents:
@@ -180,8 +179,7 @@ class CachedDatabase:
 
     def close(self) -> None:
         self._connection.close()
-        for folder in self._scratch.values():
-            shutil.rmtree(folder, ignore_errors=True)
+        self._held.close()
 
 
 def _store_in_worker(_: object, job: _Job) -> Block:

@@ -9,6 +9,7 @@ from jsonschema_rs import JsonTextValidator
 
 from agentboundary._io.text import strip_bom
 from agentboundary.errors import InputError
+from agentboundary.ledger.entries import arguments_line
 from agentboundary.ledger.records import RECORDER, is_bare_record, is_record
 from agentboundary.query.blocks import Block
 from agentboundary.query.members import members_in, receipt_in
@@ -72,7 +73,8 @@ def read_arguments(line: bytes) -> tuple[dict[str, Any], bytes]:
         record = decode_leniently(line)
         if len(record) == 2 and type(record["receipt_id"]) is str and is_plain(record["arguments"]):
             text = encode_plain(record["arguments"])
-            if lost_no_member(line, text, strings_removed=3):
+            is_as_written = line == arguments_line(record["receipt_id"], text, None)
+            if is_as_written or lost_no_member(line, text, strings_removed=3):
                 return record, text
     except (*DECODE_ERRORS, TypeError, KeyError):
         pass

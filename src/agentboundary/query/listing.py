@@ -11,6 +11,7 @@ from agentboundary.ledger.erasure_records import wholly_erased
 from agentboundary.ledger.reader import LedgerReader
 from agentboundary.ledger.record_file import RecordFile
 from agentboundary.ledger.records import LATE_OUTCOME, RECORDER
+from agentboundary.query import cache
 from agentboundary.query.blocks import Block, cut
 from agentboundary.query.database import matcher_of
 from agentboundary.query.extraction import arguments_in, is_own_record, link_of, receipt_lines
@@ -43,6 +44,7 @@ class Listing:
     @classmethod
     def of(cls, paths: tuple[str, ...], question: Question, resources: ExitStack) -> "Listing | None":
         """None unless the evidence is one ledger, in which each row follows from its own receipt."""
+        resources.callback(cache.sweep)  # as an index does, for what others have erased
         evidence = Evidence(resources, paths, ())
         match ledgers_in(evidence):
             case [ledger] if len(evidence.sources) == 1 and not evidence.arguments:

@@ -13,9 +13,11 @@ from agentboundary.verifier.observer import SeenArguments
 MOST_BYTES = 128 * 2**20
 
 NOT_ASKED_FOR = "Arguments were left out of this file. To include them, make it again with --html-arguments."
-_ABSENT = "The evidence does not have these arguments."
-_ALTERED = "The arguments in the evidence do not fit this receipt's hash, so they are not shown."
-_ERASED = "These arguments were erased, as the ledger records."
+ABSENT = {
+    "withheld": "The evidence does not have these arguments.",
+    "erased": "These arguments were erased, as the ledger records.",
+    "altered": "The arguments in the evidence do not fit this receipt's hash, so they are not shown.",
+}
 _NO_ROOM = "This file had no room left for these arguments. `agentboundary log --arguments` prints them."
 _OPENED = "These include private values."
 
@@ -54,11 +56,10 @@ class ChosenArguments:
         """For a valid receipt."""
         erased = [erasures.fields_of(entry.receipt_id) for erasures in self._erasures]
         if () in erased:  # an older copy may still have them
-            return Shown(note=_ERASED)
+            return Shown(note=ABSENT["erased"])
         if not (seen := self._found.get(key := (entry.receipt_id, entry.arguments_hash))):
-            return Shown(
-                note=_NO_ROOM if key in self.left_out else _ALTERED if key[0] in self._altered else _ABSENT
-            )
+            reason = "altered" if entry.receipt_id in self._altered else "withheld"
+            return Shown(note=_NO_ROOM if key in self.left_out else ABSENT[reason])
         recorded = parse_arguments(seen.canonical)
         if _has_openings(seen) and not any(erased):
             with suppress(BadOpening):  # a finding says so

@@ -20,6 +20,7 @@ from agentboundary.query.notices import by_reason
 from agentboundary.query.questions import Match, Question
 from agentboundary.receipt.canonical import encode_plain
 from agentboundary.receipt.times import SECOND, instant
+from agentboundary.report.arguments import ABSENT
 from agentboundary.report.browser_rows import BrowserRow, invalid_row, valid_row, votes_of
 from agentboundary.report.leads import follow_findings, marks_of
 from agentboundary.report.spool import INVALID, Spool, SpooledReceipt, known_time
@@ -33,11 +34,6 @@ _MOST_VALUES, _MOST_SNAPSHOTS = 1000, 3
 _QUICK_RECEIPTS = 20_000  # up to so many are verified anew whenever the view opens
 _DAY = 86400
 _NONE = ["\n"]  # no id is this, and an empty list would not filter
-_ABSENT = {
-    "withheld": "The evidence does not have these arguments.",
-    "erased": "These arguments were erased, as the ledger records.",
-    "altered": "The arguments in the evidence do not fit this receipt's hash, so they are not shown.",
-}
 
 _Progress = Callable[[int, int | None], None] | None
 _Place = tuple[str, int, str]
@@ -253,7 +249,7 @@ def in_full(match: Match) -> dict[str, Any]:
     return {
         "text": json.dumps(match.receipt, ensure_ascii=False),
         "arguments": None if match.absent else json.dumps(match.arguments, ensure_ascii=False),
-        "arguments_note": _ABSENT.get(match.absent, ""),
+        "arguments_note": ABSENT.get(match.absent, ""),
         "file": match.file,
         "line": match.line,
     }
