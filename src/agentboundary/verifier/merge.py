@@ -89,13 +89,16 @@ def _check_arguments(tally: Tally, settings: CheckSettings, rows: Rows) -> None:
         if rivals and record and record.arguments_hash == row.arguments_hash:
             record = rivals.get(row.key, record)
         is_sound = record is not None and record.arguments_hash == row.arguments_hash
-        if record and is_sound and not (row.claim or record.openings or has_erasures or row.key in copies):
+        is_simple = record and is_sound and not (record.openings or has_erasures or row.key in copies)
+        if is_simple and not row.claim:
             continue
         origin = settings.origins[row.origin]
         decisions, claim = origin.decisions, row.claim
-        erased = origin.erasures.fields_of(row.key) if origin.erasures else None
+        erased = origin.erasures.fields_of(row.key) if has_erasures and origin.erasures else None
         arguments = NO_ARGUMENTS
-        if record and is_sound:
+        if record and is_simple:
+            arguments = _value_of(record)
+        elif record and is_sound:
             arguments = _true_arguments(tally, row, [record, *copies.get(row.key, ())], erased)
         elif record is None and erased == ():
             arguments = erased_arguments(tally, row.place, row.key)

@@ -156,7 +156,10 @@ def _select(target: Program, field: str) -> Program:
     def select(run: Evaluation) -> Any:
         value = dict.__getitem__(mapping := target(run), field)
         # A tool that ignores case, as Go's JSON decoder does, may read `Amount` in place of `amount`.
-        names = " ".join(keys := [key for key in mapping if type(key) is str]).casefold()
+        try:
+            names = " ".join(keys := mapping).casefold()
+        except TypeError:  # a map that the condition built may have other keys
+            names = " ".join(keys := [key for key in mapping if type(key) is str]).casefold()
         run.spend(len(mapping) // 2 + len(names) // CHARACTERS_PER_STEP)
         if names.count(folded) > 1 and [key.casefold() for key in keys].count(folded) > 1:
             raise KeyError(field)
