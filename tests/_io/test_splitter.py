@@ -105,6 +105,6 @@ def test_an_array_splits_the_same_in_runs_as_element_by_element(monkeypatch):
             at = chance.randrange(len(data) + 1)
             data = data[:at] + bytes(chance.sample(b'{}[],"\\ \n\xff', chance.randrange(2))) + data[at + 1 :]
         cases.append((data, list(split_records(source(data)))))
-    monkeypatch.setattr(splitter.Scanner, "elements", lambda _: [])
+    monkeypatch.setattr(splitter.Scanner, "elements", lambda _: None)
     for data, in_runs in cases:
         assert in_runs == list(split_records(source(data))), data

@@ -9,9 +9,10 @@ from agentboundary._io.splitter import (
     TOO_LONG,
     TORN,
     Record,
+    Run,
     holds_documents,
     is_torn,
-    split_records,
+    split_runs,
     starts_with_object,
 )
 from agentboundary._io.streams import Source, open_json
@@ -50,7 +51,7 @@ class WholeFile(NamedTuple):
 class Piece(NamedTuple):
     """A run of records, or the place from which to read them."""
 
-    content: bytes | ByteRange | WholeFile | list[tuple[int, Record]]
+    content: bytes | ByteRange | WholeFile | Run
     """Lines, or documents with their line numbers."""
     size: int
     ends_in: str | None = None
@@ -59,8 +60,8 @@ class Piece(NamedTuple):
     def read(self, lines_before: int = 0) -> Iterator[tuple[Sequence[int], list[Record]]]:
         """Yields batches of line numbers and records. The numbers are a range if each line is a record."""
         content = self.content
-        if isinstance(content, list):
-            yield [line for line, _ in content], [record for _, record in content]
+        if isinstance(content, Run):
+            yield content
         elif isinstance(content, WholeFile):
             with content.opener() as file:
                 for piece in read_pieces(content.name, file, self.size, lines_only=content.lines_only):
@@ -138,11 +139,11 @@ def _rest_of_line(readline: Callable[[int], bytes]) -> bytes | None:
 
 
 def _document_pieces(source: Source) -> Iterator[Piece]:
-    records: list[tuple[int, Record]] = []
-    size = 0
-    for line, record in split_records(source):
-        records.append((line, record))
-        if (size := size + len(record) + _RECORD_OVERHEAD_BYTES) >= PIECE_BYTES:
-            yield Piece(records, size)
-            records, size = [], 0
-    yield Piece(records, size)
+    run, size = Run([], []), 0
+    for lines, records in split_runs(source):
+        run.lines.extend(lines)
+        run.records.extend(records)
+        if (size := size + sum(map(len, records)) + _RECORD_OVERHEAD_BYTES * len(records)) >= PIECE_BYTES:
+            yield Piece(run, size)
+            run, size = Run([], []), 0
+    yield Piece(run, size)

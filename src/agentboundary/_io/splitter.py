@@ -6,6 +6,7 @@ A stream holds either JSON Lines or documents, which are objects and arrays that
 import re
 from collections.abc import Callable, Iterator
 from functools import cache
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -19,6 +20,13 @@ Record = bytes | str
 TORN = "torn"
 
 
+class Run(NamedTuple):
+    """Consecutive records, and the number of the line on which each starts."""
+
+    lines: list[int]
+    records: list[Record]
+
+
 def _too_long(limit: int) -> str:
     return f"it is longer than the limit of {limit >> 20} MiB"
 
@@ -29,7 +37,7 @@ _DECODE_ERRORS = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
 _BLOCK_BYTES = 2**20
 _RUN_BYTES = _BLOCK_BYTES // 4
 _ELEMENT_WEIGHT = 1024
-_BRACE = ord("{")
+_BRACE, _NEWLINE = b"{\n"
 _STRING = rb'"(?:[^"\\\n]++|\\.)*+"'
 _SCALAR = re.compile(_STRING + rb"|[-+.\w]++")
 _SPACE = re.compile(rb"[ \t\r\n]*+")
@@ -52,34 +60,40 @@ def holds_documents(head: bytes) -> bool:
 
 def split_records(source: Source, limit: int = MAX_RECORD_BYTES) -> Iterator[tuple[int, Record]]:
     """Yields each object of a stream of documents after its line number. Arrays give their elements."""
+    for lines, records in split_runs(source, limit):
+        yield from zip(lines, records, strict=True)
+
+
+def split_runs(source: Source, limit: int = MAX_RECORD_BYTES) -> Iterator[Run]:
+    """Like `split_records`, with as many at a time as can be found at once."""
     scanner = Scanner(source.read, limit)
     in_array = needs_comma = after_comma = False
     while mark := scanner.next_mark():
-        line = scanner.line
+        line = [scanner.line]
         if mark == (b"]" if in_array else b"[") or (mark == b"," and needs_comma):
             if mark == b"]" and after_comma:
-                yield line, "a comma stands before the closing ]"
+                yield Run(line, ["a comma stands before the closing ]"])
             scanner.take(1)
             in_array, needs_comma, after_comma = mark != b"]", False, mark == b","
             continue
         if needs_comma:
-            yield line, "a comma is missing before this value"
-        if in_array and (elements := scanner.elements()):
-            source.add_weight(_ELEMENT_WEIGHT * len(elements))
-            yield from elements
+            yield Run(line, ["a comma is missing before this value"])
+        if in_array and (run := scanner.elements()):
+            source.add_weight(_ELEMENT_WEIGHT * len(run.records))
+            yield run
             needs_comma, after_comma = True, False
             continue
         source.add_weight(_ELEMENT_WEIGHT)
         text, is_delimited = scanner.value()
         if scanner.is_drained and is_torn(text):
-            yield line, TORN
+            yield Run(line, [TORN])
             return
         if not is_delimited and scanner.is_drained and text.rstrip().endswith(b"]"):
             in_array = False  # the damaged value took the closing bracket with it
-        yield line, text if len(text) <= limit else _too_long(limit)
+        yield Run(line, [text if len(text) <= limit else _too_long(limit)])
         needs_comma, after_comma = in_array and is_delimited, False
     if in_array or source.is_cut:
-        yield scanner.line, TORN
+        yield Run([scanner.line], [TORN])
 
 
 def is_torn(text: bytes) -> bool:
@@ -137,28 +151,29 @@ class Scanner:
             else:
                 return start[:1]
 
-    def elements(self) -> list[tuple[int, bytes]]:
-        """Takes a run of an array's elements at once, each after its line number, if all of them are valid."""
+    def elements(self) -> Run | None:
+        """Takes a run of an array's elements at once, if all of them are valid."""
         if self._taken < self._damage_end:
-            return []
+            return None
         # The cut is a guess. If it is wrong, a string or a bracket stays open and the parser refuses the run.
         found = _LAST_BOUNDARY.match(self._buffer, 0, min(_RUN_BYTES, self._limit))
-        text = bytes(memoryview(self._buffer)[: found.end() if found else 0])
+        text = b"".join([b"[", memoryview(self._buffer)[: found.end() if found else 0], b"]"])
         try:
-            values = _split_array(b"[%b]" % text)
+            values: list[Any] = [*map(bytes, _split_array(text))]
         except _DECODE_ERRORS:
             values = []
         if not values:
             self._damage_end = self._taken + _RUN_BYTES
-            return []
-        elements, line, start, end = [], self.line, 0, 0
-        for value in map(bytes, values):
-            previous, start = start, text.index(value[0], end)  # only a comma and white space lie between
-            line += text.count(b"\n", previous, start)
-            elements.append((line, value))
+            return None
+        lines, line, end = [], self.line, 1
+        for value in values:
+            start = text.index(value[0], end)  # only a comma and white space lie between
+            lines.append(line := line + text.count(_NEWLINE, end, start))
             end = start + len(value)
-        self._drop(end, line + text.count(b"\n", start))
-        return elements
+            if _NEWLINE in value:
+                line += value.count(_NEWLINE)
+        self._drop(end - 1, line)
+        return Run(lines, values)
 
     def short_value(self) -> bytes:
         """Takes the next object or array if it is valid and not much over a block long, and otherwise nothing."""

@@ -15,6 +15,7 @@ decode_leniently = msgspec.json.Decoder().decode
 """The fast parser. It silently drops a repeated member, so check its result with `lost_no_member`."""
 
 DECODE_ERRORS = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
+_BACKSLASH = ord("\\")
 
 
 class InvalidJson(InputError):
@@ -55,7 +56,9 @@ def lost_no_member(source: bytes, encoded: bytes, strings_removed: int = 0) -> b
     A dropped member takes at least two quotation marks with it, and only the escape \\u0022 could
     bring any back. `strings_removed` counts names and strings taken out on purpose.
     """
-    return source.count(b'"') == encoded.count(b'"') + 2 * strings_removed and b"\\u0022" not in source
+    if _BACKSLASH in source and b"\\u0022" in source:  # a search for one byte is many times faster
+        return False
+    return source.count(b'"') == encoded.count(b'"') + 2 * strings_removed
 
 
 def _parse(data: bytes, read_integer: Callable[[str], object]) -> Any:
