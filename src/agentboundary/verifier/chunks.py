@@ -4,7 +4,7 @@ Summaries are rows, spread over partitions by the key on which step 2 (`merge`) 
 """
 
 import gc
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from hashlib import sha256
@@ -19,8 +19,8 @@ from agentboundary.ledger.records import RECORDER, is_bare_record, is_record, ki
 from agentboundary.policy.approvals import Roster
 from agentboundary.receipt.provenance import SYNTHESIZED
 from agentboundary.verifier import rules
-from agentboundary.verifier.approvals import ApprovalCheck
-from agentboundary.verifier.dates import DateChange, ReceiptTimes, delay_of
+from agentboundary.verifier.approvals import ApprovalCheck, SeenVote
+from agentboundary.verifier.dates import DateChange, ReceiptTimes
 from agentboundary.verifier.decisions import DecisionCheck
 from agentboundary.verifier.findings import FINDINGS_PER_CODE, LINE_BITS, Place, Tally
 from agentboundary.verifier.observer import SeenChunk
@@ -28,7 +28,7 @@ from agentboundary.verifier.private import Erasures
 from agentboundary.verifier.reading import read_arguments, read_receipt
 from agentboundary.verifier.recorded_sets import Group, GroupKey, RecordedSets
 from agentboundary.verifier.rows import ApprovalRow, LinkRow, ReceiptRow, Rows
-from agentboundary.verifier.shapes import Shape, read_known, value_of
+from agentboundary.verifier.shapes import Fields, Shape, read_known, value_of
 from agentboundary.verifier.workspace import tells_of_a_file
 
 
@@ -148,7 +148,9 @@ def check_chunk(settings: CheckSettings, chunk: Chunk) -> tuple[ChunkSummary, li
         elif settings.origins[origin].is_copy:
             summary.ledger_pieces.append(_check_hashes(settings, origin, placed, summary.tally, watch))
         else:
-            _check_receipts(settings, origin, number << LINE_BITS, placed, summary, rows, watch)
+            check = _PieceCheck(settings, origin, summary, rows, watch)
+            check.run(placed)
+            check.finish(number << LINE_BITS)
     if watch and settings.digest:
         summary.digested = settings.digest(watch)
     return summary, rows.to_shards(settings.partitions)
@@ -170,138 +172,152 @@ def _placed_batches(
 class _Alike:
     """What holds for each action of one shape, between two records of one piece."""
 
-    __slots__ = ("claim", "count", "delay", "findings", "group", "is_special", "needs_arguments", "unchecked")
+    __slots__ = ("claim", "count", "findings", "group", "needs_arguments", "needs_value", "unchecked")
 
     def __init__(self, settings: CheckSettings, origin: Origin, example: dict[str, Any]) -> None:
-        found = Tally()
-        self.claim = rules.ReceiptRules(found, origin.decisions, settings.minimum_completeness).check(
-            example, 0
-        )
+        found, minimum = Tally(), settings.minimum_completeness
+        self.claim = rules.ReceiptRules(found, origin.decisions, minimum).check(example, 0)
         self.findings = [(code, one.message) for code, some in found.sightings.items() for one in some]
         self.unchecked = found.unchecked
-        self.delay = delay_of(example)
         # An import marks the hash of arguments that the vendor's log never had.
         is_made_up = example.get("provenance", {}).get("arguments_hash") == SYNTHESIZED
         self.needs_arguments = origin.expects_arguments and not is_made_up
-        self.is_special = "approval" in example or (settings.wants_file_changes and tells_of_a_file(example))
-        """Whether a further check needs the whole of each receipt."""
+        self.needs_value = "approval" in example or settings.wants_file_changes
+        """Whether a further check needs each receipt as a dictionary."""
         self.group: Group | None = None
         self.count = 0
 
 
-def _check_receipts(
-    settings: CheckSettings,
-    origin_number: int,
-    first_place: Place,
-    records: Iterable[tuple[Place, Record]],
-    summary: ChunkSummary,
-    rows: Rows,
-    watch: SeenChunk | None,
-) -> None:
-    origin, tally, has_arguments = settings.origins[origin_number], summary.tally, settings.has_arguments
-    check_approval = ApprovalCheck(tally, origin.decisions, settings.approvers).check
-    table, row = rows.receipts, ReceiptRow("", "", 0)
-    hashes, seen = [], dict[int, SeenRecord]()
-    runs = [groups := dict[GroupKey, Group]()]
-    open_ids, most_samples = (origin.sets.open_ids, origin.sets.most_samples) if origin.sets else ((), 0)
-    by_shape, all_alike = dict[Shape, _Alike](), list[_Alike]()
-    times = ReceiptTimes([], [], [], {}) if origin.wants_times else None
-    date = "?" if origin.is_ledger else ""  # every time starts with "", so a bare log has no date changes
-    for place, record in records:
-        if (read := read_known(record) or read_receipt(tally, place, record)) is None:
-            continue
-        shape, fields, stated_hash, body = read
-        hashes.append(stated_hash)
-        if shape is None:
-            # Still a receipt to its neighbours, so that damage does not also read as a deletion.
-            if isinstance(fields, dict) and isinstance(fields.get("receipt_id"), str):
-                table.append(row := ReceiptRow(fields["receipt_id"].lower(), stated_hash, place))
-            if times:
-                times.add(place, None)
-            if watch:
-                watch.add_invalid(place, "action", record, stated_hash, fields)
-            continue
-        receipt_id, issued = fields.receipt_id, fields.issued_at
-        key = receipt_id.lower()
-        if sha256(body).hexdigest() != stated_hash:
-            rules.report_edited_receipt(tally, place, receipt_id)
-        if (link := fields.prior_receipt) is UNSET:
-            summary.unlinked += 1
-        elif link.receipt_hash == row.receipt_hash and link.receipt_id == row.key:
-            row.successor = stated_hash[:12]
-        elif not origin.is_excerpt and link.receipt_hash not in origin.absent_priors:
-            rows.links.append(
-                LinkRow(link.receipt_id.lower(), link.receipt_hash, place, receipt_id, stated_hash[:12])
-            )
+class _PieceCheck:
+    """Checks the receipts of one piece. The methods after `run` serve the few receipts that need more."""
 
-        if (alike := by_shape.get(shape)) is None or (open_ids and key in open_ids):
-            if origin.takes_as_record(shape, body):
-                seen[len(hashes) - 1] = SeenRecord(place, kind_of(shape.example))
-                runs.append(groups := {})
-                by_shape.clear()
-                table.append(row := ReceiptRow(key, stated_hash, place))
-                if times:
-                    times.add(place, fields, delay_of(shape.example))
-                if watch:
-                    watch.add(place, "record", record, stated_hash)
+    def __init__(
+        self, settings: CheckSettings, origin: int, summary: ChunkSummary, rows: Rows, watch: SeenChunk | None
+    ) -> None:
+        self._settings, self._summary, self._rows, self._watch = settings, summary, rows, watch
+        self._number, self._origin = origin, settings.origins[origin]
+        self._open_ids = self._origin.sets.open_ids if self._origin.sets else ()
+        self._approvals = ApprovalCheck(summary.tally, self._origin.decisions, settings.approvers)
+        self._hashes: list[str] = []
+        self._records: dict[int, SeenRecord] = {}
+        self._runs: list[dict[GroupKey, Group]] = [{}]
+        self._times = ReceiptTimes([], [], [], {}) if self._origin.wants_times else None
+        self._by_shape: dict[Shape, _Alike] = {}
+        self._all_alike: list[_Alike] = []
+
+    def run(self, records: Iterable[tuple[Place, Record]]) -> None:
+        summary, tally, table, watch = self._summary, self._summary.tally, self._rows.receipts, self._watch
+        hashes, times, by_shape, open_ids = self._hashes, self._times, self._by_shape, self._open_ids
+        has_arguments, sets = self._settings.has_arguments, self._origin.sets
+        most_samples = sets.most_samples if sets else 0
+        row = ReceiptRow("", "", 0)
+        date = "?" if self._origin.is_ledger else ""  # every time starts with "", so a bare log has no changes
+        for place, record in records:
+            if (read := read_known(record) or read_receipt(tally, place, record)) is None:
                 continue
-            all_alike.append(alike := _Alike(settings, origin, shape.example))
-            if origin.sets:
-                alike.group = origin.sets.group_for(groups, shape.example, fields, has_arguments)
-                alike.claim = origin.sets.claim_for_step_2(alike.group, alike.claim)
-            # Its shape alone does not tell whether a receipt is a record, or was under way at an upgrade.
-            if shape.example["policy"]["name"] != RECORDER and key not in open_ids:
-                by_shape[shape] = alike
+            shape, fields, stated_hash, body = read
+            hashes.append(stated_hash)
+            if times:
+                times.add(place, shape, fields)
+            if shape is None:
+                row = self._take_invalid(place, record, stated_hash, fields) or row
+                continue
 
-        alike.count += 1
-        for code, message in alike.findings:
-            tally.add(code, place, message, receipt_id)
-        if issued != (completed := fields.execution.completed_at):
-            rules.check_delay(tally, place, receipt_id, issued, completed)
-        if not issued.startswith(date):
-            date = issued[:10]
-            summary.date_changes.append(DateChange.of(origin_number, place, fields, alike.delay))
-        if times:
-            times.add(place, fields, alike.delay)
-        table.append(row := ReceiptRow(key, stated_hash, place))
-        if has_arguments:
-            row.arguments_hash, row.claim = fields.arguments_hash, alike.claim
-            row.origin, row.needs_arguments = origin_number, alike.needs_arguments
-        if group := alike.group:
-            group.last_time, group.last_place = issued, place
-            group.count += 1
-            if group.count <= most_samples:
-                group.samples.append((place, receipt_id))
-            if group.is_deferred:
-                row.deferred = issued, group.excuse
+            receipt_id, link = fields.receipt_id, fields.prior_receipt
+            if sha256(body).hexdigest() != stated_hash:
+                rules.report_edited_receipt(tally, place, receipt_id)
+            if link is UNSET:
+                summary.unlinked += 1
+            elif link.receipt_hash == row.receipt_hash and link.receipt_id == row.key:
+                row.successor = stated_hash[:12]
+            else:
+                self._take_distant_link(place, fields, stated_hash)
+            table.append(row := ReceiptRow(receipt_id.lower(), stated_hash, place))
 
-        if alike.is_special:
-            receipt = value_of(body)
-            votes = check_approval(receipt, place) if "approval" in receipt else ()
-            if votes and receipt["execution"]["status"] != "blocked":
-                rows.approvals.append(
-                    ApprovalRow(rules.approval_identity(receipt["approval"]), place, receipt_id)
-                )
+            if (alike := by_shape.get(shape)) is None or (open_ids and row.key in open_ids):
+                if self._origin.takes_as_record(shape, body):
+                    self._take_record(place, record, stated_hash, shape)
+                    continue
+                alike = self._new_alike(shape, fields)
+            alike.count += 1
+            for code, message in alike.findings:
+                tally.add(code, place, message, receipt_id)
+            if (issued := fields.issued_at) != (completed := fields.execution.completed_at):
+                rules.check_delay(tally, place, receipt_id, issued, completed)
+            if not issued.startswith(date):
+                date = issued[:10]
+                summary.date_changes.append(DateChange.of(self._number, place, shape, fields))
+            if has_arguments:
+                row.arguments_hash, row.claim = fields.arguments_hash, alike.claim
+                row.origin, row.needs_arguments = self._number, alike.needs_arguments
+            if group := alike.group:
+                group.last_time, group.last_place = issued, place
+                group.count += 1
+                if group.count <= most_samples:
+                    group.samples.append((place, receipt_id))
+                if group.is_deferred:
+                    row.deferred = issued, group.excuse
+            votes = self._check_value(place, value_of(body)) if alike.needs_value else ()
             if watch:
                 watch.add(place, "action", record, stated_hash, votes)
-            if settings.wants_file_changes and tells_of_a_file(receipt):
-                summary.file_changes.append(receipt)
-        elif watch:
-            watch.add(place, "action", record, stated_hash)
 
-    summary.receipts += len(hashes) - len(seen)
-    for alike in all_alike:
-        for what, count in alike.unchecked.items():
-            tally.unchecked[what] += count * alike.count
-    if not has_arguments:
-        tally.unchecked[rules.NO_ARGUMENTS] += sum(alike.count for alike in all_alike)
-        origin.decisions.count_no_arguments(tally, sum(alike.count for alike in all_alike if alike.claim))
-    if origin.is_ledger:
-        summary.ledger_pieces.append(
-            LedgerPiece(origin_number, bytes.fromhex("".join(hashes)), seen, runs, times, first_place)
-        )
-    else:
-        summary.bare_records += len(seen)
+    def finish(self, first_place: Place) -> None:
+        """Adds what was counted to the chunk's summary."""
+        summary, tally, all_alike = self._summary, self._summary.tally, self._all_alike
+        summary.receipts += len(self._hashes) - len(self._records)
+        for alike in all_alike:
+            for what, count in alike.unchecked.items():
+                tally.unchecked[what] += count * alike.count
+        if not self._settings.has_arguments:
+            tally.unchecked[rules.NO_ARGUMENTS] += sum(alike.count for alike in all_alike)
+            self._origin.decisions.count_no_arguments(tally, sum(one.count for one in all_alike if one.claim))
+        if self._origin.is_ledger:
+            hashes = bytes.fromhex("".join(self._hashes))
+            piece = LedgerPiece(self._number, hashes, self._records, self._runs, self._times, first_place)
+            summary.ledger_pieces.append(piece)
+        else:
+            summary.bare_records += len(self._records)
+
+    def _take_invalid(self, place: Place, record: Record, stated_hash: str, value: Any) -> ReceiptRow | None:
+        """One with an id is still a receipt to its neighbours, so that damage does not also read as a deletion."""
+        if self._watch:
+            self._watch.add_invalid(place, "action", record, stated_hash, value)
+        if not (isinstance(value, dict) and isinstance(value.get("receipt_id"), str)):
+            return None
+        self._rows.receipts.append(row := ReceiptRow(value["receipt_id"].lower(), stated_hash, place))
+        return row
+
+    def _take_distant_link(self, place: Place, fields: Fields, stated_hash: str) -> None:
+        prior_id, prior_hash = fields.prior_receipt.receipt_id, fields.prior_receipt.receipt_hash
+        if not self._origin.is_excerpt and prior_hash not in self._origin.absent_priors:
+            row = LinkRow(prior_id.lower(), prior_hash, place, fields.receipt_id, stated_hash[:12])
+            self._rows.links.append(row)
+
+    def _take_record(self, place: Place, record: Record, stated_hash: str, shape: Shape) -> None:
+        self._records[len(self._hashes) - 1] = SeenRecord(place, kind_of(shape.example))
+        self._runs.append({})
+        self._by_shape.clear()
+        if self._watch:
+            self._watch.add(place, "record", record, stated_hash)
+
+    def _new_alike(self, shape: Shape, fields: Fields) -> _Alike:
+        self._all_alike.append(alike := _Alike(self._settings, self._origin, shape.example))
+        if sets := self._origin.sets:
+            alike.group = sets.group_for(self._runs[-1], shape.example, fields, self._settings.has_arguments)
+            alike.claim = sets.claim_for_step_2(alike.group, alike.claim)
+        # Its shape alone does not tell whether a receipt is a record, or was under way at an upgrade.
+        if fields.policy.name != RECORDER and fields.receipt_id.lower() not in self._open_ids:
+            self._by_shape[shape] = alike
+        return alike
+
+    def _check_value(self, place: Place, receipt: dict[str, Any]) -> Sequence[SeenVote]:
+        votes = self._approvals.check(receipt, place) if "approval" in receipt else ()
+        if votes and receipt["execution"]["status"] != "blocked":
+            identity = rules.approval_identity(receipt["approval"])
+            self._rows.approvals.append(ApprovalRow(identity, place, receipt["receipt_id"]))
+        if self._settings.wants_file_changes and tells_of_a_file(receipt):
+            self._summary.file_changes.append(receipt)
+        return votes
 
 
 def _check_hashes(

@@ -1,13 +1,13 @@
 """Notes the times in a ledger that cannot all be true. A receipt is looked at only where the date changes."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from msgspec import UNSET
 
 from agentboundary.receipt.provenance import OBSERVED
 from agentboundary.receipt.times import SECOND, instant
 from agentboundary.verifier.findings import Place, Tally
-from agentboundary.verifier.shapes import Fields
+from agentboundary.verifier.shapes import Fields, Shape
 
 _TOLERANCE = 24 * 3600 * SECOND
 
@@ -23,8 +23,8 @@ class DateChange(NamedTuple):
     """False for a receipt that is appended long after the time that it states, such as an interrupted one."""
 
     @classmethod
-    def of(cls, origin: int, place: Place, fields: Fields, delay: str | None) -> "DateChange":
-        is_late = delay or _appended_at(fields)[:10] > fields.issued_at[:10]
+    def of(cls, origin: int, place: Place, shape: Shape, fields: Fields) -> "DateChange":
+        is_late = _delay(shape, fields) or _appended_at(fields)[:10] > fields.issued_at[:10]
         return cls(origin, place, fields.receipt_id, fields.issued_at, not is_late)
 
 
@@ -38,12 +38,12 @@ class ReceiptTimes(NamedTuple):
     delayed: dict[int, str]
     """By position in the columns: `translated` or `interrupted`, for those appended long after their time."""
 
-    def add(self, place: Place, fields: Fields | None, delay: str | None = None) -> None:
-        if delay:
+    def add(self, place: Place, shape: Shape | None, fields: Fields) -> None:
+        if shape and (delay := _delay(shape, fields)):
             self.delayed[len(self.places)] = delay
         self.places.append(place)
-        self.receipt_ids.append(fields.receipt_id if fields else "")
-        self.issued_at.append(_appended_at(fields) if fields else "")
+        self.receipt_ids.append(fields.receipt_id if shape else "")
+        self.issued_at.append(_appended_at(fields) if shape else "")
 
 
 def _appended_at(fields: Fields) -> str:
@@ -51,15 +51,14 @@ def _appended_at(fields: Fields) -> str:
     return time
 
 
-def delay_of(receipt: dict[str, Any]) -> str | None:
-    """Why a receipt, and any other of its shape, may have been appended long after the time that it states."""
-    provenance = receipt.get("provenance", {})
+def _delay(shape: Shape, fields: Fields) -> str | None:
+    provenance = shape.example.get("provenance", {})
     if provenance.get("receipt_id", OBSERVED) != OBSERVED:
         return "translated"
-    if receipt["execution"]["status"] == "success":  # somebody saw that, whatever else it claims
+    if fields.execution.status == "success":  # somebody saw that, whatever else it claims
         return None
     is_unreported = provenance.get("issued_at", OBSERVED) != OBSERVED
-    return "interrupted" if is_unreported or receipt["execution"].get("error_code") == "interrupted" else None
+    return "interrupted" if is_unreported or fields.execution.error_code == "interrupted" else None
 
 
 class TimeCheck:

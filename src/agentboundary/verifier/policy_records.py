@@ -1,6 +1,7 @@
 """Checks a format 2 ledger's policy files against its records, and has its actions judged by them."""
 
 from contextlib import suppress
+from functools import lru_cache
 from sys import maxsize
 
 from agentboundary.errors import InputError
@@ -18,6 +19,12 @@ from agentboundary.verifier.set_periods import ListedSet
 from agentboundary.verifier.trust import Trust
 
 
+@lru_cache(maxsize=256)
+def _stored_policy(data: bytes) -> Policy:
+    """Ledgers of one fleet store the same policies, so each is compiled, and sent to a worker, only once."""
+    return make_policy(parse_policy_file(data) or {}, is_stored=True)
+
+
 class PolicyRecords(LedgerCheck):
     kinds = (UPGRADE, POLICY_SET)
 
@@ -33,7 +40,7 @@ class PolicyRecords(LedgerCheck):
         for path, data in files:
             # A damaged one, or a second text of one version, is a finding below and of each receipt that names it.
             with suppress(InputError):
-                self._store.add(policy := make_policy(parse_policy_file(data) or {}, is_stored=True))
+                self._store.add(policy := _stored_policy(data))
                 self._policies[self._hashes[path]] = self._store.get(policy.name, policy.version) or policy
         self._lists: list[tuple[Record, PolicyList]] = []
         self._origin = 0

@@ -13,6 +13,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import UNSET, Raw
 
+from agentboundary.policy.actions import member_at
 from agentboundary.receipt.canonical import canonical_json
 from agentboundary.receipt.parsing import DECODE_ERRORS, decode_leniently, lost_no_member
 from agentboundary.receipt.schema import RECEIPT_SCHEMAS, V0_2, compile_schema, load_schema
@@ -38,7 +39,8 @@ class Shape:
 
     def __init__(self, example: dict[str, Any]) -> None:
         self.example = example
-        self.leaves_of, self.leaves_are_valid = _leaf_check(tuple(sorted(_unparsed_leaves(example, _SCHEMA))))
+        present = tuple(path for path in _UNPARSED_LEAVES if member_at(example, path) is not None)
+        self.leaves_of, self.leaves_are_valid = _leaf_check(present)
 
 
 ValidReceipt = tuple[Shape, Fields, str, bytes]
@@ -72,8 +74,11 @@ def read_known(text: bytes | str) -> ValidReceipt | None:
 
 def learn(text: bytes, receipt: dict[str, Any]) -> ValidReceipt:
     """Reads a text that the strict parser and the schema have accepted as that receipt, and notes its shape."""
-    fields, as_written = _decode(canonical_json(receipt)), _decode(text)
-    key, written_key = _key_of(fields), _key_of(as_written)
+    fields = _decode(text)
+    written_key = _key_of(fields)
+    for name in receipt.keys() & _PART_OF_SHAPE:
+        setattr(fields, name, Raw(canonical_json(receipt[name])))
+    key = _key_of(fields)
     shape = known[0] if (known := _known.get(key)) else Shape(receipt)
     if len(_known) >= _MOST_SHAPES:
         _known.clear()
@@ -99,12 +104,13 @@ def _key_of(fields: Fields) -> bytes:
             fields.provenance,
             fields.completeness_score,
             fields.policy,
-            fields.tool,
+            fields.tool.capability,
             execution.status,
-            execution.error_code is UNSET or execution.error_code,
+            execution.error_code is UNSET,
             execution.result_ref is UNSET,
             fields.actor.display_name is UNSET,
             fields.agent.model_version is UNSET,
+            fields.tool.version is UNSET,
             fields.target.resource_id is UNSET,
             fields.prior_receipt is UNSET,
             approval is UNSET
@@ -140,28 +146,24 @@ def _type_of(schema: dict[str, Any]) -> Any:
     )
 
 
-def _unparsed_leaves(value: dict[str, Any], schema: dict[str, Any], path: str = "") -> Iterator[str]:
-    """The paths of the value's leaves of which the schema asks more than the parser checks."""
+def _unparsed_leaves(schema: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, dict[str, Any]]]:
+    """The path and schema of each leaf of which the schema asks more than the parser checks."""
     for name, member in _members(schema):
-        if name not in value or path + name in _PART_OF_SHAPE:
+        if (path := prefix + name) in _PART_OF_SHAPE:
             continue
         if "properties" in member:
-            yield from _unparsed_leaves(value[name], member, f"{path}{name}.")
+            yield from _unparsed_leaves(member, f"{path}.")
         elif not _PARSED_KEYWORDS.issuperset(member):
-            yield path + name
+            yield path, member
 
 
 @cache
 def _leaf_check(paths: tuple[str, ...]) -> tuple[Callable[[Fields], Any], Callable[[Any], bool]]:
     """A function that takes those leaves from a receipt, and one that runs their schemas on them."""
-    schemas = []
-    for path in paths:
-        schema = _SCHEMA
-        for step in path.split("."):
-            schema = dict(_members(schema))[step]
-        schemas.append(schema)
+    schemas = [_UNPARSED_LEAVES[path] for path in paths]
     leaves = {"$schema": _SCHEMA["$schema"], "type": "array", "prefixItems": schemas}
     return attrgetter(*paths), compile_schema(leaves).is_valid
 
 
+_UNPARSED_LEAVES = dict(_unparsed_leaves(_SCHEMA))
 _decode = msgspec.json.Decoder(_type_of(_SCHEMA)).decode
