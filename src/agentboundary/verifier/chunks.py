@@ -211,7 +211,9 @@ class _PieceCheck:
         has_arguments, sets = self._settings.has_arguments, self._origin.sets
         most_samples = sets.most_samples if sets else 0
         row = ReceiptRow("", "", 0)
-        date = "?" if self._origin.is_ledger else ""  # every time starts with "", so a bare log has no changes
+        date = (
+            "?" if self._origin.is_ledger else ""
+        )  # every time starts with "", so a bare log has no changes
         for place, record in records:
             if (read := read_known(record) or read_receipt(tally, place, record)) is None:
                 continue
