@@ -1,3 +1,4 @@
+import gc
 import os
 import subprocess
 import sys
@@ -6,12 +7,28 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-pytest_plugins = ["tests.browser"]
+pytest_plugins = ["tests.browser", "tests.quick"]
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers(config):
+    """Two for each core, since a test waits for the disk or another process about half of the time."""
+    cores = len(os.sched_getaffinity(0))
+    return min(cores if config.getoption("quick") else 2 * cores, 8)
+
+
+def pytest_collection_modifyitems(items):
+    # These run whole files of tests again. Started last, they would leave the other cores idle.
+    items.sort(key=lambda item: item.path.name != "test_ordinary_user.py")
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or each full collection searches every imported module, and a fork then copies them
 
 
 @pytest.hookimpl(wrapper=True)

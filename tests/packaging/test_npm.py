@@ -69,6 +69,8 @@ def test_arguments_input_signals_and_status_pass_through(route, tarball, machine
     assert npx(tarball, options, "verify", "-", stdin=LOG.replace("prod", "dev")).returncode == 1
     assert "a b; $c: No such file" in npx(tarball, options, "verify", "a b; $c").stderr
 
+    assert "AGENTBOUNDARY_EXTRAS=sandbox" in npx(tarball, options, "doctor").stdout
+
     (wrapper,) = tmp_path.glob("npm/_npx/*/node_modules/.bin/agentboundary")
     os.mkfifo(fifo := tmp_path / "fifo")
     with (
