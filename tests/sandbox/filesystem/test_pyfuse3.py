@@ -11,6 +11,7 @@ import psutil
 
 from agentboundary.sandbox.fuse_library import NEWEST, OLDEST
 from tests.sandbox.filesystem.mounted import write
+from tests.sandbox.support import require_sandbox
 
 PACKAGE = Path(metadata.distribution("pyfuse3").locate_file("pyfuse3"))
 
@@ -22,6 +23,7 @@ def test_the_installed_version_is_the_newest_that_the_extra_and_the_daemon_accep
 
 
 def test_no_command_runs_on_an_untested_version(cli, source, tmp_path):
+    require_sandbox()
     shutil.copytree(PACKAGE, tmp_path / "site/pyfuse3")
     (record := tmp_path / "site/pyfuse3-3.6.0.dist-info").mkdir()
     (record / "METADATA").write_text("Name: pyfuse3\nVersion: 3.6.0\n")
