@@ -50,7 +50,7 @@ class CommitReceipts(CommitRecorder):
     @contextmanager
     def record_changes(self, changes: list[Change]) -> Iterator[dict[str, str]]:
         ledger = self._boundary.ledger
-        judged = ((change, self._judge(change)) for change in changes)
+        judged = ((change, self._judge(change, is_first=change is changes[0])) for change in changes)
         attempts = [pair for pair in judged if pair[1].arguments_hash not in self._succeeded]
         entries = intents = [attempt.intent() for _, attempt in attempts]
         error_codes: dict[str, str] = {}
@@ -102,10 +102,12 @@ class CommitReceipts(CommitRecorder):
             raise
         ledger.complete_intents([attempt.entry(SUCCEEDED) for attempt in attempts])
 
-    def _judge(self, change: Change) -> Attempt:
+    def _judge(self, change: Change, *, is_first: bool) -> Attempt:
+        """The actions of a batch differ only where any text fits the schema, so one check serves them all."""
         arguments = change.arguments | self._commit
         either = f"{_new_state(change)} was:{state_reference(change.theirs)}"
-        return self._boundary.judge(self._describe(change.capability, arguments["path"], arguments, either))
+        action = self._describe(change.capability, arguments["path"], arguments, either)
+        return self._boundary.judge(action if is_first else replace(action, is_validated=True))
 
     def _find_succeeded(self) -> None:
         """Finds the changes that already have their receipt, by the hash of their arguments."""

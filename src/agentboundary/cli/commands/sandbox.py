@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -91,7 +90,6 @@ def commit(
     directory: str, force: bool, dependencies: bool, branch: str | None, words: tuple[str, ...]
 ) -> None:
     """Apply all the pending changes, or those at the given paths."""
-    gc.set_threshold(100_000)  # the changes live to the end, so searching them for garbage is wasted
     from agentboundary._io.progress import progress_bar
     from agentboundary.sandbox import Sandbox
 
