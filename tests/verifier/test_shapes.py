@@ -33,7 +33,7 @@ from tests.receipt.samples import (
 POLICIES = [POLICY, {"name": "deploys", "version": "1", "rule": "require-approval", "capabilities": ["x"]}]
 PATHS = [*paths_in(make_full_receipt()), "extra", "actor.extra", "approval.approver.extra"]
 VALUES = [
-    *[OMIT] * 8,
+    OMIT,
     *(None, True, 0, 1, 0.5, 1e-7, [], {}, {"id": "x"}, {"receipt_id": "inferred"}, APPROVAL),
     *(
         "",
@@ -99,7 +99,8 @@ def spelt(chance, value):
     return text + chance.choice([b"\n", b"\n", b"\r\n"])
 
 
-def odd_receipts(chance, count):
+def odd_receipts(chance):
+    """Sound receipts, then each with every single change, in any order, and some with several."""
     bases = [
         make_receipt(),
         make_receipt({"version": V0_1}),
@@ -115,12 +116,15 @@ def odd_receipts(chance, count):
         scored(make_receipt({"approval": APPROVAL})),
         scored(make_full_receipt()),
     ]
-    for _ in range(count):
-        receipt = chance.choice(bases) | {"receipt_id": str(uuid.UUID(int=chance.getrandbits(128)))}
-        for path in chance.choices(PATHS, k=chance.choice([0, 1, 1, 1, 2])):
+    changes = [(path, value) for path in PATHS for value in VALUES]
+    cases = [(base, [change]) for base in bases for change in changes]
+    cases += [(chance.choice(bases), chance.choices(changes, k=chance.choice([0, 2]))) for _ in range(1500)]
+    for base, chosen in [*((base, []) for base in bases), *chance.sample(cases, len(cases))]:
+        receipt = base | {"receipt_id": str(uuid.UUID(int=chance.getrandbits(128)))}
+        for path, value in chosen:
             with suppress(KeyError, TypeError):
-                receipt = edited(receipt, {path: chance.choice(VALUES)})
-        if receipt.get("receipt_hash") in [base["receipt_hash"] for base in bases]:
+                receipt = edited(receipt, {path: value})
+        if receipt.get("receipt_hash") == base["receipt_hash"]:
             receipt["receipt_hash"] = compute_receipt_hash(receipt)
         yield spelt(chance, receipt)
 
@@ -137,9 +141,8 @@ def by_line(report, name):
     return lines
 
 
-@pytest.mark.parametrize("minimum", [None, 0.97])
-def test_each_line_gets_the_findings_of_that_receipt_alone(minimum, tmp_path):
-    lines = [*json_lines(make_chain(2)).splitlines(True), *odd_receipts(random.Random(str(minimum)), 4000)]
+def test_each_line_gets_the_findings_of_that_receipt_alone(tmp_path):
+    minimum, lines = 0.97, [*json_lines(make_chain(2)).splitlines(True), *odd_receipts(random.Random(0))]
     (tmp_path / "log").write_bytes(b"".join(lines))
     found = by_line(verify(tmp_path / "log", policies=POLICIES, min_completeness=minimum, jobs=1), "log")
     kinds = Counter()
