@@ -135,7 +135,7 @@ def test_an_approval_can_be_overruled_until_a_worker_takes_it(tmp_path):
         assert blocked(boundary).reason.endswith("a mistake")
         boundary.answer("call-2", (request := pending(boundary, "call-2").request).approve(ANA))
         with boundary.submit(action(boundary), "call-2"), pytest.raises(InputError, match="no action"):
-            boundary.submissions.answer(request, request.refuse("too late", ANA))
+            boundary.local.submissions.answer(request, request.refuse("too late", ANA))
     assert endings(tmp_path) == [("blocked", "approval-refused"), ("success", None)]
 
 

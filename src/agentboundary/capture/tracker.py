@@ -24,6 +24,7 @@ from agentboundary.receipt.provenance import INFERRED, SYNTHESIZED
 from agentboundary.receipt.times import format_time
 from agentboundary.runtime import endings
 from agentboundary.runtime.attempt import Attempt
+from agentboundary.runtime.backend import AnyAttempt
 from agentboundary.runtime.boundary import Boundary
 from agentboundary.runtime.built_in_policies import UNAPPROVED, built_in_policy
 from agentboundary.runtime.endings import Outcome
@@ -80,7 +81,7 @@ class Instruction(NamedTuple):
 class OpenCall(Struct, eq=False):
     """A call that this process follows. If its end is never reported, it is recorded as `guess` at `last_seen`."""
 
-    attempt: Attempt
+    attempt: AnyAttempt
     last_seen: str
     guess: Outcome = endings.UNKNOWN
 
@@ -144,7 +145,7 @@ class CallTracker:
     def now(self) -> str:
         return format_time(self._clock())
 
-    def how_to_answer(self, attempt: Attempt) -> str:
+    def how_to_answer(self, attempt: AnyAttempt) -> str:
         """Says that the call waits for approval, and which command to run."""
         waits = f"{attempt.action.tool['capability']} waits up to {self._options.approval_timeout:g} s for approval."
         if self.boundary.remote:
@@ -169,8 +170,8 @@ class CallTracker:
         A wait has its own thread. Unless cancelled, it ends by passing `on_answer` the refusal, or None for a yes.
         """
         attempt = self.boundary.judge(self._describe(proposed))
-        if self.boundary.remote:
-            self.boundary.remote.offer(attempt)
+        if not isinstance(attempt, Attempt):  # a recorder's
+            attempt.offer()
         call = OpenCall(attempt, self.now())
         if not attempt.awaits_approval:
             self._admit(attempt)
@@ -185,6 +186,11 @@ class CallTracker:
             self._waiting[call] = threading.Event(), thread
             thread.start()
         return call, attempt.awaits_approval
+
+    def has_stale_approval(self, call: OpenCall) -> bool:
+        if isinstance(call.attempt, Attempt):
+            return self.boundary.local.lifecycle.has_stale_approval(call.attempt)
+        return call.attempt.has_stale_approval
 
     def is_running(self, call: OpenCall) -> bool:
         return call in self._running
@@ -245,7 +251,7 @@ class CallTracker:
         cancelled: threading.Event | None = None,
     ) -> Instruction:
         """Judges the call and, unless it is blocked, leaves it open in the ledger under the key."""
-        attempt, lifecycle = self.boundary.judge(self._describe(call)), self.boundary.lifecycle
+        attempt, lifecycle = self.boundary.local.judge(self._describe(call)), self.boundary.local.lifecycle
         earlier = lifecycle.find(key)
         if earlier and call.has_input_of(earlier) and not earlier.may_have(call.arguments):
             # The host announces one call in two spellings. The stricter answer counts, on one receipt.
@@ -289,19 +295,22 @@ class CallTracker:
 
         `prompt` names the host's prompt. `is_recorded` tells a repeated report from a call that was never started.
         """
-        attempt = self._without_policies.lifecycle.find(key)
+        attempt = self._without_policies.local.lifecycle.find(key)
         if attempt is None and is_recorded():
             return None
         reason = None
         if attempt is None or not (attempt.may_have(ran.arguments) or self._keeps_approval(attempt, ran)):
             # The policies have not seen these arguments.
-            was_asked, lifecycle = attempt is not None and attempt.awaits_approval, self.boundary.lifecycle
+            was_asked, lifecycle = (
+                attempt is not None and attempt.awaits_approval,
+                self.boundary.local.lifecycle,
+            )
             attempt = lifecycle.judge(self._describe(ran), replacing=attempt)
             reason = attempt.reason
             if attempt.awaits_approval and not (attempt.policy.approval.takes_anyone and was_asked):
                 attempt = lifecycle.judge(attempt.action, UNAPPROVED, replacing=attempt)
         if attempt.awaits_approval:
-            attempt = self._without_policies.lifecycle.assume_approved(attempt, prompt, duration)
+            attempt = self._without_policies.local.lifecycle.assume_approved(attempt, prompt, duration)
         with suppress(AlreadyRecorded):
             attempt.end(outcome, even_if_forbidden=True)
         return reason if attempt.decision == DENY else None
@@ -310,7 +319,7 @@ class CallTracker:
         """Yields the key and arguments of the open calls with that tool and those arguments, newest first."""
         boundary = self._without_policies
         for key in reversed(boundary.detached(prefix)):
-            attempt = boundary.lifecycle.find(key)
+            attempt = boundary.local.lifecycle.find(key)
             if attempt and attempt.action.tool["name"] == call.details["name"] and call.has_input_of(attempt):
                 yield key, attempt.action.arguments
 
@@ -323,13 +332,13 @@ class CallTracker:
         """
         boundary, cutoff = self._without_policies, format_time(self._clock() - LONGEST_CALL)
         for key, began in boundary.detached(prefix).items():
-            if not (fate := find(key, began < cutoff)) or not (attempt := boundary.lifecycle.find(key)):
+            if not (fate := find(key, began < cutoff)) or not (attempt := boundary.local.lifecycle.find(key)):
                 continue
             outcome = endings.unreported(fate.outcome, began)
             if attempt.awaits_approval and outcome.status != endings.BLOCKED:
                 if fate.was_approved:
                     since = self._clock() - datetime.fromisoformat(began)
-                    attempt = boundary.lifecycle.assume_approved(attempt, prompt, since)
+                    attempt = boundary.local.lifecycle.assume_approved(attempt, prompt, since)
                 else:  # any other status would need an invented approval
                     outcome = replace(endings.unreported(endings.UNKNOWN, began), status=endings.BLOCKED)
             with suppress(AlreadyRecorded):
@@ -339,9 +348,9 @@ class CallTracker:
         """Whether what ran is another spelling of an attempt that needed approval, and needs nothing more."""
         if attempt.decision == ALLOW or not ran.has_input_of(attempt):
             return False
-        return _serves_for(attempt, self.boundary.judge(self._describe(ran)))
+        return _serves_for(attempt, self.boundary.local.judge(self._describe(ran)))
 
-    def _dry_run_warning(self, attempt: Attempt) -> str | None:
+    def _dry_run_warning(self, attempt: AnyAttempt) -> str | None:
         """In observe-only mode, says why the user's policies would have stopped the call."""
         if not (self._options.observe and self._options.policies):
             return None
@@ -351,17 +360,16 @@ class CallTracker:
 
     def _admit(
         self,
-        attempt: Attempt,
+        attempt: AnyAttempt,
         cancelled: threading.Event | None = None,
         on_wait: Callable[[str], None] | None = None,
-    ) -> Attempt:
+    ) -> AnyAttempt:
         if on_wait and attempt.awaits_approval:
             on_wait(self.how_to_answer(attempt))
-        if self.boundary.remote:
-            self.boundary.remote.admit(attempt, cancelled)
-            return attempt
+        if not isinstance(attempt, Attempt):  # a recorder's
+            return attempt.admit(cancelled)
         approver = TerminalApprover(self.boundary.path, self._options.approval_timeout, cancelled)
-        return self.boundary.lifecycle.admit(attempt, approver.ask)
+        return self.boundary.local.lifecycle.admit(attempt, approver.ask)
 
     def _describe(self, call: ToolCall) -> ProposedAction:
         provenance, capability = {"tool.capability": INFERRED, **call.provenance}, call.capability

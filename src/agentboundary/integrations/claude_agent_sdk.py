@@ -21,7 +21,7 @@ from agentboundary.integrations.tools import (
 from agentboundary.receipt.capabilities import tool_capability
 from agentboundary.receipt.times import format_time
 from agentboundary.runtime import endings
-from agentboundary.runtime.attempt import Attempt
+from agentboundary.runtime.backend import AnyAttempt
 from agentboundary.runtime.boundary import Boundary
 from agentboundary.runtime.endings import Outcome
 from agentboundary.runtime.model import utc_now
@@ -69,7 +69,7 @@ def waiting_for(boundary: Boundary, session_id: str) -> list[Waiting]:
 
 class _Admitted(NamedTuple):
     event: Event
-    attempt: Attempt
+    attempt: AnyAttempt
 
 
 class _Calls:

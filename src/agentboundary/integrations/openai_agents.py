@@ -41,7 +41,7 @@ from agentboundary.integrations.tools import (
 )
 from agentboundary.runtime import endings
 from agentboundary.runtime.arguments import Parameters
-from agentboundary.runtime.attempt import Attempt
+from agentboundary.runtime.backend import AnyAttempt
 from agentboundary.runtime.boundary import Boundary
 from agentboundary.runtime.endings import Outcome
 from agentboundary.runtime.tally import ApprovalPending, Waiting
@@ -201,7 +201,7 @@ class _GuardedCalls:
 
     def __init__(self, tool: Any, agent: Any, tools: ToolGuard) -> None:
         self._tool, self._agent, self._tools = copy.copy(tool), agent, tools
-        self._decided: dict[str, tuple[Attempt | Exception, Any]] = {}
+        self._decided: dict[str, tuple[AnyAttempt | Exception, Any]] = {}
         self._invoker = getattr(self._tool.on_invoke_tool, "_invoke", self._tool.on_invoke_tool)
         if report := getattr(self._invoker, "_on_handled_error", None):
 

@@ -11,7 +11,7 @@ from agentboundary.receipt.hashes import sha256_hex
 from agentboundary.receipt.markers import MARKER
 from agentboundary.receipt.sealing import seal, with_typed_secrets
 from agentboundary.receipt.times import format_time
-from agentboundary.runtime.attempt import Attempt
+from agentboundary.runtime.backend import AnyAttempt
 from agentboundary.runtime.model import ActionBlocked, AlreadyResumed, ProposedAction, utc_now
 
 REFUSAL_STANDS = timedelta(minutes=10)
@@ -27,7 +27,7 @@ class Repeats:
         self._guard = guard
         self._ended: dict[str, int] = {}  # only saves asking about each again
 
-    async def admit(self, call: FrameworkCall, scope: str) -> Attempt:
+    async def admit(self, call: FrameworkCall, scope: str) -> AnyAttempt:
         """Raises ActionBlocked or ApprovalPending."""
         if not self._guard.pauses:
             return await self._guard.aadmit(call, None)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypedDict, TypeVar, Unpack
 from agentboundary.errors import InputError
 from agentboundary.receipt.capabilities import mcp_capability, tool_capability
 from agentboundary.receipt.provenance import INFERRED
-from agentboundary.runtime.attempt import Attempt
+from agentboundary.runtime.backend import AnyAttempt
 from agentboundary.runtime.boundary import Boundary
 from agentboundary.runtime.endings import SUCCEEDED, Outcome
 from agentboundary.runtime.identity import current_request
@@ -102,18 +102,18 @@ class ToolGuard:
     def key(self, *parts: object) -> str:
         return call_key(self.framework, *parts)
 
-    def admit(self, call: FrameworkCall, key: str | None) -> Attempt:
+    def admit(self, call: FrameworkCall, key: str | None) -> AnyAttempt:
         """Raises one of NOT_RUN, or ApprovalPending. Without a key it cannot pause, and waits for approval."""
         action = self.describe(call)
         with _resuming():
             return self.boundary.submit(action, key) if key and self.pauses else self.boundary.begin(action)
 
-    async def aadmit(self, call: FrameworkCall, key: str | None) -> Attempt:
+    async def aadmit(self, call: FrameworkCall, key: str | None) -> AnyAttempt:
         action, boundary = self.describe(call), self.boundary
         with _resuming():
             return await (boundary.asubmit(action, key) if key and self.pauses else boundary.abegin(action))
 
-    def run(self, attempt: Attempt, tool: Callable[[], R], failure: Callable[[R], Outcome | None]) -> R:
+    def run(self, attempt: AnyAttempt, tool: Callable[[], R], failure: Callable[[R], Outcome | None]) -> R:
         """Runs the tool. `failure` recognises an error that comes back as a result."""
         with attempt:
             result = tool()
@@ -121,14 +121,14 @@ class ToolGuard:
             return result
 
     async def arun(
-        self, attempt: Attempt, tool: Callable[[], Awaitable[R]], failure: Callable[[R], Outcome | None]
+        self, attempt: AnyAttempt, tool: Callable[[], Awaitable[R]], failure: Callable[[R], Outcome | None]
     ) -> R:
         async with attempt:
             result = await tool()
             attempt.shared.on_success = failure(result) or self.success(attempt, result)
             return result
 
-    def success(self, attempt: Attempt, result: Any) -> Outcome:
+    def success(self, attempt: AnyAttempt, result: Any) -> Outcome:
         """Returns a success, with what the tool's options record of its result."""
         options = self._options(attempt.action.tool["name"])
         wanted = options.get("result_id"), options.get("hash_result", False)

@@ -1,4 +1,4 @@
-"""`Boundary`, which runs the action lifecycle on a signed ledger."""
+"""`Boundary`, which turns calls into actions, and hands them to its own ledger or to a recorder."""
 
 import functools
 import inspect
@@ -10,10 +10,9 @@ from typing import TYPE_CHECKING, Any, ParamSpec, Self, TypeVar, cast
 
 from msgspec.structs import replace
 
-from agentboundary.anchoring import anchoring
 from agentboundary.errors import InputError
 from agentboundary.ledger.writer import Ledger
-from agentboundary.policy.actions import REQUIRE_APPROVAL, Policy, PolicySet, PolicySource
+from agentboundary.policy.actions import Policy, PolicySet, PolicySource
 from agentboundary.receipt.builder import Receipt
 from agentboundary.receipt.notes import TRACE_ID, with_notes
 from agentboundary.receipt.provenance import INFERRED, OBSERVED
@@ -22,9 +21,9 @@ from agentboundary.receipt.secrets import masked
 from agentboundary.runtime.approval_request import ApprovalRequest
 from agentboundary.runtime.arguments import Parameters, arguments_form, freeze_for
 from agentboundary.runtime.attempt import Attempt
-from agentboundary.runtime.built_in_policies import UNAPPROVED
+from agentboundary.runtime.backend import AnyAttempt, Backend
 from agentboundary.runtime.capability_checks import checked_policies, require_capability
-from agentboundary.runtime.endings import BLOCKED, Outcome, blocked
+from agentboundary.runtime.endings import Outcome, blocked
 from agentboundary.runtime.identity import (
     Actor,
     FromArguments,
@@ -34,7 +33,7 @@ from agentboundary.runtime.identity import (
     party,
     stated,
 )
-from agentboundary.runtime.lifecycle import Approver, Lifecycle
+from agentboundary.runtime.local_backend import LocalBackend
 from agentboundary.runtime.model import (
     ActionBlocked,
     ApprovalGranted,
@@ -45,14 +44,12 @@ from agentboundary.runtime.model import (
     utc_now,
 )
 from agentboundary.runtime.results import ResultId, ResultOptions
-from agentboundary.runtime.submissions import DEFAULT_TIMEOUT, Submissions, checked_timeout
+from agentboundary.runtime.submissions import DEFAULT_TIMEOUT, checked_timeout
 from agentboundary.runtime.tally import Waiting
-from agentboundary.runtime.unrecordable import judge_or_block, without_unrecordable
 from agentboundary.runtime.values import Converters
-from agentboundary.runtime.waiting_room import TerminalApprover
 
 if TYPE_CHECKING:
-    from agentboundary.runtime.remote.lifecycle import RemoteLifecycle
+    from agentboundary.runtime.remote.backend import RemoteBackend
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -70,7 +67,8 @@ class Boundary:
     With `recorder`, the URL of an `agentboundary serve --ledger`, that holds the ledger and the policies.
     """
 
-    remote: "RemoteLifecycle | None"
+    _backend: Backend
+    remote: "RemoteBackend | None"
 
     def __init__(
         self,
@@ -104,49 +102,45 @@ class Boundary:
         self.remote = None
         if recorder is not None:
             # These load ssl and asyncio, which are slow.
+            from agentboundary.runtime.remote.backend import RemoteBackend
             from agentboundary.runtime.remote.connection import RecorderConnection
-            from agentboundary.runtime.remote.lifecycle import RemoteLifecycle
 
             if any(
                 (ledger, policies, approver, webhook, key_file, witnesses, timestamps, anchor_every, clock)
             ):
                 raise InputError(_THE_RECORDERS)
             connection = RecorderConnection(recorder, token, ca_file, recorder_timeout)
-            self.remote = RemoteLifecycle(connection, approval_timeout, pending_timeout)
-            self.lifecycle, self.submissions = cast(Lifecycle, self.remote), cast(Submissions, self.remote)
-            return
-        if ledger is None or token or ca_file:
+            self._backend = self.remote = RemoteBackend(connection, approval_timeout, pending_timeout)
+        elif ledger is None or token or ca_file:
             raise InputError(
                 "a Boundary needs either a ledger's folder, or recorder= with its token= and ca_file="
             )
-        folder = Path(ledger).absolute()
-        self._anchoring = anchoring(lambda: [folder], witnesses, timestamps, anchor_every)
-        hook = announcing = None
-        if webhook is not None:
-            from agentboundary.runtime.webhook import Webhook  # most hook processes need none
+        else:
+            self._backend = LocalBackend(
+                ledger,
+                self.policies,
+                approver=approver,
+                approval_timeout=approval_timeout,
+                pending_timeout=pending_timeout,
+                webhook=webhook,
+                webhook_secret=webhook_secret,
+                key_file=key_file,
+                witnesses=witnesses,
+                timestamps=timestamps,
+                anchor_every=anchor_every,
+                clock=clock or utc_now,
+            )
 
-            hook = Webhook(webhook, webhook_secret)
-            announcing = functools.partial(hook.announcing, timeout=approval_timeout)
-        self._ledger = Ledger(ledger, key_file=key_file)
-        asked: Approver = TerminalApprover(self.path, approval_timeout)
-        if approver:
-            from agentboundary.runtime.callback import CallbackApprover  # loads asyncio, which is slow
-
-            asked = CallbackApprover(approver, approval_timeout)
-        self.lifecycle = Lifecycle(
-            self.policies, self.ledger, approver=asked, announcing=announcing, clock=clock or utc_now
-        )
-        self.submissions = Submissions(
-            self.ledger, self.lifecycle, pending_timeout, clock or utc_now, hook, key_file
-        )
-        self.submissions.sweep()
-        self._anchoring.__enter__()
+    @property
+    def local(self) -> LocalBackend:
+        """Internal: the backend, for the parts of this package that need a ledger in this process."""
+        if not isinstance(self._backend, LocalBackend):
+            raise InputError("this boundary's ledger is the recorder's, which alone can use it")
+        return self._backend
 
     @property
     def ledger(self) -> Ledger:
-        if self.remote:
-            raise InputError("this boundary's ledger is the recorder's, which alone can use it")
-        return self._ledger
+        return self.local.ledger
 
     @property
     def path(self) -> Path:
@@ -155,7 +149,7 @@ class Boundary:
     @property
     def verifier_key(self) -> str:
         """The public half of the key that signs now."""
-        return (self.remote or self.ledger).verifier_key
+        return self._backend.verifier_key
 
     def __enter__(self) -> Self:
         return self
@@ -164,18 +158,11 @@ class Boundary:
         self.close()
 
     def close(self) -> None:
-        if self.remote:
-            self.remote.close()
-            return
-        try:
-            self.submissions.close()
-            self.ledger.close()
-        finally:
-            self._anchoring.__exit__(None, None, None)
+        self._backend.close()
 
     def use_policies(self, policies: PolicySource | PolicySet) -> None:
         """Judges by these from now on. If they cannot be used, it raises and the earlier ones stay."""
-        self.lifecycle.use_policies(checked := checked_policies(policies))
+        self._backend.use_policies(checked := checked_policies(policies))
         self.policies = checked
 
     def action(
@@ -228,7 +215,7 @@ class Boundary:
             parameters.require_names("private", described.privacy.private)
             self.judge(described).intent()  # a bad name fails now, not at the first call
 
-            def judge(args: Any, kwargs: Any) -> tuple[Attempt, Sequence[Any], dict[str, Any]]:
+            def judge(args: Any, kwargs: Any) -> tuple[AnyAttempt, Sequence[Any], dict[str, Any]]:
                 positional, named, arguments = parameters.freeze(args, kwargs)
                 if not (readers or current_request()):
                     return (
@@ -348,73 +335,61 @@ class Boundary:
             privacy=privacy,
         )
 
-    def begin(self, action: ProposedAction, policy: Policy | None = None) -> Attempt:
+    def begin(self, action: ProposedAction, policy: Policy | None = None) -> AnyAttempt:
         """Returns once the action may run; finish the attempt when it has. Raises ActionBlocked."""
-        return self.lifecycle.admit(self.judge(action, policy))
+        return self._backend.begin(action, policy)
 
-    async def abegin(self, action: ProposedAction, policy: Policy | None = None) -> Attempt:
+    async def abegin(self, action: ProposedAction, policy: Policy | None = None) -> AnyAttempt:
         """Like `begin`, but leaves the event loop free while it waits for approval."""
-        return await self.lifecycle.admit_async(self.judge(action, policy))
+        return await self._backend.abegin(action, policy)
 
-    def submit(self, action: ProposedAction, key: str, policy: Policy | None = None) -> Attempt:
+    def submit(self, action: ProposedAction, key: str, policy: Policy | None = None) -> AnyAttempt:
         """Like `begin`, but never waits for a person. `key` names this one action, in every process.
 
         Raises ApprovalPending until it is approved. Then one caller gets the attempt, and any other
         AlreadyResumed. Raises ActionBlocked if it was denied or refused, or waited past `pending_timeout`.
         """
-        return self.submissions.submit(action, key, policy)
+        return self._backend.submit(action, key, policy)
 
-    async def asubmit(self, action: ProposedAction, key: str, policy: Policy | None = None) -> Attempt:
+    async def asubmit(self, action: ProposedAction, key: str, policy: Policy | None = None) -> AnyAttempt:
         """Like `submit`, but leaves the event loop free."""
-        return await self.submissions.asubmit(action, key, policy)
+        return await self._backend.asubmit(action, key, policy)
 
     def answer(self, key: str, answer: ApprovalGranted | ApprovalRefused) -> int:
         """Answers a submitted action, and returns how many more approvals it needs.
 
         Make the answer with the request's `approve` or `refuse`. One that cannot count raises InputError.
         """
-        return self.submissions.answer_under(key, answer)
+        return self._backend.answer(key, answer)
 
     def submitted(self, key: str) -> Waiting | None:
         """Returns the action that waits under the key, for approvals or, once it `needed` none, for a worker."""
-        return self.submissions.under(key)
+        return self._backend.submitted(key)
 
     def withdraw(self, key: str) -> bool:
         """Blocks the action that waits under the key, approved or not. Returns False if none does."""
-        return self.submissions.withdraw(key)
+        return self._backend.withdraw(key)
 
     def waiting(self, approver: str | None = None) -> list[Waiting]:
         """Lists the submitted actions that lack approvals. With `approver`, only those that they may answer."""
-        return self.submissions.waiting(approver)
+        return self._backend.waiting(approver)
 
     def record(
         self, finished: Iterable[tuple[ProposedAction, Outcome]], policy: Policy | None = None
     ) -> list[Receipt]:
         """Judges and records, in one batch, actions that something else has run or blocked."""
-        ledger, entries = self.ledger, []
-        for action, outcome in finished:
-            try:
-                attempt = self.lifecycle.judge(action, policy)
-            except InputError:
-                if unrecordable := without_unrecordable(action):
-                    raise InputError(unrecordable[2]) from None  # it may have run, so it is not blocked
-                raise
-            if attempt.decision == REQUIRE_APPROVAL and outcome.status != BLOCKED:
-                attempt = self.judge(action, UNAPPROVED)
-            entries.append(attempt.entry(outcome))
-        ledger.append(entries)
-        return [entry.draft for entry in entries]
+        return self.local.record(finished, policy)
 
-    def judge(self, action: ProposedAction, policy: Policy | None = None) -> Attempt:
+    def judge(self, action: ProposedAction, policy: Policy | None = None) -> AnyAttempt:
         """Decides on the action. It gets a receipt only if the attempt is then entered, finished or detached.
 
         An action with an argument that cannot be recorded is blocked at once, with a receipt.
         """
-        return judge_or_block(self.lifecycle, action, policy)
+        return self._backend.judge(action, policy)
 
-    def detach(self, attempt: Attempt, key: str) -> None:
+    def detach(self, attempt: AnyAttempt, key: str) -> None:
         """Hands the attempt over to whoever resumes the key, in any process. Raises KeyTaken if that is in use."""
-        self.lifecycle.detach(attempt, key)
+        self._backend.detach(attempt, key)
 
     def detached(self, prefix: str = "") -> dict[str, str]:
         """Returns the key of each detached attempt that is still open, with the time when it began."""
@@ -425,7 +400,7 @@ class Boundary:
         self, key: str, action: ProposedAction | None = None, policy: Policy | None = None
     ) -> Attempt | None:
         """Claims the attempt with that key, or returns None if it is gone. An `action` is judged in its place."""
-        return self.lifecycle.resume(key, action, policy)
+        return self._backend.resume(key, action, policy)
 
     def _describe_call(
         self, capability: str, function: Callable[..., Any], arguments: Mapping[str, Any], **where: Any
@@ -449,7 +424,9 @@ def _makes_generator(function: Callable[..., Any]) -> bool:
     return inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function)
 
 
-def _finished(attempt: Attempt, results: ResultOptions | None, function: Callable[..., Any], result: R) -> R:
+def _finished(
+    attempt: AnyAttempt, results: ResultOptions | None, function: Callable[..., Any], result: R
+) -> R:
     """Takes note of the result. Refuses one whose work would only be done after the receipt is written."""
     if isinstance(result, CoroutineType):
         result.close()

@@ -109,7 +109,7 @@ class Submissions:
     def submit(self, action: ProposedAction, key: str, policy: Policy | None = None) -> Attempt:
         """Returns an admitted attempt, or raises ApprovalPending, ActionBlocked or AlreadyResumed."""
         require_key(key)
-        return self.submit_judged(judge_or_block(self._lifecycle, action, policy), key, policy)
+        return self.submit_judged(judge_or_block(self._lifecycle.judge, action, policy), key, policy)
 
     def submit_judged(
         self,

@@ -1,6 +1,7 @@
 """Gives a `blocked` receipt to an action with an argument that cannot be recorded (NOTE-2)."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, Protocol, TypeVar
 
 from msgspec.structs import replace
 
@@ -8,12 +9,11 @@ from agentboundary._io.limits import MAX_RECORD_BYTES
 from agentboundary.errors import InputError
 from agentboundary.ledger.batches import MAX_ARGUMENTS_BYTES
 from agentboundary.policy.actions import Policy
+from agentboundary.receipt.builder import Receipt
 from agentboundary.receipt.canonical import canonical_json
 from agentboundary.receipt.notes import ARGUMENT, with_notes
 from agentboundary.receipt.secrets import masked
-from agentboundary.runtime.attempt import Attempt
 from agentboundary.runtime.endings import BLOCKED, Outcome
-from agentboundary.runtime.lifecycle import Lifecycle
 from agentboundary.runtime.model import ActionBlocked, ProposedAction
 from agentboundary.runtime.values import Unrecordable, require_json
 from agentboundary.text import printable
@@ -21,10 +21,22 @@ from agentboundary.text import printable
 _WHOLE = "arguments"
 
 
-def judge_or_block(lifecycle: Lifecycle, action: ProposedAction, policy: Policy | None) -> Attempt:
+class _Judged(Protocol):
+    @property
+    def canonical_arguments(self) -> bytes: ...
+
+    def end(self, outcome: Outcome) -> Receipt: ...
+
+
+_A = TypeVar("_A", bound=_Judged)
+
+
+def judge_or_block(
+    judge: Callable[[ProposedAction, Policy | None], _A], action: ProposedAction, policy: Policy | None
+) -> _A:
     """Decides on the action. If an argument cannot be recorded, writes a receipt and raises ActionBlocked."""
     try:
-        attempt = lifecycle.judge(action, policy)
+        attempt = judge(action, policy)
     except InputError:
         if not (unrecordable := without_unrecordable(action)):
             raise
@@ -33,7 +45,7 @@ def judge_or_block(lifecycle: Lifecycle, action: ProposedAction, policy: Policy 
         if fits or not (unrecordable := without_unrecordable(action)):
             return attempt
     recordable, ending, reason = unrecordable
-    raise ActionBlocked(reason, lifecycle.judge(recordable, policy).end(ending))
+    raise ActionBlocked(reason, judge(recordable, policy).end(ending))
 
 
 def without_unrecordable(action: ProposedAction) -> tuple[ProposedAction, Outcome, str] | None:

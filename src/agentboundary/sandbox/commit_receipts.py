@@ -91,7 +91,7 @@ class CommitReceipts(CommitRecorder):
                 self._describe(_REF, _text(join(repository, name)), arguments, f"git:{change.new}")
             )
         ledger, policy = self._boundary.ledger, Policy(_GIT_POLICY)
-        attempts = [self._boundary.judge(action, policy) for action in actions]
+        attempts = [self._boundary.local.judge(action, policy) for action in actions]
         entries = [attempt.intent() for attempt in attempts]
         ledger.write_intents(entries)
         try:
@@ -107,7 +107,7 @@ class CommitReceipts(CommitRecorder):
         arguments = change.arguments | self._commit
         either = f"{_new_state(change)} was:{state_reference(change.theirs)}"
         action = self._describe(change.capability, arguments["path"], arguments, either)
-        return self._boundary.judge(action if is_first else replace(action, is_validated=True))
+        return self._boundary.local.judge(action if is_first else replace(action, is_validated=True))
 
     def _find_succeeded(self) -> None:
         """Finds the changes that already have their receipt, by the hash of their arguments."""

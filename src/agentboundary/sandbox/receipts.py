@@ -80,18 +80,20 @@ class Receipts:
         self._boundary.close()
 
     def begin_command(self, arguments: dict[str, Any]) -> Attempt:
-        return self._boundary.begin(self._action(_EXEC, self._sandbox_id, arguments))
+        return self._boundary.local.begin(self._action(_EXEC, self._sandbox_id, arguments))
 
     def begin_connection(self, target: str, arguments: dict[str, Any], policy: Policy) -> Attempt:
         """Starts a connection's attempt. If the policy denies it, records that and raises ActionBlocked."""
         capability = policy.entry["capabilities"][0]
         if policy.entry["rule"] == DENY:
             self._refusals.add(capability, target, 1)
-        return self._boundary.begin(self._action(capability, target, arguments | self._during()), policy)
+        return self._boundary.local.begin(
+            self._action(capability, target, arguments | self._during()), policy
+        )
 
     async def ask_about_host(self, target: str, arguments: dict[str, Any], policy: Policy) -> Attempt:
         """Waits for approval to put a host on the allow-list. Raises ActionBlocked."""
-        return await self._boundary.abegin(
+        return await self._boundary.local.abegin(
             self._action("net.allow", target, arguments | self._during()), policy
         )
 

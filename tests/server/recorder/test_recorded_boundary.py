@@ -7,6 +7,7 @@ import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
+from functools import partial
 
 import pytest
 from pydantic import BaseModel, SecretStr
@@ -71,6 +72,10 @@ def play(boundary, approve):
         ]
     )
     note(lambda: [boundary.judge(refund_of(boundary, amount)).awaits_approval for amount in (1, 500)])
+    unrecordable = boundary.describe("pay.refund", {"amount": float("nan")}, system="bank")
+    for submit in (boundary.submit, lambda *given: asyncio.run(boundary.asubmit(*given))):
+        blocked = note(partial(submit, unrecordable, "order-7"))  # which leaves the key free
+        assert blocked.receipt["execution"]["error_code"] == "unrecordable-argument"
     pending = note(resume)
     note(lambda: [(one.key, one.request.arguments) for one in boundary.waiting()])
     note(lambda: boundary.submit(refund_of(boundary, 701), "order-7"))
@@ -100,7 +105,7 @@ def test_it_gives_the_receipts_and_errors_of_a_local_boundary(tmp_path):
             expected = play(local, lambda one: local.answer(one.key, one.request.approve("user:alice")))
         assert play(remote, lambda pending: recorder.approve(pending.receipt_id)) == expected
         assert comparable(recorder.ledger) == comparable(tmp_path / "local")
-        assert recorder.verified().receipts == 9
+        assert recorder.verified().receipts == 11
         assert remote.verifier_key == recorder.key
         stored = b"".join(path.read_bytes() for path in recorder.folder.rglob("*") if path.is_file())
         assert b"pin-canary" not in stored

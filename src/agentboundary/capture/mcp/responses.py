@@ -28,7 +28,7 @@ class Responses:
             is_same = (tool["capability"], tool["name"], call.attempt.canonical_arguments) == wanted
             if is_same and state == params.get("requestState"):
                 del self._awaiting_input[call]
-                if self._tracker.boundary.lifecycle.has_stale_approval(call.attempt):
+                if self._tracker.has_stale_approval(call):
                     self._tracker.end(call)
                     return None
                 call.last_seen = self._tracker.now()

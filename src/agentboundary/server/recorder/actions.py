@@ -61,7 +61,7 @@ class ActionService:
         left = self._ledger.become_recorder(self._holders)
         self._ledger.maintain(lambda _, folder: self._used.catch_up(folder))
         for entry in left:
-            attempt = self._boundary.lifecycle.restore(entry)
+            attempt = self._boundary.local.lifecycle.restore(entry)
             self.leases.put(self._holders.pop(attempt.id, attempt.id), Lease("", attempt))
             self._used.add(attempt.id)
         for key, entry in self._ledger.detached(KEY_PREFIX + CALL_PREFIX).items():
@@ -72,7 +72,9 @@ class ActionService:
 
     def judge(self, owner: str, proposal: messages.Proposal) -> messages.RulingReply:
         """Says what the policies would decide now. That lets nothing run, and is not recorded."""
-        return _ruling(self._boundary.lifecycle.judge(action_of(proposal, self._actors.of(owner, proposal))))
+        return _ruling(
+            self._boundary.local.lifecycle.judge(action_of(proposal, self._actors.of(owner, proposal)))
+        )
 
     def start(self, owner: str, request: StartRequest) -> StartReply:
         call = self._call_of(owner, request.name)
@@ -104,7 +106,7 @@ class ActionService:
 
     def _decide(self, owner: str, call: str, request: StartRequest, action: ProposedAction) -> Attempt:
         """Returns the admitted attempt, or raises as `Boundary.submit` does."""
-        lifecycle, longest = self._boundary.lifecycle, self._limits.pending_seconds
+        lifecycle, longest = self._boundary.local.lifecycle, self._limits.pending_seconds
         timeout = longest if request.timeout is None else min(request.timeout, longest)
         if lease := self.leases.get(call):
             self.leases.renew([call])
@@ -138,7 +140,7 @@ class ActionService:
         with self._key_locks[hash(key) % _STRIPES]:
             self._holders[receipt_id] = call
             try:
-                return self._boundary.submissions.submit_judged(
+                return self._boundary.local.submissions.submit_judged(
                     judged, key, timeout=timeout, runs_elsewhere=True, share=share
                 )
             except LedgerError:
@@ -159,7 +161,7 @@ class ActionService:
         if call in self._in_doubt:
             entry, has_receipt = self._ledger.maintain(look)
             if entry:
-                self.leases.put(call, Lease("", self._boundary.lifecycle.restore(entry)))
+                self.leases.put(call, Lease("", self._boundary.local.lifecycle.restore(entry)))
             if entry or has_receipt:
                 self._used.add(entry.draft["receipt_id"] if entry else call)
             del self._in_doubt[call]
@@ -215,7 +217,7 @@ class ActionService:
         """Returns the receipt, unless it must be looked up."""
         receipt = None
         if lease.waits_under:
-            if self._boundary.submissions.withdraw(lease.waits_under, outcome):
+            if self._boundary.local.submissions.withdraw(lease.waits_under, outcome):
                 self._count(outcome)
         elif lease.attempt:
             # After a write error the ledger itself tries again, so the next request finds the receipt.

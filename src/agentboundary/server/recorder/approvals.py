@@ -27,14 +27,16 @@ class OwnRoom(WaitingRoom):
 
     def __init__(self, boundary: Boundary) -> None:
         super().__init__(KnownLedger(boundary.path, None))
-        self._submissions = boundary.submissions
+        self._submissions = boundary.local.submissions
 
     def _ledgers(self) -> Generator[Submissions, None, None]:
         yield self._submissions
 
 
 def submitted_by(boundary: Boundary, owner: str) -> list[Listing]:
-    return [as_shown(one.to_json()) for one in boundary.submissions.waiting(prefix=submitted_key(owner, ""))]
+    return [
+        as_shown(one.to_json()) for one in boundary.local.submissions.waiting(prefix=submitted_key(owner, ""))
+    ]
 
 
 def submitted_under(boundary: Boundary, owner: str, request: KeyRequest) -> list[Listing]:

@@ -1,8 +1,7 @@
-"""Takes the place of a boundary's lifecycle and submissions, when a recorder runs them."""
+"""Has a recorder judge and record a boundary's actions."""
 
 from collections.abc import Iterator
-from threading import Event
-from typing import Any, NoReturn, cast
+from typing import Any, NoReturn
 
 from msgspec import Raw
 
@@ -16,10 +15,11 @@ from agentboundary.runtime.remote.client import RecorderClient
 from agentboundary.runtime.remote.connection import RecorderConnection
 from agentboundary.runtime.submissions import require_key
 from agentboundary.runtime.tally import Waiting
+from agentboundary.runtime.unrecordable import judge_or_block
 
 
-class RemoteLifecycle:
-    """Has the methods of `Lifecycle` and `Submissions` that `Boundary` calls."""
+class RemoteBackend:
+    """Sends each action over the connection. The time-outs are `Boundary`'s."""
 
     def __init__(
         self, connection: RecorderConnection, approval_timeout: float, pending_timeout: float
@@ -36,41 +36,31 @@ class RemoteLifecycle:
         return about
 
     def judge(self, action: ProposedAction, policy: Policy | None = None) -> RemoteAttempt:
-        _require_no(policy)
-        return RemoteAttempt(self._client, action, self._approval_timeout)
+        return self._attempt(action, policy, self._approval_timeout)
 
-    def offer(self, attempt: object) -> None:
-        """Asks once, without waiting for a person. Raises ActionBlocked."""
-        cast(RemoteAttempt, attempt).offer()
+    def begin(self, action: ProposedAction, policy: Policy | None) -> RemoteAttempt:
+        return self.judge(action, policy).admit()
 
-    def admit(self, attempt: object, cancelled: Event | None = None) -> RemoteAttempt:
-        return cast(RemoteAttempt, attempt).admit(cancelled)
+    async def abegin(self, action: ProposedAction, policy: Policy | None) -> RemoteAttempt:
+        return await self.judge(action, policy).admit_async()
 
-    async def admit_async(self, attempt: RemoteAttempt) -> RemoteAttempt:
-        return await attempt.admit_async()
+    def submit(self, action: ProposedAction, key: str, policy: Policy | None) -> RemoteAttempt:
+        return self._attempt(action, policy, self._pending_timeout, _checked(key)).admit()
 
-    def has_stale_approval(self, attempt: RemoteAttempt) -> bool:
-        return attempt.has_stale_approval
-
-    def submit(self, action: ProposedAction, key: str, policy: Policy | None = None) -> RemoteAttempt:
-        _require_no(policy)
-        return self._submitted(action, key).admit()
-
-    async def asubmit(self, action: ProposedAction, key: str, policy: Policy | None = None) -> RemoteAttempt:
-        _require_no(policy)
-        return await self._submitted(action, key).admit_async()
+    async def asubmit(self, action: ProposedAction, key: str, policy: Policy | None) -> RemoteAttempt:
+        return await self._attempt(action, policy, self._pending_timeout, _checked(key)).admit_async()
 
     def waiting(self, approver: str | None = None) -> list[Waiting]:
         found = self._listed(messages.WAITING, None)
         return [one for one in found if approver is None or one.may_be_answered_by(approver)]
 
-    def under(self, key: str) -> Waiting | None:
+    def submitted(self, key: str) -> Waiting | None:
         return next(self._listed(messages.FIND, messages.KeyRequest(_checked(key))), None)
 
     def withdraw(self, key: str) -> bool:
         return self._client.connection.ask(messages.WITHDRAW, messages.KeyRequest(_checked(key)), bool)
 
-    def answer_under(self, *arguments: Any) -> NoReturn:
+    def answer(self, *arguments: Any) -> NoReturn:
         raise InputError(
             "a recorder's client cannot answer: that takes an approver's token, "
             "as with `agentboundary approvals --recorder URL`"
@@ -87,8 +77,17 @@ class RemoteLifecycle:
     def close(self) -> None:
         self._client.close()
 
-    def _submitted(self, action: ProposedAction, key: str) -> RemoteAttempt:
-        return RemoteAttempt(self._client, action, self._pending_timeout, _checked(key))
+    def _attempt(
+        self, action: ProposedAction, policy: Policy | None, timeout: float, key: str | None = None
+    ) -> RemoteAttempt:
+        if policy is not None:
+            raise InputError("a recorder judges by its own policies, so an action cannot name one")
+        # One that is blocked for its arguments goes without the key, which it must not use up.
+        return judge_or_block(
+            lambda given, _: RemoteAttempt(self._client, given, timeout, key if given is action else None),
+            action,
+            None,
+        )
 
     def _listed(self, path: str, request: messages.KeyRequest | None) -> Iterator[Waiting]:
         listed: list[Raw] = self._client.connection.ask(path, request, list[Raw])
@@ -98,8 +97,3 @@ class RemoteLifecycle:
 def _checked(key: str) -> str:
     require_key(key, messages.MAX_KEY_LENGTH)
     return key
-
-
-def _require_no(policy: Policy | None) -> None:
-    if policy is not None:
-        raise InputError("a recorder judges by its own policies, so an action cannot name one")
