@@ -25,7 +25,7 @@ lint: compiled-sandbox
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/lint-imports
+	$(BIN)/lint-imports --no-logo
 
 bench: test-packages compiled-sandbox  ## Measure everything and rewrite docs/performance.md
 	$(BIN)/python -m benchmarks

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+from agentboundary.receipt.secrets import masked
 from benchmarks.harness import conda_environment
 from tests.receipt.samples import json_lines, make_chain
 from tests.sandbox.support import require_sandbox
@@ -99,6 +100,15 @@ def test_the_sandbox_installs_with_the_systems_pyfuse3(sources, run, tmp_path):
     run("venv/bin/pip", "install", "--no-compile", f"{sources['wheel']}[sandbox]")
     assert not list(tmp_path.glob("venv/lib/*/site-packages/pyfuse3*"))
     assert "a hidden file stayed hidden" in run("venv/bin/agentboundary", "doctor").stdout
+
+    # Debian 12 has Python 3.11.2, where a possessive group can keep what a failed round had matched.
+    key = "-----BEGIN PRIVATE " + "KEY-----\n" + "A" * 64
+    texts = [f"{key}\nreboot now", "Cookie: id=8Zq8xT3vB1nM7kL0pW5s; reboot"]
+    script = (
+        "import sys; from agentboundary.receipt.secrets import masked; print([*map(masked, sys.argv[1:])])"
+    )
+    assert run("venv/bin/python", "-c", script, *texts).stdout == f"{[*map(masked, texts)]}\n"
+    assert all(masked(text) != text and "reboot" in masked(text) for text in texts)
 
 
 def test_the_wheel_never_asks_an_index_for_its_own_name(sources):

@@ -103,9 +103,10 @@ _SHAPES = (
     _Shape(
         ("private key",),
         # Only base64 and headers count as the key, so that a command cannot be hidden behind the first line.
+        # Before Python 3.11.5, a possessive group kept what a failed round had matched, unless it ends with `|(?!)`.
         r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----(?:\s|\\[nr])*+"
         r"((?:(?:\s|\\[nr])*+(?:(?:Proc-Type|DEK-Info|Version|Comment): [\w ,.()-]{1,80}+|[A-Za-z0-9+/=]{16,}+"
-        r"|[A-Za-z0-9+/=]++(?=(?:\s|\\[nr])*+(?:-----END|=))))++)",
+        r"|[A-Za-z0-9+/=]++(?=(?:\s|\\[nr])*+(?:-----END|=)))|(?!))++)",
     ),
     _Shape(("hooks.slack.com",), r"hooks\.slack\.com/(?:services|workflows|triggers)/([\w/]{20,})"),
     _Shape(("@",), r"""://[^\s/:@"']{0,256}+:([^\s/"'`]{1,512})@"""),
@@ -118,7 +119,7 @@ _SHAPES = (
     _Shape(("bearer ",), r"\b[Bb]earer ((?=[\w.~+/-]{0,40}\d)[\w.~+/=-]{12,})"),
     _Shape(
         ("cookie:",),
-        r"(?i)\bcookie: {0,8}([\w.-]{1,80}=[\w.~%+/=:|-]*+(?:; ?[\w.-]{1,80}=[\w.~%+/=:|-]*+)*+)",
+        r"(?i)\bcookie: {0,8}([\w.-]{1,80}=[\w.~%+/=:|-]*+(?:; ?[\w.-]{1,80}=[\w.~%+/=:|-]*+|(?!))*+)",
     ),
     _Shape(
         ("curl",),

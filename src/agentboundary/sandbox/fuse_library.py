@@ -5,8 +5,8 @@ import os
 
 from agentboundary.errors import MissingExtraError
 
-# filesystem/daemon/loop.py relies on its internals. A version is added once tests/sandbox/filesystem passes on it,
-# and pyproject.toml states the same range.
+# filesystem/daemon/loop.py relies on its internals, which are the same in all of these. Before adding a version,
+# compare its source and run tests/sandbox/filesystem on it. pyproject.toml states the same range.
 OLDEST, NEWEST = "3.2.1", "3.5.0"
 _VERSIONS = (OLDEST, "3.2.2", "3.2.3", "3.3.0", "3.4.0", "3.4.1", "3.4.2", NEWEST)
 

@@ -20,7 +20,8 @@ _LEVELS = list(Permission)
 _TYPES = [PatternType.GLOB, PatternType.DIRECTORY, PatternType.FILE]
 _WILDCARD = re.compile(r"[*?[\\]")
 # What Go's filepath.Match and gitignore read alike.
-_PORTABLE = re.compile(r"(?:[^[\\*]|\\.|\*(?!\*)|\[(?!!)\^?+(?:[^\\\]-](?:-[^\\\]-])?)++\])*+")
+# Before Python 3.11.5, a possessive group kept what a failed round had matched, unless it ends with `|(?!)`.
+_PORTABLE = re.compile(r"(?:[^[\\*]|\\.|\*(?!\*)|\[(?!!)\^?+(?:[^\\\]-](?:-[^\\\]-])?|(?!))++\]|(?!))*+")
 
 
 class _Entry(NamedTuple):

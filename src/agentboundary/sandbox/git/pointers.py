@@ -16,7 +16,7 @@ from agentboundary.sandbox.git.runner import Git
 MAX_POINTER_BYTES = 1024
 # At least as lenient as git-lfs, which skips blank lines and accepts CRLF. Possessive, or it could hang.
 POINTER = re.compile(
-    rb"\s*(?:ext-.*+\s++)*+version https?://\S+\s+(?:ext-.*+\s++)*+oid sha256:([0-9a-f]{64})(?!\w)"
+    rb"\s*(?:ext-.*+\s++|(?!))*+version https?://\S+\s+(?:ext-.*+\s++|(?!))*+oid sha256:([0-9a-f]{64})(?!\w)"
 )
 
 

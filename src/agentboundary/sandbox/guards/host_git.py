@@ -22,8 +22,9 @@ _SECTION_OR_SETTING = re.compile(
     r'|(?<![\w-])(?P<key>[\w-]++)[ \t]*=(?P<value>(?:"(?:\\\r?\n|\\.|[^"\\\n])*"|\\\r?\n|\\.|[^"#;\\\n])*)'
 )
 _QUOTED = re.compile(r"""\\(.)|'([^']*)'|"((?:[^"\\]+|\\.)*+)\"""", re.DOTALL)
-_WORD = re.compile(rf"""(?:[^ \t\r\n'"\\]+|{_QUOTED.pattern})++""", re.DOTALL)
-_WORDS = re.compile(rf"(?:[ \t\r\n]+|{_WORD.pattern})*+", re.DOTALL)
+# Before Python 3.11.5, a possessive group kept what a failed round had matched, unless it ends with `|(?!)`.
+_WORD = re.compile(rf"""(?:[^ \t\r\n'"\\]+|{_QUOTED.pattern}|(?!))++""", re.DOTALL)
+_WORDS = re.compile(rf"(?:[ \t\r\n]+|{_WORD.pattern}|(?!))*+", re.DOTALL)
 _ESCAPES = {"n": "\n", "t": "\t", "\n": "", "\r\n": ""}
 # The settings whose command git runs without being asked for it by name.
 _COMMANDS = re.compile(
