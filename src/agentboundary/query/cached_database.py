@@ -35,7 +35,7 @@ _ROWS_AT_ONCE = 256
 _MOST_WORKERS = 8
 _BYTES_WORTH_WORKERS = 2**20
 """Once they have been started."""
-SETTINGS: dict[str, Any] = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
+_SETTINGS: dict[str, Any] = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
 
 
 class _Contents(msgspec.Struct):
@@ -66,7 +66,7 @@ class CachedDatabase:
         self._workers: Any = None
         self._stored: list[tuple[Path, Block]] = []
         # What does not fit in memory holds arguments, so it is not spilled to a folder that erasing would miss.
-        self._connection = duckdb.connect(config=SETTINGS | {"temp_directory": ""})
+        self._connection = duckdb.connect(config=_SETTINGS | {"temp_directory": ""})
         self.run("SET GLOBAL parquet_metadata_cache = true")
 
     def load(self, files: Sequence[EvidenceFile], opened_at: int, progress: Progress) -> list[list[Block]]:
@@ -195,7 +195,7 @@ def _store(job: _Job) -> Block:
     try:
         query, path = json_rows(rows, scratch, COLUMNS[job.kind]), _path(job.entry, block)
         with _explained():
-            _writer().execute(f"COPY ({query}) TO {_text(str(path))} (FORMAT parquet)")
+            writer().execute(f"COPY ({query}) TO {_text(str(path))} (FORMAT parquet)")
     finally:
         scratch.unlink(missing_ok=True)
     path.chmod(0o600)
@@ -220,8 +220,9 @@ def json_rows(rows: Iterable[Sequence[object]], path: Path, types: Mapping[str, 
 
 
 @remembered
-def _writer() -> duckdb.DuckDBPyConnection:
-    connection = duckdb.connect(config=SETTINGS | {"threads": 1, "temp_directory": ""})
+def writer() -> duckdb.DuckDBPyConnection:
+    """A connection for writing Parquet. With one thread it holds one group of rows at a time."""
+    connection = duckdb.connect(config=_SETTINGS | {"threads": 1, "temp_directory": ""})
     return connection.execute("SET enable_progress_bar = false")
 
 

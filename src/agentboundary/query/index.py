@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack
 from importlib.util import find_spec
+from threading import Event
 from typing import TYPE_CHECKING, Any, Self
 
 from agentboundary.errors import InputError
@@ -73,6 +74,7 @@ class EvidenceIndex:
         self._seen: object = None
         self._in_background, self._is_stopped = in_background, False
         self._loading: Future[None] | None = None
+        self._wait_is_over = Event()
         self.report: Report | None = None
         """What `verify` found in exactly the bytes that answers come from. None if that was not asked for."""
         self.ledgers: list[LedgerReader] = []
@@ -93,8 +95,9 @@ class EvidenceIndex:
         self.close()
 
     def stop_loading(self) -> None:
-        """Makes loading in the background fail soon. Any thread may call it."""
+        """Ends loading in the background, and makes the questions that wait for it fail. Any thread may call it."""
         self._is_stopped = True
+        self._wait_is_over.set()
 
     def close(self) -> None:
         self.stop_loading()
@@ -152,7 +155,9 @@ class EvidenceIndex:
             from concurrent.futures import ThreadPoolExecutor  # `log` needs none
 
             self._progress, thread = None, ThreadPoolExecutor(1)
+            self._wait_is_over.clear()
             self._loading = thread.submit(self._load, evidence, opened_at, self._resources)
+            self._loading.add_done_callback(lambda _: self._wait_is_over.set())
             thread.shutdown(wait=False)
         else:
             self._load(evidence, opened_at, self._resources)
@@ -161,7 +166,13 @@ class EvidenceIndex:
 
     def _wait(self) -> None:
         if self._loading:
+            self._wait_is_over.wait()
+            self._require_open()
             self._loading.result()
+
+    def _require_open(self) -> None:
+        if self._is_stopped:
+            raise InputError("the evidence was closed")
 
     def _state_of(self, evidence: Evidence, opened_at: int) -> object:
         """What stays equal for as long as the evidence does, or None if there is no telling."""
@@ -199,8 +210,7 @@ class EvidenceIndex:
 
         def advance(size: int) -> None:
             nonlocal done
-            if self._is_stopped:
-                raise InputError("the evidence was closed")
+            self._require_open()
             if self._progress:
                 self._progress(done := done + size, total)
 

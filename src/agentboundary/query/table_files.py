@@ -88,7 +88,7 @@ def write_parquet(table: Table, notices: Callable[[], Sequence[str]], output: Bi
     """Every character is kept. The notices go in the file's metadata, under `agentboundary`."""
     import duckdb
 
-    from agentboundary.query.cached_database import SETTINGS, json_rows
+    from agentboundary.query.cached_database import json_rows, writer
     from agentboundary.query.database import quoted
 
     with TemporaryDirectory() as scratch:
@@ -97,10 +97,9 @@ def write_parquet(table: Table, notices: Callable[[], Sequence[str]], output: Bi
         query = json_rows(table.rows, Path(scratch, "rows"), types)
         about, target = (quoted(text, "chr(0)") for text in ("\n".join(notices()), packed))
         try:
-            with duckdb.connect(config=SETTINGS) as connection:
-                connection.execute("SET enable_progress_bar = false")
-                options = f"FORMAT parquet, KV_METADATA {{agentboundary: {about}}}"
-                connection.execute(f"COPY ({query}) TO {target} ({options})")
+            writer().execute(
+                f"COPY ({query}) TO {target} (FORMAT parquet, KV_METADATA {{agentboundary: {about}}})"
+            )
         except duckdb.Error as error:
             raise AgentBoundaryError(f"the Parquet file could not be written: {error}") from None
         with open(packed, "rb") as file:

@@ -92,9 +92,12 @@ class EvidenceDesk:
     def prepare(self, progress: _Progress) -> None:
         self._take(self._ledgers.given, progress)
 
-    def close(self) -> None:
+    def stop_indexing(self) -> None:
+        """Ends the wait of any question whose index is still being built."""
         for snapshot in list(self._snapshots.values()):
-            snapshot.stop_indexing()  # for which a question may be waiting, in its turn
+            snapshot.stop_indexing()
+
+    def close(self) -> None:
         with self._turn:
             while self._snapshots:
                 self._snapshots.popitem()[1].close()

@@ -79,6 +79,7 @@ def serve(
         address = f"http://localhost:{(port := listening[0].getsockname()[1])}/"
         app = make_site(calls, auth.owner_over_http, is_local=True)
         resources.callback(serve_http(app, listening, H11Protocol))
+        resources.callback(evidence.stop_indexing)
         way_in = WayIn(address, f"{address}#token={token}", state_directory() / "ui" / f"{port}.html")
         make_folder(way_in.file.parent, 0o700)
         with replacing(way_in.file, PRIVATE) as file:
