@@ -136,7 +136,7 @@ def test_mistakes_are_named_and_nothing_is_overwritten(tmp_path, cli):
 
 @pytest.mark.parametrize("has_extra", [True, False])
 def test_large_evidence(tmp_path, cache, has_extra):
-    ledger = write(tmp_path / "ledger", [action(n, {"amount": n, "pad": "x" * 60_000}) for n in range(300)])
+    ledger = write(tmp_path / "ledger", [action(n, {"amount": n, "pad": "x" * 115_000}) for n in range(300)])
     script = "" if has_extra else "sys.modules['duckdb'] = sys.modules['xlsxwriter'] = None"
 
     def log(*options):

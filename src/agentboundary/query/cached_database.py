@@ -33,8 +33,7 @@ _LAYOUT = f"2 {__version__} {COLUMNS}"
 _MOST_SHORT_BLOCKS = 16
 _ROWS_AT_ONCE = 256
 _MOST_WORKERS = 8
-_BYTES_WORTH_WORKERS = 2**20
-"""Once they have been started."""
+_BYTES_WORTH_SHARING, _BYTES_WORTH_STARTING_WORKERS = 2**20, 32 * 2**20
 _SETTINGS: dict[str, Any] = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
 
 
@@ -136,7 +135,7 @@ class CachedDatabase:
 
     def _store_from(self, one: EvidenceFile, entry: Path, first: int) -> Iterator[Block]:
         left, count = one.file.size - first, min(os.cpu_count() or 1, _MOST_WORKERS)
-        if left <= (_BYTES_WORTH_WORKERS if self._workers else BLOCK_BYTES):
+        if left <= (_BYTES_WORTH_SHARING if self._workers else _BYTES_WORTH_STARTING_WORKERS):
             count = 1
         # The blocks are of one size, and each worker gets as many, so that none of them waits at the end.
         rounds = max(left // (count * BLOCK_BYTES), 1)
