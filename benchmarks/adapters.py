@@ -21,12 +21,13 @@ TITLE = "Importing vendors' logs"
 METHOD = (
     "Each log repeats a sample from `adapters/` with fresh ids and, for AGT, a fresh hash chain. The time is "
     "that of the whole command, with its two processes, until a new ledger is signed and on disk. The logs "
-    "of whole traces, where prompts and chain runs outweigh the calls, are a fifth as long. The baseline is "
-    "`msgspec` parsing the same text, timed on the log's first 50 MB: upstream's adapters refuse or misread "
+    "of whole traces, where prompts and chain runs outweigh the calls, are half as long. The baseline is "
+    "`msgspec` parsing the same text, timed on the log's first 20 MB: upstream's adapters refuse or misread "
     "these formats. Memory is the peak of both processes."
 )
 
-CALLS = 200_000
+CALLS = 60_000
+_MEMORY_CALLS = 30_000, 120_000
 _SAMPLES = Path(__file__).parent.parent / "adapters"
 _UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 _ENTRIES_PER_EXPORT = 9_999  # whole samples, under AGT's cap
@@ -42,7 +43,6 @@ class Format(NamedTuple):
     form: str
     calls_per_copy: int
     write: Writer
-    streams: bool = False
     share: float = 1
     pending_per_copy: int = 0
     parse: Callable[[Path], object] | None = None
@@ -119,12 +119,12 @@ def _agt_sink(name: str) -> Writer:
     return write
 
 
-def _agt_exports(name: str) -> Writer:
+def _agt_exports(name: str, size: int | None = _ENTRIES_PER_EXPORT) -> Writer:
     def write(folder: Path, number: int) -> None:
         sample = json.loads(_sample(f"microsoft-agt/{name}"))
         entries = _agt_entries(sample if isinstance(sample, list) else sample["entries"], number, False)
         for index in count():
-            if not (export := list(islice(entries, _ENTRIES_PER_EXPORT))):
+            if not (export := list(islice(entries, size))):
                 return
             if isinstance(sample, dict):
                 tree = AuditTree()
@@ -134,6 +134,13 @@ def _agt_exports(name: str) -> Writer:
             (folder / f"export-{index:06}.json").write_bytes(msgspec.json.encode(export))
 
     return write
+
+
+def _one_otlp_object(folder: Path, number: int) -> None:
+    exports = map(json.loads, _sample("opentelemetry/util-genai.otlp.jsonl").splitlines())
+    groups = msgspec.json.encode([group for export in exports for group in export["resourceSpans"]])
+    copies = _copies(groups.decode()[1:-1], _SPAN_IDS, number)
+    (folder / "traces.json").write_bytes(b'{"resourceSpans":[%b]}' % b",".join(copies))
 
 
 def _protobuf(folder: Path, number: int) -> None:
@@ -178,7 +185,7 @@ def _parse_documents(path: Path) -> object:
 _RUN_IDS = rf"{_UUID}|call_s\d|thread-s"
 _SPAN_IDS = rf'(?<=traceId":")\w+|{_UUID}'
 FORMATS = [
-    Format("microsoft-agt", "file sink", 6, _agt_sink("file-sink.jsonl"), streams=True),
+    Format("microsoft-agt", "file sink", 6, _agt_sink("file-sink.jsonl")),
     Format("microsoft-agt", "stdout sink", 6, _agt_sink("stdout-sink.jsonl")),
     Format("microsoft-agt", "exports", 6, _agt_exports("export.json")),
     Format("microsoft-agt", "CloudEvents", 6, _agt_exports("cloudevents.json")),
@@ -188,54 +195,58 @@ FORMATS = [
         5,
         _pages("anthropic-managed-agents/events.json", r"sevt_\w+", "data", 58),
     ),
-    Format(
-        "claude-code", "transcript", 6, _lines("claude-code/transcript.jsonl", r"toolu_\w+"), streams=True
-    ),
-    Format("codex", "session", 7, _lines("codex/session.jsonl", r"call_0\w+"), streams=True, share=0.2),
-    Format("gemini", "session", 7, _lines("gemini/session.jsonl", r"call_0\w+"), streams=True, share=0.2),
+    Format("claude-code", "transcript", 6, _lines("claude-code/transcript.jsonl", r"toolu_\w+")),
+    Format("codex", "session", 7, _lines("codex/session.jsonl", r"call_0\w+"), share=0.5),
+    Format("gemini", "session", 7, _lines("gemini/session.jsonl", r"call_0\w+"), share=0.5),
     Format(
         "langsmith",
         "uploaded tool runs",
         3,
         _lines("langsmith/runs.jsonl", _RUN_IDS, '"run_type": "tool"'),
-        streams=True,
     ),
     Format("langsmith", "v1 pages", 3, _pages("langsmith/query-v1.json", _RUN_IDS, "runs", 33)),
     Format("langsmith", "v2 pages", 3, _pages("langsmith/query-v2.json", _RUN_IDS, "items", 333)),
-    Format("langsmith", "whole traces", 4, _lines("langsmith/runs.jsonl", _RUN_IDS), share=0.2),
+    Format("langsmith", "whole traces", 4, _lines("langsmith/runs.jsonl", _RUN_IDS), share=0.5),
     Format("cloudflare-agents", "messages and events", 4, _cloudflare),
     Format(
         "opentelemetry",
         "util-genai spans",
         3,
         _lines("opentelemetry/util-genai.otlp.jsonl", _SPAN_IDS),
-        streams=True,
     ),
     Format(
         "opentelemetry",
         "whole Pydantic AI traces",
         2,
         _lines("opentelemetry/pydantic-ai.otlp.jsonl", _SPAN_IDS),
-        share=0.2,
+        share=0.5,
     ),
     *(
-        Format("opentelemetry", f"whole Strands traces, {form}", 3, write, False, 0.2, 1, parse)
+        Format("opentelemetry", f"whole Strands traces, {form}", 3, write, 0.5, 1, parse)
         for form, write, parse in (
             ("protobuf", _protobuf, _parse_protobuf),
             ("Jaeger", _lines("opentelemetry/strands.jaeger.json", r'(?<=traceID":")\w+'), None),
             ("span dump", _lines("opentelemetry/strands.console.json", r"0x\w{32}"), _parse_documents),
         )
     ),
-    Format("langsmith", "whole traces, Parquet", 4, _parquet, share=0.2, parse=_parse_parquet),
+    Format("langsmith", "whole traces, Parquet", 4, _parquet, share=0.5, parse=_parse_parquet),
     Format(
         "openai-agents",
         "whole traces",
         5,
         _lines("openai-agents/trace.jsonl", r"(trace|span)_[0-9a-f]{20,}"),
-        share=0.2,
+        share=0.5,
         pending_per_copy=2,
     ),
 ]
+
+
+HUGE = [
+    next(form for form in FORMATS if form.vendor == "claude-code"),
+    Format("microsoft-agt", "one export", 6, _agt_exports("export.json", size=None)),
+    Format("opentelemetry", "one OTLP object", 3, _one_otlp_object),
+]
+"""Logs of a single file, whose import must not need memory in proportion."""
 
 
 def write_log(form: Format, folder: Path, calls: float) -> int:
@@ -265,9 +276,9 @@ def _command(form: Format, folder: Path) -> list[object]:
 def _seconds_to_parse_a_byte(folder: Path) -> float:
     texts, size = [], 0
     for path in sorted(folder.iterdir(), key=lambda path: path.suffix):
-        if size < 50e6:
+        if size < 20e6:
             with open(path, "rb") as file:
-                texts += (lines := file.readlines(50_000_000))
+                texts += (lines := file.readlines(20_000_000))
             size += sum(map(len, lines))
     start = time.perf_counter()
     for text in texts:
@@ -299,13 +310,15 @@ def measure(scratch: Path, scale: float) -> Iterator[Figure]:
             f"parsing alone: {calls / parsing:,.0f} calls/s",
             f"{seconds / parsing:.1f}x the time of parsing",
         )
-        if form.streams:
-            large = peak_megabytes(_command(form, folder))
-            fewer = write_log(form, folder, calls / 5)
-            small = peak_megabytes(_command(form, folder))
-            yield Figure(
-                f"{form.vendor}, {form.form}: memory at {calls:,} calls",
-                f"{large:.0f} MB",
-                f"{small:.0f} MB at {fewer:,} calls",
-                f"{large / small:.2f}x for 5x the log",
-            )
+    for form in HUGE:
+        peaks = []
+        for wanted in _MEMORY_CALLS:
+            calls = write_log(form, folder, wanted * scale)
+            peaks.append((peak_megabytes(_command(form, folder)), calls))
+        (small, fewer), (large, calls) = peaks
+        yield Figure(
+            f"{form.vendor}, {form.form}: memory at {calls:,} calls",
+            f"{large:.0f} MB",
+            f"{small:.0f} MB at {fewer:,} calls",
+            f"{large / small:.2f}x for 4x the log",
+        )

@@ -10,7 +10,7 @@ import pytest
 from adapters.samples import FOLDER
 from agentboundary import verify
 from agentboundary.errors import InputError
-from benchmarks.adapters import FORMATS, write_log
+from benchmarks.adapters import FORMATS, HUGE, write_log
 from tests.adapters.support import records, sample
 
 CODE, MANAGED = "claude-code", "anthropic-managed-agents"
@@ -121,7 +121,7 @@ def test_arguments_with_no_canonical_form_are_left_out(load):
     assert (result.arguments[4], len(result.summary.notices), result.failures) == (None, 1, [])
 
 
-@pytest.mark.parametrize("form", FORMATS, ids=lambda form: f"{form.vendor} {form.form}")
+@pytest.mark.parametrize("form", FORMATS + HUGE[1:], ids=lambda form: f"{form.vendor} {form.form}")
 def test_the_benchmarks_logs_hold_the_calls_that_it_counts(load, tmp_path, form):
     calls = write_log(form, tmp_path / "log", 60)
     summary = load(form.vendor, *sorted((tmp_path / "log").iterdir())).summary
@@ -139,7 +139,7 @@ def test_a_long_log_goes_through_the_second_process(load, tmp_path):
 
 
 def test_an_adapter_from_another_package(cli, tmp_path):
-    manual = (FOLDER.parent / "docs/import.md").read_text("utf-8")
+    manual = (FOLDER.parent / "docs/reference/import.md").read_text("utf-8")
     source = manual.partition('title="acme_receipts.py"\n')[2].partition("```")[0]
     (tmp_path / "acme.py").write_text(source)
     (tmp_path / "acme-1.dist-info").mkdir()

@@ -92,7 +92,8 @@ class _FileReader:
     def records(self, advance: Callable[[int], None] = lambda _: None) -> Iterator[Any]:
         """Yields each record or `_Unreadable`. Raises `ForeignFile` if the adapter recognises none."""
         first_fault, count = "", 0
-        for record in self._read(advance):
+        records = self._read(advance)
+        for record in records:
             if not self.is_recognised:
                 count += 1
                 if type(record) is _Unreadable and not first_fault:
@@ -100,6 +101,8 @@ class _FileReader:
                 if count > _RECORDS_TO_RECOGNISE:
                     break
             yield record
+            if self.is_recognised:
+                yield from records
         self._adapter.text = b""  # it may be a large page
         if count and not self.is_recognised:
             raise ForeignFile(self._name, self._adapter.summary.adapter, first_fault)
@@ -167,11 +170,17 @@ class _FileReader:
                 reported = source.bytes_read
 
     def _page(self, texts: Iterable[Any], line: int) -> Iterator[Any]:
-        for text in texts:
-            record, text = (_decoded(self._decode, text), text) if isinstance(text, _TEXTS) else (text, b"")
-            if type(record) is _Unreadable or (inner := self._unpack(record)) is None:
+        adapter, name, unpack = self._adapter, self._name, self._adapter.unpack
+        for record in texts:
+            text: bytes | msgspec.Raw = b""
+            if type(record) in _TEXTS:
+                text, record = record, _decoded(self._decode, record)
+            if (
+                type(record) is _Unreadable
+                or (inner := (unpack if self.is_recognised else self._unpack)(record)) is None
+            ):
                 self._item += 1
-                self._adapter.place, self._adapter.text = Place(self._name, line, self._item), text
+                adapter.place, adapter.text = Place(name, line, self._item), text
                 yield record
             else:
                 yield from self._page(inner, line)

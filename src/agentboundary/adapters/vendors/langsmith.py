@@ -10,7 +10,7 @@ import msgspec
 from agentboundary._io.streams import file_format
 from agentboundary.adapters.joins import Backlog, JoinTable, SoleValues
 from agentboundary.adapters.model import RECORD_ERRORS, Action, Adapter, NotUnderstood, Rejected
-from agentboundary.adapters.summary import Summary
+from agentboundary.adapters.summary import Place, Summary
 from agentboundary.adapters.vendors.langsmith_gateway import POLICY_PREFIX, REQUEST, Gateway
 from agentboundary.adapters.vendors.langsmith_parquet import parquet_runs
 from agentboundary.adapters.vendors.langsmith_reviews import MIDDLEWARE, CallRef, Reviews, is_review
@@ -49,6 +49,7 @@ class LangSmith(Adapter):
         self._reviews = Reviews()
         self._gateway = Gateway()
         self._requests = ToolRequests()
+        self._last_root: tuple[Run, Place] | None = None
 
     def recognises(self, run: Run) -> bool:
         is_page = (run.runs is not None and run.cursors) or (run.items is not None and run.next_cursor)
@@ -80,8 +81,8 @@ class LangSmith(Adapter):
         kind, name = run.run_type.lower(), run.name
         if not (run.parent_run_id or run.parent_run_ids) and kind == "chain":
             self._reviews.read_root(run)
-            if not self._requests.is_excused(run.trace):  # an export may hold only the roots of traces
-                self._requests.add_unless_excused(tools_of_last_turn(run.outputs), self.place, run.trace)
+            self._check_last_root()
+            self._last_root = run, self.place
         if kind == "tool" or name == REQUEST or name.startswith(MIDDLEWARE):
             if run.is_over:
                 self._unfinished.pop(key, None)
@@ -120,7 +121,14 @@ class LangSmith(Adapter):
         for action in self._reviews.unanswered(self.summary):
             self._requests.traced.add(action.tool)
             yield action
+        self._check_last_root()
         self._requests.report(self.summary)
+
+    def _check_last_root(self) -> None:
+        """Looks for calls in a root, unless a model's run has come since. An export may hold only roots."""
+        if self._last_root and not self._requests.is_excused(self._last_root[0].trace):
+            root, place = self._last_root
+            self._requests.add_unless_excused(tools_of_last_turn(root.outputs), place, root.trace)
 
     def _read_call(self, run: Run, records: int) -> None:
         is_tool = (run.run_type or "").lower() == "tool"

@@ -60,7 +60,8 @@ _decode_logs = msgspec.json.Decoder(list[_Log] | None).decode
 
 
 def jaeger_span(record: JaegerSpan, process: SpanOrigin) -> Span:
-    trace, tags, parent = record.traceID.lower().zfill(_TRACE_DIGITS), _by_key(record.tags), ""
+    trace, parent = record.traceID.lower().zfill(_TRACE_DIGITS), ""
+    tags = {tag.key: tag.value for tag in record.tags or ()}
     for link in record.references or ():
         if link.refType == "CHILD_OF" and link.spanID.strip("0"):
             parent = f"{trace}/{link.spanID.lower().zfill(_SPAN_DIGITS)}"
