@@ -7,6 +7,8 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
+import msgspec
+
 from agentboundary.ledger.writer import Ledger
 from benchmarks.harness import OUR_COMMAND, UPSTREAM, Figure, peak_megabytes, python_environment, wall_seconds
 from benchmarks.logs import POLICIES, append_actions, conditional_policies
@@ -82,8 +84,7 @@ def _log_forms(scratch: Path, folder: Path, count: int) -> Iterator[Figure]:
     (log := scratch / "log.jsonl").write_bytes(text := b"\n".join([*lines, b""]))
     (packed := scratch / "log.jsonl.gz").write_bytes(gzip.compress(text, 1))
     (array := scratch / "array.json").write_bytes(b"[\n%b\n]" % b",\n".join(lines))
-    with open(indented := scratch / "indented.json", "w") as file:
-        json.dump(list(map(json.loads, lines)), file, indent=2)
+    (indented := scratch / "indented.json").write_bytes(msgspec.json.format(array.read_bytes(), indent=2))
     forms = {"A log in gzip": [packed], "A JSON array": [array], "An indented JSON array": [indented]}
     yield from _compared("JSON Lines", [log], forms, count)
     for file in (log, packed, array, indented):
