@@ -9,7 +9,7 @@ from agentboundary._io.splitter import (
     TOO_LONG,
     TORN,
     Record,
-    Run,
+    RecordRun,
     holds_documents,
     is_torn,
     split_runs,
@@ -51,7 +51,7 @@ class WholeFile(NamedTuple):
 class Piece(NamedTuple):
     """A run of records, or the place from which to read them."""
 
-    content: bytes | ByteRange | WholeFile | Run
+    content: bytes | ByteRange | WholeFile | RecordRun
     """Lines, or documents with their line numbers."""
     size: int
     ends_in: str | None = None
@@ -60,7 +60,7 @@ class Piece(NamedTuple):
     def read(self, lines_before: int = 0) -> Iterator[tuple[Sequence[int], list[Record]]]:
         """Yields batches of line numbers and records. The numbers are a range if each line is a record."""
         content = self.content
-        if isinstance(content, Run):
+        if isinstance(content, RecordRun):
             yield content
         elif isinstance(content, WholeFile):
             with content.opener() as file:
@@ -139,11 +139,11 @@ def _rest_of_line(readline: Callable[[int], bytes]) -> bytes | None:
 
 
 def _document_pieces(source: Source) -> Iterator[Piece]:
-    run, size = Run([], []), 0
+    run, size = RecordRun([], []), 0
     for lines, records in split_runs(source):
         run.lines.extend(lines)
         run.records.extend(records)
         if (size := size + sum(map(len, records)) + _RECORD_OVERHEAD_BYTES * len(records)) >= PIECE_BYTES:
             yield Piece(run, size)
-            run, size = Run([], []), 0
+            run, size = RecordRun([], []), 0
     yield Piece(run, size)

@@ -20,7 +20,7 @@ Record = bytes | str
 TORN = "torn"
 
 
-class Run(NamedTuple):
+class RecordRun(NamedTuple):
     """Consecutive records, and the number of the line on which each starts."""
 
     lines: list[int]
@@ -64,7 +64,7 @@ def split_records(source: Source, limit: int = MAX_RECORD_BYTES) -> Iterator[tup
         yield from zip(lines, records, strict=True)
 
 
-def split_runs(source: Source, limit: int = MAX_RECORD_BYTES) -> Iterator[Run]:
+def split_runs(source: Source, limit: int = MAX_RECORD_BYTES) -> Iterator[RecordRun]:
     """Like `split_records`, with as many at a time as can be found at once."""
     scanner = Scanner(source.read, limit)
     in_array = needs_comma = after_comma = False
@@ -72,12 +72,12 @@ def split_runs(source: Source, limit: int = MAX_RECORD_BYTES) -> Iterator[Run]:
         line = [scanner.line]
         if mark == (b"]" if in_array else b"[") or (mark == b"," and needs_comma):
             if mark == b"]" and after_comma:
-                yield Run(line, ["a comma stands before the closing ]"])
+                yield RecordRun(line, ["a comma stands before the closing ]"])
             scanner.take(1)
             in_array, needs_comma, after_comma = mark != b"]", False, mark == b","
             continue
         if needs_comma:
-            yield Run(line, ["a comma is missing before this value"])
+            yield RecordRun(line, ["a comma is missing before this value"])
         if in_array and (run := scanner.elements()):
             source.add_weight(_ELEMENT_WEIGHT * len(run.records))
             yield run
@@ -86,14 +86,14 @@ def split_runs(source: Source, limit: int = MAX_RECORD_BYTES) -> Iterator[Run]:
         source.add_weight(_ELEMENT_WEIGHT)
         text, is_delimited = scanner.value()
         if scanner.is_drained and is_torn(text):
-            yield Run(line, [TORN])
+            yield RecordRun(line, [TORN])
             return
         if not is_delimited and scanner.is_drained and text.rstrip().endswith(b"]"):
             in_array = False  # the damaged value took the closing bracket with it
-        yield Run(line, [text if len(text) <= limit else _too_long(limit)])
+        yield RecordRun(line, [text if len(text) <= limit else _too_long(limit)])
         needs_comma, after_comma = in_array and is_delimited, False
     if in_array or source.is_cut:
-        yield Run([scanner.line], [TORN])
+        yield RecordRun([scanner.line], [TORN])
 
 
 def is_torn(text: bytes) -> bool:
@@ -151,7 +151,7 @@ class Scanner:
             else:
                 return start[:1]
 
-    def elements(self) -> Run | None:
+    def elements(self) -> RecordRun | None:
         """Takes a run of an array's elements at once, if all of them are valid."""
         if self._taken < self._damage_end:
             return None
@@ -173,7 +173,7 @@ class Scanner:
             if _NEWLINE in value:
                 line += value.count(_NEWLINE)
         self._drop(end - 1, line)
-        return Run(lines, values)
+        return RecordRun(lines, values)
 
     def short_value(self) -> bytes:
         """Takes the next object or array if it is valid and not much over a block long, and otherwise nothing."""
