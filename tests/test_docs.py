@@ -40,6 +40,7 @@ def test_examples_run(page, tmp_path, request):
 
 
 def approve(page):
+    page.locator("#queue button").click()
     expect(page.locator("#request")).to_contain_text("950")
     press(page, "Approve")
     expect(page.locator("#outcome")).to_contain_text("pproved")
@@ -101,3 +102,10 @@ def test_links_lead_somewhere(page):
 
     links = re.findall(r"\]\((?!\w+:)([^)]+)\)", prose(page))
     assert [link for link in links if not leads_somewhere(link)] == []
+
+
+def test_the_index_lists_every_page():
+    docs = ROOT / "docs"
+    listed = {docs / link for link in re.findall(r"\]\(([^)#]+)", prose(docs / "README.md"))}
+    pages = {page for page in docs.rglob("*.md") if docs / "spec" not in page.parents}  # which has its own
+    assert pages - listed == {docs / "README.md"}
