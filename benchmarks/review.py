@@ -1,12 +1,13 @@
 """Listing, comparing and committing a sandbox's changes, at a usual size and at ten times that."""
 
-import os
 import subprocess
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks.harness import OUR_COMMAND, Figure
+from benchmarks.costs import Cost, command_cost
+from benchmarks.harness import Figure
 
 TITLE = "Sandbox: review and commit"
 METHOD = """
@@ -62,39 +63,26 @@ CASES = [
 ]
 
 
-class Cost(NamedTuple):
-    seconds: float
-    memory: int
-    disk: int
-
-    def __str__(self) -> str:
-        disk = f", {self.disk / 1e6:.1f} MB more on disk" if self.disk > 0 else ""
-        return f"{self.seconds:.2f} s, {self.memory / 1e6:.0f} MB{disk}"
-
-
 def measure(scratch: Path, scale: float) -> Iterator[Figure]:
     for number, case in enumerate(CASES):
         size = max(10, int(case.size * scale))
-        small, large = (_cost(case, n, scratch / f"{number}-{n}") for n in (size // 10, size))
-        growth = large.seconds / small.seconds
-        yield Figure(case.work.format(size), str(large), f"a tenth: {small}", f"{growth:.1f}x")
+        (small, _), (large, more) = (_cost(case, n, scratch / f"{number}-{n}") for n in (size // 10, size))
+        measured = f"{large}, {more / 1e6:.1f} MB more on disk" if more > 0 else str(large)
+        yield Figure(
+            case.work.format(size), measured, f"a tenth: {small}", f"{large.seconds / small.seconds:.1f}x"
+        )
 
 
-def _cost(case: Case, size: int, project: Path) -> Cost:
+def _cost(case: Case, size: int, project: Path) -> tuple[Cost, int]:
+    """The command's cost, and the bytes by which the project grew on disk."""
     project.mkdir()
-    sandbox, options = [OUR_COMMAND, "sandbox"], {"cwd": project, "input": b"", "check": True}
-    subprocess.run(["sh", "-ec", f"N={size}; {case.before}"], **options)
-    run = ["run", "--quiet", "--keep", "--preset=development", "sh", "-ec", f"N={size}; {case.edit}"]
-    subprocess.run([*sandbox, *run], **options)
+    subprocess.run(["sh", "-ec", f"N={size}; {case.before}"], cwd=project, check=True)
+    sandbox = partial(command_cost, "sandbox", cwd=project)
+    sandbox("run", "--quiet", "--keep", "--preset=development", "sh", "-ec", f"N={size}; {case.edit}")
     used = _disk_use(project)
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    process = subprocess.Popen([*sandbox, *case.command.split()], cwd=project, **quiet)
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
-        raise RuntimeError(f"sandbox {case.command} exited with {process.returncode}")
-    subprocess.run([*sandbox, "discard"], **options, **quiet)
-    return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024, _disk_use(project) - used)
+    cost = sandbox(*case.command.split())
+    sandbox("discard")
+    return cost, _disk_use(project) - used
 
 
 def _disk_use(folder: Path) -> int:
