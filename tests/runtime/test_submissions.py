@@ -255,7 +255,7 @@ def test_the_command_lists_and_answers_with_no_process_alive(tmp_path, cli, monk
 
 
 def test_a_used_key_stays_used_in_a_long_ledger_and_after_archiving(tmp_path, cli, monkeypatch):
-    monkeypatch.setattr(writer, "_IDS_PER_STEP", 2)
+    monkeypatch.setattr(writer, "_BYTES_PER_STEP", 2000)
     ledger = tmp_path / "ledger"
     for days, keys in ((-9, "abc"), (0, "def")):
         with Boundary(ledger, refunds({}), clock=MovedClock(days)) as boundary:

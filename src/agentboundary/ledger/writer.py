@@ -28,7 +28,6 @@ from agentboundary.ledger.keys import KeyWatch, default_key_file, key_for_ledger
 from agentboundary.ledger.known_ids import KnownIds
 from agentboundary.ledger.places import remember_ledger, remember_secret
 from agentboundary.ledger.policy_files import parse_policy_file
-from agentboundary.ledger.record_file import Cursor
 from agentboundary.ledger.records import Record, require_unreserved
 from agentboundary.ledger.recovery import recover
 from agentboundary.ledger.store import LedgerStore
@@ -40,7 +39,7 @@ from agentboundary.tlog.signing import Signer
 
 T = TypeVar("T")
 
-_IDS_PER_STEP = 5000
+_BYTES_PER_STEP = 2**23
 _ENTRIES_PER_LOCK = 8 * BATCH_ENTRIES  # other writers wait under a tenth of a second for so many
 
 
@@ -197,7 +196,7 @@ class Ledger:
 
     def learn_ids(self) -> None:
         """Reads a long ledger's ids in steps, so that the first `has_receipt` holds up no other writer."""
-        while not self._locked(lambda folder: self._known.catch_up(folder, _IDS_PER_STEP)):
+        while not self._locked(lambda folder: self._known.catch_up(folder, _BYTES_PER_STEP)):
             time.sleep(0.001)  # the lock is not fair
 
     def become_recorder(self, holders: dict[str, str]) -> list[Entry]:
@@ -395,7 +394,7 @@ class Ledger:
         self._write(folder, list(fresh.values()))
         for receipt_id in fresh:
             known.add(receipt_id)
-        known.position = Cursor(known.position.records_before + len(fresh), self._journal.head.receipts_bytes)
+        known.offset = self._journal.head.receipts_bytes
         return len(fresh)
 
     def _known_ids(self, folder: LockedFolder) -> KnownIds:
