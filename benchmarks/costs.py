@@ -10,6 +10,7 @@ from typing import NamedTuple
 from benchmarks.harness import OUR_COMMAND, Figure
 
 SMALL = 10
+_NOISE_SECONDS = 0.001
 
 # Linux starts a child's peak memory at its parent's, so a small process stands between.
 _LAUNCHER = """
@@ -57,7 +58,7 @@ def growth(
     )
     for work, cost in whole.items():
         each = f"{duration((cost.seconds - least[work].seconds) / (large - SMALL))} {unit}"
-        result = each if cost.seconds > 1.5 * least[work].seconds else "flat"
+        result = each if cost.seconds > 1.5 * least[work].seconds + _NOISE_SECONDS else "flat"
         baseline = f"{tenth[work]} at a tenth; {least[work]} at {SMALL}"
         yield Figure(work.format(f"{large:,}"), str(cost), baseline, result)
 

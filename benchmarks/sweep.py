@@ -49,7 +49,7 @@ def measure(scratch: Path, scale: float) -> Iterator[Figure]:
     yield from growth(_arguments, scratch, 10_000 * scale, "a member")
     yield from growth(_policies, scratch, 2000 * scale, "a policy")
     yield from growth(_changes, scratch, 5000 * scale, "a file")
-    yield from growth(_generated, scratch, 1000 * scale, "a case")
+    yield from growth(_generated, scratch, 500 * scale, "a case")
     yield _hook_over_tls(scratch / "tls")
     yield from _guards(scratch / "guards")
 
