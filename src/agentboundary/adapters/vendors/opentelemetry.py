@@ -38,7 +38,7 @@ _AGENT_KEYS = ("gen_ai.agent.name", "gen_ai.agent.id")
 _MODEL, _SERVER = MODEL_KEYS[0], "server.address"
 _APPROVAL_STATE = "cloudflare.agents.tool.approval.state"
 _AGENT_OPERATION = "invoke_agent"
-_DECISION = "pydantic_ai.approval.decision"
+_DECISION = ("pydantic_ai.approval.decision",)
 _NO_OUTCOME = "tool spans show no outcome; have the instrumentation record results to get one"
 
 
@@ -58,6 +58,7 @@ class OpenTelemetry(Adapter):
         self._denials: JoinTable[bool] = JoinTable(bool)
         self._paused_arguments: JoinTable[bytes] = JoinTable(bytes)
         self._requests = ToolRequests()
+        self._last_trace_with_tools = ""
         self._last_complete_parent: str | None = None
         self._last_context: tuple[str, str | None, str | None] = ("", None, None)
         """A parent, with the model and the agent of the calls below it."""
@@ -89,7 +90,7 @@ class OpenTelemetry(Adapter):
             return ()
         attributes, tool, records = span.attributes, None, 1
         roles, operation = roles_of(tuple(attributes)), text(attributes, OPERATION)
-        decisions = span.events((_DECISION,))
+        decisions = span.events(_DECISION) if span.written_events else []
         if _APPROVAL_STATE in attributes:
             self._read_approval_span(span)
         elif roles.conventions and (convention := convention_of(roles.conventions, attributes, operation)):
@@ -158,7 +159,9 @@ class OpenTelemetry(Adapter):
         if not tool:
             raise NotUnderstood(f"this tool span has no {convention.tool[0]}")
         self._requests.traced.add(tool)
-        self._requests.excuse(span.trace)
+        if span.trace != self._last_trace_with_tools:
+            self._last_trace_with_tools = span.trace
+            self._requests.excuse(span.trace)
         call = _call(span, attributes, tool, span.id, span.end_nanoseconds, convention.call_id)
         action, call.is_server = call.action, bool(named)
         read_call(action, span, convention)

@@ -227,13 +227,15 @@ def runs_nothing(span: Span, tool: str | None) -> bool:
 
 def read_call(action: Action, span: Span, convention: Convention) -> None:
     """Gives the action its arguments and outcome."""
-    attributes, from_events = span.attributes, dict[str, Any]()
+    attributes = span.attributes
+    from_events: dict[str, Any] = {}
     action.error_code = raised = text(attributes, "error.type") if "error.type" in attributes else None
-    for event in span.events(("exception", *convention.events)):
+    for event in span.events(("exception", *convention.events)) if span.written_events else ():
         if event.name == "exception":
             raised = text(event.attributes, "exception.type") or raised or "exception"
         else:
-            from_events |= {f"{event.name}/{key}": given for key, given in event.attributes.items()}
+            for key, given in event.attributes.items():
+                from_events[f"{event.name}/{key}"] = given
     arguments, result = value(attributes, convention.arguments), value(attributes, convention.result)
     if from_events:
         arguments = value(from_events, convention.arguments) if arguments is None else arguments

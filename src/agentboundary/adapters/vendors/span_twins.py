@@ -16,7 +16,7 @@ from agentboundary.adapters.joins import OverflowList
 from agentboundary.adapters.model import Action
 from agentboundary.adapters.vendors.span_conventions import MONOCLE, Convention
 from agentboundary.adapters.vendors.span_tree import WEIGHTS, SpanCall, take_over
-from agentboundary.adapters.vendors.spans import Span
+from agentboundary.adapters.vendors.spans import Span, nanoseconds
 from agentboundary.errors import InputError
 from agentboundary.receipt.parsing import canonical_text
 
@@ -58,16 +58,14 @@ class Twins:
     def __init__(self) -> None:
         self._sightings: OverflowList[_Sighting] = OverflowList(_Sighting)
         self._libraries: set[str] = set()
-
-    @property
-    def are_possible(self) -> bool:
-        return len(self._libraries) > 1
+        self.are_possible = False
 
     def add(self, span: Span, call: SpanCall, convention: Convention) -> None:
         action, library = call.action, span.origin.library or convention.name  # a dump names no library
         self._libraries.add(library)
+        self.are_possible = len(self._libraries) > 1
         is_short = len(action.arguments or b"") <= _LONGEST_COMPARED_ARGUMENTS
-        start = int(span.start_nanoseconds)
+        start = nanoseconds(span.start)
         self._sightings.append(
             _Sighting(
                 span.id,

@@ -1,14 +1,18 @@
 """A span, whichever form it was exported in, and the values of its attributes."""
 
 from collections.abc import Callable, Mapping
+from datetime import UTC, datetime, timedelta
 from typing import Any, Literal
 
 import msgspec
 
 Attributes = Mapping[str, Any]
 """Most values stay as JSON text or protobuf messages until asked for, since few ever are and some are long."""
+SpanTime = datetime | int | str | tuple[int, int] | None
+"""A number counts nanoseconds, and a pair is of seconds and nanoseconds."""
 SpanStatus = Literal["unset", "ok", "error"]
 
+_EPOCH, _MICROSECOND = datetime(1970, 1, 1, tzinfo=UTC), timedelta(microseconds=1)
 STATUSES: dict[object, SpanStatus] = {
     **dict.fromkeys((1, "STATUS_CODE_OK", "OK", "Ok", "ok", "StatusCode.OK"), "ok"),
     **dict.fromkeys((2, "STATUS_CODE_ERROR", "ERROR", "Error", "error", "StatusCode.ERROR"), "error"),
@@ -36,7 +40,8 @@ class Span(msgspec.Struct, gc=False):
     """The trace's id, a slash and the span's id, in hexadecimal. So is `parent`, which is empty in a root."""
     parent: str
     name: str
-    start_nanoseconds: int | str
+    start: SpanTime
+    """As written, since only a tool span's is needed."""
     end_nanoseconds: int
     status: SpanStatus
     attributes: Attributes
@@ -77,6 +82,12 @@ class _Value(msgspec.Struct, gc=False):
 
 
 _decode = msgspec.json.Decoder(_Value | str | bool | int | float | list[Any] | None).decode
+
+
+def nanoseconds(time: SpanTime) -> int:
+    if isinstance(time, datetime):
+        return ((time if time.tzinfo else time.replace(tzinfo=UTC)) - _EPOCH) // _MICROSECOND * 1000
+    return time[0] * 10**9 + time[1] if isinstance(time, tuple) else int(time or 0)
 
 
 def origin_of(resource: Attributes, library: str | None = None, version: str | None = None) -> SpanOrigin:

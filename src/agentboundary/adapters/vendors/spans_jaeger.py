@@ -1,11 +1,10 @@
 """Jaeger's JSON, from its query API or the download in its interface."""
 
-import re
-from functools import cache
 from typing import Any
 
 import msgspec
 
+from agentboundary.adapters.joins import holds_any
 from agentboundary.adapters.vendors.spans import STATUSES, Span, SpanEvent, SpanOrigin, first_text, origin_of
 from agentboundary.adapters.vendors.values import ABSENT
 
@@ -86,7 +85,7 @@ def jaeger_span(record: JaegerSpan, process: SpanOrigin) -> Span:
 
 
 def _events(logs: msgspec.Raw, names: tuple[str, ...]) -> list[SpanEvent]:
-    if not _mention(names).search(logs):
+    if not holds_any(bytes(logs), names):
         return []
     events = []
     for log in _decode_logs(logs) or ():
@@ -96,11 +95,6 @@ def _events(logs: msgspec.Raw, names: tuple[str, ...]) -> list[SpanEvent]:
             others = {tag.key: tag.value for tag in fields if tag is not named[0]}
             events.append(SpanEvent(named[0].value, log.timestamp * 1000, others))
     return events
-
-
-@cache
-def _mention(names: tuple[str, ...]) -> re.Pattern[bytes]:
-    return re.compile("|".join(map(re.escape, names)).encode())
 
 
 def _by_key(tags: list[_Tag] | None) -> dict[str, Any]:

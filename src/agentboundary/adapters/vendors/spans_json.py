@@ -2,7 +2,7 @@
 
 from base64 import b64decode
 from collections.abc import Iterable, Iterator
-from datetime import UTC, datetime, timedelta
+from datetime import datetime
 from typing import Any, Generic, TypeVar
 
 import msgspec
@@ -16,12 +16,13 @@ from agentboundary.adapters.vendors.spans import (
     Span,
     SpanEvent,
     SpanOrigin,
+    SpanTime,
+    nanoseconds,
     origin_of,
 )
 from agentboundary.adapters.vendors.spans_jaeger import JaegerProcess, JaegerSpan, JaegerTrace, jaeger_span
 from agentboundary.adapters.vendors.values import ABSENT
 
-_EPOCH, _MICROSECOND = datetime(1970, 1, 1, tzinfo=UTC), timedelta(microseconds=1)
 _TRACE_DIGITS, _SPAN_DIGITS = 32, 16
 _SMALL_EXPORT_BYTES = 2**22
 _NO_IDS = "it is not a span: it lacks a traceId or a spanId"
@@ -30,7 +31,6 @@ _S = TypeVar("_S")
 _Ids = tuple[str, str, str | None]
 """Those of a trace, a span and its parent."""
 _Time = datetime | int | tuple[int, int] | None
-"""A number counts nanoseconds, and a pair is of seconds and nanoseconds."""
 _Members = list[Pair] | dict[str, msgspec.Raw] | None
 
 
@@ -231,7 +231,7 @@ class JsonSpans:
             record.status = record.status or _Status(record.status_code or 0)
             began, ended = record.start_time or record.startTime, record.end_time or record.endTime
             origin = origin_of(resource, scope.name, scope.version)
-            return _span(record, dumped, _nanoseconds(began), _nanoseconds(ended), origin)
+            return _span(record, dumped, began, nanoseconds(ended), origin)
         if event := logged_call(record.resourceLogs):
             raise NotUnderstood(f"these logs have the event {event:.100}, and only spans are read")
         if record.resourceLogs or record.resourceMetrics:
@@ -249,7 +249,7 @@ def _dumped_ids(record: JsonRecord) -> _Ids | None:
     return None
 
 
-def _span(record: OtlpSpan, ids: _Ids, start: int | str, end: int, origin: SpanOrigin) -> Span:
+def _span(record: OtlpSpan, ids: _Ids, start: SpanTime, end: int, origin: SpanOrigin) -> Span:
     trace, own, parent = ids
     trace, status = trace.lower(), record.status
     return Span(
@@ -271,7 +271,7 @@ def _events(events: list[_Event], names: tuple[str, ...]) -> list[SpanEvent]:
     return [
         SpanEvent(
             event.name,
-            int(event.timeUnixNano) or _nanoseconds(event.timestamp or event.time),
+            int(event.timeUnixNano) or nanoseconds(event.timestamp or event.time),
             _by_key(_decode_members(event.attributes or b"null")),
         )
         for event in events
@@ -288,12 +288,6 @@ def _digits(written: str | int, count: int) -> str:
     if isinstance(written, int):
         return f"{written:0{count}x}"
     return b64decode(written).hex() if written[-1] == "=" else written.removeprefix("0x").zfill(count)
-
-
-def _nanoseconds(time: _Time) -> int:
-    if isinstance(time, datetime):
-        return ((time if time.tzinfo else time.replace(tzinfo=UTC)) - _EPOCH) // _MICROSECOND * 1000
-    return time[0] * 10**9 + time[1] if isinstance(time, tuple) else time or 0
 
 
 def _by_key(members: _Members) -> Attributes:
