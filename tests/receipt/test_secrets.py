@@ -52,6 +52,10 @@ IN_TEXT = [
     "database:\n  password: {}\n  port: 5432\n",
     'API_KEY = "{}"\n',
     "CREATE USER app WITH PASSWORD '{}';",
+    'PASSWORD="{}" deploy',
+    "db_password                  =            {}\n",
+    "curl 'https://example.com/?a=1&b=2' -d '" + "x " * 3000 + "' -u admin:{}",
+    "mysqldump " + "--ignore-table=shop.log " * 50 + "-p'{}' shop",
 ]
 
 ORDINARY = [
@@ -75,6 +79,7 @@ ORDINARY = [
     "git checkout task-1234567890-fix-the-login-page && pip install sk-learn-model-selection-guide",
     "docker run -u 1000:1000 -p 8080:80 image && mkdir -p out && ssh git@example.com",
     'curl -H "Authorization: Bearer $TOKEN" https://example.com:8443/@ann',
+    'sh -c "curl example.com" && docker run -u 1000:1000 "image"',
     "docker login --password-stdin < key.txt; grep -rn password src/; TOKEN=$(cat file)",
     "def login(user: str, password: str, token: Token = None):\n    return connect(password=password)\n",
     'password = request.form["password"]\ntoken = get_token()\nself.api_key = api_key\nkey = "name"\n',
@@ -104,7 +109,7 @@ def test_a_providers_token_is_found_alone_and_in_text(token):
     assert token not in str(recorded({"by_name": {token: 1}}))
 
 
-@pytest.mark.parametrize("secret", ["hunter2x", RANDOM])
+@pytest.mark.parametrize("secret", ["hunter2x", RANDOM, RANDOM * 300], ids=["short", "random", "long"])
 @pytest.mark.parametrize("text", IN_TEXT)
 def test_only_the_secret_is_taken_out_of_a_longer_text(text, secret):
     before, _, after = recorded({"command": text.format(secret)})["command"].partition("[secret:")
@@ -162,6 +167,10 @@ def test_a_usual_name_is_enough(name):
         {"command": ["curl", "-u", "ann:918273", "https://example.com"]},
         {"command": ["deploy", "--password", "ghp_" + RANDOM + " 918273"]},
         {"command": "curl -H 'Cookie: theme=dark; sid=918273' https://example.com"},
+        {"command": "curl -u ann:hunter2 --proxy-user bo:918273 https://example.com"},
+        {"command": "mysql -p'a;918273' shop"},
+        {"content": json.dumps({"password": 'a"918273'})},
+        {"content": "password: " + "a" * 5000 + "918273"},
         {"url": "amqp://app:p@ss918273@broker/vhost"},
     ],
 )

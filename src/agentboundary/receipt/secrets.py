@@ -1,12 +1,14 @@
 """Recognises passwords, tokens and keys by their usual names and shapes.
 
 Each pattern has cues, pieces of lower-case text without which it cannot match. Most arguments hold none, and
-then no pattern is compiled or run. Every pattern takes time linear in the text.
+then no pattern is compiled or run. Every pattern takes time linear in the text, and none limits the length of a
+secret: a scan stops at a character that the next scan needs in order to start.
 """
 
 import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, lru_cache
+from itertools import chain
 from typing import Any, NamedTuple
 
 Span = tuple[int, int]
@@ -43,6 +45,8 @@ class _Shape(NamedTuple):
     pattern: str
     """The secret is the last group that matched, or else the whole match."""
     accepts: Callable[[re.Match[str]], object] | None = None
+    program: str | None = None
+    """If given, the pattern counts only in a command line of this program."""
 
 
 def _token(cues: str, pattern: str) -> _Shape:
@@ -74,6 +78,8 @@ def _is_assigned_secret(match: re.Match[str]) -> bool:
         return is_option or (
             len(value) >= 8 and name.lower() in ("aws_secret_access_key", "aws_session_token")
         )
+    if len(value) == _JUDGED_LENGTH:
+        return True
     is_word = re.fullmatch(r"[A-Za-z_.]+|[A-Za-z_]\w*(?:\.\w+)+", value) is not None
     if sign == "=":
         return not (is_word and (after in (",", ")") or value.lower().endswith(name.lower())))
@@ -83,9 +89,17 @@ def _is_assigned_secret(match: re.Match[str]) -> bool:
     return is_setting and len(value) >= 6 and _kind_of(name) == _PASSWORD
 
 
-_QUOTED = r"""\\?"((?:[^"\\\n]|\\[^"\n]){1,4096}+)\\?"|'([^'\n]{1,4096}+)'"""
+# Before Python 3.11.5, a possessive group kept what a failed round had matched, unless it ends with `|(?!)`.
+_QUOTED = (
+    r'"((?:[^"\\\n]++|\\.|(?!))++)"'
+    r'|\\?"((?:[^"\\\n]++|\\[^"\n]|(?!))++)\\?"'  # as in JSON within a string
+    r"|'([^'\n]++)'"
+)
+_BARE = r"""[^\s"'`\\;,|&<>()\[\]{}]"""
+# An unquoted value can hold further assignments. Judging only its start keeps them from being read over and over.
+_JUDGED_LENGTH = 256
 _WORD = rf"""(?:{_QUOTED}|([^\s"'`;|&<>()]++))"""
-_SAME_COMMAND = r"\b(?:[^\n|;&]|(?<=\\)\n){0,400}?\s"
+_REST_OF_COMMAND = r"""(?:(?:(?<=[\s=])|(?<=\s-\w))(?:\\?"[^"\n]*+"|'[^'\n]*+')|[^\n|;&]|(?<=\\)\n|(?!))*+"""
 
 _SHAPES = (
     _token("sk-", r"sk-[\w-]{20,}"),
@@ -98,47 +112,46 @@ _SHAPES = (
     _token("npm_ pypi-ag hf_ gsk_ xai-", r"(?:npm_|hf_|gsk_|xai-)[A-Za-z0-9]{30,}|pypi-Ag[\w-]{40,}"),
     _token("lsv2_ dop_v1_ shpat_ dckr_pat_", r"(?:lsv2_(?:pt|sk)|dop_v1|shpat|dckr_pat)_[\w-]{24,}"),
     _token("sg. hvs. age-secret-key-", r"SG\.[\w-]{20,}\.[\w-]{20,}|hvs\.[\w-]{24,}|AGE-SECRET-KEY-1\w{50,}"),
-    _token("private+key+", r"PRIVATE\+KEY\+[^\s+]{1,200}\+[0-9a-f]{8}\+[A-Za-z0-9+/=]+"),
+    _token("private+key+", r"PRIVATE\+KEY\+[^\s+]++\+[0-9a-f]{8}\+[A-Za-z0-9+/=]+"),
     _token("eyj", r"eyJ[\w-]{8,}+\.[\w-]{2,}+\.[\w-]*+(?:\.[\w-]++){0,2}"),
     _Shape(
         ("private key",),
         # Only base64 and headers count as the key, so that a command cannot be hidden behind the first line.
-        # Before Python 3.11.5, a possessive group kept what a failed round had matched, unless it ends with `|(?!)`.
         r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----(?:\s|\\[nr])*+"
         r"((?:(?:\s|\\[nr])*+(?:(?:Proc-Type|DEK-Info|Version|Comment): [\w ,.()-]{1,80}+|[A-Za-z0-9+/=]{16,}+"
         r"|[A-Za-z0-9+/=]++(?=(?:\s|\\[nr])*+(?:-----END|=)))|(?!))++)",
     ),
     _Shape(("hooks.slack.com",), r"hooks\.slack\.com/(?:services|workflows|triggers)/([\w/]{20,})"),
-    _Shape(("@",), r"""://[^\s/:@"']{0,256}+:([^\s/"'`]{1,512})@"""),
+    _Shape(("@",), r"""://[^\s/:@"']*+:([^\s/"'`]+)@"""),
     _Shape(("sig=", "signature="), r"[?&](?:sig|(?:X-Amz-|X-Goog-)?Signature)=([\w%+/=-]{16,})"),
     _Shape(
         ("authorization",),
-        r"""(?i)authorization\\?["']?\s{0,8}[:=]\s{0,8}\\?["']?"""
-        r"(?:(?:bearer|basic|token|bot|api-?key|negotiate|ntlm) {1,8}([\w.~+/=:-]++)|(?!self\.)([\w.~+/=-]{16,}+))",
+        r"""(?i)authorization\\?["']?\s*+[:=]\s*+\\?["']?"""
+        r"(?:(?:bearer|basic|token|bot|api-?key|negotiate|ntlm) ++([\w.~+/=:-]++)|(?!self\.)([\w.~+/=-]{16,}+))",
     ),
-    _Shape(("bearer ",), r"\b[Bb]earer ((?=[\w.~+/-]{0,40}\d)[\w.~+/=-]{12,})"),
+    _Shape(("bearer ",), r"\b[Bb]earer ((?=[\w.~+/-]*?\d)[\w.~+/=-]{12,})"),
     _Shape(
         ("cookie:",),
-        r"(?i)\bcookie: {0,8}([\w.-]{1,80}=[\w.~%+/=:|-]*+(?:; ?[\w.-]{1,80}=[\w.~%+/=:|-]*+|(?!))*+)",
+        r"(?i)\bcookie: *+([\w.-]++=[\w.~%+/=:|-]*+(?:; ?[\w.-]++=[\w.~%+/=:|-]*+|(?!))*+)",
     ),
     _Shape(
         ("curl",),
-        rf"""\bcurl{_SAME_COMMAND}(?:-u ?|--(?:proxy-)?user[ =])["']?[^\s:"']{{0,256}}+:([^\s"'`;|&<>()]+)""",
+        r"""\s(?:-u ?|--(?:proxy-)?user[ =])["']?[^\s:"']*+:([^\s"'`;|&<>()]+)""",
+        program="curl",
     ),
-    _Shape(("mysql", "mariadb"), rf"\b(?:mysql(?:dump|admin)?|mariadb){_SAME_COMMAND}-p{_WORD}"),
-    _Shape(
-        ("sshpass", "login"), rf"\b(?:sshpass\s+-p ?|(?:docker|podman|az) login{_SAME_COMMAND}-p ){_WORD}"
-    ),
-    _Shape(("redis-cli",), rf"\bredis-cli{_SAME_COMMAND}-a {_WORD}"),
+    _Shape(("mysql", "mariadb"), rf"\s-p{_WORD}", program="mysql(?:dump|admin)?|mariadb"),
+    _Shape(("sshpass",), rf"\bsshpass\s+-p ?{_WORD}"),
+    _Shape(("login",), rf"\s-p {_WORD}", program="(?:docker|podman|az) login"),
+    _Shape(("redis-cli",), rf"\s-a {_WORD}", program="redis-cli"),
     _Shape(
         ("identified by", "password '"),
-        r"(?:IDENTIFIED BY|identified by|PASSWORD|with password) '([^'\n]{1,512})'",
+        r"(?:IDENTIFIED BY|identified by|PASSWORD|with password) '([^'\n]++)'",
     ),
     _Shape(
         _NAME_CUES,
         rf"(?<![\w-])(?=[\w-]{{0,80}}?(?i:{'|'.join(_NAME_CUES)}))(?P<name>[\w-]{{1,90}}+)"
-        r"""(?P<sign>(?:\\?["']\]?)?[ \t]{0,8}(?::=|=>|[:=])[ \t]{0,8}| )"""
-        rf"""(?={_QUOTED}|(?P<bare>[^\s"'`\\;,|&<>()\[\]{{}}]{{1,4096}}+))""",
+        r"""(?P<sign>(?:\\?["']\]?)?[ \t]*+(?::=|=>|[:=])[ \t]*+| )"""
+        rf"(?={_QUOTED}|(?P<bare>{_BARE}{{1,{_JUDGED_LENGTH}}}+))",
         _is_assigned_secret,
     ),
 )
@@ -216,7 +229,9 @@ def secret_spans(text: str) -> list[Span]:
     """Where the secrets in a text start and end, in order."""
     if not (cues := find_cues(text.encode(errors="replace"))):
         return []
-    return merged([span for number in {_CUES[cue][1] for cue in cues} for span in _spans_of(number, text)])
+    return merged(
+        [span for number in {_CUES[cue][1] for cue in cues} for span in _spans_of(_SHAPES[number], text)]
+    )
 
 
 def command_spans(words: Sequence[str]) -> dict[int, Span]:
@@ -233,9 +248,8 @@ def command_spans(words: Sequence[str]) -> dict[int, Span]:
 
 def masked(text: str) -> str:
     """The text with MASK for each secret, for a receipt's own members, which cannot be sealed."""
-    for start, end in reversed(secret_spans(text)):
-        text = text[:start] + MASK + text[end:]
-    return text
+    edges = [0, *chain.from_iterable(secret_spans(text)), len(text)]
+    return MASK.join(text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
 
 
 def merged(spans: list[Span]) -> list[Span]:
@@ -248,18 +262,29 @@ def merged(spans: list[Span]) -> list[Span]:
     return joined
 
 
-def _spans_of(number: int, text: str) -> Iterator[Span]:
-    accepts, search, position = _SHAPES[number].accepts, _compiled(number).search, 0
-    while match := search(text, position):
+def _spans_of(shape: _Shape, text: str) -> Iterator[Span]:
+    if shape.program is None:
+        yield from _spans_between(shape, text, 0, len(text))
+        return
+    for command in _compiled(rf"\b(?:{shape.program})\b{_REST_OF_COMMAND}").finditer(text):
+        yield from _spans_between(shape, text, *command.span())
+
+
+def _spans_between(shape: _Shape, text: str, position: int, limit: int) -> Iterator[Span]:
+    search = _compiled(shape.pattern).search
+    while match := search(text, position, limit):
         group, position = match.lastindex or 0, match.end()
-        if (not accepts or accepts(match)) and not _is_placeholder(match[group]):
-            position = max(position, match.end(group))
-            yield match.span(group)
+        if (not shape.accepts or shape.accepts(match)) and not _is_placeholder(match[group]):
+            start, end = match.span(group)
+            if match.lastgroup == "bare" and (rest := _compiled(f"{_BARE}++").match(text, end)):
+                end = rest.end()
+            position = max(position, end)
+            yield start, end
 
 
 @cache
-def _compiled(number: int) -> re.Pattern[str]:
-    return re.compile(_SHAPES[number].pattern, re.ASCII)
+def _compiled(pattern: str) -> re.Pattern[str]:
+    return re.compile(pattern, re.ASCII)
 
 
 def _is_placeholder(value: str) -> bool:
