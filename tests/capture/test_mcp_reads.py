@@ -1,6 +1,6 @@
-"""Resource reads and prompts are judged where a policy or the user asks for that."""
+"""Resource reads and prompts are judged like tool calls."""
 
-from tests.capture.evidence import arguments, receipts, story
+from tests.capture.evidence import arguments, story
 from tests.capture.wire import call, request, result
 
 
@@ -12,12 +12,15 @@ def prompt(number, name, **params):
     return request(number, "prompts/get", name=name, **params)
 
 
-def test_a_policy_for_tools_leaves_them_alone(proxy):
-    wire = proxy(("require-approval", "mcp.*"), ("deny", "*"))
-    wire.ask(read(1, "file:///a"))
-    wire.ask(prompt(2, "review"))
+def test_a_policy_for_everything_covers_them(proxy):
+    wire = proxy(("allow", "mcp.*"), ("deny", "*"))
+    assert wire.refused(read(1, "file:///a"))["error"]["code"] == 1403
+    assert wire.refused(prompt(2, "review"))["error"]["code"] == 1403
     wire.close()
-    assert receipts(wire.ledger) == []
+    assert story(wire.ledger) == [
+        ("resources/read", "deny", "blocked", "policy-denied"),
+        ("review", "deny", "blocked", "policy-denied"),
+    ]
 
 
 def test_a_policy_that_names_resources_decides_on_every_read(proxy):
@@ -29,7 +32,6 @@ def test_a_policy_that_names_resources_decides_on_every_read(proxy):
     assert "segment" in wire.refused(read(3, "file:///public/%2e%2E/secret"))["error"]["message"]
     assert wire.refused(read(4, "file:///public/a", URI="file:///secret"))["error"]["code"] == -32600
     assert wire.refused(request(5, "Resources/Read", uri="file:///secret"))["error"]["code"] == -32600
-    wire.ask(prompt(6, "review"))
     wire.close()
     assert story(wire.ledger)[:2] == [
         ("resources/read", "allow", "success", None),
@@ -38,8 +40,8 @@ def test_a_policy_that_names_resources_decides_on_every_read(proxy):
     assert arguments(wire.ledger)[0] == {"uri": "file:///public/a"}
 
 
-def test_judge_reads_denies_what_no_policy_matches(proxy):
-    wire = proxy(("allow", "mcp.*"), options=["--judge-reads"])
+def test_what_no_policy_matches_is_denied(proxy):
+    wire = proxy(("allow", "mcp.*"))
     assert "no policy matches mcp-resource.read" in wire.refused(read(1, "a:b"))["error"]["message"]
     assert "no policy matches mcp-prompt.review" in wire.refused(prompt(2, "review"))["error"]["message"]
 
@@ -56,7 +58,7 @@ def test_a_tool_call_cannot_continue_a_prompt_of_the_same_name(proxy):
 
 
 def test_an_id_stays_taken_until_every_request_under_it_is_answered(proxy):
-    wire = proxy()
+    wire = proxy(("allow", "*"))
     wire.ask(request(1, "ping"))
     wire.ask(request(1, "ping"))
     wire.answer(result(1))

@@ -53,3 +53,9 @@ policies:
     version: "1"
     rule: allow
     capabilities: ["claude-code.*", "codex.*", "gemini.*", "copilot.*", "mcp.*"]
+
+  - name: mcp-reads
+    version: "1"
+    description: Behind the MCP proxy, a client may read resources and get prompts.
+    rule: allow
+    capabilities: ["mcp-resource.*", "mcp-prompt.*"]

@@ -78,8 +78,9 @@ def test_a_real_mcp_session(recorder):
     assert {receipt["actor"]["id"] for receipt in recorder.receipts()} == {"agent:other"}
 
 
-def test_the_recorders_rules_on_resources_apply_without_an_option():
+def test_the_recorder_judges_resources_and_prompts():
     secret = '  - {name: secret, version: "1", rule: deny, capabilities: ["mcp-resource.*"]}\n'
+    secret += '  - {name: prompts, version: "1", rule: allow, capabilities: ["mcp-prompt.*"]}\n'
     read = {"jsonrpc": "2.0", "id": 1, "method": "resources/read", "params": {"uri": "file:///secret"}}
     prompt = {"jsonrpc": "2.0", "id": 2, "method": "prompts/get", "params": {"name": "review"}}
     with Recorder(policies=POLICIES + secret) as recorder:
@@ -92,7 +93,10 @@ def test_the_recorders_rules_on_resources_apply_without_an_option():
         )
         refusal, passed = map(json.loads, done.stdout.splitlines()[:2])
         assert (refusal["error"]["code"], passed) == (1403, prompt)
-        assert story(recorder) == [("resources/read", "deny", "blocked", "policy-denied")]
+        assert story(recorder) == [
+            ("resources/read", "deny", "blocked", "policy-denied"),
+            ("review", "allow", "failure", "outcome-unknown"),
+        ]
 
 
 def event(name, call, tool="get_item", key="a"):

@@ -1,7 +1,7 @@
 """Decides whether each message between an MCP client and its server is passed on, held or refused."""
 
 import threading
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Collection, Iterable
 from typing import Any, NamedTuple
 
 from msgspec import Struct
@@ -22,9 +22,6 @@ class GateSettings(NamedTuple):
     tracker: CallTracker
     name: str | None
     fallback_name: str
-    judged_methods: frozenset[str]
-    is_exempt: Callable[[str], bool]
-    """Whether one of those methods may pass unjudged just now. A recorder's policies can change."""
 
 
 class _Request(Struct):
@@ -146,21 +143,21 @@ class MessageGate:
         held: list[HeldRequest],
     ) -> bool:
         """Returns whether the message goes to the server now. If not, it adds to `answers` or to `held`."""
-        judged, method = self._settings.judged_methods, member(message, "method")
+        method = member(message, "method")
         own_id = None if method is None else request_id(member(message, "id"))
-        is_judged = isinstance(method, str) and method in judged
+        is_judged = isinstance(method, str) and method in methods.JUDGED
         earlier = None if own_id is None else self._requests.get((scope, own_id))
-        if earlier and (is_judged or earlier.method in judged):
+        if earlier and (is_judged or earlier.method in methods.JUDGED):
             # An answer under this id would be taken for that of the earlier request.
             answers.append(
                 self._refuse(text, f"the id {own_id!r:.60} is that of an unanswered request", None)
             )
             return False
-        if reason := messages.ambiguity(message, judged):
+        if reason := messages.ambiguity(message):
             answers.append(self._refuse(text, reason, None if own_id is None else message["id"]))
             return False
         twin = None if own_id is None else self._requests.get((scope, messages.alternate_id(own_id)))
-        if twin and twin is not earlier and (is_judged or twin.method in judged):
+        if twin and twin is not earlier and (is_judged or twin.method in methods.JUDGED):
             reason = f"some servers would take the id {own_id!r:.60} for that of an unanswered request"
             answers.append(self._refuse(text, reason, message["id"]))
             return False
@@ -172,7 +169,7 @@ class MessageGate:
         if own_id is None:
             return True
         key = scope, own_id
-        if not is_judged or self._settings.is_exempt(method):
+        if not is_judged:
             repeats = earlier.repeats + 1 if earlier else 0
             is_awaited = method != "subscriptions/listen"
             self._requests[key] = _Request(method, member(params, "taskId"), None, None, is_awaited, repeats)

@@ -5,13 +5,12 @@ could carry a call that no policy saw. Such a line is refused.
 """
 
 import json
-from collections.abc import Collection
 from typing import Any
 
 import msgspec
 
 from agentboundary._io.limits import MAX_RECORD_BYTES
-from agentboundary.capture.mcp.methods import CALL, NAME_MEMBERS, READ
+from agentboundary.capture.mcp.methods import CALL, JUDGED, NAME_MEMBERS, READ
 from agentboundary.errors import InputError
 from agentboundary.receipt.canonical import MAX_SAFE_INTEGER
 from agentboundary.receipt.parsing import DECODE_ERRORS, decode_leniently, parse_json
@@ -53,7 +52,7 @@ def read_leniently(line: bytes) -> list[Message]:
     return [item for item in (value if isinstance(value, list) else [value]) if isinstance(item, dict)]
 
 
-def ambiguity(message: Any, judged: Collection[str] = (CALL,)) -> str | None:
+def ambiguity(message: Any) -> str | None:
     """Returns the reason if a server might read this message differently from the proxy."""
     if not isinstance(message, dict):
         return "a message must be a JSON object"
@@ -64,9 +63,9 @@ def ambiguity(message: Any, judged: Collection[str] = (CALL,)) -> str | None:
         return None
     if not isinstance(method, str):
         return "the method must be a string"
-    if method not in judged:
+    if method not in JUDGED:
         meant = _normalized(method)
-        return f"some servers would take {method!r:.60} for {meant}" if meant in judged else None
+        return f"some servers would take {method!r:.60} for {meant}" if meant in JUDGED else None
     if request_id(message.get("id")) is None:
         return f"{method} needs an id that is a string or a number, or its outcome could not be told"
     return _ambiguous_call(method, message.get("params"))

@@ -3,12 +3,11 @@
 import signal
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from queue import SimpleQueue
 from typing import Any, NamedTuple
 
 from agentboundary.anchoring import anchoring
-from agentboundary.capture.mcp import methods
 from agentboundary.capture.mcp.gate import GateSettings
 from agentboundary.capture.options import Options
 from agentboundary.capture.tracker import CallTracker
@@ -18,11 +17,10 @@ _STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP
 
 
 class ProxyOptions(NamedTuple):
-    """With `judge_reads`, resource reads and prompts are judged even if no policy names them."""
+    """`name` is the user's name for the server."""
 
     capture: Options
     name: str | None
-    judge_reads: bool
 
 
 class Stop:
@@ -71,17 +69,7 @@ def recording(proxy: ProxyOptions, fallback_name: str) -> Iterator[GateSettings]
         lambda: [options.ledger], options.witnesses, options.timestamps, options.anchor_every
     )
     with tracker.boundary, schedule:
-        judges_all, remote = proxy.judge_reads or options.observe, tracker.boundary.remote
-        judged = methods.ALL if judges_all or remote else methods.named_in(tracker.boundary.policies)
-
-        def is_exempt(method: str) -> bool:
-            if judges_all or not remote or method == methods.CALL:
-                return False
-            with suppress(AgentBoundaryError, KeyError):  # a recorder that does not say has to judge it
-                return method not in remote.about()[methods.NAMED_MEMBER].split()
-            return False
-
         try:
-            yield GateSettings(tracker, proxy.name, fallback_name, judged, is_exempt)
+            yield GateSettings(tracker, proxy.name, fallback_name)
         finally:
             tracker.close()

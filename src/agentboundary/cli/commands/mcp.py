@@ -19,9 +19,6 @@ from agentboundary.errors import InputError
     "--recorder", metavar="URL", help="Let this recorder judge, with the token in AGENTBOUNDARY_TOKEN."
 )
 @click.option("--name", help="The server's name. Capabilities are then mcp.NAME.TOOL, not mcp.TOOL.")
-@click.option(
-    "--judge-reads", is_flag=True, help="Judge resource reads and prompts even if no policy names them."
-)
 @click.option("--url", metavar="URL", help="The Streamable HTTP server, in place of a command.")
 @click.option(
     "--header",
@@ -44,7 +41,6 @@ from agentboundary.errors import InputError
 @click.argument("server", metavar="[-- SERVER_CMD...]", nargs=-1, shell_complete=complete.files)
 def command(
     name: str | None,
-    judge_reads: bool,
     url: str | None,
     headers: tuple[str, ...],
     listen: str | None,
@@ -70,7 +66,7 @@ def command(
         raise click.UsageError("--allow-host and --allow-origin need --listen")
     if headers and listen is not None:
         raise click.UsageError("with --listen, each client sends its own headers; leave out --header")
-    options = ProxyOptions(make_options("mcp", **given), name or None, judge_reads)
+    options = ProxyOptions(make_options("mcp", **given), name or None)
     if url is None:
         from agentboundary.capture.mcp.relay import run_relay
 

@@ -29,11 +29,8 @@ class RemoteBackend:
 
     @property
     def verifier_key(self) -> str:
-        return self.about()["verifier_key"]
-
-    def about(self) -> dict[str, str]:
         about: dict[str, str] = self._client.connection.ask(messages.ABOUT, None, dict[str, str])
-        return about
+        return about["verifier_key"]
 
     def judge(self, action: ProposedAction, policy: Policy | None = None) -> RemoteAttempt:
         return self._attempt(action, policy, self._approval_timeout)

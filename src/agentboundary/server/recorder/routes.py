@@ -18,7 +18,6 @@ from starlette.responses import JSONResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from agentboundary._io.serving import MAX_CALLS
-from agentboundary.capture.mcp import methods
 from agentboundary.errors import AgentBoundaryError, InputError
 from agentboundary.locations import config_directory, state_directory
 from agentboundary.runtime.boundary import Boundary
@@ -134,8 +133,7 @@ def _routes(service: RecorderService) -> list[_Route]:
     boundary, actions = service.boundary, service.actions
 
     def about(_owner: str) -> object:
-        named = {methods.NAMED_MEMBER: " ".join(sorted(methods.named_in(boundary.policies)))}
-        return {"origin": boundary.ledger.origin, "verifier_key": boundary.verifier_key} | named
+        return {"origin": boundary.ledger.origin, "verifier_key": boundary.verifier_key}
 
     def listed(approver: str) -> object:
         return {"approver": approver, "waiting": approvals.waiting_for(boundary, approver)}
