@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from agentboundary.capture.hooks.alone import answer_alone
 from agentboundary.capture.hooks.events import answer_event, end_open_calls
 from agentboundary.capture.hooks.source import EventSource
 from agentboundary.capture.options import Options
@@ -88,12 +89,14 @@ def test_copilots_events_in_camel_case_mean_the_same(under, ledger):
     ]
 
 
-def test_cursor_is_left_alone(under, ledger):
-    assert (
-        answer("claude-code", {"hook_event_name": "preToolUse", "cursor_version": "2"}, under(ANYTHING))
-        is None
-    )
-    assert not ledger.exists()
+def test_cursors_calls_are_blocked_and_its_other_events_ignored(under, ledger):
+    def status_of(name):
+        payload = json.dumps({"hook_event_name": name, "cursor_version": "2"}).encode()
+        return answer_alone("claude-code", under(ANYTHING), payload, EventSource())
+
+    assert status_of("preToolUse").status == 2
+    assert "turn off third-party configs" in status_of("preToolUse").text
+    assert status_of("beforeSubmitPrompt") == status_of("stop") == (0, "")
 
 
 def test_calls_without_ids_are_told_apart_by_their_input_and_time(under, ledger):

@@ -36,6 +36,10 @@ FACTS = "agentboundary_agent"
 _UNTRUSTED = EventSource()
 _MOST_SESSIONS = 10_000
 _BY_SUBAGENT = " by "
+_NOT_FOR_CURSOR = (
+    "Cursor has loaded Claude Code's hook, which cannot judge or record Cursor's calls, so this one is blocked. "
+    "To use Cursor without the hook, turn off third-party configs in Cursor's settings."
+)
 
 _Output = dict[str, Any] | None
 
@@ -64,9 +68,14 @@ def end_open_calls(agent: str, tracker: CallTracker, source: EventSource) -> Non
 
 
 def speaker_of(agent: str, event: Event) -> Dialect | None:
-    """Returns the dialect of the agent that sent the event, or None for Cursor. Others load Claude Code's hooks."""
+    """Returns the dialect of the agent that sent the event, since others load Claude Code's hooks too.
+
+    Cursor has no dialect. Its calls are refused, and its other events give None.
+    """
     if agent == "claude-code":
         if "cursor_version" in event:
+            if text(event, "hook_event_name").lower() == "pretooluse":
+                raise InputError(_NOT_FOR_CURSOR)
             return None
         if "timestamp" in event and event.keys().isdisjoint(("tool_use_id", "prompt_id")):
             return dialect_of("copilot")
