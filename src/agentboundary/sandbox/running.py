@@ -353,7 +353,9 @@ def _make_layout(pending: Pending, settings: Settings, mount: Workspace, guest: 
         scratch=scratch,
         unjudged=mount.unjudged,
         mounts=mounts,
-        views={folder: mount.show(folder, protected) for folder in real_mounts if folder.is_dir()},
+        views={
+            folder: mount.show(folder, protected, real_mounts) for folder in real_mounts if folder.is_dir()
+        },
         protected=protected,
         tools=settings.tools,
         limits=settings.limits,

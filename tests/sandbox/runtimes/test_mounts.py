@@ -168,3 +168,13 @@ def test_a_socket_is_reached_only_if_it_is_named(open_sandbox, data, monkeypatch
         assert "ConnectionRefusedError" in open_sandbox(mounts=[data]).run(connect).stderr
         assert open_sandbox(mounts=[data / "service"]).run(connect).success
         assert open_sandbox(mounts=[data, data / "service"]).run(connect).success
+
+
+def test_secrets_below_a_mount_are_hidden_unless_they_are_mounted_too(open_sandbox, data):
+    names = (".env", "certs/a.key", "certs/[b].key", ".aws/config", ".ssh/known_hosts", ".ssh/id_rsa")
+    write(data, dict.fromkeys(names, SECRET) | {".npmrc": "//example.com/:_authToken=abcdef123456\n"})
+    sandbox = open_sandbox(mounts=[data, data / "certs/[b].key", data / ".aws", data / ".ssh/known_hosts"])
+    assert readable(sandbox, data) == ["./.aws/config", "./.ssh/known_hosts", "./certs/[b].key", "./set.csv"]
+    assert not sandbox.run(f"cat {data}/.env").success
+    assert any(f"{data}/.env has the name of a secret" in notice for notice in sandbox.notices)
+    assert open_sandbox(mounts=[data], preset="full-access").run(f"cat {data}/.env").stdout == SECRET

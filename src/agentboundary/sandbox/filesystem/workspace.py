@@ -107,13 +107,19 @@ class Workspace(Review, MountedFiles):
         with self._reviewing:
             self._close()
 
-    def show(self, folder: Path, protected: list[Path]) -> Path:
-        """Serves a folder of the host read-only, without ledgers and the `protected` paths. Returns where."""
+    def show(self, folder: Path, protected: list[Path], mounts: Iterable[Path]) -> Path:
+        """Serves a folder of the host read-only, and returns where.
+
+        It shows no ledgers, no `protected` paths, and no secrets but those that are `mounts` themselves.
+        """
         point = Path(self.path).parent
         # The codebase is an empty mount point here, as a scratch folder is in the workspace.
         guards = {self.source: SCRATCH} | dict.fromkeys([*protected, point], PROTECTED)
         guarded = {str(p.relative_to(folder)): guard for p, guard in guards.items() if folder in p.parents}
-        return point / str(self._channel.ask("show", folder=str(folder), guarded=guarded))
+        secrets = [rule.to_dict() for rule in self.rules if rule.secret]
+        named = [str(path.relative_to(folder)) for path in mounts if folder in path.parents]
+        name = self._channel.ask("show", folder=str(folder), guarded=guarded, secrets=secrets, named=named)
+        return point / str(name)
 
     def refresh(self, deadline: float | None = None) -> bool:
         """Makes every edit on the host so far visible to commands. Returns False if the deadline came first."""

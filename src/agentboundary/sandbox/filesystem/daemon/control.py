@@ -25,7 +25,12 @@ from agentboundary.sandbox.filesystem.daemon.operations import Requests
 from agentboundary.sandbox.filesystem.daemon.syncing import apply_edit, check_unreported, resync, sync_folder
 from agentboundary.sandbox.filesystem.daemon.tree import Stale, Tree
 from agentboundary.sandbox.filesystem.daemon.upper import UpperWriter
-from agentboundary.sandbox.filesystem.daemon.views import UnprivilegedFolder, ViewFacts, reopen_if_replaced
+from agentboundary.sandbox.filesystem.daemon.views import (
+    UnprivilegedFolder,
+    ViewEvents,
+    ViewFacts,
+    reopen_if_replaced,
+)
 from agentboundary.sandbox.filesystem.daemon.watcher import Edits, Watcher
 from agentboundary.sandbox.guards.decision import WorkspaceFacts
 from agentboundary.sandbox.guards.hidden_files import HiddenFiles
@@ -192,12 +197,16 @@ class _Attachment:
             self._bypass = requests.bypasses[tree] = bypass
         return name
 
-    def _show(self, folder: str, guarded: dict[str, str]) -> str:
-        lower, facts = UnprivilegedFolder.at(folder), ViewFacts(guarded)
+    def _show(
+        self, folder: str, guarded: dict[str, str], secrets: list[dict[str, Any]], named: list[str]
+    ) -> str:
+        rules = PathRules(secrets).rules
+        lower, facts = UnprivilegedFolder.at(folder), ViewFacts(guarded, rules, named)
         self._descriptors.append(lower.fd)
         hidden = HiddenFiles(lower, facts, defer)
-        # Receipts name paths in the workspace, so what is refused here is not reported.
-        name = self._add_tree(self._empty_layer(lower), facts, hidden, EventQueue())
+        name = self._add_tree(
+            self._empty_layer(lower), facts, hidden, ViewEvents(folder, rules, self._events)
+        )
         self._views[folder] = self._trees[name.encode()]
         return name
 

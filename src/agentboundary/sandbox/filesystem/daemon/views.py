@@ -1,29 +1,55 @@
-"""What sets a mounted folder of the host apart from a workspace: it is read-only, and shows no evidence."""
+"""What sets a mounted folder of the host apart from a workspace: it is read-only, and shows no evidence or secrets."""
 
 import errno
 import os
-from collections.abc import Set
+from collections.abc import Sequence, Set
 from contextlib import suppress
 
 from agentboundary._io.folder import Folder
 from agentboundary.ledger.layout import is_ledger
-from agentboundary.policy.paths import PathRules, Permission, PermissionRule
-from agentboundary.sandbox.filesystem.daemon.access import failure
-from agentboundary.sandbox.guards.decision import WorkspaceFacts
+from agentboundary.policy.paths import NONE, PathRules, PatternType, Permission, PermissionRule
+from agentboundary.sandbox.filesystem.daemon.access import EventQueue, failure
+from agentboundary.sandbox.guards.decision import CREDENTIAL, WorkspaceFacts
+from agentboundary.text import printable
 
 # Where another user, or another setting of the XDG variables, keeps them.
 _KEYS_AND_STATE = ("**/agentboundary/signing-key", "**/agentboundary/sandboxes/**")
+_READ_ALL = PermissionRule("**/*", Permission.READ)
 
 
 class ViewFacts(WorkspaceFacts):
-    def __init__(self, guarded: dict[str, str]) -> None:
-        hidden = [PermissionRule(pattern, Permission.NONE) for pattern in _KEYS_AND_STATE]
-        super().__init__(PathRules([PermissionRule("**/*", Permission.READ), *hidden]), guarded, False)
+    def __init__(
+        self, guarded: dict[str, str], secrets: Sequence[PermissionRule], named: Sequence[str]
+    ) -> None:
+        """`named` are the paths in the folder that the user has mounted too, which reveals them."""
+        top = max((rule.priority for rule in secrets), default=0)
+        shown = [
+            PermissionRule(f"/{path}", Permission.READ, PatternType.DIRECTORY, top + 1) for path in named
+        ]
+        hidden = [PermissionRule(pattern, Permission.NONE, priority=top + 2) for pattern in _KEYS_AND_STATE]
+        super().__init__(PathRules([_READ_ALL, *secrets, *shown, *hidden]), guarded, False)
 
     def note_folder(self, path: str, names: Set[str]) -> None:
         """Looks for ledgers only. The mounted folder itself may become one."""
         if is_ledger(names):
             self.ledgers.add(path)
+
+
+class ViewEvents(EventQueue):
+    """Tells the user of each secret that a command looks for. Receipts name only paths in the workspace."""
+
+    def __init__(self, folder: str, secrets: Sequence[PermissionRule], events: EventQueue) -> None:
+        super().__init__()
+        self._folder, self._rules, self._events = folder, PathRules([_READ_ALL, *secrets]), events
+
+    def deny(self, key: tuple[str, str, bool, str | None]) -> None:
+        capability, path, is_directory, guard = key
+        is_secret = guard == CREDENTIAL or self._rules.locate(path, is_directory).level == NONE
+        if is_secret and capability in ("fs.read", "fs.list"):
+            self._events.notice(
+                f"{printable(os.path.join(self._folder, path))} has the name of a secret, so it is hidden. "
+                "If commands may read it, give it a --mount of its own."
+            )
 
 
 class UnprivilegedFolder(Folder):
