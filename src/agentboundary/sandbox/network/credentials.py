@@ -136,7 +136,10 @@ class Swap:
 
     def blanked(self, data: bytes) -> bytes:
         for secret in self._forms:
-            data = data.replace(secret, b"*" * len(secret))
+            if (
+                data.rfind(secret) >= 0
+            ):  # which takes a third of the time that `replace` needs to find nothing
+                data = data.replace(secret, b"*" * len(secret))
         return data
 
     def blanked_in_stream(self, data: bytes) -> bytes:
