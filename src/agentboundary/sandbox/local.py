@@ -238,7 +238,7 @@ class LocalWorkspace(BaseWorkspace):
 
     def diff(self, paths: list[str] | None, dependencies: bool = False) -> list[Change]:
         with self._lock:
-            return self._changes().diff(paths, dependencies=dependencies)
+            return self._changes().diff(paths, dependencies=dependencies, on_notice=self._add_notice)
 
     def patch(self, paths: list[str] | None) -> bytes:
         with self._lock:
@@ -255,6 +255,7 @@ class LocalWorkspace(BaseWorkspace):
                 branch=branch,
                 hosted=self._hosted,
                 recorder=recorder,
+                on_notice=self._add_notice,
             )
 
     def discard(self, paths: list[str] | None) -> list[Change]:

@@ -138,6 +138,11 @@ class BaseWorkspace(Protocol):
         return self._env | checked_environment(env)
 
     def _add_notice(self, text: str) -> None:
-        if text not in self.notices:
-            self.notices.append(text)
-            logging.getLogger("agentboundary.sandbox").warning("%s", printable(text))
+        add_notice(self.notices, text)
+
+
+def add_notice(notices: list[str], text: str) -> None:
+    """Adds a notice to a sandbox's list and logs it, unless it is there already."""
+    if text not in notices:
+        notices.append(text)
+        logging.getLogger("agentboundary.sandbox").warning("%s", printable(text))

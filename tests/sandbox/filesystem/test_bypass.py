@@ -112,6 +112,10 @@ def test_a_rule_below_it_is_enforced(open_sandbox, level):
 def test_a_file_with_the_name_of_a_secret_never_lands(sandbox, project, restart):
     sandbox.run(f"{FILL}; touch node_modules/a/.env node_modules/x.key")
     assert paths(sandbox.stop() if restart else sandbox) == FILES
+    if HAS_OVERLAYS:
+        assert any(
+            "never land: node_modules/a/.env, node_modules/x.key. " in text for text in sandbox.notices
+        )
     sandbox.commit(dependencies=True)
     assert sorted(path.name for path in (project / "node_modules").rglob("*")) == [
         "a",

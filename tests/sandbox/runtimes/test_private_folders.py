@@ -24,6 +24,16 @@ def test_a_worktree_there_needs_no_notice(open_sandbox, project):
     assert not any("outside the project" in notice for notice in sandbox.notices)
 
 
+def test_a_review_names_what_git_ignores_in_a_worktree_there(open_sandbox, project):
+    write(project, {".gitignore": "*.csv\ndist\nnode_modules\n*.pyc\n"})
+    on_host(project, "git init -q; git add .gitignore; git commit -qm one")
+    sandbox = open_sandbox()
+    made = "mkdir dist node_modules __pycache__; touch out.csv dist/a node_modules/b __pycache__/c.pyc"
+    sandbox.run(f"git worktree add -q --detach ../x; cd ../x; {made}", raise_on_error=True)
+    assert sandbox.diff() == []
+    assert any("never land: x/dist/, x/out.csv. " in notice for notice in sandbox.notices)
+
+
 def test_none_can_be_moved_out_of_the_way(sandbox, project):
     for folder in project.parents[:-1]:
         assert not sandbox.run(["mv", "-T", str(folder), f"{folder}-moved"]).success

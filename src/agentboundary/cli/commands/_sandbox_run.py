@@ -324,8 +324,11 @@ def _environment(words: tuple[str, ...]) -> dict[str, str]:
 def pending_changes(sandbox: Sandbox) -> list[Change]:
     """Lists the changes of a stopped sandbox, without the time that hashing large files takes."""
     from agentboundary.sandbox.changes.pending import Pending
+    from agentboundary.sandbox.workspace import add_notice
 
-    return Pending.open(sandbox.id).diff(digests=False)
+    return Pending.open(sandbox.id).diff(
+        digests=False, on_notice=lambda text: add_notice(sandbox.notices, text)
+    )
 
 
 def is_kept(sandbox: Sandbox, changes: list[Change]) -> bool:

@@ -28,6 +28,10 @@ _MARKERS = ("pyvenv.cfg", "CACHEDIR.TAG")  # they show what a folder is, whateve
 _FOLDER = FileState(stat.S_IFDIR | 0o755, 0, 0, 0)
 
 
+def is_dependency_name(name: str) -> bool:
+    return name in _NAMES or name.endswith(".egg-info")
+
+
 class DependencyFolders:
     """Finds the folders that git ignores and that are known, by a name or a marker, to hold what tools make."""
 
@@ -81,8 +85,7 @@ class DependencyFolders:
             return True
         if name == "__pycache__" and self._ignore_files.ignores(join(folder, "module.pyc")):
             return True
-        is_known = name in _NAMES or name.endswith(".egg-info") or self._has_marker(folder)
-        return is_known and self._ignore_files.ignores(folder)
+        return (is_dependency_name(name) or self._has_marker(folder)) and self._ignore_files.ignores(folder)
 
     def _has_marker(self, folder: str) -> bool:
         with suppress(OSError):

@@ -15,6 +15,7 @@ from agentboundary._io.folder import Folder, ancestors, join
 from agentboundary.policy.paths import PathRules
 from agentboundary.sandbox.changes.commit import CommitRecorder
 from agentboundary.sandbox.changes.compare import Change, within
+from agentboundary.sandbox.changes.dependencies import is_dependency_name
 from agentboundary.sandbox.changes.refs import RefChange, refuse_objections
 from agentboundary.sandbox.changes.upper_layer import UPPER, UpperLayer
 from agentboundary.sandbox.errors import InvalidConfigurationError
@@ -40,7 +41,7 @@ _OUTSIDE_PROJECT = "it is a repository of its own, which can land only if it is 
 
 
 class GitWork(ExitStack):
-    """`refs` are the pending refs of every repository."""
+    """`refs` are the pending refs of every repository. `ignored_outside` are files of worktrees that cannot land."""
 
     def __init__(
         self,
@@ -56,6 +57,7 @@ class GitWork(ExitStack):
         self._source = source
         self._submodules: list[NewSubmodule] = []
         self._in_worktrees: set[str] = set()
+        self.ignored_outside: list[str] = []
         self._repositories: list[Repository] = []
         self._unreadable: dict[RefChange, Work | None] = {}
         self._landing: list[Repository] = []
@@ -245,6 +247,8 @@ class GitWork(ExitStack):
             if one.root == upper:
                 self._in_worktrees |= one.files
             else:
+                own = (path for path in one.ignored if not any(map(is_dependency_name, path.split("/"))))
+                self.ignored_outside += (join(one.path.rpartition("/")[2], path) for path in own)
                 for path in one.repositories:
                     self._strand(work, Ref(f"{one.place}/{path}/.git", None, "repository"), _OUTSIDE_PROJECT)
 

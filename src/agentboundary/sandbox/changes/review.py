@@ -47,14 +47,22 @@ class Review(ABC):
     def facts(self, paths: Iterable[str]) -> WorkspaceFacts:
         """Reads the guards of these paths anew, since the host may have changed since the run."""
 
-    def diff(self, paths: Paths = None, *, digests: bool = True, dependencies: bool = False) -> list[Change]:
+    def diff(
+        self,
+        paths: Paths = None,
+        *,
+        digests: bool = True,
+        dependencies: bool = False,
+        on_notice: Callable[[str], None] = lambda _: None,
+    ) -> list[Change]:
         """Lists the pending refs, and then the uncommitted changes.
 
         Without `digests`, that of a large file may be missing. A dependency folder is one entry, unless
-        `dependencies` is set or a path at or in it is chosen.
+        `dependencies` is set or a path at or in it is chosen. `on_notice` hears of files that can never land.
         """
         chosen = self._chosen(paths)
         with self._hold(writing=False) as home, self._work(home, _CANNOT_COMPARE) as (upper, source, git):
+            _tell_what_never_lands(upper, git, on_notice)
             pending = self._compare(upper, source, chosen, chosen if digests else set(), dependencies)
             return [*git.touching(chosen), *self._listed(pending, git, chosen, dependencies)]
 
@@ -83,6 +91,7 @@ class Review(ABC):
         hosted: bool = False,
         recorder: CommitRecorder = _NO_RECORDER,
         check: Callable[[list[Change]], None] = lambda _: None,
+        on_notice: Callable[[str], None] = lambda _: None,
     ) -> list[Change]:
         """Finishes an interrupted commit, then commits the chosen changes, and returns all that landed.
 
@@ -93,6 +102,7 @@ class Review(ABC):
         with self._hold(writing=True) as home:
             finished = self._recover(home, recorder)
             with _after(finished), self._work(home, "Cannot commit", chosen) as (upper, source, git):
+                _tell_what_never_lands(upper, git, on_notice)
                 git.plan(git.chosen(chosen), branch, is_own=not hosted)
                 pending = git.as_source(self._compare(upper, source, chosen, chosen, dependencies))
                 _require_pending([*pending, *git.refs], chosen, finished)
@@ -249,6 +259,19 @@ def _after(finished: list[Change]) -> Iterator[None]:
             error.message = f"{finished_text(finished)} After that: {error.message}"
             error.args = (error.message,)
         raise
+
+
+def _tell_what_never_lands(upper: UpperLayer, git: GitWork, on_notice: Callable[[str], None]) -> None:
+    if secrets := upper.unjudged_secrets():
+        on_notice(
+            f"Files with the name of a secret never land: {_some(secrets)}. "
+            "To keep such a file, copy it to another name, or name it with --write in a new sandbox."
+        )
+    if git.ignored_outside:
+        on_notice(
+            f"Files that git ignores in a worktree outside the project never land: {_some(git.ignored_outside)}. "
+            "To keep such a file, commit it with `git add --force`, or copy it into the project."
+        )
 
 
 def finished_text(finished: list[Change]) -> str:

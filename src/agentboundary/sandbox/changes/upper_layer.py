@@ -35,12 +35,13 @@ class UpperLayer:
         self._digests: dict[int, str | None] = {}  # by inode
         self._entered: tuple[str, Folder] | None = None
         self._marks: list[OverlayMarks] = []
+        self._unjudged: tuple[str, ...] = ()  # how the paths below an overlay start
 
     def __enter__(self) -> Self:
         positions = {"": self._rules.root}
         try:
             overlays = unjudged_folders(self._home)
-            unjudged = tuple(f"{folder}/" for folder in overlays.values())
+            self._unjudged = unjudged = tuple(f"{folder}/" for folder in overlays.values())
             for path, status in self.files.walk():
                 self.entries[path] = status
                 above, _, name = path.rpartition("/")
@@ -85,6 +86,11 @@ class UpperLayer:
             self._leave()
             self._entered = above, self.files.enter(above)
         return self._entered[1], name
+
+    def unjudged_secrets(self) -> list[str]:
+        """Returns the stand-ins that were written through an overlay, of which the filesystem could give no notice."""
+        found = (path for path in self.stand_ins if path.startswith(self._unjudged))
+        return sorted(path for path in found if path.rpartition("/")[0] not in self.stand_ins)
 
     def paths(self) -> set[str]:
         return (self.entries.keys() - self.stand_ins) | self.log.whiteouts

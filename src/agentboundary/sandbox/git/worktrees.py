@@ -25,6 +25,7 @@ class Worktree:
         self.ref_name = f"{self.place}/uncommitted"
         self.files = {join(path, ".git")}  # those that git accounts for, once `commit` has run
         self.repositories: list[str] = []  # those that were made in it, which its commit leaves out
+        self.ignored: list[str] = []  # which it leaves out too. A folder ends with a slash
 
     def commit(self) -> str | None:
         """Returns a commit on top of its HEAD with all that git does not ignore, or None if nothing differs."""
@@ -51,6 +52,8 @@ class Worktree:
         left_out = [f":(top,exclude,literal){path}" for path in (*submodules, *self.repositories)]
         staged = git.text("write-tree", "--missing-ok", ok=(0, 128))  # which fails during a conflict
         git.run("add", "--all", "--sparse", "--ignore-errors", "--", ":/", *left_out, ok=(0, 1))
+        ignored = git.text("ls-files", "--others", "--ignored", "--exclude-standard", "--directory", "-z")
+        self.ignored = ignored.split("\0")[:-1]
         self.files.update(join(self.path, path) for path in git.text("ls-files", "-z").split("\0")[:-1])
         trees = {git.text("write-tree", "--missing-ok"): "Not committed"}
         commit, tree = start, start and git.text("rev-parse", f"{start}^{{tree}}")
