@@ -10,6 +10,7 @@ from pathlib import Path
 
 import psutil
 
+from agentboundary._io import libc
 from agentboundary.sandbox.changes.commit import CommitRecorder
 from tests.sandbox.filesystem.mounted import snapshot
 
@@ -46,7 +47,7 @@ assert open("/proc/self/mounts").read().count("/sys/fs/fuse ") == mounts
 def test_the_daemon_ends_when_its_caller_is_killed(daemon, source):
     script = "w = Mounted(new_pending(sys.argv[1])); print(w.daemon_pid, flush=True); input()"
     with python(script, source, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as caller:
-        ended = os.pidfd_open(psutil.Process(int(caller.stdout.readline())).pid)
+        ended = libc.pidfd_open(psutil.Process(int(caller.stdout.readline())).pid)
         caller.kill()
     assert select.select([ended], [], [], 30)[0]
     os.close(ended)
