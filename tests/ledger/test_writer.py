@@ -269,6 +269,15 @@ def test_bulk_append_skips_what_is_there(tmp_path):
     assert all(arguments == ARGUMENTS for _, arguments in read_receipts(tmp_path, True))
 
 
+@pytest.mark.parametrize("text", ["receipt_id", 'a "receipt_id', '"receipt_id":"'])
+def test_a_receipt_is_known_whatever_its_text_says(tmp_path, text):
+    for written in (1, 0):
+        [entry] = entries([0])
+        entry.draft["target"]["resource_id"] = entry.draft["tool"]["name"] = text
+        with Ledger(tmp_path) as ledger:
+            assert ledger.append([entry], skip_known=True) == written
+
+
 def test_an_invalid_draft_is_not_written(tmp_path):
     batch = entries(range(3))
     batch[1].draft["target"]["environment"] = "moon"

@@ -54,7 +54,7 @@ class KnownIds:
             while block := file.read(max(0, min(_BLOCK_BYTES, end - self.offset))):
                 block += file.readline(MAX_RECORD_BYTES)
                 for line in block.split(b"\n"):
-                    if found := _OWN_ID.match(line, line.rfind(b'"receipt_id"')):
+                    if found := _OWN_ID.match(line, line.rfind(b'"receipt_id":')):
                         self.add(found[1].decode("latin-1"))
                 self.offset += len(block)
         return end == receipts.size
