@@ -11,7 +11,7 @@ import pytest
 
 from agentboundary import InputError, check_conformance, compute_arguments_hash, compute_receipt_hash, verify
 from agentboundary.receipt.canonical import canonical_json
-from agentboundary.receipt.parsing import InvalidJson, parse_arguments
+from agentboundary.receipt.parsing import InvalidJson, parse_arguments, parse_json
 from agentboundary.receipt.provenance import completeness_score, present_leaves
 from agentboundary.receipt.schema import RECEIPT_SCHEMAS, V0_1, V0_2, load_schema, schema_problems
 from agentboundary.verifier import shapes
@@ -148,7 +148,7 @@ def test_each_line_gets_the_findings_of_that_receipt_alone(tmp_path):
     kinds = Counter()
     for number, line in enumerate(lines, 1):
         try:
-            receipt = parse_arguments(line)
+            receipt = parse_json(line)
         except InvalidJson:
             expected = {"INVALID_JSON"}
         else:
@@ -161,6 +161,15 @@ def test_each_line_gets_the_findings_of_that_receipt_alone(tmp_path):
         kinds.update([*expected, "quick" if read else "strict"])
     assert min(kinds[kind] for kind in ("quick", "INVALID_JSON", "SCHEMA_INVALID")) > 400
     assert len(kinds) >= 10
+
+
+@pytest.mark.parametrize("digits", ["9007199254740993", "1" * 30, "1" * 400])
+def test_a_long_number_is_not_taken_for_the_string_of_its_digits(tmp_path, digits):
+    lines = json_lines(make_chain(2, {number: {"target.resource_id": digits} for number in (0, 1)}))
+    (tmp_path / "log").write_bytes(digits.encode().join(lines.rsplit(f'"{digits}"'.encode(), 1)))
+    [finding] = verify(tmp_path / "log", jobs=1).findings
+    assert (finding.code, finding.line) == ("SCHEMA_INVALID", 2)
+    assert "target.resource_id" in finding.message
 
 
 def test_the_older_schema_gives_each_of_its_members_the_syntax_of_the_newer():

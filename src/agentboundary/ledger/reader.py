@@ -37,7 +37,7 @@ from agentboundary.ledger.records import (
     recorded_changes,
 )
 from agentboundary.receipt.builder import Receipt
-from agentboundary.receipt.parsing import DECODE_ERRORS, InvalidJson, decode_leniently, parse_arguments
+from agentboundary.receipt.parsing import DECODE_ERRORS, InvalidJson, decode_leniently, parse_arguments, parse_json
 from agentboundary.receipt.schema import RECEIPT_SCHEMAS, V0_2, schema_validator, validate_receipt
 from agentboundary.tlog.checkpoint import Checkpoint
 from agentboundary.tlog.key_changes import KeyChange, parse_history
@@ -214,7 +214,7 @@ class LedgerReader:
             if schema_validator(RECEIPT_SCHEMAS[V0_2]).is_valid(receipt):
                 return receipt
         try:
-            strict: Receipt = parse_arguments(data)
+            strict: Receipt = parse_json(data)
         except InvalidJson as error:
             if not data.endswith(b"\n") and len(data) <= MAX_RECORD_BYTES:
                 return None

@@ -90,7 +90,7 @@ def receipt_in(text: bytes) -> Receipt:
 
 
 def _decode_unusual(text: bytes) -> Any:
-    """Takes a byte order mark, and numbers of any size. Like the verifier, it reads a huge integer as text."""
+    """Takes a byte order mark, and a number of any size in a member that a repeated one overrides."""
     return json.loads(
         strip_bom(text).strip(), parse_int=lambda digits: digits if digits[15:] else int(digits)
     )

@@ -1,7 +1,7 @@
 """Parses one record of a log or of an arguments file, and reports what is wrong with its syntax."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from hashlib import sha256
 from typing import Any
 
@@ -15,6 +15,7 @@ from agentboundary.receipt.parsing import (
     decode_leniently,
     lost_no_member,
     parse_arguments,
+    parse_json,
 )
 from agentboundary.receipt.schema import RECEIPT_SCHEMAS, schema_problems, schema_validator
 from agentboundary.verifier import rules
@@ -37,7 +38,7 @@ def read_receipt(tally: Tally, place: Place, record: Record) -> ValidReceipt | I
     """Reads any record, with the strict parser and the whole schema. A blank or torn one gives None."""
     if not _holds_something(tally, place, record):
         return None
-    if (value := _parse_strictly(tally, place, record)) is _UNREADABLE:
+    if (value := _parse_strictly(tally, place, record, parse_json, level=1)) is _UNREADABLE:
         return None, None, _NO_HASH, b""
     members = value if isinstance(value, dict) else {}
     version, stated = members.get("version"), members.get("receipt_hash")
@@ -91,7 +92,7 @@ def _is_exact(record: bytes, entry: dict[str, Any]) -> bool:
 def _read_arguments_strictly(tally: Tally, place: Place, record: Record) -> Any:
     if not _holds_something(tally, place, record):
         return None
-    if (entry := _parse_strictly(tally, place, record, level=3)) is _UNREADABLE:
+    if (entry := _parse_strictly(tally, place, record, parse_arguments, level=3)) is _UNREADABLE:
         return None
     if problems := schema_problems("arguments-record", entry):
         tally.add("SCHEMA_INVALID", place, f"{NOT_ARGUMENTS}: {problems[0]}.", level=3)
@@ -109,11 +110,11 @@ def _holds_something(tally: Tally, place: Place, record: Record) -> bool:
     return record != TORN
 
 
-def _parse_strictly(tally: Tally, place: Place, record: Record, level: int = 1) -> Any:
+def _parse_strictly(tally: Tally, place: Place, record: Record, parse: Callable[[bytes], Any], level: int) -> Any:
     try:
         if isinstance(record, str):
             raise InvalidJson(record)
-        return parse_arguments(record.rstrip(b"\r\n"))
+        return parse(record.rstrip(b"\r\n"))
     except InvalidJson as error:
         message = f"Not readable as JSON: {error}. Whatever it recorded is unchecked."
         tally.add("INVALID_JSON", place + error.line - 1, message, level=level)
