@@ -37,7 +37,13 @@ from agentboundary.ledger.records import (
     recorded_changes,
 )
 from agentboundary.receipt.builder import Receipt
-from agentboundary.receipt.parsing import DECODE_ERRORS, InvalidJson, decode_leniently, parse_arguments, parse_json
+from agentboundary.receipt.parsing import (
+    DECODE_ERRORS,
+    InvalidJson,
+    decode_leniently,
+    parse_arguments,
+    parse_json,
+)
 from agentboundary.receipt.schema import RECEIPT_SCHEMAS, V0_2, schema_validator, validate_receipt
 from agentboundary.tlog.checkpoint import Checkpoint
 from agentboundary.tlog.key_changes import KeyChange, parse_history

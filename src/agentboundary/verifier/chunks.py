@@ -170,7 +170,7 @@ def _placed_batches(
 
 
 class _Alike:
-    """What holds for each action of one shape, between two records of one piece."""
+    """What holds for each action of one shape and capability, between two records of one piece."""
 
     __slots__ = ("claim", "count", "findings", "group", "needs_arguments", "needs_value", "unchecked")
 
@@ -202,7 +202,7 @@ class _PieceCheck:
         self._records: dict[int, SeenRecord] = {}
         self._runs: list[dict[GroupKey, Group]] = [{}]
         self._times = ReceiptTimes([], [], [], {}) if self._origin.wants_times else None
-        self._by_shape: dict[Shape, _Alike] = {}
+        self._by_shape: dict[tuple[Shape, str], _Alike] = {}
         self._all_alike: list[_Alike] = []
 
     def run(self, records: Iterable[tuple[Place, Record]]) -> None:
@@ -211,9 +211,8 @@ class _PieceCheck:
         has_arguments, sets = self._settings.has_arguments, self._origin.sets
         most_samples = sets.most_samples if sets else 0
         row = ReceiptRow("", "", 0)
-        date = (
-            "?" if self._origin.is_ledger else ""
-        )  # every time starts with "", so a bare log has no changes
+        # Every time starts with "", so a bare log has no changes of date.
+        date = "?" if self._origin.is_ledger else ""
         for place, record in records:
             if (read := read_known(record) or read_receipt(tally, place, record)) is None:
                 continue
@@ -236,9 +235,10 @@ class _PieceCheck:
                 self._take_distant_link(place, fields, stated_hash)
             table.append(row := ReceiptRow(receipt_id.lower(), stated_hash, place))
 
-            if (alike := by_shape.get(shape)) is None or (open_ids and row.key in open_ids):
+            alike = by_shape.get((shape, fields.tool.capability))
+            if alike is None or (open_ids and row.key in open_ids):
                 if self._origin.takes_as_record(shape, body):
-                    self._take_record(place, record, stated_hash, shape)
+                    self._take_record(place, record, stated_hash, body)
                     continue
                 alike = self._new_alike(shape, fields)
             alike.count += 1
@@ -295,21 +295,22 @@ class _PieceCheck:
             row = LinkRow(prior_id.lower(), prior_hash, place, fields.receipt_id, stated_hash[:12])
             self._rows.links.append(row)
 
-    def _take_record(self, place: Place, record: Record, stated_hash: str, shape: Shape) -> None:
-        self._records[len(self._hashes) - 1] = SeenRecord(place, kind_of(shape.example))
+    def _take_record(self, place: Place, record: Record, stated_hash: str, body: bytes) -> None:
+        self._records[len(self._hashes) - 1] = SeenRecord(place, kind_of(value_of(body)))
         self._runs.append({})
         self._by_shape.clear()
         if self._watch:
             self._watch.add(place, "record", record, stated_hash)
 
     def _new_alike(self, shape: Shape, fields: Fields) -> _Alike:
-        self._all_alike.append(alike := _Alike(self._settings, self._origin, shape.example))
+        example = shape.example_with(capability := fields.tool.capability)
+        self._all_alike.append(alike := _Alike(self._settings, self._origin, example))
         if sets := self._origin.sets:
-            alike.group = sets.group_for(self._runs[-1], shape.example, fields, self._settings.has_arguments)
+            alike.group = sets.group_for(self._runs[-1], example, fields, self._settings.has_arguments)
             alike.claim = sets.claim_for_step_2(alike.group, alike.claim)
         # Its shape alone does not tell whether a receipt is a record, or was under way at an upgrade.
         if fields.policy.name != RECORDER and fields.receipt_id.lower() not in self._open_ids:
-            self._by_shape[shape] = alike
+            self._by_shape[shape, capability] = alike
         return alike
 
     def _check_value(self, place: Place, receipt: dict[str, Any]) -> Sequence[SeenVote]:
@@ -339,7 +340,7 @@ def _check_hashes(
         if shape and sha256(body).hexdigest() != stated_hash:
             rules.report_edited_receipt(tally, place, fields.receipt_id)
         if shape and settings.origins[origin].takes_as_record(shape, body):
-            seen[len(hashes)] = SeenRecord(place, kind_of(shape.example))
+            seen[len(hashes)] = SeenRecord(place, kind_of(value_of(body)))
         hashes.append(stated_hash)
         if watch and shape:
             watch.add(place, "copy", record, stated_hash)

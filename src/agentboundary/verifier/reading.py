@@ -110,7 +110,9 @@ def _holds_something(tally: Tally, place: Place, record: Record) -> bool:
     return record != TORN
 
 
-def _parse_strictly(tally: Tally, place: Place, record: Record, parse: Callable[[bytes], Any], level: int) -> Any:
+def _parse_strictly(
+    tally: Tally, place: Place, record: Record, parse: Callable[[bytes], Any], level: int
+) -> Any:
     try:
         if isinstance(record, str):
             raise InvalidJson(record)

@@ -31,7 +31,7 @@ class ReceiptRules:
     def check(self, receipt: dict[str, Any], place: Place) -> Claim | None:
         """Checks a receipt. Returns its claim about the decision, if only the arguments can confirm that.
 
-        A log runs this once for each shape, so it may depend on nothing that `shapes` lets differ.
+        A log runs this once for each shape and capability, so it may depend on nothing else that `shapes` lets differ.
         """
         named, execution = receipt["policy"], receipt["execution"]
         decision = named["decision"]

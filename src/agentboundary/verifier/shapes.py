@@ -1,8 +1,8 @@
 """Reads a valid receipt quickly, if one of the same shape has been seen.
 
-Receipts have the same shape if they have the same members and differ only in ids, hashes, times and free
-text. An emitter repeats a few shapes, so the whole schema runs only on the first receipt of each. In the
-others only the leaves need checking, and both the parser and the checks for that are made from the schema.
+Receipts have the same shape if they have the same members and differ only in ids, hashes, times, free text
+and the capability. An emitter repeats a few shapes, so the whole schema runs only on the first receipt of each.
+In the others only the leaves need checking, and both the parser and the checks for that are made from the schema.
 """
 
 from collections.abc import Callable, Iterator
@@ -41,6 +41,9 @@ class Shape:
         self.example = example
         present = tuple(path for path in _UNPARSED_LEAVES if member_at(example, path) is not None)
         self.leaves_of, self.leaves_are_valid = _leaf_check(present)
+
+    def example_with(self, capability: str) -> dict[str, Any]:
+        return self.example | {"tool": self.example["tool"] | {"capability": capability}}
 
 
 ValidReceipt = tuple[Shape, Fields, str, bytes]
@@ -96,7 +99,7 @@ def value_of(body: bytes) -> dict[str, Any]:
 
 
 def _key_of(fields: Fields) -> bytes:
-    """Holds whatever the schema or a rule relates to another member, and which optional members are there."""
+    """Holds which optional members are there, and all but the capability of what the schema or a rule relates."""
     execution, approval = fields.execution, fields.approval
     return _encode(
         (
@@ -104,7 +107,6 @@ def _key_of(fields: Fields) -> bytes:
             fields.provenance,
             fields.completeness_score,
             fields.policy,
-            fields.tool.capability,
             execution.status,
             execution.error_code is UNSET,
             execution.result_ref is UNSET,
