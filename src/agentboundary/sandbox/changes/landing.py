@@ -10,6 +10,7 @@ import stat
 import sys
 from enum import IntEnum
 
+from agentboundary._io.acl import ACL
 from agentboundary._io.folder import (
     MISSING,
     FileState,
@@ -24,8 +25,6 @@ from agentboundary._io.folder import (
 from agentboundary.sandbox.changes.compare import Change
 from agentboundary.sandbox.changes.journal import Step
 from agentboundary.sandbox.changes.staging import Stages
-
-_ACL = "system.posix_acl_access"
 
 Failures = dict[str, str]
 """The cause for each path that could not land."""
@@ -192,7 +191,7 @@ def _keep_attributes(parent: Folder, name: str, origin: Folder, staged: str, mod
     old, new = f"/proc/self/fd/{parent.fd}/{name}", f"/proc/self/fd/{origin.fd}/{staged}"
     kept = []
     with contextlib.suppress(OSError):  # not every filesystem has attributes
-        kept = [key for key in os.listxattr(old, follow_symlinks=False) if key.startswith((_ACL, "user."))]
+        kept = [key for key in os.listxattr(old, follow_symlinks=False) if key.startswith((ACL, "user."))]
     if not kept:
         return
     set_mode(origin, staged, 0o600)

@@ -210,6 +210,8 @@ def _copy_up_moved(tree: Tree, *moves: _Move) -> None:
     for move in moves:
         for node in (move.folder, *move.nodes):
             tree.copy_up(node)
+        for node in move.nodes:
+            tree.upper.narrow_to_acl(node)
 
 
 def _log_moves(tree: Tree, *moves: _Move) -> None:

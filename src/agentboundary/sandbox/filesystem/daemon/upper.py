@@ -8,6 +8,7 @@ import time
 from functools import partial
 from typing import NamedTuple
 
+from agentboundary._io.acl import bits_held_back
 from agentboundary._io.content import copy_content
 from agentboundary._io.folder import (
     MISSING,
@@ -125,6 +126,12 @@ class UpperWriter:
             self._copy_up_file(node, content)
         node.in_upper, node.attributes = True, None
         node.parent.upper_names.add(node.name)
+
+    def narrow_to_acl(self, node: Node) -> None:
+        """Takes from a copy the rights that the ACL of the host's file denies. Under a new name, it has no ACL."""
+        if node.path in self.log.base and (denied := bits_held_back(self.lower, node.path)):
+            set_mode(self.files, node.path, self.stat(node.path).st_mode & ~denied)
+            node.attributes = None
 
     def touch(self, folder: Directory) -> None:
         """Updates a folder's mtime, by which tools notice that its names changed."""
