@@ -1,7 +1,6 @@
 """An agent of the OpenAI Agents SDK pauses for the approval of a large refund. The model is a fake."""
 
 from pathlib import Path
-from uuid import uuid4
 
 from agents import Agent, Runner, function_tool, set_tracing_disabled
 from agents.testing import ScriptedModel, assistant_message, function_call
@@ -17,7 +16,7 @@ def refund(charge: str, amount: int) -> str:
 
 
 set_tracing_disabled(True)
-call = function_call("refund", {"charge": "ch_1", "amount": 900}, call_id=f"call_{uuid4().hex}")
+call = function_call("refund", {"charge": "ch_1", "amount": 900}, call_id="call_1")
 model = ScriptedModel([[call], [assistant_message("Done.")]])
 
 with Boundary("evidence", policies=Path(__file__).with_name("policies.yaml")) as boundary:

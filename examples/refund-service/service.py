@@ -34,7 +34,10 @@ async def pay_out(refund: Refund, reference: str) -> None:
 
 @app.post("/refunds")
 async def create_refund(refund: Refund) -> JSONResponse:
-    """Pays a small refund at once. A large one answers 202, and is paid when it is sent again after its approval."""
+    """Pays at most one refund for each order.
+
+    A small one is paid at once. A large one answers 202, and is paid when it is sent again after its approval.
+    """
     action = boundary.describe(
         "pay.refund", refund, system="bank", resource_id=refund.order, private=["email"]
     )

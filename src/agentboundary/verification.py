@@ -12,6 +12,7 @@ from agentboundary.ledger.keys import own_public_key
 from agentboundary.policy.actions import Policy, PolicySource, load_policies
 from agentboundary.receipt.times import format_time, instant
 from agentboundary.tlog.cosignatures import WitnessKey
+from agentboundary.verifier.anchor_dates import longest_wait_allowed
 from agentboundary.verifier.inputs import Evidence
 from agentboundary.verifier.log import Progress, VerifyOptions, verify_evidence
 from agentboundary.verifier.observer import Observer
@@ -54,6 +55,7 @@ def verify(
     `keys` are the verifier keys to trust; without any, and without a trust file, this user's own key is trusted.
     `policies` is one approved set, as a path or a list of entries, or a list of such sets.
     `witnesses` are the keys of witnesses to trust, and `time_authorities` files of root certificates.
+    With either, `anchored_within` is 900 seconds by default, and `math.inf` lifts that limit.
     `witnessed` are witnesses' data folders or saved lists of ledgers.
     `whole` is True to demand archived receipts too, and False to accept part of a ledger.
     `prepare` is private: it is given the evidence before any of it is read.
@@ -100,6 +102,7 @@ def verify(
 
         relied_on = (file := TrustFile(Path(trust))).joined_with(relied_on)
         others += map(os.fspath, file.paths)
+    relied_on = relied_on._replace(anchored_within=longest_wait_allowed(relied_on))
     earlier = [*relied_on.earlier, *(read_checkpoint(Path(path), relied_on.keys) for path in kept)]
     options = VerifyOptions(
         level=level,

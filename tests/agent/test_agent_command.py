@@ -92,7 +92,8 @@ def test_it_runs_as_it_is_usually_installed(agent, home, ledger, monkeypatch, li
     monkeypatch.setenv("PATH", f"{home}/.nvm/v22/bin:{os.environ['PATH']}")
     done = agent(f"event PreToolUse a; ! cat {home}/.claude/history.jsonl && cat {home / (needed or target)}")
     assert (done.returncode, done.stdout) == (0, AGENT), done.stderr
-    assert receipts(ledger, "claude-code.bash")[0][0]["agent"]["framework_version"] == version
+    receipt = receipts(ledger, "claude-code.bash")[0][0]
+    assert (receipt["agent"]["framework_version"], receipt["actor"]["id"]) == (version, "agent:claude")
 
 
 def test_each_project_has_a_home_that_lasts_and_personal_settings_that_never_land(agent, tmp_path):

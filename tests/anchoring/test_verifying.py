@@ -1,6 +1,7 @@
 """What `verify` makes of anchors, with a dishonest operator who holds the key."""
 
 import json
+import math
 import shutil
 from base64 import b64decode, b64encode
 from datetime import UTC, datetime, timedelta
@@ -142,12 +143,14 @@ def test_deleting_anchors_does_not_hide_backdating(ledger, witness):
     anchor(ledger, witness)
     fill_dated(ledger, hours=-5)
     anchor(ledger, witness)
-    assert check(ledger, witnesses=witness.key) == ("incomplete", {"RECEIPT_LATE": 1})
+    late = "incomplete", {"RECEIPT_LATE": 1, "ANCHOR_OVERDUE": 1}
+    assert check(ledger, witnesses=witness.key) == late
     write_anchors(ledger, anchors_in(ledger)[1:])
-    assert check(ledger, witnesses=witness.key) == ("verified", {})
+    assert check(ledger, witnesses=witness.key) == ("incomplete", {"ANCHOR_OVERDUE": 1})
+    assert check(ledger, witnesses=witness.key, anchored_within=6 * 3600) == ("verified", {})
     assert section(ledger, witnesses=witness.key)["longest_wait_seconds"] > 4 * 3600
     assert check(ledger, witnesses=witness.key, anchored_within=3600) == ("incomplete", {"ANCHOR_OVERDUE": 1})
-    assert check(ledger, witnesses=witness.key, witnessed=witness.data) == ("incomplete", {"RECEIPT_LATE": 1})
+    assert check(ledger, witnesses=witness.key, witnessed=witness.data) == late
 
 
 def test_a_time_in_another_zone_is_judged_by_its_instant(ledger, witness):
@@ -253,6 +256,8 @@ def test_anchors_reach_into_an_archive(ledger, witness, cli, tmp_path):
     assert cli("archive", ledger, "--before", before, "--to", tmp_path / "archive").returncode == 0
     anchor(ledger, witness)
     trust = {"witnesses": witness.key, "witnessed": witness.data}
+    assert check(ledger, **trust)[0] == "incomplete"  # the archived receipts' dates were not read
+    trust["anchored_within"] = math.inf
     assert check(ledger, **trust) == ("verified", {"RECEIPTS_ARCHIVED": 1})
     assert section(ledger, **trust)["receipts"] == 2
     assert cli("export", ledger, tmp_path / "rest.zip", "--arguments").returncode == 0
@@ -355,7 +360,7 @@ def test_extreme_times_in_a_cosignature(ledger, time):
     cosigner, note = Cosigner("w", bytes(32)), (ledger / "checkpoint").read_bytes()
     (ledger / "checkpoint").write_bytes(note + cosigner.cosign(Note.parse(note), time).encode() + b"\n")
     expected = ("verified", {}) if time == 2**63 - 1 else ("failed", {"ANCHOR_INVALID": 1})
-    assert check(ledger, witnesses=str(cosigner.key)) == expected
+    assert check(ledger, witnesses=str(cosigner.key), anchored_within=math.inf) == expected
 
 
 def test_an_ml_dsa_cosignature_on_the_checkpoint_itself_counts(ledger):

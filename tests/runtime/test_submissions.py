@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, timedelta
 
 import pytest
@@ -74,6 +75,23 @@ def test_allowed_and_denied_actions_never_wait(tmp_path):
         blocked(boundary, "call-2", boundary.describe("pay.out", {}, system="pay.example"))
         assert "cents" in blocked(boundary, "call-3", action(boundary, object())).reason
     assert [status for status, _ in endings(tmp_path)] == ["success", "blocked", "blocked"]
+
+
+def test_an_action_that_needs_no_approval_also_runs_once_under_its_key(tmp_path):
+    def pay(key, **options):
+        try:
+            with boundary.submit(action(boundary), key, **options):
+                return "paid"
+        except AlreadyResumed:
+            return "not again"
+
+    for paid in 1, 0:
+        with Boundary(tmp_path, refunds({}, rule="allow")) as boundary, ThreadPoolExecutor(8) as threads:
+            assert list(threads.map(pay, ["call-1"] * 8)).count("paid") == paid
+    with Boundary(tmp_path, refunds({}, rule="allow")) as boundary:
+        blocked(boundary, "call-1", action(boundary, 1))
+        assert [pay("call-2", once=False) for _ in range(2)] == ["paid"] * 2
+    assert endings(tmp_path) == [("success", None), ("blocked", "key-in-use"), *[("success", None)] * 2]
 
 
 @pytest.mark.parametrize("other", [{"cents": 1}, {"actor": "user:cy"}, {"environment": "dev"}])

@@ -13,6 +13,7 @@ from collections.abc import Callable
 from contextvars import ContextVar
 from types import SimpleNamespace
 from typing import Any, TypeVar, Unpack
+from uuid import uuid4
 
 from agents import (
     Agent,
@@ -25,6 +26,7 @@ from agents import (
     ShellTool,
 )
 from agents.models import get_default_model
+from agents.models.fake_id import FAKE_RESPONSES_ID
 from agents.tool import _DEFAULT_FAILURE_HANDLED_ATTR, maybe_invoke_function_tool_failure_error_function
 from agents.util._approvals import evaluate_function_tool_approval
 
@@ -51,6 +53,7 @@ __all__ = ["guard", "waiting_for"]
 AnyAgent = TypeVar("AnyAgent")
 
 _FRAMEWORK = "openai-agents"
+_MARK = "agentboundary_call"
 _failures: ContextVar[list[Outcome]] = ContextVar("agentboundary.failures")
 """Those of the running call, which the SDK turns into ordinary results."""
 
@@ -67,7 +70,20 @@ def guard(agent: AnyAgent, boundary: Boundary, **options: Unpack[GuardOptions]) 
 
 def waiting_for(boundary: Boundary, interruption: Any) -> Waiting | None:
     """Returns the request that paused a run, or None if it has been answered or has ended."""
-    return waiting_under(boundary, call_key(_FRAMEWORK, interruption.call_id))
+    return waiting_under(boundary, _key_of(interruption.raw_item))
+
+
+def _key_of(call: Any) -> str:
+    """Names one call that a model made. Some models give the same call id to many, so that is not enough."""
+    members = dict(call)
+    mark = (members.get("provider_data") or {}).get(_MARK)
+    return call_key(_FRAMEWORK, members.get("call_id"), mark or members.get("id"))
+
+
+def _give_identity(call: Any) -> None:
+    """Marks a call that has no item id of its own. A saved run keeps `provider_data`, and no model is sent it."""
+    if call.id in (None, FAKE_RESPONSES_ID, call.call_id):
+        call.provider_data = {_MARK: uuid4().hex, **(getattr(call, "provider_data", None) or {})}
 
 
 def _guard_agent(agent: Any, tools: ToolGuard) -> None:
@@ -179,21 +195,30 @@ async def _pass_on_answers(tools: ToolGuard, context: Any) -> None:
     """Passes on what `RunState.approve` and `reject` said of single calls. If a yes is not enough, it pauses again."""
 
     def is_open(call_id: str) -> bool:
-        return not getattr(context._tool_invocations.get(call_id), "completed", False)
+        return call_id in keys and not getattr(context._tool_invocations.get(call_id), "completed", False)
 
     def pass_on(record: Any) -> None:
         for call_id in filter(is_open, record.rejected):
-            pass_on_no(boundary, tools.key(call_id), record.rejection_messages.get(call_id))
+            pass_on_no(boundary, keys[call_id], record.rejection_messages.get(call_id))
         for call_id in list(filter(is_open, record.approved)):
-            if waiting := waiting_under(boundary, tools.key(call_id)):
+            if waiting := waiting_under(boundary, keys[call_id]):
                 pass_on_yes(boundary, waiting, "RunState.approve")
-                if waiting_under(boundary, tools.key(call_id)):
+                if waiting_under(boundary, keys[call_id]):
                     record.approved.remove(call_id)
 
     boundary = tools.boundary
+    keys = {item.call_id: _key_of(item.raw_item) for item in _resumed_interruptions()}
     for record in list(context._approvals.values()):
         if any(map(is_open, record.approved + record.rejected)):
             await asyncio.to_thread(pass_on, record)
+
+
+def _resumed_interruptions() -> Any:
+    """Returns those of the run that is being resumed. The SDK's copies, for pausing again, get their marks back."""
+    for item, copied in (_of_caller("validated_function_approval_items") or {}).items():
+        if data := dict(item.raw_item).get("provider_data"):
+            copied.raw_item.provider_data = data
+    return _of_caller("pending_approval_items") or ()
 
 
 class _GuardedCalls:
@@ -219,6 +244,7 @@ class _GuardedCalls:
             self._tools,
             getattr(_of_caller("tool_context"), "run_config", None),
         )
+        _give_identity(made := _of_caller("raw_tool_call") or _of_caller("tool_call"))
         own = await evaluate_function_tool_approval(self._tool, context, text, call_id)
         tool_asks = bool(own.outcome != "invoke")
         if not tools.pauses:
@@ -230,7 +256,7 @@ class _GuardedCalls:
         try:
             if tool_asks and not tools.boundary.judge(tools.describe(call)).awaits_approval:
                 return True
-            self._decided[call_id] = await tools.aadmit(call, tools.key(call_id)), prepared
+            self._decided[call_id] = await tools.aadmit(call, _key_of(made)), prepared
         except ApprovalPending:
             return True
         except NOT_RUN as error:
@@ -254,7 +280,7 @@ class _GuardedCalls:
         try:
             if isinstance(decision, Exception):
                 raise decision
-            attempt = decision or await self._tools.aadmit(call, self._tools.key(call_id))
+            attempt = decision or await self._tools.aadmit(call, _key_of(context.tool_call))
             # The tool gets the very values that were judged.
             context._function_tool_arguments = prepared and dataclasses.replace(prepared, arguments=text)
             return await self._tools.arun(

@@ -35,7 +35,7 @@ class Repeats:
         ended = self._ended.get(name, 0)
         while True:
             try:
-                return await self._guard.boundary.asubmit(action, f"{name}/{ended}")
+                return await self._guard.boundary.asubmit(action, f"{name}/{ended}", once=False)
             except AlreadyResumed:
                 pass
             except ActionBlocked as blocked:

@@ -103,15 +103,24 @@ class ToolGuard:
         return call_key(self.framework, *parts)
 
     def admit(self, call: FrameworkCall, key: str | None) -> AnyAttempt:
-        """Raises one of NOT_RUN, or ApprovalPending. Without a key it cannot pause, and waits for approval."""
+        """Raises one of NOT_RUN, or ApprovalPending. Without a key it cannot pause, and waits for approval.
+
+        A call that needs no approval keeps its key unused, since frameworks retry calls and restart them.
+        """
         action = self.describe(call)
         with _resuming():
-            return self.boundary.submit(action, key) if key and self.pauses else self.boundary.begin(action)
+            return (
+                self.boundary.submit(action, key, once=False)
+                if key and self.pauses
+                else self.boundary.begin(action)
+            )
 
     async def aadmit(self, call: FrameworkCall, key: str | None) -> AnyAttempt:
         action, boundary = self.describe(call), self.boundary
         with _resuming():
-            return await (boundary.asubmit(action, key) if key and self.pauses else boundary.abegin(action))
+            return await (
+                boundary.asubmit(action, key, once=False) if key and self.pauses else boundary.abegin(action)
+            )
 
     def run(self, attempt: AnyAttempt, tool: Callable[[], R], failure: Callable[[R], Outcome | None]) -> R:
         """Runs the tool. `failure` recognises an error that comes back as a result."""

@@ -172,6 +172,19 @@ class Ledger:
         check_size(entry)
         return self._locked(take)
 
+    def claim_id(self, entry: Entry) -> bool:
+        """Like `write_intent`, but returns False if the entry's id is open or has a receipt."""
+
+        def take(folder: LockedFolder) -> bool:
+            receipt_id = entry.draft["receipt_id"]
+            if receipt_id in self._journal.intents or self.has_receipt(folder, receipt_id):
+                return False
+            self._write_intents(folder, [entry], None)
+            return True
+
+        check_size(entry)
+        return self._locked(take)
+
     def write_intents(self, entries: Iterable[Entry]) -> None:
         """Like `write_intent`, with one fsync for each batch."""
         for batch in batches(entries):

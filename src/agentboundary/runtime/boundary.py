@@ -343,17 +343,22 @@ class Boundary:
         """Like `begin`, but leaves the event loop free while it waits for approval."""
         return await self._backend.abegin(action, policy)
 
-    def submit(self, action: ProposedAction, key: str, policy: Policy | None = None) -> AnyAttempt:
+    def submit(
+        self, action: ProposedAction, key: str, policy: Policy | None = None, *, once: bool = True
+    ) -> AnyAttempt:
         """Like `begin`, but never waits for a person. `key` names this one action, in every process.
 
-        Raises ApprovalPending until it is approved. Then one caller gets the attempt, and any other
-        AlreadyResumed. Raises ActionBlocked if it was denied or refused, or waited past `pending_timeout`.
+        Raises ApprovalPending while it lacks approval. Once it may run, one caller gets the attempt, and any
+        other AlreadyResumed. Raises ActionBlocked if it was denied or refused, or waited past `pending_timeout`.
+        With `once=False`, an action that needs no approval leaves the key unused, and so runs on each call.
         """
-        return self._backend.submit(action, key, policy)
+        return self._backend.submit(action, key, policy, once)
 
-    async def asubmit(self, action: ProposedAction, key: str, policy: Policy | None = None) -> AnyAttempt:
+    async def asubmit(
+        self, action: ProposedAction, key: str, policy: Policy | None = None, *, once: bool = True
+    ) -> AnyAttempt:
         """Like `submit`, but leaves the event loop free."""
-        return await self._backend.asubmit(action, key, policy)
+        return await self._backend.asubmit(action, key, policy, once)
 
     def answer(self, key: str, answer: ApprovalGranted | ApprovalRefused) -> int:
         """Answers a submitted action, and returns how many more approvals it needs.

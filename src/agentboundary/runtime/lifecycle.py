@@ -169,6 +169,12 @@ class Lifecycle:
             _withdraw(attempt, error)
             raise
 
+    def admit_if_first(self, attempt: Attempt) -> bool:
+        """Admits a permitted attempt whose id others may have too. Returns False if one of them was first."""
+        if is_first := attempt.shared.progress.claim_id(attempt.intent()):
+            attempt.shared.admitted = attempt
+        return is_first
+
     def enter(self, attempt: Attempt) -> Attempt:
         """Starts the attempt's one `with` block, after admitting it if that has not been done."""
         if (admitted := attempt.shared.admitted) is None:

@@ -77,11 +77,11 @@ class LocalBackend:
     async def abegin(self, action: ProposedAction, policy: Policy | None) -> Attempt:
         return await self.lifecycle.admit_async(self.judge(action, policy))
 
-    def submit(self, action: ProposedAction, key: str, policy: Policy | None) -> Attempt:
-        return self.submissions.submit(action, key, policy)
+    def submit(self, action: ProposedAction, key: str, policy: Policy | None, once: bool) -> Attempt:
+        return self.submissions.submit(action, key, policy, once)
 
-    async def asubmit(self, action: ProposedAction, key: str, policy: Policy | None) -> Attempt:
-        return await self.submissions.asubmit(action, key, policy)
+    async def asubmit(self, action: ProposedAction, key: str, policy: Policy | None, once: bool) -> Attempt:
+        return await self.submissions.asubmit(action, key, policy, once)
 
     def answer(self, key: str, answer: ApprovalGranted | ApprovalRefused) -> int:
         return self.submissions.answer_under(key, answer)

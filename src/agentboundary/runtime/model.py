@@ -110,7 +110,7 @@ class RecorderUnavailable(LedgerError):
 
 
 class AlreadyResumed(AgentBoundaryError):
-    """An earlier call used this key's approval, so the action is not run again.
+    """An earlier call used this key, so the action is not run again.
 
     `receipt` says how that went. It is None while the action is under way, and after the receipt is archived.
     """

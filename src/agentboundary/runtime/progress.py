@@ -103,6 +103,15 @@ class Progress:
             self.stage = Stage.JUDGED if is_ours else Stage.DETACHED
             return is_ours
 
+    def claim_id(self, entry: Entry) -> bool:
+        """Writes the intent and admits the action, unless another worker has used its id."""
+        with self._own_lock():
+            self._require((Stage.JUDGED,))
+            self.stage = Stage.DETACHED  # it may be anyone's
+            if is_ours := self._recorder.claim_id(entry):
+                self.stage, self.is_intended = Stage.ADMITTED, True
+            return is_ours
+
     def record(self, entry: Entry) -> None:
         """Writes the receipt."""
         with self._own_lock():

@@ -30,6 +30,9 @@ class Recorder(Protocol):
     def claim(self, key: str, found: Entry, entry: Entry) -> bool:
         """Makes the intent under the key this process's own, as `entry`, if it is still `found`."""
 
+    def claim_id(self, entry: Entry) -> bool:
+        """Stores the intent as this process's own, unless its id is open or has a receipt."""
+
     def record(self, entry: Entry, *, intended: bool) -> None:
         """Seals the draft in place and stores it."""
 
@@ -57,6 +60,9 @@ class MemoryRecorder:
 
     def claim(self, key: str, found: Entry, entry: Entry) -> bool:
         return False
+
+    def claim_id(self, entry: Entry) -> bool:
+        return all(receipt["receipt_id"] != entry.draft["receipt_id"] for receipt in self.receipts)
 
     def record(self, entry: Entry, *, intended: bool) -> None:
         seal_receipt(entry.draft, self.receipts[-1] if self.receipts else None)

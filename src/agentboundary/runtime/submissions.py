@@ -106,10 +106,12 @@ class Submissions:
 
     # For the program whose action it is.
 
-    def submit(self, action: ProposedAction, key: str, policy: Policy | None = None) -> Attempt:
+    def submit(self, action: ProposedAction, key: str, policy: Policy | None, once: bool) -> Attempt:
         """Returns an admitted attempt, or raises ApprovalPending, ActionBlocked or AlreadyResumed."""
         require_key(key)
-        return self.submit_judged(judge_or_block(self._lifecycle.judge, action, policy), key, policy)
+        return self.submit_judged(
+            judge_or_block(self._lifecycle.judge, action, policy), key, policy, once=once
+        )
 
     def submit_judged(
         self,
@@ -117,6 +119,7 @@ class Submissions:
         key: str,
         policy: Policy | None = None,
         *,
+        once: bool,
         timeout: float | None = None,
         runs_elsewhere: bool = False,
         share: Share | None = None,
@@ -132,11 +135,19 @@ class Submissions:
             elif judged.awaits_approval:
                 self._require_room(judged, share or Share(("",), MAX_WAITING))
                 self._begin(key, judged, policy, self._timeout if timeout is None else timeout)
+            elif once and judged.is_permitted:
+                keyed = self._lifecycle.judge(
+                    judged.action, policy, action_id=self._waits.receipt_id_for(key)
+                )
+                if not keyed.is_permitted:  # the policies have just changed
+                    judged = keyed
+                elif self._lifecycle.admit_if_first(keyed):
+                    return keyed
             else:
                 attempt = judged
         return self._lifecycle.admit(attempt, lambda request: None)
 
-    async def asubmit(self, action: ProposedAction, key: str, policy: Policy | None = None) -> Attempt:
+    async def asubmit(self, action: ProposedAction, key: str, policy: Policy | None, once: bool) -> Attempt:
         """Submits in a thread. If the caller is cancelled meanwhile, the attempt ends as cancelled."""
         import asyncio  # slow to import, and the hook never needs it
 
@@ -144,7 +155,7 @@ class Submissions:
             if not done.cancelled() and not done.exception():
                 done.result().end_if_open(endings.CANCELLED)
 
-        work = asyncio.get_running_loop().run_in_executor(None, self.submit, action, key, policy)
+        work = asyncio.get_running_loop().run_in_executor(None, self.submit, action, key, policy, once)
         try:
             return await asyncio.shield(work)
         except asyncio.CancelledError:
@@ -164,7 +175,7 @@ class Submissions:
             self._ask(held, attempt)
 
     def _replay(self, key: str, judged: Attempt) -> NoReturn:
-        """Says what became of the action that waited under the key."""
+        """Says what became of the action that had the key."""
         receipt = self._waits.receipt(receipt_id := self._waits.receipt_id_for(key))
         if receipt and _is_of_another(receipt, judged):
             _block(judged, "key-in-use", f"another action had the key {printable(key, 80)}")

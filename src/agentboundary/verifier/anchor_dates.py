@@ -1,5 +1,6 @@
 """Holds the time that each receipt states against the times between which others saw it added."""
 
+import math
 from bisect import bisect_right
 from itertools import pairwise
 
@@ -20,6 +21,13 @@ _LATE = {
 _CLAIMS_IMPORT = (
     "It says that it was imported. If you expect imports, set allow_late_imports in the trust file."
 )
+
+
+def longest_wait_allowed(trust: Trust) -> float | None:
+    """Returns the limit on the wait for an anchor. Without one, deleting anchors would hide backdating."""
+    if trust.anchored_within is None and (trust.witnesses or trust.time_authorities):
+        return LATENESS // SECOND
+    return None if trust.anchored_within == math.inf else trust.anchored_within
 
 
 class DateCheck:

@@ -10,13 +10,12 @@ from agentboundary.ledger.anchors import ParsedAnchor, read_witness_list
 from agentboundary.policy.actions import load_policies
 from agentboundary.policy.approvals import parse_keys
 from agentboundary.receipt.documents import load_document
-from agentboundary.receipt.times import SECOND, format_time, instant
+from agentboundary.receipt.times import format_time, instant
 from agentboundary.text import printable
 from agentboundary.tlog.checkpoint import Checkpoint
 from agentboundary.tlog.cosignatures import WitnessKey
 from agentboundary.tlog.notes import VerifierKey
 from agentboundary.verifier.acceptance import Acceptance, obstacle_to_accepting
-from agentboundary.verifier.anchor_dates import LATENESS
 from agentboundary.verifier.trust import (
     ExpectedLedger,
     Trust,
@@ -88,9 +87,6 @@ class TrustFile:
         )
         listed = [anchor for anchors in self._each("witnesses", self._witness_list) for anchor in anchors]
         limits = [given.anchored_within, self._members.get("anchored_within_seconds")]
-        usual = (
-            LATENESS // SECOND if witnesses or authorities else None
-        )  # deleting anchors then hides nothing
         try:
             began = self._members.get("anchoring_began") and instant(_time(self._members["anchoring_began"]))
         except InputError as error:
@@ -100,7 +96,7 @@ class TrustFile:
             quorum=int(quorum) or given.quorum,
             time_authorities=[*given.time_authorities, *authorities],
             witnessed=[*given.witnessed, *listed],
-            anchored_within=min((limit for limit in limits if limit is not None), default=usual),
+            anchored_within=min((limit for limit in limits if limit is not None), default=None),
             anchoring_began=began,
             allows_late_imports=self._members.get("allow_late_imports", False),
         )

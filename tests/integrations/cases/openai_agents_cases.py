@@ -1,6 +1,8 @@
 import asyncio
+import json
 from types import SimpleNamespace
 
+import httpx
 import pytest
 from agents import (
     Agent,
@@ -8,6 +10,7 @@ from agents import (
     CustomTool,
     Handoff,
     LocalShellTool,
+    OpenAIChatCompletionsModel,
     RunConfig,
     RunContextWrapper,
     Runner,
@@ -25,6 +28,7 @@ from agents import (
 from agents.mcp import MCPServerStreamableHttp
 from agents.testing import ScriptedModel, assistant_message, function_call
 from fastmcp.utilities.tests import run_server_async
+from openai import AsyncOpenAI
 from openai.types.responses import ResponseOutputItem
 from pydantic import BaseModel, TypeAdapter
 
@@ -41,6 +45,29 @@ def model(*turns, prefix="c"):
     scripted = ScriptedModel([*steps, [assistant_message("done")]])
     scripted.model = "fake-1"
     return scripted
+
+
+def chat_model(*calls):
+    """The SDK's own Chat Completions model, on a mock that names every call `call_0`."""
+    left = list(calls)
+
+    def reply(request):
+        assert b"agentboundary_call" not in request.content
+        message = {"role": "assistant", "content": "done"}
+        if left:
+            name, given = left.pop(0)
+            function = {"name": name, "arguments": json.dumps(given)}
+            call = {"index": 0, "id": "call_0", "type": "function", "function": function}
+            message = {"role": "assistant", "tool_calls": [call]}
+        choice = {"index": 0, "message": message, "delta": message, "finish_reason": "stop"}
+        body = {"id": "1", "created": 0, "model": "local", "choices": [choice]}
+        if json.loads(request.content).get("stream"):
+            return httpx.Response(200, text=f"data: {json.dumps(body)}\n\ndata: [DONE]\n\n")
+        return httpx.Response(200, json=body)
+
+    web = httpx.AsyncClient(transport=httpx.MockTransport(reply))
+    client = AsyncOpenAI(api_key="dummy", base_url="http://localhost/v1", http_client=web)
+    return OpenAIChatCompletionsModel("local", client)
 
 
 def agent_of(shop, *turns, name="Shop", **options):
@@ -95,6 +122,36 @@ def test_parallel_calls_pause_and_resume(shop):
     assert shop.approvers() == dict(zip(ids, ["unknown", "unknown", "user:bob"], strict=True))
     assert sum("not run again" in text for text in outputs(resume())) == 2
     assert (sorted(shop.ran), len(shop.story())) == (["alias", "small", "text"], 4)
+
+
+@pytest.mark.parametrize("api", ["scripted", "chat", "streamed chat"])
+def test_a_model_may_use_one_call_id_in_every_run(shop, api):
+    def new_agent(*calls):
+        agent = agent_of(shop, *([call] for call in calls))
+        if api != "scripted":
+            agent.model = chat_model(*calls)
+        return guard(agent, shop.restart())
+
+    async def finished(agent, given):
+        if api != "streamed chat":
+            return await Runner.run(agent, given)
+        run = Runner.run_streamed(agent, given)
+        assert [event async for event in run.stream_events()]
+        return run
+
+    def resumed(paused, answer):
+        state = restored(agent := new_agent(), paused)
+        answer(state, *state.get_interruptions())
+        return outputs(asyncio.run(finished(agent, state)))[-1]
+
+    first, second = (asyncio.run(finished(new_agent(BIG), "go")) for _ in range(2))
+    assert len(shop.boundary.waiting()) == 2
+    resumed(second, RunState.reject)
+    assert resumed(first, RunState.approve) == "refunded big"
+    assert "not run again" in resumed(first, RunState.approve)
+    assert resumed(asyncio.run(finished(new_agent(BIG), "go")), RunState.approve) == "refunded big"
+    asyncio.run(finished(new_agent(FIRST_TURN[0]), "go"))
+    assert (shop.ran, shop.boundary.waiting()) == (["big", "big", "small"], [])
 
 
 def test_a_policy_that_names_approvers_takes_no_other_yes(shop):

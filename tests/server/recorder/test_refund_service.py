@@ -74,14 +74,14 @@ class Load:
         with httpx.Client(transport=transport, base_url="http://localhost", timeout=60) as web:
             for serial in count():
                 kind = chance.choice(["small"] * 4 + ["yes"] * 4 + ["no", "ignored"])
-                # Two customers share each name, so that workers race for one approval.
-                order = f"{kind}-{number if kind == 'small' else number // 2}-{serial}"
+                # Two customers share each name, so that workers race for one key.
+                order = f"{kind}-{number // 2}-{serial}"
                 refund = {
                     "order": order,
                     "amount": 20 if kind == "small" else 500,
                     "email": "ann@example.com",
                 }
-                for _ in range({"small": 1, "ignored": 2}.get(kind, 50)):
+                for _ in range({"ignored": 2}.get(kind, 50)):
                     if self.ending.is_set():
                         return
                     with suppress(httpx.NetworkError, httpx.RemoteProtocolError):

@@ -256,7 +256,7 @@ def _create(options: dict[str, Any], agent: AgentRun | None) -> LocalWorkspace:
         allow_hosts=options["allow_host"],
         **_network(options, agent),
         scratch=options["scratch"],
-        actor=options["actor"],
+        actor=options["actor"] or (f"agent:{agent.summary.name}" if agent else None),
     )
     # The time limit is for this run alone, unless it has to replace the project file's.
     if "timeout_seconds" in built.resources:

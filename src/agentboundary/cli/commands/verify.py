@@ -50,7 +50,7 @@ from agentboundary.cli.commands._options import evidence_argument, json_option, 
     "--anchored-within",
     metavar="SECONDS",
     type=click.IntRange(0),
-    help="The longest wait for an anchor to allow.",
+    help="The longest wait for an anchor to allow. Default: 900.",
 )
 @click.option(
     "--witnessed",

@@ -1,5 +1,7 @@
 """The verifier role."""
 
+import math
+
 from agentboundary.conformance.protocol import Message
 from agentboundary.conformance.scenarios import VERIFIER_CONTEXT
 from agentboundary.errors import InputError
@@ -28,6 +30,8 @@ def check(request: Message) -> Message:
 def verify(request: Message) -> Message:
     from agentboundary import verification  # saves 11 ms where no log scenario runs
 
+    if "trust" not in request:
+        request = {"anchored_within": math.inf, **request}  # a request states each of its demands
     try:
         report = verification.verify(
             [request.get("log") or request["ledger"], *request.get("more", ())],

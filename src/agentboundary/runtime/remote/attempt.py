@@ -49,14 +49,19 @@ class RemoteAttempt:
     """Nothing is sent until it is entered, admitted or ended, so that an action takes two requests in all."""
 
     def __init__(
-        self, client: RecorderClient, action: ProposedAction, timeout: float, key: str | None = None
+        self,
+        client: RecorderClient,
+        action: ProposedAction,
+        timeout: float,
+        key: str | None = None,
+        once: bool = False,
     ) -> None:
         self.action, self.canonical_arguments = action, canonical_json(action.arguments)
         self.on_success = endings.SUCCEEDED
         self._is_waiting = False
         self._client, name = client, os.urandom(16).hex()
         proposal = _proposal(action, self.canonical_arguments)
-        self._request = messages.StartRequest(name, proposal, key, min(timeout, _LONGEST_WAIT))
+        self._request = messages.StartRequest(name, proposal, key, min(timeout, _LONGEST_WAIT), once=once)
         self._progress = Progress(name, _NOWHERE)
         self._admitted: messages.AdmittedReply | None = None
         self._ruling: messages.RulingReply | None = None

@@ -41,11 +41,13 @@ class RemoteBackend:
     async def abegin(self, action: ProposedAction, policy: Policy | None) -> RemoteAttempt:
         return await self.judge(action, policy).admit_async()
 
-    def submit(self, action: ProposedAction, key: str, policy: Policy | None) -> RemoteAttempt:
-        return self._attempt(action, policy, self._pending_timeout, _checked(key)).admit()
+    def submit(self, action: ProposedAction, key: str, policy: Policy | None, once: bool) -> RemoteAttempt:
+        return self._attempt(action, policy, self._pending_timeout, _checked(key), once).admit()
 
-    async def asubmit(self, action: ProposedAction, key: str, policy: Policy | None) -> RemoteAttempt:
-        return await self._attempt(action, policy, self._pending_timeout, _checked(key)).admit_async()
+    async def asubmit(
+        self, action: ProposedAction, key: str, policy: Policy | None, once: bool
+    ) -> RemoteAttempt:
+        return await self._attempt(action, policy, self._pending_timeout, _checked(key), once).admit_async()
 
     def waiting(self, approver: str | None = None) -> list[Waiting]:
         found = self._listed(messages.WAITING, None)
@@ -75,13 +77,20 @@ class RemoteBackend:
         self._client.close()
 
     def _attempt(
-        self, action: ProposedAction, policy: Policy | None, timeout: float, key: str | None = None
+        self,
+        action: ProposedAction,
+        policy: Policy | None,
+        timeout: float,
+        key: str | None = None,
+        once: bool = False,
     ) -> RemoteAttempt:
         if policy is not None:
             raise InputError("a recorder judges by its own policies, so an action cannot name one")
         # One that is blocked for its arguments goes without the key, which it must not use up.
         return judge_or_block(
-            lambda given, _: RemoteAttempt(self._client, given, timeout, key if given is action else None),
+            lambda given, _: RemoteAttempt(
+                self._client, given, timeout, key if given is action else None, once
+            ),
             action,
             None,
         )

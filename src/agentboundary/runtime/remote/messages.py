@@ -61,6 +61,8 @@ class StartRequest(_Request, frozen=True):
     timeout: Annotated[float, Meta(ge=0)] | None = None
     """How long it may wait for approval, in seconds."""
     outcome: ReportedOutcome | None = None
+    once: bool = False
+    """Whether the action uses up its key even if it needs no approval."""
 
 
 class EndRequest(_Request, frozen=True):

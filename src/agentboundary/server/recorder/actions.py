@@ -123,7 +123,7 @@ class ActionService:
                 raise InputError("an action that was not let through can only end as blocked")
             raise ActionBlocked("its caller blocked it", judged.end(outcome_of(request.outcome)))
         if request.key is not None:
-            return self._submit(owner, call, submitted_key(owner, request.key), judged, timeout)
+            return self._submit(owner, call, submitted_key(owner, request.key), judged, timeout, request.once)
         if not judged.awaits_approval:
             return lifecycle.admit(judged)
         try:
@@ -133,15 +133,17 @@ class ActionService:
             self._used.add(call)
             raise
 
-    def _submit(self, owner: str, call: str, key: str, judged: Attempt, timeout: float) -> Attempt:
-        """If the call gets the key's approval, the intent names the call, which can so be repeated after a crash."""
+    def _submit(
+        self, owner: str, call: str, key: str, judged: Attempt, timeout: float, once: bool = False
+    ) -> Attempt:
+        """If the call gets to use the key, the intent names the call, which can so be repeated after a crash."""
         receipt_id = self._waits.receipt_id_for(key)
         share = Share((submitted_key(owner, ""), call_key(owner, "")), self._limits.waiting_actions_per_owner)
         with self._key_locks[hash(key) % _STRIPES]:
             self._holders[receipt_id] = call
             try:
                 return self._boundary.local.submissions.submit_judged(
-                    judged, key, timeout=timeout, runs_elsewhere=True, share=share
+                    judged, key, once=once, timeout=timeout, runs_elsewhere=True, share=share
                 )
             except LedgerError:
                 self._in_doubt[call] = receipt_id
