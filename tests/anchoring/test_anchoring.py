@@ -1,6 +1,7 @@
 """Getting anchors: the `anchor` command, and writers that do so on a schedule."""
 
 import json
+import math
 import shutil
 import signal
 import socket
@@ -109,7 +110,7 @@ def test_a_ledger_of_format_1_is_followed_through_its_upgrade(tmp_path):
         Boundary(ledger, key_file=key_file).close()
         anchor(ledger, witness)
     assert [len(kept["checkpoint"].split("\n")) for kept in anchors_in(ledger)] == [7, 6]
-    report = verify(ledger, keys=key, witnesses=witness.key, witnessed=witness.data)
+    report = verify(ledger, keys=key, witnesses=witness.key, witnessed=witness.data, anchored_within=math.inf)
     assert report.verdict == "verified", report.findings
 
 

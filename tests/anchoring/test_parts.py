@@ -21,11 +21,12 @@ def test_anchors_and_a_key_change_hold_in_the_rest_and_in_a_period(ledger, witne
     assert len(archive(ledger, 99_999, tmp_path / "cold", most=10)) == 3
     fill(ledger, 2)
     anchor(ledger, witness)
-    assert outcome(ledger, **trust) == ("verified", 2, {"RECEIPTS_ARCHIVED"})
+    assert outcome(ledger, **trust)[0] == "incomplete"  # the archived receipts' dates were not read
+    assert outcome(ledger, whole=False, **trust) == ("verified", 2, {"RECEIPTS_ARCHIVED"})
     assert outcome(ledger, tmp_path / "cold", **trust) == ("verified", 24, set())
 
     cli("export", ledger, tmp_path / "period.zip", "--since", receipts_in(ledger)[0]["issued_at"])
-    assert outcome(tmp_path / "period.zip", **trust) == ("verified", 2, {"RECEIPTS_ARCHIVED"})
+    assert outcome(tmp_path / "period.zip", whole=False, **trust) == ("verified", 2, {"RECEIPTS_ARCHIVED"})
     cli("prove", ledger, "--since", kept, "-o", proof := tmp_path / "growth.tlog-proof")
     assert outcome(proof, since=kept, keys=trust["keys"]) == ("verified", 0, set())
 

@@ -12,6 +12,7 @@ from agentboundary._io.locks import LockedFolder
 from agentboundary.ledger import writer
 from agentboundary.ledger.opening import read_receipts
 from agentboundary.runtime import submissions
+from agentboundary.runtime.boundary import local_backend_of
 from agentboundary.runtime.model import ApprovalGranted
 from agentboundary.runtime.tally import Waiting
 
@@ -153,7 +154,7 @@ def test_an_approval_can_be_overruled_until_a_worker_takes_it(tmp_path):
         assert blocked(boundary).reason.endswith("a mistake")
         boundary.answer("call-2", (request := pending(boundary, "call-2").request).approve(ANA))
         with boundary.submit(action(boundary), "call-2"), pytest.raises(InputError, match="no action"):
-            boundary.local.submissions.answer(request, request.refuse("too late", ANA))
+            local_backend_of(boundary).submissions.answer(request, request.refuse("too late", ANA))
     assert endings(tmp_path) == [("blocked", "approval-refused"), ("success", None)]
 
 
@@ -308,8 +309,9 @@ def test_a_cancelled_caller_leaves_no_action_open(tmp_path):
             task = asyncio.create_task(boundary.asubmit(action(boundary), "call-1"))
             await asyncio.sleep(0)
             task.cancel()
-            await asyncio.wait([task])
-        await asyncio.to_thread(wait_for, lambda: list(read_receipts(tmp_path)))
+            await asyncio.sleep(0)
+        await asyncio.wait([task])
+        assert task.cancelled()
 
     with Boundary(tmp_path, refunds({}, rule="allow")) as boundary:
         asyncio.run(cancel(boundary))

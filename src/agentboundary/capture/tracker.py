@@ -25,7 +25,7 @@ from agentboundary.receipt.times import format_time
 from agentboundary.runtime import endings
 from agentboundary.runtime.attempt import Attempt
 from agentboundary.runtime.backend import AnyAttempt
-from agentboundary.runtime.boundary import Boundary
+from agentboundary.runtime.boundary import Boundary, local_backend_of
 from agentboundary.runtime.built_in_policies import UNAPPROVED, built_in_policy
 from agentboundary.runtime.endings import Outcome
 from agentboundary.runtime.model import ActionBlocked, Clock, ProposedAction, utc_now
@@ -148,7 +148,7 @@ class CallTracker:
     def how_to_answer(self, attempt: AnyAttempt) -> str:
         """Says that the call waits for approval, and which command to run."""
         waits = f"{attempt.action.tool['capability']} waits up to {self._options.approval_timeout:g} s for approval."
-        if self.boundary.remote:
+        if self.boundary.has_recorder:
             return (
                 f"{waits} An approver runs: agentboundary approvals list --recorder {self._options.recorder}"
             )
@@ -157,7 +157,7 @@ class CallTracker:
     def record_unreadable(self, message: ToolCall) -> None:
         """Writes a `blocked` receipt for a message that was too ambiguous to judge."""
         action, outcome = self._describe(message), endings.blocked("unreadable")
-        if self.boundary.remote:  # its client names no policy
+        if self.boundary.has_recorder:  # its client names no policy
             self.boundary.judge(action).end(outcome)
         else:
             self.boundary.record([(action, outcome)], _UNREADABLE)
@@ -189,7 +189,7 @@ class CallTracker:
 
     def has_stale_approval(self, call: OpenCall) -> bool:
         if isinstance(call.attempt, Attempt):
-            return self.boundary.local.lifecycle.has_stale_approval(call.attempt)
+            return local_backend_of(self.boundary).lifecycle.has_stale_approval(call.attempt)
         return call.attempt.has_stale_approval
 
     def is_running(self, call: OpenCall) -> bool:
@@ -251,7 +251,10 @@ class CallTracker:
         cancelled: threading.Event | None = None,
     ) -> Instruction:
         """Judges the call and, unless it is blocked, leaves it open in the ledger under the key."""
-        attempt, lifecycle = self.boundary.local.judge(self._describe(call)), self.boundary.local.lifecycle
+        attempt, lifecycle = (
+            local_backend_of(self.boundary).judge(self._describe(call)),
+            local_backend_of(self.boundary).lifecycle,
+        )
         earlier = lifecycle.find(key)
         if earlier and call.has_input_of(earlier) and not earlier.may_have(call.arguments):
             # The host announces one call in two spellings. The stricter answer counts, on one receipt.
@@ -295,7 +298,7 @@ class CallTracker:
 
         `prompt` names the host's prompt. `is_recorded` tells a repeated report from a call that was never started.
         """
-        attempt = self._without_policies.local.lifecycle.find(key)
+        attempt = local_backend_of(self._without_policies).lifecycle.find(key)
         if attempt is None and is_recorded():
             return None
         reason = None
@@ -303,14 +306,16 @@ class CallTracker:
             # The policies have not seen these arguments.
             was_asked, lifecycle = (
                 attempt is not None and attempt.awaits_approval,
-                self.boundary.local.lifecycle,
+                local_backend_of(self.boundary).lifecycle,
             )
             attempt = lifecycle.judge(self._describe(ran), replacing=attempt)
             reason = attempt.reason
             if attempt.awaits_approval and not (attempt.policy.approval.takes_anyone and was_asked):
                 attempt = lifecycle.judge(attempt.action, UNAPPROVED, replacing=attempt)
         if attempt.awaits_approval:
-            attempt = self._without_policies.local.lifecycle.assume_approved(attempt, prompt, duration)
+            attempt = local_backend_of(self._without_policies).lifecycle.assume_approved(
+                attempt, prompt, duration
+            )
         with suppress(AlreadyRecorded):
             attempt.end(outcome, even_if_forbidden=True)
         return reason if attempt.decision == DENY else None
@@ -319,7 +324,7 @@ class CallTracker:
         """Yields the key and arguments of the open calls with that tool and those arguments, newest first."""
         boundary = self._without_policies
         for key in reversed(boundary.detached(prefix)):
-            attempt = boundary.local.lifecycle.find(key)
+            attempt = local_backend_of(boundary).lifecycle.find(key)
             if attempt and attempt.action.tool["name"] == call.details["name"] and call.has_input_of(attempt):
                 yield key, attempt.action.arguments
 
@@ -332,13 +337,15 @@ class CallTracker:
         """
         boundary, cutoff = self._without_policies, format_time(self._clock() - LONGEST_CALL)
         for key, began in boundary.detached(prefix).items():
-            if not (fate := find(key, began < cutoff)) or not (attempt := boundary.local.lifecycle.find(key)):
+            if not (fate := find(key, began < cutoff)) or not (
+                attempt := local_backend_of(boundary).lifecycle.find(key)
+            ):
                 continue
             outcome = endings.unreported(fate.outcome, began)
             if attempt.awaits_approval and outcome.status != endings.BLOCKED:
                 if fate.was_approved:
                     since = self._clock() - datetime.fromisoformat(began)
-                    attempt = boundary.local.lifecycle.assume_approved(attempt, prompt, since)
+                    attempt = local_backend_of(boundary).lifecycle.assume_approved(attempt, prompt, since)
                 else:  # any other status would need an invented approval
                     outcome = replace(endings.unreported(endings.UNKNOWN, began), status=endings.BLOCKED)
             with suppress(AlreadyRecorded):
@@ -348,7 +355,7 @@ class CallTracker:
         """Whether what ran is another spelling of an attempt that needed approval, and needs nothing more."""
         if attempt.decision == ALLOW or not ran.has_input_of(attempt):
             return False
-        return _serves_for(attempt, self.boundary.local.judge(self._describe(ran)))
+        return _serves_for(attempt, local_backend_of(self.boundary).judge(self._describe(ran)))
 
     def _dry_run_warning(self, attempt: AnyAttempt) -> str | None:
         """In observe-only mode, says why the user's policies would have stopped the call."""
@@ -369,7 +376,7 @@ class CallTracker:
         if not isinstance(attempt, Attempt):  # a recorder's
             return attempt.admit(cancelled)
         approver = TerminalApprover(self.boundary.path, self._options.approval_timeout, cancelled)
-        return self.boundary.local.lifecycle.admit(attempt, approver.ask)
+        return local_backend_of(self.boundary).lifecycle.admit(attempt, approver.ask)
 
     def _describe(self, call: ToolCall) -> ProposedAction:
         provenance, capability = {"tool.capability": INFERRED, **call.provenance}, call.capability

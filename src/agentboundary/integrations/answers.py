@@ -70,7 +70,7 @@ def pass_on(boundary: Boundary, waiting: Waiting, value: Any) -> str | None:
     except msgspec.ValidationError as error:
         return f"the answer's approver, note or time is malformed: {error}"
     request = replace(waiting.request, clock=lambda: answered_at)
-    if value["answer"] == REFUSE and boundary.remote:
+    if value["answer"] == REFUSE and boundary.has_recorder:
         boundary.withdraw(str(waiting.key))
         return None
     if value["answer"] == REFUSE:
@@ -88,7 +88,7 @@ def pass_on_yes(boundary: Boundary, waiting: Waiting, via: str, approver: str | 
 def pass_on_no(boundary: Boundary, key: str, reason: str | None, approver: str | None = None) -> None:
     """Ends what waits under the key, which the framework will never run. If it cannot, the request expires."""
     with suppress(AgentBoundaryError):
-        if boundary.remote:  # a recorder takes no client's word for who refused
+        if boundary.has_recorder:  # a recorder takes no client's word for who refused
             boundary.withdraw(key)
             return
         vote = make_vote(REFUSE, {"id": approver or UNKNOWN_PERSON}, format_time(utc_now()), {"note": reason})

@@ -126,7 +126,7 @@ class _Calls:
             if outcome is endings.SUCCEEDED:
                 outcome = self._tools.success(ran.attempt, event.get("tool_response"))
             await asyncio.to_thread(ran.attempt.end_if_open, outcome)
-        elif self._tools.boundary.remote:  # a recorder takes no action that it has not admitted
+        elif self._tools.boundary.has_recorder:  # a recorder takes no action that it has not admitted
             unused = endings.failed("input-changed")
         else:  # a hook in a settings file changed the input, so it can only be judged now
             action = self._tools.describe(_call(event))

@@ -5,8 +5,7 @@ import inspect
 import os
 from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping, Sequence
 from pathlib import Path
-from types import AsyncGeneratorType, CoroutineType, GeneratorType
-from typing import TYPE_CHECKING, Any, ParamSpec, Self, TypeVar, cast
+from typing import Any, ParamSpec, Self, TypeVar, cast
 
 from msgspec.structs import replace
 
@@ -23,7 +22,8 @@ from agentboundary.runtime.arguments import Parameters, arguments_form, freeze_f
 from agentboundary.runtime.attempt import Attempt
 from agentboundary.runtime.backend import AnyAttempt, Backend
 from agentboundary.runtime.capability_checks import checked_policies, require_capability
-from agentboundary.runtime.endings import Outcome, blocked
+from agentboundary.runtime.endings import Outcome
+from agentboundary.runtime.guarded_functions import finished, guarded_function, require_plain_function
 from agentboundary.runtime.identity import (
     Actor,
     FromArguments,
@@ -35,7 +35,6 @@ from agentboundary.runtime.identity import (
 )
 from agentboundary.runtime.local_backend import LocalBackend
 from agentboundary.runtime.model import (
-    ActionBlocked,
     ApprovalGranted,
     ApprovalRefused,
     Clock,
@@ -48,14 +47,10 @@ from agentboundary.runtime.submissions import DEFAULT_TIMEOUT, checked_timeout
 from agentboundary.runtime.tally import Waiting
 from agentboundary.runtime.values import Converters
 
-if TYPE_CHECKING:
-    from agentboundary.runtime.remote.backend import RemoteBackend
-
 P = ParamSpec("P")
 R = TypeVar("R")
 
 _THE_RECORDERS = "the recorder has the ledger, policies, approvers, key, anchors and clock; leave them out"
-_GENERATOR = "a generator runs after its call returns, so its receipt would come too early"
 
 
 class Boundary:
@@ -68,7 +63,6 @@ class Boundary:
     """
 
     _backend: Backend
-    remote: "RemoteBackend | None"
 
     def __init__(
         self,
@@ -99,7 +93,7 @@ class Boundary:
         self.policies = checked_policies(policies)
         self._actor, self._agent = party("actor", actor), party("agent", agent)
         self.converters = dict(converters or {})
-        self.remote = None
+        self.has_recorder = recorder is not None
         if recorder is not None:
             # These load ssl and asyncio, which are slow.
             from agentboundary.runtime.remote.backend import RemoteBackend
@@ -110,7 +104,7 @@ class Boundary:
             ):
                 raise InputError(_THE_RECORDERS)
             connection = RecorderConnection(recorder, token, ca_file, recorder_timeout)
-            self._backend = self.remote = RemoteBackend(connection, approval_timeout, pending_timeout)
+            self._backend = RemoteBackend(connection, approval_timeout, pending_timeout)
         elif ledger is None or token or ca_file:
             raise InputError(
                 "a Boundary needs either a ledger's folder, or recorder= with its token= and ca_file="
@@ -132,15 +126,8 @@ class Boundary:
             )
 
     @property
-    def local(self) -> LocalBackend:
-        """Internal: the backend, for the parts of this package that need a ledger in this process."""
-        if not isinstance(self._backend, LocalBackend):
-            raise InputError("this boundary's ledger is the recorder's, which alone can use it")
-        return self._backend
-
-    @property
     def ledger(self) -> Ledger:
-        return self.local.ledger
+        return local_backend_of(self).ledger
 
     @property
     def path(self) -> Path:
@@ -199,7 +186,7 @@ class Boundary:
         results = self._result_options(result_id, hash_result)
 
         def decorate(function: Callable[P, R]) -> Callable[P, R]:
-            _require_plain_function(function)
+            require_plain_function(function)
             parameters = Parameters(function, ignore, self.converters)
             describe: Callable[..., ProposedAction] = functools.partial(
                 self.describe,
@@ -215,40 +202,7 @@ class Boundary:
             parameters.require_names("private", described.privacy.private)
             self.judge(described).intent()  # a bad name fails now, not at the first call
 
-            def judge(args: Any, kwargs: Any) -> tuple[AnyAttempt, Sequence[Any], dict[str, Any]]:
-                positional, named, arguments = parameters.freeze(args, kwargs)
-                if not (readers or current_request()):
-                    return (
-                        self.judge(replace(described, arguments=arguments, is_validated=True)),
-                        positional,
-                        named,
-                    )
-                # The readers get the caller's values, so they cannot change the copies that are judged.
-                given = parameters.by_name(args, kwargs) if readers else {}
-                read: dict[str, Any] = {}
-                for option, reader in readers.items():
-                    try:
-                        read |= stated(**{option: reader(given)})
-                    except Exception as error:
-                        attempt = self.judge(replace(describe({}, **read), arguments=arguments))
-                        reason = f"its {option} could not be read ({type(error).__name__})"
-                        raise ActionBlocked(reason, attempt.end(blocked("identity-error"))) from error
-                return self.judge(replace(describe({}, **read), arguments=arguments)), positional, named
-
-            @functools.wraps(function)
-            def guarded(*args: P.args, **kwargs: P.kwargs) -> R:
-                attempt, positional, named = judge(args, kwargs)
-                with attempt:
-                    return _finished(attempt, results, function, function(*positional, **named))
-
-            @functools.wraps(function)
-            async def guarded_async(*args: P.args, **kwargs: P.kwargs) -> Any:
-                attempt, positional, named = judge(args, kwargs)
-                async with attempt:
-                    result = await cast(Awaitable[Any], function(*positional, **named))
-                    return _finished(attempt, results, function, result)
-
-            return cast(Callable[P, R], guarded_async) if inspect.iscoroutinefunction(function) else guarded
+            return guarded_function(function, parameters, described, describe, readers, self.judge, results)
 
         return decorate
 
@@ -258,7 +212,7 @@ class Boundary:
         """Runs `function(**arguments)` as an action. `where` takes `describe`'s options and the result's."""
         action, copied, results = self._describe_call(capability, function, arguments, **where)
         with self.judge(action) as attempt:
-            return _finished(attempt, results, function, function(**copied))
+            return finished(attempt, results, function, function(**copied))
 
     async def acall(
         self,
@@ -271,7 +225,7 @@ class Boundary:
         action, copied, results = self._describe_call(capability, function, arguments, **where)
         async with self.judge(action) as attempt:
             result = function(**copied)
-            return _finished(
+            return finished(
                 attempt, results, function, await result if inspect.isawaitable(result) else cast(R, result)
             )
 
@@ -383,7 +337,7 @@ class Boundary:
         self, finished: Iterable[tuple[ProposedAction, Outcome]], policy: Policy | None = None
     ) -> list[Receipt]:
         """Judges and records, in one batch, actions that something else has run or blocked."""
-        return self.local.record(finished, policy)
+        return local_backend_of(self).record(finished, policy)
 
     def judge(self, action: ProposedAction, policy: Policy | None = None) -> AnyAttempt:
         """Decides on the action. It gets a receipt only if the attempt is then entered, finished or detached.
@@ -410,7 +364,7 @@ class Boundary:
     def _describe_call(
         self, capability: str, function: Callable[..., Any], arguments: Mapping[str, Any], **where: Any
     ) -> tuple[ProposedAction, dict[str, Any], ResultOptions | None]:
-        _require_plain_function(function)
+        require_plain_function(function)
         copied, form = freeze_for(function, arguments, self.converters)
         results = self._result_options(where.pop("result_id", None), where.pop("hash_result", False))
         where.setdefault("name", getattr(function, "__name__", None))
@@ -420,26 +374,8 @@ class Boundary:
         return ResultOptions(result_id, hash_result, self.converters) if result_id or hash_result else None
 
 
-def _require_plain_function(function: Callable[..., Any]) -> None:
-    if _makes_generator(function) or _makes_generator(type(function).__call__):
-        raise InputError(_GENERATOR)
-
-
-def _makes_generator(function: Callable[..., Any]) -> bool:
-    return inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function)
-
-
-def _finished(
-    attempt: AnyAttempt, results: ResultOptions | None, function: Callable[..., Any], result: R
-) -> R:
-    """Takes note of the result. Refuses one whose work would only be done after the receipt is written."""
-    if isinstance(result, CoroutineType):
-        result.close()
-        raise InputError(
-            "the function returned a coroutine; declare it with `async def` and await that, or use acall()"
-        )
-    if type(result) in (GeneratorType, AsyncGeneratorType) and _makes_generator(inspect.unwrap(function)):
-        raise InputError(_GENERATOR)
-    if results:
-        attempt.shared.on_success = results.outcome(result)
-    return result
+def local_backend_of(boundary: Boundary) -> LocalBackend:
+    """Returns the backend, for the parts of this package that need a ledger in this process."""
+    if not isinstance(boundary._backend, LocalBackend):
+        raise InputError("this boundary's ledger is the recorder's, which alone can use it")
+    return boundary._backend

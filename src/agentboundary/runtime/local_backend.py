@@ -14,7 +14,7 @@ from agentboundary.runtime.approval_request import ApprovalRequest
 from agentboundary.runtime.attempt import Attempt
 from agentboundary.runtime.backend import AnyAttempt
 from agentboundary.runtime.built_in_policies import UNAPPROVED
-from agentboundary.runtime.endings import BLOCKED, Outcome
+from agentboundary.runtime.endings import BLOCKED, CANCELLED, Outcome
 from agentboundary.runtime.lifecycle import Approver, Lifecycle
 from agentboundary.runtime.model import ApprovalGranted, ApprovalRefused, Clock, ProposedAction, Reply
 from agentboundary.runtime.submissions import Submissions
@@ -81,7 +81,10 @@ class LocalBackend:
         return self.submissions.submit(action, key, policy, once)
 
     async def asubmit(self, action: ProposedAction, key: str, policy: Policy | None, once: bool) -> Attempt:
-        return await self.submissions.asubmit(action, key, policy, once)
+        from agentboundary._io.threads import in_thread  # loads asyncio, which is slow
+
+        submit = functools.partial(self.submit, action, key, policy, once)
+        return await in_thread(submit, undo=lambda attempt: attempt.end_if_open(CANCELLED))
 
     def answer(self, key: str, answer: ApprovalGranted | ApprovalRefused) -> int:
         return self.submissions.answer_under(key, answer)

@@ -57,6 +57,7 @@ _REASONS = {
     "approval-timeout": "it needs approval, and nobody answered in time",
     "approval-unused": "it was approved, and nobody resumed it in time",
     "arguments-erased": "its arguments were erased while it waited",
+    "cancelled": "its caller broke off before it could run",
     "interrupted": "the worker that resumed it died before it could run",
     "policy-denied": "the policies changed while it waited, and now deny it",
     "withdrawn": "its request for approval was withdrawn",
@@ -146,21 +147,6 @@ class Submissions:
             else:
                 attempt = judged
         return self._lifecycle.admit(attempt, lambda request: None)
-
-    async def asubmit(self, action: ProposedAction, key: str, policy: Policy | None, once: bool) -> Attempt:
-        """Submits in a thread. If the caller is cancelled meanwhile, the attempt ends as cancelled."""
-        import asyncio  # slow to import, and the hook never needs it
-
-        def abandon(done: "asyncio.Future[Attempt]") -> None:
-            if not done.cancelled() and not done.exception():
-                done.result().end_if_open(endings.CANCELLED)
-
-        work = asyncio.get_running_loop().run_in_executor(None, self.submit, action, key, policy, once)
-        try:
-            return await asyncio.shield(work)
-        except asyncio.CancelledError:
-            work.add_done_callback(abandon)
-            raise
 
     def _require_room(self, judged: Attempt, share: Share) -> None:
         # The total is known at once, and a share must be counted.

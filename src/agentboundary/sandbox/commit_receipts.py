@@ -14,7 +14,7 @@ from agentboundary.ledger.errors import LedgerError
 from agentboundary.ledger.opening import read_receipts
 from agentboundary.policy.actions import ALLOW, Policy
 from agentboundary.runtime.attempt import Attempt
-from agentboundary.runtime.boundary import Boundary
+from agentboundary.runtime.boundary import Boundary, local_backend_of
 from agentboundary.runtime.endings import SUCCEEDED, failed
 from agentboundary.runtime.model import ProposedAction
 from agentboundary.sandbox.changes.commit import BATCH, CommitRecorder
@@ -91,7 +91,7 @@ class CommitReceipts(CommitRecorder):
                 self._describe(_REF, _text(join(repository, name)), arguments, f"git:{change.new}")
             )
         ledger, policy = self._boundary.ledger, Policy(_GIT_POLICY)
-        attempts = [self._boundary.local.judge(action, policy) for action in actions]
+        attempts = [local_backend_of(self._boundary).judge(action, policy) for action in actions]
         entries = [attempt.intent() for attempt in attempts]
         ledger.write_intents(entries)
         try:
@@ -107,7 +107,9 @@ class CommitReceipts(CommitRecorder):
         arguments = change.arguments | self._commit
         either = f"{_new_state(change)} was:{state_reference(change.theirs)}"
         action = self._describe(change.capability, arguments["path"], arguments, either)
-        return self._boundary.local.judge(action if is_first else replace(action, is_validated=True))
+        return local_backend_of(self._boundary).judge(
+            action if is_first else replace(action, is_validated=True)
+        )
 
     def _find_succeeded(self) -> None:
         """Finds the changes that already have their receipt, by the hash of their arguments."""

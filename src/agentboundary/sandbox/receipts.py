@@ -15,7 +15,7 @@ from agentboundary.policy.actions import ALLOW, DENY, Policy
 from agentboundary.policy.paths import path_policy_entry
 from agentboundary.receipt.sealing import EVERYTHING
 from agentboundary.runtime.attempt import Attempt
-from agentboundary.runtime.boundary import Boundary
+from agentboundary.runtime.boundary import Boundary, local_backend_of
 from agentboundary.runtime.endings import DENIED
 from agentboundary.runtime.model import ProposedAction, scope_prefix
 from agentboundary.sandbox.changes.pending import Pending
@@ -80,20 +80,20 @@ class Receipts:
         self._boundary.close()
 
     def begin_command(self, arguments: dict[str, Any]) -> Attempt:
-        return self._boundary.local.begin(self._action(_EXEC, self._sandbox_id, arguments))
+        return local_backend_of(self._boundary).begin(self._action(_EXEC, self._sandbox_id, arguments))
 
     def begin_connection(self, target: str, arguments: dict[str, Any], policy: Policy) -> Attempt:
         """Starts a connection's attempt. If the policy denies it, records that and raises ActionBlocked."""
         capability = policy.entry["capabilities"][0]
         if policy.entry["rule"] == DENY:
             self._refusals.add(capability, target, 1)
-        return self._boundary.local.begin(
+        return local_backend_of(self._boundary).begin(
             self._action(capability, target, arguments | self._during()), policy
         )
 
     async def ask_about_host(self, target: str, arguments: dict[str, Any], policy: Policy) -> Attempt:
         """Waits for approval to put a host on the allow-list. Raises ActionBlocked."""
-        return await self._boundary.local.abegin(
+        return await local_backend_of(self._boundary).abegin(
             self._action("net.allow", target, arguments | self._during()), policy
         )
 

@@ -1,13 +1,11 @@
 """The sandbox for asyncio. Each method hands the blocking one to a thread, and has no logic of its own."""
 
-import asyncio
-import threading
 from collections.abc import Awaitable, Callable, Coroutine, Generator, Mapping
-from concurrent.futures import Future
 from contextlib import AbstractContextManager
 from functools import partial, wraps
 from typing import Any, Concatenate, Generic, ParamSpec, Self, TypeVar
 
+from agentboundary._io.threads import in_thread
 from agentboundary.sandbox.commands.execution import ExecStream
 from agentboundary.sandbox.settings import Duration
 from agentboundary.sandbox.types import Chunk, CommandLine, ExecResult, PreparedCommand
@@ -17,33 +15,6 @@ from agentboundary.sdk.sandbox import Sandbox
 _P = ParamSpec("_P")
 _R = TypeVar("_R")
 _Blocking = TypeVar("_Blocking", bound=AbstractContextManager[Any])
-
-
-async def _in_thread(
-    work: Callable[[], _R],
-    cancel: Callable[[], object] = lambda: None,
-    undo: Callable[[_R], object] | None = None,
-) -> _R:
-    """Runs `work` in a thread. If the task is cancelled, calls `cancel`, waits, and undoes any result."""
-    outcome: Future[_R] = Future()
-
-    def run() -> None:
-        try:
-            outcome.set_result(work())
-        except BaseException as error:
-            outcome.set_exception(error)
-
-    # A thread of its own, since a pool would make short commands queue behind long ones.
-    threading.Thread(target=run, name="sandbox-async", daemon=True).start()
-    waiting = asyncio.wrap_future(outcome)
-    try:
-        return await asyncio.shield(waiting)
-    except asyncio.CancelledError:
-        cancel()
-        await asyncio.wait([waiting])
-        if not waiting.exception() and undo:
-            await _in_thread(partial(undo, waiting.result()))
-        raise
 
 
 class AsyncWrapper(Generic[_Blocking]):
@@ -59,7 +30,7 @@ class AsyncWrapper(Generic[_Blocking]):
         return self
 
     async def __aexit__(self, *exception: Any) -> None:
-        await _in_thread(partial(self.blocking.__exit__, *exception))
+        await in_thread(partial(self.blocking.__exit__, *exception))
 
 
 _Wrapper = TypeVar("_Wrapper", bound=AsyncWrapper[Any])
@@ -69,7 +40,7 @@ class AsyncOpener(Coroutine[Any, Any, _Wrapper]):
     """Opens a sandbox or session under `await`, `async with` or `asyncio.create_task`."""
 
     def __init__(self, make: Callable[[], _Wrapper]) -> None:
-        self._opening = _in_thread(make, undo=lambda wrapper: wrapper.blocking.close())
+        self._opening = in_thread(make, undo=lambda wrapper: wrapper.blocking.close())
 
     def __await__(self) -> Generator[Any, None, _Wrapper]:
         return self._opening.__await__()
@@ -104,7 +75,7 @@ class AsyncExecStream:
         return self
 
     async def __anext__(self) -> Chunk:
-        if (chunk := await _in_thread(self._next, self._execution.cancel)) is None:
+        if (chunk := await in_thread(self._next, self._execution.cancel)) is None:
             raise StopAsyncIteration
         return chunk
 
@@ -116,7 +87,7 @@ class AsyncExecStream:
 
     async def aclose(self) -> None:
         if self._stream:
-            await _in_thread(self._stream.close)
+            await in_thread(self._stream.close)
 
     def _next(self) -> Chunk | None:
         self._stream = self._stream or ExecStream(self._execution)
@@ -126,7 +97,7 @@ class AsyncExecStream:
 def async_method(method: Callable[Concatenate[Any, _P], _R]) -> Callable[Concatenate[Any, _P], Awaitable[_R]]:
     @wraps(method)
     async def call(self: Any, /, *arguments: _P.args, **options: _P.kwargs) -> _R:
-        result = await _in_thread(partial(getattr(self.blocking, method.__name__), *arguments, **options))
+        result = await in_thread(partial(getattr(self.blocking, method.__name__), *arguments, **options))
         return self if result is self.blocking else result  # type: ignore[no-any-return]
 
     return call
@@ -138,7 +109,7 @@ def async_exec(
     async def exec(self: Any, /, *arguments: _P.args, **options: _P.kwargs) -> ExecResult:
         """Runs the command to its end. Cancelling the task kills it."""
         execution: PreparedCommand = self.blocking.prepare(*arguments, **options)
-        return await _in_thread(execution.result, execution.cancel)
+        return await in_thread(execution.result, execution.cancel)
 
     return exec
 
@@ -214,4 +185,4 @@ class AsyncSandbox(AsyncWrapper[Sandbox]):
         return AsyncOpener(lambda: AsyncSessionWrapper(self.blocking.session(shell, env)))
 
     async def sessions(self) -> list[AsyncSessionWrapper]:
-        return [AsyncSessionWrapper(session) for session in await _in_thread(self.blocking.sessions)]
+        return [AsyncSessionWrapper(session) for session in await in_thread(self.blocking.sessions)]

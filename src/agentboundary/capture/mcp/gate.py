@@ -214,7 +214,8 @@ class MessageGate:
     def _require_one_reading(self, method: str, capability: str, arguments: Any, text: bytes) -> None:
         boundary = self._tracker.boundary  # a recorder's policies are not known here
         if not (
-            boundary.remote or any(p.reads_arguments and p.covers(capability) for p in boundary.policies)
+            boundary.has_recorder
+            or any(p.reads_arguments and p.covers(capability) for p in boundary.policies)
         ):
             return
         if names := messages.confusable_names(arguments):

@@ -17,7 +17,7 @@ from agentboundary.receipt.canonical import canonical_json
 from agentboundary.receipt.times import SECOND, format_time, instant
 from agentboundary.runtime import endings
 from agentboundary.runtime.attempt import Attempt
-from agentboundary.runtime.boundary import Boundary
+from agentboundary.runtime.boundary import Boundary, local_backend_of
 from agentboundary.runtime.endings import Outcome
 from agentboundary.runtime.model import ActionBlocked, AlreadyResumed, ProposedAction, utc_now
 from agentboundary.runtime.remote import messages
@@ -43,7 +43,8 @@ class ActionService:
     """Safe to share between threads. A call is known by the id that its owner and name lead to."""
 
     def __init__(self, boundary: Boundary, actors: Actors, limits: Limits, metrics: Metrics) -> None:
-        self._boundary, self._actors, self._limits, self._metrics = boundary, actors, limits, metrics
+        self._backend = local_backend_of(boundary)
+        self._actors, self._limits, self._metrics = actors, limits, metrics
         self._ledger, self._waits = boundary.ledger, Waits(boundary.ledger)
         self.leases = Leases(limits.lease_seconds)
         # A call's lock is taken before a key's.
@@ -61,7 +62,7 @@ class ActionService:
         left = self._ledger.become_recorder(self._holders)
         self._ledger.maintain(lambda _, folder: self._used.catch_up(folder))
         for entry in left:
-            attempt = self._boundary.local.lifecycle.restore(entry)
+            attempt = self._backend.lifecycle.restore(entry)
             self.leases.put(self._holders.pop(attempt.id, attempt.id), Lease("", attempt))
             self._used.add(attempt.id)
         for key, entry in self._ledger.detached(KEY_PREFIX + CALL_PREFIX).items():
@@ -72,9 +73,7 @@ class ActionService:
 
     def judge(self, owner: str, proposal: messages.Proposal) -> messages.RulingReply:
         """Says what the policies would decide now. That lets nothing run, and is not recorded."""
-        return _ruling(
-            self._boundary.local.lifecycle.judge(action_of(proposal, self._actors.of(owner, proposal)))
-        )
+        return _ruling(self._backend.lifecycle.judge(action_of(proposal, self._actors.of(owner, proposal))))
 
     def start(self, owner: str, request: StartRequest) -> StartReply:
         call = self._call_of(owner, request.name)
@@ -106,7 +105,7 @@ class ActionService:
 
     def _decide(self, owner: str, call: str, request: StartRequest, action: ProposedAction) -> Attempt:
         """Returns the admitted attempt, or raises as `Boundary.submit` does."""
-        lifecycle, longest = self._boundary.local.lifecycle, self._limits.pending_seconds
+        lifecycle, longest = self._backend.lifecycle, self._limits.pending_seconds
         timeout = longest if request.timeout is None else min(request.timeout, longest)
         if lease := self.leases.get(call):
             self.leases.renew([call])
@@ -142,7 +141,7 @@ class ActionService:
         with self._key_locks[hash(key) % _STRIPES]:
             self._holders[receipt_id] = call
             try:
-                return self._boundary.local.submissions.submit_judged(
+                return self._backend.submissions.submit_judged(
                     judged, key, once=once, timeout=timeout, runs_elsewhere=True, share=share
                 )
             except LedgerError:
@@ -163,7 +162,7 @@ class ActionService:
         if call in self._in_doubt:
             entry, has_receipt = self._ledger.maintain(look)
             if entry:
-                self.leases.put(call, Lease("", self._boundary.local.lifecycle.restore(entry)))
+                self.leases.put(call, Lease("", self._backend.lifecycle.restore(entry)))
             if entry or has_receipt:
                 self._used.add(entry.draft["receipt_id"] if entry else call)
             del self._in_doubt[call]
@@ -194,7 +193,7 @@ class ActionService:
         return messages.EndReply(receipt)
 
     def withdraw(self, owner: str, request: messages.KeyRequest) -> bool:
-        if has_waited := self._boundary.withdraw(submitted_key(owner, request.key)):
+        if has_waited := self._backend.withdraw(submitted_key(owner, request.key)):
             self._count(endings.WITHDRAWN)
         return has_waited
 
@@ -219,7 +218,7 @@ class ActionService:
         """Returns the receipt, unless it must be looked up."""
         receipt = None
         if lease.waits_under:
-            if self._boundary.local.submissions.withdraw(lease.waits_under, outcome):
+            if self._backend.submissions.withdraw(lease.waits_under, outcome):
                 self._count(outcome)
         elif lease.attempt:
             # After a write error the ledger itself tries again, so the next request finds the receipt.

@@ -6,7 +6,7 @@ from typing import Any
 from agentboundary.errors import InputError
 from agentboundary.receipt.approvals import VOTES
 from agentboundary.runtime.approval_request import ApprovalRequest
-from agentboundary.runtime.boundary import Boundary
+from agentboundary.runtime.boundary import Boundary, local_backend_of
 from agentboundary.runtime.known_ledgers import KnownLedger
 from agentboundary.runtime.model import ApprovalGranted, ApprovalRefused
 from agentboundary.runtime.remote.messages import AnswerRequest, KeyRequest, fingerprint
@@ -27,7 +27,7 @@ class OwnRoom(WaitingRoom):
 
     def __init__(self, boundary: Boundary) -> None:
         super().__init__(KnownLedger(boundary.path, None))
-        self._submissions = boundary.local.submissions
+        self._submissions = local_backend_of(boundary).submissions
 
     def _ledgers(self) -> Generator[Submissions, None, None]:
         yield self._submissions
@@ -35,7 +35,8 @@ class OwnRoom(WaitingRoom):
 
 def submitted_by(boundary: Boundary, owner: str) -> list[Listing]:
     return [
-        as_shown(one.to_json()) for one in boundary.local.submissions.waiting(prefix=submitted_key(owner, ""))
+        as_shown(one.to_json())
+        for one in local_backend_of(boundary).submissions.waiting(prefix=submitted_key(owner, ""))
     ]
 
 
