@@ -1,13 +1,13 @@
 """Gets approvals from the application's own function."""
 
 import asyncio
-import contextvars
 import inspect
 import threading
 from collections.abc import Awaitable, Callable
-from concurrent.futures import Future, wait
+from concurrent.futures import wait
 from typing import Any
 
+from agentboundary._io.threads import start_in_thread
 from agentboundary.errors import InputError
 from agentboundary.receipt.approvals import named_action
 from agentboundary.runtime.approval_request import ApprovalRequest
@@ -25,7 +25,7 @@ class CallbackApprover:
             reply = self._callback(request)
             return asyncio.run(_awaited(reply)) if inspect.isawaitable(reply) else reply
 
-        future = _in_thread(answer)
+        future = start_in_thread(answer)
         return _as_answer(request, future.result()) if wait([future], self._timeout).done else None
 
     async def ask_async(self, request: ApprovalRequest) -> Answer:
@@ -34,7 +34,7 @@ class CallbackApprover:
                 if inspect.iscoroutinefunction(self._callback):
                     reply = await self._callback(request)
                 else:
-                    reply = await asyncio.wrap_future(_in_thread(lambda: self._callback(request)))
+                    reply = await asyncio.wrap_future(start_in_thread(lambda: self._callback(request)))
                 return _as_answer(request, await reply if inspect.isawaitable(reply) else reply)
         except TimeoutError:
             if limit.expired():
@@ -44,21 +44,6 @@ class CallbackApprover:
 
 async def _awaited(reply: Awaitable[Answer]) -> Answer:
     return await reply
-
-
-def _in_thread(function: Callable[[], object]) -> Future[object]:
-    """Runs the function in a daemon thread, so that one that never returns cannot keep the program alive."""
-    future: Future[object] = Future()
-    future.set_running_or_notify_cancel()
-
-    def run() -> None:
-        try:
-            future.set_result(function())
-        except BaseException as error:
-            future.set_exception(error)
-
-    threading.Thread(target=contextvars.copy_context().run, args=(run,), daemon=True).start()
-    return future
 
 
 def _names_its_action(approval: ApprovalGranted) -> bool:
