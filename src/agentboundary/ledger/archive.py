@@ -111,7 +111,10 @@ def _reading(name: str) -> Iterator[None]:
     except InputError:
         raise
     except (zipfile.BadZipFile, EOFError, RuntimeError, ValueError, OSError) as error:
-        raise InputError(f"{name}: the archive is damaged or cut short: {error}") from error
+        cause = (
+            str(error) or "it ends before the size that the archive lists"
+        )  # zipfile's EOFError has no text
+        raise InputError(f"{name}: the archive is damaged or cut short: {cause}") from error
 
 
 class _ReadAhead(io.RawIOBase):
