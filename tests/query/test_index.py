@@ -287,6 +287,16 @@ class TestAnswers:
             assert (index.report.verdict, index.find(id_of(0)).row.actor) == ("failed", "agent:someone")
         assert not list(cache.glob("*"))
 
+    def test_each_question_gets_the_error_of_an_index_that_failed(self, tmp_path, monkeypatch):
+        def fail(*_):
+            raise OSError("No space left")
+
+        monkeypatch.setattr(sources, "files_in", fail)
+        with EvidenceIndex([refunds(tmp_path / "ledger", range(2))], verify={}, in_background=True) as index:
+            for question in (index.ask, lambda: index.find(id_of(1))):
+                with pytest.raises(OSError, match="No space left"):
+                    question()
+
     def test_a_verdict_need_not_wait_for_the_index(self, tmp_path, monkeypatch, cache):
         ledger, files_in, may_load = refunds(tmp_path / "ledger", range(20)), sources.files_in, Event()
         monkeypatch.setattr(sources, "files_in", lambda *given: may_load.wait() and files_in(*given))

@@ -16,7 +16,7 @@ from agentboundary.ledger.writer import Ledger
 from agentboundary.receipt.builder import Receipt
 from agentboundary.receipt.canonical import canonical_json, encode_plain
 from agentboundary.receipt.hashes import sha256_hex
-from agentboundary.receipt.markers import MARKER_START, Hidden, open_arguments
+from agentboundary.receipt.markers import MARKER_START_BYTES, Hidden, open_arguments
 from agentboundary.receipt.parsing import parse_arguments
 
 _CODEX, _GEMINI = "codex", "gemini"
@@ -97,7 +97,7 @@ def _sealed_arguments(detached: list[Entry], ledger: LedgerReader) -> Iterator[t
         for entry in detached
         if entry.arguments
     )
-    for line in chain(open_lines, ledger.argument_lines(containing=MARKER_START.encode())):
+    for line in chain(open_lines, ledger.argument_lines(containing=MARKER_START_BYTES)):
         opened = open_arguments(line["receipt_id"], line["arguments"], line.get("openings") or {})
         yield line["receipt_id"], opened.arguments
     for erasure in filter(None, map(parse_erasure, ledger.records)):

@@ -7,9 +7,15 @@ from typing import Any, NamedTuple
 from agentboundary.errors import InputError
 from agentboundary.ledger.record_file import RecordFile
 from agentboundary.ledger.tiles import read_id
-from agentboundary.receipt.canonical import canonical_json
+from agentboundary.receipt.canonical import canonical_json, encode_plain, is_plain
 from agentboundary.receipt.markers import covers, open_arguments
-from agentboundary.receipt.parsing import InvalidJson, parse_arguments
+from agentboundary.receipt.parsing import (
+    DECODE_ERRORS,
+    InvalidJson,
+    decode_leniently,
+    lost_no_member,
+    parse_arguments,
+)
 
 Fields = tuple[str, ...]
 """The dotted paths of the sealed values that an erasure removes. With none, it removes the arguments whole."""
@@ -43,6 +49,21 @@ def arguments_line(receipt_id: str, arguments: bytes, openings: bytes | None) ->
             openings,
         )
     return b'{"receipt_id":"%b","arguments":%b}\n' % (receipt_id.encode(), arguments)
+
+
+def read_plain_line(line: bytes) -> tuple[dict[str, Any], bytes] | None:
+    """A line's members and the canonical form of its arguments, or None if it needs the strict parser."""
+    try:
+        record = decode_leniently(line)
+        canonical = encode_plain(arguments := record["arguments"])
+        as_written = arguments_line(record["receipt_id"], canonical, None)
+    except (*DECODE_ERRORS, LookupError, TypeError, AttributeError, ValueError):
+        return None
+    is_exact = is_plain(arguments) and (
+        line == as_written
+        or ((len(record) == 2 or is_plain(record)) and lost_no_member(line, encode_plain(record)))
+    )
+    return (record, canonical) if is_exact else None
 
 
 def openings_left(record: dict[str, Any], fields: Fields) -> dict[str, Any]:

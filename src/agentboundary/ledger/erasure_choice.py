@@ -13,7 +13,7 @@ from agentboundary.ledger.tiles import read_id
 from agentboundary.receipt.builder import Receipt
 from agentboundary.receipt.canonical import canonical_json
 from agentboundary.receipt.markers import (
-    MARKER_START,
+    MARKER_START_BYTES,
     SEALED,
     Location,
     Opened,
@@ -24,7 +24,6 @@ from agentboundary.receipt.markers import (
 from agentboundary.receipt.parsing import decode_leniently, parse_arguments
 from agentboundary.text import printable
 
-_MARKER_START = MARKER_START.encode()
 _TABLES = """
 PRAGMA journal_mode = OFF;
 CREATE TABLE erased (id TEXT, field TEXT, PRIMARY KEY (id, field)) WITHOUT ROWID;
@@ -150,7 +149,7 @@ class Choice:
         try:
             record = parse_arguments(line)
             recorded, openings = record["arguments"], record.get("openings") or {}
-            may_be_sealed = openings or _MARKER_START in line or b"\\u" in line
+            may_be_sealed = openings or MARKER_START_BYTES in line or b"\\u" in line
             opened = open_arguments(receipt_id, recorded, openings) if may_be_sealed else Opened(recorded, [])
         except (InputError, AttributeError, TypeError, KeyError) as error:
             raise InputError(

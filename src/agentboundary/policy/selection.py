@@ -7,7 +7,7 @@ from agentboundary.policy.cel.compiler import compile_tree, nodes
 from agentboundary.policy.cel.parser import CompileError, parse
 from agentboundary.policy.cel.values import ERRORS, Evaluation, OverBudget
 from agentboundary.receipt.canonical import canonical_json
-from agentboundary.receipt.markers import MARKER_START, open_arguments
+from agentboundary.receipt.markers import MARKER_START_BYTES, open_arguments
 
 
 class Selection:
@@ -35,7 +35,7 @@ class Selection:
         variables = _variables(receipt)
         if stored and self.reads_arguments:
             variables[".arguments"] = recorded = stored["arguments"]
-            if MARKER_START.encode() in canonical_json(recorded):
+            if MARKER_START_BYTES in canonical_json(recorded):
                 from agentboundary.policy.partial import possible_truths  # seldom needed
 
                 try:

@@ -9,19 +9,16 @@ from jsonschema_rs import JsonTextValidator
 
 from agentboundary._io.text import strip_bom
 from agentboundary.errors import InputError
-from agentboundary.ledger.entries import arguments_line
+from agentboundary.ledger.entries import read_plain_line
 from agentboundary.ledger.records import RECORDER, is_bare_record, is_record
 from agentboundary.query.blocks import Block
 from agentboundary.query.members import members_in, receipt_in
 from agentboundary.query.rows import Row, brief_of, receipt_cells, what_of
 from agentboundary.query.sources import ARGUMENTS, RECEIPTS
-from agentboundary.receipt.canonical import canonical_json, encode_plain, is_plain
+from agentboundary.receipt.canonical import canonical_json, encode_plain
 from agentboundary.receipt.markers import MARKER_START
 from agentboundary.receipt.parsing import (
-    DECODE_ERRORS,
     InvalidJson,
-    decode_leniently,
-    lost_no_member,
     parse_arguments,
     parse_json,
 )
@@ -69,15 +66,8 @@ def link_of(receipt_id: str, arguments_hash: str) -> str:
 
 def read_arguments(line: bytes) -> tuple[dict[str, Any], bytes]:
     """A line's members, with its arguments in the form that is hashed, and their text. Raises InvalidJson."""
-    try:
-        record = decode_leniently(line)
-        if len(record) == 2 and type(record["receipt_id"]) is str and is_plain(record["arguments"]):
-            text = encode_plain(record["arguments"])
-            is_as_written = line == arguments_line(record["receipt_id"], text, None)
-            if is_as_written or lost_no_member(line, text, strings_removed=3):
-                return record, text
-    except (*DECODE_ERRORS, TypeError, KeyError):
-        pass
+    if plain := read_plain_line(line):
+        return plain
     record = parse_arguments(strip_bom(line))
     if type(record) is not dict or type(record.get("receipt_id")) is not str or "arguments" not in record:
         raise InvalidJson("not a JSON object with receipt_id and arguments")

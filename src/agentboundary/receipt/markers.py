@@ -13,6 +13,7 @@ SEALED, SECRET = "sealed", "secret"
 """The opening of a sealed value is stored beside the arguments. That of a secret never is."""
 
 MARKER_START = "[se"
+MARKER_START_BYTES = MARKER_START.encode()
 
 Location = tuple[str | int, ...]
 """The member names and array indexes that lead to a value."""

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self
 from agentboundary.errors import InputError
 from agentboundary.receipt.canonical import canonical_json, is_plain
 from agentboundary.receipt.markers import (
-    MARKER_START,
+    MARKER_START_BYTES,
     SEALED,
     SECRET,
     Location,
@@ -32,7 +32,6 @@ from agentboundary.receipt.secrets import (
 EVERYTHING = "*"
 
 _SALT_BYTES = 16
-_MARKER_START = MARKER_START.encode()
 
 
 class SecretValue:
@@ -106,7 +105,7 @@ class Sealed(NamedTuple):
 
     def true_arguments(self, receipt_id: str) -> bytes | None:
         """Their canonical JSON, or None if any of them was erased."""
-        if self.recorded is None or _MARKER_START not in self.recorded:
+        if self.recorded is None or MARKER_START_BYTES not in self.recorded:
             return self.recorded
         opened = open_arguments(receipt_id, parse_arguments(self.recorded), self.all_openings())
         return None if opened.closed else canonical_json(opened.arguments)
@@ -141,7 +140,10 @@ def seal(receipt_id: str, canonical: bytes, privacy: Privacy) -> Sealed | None:
     """Seals what must be sealed in the canonical arguments of that receipt. None means that nothing must."""
     searches = EVERYTHING not in privacy.not_secret
     if not (
-        privacy.private or privacy.typed or (searches and find_cues(canonical)) or _MARKER_START in canonical
+        privacy.private
+        or privacy.typed
+        or (searches and find_cues(canonical))
+        or MARKER_START_BYTES in canonical
     ):
         return None
     sealer = _Sealer(receipt_id, privacy)

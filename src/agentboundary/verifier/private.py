@@ -8,7 +8,7 @@ from agentboundary.ledger.entries import Fields
 from agentboundary.ledger.erasure_records import Erasure
 from agentboundary.receipt.canonical import canonical_json
 from agentboundary.receipt.markers import (
-    MARKER_START,
+    MARKER_START_BYTES,
     SEALED,
     BadOpening,
     Hidden,
@@ -67,7 +67,7 @@ class Erasures:
 
 def openings_on(line: dict[str, Any], canonical_arguments: bytes) -> bytes | None:
     """The JSON of a valid line's openings, or None if it has neither openings nor markers."""
-    if line.get("openings") or MARKER_START.encode() in canonical_arguments:
+    if line.get("openings") or MARKER_START_BYTES in canonical_arguments:
         return canonical_json(line.get("openings", {}), envelopes=1)
     return None
 

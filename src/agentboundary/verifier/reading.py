@@ -6,17 +6,10 @@ from hashlib import sha256
 from typing import Any
 
 from agentboundary._io.splitter import TORN, Record
-from agentboundary.ledger.entries import arguments_line
-from agentboundary.receipt.canonical import canonical_json, encode_plain, is_plain
-from agentboundary.receipt.markers import MARKER_START
-from agentboundary.receipt.parsing import (
-    DECODE_ERRORS,
-    InvalidJson,
-    decode_leniently,
-    lost_no_member,
-    parse_arguments,
-    parse_json,
-)
+from agentboundary.ledger.entries import read_plain_line
+from agentboundary.receipt.canonical import canonical_json
+from agentboundary.receipt.markers import MARKER_START_BYTES
+from agentboundary.receipt.parsing import InvalidJson, parse_arguments, parse_json
 from agentboundary.receipt.schema import RECEIPT_SCHEMAS, schema_problems, schema_validator
 from agentboundary.verifier import rules
 from agentboundary.verifier.findings import NOT_ARGUMENTS, TORN_LAST_LINE, Place, Tally
@@ -31,7 +24,6 @@ InvalidReceipt = tuple[None, Any, str, bytes]
 _NO_HASH = "0" * 64
 _SHA256 = re.compile("[0-9a-f]{64}")
 _UNREADABLE = object()
-_MARKER_START = MARKER_START.encode()
 
 
 def read_receipt(tally: Tally, place: Place, record: Record) -> ValidReceipt | InvalidReceipt | None:
@@ -50,43 +42,29 @@ def read_receipt(tally: Tally, place: Place, record: Record) -> ValidReceipt | I
 
 
 def read_arguments(
-    tally: Tally, records: Iterable[tuple[Place, Any]], keeps_text: bool, watch: SeenChunk | None
+    tally: Tally, records: Iterable[tuple[Place, Record]], keeps_text: bool, watch: SeenChunk | None
 ) -> list[ArgumentsRow]:
     """Hashes the arguments on each valid line. With `keeps_text`, a row holds the arguments too."""
     is_valid, rows = schema_validator("arguments-record").is_valid, []
     for place, record in records:
-        try:
-            entry = decode_leniently(record)
-            arguments, receipt_id = entry["arguments"], entry["receipt_id"]
-            canonical = encode_plain(arguments)
-            sound = (
-                is_valid(entry)
-                and is_plain(arguments)
-                and (record == arguments_line(receipt_id, canonical, None) or _is_exact(record, entry))
-            )
-        except (*DECODE_ERRORS, LookupError, TypeError, ValueError):
-            sound = False
-        if not sound:
-            if (entry := _read_arguments_strictly(tally, place, record)) is None:
-                continue
-            receipt_id, canonical = entry["receipt_id"], canonical_json(entry["arguments"], envelopes=1)
+        plain = read_plain_line(record) if isinstance(record, bytes) else None
+        if plain and is_valid(plain[0]):
+            entry, canonical = plain
+        elif entry := _read_arguments_strictly(tally, place, record):
+            canonical = canonical_json(entry["arguments"], envelopes=1)
+        else:
+            continue
         openings = (
-            openings_on(entry, canonical) if len(entry) > 2 or canonical.find(_MARKER_START) >= 0 else None
+            openings_on(entry, canonical)
+            if len(entry) > 2 or canonical.find(MARKER_START_BYTES) >= 0
+            else None
         )
         text = canonical if keeps_text or openings else None
-        rows.append(
-            row := ArgumentsRow(
-                receipt_id.lower(), sha256(canonical).hexdigest(), place, text, sound, openings
-            )
-        )
+        key, digest = entry["receipt_id"].lower(), sha256(canonical).hexdigest()
+        rows.append(ArgumentsRow(key, digest, place, text, plain is not None, openings))
         if watch:
-            watch.arguments.append(SeenArguments(row.key, row.arguments_hash, canonical, openings))
+            watch.arguments.append(SeenArguments(key, digest, canonical, openings))
     return rows
-
-
-def _is_exact(record: bytes, entry: dict[str, Any]) -> bool:
-    """Whether the fast parser read a line with plain arguments as the strict one would."""
-    return (len(entry) == 2 or is_plain(entry)) and lost_no_member(record, encode_plain(entry))
 
 
 def _read_arguments_strictly(tally: Tally, place: Place, record: Record) -> Any:
