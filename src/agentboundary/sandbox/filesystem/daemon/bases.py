@@ -38,6 +38,12 @@ class Bases:
         with self._saving:
             self._reads.catch_up()
 
+    def release(self) -> None:
+        """Lets reads be saved again, after the lines that a review added, which they would otherwise overwrite."""
+        with self._saving:
+            self._reads.catch_up()
+            self.is_held = False
+
     def sync(self) -> None:
         self._reads.sync()
         self.log.sync()

@@ -83,10 +83,10 @@ class Tree:
         self.upper.nameless.update(node for node in self._open_files if node.opens and node.in_upper)
 
     def resume(self) -> None:
-        if self.paused:
-            self.paused.set()
-            self.upper.bases.is_held = False
-        self.paused = None
+        paused, self.paused = self.paused, None
+        if paused:
+            paused.set()
+            self.upper.bases.release()
 
     def attributes(self, node: Node) -> pyfuse3.EntryAttributes:
         return node.attributes or self.set_status(node, self.status(node))
