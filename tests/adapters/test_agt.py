@@ -161,6 +161,43 @@ def test_calls_of_several_threads_wait_for_their_outcomes_while_the_log_grows(lo
     ]
 
 
+@pytest.mark.parametrize("named", [None, "trace_id", "data"])
+def test_interleaved_calls_of_one_tool_have_one_receipt_each(load, named):
+    def step(kind, outcome, call):
+        names = {"trace_id": call, "data": {"arguments": {"to": call}}}
+        return kind, "pay", outcome, {named: names[named]} if named else {}
+
+    log = chained(
+        *(step("policy_decision", *one) for one in (("allowed", "a"), ("allowed", "b"), ("denied", "c"))),
+        step("agent_action", "success", "a"),
+        step("agent_action", "failure", "b"),
+        minute=f"{datetime.now(UTC):%Y-%m-%dT%H:%M}",
+    )
+    for size in range(1, len(log) + 1):
+        grown = load(AGT, log[:size], ledger="grown")
+    assert grown.by_id == load(AGT, log).by_id
+    ends = {receipt["execution"]["result_ref"][-1]: receipt for receipt in grown.receipts}
+    assert [
+        (one["execution"]["status"], one["provenance"]["execution.status"]) for _, one in sorted(ends.items())
+    ][:2] == (
+        [("success", "observed"), ("failure", "observed")]
+        if named
+        else [("failure", "inferred"), ("success", "inferred")]
+    )
+    assert (len(ends), grown.failures) == (3, [])
+
+
+def test_an_outcome_goes_to_the_allowed_call_and_not_to_one_that_waits(load):
+    steps = [
+        ("policy_decision", "allowed"),
+        ("policy_decision", "require_approval"),
+        ("agent_action", "success"),
+    ]
+    result = load(AGT, chained(*((kind, "pay", outcome, {}) for kind, outcome in steps)))
+    assert [call[1:3] for call in result.calls] == [("allow", "success")]
+    assert (result.summary.pending_calls, result.failures) == (1, [])
+
+
 def test_an_evaluation_whose_approval_was_cut_off_keeps_its_approver(load):
     result = load(AGT, entries()[3:])
     assert (result.calls, result.failures) == (CALLS[2:], [])

@@ -19,6 +19,11 @@ HARMLESS = [
     {"type": "text", "text": '{"type": "tool_use", "id": "quoted", "name": "teleport"}'},
     {"tools": [{"type": "function", "function": {"name": "teleport"}}], "tool_calls": []},
     {"properties": {"tool_calls": {"type": "array"}, "function_call": {"name": {"type": "string"}}}},
+    {"type": "result", "structured_output": {"steps": SHAPES, "sales_call": {"name": "Acme"}}},
+    {"attachment": {"type": "structured_output", "data": {"type": "phone_call", "id": "p"}}},
+    {"permission_denials": [{"tool_name": "save", "tool_input": {"example": SHAPES[0]}}]},
+    {"request": {"subtype": "can_use_tool", "input": SHAPES[5]}},
+    {"tools": [{"name": "save", "inputSchema": {"examples": SHAPES}}]},
     {"finish_reason": "tool_use", "cut": "\ud83d"},
 ]
 HOLDERS = {

@@ -15,8 +15,9 @@ from agentboundary.adapters.reading import ForeignFile, read_actions
 from agentboundary.adapters.receipts import entry_for, receipt_id, with_seals
 from agentboundary.adapters.registry import find_adapter
 from agentboundary.adapters.sources import choose_logs, explained, own_logs
-from agentboundary.adapters.summary import Summary
+from agentboundary.adapters.summary import Place, Summary
 from agentboundary.errors import InputError
+from agentboundary.ledger.opening import open_ledger
 from agentboundary.ledger.writer import Ledger
 from agentboundary.receipt.sealing import Privacy
 
@@ -33,6 +34,13 @@ class _BatchCounts(NamedTuple):
     calls: int
     written: int
     unhashable: int
+
+
+class _Closing(NamedTuple):
+    held: list[str]
+    """Those of the pending calls that have a receipt."""
+    outdated: list[str]
+    """The receipts that say `success` of a call which another of its records shows to have failed."""
 
 
 def import_logs(
@@ -83,15 +91,18 @@ def _write(actions: Iterable[Action], writer: "_BatchWriter", summary: Summary, 
     second = next(batches, None)
     if second is None:
         _count(summary, [writer.write(first)])
-        held = writer.close(list(pending))
+        closing = writer.close(list(pending))
     else:
         # Sealing costs about as much as reading, so it gets a core of its own.
         with Workers(1, writer) as worker:
             _count(summary, worker.map(_write_without_gc, chain((first, second), batches)))
-            (held,) = worker.map(_BatchWriter.close, [list(pending)])
+            (closing,) = worker.map(_BatchWriter.close, [list(pending)])
     # An older snapshot of a call may lie beside the one in which it finished.
-    summary.imported += sum(pending.pop(key) for key in held)
+    summary.imported += sum(pending.pop(key) for key in closing.held)
     summary.pending, summary.pending_calls = sum(pending.values()), len(pending)
+    for outdated in closing.outdated:
+        reason = f"{outdated} says success, but the log now shows that the call failed or was refused"
+        summary.report("outdated-receipt", Place(writer.path, 0, 0), f"{reason}; import into a new ledger")
 
 
 def _batches(
@@ -150,9 +161,11 @@ class _BatchWriter:
     """Appends batches to the ledger. It opens the ledger on first use, so it can be sent to a worker."""
 
     def __init__(self, vendor: str, path: str, environment: str | None, privacy: Privacy) -> None:
-        self._vendor, self._path, self._environment, self._privacy = vendor, path, environment, privacy
+        self._vendor, self.path, self._environment, self._privacy = vendor, path, environment, privacy
         self._ledger: Ledger | None = None
         self._hooked: HookedCalls | None = None
+        self._failed: set[str] = set()
+        """The ids of earlier receipts whose calls did not succeed."""
 
     def write(self, packed: bytes) -> _BatchCounts:
         """Appends a receipt for each action in the batch that the ledger lacks."""
@@ -163,10 +176,10 @@ class _BatchWriter:
                 f"the adapter {self._vendor} gave an action that is not valid: {error}"
             ) from None
         if self._ledger is None:
-            self._ledger = Ledger(self._path)
+            self._ledger = Ledger(self.path)
             self._hooked = HookedCalls(self._ledger) if self._vendor in HOOKED_VENDORS else None
         calls = len(actions)
-        actions = _without_aliased(actions, self._vendor, self._ledger)
+        actions = self._without_aliased(actions, self._ledger)
         entries = [entry_for(action, self._vendor, self._environment) for action in actions]
         unhashable = sum(bool(a.arguments) and not e.arguments for a, e in zip(actions, entries, strict=True))
         if self._hooked:
@@ -174,23 +187,37 @@ class _BatchWriter:
         entries = [with_seals(entry, self._privacy) for entry in entries]
         return _BatchCounts(calls, self._ledger.append(entries, skip_known=True), unhashable)
 
-    def close(self, keys: list[str]) -> list[str]:
-        """Closes the ledger, and returns those of the keys that have a receipt in it."""
+    def close(self, pending: list[str]) -> _Closing:
+        """Closes the ledger, given the keys of the pending calls."""
         assert self._ledger
         with self._ledger:
-            ids = {receipt_id(self._vendor, key): key for key in keys}
-            return [ids[found] for found in self._ledger.holds(ids)] if ids else []
+            return _Closing(list(self._held(pending, self._ledger)), self._outdated())
 
+    def _held(self, keys: Iterable[str], ledger: Ledger) -> set[str]:
+        ids = {receipt_id(self._vendor, key): key for key in keys}
+        return {ids[found] for found in ledger.holds(ids)} if ids else set()
 
-def _without_aliased(actions: list[Action], vendor: str, ledger: Ledger) -> list[Action]:
-    """Leaves out the calls that have a receipt under another key, in the ledger or in this batch."""
-    ids = {receipt_id(vendor, alias): alias for action in actions for alias in action.aliases}
-    if not ids:
-        return actions
-    taken = {ids[found] for found in ledger.holds(ids)} | {
-        action.key for action in actions if not action.aliases
-    }
-    return [action for action in actions if taken.isdisjoint(action.aliases)]
+    def _without_aliased(self, actions: list[Action], ledger: Ledger) -> list[Action]:
+        """Leaves out the calls that have a receipt under any of their keys, in the ledger or in this batch."""
+        keys = {key for action in actions if action.aliases for key in (action.key, *action.aliases)}
+        if not keys:
+            return actions
+        taken, new = self._held(keys, ledger), []
+        for action in actions:
+            if action.aliases and (earlier := taken.intersection((action.key, *action.aliases))):
+                if action.status in ("failure", "blocked"):
+                    self._failed.update(receipt_id(self._vendor, key) for key in earlier)
+            else:
+                taken.add(action.key)
+                new.append(action)
+        return new
+
+    def _outdated(self) -> list[str]:
+        if not self._failed:
+            return []
+        with open_ledger(self.path) as reader:
+            successes = reader.receipts(containing=b'"status":"success"')
+            return [receipt["receipt_id"] for receipt in successes if receipt["receipt_id"] in self._failed]
 
 
 def _write_without_gc(writer: _BatchWriter, packed: bytes) -> _BatchCounts:

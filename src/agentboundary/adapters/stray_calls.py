@@ -23,6 +23,19 @@ _HINTS = (
     re.compile(rb'call(?<=_call)\w*"').search,
     re.compile(rb'unction-?(?:[cC]all|_?[rR]esponse)s?"').search,
 )
+_USER_DATA = frozenset(
+    (
+        "input",
+        "tool_input",
+        "arguments",
+        "args",
+        "structured_output",
+        "input_schema",
+        "inputSchema",
+        "parameters",
+    )
+)
+"""The members, and the type of record, whose shape is up to the user's tools and prompts."""
 _ID_KEYS = ("call_id", "callId", "toolCallId", "tool_call_id", "tool_use_id", "toolUseId", "id")
 _TOOL_KEYS = ("name", "toolName", "tool_name")
 
@@ -97,7 +110,7 @@ def _decoded(text: bytes | msgspec.Raw) -> Any:
 
 
 def _collect(value: Any, calls: list[_Call], is_call: bool = False) -> None:
-    """Adds the calls in a JSON value. It does not look inside a call, whose arguments may be anything."""
+    """Adds the calls in a JSON value. It does not look inside a call or the user's data, which may be anything."""
     if type(value) is list:
         for item in value:
             _collect(item, calls, is_call)
@@ -108,8 +121,10 @@ def _collect(value: Any, calls: list[_Call], is_call: bool = False) -> None:
             if call_id or tool:
                 calls.append((call_id, tool))
                 return
+        if kind in _USER_DATA:
+            return
         for name, member in value.items():
-            if type(member) is dict or type(member) is list:
+            if (type(member) is dict or type(member) is list) and name not in _USER_DATA:
                 _collect(member, calls, is_call_type(name))
 
 

@@ -8,17 +8,19 @@ import msgspec
 
 _MAX_PROBLEMS_PER_KIND = 100
 
-_Kind = Literal["rejected", "not-understood", "broken-chain", "unconfirmed"]
+_Kind = Literal["rejected", "not-understood", "broken-chain", "unconfirmed", "outdated-receipt"]
 
 
 class Place(msgspec.Struct, frozen=True, gc=False):
     file: str
     line: int
+    """0 stands for the whole file or folder."""
     item: int
     """Its number within the page or array that starts on that line, or 0."""
 
     def __str__(self) -> str:
-        return f"{self.file}:{self.line}" + (f" (record {self.item})" if self.item else "")
+        line = f":{self.line}" if self.line else ""
+        return self.file + line + (f" (record {self.item})" if self.item else "")
 
 
 class RecordProblem(NamedTuple):

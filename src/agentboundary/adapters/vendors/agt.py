@@ -1,9 +1,11 @@
 """Microsoft's Agent Governance Toolkit. Its entries have no call id, so they are joined by their order."""
 
 import re
+from collections import deque
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime, timedelta
 from hashlib import sha256
+from itertools import islice
 from typing import NamedTuple
 
 import msgspec
@@ -51,9 +53,11 @@ class _Answer(NamedTuple):
     time: datetime
 
 
-class _Decided(NamedTuple):
+class _Decided(msgspec.Struct, gc=False):
     action: Action
     entry: AuditEntry
+    has_rival: bool = False
+    """Whether an outcome fitted it as well as another decision, so that the two may be swapped."""
 
 
 class MicrosoftAgt(Adapter):
@@ -66,7 +70,8 @@ class MicrosoftAgt(Adapter):
         self._export: Export | None = None
         self._is_in_export = False
         self._finished: Delay[Action] = Delay(_ENTRIES_TO_FOLLOW_UP)
-        self._decided: dict[_Subject, _Decided] = {}
+        self._decided: dict[_Subject, deque[_Decided]] = {}
+        """The decisions that have no outcome yet, oldest first."""
         self._answers: dict[tuple[_Subject, str | None], list[_Answer]] = {}
         self._started: dict[_Subject, list[Action]] = {}
         self._latest: list[Action] = []
@@ -119,8 +124,8 @@ class MicrosoftAgt(Adapter):
         for action in due:
             self.strays.add_known(None, action.tool)
             decided = self._decided.get(subject := (action.actor, action.tool))
-            if decided and decided.action is action:
-                del self._decided[subject]
+            if decided and decided[0].action is action:
+                self._drop_decision(subject, 0)
         return due
 
     def finish(self) -> Iterator[Action]:
@@ -129,7 +134,7 @@ class MicrosoftAgt(Adapter):
         started = [action for actions in self._started.values() for action in actions]
         # The log may still grow, and other threads' entries may stand between a call and its outcome.
         earliest = (datetime.now(UTC) - _LONGEST_CALL).timestamp()
-        undone = started + [decided.action for decided in self._decided.values()]
+        undone = started + [one.action for decided in self._decided.values() for one in decided]
         for action in self._latest + [action for action in undone if epoch_seconds(action.time) > earliest]:
             # A call that was let through against a refusal is not kept from the auditor.
             is_violation = action.decision == "require-approval" and not action.approval
@@ -171,7 +176,7 @@ class MicrosoftAgt(Adapter):
             action = _decision(entry, time)
             if kind == "policy_evaluation":
                 self._attach_answer(action, entry, subject)
-            self._decided[action.actor, action.tool] = _Decided(action, entry)
+            self._decided.setdefault((action.actor, action.tool), deque()).append(_Decided(action, entry))
             self._latest.append(action)
             self._finished.hold(action)
         elif "tool" in (kind or "") or "tool" in entry.data or "tool_name" in entry.data:
@@ -204,21 +209,37 @@ class MicrosoftAgt(Adapter):
     def _read_execution(self, entry: AuditEntry, time: datetime, subject: _Subject) -> None:
         execution = _action(entry, time, _STATUSES.get(entry.outcome, "unknown"))
         execution.decision = _DECISIONS.get(entry.policy_decision)
-        decided = self._decided.pop(subject, None)
-        if decided and _is_one_call(decided, entry, execution):
-            action = decided.action
-            action.status, action.time, action.records = execution.status, time, action.records + 1
-            action.resource = execution.resource or action.resource
-            action.inferred = ("policy.decision", "policy.name")
-        else:
+        latest = enumerate(islice(reversed(self._decided.get(subject, ())), _MAX_THREADS), 1)
+        fitting = [
+            (_fit(one, entry, execution), -age) for age, one in latest if _is_one_call(one, entry, execution)
+        ]
+        if not fitting:
             self._finished.hold(execution)
+            return
+        best, index = max(fitting)
+        decided = self._decided[subject]
+        chosen, rivals = decided[index], [other for fit, other in fitting if fit == best]
+        if len(rivals) > 1:
+            for rival in rivals:
+                decided[rival].has_rival = True
+        action = chosen.action
+        action.status, action.time, action.records = execution.status, time, action.records + 1
+        action.resource = execution.resource or action.resource
+        action.inferred = ("policy.decision", "policy.name")
+        if chosen.has_rival:
+            action.infer("execution.status", "execution.completed_at")
+        self._drop_decision(subject, index)
+
+    def _drop_decision(self, subject: _Subject, index: int) -> None:
+        del self._decided[subject][index]
+        if not self._decided[subject]:
+            del self._decided[subject]
 
     def _read_advice(self, entry: AuditEntry, subject: _Subject) -> None:
         """Applies a classifier's verdict, which can stop a call that the policy allowed."""
         decided = self._decided.get(subject)
-        if not decided or decided.action.status == "blocked":
+        if not decided or (action := decided[-1].action).status == "blocked":
             return
-        action = decided.action
         action.records += 1
         if entry.outcome == "block":
             action.status, action.error_code = "blocked", "advisory-blocked"
@@ -318,7 +339,7 @@ class MicrosoftAgt(Adapter):
 
 def _is_one_call(decided: _Decided, entry: AuditEntry, execution: Action) -> bool:
     """Whether a decision and an execution are one call. Only a trace id joins a denial to a success."""
-    action, earlier = decided
+    action, earlier = decided.action, decided.entry
     if earlier.trace_id and entry.trace_id:
         return earlier.trace_id == entry.trace_id
     agrees = (action.status == "blocked") == (execution.status == "blocked")
@@ -326,6 +347,17 @@ def _is_one_call(decided: _Decided, entry: AuditEntry, execution: Action) -> boo
         agrees
         and execution.decision in (None, action.decision)
         and action.resource in (None, execution.resource)
+    )
+
+
+def _fit(decided: _Decided, entry: AuditEntry, execution: Action) -> tuple[bool, ...]:
+    """Ranks a decision for an execution. Threads interleave, so the latest may be another call's."""
+    action = decided.action
+    return (
+        bool(entry.trace_id and decided.entry.trace_id),
+        action.status != "waiting",
+        action.arguments == execution.arguments,
+        action.resource == execution.resource,
     )
 
 

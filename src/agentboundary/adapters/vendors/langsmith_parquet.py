@@ -13,7 +13,7 @@ _ROWS_PER_FETCH = 256
 _SETTINGS: dict[str, str | bool | int | float | list[str]] = {
     "autoinstall_known_extensions": False,
     "temp_directory": "",
-    "threads": 2,  # one decodes rows while Python reads the last
+    "threads": 1,  # each thread holds a whole row group
 }
 _FILE = "read_parquet(?, hive_partitioning = false)"
 

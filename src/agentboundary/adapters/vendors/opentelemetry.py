@@ -63,9 +63,11 @@ class OpenTelemetry(Adapter):
         self._last_context: tuple[str, str | None, str | None] = ("", None, None)
         """A parent, with the model and the agent of the calls below it."""
         self._may_have_mcp = self._may_have_models = self._may_have_agents = True
+        self._has_several_files = False
 
     def prepare(self, files: Sequence[str], final: bool) -> None:
         super().prepare(files, final)
+        self._has_several_files = len(files) > 1
         self._may_have_mcp, self._may_have_models, self._may_have_agents = may_hold(
             files, (MCP_METHOD, MCP_LIBRARY), MODEL_KEYS, (_AGENT_OPERATION,)
         )
@@ -225,7 +227,8 @@ class OpenTelemetry(Adapter):
 
     def _is_complete(self, call: SpanCall) -> bool:
         """Whether no later span can add to the call. A server's span or a twin may lie anywhere."""
-        if call.may_be_joined_late or self._may_have_mcp or self._twins.are_possible:
+        may_have_twin = self._twins.are_possible or self._has_several_files  # a library may have its own file
+        if call.may_be_joined_late or self._may_have_mcp or may_have_twin:
             return False
         if call.parent == self._last_complete_parent:
             return True

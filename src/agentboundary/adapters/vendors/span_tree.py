@@ -16,7 +16,7 @@ from agentboundary.adapters.vendors.values import epoch_seconds
 
 _MAX_LEVELS = 64
 """Also ends the search in spans that name each other as parents."""
-WEIGHTS = {"success": 1, "failure": 2, "blocked": 3}
+_WEIGHTS = {"success": 1, "failure": 2, "blocked": 3}
 """Of two outcomes of one call, the weightier holds. An outer span often misses an error in the reply."""
 _NO_CALLER = (
     "MCP calls are pending, since their callers' spans are not in these files and would repeat them; "
@@ -49,10 +49,11 @@ def take_over(action: Action, other: Action) -> None:
         if "arguments_hash" in other.inferred:
             action.infer("arguments_hash")
     action.system = action.system or other.system
+    action.aliases += (other.key, *other.aliases)
     if other.decision and not action.decision:
         action.decision, action.approval = other.decision, other.approval
         action.infer("policy.decision")
-    if WEIGHTS.get(other.status, 0) > WEIGHTS.get(action.status, 0):
+    if _WEIGHTS.get(other.status, 0) > _WEIGHTS.get(action.status, 0):
         action.status, action.error_code = other.status, other.error_code
         action.infer("execution.status")
 
@@ -106,10 +107,8 @@ class SpanTree:
             below = inner.action
             take_over(action, below)
             if is_mcp and inner.is_server and not call.is_server:
-                action.key, action.aliases = (
-                    below.key,
-                    below.aliases,
-                )  # as when the server's spans are imported alone
+                action.aliases += (action.key,)
+                action.key = below.key  # as when the server's spans are imported alone
             has_server |= inner.is_server
         return has_server
 

@@ -7,6 +7,7 @@ import sqlite3
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
+from hashlib import sha256
 from itertools import groupby
 from operator import itemgetter
 
@@ -15,16 +16,17 @@ import msgspec
 from agentboundary.adapters.joins import OverflowList
 from agentboundary.adapters.model import Action
 from agentboundary.adapters.vendors.span_conventions import MONOCLE, Convention
-from agentboundary.adapters.vendors.span_tree import WEIGHTS, SpanCall, take_over
+from agentboundary.adapters.vendors.span_tree import SpanCall, take_over
 from agentboundary.adapters.vendors.spans import Span, nanoseconds
 from agentboundary.errors import InputError
 from agentboundary.receipt.parsing import canonical_text
 
-_LONGEST_COMPARED_ARGUMENTS = 4096
+_LONGEST_KEPT_ARGUMENTS = 4096
+"""Longer ones are hashed at once, and shorter ones only if a second library turns up."""
 _MOST_PARALLEL_CALLS = 256
 _TABLES = """
     PRAGMA journal_mode = OFF;
-    CREATE TABLE spans (span PRIMARY KEY, call, library, parent, tool, trace, call_id, service, arguments,
+    CREATE TABLE spans (span PRIMARY KEY, call, library, parent, tool, trace, call_id, service, digest,
                         start, finish, sighting);
     CREATE INDEX by_call ON spans (call);
     CREATE TABLE actions (call, rank, action);
@@ -41,9 +43,10 @@ class _Sighting(msgspec.Struct, array_like=True, gc=False):
     tool: str | None
     call_id: str | None
     arguments: bytes | None
+    digest: str | None
+    """Of the arguments, which it replaces."""
     start: int
     end: int
-    weight: int
     has_own_traces: bool
 
 
@@ -64,7 +67,7 @@ class Twins:
         action, library = call.action, span.origin.library or convention.name  # a dump names no library
         self._libraries.add(library)
         self.are_possible = len(self._libraries) > 1
-        is_short = len(action.arguments or b"") <= _LONGEST_COMPARED_ARGUMENTS
+        is_short = len(action.arguments or b"") <= _LONGEST_KEPT_ARGUMENTS
         start = nanoseconds(span.start)
         self._sightings.append(
             _Sighting(
@@ -76,9 +79,9 @@ class Twins:
                 action.tool,
                 call.call_id,
                 action.arguments if is_short else None,
+                None if is_short else _digest(action.arguments),
                 start if 0 < start < 2**63 else 0,
                 action.time if isinstance(action.time, int) else 0,
-                WEIGHTS.get(action.status, 0),
                 convention.name == MONOCLE,
             )
         )
@@ -95,8 +98,8 @@ class Twins:
             )
             _pair_with_parents(database)
             _pair(database, "trace || call_id", _overlap)
-            _pair(database, "trace || call_id", _arguments_agree)
-            _pair(database, "ifnull(service, '') || nullif(hex(arguments), '')", _runs_within)
+            _pair(database, "trace || call_id", _agree)
+            _pair(database, "ifnull(service, '') || digest", _runs_within)
             for span, action in actions:
                 if len(twins := [twin.span for twin in _twins(database, span)]) > 1:
                     row = (twins[0], twins.index(span), msgspec.msgpack.encode(action))
@@ -108,22 +111,18 @@ class Twins:
                 yield _merged([_action(packed) for _, packed in group], _twins(database, call))
 
 
-def _row(seen: _Sighting) -> tuple[object, ...]:
+def _digest(arguments: bytes | None) -> str | None:
     try:
-        seen.arguments = seen.arguments and canonical_text(seen.arguments)
+        return sha256(canonical_text(arguments)).hexdigest() if arguments else None
     except InputError:
-        seen.arguments = None
-    names = (
-        seen.span,
-        seen.span,
-        seen.library,
-        seen.parent,
-        seen.tool,
-        seen.trace,
-        seen.call_id,
-        seen.service,
-    )
-    return (*names, seen.arguments, seen.start, seen.end, msgspec.msgpack.encode(seen))
+        return None
+
+
+def _row(seen: _Sighting) -> tuple[object, ...]:
+    seen.arguments, seen.digest = None, seen.digest or _digest(seen.arguments)
+    place = (seen.span, seen.span, seen.library, seen.parent)
+    call = (seen.tool, seen.trace, seen.call_id, seen.service, seen.digest)
+    return (*place, *call, seen.start, seen.end, msgspec.msgpack.encode(seen))
 
 
 def _twins(database: sqlite3.Connection, span: str) -> list[_Sighting]:
@@ -181,8 +180,10 @@ def _overlap(earlier: _Sighting, later: _Sighting) -> bool:
     return 0 < later.start <= earlier.end
 
 
-def _arguments_agree(earlier: _Sighting, later: _Sighting) -> bool:
-    return None in (earlier.arguments, later.arguments) or earlier.arguments == later.arguments
+def _agree(earlier: _Sighting, later: _Sighting) -> bool:
+    """Whether neither their services nor their arguments differ. Some models give every call the same id."""
+    pairs = ((earlier.service, later.service), (earlier.digest, later.digest))
+    return all(None in pair or pair[0] == pair[1] for pair in pairs)
 
 
 def _runs_within(earlier: _Sighting, later: _Sighting) -> bool:
@@ -197,8 +198,5 @@ def _merged(actions: list[Action], twins: list[_Sighting]) -> Action:
     for other in others:
         take_over(action, other)
         action.records += other.records
-        action.aliases += other.aliases
-    # A twin may have a receipt already. That stands for the call unless it hides a failure or a refusal.
-    least = WEIGHTS[action.status] if action.status in ("failure", "blocked") else 0
-    action.aliases += tuple(seen.span for seen in twins if seen.span != action.key and seen.weight >= least)
+    action.aliases += tuple(seen.span for seen in twins)  # one that is no longer held has a receipt
     return action
