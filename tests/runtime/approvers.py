@@ -15,8 +15,9 @@ from cryptography.hazmat.primitives.asymmetric import ec, ed25519
 from cryptography.hazmat.primitives.asymmetric.utils import decode_dss_signature
 from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 
+from agentboundary._io.account import login_name
 from agentboundary.runtime.approval_request import ApprovalRequest
-from agentboundary.runtime.waiting_room import WaitingRoom, login_name
+from agentboundary.runtime.waiting_room import WaitingRoom
 from agentboundary.tlog.approver_keys import NAMESPACE, passkey_challenge
 
 ANA, BEN, AGENT = "user:ana", "user:ben", "agent:payments"

@@ -9,9 +9,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from agentboundary import ActionBlocked, Boundary
+from agentboundary._io.account import login_name
 from agentboundary.locations import state_directory
 from agentboundary.runtime.model import ApprovalGranted
-from agentboundary.runtime.waiting_room import WaitingRoom, login_name
+from agentboundary.runtime.waiting_room import WaitingRoom
 from tests.ledger.support import POLICIES, assert_verified, die, endings, exit_code, fill, fork, receipts_in
 from tests.runtime.approvers import approve_waiting, deny_waiting, waiting_id
 

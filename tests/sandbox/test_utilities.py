@@ -29,3 +29,10 @@ def test_names_and_sizes(tmp_path):
     assert [api.human_readable_size(size) for size in (5, 1536, 2**41)] == ["5.0 B", "1.5 KB", "2.0 TB"]
     assert api.generate_codebase_name(tmp_path / "app" / ".") == "app"
     assert re.fullmatch("user_[0-9a-f]{8}", api.generate_owner_id())
+
+
+def test_a_user_with_no_account_has_an_owner_id(monkeypatch):
+    for name in ("LOGNAME", "USER", "LNAME", "USERNAME"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setattr("os.getuid", lambda: 1_234_567)  # as in a container that is run with --user
+    assert re.fullmatch("user_[0-9a-f]{8}", api.generate_owner_id())

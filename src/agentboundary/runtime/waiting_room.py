@@ -39,9 +39,6 @@ from agentboundary.runtime.tally import NotWaiting, Waiting, still_needed
 from agentboundary.text import printable
 from agentboundary.tlog.signing import SigningKey, keys_held
 
-if sys.platform != "win32":
-    import pwd
-
 _Members = dict[str, Any]
 
 _PURPOSE = "approvals 1"
@@ -255,11 +252,3 @@ def withdraw_requests(is_erased: Callable[[str], bool]) -> None:
 
 def _tag(secret: bytes, name: str, body: bytes) -> bytes:
     return hmac.new(secret, name.encode() + b"\n" + body, "sha256").hexdigest().encode()
-
-
-def login_name() -> str:
-    """Returns the login name from the account database, since anyone can set $USER."""
-    try:
-        return pwd.getpwuid(os.getuid()).pw_name
-    except KeyError:
-        return f"uid-{os.getuid()}"

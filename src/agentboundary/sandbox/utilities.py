@@ -1,6 +1,5 @@
 """Helpers for choosing and describing the files of a codebase."""
 
-import getpass
 import hashlib
 import logging
 import os
@@ -9,6 +8,7 @@ from pathlib import Path
 
 from pathspec import GitIgnoreSpec
 
+from agentboundary._io.account import login_name
 from agentboundary._io.text import decode_text
 from agentboundary.sandbox.errors import InvalidConfigurationError
 from agentboundary.sandbox.settings import StrPath, as_list
@@ -62,7 +62,7 @@ def generate_codebase_name(path: StrPath) -> str:
 
 
 def generate_owner_id() -> str:
-    return "user_" + hashlib.sha256(os.fsencode(getpass.getuser())).hexdigest()[:8]
+    return "user_" + hashlib.sha256(os.fsencode(login_name())).hexdigest()[:8]
 
 
 def _files(

@@ -143,8 +143,8 @@ def _answer(
     source: str | None,
     **where: Any,
 ) -> None:
+    from agentboundary._io.account import login_name
     from agentboundary.runtime.approval_request import ApprovalRequest
-    from agentboundary.runtime.waiting_room import login_name
 
     if approver == "" or key == "":  # an unset variable
         raise click.UsageError("--as and --key cannot be empty")

@@ -31,6 +31,7 @@ def command(
     The receipts stay, and writers may go on meanwhile. The exit status is 3 if an archived segment that may
     hold some of the arguments could not be reached.
     """
+    from agentboundary._io.account import login_name
     from agentboundary._io.progress import progress_bar
     from agentboundary._io.storage import Storage
     from agentboundary.ledger.erasure import erase_arguments
@@ -43,7 +44,7 @@ def command(
     from agentboundary.receipt.sealing import checked_paths
     from agentboundary.runtime.known_ledgers import KnownLedger
     from agentboundary.runtime.submissions import Submissions
-    from agentboundary.runtime.waiting_room import login_name, withdraw_requests
+    from agentboundary.runtime.waiting_room import withdraw_requests
     from agentboundary.text import counted, printable
 
     if bool(receipt_ids) == (where is not None):

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 from uvicorn.protocols.http.h11_impl import H11Protocol
 
+from agentboundary._io.account import login_name
 from agentboundary._io.addresses import Address
 from agentboundary._io.files import PRIVATE, make_folder, replacing
 from agentboundary._io.listening import bound
@@ -21,7 +22,7 @@ from agentboundary._io.reserved_ports import UI_PORT, reserved
 from agentboundary._io.serving import serve_http
 from agentboundary.errors import InputError
 from agentboundary.locations import state_directory
-from agentboundary.runtime.waiting_room import WaitingRoom, login_name
+from agentboundary.runtime.waiting_room import WaitingRoom
 from agentboundary.server.callers import Authenticator
 from agentboundary.server.ui.approvals import ApprovalDesk
 from agentboundary.server.ui.evidence import EvidenceDesk
