@@ -40,7 +40,6 @@ def test_examples_run(page, tmp_path, request):
 
 
 def approve(page):
-    page.locator("#queue button").click()
     expect(page.locator("#request")).to_contain_text("950")
     press(page, "Approve")
     expect(page.locator("#outcome")).to_contain_text("pproved")
@@ -49,7 +48,6 @@ def approve(page):
 def approve_in_ui(reader, open_page):
     program, ui = reader.jobs
     page = open_page(re.search(r"file:\S+", ui.output)[0])
-    page.get_by_role("link", name="Approvals").click()
     approve(page)
     program.wait_for("Refunded 950")
     assert program.process.wait() == 0
