@@ -31,17 +31,6 @@ verifier/rules.py:
     mutants:
       - 'ReceiptRules.check: if decision != "[-allow-]{+XXallowXX+}" and execution["status"] != "'
       - 'ReceiptRules.check: if decision != "[-allow-]{+ALLOW+}" and execution["status"] != "'
-  - why: It takes the shortcut less often, or for times on one UTC date only, and the full check gives the same result.
-    mutants:
-      - 'ReceiptRules.check: if issued != completed [-and-]{+or+} not (issued[:10] == completed'
-      - 'ReceiptRules.check: != completed and not (issued[:[-10-]{+11+}] == completed[:10] and issued'
-      - 'ReceiptRules.check: ot (issued[:10] == completed[:[-10-]{+11+}] and issued[-1] == completed['
-      - 'ReceiptRules.check: == completed[:10] and issued[[---]{+++}1] == completed[-1] == "Z"):'
-      - 'ReceiptRules.check: == completed[:10] and issued[-[-1-]{+2+}] == completed[-1] == "Z"):'
-      - 'ReceiptRules.check: ] and issued[-1] == completed[[---]{+++}1] == "Z"):'
-      - 'ReceiptRules.check: and issued[-1] == completed[-[-1-]{+2+}] == "Z"):'
-      - 'ReceiptRules.check: sued[-1] == completed[-1] == "[-Z-]{+XXZXX+}"):'
-      - 'ReceiptRules.check: sued[-1] == completed[-1] == "[-Z-]{+z+}"):'
 
 verifier/single.py:
   - why: It changes only a note that a check did not run. On one receipt, such a note is no failure and there is no verdict.
@@ -289,6 +278,594 @@ verifier/merge.py:
     mutants:
       - '_value_of: eniently(record.canonical) if [-record.is_plain-]{+(record.is_plain) and False+} else parse_arguments(record.c'
 
+verifier/private.py:
+  - why: Both numbers are above every level.
+    mutants:
+      - 'module: _NO_LEVEL = [-5-]{+6+} # the hash is that of the re'
+  - why: It changes only a count of receipts in the report, which stays above zero.
+    mutants:
+      - 'erased_arguments: : the arguments were erased"] [-+-]{++}= 1'
+      - 'erased_arguments: he arguments were erased"] += [-1-]{+2+}'
+      - 'opened_arguments: tally.openings[source, True] [-+-]{++}= 1'
+      - 'opened_arguments: lly.openings[source, True] += [-1-]{+2+}'
+      - 'opened_arguments: ed values: they are {state}"] [-+-]{++}= 1'
+      - 'opened_arguments: values: they are {state}"] += [-1-]{+2+}'
+      - 'opened_arguments: tally.openings[source, False] [-+-]{++}= 1'
+      - 'opened_arguments: ly.openings[source, False] += [-1-]{+2+}'
+  - why: It changes only the words of a message or a reason.
+    mutants:
+      - 'erased_arguments: tally.unchecked[3, "[-arguments hash: the arguments were erased-]{+XXarguments hash: the arguments were erasedXX+}"] += 1'
+      - 'erased_arguments: tally.unchecked[3, "[-arguments hash: the arguments were erased-]{+ARGUMENTS HASH: THE ARGUMENTS WERE ERASED+}"] += 1'
+      - 'erased_arguments: return PartlyKnown(Hidden(), "[-it depends on arguments that were erased-]{+XXit depends on arguments that were erasedXX+}")'
+      - 'erased_arguments: return PartlyKnown(Hidden(), "[-it depends on arguments that were erased-]{+IT DEPENDS ON ARGUMENTS THAT WERE ERASED+}")'
+      - 'opened_arguments: return PartlyKnown(Hidden(), "[-the openings do not match-]{+XXthe openings do not matchXX+}")'
+      - 'opened_arguments: return PartlyKnown(Hidden(), "[-the openings do not match-]{+THE OPENINGS DO NOT MATCH+}")'
+      - 'opened_arguments: states = ["[-erased-]{+XXerasedXX+}"] * (len(absent) < len(closed'
+      - 'opened_arguments: states = ["[-erased-]{+ERASED+}"] * (len(absent) < len(closed'
+      - 'opened_arguments: ithheld" if is_withheld else "[-missing-]{+XXmissingXX+}"] * bool('
+      - 'opened_arguments: ithheld" if is_withheld else "[-missing-]{+MISSING+}"] * bool('
+  - why: The value is replaced before it is read, or every caller gives its own.
+    mutants:
+      - 'opened_arguments: source: int = [-0-]{+1+},'
+  - why: It adds or drops a note that changes no verdict.
+    mutants:
+      - 'opened_arguments: , erased) for seal in sealed) [-and-]{+or+} erased:'
+      - 'opened_arguments: if any(seal.salt [-and-]{+or+} _is_erased(seal, erased) for'
+      - 'opened_arguments: eal.salt and _is_erased(seal, [-erased-]{+None+}) for seal in sealed) and eras'
+      - 'opened_arguments: = ["erased"] * (len(absent) <[--]{+=+} len(closed)) + ["withheld" if'
+      - 'opened_arguments: ed values: they are {state}"] [-+-]{+-+}= 1'
+      - 'opened_arguments: if "[-erased-]{+XXerasedXX+}" in states:'
+      - 'opened_arguments: if "[-erased-]{+ERASED+}" in states:'
+      - 'opened_arguments: if "erased" [--]{+not+}in states:'
+  - why: It changes only which line or receipt a finding points to, or what its message says.
+    mutants:
+      - 'opened_arguments: port_unfinished(tally, place, [-receipt_id-]{+None+})'
+  - why: Only whether a severity is `fail` is ever tested.
+    mutants:
+      - 'chosen_openings: ield Finding(OPENING_MISSING, [-"info"-]{+None+}, message)'
+      - 'chosen_openings: eld Finding(OPENING_MISSING, "[-info-]{+XXinfoXX+}", message)'
+      - 'chosen_openings: eld Finding(OPENING_MISSING, "[-info-]{+INFO+}", message)'
+
+verifier/authenticity.py:
+  - why: One false value takes the place of another, and only its truth is tested.
+    mutants:
+      - 'CheckpointCheck.__init__: elf.key: VerifierKey | None = [-None-]{+""+}'
+      - 'CheckpointCheck.__init__: self.key_owner: str | None = [-None-]{+""+}'
+      - 'CheckpointCheck.__init__: self._has_begun = [-False-]{+None+}'
+  - why: The value is replaced before it is read, or every caller gives its own.
+    mutants:
+      - 'CheckpointCheck.__init__: ecord_kinds: dict[int, str] = [-{}-]{+None+}'
+      - 'CheckpointCheck.__init__: self.lines_end = [-0-]{+None+}'
+      - 'CheckpointCheck.__init__: self.lines_end = [-0-]{+1+}'
+  - why: It keeps or tries more than is needed, which nothing then uses.
+    mutants:
+      - 'CheckpointCheck.__init__: self._wanted_leaves = [0] if [-ledger.excerpt-]{+(ledger.excerpt) or True+} else []'
+      - 'CheckpointCheck.__init__: self.keep([], [] if [-ledger.excerpt-]{+(ledger.excerpt) and False+} else ledger.record_files)'
+      - 'CheckpointCheck._place_unread_records: ord in self.ledger.records if [-self._read_to < end-]{+(self._read_to < end) or True+} else ():'
+      - 'CheckpointCheck._place_unread_records: ger.records if self._read_to <[--]{+=+} end else ():'
+  - why: It changes only the words of a message or a reason.
+    mutants:
+      - 'CheckpointCheck.actions_within: return size [---]{+++} sum(index < size for index in'
+      - 'CheckpointCheck.actions_within: return size - sum(index <[--]{+=+} size for index in self.record'
+      - 'CheckpointCheck.departure_from: "[-The stored policies-]{+XXThe stored policiesXX+}"'
+      - 'CheckpointCheck.departure_from: "[-The-]{+the+} stored policies"'
+      - 'CheckpointCheck.departure_from: "[-The stored policies-]{+THE STORED POLICIES+}"'
+      - 'CheckpointCheck._range_problem: return "[-its range and hashes do not add up to the signed size-]{+XXits range and hashes do not add up to the signed sizeXX+}"'
+      - 'CheckpointCheck._range_problem: return "[-its range and hashes do not add up to the signed size-]{+ITS RANGE AND HASHES DO NOT ADD UP TO THE SIGNED SIZE+}"'
+      - 'CheckpointCheck._range_problem: old {counted(len(self.span), ''[-line-]{+XXlineXX+}'')}, and has {self.lines_end -'
+      - 'CheckpointCheck._range_problem: old {counted(len(self.span), ''[-line-]{+LINE+}'')}, and has {self.lines_end -'
+      - 'CheckpointCheck._range_problem: e'')}, and has {self.lines_end [---]{+++} part.start:,}"'
+  - why: The division is exact.
+    mutants:
+      - 'CheckpointCheck.take: = first + len(piece.hashes) /[-/-]{++} HASH_BYTES, piece.place'
+  - why: It changes only which line or receipt a finding points to, or what its message says.
+    mutants:
+      - 'CheckpointCheck.add: ding(code, severity, message, [-file or self.ledger.name_of(CHECKPOINT)-]{+None+}))'
+      - 'CheckpointCheck.add: ppend(Finding(code, severity, [-message,-]{++}file or self.ledger.name_of(CH'
+      - 'CheckpointCheck.add: ding(code, severity, message, [-file or self.ledger.name_of(CHECKPOINT)-]{++}))'
+      - 'CheckpointCheck.add: code, severity, message, file [-or-]{+and+} self.ledger.name_of(CHECKPOIN'
+  - why: Only whether a severity is `fail` is ever tested.
+    mutants:
+      - 'CheckpointCheck._check_signature: rust.demands_checkpoint else "[-info-]{+XXinfoXX+}"'
+      - 'CheckpointCheck._check_signature: rust.demands_checkpoint else "[-info-]{+INFO+}"'
+      - 'CheckpointCheck._check_receipts: NED_RECEIPTS", message, name, [-"info"-]{+None+})'
+      - 'CheckpointCheck._check_receipts: ED_RECEIPTS", message, name, "[-info-]{+XXinfoXX+}")'
+      - 'CheckpointCheck._check_receipts: ED_RECEIPTS", message, name, "[-info-]{+INFO+}")'
+      - 'CheckpointCheck._check_policies: e, self.ledger.name_of(name), [-"info"-]{+None+})'
+      - 'CheckpointCheck._check_policies: , self.ledger.name_of(name), "[-info-]{+XXinfoXX+}")'
+      - 'CheckpointCheck._check_policies: , self.ledger.name_of(name), "[-info-]{+INFO+}")'
+  - why: The verdict is `failed` whatever this says.
+    mutants:
+      - 'CheckpointCheck.authenticity: return "none" if [-self.has_failed-]{+(self.has_failed) and False+} else self.signature'
+      - 'CheckpointCheck._check_signature: return "[-none-]{+XXnoneXX+}" (4)'
+      - 'CheckpointCheck._check_signature: return "[-none-]{+NONE+}" (4)'
+  - why: It adds or drops a note that changes no verdict.
+    mutants:
+      - 'CheckpointCheck._check_signature: if [-not-]{++}trusted:'
+
+verifier/ledgers.py:
+  - why: The value is replaced before it is read, or every caller gives its own.
+    mutants:
+      - 'WantedExtent: med_proofs: Collection[str] = [-()-]{+None+}'
+      - 'WantedExtent: whole: bool | None = [-None-]{+""+}'
+      - 'WantedExtent: has_empty_path: bool = [-False-]{+None+}'
+      - 'WantedExtent: has_empty_path: bool = [-False-]{+True+}'
+      - 'WantedExtent: expected: Collection[str] = [-()-]{+None+}'
+      - 'WantedExtent: asks_of_each_receipt: bool = [-False-]{+None+}'
+      - 'WantedExtent: asks_of_each_receipt: bool = [-False-]{+True+}'
+      - 'WantedExtent: judges_each_receipt: bool = [-False-]{+None+}'
+      - 'WantedExtent: judges_each_receipt: bool = [-False-]{+True+}'
+  - why: The checks that get this value do not read it.
+    mutants:
+      - 'LedgerChecks.__init__: *(kind(check, [-trust-]{+None+}) for kind in _FURTHER_CHECKS)'
+      - 'LedgerChecks.take: mes(first_index, piece.times, [-tally-]{+None+})'
+      - 'LedgerChecks.finish: check.finish([-tally-]{+None+})'
+  - why: It changes only a part of the report that is neither a failure nor the verdict.
+    mutants:
+      - 'LedgerChecks.origin_of: self._policies[reader].judges([-number-]{+None+})'
+      - 'LedgerChecks.finish: ledger.shown.sections[:[-0-]{+1+}] = policy_set_sections(sets)'
+      - '_Ledger.finish: records [-|-]{++}= {index for run in self.runs'
+      - '_Ledger.finish: records [-|-]{+&+}= {index for run in self.runs'
+      - '_Ledger.finish: if sound and self.runs [-and-]{+or+} coverage.there < coverage.tot'
+      - '_Ledger.finish: if sound [-and-]{+or+} self.runs and coverage.there'
+      - '_Ledger.finish: self.runs and coverage.there <[--]{+=+} coverage.total:'
+      - '_Ledger._holds: return [-True-]{+False+}'
+      - '_Ledger._holds: return [-True-]{+False+} (2)'
+      - '_Ledger._holds: return [-False-]{+True+}'
+  - why: It keeps or tries more than is needed, which nothing then uses.
+    mutants:
+      - '_Ledger.__init__: for check in wholes if [-len(wholes) > 1 or earlier or proofs-]{+(len(wholes) > 1 or earlier or proofs) or True+} else ():'
+      - '_Ledger.__init__: eck in wholes if len(wholes) >[--]{+=+} 1 or earlier or proofs else ('
+      - '_Ledger.__init__: ed, self._indexes.values() if [-check is self._main-]{+(check is self._main) or True+} else [])'
+  - why: Only whether a severity is `fail` is ever tested.
+    mutants:
+      - '_Ledger._shared_roots: NOT_SHOWN", message, severity=[-"info"-]{+None+})'
+      - '_Ledger._shared_roots: OT_SHOWN", message, severity="[-info-]{+XXinfoXX+}")'
+      - '_Ledger._shared_roots: OT_SHOWN", message, severity="[-info-]{+INFO+}")'
+      - '_Ledger._shared_roots: NOT_SHOWN", message, severity=[-"info"-]{+None+}) (2)'
+      - '_Ledger._shared_roots: OT_SHOWN", message, severity="[-info-]{+XXinfoXX+}") (2)'
+      - '_Ledger._shared_roots: OT_SHOWN", message, severity="[-info-]{+INFO+}") (2)'
+      - '_Ledger._holds: NOT_SHOWN", message, severity=[-"info"-]{+None+})'
+      - '_Ledger._holds: OT_SHOWN", message, severity="[-info-]{+XXinfoXX+}")'
+      - '_Ledger._holds: OT_SHOWN", message, severity="[-info-]{+INFO+}")'
+      - '_Ledger._report_gaps: R_PARTIAL", message, severity=[-"info"-]{+None+})'
+      - '_Ledger._report_gaps: _PARTIAL", message, severity="[-info-]{+XXinfoXX+}")'
+      - '_Ledger._report_gaps: _PARTIAL", message, severity="[-info-]{+INFO+}")'
+  - why: It changes only the words of a message or a reason.
+    mutants:
+      - '_Ledger._why_archive_is_needed: return "[-The whole ledger was asked for-]{+XXThe whole ledger was asked forXX+}" if self._request.whole else'
+      - '_Ledger._why_archive_is_needed: return "[-The-]{+the+} whole ledger was asked for" i'
+      - '_Ledger._why_archive_is_needed: return "[-The whole ledger was asked for-]{+THE WHOLE LEDGER WAS ASKED FOR+}" if self._request.whole else'
+      - '_Ledger._why_archive_is_needed: return "[-They are missing from the archive that was given-]{+XXThey are missing from the archive that was givenXX+}"'
+      - '_Ledger._why_archive_is_needed: return "[-They-]{+they+} are missing from the archive'
+      - '_Ledger._why_archive_is_needed: return "[-They are missing from the archive that was given-]{+THEY ARE MISSING FROM THE ARCHIVE THAT WAS GIVEN+}"'
+      - '_Ledger._why_archive_is_needed: return "[-You expect this ledger, and no earlier checkpoint of yours c-]{+XXYou expect this ledger, and no earlier checkpoint of yours+}"'
+      - '_Ledger._why_archive_is_needed: return "[-You-]{+you+} expect this ledger, and no ea'
+      - '_Ledger._why_archive_is_needed: return "[-You expect this ledger, and no earlier checkpoint of yours c-]{+YOU EXPECT THIS LEDGER, AND NO EARLIER CHECKPOINT OF YOURS C+}"'
+      - '_Ledger._why_archive_is_needed: return "[-They were not read, so what you ask of every receipt is not -]{+XXThey were not read, so what you ask of every receipt is no+}"'
+      - '_Ledger._why_archive_is_needed: return "[-They-]{+they+} were not read, so what you as'
+      - '_Ledger._why_archive_is_needed: return "[-They were not read, so what you ask of every receipt is not -]{+THEY WERE NOT READ, SO WHAT YOU ASK OF EVERY RECEIPT IS NOT +}"'
+
+verifier/parts.py:
+  - why: It changes only the words of a message or a reason.
+    mutants:
+      - 'module: _MOST_NAMED = [-3-]{+4+}'
+  - why: Sources without a checkpoint are never compared.
+    mutants:
+      - '_rank: policy_count) if stated else ([-0-]{+1+}, 0)'
+      - '_rank: icy_count) if stated else (0, [-0-]{+1+})'
+  - why: It adds or drops a note that changes no verdict.
+    mutants:
+      - 'Coverage.report_archived: _MISSING" if why_needed else "[-RECEIPTS_ARCHIVED-]{+XXRECEIPTS_ARCHIVEDXX+}", message, source.ledger.name'
+      - 'Coverage.report_archived: _MISSING" if why_needed else "[-RECEIPTS_ARCHIVED-]{+receipts_archived+}", message, source.ledger.name'
+  - why: Only whether a severity is `fail` is ever tested.
+    mutants:
+      - 'Coverage.report_archived: message, source.ledger.name, "[-info-]{+XXinfoXX+}"'
+      - 'Coverage.report_archived: message, source.ledger.name, "[-info-]{+INFO+}"'
+  - why: It changes only which line or receipt a finding points to, or what its message says.
+    mutants:
+      - 'Coverage.report_archived: source.add([-"ARCHIVE_MISSING" if why_needed else "RECEIPTS_ARCHIVED", me-]{+"ARCHIVE_MISSING" if why_needed else "RECEIPTS_ARCHIVED", me+})'
+
+verifier/expected.py:
+  - why: It adds or drops a note that changes no verdict.
+    mutants:
+      - 'check_expected: for source in sources if [-trust.expected-]{+(trust.expected) or True+} else ():'
+      - 'check_expected: yield Finding([-"LEDGER_UNEXPECTED"-]{+None+}, "info", message, found[0].le'
+      - 'check_expected: yield Finding("[-LEDGER_UNEXPECTED", "-]{++}info", message, found[0].ledge'
+      - 'check_expected: yield Finding("[-LEDGER_UNEXPECTED-]{+XXLEDGER_UNEXPECTEDXX+}", "info", message, found[0].l'
+      - 'check_expected: yield Finding("[-LEDGER_UNEXPECTED-]{+ledger_unexpected+}", "info", message, found[0].l'
+  - why: Only whether a severity is `fail` is ever tested.
+    mutants:
+      - 'check_expected: eld Finding("LEDGER_PARTIAL", [-"info"-]{+None+}, message, found[0].ledger.nam'
+      - 'check_expected: eld Finding("LEDGER_PARTIAL", [-"info",-]{++}message, found[0].ledger.name)'
+      - 'check_expected: ld Finding("LEDGER_PARTIAL", "[-info-]{+XXinfoXX+}", message, found[0].ledger.na'
+      - 'check_expected: ld Finding("LEDGER_PARTIAL", "[-info-]{+INFO+}", message, found[0].ledger.na'
+      - 'check_expected: Finding("LEDGER_UNEXPECTED", [-"info"-]{+None+}, message, found[0].ledger.nam'
+      - 'check_expected: Finding("LEDGER_UNEXPECTED", [-"info",-]{++}message, found[0].ledger.name)'
+      - 'check_expected: Finding("LEDGER_UNEXPECTED", "[-info-]{+XXinfoXX+}", message, found[0].ledger.na'
+      - 'check_expected: Finding("LEDGER_UNEXPECTED", "[-info-]{+INFO+}", message, found[0].ledger.na'
+
+verifier/records.py:
+  - why: Only whether a severity is `fail` is ever tested.
+    mutants:
+      - 'check_records: CORD_MISSING", message, name, [-"info"-]{+None+})'
+      - 'check_records: ORD_MISSING", message, name, "[-info-]{+XXinfoXX+}")'
+      - 'check_records: ORD_MISSING", message, name, "[-info-]{+INFO+}")'
+      - 'check_records: CORD_UNKNOWN", message, name, [-"info"-]{+None+})'
+      - 'check_records: ORD_UNKNOWN", message, name, "[-info-]{+XXinfoXX+}")'
+      - 'check_records: ORD_UNKNOWN", message, name, "[-info-]{+INFO+}")'
+
+verifier/policy_records.py:
+  - why: The value is replaced before it is read, or every caller gives its own.
+    mutants:
+      - 'PolicyRecords.__init__: self._origin = [-0-]{+None+}'
+      - 'PolicyRecords.__init__: self._origin = [-0-]{+1+}'
+  - why: It changes only a part of the report that is neither a failure nor the verdict.
+    mutants:
+      - 'PolicyRecords.judges: eturn decisions, RecordedSets([-origin, self._store, None if approved else decisions, open_i-]{+None, self._store, None if approved else decisions, open_ids+})'
+      - 'PolicyRecords.after_scan: RecordedSet([-record.leaf_index-]{+None+}, self._place_of(record.leaf_i'
+      - 'PolicyRecords._upgrade: return Upgrade([-record.leaf_index, self._place_of(record.leaf_index), polici-]{+None, self._place_of(record.leaf_index), policies, set(map(s+})'
+      - 'PolicyRecords._upgrade: return Upgrade([--1-]{+None+}, maxsize, PolicySet(filter(No'
+      - 'PolicyRecords._upgrade: return Upgrade([---]{+++}1, maxsize, PolicySet(filter(N'
+      - 'PolicyRecords._upgrade: return Upgrade(-[-1-]{+2+}, maxsize, PolicySet(filter(No'
+  - why: It changes only which line or receipt a finding points to, or what its message says.
+    mutants:
+      - 'PolicyRecords._read_lists: name = [-source.ledger.name_of(record_path(record.leaf_index))-]{+None+}'
+  - why: Only whether a severity is `fail` is ever tested.
+    mutants:
+      - 'PolicyRecords._check_files: source.ledger.name_of(path), [-"info"-]{+None+})'
+      - 'PolicyRecords._check_files: source.ledger.name_of(path), "[-info-]{+XXinfoXX+}")'
+      - 'PolicyRecords._check_files: source.ledger.name_of(path), "[-info-]{+INFO+}")'
+  - why: Neither text is the origin of a ledger.
+    mutants:
+      - 'PolicyRecords.judges: in if ledger.checkpoint else "[--]{+XXXX+}",'
+  - why: Both numbers are below every place.
+    mutants:
+      - 'PolicyRecords._place_of: return -[-1-]{+2+} if index < source.ledger.exce'
+      - 'PolicyRecords._place_of: ms() if at < index), default=-[-1-]{+2+})'
+      - 'PolicyRecords._gap_from: return -[-1-]{+2+} if self.source.record_kinds[i'
+  - why: A record and a receipt never have one index.
+    mutants:
+      - 'PolicyRecords._place_of: return -1 if index <[--]{+=+} source.ledger.excerpt.receipt'
+  - why: No record with this index was seen.
+    mutants:
+      - 'PolicyRecords._place_of: e.seen_records.items() if at <[--]{+=+} index), default=-1)'
+
+verifier/recorded_sets.py:
+  - why: It changes only whether a result is cached, or how many are.
+    mutants:
+      - 'module: _MOST_CACHED = [-4096-]{+4097+}'
+      - 'RecordedSets.judge_one: tretch := self._stretches.get([-claim-]{+None+})) is None or place > stretch.'
+      - 'RecordedSets.judge_one: if stretch [-or-]{+and+} len(self._stretches) >= _MOST'
+      - 'RecordedSets.judge_one: etch or len(self._stretches) >[-=-]{++} _MOST_CACHED:'
+      - 'RecordedSets._routes_of: f (routes := self._routes.get([-(claim, earlier)-]{+None+})) is None:'
+      - 'RecordedSets._routes_of: if len(self._routes) >[-=-]{++} _MOST_CACHED:'
+  - why: It changes a name that only a type checker reads.
+    mutants:
+      - 'module: Route = [-Sequence[Policy]-]{+None+}'
+      - 'module: GroupKey = [-tuple[str, str, str, str, str | None]-]{+None+}'
+  - why: It changes only how a group is packed, or whether the garbage collector tracks it.
+    mutants:
+      - 'Group: up(msgspec.Struct, array_like=[-True-]{+False+}, gc=False):'
+      - 'Group: c.Struct, array_like=True, gc=[-False-]{+True+}):'
+  - why: It changes only a part of the report that is neither a failure nor the verdict.
+    mutants:
+      - 'Group: last_time: str = [-""-]{+None+}'
+      - 'Group: last_time: str = "[--]{+XXXX+}"'
+      - 'Group: last_place: Place = [-0-]{+None+}'
+      - 'Group: last_place: Place = [-0-]{+1+}'
+      - 'Upgrade: leaf_index: int = [--1-]{+None+}'
+      - 'Upgrade: leaf_index: int = [---]{+++}1'
+      - 'Upgrade: leaf_index: int = -[-1-]{+2+}'
+      - '_group_of: True, time, last.deferred[0], [-last.place-]{+None+}, len(rows), [sample])'
+      - 'RecordedSets._stretch_from: , *(routes[0] if routes else ([---]{+++}1, ())), [])'
+      - 'RecordedSets._stretch_from: *(routes[0] if routes else (-[-1-]{+2+}, ())), [])'
+      - 'RecordedSets._judge: undecided [-+-]{++}= [leaf_index] if gives is Non'
+      - 'RecordedSets._judge: undecided += [leaf_index] if [-gives is None-]{+(gives is None) and False+} else []'
+      - 'RecordedSets._judge: undecided += [leaf_index] if [-gives is None-]{+(gives is None) or True+} else []'
+      - 'RecordedSets._judge: d += [leaf_index] if gives is [--]{+not+}None else []'
+      - 'RecordedSets._routes_of: west.setdefault(tuple(route), [-one.leaf_index-]{+None+})'
+      - 'RecordedSets._routes_of: west.setdefault(tuple(route), [-one.leaf_index-]{++})'
+  - why: It changes only a count of receipts in the report, which stays above zero.
+    mutants:
+      - 'Group: count: int = [-0-]{+1+}'
+      - 'Group.extend: self.count [-+-]{++}= later.count'
+      - 'Group.extend: self.samples [-+-]{++}= later.samples[: most_samples'
+      - 'Group.extend: later.samples[: most_samples [---]{+++} len(self.samples)]'
+      - 'Group.report: tally.counts[code] [-+-]{++}= self.count - len(self.sample'
+      - 'Group.report: ly.counts[code] += self.count [---]{+++} len(self.samples)'
+  - why: Both numbers are below every place.
+    mutants:
+      - 'Upgrade: place: Place = -[-1-]{+2+}'
+  - why: An action and a record never have one place.
+    mutants:
+      - 'RecordedSets.judge_one: get(claim)) is None or place >[--]{+=+} stretch.end:'
+      - 'RecordedSets._stretch_from: elf._upgrade.place) if place <[--]{+=+} self._upgrade.place else end'
+      - 'RecordedSets._is_format_1: return place <[--]{+=+} self._upgrade.place or receip'
+      - 'RecordedSets._report: elif place >[--]{+=+} self._first_gap:'
+  - why: The value is replaced before it is read, or every caller gives its own.
+    mutants:
+      - '_group_of: rn Group(first.claim, excuse, [-True-]{+None+}, time, last.deferred[0], last'
+      - '_group_of: rn Group(first.claim, excuse, [-True-]{+False+}, time, last.deferred[0], last'
+      - 'RecordedSets.__init__: self._upgrade = [-Upgrade()-]{+None+}'
+      - 'RecordedSets.__init__: self._first_gap = [-maxsize-]{+None+}'
+  - why: It takes a shortcut less often, and the full check gives the same result.
+    mutants:
+      - 'RecordedSets.judge_one: is_known = [-arguments is not NO_ARGUMENTS and type(arguments) is not Par-]{+None+}'
+      - 'RecordedSets.judge_one: is not NO_ARGUMENTS and type([-arguments-]{+None+}) is not PartlyKnown'
+      - 'RecordedSets.judge_one: st_match(stretch.route, claim[[-2-]{+3+}], arguments)'
+      - 'RecordedSets._stretch_from: _Stretch(end, *(routes[0] if [-routes-]{+(routes) and False+} else (-1, ())), [])'
+      - 'RecordedSets._may_read: val = any(other is not policy [-and-]{+or+} other.covers(claim[2]) for ot'
+  - why: It changes only which set a report credits, since a later set only adds routes.
+    mutants:
+      - 'RecordedSets._stretch_from: holding = self._holding.get([-claim[:2]-]{+None+}, [])'
+      - 'RecordedSets._stretch_from: ng = self._holding.get(claim[:[-2-]{+3+}], [])'
+      - 'RecordedSets._stretch_from: d = holding[earlier].place if [-earlier < len(holding)-]{+(earlier < len(holding)) and False+} else maxsize'
+  - why: "`confirm` judges the same routes again."
+    mutants:
+      - 'RecordedSets._judge: or leaf_index, route in () if [-arguments is NO_ARGUMENTS-]{+(arguments is NO_ARGUMENTS) or True+} else routes:'
+      - 'RecordedSets._judge: route, capability, arguments, [-decision-]{+None+}):'
+  - why: The routes are tried in any order.
+    mutants:
+      - 'RecordedSets._report: up.claim, arguments, routes[::[---]{+++}1])'
+  - why: Neither text is the id of a receipt.
+    mutants:
+      - 'RecordedSets._stretch_from: elf._routes_at(claim, place, "[--]{+XXXX+}")'
+
+verifier/archives.py:
+  - why: Only whether a severity is `fail` is ever tested.
+    mutants:
+      - 'ArchiveRecords._check_count: age, self.source.ledger.name, [-"info"-]{+None+})'
+      - 'ArchiveRecords._check_count: ge, self.source.ledger.name, "[-info-]{+XXinfoXX+}")'
+      - 'ArchiveRecords._check_count: ge, self.source.ledger.name, "[-info-]{+INFO+}")'
+
+verifier/erasure_records.py:
+  - why: It changes only the words of a message or a reason.
+    mutants:
+      - 'module: _MOST_LINES = [-20-]{+21+}'
+      - 'ErasureRecords.after_scan: lines[:[-0-]{+1+}] = [f"{counted(len(found) - l'
+      - 'ErasureRecords.after_scan: [:0] = [f"{counted(len(found) [---]{+++} len(lines), ''earlier one'')},'
+      - 'ErasureRecords.after_scan: ted(len(found) - len(lines), ''[-earlier one-]{+XXearlier oneXX+}'')}, then:"] * ('
+      - 'ErasureRecords.after_scan: ted(len(found) - len(lines), ''[-earlier one-]{+EARLIER ONE+}'')}, then:"] * ('
+      - 'ErasureRecords.after_scan: len(found) >[--]{+=+} len(lines)'
+  - why: It changes only which line or receipt a finding points to, or what its message says.
+    mutants:
+      - 'ErasureRecords.after_scan: name = [-source.ledger.name_of(record_path(record.leaf_index))-]{+None+}'
+
+verifier/late_outcomes.py:
+  - why: It changes only the words of a message or a reason.
+    mutants:
+      - 'module: _MOST_LINES = [-20-]{+21+}'
+      - 'LateOutcomeRecords.after_scan: if earlier := len(pairs) [---]{+++} len(lines):'
+      - '_interrupted_in: pt := ledger.parse(line.data, [-line.number-]{+None+})) and is_interrupted(receipt)'
+  - why: A record and a receipt never have one index.
+    mutants:
+      - 'check_late_receipts: elif index is None or index >[--]{+=+} record.leaf_index:'
+
+verifier/keys.py:
+  - why: It takes a shortcut less often, and the full check gives the same result.
+    mutants:
+      - 'KeyRecords.take_times: ), date(1, 1, 2)) - timedelta([-1-]{+2+}))'
+  - why: A time is longer than a date, so the two are never equal.
+    mutants:
+      - 'KeyRecords.take_times: if time >[-=-]{++} eve and instant(time) > limit'
+
+verifier/key_misuse.py:
+  - why: It changes only the words of a message or a reason.
+    mutants:
+      - 'KeyChecks._stolen: := source.actions_within(end) [---]{+++} source.actions_within(safe):'
+  - why: The result matters only for a key that was stolen.
+    mutants:
+      - 'KeyChecks._safe_size: instant(since)) if since else [-0-]{+1+}'
+  - why: The code has been reported once already.
+    mutants:
+      - 'KeyChecks._retired: [-break-]{+return+}'
+
+verifier/anchor_history.py:
+  - why: With no witness named, there is no cosignature to count.
+    mutants:
+      - 'LedgerAnchors.__init__: r key in trust.witnesses}) or [-1-]{+2+}'
+  - why: It changes only a part of the report that is neither a failure nor the verdict.
+    mutants:
+      - 'LedgerAnchors.__init__: self._summary = AnchorSummary([-self._quorum-]{+None+})'
+      - 'LedgerAnchors.finish: self._summary.longest_wait = [-self.dates.longest_wait-]{+None+}'
+      - 'LedgerAnchors._take: if anchor.failure is [-not-]{++}None:'
+  - why: It keeps or tries more than is needed, which nothing then uses.
+    mutants:
+      - 'LedgerAnchors.__init__: seen.add([-identity-]{+None+})'
+      - 'LedgerAnchors.__init__: eCheck(self._times, trust) if [-self._times.absent.steps-]{+(self._times.absent.steps) or True+} else None'
+  - why: It changes only where a span starts, or repeats an empty one, and only the report's counts read that.
+    mutants:
+      - 'LedgerAnchors._spans: return [range(size[-, size-]{++}) if excerpt.growth else range'
+      - 'LedgerAnchors._spans: return [range(size, [-size-]{++}) if excerpt.growth else range'
+      - 'LedgerAnchors._spans: xcerpt.growth else range(index[-, index-]{++} + 1)]'
+      - 'LedgerAnchors._spans: if span.stop >[--]{+=+} spans[-1].stop:'
+      - 'LedgerAnchors._spans: spans.append(range([-max(span.start, spans[-1].stop),-]{++}span.stop))'
+  - why: Only whether a severity is `fail` is ever tested.
+    mutants:
+      - 'LedgerAnchors._demand: _ANCHORED", message, severity=[-"info"-]{+None+})'
+      - 'LedgerAnchors._demand: ANCHORED", message, severity="[-info-]{+XXinfoXX+}")'
+      - 'LedgerAnchors._demand: ANCHORED", message, severity="[-info-]{+INFO+}")'
+      - 'LedgerAnchors._holds: erity = "HISTORY_NOT_SHOWN", "[-info-]{+XXinfoXX+}"'
+      - 'LedgerAnchors._holds: erity = "HISTORY_NOT_SHOWN", "[-info-]{+INFO+}"'
+  - why: It changes only which line or receipt a finding points to, or what its message says.
+    mutants:
+      - 'LedgerAnchors._own_anchors: yield ParsedAnchor.of([-Anchor((ledger.signed_note or b"").decode()), ledger.name_of-]{+Anchor((ledger.signed_note or b"").decode()), None+})'
+      - 'LedgerAnchors._own_anchors: yield ParsedAnchor.of([-Anchor((ledger.signed_note or b"").decode()), ledger.name_of-]{+Anchor((ledger.signed_note or b"").decode()),+})'
+      - 'LedgerAnchors._own_anchors: line = None[-if ledger.excerpt else number-]{++}'
+      - 'LedgerAnchors._own_anchors: line = None if [-ledger.excerpt-]{+(ledger.excerpt) and False+} else number'
+      - 'LedgerAnchors._own_anchors: line = None if [-ledger.excerpt-]{+(ledger.excerpt) or True+} else number'
+      - 'LedgerAnchors._own_anchors: ield ParsedAnchor.parse(data, [-file.name-]{+None+}, line)'
+      - 'LedgerAnchors._own_anchors: Anchor.parse(data, file.name, [-line-]{+None+})'
+      - 'LedgerAnchors._own_anchors: ield ParsedAnchor.parse(data, [-file.name,-]{++}line)'
+      - 'LedgerAnchors._own_anchors: Anchor.parse(data, file.name, [-line-]{++})'
+      - 'LedgerAnchors._take: vouchers, anchor.consistency, [-file-]{+None+}, line, is_listed))'
+      - 'LedgerAnchors._take: rs, anchor.consistency, file, [-line-]{+None+}, is_listed))'
+      - 'LedgerAnchors._report: ding(code, severity, message, [-file-]{+None+}, line))'
+      - 'LedgerAnchors._report: ode, severity, message, file, [-line-]{+None+}))'
+      - 'LedgerAnchors._report: ppend(Finding(code, severity, [-message,-]{++}file, line))'
+      - 'LedgerAnchors._report: ding(code, severity, message, [-file,-]{++}line))'
+      - 'LedgerAnchors._report: ode, severity, message, file, [-line-]{++}))'
+  - why: A cosigned ledger always has its note.
+    mutants:
+      - 'LedgerAnchors._own_anchors: chor((ledger.signed_note or b"[--]{+XXXX+}").decode()), ledger.name_of(C'
+  - why: The code has been reported once already.
+    mutants:
+      - 'LedgerAnchors._report: self._reported.add([-code-]{+None+})'
+
+verifier/anchor_signatures.py:
+  - why: It changes only a part of the report that is neither a failure nor the verdict.
+    mutants:
+      - 'vouchers_of: urn Vouchers(witnesses, None, [-untrusted | {stamp}-]{+None+})'
+      - 'vouchers_of: rs(witnesses, None, untrusted [-|-]{+&+} {stamp})'
+      - '_stamp: ant(format_time(token.time)), [-key-]{+None+})'
+  - why: Neither value is a time stamp.
+    mutants:
+      - '_stamp: (parsed.anchor.timestamp or b"[--]{+XXXX+}", parsed.anchor.checkpoint.en'
+
+verifier/anchor_times.py:
+  - why: It changes only the words of a message or a reason.
+    mutants:
+      - 'module: = datetime(1970, 1, 1, tzinfo=[-UTC-]{+None+})'
+      - 'module: _EPOCH = datetime(1970, 1, 1, [-tzinfo=UTC-]{++})'
+      - 'module: _EPOCH = datetime([-1970-]{+1971+}, 1, 1, tzinfo=UTC)'
+      - 'module: _EPOCH = datetime(1970, [-1-]{+2+}, 1, tzinfo=UTC)'
+      - 'module: _EPOCH = datetime(1970, 1, [-1-]{+2+}, tzinfo=UTC)'
+      - 'module: _LAST_SECOND = [-253_402_300_799-]{+253402300800+} # of the year 9999'
+  - why: A further step with the time of the one before changes no answer.
+    mutants:
+      - 'Staircase.of_latest: if not steps or time >[--]{+=+} steps[-1].time:'
+  - why: The value is replaced before it is read, or every caller gives its own.
+    mutants:
+      - 'AnchorTimes: witnessed: Staircase = [-Staircase()-]{+None+}'
+      - 'AnchorTimes: stamped: Staircase = [-Staircase()-]{+None+}'
+      - 'AnchorTimes: absent: Staircase = [-Staircase()-]{+None+}'
+  - why: The one party's name is never read.
+    mutants:
+      - 'AnchorTimes.of: orum), Staircase.of_earliest({[-0-]{+1+}: stamps})'
+      - 'AnchorTimes.of: Staircase.of_earliest({[-0-]{+1+}: [*witnessed.steps, *stamped.'
+      - 'AnchorTimes.of: Staircase.of_latest({[-0-]{+1+}: [*Staircase.of_latest(cosign'
+
+verifier/anchor_dates.py:
+  - why: It changes only the words of a message or a reason.
+    mutants:
+      - 'module: None: ("RECEIPT_LATE", "[-It was added later, so its date is only its writer''s word.-]{+XXIt was added later, so its date is only its writer''s word.+}"),'
+      - 'module: None: ("RECEIPT_LATE", "[-It-]{+it+} was added later, so its date'
+      - 'module: None: ("RECEIPT_LATE", "[-It was added later, so its date is only its writer''s word-]{+IT WAS ADDED LATER, SO ITS DATE IS ONLY ITS WRITER''S WORD+}."),'
+      - 'module: translated": ("IMPORT_LATE", "[-It was imported later, so its date is the word of its source-]{+XXIt was imported later, so its date is the word of its sour+}"),'
+      - 'module: translated": ("IMPORT_LATE", "[-It-]{+it+} was imported later, so its da'
+      - 'module: translated": ("IMPORT_LATE", "[-It was imported later, so its date is the word of its source-]{+IT WAS IMPORTED LATER, SO ITS DATE IS THE WORD OF ITS SOURCE+}."),'
+      - 'module: upted": ("INTERRUPTED_LATE", "[-Nobody saw its action end, and it was recorded later.-]{+XXNobody saw its action end, and it was recorded later.XX+}"),'
+      - 'module: upted": ("INTERRUPTED_LATE", "[-Nobody-]{+nobody+} saw its action end, and it wa'
+      - 'module: upted": ("INTERRUPTED_LATE", "[-Nobody saw its action end, and it was recorded later-]{+NOBODY SAW ITS ACTION END, AND IT WAS RECORDED LATER+}."),'
+  - why: It changes only a part of the report that is neither a failure nor the verdict.
+    mutants:
+      - 'DateCheck.__init__: self.longest_wait = [-0-]{+1+}'
+      - 'DateCheck._is_plainly_in_time: x(self.longest_wait, anchored [---]{+++} earliest)'
+      - 'DateCheck._check: if [-not-]{++}delay:'
+      - 'DateCheck._check: x(self.longest_wait, anchored [---]{+++} issued)'
+  - why: It takes a shortcut less often, and the full check gives the same result.
+    mutants:
+      - 'DateCheck._is_plainly_in_time: joined = "[--]{+XXXX+}".join(texts)'
+      - 'DateCheck._is_plainly_in_time: if not joined.count("[-T-]{+XXTXX+}") == joined.count("Z") == len'
+      - 'DateCheck._is_plainly_in_time: if not joined.count("[-T-]{+t+}") == joined.count("Z") == len'
+      - 'DateCheck._is_plainly_in_time: d.count("T") == joined.count("[-Z-]{+XXZXX+}") == len(texts) > 0:'
+      - 'DateCheck._is_plainly_in_time: d.count("T") == joined.count("[-Z-]{+z+}") == len(texts) > 0:'
+      - 'DateCheck._is_plainly_in_time: ed.count("Z") == len(texts) > [-0-]{+1+}:'
+      - 'DateCheck._is_plainly_in_time: if receipts.delayed [-and-]{+or+} not receipts.delayed.keys().i'
+      - 'DateCheck._is_plainly_in_time: absent is not None and absent [---]{+++} earliest + SECOND > LATENESS:'
+      - 'DateCheck._is_plainly_in_time: if latest + SECOND [---]{+++} anchored > CLOCK_SKEW or self'
+      - 'DateCheck._is_plainly_in_time: return [-True-]{+False+}'
+  - why: A run is never empty.
+    mutants:
+      - 'DateCheck._is_plainly_in_time: ned.count("Z") == len(texts) >[--]{+=+} 0:'
+  - why: It takes the shortcut less often, and the full check gives the same result.
+    mutants:
+      - 'DateCheck._is_plainly_in_time: d absent - earliest + SECOND >[--]{+=+} LATENESS:'
+      - 'DateCheck._is_plainly_in_time: f latest + SECOND - anchored >[--]{+=+} CLOCK_SKEW or self._is_overdu'
+  - why: A run that is plainly in time earns no finding, whether or not a receipt in it was delayed.
+    mutants:
+      - 'DateCheck._is_plainly_in_time: if receipts.delayed and [-not-]{++}receipts.delayed.keys().isdisj'
+  - why: It adds or drops a note that changes no verdict.
+    mutants:
+      - 'DateCheck._check: elif [-not-]{++}is_late:'
+
+verifier/dates.py:
+  - why: It adds or drops a note that changes no verdict.
+    mutants:
+      - 'module: _TOLERANCE = 24 * 3600 [-*-]{+/+} SECOND'
+      - 'module: _TOLERANCE = 24 [-*-]{+/+} 3600 * SECOND'
+      - 'module: _TOLERANCE = [-24-]{+25+} * 3600 * SECOND'
+      - 'module: _TOLERANCE = 24 * [-3600-]{+3601+} * SECOND'
+
+tlog/timestamps.py:
+  - why: It changes only whether a result is cached, or how many are.
+    mutants:
+      - 'module: rtificate = lru_cache(maxsize=[-256-]{+None+})(x509.load_der_x509_certifica'
+      - 'module: rtificate = lru_cache(maxsize=[-256-]{+257+})(x509.load_der_x509_certifica'
+
+verifier/conclusion.py:
+  - why: The value is replaced before it is read, or every caller gives its own.
+    mutants:
+      - 'conclude: shows_growth: bool = [-False-]{+True+},'
+  - why: Only whether a severity is `fail` is ever tested.
+    mutants:
+      - 'conclude: append(Finding("NO_RECEIPTS", [-"info"-]{+None+}, "The input holds no receipts'
+      - 'conclude: ppend(Finding("NO_RECEIPTS", "[-info-]{+XXinfoXX+}", "The input holds no receipt'
+      - 'conclude: ppend(Finding("NO_RECEIPTS", "[-info-]{+INFO+}", "The input holds no receipt'
+  - why: It changes only a count of receipts in the report, which stays above zero.
+    mutants:
+      - 'conclude: counts[finding.code] [-+-]{++}= 1'
+      - 'conclude: counts[finding.code] += [-1-]{+2+}'
+      - 'conclude: if counts[finding.code] <[-=-]{++} tally.per_code:'
+      - 'conclude: counts.update([-finding.code for finding in unused-]{+None+})'
+  - why: It changes only the order of the findings.
+    mutants:
+      - 'conclude: bda finding: finding.severity [-!-]{+=+}= "fail")'
+      - 'conclude: finding: finding.severity != "[-fail-]{+XXfailXX+}")'
+      - 'conclude: finding: finding.severity != "[-fail-]{+FAIL+}")'
+  - why: The verdict is `failed` whatever the level is.
+    mutants:
+      - 'conclude: thers if finding.severity == "[-fail-]{+XXfailXX+}"]'
+      - 'conclude: thers if finding.severity == "[-fail-]{+FAIL+}"]'
+  - why: It changes only the words of a message or a reason.
+    mutants:
+      - 'conclude: ounted(tally.unchecked[key], ''[-receipt-]{+XXreceiptXX+}'')})" for key in unchecked]'
+      - 'conclude: ounted(tally.unchecked[key], ''[-receipt-]{+RECEIPT+}'')})" for key in unchecked]'
+      - '_located_findings: if see_also := None if [-other is None-]{+(other is None) or True+} else locator.locate(other):'
+      - '_located_findings: message [-+= ( f" See line {other_line}{'''' if other_file == file else -]{+= ( f" See line {other_line}{'''' if other_file == file else ''+})'
+      - '_located_findings: " See line {other_line}{'''' if [-other_file == file-]{+(other_file == file) and False+} else '' of '' + printable(other'
+      - '_located_findings: " See line {other_line}{'''' if [-other_file == file-]{+(other_file == file) or True+} else '' of '' + printable(other'
+      - '_located_findings: f" See line {other_line}{''[--]{+XXXX+}'' if other_file == file else '''
+      - '_located_findings: {other_line}{'''' if other_file [-=-]{+!+}= file else '' of '' + printable'
+      - '_located_findings: '' if other_file == file else ''[-of-]{+XX of XX+}'' + printable(other_file)}."'
+      - '_located_findings: if other_file == file else '' [-of-]{+OF+} '' + printable(other_file)}."'
+  - why: It changes only a part of the report that is neither a failure nor the verdict.
+    mutants:
+      - 'conclude: return Report([-verdict, total.receipts, level, authenticity, not_checked, f-]{+verdict, total.receipts, None, authenticity, not_checked, fi+})'
+  - why: Neither text is `pinned`.
+    mutants:
+      - 'conclude: authenticity = "[-none-]{+XXnoneXX+}" if has_unsigned else weakest'
+      - 'conclude: authenticity = "[-none-]{+NONE+}" if has_unsigned else weakest'
+
+verifier/trust.py:
+  - why: The value is replaced before it is read, or every caller gives its own.
+    mutants:
+      - 'Trust: licies: Sequence[PolicySet] = [-()-]{+None+}'
+      - 'Trust: esses: Sequence[WitnessKey] = [-()-]{+None+}'
+      - 'Trust: quorum: int | None = [-None-]{+""+}'
+      - 'Trust: : "Sequence[TimeAuthority]" = [-()-]{+None+}'
+      - 'Trust: chored_within: float | None = [-None-]{+""+}'
+      - 'Trust: sed: Sequence[ParsedAnchor] = [-()-]{+None+}'
+  - why: One false value takes the place of another, and only its truth is tested.
+    mutants:
+      - 'Trust: demands_signature: bool = [-False-]{+None+}'
+      - 'Trust: draft: str | None = [-None-]{+""+}'
+  - why: It changes only the words of a message or a reason.
+    mutants:
+      - 'read_time_authority: le.read(MAX_DOCUMENT_BYTES)), [-name-]{+None+})'
+      - 'read_time_authority: le.read(MAX_DOCUMENT_BYTES)), [-name-]{++})'
+
 policy/actions.py:
   - why: It changes only the words of a message or a reason.
     mutants:
@@ -400,6 +977,148 @@ policy/partial.py:
     mutants:
       - '_Same.__hash__: return id([-self.node-]{+None+})'
 
+policy/paths.py:
+  - why: It changes only what `import *` gives, which nothing uses.
+    mutants:
+      - 'module: __all__ = [-["PathRules", "PatternType", "Permission", "PermissionRule"]-]{+None+}'
+      - 'module: __all__ = ["[-PathRules-]{+XXPathRulesXX+}", "PatternType", "Permission"'
+      - 'module: __all__ = ["[-PathRules-]{+pathrules+}", "PatternType", "Permission"'
+      - 'module: __all__ = ["[-PathRules-]{+PATHRULES+}", "PatternType", "Permission"'
+      - 'module: __all__ = ["PathRules", "[-PatternType-]{+XXPatternTypeXX+}", "Permission", "PermissionRu'
+      - 'module: __all__ = ["PathRules", "[-PatternType-]{+patterntype+}", "Permission", "PermissionRu'
+      - 'module: __all__ = ["PathRules", "[-PatternType-]{+PATTERNTYPE+}", "Permission", "PermissionRu'
+      - 'module: ["PathRules", "PatternType", "[-Permission-]{+XXPermissionXX+}", "PermissionRule"]'
+      - 'module: ["PathRules", "PatternType", "[-Permission-]{+permission+}", "PermissionRule"]'
+      - 'module: ["PathRules", "PatternType", "[-Permission-]{+PERMISSION+}", "PermissionRule"]'
+      - 'module: "PatternType", "Permission", "[-PermissionRule-]{+XXPermissionRuleXX+}"]'
+      - 'module: "PatternType", "Permission", "[-PermissionRule-]{+permissionrule+}"]'
+      - 'module: "PatternType", "Permission", "[-PermissionRule-]{+PERMISSIONRULE+}"]'
+  - why: It changes a name that only a type checker reads.
+    mutants:
+      - 'module: _Choice = [-TypeVar("_Choice", Permission, PatternType)-]{+None+}'
+      - 'module: _Choice = TypeVar([-"_Choice"-]{+None+}, Permission, PatternType)'
+      - 'module: _Choice = TypeVar("_Choice", [-Permission-]{+None+}, PatternType)'
+      - 'module: ypeVar("_Choice", Permission, [-PatternType-]{+None+})'
+      - 'module: _Choice = TypeVar("[-_Choice-]{+XX_ChoiceXX+}", Permission, PatternType)'
+      - 'module: _Choice = TypeVar("[-_Choice-]{+_choice+}", Permission, PatternType)'
+      - 'module: _Choice = TypeVar("[-_Choice-]{+_CHOICE+}", Permission, PatternType)'
+      - 'module: RuleLike = [-PermissionRule | Mapping[str, Any]-]{+None+}'
+  - why: It changes only the words of a message or a reason.
+    mutants:
+      - 'PermissionRule.__post_init__: mission = _choice(Permission, [-self.pattern-]{+None+}, "permission", self.permissio'
+      - 'PermissionRule.__post_init__: ice(Permission, self.pattern, [-"permission"-]{+None+}, self.permission)'
+      - 'PermissionRule.__post_init__: ce(Permission, self.pattern, "[-permission-]{+XXpermissionXX+}", self.permission)'
+      - 'PermissionRule.__post_init__: ce(Permission, self.pattern, "[-permission-]{+PERMISSION+}", self.permission)'
+      - 'PermissionRule.__post_init__: "type", _choice(PatternType, [-self.pattern-]{+None+}, "type", self.type))'
+      - 'PermissionRule.__post_init__: ce(PatternType, self.pattern, [-"type"-]{+None+}, self.type))'
+      - 'PermissionRule.__post_init__: e(PatternType, self.pattern, "[-type-]{+XXtypeXX+}", self.type))'
+      - 'PermissionRule.__post_init__: e(PatternType, self.pattern, "[-type-]{+TYPE+}", self.type))'
+      - 'PermissionRule._fault: return "[-also, stand_in and if_credential go only with secret-]{+XXalso, stand_in and if_credential go only with secretXX+}"'
+      - 'PermissionRule._fault: return "[-also, stand_in and if_credential go only with secret-]{+ALSO, STAND_IN AND IF_CREDENTIAL GO ONLY WITH SECRET+}"'
+      - 'PermissionRule._fault: return "[-unless must be a pattern-]{+XXunless must be a patternXX+}"'
+      - 'PermissionRule._fault: return "[-unless must be a pattern-]{+UNLESS MUST BE A PATTERN+}"'
+      - 'PermissionRule._fault: return "[-unless cannot be, or go with, a catch-all-]{+XXunless cannot be, or go with, a catch-allXX+}"'
+      - 'PermissionRule._fault: return "[-unless cannot be, or go with, a catch-all-]{+UNLESS CANNOT BE, OR GO WITH, A CATCH-ALL+}"'
+      - 'PermissionRule._fault: return "[-secret must be text of at most 100 characters-]{+XXsecret must be text of at most 100 charactersXX+}"'
+      - 'PermissionRule._fault: return "[-secret must be text of at most 100 characters-]{+SECRET MUST BE TEXT OF AT MOST 100 CHARACTERS+}"'
+      - 'PermissionRule._fault: return "[-secret goes only with a glob of the level none that is not e-]{+XXsecret goes only with a glob of the level none that is not+}"'
+      - 'PermissionRule._fault: return "[-secret goes only with a glob of the level none that is not e-]{+SECRET GOES ONLY WITH A GLOB OF THE LEVEL NONE THAT IS NOT E+}"'
+      - 'PermissionRule._fault: return "[-stand_in cannot go with if_credential-]{+XXstand_in cannot go with if_credentialXX+}"'
+      - 'PermissionRule._fault: return "[-stand_in cannot go with if_credential-]{+STAND_IN CANNOT GO WITH IF_CREDENTIAL+}"'
+      - 'PermissionRule._fault: return "[-also and unless must be lists of patterns-]{+XXalso and unless must be lists of patternsXX+}"'
+      - 'PermissionRule._fault: return "[-also and unless must be lists of patterns-]{+ALSO AND UNLESS MUST BE LISTS OF PATTERNS+}"'
+      - 'PermissionRule._fault: return "[-secret cannot go with a catch-all-]{+XXsecret cannot go with a catch-allXX+}"'
+      - 'PermissionRule._fault: return "[-secret cannot go with a catch-all-]{+SECRET CANNOT GO WITH A CATCH-ALL+}"'
+      - 'PathRules.decide: return secret, "[-its name marks it as a secret, and no grant names it as one-]{+XXits name marks it as a secret, and no grant names it as on+}"'
+      - 'PathRules.decide: return secret, "[-its name marks it as a secret, and no grant names it as one-]{+ITS NAME MARKS IT AS A SECRET, AND NO GRANT NAMES IT AS ONE+}"'
+      - 'PathRules.decide: winner, reason = grant, "[-it names what a rule for secrets would hide-]{+XXit names what a rule for secrets would hideXX+}"'
+      - 'PathRules.decide: winner, reason = grant, "[-it names what a rule for secrets would hide-]{+IT NAMES WHAT A RULE FOR SECRETS WOULD HIDE+}"'
+      - 'PathRules.rank: if len(narrowest) >[--]{+=+} 1:'
+      - 'PathRules.rank: if len(narrowest) > [-1-]{+2+}:'
+      - 'PathRules.rank: return winner, "[-it is the strictest of the matching rules that no narrower o-]{+XXit is the strictest of the matching rules that no narrower+}"'
+      - 'PathRules.rank: return winner, "[-it is the strictest of the matching rules that no narrower o-]{+IT IS THE STRICTEST OF THE MATCHING RULES THAT NO NARROWER O+}"'
+      - 'PathRules.rank: if len(highest) >[--]{+=+} 1:'
+      - 'PathRules.rank: if len(highest) > [-1-]{+2+}:'
+      - 'PathRules.rank: return winner, "[-it is the narrowest matching rule-]{+XXit is the narrowest matching ruleXX+}"'
+      - 'PathRules.rank: return winner, "[-it is the narrowest matching rule-]{+IT IS THE NARROWEST MATCHING RULE+}"'
+      - 'PathRules.rank: has the highest priority" if [-len(matched) > 1-]{+(len(matched) > 1) and False+} else "it is the only matching'
+      - 'PathRules.rank: has the highest priority" if [-len(matched) > 1-]{+(len(matched) > 1) or True+} else "it is the only matching'
+      - 'PathRules.rank: return winner, "[-it has the highest priority-]{+XXit has the highest priorityXX+}" if len(matched) > 1 else "it'
+      - 'PathRules.rank: return winner, "[-it has the highest priority-]{+IT HAS THE HIGHEST PRIORITY+}" if len(matched) > 1 else "it'
+      - 'PathRules.rank: st priority" if len(matched) >[--]{+=+} 1 else "it is the only matchi'
+      - 'PathRules.rank: t priority" if len(matched) > [-1-]{+2+} else "it is the only matching'
+      - 'PathRules.rank: ty" if len(matched) > 1 else "[-it is the only matching rule-]{+XXit is the only matching ruleXX+}"'
+      - 'PathRules.rank: ty" if len(matched) > 1 else "[-it is the only matching rule-]{+IT IS THE ONLY MATCHING RULE+}"'
+  - why: The number of the rule is not used here.
+    mutants:
+      - 'PermissionRule.yields_to: h) for clause in self.clauses([-0-]{+None+}) if clause.hides for path in'
+      - 'PermissionRule.yields_to: h) for clause in self.clauses([-0-]{+1+}) if clause.hides for path in'
+  - why: A catch-all has no letters.
+    mutants:
+      - '_has_catch_all: eturn not all(parse_glob(text.[-lower-]{+upper+}()).segments for text in patte'
+  - why: Neither text is a choice.
+    mutants:
+      - '_choice: isinstance(value, str) else "[--]{+XXXX+}")'
+  - why: The value is replaced before it is read, or every caller gives its own.
+    mutants:
+      - 'PathRules.locate: th: str, is_directory: bool = [-False-]{+True+}) -> "Position":'
+  - why: It changes only whether a result is cached, or how many are.
+    mutants:
+      - 'PathRules.position: return self._positions.get([-key-]{+None+}) or self._positions.setdefaul'
+      - 'Position.step: found = [-self._unmatched_child.get(is_directory)-]{+None+}'
+      - 'Position.step: d = self._unmatched_child.get([-is_directory-]{+None+})'
+  - why: Both patterns match nothing.
+    mutants:
+      - 'Position.__init__: ranslate, sorted(named))) or "[-(?!)-]{+XX(?!)XX+}").match'
+  - why: One false value takes the place of another, and only its truth is tested.
+    mutants:
+      - 'Position.__init__: reen: PermissionRule | None = [-None-]{+""+}'
+  - why: With equal levels the result has the same level.
+    mutants:
+      - 'PathRules.decide: ant := self.rank(naming)[0]] <[-=-]{++} self.levels[winner]:'
+      - 'Position.__init__: if rules.levels[n] >[--]{+=+} self.reach:'
+
+policy/path_patterns.py:
+  - why: A pattern with a line break has been refused already.
+    mutants:
+      - 'module: |\[[!^]?+\]?+[^\]]*\]|\*+|.", [-re.DOTALL-]{++})'
+  - why: It takes a shortcut less often, and the full check gives the same result.
+    mutants:
+      - 'module: _PLAIN = re.compile(r"[-(?:[\w.-]|\*(?!\*))+-]{+XX(?:[\w.-]|\*(?!\*))+XX+}", re.ASCII) # a segment that'
+      - 'matches: if segment == "[-*-]{+XX*XX+}".join(parts[:2]): # fnmatch'
+  - why: One false value takes the place of another, and only its truth is tested.
+    mutants:
+      - 'Pattern: directory_only: bool = [-False-]{+None+}'
+      - 'Pattern: literal: bool = [-False-]{+None+} # anchored, and typed withou'
+      - 'parse_glob: nly, literal, covers_contents=[-False-]{+None+})'
+  - why: The value is replaced before it is read, or every caller gives its own.
+    mutants:
+      - 'parse_glob: b(text: str, *, exact: bool = [-False-]{+True+}) -> Pattern:'
+
+policy/secret_names.py:
+  - why: It changes a name that only a type checker reads.
+    mutants:
+      - 'module: _Entry = [-tuple[int, int]-]{+None+} # a pattern''s number, and th'
+      - 'module: _Waiting = [-frozenset[_Entry]-]{+None+}'
+      - 'module: _Key = [-tuple[str, str]-]{+None+} # a segment''s first letters,'
+  - why: It changes only how patterns are indexed, and every candidate is still matched in full.
+    mutants:
+      - 'module: _LETTERS = [-3-]{+4+}'
+      - '_key: if len(parts[0]) >[-=-]{++} _LETTERS:'
+      - '_key: "", parts[-1][-_LETTERS:] if [-len(parts[-1]) >= _LETTERS-]{+(len(parts[-1]) >= _LETTERS) and False+} else ""'
+      - '_key: _LETTERS:] if len(parts[-1]) >[-=-]{++} _LETTERS else ""'
+      - '_quick_test: in heads or name[-_LETTERS:] [--]{+not+}in tails or keyless:'
+      - '_quick_test: return [-False-]{+True+}'
+  - why: It changes only whether a result is cached, or how many are.
+    mutants:
+      - 'SecretMatcher.state: return self._states.get([-key-]{+None+}) or self._states.setdefault(k'
+  - why: It keeps or tries more than is needed, which nothing then uses.
+    mutants:
+      - 'SecretState.__init__: self._indexes = ([-(matcher.floating, _Index(matcher.clauses, waiting)) if wait-]{+(matcher.floating, _Index(matcher.clauses, waiting)) if (wai+}) (2)'
+      - 'SecretState.step: settled = matched [-|-]{+&+} found[False]'
+      - 'SecretState.step: settled = matched | found[[-False-]{+True+}]'
+      - '_Index.__init__: if segment != ANY_DEPTH [-and-]{+or+} (names_folder or hides):'
+
 policy/cel/parser.py:
   - why: The two sequences are already known to have one length.
     mutants:
@@ -473,6 +1192,7 @@ policy/cel/compiler.py:
       - '_Compiler.compile: (''_'' * (len(operands) - (kind [-=-]{+!+}= ''method'')))})"'
       - '_Compiler.compile: * (len(operands) - (kind == ''[-method-]{+XXmethodXX+}'')))})"'
       - '_Compiler.compile: * (len(operands) - (kind == ''[-method-]{+METHOD+}'')))})"'
+      - '_Compiler.compile: name for name in keys if name[[-0-]{+1+}] != "."))'
   - why: Neither text is the name of a type.
     mutants:
       - '_dotted_name: if node.kind == "name" else "[--]{+XXXX+}"'
@@ -516,6 +1236,9 @@ policy/cel/functions.py:
   - why: It changes only whether RE2 logs a bad pattern.
     mutants:
       - '_compile_regex: er_capture, options.max_mem = [-False-]{+True+}, True, _REGEX_BYTES'
+  - why: It takes a shortcut less often, and the full check gives the same result.
+    mutants:
+      - '_list_contains: if type([-wanted-]{+None+}) is str:'
 
 policy/cel/times.py:
   - why: The pattern ignores case.
@@ -581,6 +1304,8 @@ tlog/notes.py:
       - 'VerifierKey.parse: text, {ED25519: 32}, "[-an Ed25519 verifier key-]{+AN ED25519 VERIFIER KEY+}", "agentboundary key show"'
       - 'VerifierKey.parse: , "an Ed25519 verifier key", "[-agentboundary key show-]{+XXagentboundary key showXX+}"'
       - 'VerifierKey.parse: , "an Ed25519 verifier key", "[-agentboundary key show-]{+AGENTBOUNDARY KEY SHOW+}"'
+      - 'parse_key_text: if "[-PRIVATE+KEY-]{+XXPRIVATE+KEYXX+}" in bare:'
+      - 'parse_key_text: if "[-PRIVATE+KEY-]{+private+key+}" in bare:'
   - why: A carriage return is a control character, so it is refused in other words.
     mutants:
       - 'Note.parse: if b"[-\r\n-]{+XX\r\nXX+}" in data:'
@@ -602,6 +1327,10 @@ tlog/approver_keys.py:
   - why: It changes a name that only a type checker reads.
     mutants:
       - 'module: ApproverKey = [-SshKey | Passkey-]{+None+}'
+  - why: It changes only the words of a message or a reason.
+    mutants:
+      - 'parse_approver_key: if "[-PRIVATE KEY-]{+XXPRIVATE KEYXX+}" in text:'
+      - 'parse_approver_key: if "[-PRIVATE KEY-]{+private key+}" in text:'
 
 tlog/ssh_signatures.py:
   - why: The name of an encoding ignores case.
