@@ -31,6 +31,30 @@ verifier/rules.py:
     mutants:
       - 'ReceiptRules.check: if decision != "[-allow-]{+XXallowXX+}" and execution["status"] != "'
       - 'ReceiptRules.check: if decision != "[-allow-]{+ALLOW+}" and execution["status"] != "'
+  - why: It takes the shortcut less often, or for times on one UTC date only, and the full check gives the same result.
+    mutants:
+      - 'ReceiptRules.check: if issued != completed [-and-]{+or+} not (issued[:10] == completed'
+      - 'ReceiptRules.check: != completed and not (issued[:[-10-]{+11+}] == completed[:10] and issued'
+      - 'ReceiptRules.check: ot (issued[:10] == completed[:[-10-]{+11+}] and issued[-1] == completed['
+      - 'ReceiptRules.check: == completed[:10] and issued[[---]{+++}1] == completed[-1] == "Z"):'
+      - 'ReceiptRules.check: == completed[:10] and issued[-[-1-]{+2+}] == completed[-1] == "Z"):'
+      - 'ReceiptRules.check: ] and issued[-1] == completed[[---]{+++}1] == "Z"):'
+      - 'ReceiptRules.check: and issued[-1] == completed[-[-1-]{+2+}] == "Z"):'
+      - 'ReceiptRules.check: sued[-1] == completed[-1] == "[-Z-]{+XXZXX+}"):'
+      - 'ReceiptRules.check: sued[-1] == completed[-1] == "[-Z-]{+z+}"):'
+      - 'check_delay: if issued[:[-10-]{+11+}] == completed[:10] and issued'
+      - 'check_delay: if issued[:10] == completed[:[-10-]{+11+}] and issued[-1] == completed['
+      - 'check_delay: == completed[:10] and issued[[---]{+++}1] == completed[-1] == "Z":'
+      - 'check_delay: == completed[:10] and issued[-[-1-]{+2+}] == completed[-1] == "Z":'
+      - 'check_delay: ] and issued[-1] == completed[[---]{+++}1] == "Z":'
+      - 'check_delay: and issued[-1] == completed[-[-1-]{+2+}] == "Z":'
+      - 'check_delay: sued[-1] == completed[-1] == "[-Z-]{+XXZXX+}":'
+      - 'check_delay: sued[-1] == completed[-1] == "[-Z-]{+z+}":'
+  - why: It changes only which line or receipt a finding points to, or what its message says.
+    mutants:
+      - 'ReceiptRules.check: decisions.report(self._tally, [-place-]{+None+}, receipt, claim)'
+      - 'ReceiptRules.check: lf._check_permission(receipt, [-place-]{+None+})'
+      - 'ReceiptRules.check: self._check_score(receipt, [-place-]{+None+})'
 
 verifier/single.py:
   - why: It changes only a note that a check did not run. On one receipt, such a note is no failure and there is no verdict.
@@ -89,6 +113,9 @@ verifier/single.py:
       - '_check_history: lly, 0, receipt_id, prior_id, [-prior_id in known-]{+None+})'
       - '_check_history: les.report_broken_link(tally, [-0-]{+1+}, receipt_id, prior_id, prior_'
       - '_check_history: eceipt_id, prior_id, prior_id [--]{+not+}in known)'
+      - '_check_policy_and_arguments: rules.check_delay(tally, [-0-]{+None+}, receipt["receipt_id"], *time'
+      - '_check_policy_and_arguments: rules.check_delay(tally, 0, [-receipt["receipt_id"]-]{+None+}, *times)'
+      - '_check_policy_and_arguments: rules.check_delay(tally, [-0-]{+1+}, receipt["receipt_id"], *time'
   - why: It changes only the order of the codes.
     mutants:
       - 'check_conformance: n sorted(tally.sightings, key=[-level_of-]{+None+})'
@@ -191,17 +218,114 @@ verifier/decisions.py:
       - 'DecisionCheck.confirm: .0 decided by earlier rules"] [-+-]{++}= 1'
       - 'DecisionCheck.confirm: decided by earlier rules"] += [-1-]{+2+}'
       - 'DecisionCheck._not_run: f.count_not_run(tally, cause, [-1-]{+2+})'
+      - 'DecisionCheck.count_not_run: self._not_run_prefix + cause] [-+-]{++}= claims'
   - why: It changes only which line or receipt a finding points to, or what its message says.
     mutants:
       - 'DecisionCheck.report: self._not_run(tally, place, [-receipt["receipt_id"]-]{+None+}, excuse)'
       - 'DecisionCheck.report_no_arguments: self._not_run(tally, place, [-receipt_id-]{+None+}, _NO_ARGUMENTS)'
       - 'DecisionCheck._confirm_in_part: self._not_run(tally, place, [-receipt_id-]{+None+}, arguments.cause)'
+      - 'DecisionCheck.report: self._not_run(tally, [-place-]{+None+}, receipt["receipt_id"], excus'
   - why: It adds or drops a note that changes no verdict.
     mutants:
       - 'DecisionCheck._confirm_in_part: if [-not-]{++}self._approved:'
   - why: "`return` gives the None that follows the loop."
     mutants:
       - 'route_to: [-break-]{+return+}'
+
+verifier/chunks.py:
+  - why: One false value takes the place of another, and only its truth is tested.
+    mutants:
+      - 'Origin: is_ledger: bool = [-False-]{+None+}'
+      - 'Origin: is_excerpt: bool = [-False-]{+None+}'
+      - 'Origin: is_copy: bool = [-False-]{+None+}'
+      - 'Origin: expects_arguments: bool = [-False-]{+None+}'
+      - 'Origin: sets: RecordedSets | None = [-None-]{+""+}'
+      - 'Origin: wants_times: bool = [-False-]{+None+}'
+      - 'Origin: erasures: Erasures | None = [-None-]{+""+}'
+      - 'LedgerPiece: times: ReceiptTimes | None = [-None-]{+""+}'
+      - 'CheckSettings: has_arguments: bool = [-False-]{+None+}'
+      - 'CheckSettings: le[[SeenChunk], Any] | None = [-None-]{+""+}'
+      - 'CheckSettings: wants_file_changes: bool = [-False-]{+None+}'
+      - 'CheckSettings: schema_only: bool = [-False-]{+None+}'
+      - 'CheckSettings: keeps_arguments: bool = [-False-]{+None+}'
+      - 'ChunkSummary: digested: Any = [-None-]{+""+}'
+      - '_Alike.__init__: self.group: Group | None = [-None-]{+""+}'
+  - why: The value is replaced before it is read, or every caller gives its own.
+    mutants:
+      - 'LedgerPiece: place: Place = [-0-]{+1+}'
+      - 'CheckSettings: has_arguments: bool = [-False-]{+True+}'
+      - 'CheckSettings: _completeness: float | None = [-None-]{+""+}'
+      - 'CheckSettings: wants_file_changes: bool = [-False-]{+True+}'
+      - 'CheckSettings: keeps_arguments: bool = [-False-]{+True+}'
+      - 'CheckSettings: findings_per_code: int = [-FINDINGS_PER_CODE-]{+None+}'
+      - 'CheckSettings: approvers: Roster | None = [-None-]{+""+}'
+      - 'CheckSettings: ccepted_ids: frozenset[str] = [-frozenset()-]{+None+}'
+      - 'ChunkSummary: tally: Tally = [-field(default_factory=Tally)-]{+None+}'
+      - 'ChunkSummary: Tally = field(default_factory=[-Tally-]{+None+})'
+  - why: It changes a name that only a type checker reads.
+    mutants:
+      - 'module: Chunk = [-list[Part]-]{+None+}'
+  - why: It changes only a part of the report that is neither a failure nor the verdict.
+    mutants:
+      - 'ChunkSummary: unlinked: int = [-0-]{+1+}'
+      - 'ChunkSummary: bare_records: int = [-0-]{+1+}'
+      - '_PieceCheck.run: summary.unlinked [-+-]{++}= 1'
+      - '_PieceCheck.run: summary.unlinked [-+-]{+-+}= 1'
+      - '_PieceCheck.run: summary.unlinked += [-1-]{+2+}'
+      - '_PieceCheck.finish: summary.bare_records [-+-]{++}= len(self._records)'
+      - '_PieceCheck.finish: summary.bare_records [-+-]{+-+}= len(self._records)'
+      - '_placed_batches: line_counts[number], start = [-0-]{+1+}, number << LINE_BITS'
+      - '_placed_batches: line_counts[number] [-+-]{++}= len(lines)'
+      - '_placed_batches: line_counts[number] [-+-]{+-+}= len(lines)'
+  - why: It changes only whether the garbage collector runs.
+    mutants:
+      - 'collector_paused: was_enabled = [-gc.isenabled()-]{+None+}'
+  - why: It keeps or tries more than is needed, which nothing then uses.
+    mutants:
+      - '_PieceCheck.__init__: ceiptTimes([], [], [], {}) if [-self._origin.wants_times-]{+(self._origin.wants_times) or True+} else None'
+      - '_PieceCheck.run: ets.most_samples if sets else [-0-]{+1+}'
+      - '_PieceCheck.run: lue(place, value_of(body)) if [-alike.needs_value-]{+(alike.needs_value) or True+} else ()'
+  - why: It changes only which line or receipt a finding points to, or what its message says.
+    mutants:
+      - '_Alike.__init__: ions, minimum).check(example, [-0-]{+None+})'
+      - '_Alike.__init__: ions, minimum).check(example, [-0-]{+1+})'
+      - '_PieceCheck.run: _edited_receipt(tally, place, [-receipt_id-]{+None+})'
+      - '_PieceCheck.run: les.check_delay(tally, place, [-receipt_id-]{+None+}, issued, completed)'
+      - '_check_hashes: _edited_receipt(tally, place, [-fields.receipt_id-]{+None+})'
+  - why: No link has this id or hash, and the place of this row is never read.
+    mutants:
+      - '_PieceCheck.run: row = ReceiptRow([-""-]{+None+}, "", 0)'
+      - '_PieceCheck.run: row = ReceiptRow("", [-""-]{+None+}, 0)'
+      - '_PieceCheck.run: row = ReceiptRow("", "", [-0-]{+None+})'
+      - '_PieceCheck.run: row = ReceiptRow("[--]{+XXXX+}", "", 0)'
+      - '_PieceCheck.run: row = ReceiptRow("", "[--]{+XXXX+}", 0)'
+      - '_PieceCheck.run: row = ReceiptRow("", "", [-0-]{+1+})'
+  - why: It adds or drops a note that changes no verdict.
+    mutants:
+      - '_PieceCheck.run: date = "?" if [-self._origin.is_ledger-]{+(self._origin.is_ledger) and False+} else ""'
+      - '_PieceCheck.run: date = "?" if [-self._origin.is_ledger-]{+(self._origin.is_ledger) or True+} else ""'
+      - '_PieceCheck.run: date = "[-?-]{+XX?XX+}" if self._origin.is_ledger el'
+      - '_PieceCheck.run: self._origin.is_ledger else "[--]{+XXXX+}"'
+      - '_PieceCheck.run: row.successor = [-stated_hash[:12]-]{+None+}'
+      - '_PieceCheck.run: row.successor = stated_hash[:[-12-]{+13+}]'
+      - '_PieceCheck.run: if [-not-]{++}issued.startswith(date):'
+      - '_PieceCheck.run: date = issued[:[-10-]{+11+}]'
+      - '_PieceCheck._take_distant_link: elds.receipt_id, stated_hash[:[-12-]{+13+}])'
+  - why: It changes only whether a result is cached, or how many are.
+    mutants:
+      - '_PieceCheck.run: alike = [-by_shape.get((shape, fields.tool.capability))-]{+None+}'
+      - '_PieceCheck.run: alike = by_shape.get([-(shape, fields.tool.capability)-]{+None+})'
+      - '_PieceCheck.run: if alike is None or (open_ids [-and-]{+or+} row.key in open_ids):'
+      - '_PieceCheck._new_alike: by_shape[shape, capability] = [-alike-]{+None+}'
+  - why: It changes only a count of receipts in the report, which stays above zero.
+    mutants:
+      - '_PieceCheck.run: alike.count [-+-]{++}= 1'
+      - '_PieceCheck.run: alike.count += [-1-]{+2+}'
+      - '_PieceCheck.run: group.count [-+-]{++}= 1'
+      - '_PieceCheck.run: group.count += [-1-]{+2+}'
+      - '_PieceCheck.run: if group.count <[-=-]{++} most_samples:'
+      - '_PieceCheck.finish: tally.unchecked[what] [-+-]{++}= count * alike.count'
+      - '_PieceCheck.finish: unchecked[rules.NO_ARGUMENTS] [-+-]{++}= sum(alike.count for alike in'
 
 verifier/merge.py:
   - why: It changes a name that only a type checker reads.
@@ -277,6 +401,9 @@ verifier/merge.py:
   - why: "It drops a shortcut: the strict parser reads plain arguments alike."
     mutants:
       - '_value_of: eniently(record.canonical) if [-record.is_plain-]{+(record.is_plain) and False+} else parse_arguments(record.c'
+  - why: It takes a shortcut less often, and the full check gives the same result.
+    mutants:
+      - '_check_arguments: is_simple = [-record and is_sound and not (record.openings or has_erasures-]{+None+}'
 
 verifier/private.py:
   - why: Both numbers are above every level.
@@ -611,6 +738,10 @@ verifier/recorded_sets.py:
   - why: Neither text is the id of a receipt.
     mutants:
       - 'RecordedSets._stretch_from: elf._routes_at(claim, place, "[--]{+XXXX+}")'
+  - why: It sorts the actions into more groups, which are judged alike.
+    mutants:
+      - 'RecordedSets.group_for: apart = fields.receipt_id if [-fields.receipt_id.lower() in self.open_ids-]{+(fields.receipt_id.lower() in self.open_ids) or True+} else excuse'
+      - 'RecordedSets.group_for: if fields.receipt_id.lower() [--]{+not+}in self.open_ids else excuse'
 
 verifier/archives.py:
   - why: Only whether a severity is `fail` is ever tested.
@@ -824,6 +955,8 @@ verifier/conclusion.py:
       - 'conclude: bda finding: finding.severity [-!-]{+=+}= "fail")'
       - 'conclude: finding: finding.severity != "[-fail-]{+XXfailXX+}")'
       - 'conclude: finding: finding.severity != "[-fail-]{+FAIL+}")'
+      - 'conclude: findings.sort(key=[-lambda finding: finding.severity != "fail"-]{+None+})'
+      - '_located_findings: pt_id, other), code in sorted([-sightings, key=lambda pair: (pair[0].place, pair[1])-]{+sightings, key=None+}):'
   - why: The verdict is `failed` whatever the level is.
     mutants:
       - 'conclude: thers if finding.severity == "[-fail-]{+XXfailXX+}"]'
@@ -976,6 +1109,10 @@ policy/partial.py:
   - why: It changes only whether a result is cached, or how many are.
     mutants:
       - '_Same.__hash__: return id([-self.node-]{+None+})'
+  - why: No policy's condition can name this variable.
+    mutants:
+      - '_compile_once: ["arguments", "capability", "[-receipt-]{+XXreceiptXX+}", *VARIABLES])'
+      - '_compile_once: ["arguments", "capability", "[-receipt-]{+RECEIPT+}", *VARIABLES])'
 
 policy/paths.py:
   - why: It changes only what `import *` gives, which nothing uses.
@@ -1077,6 +1214,18 @@ policy/paths.py:
     mutants:
       - 'PathRules.decide: ant := self.rank(naming)[0]] <[-=-]{++} self.levels[winner]:'
       - 'Position.__init__: if rules.levels[n] >[--]{+=+} self.reach:'
+  - why: The grant has the level `none`, so the path is hidden either way.
+    mutants:
+      - 'PermissionRule.yields_to: if not self.secret [-or-]{+and+} grant.permission is Permissio'
+      - 'PermissionRule.yields_to: return [-False-]{+True+}'
+  - why: A pattern that covers the names also covers a path below them.
+    mutants:
+      - 'PermissionRule.yields_to: [[*names, "\0"]] + [names] * ([-not-]{++}pattern.directory_only)'
+  - why: The order decides only which of two rules with the level `none` is named.
+    mutants:
+      - 'PathRules.decide: secret in sorted(secrets, key=[-lambda n: repr(self.rules[n])-]{+None+}):'
+      - 'PathRules.decide: for secret in sorted(secrets, [-key=lambda n: repr(self.rules[n])-]{++}):'
+      - 'PathRules.decide: d(secrets, key=lambda n: repr([-self.rules[n]-]{+None+})):'
 
 policy/path_patterns.py:
   - why: A pattern with a line break has been refused already.
@@ -1118,6 +1267,10 @@ policy/secret_names.py:
       - 'SecretState.step: settled = matched [-|-]{+&+} found[False]'
       - 'SecretState.step: settled = matched | found[[-False-]{+True+}]'
       - '_Index.__init__: if segment != ANY_DEPTH [-and-]{+or+} (names_folder or hides):'
+  - why: A file has no children, so its state is never stepped from.
+    mutants:
+      - 'SecretState.step: return self._matcher.state([-frozenset()-]{+None+}, matched, frozenset())'
+      - 'SecretState.step: r.state(frozenset(), matched, [-frozenset()-]{+None+})'
 
 policy/cel/parser.py:
   - why: The two sequences are already known to have one length.
@@ -1207,6 +1360,9 @@ policy/cel/compiler.py:
       - '_build_map: y, keys), items[1::2], strict=[-True-]{+None+}))'
       - '_build_map: p(to_key, keys), items[1::2], [-strict=True-]{++}))'
       - '_build_map: y, keys), items[1::2], strict=[-True-]{+False+}))'
+  - why: It takes a shortcut less often, and the full check gives the same result.
+    mutants:
+      - '_select: names = " ".join([-keys := mapping-]{+None+}).casefold()'
 
 policy/cel/functions.py:
   - why: It changes a name that only a type checker reads.

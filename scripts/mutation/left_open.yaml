@@ -1,12 +1,32 @@
 # Mutants that behave otherwise than the code itself, in a way that the specification allows.
 # A scenario that killed one would fail a correct implementation. Each reason starts with the requirement that leaves it open.
 
+verifier/decisions.py:
+  - why: COND-9. The leniency toward release 0.1.0 is a SHOULD.
+    mutants:
+      - 'DecisionCheck.confirm: ve_decided(route, capability, [-arguments-]{+None+}, decision) for route in route'
+      - 'DecisionCheck.confirm: route, capability, arguments, [-decision-]{+None+}) for route in routes'
+      - 'DecisionCheck.confirm: tally.add([-DECISION_BY_EARLIER_RULES-]{+None+}, place, message, receipt_id)'
+      - 'DecisionCheck.confirm: tally.add([-DECISION_BY_EARLIER_RULES,-]{++}place, message, receipt_id)'
+      - 'DecisionCheck.confirm: .0 decided by earlier rules"] [-+-]{+-+}= 1'
+      - 'DecisionCheck.confirm: tally.unchecked[[-4-]{+5+}, self._not_run_prefix + "rele'
+      - 'DecisionCheck.confirm: ecked[4, self._not_run_prefix [-+-]{+-+} "release 0.1.0 decided by ear'
+      - 'DecisionCheck._confirm_in_part: answers or release_0_1.wrote([-self.ledger_origin-]{+None+}, receipt_id):'
+
+verifier/merge.py:
+  - why: KEY-14. An acceptance quotes the words of a verifier's own report, so no scenario can hold one that covers a finding.
+    mutants:
+      - 'merge_partition: settings.accepted_ids if key [--]{+not+}in receipts), *replays):'
+      - 'merge_partition: if row.key [--]{+not+}in settings.accepted_ids:'
+      - 'merge_partition: ult(row.key, {})[row.place] = [-row.receipt_hash-]{+None+}'
+      - 'merge_partition: tally.hashes.setdefault([-row.key-]{+None+}, {})[row.place] = row.receipt'
+
 verifier/policy_records.py:
   - why: COND-9. The leniency toward release 0.1.0 is a SHOULD.
     mutants:
-      - 'PolicyRecords.__init__: y_file(data) or {}, is_stored=[-True-]{+None+}))'
-      - 'PolicyRecords.__init__: arse_policy_file(data) or {}, [-is_stored=True-]{++}))'
-      - 'PolicyRecords.__init__: y_file(data) or {}, is_stored=[-True-]{+False+}))'
+      - '_stored_policy: y_file(data) or {}, is_stored=[-True-]{+None+})'
+      - '_stored_policy: arse_policy_file(data) or {}, [-is_stored=True-]{++})'
+      - '_stored_policy: y_file(data) or {}, is_stored=[-True-]{+False+})'
 
 verifier/conclusion.py:
   - why: KEY-14. An acceptance quotes the words of a verifier's own report, so no scenario can hold one that covers a finding.

@@ -20,6 +20,9 @@ mutated:
       words: [SeenVote, ApprovalCheck._backing, ApprovalCheck._count]
     verifier/decisions.py:
       words: [policy_label, mismatch]
+    verifier/chunks.py:
+      elsewhere: [_count_actions]
+      calls: {watch.add: 0, watch.add_invalid: 0, date_changes.append: 0}
     verifier/merge.py:
     verifier/private.py:
       words: [_listed]

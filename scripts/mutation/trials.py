@@ -25,6 +25,7 @@ WRONG_ANSWER, CRASH, TIME_OUT = "wrong answer", "crash", "time-out"
 _CPU_SECONDS = 3  # for one scenario, which takes milliseconds
 _MEMORY_BYTES = 2**31
 _MUTATED_OR_ABOVE = ("conformance", "verification", "verifier", "runtime", "ledger", "policy", "tlog")
+_CACHING = ("agentboundary.verifier.", "agentboundary.policy.", "agentboundary.tlog.")
 
 Line = tuple[str, int]
 
@@ -64,10 +65,12 @@ class Trials:
                 importlib.import_module(_module_name(file))
         self._runner = importlib.import_module("agentboundary.conformance.runner")
         self._reference = _reference()
-        self._caches = [
+        importlib.import_module("agentboundary.verification")
+        self._caches = [  # one in another file could also keep a mutated function from running
             value
-            for file in files
-            for value in vars(sys.modules[_module_name(file)]).values()
+            for name, module in sys.modules.items()
+            if name.startswith(_CACHING)
+            for value in vars(module).values()
             if hasattr(value, "cache_clear")
         ]
         self.exchanges: list[Exchange] = []

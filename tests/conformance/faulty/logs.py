@@ -156,7 +156,10 @@ class LogVerifier(Verifier):
             if context.get("is_approved") and "policy" in receipt:
                 self.check_order(receipt, own, context["policies"])
             if receipt and arguments and self.fault != "passes some arguments as all":
-                self.short |= own is None and self.fault != "passes checks that did not run"
+                is_missing = (
+                    own is None and receipt.get("provenance", {}).get("arguments_hash") != "synthesized"
+                )
+                self.short |= is_missing and self.fault != "passes checks that did not run"
             if "approval" in receipt and receipt["execution"]["status"] != "blocked":
                 approval = given = receipt["approval"]
                 if self.fault != "compares approvals as text":

@@ -69,7 +69,7 @@ class RecordVerifier(LogVerifier):
         fault = self.fault
         for index, receipt in enumerate(receipts):
             file, capability = self.folder / f"records/{index}.json", receipt["tool"]["capability"]
-            if receipt["policy"]["name"] != _PREFIX[:-1]:
+            if {receipt["policy"]["name"], receipt["actor"]["id"]} != {_PREFIX[:-1]}:
                 is_old = any(r["tool"]["capability"] == _PREFIX + "upgrade" for r in receipts[index:])
                 is_reserved = capability.startswith(_PREFIX) and not is_old
                 self.fail("CAPABILITY_RESERVED", is_reserved and "reserved" not in str(fault))
