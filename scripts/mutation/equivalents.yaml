@@ -31,17 +31,13 @@ verifier/rules.py:
     mutants:
       - 'ReceiptRules.check: if decision != "[-allow-]{+XXallowXX+}" and execution["status"] != "'
       - 'ReceiptRules.check: if decision != "[-allow-]{+ALLOW+}" and execution["status"] != "'
+  - why: It changes only which line or receipt a finding points to, or what its message says.
+    mutants:
+      - 'ReceiptRules.check: decisions.report(self._tally, [-place-]{+None+}, receipt, claim)'
+      - 'ReceiptRules.check: lf._check_permission(receipt, [-place-]{+None+})'
+      - 'ReceiptRules.check: self._check_score(receipt, [-place-]{+None+})'
   - why: It takes the shortcut less often, or for times on one UTC date only, and the full check gives the same result.
     mutants:
-      - 'ReceiptRules.check: if issued != completed [-and-]{+or+} not (issued[:10] == completed'
-      - 'ReceiptRules.check: != completed and not (issued[:[-10-]{+11+}] == completed[:10] and issued'
-      - 'ReceiptRules.check: ot (issued[:10] == completed[:[-10-]{+11+}] and issued[-1] == completed['
-      - 'ReceiptRules.check: == completed[:10] and issued[[---]{+++}1] == completed[-1] == "Z"):'
-      - 'ReceiptRules.check: == completed[:10] and issued[-[-1-]{+2+}] == completed[-1] == "Z"):'
-      - 'ReceiptRules.check: ] and issued[-1] == completed[[---]{+++}1] == "Z"):'
-      - 'ReceiptRules.check: and issued[-1] == completed[-[-1-]{+2+}] == "Z"):'
-      - 'ReceiptRules.check: sued[-1] == completed[-1] == "[-Z-]{+XXZXX+}"):'
-      - 'ReceiptRules.check: sued[-1] == completed[-1] == "[-Z-]{+z+}"):'
       - 'check_delay: if issued[:[-10-]{+11+}] == completed[:10] and issued'
       - 'check_delay: if issued[:10] == completed[:[-10-]{+11+}] and issued[-1] == completed['
       - 'check_delay: == completed[:10] and issued[[---]{+++}1] == completed[-1] == "Z":'
@@ -50,11 +46,6 @@ verifier/rules.py:
       - 'check_delay: and issued[-1] == completed[-[-1-]{+2+}] == "Z":'
       - 'check_delay: sued[-1] == completed[-1] == "[-Z-]{+XXZXX+}":'
       - 'check_delay: sued[-1] == completed[-1] == "[-Z-]{+z+}":'
-  - why: It changes only which line or receipt a finding points to, or what its message says.
-    mutants:
-      - 'ReceiptRules.check: decisions.report(self._tally, [-place-]{+None+}, receipt, claim)'
-      - 'ReceiptRules.check: lf._check_permission(receipt, [-place-]{+None+})'
-      - 'ReceiptRules.check: self._check_score(receipt, [-place-]{+None+})'
 
 verifier/single.py:
   - why: It changes only a note that a check did not run. On one receipt, such a note is no failure and there is no verdict.
@@ -719,8 +710,6 @@ verifier/recorded_sets.py:
   - why: It takes a shortcut less often, and the full check gives the same result.
     mutants:
       - 'RecordedSets.judge_one: is_known = [-arguments is not NO_ARGUMENTS and type(arguments) is not Par-]{+None+}'
-      - 'RecordedSets.judge_one: is not NO_ARGUMENTS and type([-arguments-]{+None+}) is not PartlyKnown'
-      - 'RecordedSets.judge_one: st_match(stretch.route, claim[[-2-]{+3+}], arguments)'
       - 'RecordedSets._stretch_from: _Stretch(end, *(routes[0] if [-routes-]{+(routes) and False+} else (-1, ())), [])'
       - 'RecordedSets._may_read: val = any(other is not policy [-and-]{+or+} other.covers(claim[2]) for ot'
   - why: It changes only which set a report credits, since a later set only adds routes.
@@ -1256,7 +1245,6 @@ policy/secret_names.py:
       - '_key: if len(parts[0]) >[-=-]{++} _LETTERS:'
       - '_key: "", parts[-1][-_LETTERS:] if [-len(parts[-1]) >= _LETTERS-]{+(len(parts[-1]) >= _LETTERS) and False+} else ""'
       - '_key: _LETTERS:] if len(parts[-1]) >[-=-]{++} _LETTERS else ""'
-      - '_quick_test: in heads or name[-_LETTERS:] [--]{+not+}in tails or keyless:'
       - '_quick_test: return [-False-]{+True+}'
   - why: It changes only whether a result is cached, or how many are.
     mutants:

@@ -10,7 +10,7 @@ log:
       inject:
         - op: mutate_field
           path: policy
-          value: {name: agentboundary.ledger, version: "2", decision: allow}
+          value: {name: agentboundary.ledger, version: "1", decision: allow}
           recompute_hash: true
   ledger: {records: [{}]}
 expect:
