@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+from contextlib import nullcontext
 from pathlib import Path
 from types import SimpleNamespace
 from unittest.mock import MagicMock, patch
@@ -15,6 +16,7 @@ from agentboundary.sandbox.changes.pending import Pending
 from agentboundary.sandbox.changes.staging import Stages
 from agentboundary.sandbox.git.cache import ObjectCache
 from agentboundary.sandbox.git.record import GitRecord
+from agentboundary.sandbox.git.subfolder import SubfolderHistory
 from agentboundary.sandbox.guards.decision import STAGE_PREFIX
 from tests.fuzzing.rows import ROOT, Parser, as_json, files, in_folder, of_file, saved
 
@@ -32,6 +34,13 @@ def git_cache(path):
     """A state that cannot be loaded leaves the cache empty. What a loaded one holds is taken on trust."""
     saved("hidden", b"")
     return ObjectCache(path.parent, SimpleNamespace(**HOST), None).layers
+
+
+def subfolder_history(path):
+    """Where the stored history cannot be loaded, git is asked. What a loaded one holds is taken on trust."""
+    host = SimpleNamespace(**HOST, borrowed=nullcontext)
+    with patch.object(SubfolderHistory, "_extend"):
+        return SubfolderHistory(path.parent, host).counterparts
 
 
 def stages(data):
@@ -60,6 +69,7 @@ CACHE = {
     "layers": [LAYER],
     "content": {TIP: ["a", "b"]},
 }
+HISTORY = [extent("", []), [], [TIP], [], {TIP: "2" * 40}, {"2" * 40: ["3" * 40, 1, []]}]
 
 STATE_PARSERS = {
     "pending-sandbox": Parser(
@@ -74,5 +84,6 @@ STATE_PARSERS = {
     "layer-log": Parser([b'["a/b", %b, true]\n' % STATE], in_folder("marks.jsonl", LayerLog)),
     "read-log": Parser([b'["a/b", %b]\n["c", null]\n' % STATE], in_folder("reads.jsonl", ReadLog)),
     "git-cache": Parser(as_json(CACHE), of_file("state.json", git_cache), rounds=200),
+    "subfolder-history": Parser(as_json(HISTORY), of_file("history.json", subfolder_history), rounds=200),
     "unkept-transcripts": Parser(files("tests/agent/*/unkept.json", ROOT), unkept_transcripts, rounds=60),
 }

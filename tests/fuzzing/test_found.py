@@ -40,6 +40,7 @@ READ = [
     ("inherited-ignores", b"a" + b" " * LONG + b"b/ ", lambda text: text == "a" + " " * LONG + "b/ \n"),
     ("inherited-attributes", b"[a" * LONG + b"/b text", lambda text: text == ""),
     ("git-cache", PARSERS["git-cache"].samples[0], lambda layers: len(layers) == 1),
+    ("subfolder-history", PARSERS["subfolder-history"].samples[0], lambda found: len(found) == 1),
     ("waiting-ledger", b'{"ledger": "\xff"}', lambda found: found == []),
 ]
 

@@ -19,6 +19,8 @@ from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+import msgspec
+
 from agentboundary._io.folder import Folder
 from agentboundary._io.locks import is_locked, lock, unlock
 from agentboundary.sandbox.git.history import History, Walker, lines, sizes
@@ -55,11 +57,11 @@ class ObjectCache:
         self._extent = hashlib.sha256(json.dumps(extent).encode()).hexdigest()
         self.content = HiddenContent(git, host)
         self.layers: list[Layer] = []
-        with suppress(OSError, ValueError, KeyError, TypeError):
+        with suppress(OSError, ValueError, KeyError, TypeError, RecursionError):
             stored = json.loads((folder / _STATE).read_bytes())
             if stored["extent"] == self._extent and all((folder / name).exists() for name in stored["files"]):
-                self.content.known = stored["content"]
-                self.layers = [Layer(**layer) for layer in stored["layers"]]
+                self.content.known = msgspec.convert(stored["content"], dict[str, list[str]])
+                self.layers = msgspec.convert(stored["layers"], list[Layer])
 
     def update(self, sight: Sight, staged_secrets: set[bytes], advance: Callable[[int], None]) -> None:
         """Makes the layers hold what the host's refs reach, and nothing else."""

@@ -18,6 +18,8 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
+import msgspec
+
 from agentboundary._io.folder import Folder
 from agentboundary.sandbox.git.cache import locked_entry, move_pack
 from agentboundary.sandbox.git.history import read_objects
@@ -28,6 +30,7 @@ from agentboundary.sandbox.git.raw_objects import FOLDER_MODE, RawObjects
 from agentboundary.sandbox.git.runner import Git, GitError
 
 _HISTORY = "history.json"
+_Stored = tuple[str, list[str], list[str], list[str], dict[str, str], dict[str, tuple[str, int, list[str]]]]
 _MAX_PACKS = 50
 _CUT_OFF = b"Changes up to here, whose commits this clone lacks\n"
 _OF_THE_WHOLE = re.compile(r"submodule\..*|core\.(hookspath|sparsecheckout)")
@@ -45,8 +48,8 @@ class SubfolderHistory:
         self._treeless: set[str] = set()  # the commits whose trees a partial clone lacks
         self._packs: list[str] = []
         with suppress(OSError, ValueError, TypeError):
-            extent, packs, tips, treeless, counterparts, commits = json.loads(
-                (folder / _HISTORY).read_bytes()
+            extent, packs, tips, treeless, counterparts, commits = msgspec.json.decode(
+                (folder / _HISTORY).read_bytes(), type=_Stored
             )
             is_whole = all((folder / "pack" / name).exists() for name in packs)
             if extent == self._extent and is_whole and len(packs) < 2 * _MAX_PACKS:
