@@ -14,7 +14,7 @@ from agentboundary.adapters.joins import Delay, Recent
 from agentboundary.adapters.model import Action, Adapter, Approval, Decision, NotUnderstood, Rejected, Status
 from agentboundary.adapters.summary import Summary
 from agentboundary.adapters.vendors.agt_chain import Chain, Export
-from agentboundary.adapters.vendors.agt_entries import AuditEntry, parse_time, seconds, unwrap_cloud_event
+from agentboundary.adapters.vendors.agt_entries import AuditEntry, parse_time, unwrap_cloud_event
 from agentboundary.adapters.vendors.values import epoch_seconds, json_text, text_of
 
 _GUARD = "capability-guard"
@@ -87,7 +87,7 @@ class MicrosoftAgt(Adapter):
         return bool((entry.entry_id and entry.agent_did is not None) or entry.is_cloud_event or is_unchained)
 
     def position(self, entry: AuditEntry) -> float:
-        return seconds(parse_time(text_of(entry.time) or entry.timestamp))
+        return epoch_seconds(parse_time(text_of(entry.time) or entry.timestamp))
 
     def unpack(self, export: AuditEntry) -> Iterator[msgspec.Raw] | None:
         return None if export.entries is None else self._unpack(export, export.entries)
@@ -301,7 +301,7 @@ class MicrosoftAgt(Adapter):
             decision,
             arguments and msgspec.json.decode(arguments),
         ]
-        key = f"{seconds(time):.6f}/{sha256(msgspec.json.encode(content, order='sorted')).hexdigest()[:16]}"
+        key = f"{epoch_seconds(time):.6f}/{sha256(msgspec.json.encode(content, order='sorted')).hexdigest()[:16]}"
         last, now = self._last_unchained, self.place
         if now.file != last.file or (now.line, now.item) <= (last.line, last.item):
             self._unchained = Recent()

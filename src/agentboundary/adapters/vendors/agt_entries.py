@@ -1,6 +1,6 @@
 """The audit entry of Microsoft's Agent Governance Toolkit, whichever form it was written in."""
 
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any
 
 import msgspec
@@ -123,10 +123,6 @@ def parse_time(value: str | float | None) -> datetime:
         return from_epoch(value * 1e6)
     # CloudEvents get a Z after whatever Python wrote, even after an offset.
     return datetime.fromisoformat(value[:-1] if value[-7:-6] in "+-" and value.endswith("Z") else value)
-
-
-def seconds(moment: datetime) -> float:
-    return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
 
 
 def _string(value: object) -> str | None:

@@ -12,6 +12,7 @@ SpanTime = datetime | int | str | tuple[int, int] | None
 """A number counts nanoseconds, and a pair is of seconds and nanoseconds."""
 SpanStatus = Literal["unset", "ok", "error"]
 
+TRACE_DIGITS, SPAN_DIGITS = 32, 16
 _EPOCH, _MICROSECOND = datetime(1970, 1, 1, tzinfo=UTC), timedelta(microseconds=1)
 STATUSES: dict[object, SpanStatus] = {
     **dict.fromkeys((1, "STATUS_CODE_OK", "OK", "Ok", "ok", "StatusCode.OK"), "ok"),

@@ -5,10 +5,18 @@ from typing import Any
 import msgspec
 
 from agentboundary.adapters.joins import holds_any
-from agentboundary.adapters.vendors.spans import STATUSES, Span, SpanEvent, SpanOrigin, first_text, origin_of
+from agentboundary.adapters.vendors.spans import (
+    SPAN_DIGITS,
+    STATUSES,
+    TRACE_DIGITS,
+    Span,
+    SpanEvent,
+    SpanOrigin,
+    first_text,
+    origin_of,
+)
 from agentboundary.adapters.vendors.values import ABSENT
 
-_TRACE_DIGITS, _SPAN_DIGITS = 32, 16
 _LIBRARY, _VERSION = ("otel.scope.name", "otel.library.name"), ("otel.scope.version", "otel.library.version")
 _NAME_FIELDS = ("event", "message")
 
@@ -59,15 +67,15 @@ _decode_logs = msgspec.json.Decoder(list[_Log] | None).decode
 
 
 def jaeger_span(record: JaegerSpan, process: SpanOrigin) -> Span:
-    trace, parent = record.traceID.lower().zfill(_TRACE_DIGITS), ""
-    tags = {tag.key: tag.value for tag in record.tags or ()}
+    trace, parent = record.traceID.lower().zfill(TRACE_DIGITS), ""
+    tags = _by_key(record.tags)
     for link in record.references or ():
         if link.refType == "CHILD_OF" and link.spanID.strip("0"):
-            parent = f"{trace}/{link.spanID.lower().zfill(_SPAN_DIGITS)}"
+            parent = f"{trace}/{link.spanID.lower().zfill(SPAN_DIGITS)}"
             break
     return Span(
         trace,
-        f"{trace}/{record.spanID.lower().zfill(_SPAN_DIGITS)}",
+        f"{trace}/{record.spanID.lower().zfill(SPAN_DIGITS)}",
         parent,
         record.operationName,
         record.startTime * 1000,

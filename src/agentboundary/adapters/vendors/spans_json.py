@@ -10,7 +10,9 @@ import msgspec
 from agentboundary.adapters.model import RECORD_ERRORS, NotUnderstood, Rejected
 from agentboundary.adapters.vendors.span_signs import logged_call
 from agentboundary.adapters.vendors.spans import (
+    SPAN_DIGITS,
     STATUSES,
+    TRACE_DIGITS,
     Attributes,
     Pair,
     Span,
@@ -23,7 +25,6 @@ from agentboundary.adapters.vendors.spans import (
 from agentboundary.adapters.vendors.spans_jaeger import JaegerProcess, JaegerSpan, JaegerTrace, jaeger_span
 from agentboundary.adapters.vendors.values import ABSENT
 
-_TRACE_DIGITS, _SPAN_DIGITS = 32, 16
 _SMALL_EXPORT_BYTES = 2**22
 _NO_IDS = "it is not a span: it lacks a traceId or a spanId"
 
@@ -217,7 +218,7 @@ class JsonSpans:
         if record.traceId and record.spanId:
             ids = (record.traceId, record.spanId, record.parentSpanId)
             start, end = record.startTimeUnixNano, int(record.endTimeUnixNano)
-            if self._is_plain_otlp and len(record.spanId) == _SPAN_DIGITS:
+            if self._is_plain_otlp and len(record.spanId) == SPAN_DIGITS:
                 return _span(record, ids, start, end, self._origin)
             span = _span(record, _hexadecimal(*ids), start, end, self._origin)
             if self._is_plain_otlp:
@@ -280,7 +281,7 @@ def _events(events: list[_Event], names: tuple[str, ...]) -> list[SpanEvent]:
 
 
 def _hexadecimal(trace: str | int, own: str | int, parent: str | int | None) -> _Ids:
-    return _digits(trace, _TRACE_DIGITS), _digits(own, _SPAN_DIGITS), _digits(parent or 0, _SPAN_DIGITS)
+    return _digits(trace, TRACE_DIGITS), _digits(own, SPAN_DIGITS), _digits(parent or 0, SPAN_DIGITS)
 
 
 def _digits(written: str | int, count: int) -> str:
