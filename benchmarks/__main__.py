@@ -15,7 +15,7 @@ HERE = Path(__file__).parent
 PAGE = HERE.parent / "docs" / "performance.md"
 BY_JOB = {
     "Auditing": ["verify", "anchors", "cluster", "questions", "report", "ui"],
-    "Recording": ["actions", "waiting", "recorder", "ledger", "capture", "adapters"],
+    "Recording": ["actions", "waiting", "recorder", "ledger", "upkeep", "capture", "adapters"],
     "Confining": [
         "agent",
         "sandbox",
