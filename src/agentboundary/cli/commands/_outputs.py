@@ -23,6 +23,8 @@ def check_output(output: _AnyPath | None, *inputs: _AnyPath | None) -> None:
     """Refuses to write to an input, into an input folder, into any ledger or among the user's keys."""
     if output is None:
         return
+    with suppress(FileNotFoundError):
+        os.stat(output)  # a loop of links, or a folder that cannot be entered, fails before the work
     target = Path(os.path.realpath(output))
     for given in (os.fspath(path) for path in inputs if path):
         source = unquote(given.removeprefix("file://")) if given.startswith("file://") else given
