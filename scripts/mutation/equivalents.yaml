@@ -459,8 +459,6 @@ verifier/authenticity.py:
     mutants:
       - 'CheckpointCheck.__init__: self._wanted_leaves = [0] if [-ledger.excerpt-]{+(ledger.excerpt) or True+} else []'
       - 'CheckpointCheck.__init__: self.keep([], [] if [-ledger.excerpt-]{+(ledger.excerpt) and False+} else ledger.record_files)'
-      - 'CheckpointCheck._place_unread_records: ord in self.ledger.records if [-self._read_to < end-]{+(self._read_to < end) or True+} else ():'
-      - 'CheckpointCheck._place_unread_records: ger.records if self._read_to <[--]{+=+} end else ():'
   - why: It changes only the words of a message or a reason.
     mutants:
       - 'CheckpointCheck.actions_within: return size [---]{+++} sum(index < size for index in'
@@ -650,6 +648,10 @@ verifier/policy_records.py:
       - 'PolicyRecords._place_of: e.seen_records.items() if at <[--]{+=+} index), default=-1)'
 
 verifier/recorded_sets.py:
+  - why: Without an upgrade no action is of format 1, since lines count from 1 and no id is listed as open.
+    mutants:
+      - 'Upgrade: place: Place = [---]{+++}1'
+      - 'Upgrade: policies: PolicySet = [-PolicySet()-]{+None+}'
   - why: It changes only whether a result is cached, or how many are.
     mutants:
       - 'module: _MOST_CACHED = [-4096-]{+4097+}'
@@ -1080,6 +1082,10 @@ policy/kinds.py:
       - 'module: e|Delete File|Move to):(.*)", [-re.DOTALL-]{++})'
 
 policy/partial.py:
+  - why: The cache compares only keys of equal hash, and keeps their nodes alive, so the node is the same. At worst it is compiled again.
+    mutants:
+      - '_Same.__eq__: turn isinstance(other, _Same) [-and-]{+or+} other.node is self.node'
+      - '_Same.__eq__: her, _Same) and other.node is [--]{+not+}self.node'
   - why: It changes a name that only a type checker reads.
     mutants:
       - 'module: Truths = [-set[bool | None]-]{+None+}'
@@ -1203,13 +1209,6 @@ policy/paths.py:
     mutants:
       - 'PathRules.decide: ant := self.rank(naming)[0]] <[-=-]{++} self.levels[winner]:'
       - 'Position.__init__: if rules.levels[n] >[--]{+=+} self.reach:'
-  - why: The grant has the level `none`, so the path is hidden either way.
-    mutants:
-      - 'PermissionRule.yields_to: if not self.secret [-or-]{+and+} grant.permission is Permissio'
-      - 'PermissionRule.yields_to: return [-False-]{+True+}'
-  - why: A pattern that covers the names also covers a path below them.
-    mutants:
-      - 'PermissionRule.yields_to: [[*names, "\0"]] + [names] * ([-not-]{++}pattern.directory_only)'
   - why: The order decides only which of two rules with the level `none` is named.
     mutants:
       - 'PathRules.decide: secret in sorted(secrets, key=[-lambda n: repr(self.rules[n])-]{+None+}):'
@@ -1229,9 +1228,18 @@ policy/path_patterns.py:
       - 'Pattern: directory_only: bool = [-False-]{+None+}'
       - 'Pattern: literal: bool = [-False-]{+None+} # anchored, and typed withou'
       - 'parse_glob: nly, literal, covers_contents=[-False-]{+None+})'
-  - why: The value is replaced before it is read, or every caller gives its own.
+  - why: A catch-all has no segments, so it is narrower than nothing either way.
     mutants:
-      - 'parse_glob: b(text: str, *, exact: bool = [-False-]{+True+}) -> Pattern:'
+      - 'Pattern: literal: bool = [-False-]{+True+} # anchored, and typed withou'
+  - why: No caller asks this of a catch-all. Ranking tests for one first, and a rule for secrets cannot hold one.
+    mutants:
+      - 'Pattern.covers: return [-True-]{+False+}'
+  - why: The added X is no wildcard.
+    mutants:
+      - 'parse_glob: (_SPECIAL.search(_QUOTED.sub("[--]{+XXXX+}", segment)) for segment in se'
+  - why: A letter outside ASCII is translated to itself.
+    mutants:
+      - 'module: pile(r"(?:[\w.-]|\*(?!\*))+", [-re.ASCII-]{++}) # a segment that needs no t'
 
 policy/secret_names.py:
   - why: It changes a name that only a type checker reads.
@@ -1371,18 +1379,11 @@ policy/cel/functions.py:
       - '_parse_integer: 0-9]++", text).lstrip("+-0")[:[-21-]{+22+}] # 21 digits overflow alread'
   - why: The value is infinite here.
     mutants:
-      - '_format_double: N" if math.isnan(value) else "[-Infinity-]{+infinity+}" if value > 0 else "-Infinity'
-      - '_format_double: N" if math.isnan(value) else "[-Infinity-]{+INFINITY+}" if value > 0 else "-Infinity'
       - '_format_double: ue) else "Infinity" if value >[--]{+=+} 0 else "-Infinity"'
       - '_format_double: e) else "Infinity" if value > [-0-]{+1+} else "-Infinity"'
-      - '_format_double: Infinity" if value > 0 else "-[-Infinity-]{+infinity+}"'
-      - '_format_double: Infinity" if value > 0 else "-[-Infinity-]{+INFINITY+}"'
   - why: It changes only whether RE2 logs a bad pattern.
     mutants:
       - '_compile_regex: er_capture, options.max_mem = [-False-]{+True+}, True, _REGEX_BYTES'
-  - why: It takes a shortcut less often, and the full check gives the same result.
-    mutants:
-      - '_list_contains: if type([-wanted-]{+None+}) is str:'
 
 policy/cel/times.py:
   - why: The pattern ignores case.

@@ -146,6 +146,7 @@ policy/cel/functions.py:
       - '_list_contains: valuation.spend(len(elements) [-*-]{+/+} (16 + len(wanted)) // CHARACT'
       - '_list_contains: ion.spend(len(elements) * (16 [-+-]{+-+} len(wanted)) // CHARACTERS_PE'
       - '_list_contains: uation.spend(len(elements) * ([-16-]{+17+} + len(wanted)) // CHARACTERS_'
+      - '_list_contains: if type([-wanted-]{+None+}) is str:'
       - '_list_contains: evaluation.spend(4 [-*-]{+/+} len(elements))'
       - '_list_contains: evaluation.spend([-4-]{+5+} * len(elements))'
       - '_compile_regex: re2.compile(pattern.encode(), [-options-]{+None+})'

@@ -108,13 +108,10 @@ class PermissionRule:
         """Whether this rule hides secrets, and the grant's own pattern spells one of them."""
         if not self.secret or grant.permission is Permission.NONE:
             return False
-        pattern = grant.parse()
-        names = [name.lower() for name in pattern.example("")]
+        names = [name.lower() for name in grant.parse().example("")]
         # A grant of a folder is judged by a file in it that has no telling name.
-        paths = [[*names, "\0"]] + [names] * (not pattern.directory_only)
-        return bool(names) and any(
-            clause.pattern.covers(path) for clause in self.clauses(0) if clause.hides for path in paths
-        )
+        path = [*names, "\0"]
+        return bool(names) and any(clause.pattern.covers(path) for clause in self.clauses(0) if clause.hides)
 
     def __str__(self) -> str:
         kind = "" if self.type is PatternType.GLOB else f" ({self.type})"

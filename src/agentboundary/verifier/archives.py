@@ -2,13 +2,31 @@
 
 import os
 from bisect import bisect_left
+from collections.abc import Iterator
 from hashlib import sha256
 
 from agentboundary.ledger.records import ARCHIVE, record_path
 from agentboundary.ledger.segments import SEGMENT_NAME, Segment, chain_of_segments, name_due
 from agentboundary.text import counted
+from agentboundary.verifier.authenticity import CheckpointCheck
 from agentboundary.verifier.extension import LedgerCheck
 from agentboundary.verifier.findings import Tally
+
+
+def segments_with_lost_records(source: CheckpointCheck) -> list[Segment]:
+    """The segments that hold a record of which nothing is known, not even its kind."""
+    return [segment for segment, lacking in _lacking_records(source) if lacking > 0]
+
+
+def _lacking_records(source: CheckpointCheck) -> Iterator[tuple[Segment, int]]:
+    """Each segment, with how many more records it holds than are known.
+
+    A record's receipt that was archived is not seen, so only this count shows that its file is gone.
+    """
+    indexes = list(source.record_kinds)
+    for segment in chain_of_segments(source.records):
+        known = bisect_left(indexes, segment.end) - bisect_left(indexes, segment.start)
+        yield segment, segment.end - segment.start - segment.receipts - known
 
 
 class ArchiveRecords(LedgerCheck):
@@ -31,11 +49,8 @@ class ArchiveRecords(LedgerCheck):
             source.add(
                 "RECORD_INVALID", message, ledger.name_of(record_path(records[len(segments)].leaf_index))
             )
-        indexes = list(source.record_kinds)
-        for segment in segments:
-            self._check_count(
-                segment, bisect_left(indexes, segment.end) - bisect_left(indexes, segment.start)
-            )
+        for segment, lacking in _lacking_records(source):
+            self._check_count(segment, lacking)
         recorded = {(segment.start, segment.end): segment.ids for segment in segments}
         for leaves in ledger.range.archived:
             digest = sha256()
@@ -49,9 +64,8 @@ class ArchiveRecords(LedgerCheck):
             elif digest.hexdigest() != recorded[leaves.start, leaves.end]:
                 source.add("RANGE_INVALID", "This list of archived receipts was edited.", leaves.file.name)
 
-    def _check_count(self, segment: Segment, known: int) -> None:
-        """A record's receipt that was archived is not seen, so only this count shows that its file is gone."""
-        if (lacking := segment.end - segment.start - segment.receipts - known) > 0:
+    def _check_count(self, segment: Segment, lacking: int) -> None:
+        if lacking > 0:
             message = f"{segment.file} holds {counted(lacking, 'record')} whose file is missing or edited."
             self.source.add("RECORD_MISSING", message, self.source.ledger.name, "info")
         elif lacking < 0:

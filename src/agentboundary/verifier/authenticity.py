@@ -39,6 +39,8 @@ class CheckpointCheck:
         self.count = 0
         """The number of leaves that were fed, with those for which hashes stand in."""
         self.seen_records: dict[int, SeenRecord] = {}
+        self.unread: dict[range, Place] = {}
+        """Each run of leaves whose lines are not there, with its place among the lines that are."""
         self.groups: dict[tuple[int, GroupKey], Group] = {}
         """The actions, by the number of records before them and what they claim."""
         self.record_kinds: dict[int, str] = {}
@@ -141,10 +143,12 @@ class CheckpointCheck:
 
     def _place_unread_records(self, end: int, place: Place) -> None:
         """Notes the records between the last line that was read and that index, as standing at that place."""
-        for record in self.ledger.records if self._read_to < end else ():
-            index = record.leaf_index
-            if self._read_to <= index < end and self.leaves.get(index) == record.leaf:
-                self.seen_records[index] = SeenRecord(place, record.kind)
+        if not (unread := range(self._read_to, end)):
+            return
+        self.unread[unread] = place
+        for record in self.ledger.records:
+            if record.leaf_index in unread and self.leaves.get(record.leaf_index) == record.leaf:
+                self.seen_records[record.leaf_index] = SeenRecord(place, record.kind)
 
     def feed(self, receipt_hashes: bytes) -> None:
         start, rest = self.count, memoryview(receipt_hashes)

@@ -14,6 +14,7 @@ from agentboundary.receipt.times import SECOND, instant
 from agentboundary.text import counted, printable
 from agentboundary.tlog.key_changes import KeyChange, ancestors, parse_history, successors
 from agentboundary.tlog.notes import VerifierKey, base64
+from agentboundary.verifier.archives import segments_with_lost_records
 from agentboundary.verifier.authenticity import CheckpointCheck
 from agentboundary.verifier.chunks import Origin
 from agentboundary.verifier.dates import ReceiptTimes
@@ -127,9 +128,9 @@ class KeyRecords(LedgerCheck):
 
     @property
     def lacks_records(self) -> bool:
-        """Whether some key record has no content here, which is reported elsewhere."""
+        """Whether some key record has no content here, or an archived one may have none. That is reported elsewhere."""
         read = {record.leaf_index for record in (*self.source.records, *self.source.unsigned_records)}
-        return any(
+        return bool(segments_with_lost_records(self.source)) or any(
             kind == KEY_CHANGE and index not in read for index, kind in self.source.record_kinds.items()
         )
 

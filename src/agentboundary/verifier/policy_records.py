@@ -1,5 +1,6 @@
 """Checks a format 2 ledger's policy files against its records, and has its actions judged by them."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
 from sys import maxsize
@@ -9,6 +10,7 @@ from agentboundary.ledger.layout import POLICIES
 from agentboundary.ledger.policy_files import PolicyList, parse_policy_file, policy_hash, policy_list
 from agentboundary.ledger.records import POLICY_SET, UPGRADE, Record, record_path
 from agentboundary.policy.actions import IMPLICIT_DENY, Policy, PolicySet, make_policy
+from agentboundary.verifier.archives import segments_with_lost_records
 from agentboundary.verifier.authenticity import CheckpointCheck
 from agentboundary.verifier.chunks import Origin
 from agentboundary.verifier.decisions import DecisionCheck
@@ -73,7 +75,7 @@ class PolicyRecords(LedgerCheck):
         read = {record.leaf_index for record, _ in self._lists}
         lost = [i for i, kind in source.record_kinds.items() if kind in self.kinds and i not in read]
         # A proof leaves out the content of the sets that it does not need.
-        gaps = [] if source.ledger.excerpt else [self._gap_from(index) for index in lost]
+        gaps = [] if source.ledger.excerpt else [*map(self._gap_from, lost), *self._archived_gaps()]
         sets = [
             RecordedSet(record.leaf_index, self._place_of(record.leaf_index), self._in_order(listed))
             for record, listed in self._lists
@@ -172,3 +174,11 @@ class PolicyRecords(LedgerCheck):
 
     def _gap_from(self, index: int) -> Place:
         return -1 if self.source.record_kinds[index] == UPGRADE else self._place_of(index)
+
+    def _archived_gaps(self) -> Iterator[Place]:
+        """Where a segment lacks a record. Its kind is unknown, so it may be a set or, as the first, the upgrade."""
+        source = self.source
+        for segment in segments_with_lost_records(source):
+            for unread, place in source.unread.items():
+                if shared := range(max(unread.start, segment.start), min(unread.stop, segment.end)):
+                    yield -1 if shared.start < min(source.record_kinds) else place
