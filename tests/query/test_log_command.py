@@ -11,8 +11,8 @@ import pyarrow.parquet
 import pytest
 from click.testing import CliRunner
 
+from agentboundary.cli import main
 from agentboundary.cli.commands import _log
-from agentboundary.cli.commands.log import command
 from agentboundary.query import listing, table_files
 from agentboundary.query.tables import Table
 from agentboundary.tlog.signing import SigningKey
@@ -154,7 +154,7 @@ def test_large_evidence(tmp_path, cache, has_extra):
 
 def test_a_plain_listing_needs_no_index_and_says_what_one_would(tmp_path, monkeypatch):
     def log(*options):
-        done = CliRunner().invoke(command, [*map(str, options), "--no-verify"], catch_exceptions=False)
+        done = CliRunner().invoke(main, ["log", *map(str, options), "--no-verify"], catch_exceptions=False)
         return done.exit_code, done.stdout, done.stderr
 
     monkeypatch.setattr(listing, "_BLOCK_BYTES", 2000)

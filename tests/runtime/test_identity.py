@@ -15,7 +15,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agentboundary import ActionBlocked, Boundary, InputError, compute_result_hash, request_context, verify
-from agentboundary.cli.commands.log import command as log
+from agentboundary.cli import main
 from agentboundary.receipt.notes import notes_of, split_notes, with_notes
 from tests.ledger.support import POLICIES, assert_verified, die, endings, exit_code, fork, receipts_in, refund
 
@@ -30,7 +30,7 @@ def boundary(tmp_path):
 
 
 def logged(path, columns, *options):
-    output = CliRunner().invoke(log, [str(path), "--format", "csv", *options]).stdout
+    output = CliRunner().invoke(main, ["log", str(path), "--format", "csv", *options]).stdout
     return [tuple(row[name] for name in columns.split()) for row in csv.DictReader(io.StringIO(output))]
 
 

@@ -10,7 +10,7 @@ import pytest
 from click.testing import CliRunner
 
 from agentboundary import verify
-from agentboundary.cli.commands.sandbox import command
+from agentboundary.cli import main
 from agentboundary.sandbox import CommitConflictError, InvalidConfigurationError, Sandbox
 from tests.sandbox.filesystem.mounted import kinds, on_host
 from tests.sandbox.git.repositories import inside
@@ -263,9 +263,9 @@ def test_the_command_line_keeps_work_that_is_only_in_git(repository, script):
     ]
     done = subprocess.run(run, cwd=repository, input="", capture_output=True, text=True)
     assert "1 change pending" in done.stderr and "refs/" in done.stderr
-    (row,) = json.loads(CliRunner().invoke(command, ["diff", "--json", f"--dir={repository}"]).stdout)
+    (row,) = json.loads(CliRunner().invoke(main, ["sandbox", "diff", "--json", f"--dir={repository}"]).stdout)
     assert len(row["commits"]) == ("commit" in script)
-    assert CliRunner().invoke(command, ["commit", f"--dir={repository}"]).exit_code == 0
+    assert CliRunner().invoke(main, ["sandbox", "commit", f"--dir={repository}"]).exit_code == 0
     assert on_host(repository, f"git rev-parse {row['path']}").strip() == row["after"]
 
 

@@ -9,7 +9,7 @@ import pytest
 from click.testing import CliRunner
 
 from agentboundary import verify
-from agentboundary.cli.commands.sandbox import command
+from agentboundary.cli import main
 from agentboundary.policy.paths import PermissionRule
 from agentboundary.sandbox.changes.pending import Pending
 from agentboundary.sandbox.guards.credentials import holds_credential
@@ -194,15 +194,15 @@ def test_an_overruled_grant_gets_one_notice_that_suggests_nothing(open_sandbox, 
 def test_one_command_lists_what_is_hidden_and_why(project):
     write(project, {".npmrc": TOKEN, "api/.npmrc": "fund=false", "notes/a/b": ""})
     os.link(project / ".env", project / "alias")
-    arguments = ["hidden", "--dir", str(project), "--hide", "/notes", "--read", "/api/.env"]
-    assert CliRunner().invoke(command, arguments).stdout.splitlines() == [
+    arguments = ["sandbox", "hidden", "--dir", str(project), "--hide", "/notes", "--read", "/api/.env"]
+    assert CliRunner().invoke(main, arguments).stdout.splitlines() == [
         ".env      environment file",
         ".npmrc    it holds a credential, such as a registry's token",
         "alias     it is another name for a file that the sandbox may not read",
         "notes/    the rule none /notes",
         "secrets/  folder of secrets",
     ]
-    first = json.loads(CliRunner().invoke(command, [*arguments, "--json"]).stdout)[0]
+    first = json.loads(CliRunner().invoke(main, [*arguments, "--json"]).stdout)[0]
     assert (first["path"], first["rule"]["secret"]) == (".env", "environment file")
 
 
