@@ -1,6 +1,6 @@
 name: proof-of-first-receipt-stands-for-second
 description: The user asks for the whole ledger, and has a proof of the first of two receipts.
-requirements: [LED-21]
+requirements: [LED-20, LED-21]
 setup:
   policies:
     - {name: refunds, version: "3", rule: allow, capabilities: [payments.refund]}

@@ -1,6 +1,6 @@
 name: proof-of-receipt-before-its-set-passes
 description: The only set that has the policy was recorded after the proved receipt.
-requirements: [FMT-8, FMT-12]
+requirements: [FMT-8, FMT-12, LED-20]
 setup:
   policies:
     - {name: refunds, version: "3", rule: allow, capabilities: [payments.refund]}

@@ -1,6 +1,6 @@
 name: unusual-pattern-misread
 description: The patterns have a last name in capitals and a caret that is excluded.
-requirements: [SBX-6, SBX-7]
+requirements: [SBX-41, SBX-6, SBX-7]
 setup:
   policies:
     - name: sandbox.paths

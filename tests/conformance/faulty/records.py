@@ -108,15 +108,16 @@ class RecordVerifier(LogVerifier):
         named = {digest for _, content in lists.values() for digest in content["policies"]}
         self.fail("POLICY_STORE_MISMATCH", named - self.files.keys() and "does not miss" not in str(fault))
         older = next((content["policies"] for kind, content in lists.values() if kind == "upgrade"), [])
-        versions = {(policy["name"], policy["version"]) for policy in self.files.values()}
+        recorded = [policy for digest, policy in self.files.items() if digest in named]
+        versions = {(policy["name"], policy["version"]) for policy in recorded}
         self.fail(
             "POLICY_STORE_MISMATCH",
-            list(self.files)[: len(older)] != older or len(versions) < len(self.files),
+            list(self.files)[: len(older)] != older or len(versions) < len(recorded),
         )
         self.short |= bool(self.files.keys() - named) and fault != "passes a policy that no record names"
         for index, receipt in enumerate(receipts[:judged]):
             if index not in self.records and (sets := self.sets_for(index, receipt, lists)) is not None:
-                self.check_decision(receipt, arguments.get(receipt["receipt_id"]), sets)
+                self.check_decision(receipt, arguments, sets)
 
     def sets_for(self, index, receipt, lists):
         """The sets that may have judged an action, or None if it is judged as in format 1."""
@@ -130,10 +131,11 @@ class RecordVerifier(LogVerifier):
                 sets.append([self.files[digest] for digest in content["policies"] if digest in self.files])
         return sets[-1:] if fault == "uses only the newest set" else sets
 
-    def check_decision(self, receipt, arguments, sets):
+    def check_decision(self, receipt, supplied, sets):
+        arguments, is_absent = supplied.get(receipt["receipt_id"]), receipt["receipt_id"] not in supplied
         capability, name = receipt["tool"]["capability"], receipt["policy"]["name"]
         is_held = name in [policy["name"] for one in sets for policy in (*one, IMPLICIT_DENY)]
-        lacks_arguments = arguments is None and any("when" in policy for one in sets for policy in one)
+        lacks_arguments = is_absent and any("when" in policy for one in sets for policy in one)
         is_translated = receipt.get("provenance", {}).get("receipt_id", "observed") != "observed"
         if lacks_arguments or (not is_held and (is_translated or name == IMPLICIT_DENY["name"])):
             self.short = True
