@@ -80,7 +80,7 @@ class Workers:
             result: _T | Exception = pickle.load(process.stdout)
         except (EOFError, OSError, pickle.UnpicklingError):
             raise AgentBoundaryError(
-                "a worker process ended early, perhaps out of memory; try --jobs 1"
+                "a worker process ended early, perhaps out of memory; free some and try again"
             ) from None
         finally:
             self._idle.put(process)
