@@ -11,6 +11,7 @@ from unittest.mock import patch
 
 import boto3
 from moto.server import DomainDispatcherApplication, create_backend_app
+from s3fs import S3FileSystem
 from werkzeug.serving import make_server
 
 
@@ -32,6 +33,7 @@ def running_store(cluster=None):
         for name in [name for name in os.environ if name.upper().startswith(("AWS_", "FSSPEC_"))]:
             del os.environ[name]
         os.environ.update(settings)
+        S3FileSystem.clear_instance_cache()  # an instance keeps the settings that it first met
 
     logging.getLogger("werkzeug").setLevel(logging.WARNING)
     server = make_server("127.0.0.1", 0, application, threaded=True)

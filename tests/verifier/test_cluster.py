@@ -3,12 +3,15 @@
 import gzip
 import json
 import os
+import shutil
 import signal
+import subprocess
+import sys
 from random import Random
 
 import fsspec
 import pytest
-from distributed import LocalCluster
+from distributed import Client, LocalCluster, SchedulerPlugin
 
 from agentboundary import AgentBoundaryError, Boundary, verify
 from agentboundary.ledger.writer import Ledger
@@ -167,6 +170,94 @@ def test_workers_fetch_their_own_parts_from_s3(cluster, cli, tmp_path):
         status, report = verify_there(ledger, "s3://evidence/cold")
         assert (status, [one["code"] for one in report["findings"]]) == (3, ["ARCHIVE_MISSING"])
         assert segments[1].name in report["findings"][0]["message"]
+
+
+@pytest.fixture
+def archived(cluster, tmp_path):
+    """A ledger, the folder of its three segments, and a function that copies that folder to S3."""
+    years.write(ledger := tmp_path / "ledger", range(12))
+    years.archive(ledger, 9, cold := tmp_path / "cold", most=4)
+    with running_store(cluster) as store:
+
+        def upload(prefix="cold"):
+            for path in (cold, *cold.rglob("*")):
+                key = f"{prefix}{str(path).removeprefix(str(cold))}"
+                key, body = (f"{key}/", b"") if path.is_dir() else (key, path.read_bytes())
+                store.client.put_object(Bucket="evidence", Key=key, Body=body)
+            return f"s3://evidence/{prefix}"
+
+        yield ledger, cold, upload
+
+
+def edited_copy(segment):
+    copy = shutil.copy(segment, segment.with_suffix(".bak"))
+    years.rezip(copy, "receipts.jsonl", lambda data: data.replace(b"payments", b"pavements", 1))
+
+
+@pytest.mark.parametrize(
+    ("change", "verdict"),
+    [
+        (lambda segment: None, "verified"),
+        (lambda segment: segment.rename(segment.with_suffix(".bak")), "verified"),
+        (lambda segment: segment.write_bytes(b""), "incomplete"),
+        (lambda segment: segment.write_bytes(b"junk" + segment.read_bytes()), "incomplete"),
+        (edited_copy, "failed"),
+    ],
+)
+def test_a_store_gets_the_findings_of_a_folder(cluster, archived, change, verdict):
+    ledger, cold, upload = archived
+    change(min(cold.iterdir()))
+    report = verify([ledger, upload()], scheduler=cluster.scheduler_address)
+    assert (report.verdict, report.counts) == (verdict, verify([ledger, cold]).counts)
+
+
+def test_a_pattern_takes_in_folders_and_has_one_wildcard(cluster, archived):
+    ledger, cold, upload = archived
+    (cold / "older").mkdir()
+    shutil.move(min(cold.glob("*.zip")), cold / "older")
+    url = upload("cold [1]?")
+    for pattern in (f"{url}/*", "s3://evidence/co*"):
+        report = verify([ledger, pattern], scheduler=cluster.scheduler_address)
+        assert (report.verdict, report.receipts, report.findings) == ("verified", 12, [])
+
+
+def test_a_segment_that_is_rewritten_mid_run_is_not_called_damaged(cluster, archived, cli):
+    class Replace(SchedulerPlugin):
+        def add_client(self, scheduler, client):  # which comes after the store was listed
+            upload()
+
+    ledger, cold, upload = archived
+    url = upload()
+    assert cli("erase", ledger, years.id_of(1), "--reason", "asked", "--archive", cold).returncode == 0
+    cluster.scheduler.add_plugin(Replace(), name="replace")
+    try:
+        with pytest.raises(AgentBoundaryError, match=r"\.zip: it was replaced while it was being read"):
+            verify([ledger, url], scheduler=cluster.scheduler_address)
+    finally:
+        cluster.scheduler.remove_plugin("replace")
+    assert verify([ledger, url], scheduler=cluster.scheduler_address).verdict == "verified"
+
+
+def test_an_error_on_a_worker_names_that_worker(cluster, archived, cli):
+    ledger, _, upload = archived
+    with cluster.get_client() as workers:
+        workers.run(lambda: os.environ.update(AWS_ENDPOINT_URL=os.environ["AWS_ENDPOINT_URL"] + "/elsewhere"))
+    done = cli("verify", ledger, upload(), "--scheduler", cluster.scheduler_address)
+    assert done.returncode == 2 and "on the worker at tcp://127.0.0.1:" in done.stderr
+
+
+def test_a_scheduler_without_this_package_is_named(cli, tmp_path):
+    (tmp_path / "lacking.py").write_text("import sys\nsys.modules['agentboundary'] = None\n")
+    (log := tmp_path / "log.jsonl").write_bytes(json_lines(make_chain(1)))
+    command = [sys.executable, "-m", "dask", "scheduler", "--host", "127.0.0.1", "--port", "0"]
+    command += ["--dashboard-address", "127.0.0.1:0", "--preload", "lacking.py", "--scheduler-file", "at"]
+    with subprocess.Popen(command, cwd=tmp_path) as scheduler:
+        try:
+            with Client(scheduler_file=tmp_path / "at", set_as_default=False) as client:
+                done = cli("verify", log, "--scheduler", client.scheduler.address)
+        finally:
+            scheduler.kill()
+    assert done.returncode == 2 and "the scheduler at tcp://127.0.0.1:" in done.stderr
 
 
 def test_a_bad_address_is_an_error_and_no_verdict(evidence):

@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 
 from agentboundary._io.pieces import PIECE_BYTES
 from agentboundary._version import __version__
-from agentboundary.errors import AgentBoundaryError, MissingExtraError
+from agentboundary.errors import AgentBoundaryError, InputError, MissingExtraError
 from agentboundary.verifier.chunks import CheckSettings, Chunk, ChunkSummary, check_chunk
 from agentboundary.verifier.findings import Tally
 from agentboundary.verifier.merge import merge_partition
@@ -39,18 +39,22 @@ class ClusterExecutor:
     reads_whole_files = True
 
     def __init__(self, resources: ExitStack, address: str) -> None:
+        def installed_version() -> str:  # nested, so sent by value: a machine without this package can answer
+            try:
+                return str(__import__("agentboundary").__version__)
+            except Exception as error:
+                return str(error)
+
         self._address = address
         self._bundles: list[Any] = []
         client_class: Any = distributed.Client
         with self._explained():
             self._client = resources.enter_context(client_class(address, timeout=10, set_as_default=False))
+            # The scheduler unpickles each task, and says only that it was lost if it cannot.
+            _demand_version(f"the scheduler at {address}", self._client.run_on_scheduler(installed_version))
             self._client.wait_for_workers(1, timeout=_PATIENCE_SECONDS)
-            # By value, so that a worker without this package can still answer.
-            versions = self._client.run(lambda: __import__("agentboundary").__version__, on_error="return")
-        for worker, version in versions.items():
-            if version != __version__:
-                needed = f"agentboundary {__version__}"
-                raise AgentBoundaryError(f"the worker at {worker} needs {needed}, but answers: {version}")
+            for worker, version in self._client.run(installed_version).items():
+                _demand_version(f"the worker at {worker}", version)
 
     def check(self, settings: CheckSettings, chunks: Iterable[Chunk]) -> Iterator[ChunkSummary]:
         pending: deque[Any] = deque()
@@ -110,8 +114,17 @@ class _Opaque:
         self.value = value
 
 
+def _demand_version(machine: str, version: str) -> None:
+    if version != __version__:
+        raise AgentBoundaryError(f"{machine} needs agentboundary {__version__}, but answers: {version}")
+
+
 def _check(settings: _Opaque, batch: _Opaque) -> tuple[_Opaque, Bundle]:
-    summaries, shards = zip(*(check_chunk(settings.value, chunk) for chunk in batch.value), strict=True)
+    try:
+        summaries, shards = zip(*(check_chunk(settings.value, chunk) for chunk in batch.value), strict=True)
+    except AgentBoundaryError as error:
+        # A worker has its own files, credentials and extras, so the cause may lie on that machine alone.
+        raise InputError(f"on the worker at {distributed.get_worker().address}: {error}") from error
     return _Opaque(summaries), marshal.dumps(list(zip(*shards, strict=True)))
 
 

@@ -1,10 +1,13 @@
 """Inputs named by a URL, read through fsspec."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial
-from typing import BinaryIO, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 from agentboundary._io.storage import explained, filesystem_at, open_url
+from agentboundary._io.streams import file_format
 from agentboundary.errors import InputError
 from agentboundary.ledger.archive import open_archive
 from agentboundary.ledger.layout import ledgers_among
@@ -15,6 +18,7 @@ from agentboundary.ledger.segments import SEGMENT_NAME
 _LISTING_BLOCK_BYTES = (
     2**15
 )  # the checkpoint and records of a segment are small, and are all that is read here
+_SIGNATURE_BYTES = 64
 
 
 class RemoteFile(NamedTuple):
@@ -23,24 +27,37 @@ class RemoteFile(NamedTuple):
     open: Callable[[], BinaryIO]
     is_named: bool
     """False for a file that was found in a folder."""
+    etag: str | None
 
 
 def remote_files(url: str) -> list[RemoteFile]:
-    """The file at the URL, those that its * matches, or those below it."""
+    """The files that the URL names or its * matches, and those below the folders that it does."""
     filesystem, path = filesystem_at(url)
     with explained(url):
         filesystem.invalidate_cache()
-        found = filesystem.glob(path, detail=True) if "*" in path else filesystem.find(path, detail=True)
+        named, found = _listed(filesystem, path)
     files = []
     for name, details in sorted(found.items()):
-        if details["type"] == "file":
+        # A store's console marks a folder with an empty object.
+        if details["type"] == "file" and not (name.endswith("/") and details["size"] == 0):
             address, size = filesystem.unstrip_protocol(name), details["size"]
-            files.append(
-                RemoteFile(address, size, partial(open_url, address, size), "*" in path or name == path)
-            )
+            opener = partial(open_url, address, size)
+            files.append(RemoteFile(address, size, opener, name in named, details.get("ETag")))
     if not files:
         raise InputError(f"{url}: No such file or directory")
     return files
+
+
+def _listed(filesystem: Any, path: str) -> tuple[set[str], dict[str, Any]]:
+    """The names that the path stands for, and the details of all that is at or below them."""
+    if "*" not in path:
+        return {path}, filesystem.find(path, detail=True)
+    matches = filesystem.glob(re.sub(r"[?\[]", r"[\g<0>]", path), detail=True)  # only * is a wildcard
+    found = dict(matches)
+    for name, details in matches.items():
+        if details["type"] == "directory":
+            found |= filesystem.find(name, detail=True)
+    return set(matches), found
 
 
 def remote_sources(url: str) -> list[LedgerReader | RemoteFile]:
@@ -53,30 +70,56 @@ def remote_sources(url: str) -> list[LedgerReader | RemoteFile]:
             for name, file in own.items()
         }
         ledgers.append(LedgerReader(prefix.rstrip("/"), members))
-    for file in [file for file in files.values() if file.url.lower().endswith(".zip")]:
-        if ledger := _open_packed(RecordFile(file.url, file.size, file.open)):
+    for file in list(filter(_is_zip, files.values())):
+        if ledger := _open_packed(file):
             ledgers.append(ledger)
             del files[file.url]
     return [*ledgers, *files.values()]
 
 
-def _open_packed(packed: RecordFile) -> LedgerReader | None:
+def _is_zip(file: RemoteFile) -> bool:
+    """Goes by the content, as for a local file, so that a name can neither hide a ledger nor feign one."""
+    if file.size is None:  # a web server need not state it, and a ZIP file is read from its end
+        return False
+    with open_url(file.url, min(file.size, _SIGNATURE_BYTES)) as head:
+        return file_format(head.read(_SIGNATURE_BYTES)) == "zip"
+
+
+def _open_packed(file: RemoteFile) -> LedgerReader | None:
     """Opens an export or a segment. A segment is short enough for one worker of a cluster, which can open it again."""
-    if not SEGMENT_NAME.fullmatch(packed.name.rpartition("/")[2]):
+    packed = RecordFile(file.url, file.size, file.open)
+    if not SEGMENT_NAME.fullmatch(file.url.rpartition("/")[2]):
         return open_archive(packed)
     if ledger := open_archive(packed, _LISTING_BLOCK_BYTES):
 
-        def reopened(file: RecordFile) -> RecordFile:
-            return file._replace(open=partial(_open_member, packed, file.name), is_remote_stream=True)
+        def reopened(member: RecordFile) -> RecordFile:
+            blocks = partial(_member_blocks, file, member.name, member.size)
+            return RecordFile.of_blocks(member.name, member.size, blocks)._replace(is_remote_stream=True)
 
         ledger.receipt_file = reopened(ledger.receipt_file)
         ledger.arguments_file = ledger.arguments_file and reopened(ledger.arguments_file)
     return ledger
 
 
-def _open_member(packed: RecordFile, name: str) -> BinaryIO:
-    segment = open_archive(packed)  # it holds no connection, so it need not be closed
-    for file in (segment.receipt_file, segment.arguments_file) if segment else ():
-        if file and file.name == name:
-            return file.open()
-    raise InputError(f"{packed.name}: it was replaced while it was being read. Try again")
+def _member_blocks(file: RemoteFile, name: str, size: int) -> Iterator[bytes]:
+    """Reads a member of a segment that was listed earlier, and that `erase` may have rewritten since."""
+    try:
+        # It holds no connection, so it need not be closed.
+        segment = open_archive(RecordFile(file.url, file.size, file.open))
+        for member in (segment.receipt_file, segment.arguments_file) if segment else ():
+            if member and (member.name, member.size) == (name, size):
+                yield from member.blocks()
+                return
+    except InputError:
+        if not _was_replaced(file):
+            raise
+    raise InputError(f"{file.url}: it was replaced while it was being read. Try again")
+
+
+def _was_replaced(file: RemoteFile) -> bool:
+    filesystem, path = filesystem_at(file.url)
+    with suppress(InputError), explained(file.url):  # the error of the read itself says more
+        filesystem.invalidate_cache()
+        details = filesystem.info(path)
+        return (details["size"], details.get("ETag")) != (file.size, file.etag)
+    return False
