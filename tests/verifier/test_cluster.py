@@ -179,9 +179,9 @@ def archived(cluster, tmp_path):
     years.archive(ledger, 9, cold := tmp_path / "cold", most=4)
     with running_store(cluster) as store:
 
-        def upload(prefix="cold"):
-            for path in (cold, *cold.rglob("*")):
-                key = f"{prefix}{str(path).removeprefix(str(cold))}"
+        def upload(prefix="cold", folder=cold):
+            for path in (folder, *folder.rglob("*")):
+                key = f"{prefix}{str(path).removeprefix(str(folder))}"
                 key, body = (f"{key}/", b"") if path.is_dir() else (key, path.read_bytes())
                 store.client.put_object(Bucket="evidence", Key=key, Body=body)
             return f"s3://evidence/{prefix}"
@@ -194,10 +194,24 @@ def edited_copy(segment):
     years.rezip(copy, "receipts.jsonl", lambda data: data.replace(b"payments", b"pavements", 1))
 
 
+def all_lost(segment):
+    for path in segment.parent.iterdir():
+        path.unlink()
+    segment.with_name("README.txt").write_text("The segments are kept here.")
+
+
+def add_other_files(segment):
+    for name in (".notes.json", ".meta/notes.json", "policies/notes.json"):
+        (path := segment.parent / name).parent.mkdir(exist_ok=True)
+        path.write_text("{}")
+
+
 @pytest.mark.parametrize(
     ("change", "verdict"),
     [
         (lambda segment: None, "verified"),
+        (all_lost, "incomplete"),
+        (add_other_files, "verified"),
         (lambda segment: segment.rename(segment.with_suffix(".bak")), "verified"),
         (lambda segment: segment.write_bytes(b""), "incomplete"),
         (lambda segment: segment.write_bytes(b"junk" + segment.read_bytes()), "incomplete"),
@@ -209,6 +223,21 @@ def test_a_store_gets_the_findings_of_a_folder(cluster, archived, change, verdic
     change(min(cold.iterdir()))
     report = verify([ledger, upload()], scheduler=cluster.scheduler_address)
     assert (report.verdict, report.counts) == (verdict, verify([ledger, cold]).counts)
+
+
+def test_a_url_that_is_named_twice_is_read_once(archived):
+    ledger, cold, upload = archived
+    edited_copy(min(cold.iterdir()))
+    assert verify([ledger, url := upload(), f"{url}/"]).counts == verify([ledger, url]).counts
+
+
+def test_a_ledger_in_a_store_may_hold_other_files_and_torn_arguments(archived):
+    ledger, cold, upload = archived
+    (ledger / "notes.json").write_text("{}")
+    with open(ledger / "arguments.jsonl", "a") as arguments:
+        arguments.write('{"receipt_id":"')
+    report = verify([upload("live", ledger), upload()])
+    assert (report.verdict, report.counts) == ("verified", verify([ledger, cold]).counts)
 
 
 def test_a_pattern_takes_in_folders_and_has_one_wildcard(cluster, archived):

@@ -109,7 +109,7 @@ def _open_folder(path: Path, with_open_actions: bool) -> LedgerReader:
         files |= {name: RecordFile.pinned(path / name) for name in (RECEIPTS, ARGUMENTS) if name in files}
         reader = LedgerReader(str(path), files)
         if reader.arguments_file:
-            reader.arguments_file = _without_torn_line(reader.arguments_file)
+            reader.arguments_file = without_torn_line(reader.arguments_file)
         if with_open_actions and sys.platform != "win32" and is_regular(path / JOURNAL):
             reader.open_actions = None
             with (
@@ -137,7 +137,7 @@ def _open_actions(path: Path, descriptor: int, receipts_bytes: int) -> list[Open
     return actions
 
 
-def _without_torn_line(arguments: RecordFile) -> RecordFile:
+def without_torn_line(arguments: RecordFile) -> RecordFile:
     """Leaves out a last line that a crash cut short. No receipt rests on it, since arguments go first."""
     start, line = next(arguments.lines_backward(), (0, b"\n"))
     if not line.endswith(b"\n") and len(line) <= MAX_RECORD_BYTES:

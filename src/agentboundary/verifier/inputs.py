@@ -117,7 +117,7 @@ class Evidence:
         """Adds what a folder holds. `own` are the names that belong to the ledger which it is."""
         _check_depth(folder)
         for entry in sorted(folder.iterdir()):
-            is_hidden = entry.name.startswith(".")
+            is_hidden = _is_hidden(entry.name)
             if entry.is_dir() and (is_hidden or entry.name in own):
                 self._add_ledgers_below(entry)
             elif entry.name not in own:
@@ -153,12 +153,19 @@ class Evidence:
     def _add_remote(self, url: str) -> None:
         from agentboundary.verifier.remote import remote_sources  # needs an extra
 
-        for source in remote_sources(url):
-            if isinstance(source, LedgerReader):
-                self._add_ledger(source, source.name)
-            elif source.url not in self._read:
-                file = Input(source.url, source.open, source.size, source.open)
-                self._add_file(file, source.url, source.is_named)
+        found, count, is_new = remote_sources(url), len(self.sources), True
+        ledger_folders = tuple(f"{source.name}/" for source in found if isinstance(source, LedgerReader))
+        for source in found:
+            if (name := source.name if isinstance(source, LedgerReader) else source.url) in self._read:
+                is_new = False
+            elif isinstance(source, LedgerReader):
+                self._add_ledger(source, name)
+            elif not any(map(_is_hidden, folders := source.below[:-1])):
+                is_aside = POLICIES in folders or name.startswith(ledger_folders)
+                reads_logs = not (is_aside or any(map(_is_hidden, source.below)))
+                file = Input(name, source.open, source.size, source.open)
+                self._add_file(file, name, is_named=not source.below, reads_logs=reads_logs)
+        self.has_empty_path |= is_new and len(self.sources) == count
 
     def _add_file(self, file: Input, real: str, is_named: bool, reads_logs: bool = True) -> None:
         """Adds a file. One found in a folder counts as a log, as arguments or as neither by its name."""
@@ -175,6 +182,10 @@ class Evidence:
 
     def _pass_over(self, name: str, real: str, reason: str) -> None:
         self._unread.setdefault(real, Finding("FILE_SKIPPED", "info", f"Not read: {reason}.", name))
+
+
+def _is_hidden(name: str) -> bool:
+    return name.startswith(".")
 
 
 def _check_depth(folder: Path) -> None:

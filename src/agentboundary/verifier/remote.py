@@ -11,13 +11,13 @@ from agentboundary._io.streams import file_format
 from agentboundary.errors import InputError
 from agentboundary.ledger.archive import open_archive
 from agentboundary.ledger.layout import ledgers_among
+from agentboundary.ledger.opening import without_torn_line
 from agentboundary.ledger.reader import LedgerReader
 from agentboundary.ledger.record_file import RecordFile
 from agentboundary.ledger.segments import SEGMENT_NAME
 
-_LISTING_BLOCK_BYTES = (
-    2**15
-)  # the checkpoint and records of a segment are small, and are all that is read here
+# The checkpoint and records of a segment are small, and are all that is read here.
+_LISTING_BLOCK_BYTES = 2**15
 _SIGNATURE_BYTES = 64
 
 
@@ -25,8 +25,8 @@ class RemoteFile(NamedTuple):
     url: str
     size: int
     open: Callable[[], BinaryIO]
-    is_named: bool
-    """False for a file that was found in a folder."""
+    below: tuple[str, ...]
+    """Its path below the folder in which it was found. Empty if the URL names the file itself."""
     etag: str | None
 
 
@@ -42,16 +42,22 @@ def remote_files(url: str) -> list[RemoteFile]:
         if details["type"] == "file" and not (name.endswith("/") and details["size"] == 0):
             address, size = filesystem.unstrip_protocol(name), details["size"]
             opener = partial(open_url, address, size)
-            files.append(RemoteFile(address, size, opener, name in named, details.get("ETag")))
+            files.append(RemoteFile(address, size, opener, _path_below(named, name), details.get("ETag")))
     if not files:
         raise InputError(f"{url}: No such file or directory")
     return files
 
 
+def _path_below(named: set[str], name: str) -> tuple[str, ...]:
+    parts = name.split("/")
+    ends = range(len(parts), 0, -1)
+    return tuple(parts[next((end for end in ends if "/".join(parts[:end]) in named), -1) :])
+
+
 def _listed(filesystem: Any, path: str) -> tuple[set[str], dict[str, Any]]:
     """The names that the path stands for, and the details of all that is at or below them."""
     if "*" not in path:
-        return {path}, filesystem.find(path, detail=True)
+        return {path.rstrip("/")}, filesystem.find(path, detail=True)
     matches = filesystem.glob(re.sub(r"[?\[]", r"[\g<0>]", path), detail=True)  # only * is a wildcard
     found = dict(matches)
     for name, details in matches.items():
@@ -69,7 +75,8 @@ def remote_sources(url: str) -> list[LedgerReader | RemoteFile]:
             name: RecordFile(file.url, file.size, files.pop(file.url).open, is_remote=True)
             for name, file in own.items()
         }
-        ledgers.append(LedgerReader(prefix.rstrip("/"), members))
+        ledgers.append(folder := LedgerReader(prefix.rstrip("/"), members))
+        folder.arguments_file = folder.arguments_file and without_torn_line(folder.arguments_file)
     for file in list(filter(_is_zip, files.values())):
         if ledger := _open_packed(file):
             ledgers.append(ledger)
