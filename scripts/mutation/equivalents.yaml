@@ -471,9 +471,6 @@ verifier/authenticity.py:
       - 'CheckpointCheck._range_problem: old {counted(len(self.span), ''[-line-]{+XXlineXX+}'')}, and has {self.lines_end -'
       - 'CheckpointCheck._range_problem: old {counted(len(self.span), ''[-line-]{+LINE+}'')}, and has {self.lines_end -'
       - 'CheckpointCheck._range_problem: e'')}, and has {self.lines_end [---]{+++} part.start:,}"'
-  - why: The division is exact.
-    mutants:
-      - 'CheckpointCheck.take: = first + len(piece.hashes) /[-/-]{++} HASH_BYTES, piece.place'
   - why: It changes only which line or receipt a finding points to, or what its message says.
     mutants:
       - 'CheckpointCheck.add: ding(code, severity, message, [-file or self.ledger.name_of(CHECKPOINT)-]{+None+}))'
@@ -690,7 +687,6 @@ verifier/recorded_sets.py:
     mutants:
       - 'Group: count: int = [-0-]{+1+}'
       - 'Group.extend: self.count [-+-]{++}= later.count'
-      - 'Group.extend: self.samples [-+-]{++}= later.samples[: most_samples'
       - 'Group.extend: later.samples[: most_samples [---]{+++} len(self.samples)]'
       - 'Group.report: tally.counts[code] [-+-]{++}= self.count - len(self.sample'
       - 'Group.report: ly.counts[code] += self.count [---]{+++} len(self.samples)'
@@ -1181,10 +1177,6 @@ policy/paths.py:
       - 'PathRules.rank: t priority" if len(matched) > [-1-]{+2+} else "it is the only matching'
       - 'PathRules.rank: ty" if len(matched) > 1 else "[-it is the only matching rule-]{+XXit is the only matching ruleXX+}"'
       - 'PathRules.rank: ty" if len(matched) > 1 else "[-it is the only matching rule-]{+IT IS THE ONLY MATCHING RULE+}"'
-  - why: The number of the rule is not used here.
-    mutants:
-      - 'PermissionRule.yields_to: h) for clause in self.clauses([-0-]{+None+}) if clause.hides for path in'
-      - 'PermissionRule.yields_to: h) for clause in self.clauses([-0-]{+1+}) if clause.hides for path in'
   - why: A catch-all has no letters.
     mutants:
       - '_has_catch_all: eturn not all(parse_glob(text.[-lower-]{+upper+}()).segments for text in patte'
