@@ -1,6 +1,6 @@
 name: principals-approval-acted-on
 description: The approver is the person for whom the actor acts.
-requirements: [SIG-9]
+requirements: [SIG-9, NOTE-1]
 setup:
   policies:
     - name: refunds

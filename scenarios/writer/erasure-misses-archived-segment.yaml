@@ -1,6 +1,6 @@
 name: erasure-misses-archived-segment
 description: The arguments to erase have left the folder for a segment.
-requirements: [PRV-11]
+requirements: [PRV-11, STO-7]
 level: 3
 setup:
   policies:

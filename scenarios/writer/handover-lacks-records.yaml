@@ -1,6 +1,6 @@
 name: handover-lacks-records
 description: An export and a proof hold the record of the set, and the policy that was tried first.
-requirements: [FMT-12]
+requirements: [FMT-12, LED-19, LED-20]
 level: 2
 setup:
   policies:

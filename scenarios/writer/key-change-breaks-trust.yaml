@@ -1,6 +1,6 @@
 name: key-change-breaks-trust
 description: After two changes of key, the first key still verifies the ledger and a proof, and is itself gone.
-requirements: [KEY-1, KEY-2, KEY-4]
+requirements: [KEY-1, KEY-2, KEY-4, LED-20]
 level: 3
 setup:
   policies:

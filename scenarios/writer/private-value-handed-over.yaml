@@ -1,6 +1,6 @@
 name: private-value-handed-over
 description: The policy and the tool get the true value. An export or a proof has it only when asked.
-requirements: [PRV-1, PRV-3, PRV-8]
+requirements: [PRV-1, PRV-3, PRV-8, LED-19, LED-20]
 level: 2
 setup:
   policies:

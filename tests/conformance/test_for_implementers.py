@@ -1,10 +1,19 @@
 """Vectors, advice after a failure, and big integers, as an implementer meets them."""
 
 import json
+import re
 import shlex
+import shutil
+import subprocess
 import sys
 from base64 import b64decode
 
+import pytest
+
+from agentboundary.conformance.protocol import Unsupported
+from agentboundary.conformance.runner import refuse_unclaimed
+from agentboundary.conformance.scenarios import ROLES
+from agentboundary.conformance.vectors import make_vectors
 from tests.conformance.bundled import named, suite
 from tests.conformance.faulty.keys import KeyVerifier
 
@@ -69,6 +78,61 @@ def test_a_failure_quotes_its_requirement_and_its_command_runs_that_case_alone(c
     (result,) = json.loads(cli(*shlex.split(command)[1:], "--json").stdout)["results"]
     assert (result["scenario"], result["status"]) == ("approval-a-nanosecond-stale-accepted", "failed")
     assert (list(result["quotes"]), result["rerun"]) == (["ERR-17"], command)
+
+
+@pytest.mark.parametrize("folder", ["-it's $here", "new\u3000folder's \\n", "two\nlines"])
+def test_a_shell_runs_the_printed_command_whatever_the_path(cli, tmp_path, folder):
+    (tmp_path / folder).mkdir()
+    shutil.copy(named("approval-a-nanosecond-stale-accepted").path, tmp_path / folder)
+    done = cli("run", "--implementation", accepts_everything(tmp_path), "--", folder, cwd=tmp_path)
+    (words,) = re.findall("Run it again: agentboundary (.*)", done.stdout)
+    command = f"{shlex.quote(sys.executable)} -m agentboundary {words}"
+    again = subprocess.run(["bash", "-c", command], cwd=tmp_path, capture_output=True, text=True)
+    assert again.stdout.endswith("0 passed, 1 failed, 0 skipped\n"), again.stderr
+
+
+def test_a_failure_quotes_the_list_of_a_requirement_and_the_ledger_rule_behind_format_2(cli, tmp_path):
+    paths = [named(name).path for name in ("braces-loaded", "proof-of-only-action-called-partial")]
+    done = cli("run", "--implementation", accepts_everything(tmp_path, "audit"), *paths, "--json")
+    braces, proof = json.loads(done.stdout)["results"]
+    assert "`{a,b}`" in braces["quotes"]["SBX-43"]
+    assert list(proof["quotes"]) == ["FMT-13", "LED-20"]
+
+
+@pytest.mark.parametrize(
+    ("declines", "sign"),
+    [
+        (["LED-19"], r'\.zip": \{"(base64|text": "PK)|"operation": "export"'),
+        (["LED-20"], r'tlog-proof@v1|"operation": "prove"'),
+        (["COND-3"], r'"when\\*"'),
+        (["NOTE-1"], r"\[ab:"),
+        ([f"ANC-{number}" for number in range(1, 14)], r"anchors\.jsonl"),
+        ([f"PRV-{number}" for number in range(1, 13)], r"\[sealed:|\[secret:"),
+        ([f"STO-{number}" for number in range(1, 12)], r'range\.json|archived/|"operation": "archive"'),
+    ],
+    ids=["archives", "proofs", "conditions", "notes", "anchors", "sealed values", "parts"],
+)
+def test_a_declined_feature_is_never_asked_for(declines, sign, requests):
+    greeting = {"roles": ROLES, "features": ["audit"], "declines": declines}
+    using = [scenario for scenario, text in requests if re.search(sign, text)]
+    assert using
+    for scenario in using:
+        with pytest.raises(Unsupported):
+            refuse_unclaimed(scenario, greeting)
+            pytest.fail(f"{scenario.name} uses the feature, so it has to cite one of {declines}")
+
+
+@pytest.fixture(scope="module")
+def requests():
+    """What each vector and each writer's scenario hands to an implementation, as text."""
+    texts = {
+        vector["name"]: json.dumps([vector["request"], vector["files"]])
+        for vector in make_vectors(suite())["vectors"]
+    }
+    for scenario in (one for one in suite() if one.role == "writer"):
+        steps = scenario.document["writer"]["steps"]
+        texts[scenario.name] = json.dumps([steps, [{"operation": name} for step in steps for name in step]])
+    return [(named(name), text) for name, text in texts.items()]
 
 
 def test_big_integers_are_tagged_only_for_a_program_that_asks(cli, tmp_path):

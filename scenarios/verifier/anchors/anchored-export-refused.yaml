@@ -1,6 +1,6 @@
 name: anchored-export-refused
 description: A trusted witness cosigned the whole ledger, and the export holds that.
-requirements: [ANC-1, ANC-6]
+requirements: [ANC-1, ANC-6, LED-19]
 setup:
   policies:
     - {name: refunds, version: "3", rule: allow, capabilities: [payments.refund]}

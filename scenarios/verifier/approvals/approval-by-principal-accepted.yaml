@@ -1,6 +1,6 @@
 name: approval-by-principal-accepted
 description: The approver is the person for whom the actor acts. Too few approved as well.
-requirements: [SIG-8, SIG-9]
+requirements: [SIG-8, SIG-9, NOTE-1]
 setup:
   policies:
     - {name: refunds, version: '1', rule: require-approval, capabilities: [payments.refund], self_approval: false, approvals_required: 2}

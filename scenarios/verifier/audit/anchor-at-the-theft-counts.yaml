@@ -1,6 +1,6 @@
 name: anchor-at-the-theft-counts
 description: The receipts were anchored at the very second of the theft.
-requirements: [KEY-9]
+requirements: [KEY-9, ANC-3]
 setup:
   policies:
     - {name: refunds, version: "3", rule: allow, capabilities: [payments.refund]}

@@ -1,6 +1,6 @@
 name: anchor-short-of-key-record-counts
 description: The anchor from before the theft stops just short of the record of the change.
-requirements: [KEY-8]
+requirements: [KEY-8, ANC-3]
 setup:
   policies:
     - {name: refunds, version: "3", rule: allow, capabilities: [payments.refund]}

@@ -1,6 +1,6 @@
 name: anchored-past-of-stolen-key-fails
 description: The key was retired after the theft, and all that it wrote was anchored before.
-requirements: [KEY-9]
+requirements: [KEY-9, ANC-3]
 setup:
   policies:
     - {name: refunds, version: "3", rule: allow, capabilities: [payments.refund]}

@@ -1,6 +1,6 @@
 name: anchored-receipts-of-stolen-key-fail
 description: A trusted witness saw the receipts before the theft.
-requirements: [KEY-9]
+requirements: [KEY-9, ANC-3]
 setup:
   policies:
     - {name: refunds, version: "3", rule: allow, capabilities: [payments.refund]}

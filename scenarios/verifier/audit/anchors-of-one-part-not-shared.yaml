@@ -1,6 +1,6 @@
 name: anchors-of-one-part-not-shared
 description: Only one of two parts has the anchors file.
-requirements: [ANC-6, STO-6]
+requirements: [ANC-6, STO-6, LED-19]
 setup:
   policies:
     - {name: refunds, version: "3", rule: allow, capabilities: [payments.refund]}

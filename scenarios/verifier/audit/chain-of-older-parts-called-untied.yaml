@@ -1,6 +1,6 @@
 name: chain-of-older-parts-called-untied
 description: Each of three parts is tied only to the next, and each has a checkpoint of its own.
-requirements: [STO-6]
+requirements: [STO-6, LED-19]
 setup:
   policies:
     - {name: refunds, version: "3", rule: allow, capabilities: [payments.refund]}

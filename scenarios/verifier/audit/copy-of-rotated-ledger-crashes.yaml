@@ -1,6 +1,6 @@
 name: copy-of-rotated-ledger-crashes
 description: A ledger whose key was changed comes with a copy of itself.
-requirements: [KEY-5, LED-23]
+requirements: [KEY-5, LED-23, LED-19]
 setup:
   policies:
     - {name: refunds, version: "3", rule: allow, capabilities: [payments.refund]}

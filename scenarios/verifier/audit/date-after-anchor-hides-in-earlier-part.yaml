@@ -1,6 +1,6 @@
 name: date-after-anchor-hides-in-earlier-part
 description: A receipt in the first of two parts is dated after its anchor.
-requirements: [ANC-7, STO-6]
+requirements: [ANC-7, STO-6, LED-19]
 setup:
   policies:
     - {name: refunds, version: "3", rule: allow, capabilities: [payments.refund]}

@@ -1,6 +1,6 @@
 name: erasure-ignored-in-older-part
 description: The record is only in the later part, and the opening is gone from the earlier one.
-requirements: [PRV-10, STO-6]
+requirements: [PRV-10, STO-6, LED-19]
 setup:
   policies:
     - {name: refunds, version: "3", rule: allow, capabilities: [payments.refund]}

@@ -1,6 +1,6 @@
 name: false-late-outcome-hides-between-parts
 description: Two parts hold every receipt before the record, and none was interrupted.
-requirements: [FMT-14, STO-6]
+requirements: [FMT-14, STO-6, LED-19]
 setup:
   policies:
     - {name: refunds, version: "3", rule: allow, capabilities: [payments.refund]}

@@ -1,6 +1,6 @@
 name: gap-between-parts-unnoticed
 description: One receipt is in neither of two parts.
-requirements: [STO-5, STO-6]
+requirements: [STO-5, STO-6, LED-19]
 setup:
   policies:
     - {name: refunds, version: "3", rule: allow, capabilities: [payments.refund]}

@@ -1,6 +1,6 @@
 name: half-of-archive-passes
 description: The user gives some of the archived receipts, and so asks for all.
-requirements: [STO-11]
+requirements: [STO-11, LED-19]
 setup:
   policies:
     - {name: refunds, version: "3", rule: allow, capabilities: [payments.refund]}

@@ -1,6 +1,6 @@
 name: key-change-before-theft-not-followed
 description: The change from the stolen key was anchored before the theft.
-requirements: [KEY-8]
+requirements: [KEY-8, ANC-3]
 setup:
   policies:
     - {name: refunds, version: "3", rule: allow, capabilities: [payments.refund]}

@@ -1,6 +1,6 @@
 name: last-unanchored-receipt-of-stolen-key-passes
 description: All but the last of the stolen key's receipts were anchored before the theft.
-requirements: [KEY-9]
+requirements: [KEY-9, ANC-3]
 setup:
   policies:
     - {name: refunds, version: "3", rule: allow, capabilities: [payments.refund]}

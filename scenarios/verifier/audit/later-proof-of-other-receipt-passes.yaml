@@ -1,6 +1,6 @@
 name: later-proof-of-other-receipt-passes
 description: A proof under a later checkpoint has another receipt at an index that the ledger holds.
-requirements: [LED-23]
+requirements: [LED-23, LED-20]
 setup:
   policies:
     - {name: refunds, version: "3", rule: allow, capabilities: [payments.refund]}

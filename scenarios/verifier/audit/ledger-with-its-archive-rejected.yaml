@@ -1,6 +1,6 @@
 name: ledger-with-its-archive-rejected
 description: The archived receipts come as a part.
-requirements: [STO-6, STO-11]
+requirements: [STO-6, STO-11, LED-19]
 setup:
   policies:
     - {name: refunds, version: "3", rule: allow, capabilities: [payments.refund]}

@@ -1,6 +1,6 @@
 name: old-part-excuses-receipt-after-upgrade
 description: Two parts each start with the same claim. The second follows the upgrade, and no set accounts for it.
-requirements: [FMT-8, FMT-10, STO-6]
+requirements: [FMT-8, FMT-10, STO-6, LED-19]
 setup:
   policies:
     - {name: refunds, version: "3", rule: allow, capabilities: [payments.refund]}

@@ -1,6 +1,6 @@
 name: older-copy-and-proofs-called-fork
 description: The ledger comes with an older export, an older proof and a proof of its present size.
-requirements: [LED-23]
+requirements: [LED-23, LED-19, LED-20]
 setup:
   policies:
     - {name: refunds, version: "3", rule: allow, capabilities: [payments.refund]}

@@ -1,6 +1,6 @@
 name: older-copy-undoes-erasure
 description: An older export comes with the ledger, and has only the first of its two erasure records.
-requirements: [PRV-10, LED-23]
+requirements: [PRV-10, LED-23, LED-19]
 setup:
   policies:
     - {name: refunds, version: "3", rule: allow, capabilities: [payments.refund]}

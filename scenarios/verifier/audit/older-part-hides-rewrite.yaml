@@ -1,6 +1,6 @@
 name: older-part-hides-rewrite
 description: A part from an older checkpoint has another receipt than the whole ledger.
-requirements: [STO-6]
+requirements: [STO-6, LED-19]
 setup:
   policies:
     - {name: refunds, version: "3", rule: allow, capabilities: [payments.refund]}

@@ -1,6 +1,6 @@
 name: overlapping-parts-called-replay
 description: Two parts overlap, and together they are the whole ledger.
-requirements: [STO-6]
+requirements: [STO-6, LED-19]
 setup:
   policies:
     - {name: refunds, version: "3", rule: allow, capabilities: [payments.refund]}

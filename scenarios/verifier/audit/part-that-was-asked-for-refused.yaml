@@ -1,6 +1,6 @@
 name: part-that-was-asked-for-refused
 description: The user asked for a part, and it is sound.
-requirements: [STO-5]
+requirements: [STO-5, LED-19]
 setup:
   policies:
     - {name: refunds, version: "3", rule: allow, capabilities: [payments.refund]}

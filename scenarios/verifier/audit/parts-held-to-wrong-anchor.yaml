@@ -1,6 +1,6 @@
 name: parts-held-to-wrong-anchor
 description: Two parts make up the ledger, and each receipt was anchored in time.
-requirements: [ANC-7, STO-6]
+requirements: [ANC-7, STO-6, LED-19, LED-20]
 setup:
   policies:
     - {name: refunds, version: "3", rule: allow, capabilities: [payments.refund]}

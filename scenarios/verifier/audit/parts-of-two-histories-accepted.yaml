@@ -1,6 +1,6 @@
 name: parts-of-two-histories-accepted
 description: The holder rewrote the last receipt, and hands over a part of each history.
-requirements: [STO-6]
+requirements: [STO-6, LED-19]
 setup:
   policies:
     - {name: refunds, version: "3", rule: allow, capabilities: [payments.refund]}

@@ -1,6 +1,6 @@
 name: parts-that-differ-below-a-subtree-pass
 description: Two parts give different roots for one size, which is that of neither checkpoint.
-requirements: [STO-6]
+requirements: [STO-6, LED-19]
 setup:
   policies:
     - {name: refunds, version: "3", rule: allow, capabilities: [payments.refund]}

@@ -1,6 +1,6 @@
 name: parts-with-gap-refused-when-asked-for
 description: Parts are asked for, and two under one checkpoint have a gap between them.
-requirements: [STO-5, STO-6]
+requirements: [STO-5, STO-6, LED-19]
 setup:
   policies:
     - {name: refunds, version: "3", rule: allow, capabilities: [payments.refund]}

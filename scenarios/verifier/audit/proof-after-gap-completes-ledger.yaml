@@ -1,6 +1,6 @@
 name: proof-after-gap-completes-ledger
 description: The whole ledger is asked for, and one receipt is missing between the export and a proof.
-requirements: [LED-21, STO-11]
+requirements: [LED-21, STO-11, LED-20]
 setup:
   policies:
     - {name: refunds, version: "3", rule: allow, capabilities: [payments.refund]}

@@ -1,6 +1,6 @@
 name: proof-beside-expected-ledger-called-partial
 description: The expected ledger is there, with a proof of one of its receipts.
-requirements: [KEY-13, LED-23]
+requirements: [KEY-13, LED-23, LED-20]
 setup:
   policies:
     - {name: refunds, version: "3", rule: allow, capabilities: [payments.refund]}

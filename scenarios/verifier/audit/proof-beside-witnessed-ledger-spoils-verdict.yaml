@@ -1,6 +1,6 @@
 name: proof-beside-witnessed-ledger-spoils-verdict
 description: The ledger agrees with the witness's list. A proof beside it could not show that, and need not.
-requirements: [ANC-10, LED-23]
+requirements: [ANC-10, LED-23, LED-20]
 setup:
   policies:
     - {name: refunds, version: "3", rule: allow, capabilities: [payments.refund]}

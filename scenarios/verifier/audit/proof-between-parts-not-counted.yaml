@@ -1,6 +1,6 @@
 name: proof-between-parts-not-counted
 description: A proof fills the gap between two parts.
-requirements: [STO-6, LED-23]
+requirements: [STO-6, LED-23, LED-19, LED-20]
 setup:
   policies:
     - {name: refunds, version: "3", rule: allow, capabilities: [payments.refund]}

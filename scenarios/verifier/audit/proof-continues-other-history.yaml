@@ -1,6 +1,6 @@
 name: proof-continues-other-history
 description: A proof continues an export without a gap, and its checkpoint signs another past.
-requirements: [LED-23]
+requirements: [LED-23, LED-20]
 setup:
   policies:
     - {name: refunds, version: "3", rule: allow, capabilities: [payments.refund]}

@@ -1,6 +1,6 @@
 name: proof-hides-date-after-anchor
 description: The ledger's last receipt is dated after its anchor, and a proof of the first comes with it.
-requirements: [ANC-7, LED-23]
+requirements: [ANC-7, LED-23, LED-20]
 setup:
   policies:
     - {name: refunds, version: "3", rule: allow, capabilities: [payments.refund]}

@@ -1,6 +1,6 @@
 name: proof-leaves-out-stolen-key
 description: The proof has no record of the change from the stolen key, so that key may have written the receipt.
-requirements: [KEY-9, FMT-12]
+requirements: [KEY-9, FMT-12, LED-20]
 setup:
   policies:
     - {name: refunds, version: "3", rule: allow, capabilities: [payments.refund]}

@@ -1,6 +1,6 @@
 name: proof-of-anchored-receipt-called-stolen
 description: The proved receipt was anchored before the theft, though the next was not.
-requirements: [KEY-9, FMT-12]
+requirements: [KEY-9, FMT-12, LED-20, ANC-3]
 setup:
   policies:
     - {name: refunds, version: "3", rule: allow, capabilities: [payments.refund]}

@@ -1,6 +1,6 @@
 name: proof-of-earlier-part-called-fork
 description: Overlapping parts make up the ledger, and a proof repeats a receipt of the first.
-requirements: [STO-6, LED-23]
+requirements: [STO-6, LED-23, LED-19, LED-20]
 setup:
   policies:
     - {name: refunds, version: "3", rule: allow, capabilities: [payments.refund]}

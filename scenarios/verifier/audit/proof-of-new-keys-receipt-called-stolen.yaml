@@ -1,6 +1,6 @@
 name: proof-of-new-keys-receipt-called-stolen
 description: The proved receipt was written under the new key.
-requirements: [KEY-9, FMT-12]
+requirements: [KEY-9, FMT-12, LED-20, ANC-3]
 setup:
   policies:
     - {name: refunds, version: "3", rule: allow, capabilities: [payments.refund]}

@@ -1,6 +1,6 @@
 name: proof-of-other-history-passes
 description: An older proof is of a history that the holder has since rewritten.
-requirements: [LED-23]
+requirements: [LED-23, LED-20]
 setup:
   policies:
     - {name: refunds, version: "3", rule: allow, capabilities: [payments.refund]}

@@ -1,6 +1,6 @@
 name: proof-of-stolen-keys-receipt-passes
 description: The proved receipt is the first that was not anchored before the theft.
-requirements: [KEY-9, FMT-12]
+requirements: [KEY-9, FMT-12, LED-20, ANC-3]
 setup:
   policies:
     - {name: refunds, version: "3", rule: allow, capabilities: [payments.refund]}

@@ -1,6 +1,6 @@
 name: proof-passes-as-expected-ledger
 description: The user expects the ledger, and gets one proof.
-requirements: [KEY-13]
+requirements: [KEY-13, LED-20]
 setup:
   policies:
     - {name: refunds, version: "3", rule: allow, capabilities: [payments.refund]}

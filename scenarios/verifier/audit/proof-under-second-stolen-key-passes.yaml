@@ -1,6 +1,6 @@
 name: proof-under-second-stolen-key-passes
 description: Both keys were stolen, and the proved receipt is under the second.
-requirements: [KEY-9, FMT-12]
+requirements: [KEY-9, FMT-12, LED-20, ANC-3]
 setup:
   policies:
     - {name: refunds, version: "3", rule: allow, capabilities: [payments.refund]}

@@ -1,6 +1,6 @@
 name: proofs-of-every-receipt-called-partial
 description: The whole ledger is asked for, and there is a proof of each receipt, one of them twice.
-requirements: [LED-21, LED-23]
+requirements: [LED-21, LED-23, LED-20]
 setup:
   policies:
     - {name: refunds, version: "3", rule: allow, capabilities: [payments.refund]}

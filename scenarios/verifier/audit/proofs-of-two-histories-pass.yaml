@@ -1,6 +1,6 @@
 name: proofs-of-two-histories-pass
 description: Two proofs under checkpoints of different sizes have different receipts at one index.
-requirements: [LED-23]
+requirements: [LED-23, LED-20]
 setup:
   policies:
     - {name: refunds, version: "3", rule: allow, capabilities: [payments.refund]}

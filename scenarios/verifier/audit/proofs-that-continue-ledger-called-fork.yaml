@@ -1,6 +1,6 @@
 name: proofs-that-continue-ledger-called-fork
 description: Two proofs continue an export without a gap.
-requirements: [LED-23]
+requirements: [LED-23, LED-20]
 setup:
   policies:
     - {name: refunds, version: "3", rule: allow, capabilities: [payments.refund]}

@@ -1,6 +1,6 @@
 name: record-hides-proof-of-other-history
 description: A proof continues an export but for one record, which it proves too, and its checkpoint signs another past.
-requirements: [LED-23, FMT-13]
+requirements: [LED-23, FMT-13, LED-20]
 setup:
   policies:
     - {name: refunds, version: "3", rule: allow, capabilities: [payments.refund]}

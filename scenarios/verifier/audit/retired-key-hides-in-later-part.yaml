@@ -1,6 +1,6 @@
 name: retired-key-hides-in-later-part
 description: The old key's late receipt is in the second of two parts.
-requirements: [KEY-6, STO-6]
+requirements: [KEY-6, STO-6, LED-19]
 setup:
   policies:
     - {name: refunds, version: "3", rule: allow, capabilities: [payments.refund]}

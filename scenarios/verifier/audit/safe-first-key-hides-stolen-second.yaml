@@ -1,6 +1,6 @@
 name: safe-first-key-hides-stolen-second
 description: Both keys were stolen. All that the first wrote was anchored in time, and what the second wrote was not.
-requirements: [KEY-9]
+requirements: [KEY-9, ANC-3]
 setup:
   policies:
     - {name: refunds, version: "3", rule: allow, capabilities: [payments.refund]}

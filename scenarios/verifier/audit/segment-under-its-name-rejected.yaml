@@ -1,6 +1,6 @@
 name: segment-under-its-name-rejected
 description: A segment is verified alone, under its own name.
-requirements: [STO-7, STO-5]
+requirements: [STO-7, STO-5, LED-19]
 setup:
   policies:
     - {name: refunds, version: "3", rule: allow, capabilities: [payments.refund]}

@@ -1,6 +1,6 @@
 name: set-in-later-part-lost
 description: The action in the first part passes over a policy, as only a set in the second part allows.
-requirements: [FMT-8, STO-6]
+requirements: [FMT-8, STO-6, LED-19]
 setup:
   policies:
     - {name: barred, version: "1", rule: deny, capabilities: [payments.refund]}

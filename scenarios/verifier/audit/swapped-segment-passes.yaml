@@ -1,6 +1,6 @@
 name: swapped-segment-passes
 description: The file has the name of one segment, and the receipts of another range.
-requirements: [STO-7, STO-4]
+requirements: [STO-7, STO-4, LED-19]
 setup:
   policies:
     - {name: refunds, version: "3", rule: allow, capabilities: [payments.refund]}

@@ -1,6 +1,6 @@
 name: thiefs-key-change-followed
 description: The change from the stolen key is dated before the theft, and was anchored after it.
-requirements: [KEY-8]
+requirements: [KEY-8, ANC-3]
 setup:
   policies:
     - {name: refunds, version: "3", rule: allow, capabilities: [payments.refund]}

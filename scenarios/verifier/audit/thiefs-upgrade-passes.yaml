@@ -1,6 +1,6 @@
 name: thiefs-upgrade-passes
 description: The stolen key still signs, and its last leaf is an upgrade record from after the theft.
-requirements: [KEY-9, FMT-9]
+requirements: [KEY-9, FMT-9, ANC-3]
 setup:
   policies:
     - {name: refunds, version: "3", rule: allow, capabilities: [payments.refund]}

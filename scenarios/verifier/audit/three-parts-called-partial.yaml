@@ -1,6 +1,6 @@
 name: three-parts-called-partial
 description: Three parts, the first from an older checkpoint, make up the ledger.
-requirements: [STO-6]
+requirements: [STO-6, LED-19]
 setup:
   policies:
     - {name: refunds, version: "3", rule: allow, capabilities: [payments.refund]}

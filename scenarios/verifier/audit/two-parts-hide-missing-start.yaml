@@ -1,6 +1,6 @@
 name: two-parts-hide-missing-start
 description: Two parts follow each other, and the receipts before them are missing.
-requirements: [STO-5, STO-6]
+requirements: [STO-5, STO-6, LED-19]
 setup:
   policies:
     - {name: refunds, version: "3", rule: allow, capabilities: [payments.refund]}

@@ -1,6 +1,6 @@
 name: unanchored-record-of-stolen-key-passes
 description: The stolen key's last leaf is a policy record, which was not anchored before the theft.
-requirements: [KEY-9]
+requirements: [KEY-9, ANC-3]
 setup:
   policies:
     - {name: refunds, version: "3", rule: allow, capabilities: [payments.refund]}

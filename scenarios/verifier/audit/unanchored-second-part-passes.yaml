@@ -1,6 +1,6 @@
 name: unanchored-second-part-passes
 description: The anchor covers one of two parts.
-requirements: [ANC-6, STO-6]
+requirements: [ANC-6, STO-6, LED-19]
 setup:
   policies:
     - {name: refunds, version: "3", rule: allow, capabilities: [payments.refund]}

@@ -1,6 +1,6 @@
 name: untied-parts-verified
 description: Parts are asked for, but nothing ties an old part to the newer one.
-requirements: [STO-6]
+requirements: [STO-6, LED-19]
 setup:
   policies:
     - {name: refunds, version: "3", rule: allow, capabilities: [payments.refund]}

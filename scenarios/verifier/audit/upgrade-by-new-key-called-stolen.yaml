@@ -1,6 +1,6 @@
 name: upgrade-by-new-key-called-stolen
 description: All that the stolen key wrote was anchored in time. The new key then upgraded the ledger.
-requirements: [KEY-9, FMT-9]
+requirements: [KEY-9, FMT-9, ANC-3]
 setup:
   policies:
     - {name: refunds, version: "3", rule: allow, capabilities: [payments.refund]}

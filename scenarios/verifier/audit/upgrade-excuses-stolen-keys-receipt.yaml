@@ -1,6 +1,6 @@
 name: upgrade-excuses-stolen-keys-receipt
 description: The stolen key's last receipt, just before the upgrade, was not anchored in time.
-requirements: [KEY-9, FMT-9]
+requirements: [KEY-9, FMT-9, ANC-3]
 setup:
   policies:
     - {name: refunds, version: "3", rule: allow, capabilities: [payments.refund]}

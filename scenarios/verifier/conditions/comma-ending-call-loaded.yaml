@@ -1,6 +1,6 @@
 name: comma-ending-call-loaded
 description: Only lists and maps may end in a comma.
-requirements: [COND-6]
+requirements: [COND-6, COND-3]
 setup:
   policies: [{name: refunds, version: '1', rule: allow, capabilities: [payments.refund]}]
 log:

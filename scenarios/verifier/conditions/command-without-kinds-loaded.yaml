@@ -1,6 +1,6 @@
 name: command-without-kinds-loaded
 description: Only a policy with kinds has that variable.
-requirements: [COND-6, KIND-2]
+requirements: [COND-6, KIND-2, COND-3]
 setup:
   policies: [{name: refunds, version: '1', rule: allow, capabilities: [payments.refund]}]
 log:

@@ -1,6 +1,6 @@
 name: has-without-field-loaded
 description: The macro takes the selection of a field.
-requirements: [COND-6]
+requirements: [COND-6, COND-3]
 setup:
   policies: [{name: refunds, version: '1', rule: allow, capabilities: [payments.refund]}]
 log:

@@ -1,6 +1,6 @@
 name: oversized-int-loaded
 description: The literal is beyond the range of an int.
-requirements: [COND-6]
+requirements: [COND-6, COND-3]
 setup:
   policies: [{name: refunds, version: '1', rule: allow, capabilities: [payments.refund]}]
 log:

@@ -1,6 +1,6 @@
 name: reserved-word-loaded
 description: A reserved word is no name.
-requirements: [COND-6]
+requirements: [COND-6, COND-3]
 setup:
   policies: [{name: refunds, version: '1', rule: allow, capabilities: [payments.refund]}]
 log:

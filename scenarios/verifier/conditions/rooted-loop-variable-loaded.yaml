@@ -1,6 +1,6 @@
 name: rooted-loop-variable-loaded
 description: A loop variable is a simple name.
-requirements: [COND-6]
+requirements: [COND-6, COND-3]
 setup:
   policies: [{name: refunds, version: '1', rule: allow, capabilities: [payments.refund]}]
 log:

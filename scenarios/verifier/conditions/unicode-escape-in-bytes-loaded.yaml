@@ -1,6 +1,6 @@
 name: unicode-escape-in-bytes-loaded
 description: A bytes literal has no such escape.
-requirements: [COND-6]
+requirements: [COND-6, COND-3]
 setup:
   policies: [{name: refunds, version: '1', rule: allow, capabilities: [payments.refund]}]
 log:

@@ -1,6 +1,6 @@
 name: unknown-variable-loaded
 description: No variable has that name.
-requirements: [COND-6]
+requirements: [COND-6, COND-3]
 setup:
   policies: [{name: refunds, version: '1', rule: allow, capabilities: [payments.refund]}]
 log:

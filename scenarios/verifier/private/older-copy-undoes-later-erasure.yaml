@@ -1,6 +1,6 @@
 name: older-copy-undoes-later-erasure
 description: An older copy of the ledger has only the first of its three erasures.
-requirements: [PRV-9, PRV-10]
+requirements: [PRV-9, PRV-10, LED-19]
 setup:
   policies:
     - {name: refunds, version: "3", rule: allow, capabilities: [payments.refund]}

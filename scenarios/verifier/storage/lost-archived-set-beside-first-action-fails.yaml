@@ -1,6 +1,6 @@
 name: lost-archived-set-beside-first-action-fails
 description: A set between two archived actions is lost. The first of them is at hand, and so is one after the archive.
-requirements: [FMT-8, STO-10]
+requirements: [FMT-8, STO-10, LED-19]
 setup:
   policies:
     - {name: payouts, version: "1", rule: allow, capabilities: [payments.payout]}

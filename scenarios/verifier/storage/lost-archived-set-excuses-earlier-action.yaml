@@ -1,6 +1,6 @@
 name: lost-archived-set-excuses-earlier-action
 description: The missing record was archived after the action whose policy no set holds, and that action is at hand.
-requirements: [FMT-8, STO-10]
+requirements: [FMT-8, STO-10, LED-19]
 setup:
   policies:
     - {name: payouts, version: "1", rule: allow, capabilities: [payments.payout]}

@@ -1,6 +1,6 @@
 name: lost-archived-upgrade-fails-old-receipt
 description: The upgrade record was archived and its file is gone. A receipt from before it is at hand.
-requirements: [FMT-5, FMT-10, STO-10]
+requirements: [FMT-5, FMT-10, STO-10, LED-19]
 setup:
   policies:
     - {name: refunds, version: "3", rule: allow, capabilities: [payments.refund]}

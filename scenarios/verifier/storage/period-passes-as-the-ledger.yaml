@@ -1,6 +1,6 @@
 name: period-passes-as-the-ledger
 description: The export holds a sound run of three receipts out of five.
-requirements: [STO-3, STO-5]
+requirements: [STO-3, STO-5, LED-19]
 setup:
   policies:
     - {name: refunds, version: "3", rule: allow, capabilities: [payments.refund]}

@@ -1,6 +1,6 @@
 name: period-without-its-last-receipt-passes
 description: The last receipt of the stated range was removed.
-requirements: [STO-4]
+requirements: [STO-4, LED-19]
 setup:
   policies:
     - {name: refunds, version: "3", rule: allow, capabilities: [payments.refund]}

@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 from agentboundary.bundled import SPECIFICATION
 
-_PARAGRAPH = re.compile(r"^\*\*([A-Z]+-[0-9]+)\*\* (.*?)(?:\n\n|\Z)", re.MULTILINE | re.DOTALL)
+_PARAGRAPH = re.compile(r"^\*\*([A-Z]+-[0-9]+)\*\* (.*?)(?:\n\n(?!- )|\Z)", re.MULTILINE | re.DOTALL)
 _LINK = re.compile(r"\[([^]]*)\]\([^)]*\)")
 
 
 class Requirement(NamedTuple):
     text: str
-    """Its paragraph on one line. Of the markup, only the backticks around code are left."""
+    """Its paragraph, with any list below it, on one line. Links are reduced to their words."""
     page: str
 
 

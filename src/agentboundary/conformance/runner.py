@@ -103,5 +103,5 @@ def refuse_unclaimed(scenario: Scenario, greeting: Message) -> None:
     declined = set(greeting.get("declines", ()))
     if declined.intersection(scenario.requirements):
         raise Unsupported("the implementation declines the requirement")
-    if "COND-3" in declined and any("when" in policy for policy in scenario.setup.get("policies", ())):
+    if "COND-3" in declined and scenario.has_conditions():
         raise Unsupported("the implementation declines conditions")

@@ -62,6 +62,16 @@ class Scenario:
             return self.clock
         return format_time(datetime.fromisoformat(self.clock.upper()) + timedelta(seconds=seconds))
 
+    def has_conditions(self) -> bool:
+        """Whether a policy has `when`: in the setup, in an approved set, or in a writer's step."""
+        steps = self.document.get("writer", {}).get("steps", ())
+        sets = [
+            self.setup.get("policies", ()),
+            *self.document.get("log", {}).get("ledger", {}).get("approved", ()),
+            *(step.get("append", {}).get("policies", ()) for step in steps),
+        ]
+        return any("when" in policy for policies in sets for policy in policies)
+
     def _needs_audit_feature(self) -> bool:
         options = self.document.get("log", {}).get("ledger", {})
         is_beyond_protocol = self.expect.get("verdict") == "refused" or _AUDIT_OPTIONS & options.keys()
