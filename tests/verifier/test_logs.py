@@ -233,6 +233,24 @@ def test_a_line_past_the_limit_is_skipped_and_the_rest_is_checked(check):
 
 
 @pytest.mark.parametrize(
+    "form",
+    [json_lines, lambda log: json_lines(log)[:-1], lambda log: json.dumps(log, indent=1).encode()],
+    ids=["lines", "no last line end", "array"],
+)
+def test_a_record_just_past_the_limit_fails_in_any_form_and_is_not_taken_for_the_end(form, check):
+    huge = {"text": "x" * 66 * 2**20}
+    report = check(form([CHAIN[0], huge, edited(CHAIN[1], {"actor.id": "other"}), huge]))
+    assert sum("limit of 64 MiB" in finding.message for finding in report.findings) == 2
+    assert report.counts["LEVEL_3_RECEIPT_HASH_MISMATCH"] == 1
+
+
+def test_zero_bytes_after_an_element_are_a_torn_end_only_if_nothing_follows(check):
+    end = PRETTY.index(b",\n  {")
+    assert check(PRETTY[:end] + bytes(9)).counts == {"TORN_LAST_LINE": 1}
+    assert check(PRETTY[:end] + bytes(9) + PRETTY[end:]).verdict == "failed"
+
+
+@pytest.mark.parametrize(
     ("log", "reason"),
     [
         (LINES.decode().encode("utf-16"), "UTF-16"),

@@ -78,10 +78,11 @@ class Piece(NamedTuple):
     def _lines(self, data: bytes) -> Iterator[list[Record]]:
         """Batches that are small enough to stay in the processor's cache."""
         stream, end = io.BytesIO(data), data.rfind(b"\n") + 1
-        unfinished = data[end:]
-        last = self.ends_in or (TORN if unfinished and is_torn(unfinished) else unfinished)
+        unfinished = _within_limit(data[end:])
+        last = self.ends_in or (TORN if isinstance(unfinished, bytes) and is_torn(unfinished) else unfinished)
         while stream.tell() < end:
             records: list[Record] = [*stream.readlines(_BATCH_BYTES)]
+            records[-1] = _within_limit(records[-1])  # a long line ends its batch
             yield records if stream.tell() <= end else records[:-1]
         if last:
             yield [last]
@@ -126,6 +127,11 @@ def _range_pieces(stream: BinaryIO, size: int, opener: Callable[[], BinaryIO]) -
         end += len(tail or b"")
         yield Piece(ByteRange(opener, start, end), end - start, TOO_LONG if tail is None else None)
         start = stream.tell()
+
+
+def _within_limit(line: Record) -> Record:
+    """`_rest_of_line` does not count the part of a line that lies before the cut."""
+    return line if len(line) <= MAX_RECORD_BYTES else TOO_LONG
 
 
 def _rest_of_line(readline: Callable[[int], bytes]) -> bytes | None:

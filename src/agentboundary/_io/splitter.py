@@ -76,7 +76,7 @@ def split_runs(source: Source, limit: int = MAX_RECORD_BYTES) -> Iterator[Record
             scanner.take(1)
             in_array, needs_comma, after_comma = mark != b"]", False, mark == b","
             continue
-        if needs_comma:
+        if needs_comma and mark != b"\0":  # zero bytes are reported as torn or as damage
             yield RecordRun(line, ["a comma is missing before this value"])
         if in_array and (run := scanner.elements()):
             source.add_weight(_ELEMENT_WEIGHT * len(run.records))
@@ -137,7 +137,8 @@ class Scanner:
 
     @property
     def is_drained(self) -> bool:
-        return not self._buffer
+        """Whether the stream has no more. A value that is over the limit empties the buffer too."""
+        return not (self._buffer or self._fill(1))
 
     def next_mark(self) -> bytes:
         """Skips white space, and returns the next byte without taking it. At the end it returns no byte."""
