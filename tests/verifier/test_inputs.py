@@ -104,3 +104,13 @@ def test_arguments_that_are_one_unreadable_line_are_missing_and_not_withheld(dam
     arguments = Path("handed/ledger/arguments.jsonl")
     arguments.write_bytes(damage(arguments.read_bytes()))
     assert outcome("handed") == ("incomplete", 2, {"ARGUMENTS_MISSING": 2})
+
+
+@pytest.mark.parametrize("member", ["ledger.json", "receipts.jsonl", "arguments.jsonl"])
+def test_a_member_that_an_archive_falsely_lists_as_empty_is_damage(member):
+    archive = Path(export("handed/ledger", "export.zip"))
+    data = archive.read_bytes()
+    size_at = data.rindex(member.encode()) - 22  # in the central directory
+    archive.write_bytes(data[:size_at] + bytes(4) + data[size_at + 4 :])
+    with pytest.raises(InputError, match=f"{member}: the archive is damaged"):
+        verify(archive)

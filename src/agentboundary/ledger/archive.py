@@ -170,7 +170,10 @@ class _Unpacked(io.RawIOBase):
             packed = copy.copy(info)  # described so that zipfile gives its bytes as they are
             packed.compress_type, packed.file_size = zipfile.ZIP_STORED, info.compress_size
             del packed.CRC
-            return io.BufferedReader(cls(archive.open(packed), info, name, packed_bytes), _BUFFER)
+            member = cls(archive.open(packed), info, name, packed_bytes)
+            if not info.file_size:
+                member.readinto(bytearray())  # no reader would, so a false size would hide the content
+            return io.BufferedReader(member, _BUFFER)
 
     def readable(self) -> bool:
         return True
