@@ -107,7 +107,8 @@ class LogVerifier(Verifier):
         if self.fault == "splits lines at U+2028":
             data = data.replace("\u2028".encode(), b"\n")
         *lines, last = data.split(b"\n")
-        if last.startswith(b"{") and last.count(b"{") > last.count(b"}"):
+        marks = re.sub(rb'"(\\.?|[^"\\])*("|$)', b"", last)
+        if last.startswith(b"{") and marks.count(b"{") > marks.count(b"}"):
             self.short |= self.fault != "drops a torn line silently"
             last = b""
         return [line for line in [*lines, last] if line.strip()]
@@ -240,7 +241,7 @@ class LogVerifier(Verifier):
             self.fail("LEDGER_REPLACED")
         elif len(hashes) < size:
             self.fail("LEDGER_ROLLED_BACK")
-        elif tree(hashes[:size]) != root or tree(stored[:policy_count]) != policy_root:
+        elif tree(hashes[:size]) != root or policy_root not in (None, tree(stored[:policy_count])):
             self.fail("LEDGER_REWRITTEN", self.fault != "compares only sizes with the earlier checkpoint")
 
     def fail(self, code, noticed=True):
