@@ -37,6 +37,9 @@ INTRODUCTION = """\
 This page has every measured figure, with its method. Each ratio compares two measurements from the same run, so the
 ratios carry over to your machine better than the times do. To measure there, run `make bench`, which rewrites this
 page, or `python -m benchmarks TOPIC` for one section.
+
+Our machine is virtual, and the sections were not all measured at one time. When its host is busy, times are two to four
+times as long, and a ratio can move by a third. So compare times only within a section.
 """
 
 

@@ -46,13 +46,12 @@ def measure(scratch: Path, scale: float) -> Iterator[Figure]:
     (project := scratch / "project").mkdir()
     with mock.patch.dict(os.environ, KEY="made-up-key"):
         run = [OUR_COMMAND, "sandbox", "run"]
-        plain, with_key = (
-            wall_seconds([*run, *options, "true"], 9, cwd=project, input=b"")
-            for options in ([], ["--credential=KEY=api.example.com"])
-        )
+        commands = [*run, "true"], [*run, "--credential=KEY=api.example.com", "true"]
+        turns = [[wall_seconds(one, cwd=project, input=b"") for one in commands] for _ in range(15)]
+        plain, with_key = map(statistics.median, zip(*turns, strict=True))
         added = with_key - plain
         work = "`sandbox run -- true` with a credential, and with no network"
-        yield Figure(work, _ms(with_key), _ms(plain), f"+{_ms(added)}")
+        yield Figure(work, _ms(with_key), _ms(plain), f"{added * 1000:+.1f} ms")
         yield from _replies(project, scratch, scale)
 
 
@@ -80,7 +79,7 @@ def _replies(project: Path, scratch: Path, scale: float) -> Iterator[Figure]:
 
             ours, native = both(["python3", "-c", READ_EVENTS, f"{url}/events/50"])
             added = ours - native
-            yield Figure("Delay of a streamed event", _ms(ours), _ms(native), f"+{_ms(added)}")
+            yield Figure("Delay of a streamed event", _ms(ours), _ms(native), f"{added * 1000:+.1f} ms")
             ours, native = both(
                 ["curl", "-so", os.devnull, "-w", "%{speed_download}", f"{url}/bytes/{megabytes}"]
             )
