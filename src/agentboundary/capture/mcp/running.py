@@ -3,10 +3,11 @@
 import signal
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from queue import SimpleQueue
+from contextlib import contextmanager, suppress
+from queue import Empty, SimpleQueue
 from typing import Any, NamedTuple
 
+from agentboundary._io.signals import WAKE_SECONDS
 from agentboundary.anchoring import anchoring
 from agentboundary.capture.mcp.gate import GateSettings
 from agentboundary.capture.options import Options
@@ -37,8 +38,10 @@ class Stop:
 
     def wait(self) -> bool:
         """Returns whether the conversation ended by itself."""
-        self._reason = self._reasons.get()
-        return self._reason is None
+        while True:
+            with suppress(Empty):
+                self._reason = self._reasons.get(timeout=WAKE_SECONDS)
+                return self._reason is None
 
     def exit_status(self, otherwise: int = 0) -> int:
         """Returns 128 plus the signal that stopped the proxy, or raises the error that did."""

@@ -65,10 +65,9 @@ def command(
 
 
 def _wait_for_signal() -> None:
-    import signal
-    from queue import SimpleQueue
+    from threading import Event
 
-    signals: SimpleQueue[int] = SimpleQueue()
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda number, _: signals.put(number))
-    signals.get()
+    from agentboundary._io.signals import set_on_signal, wait_for
+
+    set_on_signal(ending := Event())
+    wait_for(ending)

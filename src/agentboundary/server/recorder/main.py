@@ -6,6 +6,7 @@ import threading
 from collections.abc import Callable
 from contextlib import ExitStack
 
+from agentboundary._io.signals import set_on_signal, wait_for
 from agentboundary.runtime.boundary import Boundary
 from agentboundary.server import listeners
 from agentboundary.server.callers import Authenticator
@@ -45,9 +46,7 @@ def serve(config: Config, announce: Callable[[str], None]) -> None:
             Upkeep(boundary, actions, hooks, config, metrics, access, policy_watch)
         )
         service = RecorderService(boundary, actions, hooks, upkeep, metrics, config.limits, access.approvers)
-        for number in (signal.SIGTERM, signal.SIGINT):
-            # In a thread, since a signal handler may interrupt the holder of the event's lock.
-            signal.signal(number, lambda *_: threading.Thread(target=ending.set, daemon=True).start())
+        set_on_signal(ending)
         signal.signal(signal.SIGHUP, lambda *_: upkeep.reload_soon())
 
         def add_listener(listener: listeners.Listener) -> None:
@@ -63,5 +62,5 @@ def serve(config: Config, announce: Callable[[str], None]) -> None:
             app = make_app(service, clients)
             add_listener(listeners.on_http_port(app, config.http, config, "Recorder", clients.description))
         announce(f"Ready. The ledger is {boundary.path}, signed by {boundary.verifier_key}")
-        ending.wait()
+        wait_for(ending)
         hooks.close()

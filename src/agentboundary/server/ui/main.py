@@ -2,7 +2,6 @@
 
 import logging
 import secrets
-import signal
 import socket
 import sys
 import threading
@@ -20,6 +19,7 @@ from agentboundary._io.listening import bound
 from agentboundary._io.progress import progress_bar
 from agentboundary._io.reserved_ports import UI_PORT, reserved
 from agentboundary._io.serving import serve_http
+from agentboundary._io.signals import set_on_signal, wait_for
 from agentboundary.errors import InputError
 from agentboundary.locations import state_directory
 from agentboundary.runtime.waiting_room import WaitingRoom
@@ -86,11 +86,9 @@ def serve(
         with replacing(way_in.file, PRIVATE) as file:
             file.write(f'<!doctype html><meta http-equiv="refresh" content="0;url={way_in.link}">\n'.encode())
         resources.callback(way_in.file.unlink, missing_ok=True)
-        for number in (signal.SIGTERM, signal.SIGINT):
-            # In a thread, since a signal handler may interrupt the holder of the event's lock.
-            signal.signal(number, lambda *_: threading.Thread(target=ending.set, daemon=True).start())
+        set_on_signal(ending)
         on_ready(way_in)
-        ending.wait()
+        wait_for(ending)
 
 
 def _listen(port: int | None, resources: ExitStack) -> list[socket.socket]:
