@@ -82,12 +82,14 @@ class Evidence:
                 self.named_proofs.add(str(Path(path)))
             if path == "-":
                 self.sources.append(file_input(path))
-            elif is_url(path):
+                continue
+            real = path.rstrip("/") if is_url(path) else os.path.realpath(path)
+            is_new, count = real not in self._read, len(self.sources)
+            if is_url(path):
                 self._add_remote(path)
             else:
-                is_new, count = os.path.realpath(path) not in self._read, len(self.sources)
                 self._add(Path(path), is_named=True)
-                self.has_empty_path |= is_new and len(self.sources) == count
+            self.has_empty_path |= is_new and len(self.sources) == count
 
     @property
     def unread(self) -> list[Finding]:
@@ -153,19 +155,18 @@ class Evidence:
     def _add_remote(self, url: str) -> None:
         from agentboundary.verifier.remote import remote_sources  # needs an extra
 
-        found, count, is_new = remote_sources(url), len(self.sources), True
+        found = remote_sources(url)
         ledger_folders = tuple(f"{source.name}/" for source in found if isinstance(source, LedgerReader))
         for source in found:
             if (name := source.name if isinstance(source, LedgerReader) else source.url) in self._read:
-                is_new = False
-            elif isinstance(source, LedgerReader):
+                continue
+            if isinstance(source, LedgerReader):
                 self._add_ledger(source, name)
             elif not any(map(_is_hidden, folders := source.below[:-1])):
                 is_aside = POLICIES in folders or name.startswith(ledger_folders)
                 reads_logs = not (is_aside or any(map(_is_hidden, source.below)))
                 file = Input(name, source.open, source.size, source.open)
                 self._add_file(file, name, is_named=not source.below, reads_logs=reads_logs)
-        self.has_empty_path |= is_new and len(self.sources) == count
 
     def _add_file(self, file: Input, real: str, is_named: bool, reads_logs: bool = True) -> None:
         """Adds a file. One found in a folder counts as a log, as arguments or as neither by its name."""
